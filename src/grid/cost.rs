@@ -1,0 +1,80 @@
+//! Costs: fractional outside, fixed-point inside, so that every machine finds the same path.
+
+/// The cost of a step or a path, in units of 2^-22.
+///
+/// The dearest step is under 2^33 and the largest map has 2^26 tiles, so a path stays under 2^59.
+pub(crate) type Cost = u64;
+
+const COST_BITS: u32 = 22;
+const UNIT: f64 = (1_u32 << COST_BITS) as f64;
+
+/// Step lengths are in units of 2^-15.
+pub(super) const LENGTH_BITS: u32 = 15;
+pub(super) const STRAIGHT: u32 = 1 << LENGTH_BITS;
+/// √2, to about one part in a million.
+pub(super) const DIAGONAL: u32 = 46_341;
+
+pub(crate) fn cost_to_f64(cost: Cost) -> f64 {
+    cost as f64 / UNIT
+}
+
+/// A tile cost outside the range that [`TileCost`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("a tile cost must be from {min} to {max}, not {0}", min = TileCost::MIN, max = TileCost::MAX)]
+pub struct CostError(pub f32);
+
+/// What it costs to enter a tile, or that the tile is blocked.
+///
+/// A cost lies from [`MIN`](Self::MIN) to [`MAX`](Self::MAX) and is kept to 2^-22, which is
+/// within three parts in a million anywhere in that range. [`BLOCKED`](Self::BLOCKED) sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TileCost(u32);
+
+impl TileCost {
+    /// The lowest cost.
+    pub const MIN: f32 = 0.05;
+    /// The highest cost.
+    pub const MAX: f32 = 1000.0;
+    /// A tile that cannot be entered.
+    pub const BLOCKED: Self = Self(0);
+    /// Plain ground.
+    pub const ONE: Self = Self(1 << COST_BITS);
+
+    /// Checks a cost.
+    ///
+    /// # Errors
+    /// If it is NaN or out of range, as zero and negative costs are.
+    pub fn new(cost: f32) -> Result<Self, CostError> {
+        if (Self::MIN..=Self::MAX).contains(&cost) {
+            Ok(Self((f64::from(cost) * UNIT).round() as u32))
+        } else {
+            Err(CostError(cost))
+        }
+    }
+
+    /// The cost, or `None` for a blocked tile.
+    pub fn get(self) -> Option<f32> {
+        (!self.is_blocked()).then(|| cost_to_f64(self.units()) as f32)
+    }
+
+    /// Whether the tile cannot be entered.
+    #[inline]
+    pub fn is_blocked(self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline]
+    pub(crate) fn units(self) -> Cost {
+        Cost::from(self.0)
+    }
+
+    pub(super) fn bits(self) -> u32 {
+        self.0
+    }
+
+    /// The cost of a step of this length onto the tile.
+    #[inline]
+    pub(crate) fn over(self, length: u32) -> Cost {
+        (self.units() * Cost::from(length)) >> LENGTH_BITS
+    }
+}

@@ -1,0 +1,130 @@
+//! Changing a grid, and telling the indexes what changed.
+
+use smallvec::SmallVec;
+
+use super::{Cell, Dir, Grid, GridError, Node, Pos, Revision, TileCost};
+
+/// One change to a [`Grid`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Edit {
+    /// Sets the cost of a tile, or blocks it.
+    Cost(Pos, TileCost),
+    /// Builds a thin wall on one side of a tile.
+    AddWall(Pos, Dir),
+    /// Removes the thin wall on one side of a tile.
+    RemoveWall(Pos, Dir),
+}
+
+/// A cell before and after an edit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Touched {
+    pub node: Node,
+    pub before: Cell,
+    pub after: Cell,
+}
+
+impl Touched {
+    pub fn opened(&self) -> bool {
+        !self.before.is_open() && self.after.is_open()
+    }
+
+    pub fn closed(&self) -> bool {
+        self.before.is_open() && !self.after.is_open()
+    }
+
+    pub fn gained_exit(&self) -> bool {
+        !(self.after.exits - self.before.exits).is_empty()
+    }
+
+    pub fn lost_step(&self) -> bool {
+        !((self.before.exits - self.after.exits) | (self.before.entries - self.after.entries))
+            .is_empty()
+    }
+
+    /// Whether a step onto or off the cell is new or cheaper.
+    pub fn eased(&self) -> bool {
+        self.opened()
+            || self.gained_exit()
+            || (self.after.is_open() && self.after.cost < self.before.cost)
+    }
+}
+
+/// The cells that an edit may have altered. Both ends of every step that it altered are among them.
+pub(crate) type Change = SmallVec<[Touched; 9]>;
+
+impl Grid {
+    /// Makes one edit, in constant time.
+    ///
+    /// # Errors
+    /// If the tile is off the map or has no such side. The grid is then unchanged.
+    pub fn apply(&mut self, edit: Edit) -> Result<(), GridError> {
+        self.apply_tracked(edit).map(drop)
+    }
+
+    /// The node that `edit` is about, if the edit is valid.
+    fn check(&self, edit: Edit) -> Result<Node, GridError> {
+        match edit {
+            Edit::AddWall(pos, side) | Edit::RemoveWall(pos, side)
+                if !self.layout().sides().contains(side) =>
+            {
+                Err(GridError::NoSuchSide(pos))
+            }
+            Edit::Cost(pos, _) | Edit::AddWall(pos, _) | Edit::RemoveWall(pos, _) => {
+                self.shape.node(pos).ok_or(GridError::OffMap(pos))
+            }
+        }
+    }
+
+    /// Makes one edit. The change is empty if it had no effect.
+    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<Change, GridError> {
+        let node = self.check(edit)?;
+        let ring = self.layout().dirs().into_iter();
+        let mut change: Change = std::iter::once(node)
+            .chain(ring.map(|dir| self.shape.step(node, dir)))
+            .map(|node| (node, self.cell(node)))
+            .filter(|(_, cell)| cell.inside)
+            .map(|(node, before)| Touched {
+                node,
+                before,
+                after: before,
+            })
+            .collect();
+        match edit {
+            Edit::Cost(_, cost) => self.write_cost(node, cost),
+            Edit::AddWall(_, side) => self.write_wall(node, side, true),
+            Edit::RemoveWall(_, side) => self.write_wall(node, side, false),
+        }
+        if self.cell(node) == change[0].before {
+            return Ok(Change::new());
+        }
+        for touched in &change {
+            self.derive_moves(touched.node);
+        }
+        for touched in &mut change {
+            touched.after = self.cell(touched.node);
+        }
+        self.revision = Revision::next();
+        Ok(change)
+    }
+
+    pub(super) fn write_cost(&mut self, node: Node, cost: TileCost) {
+        let old = std::mem::replace(&mut self.cells[node as usize].cost, cost);
+        if !cost.is_blocked() {
+            *self.census.entry(cost).or_default() += 1;
+            self.cost_bits |= cost.bits();
+        }
+        if let Some(count) = self.census.get_mut(&old) {
+            *count -= 1;
+            if *count == 0 {
+                self.census.remove(&old);
+            }
+        }
+    }
+
+    pub(super) fn write_wall(&mut self, node: Node, side: Dir, present: bool) {
+        let (other, back) = (self.shape.step(node, side), self.layout().opposite(side));
+        self.cells[node as usize].walls.set(side, present);
+        self.cells[other as usize].walls.set(back, present);
+    }
+}

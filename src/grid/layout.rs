@@ -1,0 +1,184 @@
+//! Positions, and the layouts as adapters onto two lattices: square and axial hex.
+
+use std::fmt;
+
+use super::{Dir, Dirs};
+
+/// A tile's column and row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Pos {
+    /// The column.
+    pub x: u32,
+    /// The row.
+    pub y: u32,
+}
+
+impl Pos {
+    /// The tile in column `x` and row `y`.
+    pub const fn new(x: u32, y: u32) -> Self {
+        Self { x, y }
+    }
+}
+
+impl fmt::Display for Pos {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({}, {})", self.x, self.y)
+    }
+}
+
+/// When a step may cross the corner of a square tile. None ever passes the end of a thin wall.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+pub enum Diagonals {
+    /// Four directions.
+    #[default]
+    Never,
+    /// Eight directions. Both tiles beside a diagonal must be open.
+    AvoidCorners,
+    /// Eight directions. One of the tiles beside a diagonal may be blocked.
+    CutOneCorner,
+    /// Eight directions, even between two blocked tiles.
+    Always,
+}
+
+/// Which tiles are next to which.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    /// Squares, which is also how diamond isometric tiles join.
+    Square(Diagonals),
+    /// The staggered isometric layout of `bevy_ecs_tilemap`: squares, sheared along y.
+    Staggered(Diagonals),
+    /// Hexes in axial coordinates, pointy or flat.
+    Axial,
+    /// Pointy hexes, with odd rows shifted towards greater x.
+    OddR,
+    /// Pointy hexes, with even rows shifted towards greater x.
+    EvenR,
+    /// Flat hexes, with odd columns shifted towards greater y.
+    OddQ,
+    /// Flat hexes, with even columns shifted towards greater y.
+    EvenQ,
+}
+
+#[rustfmt::skip]
+const SQUARE_STEPS: [[i32; 2]; 8] =
+    [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
+const HEX_STEPS: [[i32; 2]; 6] = [[1, 0], [0, 1], [-1, 1], [-1, 0], [0, -1], [1, -1]];
+
+impl Layout {
+    /// Squares with four directions.
+    pub const SQUARE4: Self = Self::Square(Diagonals::Never);
+    /// Squares with eight directions and no cut corners.
+    pub const SQUARE8: Self = Self::Square(Diagonals::AvoidCorners);
+
+    /// The layouts that map files use, with their names on the command line.
+    pub const NAMED: [(&str, Self); 6] = [
+        ("square4", Self::SQUARE4),
+        ("square8", Self::SQUARE8),
+        ("odd-r", Self::OddR),
+        ("even-r", Self::EvenR),
+        ("odd-q", Self::OddQ),
+        ("even-q", Self::EvenQ),
+    ];
+
+    /// The layout with this name in [`NAMED`](Self::NAMED).
+    pub fn from_name(name: &str) -> Option<Self> {
+        let found = Self::NAMED.into_iter().find(|named| named.0 == name);
+        found.map(|named| named.1)
+    }
+
+    /// Whether the tiles are hexes.
+    #[inline]
+    pub const fn is_hex(self) -> bool {
+        !matches!(self, Self::Square(_) | Self::Staggered(_))
+    }
+
+    /// The diagonal rule. Hexes have no diagonals.
+    #[inline]
+    pub const fn diagonals(self) -> Diagonals {
+        match self {
+            Self::Square(rule) | Self::Staggered(rule) => rule,
+            _ => Diagonals::Never,
+        }
+    }
+
+    pub(crate) fn has_diagonals(self) -> bool {
+        self.diagonals() != Diagonals::Never
+    }
+
+    /// The directions of all the tiles that touch a tile: eight on squares, six on hexes.
+    #[inline]
+    pub const fn dirs(self) -> Dirs {
+        Dirs::from_bits(if self.is_hex() { 0x3f } else { 0xff })
+    }
+
+    /// The directions in which tiles share a side, and so can have a thin wall.
+    #[inline]
+    pub const fn sides(self) -> Dirs {
+        Dirs::from_bits(if self.is_hex() { 0x3f } else { 0x55 })
+    }
+
+    /// The directions in which a step can be legal.
+    pub fn steps(self) -> Dirs {
+        if self.has_diagonals() {
+            self.dirs()
+        } else {
+            self.sides()
+        }
+    }
+
+    /// `dir` turned from x towards y by `turns` eighths on squares, or sixths on hexes.
+    #[inline]
+    pub const fn turn(self, dir: Dir, turns: i32) -> Dir {
+        let turned = dir.index() as i32 + turns;
+        Dir::new(if self.is_hex() {
+            turned.rem_euclid(6)
+        } else {
+            turned.rem_euclid(8)
+        } as u8)
+    }
+
+    /// The way back.
+    #[inline]
+    pub const fn opposite(self, dir: Dir) -> Dir {
+        self.turn(dir, if self.is_hex() { 3 } else { 4 })
+    }
+
+    /// The direction from a tile to one that touches it.
+    pub fn direction(self, from: Pos, to: Pos) -> Option<Dir> {
+        let ([u, v], [to_u, to_v]) = (self.to_lattice(from), self.to_lattice(to));
+        let delta = [to_u.wrapping_sub(u), to_v.wrapping_sub(v)];
+        self.dirs().into_iter().find(|&dir| self.delta(dir) == delta)
+    }
+
+    /// A step as a difference of lattice coordinates.
+    pub(crate) fn delta(self, dir: Dir) -> [i32; 2] {
+        if self.is_hex() {
+            HEX_STEPS[dir.index() % 6]
+        } else {
+            SQUARE_STEPS[dir.index()]
+        }
+    }
+
+    /// Coordinates in which a direction is the same difference everywhere.
+    #[inline]
+    pub(crate) fn to_lattice(self, pos: Pos) -> [i32; 2] {
+        let (x, y) = (pos.x.cast_signed(), pos.y.cast_signed());
+        let [du, dv] = self.shear(x, y);
+        [x.wrapping_sub(du), y.wrapping_sub(dv)]
+    }
+
+    /// What to subtract from a position to get lattice coordinates. It depends only on the
+    /// coordinate that it leaves alone.
+    #[inline]
+    fn shear(self, x: i32, y: i32) -> [i32; 2] {
+        match self {
+            Self::Square(_) | Self::Axial => [0, 0],
+            Self::Staggered(_) => [0, x.wrapping_neg()],
+            Self::OddR => [y >> 1, 0],
+            Self::EvenR => [y - (y >> 1), 0],
+            Self::OddQ => [0, x >> 1],
+            Self::EvenQ => [0, x - (x >> 1)],
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Tokens that show when something derived from a map is out of date.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Names one state of one map. No other state, of this map or another, has an equal revision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Revision(u64);
+
+impl Revision {
+    pub(crate) fn next() -> Self {
+        static COUNTER: AtomicU64 = AtomicU64::new(0);
+        Self(COUNTER.fetch_add(1, Ordering::Relaxed))
+    }
+}

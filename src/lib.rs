@@ -1,0 +1,5 @@
+//! x
+pub mod format;
+pub mod grid;
+pub mod maze;
+pub mod search;

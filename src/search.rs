@@ -1,0 +1,34 @@
+//! Finding paths: the search loop, its memory, its estimates and the indexes behind them.
+//!
+//! A [`Navigator`] owns a grid and its indexes. A [`Searcher`] owns the memory of one search, and
+//! any number of them can read one navigator at a time.
+//!
+//! ```
+//! use bevy_tilenav::grid::{Grid, Layout, Pos};
+//! use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
+//!
+//! let mut map = Navigator::new(Grid::new(Layout::SQUARE4, 17, 5)?);
+//! map.prepare();
+//! let mut searcher = Searcher::default();
+//! let found = searcher.solve(&map, Algorithm::Auto, Pos::new(0, 0), &[Pos::new(16, 4)]);
+//! assert_eq!(found.cost, 20.0);
+//! # Ok::<(), bevy_tilenav::grid::GridError>(())
+//! ```
+
+mod algorithm;
+mod best_first;
+mod estimate;
+mod frontier;
+mod goals;
+mod labels;
+mod landmarks;
+mod navigator;
+mod searcher;
+mod solution;
+mod watch;
+
+pub use algorithm::Algorithm;
+pub use navigator::Navigator;
+pub use searcher::Searcher;
+pub use solution::{NoPath, Solution};
+pub use watch::{Step, Watch};

@@ -1,0 +1,123 @@
+//! The one search loop. A frontier, a measure and an estimate make it A*, Dijkstra's search or BFS.
+
+use super::estimate::Estimate;
+use super::frontier::Frontier;
+use super::goals::Goals;
+use super::labels::Labels;
+use super::{Step, Watch};
+use crate::grid::{Cost, Dir, Grid, Node};
+
+/// What a search adds up along a path.
+pub(crate) trait Measure: Copy {
+    fn step(self, grid: &Grid, dir: Dir, to: Node) -> Cost;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ByCost;
+
+impl Measure for ByCost {
+    #[inline(always)]
+    fn step(self, grid: &Grid, dir: Dir, to: Node) -> Cost {
+        grid.entry_cost(to, dir)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct BySteps;
+
+impl Measure for BySteps {
+    #[inline(always)]
+    fn step(self, _: &Grid, _: Dir, _: Node) -> Cost {
+        1
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Progress {
+    Found(Node),
+    Exhausted,
+    Paused,
+}
+
+/// One stretch of a search.
+pub(crate) struct Run<'a, W> {
+    pub grid: &'a Grid,
+    pub goals: &'a Goals,
+    pub labels: &'a mut Labels,
+    pub watch: &'a mut W,
+    /// How many cells it may visit.
+    pub budget: u64,
+}
+
+impl<W: Watch> Run<'_, W> {
+    /// Returns how the stretch ended and how many cells it visited.
+    ///
+    /// Always inlined, so that it is compiled with the vector instructions of its caller.
+    #[inline(always)]
+    pub fn go(
+        self,
+        frontier: &mut impl Frontier,
+        measure: impl Measure,
+        estimate: &impl Estimate,
+    ) -> (Progress, u64) {
+        let (grid, shape) = (self.grid, self.grid.shape());
+        let mut visited = 0;
+        while visited < self.budget {
+            let Some(node) = frontier.pop() else {
+                return (Progress::Exhausted, visited);
+            };
+            let Some(distance) = self.labels.visit(node) else {
+                continue;
+            };
+            visited += 1;
+            self.watch.see(|| Step::Visited(shape.pos(node)));
+            if self.goals.contains(node) {
+                return (Progress::Found(node), visited);
+            }
+            let origin = estimate.origin(node);
+            for dir in grid.cell(node).exits {
+                let next = shape.step(node, dir);
+                let distance = distance + measure.step(grid, dir, next);
+                if self.labels.improve(next, distance) {
+                    frontier.push(distance + estimate.at(origin, dir, next), next);
+                    self.watch.see(|| Step::Frontier(shape.pos(next)));
+                }
+            }
+        }
+        (Progress::Paused, visited)
+    }
+}
+
+/// Fills `trail` with the cells from `goal` back to the start, and returns their cost.
+///
+/// No parents are stored. Any neighbour whose distance is less by exactly the step will do, and
+/// trying straight on first keeps equally cheap paths from zigzagging.
+pub(crate) fn trace(
+    grid: &Grid,
+    labels: &Labels,
+    measure: impl Measure,
+    goal: Node,
+    trail: &mut Vec<Node>,
+) -> Cost {
+    let shape = grid.shape();
+    let (mut node, mut heading, mut cost) = (goal, Dir::new(0), 0);
+    trail.clear();
+    loop {
+        trail.push(node);
+        let distance = labels.get(node);
+        // Opposite directions are equally long, so the way back prices the step.
+        let leads_here = |&back: &Dir| {
+            let before = labels.get(shape.step(node, back));
+            before.map(|before| before + measure.step(grid, back, node)) == distance
+        };
+        let entries = grid.cell(node).entries;
+        if !(entries.contains(heading) && leads_here(&heading)) {
+            match entries.into_iter().find(leads_here) {
+                Some(back) => heading = back,
+                None => return cost,
+            }
+        }
+        cost += grid.entry_cost(node, heading);
+        node = shape.step(node, heading);
+    }
+}

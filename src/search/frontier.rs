@@ -1,0 +1,147 @@
+//! The orders in which a search can take up tiles.
+
+use std::collections::VecDeque;
+
+use crate::grid::{Cost, Node};
+
+pub(crate) trait Frontier {
+    fn push(&mut self, key: Cost, node: Node);
+    fn pop(&mut self) -> Option<Node>;
+}
+
+/// First in, first out, whatever the keys.
+impl Frontier for VecDeque<Node> {
+    #[inline]
+    fn push(&mut self, _: Cost, node: Node) {
+        self.push_back(node);
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Node> {
+        self.pop_front()
+    }
+}
+
+const DIGIT_BITS: u32 = 6;
+const SLOTS: usize = 1 << DIGIT_BITS;
+/// Eleven digits cover 64 bits. A power of two spares the bounds checks.
+const LEVELS: usize = 16;
+const END: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    key: Cost,
+    node: Node,
+    next: u32,
+}
+
+/// Lowest key first, and among equal keys the newest: a radix heap in base 64.
+///
+/// An entry is filed under the highest digit in which its key differs from the last key popped.
+/// That needs keys that never fall below that one, as they do not in Dijkstra's search or in A*
+/// with a consistent estimate. In return nothing is ever sifted, and an entry moves once or twice.
+#[derive(Clone, Debug)]
+pub(crate) struct RadixHeap {
+    /// Singly linked lists: one for each slot, and one of free entries.
+    entries: Vec<Entry>,
+    free: u32,
+    heads: Box<[[u32; SLOTS]; LEVELS]>,
+    occupied: [u64; LEVELS],
+    floor: Cost,
+    /// Low bits that are dropped from keys.
+    grain: u32,
+}
+
+impl Default for RadixHeap {
+    fn default() -> Self {
+        Self {
+            entries: Vec::new(),
+            free: END,
+            heads: Box::new([[END; SLOTS]; LEVELS]),
+            occupied: [0; LEVELS],
+            floor: 0,
+            grain: 0,
+        }
+    }
+}
+
+impl RadixHeap {
+    /// Empties the heap, for keys whose low `grain` bits do not count.
+    pub fn reset(&mut self, grain: u32) {
+        for (heads, occupied) in self.heads.iter_mut().zip(&mut self.occupied) {
+            if std::mem::take(occupied) != 0 {
+                heads.fill(END);
+            }
+        }
+        self.entries.clear();
+        (self.free, self.floor, self.grain) = (END, 0, grain);
+    }
+
+    /// The key of the entry last popped.
+    #[inline]
+    pub fn last_key(&self) -> Cost {
+        self.floor << self.grain
+    }
+
+    /// Makes `index` the head of the list for `key`, and returns the old head.
+    #[inline(always)]
+    fn file(&mut self, key: Cost, index: u32) -> u32 {
+        let level = ((key ^ self.floor) | 1).ilog2() / DIGIT_BITS;
+        let slot = (key >> (level * DIGIT_BITS)) as usize % SLOTS;
+        let level = level as usize % LEVELS;
+        self.occupied[level] |= 1 << slot;
+        std::mem::replace(&mut self.heads[level][slot], index)
+    }
+
+    /// Spreads the lowest slot over the levels below it, which brings the least key to level 0.
+    #[inline(always)]
+    fn cascade(&mut self) -> Option<()> {
+        let level = self.occupied.iter().position(|&slots| slots != 0)?;
+        let slot = self.occupied[level].trailing_zeros() as usize % SLOTS;
+        self.occupied[level] &= self.occupied[level] - 1;
+        let head = std::mem::replace(&mut self.heads[level][slot], END);
+
+        // Turn the list round while finding its least key, so that refiling keeps the newest first.
+        let (mut index, mut reversed) = (head, END);
+        self.floor = Cost::MAX;
+        while let Some(entry) = self.entries.get_mut(index as usize) {
+            self.floor = self.floor.min(entry.key);
+            (index, reversed) = (std::mem::replace(&mut entry.next, reversed), index);
+        }
+        while let Some(&Entry { key, next, .. }) = self.entries.get(reversed as usize) {
+            self.entries[reversed as usize].next = self.file(key, reversed);
+            reversed = next;
+        }
+        Some(())
+    }
+}
+
+impl Frontier for RadixHeap {
+    #[inline(always)]
+    fn push(&mut self, key: Cost, node: Node) {
+        let key = (key >> self.grain).max(self.floor);
+        let index = self.free.min(self.entries.len() as u32);
+        let next = self.file(key, index);
+        let entry = Entry { key, node, next };
+        match self.entries.get_mut(index as usize) {
+            Some(free) => self.free = std::mem::replace(free, entry).next,
+            None => self.entries.push(entry),
+        }
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Node> {
+        if self.occupied[0] == 0 {
+            self.cascade()?;
+        }
+        let slot = self.occupied[0].trailing_zeros() as usize % SLOTS;
+        let index = self.heads[0][slot];
+        let entry = &mut self.entries[index as usize];
+        let next = std::mem::replace(&mut entry.next, self.free);
+        self.free = index;
+        self.heads[0][slot] = next;
+        self.occupied[0] ^= u64::from(next == END) << slot;
+        self.floor = entry.key;
+        Some(entry.node)
+    }
+}

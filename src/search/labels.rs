@@ -1,0 +1,60 @@
+//! The best known distance to each cell, in memory that a new search need not clear.
+
+use crate::grid::{Cost, Node};
+
+/// A cell holds `base + 2 * distance`, plus one while it is still to be visited.
+///
+/// Each search starts its base above everything that the last one wrote. Subtracting the base
+/// from an older value then wraps round to a huge number, which reads as "not reached".
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Labels {
+    values: Vec<u64>,
+    base: u64,
+    /// Every relative value written in this search, or-ed together.
+    written: u64,
+}
+
+/// Relative values from here up are left over from other searches.
+const STALE: u64 = 1 << 62;
+
+impl Labels {
+    pub fn reset(&mut self, cells: usize) {
+        self.base += (std::mem::take(&mut self.written) | 1) + 1;
+        if self.values.len() < cells || self.base >= STALE {
+            // Zeroed memory is mapped as it is touched, so a short search on a huge map is cheap.
+            self.values = vec![0; cells];
+            self.base = 2;
+        }
+    }
+
+    #[inline(always)]
+    fn relative(&self, node: Node) -> u64 {
+        self.values[node as usize].wrapping_sub(self.base)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, node: Node) -> Option<Cost> {
+        let value = self.relative(node);
+        (value < STALE).then_some(value >> 1)
+    }
+
+    /// Records `distance` and marks the cell to be visited, if it beats what is known.
+    #[inline(always)]
+    pub fn improve(&mut self, node: Node, distance: Cost) -> bool {
+        let value = 2 * distance + 1;
+        let better = value < self.relative(node);
+        if better {
+            self.values[node as usize] = self.base + value;
+            self.written |= value;
+        }
+        better
+    }
+
+    /// The distance of a reached cell, unless it has been visited since that was recorded.
+    #[inline(always)]
+    pub fn visit(&mut self, node: Node) -> Option<Cost> {
+        let value = self.relative(node);
+        self.values[node as usize] &= !1;
+        (value & 1 == 1).then_some(value >> 1)
+    }
+}

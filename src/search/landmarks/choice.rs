@@ -1,0 +1,53 @@
+//! Choosing a lane's landmarks: in each region, the cell farthest from those it already has.
+
+use super::LANES;
+use super::table::Table;
+use crate::grid::{Node, Regions};
+
+const CELLS_PER_UNIT: usize = 4;
+
+/// A pass over the map, able to pause, which also wipes the lane.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Choice {
+    cursor: usize,
+    /// By region: the farthest cell so far, and its distance.
+    farthest: Vec<Option<(Node, u32)>>,
+}
+
+impl Choice {
+    /// Returns the work done, and whether the pass has ended.
+    pub fn run(
+        &mut self,
+        regions: &Regions,
+        table: &mut Table,
+        lane: usize,
+        built: u32,
+        budget: u64,
+    ) -> (u64, bool) {
+        let units = (table.cells() - self.cursor).div_ceil(CELLS_PER_UNIT) as u64;
+        let work = units.min(budget);
+        let end = table.cells().min(self.cursor + work as usize * CELLS_PER_UNIT);
+        let masks: [u32; LANES] = std::array::from_fn(|lane| ((built >> lane) & 1).wrapping_neg());
+        for node in self.cursor as Node..end as Node {
+            // A blocked cell's value is wiped when the cell opens.
+            let Some(region) = regions.of(node).map(|region| region as usize) else {
+                continue;
+            };
+            table.forget(node, lane);
+            let inverted = table.row(node).iter().zip(masks);
+            let distance = !inverted.fold(0, |nearest, (value, mask)| nearest.max(value & mask));
+            if self.farthest.len() <= region {
+                self.farthest.resize(region + 1, None);
+            }
+            if self.farthest[region].is_none_or(|(_, best)| distance > best) {
+                self.farthest[region] = Some((node, distance));
+            }
+        }
+        self.cursor = end;
+        (work, end == table.cells())
+    }
+
+    pub fn landmarks(self) -> impl Iterator<Item = Node> {
+        self.farthest.into_iter().flatten().map(|(node, _)| node)
+    }
+}

@@ -1,0 +1,105 @@
+//! The landmark distances, with the lanes of each cell side by side.
+
+use super::LANES;
+use crate::grid::{Cost, Grid, Node};
+
+/// The distance of a cell that no landmark has reached, and the cap on all the others. Capping
+/// keeps a lane valid.
+pub(super) const FAR: u32 = u32::MAX;
+
+#[derive(Clone, Debug)]
+pub(super) struct Table {
+    /// Distances with their bits inverted, so that fresh zeroed memory reads as [`FAR`].
+    values: Vec<u32>,
+    /// Where the first row starts: on a cache line.
+    start: usize,
+    cells: usize,
+    lanes: usize,
+    /// Low bits dropped from the price of each step, so that distances fit in 32 bits.
+    shift: u32,
+    overflowed: bool,
+}
+
+impl Table {
+    pub fn new(grid: &Grid, memory_cap: usize) -> Self {
+        let cells = grid.shape().len();
+        let values = (memory_cap / size_of::<u32>()).saturating_sub(2 * LANES);
+        Self {
+            values: Vec::new(),
+            start: 0,
+            cells,
+            lanes: (values / cells).min(LANES),
+            // Steps on whole-numbered costs lose nothing to these.
+            shift: if grid.layout().has_diagonals() { 7 } else { 13 },
+            overflowed: false,
+        }
+    }
+
+    pub fn allocate(&mut self) {
+        if self.values.is_empty() {
+            self.values = vec![0; self.cells * self.lanes + 2 * LANES];
+            self.start = self.values.as_ptr().align_offset(64).min(LANES);
+        }
+    }
+
+    pub fn cells(&self) -> usize {
+        self.cells
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.lanes
+    }
+
+    #[inline(always)]
+    pub fn shift(&self) -> u32 {
+        self.shift
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(self.values.as_slice())
+    }
+
+    #[inline(always)]
+    fn index(&self, node: Node, lane: usize) -> usize {
+        self.start + node as usize * self.lanes + lane
+    }
+
+    /// A whole vector of inverted distances. With fewer lanes, it runs on into the next cells.
+    #[inline(always)]
+    pub fn row(&self, node: Node) -> &[u32] {
+        &self.values[self.index(node, 0)..][..LANES]
+    }
+
+    #[inline]
+    pub fn get(&self, node: Node, lane: usize) -> u32 {
+        !self.values[self.index(node, lane)]
+    }
+
+    pub fn forget(&mut self, node: Node, lane: usize) {
+        let index = self.index(node, lane);
+        self.values[index] = !FAR;
+    }
+
+    /// Records `distance` if it is less than the cell's.
+    #[inline]
+    pub fn lower(&mut self, node: Node, lane: usize, distance: Cost) -> bool {
+        let index = self.index(node, lane);
+        let known = !self.values[index];
+        let lower = distance < Cost::from(known);
+        if lower {
+            self.values[index] = !(distance as u32);
+        } else {
+            self.overflowed |= known == FAR;
+        }
+        lower
+    }
+
+    /// If a distance did not fit, drops more bits from now on. Every lane must then be rebuilt.
+    pub fn coarsen_if_overflowed(&mut self) -> bool {
+        let overflowed = std::mem::take(&mut self.overflowed);
+        if overflowed {
+            self.shift += 4;
+        }
+        overflowed
+    }
+}

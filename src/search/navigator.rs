@@ -1,0 +1,130 @@
+//! A grid together with the indexes that speed up searches on it.
+
+use super::landmarks::Landmarks;
+use crate::grid::{Cell, Change, Edit, Grid, GridError, Node, Pos, Regions, Revision};
+
+/// A grid, its connected regions and its landmarks, kept in step under edits.
+///
+/// The indexes only make searches faster. Whether or not [`maintain`](Self::maintain) has caught
+/// up, an exact search finds the same cost.
+#[derive(Clone, Debug)]
+pub struct Navigator {
+    grid: Grid,
+    regions: Regions,
+    landmarks: Landmarks,
+    revision: Revision,
+}
+
+impl Navigator {
+    /// The default limit on landmark memory: 256 MiB.
+    pub const DEFAULT_MEMORY_CAP: usize = 256 << 20;
+
+    /// Finds the grid's regions. Landmarks wait for [`maintain`](Self::maintain) or
+    /// [`prepare`](Self::prepare).
+    pub fn new(grid: Grid) -> Self {
+        Self::with_memory_cap(grid, Self::DEFAULT_MEMORY_CAP)
+    }
+
+    /// Like [`new`](Self::new), with only as many landmarks as fit in `bytes`. Each of the 16
+    /// takes 4 bytes a tile.
+    pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
+        Self {
+            regions: Regions::new(&grid),
+            landmarks: Landmarks::new(&grid, bytes),
+            revision: Revision::next(),
+            grid,
+        }
+    }
+
+    /// The map.
+    #[inline]
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    /// Makes one edit. Whatever it spoils in the indexes is set aside until it is repaired.
+    ///
+    /// # Errors
+    /// As [`Grid::apply`].
+    pub fn apply(&mut self, edit: Edit) -> Result<(), GridError> {
+        self.apply_tracked(edit).map(drop)
+    }
+
+    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<Change, GridError> {
+        let change = self.grid.apply_tracked(edit)?;
+        if !change.is_empty() {
+            self.regions.absorb(&self.grid, &change);
+            self.landmarks.absorb(&change);
+            self.revision = Revision::next();
+        }
+        Ok(change)
+    }
+
+    /// Builds and repairs the indexes for about `budget` units of work, a unit being about one
+    /// tile visited. Returns the work done, which is zero once nothing is left.
+    pub fn maintain(&mut self, budget: u64) -> u64 {
+        let ready = self.landmarks.ready();
+        // Regions leave half, so that neither index can starve the other.
+        let mut work = self.regions.maintain(&self.grid, budget.div_ceil(2));
+        work += self
+            .landmarks
+            .maintain(&self.grid, &self.regions, budget.saturating_sub(work));
+        work += self.regions.maintain(&self.grid, budget.saturating_sub(work));
+        if self.landmarks.take_retired() & ready != 0 {
+            // A paused search may be reading a lane that is being rewritten.
+            self.revision = Revision::next();
+        }
+        work
+    }
+
+    /// Builds and repairs the indexes to the end.
+    pub fn prepare(&mut self) {
+        self.maintain(u64::MAX);
+    }
+
+    /// A number for the connected region of an open tile.
+    ///
+    /// No path joins tiles with different numbers. Tiles with the same number are joined, once
+    /// [`regions_settled`](Self::regions_settled).
+    pub fn region(&self, pos: Pos) -> Option<u32> {
+        self.regions.of(self.grid.shape().node(pos)?)
+    }
+
+    /// False while a recent edit may have split a region that still has one number.
+    pub fn regions_settled(&self) -> bool {
+        self.regions.is_settled()
+    }
+
+    /// How many landmarks a search would use now.
+    pub fn landmarks_ready(&self) -> u32 {
+        self.landmarks.ready().count_ones()
+    }
+
+    /// The bytes that the grid and its indexes take.
+    pub fn memory(&self) -> usize {
+        size_of::<Cell>() * self.grid.shape().len()
+            + self.regions.memory()
+            + self.landmarks.memory()
+    }
+
+    /// Changes whenever a search under way must start over.
+    pub(crate) fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    pub(super) fn landmarks(&self) -> &Landmarks {
+        &self.landmarks
+    }
+
+    /// False if the regions rule a path out.
+    pub(crate) fn may_reach(&self, start: Node, goal: Node) -> bool {
+        match (self.regions.of(start), self.regions.of(goal)) {
+            (_, None) => false,
+            (Some(from), Some(to)) => from == to,
+            (None, to) => {
+                let mut ways_out = self.grid.ties(start);
+                ways_out.any(|(_, next)| self.regions.of(next) == to)
+            }
+        }
+    }
+}
