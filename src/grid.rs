@@ -212,6 +212,12 @@ impl Grid {
         self.cells[node as usize]
     }
 
+    /// Hints that a cell will soon be read. Any number will do.
+    #[inline]
+    pub(crate) fn prefetch(&self, node: Node) {
+        prefetch_index::prefetch_index(&self.cells, node as usize);
+    }
+
     fn cell_at(&self, pos: Pos) -> Cell {
         let node = self.shape.node(pos);
         node.map_or(Cell::OUTSIDE, |node| self.cell(node))

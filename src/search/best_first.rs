@@ -79,6 +79,13 @@ impl<W: Watch> Run<'_, W> {
                 let next = shape.step(node, dir);
                 let distance = distance + measure.step(grid, dir, next);
                 if self.labels.improve(next, distance) {
+                    // A search waits mostly on memory, and mostly goes straight on.
+                    let ahead = shape.step(next, dir);
+                    let beyond = shape.step(ahead, dir);
+                    estimate.prefetch(ahead);
+                    estimate.prefetch(beyond);
+                    grid.prefetch(beyond);
+                    self.labels.prefetch(beyond);
                     frontier.push(distance + estimate.at(origin, dir, next), next);
                     self.watch.see(|| Step::Frontier(shape.pos(next)));
                 }

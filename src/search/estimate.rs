@@ -17,6 +17,9 @@ pub(crate) trait Estimate {
     fn origin(&self, node: Node) -> Self::Origin;
     /// The bound at `node`, which lies in direction `dir` from the origin.
     fn at(&self, origin: Self::Origin, dir: Dir, node: Node) -> Cost;
+    /// Hints that the bound at `node` will soon be wanted.
+    #[inline(always)]
+    fn prefetch(&self, _node: Node) {}
 }
 
 /// No estimate: Dijkstra's search and BFS.
@@ -177,6 +180,11 @@ impl<S: Simd> Estimate for WithLandmarks<'_, S> {
     #[inline(always)]
     fn origin(&self, node: Node) -> [i32; 2] {
         self.geometric.origin(node)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, node: Node) {
+        self.landmarks.prefetch(node);
     }
 
     #[inline(always)]

@@ -33,6 +33,11 @@ impl Labels {
     }
 
     #[inline(always)]
+    pub fn prefetch(&self, node: Node) {
+        prefetch_index::prefetch_index(&self.values, node as usize);
+    }
+
+    #[inline(always)]
     pub fn get(&self, node: Node) -> Option<Cost> {
         let value = self.relative(node);
         (value < STALE).then_some(value >> 1)

@@ -86,6 +86,12 @@ impl Landmarks {
         self.table.row(node)
     }
 
+    /// Hints that a cell's row will soon be read. Any number will do.
+    #[inline(always)]
+    pub fn prefetch(&self, node: Node) {
+        self.table.prefetch(node);
+    }
+
     /// The cost that a difference between two values stands for.
     #[inline(always)]
     pub fn to_cost(&self, difference: u32) -> Cost {

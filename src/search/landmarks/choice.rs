@@ -34,8 +34,7 @@ impl Choice {
                 continue;
             };
             table.forget(node, lane);
-            let inverted = table.row(node).iter().zip(masks);
-            let distance = !inverted.fold(0, |nearest, (value, mask)| nearest.max(value & mask));
+            let distance = remoteness(table.row(node), &masks);
             if self.farthest.len() <= region {
                 self.farthest.resize(region + 1, None);
             }
@@ -50,4 +49,16 @@ impl Choice {
     pub fn landmarks(self) -> impl Iterator<Item = Node> {
         self.farthest.into_iter().flatten().map(|(node, _)| node)
     }
+}
+
+/// The product of the distances in the masked lanes, as a logarithm, with the least counted four
+/// times. The least alone would put landmarks mid-map, where they bound little; the product
+/// pushes them out to the rim.
+#[inline]
+fn remoteness(inverted: &[u32], masks: &[u32; LANES]) -> u32 {
+    // The bits of a float are nearly its logarithm, and are the same on every machine.
+    let log = |inverted: u32| ((!inverted >> 1).cast_signed() as f32).to_bits() >> 5;
+    let lanes = || inverted.iter().zip(masks);
+    let nearest = lanes().fold(0, |nearest, (value, mask)| nearest.max(value & mask));
+    lanes().map(|(&value, mask)| log(value) & mask).sum::<u32>() + 3 * log(nearest)
 }

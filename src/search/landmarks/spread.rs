@@ -47,6 +47,9 @@ impl Spread {
                 let step = price(cell, grid.cell(next), grid.shape().length(dir));
                 let distance = distance + (step >> table.shift());
                 if table.lower(next, lane, distance) {
+                    let ahead = grid.shape().step(next, dir);
+                    table.prefetch(ahead);
+                    grid.prefetch(ahead);
                     self.heap.push(distance, next);
                 }
             }

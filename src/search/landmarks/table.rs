@@ -70,6 +70,11 @@ impl Table {
         &self.values[self.index(node, 0)..][..LANES]
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, node: Node) {
+        prefetch_index::prefetch_index(&self.values, (node as usize).wrapping_mul(self.lanes).wrapping_add(self.start));
+    }
+
     #[inline]
     pub fn get(&self, node: Node, lane: usize) -> u32 {
         !self.values[self.index(node, lane)]
