@@ -14,7 +14,9 @@ mod posts;
 mod scenario;
 mod tile_text;
 
+pub use posts::draw_posts;
 pub use scenario::{Scenario, read_scenarios};
+pub use tile_text::tile_character;
 
 use crate::grid::{Dirs, Grid, GridError, Layout, MAX_SIDE, Pos, TileCost};
 use crate::maze::Maze;

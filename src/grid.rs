@@ -19,9 +19,9 @@ use smallvec::SmallVec;
 pub(crate) use cell::Cell;
 pub(crate) use cost::{Cost, cost_to_f64};
 pub use cost::{CostError, TileCost};
+pub use dir::{Dir, Dirs, DirsIter};
 pub(crate) use edit::Change;
 pub use edit::Edit;
-pub use dir::{Dir, Dirs, DirsIter};
 pub use layout::{Diagonals, Layout, Pos};
 pub(crate) use regions::Regions;
 pub use revision::Revision;
@@ -92,9 +92,12 @@ impl Grid {
         layout: Layout,
         width: u32,
         height: u32,
-        mut tile: impl FnMut(Pos) -> (TileCost, Dirs),
+        tile: impl FnMut(Pos) -> (TileCost, Dirs),
     ) -> Result<Self, GridError> {
-        let shape = Shape::new(layout, width, height)?;
+        Ok(Self::with_shape(Shape::new(layout, width, height)?, tile))
+    }
+
+    pub(crate) fn with_shape(shape: Shape, mut tile: impl FnMut(Pos) -> (TileCost, Dirs)) -> Self {
         let mut grid = Self {
             cells: vec![Cell::OUTSIDE; shape.len()],
             shape,
@@ -107,14 +110,14 @@ impl Grid {
             let node = shape.node_inside(pos);
             grid.cells[node as usize].inside = true;
             grid.write_cost(node, cost);
-            for side in walls & layout.sides() {
+            for side in walls & shape.layout().sides() {
                 grid.write_wall(node, side, true);
             }
         }
         for node in shape.nodes() {
             grid.derive_moves(node);
         }
-        Ok(grid)
+        grid
     }
 
     /// How the tiles are arranged.
@@ -155,6 +158,11 @@ impl Grid {
     /// The sides of a tile that have a thin wall.
     pub fn walls(&self, pos: Pos) -> Dirs {
         self.cell_at(pos).walls
+    }
+
+    /// Whether any tile has a thin wall. It looks at them all.
+    pub fn has_walls(&self) -> bool {
+        self.cells.iter().any(|cell| !cell.walls.is_empty())
     }
 
     /// The directions in which one can step off a tile.

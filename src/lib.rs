@@ -1,5 +1,22 @@
-//! x
+#![cfg_attr(feature = "debug", doc = include_str!("../README.md"))]
+#![cfg_attr(not(feature = "debug"), doc = "Exact, fast pathfinding on tile maps.")]
+// Some of the core serves only the plugin. The default build finds what serves nothing.
+#![cfg_attr(not(feature = "debug"), allow(dead_code))]
+
 pub mod format;
 pub mod grid;
 pub mod maze;
+#[cfg(feature = "plugin")]
+mod plugin;
 pub mod search;
+
+#[cfg(feature = "plugin")]
+pub use plugin::*;
+
+/// What a game needs: `use bevy_tilenav::prelude::*;`.
+#[cfg(feature = "plugin")]
+pub mod prelude {
+    pub use crate::grid::Diagonals;
+    pub use crate::plugin::*;
+    pub use crate::search::{Algorithm, NoPath};
+}

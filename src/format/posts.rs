@@ -1,7 +1,7 @@
 //! Post notation: cells with thin walls between them, drawn with posts, dashes and bars.
 
 use super::{Draft, FormatError, Line, lines};
-use crate::grid::{Dir, Dirs, Layout, MAX_SIDE, Pos, TileCost};
+use crate::grid::{Dir, Dirs, Grid, Layout, MAX_SIDE, Pos, TileCost};
 use crate::maze::Maze;
 
 pub(super) const POSTS: [char; 2] = ['+', 'o'];
@@ -88,4 +88,25 @@ fn ragged(line: Line, expected: usize) -> FormatError {
     line.error(format!(
         "ragged row: {length} characters, but expected {expected}"
     ))
+}
+
+/// The thin walls of a square grid in post notation, with what `mark` gives in each cell.
+pub fn draw_posts(grid: &Grid, mark: impl Fn(Pos) -> Option<char>) -> String {
+    let wall = |x, y, side| grid.walls(Pos::new(x, y)).contains(side);
+    let posts = |text: &mut String, y, side| {
+        let gaps = (0..grid.width()).map(|x| if wall(x, y, side) { "+---" } else { "+   " });
+        text.extend(gaps.chain(["+\n"]));
+    };
+    let bar = |x, y, side| if wall(x, y, side) { '|' } else { ' ' };
+    let mut text = String::new();
+    for y in 0..grid.height() {
+        posts(&mut text, y, ABOVE);
+        for x in 0..grid.width() {
+            let mark = mark(Pos::new(x, y)).unwrap_or(' ');
+            text.extend([bar(x, y, LEFT), ' ', mark, ' ']);
+        }
+        text.extend([bar(grid.width() - 1, y, RIGHT), '\n']);
+    }
+    posts(&mut text, grid.height() - 1, BELOW);
+    text
 }

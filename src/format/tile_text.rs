@@ -18,3 +18,12 @@ pub(super) fn read(text: &str, layout: Layout) -> Result<Maze, FormatError> {
     }
     draft.finish(layout)
 }
+
+/// The character for a cost in tile text, which has one for blocked tiles and for 1 to 9.
+pub fn tile_character(cost: TileCost) -> Option<char> {
+    match cost.get() {
+        None => Some('#'),
+        Some(1.0) => Some('.'),
+        Some(cost) => char::from_digit(cost as u32, 10).filter(|_| cost.fract() == 0.0),
+    }
+}

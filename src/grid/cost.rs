@@ -19,9 +19,19 @@ pub(crate) fn cost_to_f64(cost: Cost) -> f64 {
 }
 
 /// A tile cost outside the range that [`TileCost`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[error("a tile cost must be from {min} to {max}, not {0}", min = TileCost::MIN, max = TileCost::MAX)]
 pub struct CostError(pub f32);
+
+/// Compares bits, so that an error about NaN equals itself.
+impl PartialEq for CostError {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.to_bits() == other.0.to_bits()
+    }
+}
+
+impl Eq for CostError {}
 
 /// What it costs to enter a tile, or that the tile is blocked.
 ///

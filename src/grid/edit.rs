@@ -42,6 +42,12 @@ impl Touched {
             .is_empty()
     }
 
+    /// Whether a step onto the cell is gone or dearer.
+    pub fn worsened(&self) -> bool {
+        !(self.before.entries - self.after.entries).is_empty()
+            || (self.before.is_open() && self.after.cost > self.before.cost)
+    }
+
     /// Whether a step onto or off the cell is new or cheaper.
     pub fn eased(&self) -> bool {
         self.opened()

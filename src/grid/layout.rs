@@ -6,6 +6,7 @@ use super::{Dir, Dirs};
 
 /// A tile's column and row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub struct Pos {
     /// The column.
     pub x: u32,
@@ -148,7 +149,9 @@ impl Layout {
     pub fn direction(self, from: Pos, to: Pos) -> Option<Dir> {
         let ([u, v], [to_u, to_v]) = (self.to_lattice(from), self.to_lattice(to));
         let delta = [to_u.wrapping_sub(u), to_v.wrapping_sub(v)];
-        self.dirs().into_iter().find(|&dir| self.delta(dir) == delta)
+        self.dirs()
+            .into_iter()
+            .find(|&dir| self.delta(dir) == delta)
     }
 
     /// A step as a difference of lattice coordinates.
@@ -166,6 +169,13 @@ impl Layout {
         let (x, y) = (pos.x.cast_signed(), pos.y.cast_signed());
         let [du, dv] = self.shear(x, y);
         [x.wrapping_sub(du), y.wrapping_sub(dv)]
+    }
+
+    /// The column and row at lattice coordinates. They may lie off the map on any side.
+    #[inline]
+    pub(crate) fn to_offset(self, [u, v]: [i32; 2]) -> [i32; 2] {
+        let [du, dv] = self.shear(u, v);
+        [u.wrapping_add(du), v.wrapping_add(dv)]
     }
 
     /// What to subtract from a position to get lattice coordinates. It depends only on the

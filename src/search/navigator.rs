@@ -69,7 +69,9 @@ impl Navigator {
         work += self
             .landmarks
             .maintain(&self.grid, &self.regions, budget.saturating_sub(work));
-        work += self.regions.maintain(&self.grid, budget.saturating_sub(work));
+        work += self
+            .regions
+            .maintain(&self.grid, budget.saturating_sub(work));
         if self.landmarks.take_retired() & ready != 0 {
             // A paused search may be reading a lane that is being rewritten.
             self.revision = Revision::next();

@@ -26,7 +26,9 @@ impl Choice {
     ) -> (u64, bool) {
         let units = (table.cells() - self.cursor).div_ceil(CELLS_PER_UNIT) as u64;
         let work = units.min(budget);
-        let end = table.cells().min(self.cursor + work as usize * CELLS_PER_UNIT);
+        let end = table
+            .cells()
+            .min(self.cursor + work as usize * CELLS_PER_UNIT);
         let masks: [u32; LANES] = std::array::from_fn(|lane| ((built >> lane) & 1).wrapping_neg());
         for node in self.cursor as Node..end as Node {
             // A blocked cell's value is wiped when the cell opens.

@@ -72,7 +72,12 @@ impl Table {
 
     #[inline(always)]
     pub fn prefetch(&self, node: Node) {
-        prefetch_index::prefetch_index(&self.values, (node as usize).wrapping_mul(self.lanes).wrapping_add(self.start));
+        prefetch_index::prefetch_index(
+            &self.values,
+            (node as usize)
+                .wrapping_mul(self.lanes)
+                .wrapping_add(self.start),
+        );
     }
 
     #[inline]

@@ -1,0 +1,64 @@
+//! Agents: asking for paths, keeping them true, and walking them.
+
+mod destination;
+mod follow;
+mod footing;
+mod path;
+mod plan;
+mod review;
+mod state;
+mod status;
+mod worker;
+
+use bevy::diagnostic::{Diagnostic, RegisterDiagnostic};
+use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::prelude::*;
+
+pub use destination::Destination;
+pub use follow::FollowPath;
+pub use path::NavPath;
+pub(crate) use plan::Planner;
+pub use plan::{NavBudget, NavDiagnostics};
+pub(crate) use state::AgentState;
+pub use status::{Arrived, NavStatus, PathFailed, PathFound, TileEntered};
+
+use super::NavSystems;
+use crate::search::Algorithm;
+
+/// Makes an entity an agent on the map that it names: the entity with the
+/// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component)]
+#[require(Transform, NavStatus, NavPath, NavAlgorithm, AgentState)]
+pub struct NavAgent(#[entities] pub Entity);
+
+/// How an agent looks for its paths. When it changes, an agent under way plans again.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+pub struct NavAlgorithm(pub Algorithm);
+
+pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
+    app.register_type::<NavAgent>()
+        .register_type::<NavAlgorithm>()
+        .register_type::<NavBudget>()
+        .register_type::<NavPath>()
+        .register_type::<NavStatus>()
+        .register_type::<Destination>()
+        .register_type::<FollowPath>()
+        .init_resource::<NavBudget>()
+        .init_resource::<Planner>()
+        .register_diagnostic(Diagnostic::new(NavDiagnostics::SEARCHES))
+        .register_diagnostic(Diagnostic::new(NavDiagnostics::QUEUE_LENGTH))
+        .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
+        .add_observer(destination::ask)
+        .add_observer(destination::stop)
+        .add_systems(
+            schedule,
+            (
+                (footing::note_parents, review::review_agents, plan::plan)
+                    .chain()
+                    .in_set(NavSystems::Plan),
+                follow::follow_paths.in_set(NavSystems::Follow),
+            ),
+        );
+}

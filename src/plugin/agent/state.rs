@@ -1,0 +1,70 @@
+//! What the plugin remembers about an agent, and the changes of status that all its systems share.
+
+use bevy::ecs::query::QueryData;
+use bevy::math::Affine2;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::follow::Leg;
+use super::{NavPath, NavStatus, PathFailed};
+use crate::grid::{Pos, Revision};
+use crate::plugin::NavError;
+use crate::plugin::map::Zones;
+use crate::search::Algorithm;
+
+#[derive(Component, Debug, Default)]
+pub(crate) struct AgentState {
+    /// Whether it needs a search, and whether the planner knows that.
+    pub(super) wants_path: bool,
+    pub(super) queued: bool,
+    /// The map, the algorithm and the start of its last search.
+    pub(super) searched: Option<(Entity, Algorithm, Option<Pos>)>,
+    /// The state of the map for which its path or its failure is known to hold.
+    pub(super) checked: Option<Revision>,
+    pub(super) zones: Zones,
+    /// How many tiles of its path have been reported.
+    pub(super) reported: usize,
+    /// The last tile reported. `None` between journeys, since a journey's start is not entered.
+    pub(super) entered: Option<TilePos>,
+    /// The stretch that `FollowPath` is moving it along, or was until the path was dropped.
+    pub(super) leg: Option<Leg>,
+    /// From its parent's space to the world, and back.
+    pub(super) parent: Option<Box<(Affine2, Affine2)>>,
+    /// The tiles that its last search visited, if the overlay asked.
+    pub visited: Vec<Pos>,
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Journey {
+    pub entity: Entity,
+    pub state: &'static mut AgentState,
+    pub status: &'static mut NavStatus,
+    pub path: &'static mut NavPath,
+}
+
+impl JourneyItem<'_, '_> {
+    /// Drops the path and any wish for one.
+    pub fn halt(&mut self, status: NavStatus) {
+        self.status.set_if_neq(status);
+        self.path.set_if_neq(NavPath::default());
+        self.state.wants_path = false;
+    }
+
+    pub fn replan(&mut self) {
+        self.halt(NavStatus::Planning);
+        self.state.wants_path = true;
+    }
+
+    pub fn fail(&mut self, reason: NavError, commands: &mut Commands) {
+        let status = match reason {
+            NavError::MapNotReady => NavStatus::Waiting,
+            _ => NavStatus::Failed(reason),
+        };
+        if status != *self.status && status != NavStatus::Waiting {
+            let entity = self.entity;
+            commands.trigger(PathFailed { entity, reason });
+        }
+        self.halt(status);
+    }
+}

@@ -1,0 +1,68 @@
+//! What the plugin tells a game about an agent, by polling or by event.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::plugin::NavError;
+
+/// How an agent's request stands. The plugin writes it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[non_exhaustive]
+pub enum NavStatus {
+    /// It has no [`Destination`](crate::Destination).
+    #[default]
+    Idle,
+    /// Its map has no [`NavMap`](crate::NavMap), tilemap or tiles yet.
+    Waiting,
+    /// Its search is queued or under way. It stands still meanwhile.
+    Planning,
+    /// It has a [`NavPath`](crate::NavPath) with tiles still to go.
+    Moving,
+    /// It has reached its destination.
+    Arrived,
+    /// It has no path. It tries again by itself when the map opens up or it is moved.
+    Failed(NavError),
+}
+
+/// An agent has a new path: for a new destination, or because the old path was spoilt.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PathFound {
+    /// The agent.
+    pub entity: Entity,
+    /// The tile on which the path ends.
+    pub goal: TilePos,
+    /// What the path costs.
+    pub cost: f32,
+}
+
+/// An agent has no path, and has stopped. It is not repeated while the reason stays the same.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PathFailed {
+    /// The agent.
+    pub entity: Entity,
+    /// Why.
+    pub reason: NavError,
+}
+
+/// An agent has reached the centre of a tile on its path. None is skipped, however long the frame.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TileEntered {
+    /// The agent.
+    pub entity: Entity,
+    /// The tile.
+    pub tile: TilePos,
+}
+
+/// An agent has reached its destination.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Arrived {
+    /// The agent.
+    pub entity: Entity,
+    /// The tile on which it stands.
+    pub tile: TilePos,
+}

@@ -1,0 +1,122 @@
+//! One share of the frame's searching.
+
+use std::collections::VecDeque;
+
+use bevy::prelude::*;
+
+use super::Destination;
+use crate::grid::Pos;
+use crate::plugin::map::Graphs;
+use crate::search::{Algorithm, Searcher, Solution, Step, Watch};
+
+/// A search that has had to start over this often runs to its end, whatever the budget.
+const MAX_RESTARTS: u32 = 2;
+
+/// What a request costs beyond the tiles that it visits.
+const WORK_PER_REQUEST: u64 = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Request {
+    pub agent: Entity,
+    pub map: Entity,
+    pub algorithm: Algorithm,
+    pub start: Pos,
+    pub destination: Destination,
+}
+
+pub(super) struct Answer {
+    pub request: Request,
+    pub solution: Solution,
+    pub visited: Vec<Pos>,
+}
+
+#[derive(Default)]
+struct Visits(Vec<Pos>);
+
+impl Watch for Visits {
+    fn see(&mut self, step: impl FnOnce() -> Step) {
+        if let Step::Visited(pos) = step() {
+            self.0.push(pos);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Worker {
+    searcher: Searcher,
+    /// The request that the searcher is on.
+    pub current: Option<Request>,
+    restarts: u32,
+    visits: Visits,
+    /// Requests to take up after that one, and those that have been answered.
+    pub inbox: VecDeque<Request>,
+    pub outbox: Vec<Answer>,
+    /// The work done in the last run.
+    pub work: u64,
+}
+
+impl Worker {
+    pub fn is_busy(&self) -> bool {
+        self.current.is_some() || !self.inbox.is_empty()
+    }
+
+    /// Starts the paused search over if it is no longer the one that `request` asks for.
+    pub fn refresh(&mut self, request: Option<Request>, graphs: &Graphs) {
+        let Some(request) = request else {
+            self.current = None;
+            return;
+        };
+        let stale =
+            (graphs.live(request.map)).is_ok_and(|map| self.searcher.is_stale(map.navigator));
+        if stale || self.current.as_ref() != Some(&request) {
+            self.restarts += 1;
+            self.begin(request);
+        }
+    }
+
+    fn begin(&mut self, request: Request) {
+        let goals = request.destination.goals();
+        self.searcher.begin(request.algorithm, request.start, goals);
+        self.visits.0.clear();
+        self.current = Some(request);
+    }
+
+    /// Searches until the requests or the budget run out.
+    pub fn run(&mut self, graphs: &Graphs, budget: u64, record: bool) {
+        self.work = 0;
+        while self.work < budget {
+            if self.current.is_none()
+                && let Some(request) = self.inbox.pop_front()
+            {
+                self.restarts = 0;
+                self.begin(request);
+            }
+            let map = self.current.as_ref().map(|request| request.map);
+            let Some(Ok(map)) = map.map(|map| graphs.live(map)) else {
+                return;
+            };
+            let allowed = if self.restarts < MAX_RESTARTS {
+                budget - self.work
+            } else {
+                u64::MAX
+            };
+            let mut left = allowed;
+            let solution = if record {
+                (self.searcher).resume(map.navigator, &mut left, &mut self.visits)
+            } else {
+                self.searcher.resume(map.navigator, &mut left, &mut ())
+            };
+            self.work += allowed - left;
+            if let Some(solution) = solution
+                && let Some(request) = self.current.take()
+            {
+                self.work += WORK_PER_REQUEST + request.destination.goals().len() as u64;
+                self.outbox.push(Answer {
+                    request,
+                    solution,
+                    visited: std::mem::take(&mut self.visits.0),
+                });
+            }
+        }
+    }
+}

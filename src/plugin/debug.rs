@@ -1,0 +1,100 @@
+//! The live overlay.
+
+mod agents;
+mod tiles;
+mod view;
+
+use bevy::prelude::*;
+
+use super::NavSystems;
+use super::agent::Planner;
+use super::draw::Easel;
+
+/// Draws what the plugin knows over each map. [`NavDebug`] switches its layers.
+///
+/// It draws nothing in an app that does not render.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NavDebugPlugin;
+
+impl Plugin for NavDebugPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<NavDebug>().register_type::<NavDebug>();
+    }
+
+    /// Waits for all other plugins, so that the order in which they were added does not matter.
+    fn finish(&self, app: &mut App) {
+        if !app.world().contains_resource::<Planner>() {
+            warn!("NavDebugPlugin has nothing to draw without NavPlugin");
+            return;
+        }
+        if !app.is_plugin_added::<bevy::gizmos::GizmoPlugin>() {
+            return;
+        }
+        let mut config = GizmoConfig::default();
+        config.line.width = 3.0;
+        app.insert_gizmo_config(NavGizmos, config)
+            .add_systems(PreUpdate, ask_for_visits)
+            .add_systems(
+                PostUpdate,
+                (
+                    agents::draw_agents,
+                    tiles::draw_tiles.run_if(Easel::can_draw),
+                )
+                    .after(NavSystems::Follow)
+                    .before(TransformSystems::Propagate),
+            );
+    }
+}
+
+/// The gizmo group of the overlay's paths and labels, for setting line widths or render layers.
+#[derive(Clone, Copy, Debug, Default, Reflect, GizmoConfigGroup)]
+pub struct NavGizmos;
+
+/// Which layers the overlay shows. Change it at any time.
+///
+/// Only what a camera sees is drawn. With more than 16,384 tiles in view, colours are drawn in
+/// blocks, and edges and thin walls are left out.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Default)]
+pub struct NavDebug {
+    /// Switches the whole overlay. On by default.
+    pub enabled: bool,
+    /// A line for each step that can be taken.
+    pub edges: bool,
+    /// Blocked tiles and thin walls, in red. On by default.
+    pub walls: bool,
+    /// Tiles dearer than 1 in orange, and cheaper ones in green. On by default.
+    pub costs: bool,
+    /// A colour for each connected region.
+    pub regions: bool,
+    /// Each agent's path and goal. On by default.
+    pub paths: bool,
+    /// The tiles visited by each agent's last search, if that began while this was on.
+    pub visited: bool,
+    /// Why an agent has failed or is waiting, in words. On by default.
+    pub failures: bool,
+}
+
+impl Default for NavDebug {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            edges: false,
+            walls: true,
+            costs: true,
+            regions: false,
+            paths: true,
+            visited: false,
+            failures: true,
+        }
+    }
+}
+
+fn ask_for_visits(debug: Res<NavDebug>, mut planner: ResMut<Planner>) {
+    planner.record_visits = debug.enabled && debug.visited;
+}
+
+/// Colours that differ clearly for numbers that are close.
+fn colour_for(number: u32) -> Color {
+    Oklcha::new(0.62, 0.2, (number % 3600) as f32 * 137.508 % 360.0, 1.0).into()
+}

@@ -1,0 +1,161 @@
+//! The overlay's tile layers: one mesh for each map, redrawn only when it would differ.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
+
+use super::view::{View, tiles_in};
+use super::{NavDebug, colour_for};
+use crate::grid::{Pos, Revision};
+use crate::plugin::agent::{AgentState, Planner};
+use crate::plugin::draw::{Canvas, Easel};
+use crate::plugin::map::{Geometry, Live};
+use crate::plugin::{NavAgent, NavGraph};
+
+/// With more tiles in view, several are drawn as one block.
+const MAX_TILES: u32 = 16_384;
+
+const WALL: Srgba = Srgba::new(0.9, 0.1, 0.15, 0.9);
+const BLOCKED: Srgba = Srgba::new(0.9, 0.1, 0.15, 0.18);
+const DEAR: Srgba = Srgba::rgb(1.0, 0.45, 0.0);
+const CHEAP: Srgba = Srgba::rgb(0.0, 0.8, 0.35);
+const VISITED: Srgba = Srgba::new(0.1, 0.5, 1.0, 0.55);
+const EDGE: Srgba = Srgba::new(0.1, 0.25, 0.45, 0.8);
+
+/// Everything that a map's mesh depends on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Scene {
+    debug: NavDebug,
+    geometry: Geometry,
+    tiles: URect,
+    revision: Revision,
+    regions_settled: bool,
+    answered: u64,
+}
+
+#[derive(Component)]
+pub(super) struct Overlay {
+    map: Entity,
+    scene: Scene,
+}
+
+pub(super) fn draw_tiles(
+    debug: Res<NavDebug>,
+    planner: Res<Planner>,
+    maps: Query<(Entity, &NavGraph)>,
+    agents: Query<(&NavAgent, &AgentState)>,
+    overlays: Query<(Entity, &Overlay)>,
+    view: View,
+    mut easel: Easel,
+    mut commands: Commands,
+) {
+    let shown = overlays
+        .iter()
+        .map(|(entity, shown)| (shown.map, (entity, shown.scene)));
+    let mut shown: EntityHashMap<_> = shown.collect();
+    let seen = view.bounds().filter(|_| debug.enabled);
+    for (map, graph) in &maps {
+        let live = graph.live().ok().filter(|live| live.geometry.has_area());
+        let Some((live, (seen, _))) = live.zip(seen) else {
+            continue;
+        };
+        let scene = Scene {
+            debug: *debug,
+            geometry: *live.geometry,
+            tiles: tiles_in(seen, live),
+            revision: live.grid().revision(),
+            regions_settled: debug.regions && live.navigator.regions_settled(),
+            answered: if debug.visited { planner.answered } else { 0 },
+        };
+        let mut entity = match shown.remove(&map) {
+            Some((_, old)) if old == scene => continue,
+            Some((entity, _)) => commands.entity(entity),
+            None => commands.spawn(Name::new("Navigation overlay")),
+        };
+        entity.try_insert(Overlay { map, scene });
+        let searches = (agents.iter()).filter(|(agent, _)| debug.visited && agent.0 == map);
+        let visited = searches.flat_map(|(_, state)| state.visited.iter().copied());
+        easel.show(
+            entity,
+            paint(&scene, live, visited),
+            live.geometry.top + 0.4,
+        );
+    }
+    for &(entity, _) in shown.values() {
+        commands.entity(entity).try_despawn();
+    }
+}
+
+fn paint<'a>(scene: &Scene, map: Live<'a>, visited: impl Iterator<Item = Pos>) -> Canvas<'a> {
+    let (grid, debug, URect { min, max }) = (map.grid(), scene.debug, scene.tiles);
+    let area = scene.tiles.size().element_product();
+    let stride = (area as f32 / MAX_TILES as f32).sqrt().ceil().max(1.0) as u32;
+    let blocks = (scene.tiles.size() + stride - 1) / stride;
+    let corners = (0..blocks.y)
+        .flat_map(|y| (0..blocks.x).map(move |x| min + UVec2::new(x, y) * stride))
+        .map(|tile| Pos::new(tile.x, tile.y));
+
+    let mut was_visited = vec![false; blocks.element_product() as usize];
+    for tile in visited.map(|pos| UVec2::new(pos.x, pos.y)) {
+        if tile.cmpge(min).all() && tile.cmplt(max).all() {
+            let block = (tile - min) / stride;
+            was_visited[(block.y * blocks.x + block.x) as usize] = true;
+        }
+    }
+
+    let mut canvas = Canvas::new(map.geometry, grid.layout(), map.geometry.to_world);
+    for (pos, visited) in corners.clone().zip(was_visited) {
+        let tints = [
+            (debug.walls && !grid.is_open(pos)).then_some(BLOCKED),
+            debug.costs.then(|| cost_tint(map, pos)).flatten(),
+            debug.regions.then(|| region_tint(map, pos)).flatten(),
+            visited.then_some(VISITED),
+        ];
+        for tint in tints.into_iter().flatten() {
+            if stride == 1 {
+                canvas.tile(pos, tint.into());
+            } else {
+                let size = (max - UVec2::new(pos.x, pos.y)).min(UVec2::splat(stride));
+                canvas.polygon(block_outline(map.geometry, pos, size), tint.into());
+            }
+        }
+    }
+    for pos in corners.filter(|_| stride == 1) {
+        if debug.edges && grid.is_open(pos) {
+            // Each tile draws its half of each step.
+            let centre = map.geometry.centre(pos);
+            for dir in grid.exits(pos) {
+                canvas.line(centre, centre + canvas.step(dir) * 0.47, 0.06, EDGE.into());
+            }
+        }
+        if debug.walls {
+            canvas.walls(grid, pos, 0.07, WALL.into());
+        }
+    }
+    canvas
+}
+
+fn cost_tint(map: Live, pos: Pos) -> Option<Srgba> {
+    let cost = map.grid().cost(pos).get().filter(|&cost| cost != 1.0)?;
+    let (lowest, highest) = map.grid().cost_range()?;
+    let (colour, extreme) = if cost > 1.0 {
+        (DEAR, highest)
+    } else {
+        (CHEAP, lowest)
+    };
+    Some(colour.with_alpha(0.1 + 0.5 * cost.log(extreme.get()?)))
+}
+
+fn region_tint(map: Live, pos: Pos) -> Option<Srgba> {
+    let region = map.navigator.region(pos)?;
+    Some(colour_for(region).with_alpha(0.55).into())
+}
+
+/// The parallelogram that a block of tiles roughly fills.
+fn block_outline(geometry: &Geometry, corner: Pos, size: UVec2) -> [Vec2; 4] {
+    // Two tiles along, a hex map's zigzag has come back into line.
+    let axis = |x, y| geometry.centre(Pos::new(x, y)) / 2.0;
+    let (x, y) = (axis(2, 0), axis(0, 2));
+    let origin = x * (corner.x as f32 - 0.5) + y * (corner.y as f32 - 0.5);
+    let (x, y) = (x * size.x as f32, y * size.y as f32);
+    [origin, origin + x, origin + x + y, origin + y]
+}

@@ -1,0 +1,178 @@
+//! Spawning a maze as a tilemap.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::{DrawWalls, tileset};
+use crate::grid::{Dir, Layout, Pos};
+use crate::maze::Maze;
+use crate::plugin::map::is_flat_topped;
+use crate::plugin::{NavCost, NavMap, NavWalls};
+
+/// Turns its entity into a navigable tilemap of a [`Maze`], with its thin walls drawn.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilenav::{format::read_map, prelude::*};
+/// fn setup(mut commands: Commands) -> Result {
+///     let maze = read_map("S.#\n3.G", None)?;
+///     commands.spawn((TilemapBundle::default(), MazeTilemap::new(maze)));
+///     Ok(())
+/// }
+/// ```
+///
+/// It sets the tilemap's size, type, texture, tiles and [`NavMap`], and leaves its transform and
+/// anchor to you. An app that does not render needs no `TilemapBundle`. Inserting another replaces
+/// the tiles.
+///
+/// A blocked tile has texture 0, and an open one has its cost, from 1 to 9. So retexturing a tile
+/// edits the maze. A tile of any other cost also has a [`NavCost`].
+#[derive(Component, Clone, Debug)]
+#[component(immutable)]
+#[require(DrawWalls, Transform)]
+pub struct MazeTilemap {
+    maze: Maze,
+    turned: bool,
+    art: Option<(Handle<Image>, Vec2)>,
+}
+
+impl MazeTilemap {
+    /// The texture index of a blocked tile.
+    pub const BLOCKED: u32 = 0;
+
+    /// The maze in plain colours.
+    pub fn new(maze: Maze) -> Self {
+        Self {
+            maze,
+            turned: false,
+            art: None,
+        }
+    }
+
+    /// Draws squares as isometric diamonds, and axial hexes with flat tops.
+    #[must_use]
+    pub fn turned(mut self) -> Self {
+        self.turned = true;
+        self
+    }
+
+    /// Draws with your own ten tiles, each `size` pixels: a blocked one, then costs 1 to 9.
+    #[must_use]
+    pub fn with_art(mut self, image: Handle<Image>, size: Vec2) -> Self {
+        self.art = Some((image, size));
+        self
+    }
+
+    /// The maze as it was spawned.
+    pub fn maze(&self) -> &Maze {
+        &self.maze
+    }
+
+    /// The type of the tilemap. Turning rows over changes which hex rows or columns are shifted.
+    pub fn map_type(&self) -> TilemapType {
+        use HexCoordSystem::{Column, ColumnEven, ColumnOdd, Row, RowEven, RowOdd};
+        let odd_height = self.maze.grid.height() % 2 == 1;
+        TilemapType::Hexagon(match (self.maze.grid.layout(), self.turned) {
+            (Layout::Square(_), false) => return TilemapType::Square,
+            (Layout::Square(_), true) => return TilemapType::Isometric(IsoCoordSystem::Diamond),
+            (Layout::Staggered(_), _) => return TilemapType::Isometric(IsoCoordSystem::Staggered),
+            (Layout::Axial, false) => Row,
+            (Layout::Axial, true) => Column,
+            (Layout::OddR, _) if odd_height => RowOdd,
+            (Layout::EvenR, _) if !odd_height => RowOdd,
+            (Layout::OddR | Layout::EvenR, _) => RowEven,
+            (Layout::OddQ, _) => ColumnEven,
+            (Layout::EvenQ, _) => ColumnOdd,
+        })
+    }
+
+    /// Whether row 0 goes at the top. Sheared layouts would not join up the same way if it did.
+    fn is_flipped(&self) -> bool {
+        !matches!(
+            self.maze.grid.layout(),
+            Layout::Staggered(_) | Layout::Axial
+        )
+    }
+
+    /// Where a tile of the maze is on the tilemap, whose rows count from the bottom.
+    pub fn tile(&self, pos: Pos) -> TilePos {
+        let flipped = (self.maze.grid.height() - 1).wrapping_sub(pos.y);
+        TilePos::new(pos.x, if self.is_flipped() { flipped } else { pos.y })
+    }
+
+    /// The tile marked as the start.
+    pub fn start(&self) -> Option<TilePos> {
+        self.maze.start.map(|pos| self.tile(pos))
+    }
+
+    /// The tiles marked as goals.
+    pub fn goals(&self) -> impl Iterator<Item = TilePos> {
+        self.maze.goals.iter().map(|&pos| self.tile(pos))
+    }
+
+    fn walls(&self, pos: Pos) -> NavWalls {
+        let (grid, map_type) = (&self.maze.grid, self.map_type());
+        let axis = Dir::new(if is_flat_topped(map_type) { 5 } else { 0 });
+        let place = |side: Dir| {
+            let mirrored = grid.layout().turn(axis, -(side.index() as i32));
+            if self.is_flipped() { mirrored } else { side }
+        };
+        NavWalls::from_dirs(map_type, grid.walls(pos).into_iter().map(place).collect())
+    }
+}
+
+pub(super) fn lay_tiles(
+    inserted: On<Insert, MazeTilemap>,
+    mazes: Query<(&MazeTilemap, Option<&Children>)>,
+    old_tiles: Query<Entity, With<TilePos>>,
+    images: Option<ResMut<Assets<Image>>>,
+    mut commands: Commands,
+) {
+    let map = inserted.entity;
+    let Ok((maze, children)) = mazes.get(map) else {
+        return;
+    };
+    // From the back, since a parent looks for the child to remove from there.
+    for tile in old_tiles.iter_many(children.into_iter().flatten().rev()) {
+        commands.entity(tile).despawn();
+    }
+
+    let (grid, map_type) = (&maze.maze.grid, maze.map_type());
+    let size = TilemapSize::new(grid.width(), grid.height());
+    let mut storage = TileStorage::empty(size);
+    for pos in grid.positions() {
+        let (position, cost, walls) = (maze.tile(pos), grid.cost(pos).get(), maze.walls(pos));
+        let digit = |cost: f32| (cost.round() as u32).clamp(1, tileset::TILES - 1);
+        let bundle = TileBundle {
+            position,
+            tilemap_id: TilemapId(map),
+            texture_index: TileTextureIndex(cost.map_or(MazeTilemap::BLOCKED, digit)),
+            ..default()
+        };
+        let mut tile = commands.spawn((bundle, walls, ChildOf(map)));
+        if let Some(cost) = cost.filter(|&cost| digit(cost) as f32 != cost) {
+            tile.insert(NavCost(cost));
+        }
+        storage.set(&position, tile.id());
+    }
+
+    let (image, tile_size) = maze.art.clone().unwrap_or_else(|| {
+        let image = images.map(|mut images| images.add(tileset::plain(map_type)));
+        let size = tileset::tile_size(map_type);
+        (image.unwrap_or_default(), size.as_vec2())
+    });
+    let rules = NavMap::default()
+        .block(MazeTilemap::BLOCKED)
+        .diagonals(grid.layout().diagonals());
+    let rules = (2..tileset::TILES).fold(rules, |rules, cost| rules.cost(cost, cost as f32));
+    commands.entity(map).insert((
+        size,
+        map_type,
+        storage,
+        TilemapGridSize::from(tile_size),
+        TilemapTileSize::from(tile_size),
+        TilemapTexture::Single(image),
+        rules,
+    ));
+}

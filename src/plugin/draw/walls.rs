@@ -1,0 +1,69 @@
+//! Drawing thin walls, which no tile's texture shows.
+
+use bevy::prelude::*;
+
+use super::{Canvas, Easel};
+use crate::grid::Revision;
+use crate::plugin::NavGraph;
+
+/// Draws a tilemap's thin walls as lines, and keeps them current. Put it on a tilemap that has a
+/// [`NavMap`](crate::NavMap).
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(DrawnWalls)]
+pub struct DrawWalls {
+    /// The lines' colour.
+    pub colour: Color,
+    /// Their width, as a share of a tile's.
+    pub width: f32,
+}
+
+impl Default for DrawWalls {
+    fn default() -> Self {
+        Self {
+            colour: Color::srgb_u8(38, 43, 58),
+            width: 0.16,
+        }
+    }
+}
+
+#[derive(Component, Default)]
+pub(super) struct DrawnWalls {
+    mesh: Option<Entity>,
+    showing: Option<(Revision, DrawWalls, bevy::math::Affine2)>,
+}
+
+pub(super) fn draw_walls(
+    mut maps: Query<(Entity, &NavGraph, &DrawWalls, &mut DrawnWalls)>,
+    mut easel: Easel,
+    mut commands: Commands,
+) {
+    for (map, graph, style, mut drawn) in &mut maps {
+        let Ok(live) = graph.live() else { continue };
+        let wanted = Some((graph.walls_revision(), *style, live.geometry.to_local));
+        if std::mem::replace(&mut drawn.showing, wanted) == wanted {
+            continue;
+        }
+        let (grid, colour) = (live.grid(), style.colour.to_linear());
+        let mut canvas = Canvas::new(live.geometry, grid.layout(), live.geometry.to_local);
+        for pos in grid.positions() {
+            canvas.walls(grid, pos, style.width, colour);
+        }
+        let known = (drawn.mesh).filter(|&mesh| commands.get_entity(mesh).is_ok());
+        let mesh = known.unwrap_or_else(|| commands.spawn(ChildOf(map)).id());
+        drawn.mesh = Some(mesh);
+        easel.show(commands.entity(mesh), canvas, 0.2);
+    }
+}
+
+pub(super) fn erase_walls(
+    removed: On<Remove, DrawWalls>,
+    mut maps: Query<&mut DrawnWalls>,
+    mut commands: Commands,
+) {
+    if let Ok(mut drawn) = maps.get_mut(removed.entity)
+        && let Some(mesh) = std::mem::take(&mut *drawn).mesh
+    {
+        commands.entity(mesh).try_despawn();
+    }
+}

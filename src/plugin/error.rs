@@ -1,0 +1,52 @@
+//! Why a question about a map has no answer.
+
+use bevy::prelude::*;
+
+use crate::grid::{CostError, GridError, MAX_SIDE};
+use crate::search::NoPath;
+
+/// Why there is no path.
+///
+/// Where the map is at fault, [`NavGraph::problems`](crate::NavGraph::problems) and the log say more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, thiserror::Error)]
+#[non_exhaustive]
+pub enum NavError {
+    /// The map is sound, and the search found no path on it.
+    #[error(transparent)]
+    NoPath(#[from] NoPath),
+    /// The map has no [`NavMap`](crate::NavMap), no tilemap or no tiles, or the plugin has not run
+    /// since it got them. Agents wait, and do not fail.
+    #[error("the map has no NavMap, tilemap or tiles yet")]
+    MapNotReady,
+    /// The map's entity does not exist.
+    #[error("the map has been despawned")]
+    MapGone,
+    /// The tilemap's width or height is zero.
+    #[error("the map is empty")]
+    EmptyMap,
+    /// A side of the tilemap is longer than [`MAX_SIDE`].
+    #[error("the map is past the limit of {MAX_SIDE}x{MAX_SIDE} tiles")]
+    MapTooLarge,
+    /// The layers differ in size, type or grid size.
+    #[error("the map's layers do not line up")]
+    LayersDiffer,
+    /// A rule names a layer that the map does not have.
+    #[error("a rule names a layer that the map does not have")]
+    NoSuchLayer,
+    /// A rule has a cost that is out of range.
+    #[error(transparent)]
+    BadCost(#[from] CostError),
+    /// The map's grid size or scale is zero or not finite, so no position is on any tile.
+    #[error("the map's grid size or transform leaves its tiles no area")]
+    FlatMap,
+}
+
+impl From<GridError> for NavError {
+    fn from(error: GridError) -> Self {
+        match error {
+            GridError::Empty => Self::EmptyMap,
+            GridError::TooLarge { .. } => Self::MapTooLarge,
+            _ => NoPath::GoalOffMap.into(),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! What a game says about its tiles.
+
+use std::ops::{Range, RangeInclusive};
+
+use bevy::prelude::*;
+
+use super::NavGraph;
+use crate::grid::{CostError, Diagonals, TileCost};
+use crate::search::Navigator;
+
+/// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers.
+///
+/// A tile that no rule names costs 1, and a place with no tile is blocked. If several rules name
+/// a tile, the last one counts. Across layers, a blocked tile blocks, and otherwise the highest
+/// cost that a rule states counts. Components on a tile, such as
+/// [`NavCost`](crate::NavCost), override all rules.
+///
+/// ```
+/// # use bevy_tilenav::prelude::*;
+/// # const WALL: u32 = 1; const MUD: u32 = 2; const PLANKS: u32 = 3;
+/// NavMap::default()
+///     .block(WALL)
+///     .cost(MUD, 3.0)
+///     .block("furniture")
+///     .bridge(("details", PLANKS), 1.0)
+///     .ignore("clouds")
+///     .diagonals(Diagonals::AvoidCorners);
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(NavGraph)]
+pub struct NavMap {
+    rules: Vec<(Tiles, Rule)>,
+    required_layers: Vec<String>,
+    pub(super) open_where_empty: bool,
+    pub(super) diagonals: Diagonals,
+    pub(super) memory_cap: usize,
+}
+
+impl Default for NavMap {
+    fn default() -> Self {
+        Self {
+            rules: Vec::new(),
+            required_layers: Vec::new(),
+            open_where_empty: false,
+            diagonals: Diagonals::Never,
+            memory_cap: Navigator::DEFAULT_MEMORY_CAP,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+enum Rule {
+    Ignore,
+    Block,
+    Cost(f32),
+    Bridge(f32),
+}
+
+impl NavMap {
+    /// Nothing may enter these tiles.
+    #[must_use]
+    pub fn block(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Block)
+    }
+
+    /// Entering these tiles costs `cost`, from 0.05 to 1000. Plain ground costs 1.
+    #[must_use]
+    pub fn cost(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
+        self.rule(tiles, Rule::Cost(cost))
+    }
+
+    /// These tiles cost `cost` whatever the other layers hold, even where those are blocked.
+    #[must_use]
+    pub fn bridge(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
+        self.rule(tiles, Rule::Bridge(cost))
+    }
+
+    /// These tiles count as absent. A layer that is ignored whole need not line up with the rest.
+    #[must_use]
+    pub fn ignore(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Ignore)
+    }
+
+    fn rule(mut self, tiles: impl Into<Tiles>, rule: Rule) -> Self {
+        self.rules.push((tiles.into(), rule));
+        self
+    }
+
+    /// A place with no tile on any layer is plain ground. For maps that hold only their walls.
+    #[must_use]
+    pub fn open_where_empty(mut self) -> Self {
+        self.open_where_empty = true;
+        self
+    }
+
+    /// A place with no tile on this layer is blocked, even if another layer has one there.
+    #[must_use]
+    pub fn require(mut self, layer: impl Into<String>) -> Self {
+        self.required_layers.push(layer.into());
+        self
+    }
+
+    /// Lets agents on square and isometric maps step diagonally.
+    #[must_use]
+    pub fn diagonals(mut self, rule: Diagonals) -> Self {
+        self.diagonals = rule;
+        self
+    }
+
+    /// Limits the memory of the landmarks, which is 256 MiB unless set. With less, searches are
+    /// slower and just as exact.
+    #[must_use]
+    pub fn memory_cap(mut self, bytes: usize) -> Self {
+        self.memory_cap = bytes;
+        self
+    }
+
+    /// Every layer name that a rule depends on.
+    pub(super) fn layer_names(&self) -> impl Iterator<Item = &str> {
+        let named = self.rules.iter().filter_map(|rule| rule.0.layer.as_ref());
+        named.chain(&self.required_layers).map(String::as_str)
+    }
+
+    pub(super) fn required_count(&self) -> usize {
+        self.required_layers.len()
+    }
+
+    /// The rules for a layer that goes by `names`, or `None` if it is ignored whole.
+    pub(super) fn for_layer(&self, names: &[&str]) -> Result<Option<LayerRules>, CostError> {
+        let mut verdicts = Vec::new();
+        for (tiles, rule) in self.rules.iter().rev() {
+            let verdict = match *rule {
+                Rule::Ignore => Verdict::Absent,
+                Rule::Block => Verdict::Blocked,
+                Rule::Cost(cost) => Verdict::Cost(TileCost::new(cost)?),
+                Rule::Bridge(cost) => Verdict::Bridge(TileCost::new(cost)?),
+            };
+            if (tiles.layer.as_deref()).is_none_or(|layer| names.contains(&layer)) {
+                verdicts.push((tiles.textures.clone(), verdict));
+            }
+        }
+        let required = self.required_layers.iter().enumerate();
+        let required = required.filter(|(_, layer)| names.contains(&layer.as_str()));
+        let ignored = verdicts.first() == Some(&(ANY_TEXTURE, Verdict::Absent));
+        Ok((!ignored).then(|| LayerRules {
+            verdicts,
+            satisfies: required.map(|(index, _)| index).collect(),
+        }))
+    }
+}
+
+const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;
+
+/// The tiles that a [`NavMap`] rule is about.
+///
+/// | Written as | Means |
+/// |---|---|
+/// | `3` | tiles with this `TileTextureIndex`, on any layer |
+/// | `8..12`, `8..=11` | tiles with any of these |
+/// | `"walls"` | every tile of a tilemap that has this `Name`, or whose ancestor has |
+/// | `("ground", 3)`, `("ground", 8..12)` | those textures on that layer |
+#[derive(Clone, Debug, PartialEq, Reflect)]
+pub struct Tiles {
+    layer: Option<String>,
+    textures: RangeInclusive<u32>,
+}
+
+impl From<RangeInclusive<u32>> for Tiles {
+    fn from(textures: RangeInclusive<u32>) -> Self {
+        Self {
+            layer: None,
+            textures,
+        }
+    }
+}
+
+impl From<Range<u32>> for Tiles {
+    fn from(Range { start, end }: Range<u32>) -> Self {
+        let nothing = RangeInclusive::new(1, 0);
+        Self::from(end.checked_sub(1).map_or(nothing, |last| start..=last))
+    }
+}
+
+impl From<u32> for Tiles {
+    fn from(texture: u32) -> Self {
+        Self::from(texture..=texture)
+    }
+}
+
+impl From<&str> for Tiles {
+    fn from(layer: &str) -> Self {
+        Self::from((layer, ANY_TEXTURE))
+    }
+}
+
+impl<T: Into<Tiles>> From<(&str, T)> for Tiles {
+    fn from((layer, tiles): (&str, T)) -> Self {
+        Self {
+            layer: Some(layer.to_owned()),
+            ..tiles.into()
+        }
+    }
+}
+
+/// What one tile says about its place. Where tiles are stacked the greatest counts, so the order
+/// of layers and of spawning changes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verdict {
+    Absent,
+    Ground,
+    Cost(TileCost),
+    Blocked,
+    Bridge(TileCost),
+    /// From a `NavCost`.
+    Priced(TileCost),
+    /// From a `NavBlocked`.
+    Solid,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct LayerRules {
+    /// The last rule first.
+    verdicts: Vec<(RangeInclusive<u32>, Verdict)>,
+    /// Which of the required layers this is.
+    pub satisfies: Vec<usize>,
+}
+
+impl LayerRules {
+    pub fn verdict(&self, texture: u32) -> Verdict {
+        let rule = self.verdicts.iter().find(|rule| rule.0.contains(&texture));
+        rule.map_or(Verdict::Ground, |rule| rule.1)
+    }
+}
