@@ -20,3 +20,12 @@ pub mod prelude {
     pub use crate::plugin::*;
     pub use crate::search::{Algorithm, NoPath};
 }
+
+/// Compiles the code in the manual.
+#[cfg(all(doctest, feature = "debug"))]
+mod manual {
+    #[doc = include_str!("../docs/maps.md")]
+    struct Maps;
+    #[doc = include_str!("../docs/agents.md")]
+    struct Agents;
+}

@@ -55,7 +55,10 @@ fn compare(case: &Case) -> Result<(), Box<dyn Error>> {
             black_box(baseline.solve(start, goal)).map(|found| found.1)
         });
         times[0].push(micros);
-        for (times, algorithm) in times[1..].iter_mut().zip([Algorithm::AStar, Algorithm::Auto]) {
+        for (times, algorithm) in times[1..]
+            .iter_mut()
+            .zip([Algorithm::AStar, Algorithm::Auto])
+        {
             let (micros, costs) = pass(case, |start, goal| {
                 let found = black_box(searcher.solve(&map, algorithm, start, &[goal]));
                 found.solved().then_some(found.cost)

@@ -1,5 +1,6 @@
 //! The same plugin with no window: prints each route and arrival.
 
+use std::io::Write;
 use std::time::Duration;
 
 use bevy::prelude::*;
@@ -10,8 +11,13 @@ use bevy_tilenav::prelude::*;
 use crate::levels::Level;
 use crate::npcs::{Npc, spawn_npcs};
 
+/// As `println!`, but quiet once a reader such as `head` has gone.
+macro_rules! say {
+    ($($text:tt)*) => { _ = writeln!(std::io::stdout(), $($text)*) };
+}
+
 pub fn run(level: &Level) {
-    println!("{} (tiles count from the bottom left)", level.name);
+    say!("{} (tiles count from the bottom left)", level.name);
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, NavPlugin::default()))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
@@ -29,7 +35,7 @@ pub fn run(level: &Level) {
     while !statuses.iter(app.world()).all(done) {
         app.update();
     }
-    println!();
+    say!("");
 }
 
 fn print_route(found: On<PathFound>, npcs: Query<(&Npc, &NavPath)>) -> Result {
@@ -40,7 +46,7 @@ fn print_route(found: On<PathFound>, npcs: Query<(&Npc, &NavPath)>) -> Result {
         tiles.splice(8..tiles.len() - 3, ["...".to_owned()]);
     }
     let (cost, route) = (found.cost, tiles.join(" "));
-    println!(
+    say!(
         "  NPC {} route: {steps} steps, cost {cost:.1}: {route}",
         npc.0
     );
@@ -48,7 +54,7 @@ fn print_route(found: On<PathFound>, npcs: Query<(&Npc, &NavPath)>) -> Result {
 }
 
 fn print_failure(failed: On<PathFailed>, npcs: Query<&Npc>) -> Result {
-    println!(
+    say!(
         "  NPC {} failed: {}",
         npcs.get(failed.entity)?.0,
         failed.reason
@@ -58,7 +64,7 @@ fn print_failure(failed: On<PathFailed>, npcs: Query<&Npc>) -> Result {
 
 fn print_arrival(arrived: On<Arrived>, npcs: Query<&Npc>, time: Res<Time>) -> Result {
     let (npc, tile) = (npcs.get(arrived.entity)?.0, name(&arrived.tile));
-    println!(
+    say!(
         "  NPC {npc} arrived at {tile} after {:.1} s",
         time.elapsed_secs()
     );

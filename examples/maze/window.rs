@@ -131,16 +131,19 @@ fn show_level(
 }
 
 fn equip_npcs(
-    mut npcs: Query<(Entity, &Npc, &mut NavAlgorithm, Has<Sprite>)>,
+    mut npcs: Query<(Entity, &Npc, &mut NavAlgorithm, Option<&mut Sprite>)>,
+    camera: Single<&Transform, With<Camera>>,
     choices: Res<Choices>,
     assets: Res<AssetServer>,
     mut commands: Commands,
 ) {
-    for (entity, npc, mut algorithm, has_sprite) in &mut npcs {
+    // Large enough to be seen from any distance.
+    let size = (16.0 * camera.scale.x).max(40.0);
+    for (entity, npc, mut algorithm, sprite) in &mut npcs {
         algorithm.0 = ALGORITHMS[choices.algorithm];
-        if !has_sprite {
-            let sprite = scenery::walker(&assets, npc.0, 40.0);
-            commands.entity(entity).insert(sprite);
+        match sprite {
+            Some(mut sprite) => sprite.custom_size = Some(Vec2::splat(size)),
+            None => _ = (commands.entity(entity)).insert(scenery::walker(&assets, npc.0, size)),
         }
     }
 }

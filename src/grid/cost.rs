@@ -64,7 +64,11 @@ impl TileCost {
 
     /// The cost, or `None` for a blocked tile.
     pub fn get(self) -> Option<f32> {
-        (!self.is_blocked()).then(|| cost_to_f64(self.units()) as f32)
+        let exact = cost_to_f64(self.units());
+        // 0.1 is not a whole number of units, but should read back as it was written.
+        let tidy = ((exact * 1e6).round() / 1e6) as f32;
+        let reads_back = Self::new(tidy) == Ok(self);
+        (!self.is_blocked()).then_some(if reads_back { tidy } else { exact as f32 })
     }
 
     /// Whether the tile cannot be entered.

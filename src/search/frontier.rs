@@ -48,6 +48,8 @@ pub(crate) struct RadixHeap {
     heads: Box<[[u32; SLOTS]; LEVELS]>,
     occupied: [u64; LEVELS],
     floor: Cost,
+    /// Entries whose key is `floor`. A good estimate makes these common, and they need no filing.
+    current: Vec<Node>,
     /// Low bits that are dropped from keys.
     grain: u32,
 }
@@ -60,6 +62,7 @@ impl Default for RadixHeap {
             heads: Box::new([[END; SLOTS]; LEVELS]),
             occupied: [0; LEVELS],
             floor: 0,
+            current: Vec::new(),
             grain: 0,
         }
     }
@@ -74,6 +77,7 @@ impl RadixHeap {
             }
         }
         self.entries.clear();
+        self.current.clear();
         (self.free, self.floor, self.grain) = (END, 0, grain);
     }
 
@@ -119,7 +123,10 @@ impl RadixHeap {
 impl Frontier for RadixHeap {
     #[inline(always)]
     fn push(&mut self, key: Cost, node: Node) {
-        let key = (key >> self.grain).max(self.floor);
+        let key = key >> self.grain;
+        if key <= self.floor {
+            return self.current.push(node);
+        }
         let index = self.free.min(self.entries.len() as u32);
         let next = self.file(key, index);
         let entry = Entry { key, node, next };
@@ -131,6 +138,9 @@ impl Frontier for RadixHeap {
 
     #[inline(always)]
     fn pop(&mut self) -> Option<Node> {
+        if let Some(node) = self.current.pop() {
+            return Some(node);
+        }
         if self.occupied[0] == 0 {
             self.cascade()?;
         }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::footing::start_tile;
 use super::state::{Journey, JourneyItem};
 use super::{AgentState, Arrived, NavAgent, NavStatus, TileEntered};
-use crate::grid::Pos;
+use crate::grid::{Pos, TileCost, cost_to_f64};
 use crate::plugin::map::{Graphs, Live, pos_of};
 
 /// Moves an agent's `Transform` along its [`NavPath`](crate::NavPath). Only x and y are written.
@@ -43,12 +43,17 @@ pub(super) struct Leg {
 
 impl Leg {
     fn new(map: Live, from: Vec2, tile: Pos, written: Vec2) -> Self {
-        let to = map.geometry.centre(tile);
+        let (to, rate) = (map.geometry.centre(tile), map.grid().cost(tile));
+        let rate = if rate.is_blocked() {
+            TileCost::ONE
+        } else {
+            rate
+        };
         Self {
             from,
             to,
             tile,
-            cost: from.distance(to) * map.grid().cost(tile).get().unwrap_or(1.0),
+            cost: from.distance(to) * cost_to_f64(rate.units()) as f32,
             spent: 0.0,
             written,
         }

@@ -12,7 +12,7 @@ use crate::plugin::{Destination, NavAgent, NavError, NavPath, NavStatus};
 const MAX_PATHS: usize = 500;
 const MAX_LABELS: usize = 20;
 
-const FAILED: Color = Color::srgb(1.0, 0.2, 0.2);
+const FAILED: Color = Color::srgb(0.95, 0.05, 0.1);
 
 pub(super) fn draw_agents(
     debug: Res<NavDebug>,

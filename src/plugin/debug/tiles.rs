@@ -18,7 +18,7 @@ const WALL: Srgba = Srgba::new(0.9, 0.1, 0.15, 0.9);
 const BLOCKED: Srgba = Srgba::new(0.9, 0.1, 0.15, 0.18);
 const DEAR: Srgba = Srgba::rgb(1.0, 0.45, 0.0);
 const CHEAP: Srgba = Srgba::rgb(0.0, 0.8, 0.35);
-const VISITED: Srgba = Srgba::new(0.1, 0.5, 1.0, 0.55);
+const VISITED: Srgba = Srgba::new(0.6, 0.2, 1.0, 0.4);
 const EDGE: Srgba = Srgba::new(0.1, 0.25, 0.45, 0.8);
 
 /// Everything that a map's mesh depends on.

@@ -1,0 +1,97 @@
+//! The `tilenav` program.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+/// Runs the program in a folder that holds `files`. Returns its status, output and errors.
+fn tilenav(test: &str, files: &[(&str, &str)], args: &str) -> (i32, String, String) {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
+    std::fs::create_dir_all(&folder).unwrap();
+    for (name, text) in files {
+        std::fs::write(folder.join(name), text).unwrap();
+    }
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tilenav"));
+    let output = command
+        .current_dir(folder)
+        .args(args.split(' '))
+        .output()
+        .unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (
+        output.status.code().unwrap(),
+        text(output.stdout),
+        text(output.stderr),
+    )
+}
+
+fn json_lines(text: &str) -> Vec<Value> {
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+#[test]
+fn solve_draws_the_route() {
+    let (status, out, _) = tilenav("draw", &[("m", "S#G\n.2.")], "solve m --algorithm bfs");
+    assert_eq!(
+        (status, &*out),
+        (0, "S#G\n***\nbfs: cost 5, 4 steps, 5 tiles visited\n")
+    );
+    let (_, out, _) = tilenav("draw", &[], "solve m --layout odd-r");
+    assert!(out.starts_with("S # G\n * * .\n"), "{out}");
+}
+
+#[test]
+fn solve_answers_in_json() {
+    let args = "solve m --layout square8 --from 0,1 --to 2,0 --to 1,0 --json";
+    let (status, out, _) = tilenav("json", &[("m", "...\n...")], args);
+    let answer = &json_lines(&out)[0];
+    assert_eq!(
+        (status, &answer["algorithm"], &answer["solved"]),
+        (0, &json!("auto"), &json!(true))
+    );
+    assert_eq!(answer["path"], json!([[0, 1], [1, 0]]));
+    crate::support::assert_close(answer["cost"].as_f64().unwrap(), std::f64::consts::SQRT_2);
+    assert!(answer["visited"].is_u64() && answer["micros"].is_f64());
+}
+
+#[test]
+fn no_path_is_an_answer() {
+    let files = [
+        ("m", "..#."),
+        ("s", "version 1\n0 m 4 1 0 0 1 0 1\n0 m 4 1 0 0 3 0 3\n"),
+    ];
+    let (status, out, _) = tilenav("scen", &files, "solve m --scen s --json");
+    let answers = json_lines(&out);
+    assert_eq!(
+        (status, answers.len(), &answers[0]["cost"]),
+        (0, 2, &json!(1.0))
+    );
+    assert_eq!(
+        (&answers[1]["solved"], &answers[1]["path"]),
+        (&json!(false), &json!([]))
+    );
+}
+
+#[test]
+fn bad_input_exits_with_2_and_the_cause() {
+    let files = [("ragged", "S..\n.G"), ("bare", "..")];
+    for (args, cause) in [
+        ("solve ragged", "ragged: line 2: ragged row"),
+        ("solve missing", "missing: "),
+        ("solve bare", "--from"),
+        ("solve bare --from 0,0", "--to"),
+        ("solve bare --from 0,0 --to 2,0", "(2, 0) is off the map"),
+        ("solve bare --from -1,0", "X,Y"),
+        ("solve bare --layout round", "odd-r"),
+        ("solve bare --scen bare", "bare: line 1"),
+    ] {
+        let (status, out, errors) = tilenav("bad", &files, args);
+        assert!(
+            status == 2 && out.is_empty() && errors.contains(cause),
+            "{args}: {errors}"
+        );
+    }
+}

@@ -1,0 +1,56 @@
+//! What the tests share.
+
+pub mod game;
+pub mod model;
+
+use bevy_tilenav::format::read_map;
+use bevy_tilenav::grid::{Diagonals, Layout, Pos};
+use bevy_tilenav::maze::Maze;
+use proptest::test_runner::{Config, RngSeed};
+use rand::RngExt;
+use rand_pcg::Pcg64;
+
+pub const LAYOUTS: [Layout; 11] = [
+    Layout::SQUARE4,
+    Layout::SQUARE8,
+    Layout::Square(Diagonals::CutOneCorner),
+    Layout::Square(Diagonals::Always),
+    Layout::Staggered(Diagonals::Never),
+    Layout::Staggered(Diagonals::AvoidCorners),
+    Layout::Axial,
+    Layout::OddR,
+    Layout::EvenR,
+    Layout::OddQ,
+    Layout::EvenQ,
+];
+
+/// Tile text with `/` between the rows.
+pub fn picture(rows: &str, layout: Layout) -> Maze {
+    read_map(&rows.replace('/', "\n"), Some(layout)).unwrap()
+}
+
+/// The same cases on every run, unless `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> Config {
+    let more = std::env::var("PROPTEST_CASES").map(|cases| cases.parse().unwrap());
+    Config {
+        cases: more.unwrap_or(cases),
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Config::default()
+    }
+}
+
+pub fn random_pos(rng: &mut Pcg64, width: u32, height: u32) -> Pos {
+    Pos::new(rng.random_range(0..width), rng.random_range(0..height))
+}
+
+/// Equal to one part in 100,000.
+#[track_caller]
+pub fn assert_close(found: impl Into<f64>, expected: f64) {
+    let found = found.into();
+    assert!(
+        (found - expected).abs() <= 1e-5 * expected,
+        "{found} is not {expected}"
+    );
+}
