@@ -35,7 +35,19 @@ struct Entry {
     next: u32,
 }
 
-/// Lowest key first, and among equal keys the newest: a radix heap in base 64.
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    head: u32,
+    least: Cost,
+}
+
+const EMPTY: Slot = Slot {
+    head: END,
+    least: Cost::MAX,
+};
+
+/// Lowest key first: a radix heap in base 64. An entry pushed with the key last popped comes out
+/// next, so a search with a perfect estimate runs straight to its goal.
 ///
 /// An entry is filed under the highest digit in which its key differs from the last key popped.
 /// That needs keys that never fall below that one, as they do not in Dijkstra's search or in A*
@@ -45,7 +57,7 @@ pub(crate) struct RadixHeap {
     /// Singly linked lists: one for each slot, and one of free entries.
     entries: Vec<Entry>,
     free: u32,
-    heads: Box<[[u32; SLOTS]; LEVELS]>,
+    slots: Box<[[Slot; SLOTS]; LEVELS]>,
     occupied: [u64; LEVELS],
     floor: Cost,
     /// Entries whose key is `floor`. A good estimate makes these common, and they need no filing.
@@ -59,7 +71,7 @@ impl Default for RadixHeap {
         Self {
             entries: Vec::new(),
             free: END,
-            heads: Box::new([[END; SLOTS]; LEVELS]),
+            slots: Box::new([[EMPTY; SLOTS]; LEVELS]),
             occupied: [0; LEVELS],
             floor: 0,
             current: Vec::new(),
@@ -71,9 +83,10 @@ impl Default for RadixHeap {
 impl RadixHeap {
     /// Empties the heap, for keys whose low `grain` bits do not count.
     pub fn reset(&mut self, grain: u32) {
-        for (heads, occupied) in self.heads.iter_mut().zip(&mut self.occupied) {
-            if std::mem::take(occupied) != 0 {
-                heads.fill(END);
+        for (slots, occupied) in self.slots.iter_mut().zip(&mut self.occupied) {
+            while *occupied != 0 {
+                slots[occupied.trailing_zeros() as usize] = EMPTY;
+                *occupied &= *occupied - 1;
             }
         }
         self.entries.clear();
@@ -91,30 +104,30 @@ impl RadixHeap {
     #[inline(always)]
     fn file(&mut self, key: Cost, index: u32) -> u32 {
         let level = ((key ^ self.floor) | 1).ilog2() / DIGIT_BITS;
-        let slot = (key >> (level * DIGIT_BITS)) as usize % SLOTS;
+        let place = (key >> (level * DIGIT_BITS)) as usize % SLOTS;
         let level = level as usize % LEVELS;
-        self.occupied[level] |= 1 << slot;
-        std::mem::replace(&mut self.heads[level][slot], index)
+        self.occupied[level] |= 1 << place;
+        let slot = &mut self.slots[level][place];
+        slot.least = slot.least.min(key);
+        std::mem::replace(&mut slot.head, index)
     }
 
-    /// Spreads the lowest slot over the levels below it, which brings the least key to level 0.
+    /// Empties the lowest slot: its least key becomes the floor, and the rest go to lower levels.
     #[inline(always)]
     fn cascade(&mut self) -> Option<()> {
         let level = self.occupied.iter().position(|&slots| slots != 0)?;
-        let slot = self.occupied[level].trailing_zeros() as usize % SLOTS;
+        let place = self.occupied[level].trailing_zeros() as usize % SLOTS;
         self.occupied[level] &= self.occupied[level] - 1;
-        let head = std::mem::replace(&mut self.heads[level][slot], END);
-
-        // Turn the list round while finding its least key, so that refiling keeps the newest first.
-        let (mut index, mut reversed) = (head, END);
-        self.floor = Cost::MAX;
-        while let Some(entry) = self.entries.get_mut(index as usize) {
-            self.floor = self.floor.min(entry.key);
-            (index, reversed) = (std::mem::replace(&mut entry.next, reversed), index);
-        }
-        while let Some(&Entry { key, next, .. }) = self.entries.get(reversed as usize) {
-            self.entries[reversed as usize].next = self.file(key, reversed);
-            reversed = next;
+        let Slot { mut head, least } = std::mem::replace(&mut self.slots[level][place], EMPTY);
+        self.floor = least;
+        while let Some(&Entry { key, node, next }) = self.entries.get(head as usize) {
+            self.entries[head as usize].next = if key == least {
+                self.current.push(node);
+                std::mem::replace(&mut self.free, head)
+            } else {
+                self.file(key, head)
+            };
+            head = next;
         }
         Some(())
     }
@@ -138,20 +151,9 @@ impl Frontier for RadixHeap {
 
     #[inline(always)]
     fn pop(&mut self) -> Option<Node> {
-        if let Some(node) = self.current.pop() {
-            return Some(node);
-        }
-        if self.occupied[0] == 0 {
+        if self.current.is_empty() {
             self.cascade()?;
         }
-        let slot = self.occupied[0].trailing_zeros() as usize % SLOTS;
-        let index = self.heads[0][slot];
-        let entry = &mut self.entries[index as usize];
-        let next = std::mem::replace(&mut entry.next, self.free);
-        self.free = index;
-        self.heads[0][slot] = next;
-        self.occupied[0] ^= u64::from(next == END) << slot;
-        self.floor = entry.key;
-        Some(entry.node)
+        self.current.pop()
     }
 }
