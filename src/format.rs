@@ -16,7 +16,7 @@ mod tile_text;
 
 pub use posts::draw_posts;
 pub use scenario::{Scenario, read_scenarios};
-pub use tile_text::tile_character;
+pub use tile_text::draw_tiles;
 
 use crate::grid::{Dirs, Grid, GridError, Layout, MAX_SIDE, Pos, TileCost};
 use crate::maze::Maze;

@@ -1,7 +1,7 @@
 //! The map as a graph: layouts, tile costs, thin walls and connected regions.
 //!
-//! Nothing here knows which way is up. A map file counts rows from the top and a tilemap from the
-//! bottom, and each uses its own coordinates unchanged.
+//! A map file counts rows from the top and a tilemap from the bottom, and each uses its own
+//! coordinates unchanged.
 
 mod cell;
 mod cost;
@@ -69,6 +69,7 @@ pub struct Grid {
     census: BTreeMap<TileCost, u32>,
     /// Every cost that the grid has held, or-ed together.
     cost_bits: u32,
+    y_up: bool,
     revision: Revision,
 }
 
@@ -103,6 +104,7 @@ impl Grid {
             shape,
             census: BTreeMap::new(),
             cost_bits: 0,
+            y_up: matches!(shape.layout(), Layout::Axial | Layout::Staggered(_)),
             revision: Revision::next(),
         };
         for pos in shape.positions() {
@@ -118,6 +120,19 @@ impl Grid {
             grid.derive_moves(node);
         }
         grid
+    }
+
+    /// Says that row 0 is drawn at the bottom, as on a tilemap.
+    #[must_use]
+    pub fn with_y_up(mut self) -> Self {
+        self.y_up = true;
+        self
+    }
+
+    /// Whether row 0 is drawn at the bottom, which decides only which hand is the left. It is at
+    /// the top unless asked, but for the axial and staggered layouts, which no file has.
+    pub fn y_up(&self) -> bool {
+        self.y_up
     }
 
     /// How the tiles are arranged.
@@ -267,6 +282,6 @@ impl Grid {
 /// Grids are equal if they hold the same map, however they came to.
 impl PartialEq for Grid {
     fn eq(&self, other: &Self) -> bool {
-        self.shape == other.shape && self.cells == other.cells
+        (self.shape, self.y_up) == (other.shape, other.y_up) && self.cells == other.cells
     }
 }

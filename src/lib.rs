@@ -18,7 +18,7 @@ pub use plugin::*;
 pub mod prelude {
     pub use crate::grid::Diagonals;
     pub use crate::plugin::*;
-    pub use crate::search::{Algorithm, NoPath};
+    pub use crate::search::{Algorithm, Hand, NoPath};
 }
 
 /// Compiles the code in the manual.

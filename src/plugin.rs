@@ -13,11 +13,11 @@ use bevy::prelude::*;
 
 pub use agent::{
     Arrived, Destination, FollowPath, NavAgent, NavAlgorithm, NavBudget, NavDiagnostics, NavPath,
-    NavStatus, PathFailed, PathFound, TileEntered,
+    NavStatus, NavWalker, PathFailed, PathFound, TileEntered,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};
-pub use draw::{DrawWalls, MazeTilemap};
+pub use draw::{DrawWalls, MazeFile, MazeSource, MazeTilemap};
 pub use error::NavError;
 pub use map::{NavBlocked, NavCost, NavGraph, NavMap, NavWalls, Tiles};
 pub use pathfinder::Pathfinder;
@@ -55,6 +55,11 @@ impl Plugin for NavPlugin {
         map::register(app, self.schedule);
         agent::register(app, self.schedule);
         draw::register(app);
+        draw::register_assets(app);
+    }
+
+    fn finish(&self, app: &mut App) {
+        draw::register_assets(app);
     }
 }
 

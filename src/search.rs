@@ -17,6 +17,7 @@
 
 mod algorithm;
 mod best_first;
+mod dead_ends;
 mod estimate;
 mod frontier;
 mod goals;
@@ -25,9 +26,10 @@ mod landmarks;
 mod navigator;
 mod searcher;
 mod solution;
+pub mod walk;
 mod watch;
 
-pub use algorithm::Algorithm;
+pub use algorithm::{Algorithm, Hand};
 pub use navigator::Navigator;
 pub use searcher::Searcher;
 pub use solution::{NoPath, Solution};

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cases;
+mod mazes;
 
 use std::error::Error;
 use std::hint::black_box;
@@ -37,7 +38,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     cases.retain(|case| case.name.contains(&args.only));
     println!("| Map | `pathfinding` | `a-star` | `auto` | Index build | Bytes a tile |");
     println!("|---|--:|--:|--:|--:|--:|");
-    cases.iter().try_for_each(compare)
+    cases.iter().try_for_each(compare)?;
+    mazes::run()
 }
 
 fn compare(case: &Case) -> Result<(), Box<dyn Error>> {

@@ -1,7 +1,7 @@
 //! Tile text: one character for each tile.
 
 use super::{Draft, FormatError, lines};
-use crate::grid::{Layout, Pos, TileCost};
+use crate::grid::{Grid, Layout, Pos, TileCost};
 use crate::maze::Maze;
 
 pub(super) fn read(text: &str, layout: Layout) -> Result<Maze, FormatError> {
@@ -20,10 +20,23 @@ pub(super) fn read(text: &str, layout: Layout) -> Result<Maze, FormatError> {
 }
 
 /// The character for a cost in tile text, which has one for blocked tiles and for 1 to 9.
-pub fn tile_character(cost: TileCost) -> Option<char> {
+fn tile_character(cost: TileCost) -> Option<char> {
     match cost.get() {
         None => Some('#'),
         Some(1.0) => Some('.'),
         Some(cost) => char::from_digit(cost as u32, 10).filter(|_| cost.fract() == 0.0),
     }
+}
+
+/// A grid as tile text, with what `mark` gives in place of a tile. Thin walls are left out, and a
+/// cost that tile text has no character for is `?`.
+pub fn draw_tiles(grid: &Grid, mark: impl Fn(Pos) -> Option<char>) -> String {
+    let mut text = String::new();
+    for pos in grid.positions() {
+        text.push(mark(pos).or(tile_character(grid.cost(pos))).unwrap_or('?'));
+        if pos.x + 1 == grid.width() {
+            text.push('\n');
+        }
+    }
+    text
 }

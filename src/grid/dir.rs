@@ -34,6 +34,10 @@ impl Dirs {
         Self(bits)
     }
 
+    pub(crate) const fn bits(self) -> u8 {
+        self.0
+    }
+
     /// Whether `dir` is in the set.
     #[inline]
     pub const fn contains(self, dir: Dir) -> bool {
@@ -54,6 +58,12 @@ impl Dirs {
     /// Whether the set holds none.
     pub const fn is_empty(self) -> bool {
         self.0 == 0
+    }
+}
+
+impl From<Dir> for Dirs {
+    fn from(dir: Dir) -> Self {
+        Self(1 << dir.index())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Cell, Dir, Grid, GridError, Node, Pos, Revision, TileCost};
+use super::{Cell, Dir, Dirs, Grid, GridError, Node, Pos, Revision, TileCost};
 
 /// One change to a [`Grid`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,9 @@ pub enum Edit {
     AddWall(Pos, Dir),
     /// Removes the thin wall on one side of a tile.
     RemoveWall(Pos, Dir),
+    /// Sets all of a tile's thin walls: [`Dirs::NONE`] opens the whole cell, and
+    /// [`Layout::sides`](super::Layout::sides) closes it.
+    Walls(Pos, Dirs),
 }
 
 /// A cell before and after an edit.
@@ -68,18 +71,31 @@ impl Grid {
         self.apply_tracked(edit).map(drop)
     }
 
+    /// Makes all of the edits, or none.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), for the first edit that is not valid.
+    pub fn apply_all(&mut self, edits: &[Edit]) -> Result<(), GridError> {
+        self.check_all(edits)?;
+        edits.iter().try_for_each(|&edit| self.apply(edit))
+    }
+
+    /// No edit makes another one valid or invalid, so a batch can be checked beforehand.
+    pub(crate) fn check_all(&self, edits: &[Edit]) -> Result<(), GridError> {
+        (edits.iter()).try_for_each(|&edit| self.check(edit).map(drop))
+    }
+
     /// The node that `edit` is about, if the edit is valid.
     fn check(&self, edit: Edit) -> Result<Node, GridError> {
-        match edit {
-            Edit::AddWall(pos, side) | Edit::RemoveWall(pos, side)
-                if !self.layout().sides().contains(side) =>
-            {
-                Err(GridError::NoSuchSide(pos))
-            }
-            Edit::Cost(pos, _) | Edit::AddWall(pos, _) | Edit::RemoveWall(pos, _) => {
-                self.shape.node(pos).ok_or(GridError::OffMap(pos))
-            }
+        let (pos, sides) = match edit {
+            Edit::Cost(pos, _) => (pos, Dirs::NONE),
+            Edit::AddWall(pos, side) | Edit::RemoveWall(pos, side) => (pos, side.into()),
+            Edit::Walls(pos, sides) => (pos, sides),
+        };
+        if !(sides - self.layout().sides()).is_empty() {
+            return Err(GridError::NoSuchSide(pos));
         }
+        self.shape.node(pos).ok_or(GridError::OffMap(pos))
     }
 
     /// Makes one edit. The change is empty if it had no effect.
@@ -100,6 +116,11 @@ impl Grid {
             Edit::Cost(_, cost) => self.write_cost(node, cost),
             Edit::AddWall(_, side) => self.write_wall(node, side, true),
             Edit::RemoveWall(_, side) => self.write_wall(node, side, false),
+            Edit::Walls(_, walls) => {
+                for side in self.layout().sides() {
+                    self.write_wall(node, side, walls.contains(side));
+                }
+            }
         }
         if self.cell(node) == change[0].before {
             return Ok(Change::new());

@@ -3,6 +3,7 @@
 mod destination;
 mod follow;
 mod footing;
+mod guide;
 mod path;
 mod plan;
 mod review;
@@ -16,6 +17,7 @@ use bevy::prelude::*;
 
 pub use destination::Destination;
 pub use follow::FollowPath;
+pub use guide::NavWalker;
 pub use path::NavPath;
 pub(crate) use plan::Planner;
 pub use plan::{NavBudget, NavDiagnostics};
@@ -52,6 +54,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
         .add_observer(destination::ask)
         .add_observer(destination::stop)
+        .add_observer(destination::drop_walker)
         .add_systems(
             schedule,
             (

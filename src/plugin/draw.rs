@@ -1,6 +1,7 @@
 //! Putting mazes on screen.
 
 mod canvas;
+mod maze_file;
 mod maze_tilemap;
 mod tileset;
 mod walls;
@@ -8,6 +9,7 @@ mod walls;
 use bevy::prelude::*;
 
 pub(crate) use canvas::{Canvas, Easel};
+pub use maze_file::{MazeFile, MazeSource};
 pub use maze_tilemap::MazeTilemap;
 pub use walls::DrawWalls;
 
@@ -22,4 +24,14 @@ pub(super) fn register(app: &mut App) {
                 .before(TransformSystems::Propagate)
                 .run_if(Easel::can_draw),
         );
+}
+
+/// Does nothing in an app that has no `AssetPlugin` yet, or in which it has already run.
+pub(super) fn register_assets(app: &mut App) {
+    let world = app.world();
+    if world.contains_resource::<AssetServer>() && !world.contains_resource::<Assets<MazeFile>>() {
+        app.init_asset::<MazeFile>()
+            .init_asset_loader::<maze_file::MazeLoader>()
+            .add_systems(PreUpdate, maze_file::spawn_sources);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// How to look for a path.
+/// How to look for a path. `docs/solvers.md` compares them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[non_exhaustive]
@@ -16,11 +16,67 @@ pub enum Algorithm {
     Dijkstra,
     /// Breadth-first search. Finds a path of the fewest steps, whatever it costs.
     Bfs,
+    /// Depth-first search. Finds some path, often a long one.
+    Dfs,
+    /// Greedy best-first search, which always tries the tile that looks nearest. Finds some path.
+    BestFirst,
+    /// Flood fill. It takes no goal, and gives [`Solution::depths`](super::Solution::depths) and
+    /// an empty path.
+    Flood,
+    /// Fills in dead ends until only routes and loops are left, and takes the fewest steps
+    /// through those.
+    DeadEndFilling,
+    /// A walker that keeps one hand on the wall. Solves any maze without loops.
+    WallFollower(Hand),
+    /// A walker that counts its turns. Reaches any goal that touches the outer wall.
+    Pledge,
+    /// A walker that marks passages. Solves any maze.
+    Tremaux,
+    /// A walker that picks a passage at random, and turns back only in a dead end.
+    RandomMouse {
+        /// The same seed gives the same walk.
+        seed: u64,
+        /// It gives up after this many steps.
+        limit: u64,
+    },
+    /// A walker that knows where the goals are, and learns the walls. Solves any maze.
+    Micromouse {
+        /// Whether it runs to and fro until its route is proven to have the fewest steps.
+        prove: bool,
+    },
+}
+
+/// The hand that a wall follower keeps on the wall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+pub enum Hand {
+    /// The left, as the map is drawn.
+    Left,
+    /// The right.
+    Right,
 }
 
 impl Algorithm {
-    /// Every algorithm.
-    pub const ALL: [Self; 4] = [Self::Auto, Self::AStar, Self::Dijkstra, Self::Bfs];
+    /// Every algorithm, as its name gives it.
+    pub const ALL: [Self; 14] = [
+        Self::Auto,
+        Self::AStar,
+        Self::Dijkstra,
+        Self::Bfs,
+        Self::Dfs,
+        Self::BestFirst,
+        Self::Flood,
+        Self::DeadEndFilling,
+        Self::WallFollower(Hand::Left),
+        Self::WallFollower(Hand::Right),
+        Self::Pledge,
+        Self::Tremaux,
+        Self::RandomMouse {
+            seed: 0,
+            limit: 1_000_000,
+        },
+        Self::Micromouse { prove: true },
+    ];
 
     /// Its name on the command line.
     pub const fn name(self) -> &'static str {
@@ -29,7 +85,29 @@ impl Algorithm {
             Self::AStar => "a-star",
             Self::Dijkstra => "dijkstra",
             Self::Bfs => "bfs",
+            Self::Dfs => "dfs",
+            Self::BestFirst => "best-first",
+            Self::Flood => "flood",
+            Self::DeadEndFilling => "dead-end-filling",
+            Self::WallFollower(Hand::Left) => "wall-follower-left",
+            Self::WallFollower(Hand::Right) => "wall-follower-right",
+            Self::Pledge => "pledge",
+            Self::Tremaux => "tremaux",
+            Self::RandomMouse { .. } => "random-mouse",
+            Self::Micromouse { .. } => "micromouse",
         }
+    }
+
+    /// Whether it sees only the tile that it stands on.
+    pub const fn is_walker(self) -> bool {
+        matches!(
+            self,
+            Self::WallFollower(_)
+                | Self::Pledge
+                | Self::Tremaux
+                | Self::RandomMouse { .. }
+                | Self::Micromouse { .. }
+        )
     }
 
     /// The algorithm with this [`name`](Self::name).

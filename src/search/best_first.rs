@@ -1,4 +1,5 @@
-//! The one search loop. A frontier, a measure and an estimate make it A*, Dijkstra's search or BFS.
+//! The one search loop. A frontier, a policy and an estimate make it A*, Dijkstra's search, BFS,
+//! DFS or greedy search.
 
 use super::estimate::Estimate;
 use super::frontier::Frontier;
@@ -7,28 +8,75 @@ use super::labels::Labels;
 use super::{Step, Watch};
 use crate::grid::{Cost, Dir, Grid, Node};
 
-/// What a search adds up along a path.
-pub(crate) trait Measure: Copy {
-    fn step(self, grid: &Grid, dir: Dir, to: Node) -> Cost;
+/// What a search adds up along a path, and when it takes a new way to a cell. The defaults count
+/// steps and keep the first way.
+pub(crate) trait Policy: Copy {
+    #[inline(always)]
+    fn step(self, _grid: &Grid, _dir: Dir, _to: Node) -> Cost {
+        1
+    }
+
+    #[inline(always)]
+    fn admits(self, labels: &Labels, node: Node, _distance: Cost) -> bool {
+        labels.get(node).is_none()
+    }
+
+    #[inline(always)]
+    fn key(self, distance: Cost, estimate: Cost) -> Cost {
+        distance + estimate
+    }
+
+    /// The distance of a cell through which the path may be traced.
+    #[inline(always)]
+    fn settled(self, labels: &Labels, node: Node) -> Option<Cost> {
+        labels.get_visited(node)
+    }
 }
 
+/// A* and Dijkstra's search.
 #[derive(Clone, Copy)]
-pub(crate) struct ByCost;
+pub(crate) struct Cheapest;
 
-impl Measure for ByCost {
+impl Policy for Cheapest {
     #[inline(always)]
     fn step(self, grid: &Grid, dir: Dir, to: Node) -> Cost {
         grid.entry_cost(to, dir)
     }
+
+    #[inline(always)]
+    fn admits(self, labels: &Labels, node: Node, distance: Cost) -> bool {
+        labels.would_improve(node, distance)
+    }
+
+    /// A cell that fits exactly into a cheapest path is on one, visited or not.
+    #[inline(always)]
+    fn settled(self, labels: &Labels, node: Node) -> Option<Cost> {
+        labels.get(node)
+    }
 }
 
+/// BFS.
 #[derive(Clone, Copy)]
-pub(crate) struct BySteps;
+pub(crate) struct FirstCome;
 
-impl Measure for BySteps {
-    #[inline(always)]
-    fn step(self, _: &Grid, _: Dir, _: Node) -> Cost {
-        1
+impl Policy for FirstCome {}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Greedy;
+
+impl Policy for Greedy {
+    fn key(self, _: Cost, estimate: Cost) -> Cost {
+        estimate
+    }
+}
+
+/// DFS: a cell belongs to whichever visit offered it last.
+#[derive(Clone, Copy)]
+pub(crate) struct LastCome;
+
+impl Policy for LastCome {
+    fn admits(self, labels: &Labels, node: Node, _: Cost) -> bool {
+        labels.get_visited(node).is_none()
     }
 }
 
@@ -57,7 +105,7 @@ impl<W: Watch> Run<'_, W> {
     pub fn go(
         self,
         frontier: &mut impl Frontier,
-        measure: impl Measure,
+        policy: impl Policy,
         estimate: &impl Estimate,
     ) -> (Progress, u64) {
         let (grid, shape) = (self.grid, self.grid.shape());
@@ -77,8 +125,9 @@ impl<W: Watch> Run<'_, W> {
             let origin = estimate.origin(node);
             for dir in grid.cell(node).exits {
                 let next = shape.step(node, dir);
-                let distance = distance + measure.step(grid, dir, next);
-                if self.labels.improve(next, distance) {
+                let distance = distance + policy.step(grid, dir, next);
+                if policy.admits(self.labels, next, distance) {
+                    self.labels.set(next, distance);
                     // A search waits mostly on memory, and mostly goes straight on.
                     let ahead = shape.step(next, dir);
                     let beyond = shape.step(ahead, dir);
@@ -86,7 +135,7 @@ impl<W: Watch> Run<'_, W> {
                     estimate.prefetch(beyond);
                     grid.prefetch(beyond);
                     self.labels.prefetch(beyond);
-                    frontier.push(distance + estimate.at(origin, dir, next), next);
+                    frontier.push(policy.key(distance, estimate.at(origin, dir, next)), next);
                     self.watch.see(|| Step::Frontier(shape.pos(next)));
                 }
             }
@@ -102,7 +151,7 @@ impl<W: Watch> Run<'_, W> {
 pub(crate) fn trace(
     grid: &Grid,
     labels: &Labels,
-    measure: impl Measure,
+    policy: impl Policy,
     goal: Node,
     trail: &mut Vec<Node>,
 ) -> Cost {
@@ -114,8 +163,8 @@ pub(crate) fn trace(
         let distance = labels.get(node);
         // Opposite directions are equally long, so the way back prices the step.
         let leads_here = |&back: &Dir| {
-            let before = labels.get(shape.step(node, back));
-            before.map(|before| before + measure.step(grid, back, node)) == distance
+            let before = policy.settled(labels, shape.step(node, back));
+            before.map(|before| before + policy.step(grid, back, node)) == distance
         };
         let entries = grid.cell(node).entries;
         if !(entries.contains(heading) && leads_here(&heading)) {

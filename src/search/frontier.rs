@@ -1,6 +1,7 @@
 //! The orders in which a search can take up tiles.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
 
 use crate::grid::{Cost, Node};
 
@@ -19,6 +20,28 @@ impl Frontier for VecDeque<Node> {
     #[inline]
     fn pop(&mut self) -> Option<Node> {
         self.pop_front()
+    }
+}
+
+/// Last in, first out, whatever the keys.
+impl Frontier for Vec<Node> {
+    fn push(&mut self, _: Cost, node: Node) {
+        self.push(node);
+    }
+
+    fn pop(&mut self) -> Option<Node> {
+        self.pop()
+    }
+}
+
+/// Lowest key first, for keys that come in any order.
+impl Frontier for BinaryHeap<Reverse<(Cost, Node)>> {
+    fn push(&mut self, key: Cost, node: Node) {
+        self.push(Reverse((key, node)));
+    }
+
+    fn pop(&mut self) -> Option<Node> {
+        self.pop().map(|Reverse((_, node))| node)
     }
 }
 
@@ -129,6 +152,8 @@ impl RadixHeap {
             };
             head = next;
         }
+        // The newest first here too, or a path would bend after its first step.
+        self.current.reverse();
         Some(())
     }
 }

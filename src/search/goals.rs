@@ -1,7 +1,7 @@
 //! The goals of one search.
 
 use super::{Navigator, NoPath};
-use crate::grid::{Node, Pos};
+use crate::grid::{Node, Pos, Shape};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Goals {
@@ -11,15 +11,19 @@ pub(crate) struct Goals {
 }
 
 impl Goals {
-    /// Keeps those of `goals` that the regions do not rule out.
-    pub fn reset(&mut self, map: &Navigator, start: Node, goals: &[Pos]) -> Result<(), NoPath> {
+    pub fn clear(&mut self, shape: &Shape) {
         for node in self.nodes.drain(..) {
             self.bits[node as usize / 64] = 0;
         }
-        let shape = map.grid().shape();
         if self.bits.len() * 64 < shape.len() {
             self.bits = vec![0; shape.len().div_ceil(64)];
         }
+    }
+
+    /// Keeps those of `goals` that the regions do not rule out.
+    pub fn reset(&mut self, map: &Navigator, start: Node, goals: &[Pos]) -> Result<(), NoPath> {
+        let shape = map.grid().shape();
+        self.clear(shape);
         let on_map = || goals.iter().filter_map(|&goal| shape.node(goal));
         let hopeful = on_map().filter(|&goal| map.may_reach(start, goal));
         self.nodes.extend(hopeful);

@@ -43,16 +43,23 @@ impl Labels {
         (value < STALE).then_some(value >> 1)
     }
 
-    /// Records `distance` and marks the cell to be visited, if it beats what is known.
+    /// As [`get`](Self::get), for a cell that has also been visited.
     #[inline(always)]
-    pub fn improve(&mut self, node: Node, distance: Cost) -> bool {
+    pub fn get_visited(&self, node: Node) -> Option<Cost> {
+        self.get(node).filter(|_| self.relative(node) & 1 == 0)
+    }
+
+    #[inline(always)]
+    pub fn would_improve(&self, node: Node, distance: Cost) -> bool {
+        2 * distance + 1 < self.relative(node)
+    }
+
+    /// Records `distance`, and marks the cell to be visited.
+    #[inline(always)]
+    pub fn set(&mut self, node: Node, distance: Cost) {
         let value = 2 * distance + 1;
-        let better = value < self.relative(node);
-        if better {
-            self.values[node as usize] = self.base + value;
-            self.written |= value;
-        }
-        better
+        self.values[node as usize] = self.base + value;
+        self.written |= value;
     }
 
     /// The distance of a reached cell, unless it has been visited since that was recorded.

@@ -50,6 +50,15 @@ impl Navigator {
         self.apply_tracked(edit).map(drop)
     }
 
+    /// Makes all of the edits, or none.
+    ///
+    /// # Errors
+    /// As [`Grid::apply_all`].
+    pub fn apply_all(&mut self, edits: &[Edit]) -> Result<(), GridError> {
+        self.grid.check_all(edits)?;
+        edits.iter().try_for_each(|&edit| self.apply(edit))
+    }
+
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<Change, GridError> {
         let change = self.grid.apply_tracked(edit)?;
         if !change.is_empty() {

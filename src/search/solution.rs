@@ -23,6 +23,15 @@ pub enum NoPath {
     /// No steps lead from the start to a goal.
     #[error("no way leads to the goal")]
     Unreachable,
+    /// A walker that follows walls has been all the way round one. A way may exist.
+    #[error("the walker has come round without meeting the goal")]
+    CameRound,
+    /// A walker has taken all the steps that it may. A way may exist.
+    #[error("the walker's steps ran out")]
+    OutOfSteps,
+    /// A game's own walker chose a direction that is not an exit.
+    #[error("the walker tried to step through a wall")]
+    IllegalStep,
 }
 
 /// The outcome of one search.
@@ -40,6 +49,10 @@ pub struct Solution {
     pub cost: f64,
     /// How many tiles the solver visited, whether or not it solved.
     pub visited: u64,
+    /// From a walker: every tile that it stood on, in order.
+    pub walk: Vec<Pos>,
+    /// From a flood fill: every tile that can be reached, with its fewest steps, nearest first.
+    pub depths: Vec<(Pos, u32)>,
 }
 
 impl Solution {
@@ -48,13 +61,16 @@ impl Solution {
         self.failure.is_none()
     }
 
-    pub(crate) fn failed(algorithm: Algorithm, failure: NoPath, visited: u64) -> Self {
+    /// A solution with no path yet.
+    pub(crate) fn new(algorithm: Algorithm, failure: Option<NoPath>, visited: u64) -> Self {
         Self {
             algorithm,
-            failure: Some(failure),
+            failure,
             path: Vec::new(),
             cost: 0.0,
             visited,
+            walk: Vec::new(),
+            depths: Vec::new(),
         }
     }
 }

@@ -95,3 +95,41 @@ fn bad_input_exits_with_2_and_the_cause() {
         );
     }
 }
+
+#[test]
+fn every_solver_solves_what_generate_writes() {
+    for (layout, _) in bevy_tilenav::grid::Layout::NAMED {
+        let args = format!("generate --size 6x5 --layout {layout} --algorithm prim --seed 4");
+        let (status, maze, grade) = tilenav("generate", &[], &args);
+        assert!(status == 0 && grade.contains("dead ends"), "{grade}");
+        assert_eq!(maze.starts_with('+'), layout == "square4");
+        let mut routes = Vec::new();
+        for algorithm in bevy_tilenav::search::Algorithm::ALL {
+            let args = format!("solve m --layout {layout} --algorithm {algorithm} --json");
+            let answer = json_lines(&tilenav("generate", &[("m", &maze)], &args).1).remove(0);
+            assert_eq!(answer["solved"], json!(true), "{args}");
+            assert_eq!(answer["walk"].is_array(), algorithm.is_walker());
+            routes.extend((!answer["depths"].is_array()).then(|| answer["path"].clone()));
+        }
+        assert!(routes.len() == 13 && routes.iter().all(|route| *route == routes[0]));
+    }
+}
+
+#[test]
+fn generate_refuses_what_it_cannot_make() {
+    for (args, cause) in [
+        ("--size 0x4", "empty"),
+        ("--size 1x1", "two rooms"),
+        ("--size 99999x2", "limit"),
+        ("--size 5000x5000 --layout odd-r", "limit"),
+        ("--size 4", "WxH"),
+        ("--size 4x4 --loops 1.5", "from 0 to 1"),
+        ("--size 4x4 --loops NaN", "from 0 to 1"),
+    ] {
+        let (status, out, errors) = tilenav("refuse", &[], &format!("generate {args}"));
+        assert!(
+            status == 2 && out.is_empty() && errors.contains(cause),
+            "{args}: {errors}"
+        );
+    }
+}

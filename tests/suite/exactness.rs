@@ -2,7 +2,6 @@
 
 use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::search::{Algorithm, Navigator, Searcher, Solution};
-use pathfinding::prelude::bfs_reach;
 use proptest::prelude::*;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -112,8 +111,7 @@ proptest! {
                     prop_assert!(map.regions_settled());
                 }
                 let start = model.any_pos(rng);
-                let next = |&pos: &Pos| model.steps(pos).into_iter().map(|step| step.0);
-                let reached: Vec<Pos> = bfs_reach(start, next).collect();
+                let reached = model.reachable(start);
                 for &pos in model.costs.keys().filter(|_| model.costs.contains_key(&start)) {
                     let same = map.region(pos) == map.region(start);
                     if reached.contains(&pos) || map.regions_settled() {

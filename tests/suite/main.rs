@@ -7,10 +7,18 @@ mod cli;
 mod exactness;
 mod files;
 mod following;
+mod generators;
 mod geometry;
 mod layers;
+mod lost_agents;
 mod manual;
+mod maze_assets;
 mod paths;
+mod playback;
 mod public_maps;
+#[cfg(feature = "serde")]
+mod saved_mazes;
+mod solvers;
 mod support;
 mod tilemaps;
+mod walkers;

@@ -8,7 +8,7 @@ use bevy_tilenav::grid::Layout;
 use bevy_tilenav::maze::Maze;
 use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
 
-use crate::support::assert_close;
+use crate::support::{assert_close, solve};
 
 pub fn folder(name: &str) -> PathBuf {
     let root = std::env::var_os("TILENAV_MAPS").expect("TILENAV_MAPS names the folder of maps");
@@ -111,5 +111,16 @@ fn micromouse() {
             assert_eq!(map.grid().path_cost(&found.path), Some(moves as f64));
             assert!(maze.goals.contains(&found.path[moves]));
         }
+    }
+}
+
+#[test]
+#[ignore = "needs TILENAV_MAPS"]
+fn walkers_and_floods_on_the_contest_mazes() {
+    for (maze, moves, reachable) in contest_mazes() {
+        let proven = solve(&maze, Algorithm::Micromouse { prove: true });
+        assert_eq!(maze.grid.path_cost(&proven.path), Some(moves as f64));
+        assert!(solve(&maze, Algorithm::Tremaux).solved());
+        assert_eq!(solve(&maze, Algorithm::Flood).visited, reachable);
     }
 }

@@ -5,9 +5,11 @@ pub mod model;
 
 use bevy_tilenav::format::read_map;
 use bevy_tilenav::grid::{Diagonals, Layout, Pos};
-use bevy_tilenav::maze::Maze;
+use bevy_tilenav::maze::{Generator, Maze, MazePlan, Playback};
+use bevy_tilenav::search::{Algorithm, Navigator, Searcher, Solution, Step};
 use proptest::test_runner::{Config, RngSeed};
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64;
 
 pub const LAYOUTS: [Layout; 11] = [
@@ -53,4 +55,28 @@ pub fn assert_close(found: impl Into<f64>, expected: f64) {
         (found - expected).abs() <= 1e-5 * expected,
         "{found} is not {expected}"
     );
+}
+
+/// A generated maze of any style, with its start and its goal.
+pub fn random_maze(rng: &mut Pcg64, layout: Layout, loops: f64) -> Maze {
+    let plan = MazePlan::new(layout, rng.random_range(2..9), rng.random_range(2..9));
+    let plan = plan.generator(*Generator::ALL.choose(rng).unwrap());
+    let plan = if rng.random() {
+        plan.wall_tiles()
+    } else {
+        plan
+    };
+    plan.seed(rng.random()).loops(loops).generate().unwrap()
+}
+
+pub fn solve(maze: &Maze, algorithm: Algorithm) -> Solution {
+    let map = Navigator::new(maze.grid.clone());
+    Searcher::default().solve(&map, algorithm, maze.start.unwrap(), &maze.goals)
+}
+
+pub fn steps_of(maze: &Maze, algorithm: Algorithm) -> Vec<Step> {
+    let (grid, start) = (&maze.grid, maze.start.unwrap());
+    let mut playback = Playback::solver(grid, algorithm, start, &maze.goals).unwrap();
+    playback.finish(grid);
+    playback.played().to_vec()
 }

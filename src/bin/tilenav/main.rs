@@ -1,5 +1,6 @@
 //! `tilenav`: checks a map, or reproduces a bug, without writing a game.
 
+mod generate;
 mod input;
 mod picture;
 mod solve;
@@ -21,6 +22,8 @@ struct Cli {
 enum Command {
     /// Finds a path on a map and draws it.
     Solve(solve::Args),
+    /// Makes a maze. Its grade goes to standard error.
+    Generate(generate::Args),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
     let mut out = BufWriter::new(io::stdout().lock());
     let result = match &cli.command {
         Command::Solve(args) => solve::run(args, &mut out),
+        Command::Generate(args) => generate::run(args, &mut out),
     };
     match result.and_then(|()| Ok(out.flush()?)) {
         Ok(()) => ExitCode::SUCCESS,

@@ -3,17 +3,22 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use bevy_tilenav::format::{draw_posts, tile_character};
+use bevy_tilenav::format::{draw_posts, draw_tiles};
 use bevy_tilenav::grid::{Grid, Layout, Pos};
+use bevy_tilenav::search::Solution;
 
 pub fn draw(
     out: &mut impl Write,
     grid: &Grid,
     start: Pos,
     goals: &[Pos],
-    route: &[Pos],
+    solution: &Solution,
 ) -> io::Result<()> {
-    let mut marks: HashMap<Pos, char> = route.iter().map(|&pos| (pos, '*')).collect();
+    let mut marks: HashMap<Pos, char> = HashMap::new();
+    let last_digit = |depth: u32| char::from(b'0' + (depth % 10) as u8);
+    marks.extend((solution.depths.iter()).map(|&(pos, depth)| (pos, last_digit(depth))));
+    marks.extend(solution.walk.iter().map(|&pos| (pos, '~')));
+    marks.extend(solution.path.iter().map(|&pos| (pos, '*')));
     marks.extend(goals.iter().map(|&pos| (pos, 'G')));
     marks.insert(start, 'S');
     let mark = |pos| marks.get(&pos).copied();
@@ -30,12 +35,13 @@ pub fn draw(
         _ => (x, y),
     };
     let mut lines: Vec<String> = Vec::new();
-    for pos in grid.positions() {
+    let tiles = draw_tiles(grid, mark).replace('\n', "");
+    for (pos, tile) in grid.positions().zip(tiles.chars()) {
         let (column, row) = place(pos);
         lines.resize(lines.len().max(row as usize + 1), String::new());
         let line = &mut lines[row as usize];
         line.extend(std::iter::repeat_n(' ', column as usize - line.len()));
-        line.push(mark(pos).or(tile_character(grid.cost(pos))).unwrap_or('?'));
+        line.push(tile);
     }
     lines.iter().try_for_each(|line| writeln!(out, "{line}"))
 }

@@ -28,6 +28,12 @@ pub struct Args {
     /// Answers each row of a scenario file instead.
     #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to"])]
     scen: Option<PathBuf>,
+    /// The random mouse's seed.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The random mouse's limit.
+    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    max_steps: u64,
     /// Prints one line of JSON for each query.
     #[arg(long)]
     json: bool,
@@ -35,10 +41,17 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
     let maze = args.map.read()?;
+    let algorithm = match args.algorithm {
+        Algorithm::RandomMouse { .. } => Algorithm::RandomMouse {
+            seed: args.seed,
+            limit: args.max_steps,
+        },
+        other => other,
+    };
     let mut searcher = Searcher::default();
     let mut solve = |map: &Navigator, start, goals: &[Pos]| {
         let started = Instant::now();
-        let solution = searcher.solve(map, args.algorithm, start, goals);
+        let solution = searcher.solve(map, algorithm, start, goals);
         (solution, started.elapsed().as_nanos() as f64 / 1e3)
     };
 
@@ -49,7 +62,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
         if args.json {
             return Ok(write_json(out, &solution, micros)?);
         }
-        picture::draw(out, map.grid(), start, &goals, &solution.path)?;
+        picture::draw(out, map.grid(), start, &goals, &solution)?;
         return Ok(writeln!(out, "{}", summary(&solution))?);
     };
 
@@ -83,7 +96,7 @@ fn ends(args: &Args, maze: &Maze) -> Result<(Pos, Vec<Pos>), Failure> {
     } else {
         args.to.clone()
     };
-    if goals.is_empty() {
+    if goals.is_empty() && args.algorithm != Algorithm::Flood {
         return Err(bad(path, "the map has no goal mark: give --to X,Y"));
     }
     let grid = &maze.grid;
@@ -101,13 +114,19 @@ fn ends(args: &Args, maze: &Maze) -> Result<(Pos, Vec<Pos>), Failure> {
 fn summary(solution: &Solution) -> String {
     let outcome = match solution.failure {
         Some(reason) => format!("no path: {reason}"),
+        None if solution.path.is_empty() => {
+            let depth = solution.depths.last().map_or(0, |deepest| deepest.1);
+            format!("depth {depth}")
+        }
         None => {
             let (cost, steps) = (solution.cost, solution.path.len().saturating_sub(1));
             format!("cost {}, {steps} steps", (cost * 100.0).round() / 100.0)
         }
     };
     let (algorithm, visited) = (solution.algorithm, solution.visited);
-    format!("{algorithm}: {outcome}, {visited} tiles visited")
+    let walked = solution.walk.len().checked_sub(1);
+    let walked = walked.map_or(String::new(), |steps| format!(", {steps} steps walked"));
+    format!("{algorithm}: {outcome}, {visited} tiles visited{walked}")
 }
 
 #[derive(serde::Serialize)]
@@ -120,6 +139,10 @@ struct Answer {
     micros: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    walk: Vec<[u32; 2]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    depths: Vec<[u32; 3]>,
 }
 
 fn write_json(out: &mut impl Write, solution: &Solution, micros: f64) -> io::Result<()> {
@@ -131,6 +154,10 @@ fn write_json(out: &mut impl Write, solution: &Solution, micros: f64) -> io::Res
         visited: solution.visited,
         micros,
         reason: solution.failure.map(|reason| reason.to_string()),
+        walk: solution.walk.iter().map(|pos| [pos.x, pos.y]).collect(),
+        depths: (solution.depths.iter())
+            .map(|&(pos, depth)| [pos.x, pos.y, depth])
+            .collect(),
     };
     serde_json::to_writer(&mut *out, &answer)?;
     writeln!(out)

@@ -5,7 +5,7 @@ use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
 use super::state::Journey;
-use super::{NavAgent, NavStatus};
+use super::{NavAgent, NavStatus, NavWalker};
 use crate::grid::Pos;
 use crate::plugin::map::{pos_of, tile_of};
 
@@ -49,11 +49,22 @@ impl From<TilePos> for Destination {
 
 /// Acts at once, so that no system sees the last request's status beside the new destination.
 pub(super) fn ask(
-    inserted: On<Insert, (Destination, NavAgent)>,
+    inserted: On<Insert, (Destination, NavAgent, NavWalker)>,
     mut agents: Query<Journey, With<Destination>>,
 ) {
     if let Ok(mut journey) = agents.get_mut(inserted.entity) {
-        journey.replan();
+        journey.start_over();
+    }
+}
+
+pub(super) fn drop_walker(
+    removed: On<Remove, NavWalker>,
+    mut agents: Query<Journey, With<Destination>>,
+) {
+    if let Ok(mut journey) = agents.get_mut(removed.entity)
+        && *journey.status != NavStatus::Idle
+    {
+        journey.start_over();
     }
 }
 

@@ -3,8 +3,9 @@
 use bevy::prelude::*;
 
 use super::footing::start_tile;
+use super::guide::Onward;
 use super::state::{Journey, JourneyItem};
-use super::{AgentState, Arrived, NavAgent, NavStatus, TileEntered};
+use super::{AgentState, Arrived, NavAgent, NavBudget, NavStatus, TileEntered};
 use crate::grid::{Pos, TileCost, cost_to_f64};
 use crate::plugin::map::{Graphs, Live, pos_of};
 
@@ -85,35 +86,47 @@ impl Leg {
     }
 }
 
+/// However little of the budget is left, each walker may do this much.
+const LEAST_WORK: u64 = 32;
+
 pub(super) fn follow_paths(
     mut agents: Query<(Journey, &NavAgent, &mut Transform, Option<&FollowPath>)>,
     graphs: Graphs,
     time: Res<Time>,
+    budget: Res<NavBudget>,
     mut commands: Commands,
 ) {
+    let mut work = budget.work / 4;
     for (mut journey, agent, mut transform, follow) in &mut agents {
-        let moving = *journey.status == NavStatus::Moving;
-        if (moving || journey.state.leg.is_some())
-            && let Some(follow) = follow
-            && let Ok(map) = graphs.placed(agent.0)
-        {
-            // `max` also turns NaN into zero.
-            let allowance = (follow.speed * time.delta_secs()).max(0.0);
-            match *journey.status {
-                // A path that has not been checked against the latest edits may lead into a wall.
-                NavStatus::Moving if journey.state.checked != Some(map.grid().revision()) => {}
-                NavStatus::Moving => walk(&mut journey, &mut transform, map, allowance),
-                NavStatus::Planning => {}
-                _ => settle(&mut journey.state, &mut transform, map, allowance),
-            }
+        if *journey.status != NavStatus::Moving && journey.state.leg.is_none() {
+            continue;
         }
-        if moving {
-            report(&mut journey, &mut commands);
+        let Ok(map) = graphs.placed(agent.0) else {
+            continue;
+        };
+        // `max` also turns NaN into zero.
+        let allowance = follow.map(|follow| (follow.speed * time.delta_secs()).max(0.0));
+        match (*journey.status, allowance) {
+            // A path that has not been checked against the latest edits may lead into a wall.
+            (NavStatus::Moving, _) if journey.state.checked != Some(map.grid().revision()) => {}
+            (NavStatus::Moving, mut allowance) => {
+                work = work.max(LEAST_WORK);
+                loop {
+                    if let Some(allowance) = &mut allowance {
+                        walk(&mut journey, &mut transform, map, allowance);
+                    }
+                    if !report(&mut journey, map, &mut work, &mut commands) {
+                        break;
+                    }
+                }
+            }
+            (NavStatus::Planning, _) | (_, None) => {}
+            (_, Some(allowance)) => settle(&mut journey.state, &mut transform, map, allowance),
         }
     }
 }
 
-fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, mut allowance: f32) {
+fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, allowance: &mut f32) {
     let (Some(current), Some(next)) = (journey.path.current(), journey.path.next()) else {
         return;
     };
@@ -132,7 +145,7 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, mu
             Leg::new(map, point, next, here)
         }
     };
-    while leg.travel(&mut allowance) {
+    while leg.travel(allowance) {
         journey.path.advance();
         let Some(next) = journey.path.next() else {
             break;
@@ -140,6 +153,11 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, mu
         leg = Leg::new(map, leg.to, pos_of(next), here);
     }
     place(&mut journey.state, transform, map, leg);
+    // A guided agent between steps is still on its way, and must keep its place if the map moves.
+    if journey.state.guide.is_some() {
+        leg.written = transform.translation.xy();
+        journey.state.leg = Some(leg);
+    }
 }
 
 /// Takes an agent that has lost its path to the centre of its tile.
@@ -165,21 +183,36 @@ fn place(state: &mut AgentState, transform: &mut Mut<Transform>, map: Live, mut 
 }
 
 /// Sends the events for the tiles reached since the last run, by `FollowPath` or by the game.
-fn report(journey: &mut JourneyItem, commands: &mut Commands) {
+/// Returns whether the path had ended and now goes on.
+fn report(journey: &mut JourneyItem, map: Live, work: &mut u64, commands: &mut Commands) -> bool {
     let (entity, behind) = (journey.entity, journey.path.behind());
-    if behind.len() == journey.state.reported {
-        return;
+    if behind.len() != journey.state.reported {
+        let state = &mut *journey.state;
+        for &tile in behind.iter().skip(state.reported) {
+            if state.entered.replace(tile) != Some(tile) {
+                commands.trigger(TileEntered { entity, tile });
+            }
+        }
+        state.reported = behind.len();
     }
-    let state = &mut *journey.state;
-    for &tile in behind.iter().skip(state.reported) {
-        if state.entered.replace(tile) != Some(tile) {
-            commands.trigger(TileEntered { entity, tile });
+    let (None, Some(tile)) = (journey.path.next(), journey.path.goal()) else {
+        return false;
+    };
+    match journey.onward(map, work) {
+        Onward::Step => return true,
+        Onward::Wait => {}
+        Onward::Arrived => {
+            let state = &mut *journey.state;
+            (state.entered, state.guide, state.leg) = (None, None, None);
+            *journey.status = NavStatus::Arrived;
+            commands.trigger(Arrived { entity, tile });
+        }
+        Onward::Failed(reason) => {
+            if let Some(searched) = &mut journey.state.searched {
+                searched.2 = Some(pos_of(tile));
+            }
+            journey.fail(reason, commands);
         }
     }
-    state.reported = behind.len();
-    if let (None, Some(tile)) = (journey.path.next(), journey.path.goal()) {
-        state.entered = None;
-        *journey.status = NavStatus::Arrived;
-        commands.trigger(Arrived { entity, tile });
-    }
+    false
 }

@@ -5,9 +5,10 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::plugin::NavError;
 use crate::plugin::map::tile_of;
-use crate::search::Solution;
+use crate::search::{NoPath, Solution};
 
-/// The tiles from a start to a goal. On an agent, it is empty while there is no path.
+/// The tiles from a start to a goal. On an agent, it is empty while there is no path, and holds
+/// one step at a time if a walker steers.
 ///
 /// [`FollowPath`](crate::FollowPath) walks it. To move an agent yourself, steer it towards
 /// [`next`](Self::next) and call [`advance`](Self::advance) when it is there. The plugin still
@@ -25,11 +26,20 @@ impl NavPath {
     pub(crate) fn new(solution: Solution) -> Result<Self, NavError> {
         match solution.failure {
             Some(reason) => Err(reason.into()),
-            None => Ok(Self {
-                tiles: solution.path.into_iter().map(tile_of).collect(),
-                reached: 1,
-                cost: solution.cost as f32,
-            }),
+            // A flood fill leads nowhere.
+            None if solution.path.is_empty() => Err(NoPath::NoGoal.into()),
+            None => {
+                let tiles = solution.path.into_iter().map(tile_of).collect();
+                Ok(Self::of(tiles, solution.cost))
+            }
+        }
+    }
+
+    pub(super) fn of(tiles: Vec<TilePos>, cost: f64) -> Self {
+        Self {
+            tiles,
+            reached: 1,
+            cost: cost as f32,
         }
     }
 

@@ -11,11 +11,12 @@ use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 
 use super::footing::{is_under_way, start_tile};
-use super::state::Journey;
+use super::guide::Guide;
+use super::state::{Journey, JourneyItem};
 use super::worker::{Answer, Request, Worker};
-use super::{Destination, NavAgent, NavAlgorithm, NavPath, NavStatus, PathFound};
+use super::{Destination, NavAgent, NavAlgorithm, NavPath, NavStatus, NavWalker, PathFound};
 use crate::plugin::NavGraph;
-use crate::plugin::map::{Graphs, Zones, pos_of, tile_of};
+use crate::plugin::map::{Graphs, Live, pos_of, tile_of};
 use crate::search::NoPath;
 
 /// How many requests a worker is dealt at a time.
@@ -79,6 +80,7 @@ type Agents<'w, 's> = Query<
             &'static NavAlgorithm,
             &'static Destination,
         )>,
+        Option<&'static NavWalker>,
     ),
     Allow<bevy::ecs::entity_disabling::Disabled>,
 >;
@@ -209,19 +211,48 @@ fn request(
     agents: &mut Agents,
     commands: &mut Commands,
 ) -> Option<Request> {
-    let (mut journey, transform, asked) = agents.get_mut(agent).ok()?;
+    let (mut journey, transform, asked, own_walker) = agents.get_mut(agent).ok()?;
     journey.state.queued = false;
     let (&NavAgent(map), &NavAlgorithm(algorithm), destination) =
         asked.filter(|_| journey.state.wants_path)?;
     let live = graphs.placed(map).ok()?;
     let start = start_tile(live, journey.state.point(transform, live.geometry));
-    journey.state.searched = Some((map, algorithm, start));
+    let before = journey.state.searched.replace((map, algorithm, start));
     journey.state.checked = Some(live.grid().revision());
     let Some(start) = start else {
         journey.fail(NoPath::StartOffMap.into(), commands);
         return None;
     };
-    journey.state.queued = true;
+
+    let same_question = before.is_some_and(|was| (was.0, was.1) == (map, algorithm));
+    let kept = journey.state.guide.take();
+    let kept = kept.filter(|guide| same_question && guide.suits(live.grid()));
+    let fresh = || {
+        Guide::new(
+            algorithm,
+            own_walker,
+            live.grid(),
+            start,
+            destination.goals(),
+        )
+    };
+    match kept.map(Ok).or_else(|| Some(fresh()?.map(Box::new))) {
+        Some(Ok(guide)) => {
+            journey.state.guide = Some(guide);
+            set_out(
+                &mut journey,
+                transform,
+                live,
+                NavPath::of(vec![tile_of(start)], 0.0),
+            );
+            return None;
+        }
+        Some(Err(reason)) => {
+            journey.fail(reason.into(), commands);
+            return None;
+        }
+        None => journey.state.queued = true,
+    }
     Some(Request {
         agent,
         map,
@@ -235,33 +266,34 @@ fn deliver(answer: Answer, graphs: &Graphs, agents: &mut Agents, commands: &mut 
     let Request {
         agent, map, start, ..
     } = answer.request;
-    let (Ok((mut journey, transform, _)), Ok(live)) = (agents.get_mut(agent), graphs.live(map))
+    let (Ok((mut journey, transform, ..)), Ok(live)) = (agents.get_mut(agent), graphs.live(map))
     else {
         return;
     };
-    (journey.state.queued, journey.state.wants_path) = (false, false);
+    journey.state.queued = false;
     journey.state.visited = answer.visited;
-    let mut path = match NavPath::new(answer.solution) {
-        Ok(path) => path,
-        Err(reason) => return journey.fail(reason, commands),
-    };
+    match NavPath::new(answer.solution) {
+        Ok(path) => {
+            commands.trigger(PathFound {
+                entity: agent,
+                goal: path.goal().unwrap_or(tile_of(start)),
+                cost: path.cost(),
+            });
+            set_out(&mut journey, transform, live, path);
+        }
+        Err(reason) => journey.fail(reason, commands),
+    }
+}
 
+fn set_out(journey: &mut JourneyItem, transform: &Transform, map: Live, mut path: NavPath) {
     let state = &mut *journey.state;
-    let point = state.point(transform, live.geometry);
-    if !is_under_way(live.geometry, point, start, path.next().map(pos_of)) {
+    let (point, start) = (state.point(transform, map.geometry), path.tiles()[0]);
+    if !is_under_way(map.geometry, point, pos_of(start), path.next().map(pos_of)) {
         path.lead_in();
     }
-    state.reported = 0;
-    state.entered.get_or_insert(tile_of(start));
-    state.zones = Zones::default();
-    for &tile in path.tiles() {
-        state.zones.add(pos_of(tile));
-    }
-    commands.trigger(PathFound {
-        entity: agent,
-        goal: path.goal().unwrap_or(tile_of(start)),
-        cost: path.cost(),
-    });
+    (state.wants_path, state.reported) = (false, 0);
+    state.entered.get_or_insert(start);
+    state.adopt(&path);
     *journey.path = path;
     journey.status.set_if_neq(NavStatus::Moving);
 }

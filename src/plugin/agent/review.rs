@@ -52,7 +52,8 @@ pub(super) fn review_agents(
                     journey.state.wants_path =
                         !same_question || moved || !failure_holds(&journey, live);
                 }
-                _ => journey.replan(),
+                _ if same_question => journey.replan(),
+                _ => journey.start_over(),
             }
             journey.state.checked = Some(live.grid().revision());
         }

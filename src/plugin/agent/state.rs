@@ -6,10 +6,11 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::follow::Leg;
+use super::guide::Guide;
 use super::{NavPath, NavStatus, PathFailed};
 use crate::grid::{Pos, Revision};
 use crate::plugin::NavError;
-use crate::plugin::map::Zones;
+use crate::plugin::map::{Zones, pos_of};
 use crate::search::Algorithm;
 
 #[derive(Component, Debug, Default)]
@@ -28,10 +29,21 @@ pub(crate) struct AgentState {
     pub(super) entered: Option<TilePos>,
     /// The stretch that `FollowPath` is moving it along, or was until the path was dropped.
     pub(super) leg: Option<Leg>,
+    pub(super) guide: Option<Box<Guide>>,
     /// From its parent's space to the world, and back.
     pub(super) parent: Option<Box<(Affine2, Affine2)>>,
     /// The tiles that its last search visited, if the overlay asked.
     pub visited: Vec<Pos>,
+}
+
+impl AgentState {
+    /// Notes where a new path goes, so that edits elsewhere need not be checked against it.
+    pub(super) fn adopt(&mut self, path: &NavPath) {
+        self.zones = Zones::default();
+        for &tile in path.tiles() {
+            self.zones.add(pos_of(tile));
+        }
+    }
 }
 
 #[derive(QueryData)]
@@ -48,12 +60,20 @@ impl JourneyItem<'_, '_> {
     pub fn halt(&mut self, status: NavStatus) {
         self.status.set_if_neq(status);
         self.path.set_if_neq(NavPath::default());
-        self.state.wants_path = false;
+        (self.state.wants_path, self.state.guide) = (false, None);
     }
 
-    pub fn replan(&mut self) {
+    /// For a new question.
+    pub fn start_over(&mut self) {
         self.halt(NavStatus::Planning);
         self.state.wants_path = true;
+    }
+
+    /// For the same question from where the agent is now. A walker keeps what it knows.
+    pub fn replan(&mut self) {
+        let guide = self.state.guide.take();
+        self.start_over();
+        self.state.guide = guide;
     }
 
     pub fn fail(&mut self, reason: NavError, commands: &mut Commands) {

@@ -1,12 +1,13 @@
 //! Spawning a maze as a tilemap.
 
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{DrawWalls, tileset};
 use crate::grid::{Dir, Layout, Pos};
 use crate::maze::Maze;
-use crate::plugin::map::is_flat_topped;
+use crate::plugin::map::{is_flat_topped, pos_of};
 use crate::plugin::{NavCost, NavMap, NavWalls};
 
 /// Turns its entity into a navigable tilemap of a [`Maze`], with its thin walls drawn.
@@ -23,8 +24,8 @@ use crate::plugin::{NavCost, NavMap, NavWalls};
 /// ```
 ///
 /// It sets the tilemap's size, type, texture, tiles and [`NavMap`], and leaves its transform and
-/// anchor to you. An app that does not render needs no `TilemapBundle`. Inserting another replaces
-/// the tiles.
+/// anchor to you. An app that does not render needs no `TilemapBundle`. Insert another to change
+/// the maze: if it has the same size, the tiles are kept and only their differences count as edits.
 ///
 /// A blocked tile has texture 0, and an open one has its cost, from 1 to 9. So retexturing a tile
 /// edits the maze. A tile of any other cost also has a [`NavCost`].
@@ -72,33 +73,39 @@ impl MazeTilemap {
     /// The type of the tilemap. Turning rows over changes which hex rows or columns are shifted.
     pub fn map_type(&self) -> TilemapType {
         use HexCoordSystem::{Column, ColumnEven, ColumnOdd, Row, RowEven, RowOdd};
-        let odd_height = self.maze.grid.height() % 2 == 1;
+        let y_up = self.maze.grid.y_up();
+        let keeps_rows = y_up || self.maze.grid.height() % 2 == 1;
         TilemapType::Hexagon(match (self.maze.grid.layout(), self.turned) {
             (Layout::Square(_), false) => return TilemapType::Square,
             (Layout::Square(_), true) => return TilemapType::Isometric(IsoCoordSystem::Diamond),
             (Layout::Staggered(_), _) => return TilemapType::Isometric(IsoCoordSystem::Staggered),
             (Layout::Axial, false) => Row,
             (Layout::Axial, true) => Column,
-            (Layout::OddR, _) if odd_height => RowOdd,
-            (Layout::EvenR, _) if !odd_height => RowOdd,
+            (Layout::OddR, _) if keeps_rows => RowOdd,
+            (Layout::EvenR, _) if !keeps_rows => RowOdd,
             (Layout::OddR | Layout::EvenR, _) => RowEven,
-            (Layout::OddQ, _) => ColumnEven,
-            (Layout::EvenQ, _) => ColumnOdd,
+            (Layout::OddQ, _) if y_up => ColumnOdd,
+            (Layout::EvenQ, _) if !y_up => ColumnOdd,
+            (Layout::OddQ | Layout::EvenQ, _) => ColumnEven,
         })
-    }
-
-    /// Whether row 0 goes at the top. Sheared layouts would not join up the same way if it did.
-    fn is_flipped(&self) -> bool {
-        !matches!(
-            self.maze.grid.layout(),
-            Layout::Staggered(_) | Layout::Axial
-        )
     }
 
     /// Where a tile of the maze is on the tilemap, whose rows count from the bottom.
     pub fn tile(&self, pos: Pos) -> TilePos {
         let flipped = (self.maze.grid.height() - 1).wrapping_sub(pos.y);
-        TilePos::new(pos.x, if self.is_flipped() { flipped } else { pos.y })
+        TilePos::new(
+            pos.x,
+            if self.maze.grid.y_up() {
+                pos.y
+            } else {
+                flipped
+            },
+        )
+    }
+
+    /// Which tile of the maze is at a place on the tilemap.
+    pub fn pos(&self, tile: TilePos) -> Pos {
+        pos_of(self.tile(pos_of(tile)))
     }
 
     /// The tile marked as the start.
@@ -116,7 +123,7 @@ impl MazeTilemap {
         let axis = Dir::new(if is_flat_topped(map_type) { 5 } else { 0 });
         let place = |side: Dir| {
             let mirrored = grid.layout().turn(axis, -(side.index() as i32));
-            if self.is_flipped() { mirrored } else { side }
+            if grid.y_up() { side } else { mirrored }
         };
         NavWalls::from_dirs(map_type, grid.walls(pos).into_iter().map(place).collect())
     }
@@ -125,32 +132,44 @@ impl MazeTilemap {
 pub(super) fn lay_tiles(
     inserted: On<Insert, MazeTilemap>,
     mazes: Query<(&MazeTilemap, Option<&Children>)>,
-    old_tiles: Query<Entity, With<TilePos>>,
+    old_tiles: Query<(Entity, &TilePos)>,
     images: Option<ResMut<Assets<Image>>>,
+    mut plain: Local<HashMap<TilemapType, Handle<Image>>>,
     mut commands: Commands,
 ) {
     let map = inserted.entity;
     let Ok((maze, children)) = mazes.get(map) else {
         return;
     };
-    // From the back, since a parent looks for the child to remove from there.
-    for tile in old_tiles.iter_many(children.into_iter().flatten().rev()) {
-        commands.entity(tile).despawn();
-    }
-
     let (grid, map_type) = (&maze.maze.grid, maze.map_type());
     let size = TilemapSize::new(grid.width(), grid.height());
     let mut storage = TileStorage::empty(size);
+    // From the back, since a parent looks for the child to remove from there.
+    for (tile, position) in old_tiles.iter_many(children.into_iter().flatten().rev()) {
+        if position.within_map_bounds(&size) && storage.get(position).is_none() {
+            storage.set(position, tile);
+        } else {
+            commands.entity(tile).despawn();
+        }
+    }
+
     for pos in grid.positions() {
         let (position, cost, walls) = (maze.tile(pos), grid.cost(pos).get(), maze.walls(pos));
         let digit = |cost: f32| (cost.round() as u32).clamp(1, tileset::TILES - 1);
-        let bundle = TileBundle {
-            position,
-            tilemap_id: TilemapId(map),
-            texture_index: TileTextureIndex(cost.map_or(MazeTilemap::BLOCKED, digit)),
-            ..default()
+        let texture_index = TileTextureIndex(cost.map_or(MazeTilemap::BLOCKED, digit));
+        let mut tile = if let Some(old) = storage.get(&position) {
+            let mut tile = commands.entity(old);
+            tile.insert((texture_index, walls)).remove::<NavCost>();
+            tile
+        } else {
+            let bundle = TileBundle {
+                position,
+                texture_index,
+                tilemap_id: TilemapId(map),
+                ..default()
+            };
+            commands.spawn((bundle, walls, ChildOf(map)))
         };
-        let mut tile = commands.spawn((bundle, walls, ChildOf(map)));
         if let Some(cost) = cost.filter(|&cost| digit(cost) as f32 != cost) {
             tile.insert(NavCost(cost));
         }
@@ -158,9 +177,11 @@ pub(super) fn lay_tiles(
     }
 
     let (image, tile_size) = maze.art.clone().unwrap_or_else(|| {
-        let image = images.map(|mut images| images.add(tileset::plain(map_type)));
-        let size = tileset::tile_size(map_type);
-        (image.unwrap_or_default(), size.as_vec2())
+        let draw = || images.map(|mut images| images.add(tileset::plain(map_type)));
+        let image = plain
+            .entry(map_type)
+            .or_insert_with(|| draw().unwrap_or_default());
+        (image.clone(), tileset::tile_size(map_type).as_vec2())
     });
     let rules = NavMap::default()
         .block(MazeTilemap::BLOCKED)

@@ -122,7 +122,7 @@ impl NavGraph {
                 (mirror.read(node, tiles), mirror.named_walls(node))
             });
             let memory_cap = mirror.blueprint.rules.memory_cap;
-            self.navigator = Some(Navigator::with_memory_cap(grid, memory_cap));
+            self.navigator = Some(Navigator::with_memory_cap(grid.with_y_up(), memory_cap));
             (self.latest, self.walls_revision) = (Edits::default(), Revision::next());
             return true;
         };

@@ -53,7 +53,7 @@ impl NavWalls {
     pub fn between(map_type: TilemapType, tile: TilePos, other: TilePos) -> Option<Self> {
         let layout = layout_of(map_type, Diagonals::Never);
         let dir = layout.direction(pos_of(tile), pos_of(other))?;
-        let walls = Self::from_dirs(map_type, Dirs::from_iter([dir]));
+        let walls = Self::from_dirs(map_type, dir.into());
         (walls != Self::NONE).then_some(walls)
     }
 

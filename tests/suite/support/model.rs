@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_tilenav::grid::{Diagonals, Dirs, Edit, Grid, Layout, Pos, TileCost};
-use pathfinding::prelude::{bfs, dijkstra};
+use pathfinding::prelude::{bfs, bfs_reach, dijkstra};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64;
@@ -54,6 +54,34 @@ impl Model {
             }
         }
         model
+    }
+
+    /// The tiles and walls of a grid that was made some other way.
+    pub fn of(grid: &Grid) -> Self {
+        let mut model = Self {
+            layout: grid.layout(),
+            width: grid.width(),
+            height: grid.height(),
+            costs: (grid.positions())
+                .filter_map(|pos| Some((pos, grid.cost(pos).get()?)))
+                .collect(),
+            walls: BTreeSet::new(),
+            palette: PALETTES[0],
+            blocked_share: 0.2,
+            wall_share: 0.3,
+        };
+        for pos in grid.positions() {
+            let behind = grid
+                .walls(pos)
+                .into_iter()
+                .filter_map(|side| grid.beside(pos, side));
+            model.walls.extend(behind.map(|other| (pos, other)));
+        }
+        model
+    }
+
+    pub fn reachable(&self, start: Pos) -> BTreeSet<Pos> {
+        bfs_reach(start, |&pos| self.steps(pos).into_iter().map(|step| step.0)).collect()
     }
 
     pub fn positions(&self) -> Vec<Pos> {

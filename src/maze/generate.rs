@@ -1,0 +1,172 @@
+//! Planning a maze.
+
+mod carve;
+mod site;
+
+use std::fmt;
+use std::sync::Arc;
+
+use rand::SeedableRng;
+use rand_pcg::Pcg64;
+
+use super::Maze;
+use crate::grid::{GridError, Layout, Pos};
+use crate::search::Watch;
+use site::Site;
+
+/// A way to carve a maze. Each gives a spanning tree of the rooms.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Generator {
+    /// Digs on until it is stuck, then backs up. Long winding passages with few dead ends.
+    #[default]
+    Backtracker,
+    /// Opens walls in random order wherever they part two regions. Many short dead ends.
+    Kruskal,
+    /// Grows outwards from one room. Direct routes and very many dead ends.
+    Prim,
+    /// Adds random walks with their loops cut out. Every possible maze is equally likely.
+    Wilson,
+}
+
+impl Generator {
+    /// Every generator.
+    pub const ALL: [Self; 4] = [Self::Backtracker, Self::Kruskal, Self::Prim, Self::Wilson];
+
+    /// Its name on the command line.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Backtracker => "backtracker",
+            Self::Kruskal => "kruskal",
+            Self::Prim => "prim",
+            Self::Wilson => "wilson",
+        }
+    }
+}
+
+/// Why a plan makes no maze.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlanError {
+    /// It would have no tiles, or too many.
+    #[error(transparent)]
+    Size(#[from] GridError),
+    /// The share of loops is not from 0 to 1.
+    #[error("the share of loops must be from 0 to 1, not {0}")]
+    Loops(f64),
+    /// The mask keeps no room.
+    #[error("the mask leaves no room")]
+    NoRooms,
+}
+
+/// What maze to make. The same plan gives the same maze on every platform.
+///
+/// The start and the goal are the first and the last room, so both touch the outer wall. If the
+/// mask parts the rooms, each part is a maze of its own, and the largest has the marks.
+#[derive(Clone)]
+#[must_use]
+pub struct MazePlan {
+    layout: Layout,
+    width: u32,
+    height: u32,
+    generator: Generator,
+    seed: u64,
+    loops: f64,
+    wall_tiles: bool,
+    mask: Arc<dyn Fn(Pos) -> bool + Send + Sync>,
+}
+
+impl fmt::Debug for MazePlan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MazePlan")
+            .field("layout", &self.layout)
+            .field("size", &(self.width, self.height))
+            .field("generator", &self.generator)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
+}
+
+impl MazePlan {
+    /// A maze of `width` by `height` rooms with thin walls and no loops, by the backtracker.
+    pub fn new(layout: Layout, width: u32, height: u32) -> Self {
+        Self {
+            layout,
+            width,
+            height,
+            generator: Generator::default(),
+            seed: 0,
+            loops: 0.0,
+            wall_tiles: false,
+            mask: Arc::new(|_| true),
+        }
+    }
+
+    /// Sets how it is carved.
+    pub fn generator(self, generator: Generator) -> Self {
+        Self { generator, ..self }
+    }
+
+    /// Sets the seed, which is 0 unless set.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Also opens this share, from 0 to 1, of the walls that are left between rooms.
+    pub fn loops(self, loops: f64) -> Self {
+        Self { loops, ..self }
+    }
+
+    /// Keeps only the rooms for which `keep` is true, given the room's column and row.
+    pub fn mask(self, keep: impl Fn(Pos) -> bool + Send + Sync + 'static) -> Self {
+        let mask = Arc::new(keep);
+        Self { mask, ..self }
+    }
+
+    /// Builds the walls of blocked tiles, with one tile between rooms and a border all round.
+    ///
+    /// On hexes, passages that meet at a sharp angle would touch, so the rooms lie on a honeycomb
+    /// and each has three ways out at most. That takes about 3 by 2 tiles a room.
+    pub fn wall_tiles(self) -> Self {
+        Self {
+            wall_tiles: true,
+            ..self
+        }
+    }
+
+    /// Makes the maze.
+    ///
+    /// # Errors
+    /// If the size or the share of loops is out of range, or the mask keeps nothing.
+    pub fn generate(&self) -> Result<Maze, PlanError> {
+        self.generate_watched(&mut ())
+    }
+
+    /// The maze before anything is carved.
+    ///
+    /// # Errors
+    /// If the size is out of range, or the mask keeps nothing.
+    pub fn uncarved(&self) -> Result<Maze, PlanError> {
+        Ok(Site::new(self)?.into_maze())
+    }
+
+    /// As [`generate`](Self::generate), telling `watch` of each step.
+    ///
+    /// # Errors
+    /// As [`generate`](Self::generate).
+    pub fn generate_watched(&self, watch: &mut impl Watch) -> Result<Maze, PlanError> {
+        if !(0.0..=1.0).contains(&self.loops) {
+            return Err(PlanError::Loops(self.loops));
+        }
+        let mut site = Site::new(self)?;
+        let rng = &mut Pcg64::seed_from_u64(self.seed);
+        match self.generator {
+            Generator::Backtracker => carve::backtracker(&mut site, rng, watch),
+            Generator::Kruskal => carve::kruskal(&mut site, rng, watch),
+            Generator::Prim => carve::prim(&mut site, rng, watch),
+            Generator::Wilson => carve::wilson(&mut site, rng, watch),
+        }
+        carve::loops(&mut site, self.loops, rng, watch);
+        Ok(site.into_maze())
+    }
+}
