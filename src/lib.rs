@@ -28,4 +28,6 @@ mod manual {
     struct Maps;
     #[doc = include_str!("../docs/agents.md")]
     struct Agents;
+    #[doc = include_str!("../docs/mazes.md")]
+    struct Mazes;
 }
