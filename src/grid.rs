@@ -1,4 +1,4 @@
-//! The map as a graph: layouts, tile costs, thin walls and connected regions.
+//! The map as a graph: layouts, tile costs, thin walls, tolls, links and connected regions.
 //!
 //! A map file counts rows from the top and a tilemap from the bottom, and each uses its own
 //! coordinates unchanged.
@@ -7,26 +7,37 @@ mod cell;
 mod cost;
 mod dir;
 mod edit;
+mod footprint;
+mod hop;
 mod layout;
+mod line;
 mod regions;
 mod revision;
 mod shape;
+mod site;
 
 use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
 pub(crate) use cell::Cell;
-pub(crate) use cost::{Cost, cost_to_f64};
+use cell::Kind;
+pub(crate) use cost::{Cost, cost_from_f32, cost_to_f64};
 pub use cost::{CostError, TileCost};
 pub use dir::{Dir, Dirs, DirsIter};
 pub(crate) use edit::Change;
 pub use edit::Edit;
+pub use footprint::Footprint;
+use hop::Extras;
+pub(crate) use hop::Hop;
+pub use hop::Toll;
 pub use layout::{Diagonals, Layout, Pos};
 pub(crate) use regions::Regions;
 pub use revision::Revision;
 pub use shape::MAX_SIDE;
+pub use shape::Wrap;
 pub(crate) use shape::{Node, Shape};
+pub(crate) use site::Site;
 
 /// Why a grid could not be made or edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -49,6 +60,9 @@ pub enum GridError {
     /// A wall was asked for in a direction in which tiles share no side.
     #[error("tile {0} has no side in that direction")]
     NoSuchSide(Pos),
+    /// The two edges that are to be joined do not fit together.
+    #[error("a side that wraps needs 3 tiles or more, and an even number of shifted hex lines")]
+    CannotWrap,
 }
 
 /// A rectangle of tiles, each with a cost to enter and thin walls on its sides.
@@ -69,6 +83,9 @@ pub struct Grid {
     census: BTreeMap<TileCost, u32>,
     /// Every cost that the grid has held, or-ed together.
     cost_bits: u32,
+    extras: Extras,
+    /// What stands on one tile of this grid covers these tiles of the one that it was made from.
+    footprint: Footprint,
     y_up: bool,
     revision: Revision,
 }
@@ -93,33 +110,62 @@ impl Grid {
         layout: Layout,
         width: u32,
         height: u32,
-        tile: impl FnMut(Pos) -> (TileCost, Dirs),
+        mut tile: impl FnMut(Pos) -> (TileCost, Dirs),
     ) -> Result<Self, GridError> {
-        Ok(Self::with_shape(Shape::new(layout, width, height)?, tile))
+        let shape = Shape::new(layout, width, height)?;
+        Ok(Self::with_shape(shape, |pos| tile(pos).into()))
     }
 
-    pub(crate) fn with_shape(shape: Shape, mut tile: impl FnMut(Pos) -> (TileCost, Dirs)) -> Self {
+    pub(crate) fn with_shape(shape: Shape, mut site: impl FnMut(Pos) -> Site) -> Self {
         let mut grid = Self {
             cells: vec![Cell::OUTSIDE; shape.len()],
             shape,
             census: BTreeMap::new(),
             cost_bits: 0,
+            extras: Extras::default(),
+            footprint: Footprint::ONE,
             y_up: matches!(shape.layout(), Layout::Axial | Layout::Staggered(_)),
             revision: Revision::next(),
         };
         for pos in shape.positions() {
-            let (cost, walls) = tile(pos);
-            let node = shape.node_inside(pos);
-            grid.cells[node as usize].inside = true;
-            grid.write_cost(node, cost);
-            for side in walls & shape.layout().sides() {
+            let (site, node) = (site(pos), shape.node_inside(pos));
+            grid.cells[node as usize].kind = Kind::Plain;
+            grid.write_cost(node, site.cost);
+            for side in site.walls & shape.layout().sides() {
                 grid.write_wall(node, side, true);
+            }
+            for &(side, toll) in &site.tolls {
+                grid.write_toll(node, side, toll);
             }
         }
         for node in shape.nodes() {
             grid.derive_moves(node);
         }
         grid
+    }
+
+    /// The same map with its opposite edges joined.
+    ///
+    /// # Errors
+    /// If a side that wraps is under 3 tiles long, or has an odd number of shifted hex lines.
+    pub fn wrapped(&self, wrap: Wrap) -> Result<Self, GridError> {
+        Ok(self.remade(self.shape.wrapped(wrap)?, |pos| self.site(pos)))
+    }
+
+    /// A grid with other tiles, and with this one's links.
+    fn remade(&self, shape: Shape, site: impl FnMut(Pos) -> Site) -> Self {
+        let mut grid = Self::with_shape(shape, site);
+        (grid.y_up, grid.footprint) = (self.y_up, self.footprint);
+        for (from, to, cost) in self.links() {
+            // The shapes have the same tiles, so it cannot fail.
+            _ = grid.apply(Edit::Link(from, to, cost));
+        }
+        grid
+    }
+
+    /// Which of its edges are joined.
+    pub fn wrap(&self) -> Wrap {
+        self.shape.wrap()
     }
 
     /// Says that row 0 is drawn at the bottom, as on a tilemap.
@@ -190,20 +236,24 @@ impl Grid {
     /// The tile next to `pos` in a direction, whether or not one can step there.
     pub fn beside(&self, pos: Pos, dir: Dir) -> Option<Pos> {
         let node = self.shape.node(pos)?;
-        let next = self.shape.step(node, dir);
-        (self.layout().dirs().contains(dir) && self.cell(next).inside).then(|| self.shape.pos(next))
+        let next = self.shape.next(node, dir);
+        (self.layout().dirs().contains(dir) && self.cell(next).is_inside())
+            .then(|| self.shape.pos(next))
     }
 
-    /// The tiles that one can step to from `pos`.
+    /// The tiles that one can step to from `pos`, links included.
     pub fn neighbours(&self, pos: Pos) -> SmallVec<[Pos; 8]> {
-        let exits = self.exits(pos).into_iter();
-        exits.filter_map(|dir| self.beside(pos, dir)).collect()
+        let hops = self
+            .shape
+            .node(pos)
+            .into_iter()
+            .flat_map(|node| self.hops_from(node));
+        hops.map(|hop| self.shape.pos(hop.to)).collect()
     }
 
     /// The cost of one step, or `None` if it cannot be taken.
     pub fn step_cost(&self, from: Pos, to: Pos) -> Option<f64> {
-        let step = self.step_between(self.shape.node(from)?, self.shape.node(to)?)?;
-        Some(cost_to_f64(step))
+        Some(cost_to_f64(self.hop_between(from, to)?.cost))
     }
 
     /// The cost of walking `path`, or `None` if one of its steps cannot be taken.
@@ -252,22 +302,6 @@ impl Grid {
         self.cell(node).cost.over(self.shape.length(dir))
     }
 
-    pub(crate) fn step_between(&self, from: Node, to: Node) -> Option<Cost> {
-        let mut exits = self.cell(from).exits.into_iter();
-        let dir = exits.find(|&dir| self.shape.step(from, dir) == to)?;
-        Some(self.entry_cost(to, dir))
-    }
-
-    /// The open tiles joined to `node` by a step in either direction.
-    #[inline]
-    pub(crate) fn ties(&self, node: Node) -> impl Iterator<Item = (Dir, Node)> {
-        let cell = self.cell(node);
-        (cell.exits | cell.entries)
-            .into_iter()
-            .map(move |dir| (dir, self.shape.step(node, dir)))
-            .filter(|&(_, next)| self.cell(next).is_open())
-    }
-
     /// How many low bits are zero in the cost of every step, and so of every path.
     pub(crate) fn grain(&self) -> u32 {
         let zeros = self.cost_bits.trailing_zeros();
@@ -282,6 +316,9 @@ impl Grid {
 /// Grids are equal if they hold the same map, however they came to.
 impl PartialEq for Grid {
     fn eq(&self, other: &Self) -> bool {
-        (self.shape, self.y_up) == (other.shape, other.y_up) && self.cells == other.cells
+        (self.shape, self.y_up, self.footprint) == (other.shape, other.y_up, other.footprint)
+            && self.cells == other.cells
+            && self.links().eq(other.links())
+            && self.tolls().eq(other.tolls())
     }
 }

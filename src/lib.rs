@@ -16,9 +16,9 @@ pub use plugin::*;
 /// What a game needs: `use bevy_tilenav::prelude::*;`.
 #[cfg(feature = "plugin")]
 pub mod prelude {
-    pub use crate::grid::Diagonals;
+    pub use crate::grid::{Diagonals, Wrap};
     pub use crate::plugin::*;
-    pub use crate::search::{Algorithm, Hand, NoPath};
+    pub use crate::search::{Algorithm, Hand, NoPath, Terms};
 }
 
 /// Compiles the code in the manual.
@@ -30,4 +30,10 @@ mod manual {
     struct Agents;
     #[doc = include_str!("../docs/mazes.md")]
     struct Mazes;
+    #[doc = include_str!("../docs/tactics.md")]
+    struct Tactics;
+    #[doc = include_str!("../docs/tower-defense.md")]
+    struct TowerDefense;
+    #[doc = include_str!("../docs/colony.md")]
+    struct Colony;
 }

@@ -5,22 +5,30 @@ mod agent;
 mod debug;
 mod draw;
 mod error;
+mod field;
 mod map;
 mod pathfinder;
+mod range;
 
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
 pub use agent::{
-    Arrived, Destination, FollowPath, NavAgent, NavAlgorithm, NavBudget, NavDiagnostics, NavPath,
-    NavStatus, NavWalker, PathFailed, PathFound, TileEntered,
+    Arrived, Destination, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBudget,
+    NavDiagnostics, NavPath, NavStatus, NavWalker, PathFailed, PathFound, TileEntered,
+    WaypointReached,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};
 pub use draw::{DrawWalls, MazeFile, MazeSource, MazeTilemap};
 pub use error::NavError;
-pub use map::{NavBlocked, NavCost, NavGraph, NavMap, NavWalls, Tiles};
+pub use field::NavField;
+pub use map::{
+    NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavObstacle, NavProfile, NavWalls,
+    OnMap, Profile, Sides, Tiles,
+};
 pub use pathfinder::Pathfinder;
+pub use range::NavRange;
 
 /// Keeps each [`NavMap`]'s graph current, plans for each [`NavAgent`] and moves it.
 ///
@@ -52,6 +60,7 @@ impl Plugin for NavPlugin {
             self.schedule,
             sets.chain().before(TransformSystems::Propagate),
         );
+        app.register_type::<NavField>();
         map::register(app, self.schedule);
         agent::register(app, self.schedule);
         draw::register(app);

@@ -17,20 +17,38 @@
 
 mod algorithm;
 mod best_first;
+mod closest;
 mod dead_ends;
 mod estimate;
+mod field;
 mod frontier;
+mod goal;
 mod goals;
 mod labels;
 mod landmarks;
+mod marks;
 mod navigator;
+mod pass;
+mod range;
+mod rings;
+mod seals;
 mod searcher;
+mod smoothing;
 mod solution;
+mod squad;
+mod terms;
 pub mod walk;
 mod watch;
 
 pub use algorithm::{Algorithm, Hand};
+pub use field::{Field, Unsettled};
+pub use goal::{Goal, Near};
 pub use navigator::Navigator;
+pub use range::Range;
+#[cfg(feature = "plugin")]
+pub(crate) use range::Visits;
 pub use searcher::Searcher;
+pub use smoothing::Smoothed;
 pub use solution::{NoPath, Solution};
+pub use terms::Terms;
 pub use watch::{Step, Watch};

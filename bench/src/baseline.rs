@@ -58,6 +58,11 @@ impl Baseline {
         Some((path, f64::from(cost) / f64::from(STRAIGHT)))
     }
 
+    /// How many tiles `dijkstra_all` reaches.
+    pub fn flood(&self, start: Pos) -> usize {
+        pathfinding::directed::dijkstra::dijkstra_all(&tile(start), |&at| self.successors(at)).len()
+    }
+
     fn successors(&self, (x, y): Tile) -> SmallVec<[(Tile, u32); 8]> {
         let steps = &self.steps[((x & 1) + 2 * (y & 1)) as usize];
         let mut successors = SmallVec::new();

@@ -1,11 +1,12 @@
 //! The maps and the questions to time.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::fs;
 use std::path::Path;
 
 use bevy_tilenav::format::{read_map, read_scenarios};
-use bevy_tilenav::grid::{Dirs, Grid, Layout, Pos, TileCost};
+use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::search::Navigator;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
@@ -99,4 +100,31 @@ fn random_queries(grid: &Grid) -> Vec<(Pos, Pos)> {
         .filter(|&(a, b)| grid.is_open(a) && map.region(a) == map.region(b))
         .take(QUERIES)
         .collect()
+}
+
+/// Seeded edits, each of which gives one random tile another of the map's costs, or blocks it.
+pub struct Editor {
+    rng: Pcg64,
+    costs: Vec<TileCost>,
+}
+
+impl Editor {
+    pub fn new(grid: &Grid) -> Self {
+        let costs = grid.positions().map(|pos| grid.cost(pos));
+        let costs: BTreeSet<TileCost> = costs.chain([TileCost::BLOCKED]).collect();
+        Self {
+            rng: Pcg64::seed_from_u64(3),
+            costs: costs.into_iter().collect(),
+        }
+    }
+
+    pub fn next(&mut self, grid: &Grid) -> Edit {
+        let pos = Pos::new(
+            self.rng.random_range(0..grid.width()),
+            self.rng.random_range(0..grid.height()),
+        );
+        let now = self.costs.partition_point(|&cost| cost < grid.cost(pos));
+        let other = now + self.rng.random_range(1..self.costs.len());
+        Edit::Cost(pos, self.costs[other % self.costs.len()])
+    }
 }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cases;
+mod fields;
 mod mazes;
 
 use std::error::Error;
@@ -39,6 +40,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("| Map | `pathfinding` | `a-star` | `auto` | Index build | Bytes a tile |");
     println!("|---|--:|--:|--:|--:|--:|");
     cases.iter().try_for_each(compare)?;
+    fields::header();
+    let weighted = |case: &&Case| {
+        case.grid
+            .cost_range()
+            .is_some_and(|(low, high)| low != high)
+    };
+    cases
+        .iter()
+        .filter(weighted)
+        .try_for_each(fields::compare)?;
     mazes::run()
 }
 
@@ -101,4 +112,11 @@ fn agree(ours: Option<f64>, theirs: Option<f64>) -> bool {
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
+}
+
+/// How long `work` takes, and what it gives.
+fn micros<T>(work: impl FnOnce() -> T) -> (f64, T) {
+    let started = Instant::now();
+    let answer = black_box(work());
+    (started.elapsed().as_secs_f64() * 1e6, answer)
 }

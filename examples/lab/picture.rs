@@ -82,6 +82,10 @@ impl Picture {
                 _ => {}
             }
         }
+        // A flood visits tiles only by giving them a depth.
+        if picture.visited == 0 && !carving {
+            picture.visited = picture.tints.len();
+        }
         picture
     }
 }

@@ -92,7 +92,14 @@ fn frame_maps(
     let mut bounds = Rect::EMPTY;
     for (map, size, &tile_size) in &maps {
         let (right, top) = (size.x.saturating_sub(1), size.y.saturating_sub(1));
-        for (x, y) in [(0, 0), (right, 0), (0, top), (right, top)] {
+        for (x, y) in [
+            (0, 0),
+            (right, 0),
+            (0, top),
+            (right, top),
+            (right, 1),
+            (1, top),
+        ] {
             if let Some(corner) = pathfinder.position_of(map, TilePos::new(x, y)) {
                 bounds = bounds.union(Rect::from_center_half_size(corner, tile_size.into()));
             }

@@ -1,9 +1,9 @@
 //! What the grid stores for a tile, and how its legal steps follow from that.
 
-use super::{Diagonals, Dir, Dirs, Grid, Node, TileCost};
+use super::{Diagonals, Dir, Dirs, Grid, Node, TileCost, Toll};
 
-/// One tile. Blocked tiles, thin walls and corner rules all end up in `exits`, which is all that
-/// a search reads.
+/// One tile. Blocked tiles, thin walls, corner rules and one-way steps all end up in `exits`,
+/// which on a plain cell is all that a search reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Cell {
     pub cost: TileCost,
@@ -12,8 +12,19 @@ pub(crate) struct Cell {
     pub exits: Dirs,
     /// The directions in which lie the tiles that can step here.
     pub entries: Dirs,
-    /// False for the padding round the map.
-    pub inside: bool,
+    pub(super) kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// The padding round the map.
+    Outside,
+    /// Each step onto or off it is a constant offset, and costs what the tile entered does.
+    Plain,
+    /// It is on an edge that wraps, or on or beside a tile with a toll.
+    Special,
+    /// A link starts or ends on it.
+    Linked,
 }
 
 impl Cell {
@@ -22,50 +33,101 @@ impl Cell {
         walls: Dirs::NONE,
         exits: Dirs::NONE,
         entries: Dirs::NONE,
-        inside: false,
+        kind: Kind::Outside,
     };
 
     #[inline]
     pub fn is_open(self) -> bool {
         !self.cost.is_blocked()
     }
+
+    pub fn is_inside(self) -> bool {
+        self.kind != Kind::Outside
+    }
+
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.kind == Kind::Plain
+    }
+
+    #[inline]
+    pub fn is_linked(self) -> bool {
+        self.kind == Kind::Linked
+    }
 }
 
 impl Grid {
-    /// Sets the exits of `node`, and the matching entries of the tiles round it.
+    /// Sets the kind and the exits of `node`, and the matching entries of the tiles round it.
     pub(super) fn derive_moves(&mut self, node: Node) {
-        let layout = self.layout();
+        let (layout, kind) = (self.layout(), self.kind_of(node));
+        self.cells[node as usize].kind = kind;
         for dir in layout.steps() {
-            let legal = self.can_step(node, dir);
-            let next = self.shape.step(node, dir);
+            let barred = kind != Kind::Plain && self.step_toll(node, dir) == Toll::BARRED;
+            let legal = !barred && self.is_clear(node, dir);
+            let next = self.next(node, dir);
             self.cells[node as usize].exits.set(dir, legal);
             let back = layout.opposite(dir);
             self.cells[next as usize].entries.set(back, legal);
         }
     }
 
+    fn kind_of(&self, node: Node) -> Kind {
+        if self.is_regular() {
+            return Kind::Plain;
+        }
+        let around = self.layout().dirs().into_iter();
+        let mut around = around.map(|dir| (self.shape.next(node, dir), self.shape.step(node, dir)));
+        if self.links_at(node).next().is_some() {
+            Kind::Linked
+        } else if self.has_toll(node)
+            || around.any(|(next, step)| next != step || self.has_toll(next))
+        {
+            Kind::Special
+        } else {
+            Kind::Plain
+        }
+    }
+
+    /// The cell that touches `node` in a direction, which may be padding.
     #[inline]
-    fn can_step(&self, node: Node, dir: Dir) -> bool {
+    pub(crate) fn next(&self, node: Node, dir: Dir) -> Node {
+        if self.cell(node).is_plain() {
+            self.shape.step(node, dir)
+        } else {
+            self.shape.next(node, dir)
+        }
+    }
+
+    /// Whether the tiles and the thin walls allow a step.
+    #[inline]
+    pub(crate) fn is_clear(&self, node: Node, dir: Dir) -> bool {
         let layout = self.layout();
-        let (from, to) = (self.cell(node), self.cell(self.shape.step(node, dir)));
+        let (from, to) = (self.cell(node), self.cell(self.next(node, dir)));
         if !to.is_open() {
             return false;
         }
         if layout.sides().contains(dir) {
             return !from.walls.contains(dir);
         }
-        let mut open_flanks = 0;
-        for side in [layout.turn(dir, 1), layout.turn(dir, -1)] {
-            // These are the four walls that can end at the corner that the step passes.
-            if from.walls.contains(side) || to.walls.contains(layout.opposite(side)) {
-                return false;
-            }
-            open_flanks += u8::from(self.cell(self.shape.step(node, side)).is_open());
-        }
-        match layout.diagonals() {
+        // These are the four walls that can end at the corner that the step passes.
+        let walled = |side| from.walls.contains(side) || to.walls.contains(layout.opposite(side));
+        !(walled(layout.turn(dir, 1)) || walled(layout.turn(dir, -1)))
+            && self.passes_corner(node, dir, |flank| self.cell(flank).is_open())
+    }
+
+    /// Whether the corner rule allows a diagonal step, given which of its flanks are open.
+    #[inline]
+    pub(crate) fn passes_corner(
+        &self,
+        node: Node,
+        dir: Dir,
+        is_open: impl Fn(Node) -> bool,
+    ) -> bool {
+        let flank = |turn| is_open(self.next(node, self.layout().turn(dir, turn)));
+        match self.layout().diagonals() {
             Diagonals::Never => false,
-            Diagonals::AvoidCorners => open_flanks == 2,
-            Diagonals::CutOneCorner => open_flanks >= 1,
+            Diagonals::AvoidCorners => flank(1) && flank(-1),
+            Diagonals::CutOneCorner => flank(1) || flank(-1),
             Diagonals::Always => true,
         }
     }

@@ -2,7 +2,8 @@
 
 /// The cost of a step or a path, in units of 2^-22.
 ///
-/// The dearest step is under 2^33 and the largest map has 2^26 tiles, so a path stays under 2^59.
+/// The dearest step is under 2^35, with every toll on it, and the largest map has 2^26 tiles, so a
+/// path stays under 2^61.
 pub(crate) type Cost = u64;
 
 const COST_BITS: u32 = 22;
@@ -16,6 +17,11 @@ pub(super) const DIAGONAL: u32 = 46_341;
 
 pub(crate) fn cost_to_f64(cost: Cost) -> f64 {
     cost as f64 / UNIT
+}
+
+/// Saturates at both ends.
+pub(crate) fn cost_from_f32(cost: f32) -> Cost {
+    (f64::from(cost) * UNIT).round() as Cost
 }
 
 /// A tile cost outside the range that [`TileCost`] holds.
@@ -56,7 +62,7 @@ impl TileCost {
     /// If it is NaN or out of range, as zero and negative costs are.
     pub fn new(cost: f32) -> Result<Self, CostError> {
         if (Self::MIN..=Self::MAX).contains(&cost) {
-            Ok(Self((f64::from(cost) * UNIT).round() as u32))
+            Ok(Self(cost_from_f32(cost) as u32))
         } else {
             Err(CostError(cost))
         }
@@ -86,9 +92,15 @@ impl TileCost {
         self.0
     }
 
+    /// What a step of this length costs, at `rate` for a straight one.
+    #[inline]
+    pub(crate) fn stretch(rate: Cost, length: u32) -> Cost {
+        (rate * Cost::from(length)) >> LENGTH_BITS
+    }
+
     /// The cost of a step of this length onto the tile.
     #[inline]
     pub(crate) fn over(self, length: u32) -> Cost {
-        (self.units() * Cost::from(length)) >> LENGTH_BITS
+        Self::stretch(self.units(), length)
     }
 }

@@ -1,8 +1,10 @@
 //! Changing a grid, and telling the indexes what changed.
 
-use smallvec::SmallVec;
+use std::cmp::Ordering;
 
-use super::{Cell, Dir, Dirs, Grid, GridError, Node, Pos, Revision, TileCost};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Cell, Dir, Dirs, Grid, GridError, Node, Pos, Revision, TileCost, Toll};
 
 /// One change to a [`Grid`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +19,11 @@ pub enum Edit {
     /// Sets all of a tile's thin walls: [`Dirs::NONE`] opens the whole cell, and
     /// [`Layout::sides`](super::Layout::sides) closes it.
     Walls(Pos, Dirs),
+    /// Sets the toll for leaving a tile through one side, or bars that step.
+    Toll(Pos, Dir, Toll),
+    /// Links the first tile to the second, one way. The cost is the whole cost of the crossing.
+    /// [`TileCost::BLOCKED`] removes the link.
+    Link(Pos, Pos, TileCost),
 }
 
 /// A cell before and after an edit.
@@ -25,6 +32,9 @@ pub(crate) struct Touched {
     pub node: Node,
     pub before: Cell,
     pub after: Cell,
+    /// Whether a toll or a link at the cell has changed for the better, and for the worse.
+    pub gained: bool,
+    pub lost: bool,
 }
 
 impl Touched {
@@ -37,17 +47,20 @@ impl Touched {
     }
 
     pub fn gained_exit(&self) -> bool {
-        !(self.after.exits - self.before.exits).is_empty()
+        self.gained || !(self.after.exits - self.before.exits).is_empty()
     }
 
     pub fn lost_step(&self) -> bool {
-        !((self.before.exits - self.after.exits) | (self.before.entries - self.after.entries))
-            .is_empty()
+        self.lost
+            || !((self.before.exits - self.after.exits)
+                | (self.before.entries - self.after.entries))
+                .is_empty()
     }
 
     /// Whether a step onto the cell is gone or dearer.
     pub fn worsened(&self) -> bool {
-        !(self.before.entries - self.after.entries).is_empty()
+        self.lost
+            || !(self.before.entries - self.after.entries).is_empty()
             || (self.before.is_open() && self.after.cost > self.before.cost)
     }
 
@@ -55,6 +68,8 @@ impl Touched {
     pub fn eased(&self) -> bool {
         self.opened()
             || self.gained_exit()
+            // Landmarks price the steps of a linked cell differently.
+            || self.before.is_linked() != self.after.is_linked()
             || (self.after.is_open() && self.after.cost < self.before.cost)
     }
 }
@@ -89,8 +104,12 @@ impl Grid {
     fn check(&self, edit: Edit) -> Result<Node, GridError> {
         let (pos, sides) = match edit {
             Edit::Cost(pos, _) => (pos, Dirs::NONE),
-            Edit::AddWall(pos, side) | Edit::RemoveWall(pos, side) => (pos, side.into()),
+            Edit::AddWall(pos, side) | Edit::RemoveWall(pos, side) | Edit::Toll(pos, side, _) => {
+                (pos, side.into())
+            }
             Edit::Walls(pos, sides) => (pos, sides),
+            Edit::Link(_, to, _) if !self.contains(to) => return Err(GridError::OffMap(to)),
+            Edit::Link(from, ..) => (from, Dirs::NONE),
         };
         if !(sides - self.layout().sides()).is_empty() {
             return Err(GridError::NoSuchSide(pos));
@@ -98,31 +117,37 @@ impl Grid {
         self.shape.node(pos).ok_or(GridError::OffMap(pos))
     }
 
+    /// The cells at both ends of every step that `edit` can alter, with its own cell first.
+    pub(crate) fn reach_of(&self, edit: Edit) -> Result<SmallVec<[Node; 9]>, GridError> {
+        let node = self.check(edit)?;
+        let mut nodes = smallvec![node];
+        if let Edit::Link(_, to, _) = edit {
+            nodes.push(self.shape.node_inside(to));
+        } else {
+            let ring = self
+                .layout()
+                .dirs()
+                .into_iter()
+                .map(|dir| self.next(node, dir));
+            nodes.extend(ring.filter(|&next| self.cell(next).is_inside()));
+            nodes.extend(self.links_at(node).map(|link| link.0));
+        }
+        Ok(nodes)
+    }
+
     /// Makes one edit. The change is empty if it had no effect.
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<Change, GridError> {
-        let node = self.check(edit)?;
-        let ring = self.layout().dirs().into_iter();
-        let mut change: Change = std::iter::once(node)
-            .chain(ring.map(|dir| self.shape.step(node, dir)))
-            .map(|node| (node, self.cell(node)))
-            .filter(|(_, cell)| cell.inside)
-            .map(|(node, before)| Touched {
-                node,
-                before,
-                after: before,
-            })
-            .collect();
-        match edit {
-            Edit::Cost(_, cost) => self.write_cost(node, cost),
-            Edit::AddWall(_, side) => self.write_wall(node, side, true),
-            Edit::RemoveWall(_, side) => self.write_wall(node, side, false),
-            Edit::Walls(_, walls) => {
-                for side in self.layout().sides() {
-                    self.write_wall(node, side, walls.contains(side));
-                }
-            }
-        }
-        if self.cell(node) == change[0].before {
+        let untouched = |node| Touched {
+            node,
+            before: self.cell(node),
+            after: self.cell(node),
+            gained: false,
+            lost: false,
+        };
+        let mut change: Change = self.reach_of(edit)?.into_iter().map(untouched).collect();
+        let Touched { node, before, .. } = change[0];
+        let trend = self.write(node, edit);
+        if trend.is_eq() && self.cell(node) == before {
             return Ok(Change::new());
         }
         for touched in &change {
@@ -130,9 +155,49 @@ impl Grid {
         }
         for touched in &mut change {
             touched.after = self.cell(touched.node);
+            (touched.gained, touched.lost) = (trend.is_lt(), trend.is_gt());
         }
         self.revision = Revision::next();
         Ok(change)
+    }
+
+    /// Returns whether tolls or links have become dearer or cheaper, which the cells do not show.
+    fn write(&mut self, node: Node, edit: Edit) -> Ordering {
+        let price = |cost: TileCost| (cost.is_blocked(), cost);
+        match edit {
+            Edit::Cost(_, cost) => {
+                let before = self.cell(node);
+                self.write_cost(node, cost);
+                if before.is_linked() {
+                    return cost.is_blocked().cmp(&before.cost.is_blocked());
+                }
+            }
+            Edit::AddWall(_, side) => self.write_wall(node, side, true),
+            Edit::RemoveWall(_, side) => self.write_wall(node, side, false),
+            Edit::Walls(_, walls) => {
+                for side in self.layout().sides() {
+                    self.write_wall(node, side, walls.contains(side));
+                }
+            }
+            Edit::Toll(_, side, toll) => {
+                let toll = if toll == Toll::Extra(TileCost::BLOCKED) {
+                    Toll::Barred
+                } else {
+                    toll
+                };
+                let before = self.toll_at(node, side);
+                self.write_toll(node, side, toll);
+                return toll.cmp(&before);
+            }
+            Edit::Link(from, to, _) if from == to => {}
+            Edit::Link(_, to, cost) => {
+                let to = self.shape.node_inside(to);
+                let before = self.link_cost(node, to);
+                self.write_link(node, to, cost);
+                return price(cost).cmp(&price(before));
+            }
+        }
+        Ordering::Equal
     }
 
     pub(super) fn write_cost(&mut self, node: Node, cost: TileCost) {
@@ -150,7 +215,7 @@ impl Grid {
     }
 
     pub(super) fn write_wall(&mut self, node: Node, side: Dir, present: bool) {
-        let (other, back) = (self.shape.step(node, side), self.layout().opposite(side));
+        let (other, back) = (self.shape.next(node, side), self.layout().opposite(side));
         self.cells[node as usize].walls.set(side, present);
         self.cells[other as usize].walls.set(back, present);
     }

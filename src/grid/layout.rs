@@ -147,8 +147,7 @@ impl Layout {
 
     /// The direction from a tile to one that touches it.
     pub fn direction(self, from: Pos, to: Pos) -> Option<Dir> {
-        let ([u, v], [to_u, to_v]) = (self.to_lattice(from), self.to_lattice(to));
-        let delta = [to_u.wrapping_sub(u), to_v.wrapping_sub(v)];
+        let delta = self.difference(from, to);
         self.dirs()
             .into_iter()
             .find(|&dir| self.delta(dir) == delta)
@@ -161,6 +160,18 @@ impl Layout {
         } else {
             SQUARE_STEPS[dir.index()]
         }
+    }
+
+    /// The squared length of a lattice difference, in steps.
+    pub(crate) fn length_squared(self, [u, v]: [i32; 2]) -> i64 {
+        let (u, v) = (i64::from(u), i64::from(v));
+        u * u + v * v + if self.is_hex() { u * v } else { 0 }
+    }
+
+    /// The lattice difference from one tile to another.
+    pub(crate) fn difference(self, from: Pos, to: Pos) -> [i32; 2] {
+        let ([u, v], [to_u, to_v]) = (self.to_lattice(from), self.to_lattice(to));
+        [to_u.wrapping_sub(u), to_v.wrapping_sub(v)]
     }
 
     /// Coordinates in which a direction is the same difference everywhere.

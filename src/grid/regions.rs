@@ -72,7 +72,21 @@ impl Regions {
         }
         // With `sweep_at` zero, this flattens the forest.
         regions.maintain(grid, u64::MAX);
+        regions.compact();
         regions
+    }
+
+    /// Renumbers a flat forest, so that a maze does not keep a label for every other tile.
+    fn compact(&mut self) {
+        let mut renamed = vec![NONE; self.sets.len()];
+        (self.sets, self.free) = (vec![Set::default()], Vec::new());
+        for node in 0..self.labels.len() {
+            let old = self.labels[node] as usize;
+            if old != NONE as usize && renamed[old] == NONE {
+                renamed[old] = self.new_label();
+            }
+            self.labels[node] = renamed[old];
+        }
     }
 
     /// The region of an open cell.
@@ -176,7 +190,7 @@ impl Regions {
     /// Puts an open cell in one region with all the labelled cells that it is tied to.
     fn join(&mut self, grid: &Grid, node: Node) {
         let mut region = self.of(node);
-        for (_, next) in grid.ties(node) {
+        for next in grid.ties(node) {
             region = match (region, self.of(next)) {
                 (Some(a), Some(b)) if a != b => Some(self.unite(a, b).0),
                 (a, b) => a.or(b),
@@ -241,7 +255,7 @@ impl Regions {
         if self.set(region).waiting == 1 {
             return 1;
         }
-        for (_, next) in grid.ties(node) {
+        for next in grid.ties(node) {
             match self.group(next) {
                 None => {
                     self.labels[next as usize] = group;
@@ -308,7 +322,7 @@ fn connected_within(grid: &Grid, change: &Change, ends: &[Node]) -> bool {
     let mut reached: SmallVec<[Node; 9]> = ends.iter().copied().take(1).collect();
     let mut done = 0;
     while let Some(&node) = reached.get(done) {
-        for (_, next) in grid.ties(node) {
+        for next in grid.ties(node) {
             if !reached.contains(&next) && change.iter().any(|touched| touched.node == next) {
                 reached.push(next);
             }

@@ -13,9 +13,31 @@ pub const MAX_SIDE: u32 = 8192;
 /// An index into the arrays that hold one value for each cell.
 pub(crate) type Node = u32;
 
+/// Which opposite edges of a map are joined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+pub enum Wrap {
+    /// Neither pair.
+    #[default]
+    None,
+    /// The first column and the last.
+    X,
+    /// The first row and the last.
+    Y,
+    /// Both pairs.
+    Both,
+}
+
+impl Wrap {
+    pub(crate) fn axes(self) -> [bool; 2] {
+        [Self::X, Self::Y].map(|axis| self == axis || self == Self::Both)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     layout: Layout,
+    wrap: Wrap,
     width: u32,
     height: u32,
     /// Lines are columns, not rows. The axis that a hex layout shifts must run along the lines.
@@ -55,6 +77,7 @@ impl Shape {
         }
         Ok(Self {
             layout,
+            wrap: Wrap::None,
             width,
             height,
             by_column,
@@ -65,6 +88,24 @@ impl Shape {
             offsets,
             lengths,
         })
+    }
+
+    pub fn wrapped(self, wrap: Wrap) -> Result<Self, GridError> {
+        let shifted = [
+            matches!(self.layout, Layout::OddQ | Layout::EvenQ),
+            matches!(self.layout, Layout::OddR | Layout::EvenR),
+        ];
+        let fits = |axis: usize, side: u32| {
+            !wrap.axes()[axis] || (side >= 3 && (!shifted[axis] || side.is_multiple_of(2)))
+        };
+        let fit = fits(0, self.width) && fits(1, self.height);
+        fit.then_some(Self { wrap, ..self })
+            .ok_or(GridError::CannotWrap)
+    }
+
+    #[inline]
+    pub fn wrap(&self) -> Wrap {
+        self.wrap
     }
 
     #[inline]
@@ -121,6 +162,40 @@ impl Shape {
         self.layout.to_lattice(self.pos(node))
     }
 
+    /// The tile at a lattice difference from `pos`, round any edge that wraps.
+    pub fn shift(&self, pos: Pos, [du, dv]: [i32; 2]) -> Option<Pos> {
+        let [u, v] = self.layout.to_lattice(pos);
+        let at = (self.layout).to_offset([u.wrapping_add(du), v.wrapping_add(dv)]);
+        let fold = |axis: usize, side: u32| match self.wrap.axes()[axis] {
+            true => at[axis].rem_euclid(side.cast_signed()).cast_unsigned(),
+            false => at[axis].cast_unsigned(),
+        };
+        let pos = Pos::new(fold(0, self.width), fold(1, self.height));
+        self.node(pos).map(|_| pos)
+    }
+
+    /// The shortest lattice difference from one tile to another, round any edge that wraps.
+    pub fn shortest_line(&self, from: Pos, to: Pos) -> [i32; 2] {
+        let laps = |axis: usize, side: u32| {
+            let count = if self.wrap.axes()[axis] { 3 } else { 1 };
+            [0, side, side.wrapping_neg()].into_iter().take(count)
+        };
+        let image = |x, y| Pos::new(to.x.wrapping_add(x), to.y.wrapping_add(y));
+        let images =
+            laps(0, self.width).flat_map(|x| laps(1, self.height).map(move |y| image(x, y)));
+        let lines = images.map(|to| self.layout.difference(from, to));
+        (lines.min_by_key(|&line| self.layout.length_squared(line))).unwrap_or_default()
+    }
+
+    /// As [`step`](Self::step), round any edge that wraps. `node` is not padding.
+    #[inline]
+    pub fn next(&self, node: Node, dir: Dir) -> Node {
+        let wrapped =
+            (self.wrap != Wrap::None).then(|| self.shift(self.pos(node), self.layout.delta(dir)));
+        (wrapped.flatten()).map_or(self.step(node, dir), |pos| self.node_inside(pos))
+    }
+
+    /// The cell that touches `node` in a direction, if the map did not wrap.
     #[inline]
     pub fn step(&self, node: Node, dir: Dir) -> Node {
         node.wrapping_add_signed(self.offsets[dir.index()])

@@ -5,7 +5,9 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Maze;
-use crate::grid::{Diagonals, Dirs, Grid, GridError, Layout, Pos, Shape, TileCost};
+use crate::grid::{
+    Diagonals, Dir, Dirs, Edit, Grid, GridError, Layout, Pos, Shape, TileCost, Toll, Wrap,
+};
 
 const VERSION: u32 = 1;
 
@@ -58,6 +60,11 @@ struct Saved {
     costs: Vec<f32>,
     /// Row by row. Bit n is a wall in direction n.
     walls: Vec<u8>,
+    /// Along x and along y.
+    wraps: [bool; 2],
+    /// A tile, a direction and the extra cost. 0 bars the step.
+    tolls: Vec<([u32; 2], u8, f32)>,
+    links: Vec<([u32; 2], [u32; 2], f32)>,
 }
 
 impl Serialize for Maze {
@@ -77,6 +84,20 @@ impl Serialize for Maze {
                 .map(|pos| grid.cost(pos).get().unwrap_or(0.0))
                 .collect(),
             walls: tiles().map(|pos| grid.walls(pos).bits()).collect(),
+            wraps: grid.wrap().axes(),
+            tolls: (grid.tolls())
+                .map(|(pos, side, toll)| {
+                    let extra = if let Toll::Extra(extra) = toll {
+                        extra.get()
+                    } else {
+                        None
+                    };
+                    ([pos.x, pos.y], side.index() as u8, extra.unwrap_or(0.0))
+                })
+                .collect(),
+            links: (grid.links())
+                .map(|(from, to, cost)| ([from.x, from.y], [to.x, to.y], cost.get().unwrap_or(0.0)))
+                .collect(),
         };
         saved.serialize(serializer)
     }
@@ -96,7 +117,11 @@ impl Saved {
         let layout = layout
             .ok_or_else(|| format!("unknown layout {:?}", self.layout))?
             .1;
-        let shape = Shape::new(layout, self.width, self.height)?;
+        let wrap = [Wrap::X, Wrap::Y, Wrap::Both]
+            .into_iter()
+            .find(|wrap| wrap.axes() == self.wraps);
+        let shape =
+            Shape::new(layout, self.width, self.height)?.wrapped(wrap.unwrap_or_default())?;
         let (tiles, costs, walls) = (self.width * self.height, self.costs.len(), self.walls.len());
         if [costs, walls] != [tiles as usize; 2] {
             return Err(format!("{tiles} tiles, but {costs} costs and {walls} walls").into());
@@ -115,7 +140,23 @@ impl Saved {
             let pos = Pos::new(x, y);
             shape.node(pos).map(|_| pos).ok_or(GridError::OffMap(pos))
         };
-        let grid = Grid::with_shape(shape, |pos| cells[(pos.y * self.width + pos.x) as usize]);
+        let mut grid = Grid::with_shape(shape, |pos| {
+            cells[(pos.y * self.width + pos.x) as usize].into()
+        });
+        for (tile, side, extra) in self.tolls {
+            let extra = (extra != 0.0).then(|| TileCost::new(extra)).transpose()?;
+            if side >= 8 {
+                return Err(GridError::NoSuchSide(mark(tile)?).into());
+            }
+            grid.apply(Edit::Toll(
+                mark(tile)?,
+                Dir::new(side),
+                extra.map_or(Toll::Barred, Toll::Extra),
+            ))?;
+        }
+        for (from, to, cost) in self.links {
+            grid.apply(Edit::Link(mark(from)?, mark(to)?, TileCost::new(cost)?))?;
+        }
         Ok(Maze {
             grid: if self.y_up { grid.with_y_up() } else { grid },
             start: self.start.map(mark).transpose()?,

@@ -4,8 +4,10 @@ mod destination;
 mod follow;
 mod footing;
 mod guide;
+mod leg;
 mod path;
 mod plan;
+mod request;
 mod review;
 mod state;
 mod status;
@@ -15,6 +17,7 @@ use bevy::diagnostic::{Diagnostic, RegisterDiagnostic};
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
+pub(crate) use destination::Aim;
 pub use destination::Destination;
 pub use follow::FollowPath;
 pub use guide::NavWalker;
@@ -22,7 +25,9 @@ pub use path::NavPath;
 pub(crate) use plan::Planner;
 pub use plan::{NavBudget, NavDiagnostics};
 pub(crate) use state::AgentState;
-pub use status::{Arrived, NavStatus, PathFailed, PathFound, TileEntered};
+pub use status::{
+    Arrived, LinkEntered, NavStatus, PathFailed, PathFound, TileEntered, WaypointReached,
+};
 
 use super::NavSystems;
 use crate::search::Algorithm;
@@ -54,11 +59,16 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
         .add_observer(destination::ask)
         .add_observer(destination::stop)
-        .add_observer(destination::drop_walker)
+        .add_observer(destination::drop_option)
         .add_systems(
             schedule,
             (
-                (footing::note_parents, review::review_agents, plan::plan)
+                (
+                    footing::note_parents,
+                    super::field::keep_fields_up,
+                    review::review_agents,
+                    plan::plan,
+                )
                     .chain()
                     .in_set(NavSystems::Plan),
                 follow::follow_paths.in_set(NavSystems::Follow),

@@ -1,6 +1,7 @@
 //! The live overlay.
 
 mod agents;
+mod routes;
 mod tiles;
 mod view;
 
@@ -73,6 +74,12 @@ pub struct NavDebug {
     pub visited: bool,
     /// Why an agent has failed or is waiting, in words. On by default.
     pub failures: bool,
+    /// Links, one-way steps and tolls. On by default.
+    pub links: bool,
+    /// Each [`NavRange`](crate::NavRange) that is on an entity, in blue. On by default.
+    pub ranges: bool,
+    /// Each [`NavField`](crate::NavField), as arrows. On by default.
+    pub fields: bool,
 }
 
 impl Default for NavDebug {
@@ -86,6 +93,9 @@ impl Default for NavDebug {
             paths: true,
             visited: false,
             failures: true,
+            links: true,
+            ranges: true,
+            fields: true,
         }
     }
 }

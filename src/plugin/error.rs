@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use crate::grid::{CostError, GridError, MAX_SIDE};
-use crate::search::NoPath;
+use crate::search::{NoPath, Unsettled};
 
 /// Why there is no path.
 ///
@@ -39,6 +39,22 @@ pub enum NavError {
     /// The map's grid size or scale is zero or not finite, so no position is on any tile.
     #[error("the map's grid size or transform leaves its tiles no area")]
     FlatMap,
+    /// A side that wraps is under 3 tiles long, or crosses an odd number of shifted hex lines.
+    #[error("the map's edges do not fit together, so it cannot wrap")]
+    CannotWrap,
+    /// The map's [`NavMap`](crate::NavMap) has no profile of the name given.
+    #[error("the map has no profile of that name")]
+    NoSuchProfile,
+    /// The entity to chase is gone or has no `Transform`, or the one to follow has no
+    /// [`NavField`](crate::NavField).
+    #[error("the target is gone")]
+    TargetGone,
+    /// The field is for another map or profile, or itself leads along a field.
+    #[error("the field is for another map or profile")]
+    WrongField,
+    /// The field is not yet built or repaired as far as this tile. Agents wait, and do not fail.
+    #[error("the field is not up to date yet")]
+    FieldNotReady,
 }
 
 impl From<GridError> for NavError {
@@ -46,7 +62,14 @@ impl From<GridError> for NavError {
         match error {
             GridError::Empty => Self::EmptyMap,
             GridError::TooLarge { .. } => Self::MapTooLarge,
+            GridError::CannotWrap => Self::CannotWrap,
             _ => NoPath::GoalOffMap.into(),
         }
+    }
+}
+
+impl From<Unsettled> for NavError {
+    fn from(_: Unsettled) -> Self {
+        Self::FieldNotReady
     }
 }

@@ -1,21 +1,32 @@
 //! From tilemaps to graphs.
 
+mod edits;
 mod geometry;
 mod graph;
 mod layers;
+mod link;
 mod mirror;
+mod obstacle;
+mod profile;
 mod rules;
+mod sheet;
+mod sides;
 mod sync;
 mod tile;
 
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
+pub(crate) use edits::Zones;
 pub(crate) use geometry::{Geometry, Placements, is_flat_topped, pos_of, tile_of};
 pub use graph::NavGraph;
-pub(crate) use graph::{Graphs, Live, Zones};
+pub(crate) use graph::{Graphs, Live};
+pub use link::NavLink;
+pub use obstacle::NavObstacle;
+pub use profile::{NavProfile, OnMap, Profile};
 pub use rules::{NavMap, Tiles};
-pub use tile::{NavBlocked, NavCost, NavWalls};
+pub use sides::Sides;
+pub use tile::{NavBlocked, NavCost, NavExits, NavWalls};
 
 use super::NavSystems;
 
@@ -24,13 +35,21 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavBlocked>()
         .register_type::<NavCost>()
         .register_type::<NavWalls>()
+        .register_type::<NavExits>()
+        .register_type::<NavLink>()
+        .register_type::<NavObstacle>()
+        .register_type::<NavProfile>()
         .init_resource::<sync::TileIndex>()
         .add_observer(sync::note_removal)
         .add_observer(sync::note_disabling)
         .add_observer(sync::drop_graph)
         .add_systems(
             schedule,
-            (layers::survey_layers, sync::sync_tiles)
+            (
+                layers::survey_layers,
+                obstacle::place_obstacles,
+                sync::sync_tiles,
+            )
                 .chain()
                 .in_set(NavSystems::Sync),
         );

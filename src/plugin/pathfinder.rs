@@ -4,14 +4,18 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::map::{Graphs, pos_of, tile_of};
-use super::{Destination, NavError, NavGraph, NavPath};
-use crate::search::{Algorithm, Searcher};
+use super::agent::Aim;
+use super::field::Fields;
+use super::map::{Graphs, Live, pos_of, tile_of};
+use super::{Destination, NavError, NavGraph, NavPath, NavRange, OnMap};
+use crate::grid::Pos;
+use crate::search::{Algorithm, Goal, NoPath, Searcher, Terms};
 
 /// Answers questions about any map at once, outside the frame budget.
 ///
 /// It sees each map as of the last [`NavSystems::Sync`](crate::NavSystems::Sync). It reads no
-/// `Transform`, so a system can use it while moving things.
+/// `Transform`, so a system can use it while moving things. It finds a [`Destination::entity`] by
+/// its `GlobalTransform`. Wherever it takes a map, `(map, "boat")` asks for a profile.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -27,17 +31,20 @@ use crate::search::{Algorithm, Searcher};
 #[derive(SystemParam)]
 pub struct Pathfinder<'w, 's> {
     graphs: Graphs<'w, 's>,
+    fields: Fields<'w, 's>,
+    places: Query<'w, 's, &'static GlobalTransform>,
     searcher: Local<'s, Searcher>,
 }
 
 impl Pathfinder<'_, '_> {
-    /// A cheapest path to a tile or to any other [`Destination`].
+    /// A cheapest path to a tile or to any other [`Destination`]. Waypoints give one path through
+    /// them all, and a patrol gives one lap.
     ///
     /// # Errors
     /// If there is none, with the reason.
-    pub fn path(
+    pub fn path<'a>(
         &mut self,
-        map: Entity,
+        map: impl Into<OnMap<'a>>,
         from: TilePos,
         to: impl Into<Destination>,
     ) -> Result<NavPath, NavError> {
@@ -48,27 +55,165 @@ impl Pathfinder<'_, '_> {
     ///
     /// # Errors
     /// If it finds none, with the reason.
-    pub fn path_with(
+    pub fn path_with<'a>(
         &mut self,
-        map: Entity,
+        map: impl Into<OnMap<'a>>,
         from: TilePos,
         to: impl Into<Destination>,
         algorithm: Algorithm,
     ) -> Result<NavPath, NavError> {
-        let navigator = self.graphs.live(map)?.navigator;
-        let (from, to) = (pos_of(from), to.into());
-        NavPath::new(self.searcher.solve(navigator, algorithm, from, to.goals()))
+        let (map, to) = (self.graphs.live(map)?, to.into());
+        let mut search = |from: TilePos, goal: &Goal| {
+            let found = self
+                .searcher
+                .seek(map.navigator, algorithm, pos_of(from), goal);
+            NavPath::new(found, to.smooth.then_some((map.grid(), &goal.terms)))
+        };
+        match to.aim {
+            Aim::Field { field, flee } => {
+                let mut tiles = vec![pos_of(from)];
+                if !map.grid().contains(tiles[0]) {
+                    return Err(NoPath::StartOffMap.into());
+                }
+                while let Some(next) =
+                    self.fields
+                        .step(field, map, tiles[tiles.len() - 1], flee, to.goal.limit)?
+                {
+                    tiles.push(next);
+                }
+                let cost = map.grid().path_cost(&tiles).unwrap_or_default();
+                Ok(NavPath::of(tiles, cost))
+            }
+            Aim::Waypoints { patrol, .. } if !to.goal.targets.is_empty() => {
+                let (mut path, mut goal) = (NavPath::default(), to.goal.clone());
+                for nth in (0..to.goal.targets.len()).chain(patrol.then_some(0)) {
+                    goal.targets = [to.goal.targets[nth]].into();
+                    path.append(search(path.goal().unwrap_or(from), &goal)?, nth);
+                }
+                Ok(path)
+            }
+            _ => search(from, &goal_now(&to, map, &self.places)?),
+        }
     }
 
-    /// The tile at a world position, if the map is ready and the position is on it.
-    pub fn tile_at(&self, map: Entity, world: Vec2) -> Option<TilePos> {
+    /// Whether any path leads from one tile to another. Where all steps are two-way, that is a
+    /// look-up. False if the map is not ready.
+    pub fn reaches<'a>(&mut self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
+        let map = self.graphs.live(map);
+        map.is_ok_and(|map| {
+            self.searcher
+                .reaches(map.navigator, pos_of(from), pos_of(to))
+        })
+    }
+
+    /// Whether the line between two tiles' centres is free of blocked tiles and thin walls. It is
+    /// the same both ways, and either end may be blocked. False if the map is not ready.
+    ///
+    /// To see across water, ask for a profile in which only what is opaque is blocked.
+    pub fn sees<'a>(&self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
+        (self.graphs.live(map)).is_ok_and(|map| map.grid().sees(pos_of(from), pos_of(to)))
+    }
+
+    /// Everywhere that one can go for `budget`, with the cost and the path to each tile.
+    ///
+    /// # Errors
+    /// If the map is not ready, the start is off it, or a cost is out of range.
+    pub fn range<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        from: TilePos,
+        budget: f32,
+        terms: &Terms,
+    ) -> Result<NavRange, NavError> {
+        let on = map.into();
+        let range =
+            (self.searcher).range(self.graphs.live(on)?.navigator, pos_of(from), budget, terms)?;
+        Ok(NavRange { map: on.map, range })
+    }
+
+    /// Cuts a path into the fewest turns that each cost `budget` at most, and gives the tiles
+    /// entered in each.
+    ///
+    /// # Errors
+    /// If the map is not ready, or with [`NoPath::OverLimit`] if some stretch fits in no turn.
+    pub fn turns<'a, 'p>(
+        &self,
+        map: impl Into<OnMap<'a>>,
+        path: &'p NavPath,
+        budget: f32,
+        terms: &Terms,
+    ) -> Result<Vec<&'p [TilePos]>, NavError> {
+        let tiles: Vec<Pos> = path.tiles().iter().copied().map(pos_of).collect();
+        let ends = terms
+            .turns(self.graphs.live(map)?.grid(), &tiles, budget)
+            .ok_or(NoPath::OverLimit)?;
+        let starts = std::iter::once(&0).chain(&ends);
+        Ok(starts
+            .zip(&ends)
+            .map(|(start, &end)| &path.tiles()[start + 1..=end])
+            .collect())
+    }
+
+    /// Every tile that would leave no path if it alone were blocked.
+    ///
+    /// To try several at once, and see the route that would be left, ask for a
+    /// [`path`](Self::path) [`under`](Destination::under) terms that block them.
+    ///
+    /// # Errors
+    /// If there is no path as it is.
+    pub fn seals<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        from: TilePos,
+        to: impl Into<Destination>,
+    ) -> Result<Vec<TilePos>, NavError> {
+        let map = self.graphs.live(map)?;
+        let goal = goal_now(&to.into(), map, &self.places)?;
+        let seals = self.searcher.seals(map.navigator, pos_of(from), &goal)?;
+        Ok(seals.into_iter().map(tile_of).collect())
+    }
+
+    /// Gives each of a squad its own tile among those that a destination allows, such as
+    /// `Destination::from(target).beside()`. As many as possible get one, at the least total cost.
+    ///
+    /// # Errors
+    /// If the map is not ready, or the destination is not on it.
+    pub fn spread<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        squad: impl IntoIterator<Item = TilePos>,
+        to: impl Into<Destination>,
+    ) -> Result<Vec<Option<TilePos>>, NavError> {
+        let (map, starts) = (
+            self.graphs.live(map)?,
+            Vec::from_iter(squad.into_iter().map(pos_of)),
+        );
+        let goal = goal_now(&to.into(), map, &self.places)?;
+        let places = self.searcher.spread(map.navigator, &starts, &goal)?;
+        Ok(places.into_iter().map(|place| place.map(tile_of)).collect())
+    }
+
+    /// The cost that is left from a tile along the [`NavField`](crate::NavField) on an entity.
+    ///
+    /// # Errors
+    /// If no way leads from the tile, or the field is not up to date there.
+    pub fn distance(&self, field: Entity, from: TilePos) -> Result<f32, NavError> {
+        let (state, map) = self.fields.get(field)?;
+        let left = state.field()?.distance(map.grid(), pos_of(from))?;
+        Ok(left.ok_or(NoPath::Unreachable)? as f32)
+    }
+
+    /// The tile at a world position, if the map is ready and the position is on it. For a wide
+    /// profile, it is the tile on which an agent at that position is placed.
+    pub fn tile_at<'a>(&self, map: impl Into<OnMap<'a>>, world: Vec2) -> Option<TilePos> {
         let geometry = self.graphs.placed(map).ok()?.geometry;
         let point = geometry.to_plane.transform_point2(world);
         geometry.tile_under(point).map(tile_of)
     }
 
-    /// The world position of a tile's centre, if the map is ready and the tile is on it.
-    pub fn position_of(&self, map: Entity, tile: TilePos) -> Option<Vec2> {
+    /// The world position of a tile's centre, if the map is ready and the tile is on it. For a
+    /// wide profile, it is the middle of an agent placed on the tile.
+    pub fn position_of<'a>(&self, map: impl Into<OnMap<'a>>, tile: TilePos) -> Option<Vec2> {
         let (live, pos) = (self.graphs.live(map).ok()?, pos_of(tile));
         live.grid().contains(pos).then(|| live.geometry.world(pos))
     }
@@ -80,4 +225,14 @@ impl Pathfinder<'_, '_> {
     pub fn graph(&self, map: Entity) -> Result<&NavGraph, NavError> {
         self.graphs.get(map)
     }
+}
+
+fn goal_now(
+    to: &Destination,
+    map: Live,
+    places: &Query<&GlobalTransform>,
+) -> Result<Goal, NavError> {
+    to.goal_now(map, |target| {
+        Some(places.get(target).ok()?.translation().xy())
+    })
 }

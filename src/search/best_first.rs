@@ -5,15 +5,19 @@ use super::estimate::Estimate;
 use super::frontier::Frontier;
 use super::goals::Goals;
 use super::labels::Labels;
+use super::marks::Marks;
 use super::{Step, Watch};
-use crate::grid::{Cost, Dir, Grid, Node};
+use crate::grid::{Cost, Dir, Grid, Hop, Node};
 
 /// What a search adds up along a path, and when it takes a new way to a cell. The defaults count
 /// steps and keep the first way.
 pub(crate) trait Policy: Copy {
+    /// Whether distances are costs, and not counts of steps.
+    const PRICED: bool = false;
+
     #[inline(always)]
-    fn step(self, _grid: &Grid, _dir: Dir, _to: Node) -> Cost {
-        1
+    fn step(self, cost: Cost) -> Cost {
+        if Self::PRICED { cost } else { 1 }
     }
 
     #[inline(always)]
@@ -38,10 +42,7 @@ pub(crate) trait Policy: Copy {
 pub(crate) struct Cheapest;
 
 impl Policy for Cheapest {
-    #[inline(always)]
-    fn step(self, grid: &Grid, dir: Dir, to: Node) -> Cost {
-        grid.entry_cost(to, dir)
-    }
+    const PRICED: bool = true;
 
     #[inline(always)]
     fn admits(self, labels: &Labels, node: Node, distance: Cost) -> bool {
@@ -91,7 +92,10 @@ pub(crate) enum Progress {
 pub(crate) struct Run<'a, W> {
     pub grid: &'a Grid,
     pub goals: &'a Goals,
+    pub marks: &'a Marks,
     pub labels: &'a mut Labels,
+    /// Set when the cost limit keeps the search from a cell.
+    pub cut_short: &'a mut bool,
     pub watch: &'a mut W,
     /// How many cells it may visit.
     pub budget: u64,
@@ -102,14 +106,14 @@ impl<W: Watch> Run<'_, W> {
     ///
     /// Always inlined, so that it is compiled with the vector instructions of its caller.
     #[inline(always)]
-    pub fn go(
-        self,
+    pub fn go<P: Policy>(
+        mut self,
         frontier: &mut impl Frontier,
-        policy: impl Policy,
+        policy: P,
         estimate: &impl Estimate,
     ) -> (Progress, u64) {
         let (grid, shape) = (self.grid, self.grid.shape());
-        let mut visited = 0;
+        let (mut visited, unmarked) = (0, self.marks.is_empty());
         while visited < self.budget {
             let Some(node) = frontier.pop() else {
                 return (Progress::Exhausted, visited);
@@ -122,10 +126,15 @@ impl<W: Watch> Run<'_, W> {
             if self.goals.contains(node) {
                 return (Progress::Found(node), visited);
             }
-            let origin = estimate.origin(node);
-            for dir in grid.cell(node).exits {
+            let cell = grid.cell(node);
+            if !(unmarked && cell.is_plain()) {
+                self.offer_hops(node, distance, frontier, policy, estimate);
+                continue;
+            }
+            let origin = estimate.place(node);
+            for dir in cell.exits {
                 let next = shape.step(node, dir);
-                let distance = distance + policy.step(grid, dir, next);
+                let distance = distance + policy.step(grid.entry_cost(next, dir));
                 if policy.admits(self.labels, next, distance) {
                     self.labels.set(next, distance);
                     // A search waits mostly on memory, and mostly goes straight on.
@@ -135,45 +144,97 @@ impl<W: Watch> Run<'_, W> {
                     estimate.prefetch(beyond);
                     grid.prefetch(beyond);
                     self.labels.prefetch(beyond);
-                    frontier.push(policy.key(distance, estimate.at(origin, dir, next)), next);
+                    let left = estimate.at(estimate.step(origin, dir), next);
+                    frontier.push(policy.key(distance, left), next);
                     self.watch.see(|| Step::Frontier(shape.pos(next)));
                 }
             }
         }
         (Progress::Paused, visited)
     }
+
+    /// The general form of a visit, for cells that are not plain and questions that have terms.
+    #[inline(always)]
+    fn offer_hops<P: Policy>(
+        &mut self,
+        node: Node,
+        distance: Cost,
+        frontier: &mut impl Frontier,
+        policy: P,
+        estimate: &impl Estimate,
+    ) {
+        for hop in self.grid.hops_from(node) {
+            let Some(cost) = self.marks.price(self.grid, hop) else {
+                continue;
+            };
+            let (next, distance) = (hop.to, distance + policy.step(cost));
+            if !policy.admits(self.labels, next, distance) {
+                continue;
+            }
+            let key = policy.key(distance, estimate.at(estimate.place(next), next));
+            if P::PRICED && key > self.marks.limit {
+                *self.cut_short = true;
+                continue;
+            }
+            self.labels.set(next, distance);
+            frontier.push(key, next);
+            self.watch
+                .see(|| Step::Frontier(self.grid.shape().pos(next)));
+        }
+    }
 }
 
-/// Fills `trail` with the cells from `goal` back to the start, and returns their cost.
+/// Follows a search's distances backwards.
 ///
 /// No parents are stored. Any neighbour whose distance is less by exactly the step will do, and
 /// trying straight on first keeps equally cheap paths from zigzagging.
-pub(crate) fn trace(
-    grid: &Grid,
-    labels: &Labels,
-    policy: impl Policy,
-    goal: Node,
-    trail: &mut Vec<Node>,
-) -> Cost {
-    let shape = grid.shape();
-    let (mut node, mut heading, mut cost) = (goal, Dir::new(0), 0);
-    trail.clear();
-    loop {
-        trail.push(node);
-        let distance = labels.get(node);
-        // Opposite directions are equally long, so the way back prices the step.
-        let leads_here = |&back: &Dir| {
-            let before = policy.settled(labels, shape.step(node, back));
-            before.map(|before| before + policy.step(grid, back, node)) == distance
-        };
-        let entries = grid.cell(node).entries;
-        if !(entries.contains(heading) && leads_here(&heading)) {
-            match entries.into_iter().find(leads_here) {
-                Some(back) => heading = back,
-                None => return cost,
-            }
+pub(crate) struct Tracer<'a, P> {
+    pub grid: &'a Grid,
+    pub marks: &'a Marks,
+    pub labels: &'a Labels,
+    pub policy: P,
+}
+
+impl<P: Policy> Tracer<'_, P> {
+    /// Fills `trail` with the cells from `goal` back to the start, and returns their cost.
+    pub fn trace(&self, goal: Node, trail: &mut Vec<Node>) -> Cost {
+        let (mut node, mut back, mut cost) = (goal, Dir::new(0), 0);
+        trail.clear();
+        trail.push(goal);
+        while let Some((before, step)) = self.before(node, &mut back) {
+            trail.push(before);
+            (node, cost) = (before, cost + step);
         }
-        cost += grid.entry_cost(node, heading);
-        node = shape.step(node, heading);
+        cost
+    }
+
+    /// The cell before `node`, and the cost of the step from it. `back` is the way to look first,
+    /// and becomes the way that it lies.
+    #[inline]
+    pub fn before(&self, node: Node, back: &mut Dir) -> Option<(Node, Cost)> {
+        let (grid, cell, distance) = (self.grid, self.grid.cell(node), self.labels.get(node)?);
+        let fits = |&(from, cost): &(Node, Cost)| {
+            let before = self.policy.settled(self.labels, from);
+            before.is_some_and(|before| before + self.policy.step(cost) == distance)
+        };
+        if cell.is_plain() && self.marks.is_empty() {
+            // Opposite directions are equally long, so the way back prices the step.
+            let step = |back| (grid.shape().step(node, back), grid.entry_cost(node, back));
+            if !(cell.entries.contains(*back) && fits(&step(*back))) {
+                *back = cell.entries.into_iter().find(|&back| fits(&step(back)))?;
+            }
+            return Some(step(*back));
+        }
+        let way_back = |hop: Hop| hop.dir.map(|dir| grid.layout().opposite(dir));
+        let priced = |hop: Hop| Some((way_back(hop), (hop.from, self.marks.price(grid, hop)?)));
+        let fitting = grid
+            .hops_to(node)
+            .filter_map(priced)
+            .filter(|way| fits(&way.1));
+        let (way, step) = fitting.min_by_key(|&(way, (_, cost))| {
+            (if P::PRICED { 0 } else { cost }, way != Some(*back))
+        })?;
+        *back = way.unwrap_or(*back);
+        Some(step)
     }
 }

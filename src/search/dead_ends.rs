@@ -50,7 +50,10 @@ impl Filling {
                 None => grid.cell(next).is_open(),
             };
             let around = (cell.exits | cell.entries).into_iter();
-            let mut ways = around.map(|dir| shape.step(node, dir)).filter(is_way);
+            let around = around.map(|dir| grid.next(node, dir));
+            let mut ways = around
+                .chain(grid.links_at(node).map(|link| link.0))
+                .filter(is_way);
             if let (only, None) = (ways.next(), ways.next()) {
                 labels.set(node, FILLED);
                 watch.see(|| Step::Filled(shape.pos(node)));

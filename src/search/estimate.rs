@@ -12,11 +12,13 @@ use crate::grid::{Cost, Dir, Grid, Node};
 const MAX_TARGETS: usize = 8;
 
 pub(crate) trait Estimate {
-    /// What is worked out once for a visited cell, and shared by its neighbours.
-    type Origin: Copy;
-    fn origin(&self, node: Node) -> Self::Origin;
-    /// The bound at `node`, which lies in direction `dir` from the origin.
-    fn at(&self, origin: Self::Origin, dir: Dir, node: Node) -> Cost;
+    /// Where a cell is, in whatever form the estimate needs.
+    type Place: Copy;
+    fn place(&self, node: Node) -> Self::Place;
+    /// The place one plain step on, which is quicker to work out.
+    fn step(&self, from: Self::Place, dir: Dir) -> Self::Place;
+    /// The bound at `node`, which lies at `place`.
+    fn at(&self, place: Self::Place, node: Node) -> Cost;
     /// Hints that the bound at `node` will soon be wanted.
     #[inline(always)]
     fn prefetch(&self, _node: Node) {}
@@ -24,13 +26,16 @@ pub(crate) trait Estimate {
 
 /// No estimate: Dijkstra's search and BFS.
 impl Estimate for () {
-    type Origin = ();
+    type Place = ();
 
     #[inline(always)]
-    fn origin(&self, _: Node) {}
+    fn place(&self, _: Node) {}
 
     #[inline(always)]
-    fn at(&self, (): (), _: Dir, _: Node) -> Cost {
+    fn step(&self, (): (), _: Dir) {}
+
+    #[inline(always)]
+    fn at(&self, (): (), _: Node) -> Cost {
         0
     }
 }
@@ -97,8 +102,17 @@ pub(crate) struct Geometric<'a> {
 }
 
 impl<'a> Geometric<'a> {
-    /// `targets` is not empty.
+    /// Zero everywhere on a map with links or wrapped edges, where no straight line is a bound.
     pub fn new(grid: &'a Grid, targets: &'a [Target]) -> Self {
+        let mut estimate = Self::ignoring_shortcuts(grid, targets);
+        if grid.has_shortcuts() {
+            (estimate.long, estimate.short) = (0, 0);
+        }
+        estimate
+    }
+
+    /// `targets` is not empty.
+    pub fn ignoring_shortcuts(grid: &'a Grid, targets: &'a [Target]) -> Self {
         let layout = grid.layout();
         let cheapest = grid.cost_range().map(|range| range.0);
         let step = |dir| cheapest.map_or(0, |cost| cost.over(grid.shape().length(Dir::new(dir))));
@@ -118,12 +132,6 @@ impl<'a> Geometric<'a> {
     }
 
     #[inline(always)]
-    fn step(&self, [u, v]: [i32; 2], dir: Dir) -> [i32; 2] {
-        let [du, dv] = self.deltas[dir.index()];
-        [u + du, v + dv]
-    }
-
-    #[inline(always)]
     fn to(&self, target: &Target, [u, v]: [i32; 2]) -> Cost {
         let gap = |axis: usize, at: i32| {
             Cost::from((at.max(target.low[axis]) - at.min(target.high[axis])).cast_unsigned())
@@ -138,16 +146,21 @@ impl<'a> Geometric<'a> {
 }
 
 impl Estimate for Geometric<'_> {
-    type Origin = [i32; 2];
+    type Place = [i32; 2];
 
     #[inline(always)]
-    fn origin(&self, node: Node) -> [i32; 2] {
+    fn place(&self, node: Node) -> [i32; 2] {
         self.grid.shape().lattice(node)
     }
 
     #[inline(always)]
-    fn at(&self, origin: [i32; 2], dir: Dir, _: Node) -> Cost {
-        let at = self.step(origin, dir);
+    fn step(&self, [u, v]: [i32; 2], dir: Dir) -> [i32; 2] {
+        let [du, dv] = self.deltas[dir.index()];
+        [u + du, v + dv]
+    }
+
+    #[inline(always)]
+    fn at(&self, at: [i32; 2], _: Node) -> Cost {
         let mut least = self.to(&self.first, at);
         for target in self.others {
             least = least.min(self.to(target, at));
@@ -175,11 +188,11 @@ impl<S: Simd> WithLandmarks<'_, S> {
 }
 
 impl<S: Simd> Estimate for WithLandmarks<'_, S> {
-    type Origin = [i32; 2];
+    type Place = [i32; 2];
 
     #[inline(always)]
-    fn origin(&self, node: Node) -> [i32; 2] {
-        self.geometric.origin(node)
+    fn place(&self, node: Node) -> [i32; 2] {
+        self.geometric.place(node)
     }
 
     #[inline(always)]
@@ -188,8 +201,12 @@ impl<S: Simd> Estimate for WithLandmarks<'_, S> {
     }
 
     #[inline(always)]
-    fn at(&self, origin: [i32; 2], dir: Dir, node: Node) -> Cost {
-        let at = self.geometric.step(origin, dir);
+    fn step(&self, from: [i32; 2], dir: Dir) -> [i32; 2] {
+        self.geometric.step(from, dir)
+    }
+
+    #[inline(always)]
+    fn at(&self, at: [i32; 2], node: Node) -> Cost {
         let row = u32x16::from_slice(self.simd, self.landmarks.row(node));
         let here = potential(self.geometric.grid.cell(node));
         let mut least = self.to(&self.geometric.first, at, row, here);

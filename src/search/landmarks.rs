@@ -3,7 +3,7 @@
 //! Paying for the entered tile makes a step cost more one way than the other, and a table of such
 //! distances bounds only one direction. So each step is priced here as if half the cost of the
 //! tile entered (its [`potential`]) were paid on leaving it instead, and as the cheaper of its two
-//! directions. For straight steps the two are then equal, and nothing is lost.
+//! directions. For straight steps the two are then equal, and nothing is lost. Tolls are left out.
 //!
 //! A lane is *valid* while its values at the two ends of every step differ by no more than that
 //! price. Then the difference between any two tiles is a lower bound, whether or not the values
@@ -27,9 +27,10 @@ pub(crate) const LANES: usize = 16;
 /// bounds ever weaker.
 const TILES_PER_REFRESH: usize = 2048;
 
+/// Zero at the ends of a link, which may cost less than either tile.
 #[inline(always)]
 pub(crate) fn potential(cell: Cell) -> Cost {
-    cell.cost.units() / 2
+    Cost::from(!cell.is_linked()) * (cell.cost.units() / 2)
 }
 
 /// Where the building of a lane stands.

@@ -106,6 +106,17 @@ impl Navigator {
         self.regions.is_settled()
     }
 
+    /// Whether a path leads from one tile to another, if the regions can tell with no search.
+    ///
+    /// They can always rule one out. They can promise one once they are settled, on a map with no
+    /// one-way steps.
+    pub fn look_up_reach(&self, from: Pos, to: Pos) -> Option<bool> {
+        let ends = self.grid.shape().node(from).zip(self.grid.shape().node(to));
+        let hopeful = ends.is_some_and(|(from, to)| self.may_reach(from, to));
+        let sure = self.regions_settled() && !self.grid.has_one_way_steps();
+        (!hopeful || sure).then_some(hopeful)
+    }
+
     /// How many landmarks a search would use now.
     pub fn landmarks_ready(&self) -> u32 {
         self.landmarks.ready().count_ones()
@@ -134,7 +145,7 @@ impl Navigator {
             (Some(from), Some(to)) => from == to,
             (None, to) => {
                 let mut ways_out = self.grid.ties(start);
-                ways_out.any(|(_, next)| self.regions.of(next) == to)
+                ways_out.any(|next| self.regions.of(next) == to)
             }
         }
     }

@@ -1,19 +1,12 @@
 //! The memory of one search, which can pause and go on.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
-
-use fearless_simd::{Level, dispatch};
-
-use super::best_first::{Cheapest, FirstCome, Greedy, LastCome, Progress, Run, trace};
-use super::dead_ends::Filling;
-use super::estimate::{Geometric, Target, WithLandmarks};
-use super::frontier::{Frontier, RadixHeap};
-use super::goals::Goals;
-use super::labels::Labels;
+use super::best_first::Progress;
+use super::closest::Closest;
+use super::goal::End;
+use super::pass::Pass;
 use super::walk::Walk;
-use super::{Algorithm, Navigator, NoPath, Solution, Step, Watch};
-use crate::grid::{Cost, Node, Pos, Revision, cost_to_f64};
+use super::{Algorithm, Goal, Navigator, Near, NoPath, Solution, Terms, Watch};
+use crate::grid::{Grid, Node, Pos, Revision, cost_to_f64};
 
 /// Runs searches, one at a time, on any map.
 ///
@@ -23,22 +16,14 @@ use crate::grid::{Cost, Node, Pos, Revision, cost_to_f64};
 pub struct Searcher {
     algorithm: Algorithm,
     start: Pos,
-    asked: Vec<Pos>,
+    goal: Goal,
     /// The state of the map that a search under way belongs to.
     running_on: Option<Revision>,
     visited: u64,
-    uses_landmarks: bool,
-    goals: Goals,
-    targets: Vec<Target>,
-    labels: Labels,
-    heap: RadixHeap,
-    queue: VecDeque<Node>,
-    stack: Vec<Node>,
-    greedy: BinaryHeap<Reverse<(Cost, Node)>>,
-    filling: Filling,
-    depths: Vec<(Pos, u32)>,
+    ends: Vec<End>,
+    pub(super) pass: Pass,
     walk: Option<Walk>,
-    trail: Vec<Node>,
+    closest: Option<Closest>,
 }
 
 impl Searcher {
@@ -57,11 +42,38 @@ impl Searcher {
         self.finish(map, &mut ())
     }
 
+    /// As [`solve`](Self::solve), for any [`Goal`].
+    pub fn seek(
+        &mut self,
+        map: &Navigator,
+        algorithm: Algorithm,
+        start: Pos,
+        goal: &Goal,
+    ) -> Solution {
+        self.begin_seeking(algorithm, start, goal);
+        self.finish(map, &mut ())
+    }
+
+    /// Whether any path leads from one tile to another. It searches only if
+    /// [`Navigator::look_up_reach`] cannot tell.
+    pub fn reaches(&mut self, map: &Navigator, from: Pos, to: Pos) -> bool {
+        let search = || self.solve(map, Algorithm::Auto, from, &[to]).solved();
+        map.look_up_reach(from, to).unwrap_or_else(search)
+    }
+
     /// Sets the question for [`resume`](Self::resume), and drops any search under way.
     pub fn begin(&mut self, algorithm: Algorithm, start: Pos, goals: &[Pos]) {
+        self.begin_seeking(algorithm, start, &Goal::default());
+        self.goal.targets.extend_from_slice(goals);
+    }
+
+    /// As [`begin`](Self::begin), for any [`Goal`]. A walker heeds only its targets and `near`.
+    pub fn begin_seeking(&mut self, algorithm: Algorithm, start: Pos, goal: &Goal) {
         (self.algorithm, self.start, self.running_on) = (algorithm, start, None);
-        self.asked.clear();
-        self.asked.extend_from_slice(goals);
+        let own = &mut self.goal;
+        (own.near, own.or_closest, own.limit) = (goal.near, goal.or_closest, goal.limit);
+        own.targets.clone_from(&goal.targets);
+        own.terms.tiles.clone_from(&goal.terms.tiles);
     }
 
     /// Runs the search to its end.
@@ -100,39 +112,55 @@ impl Searcher {
         Some(solution)
     }
 
-    fn set_out(&mut self, map: &Navigator) -> Result<(), NoPath> {
-        let grid = map.grid();
-        let start = grid.shape().node(self.start).ok_or(NoPath::StartOffMap)?;
-        (self.visited, self.running_on) = (0, Some(map.revision()));
-        self.walk = Walk::by(self.algorithm, grid, self.start, &self.asked).transpose()?;
-        match self.algorithm {
-            _ if self.walk.is_some() => return Ok(()),
-            Algorithm::Flood => self.goals.clear(grid.shape()),
-            _ => self.goals.reset(map, start, &self.asked)?,
-        }
-        let lanes = match self.algorithm {
-            Algorithm::Auto => map.landmarks().ready(),
-            _ => 0,
-        };
-        self.uses_landmarks = lanes != 0;
-        let goals = self.goals.nodes();
-        Target::bundle(&mut self.targets, grid, goals, map.landmarks(), lanes);
-        self.labels.reset(grid.shape().len());
-        self.labels.set(start, 0);
-        self.filling = Filling::default();
-        self.depths.clear();
+    /// Drops any search under way, and readies the pass for a question from `start`.
+    pub(super) fn mark(
+        &mut self,
+        grid: &Grid,
+        start: Pos,
+        terms: &Terms,
+        limit: Option<f32>,
+    ) -> Result<(), NoPath> {
+        self.running_on = None;
+        self.pass.marks.start = grid.shape().node(start).ok_or(NoPath::StartOffMap)?;
+        self.pass.marks.reset(grid, terms, limit)
+    }
 
-        self.heap.reset(grid.grain());
-        self.queue.clear();
-        self.stack.clear();
-        self.greedy.clear();
-        match self.algorithm {
-            Algorithm::Dfs => self.stack.push(start),
-            Algorithm::BestFirst => self.greedy.push(Reverse((0, start))),
-            exact if exact.is_exact() => self.heap.push(0, start),
-            _ => self.queue.push_back(start),
+    fn set_out(&mut self, map: &Navigator) -> Result<(), NoPath> {
+        let (grid, goal, pass) = (map.grid(), &self.goal, &mut self.pass);
+        pass.marks.start = grid.shape().node(self.start).ok_or(NoPath::StartOffMap)?;
+        (self.visited, self.running_on) = (0, Some(map.revision()));
+        (self.walk, self.closest) = (None, None);
+        if self.algorithm.is_walker() {
+            self.walk =
+                Walk::by(self.algorithm, grid, self.start, &goal.tiles(grid)?).transpose()?;
+            return Ok(());
         }
+        pass.marks.reset(grid, &goal.terms, goal.limit)?;
+        goal.resolve(grid, &mut self.ends);
+        if self.algorithm == Algorithm::Flood {
+            pass.goals.reset(grid.shape(), []);
+        } else if !pass.aim(map, self.ends.iter().map(|end| end.0)) {
+            return self.fall_back(grid, self.why_hopeless(grid));
+        }
+        pass.set_out(map, self.algorithm);
         Ok(())
+    }
+
+    fn why_hopeless(&self, grid: &Grid) -> NoPath {
+        let is_free = |&(end, _): &End| grid.cell(end).is_open() && self.pass.marks.may_stop(end);
+        match self.goal.check(grid) {
+            Err(reason) => reason,
+            Ok(()) if self.goal.near == Near::On && !self.ends.iter().any(is_free) => {
+                NoPath::GoalBlocked
+            }
+            Ok(()) => NoPath::Unreachable,
+        }
+    }
+
+    /// Goes on to look for the closest tile, if that was asked for.
+    fn fall_back(&mut self, grid: &Grid, reason: NoPath) -> Result<(), NoPath> {
+        self.closest = (self.goal.or_closest).then(|| Closest::new(grid, &self.goal, reason));
+        self.closest.as_ref().map(drop).ok_or(reason)
     }
 
     fn search(
@@ -141,83 +169,45 @@ impl Searcher {
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Solution> {
-        let (grid, labels) = (map.grid(), &mut self.labels);
-        if self.algorithm == Algorithm::DeadEndFilling
-            && !self.filling.run(grid, &self.goals, labels, budget, watch)
-        {
-            return None;
-        }
-        let (progress, visited) = match self.algorithm {
-            Algorithm::Flood => self.flood(map, *budget, watch),
-            _ => self.run(map, *budget, watch),
-        };
-        *budget -= visited;
-        self.visited += visited;
-        let mut solution = Solution::new(self.algorithm, None, self.visited + self.filling.filled);
-        match progress {
-            Progress::Paused => return None,
-            Progress::Found(goal) => self.trace(map, goal, &mut solution),
-            Progress::Exhausted if self.algorithm == Algorithm::Flood => {
-                solution.depths = std::mem::take(&mut self.depths);
-            }
-            Progress::Exhausted => solution.failure = Some(NoPath::Unreachable),
-        }
-        Some(solution)
-    }
-
-    fn run(&mut self, map: &Navigator, budget: u64, watch: &mut impl Watch) -> (Progress, u64) {
-        let run = Run {
-            grid: map.grid(),
-            goals: &self.goals,
-            labels: &mut self.labels,
-            watch,
-            budget,
-        };
-        let geometric = || Geometric::new(map.grid(), &self.targets);
-        let (heap, landmarks) = (&mut self.heap, map.landmarks());
-        match self.algorithm {
-            Algorithm::Auto if self.uses_landmarks => dispatch!(Level::new(), simd => {
-                run.go(heap, Cheapest, &WithLandmarks { simd, geometric: geometric(), landmarks })
-            }),
-            Algorithm::Auto | Algorithm::AStar => run.go(heap, Cheapest, &geometric()),
-            Algorithm::Dijkstra => run.go(heap, Cheapest, &()),
-            Algorithm::Dfs => run.go(&mut self.stack, LastCome, &()),
-            Algorithm::BestFirst => run.go(&mut self.greedy, Greedy, &geometric()),
-            _ => run.go(&mut self.queue, FirstCome, &()),
-        }
-    }
-
-    /// BFS with no goal, one visit at a time so that each tile's depth can be noted.
-    fn flood(&mut self, map: &Navigator, budget: u64, watch: &mut impl Watch) -> (Progress, u64) {
-        for visited in 0..budget {
-            let Some(&node) = self.queue.front() else {
-                return (Progress::Exhausted, visited);
-            };
-            let pos = map.grid().shape().pos(node);
-            let depth = self.labels.get(node).unwrap_or_default() as u32;
-            self.depths.push((pos, depth));
-            watch.see(|| Step::Depth(pos, depth));
-            let run = Run {
-                grid: map.grid(),
-                goals: &self.goals,
-                labels: &mut self.labels,
-                watch: &mut (),
-                budget: 1,
-            };
-            run.go(&mut self.queue, FirstCome, &());
-        }
-        (Progress::Paused, budget)
-    }
-
-    fn trace(&mut self, map: &Navigator, goal: Node, solution: &mut Solution) {
         let grid = map.grid();
-        let cost = if self.algorithm.is_exact() {
-            trace(grid, &self.labels, Cheapest, goal, &mut self.trail)
-        } else {
-            trace(grid, &self.labels, FirstCome, goal, &mut self.trail)
+        if let Some(closest) = &mut self.closest {
+            let end = closest.run(map, &mut self.pass, budget, watch)?;
+            let visited = self.visited + closest.visited;
+            let mut solution = Solution::new(self.algorithm, Some(closest.reason), visited);
+            if let Some((end, target)) = end {
+                let (path, cost) = self.pass.path_to(grid, end);
+                (solution.path, solution.cost, solution.target) = (path, cost_to_f64(cost), target);
+            }
+            return Some(solution);
+        }
+        let (progress, visited) = self.pass.run(map, budget, watch);
+        self.visited += visited;
+        let mut solution = Solution::new(self.algorithm, None, self.visited);
+        let outcome = match progress {
+            Progress::Paused => return None,
+            Progress::Found(end) => self.fill_in(grid, end, &mut solution),
+            Progress::Exhausted if self.algorithm == Algorithm::Flood => {
+                solution.depths = std::mem::take(&mut self.pass.depths);
+                Ok(())
+            }
+            Progress::Exhausted if self.pass.cut_short => Err(NoPath::OverLimit),
+            Progress::Exhausted => Err(NoPath::Unreachable),
         };
-        let trail = self.trail.iter().rev();
-        solution.path = trail.map(|&node| grid.shape().pos(node)).collect();
-        solution.cost = cost_to_f64(cost);
+        solution.failure = outcome.err();
+        match solution.failure.map(|reason| self.fall_back(grid, reason)) {
+            Some(Ok(())) => self.search(map, budget, watch),
+            _ => Some(solution),
+        }
+    }
+
+    fn fill_in(&mut self, grid: &Grid, end: Node, solution: &mut Solution) -> Result<(), NoPath> {
+        let (path, cost) = self.pass.path_to(grid, end);
+        // A search that counts steps learns the cost only now.
+        if cost > self.pass.marks.limit {
+            return Err(NoPath::OverLimit);
+        }
+        (solution.path, solution.cost) = (path, cost_to_f64(cost));
+        solution.target = self.ends[self.ends.partition_point(|known| known.0 < end)].1;
+        Ok(())
     }
 }

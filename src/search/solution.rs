@@ -23,6 +23,12 @@ pub enum NoPath {
     /// No steps lead from the start to a goal.
     #[error("no way leads to the goal")]
     Unreachable,
+    /// No path is within the cost limit. A dearer one may exist.
+    #[error("no way is within the cost limit")]
+    OverLimit,
+    /// The limit is negative or NaN, or a term's extra cost is not from 0 to 1000.
+    #[error("the question has a cost that is out of range")]
+    BadCost,
     /// A walker that follows walls has been all the way round one. A way may exist.
     #[error("the walker has come round without meeting the goal")]
     CameRound,
@@ -43,8 +49,11 @@ pub struct Solution {
     pub algorithm: Algorithm,
     /// Why it did not solve, or `None` if it did.
     pub failure: Option<NoPath>,
-    /// Every tile from the start to the goal, both included. Empty if unsolved.
+    /// Every tile from the start to the goal, both included. Empty if unsolved, unless the
+    /// closest tile was asked for.
     pub path: Vec<Pos>,
+    /// The index of the target that the path leads to. Zero for a walker.
+    pub target: usize,
     /// What walking the path costs. The start tile is free.
     pub cost: f64,
     /// How many tiles the solver visited, whether or not it solved.
@@ -61,12 +70,18 @@ impl Solution {
         self.failure.is_none()
     }
 
+    /// Whether the path ends short of the goal, on the closest tile that can be reached.
+    pub fn is_partial(&self) -> bool {
+        !self.solved() && !self.path.is_empty()
+    }
+
     /// A solution with no path yet.
     pub(crate) fn new(algorithm: Algorithm, failure: Option<NoPath>, visited: u64) -> Self {
         Self {
             algorithm,
             failure,
             path: Vec::new(),
+            target: 0,
             cost: 0.0,
             visited,
             walk: Vec::new(),

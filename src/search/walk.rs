@@ -44,7 +44,7 @@ use std::fmt;
 pub use view::View;
 
 use super::{Algorithm, NoPath, Solution, Step, Watch};
-use crate::grid::{Dir, Dirs, Grid, Pos, Revision};
+use crate::grid::{Dir, Dirs, Grid, Pos, Revision, Wrap};
 
 /// What a walker does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,18 +181,18 @@ impl Walk {
             *budget = budget.saturating_sub(self.seen.len() as u64 / 16);
             let stale = self
                 .seen
-                .extract_if(.., |&pos, &mut exits| grid.exits(pos) != exits);
+                .extract_if(.., |&pos, &mut exits| walkable(grid, pos) != exits);
             let changed: Vec<Pos> = stale.map(|(pos, _)| pos).collect();
             if !changed.is_empty() {
                 self.walker.forget(&changed);
             }
         }
-        let (from, exits) = (self.at, grid.exits(self.at));
+        let (from, exits) = (self.at, walkable(grid, self.at));
         if self.seen.insert(from, exits).is_none() {
             watch.see(|| Step::Visited(from));
         }
         let at_goal = grid.is_open(from) && self.goals.binary_search(&from).is_ok();
-        let choice = View::show(grid, from, at_goal, budget, watch, |view| {
+        let choice = View::show(grid, from, exits, at_goal, budget, watch, |view| {
             self.walker.step(view)
         });
         let to = match choice {
@@ -205,7 +205,10 @@ impl Walk {
         let Some(to) = to else {
             return Stride::Failed(NoPath::IllegalStep);
         };
-        if grid.step_cost(to, from).is_none() {
+        if grid
+            .hop_between(to, from)
+            .is_none_or(|back| back.dir.is_none())
+        {
             // No plan that counts on going back can be trusted.
             self.walker.forget(&[from]);
         }
@@ -245,6 +248,18 @@ impl Walk {
             solution.cost = grid.path_cost(&solution.path).unwrap_or_default();
         }
         Some(solution)
+    }
+}
+
+/// A tile's exits, less those over an edge that wraps: a walker finds its way by counting steps.
+fn walkable(grid: &Grid, pos: Pos) -> Dirs {
+    let stays = |&dir: &Dir| {
+        grid.beside(pos, dir)
+            .is_some_and(|to| grid.layout().direction(pos, to).is_some())
+    };
+    match grid.wrap() {
+        Wrap::None => grid.exits(pos),
+        _ => grid.exits(pos).into_iter().filter(stays).collect(),
     }
 }
 

@@ -328,8 +328,8 @@ fn under_random_edits_no_agent_steps_through_a_wall() {
         for _ in 0..250 {
             let at = any(rng);
             game.paint(map, at, *[WALL, 1, 1, 1, 2].choose(rng).unwrap());
-            let wall = NavWalls::between(map_type, at, any(rng)).unwrap_or_default();
-            game.tile_mut(map, at).insert(wall);
+            let wall = Sides::between(map_type, at, any(rng)).unwrap_or_default();
+            game.tile_mut(map, at).insert(NavWalls(wall));
             if rng.random_bool(0.3) {
                 game.edit(*agents.choose(rng).unwrap())
                     .insert(Destination::from(any(rng)));

@@ -39,20 +39,24 @@ fn question(model: &Model, rng: &mut Pcg64) -> (Pos, Vec<Pos>) {
     (start, (0..goals).map(|_| model.any_pos(rng)).collect())
 }
 
+fn any_model(rng: &mut Pcg64, layout: Layout, longest_side: u32) -> Model {
+    [Model::random, Model::irregular].choose(rng).unwrap()(rng, layout, longest_side)
+}
+
 /// Leaves the indexes untouched, half repaired or whole.
 fn maintain_somewhat(map: &mut Navigator, rng: &mut Pcg64) {
     map.maintain(*[0, 3, 40, 500, u64::MAX].choose(rng).unwrap());
 }
 
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(seeded(40))]
 
     #[test]
     fn every_search_agrees_with_the_oracle_after_edits(seed: u64) {
         let rng = &mut Pcg64::seed_from_u64(seed);
         let mut searcher = Searcher::default();
         for layout in LAYOUTS {
-            let mut model = Model::random(rng, layout, 18);
+            let mut model = any_model(rng, layout, 18);
             let cap = *[0, 4_000, usize::MAX, usize::MAX].choose(rng).unwrap();
             let mut map = Navigator::with_memory_cap(model.grid(), cap);
             for _ in 0..12 {
@@ -75,7 +79,7 @@ proptest! {
         let rng = &mut Pcg64::seed_from_u64(seed);
         let mut searcher = Searcher::default();
         for layout in LAYOUTS {
-            let mut model = Model::random(rng, layout, 18);
+            let mut model = any_model(rng, layout, 18);
             let mut map = Navigator::new(model.grid());
             map.prepare();
             for algorithm in SEARCHES {
@@ -99,7 +103,7 @@ proptest! {
     fn regions_never_part_connected_tiles_and_settle_exactly(seed: u64) {
         let rng = &mut Pcg64::seed_from_u64(seed);
         for layout in LAYOUTS {
-            let mut model = Model::random(rng, layout, 12);
+            let mut model = any_model(rng, layout, 12);
             let mut map = Navigator::with_memory_cap(model.grid(), 0);
             for round in 0..30 {
                 for _ in 0..8 {
@@ -114,7 +118,9 @@ proptest! {
                 let reached = model.reachable(start);
                 for &pos in model.costs.keys().filter(|_| model.costs.contains_key(&start)) {
                     let same = map.region(pos) == map.region(start);
-                    if reached.contains(&pos) || map.regions_settled() {
+                    let sure = map.regions_settled() && !map.grid().has_one_way_steps();
+ prop_assert_eq!(map.look_up_reach(start, pos).is_some(), sure || !same);
+                    if reached.contains(&pos) || sure {
                         prop_assert_eq!(same, reached.contains(&pos));
                     }
                 }

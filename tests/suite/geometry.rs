@@ -162,14 +162,14 @@ fn a_moved_and_scaled_map() {
 #[test]
 fn a_wall_is_on_the_side_that_it_is_named_for() {
     let compass = [
-        NavWalls::EAST,
-        NavWalls::NORTH_EAST,
-        NavWalls::NORTH,
-        NavWalls::NORTH_WEST,
-        NavWalls::WEST,
-        NavWalls::SOUTH_WEST,
-        NavWalls::SOUTH,
-        NavWalls::SOUTH_EAST,
+        Sides::EAST,
+        Sides::NORTH_EAST,
+        Sides::NORTH,
+        Sides::NORTH_WEST,
+        Sides::WEST,
+        Sides::SOUTH_WEST,
+        Sides::SOUTH,
+        Sides::SOUTH_EAST,
     ];
     let mut game = Game::new();
     for map_type in MAP_TYPES {
@@ -181,8 +181,8 @@ fn a_wall_is_on_the_side_that_it_is_named_for() {
             // Isometric maps are drawn an eighth of a turn clockwise.
             let eighths = eighths + i32::from(matches!(map_type, TilemapType::Isometric(_)));
             let wall = compass[eighths.rem_euclid(8) as usize];
-            assert_eq!(NavWalls::between(map_type, middle, other), Some(wall));
-            game.tile_mut(map, middle).insert(wall);
+            assert_eq!(Sides::between(map_type, middle, other), Some(wall));
+            game.tile_mut(map, middle).insert(NavWalls(wall));
             game.update();
             assert!(game.cost(map, middle, other).unwrap() > 1.0);
             assert!(game.cost(map, other, middle).unwrap() > 1.0);

@@ -9,13 +9,13 @@ use crate::support::LAYOUTS;
 use crate::support::model::Model;
 
 /// Written by format version 1. It must open in every later version.
-const VERSION_1: &str = r#"{"version":1,"layout":"odd-r","width":2,"height":2,"y_up":false,"start":[0,0],"goals":[[1,1]],"costs":[1.0,0.1,0.0,7.0],"walls":[1,8,0,0]}"#;
+const VERSION_1: &str = r#"{"version":1,"layout":"odd-r","width":2,"height":2,"y_up":false,"start":[0,0],"goals":[[1,1]],"costs":[1.0,0.1,0.0,7.0],"walls":[1,8,0,0],"wraps":[false,false],"tolls":[[[1,0],1,2.5]],"links":[[[0,0],[1,1],3.0]]}"#;
 
 #[test]
 fn a_maze_comes_back_as_it_was() {
     let rng = &mut Pcg64::seed_from_u64(1);
     for layout in LAYOUTS.repeat(5) {
-        let model = Model::random(rng, layout, 7);
+        let model = Model::irregular(rng, layout, 7);
         let maze = Maze {
             grid: if rng.random() {
                 model.grid().with_y_up()

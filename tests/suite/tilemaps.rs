@@ -87,8 +87,8 @@ fn tiles_may_swap_stack_and_change_maps() {
 fn a_wall_stands_while_either_tile_names_it() {
     let mut game = Game::new();
     let map = game.map("../..");
-    game.tile_mut(map, tile(0, 0)).insert(NavWalls::EAST);
-    game.tile_mut(map, tile(1, 0)).insert(NavWalls::WEST);
+    game.tile_mut(map, tile(0, 0)).insert(NavWalls(Sides::EAST));
+    game.tile_mut(map, tile(1, 0)).insert(NavWalls(Sides::WEST));
     for (x, cost) in [(0, 3.0), (1, 1.0)] {
         game.update();
         game.tile_mut(map, tile(x, 0)).remove::<NavWalls>();

@@ -136,7 +136,7 @@ impl Site {
             }
         };
         Maze {
-            grid: Grid::with_shape(shape, tile),
+            grid: Grid::with_shape(shape, |pos| tile(pos).into()),
             start: Some(shape.pos(self.ends[0])),
             goals: vec![shape.pos(self.ends[1])],
         }

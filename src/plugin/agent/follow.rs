@@ -1,12 +1,19 @@
 //! Moving agents along their paths, and reporting their progress.
 
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
 
 use super::footing::start_tile;
 use super::guide::Onward;
+use super::leg::{Leg, special_hop};
 use super::state::{Journey, JourneyItem};
-use super::{AgentState, Arrived, NavAgent, NavBudget, NavStatus, TileEntered};
-use crate::grid::{Pos, TileCost, cost_to_f64};
+use super::{
+    AgentState, Arrived, Destination, LinkEntered, NavAgent, NavBudget, NavStatus, TileEntered,
+    WaypointReached,
+};
+use crate::plugin::NavProfile;
+use crate::plugin::field::Fields;
 use crate::plugin::map::{Graphs, Live, pos_of};
 
 /// Moves an agent's `Transform` along its [`NavPath`](crate::NavPath). Only x and y are written.
@@ -28,80 +35,36 @@ impl FollowPath {
     }
 }
 
-/// A straight stretch to the centre of a tile, in the map's plane.
-///
-/// The `Transform` is derived from it and not added to, so no error builds up far from the origin.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Leg {
-    from: Vec2,
-    to: Vec2,
-    tile: Pos,
-    cost: f32,
-    spent: f32,
-    /// The translation last written. Any other means that the game has moved the agent.
-    written: Vec2,
-}
-
-impl Leg {
-    fn new(map: Live, from: Vec2, tile: Pos, written: Vec2) -> Self {
-        let (to, rate) = (map.geometry.centre(tile), map.grid().cost(tile));
-        let rate = if rate.is_blocked() {
-            TileCost::ONE
-        } else {
-            rate
-        };
-        Self {
-            from,
-            to,
-            tile,
-            cost: from.distance(to) * cost_to_f64(rate.units()) as f32,
-            spent: 0.0,
-            written,
-        }
-    }
-
-    pub fn holds(&self, transform: &Transform) -> bool {
-        self.written == transform.translation.xy()
-    }
-
-    pub fn point(&self) -> Vec2 {
-        if self.spent < self.cost {
-            self.from.lerp(self.to, self.spent / self.cost)
-        } else {
-            self.to
-        }
-    }
-
-    /// Spends from `allowance`, and returns whether the end has been reached.
-    fn travel(&mut self, allowance: &mut f32) -> bool {
-        let left = self.cost - self.spent;
-        let reached = *allowance >= left;
-        self.spent = if reached {
-            self.cost
-        } else {
-            self.spent + *allowance
-        };
-        *allowance = (*allowance - left).max(0.0);
-        reached
-    }
-}
-
 /// However little of the budget is left, each walker may do this much.
 const LEAST_WORK: u64 = 32;
 
+/// What it takes to tell the game of an agent's progress, and to find out what comes next.
+#[derive(SystemParam)]
+pub(super) struct Reporter<'w, 's> {
+    destinations: Query<'w, 's, &'static Destination>,
+    fields: Fields<'w, 's>,
+    commands: Commands<'w, 's>,
+}
+
 pub(super) fn follow_paths(
-    mut agents: Query<(Journey, &NavAgent, &mut Transform, Option<&FollowPath>)>,
+    mut agents: Query<(
+        Journey,
+        &NavAgent,
+        Option<&NavProfile>,
+        &mut Transform,
+        Option<&FollowPath>,
+    )>,
     graphs: Graphs,
     time: Res<Time>,
     budget: Res<NavBudget>,
-    mut commands: Commands,
+    mut reporter: Reporter,
 ) {
     let mut work = budget.work / 4;
-    for (mut journey, agent, mut transform, follow) in &mut agents {
+    for (mut journey, agent, profile, mut transform, follow) in &mut agents {
         if *journey.status != NavStatus::Moving && journey.state.leg.is_none() {
             continue;
         }
-        let Ok(map) = graphs.placed(agent.0) else {
+        let Ok(map) = graphs.placed((agent.0, profile)) else {
             continue;
         };
         // `max` also turns NaN into zero.
@@ -109,13 +72,18 @@ pub(super) fn follow_paths(
         match (*journey.status, allowance) {
             // A path that has not been checked against the latest edits may lead into a wall.
             (NavStatus::Moving, _) if journey.state.checked != Some(map.grid().revision()) => {}
+            // The game is animating the crossing.
+            (NavStatus::Moving, Some(0.0)) if journey.state.crossing => {}
             (NavStatus::Moving, mut allowance) => {
                 work = work.max(LEAST_WORK);
+                if let Some(allowance) = allowance.as_mut().filter(|allowance| **allowance > 0.0) {
+                    *allowance += std::mem::take(&mut journey.state.credit);
+                }
                 loop {
                     if let Some(allowance) = &mut allowance {
                         walk(&mut journey, &mut transform, map, allowance);
                     }
-                    if !report(&mut journey, map, &mut work, &mut commands) {
+                    if !reporter.report(&mut journey, map, allowance.unwrap_or(0.0), &mut work) {
                         break;
                     }
                 }
@@ -131,9 +99,9 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, al
         return;
     };
     let (current, next, here) = (pos_of(current), pos_of(next), transform.translation.xy());
-    let mut leg = match journey.state.leg.filter(|leg| leg.holds(transform)) {
-        Some(leg) if leg.tile == next && !journey.path.is_changed() => leg,
-        Some(leg) => Leg::new(map, leg.point(), next, here),
+    let mut onward = match journey.state.leg.filter(|leg| leg.holds(transform)) {
+        Some(leg) if leg.tile == next && !journey.path.is_changed() => Some((leg, false)),
+        Some(leg) => Leg::along(map, &journey.path, leg.point(), here),
         None => {
             let point = journey.state.point(transform, map.geometry);
             // The game has moved the agent, or it is just setting out. A nudge keeps the path.
@@ -142,21 +110,28 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, al
                 journey.state.leg = None;
                 return journey.replan();
             }
-            Leg::new(map, point, next, here)
+            Leg::along(map, &journey.path, point, here)
         }
     };
-    while leg.travel(allowance) {
-        journey.path.advance();
-        let Some(next) = journey.path.next() else {
+    let mut last = None;
+    while let Some((mut leg, is_link)) = onward {
+        // The game hears of a link before the agent starts over it.
+        if is_link && !journey.state.crossing {
+            journey.state.credit = std::mem::take(allowance);
             break;
-        };
-        leg = Leg::new(map, leg.to, pos_of(next), here);
+        }
+        let ended = leg.travel(allowance);
+        last = Some(leg);
+        if !ended {
+            break;
+        }
+        journey.path.advance();
+        journey.state.crossing = false;
+        onward = Leg::along(map, &journey.path, leg.point(), here);
     }
-    place(&mut journey.state, transform, map, leg);
-    // A guided agent between steps is still on its way, and must keep its place if the map moves.
-    if journey.state.guide.is_some() {
-        leg.written = transform.translation.xy();
-        journey.state.leg = Some(leg);
+    if let Some(leg) = last {
+        // Between steps it is still on its way, and must keep its place if the map moves.
+        journey.state.leg = Some(place(&journey.state, transform, map, leg));
     }
 }
 
@@ -165,54 +140,127 @@ fn settle(state: &mut AgentState, transform: &mut Mut<Transform>, map: Live, mut
     if let Some(old) = state.leg.take().filter(|leg| leg.holds(transform))
         && let Some(tile) = start_tile(map, old.point())
     {
-        let mut leg = Leg::new(map, old.point(), tile, old.written);
+        let mut leg = Leg::new(
+            map,
+            old.point(),
+            map.geometry.centre(tile),
+            tile,
+            old.written,
+        );
         leg.travel(&mut allowance);
-        place(state, transform, map, leg);
+        state.leg = Some(place(state, transform, map, leg)).filter(|leg| !leg.has_ended());
     }
 }
 
-/// Writes the agent's place on `leg`, and keeps the leg unless it has ended.
-fn place(state: &mut AgentState, transform: &mut Mut<Transform>, map: Live, mut leg: Leg) {
+/// Writes the agent's place on `leg`.
+#[inline]
+fn place(state: &AgentState, transform: &mut Mut<Transform>, map: Live, mut leg: Leg) -> Leg {
     let translation = state.translation(leg.point(), map.geometry);
     // A parent scaled to nothing has no translation that would do.
     if translation.is_finite() && translation != transform.translation.xy() {
         transform.translation = translation.extend(transform.translation.z);
-        leg.written = translation;
     }
-    state.leg = (leg.spent < leg.cost).then_some(leg);
+    leg.written = transform.translation.xy();
+    leg
 }
 
-/// Sends the events for the tiles reached since the last run, by `FollowPath` or by the game.
-/// Returns whether the path had ended and now goes on.
-fn report(journey: &mut JourneyItem, map: Live, work: &mut u64, commands: &mut Commands) -> bool {
-    let (entity, behind) = (journey.entity, journey.path.behind());
-    if behind.len() != journey.state.reported {
-        let state = &mut *journey.state;
-        for &tile in behind.iter().skip(state.reported) {
-            if state.entered.replace(tile) != Some(tile) {
-                commands.trigger(TileEntered { entity, tile });
+impl Reporter<'_, '_> {
+    /// Sends the events for the tiles reached since the last run, by `FollowPath` or by the game.
+    /// Returns whether the path had ended and now goes on. `spare` is movement left unused.
+    fn report(&mut self, journey: &mut JourneyItem, map: Live, spare: f32, work: &mut u64) -> bool {
+        let (entity, behind) = (journey.entity, journey.path.behind());
+        if behind.len() != journey.state.reported {
+            let state = &mut *journey.state;
+            for &tile in behind.iter().skip(state.reported) {
+                if state.entered.replace(tile) != Some(tile) {
+                    self.commands.trigger(TileEntered { entity, tile });
+                }
+            }
+            state.reported = behind.len();
+            self.announce_link(journey, map);
+        }
+        let (None, Some(tile)) = (journey.path.next(), journey.path.goal()) else {
+            return false;
+        };
+        match journey.onward(map, &self.fields, work) {
+            Onward::Step(_) => return true,
+            Onward::Wait => {}
+            _ if journey.state.target_moved => {
+                journey.state.credit = spare;
+                journey.start_over();
+            }
+            Onward::Arrived => self.arrive(journey, tile, spare),
+            Onward::Failed(_) if journey.path.is_partial() && self.advance(journey, spare) => {}
+            Onward::Failed(reason) => {
+                if let Some(searched) = &mut journey.state.searched {
+                    searched.2 = Some(pos_of(tile));
+                }
+                journey.fail(reason, &mut self.commands);
             }
         }
-        state.reported = behind.len();
+        false
     }
-    let (None, Some(tile)) = (journey.path.next(), journey.path.goal()) else {
-        return false;
-    };
-    match journey.onward(map, work) {
-        Onward::Step => return true,
-        Onward::Wait => {}
-        Onward::Arrived => {
+
+    fn announce_link(&mut self, journey: &mut JourneyItem, map: Live) {
+        let (entity, path) = (journey.entity, &*journey.path);
+        if special_hop(map, path).is_some_and(|hop| hop.dir.is_none())
+            && let (Some(from), Some(to)) = (path.current(), path.next())
+            && let Some(&(_, link)) = map.sheet.crossings.get(&(pos_of(from), pos_of(to)))
+        {
+            journey.state.crossing = true;
+            self.commands.trigger(LinkEntered {
+                entity,
+                link,
+                from,
+                to,
+            });
+        }
+    }
+
+    fn arrive(&mut self, journey: &mut JourneyItem, tile: TilePos, spare: f32) {
+        let entity = journey.entity;
+        let waypoint = self
+            .destinations
+            .get(entity)
+            .ok()
+            .and_then(Destination::waypoint);
+        let goes_on = self.advance(journey, spare);
+        let target = waypoint.unwrap_or(journey.path.target());
+        if waypoint.is_some() {
+            self.commands.trigger(WaypointReached {
+                entity,
+                tile,
+                target,
+            });
+        }
+        if !goes_on {
             let state = &mut *journey.state;
             (state.entered, state.guide, state.leg) = (None, None, None);
             *journey.status = NavStatus::Arrived;
-            commands.trigger(Arrived { entity, tile });
-        }
-        Onward::Failed(reason) => {
-            if let Some(searched) = &mut journey.state.searched {
-                searched.2 = Some(pos_of(tile));
-            }
-            journey.fail(reason, commands);
+            self.commands.trigger(Arrived {
+                entity,
+                tile,
+                target,
+            });
         }
     }
-    false
+
+    /// Sends the agent on to its next waypoint, and returns whether it has one.
+    fn advance(&mut self, journey: &mut JourneyItem, spare: f32) -> bool {
+        let old = self.destinations.get(journey.entity).ok();
+        let Some((old, new)) = old.and_then(|old| Some((old, old.advanced()?))) else {
+            return false;
+        };
+        let old = old.clone();
+        journey.state.credit = spare;
+        self.commands
+            .entity(journey.entity)
+            .queue_silenced(move |mut agent: EntityWorldMut| {
+                // An observer may have sent it elsewhere meanwhile.
+                if agent.get::<Destination>() == Some(&old) {
+                    agent.insert(new);
+                }
+            });
+        true
+    }
 }

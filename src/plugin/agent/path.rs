@@ -3,12 +3,13 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
+use crate::grid::{Grid, Pos};
 use crate::plugin::NavError;
-use crate::plugin::map::tile_of;
-use crate::search::{NoPath, Solution};
+use crate::plugin::map::{Geometry, pos_of, tile_of};
+use crate::search::{NoPath, Smoothed, Solution, Terms};
 
 /// The tiles from a start to a goal. On an agent, it is empty while there is no path, and holds
-/// one step at a time if a walker steers.
+/// one step at a time if a walker or a field steers.
 ///
 /// [`FollowPath`](crate::FollowPath) walks it. To move an agent yourself, steer it towards
 /// [`next`](Self::next) and call [`advance`](Self::advance) when it is there. The plugin still
@@ -20,26 +21,88 @@ pub struct NavPath {
     /// How many of the tiles have been reached.
     reached: usize,
     cost: f32,
+    target: usize,
+    /// Why it ends short of its goal.
+    shortfall: Option<NoPath>,
+    /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
+    corners: Vec<usize>,
 }
 
 impl NavPath {
-    pub(crate) fn new(solution: Solution) -> Result<Self, NavError> {
-        match solution.failure {
-            Some(reason) => Err(reason.into()),
-            // A flood fill leads nowhere.
-            None if solution.path.is_empty() => Err(NoPath::NoGoal.into()),
-            None => {
-                let tiles = solution.path.into_iter().map(tile_of).collect();
-                Ok(Self::of(tiles, solution.cost))
-            }
+    /// `smooth` has the grid and the terms that the solution was found on, if it is to be smoothed.
+    pub(crate) fn new(
+        solution: Solution,
+        smooth: Option<(&Grid, &Terms)>,
+    ) -> Result<Self, NavError> {
+        if solution.path.is_empty() {
+            // A flood fill solves, and leads nowhere.
+            return Err(solution.failure.unwrap_or(NoPath::NoGoal).into());
+        }
+        let smoothed = smooth.map(|(grid, terms)| Smoothed::new(grid, &solution.path, terms));
+        let (tiles, corners, cost) = match smoothed {
+            Some(Ok(Smoothed {
+                tiles,
+                corners,
+                cost,
+            })) => (tiles, corners, cost),
+            _ => (solution.path, Vec::new(), solution.cost),
+        };
+        Ok(Self {
+            target: solution.target,
+            shortfall: solution.failure,
+            corners,
+            ..Self::of(tiles, cost)
+        })
+    }
+
+    pub(crate) fn of(tiles: Vec<Pos>, cost: f64) -> Self {
+        Self {
+            tiles: tiles.into_iter().map(tile_of).collect(),
+            reached: 1,
+            cost: cost as f32,
+            ..Self::default()
         }
     }
 
-    pub(super) fn of(tiles: Vec<TilePos>, cost: f64) -> Self {
-        Self {
-            tiles,
-            reached: 1,
-            cost: cost as f32,
+    /// Makes it a single step, in the memory that it has.
+    pub(super) fn set_step(&mut self, from: TilePos, to: TilePos, cost: f64) {
+        self.tiles.clear();
+        self.tiles.extend([from, to]);
+        (self.reached, self.cost) = (1, cost as f32);
+    }
+
+    /// Adds the path to the waypoint with index `target`, which starts where this one ends.
+    pub(crate) fn append(&mut self, onward: Self, target: usize) {
+        self.tiles.pop();
+        self.corners.pop();
+        (self.corners).extend(
+            onward
+                .corners
+                .iter()
+                .map(|corner| corner + self.tiles.len()),
+        );
+        self.tiles.extend(onward.tiles);
+        (self.reached, self.cost, self.target) = (1, self.cost + onward.cost, target);
+        self.shortfall = self.shortfall.or(onward.shortfall);
+    }
+
+    pub(super) fn shortfall(&self) -> Option<NoPath> {
+        self.shortfall
+    }
+
+    /// Where in the plane it passes the next tile: its centre, or the nearest point of a run.
+    pub(super) fn next_point(&self, geometry: &Geometry) -> Option<Vec2> {
+        let centre = |index: usize| Some(geometry.centre(pos_of(*self.tiles.get(index)?)));
+        let here = centre(self.reached)?;
+        match self.corners.binary_search(&self.reached) {
+            Err(after) if after > 0 && after < self.corners.len() => {
+                let (from, to) = (
+                    centre(self.corners[after - 1])?,
+                    centre(self.corners[after])?,
+                );
+                Some(from + (here - from).project_onto(to - from))
+            }
+            _ => Some(here),
         }
     }
 
@@ -87,5 +150,25 @@ impl NavPath {
     /// What the whole path cost when it was found. The start tile is free.
     pub fn cost(&self) -> f32 {
         self.cost
+    }
+
+    /// Which of the destination's tiles it leads to, counted from 0 in the order given.
+    pub fn target(&self) -> usize {
+        self.target
+    }
+
+    /// Whether it ends short of the goal, as [`or_closest`](crate::Destination::or_closest) allows.
+    pub fn is_partial(&self) -> bool {
+        self.shortfall.is_some()
+    }
+
+    /// The tiles still to be reached whose centres it passes through. That is all of them, unless
+    /// it is [smoothed](crate::Destination::smoothed).
+    pub fn corners(&self) -> impl DoubleEndedIterator<Item = TilePos> + Clone {
+        let is_corner =
+            |index: &usize| self.corners.is_empty() || self.corners.binary_search(index).is_ok();
+        (self.reached..self.tiles.len())
+            .filter(is_corner)
+            .map(|index| self.tiles[index])
     }
 }

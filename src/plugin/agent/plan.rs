@@ -10,14 +10,11 @@ use bevy::diagnostic::{DiagnosticPath, Diagnostics};
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 
-use super::footing::{is_under_way, start_tile};
-use super::guide::Guide;
-use super::state::{Journey, JourneyItem};
-use super::worker::{Answer, Request, Worker};
-use super::{Destination, NavAgent, NavAlgorithm, NavPath, NavStatus, NavWalker, PathFound};
+use super::request::Desk;
+use super::worker::{Request, Worker};
 use crate::plugin::NavGraph;
-use crate::plugin::map::{Graphs, Live, pos_of, tile_of};
-use crate::search::NoPath;
+use crate::plugin::field::FieldWorks;
+use crate::plugin::map::Graphs;
 
 /// How many requests a worker is dealt at a time.
 const BATCH: usize = 64;
@@ -26,7 +23,7 @@ const BATCH: usize = 64;
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 pub struct NavBudget {
-    /// Units of work, over all threads, for searches and for building and repairing indexes. A
+    /// Units of work, over all threads, for searches, fields and indexes. A
     /// unit is about one tile visited. The default is 30,000.
     pub work: u64,
     /// How many searches run side by side, or are paused. Each keeps up to 8 bytes for each tile
@@ -69,39 +66,28 @@ pub(crate) struct Planner {
     pub answered: u64,
 }
 
-type Agents<'w, 's> = Query<
-    'w,
-    's,
-    (
-        Journey,
-        &'static Transform,
-        Option<(
-            &'static NavAgent,
-            &'static NavAlgorithm,
-            &'static Destination,
-        )>,
-        Option<&'static NavWalker>,
-    ),
-    Allow<bevy::ecs::entity_disabling::Disabled>,
->;
-
 pub(super) fn plan(
     mut planner: ResMut<Planner>,
     budget: Res<NavBudget>,
-    mut maps: ParamSet<(Query<&mut NavGraph>, Graphs)>,
-    mut agents: Agents,
-    mut commands: Commands,
+    mut parts: ParamSet<(Query<&mut NavGraph>, (Graphs, Desk), FieldWorks)>,
     mut diagnostics: Diagnostics,
 ) {
     let (total, answered) = (budget.work.max(1), planner.answered);
     planner.resize(budget.searches.max(1));
     planner.turn += 1;
 
-    // Indexes go first with a quarter, so that searches find them repaired, and last with the rest.
-    let mut work = maintain(&mut maps.p0(), total / 4, planner.turn);
-    let left = total.saturating_sub(work).max(1);
-    work += planner.search(left, &maps.p1(), &mut agents, &mut commands);
-    work += maintain(&mut maps.p0(), total.saturating_sub(work), planner.turn);
+    // Indexes go first with a quarter, so that searches find them repaired, and fields get half.
+    // Both come back for whatever the searches leave.
+    let mut work = maintain(&mut parts.p0(), total / 4, planner.turn);
+    work += parts.p2().update(total.div_ceil(2));
+    let (graphs, mut desk) = parts.p1();
+    work += planner.search(
+        total.saturating_sub(work).max(total / 4).max(1),
+        &graphs,
+        &mut desk,
+    );
+    work += parts.p2().update(total.saturating_sub(work));
+    work += maintain(&mut parts.p0(), total.saturating_sub(work), planner.turn);
 
     let paused = planner.workers.iter().filter(|worker| worker.is_busy());
     let waiting = planner.queue.len() + paused.count();
@@ -112,12 +98,13 @@ pub(super) fn plan(
 }
 
 fn maintain(graphs: &mut Query<&mut NavGraph>, budget: u64, turn: usize) -> u64 {
-    let first = turn % graphs.count().max(1);
+    let count = graphs.count().max(1);
+    let first = turn % count;
     let mut work = 0;
     for (skip, take) in [(first, usize::MAX), (0, first)] {
         for mut graph in graphs.iter_mut().skip(skip).take(take) {
             let left = budget.saturating_sub(work);
-            work += graph.bypass_change_detection().maintain(left);
+            work += graph.bypass_change_detection().maintain(left, turn / count);
         }
     }
     work
@@ -138,21 +125,15 @@ impl Planner {
     }
 
     /// Returns the work done.
-    fn search(
-        &mut self,
-        budget: u64,
-        graphs: &Graphs,
-        agents: &mut Agents,
-        commands: &mut Commands,
-    ) -> u64 {
+    fn search(&mut self, budget: u64, graphs: &Graphs, desk: &mut Desk) -> u64 {
         for worker in &mut self.workers {
             if let Some(paused) = &worker.current {
-                worker.refresh(request(paused.agent, graphs, agents, commands), graphs);
+                worker.refresh(desk.request(paused.agent, graphs), graphs);
             }
         }
         let mut work = 0;
         while work < budget {
-            let dealt = self.deal(graphs, agents, commands);
+            let dealt = self.deal(graphs, desk);
             let mut busy: Vec<_> = self.workers.iter_mut().filter(|w| w.is_busy()).collect();
             if busy.is_empty() {
                 break;
@@ -171,7 +152,7 @@ impl Planner {
                 work += worker.work;
                 self.answered += worker.outbox.len() as u64;
                 for answer in worker.outbox.drain(..) {
-                    deliver(answer, graphs, agents, commands);
+                    desk.deliver(answer, graphs);
                 }
             }
             // What was not started goes back to the head of the queue, in its old order.
@@ -185,16 +166,11 @@ impl Planner {
     }
 
     /// Deals requests round the workers that have no paused search, and returns who got each.
-    fn deal(
-        &mut self,
-        graphs: &Graphs,
-        agents: &mut Agents,
-        commands: &mut Commands,
-    ) -> Vec<usize> {
+    fn deal(&mut self, graphs: &Graphs, desk: &mut Desk) -> Vec<usize> {
         let free = (0..self.workers.len()).filter(|&worker| !self.workers[worker].is_busy());
         let free: Vec<usize> = free.collect();
         let requests = std::iter::from_fn(|| self.queue.pop_front())
-            .filter_map(|agent| request(agent, graphs, agents, commands));
+            .filter_map(|agent| desk.request(agent, graphs));
         let turns = free.iter().copied().cycle().take(free.len() * BATCH);
         let deal = |(worker, request): (usize, Request)| {
             self.workers[worker].inbox.push_back(request);
@@ -202,98 +178,4 @@ impl Planner {
         };
         turns.zip(requests).map(deal).collect()
     }
-}
-
-/// What a queued agent asks now. If it asks nothing, or the answer is plain, it leaves the queue.
-fn request(
-    agent: Entity,
-    graphs: &Graphs,
-    agents: &mut Agents,
-    commands: &mut Commands,
-) -> Option<Request> {
-    let (mut journey, transform, asked, own_walker) = agents.get_mut(agent).ok()?;
-    journey.state.queued = false;
-    let (&NavAgent(map), &NavAlgorithm(algorithm), destination) =
-        asked.filter(|_| journey.state.wants_path)?;
-    let live = graphs.placed(map).ok()?;
-    let start = start_tile(live, journey.state.point(transform, live.geometry));
-    let before = journey.state.searched.replace((map, algorithm, start));
-    journey.state.checked = Some(live.grid().revision());
-    let Some(start) = start else {
-        journey.fail(NoPath::StartOffMap.into(), commands);
-        return None;
-    };
-
-    let same_question = before.is_some_and(|was| (was.0, was.1) == (map, algorithm));
-    let kept = journey.state.guide.take();
-    let kept = kept.filter(|guide| same_question && guide.suits(live.grid()));
-    let fresh = || {
-        Guide::new(
-            algorithm,
-            own_walker,
-            live.grid(),
-            start,
-            destination.goals(),
-        )
-    };
-    match kept.map(Ok).or_else(|| Some(fresh()?.map(Box::new))) {
-        Some(Ok(guide)) => {
-            journey.state.guide = Some(guide);
-            set_out(
-                &mut journey,
-                transform,
-                live,
-                NavPath::of(vec![tile_of(start)], 0.0),
-            );
-            return None;
-        }
-        Some(Err(reason)) => {
-            journey.fail(reason.into(), commands);
-            return None;
-        }
-        None => journey.state.queued = true,
-    }
-    Some(Request {
-        agent,
-        map,
-        algorithm,
-        start,
-        destination: destination.clone(),
-    })
-}
-
-fn deliver(answer: Answer, graphs: &Graphs, agents: &mut Agents, commands: &mut Commands) {
-    let Request {
-        agent, map, start, ..
-    } = answer.request;
-    let (Ok((mut journey, transform, ..)), Ok(live)) = (agents.get_mut(agent), graphs.live(map))
-    else {
-        return;
-    };
-    journey.state.queued = false;
-    journey.state.visited = answer.visited;
-    match NavPath::new(answer.solution) {
-        Ok(path) => {
-            commands.trigger(PathFound {
-                entity: agent,
-                goal: path.goal().unwrap_or(tile_of(start)),
-                cost: path.cost(),
-            });
-            set_out(&mut journey, transform, live, path);
-        }
-        Err(reason) => journey.fail(reason, commands),
-    }
-}
-
-fn set_out(journey: &mut JourneyItem, transform: &Transform, map: Live, mut path: NavPath) {
-    let state = &mut *journey.state;
-    let (point, start) = (state.point(transform, map.geometry), path.tiles()[0]);
-    if !is_under_way(map.geometry, point, pos_of(start), path.next().map(pos_of)) {
-        path.lead_in();
-    }
-    (state.wants_path, state.reported) = (false, 0);
-    state.entered.get_or_insert(start);
-    state.adopt(&path);
-    *journey.path = path;
-    journey.status.set_if_neq(NavStatus::Moving);
 }

@@ -2,25 +2,35 @@
 
 use bevy::prelude::*;
 
+use super::destination::Aim;
 use super::footing::start_tile;
+use super::guide::{Guide, Onward};
 use super::state::{Journey, JourneyItem};
 use super::{Destination, NavAgent, NavAlgorithm, NavStatus, Planner};
-use crate::plugin::map::{Graphs, Live, pos_of};
+use crate::plugin::NavProfile;
+use crate::plugin::field::Fields;
+use crate::plugin::map::{Graphs, Live, Placements, pos_of};
+
+/// A chaser plans again once its target has strayed by one part in this many of the steps left.
+const CHASE_SLACK: i64 = 4;
 
 pub(super) fn review_agents(
     mut agents: Query<(
         Journey,
-        &NavAgent,
-        &NavAlgorithm,
+        (&NavAgent, Option<&NavProfile>, &NavAlgorithm),
         &Transform,
         Has<ChildOf>,
-        Has<Destination>,
+        Option<&Destination>,
     )>,
     graphs: Graphs,
+    fields: Fields,
+    placements: Placements,
     mut planner: ResMut<Planner>,
     mut commands: Commands,
 ) {
-    for (mut journey, &NavAgent(map), algorithm, transform, has_parent, asked) in &mut agents {
+    for (mut journey, (&NavAgent(map), profile, algorithm), transform, has_parent, asked) in
+        &mut agents
+    {
         if !has_parent && journey.state.parent.is_some() {
             journey.state.parent = None;
         }
@@ -29,10 +39,11 @@ pub(super) fn review_agents(
             (journey.state.leg, journey.state.entered) = (None, None);
             journey.state.searched = None;
         }
-        if !asked || *journey.status == NavStatus::Arrived {
+        let at_rest = *journey.status == NavStatus::Arrived && !journey.state.restless;
+        let Some(destination) = asked.filter(|_| !at_rest) else {
             continue;
-        }
-        let live = match graphs.placed(map) {
+        };
+        let live = match graphs.placed((map, profile)) {
             Ok(live) => live,
             Err(reason) => {
                 journey.state.checked = None;
@@ -45,6 +56,10 @@ pub(super) fn review_agents(
             let same_question = searched.is_some_and(|was| (was.0, was.1) == (map, algorithm.0));
             match *journey.status {
                 NavStatus::Moving if same_question && path_holds(&journey, live) => {}
+                NavStatus::Arrived => {}
+                NavStatus::Failed(_)
+                    if matches!(destination.aim, Aim::Field { .. })
+                        && journey.state.checked.is_some() => {}
                 // The status stays, so that failing again for the same reason says nothing.
                 NavStatus::Failed(_) => {
                     let start = start_tile(live, journey.state.point(transform, live.geometry));
@@ -57,6 +72,14 @@ pub(super) fn review_agents(
             }
             journey.state.checked = Some(live.grid().revision());
         }
+        if journey.state.restless && !journey.state.wants_path {
+            match destination.aim {
+                Aim::Entity(target) => {
+                    watch_target(&mut journey, destination, placements.locate(target), live)
+                }
+                _ => watch_field(&mut journey, transform, destination, &fields, live),
+            }
+        }
         if journey.state.wants_path && !journey.state.queued {
             journey.state.queued = true;
             planner.enqueue(journey.entity);
@@ -64,22 +87,75 @@ pub(super) fn review_agents(
     }
 }
 
+/// `target` is where the entity that the agent chases is now.
+fn watch_target(
+    journey: &mut JourneyItem,
+    destination: &Destination,
+    target: Option<Vec2>,
+    map: Live,
+) {
+    let now = target.and_then(|world| destination.tile_at(map, world).ok());
+    journey.state.target_moved = now != journey.state.aimed_at;
+    if !journey.state.target_moved {
+        return;
+    }
+    if *journey.status != NavStatus::Moving {
+        return journey.state.wants_path = true;
+    }
+    let (grid, left) = (map.grid(), journey.path.remaining().len() as i64);
+    let strayed = now
+        .zip(journey.state.aimed_at)
+        .map(|(now, then)| grid.shape().shortest_line(then, now));
+    if strayed.is_none_or(|by| grid.layout().length_squared(by) >= (left / CHASE_SLACK).pow(2)) {
+        journey.start_over();
+    }
+}
+
+/// Sets an agent that has stopped going again, if its field now says something else.
+fn watch_field(
+    journey: &mut JourneyItem,
+    transform: &Transform,
+    destination: &Destination,
+    fields: &Fields,
+    map: Live,
+) {
+    if *journey.status != NavStatus::Moving
+        && let Some(here) = start_tile(map, journey.state.point(transform, map.geometry))
+        && let Some(mut guide) = Guide::field(destination)
+    {
+        journey.state.wants_path = match guide.next(map, here, fields, &mut 0) {
+            Onward::Step(_) => true,
+            Onward::Wait => false,
+            Onward::Arrived => *journey.status != NavStatus::Arrived,
+            Onward::Failed(reason) => *journey.status != NavStatus::Failed(reason),
+        };
+    }
+}
+
 /// True if the map is as the agent last saw it, or if `survives` the one batch of edits since.
 fn holds(journey: &JourneyItem, map: Live, survives: impl FnOnce() -> bool) -> bool {
     journey.state.checked.is_some_and(|checked| {
-        checked == map.grid().revision() || (Some(checked) == map.latest.since && survives())
+        checked == map.grid().revision() || (Some(checked) == map.sheet.latest.since && survives())
     })
 }
 
 fn failure_holds(journey: &JourneyItem, map: Live) -> bool {
-    holds(journey, map, || !map.latest.eased)
+    holds(journey, map, || !map.sheet.latest.eased)
 }
 
 fn path_holds(journey: &JourneyItem, map: Live) -> bool {
     holds(journey, map, || {
+        // A guide is asked only between steps, so its step stands as long as it is legal.
+        if let (Some(_), Some(from), Some(to)) = (
+            &journey.state.guide,
+            journey.path.current(),
+            journey.path.next(),
+        ) {
+            return from == to || map.grid().step_cost(pos_of(from), pos_of(to)).is_some();
+        }
         let ahead = journey.path.remaining().iter().copied();
         let from = journey.path.current().into_iter().chain(ahead.clone());
-        let spoilt = |(from, to)| map.latest.spoil(map.grid(), pos_of(from), pos_of(to));
-        !(journey.state.zones.overlap(&map.latest.worse_zones) && from.zip(ahead).any(spoilt))
+        let spoilt = |(from, to)| map.sheet.latest.spoil(map.grid(), pos_of(from), pos_of(to));
+        !(journey.state.zones.overlap(&map.sheet.latest.worse_zones) && from.zip(ahead).any(spoilt))
     })
 }

@@ -5,8 +5,8 @@ use bevy::math::Affine2;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::follow::Leg;
 use super::guide::Guide;
+use super::leg::Leg;
 use super::{NavPath, NavStatus, PathFailed};
 use crate::grid::{Pos, Revision};
 use crate::plugin::NavError;
@@ -29,7 +29,16 @@ pub(crate) struct AgentState {
     pub(super) entered: Option<TilePos>,
     /// The stretch that `FollowPath` is moving it along, or was until the path was dropped.
     pub(super) leg: Option<Leg>,
-    pub(super) guide: Option<Box<Guide>>,
+    /// Movement that it had no use for in the last run, at a link or a waypoint.
+    pub(super) credit: f32,
+    /// Whether it has sent the event for the link that it is on.
+    pub(super) crossing: bool,
+    pub(super) guide: Option<Guide>,
+    /// Whether its goal can move.
+    pub(super) restless: bool,
+    /// For a chase: where the target was at the last search, and whether it has moved since.
+    pub(super) aimed_at: Option<Pos>,
+    pub(super) target_moved: bool,
     /// From its parent's space to the world, and back.
     pub(super) parent: Option<Box<(Affine2, Affine2)>>,
     /// The tiles that its last search visited, if the overlay asked.
@@ -39,7 +48,7 @@ pub(crate) struct AgentState {
 impl AgentState {
     /// Notes where a new path goes, so that edits elsewhere need not be checked against it.
     pub(super) fn adopt(&mut self, path: &NavPath) {
-        self.zones = Zones::default();
+        (self.zones, self.reported, self.crossing) = (Zones::default(), 0, false);
         for &tile in path.tiles() {
             self.zones.add(pos_of(tile));
         }
@@ -61,6 +70,9 @@ impl JourneyItem<'_, '_> {
         self.status.set_if_neq(status);
         self.path.set_if_neq(NavPath::default());
         (self.state.wants_path, self.state.guide) = (false, None);
+        if status != NavStatus::Planning {
+            self.state.credit = 0.0;
+        }
     }
 
     /// For a new question.
@@ -78,7 +90,7 @@ impl JourneyItem<'_, '_> {
 
     pub fn fail(&mut self, reason: NavError, commands: &mut Commands) {
         let status = match reason {
-            NavError::MapNotReady => NavStatus::Waiting,
+            NavError::MapNotReady | NavError::FieldNotReady => NavStatus::Waiting,
             _ => NavStatus::Failed(reason),
         };
         if status != *self.status && status != NavStatus::Waiting {

@@ -35,6 +35,10 @@ pub struct PathFound {
     pub goal: TilePos,
     /// What the path costs.
     pub cost: f32,
+    /// Which of the destination's tiles it leads to.
+    pub target: usize,
+    /// Whether it ends short of the goal.
+    pub partial: bool,
 }
 
 /// An agent has no path, and has stopped. It is not repeated while the reason stays the same.
@@ -65,4 +69,35 @@ pub struct Arrived {
     pub entity: Entity,
     /// The tile on which it stands.
     pub tile: TilePos,
+    /// Which of the destination's tiles it has reached.
+    pub target: usize,
+}
+
+/// An agent has reached a waypoint, the last one included.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct WaypointReached {
+    /// The agent.
+    pub entity: Entity,
+    /// The tile on which it stands.
+    pub tile: TilePos,
+    /// Which waypoint it is.
+    pub target: usize,
+}
+
+/// An agent is about to cross a [`NavLink`](crate::NavLink).
+///
+/// To animate that yourself, set its [`FollowPath`](crate::FollowPath) speed to zero, move it onto
+/// `to`, and set the speed back.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct LinkEntered {
+    /// The agent.
+    pub entity: Entity,
+    /// The entity with the link.
+    pub link: Entity,
+    /// The tile on which the agent stands.
+    pub from: TilePos,
+    /// The tile at the far end.
+    pub to: TilePos,
 }

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use bevy::prelude::*;
 
-use super::Destination;
+use super::NavPath;
 use crate::grid::Pos;
 use crate::plugin::map::Graphs;
-use crate::search::{Algorithm, Searcher, Solution, Step, Watch};
+use crate::plugin::{NavError, NavProfile};
+use crate::search::{Algorithm, Goal, Searcher, Visits};
 
 /// A search that has had to start over this often runs to its end, whatever the budget.
 const MAX_RESTARTS: u32 = 2;
@@ -19,26 +20,17 @@ const WORK_PER_REQUEST: u64 = 16;
 pub(super) struct Request {
     pub agent: Entity,
     pub map: Entity,
+    pub profile: NavProfile,
     pub algorithm: Algorithm,
     pub start: Pos,
-    pub destination: Destination,
+    pub goal: Goal,
+    pub smooth: bool,
 }
 
 pub(super) struct Answer {
     pub request: Request,
-    pub solution: Solution,
+    pub path: Result<NavPath, NavError>,
     pub visited: Vec<Pos>,
-}
-
-#[derive(Default)]
-struct Visits(Vec<Pos>);
-
-impl Watch for Visits {
-    fn see(&mut self, step: impl FnOnce() -> Step) {
-        if let Step::Visited(pos) = step() {
-            self.0.push(pos);
-        }
-    }
 }
 
 #[derive(Default)]
@@ -66,8 +58,8 @@ impl Worker {
             self.current = None;
             return;
         };
-        let stale =
-            (graphs.live(request.map)).is_ok_and(|map| self.searcher.is_stale(map.navigator));
+        let stale = (graphs.live((request.map, &request.profile)))
+            .is_ok_and(|map| self.searcher.is_stale(map.navigator));
         if stale || self.current.as_ref() != Some(&request) {
             self.restarts += 1;
             self.begin(request);
@@ -75,8 +67,7 @@ impl Worker {
     }
 
     fn begin(&mut self, request: Request) {
-        let goals = request.destination.goals();
-        self.searcher.begin(request.algorithm, request.start, goals);
+        (self.searcher).begin_seeking(request.algorithm, request.start, &request.goal);
         self.visits.0.clear();
         self.current = Some(request);
     }
@@ -91,7 +82,10 @@ impl Worker {
                 self.restarts = 0;
                 self.begin(request);
             }
-            let map = self.current.as_ref().map(|request| request.map);
+            let map = self
+                .current
+                .as_ref()
+                .map(|request| (request.map, &request.profile));
             let Some(Ok(map)) = map.map(|map| graphs.live(map)) else {
                 return;
             };
@@ -110,10 +104,18 @@ impl Worker {
             if let Some(solution) = solution
                 && let Some(request) = self.current.take()
             {
-                self.work += WORK_PER_REQUEST + request.destination.goals().len() as u64;
+                // Smoothing goes over each tile several times, and writing the path out is quick.
+                let tiles = solution.path.len() as u64;
+                let writing = if request.smooth {
+                    8 * tiles
+                } else {
+                    tiles / 16
+                };
+                self.work += WORK_PER_REQUEST + request.goal.targets.len() as u64 + writing;
+                let smooth = request.smooth.then_some((map.grid(), &request.goal.terms));
                 self.outbox.push(Answer {
+                    path: NavPath::new(solution, smooth),
                     request,
-                    solution,
                     visited: std::mem::take(&mut self.visits.0),
                 });
             }

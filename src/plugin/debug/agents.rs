@@ -4,9 +4,9 @@ use bevy::prelude::*;
 
 use super::view::View;
 use super::{NavDebug, NavGizmos, colour_for};
-use crate::plugin::agent::AgentState;
+use crate::plugin::agent::{AgentState, Aim};
 use crate::plugin::map::{Graphs, Live, pos_of};
-use crate::plugin::{Destination, NavAgent, NavError, NavPath, NavStatus};
+use crate::plugin::{Destination, NavAgent, NavError, NavPath, NavProfile, NavStatus};
 
 /// More than these would hide the map and slow the game.
 const MAX_PATHS: usize = 500;
@@ -18,7 +18,7 @@ pub(super) fn draw_agents(
     debug: Res<NavDebug>,
     agents: Query<(
         Entity,
-        &NavAgent,
+        (&NavAgent, Option<&NavProfile>),
         &AgentState,
         &Transform,
         &NavStatus,
@@ -33,13 +33,14 @@ pub(super) fn draw_agents(
         return;
     };
     let (mut paths, mut labels) = (0, 0);
-    for (entity, agent, state, transform, status, path, destination) in &agents {
-        let (here, map) = (state.world(transform), graphs.placed(agent.0));
+    for (entity, (agent, profile), state, transform, status, path, destination) in &agents {
+        let (here, map) = (state.world(transform), graphs.placed((agent.0, profile)));
+        let on_field = matches!(destination.aim, Aim::Field { .. });
         let reason = match *status {
             NavStatus::Failed(reason) => reason,
             NavStatus::Waiting => NavError::MapNotReady,
             _ => {
-                if let (Ok(map), true) = (map, debug.paths && paths < MAX_PATHS) {
+                if let (Ok(map), true) = (map, debug.paths && paths < MAX_PATHS && !on_field) {
                     let colour = colour_for(entity.index_u32());
                     paths += usize::from(draw_path(&mut gizmos, map, seen, here, path, colour));
                 }
@@ -71,7 +72,7 @@ fn draw_path(
     path: &NavPath,
     colour: Color,
 ) -> bool {
-    let points = (path.remaining().iter()).map(|&tile| map.geometry.world(pos_of(tile)));
+    let points = path.corners().map(|tile| map.geometry.world(pos_of(tile)));
     let Some(goal) = points.clone().next_back() else {
         return false;
     };

@@ -4,12 +4,13 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
 use super::view::{View, tiles_in};
-use super::{NavDebug, colour_for};
+use super::{NavDebug, colour_for, routes};
 use crate::grid::{Pos, Revision};
 use crate::plugin::agent::{AgentState, Planner};
 use crate::plugin::draw::{Canvas, Easel};
+use crate::plugin::field::Fields;
 use crate::plugin::map::{Geometry, Live};
-use crate::plugin::{NavAgent, NavGraph};
+use crate::plugin::{NavAgent, NavField, NavGraph, NavRange};
 
 /// With more tiles in view, several are drawn as one block.
 const MAX_TILES: u32 = 16_384;
@@ -22,7 +23,7 @@ const VISITED: Srgba = Srgba::new(0.6, 0.2, 1.0, 0.4);
 const EDGE: Srgba = Srgba::new(0.1, 0.25, 0.45, 0.8);
 
 /// Everything that a map's mesh depends on.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Scene {
     debug: NavDebug,
     geometry: Geometry,
@@ -30,6 +31,21 @@ pub(super) struct Scene {
     revision: Revision,
     regions_settled: bool,
     answered: u64,
+    ranges: Vec<(Entity, u32)>,
+    fields: Vec<Revision>,
+}
+
+impl Scene {
+    /// The tiles in view, or none if there are too many to draw their details.
+    fn tiles_in_detail(&self) -> impl Iterator<Item = Pos> + use<> {
+        let URect { min, max } = self.tiles;
+        let rows = if self.tiles.size().element_product() <= MAX_TILES {
+            min.y..max.y
+        } else {
+            0..0
+        };
+        rows.flat_map(move |y| (min.x..max.x).map(move |x| Pos::new(x, y)))
+    }
 }
 
 #[derive(Component)]
@@ -43,6 +59,9 @@ pub(super) fn draw_tiles(
     planner: Res<Planner>,
     maps: Query<(Entity, &NavGraph)>,
     agents: Query<(&NavAgent, &AgentState)>,
+    ranges: Query<(Entity, Ref<NavRange>)>,
+    owners: Query<(Entity, &NavField)>,
+    fields: Fields,
     overlays: Query<(Entity, &Overlay)>,
     view: View,
     mut easel: Easel,
@@ -50,7 +69,7 @@ pub(super) fn draw_tiles(
 ) {
     let shown = overlays
         .iter()
-        .map(|(entity, shown)| (shown.map, (entity, shown.scene)));
+        .map(|(entity, shown)| (shown.map, (entity, &shown.scene)));
     let mut shown: EntityHashMap<_> = shown.collect();
     let seen = view.bounds().filter(|_| debug.enabled);
     for (map, graph) in &maps {
@@ -58,7 +77,21 @@ pub(super) fn draw_tiles(
         let Some((live, (seen, _))) = live.zip(seen) else {
             continue;
         };
+        let ranges = ranges
+            .iter()
+            .filter(|(_, range)| debug.ranges && range.map == map);
+        let ranges: Vec<_> = ranges.collect();
+        let owners = owners
+            .iter()
+            .filter(|(_, field)| debug.fields && field.map() == map);
+        let fields: Vec<_> = owners
+            .filter_map(|(owner, _)| fields.get(owner).ok())
+            .collect();
         let scene = Scene {
+            ranges: (ranges.iter())
+                .map(|(entity, range)| (*entity, range.last_changed().get()))
+                .collect(),
+            fields: fields.iter().map(|(state, _)| state.revision).collect(),
             debug: *debug,
             geometry: *live.geometry,
             tiles: tiles_in(seen, live),
@@ -67,18 +100,32 @@ pub(super) fn draw_tiles(
             answered: if debug.visited { planner.answered } else { 0 },
         };
         let mut entity = match shown.remove(&map) {
-            Some((_, old)) if old == scene => continue,
+            Some((_, old)) if *old == scene => continue,
             Some((entity, _)) => commands.entity(entity),
             None => commands.spawn(Name::new("Navigation overlay")),
         };
-        entity.try_insert(Overlay { map, scene });
         let searches = (agents.iter()).filter(|(agent, _)| debug.visited && agent.0 == map);
         let visited = searches.flat_map(|(_, state)| state.visited.iter().copied());
-        easel.show(
-            entity,
-            paint(&scene, live, visited),
-            live.geometry.top + 0.4,
-        );
+        let mut canvas = paint(&scene, live, visited);
+        for (_, range) in ranges {
+            routes::paint_range(&mut canvas, &range.range);
+        }
+        for pos in scene.tiles_in_detail() {
+            for (field, on) in fields
+                .iter()
+                .filter_map(|(state, on)| Some((state.field().ok()?, on)))
+            {
+                routes::paint_flow(&mut canvas, *on, field, pos);
+            }
+            if debug.links {
+                routes::paint_tolls(&mut canvas, live, pos);
+            }
+        }
+        if debug.links {
+            routes::paint_links(&mut canvas, live);
+        }
+        entity.try_insert(Overlay { map, scene });
+        easel.show(entity, canvas, live.geometry.top + 0.4);
     }
     for &(entity, _) in shown.values() {
         commands.entity(entity).try_despawn();
@@ -103,7 +150,7 @@ fn paint<'a>(scene: &Scene, map: Live<'a>, visited: impl Iterator<Item = Pos>) -
     }
 
     let mut canvas = Canvas::new(map.geometry, grid.layout(), map.geometry.to_world);
-    for (pos, visited) in corners.clone().zip(was_visited) {
+    for (pos, visited) in corners.zip(was_visited) {
         let tints = [
             (debug.walls && !grid.is_open(pos)).then_some(BLOCKED),
             debug.costs.then(|| cost_tint(map, pos)).flatten(),
@@ -119,7 +166,7 @@ fn paint<'a>(scene: &Scene, map: Live<'a>, visited: impl Iterator<Item = Pos>) -
             }
         }
     }
-    for pos in corners.filter(|_| stride == 1) {
+    for pos in scene.tiles_in_detail() {
         if debug.edges && grid.is_open(pos) {
             // Each tile draws its half of each step.
             let centre = map.geometry.centre(pos);

@@ -71,6 +71,13 @@ impl<'a> Canvas<'a> {
         );
     }
 
+    /// A triangle about `centre` that points along `heading`. `size` is in steps.
+    pub fn arrowhead(&mut self, centre: Vec2, heading: Vec2, size: f32, colour: LinearRgba) {
+        let ahead = heading.normalize_or_zero() * size;
+        let (base, across) = (centre - ahead * 0.6, ahead.perp() * 0.6);
+        self.polygon([centre + ahead, base + across, base - across], colour);
+    }
+
     /// The thin walls of a tile, less those that a later tile will draw.
     pub fn walls(&mut self, grid: &Grid, pos: Pos, width: f32, colour: LinearRgba) {
         for side in grid.walls(pos) {

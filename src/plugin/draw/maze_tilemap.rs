@@ -5,10 +5,10 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{DrawWalls, tileset};
-use crate::grid::{Dir, Layout, Pos};
+use crate::grid::{Dir, Dirs, Layout, Pos, Toll};
 use crate::maze::Maze;
 use crate::plugin::map::{is_flat_topped, pos_of};
-use crate::plugin::{NavCost, NavMap, NavWalls};
+use crate::plugin::{NavCost, NavExits, NavLink, NavMap, NavWalls, Profile, Sides};
 
 /// Turns its entity into a navigable tilemap of a [`Maze`], with its thin walls drawn.
 ///
@@ -36,6 +36,7 @@ pub struct MazeTilemap {
     maze: Maze,
     turned: bool,
     art: Option<(Handle<Image>, Vec2)>,
+    rules: NavMap,
 }
 
 impl MazeTilemap {
@@ -48,6 +49,7 @@ impl MazeTilemap {
             maze,
             turned: false,
             art: None,
+            rules: NavMap::default(),
         }
     }
 
@@ -62,6 +64,13 @@ impl MazeTilemap {
     #[must_use]
     pub fn with_art(mut self, image: Handle<Image>, size: Vec2) -> Self {
         self.art = Some((image, size));
+        self
+    }
+
+    /// Gives its [`NavMap`] a profile.
+    #[must_use]
+    pub fn with_profile(mut self, name: impl Into<String>, profile: Profile) -> Self {
+        self.rules = self.rules.profile(name, profile);
         self
     }
 
@@ -118,21 +127,41 @@ impl MazeTilemap {
         self.maze.goals.iter().map(|&pos| self.tile(pos))
     }
 
-    fn walls(&self, pos: Pos) -> NavWalls {
+    fn sides(&self, dirs: Dirs) -> Sides {
         let (grid, map_type) = (&self.maze.grid, self.map_type());
         let axis = Dir::new(if is_flat_topped(map_type) { 5 } else { 0 });
         let place = |side: Dir| {
             let mirrored = grid.layout().turn(axis, -(side.index() as i32));
             if grid.y_up() { side } else { mirrored }
         };
-        NavWalls::from_dirs(map_type, grid.walls(pos).into_iter().map(place).collect())
+        Sides::from_dirs(map_type, dirs.into_iter().map(place).collect())
+    }
+
+    fn exits(&self, pos: Pos) -> Option<NavExits> {
+        let (grid, free) = (&self.maze.grid, NavExits::default());
+        let exits =
+            (grid.layout().sides().into_iter()).fold(free.clone(), |exits, side| {
+                match grid.toll(pos, side) {
+                    Toll::Free => exits,
+                    Toll::Extra(extra) => {
+                        exits.toll(self.sides(side.into()), extra.get().unwrap_or(0.0))
+                    }
+                    Toll::Barred => exits.barred(self.sides(side.into())),
+                }
+            });
+        (exits != free).then_some(exits)
     }
 }
+
+/// Marks a link that came with the maze.
+#[derive(Component)]
+pub(super) struct MazeLink;
 
 pub(super) fn lay_tiles(
     inserted: On<Insert, MazeTilemap>,
     mazes: Query<(&MazeTilemap, Option<&Children>)>,
     old_tiles: Query<(Entity, &TilePos)>,
+    old_links: Query<Entity, With<MazeLink>>,
     images: Option<ResMut<Assets<Image>>>,
     mut plain: Local<HashMap<TilemapType, Handle<Image>>>,
     mut commands: Commands,
@@ -154,12 +183,14 @@ pub(super) fn lay_tiles(
     }
 
     for pos in grid.positions() {
-        let (position, cost, walls) = (maze.tile(pos), grid.cost(pos).get(), maze.walls(pos));
+        let (position, cost) = (maze.tile(pos), grid.cost(pos).get());
+        let walls = NavWalls(maze.sides(grid.walls(pos)));
         let digit = |cost: f32| (cost.round() as u32).clamp(1, tileset::TILES - 1);
         let texture_index = TileTextureIndex(cost.map_or(MazeTilemap::BLOCKED, digit));
         let mut tile = if let Some(old) = storage.get(&position) {
             let mut tile = commands.entity(old);
-            tile.insert((texture_index, walls)).remove::<NavCost>();
+            tile.insert((texture_index, walls))
+                .remove::<(NavCost, NavExits)>();
             tile
         } else {
             let bundle = TileBundle {
@@ -173,7 +204,17 @@ pub(super) fn lay_tiles(
         if let Some(cost) = cost.filter(|&cost| digit(cost) as f32 != cost) {
             tile.insert(NavCost(cost));
         }
+        if let Some(exits) = maze.exits(pos) {
+            tile.insert(exits);
+        }
         storage.set(&position, tile.id());
+    }
+    for old in old_links.iter_many(children.into_iter().flatten()) {
+        commands.entity(old).despawn();
+    }
+    for (from, to, cost) in grid.links() {
+        let link = NavLink::new(map, maze.tile(from), maze.tile(to)).one_way();
+        commands.spawn((link.cost(cost.get().unwrap_or(0.0)), MazeLink, ChildOf(map)));
     }
 
     let (image, tile_size) = maze.art.clone().unwrap_or_else(|| {
@@ -183,7 +224,8 @@ pub(super) fn lay_tiles(
             .or_insert_with(|| draw().unwrap_or_default());
         (image.clone(), tileset::tile_size(map_type).as_vec2())
     });
-    let rules = NavMap::default()
+    let rules = (maze.rules.clone())
+        .wrap(grid.wrap())
         .block(MazeTilemap::BLOCKED)
         .diagonals(grid.layout().diagonals());
     let rules = (2..tileset::TILES).fold(rules, |rules, cost| rules.cost(cost, cost as f32));

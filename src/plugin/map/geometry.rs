@@ -8,7 +8,7 @@ use bevy::math::{Affine2, Affine3A, Mat2};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::grid::{Diagonals, Layout, Pos};
+use crate::grid::{Diagonals, Footprint, Layout, Pos};
 
 const HEX_PITCH: f32 = 0.866_025_4;
 
@@ -18,6 +18,18 @@ pub(crate) fn pos_of(tile: TilePos) -> Pos {
 
 pub(crate) fn tile_of(pos: Pos) -> TilePos {
     TilePos::new(pos.x, pos.y)
+}
+
+impl From<TilePos> for Pos {
+    fn from(tile: TilePos) -> Self {
+        pos_of(tile)
+    }
+}
+
+impl From<Pos> for TilePos {
+    fn from(pos: Pos) -> Self {
+        tile_of(pos)
+    }
 }
 
 pub(crate) fn layout_of(map_type: TilemapType, diagonals: Diagonals) -> Layout {
@@ -85,6 +97,24 @@ impl Geometry {
         }
     }
 
+    /// The geometry in which a tile's centre is the middle of a footprint placed on it.
+    pub fn centred_on(&self, footprint: Footprint) -> Self {
+        let offsets = footprint.offsets(self.layout).map(|by| self.embed(by));
+        let middle = offsets.clone().sum::<Vec2>() / offsets.count() as f32;
+        Self {
+            to_world: self.to_world * Affine2::from_translation(middle),
+            to_plane: Affine2::from_translation(-middle) * self.to_plane,
+            ..*self
+        }
+    }
+
+    /// The tile at a world position, on a map without edges. Columns and rows below zero wrap round.
+    pub fn place_of(&self, world: Vec2) -> Option<Pos> {
+        let point = self.to_plane.transform_point2(world);
+        let place = self.column_and_row(point).as_uvec2();
+        point.is_finite().then_some(Pos::new(place.x, place.y))
+    }
+
     /// Whether world positions can be turned into tiles.
     pub fn has_area(&self) -> bool {
         self.to_world.is_finite() && self.to_plane.is_finite()
@@ -146,6 +176,18 @@ impl Placements<'_, '_> {
     /// An entity and then its ancestors.
     pub fn lineage(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         std::iter::once(entity).chain(self.parents.iter_ancestors(entity))
+    }
+
+    /// An entity's world position.
+    pub fn position(&self, entity: Entity) -> Vec2 {
+        self.of(entity).0.translation
+    }
+
+    /// As [`position`](Self::position), unless the entity is gone or has no `Transform`.
+    pub fn locate(&self, entity: Entity) -> Option<Vec2> {
+        self.transforms
+            .contains(entity)
+            .then(|| self.position(entity))
     }
 
     /// From an entity's space to the world as seen along z, and the z of its origin.

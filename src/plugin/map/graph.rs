@@ -1,4 +1,4 @@
-//! The graph of one map, and its record of the latest edits.
+//! The graphs of one map.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -6,8 +6,9 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::layers::{Blueprint, Fault};
 use super::mirror::{Mirror, Tile};
-use super::{Geometry, pos_of, tile_of};
-use crate::grid::{Edit, Grid, Pos, Revision};
+use super::sheet::Sheet;
+use super::{Geometry, NavLink, OnMap, pos_of, tile_of};
+use crate::grid::{Edit, Grid, Revision};
 use crate::plugin::NavError;
 use crate::search::Navigator;
 
@@ -16,9 +17,9 @@ use crate::search::Navigator;
 /// It is marked as changed when the tiles' costs or walls change, or the map is built anew.
 #[derive(Component, Debug)]
 pub struct NavGraph {
-    mirror: Result<(Mirror, Geometry), Fault>,
-    navigator: Option<Navigator>,
-    latest: Edits,
+    mirror: Result<Mirror, Fault>,
+    /// One for each profile, or none while the map has no tiles.
+    sheets: Vec<Sheet>,
     /// Changes when the thin walls may have.
     walls_revision: Revision,
 }
@@ -27,8 +28,7 @@ impl Default for NavGraph {
     fn default() -> Self {
         Self {
             mirror: Err(NavError::MapNotReady.into()),
-            navigator: None,
-            latest: Edits::default(),
+            sheets: Vec::new(),
             walls_revision: Revision::next(),
         }
     }
@@ -40,7 +40,15 @@ impl NavGraph {
     /// # Errors
     /// If the map is not ready, or is at fault.
     pub fn navigator(&self) -> Result<&Navigator, NavError> {
-        Ok(self.live()?.navigator)
+        self.navigator_for("")
+    }
+
+    /// As [`navigator`](Self::navigator), for a [`Profile`](crate::Profile).
+    ///
+    /// # Errors
+    /// Also if the map has no such profile.
+    pub fn navigator_for(&self, profile: &str) -> Result<&Navigator, NavError> {
+        Ok(&self.live_for(profile)?.sheet.navigator)
     }
 
     /// The cost of entering a tile, or `None` if it is blocked or off the map.
@@ -58,16 +66,26 @@ impl NavGraph {
     /// What is wrong with the map or its tiles, in words.
     pub fn problems(&self) -> impl Iterator<Item = &str> {
         let of_map = self.mirror.as_ref().err().map(|fault| &fault.message);
-        let of_tiles = (self.mirror.iter()).flat_map(|(mirror, _)| mirror.problems.values());
-        of_map.into_iter().chain(of_tiles).map(String::as_str)
+        let of_parts = (self.mirror.iter())
+            .flat_map(|mirror| mirror.problems.values().chain(&mirror.links.problems));
+        of_map.into_iter().chain(of_parts).map(String::as_str)
     }
 
     pub(crate) fn live(&self) -> Result<Live<'_>, NavError> {
-        let (_, geometry) = self.mirror.as_ref().map_err(|fault| fault.error)?;
+        self.live_for("")
+    }
+
+    #[inline]
+    fn live_for(&self, profile: &str) -> Result<Live<'_>, NavError> {
+        let mirror = self.mirror.as_ref().map_err(|fault| fault.error)?;
+        let index =
+            (mirror.blueprint.rules.profile_named(profile)).ok_or(NavError::NoSuchProfile)?;
+        let sheet = self.sheets.get(index).ok_or(NavError::MapNotReady)?;
         Ok(Live {
-            navigator: self.navigator.as_ref().ok_or(NavError::MapNotReady)?,
-            geometry,
-            latest: &self.latest,
+            sheet,
+            navigator: &sheet.navigator,
+            geometry: &sheet.geometry,
+            tiles: &mirror.geometry,
         })
     }
 
@@ -75,12 +93,17 @@ impl NavGraph {
         self.walls_revision
     }
 
-    pub(crate) fn maintain(&mut self, budget: u64) -> u64 {
-        (self.navigator.as_mut()).map_or(0, |navigator| navigator.maintain(budget))
+    /// Profiles take turns at going first.
+    pub(crate) fn maintain(&mut self, budget: u64, turn: usize) -> u64 {
+        let count = self.sheets.len();
+        (0..count).fold(0, |work, nth| {
+            let sheet = &mut self.sheets[(turn % count + nth) % count];
+            work + sheet.navigator.maintain(budget.saturating_sub(work))
+        })
     }
 
     pub(super) fn mirror_mut(&mut self) -> Option<&mut Mirror> {
-        self.mirror.as_mut().ok().map(|(mirror, _)| mirror)
+        self.mirror.as_mut().ok()
     }
 
     /// Takes this run's survey of the layers. Returns whether the graph had to be dropped.
@@ -90,8 +113,11 @@ impl NavGraph {
         survey: Result<(Blueprint, Geometry), Fault>,
     ) -> bool {
         match (&mut self.mirror, &survey) {
-            (Ok((mirror, geometry)), Ok((blueprint, moved))) if mirror.blueprint == *blueprint => {
-                *geometry = *moved;
+            (Ok(mirror), Ok((blueprint, moved))) if mirror.blueprint == *blueprint => {
+                mirror.geometry = *moved;
+                for sheet in &mut self.sheets {
+                    sheet.geometry = moved.centred_on(sheet.navigator.grid().footprint());
+                }
                 return false;
             }
             (Err(known), Err(fault)) if known == fault => return false,
@@ -101,122 +127,67 @@ impl NavGraph {
             _ => {}
         }
         *self = Self {
-            mirror: survey.map(|(blueprint, geometry)| (Mirror::new(blueprint), geometry)),
+            mirror: survey.map(|(blueprint, geometry)| Mirror::new(blueprint, geometry)),
             ..Self::default()
         };
         true
     }
 
-    /// Reads the tiles that have changed. Returns whether the graph did.
-    pub(super) fn catch_up(&mut self, tiles: &Query<Tile>) -> bool {
-        let Ok((mirror, _)) = &mut self.mirror else {
+    /// Reads the tiles and links that have changed. Returns whether the graph did.
+    pub(super) fn catch_up(
+        &mut self,
+        map: Entity,
+        tiles: &Query<Tile>,
+        links: &Query<(Entity, &NavLink)>,
+    ) -> bool {
+        let Ok(mirror) = &mut self.mirror else {
             return false;
         };
-        let (shape, mut dirty) = (mirror.blueprint.shape, std::mem::take(&mut mirror.dirty));
+        let mut dirty = std::mem::take(&mut mirror.dirty);
+        let relinked = mirror.links.see(map, &mirror.blueprint.shape, links);
         if !mirror.has_ground() {
-            return self.navigator.take().is_some();
+            return !std::mem::take(&mut self.sheets).is_empty();
         }
-        let Some(navigator) = &mut self.navigator else {
-            let grid = Grid::with_shape(shape, |pos| {
-                let node = shape.node_inside(pos);
-                (mirror.read(node, tiles), mirror.named_walls(node))
-            });
-            let memory_cap = mirror.blueprint.rules.memory_cap;
-            self.navigator = Some(Navigator::with_memory_cap(grid.with_y_up(), memory_cap));
-            (self.latest, self.walls_revision) = (Edits::default(), Revision::next());
+        if self.sheets.is_empty() {
+            let profiles = 0..mirror.blueprint.rules.profiles.len();
+            self.sheets = profiles
+                .map(|profile| Sheet::new(mirror, profile, tiles))
+                .collect();
+            self.walls_revision = Revision::next();
             return true;
-        };
-
+        }
         dirty.sort_unstable();
         dirty.dedup();
-        // All are read first, so that a wall handed from a tile to its neighbour never falls.
-        let costs: Vec<_> = dirty.iter().map(|&node| mirror.read(node, tiles)).collect();
-        let before = navigator.grid().revision();
-        let mut edits = Edits {
-            since: Some(before),
-            ..Edits::default()
-        };
-        for (node, cost) in dirty.into_iter().zip(costs) {
-            let (pos, cell) = (shape.pos(node), navigator.grid().cell(node));
-            if cell.cost != cost {
-                edits.apply(navigator, Edit::Cost(pos, cost));
+        let mut changed = false;
+        for (profile, sheet) in self.sheets.iter_mut().enumerate() {
+            if sheet.catch_up(mirror, profile, &dirty, relinked, tiles) {
+                changed = true;
+                if sheet
+                    .latest
+                    .list
+                    .iter()
+                    .any(|edit| matches!(edit, Edit::Walls(..)))
+                {
+                    self.walls_revision = Revision::next();
+                }
             }
-            for side in shape.layout().sides() {
-                let edit = match (cell.walls.contains(side), mirror.has_wall(node, side)) {
-                    (false, true) => Edit::AddWall(pos, side),
-                    (true, false) => Edit::RemoveWall(pos, side),
-                    _ => continue,
-                };
-                edits.apply(navigator, edit);
-                self.walls_revision = Revision::next();
-            }
-        }
-        let changed = navigator.grid().revision() != before;
-        if changed {
-            edits.worse.sort_unstable();
-            self.latest = edits;
         }
         changed
     }
 }
 
-/// A coarse picture of a set of tiles. Sets whose pictures do not overlap share no tile.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Zones([u64; 4]);
-
-impl Zones {
-    /// Zones are 16 tiles square, and repeat every 16 zones.
-    pub fn add(&mut self, pos: Pos) {
-        let zone = (pos.x / 16 % 16) * 16 + pos.y / 16 % 16;
-        self.0[zone as usize / 64] |= 1 << (zone % 64);
-    }
-
-    pub fn overlap(&self, other: &Self) -> bool {
-        self.0.iter().zip(other.0).any(|(a, b)| a & b != 0)
-    }
-}
-
-/// What the latest batch of edits did.
-#[derive(Debug, Default)]
-pub(crate) struct Edits {
-    /// The grid's revision before them. `None` on a new grid.
-    pub since: Option<Revision>,
-    /// Whether a step became possible or cheaper.
-    pub eased: bool,
-    /// Sorted: the tiles onto which a step was lost or became dearer, and whether it is dearer.
-    worse: Vec<(Pos, bool)>,
-    pub worse_zones: Zones,
-}
-
-impl Edits {
-    fn apply(&mut self, navigator: &mut Navigator, edit: Edit) {
-        for touched in navigator.apply_tracked(edit).unwrap_or_default() {
-            self.eased |= touched.eased();
-            if touched.worsened() {
-                let pos = navigator.grid().shape().pos(touched.node);
-                let dearer = touched.after.cost != touched.before.cost;
-                self.worse.push((pos, dearer));
-                self.worse_zones.add(pos);
-            }
-        }
-    }
-
-    /// Whether they took away a step or made it dearer.
-    pub fn spoil(&self, grid: &Grid, from: Pos, to: Pos) -> bool {
-        let has = |dearer| self.worse.binary_search(&(to, dearer)).is_ok();
-        has(true) || (from != to && has(false) && grid.step_cost(from, to).is_none())
-    }
-}
-
-/// A graph that is ready for questions.
+/// A graph that is ready for questions, as one profile finds it.
 #[derive(Clone, Copy)]
 pub(crate) struct Live<'a> {
+    pub sheet: &'a Sheet,
     pub navigator: &'a Navigator,
+    /// Where the profile's agents stand, and where the tiles themselves are.
     pub geometry: &'a Geometry,
-    pub latest: &'a Edits,
+    pub tiles: &'a Geometry,
 }
 
 impl<'a> Live<'a> {
+    #[inline]
     pub fn grid(&self) -> &'a Grid {
         self.navigator.grid()
     }
@@ -240,13 +211,14 @@ impl Graphs<'_, '_> {
         })
     }
 
-    pub fn live(&self, map: Entity) -> Result<Live<'_>, NavError> {
-        self.get(map)?.live()
+    pub fn live<'a>(&self, on: impl Into<OnMap<'a>>) -> Result<Live<'_>, NavError> {
+        let on = on.into();
+        self.get(on.map)?.live_for(on.profile)
     }
 
     /// As [`live`](Self::live), for a map on which agents can be located.
-    pub fn placed(&self, map: Entity) -> Result<Live<'_>, NavError> {
-        let live = self.live(map)?;
+    pub fn placed<'a>(&self, on: impl Into<OnMap<'a>>) -> Result<Live<'_>, NavError> {
+        let live = self.live(on)?;
         (live.geometry.has_area().then_some(live)).ok_or(NavError::FlatMap)
     }
 }

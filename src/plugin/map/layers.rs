@@ -158,7 +158,8 @@ fn survey(
     }
 
     let (map_type, size) = (*base.tilemap.map_type, base.tilemap.size);
-    let shape = Shape::new(layout_of(map_type, rules.diagonals), size.x, size.y)?;
+    let shape =
+        Shape::new(layout_of(map_type, rules.diagonals), size.x, size.y)?.wrapped(rules.wrap)?;
     let top = layers.iter().map(|layer| layer.z).fold(base.z, f32::max);
     let counted = counted.into_iter();
     let blueprint = Blueprint {

@@ -11,9 +11,11 @@ use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
 use super::layers::Blueprint;
+use super::link::Links;
+use super::obstacle::Obstacles;
 use super::rules::Verdict;
-use super::{NavBlocked, NavCost, NavWalls};
-use crate::grid::{Dir, Dirs, Node, TileCost};
+use super::{Geometry, NavBlocked, NavCost, NavExits, NavWalls, Sides};
+use crate::grid::{Dirs, Node, Site, TileCost, Toll};
 
 #[derive(QueryData)]
 pub(super) struct Tile {
@@ -24,11 +26,15 @@ pub(super) struct Tile {
     blocked: Has<NavBlocked>,
     cost: Option<&'static NavCost>,
     walls: Option<&'static NavWalls>,
+    exits: Option<&'static NavExits>,
 }
 
 #[derive(Debug)]
 pub(super) struct Mirror {
     pub blueprint: Blueprint,
+    pub geometry: Geometry,
+    pub obstacles: Obstacles,
+    pub links: Links,
     /// By node. Empty until the tiles have been gathered.
     tiles: Vec<SmallVec<[Entity; 1]>>,
     /// By node: the walls that the tiles there name.
@@ -40,9 +46,12 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
-    pub fn new(blueprint: Blueprint) -> Self {
+    pub fn new(blueprint: Blueprint, geometry: Geometry) -> Self {
         Self {
             blueprint,
+            geometry,
+            obstacles: Obstacles::default(),
+            links: Links::default(),
             tiles: Vec::new(),
             walls: Vec::new(),
             count: 0,
@@ -83,21 +92,18 @@ impl Mirror {
         }
     }
 
-    /// The walls that the tiles at `node` named when they were last read.
-    pub fn named_walls(&self, node: Node) -> Dirs {
-        self.walls[node as usize]
+    /// The walls that the tiles beside `node` named when they were last read.
+    pub fn facing_walls(&self, node: Node) -> Dirs {
+        let (shape, layout) = (&self.blueprint.shape, self.blueprint.shape.layout());
+        let faces =
+            |&side: &_| self.walls[shape.next(node, side) as usize].contains(layout.opposite(side));
+        layout.sides().into_iter().filter(faces).collect()
     }
 
-    pub fn has_wall(&self, node: Node, side: Dir) -> bool {
-        let shape = &self.blueprint.shape;
-        let facing = self.named_walls(shape.step(node, side));
-        self.named_walls(node).contains(side) || facing.contains(shape.layout().opposite(side))
-    }
-
-    /// Reads the tiles at `node`: notes their walls and problems, and returns their cost.
-    pub fn read(&mut self, node: Node, tiles: &Query<Tile>) -> TileCost {
-        let blueprint = &self.blueprint;
-        let (mut verdict, mut walls, mut problem) = (Verdict::Absent, NavWalls::NONE, None);
+    /// Reads the tiles at `node` for a profile, and notes their walls and problems.
+    pub fn read(&mut self, node: Node, profile: usize, tiles: &Query<Tile>) -> Site {
+        let (blueprint, mut site) = (&self.blueprint, Site::from((TileCost::BLOCKED, Dirs::NONE)));
+        let (mut verdict, mut named, mut problem) = (Verdict::Absent, Sides::NONE, None);
         let mut satisfied = SmallVec::<[usize; 4]>::new();
         for tile in tiles.iter_many(&self.tiles[node as usize]) {
             let mut layers = blueprint.layers.iter();
@@ -111,31 +117,53 @@ impl Mirror {
                     problem = Some(format!("is blocked because {error}"));
                     Verdict::Solid
                 }
-                None => rules.verdict(tile.texture.map_or(0, |texture| texture.0)),
+                None => rules.verdict(profile, tile.texture.map_or(0, |texture| texture.0)),
             };
             if own != Verdict::Absent {
                 satisfied.extend_from_slice(&rules.satisfies);
             }
             verdict = verdict.max(own);
-            walls |= tile.walls.copied().unwrap_or_default();
+            if let Some(&NavWalls(sides)) = tile.walls {
+                (named, site.walls) = (
+                    named | sides,
+                    site.walls | sides.to_dirs(blueprint.map_type),
+                );
+            }
+            for &(sides, extra) in tile.exits.iter().flat_map(|exits| &exits.tolls) {
+                let extra = extra.map(TileCost::new).transpose();
+                if let Err(error) = extra {
+                    problem = Some(format!("has a side barred because {error}"));
+                }
+                named |= sides;
+                for side in sides.to_dirs(blueprint.map_type) {
+                    site.charge(side, extra.ok().flatten().map_or(Toll::Barred, Toll::Extra));
+                }
+            }
         }
         if !(0..blueprint.rules.required_count()).all(|layer| satisfied.contains(&layer)) {
             verdict = verdict.max(Verdict::Blocked);
         }
-
-        let dirs = walls.to_dirs(blueprint.map_type);
-        if NavWalls::from_dirs(blueprint.map_type, dirs) != walls {
-            problem = Some("has a wall on a side that this map's tiles do not have".into());
+        if named != Sides::NONE
+            && Sides::from_dirs(blueprint.map_type, named.to_dirs(blueprint.map_type)) != named
+        {
+            problem = Some("names a side that this map's tiles do not have".into());
         }
-        self.walls[node as usize] = dirs;
-        let cost = match verdict {
+
+        self.walls[node as usize] = site.walls;
+        site.cost = match verdict {
             Verdict::Cost(cost) | Verdict::Bridge(cost) | Verdict::Priced(cost) => cost,
             Verdict::Ground => TileCost::ONE,
             Verdict::Absent if blueprint.rules.open_where_empty => TileCost::ONE,
             Verdict::Absent | Verdict::Blocked | Verdict::Solid => TileCost::BLOCKED,
         };
+        let (name, rules) = &blueprint.rules.profiles[profile];
+        if rules.flying {
+            site = (site.cost, Dirs::NONE).into();
+        } else if self.obstacles.block(node, name) {
+            site.cost = TileCost::BLOCKED;
+        }
         self.report(node, problem);
-        cost
+        site
     }
 
     fn report(&mut self, node: Node, problem: Option<String>) {

@@ -1,11 +1,11 @@
 //! What a game says about its tiles.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Range, RangeFull, RangeInclusive};
 
 use bevy::prelude::*;
 
-use super::NavGraph;
-use crate::grid::{CostError, Diagonals, TileCost};
+use super::{NavGraph, Profile};
+use crate::grid::{CostError, Diagonals, TileCost, Wrap};
 use crate::search::Navigator;
 
 /// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers.
@@ -34,6 +34,9 @@ pub struct NavMap {
     required_layers: Vec<String>,
     pub(super) open_where_empty: bool,
     pub(super) diagonals: Diagonals,
+    pub(super) wrap: Wrap,
+    /// The first is the map's own, which has no name and no rules.
+    pub(super) profiles: Vec<(String, Profile)>,
     pub(super) memory_cap: usize,
 }
 
@@ -44,13 +47,15 @@ impl Default for NavMap {
             required_layers: Vec::new(),
             open_where_empty: false,
             diagonals: Diagonals::Never,
+            wrap: Wrap::None,
+            profiles: vec![Default::default()],
             memory_cap: Navigator::DEFAULT_MEMORY_CAP,
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-enum Rule {
+pub(super) enum Rule {
     Ignore,
     Block,
     Cost(f32),
@@ -108,8 +113,33 @@ impl NavMap {
         self
     }
 
-    /// Limits the memory of the landmarks, which is 256 MiB unless set. With less, searches are
-    /// slower and just as exact.
+    /// Joins opposite edges of the map. A side that wraps needs 3 tiles or more, and an even number
+    /// of them if it crosses shifted hex rows or columns.
+    #[must_use]
+    pub fn wrap(mut self, wrap: Wrap) -> Self {
+        self.wrap = wrap;
+        self
+    }
+
+    /// Adds a way of getting about, for agents that name it in their
+    /// [`NavProfile`](crate::NavProfile). It replaces any other of that name.
+    #[must_use]
+    pub fn profile(mut self, name: impl Into<String>, profile: Profile) -> Self {
+        let name = name.into();
+        match self.profile_named(&name) {
+            Some(index) => self.profiles[index].1 = profile,
+            None => self.profiles.push((name, profile)),
+        }
+        self
+    }
+
+    #[inline]
+    pub(super) fn profile_named(&self, name: &str) -> Option<usize> {
+        self.profiles.iter().position(|known| known.0 == name)
+    }
+
+    /// Limits the memory of each profile's search indexes, which is 256 MiB unless set. With less,
+    /// searches are slower and just as exact.
     #[must_use]
     pub fn memory_cap(mut self, bytes: usize) -> Self {
         self.memory_cap = bytes;
@@ -118,7 +148,12 @@ impl NavMap {
 
     /// Every layer name that a rule depends on.
     pub(super) fn layer_names(&self) -> impl Iterator<Item = &str> {
-        let named = self.rules.iter().filter_map(|rule| rule.0.layer.as_ref());
+        let of_profiles = self.profiles.iter().flat_map(|(_, profile)| &profile.rules);
+        let named = self
+            .rules
+            .iter()
+            .chain(of_profiles)
+            .filter_map(|rule| rule.0.layer.as_ref());
         named.chain(&self.required_layers).map(String::as_str)
     }
 
@@ -128,26 +163,40 @@ impl NavMap {
 
     /// The rules for a layer that goes by `names`, or `None` if it is ignored whole.
     pub(super) fn for_layer(&self, names: &[&str]) -> Result<Option<LayerRules>, CostError> {
-        let mut verdicts = Vec::new();
-        for (tiles, rule) in self.rules.iter().rev() {
-            let verdict = match *rule {
-                Rule::Ignore => Verdict::Absent,
-                Rule::Block => Verdict::Blocked,
-                Rule::Cost(cost) => Verdict::Cost(TileCost::new(cost)?),
-                Rule::Bridge(cost) => Verdict::Bridge(TileCost::new(cost)?),
-            };
-            if (tiles.layer.as_deref()).is_none_or(|layer| names.contains(&layer)) {
-                verdicts.push((tiles.textures.clone(), verdict));
-            }
-        }
+        let verdicts = verdicts_for(&self.rules, names)?;
+        let profiles = self
+            .profiles
+            .iter()
+            .map(|(_, profile)| verdicts_for(&profile.rules, names));
+        let profiles = profiles.collect::<Result<_, _>>()?;
         let required = self.required_layers.iter().enumerate();
         let required = required.filter(|(_, layer)| names.contains(&layer.as_str()));
         let ignored = verdicts.first() == Some(&(ANY_TEXTURE, Verdict::Absent));
         Ok((!ignored).then(|| LayerRules {
             verdicts,
+            profiles,
             satisfies: required.map(|(index, _)| index).collect(),
         }))
     }
+}
+
+/// The last rule first.
+type Verdicts = Vec<(RangeInclusive<u32>, Verdict)>;
+
+fn verdicts_for(rules: &[(Tiles, Rule)], names: &[&str]) -> Result<Verdicts, CostError> {
+    let mut verdicts = Vec::new();
+    for (tiles, rule) in rules.iter().rev() {
+        let verdict = match *rule {
+            Rule::Ignore => Verdict::Absent,
+            Rule::Block => Verdict::Blocked,
+            Rule::Cost(cost) => Verdict::Cost(TileCost::new(cost)?),
+            Rule::Bridge(cost) => Verdict::Bridge(TileCost::new(cost)?),
+        };
+        if (tiles.layer.as_deref()).is_none_or(|layer| names.contains(&layer)) {
+            verdicts.push((tiles.textures.clone(), verdict));
+        }
+    }
+    Ok(verdicts)
 }
 
 const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;
@@ -158,6 +207,7 @@ const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;
 /// |---|---|
 /// | `3` | tiles with this `TileTextureIndex`, on any layer |
 /// | `8..12`, `8..=11` | tiles with any of these |
+/// | `..` | every tile |
 /// | `"walls"` | every tile of a tilemap that has this `Name`, or whose ancestor has |
 /// | `("ground", 3)`, `("ground", 8..12)` | those textures on that layer |
 #[derive(Clone, Debug, PartialEq, Reflect)]
@@ -179,6 +229,12 @@ impl From<Range<u32>> for Tiles {
     fn from(Range { start, end }: Range<u32>) -> Self {
         let nothing = RangeInclusive::new(1, 0);
         Self::from(end.checked_sub(1).map_or(nothing, |last| start..=last))
+    }
+}
+
+impl From<RangeFull> for Tiles {
+    fn from(_: RangeFull) -> Self {
+        Self::from(ANY_TEXTURE)
     }
 }
 
@@ -220,15 +276,20 @@ pub(super) enum Verdict {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct LayerRules {
-    /// The last rule first.
-    verdicts: Vec<(RangeInclusive<u32>, Verdict)>,
+    verdicts: Verdicts,
+    profiles: Vec<Verdicts>,
     /// Which of the required layers this is.
     pub satisfies: Vec<usize>,
 }
 
 impl LayerRules {
-    pub fn verdict(&self, texture: u32) -> Verdict {
-        let rule = self.verdicts.iter().find(|rule| rule.0.contains(&texture));
-        rule.map_or(Verdict::Ground, |rule| rule.1)
+    pub fn verdict(&self, profile: usize, texture: u32) -> Verdict {
+        let find = |rules: &Verdicts| Some(rules.iter().find(|rule| rule.0.contains(&texture))?.1);
+        match find(&self.verdicts) {
+            Some(Verdict::Absent) => Verdict::Absent,
+            general => find(&self.profiles[profile])
+                .or(general)
+                .unwrap_or(Verdict::Ground),
+        }
     }
 }

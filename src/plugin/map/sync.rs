@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::mirror::{Tile, TileItem};
-use super::{NavBlocked, NavCost, NavGraph, NavMap, NavWalls, pos_of};
+use super::{NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavWalls, pos_of};
 use crate::grid::Node;
 
 #[derive(Resource, Default)]
@@ -25,6 +25,7 @@ type TileComponents = (
     NavBlocked,
     NavCost,
     NavWalls,
+    NavExits,
     Disabled,
 );
 
@@ -49,11 +50,13 @@ type Altered = Or<(
     Added<NavBlocked>,
     Changed<NavCost>,
     Changed<NavWalls>,
+    Changed<NavExits>,
 )>;
 
 pub(super) fn sync_tiles(
     mut graphs: Query<(Entity, &mut NavGraph)>,
     tiles: Query<Tile>,
+    links: Query<(Entity, &NavLink)>,
     altered: Query<Entity, (With<TilemapId>, Altered)>,
     mut index: ResMut<TileIndex>,
 ) {
@@ -98,8 +101,11 @@ pub(super) fn sync_tiles(
         }
     }
 
-    for (_, mut graph) in &mut graphs {
-        if graph.bypass_change_detection().catch_up(&tiles) {
+    for (map, mut graph) in &mut graphs {
+        if graph
+            .bypass_change_detection()
+            .catch_up(map, &tiles, &links)
+        {
             graph.set_changed();
         }
     }

@@ -1,12 +1,8 @@
 //! Components for single tiles.
 
-use std::ops::{BitOr, BitOrAssign, Sub};
-
 use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
 
-use super::geometry::{is_flat_topped, layout_of, pos_of};
-use crate::grid::{Diagonals, Dir, Dirs};
+use super::Sides;
 
 /// Blocks a tile, whatever its texture and cost.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
@@ -21,85 +17,41 @@ pub struct NavBlocked;
 #[reflect(Component)]
 pub struct NavCost(pub f32);
 
-/// Thin walls on a tile's sides, such as `NavWalls::NORTH | NavWalls::EAST`.
-///
-/// A wall stops steps both ways, and stands while either tile beside it names it.
-///
-/// | Tiles | Sides |
-/// |---|---|
-/// | square | `NORTH`, `EAST`, `SOUTH`, `WEST` |
-/// | isometric | the same, as in `SquareDirection`: `NORTH` is drawn up and to the right |
-/// | pointy hex | all but `NORTH` and `SOUTH` |
-/// | flat hex | all but `EAST` and `WEST` |
+/// Thin walls on a tile's sides. A wall stops steps both ways, and stands while either tile beside
+/// it names it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
-pub struct NavWalls(u8);
+pub struct NavWalls(pub Sides);
 
-#[expect(missing_docs, reason = "the type's table covers them")]
-impl NavWalls {
-    pub const NONE: Self = Self(0);
-    pub const EAST: Self = Self(1);
-    pub const NORTH_EAST: Self = Self(1 << 1);
-    pub const NORTH: Self = Self(1 << 2);
-    pub const NORTH_WEST: Self = Self(1 << 3);
-    pub const WEST: Self = Self(1 << 4);
-    pub const SOUTH_WEST: Self = Self(1 << 5);
-    pub const SOUTH: Self = Self(1 << 6);
-    pub const SOUTH_EAST: Self = Self(1 << 7);
+/// What it takes to leave a tile through its sides: for ledges, slopes and rivers. Steps onto the
+/// tile are as they were.
+///
+/// ```
+/// # use bevy_tilenav::prelude::*;
+/// NavExits::default().barred(Sides::NORTH).toll(Sides::EAST | Sides::WEST, 2.0);
+/// ```
+///
+/// A diagonal step pays the dearer of its two ways round, and is barred if either is.
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[must_use]
+pub struct NavExits {
+    /// `None` bars the sides.
+    pub(super) tolls: Vec<(Sides, Option<f32>)>,
 }
 
-impl NavWalls {
-    /// The side of `tile` that it shares with `other`, if they share one.
-    pub fn between(map_type: TilemapType, tile: TilePos, other: TilePos) -> Option<Self> {
-        let layout = layout_of(map_type, Diagonals::Never);
-        let dir = layout.direction(pos_of(tile), pos_of(other))?;
-        let walls = Self::from_dirs(map_type, dir.into());
-        (walls != Self::NONE).then_some(walls)
+impl NavExits {
+    /// No step leaves through these sides.
+    pub fn barred(mut self, sides: Sides) -> Self {
+        self.tolls.push((sides, None));
+        self
     }
 
-    /// Whether all of `other`'s walls are here.
-    pub fn contains(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
-
-    /// Each side that the tiles of a map have, and its direction in the graph.
-    fn sides(map_type: TilemapType) -> impl Iterator<Item = (Self, Dir)> {
-        let bits: &[(u8, u8)] = match map_type {
-            _ if is_flat_topped(map_type) => &[(1, 0), (2, 1), (3, 2), (5, 3), (6, 4), (7, 5)],
-            TilemapType::Hexagon(_) => &[(0, 0), (1, 1), (3, 2), (4, 3), (5, 4), (7, 5)],
-            _ => &[(0, 0), (2, 2), (4, 4), (6, 6)],
-        };
-        (bits.iter()).map(|&(bit, dir)| (Self(1 << bit), Dir::new(dir)))
-    }
-
-    pub(crate) fn from_dirs(map_type: TilemapType, dirs: Dirs) -> Self {
-        let sides = Self::sides(map_type).filter(|&(_, dir)| dirs.contains(dir));
-        sides.fold(Self::NONE, |walls, (side, _)| walls | side)
-    }
-
-    /// Leaves out sides that the map's tiles do not have.
-    pub(super) fn to_dirs(self, map_type: TilemapType) -> Dirs {
-        let sides = Self::sides(map_type).filter(|&(side, _)| self.contains(side));
-        sides.map(|(_, dir)| dir).collect()
-    }
-}
-
-impl BitOr for NavWalls {
-    type Output = Self;
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for NavWalls {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-}
-
-impl Sub for NavWalls {
-    type Output = Self;
-    fn sub(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+    /// A step through these sides costs `extra` more: 0, or from 0.05 to 1000. Any other value
+    /// bars them, and is reported in [`NavGraph::problems`](crate::NavGraph::problems).
+    pub fn toll(mut self, sides: Sides, extra: f32) -> Self {
+        self.tolls
+            .extend((extra != 0.0).then_some((sides, Some(extra))));
+        self
     }
 }

@@ -43,16 +43,14 @@ impl Spread {
             if Cost::from(table.get(node, lane)) != distance || !cell.is_open() {
                 continue;
             }
-            for (dir, next) in grid.ties(node) {
-                let step = price(cell, grid.cell(next), grid.shape().length(dir));
+            each_tie(grid, node, |next, step, ahead| {
                 let distance = distance + (step >> table.shift());
                 if table.lower(next, lane, distance) {
-                    let ahead = grid.shape().step(next, dir);
                     table.prefetch(ahead);
                     grid.prefetch(ahead);
                     self.heap.push(distance, next);
                 }
-            }
+            });
         }
         (budget, false)
     }
@@ -63,16 +61,39 @@ impl Spread {
         if !cell.is_open() {
             return;
         }
-        for (dir, next) in grid.ties(seed) {
+        each_tie(grid, seed, |next, step, _| {
             let offer = table.get(next, lane);
             if offer != FAR {
-                let step = price(cell, grid.cell(next), grid.shape().length(dir));
                 table.lower(seed, lane, Cost::from(offer) + (step >> table.shift()));
             }
-        }
+        });
         let distance = table.get(seed, lane);
         if distance != FAR {
             self.heap.push(Cost::from(distance), seed);
+        }
+    }
+}
+
+/// Gives `visit` each open cell tied to `node`, the price of the tie, and the cell straight on.
+#[inline(always)]
+fn each_tie(grid: &Grid, node: Node, mut visit: impl FnMut(Node, Cost, Node)) {
+    let (cell, shape) = (grid.cell(node), grid.shape());
+    for dir in cell.exits | cell.entries {
+        let next = grid.next(node, dir);
+        if grid.cell(next).is_open() {
+            visit(
+                next,
+                price(cell, grid.cell(next), shape.length(dir)),
+                shape.step(next, dir),
+            );
+        }
+    }
+    if cell.is_linked() {
+        for (next, cost) in grid
+            .links_at(node)
+            .filter(|link| grid.cell(link.0).is_open())
+        {
+            visit(next, cost.units(), next);
         }
     }
 }

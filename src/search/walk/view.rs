@@ -21,6 +21,7 @@ impl View {
     pub(super) fn show<W: Watch, T>(
         grid: &Grid,
         position: Pos,
+        exits: Dirs,
         at_goal: bool,
         budget: &mut u64,
         watch: &mut W,
@@ -30,7 +31,7 @@ impl View {
             layout: grid.layout(),
             y_up: grid.y_up(),
             position,
-            exits: grid.exits(position),
+            exits,
             at_goal,
             allowance: (*budget).max(1),
             notes: W::LISTENS.then(Vec::new),

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bevy_tilenav::grid::{Diagonals, Dirs, Edit, Grid, Layout, Pos, TileCost};
-use pathfinding::prelude::{bfs, bfs_reach, dijkstra};
+use bevy_tilenav::grid::{Diagonals, Dir, Dirs, Edit, Grid, Layout, Pos, TileCost, Toll, Wrap};
+use pathfinding::prelude::{bfs, bfs_reach, dijkstra, dijkstra_all};
 use rand::RngExt;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, IteratorRandom};
 use rand_pcg::Pcg64;
 
 use super::random_pos;
@@ -30,7 +30,13 @@ pub struct Model {
     pub costs: BTreeMap<Pos, f32>,
     /// Each wall both ways round.
     pub walls: BTreeSet<(Pos, Pos)>,
-    palette: &'static [f32],
+    pub wrap: Wrap,
+    /// On steps through a side. An infinite one bars the step.
+    pub tolls: BTreeMap<(Pos, Pos), f32>,
+    pub links: BTreeMap<(Pos, Pos), f32>,
+    /// How often an edit is to a toll or a link.
+    odd_share: f64,
+    pub palette: &'static [f32],
     blocked_share: f64,
     wall_share: f64,
 }
@@ -43,6 +49,10 @@ impl Model {
             height: rng.random_range(1..=longest_side),
             costs: BTreeMap::new(),
             walls: BTreeSet::new(),
+            wrap: Wrap::None,
+            tolls: BTreeMap::new(),
+            links: BTreeMap::new(),
+            odd_share: 0.0,
             palette: PALETTES.choose(rng).unwrap(),
             blocked_share: *[0.0, 0.1, 0.3, 0.45].choose(rng).unwrap(),
             wall_share: *[0.0, 0.0, 0.1, 0.5].choose(rng).unwrap(),
@@ -52,6 +62,22 @@ impl Model {
             for other in model.sides(pos) {
                 model.roll_wall(rng, pos, other);
             }
+        }
+        model
+    }
+
+    /// As [`random`](Self::random), often with wrapped edges, tolls, one-way steps and links.
+    pub fn irregular(rng: &mut Pcg64, layout: Layout, longest_side: u32) -> Self {
+        let mut model = Self::random(rng, layout, longest_side);
+        let fits = |side: u32, shifted: bool| side >= 3 && (side.is_multiple_of(2) || !shifted);
+        let x: bool =
+            fits(model.width, matches!(layout, Layout::OddQ | Layout::EvenQ)) && rng.random();
+        let y: bool =
+            fits(model.height, matches!(layout, Layout::OddR | Layout::EvenR)) && rng.random();
+        model.wrap = [[Wrap::None, Wrap::Y], [Wrap::X, Wrap::Both]][usize::from(x)][usize::from(y)];
+        model.odd_share = *[0.0, 0.1, 0.6].choose(rng).unwrap();
+        for _ in 0..model.width * model.height / 3 {
+            model.random_edit(rng);
         }
         model
     }
@@ -66,6 +92,10 @@ impl Model {
                 .filter_map(|pos| Some((pos, grid.cost(pos).get()?)))
                 .collect(),
             walls: BTreeSet::new(),
+            wrap: Wrap::None,
+            tolls: BTreeMap::new(),
+            links: BTreeMap::new(),
+            odd_share: 0.0,
             palette: PALETTES[0],
             blocked_share: 0.2,
             wall_share: 0.3,
@@ -103,7 +133,7 @@ impl Model {
     }
 
     fn roll_wall(&mut self, rng: &mut Pcg64, a: Pos, b: Pos) -> Edit {
-        let side = self.layout.direction(a, b).unwrap();
+        let side = self.side(a, b);
         if rng.random_bool(self.wall_share) {
             self.walls.extend([(a, b), (b, a)]);
             Edit::AddWall(a, side)
@@ -114,10 +144,60 @@ impl Model {
         }
     }
 
+    /// The crate's name for the side between two tiles, found on a map that is large enough.
+    fn side(&self, a: Pos, b: Pos) -> Dir {
+        let by = self
+            .side_offsets(a)
+            .into_iter()
+            .find(|&by| self.shift(a, by) == Some(b))
+            .unwrap();
+        let a = Pos::new(a.x + 2, a.y + 2);
+        let b = Pos::new(a.x.wrapping_add_signed(by.0), a.y.wrapping_add_signed(by.1));
+        self.layout.direction(a, b).unwrap()
+    }
+
+    fn roll_toll(&mut self, rng: &mut Pcg64, from: Pos, to: Pos) -> Edit {
+        let tolls = [0.0, f32::INFINITY, *self.palette.choose(rng).unwrap()];
+        self.tolls.insert((from, to), *tolls.choose(rng).unwrap());
+        self.toll_edit(from, to)
+    }
+
+    fn toll_edit(&self, from: Pos, to: Pos) -> Edit {
+        let toll = match self.tolls[&(from, to)] {
+            0.0 => Toll::Free,
+            f32::INFINITY => Toll::Barred,
+            extra => Toll::Extra(TileCost::new(extra).unwrap()),
+        };
+        Edit::Toll(from, self.side(from, to), toll)
+    }
+
+    fn roll_link(&mut self, rng: &mut Pcg64, from: Pos) -> Edit {
+        let known = self.links.keys().copied().choose(rng);
+        let (from, to) = match (known, rng.random_range(0..4)) {
+            (Some((from, to)), 0) => {
+                self.links.remove(&(from, to));
+                return Edit::Link(from, to, TileCost::BLOCKED);
+            }
+            (Some((to, from)), 1) => (from, to),
+            _ => (from, self.any_pos(rng)),
+        };
+        let cost = *self.palette.choose(rng).unwrap();
+        self.links
+            .extend((from != to).then_some(((from, to), cost)));
+        Edit::Link(from, to, TileCost::new(cost).unwrap())
+    }
+
     /// Changes the model, and returns the edit that does the same to a grid.
     pub fn random_edit(&mut self, rng: &mut Pcg64) -> Edit {
         let pos = self.any_pos(rng);
         match self.sides(pos).choose(rng) {
+            Some(&other) if self.odd_share > 0.0 && rng.random_bool(self.odd_share) => {
+                if rng.random_bool(0.7) {
+                    self.roll_toll(rng, pos, other)
+                } else {
+                    self.roll_link(rng, pos)
+                }
+            }
             Some(&other) if self.wall_share > 0.0 && rng.random() => {
                 self.roll_wall(rng, pos, other)
             }
@@ -131,20 +211,38 @@ impl Model {
     }
 
     pub fn grid(&self) -> Grid {
-        Grid::from_fn(self.layout, self.width, self.height, |pos| {
-            let walled = self.sides(pos).into_iter();
-            let walled = walled.filter(|&other| self.walls.contains(&(pos, other)));
-            let walls: Dirs = walled
-                .filter_map(|other| self.layout.direction(pos, other))
-                .collect();
-            (self.tile_cost(pos), walls)
-        })
-        .unwrap()
+        let tile = |pos| (self.tile_cost(pos), Dirs::NONE);
+        let grid = Grid::from_fn(self.layout, self.width, self.height, tile).unwrap();
+        let mut grid = grid.wrapped(self.wrap).unwrap();
+        let walls = self
+            .walls
+            .iter()
+            .map(|&(a, b)| Edit::AddWall(a, self.side(a, b)));
+        let tolls = self
+            .tolls
+            .keys()
+            .map(|&(from, to)| self.toll_edit(from, to));
+        let links = (self.links.iter())
+            .map(|(&(from, to), &cost)| Edit::Link(from, to, TileCost::new(cost).unwrap()));
+        grid.apply_all(&walls.chain(tolls).chain(links).collect::<Vec<_>>())
+            .unwrap();
+        grid
     }
 
-    fn shift(&self, pos: Pos, (dx, dy): (i32, i32)) -> Option<Pos> {
-        let (x, y) = (pos.x.checked_add_signed(dx)?, pos.y.checked_add_signed(dy)?);
-        (x < self.width && y < self.height).then_some(Pos::new(x, y))
+    pub fn shift(&self, pos: Pos, (dx, dy): (i32, i32)) -> Option<Pos> {
+        let along = |at: u32, by: i32, side: u32, axis| {
+            let (at, side) = (at as i32 + by, side as i32);
+            let at = if [axis, Wrap::Both].contains(&self.wrap) {
+                at.rem_euclid(side)
+            } else {
+                at
+            };
+            (0..side).contains(&at).then_some(at as u32)
+        };
+        Some(Pos::new(
+            along(pos.x, dx, self.width, Wrap::X)?,
+            along(pos.y, dy, self.height, Wrap::Y)?,
+        ))
     }
 
     /// The offsets of the tiles that share a side with `pos`. On squares they go round in order.
@@ -168,12 +266,27 @@ impl Model {
         offsets.filter_map(|by| self.shift(pos, by)).collect()
     }
 
-    /// The legal steps from `pos`, with their costs.
+    /// The legal steps and links from `pos`, with their costs.
     pub fn steps(&self, pos: Pos) -> Vec<(Pos, f64)> {
-        let cost = |to: Pos, length: f64| Some((to, f64::from(*self.costs.get(&to)?) * length));
+        let links = (self.links.iter())
+            .filter(|((from, to), _)| *from == pos && self.costs.contains_key(to));
+        let mut steps = self.strides(pos);
+        steps.retain(|step| step.1.is_finite());
+        steps.extend(links.map(|(&(_, to), &cost)| (to, f64::from(cost))));
+        steps
+    }
+
+    /// The steps that tiles and walls allow. One that is barred has an infinite cost.
+    pub fn strides(&self, pos: Pos) -> Vec<(Pos, f64)> {
+        let cost = |to: Pos, length: f64, toll: f64| {
+            Some((to, f64::from(*self.costs.get(&to)?) * length + toll))
+        };
+        let toll = |a: Pos, b: Pos| self.tolls.get(&(a, b)).map_or(0.0, |&toll| f64::from(toll));
         let unwalled = |a: Pos, b: Pos| !self.walls.contains(&(a, b));
         let straight = self.sides(pos).into_iter().filter(|&to| unwalled(pos, to));
-        let mut steps: Vec<_> = straight.filter_map(|to| cost(to, 1.0)).collect();
+        let mut steps: Vec<_> = straight
+            .filter_map(|to| cost(to, 1.0, toll(pos, to)))
+            .collect();
         let open_flanks_needed = match self.layout.diagonals() {
             Diagonals::Never => return steps,
             Diagonals::AvoidCorners => 2,
@@ -190,7 +303,12 @@ impl Model {
             if open.count() >= open_flanks_needed
                 && flanks().all(|flank| unwalled(pos, flank) && unwalled(flank, to))
             {
-                steps.extend(cost(to, std::f64::consts::SQRT_2));
+                let tolls = flanks().map(|flank| toll(pos, flank) + toll(flank, to));
+                steps.extend(cost(
+                    to,
+                    std::f64::consts::SQRT_2,
+                    tolls.fold(0.0, f64::max),
+                ));
             }
         }
         steps
@@ -200,11 +318,41 @@ impl Model {
     #[track_caller]
     pub fn walk(&self, path: &[Pos]) -> f64 {
         let step = |&[from, to]: &[Pos; 2]| {
-            let step = self.steps(from).into_iter().find(|step| step.0 == to);
-            step.unwrap_or_else(|| panic!("no step from {from} to {to}"))
-                .1
+            let ways = self.steps(from).into_iter().filter(|step| step.0 == to);
+            let cheapest = ways.map(|step| step.1).reduce(f64::min);
+            cheapest.unwrap_or_else(|| panic!("no step from {from} to {to}"))
         };
         path.array_windows().map(step).sum()
+    }
+
+    /// The cost of each tile that can be reached, the start included, never going on from `ends`.
+    pub fn costs_from(&self, start: Pos, ends: &[Pos]) -> BTreeMap<Pos, f64> {
+        let goes_on = |pos: &Pos| *pos == start || !ends.contains(pos);
+        let steps = |pos: &Pos| {
+            if goes_on(pos) {
+                self.whole_steps(*pos)
+            } else {
+                Vec::new()
+            }
+        };
+        let reached = dijkstra_all(&start, steps).into_iter();
+        let reached = reached.map(|(pos, (_, cost))| (pos, cost as f64 * RESOLUTION));
+        reached.chain([(start, 0.0)]).collect()
+    }
+
+    /// The same map with nothing on it, and no corner rule.
+    pub fn bare(&self) -> Self {
+        Self {
+            layout: match self.layout {
+                Layout::Staggered(Diagonals::AvoidCorners) => Layout::Staggered(Diagonals::Always),
+                other => other,
+            },
+            costs: self.positions().into_iter().map(|pos| (pos, 1.0)).collect(),
+            walls: BTreeSet::new(),
+            tolls: BTreeMap::new(),
+            links: BTreeMap::new(),
+            ..self.clone()
+        }
     }
 
     pub fn whole_steps(&self, pos: Pos) -> Vec<(Pos, u64)> {

@@ -1,0 +1,78 @@
+//! Flow fields and ranges.
+
+use std::error::Error;
+use std::hint::black_box;
+
+use bevy_tilenav::grid::{Grid, Pos};
+use bevy_tilenav::search::{Field, Goal, Navigator, Searcher, Terms};
+
+use crate::baseline::Baseline;
+use crate::cases::{Case, Editor};
+use crate::{median, micros};
+
+const GOALS: usize = 9;
+const EDITS: usize = 200;
+
+pub fn header() {
+    println!(
+        "\n| Field on | `dijkstra_all` | Whole field | Repair, mean | Range | Range on 16 times the map |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|");
+}
+
+pub fn compare(case: &Case) -> Result<(), Box<dyn Error>> {
+    let (baseline, mut editor) = (Baseline::new(&case.grid), Editor::new(&case.grid));
+    let build = |grid: &Grid, goal| {
+        let mut field = Field::new(grid, Goal::any_of([goal]));
+        field.update(grid, u64::MAX);
+        field
+    };
+    let (mut theirs, mut ours, mut repairs) = (Vec::new(), Vec::new(), 0.0);
+    for &(start, goal) in case.queries.iter().take(GOALS) {
+        theirs.push(micros(|| baseline.flood(goal)).0);
+        let (time, mut field) = micros(|| build(&case.grid, goal));
+        ours.push(time);
+        let mut grid = case.grid.clone();
+        for _ in 0..EDITS {
+            let edit = editor.next(&grid);
+            grid.apply(edit)?;
+            repairs += micros(|| (field.note(&grid, edit), field.update(&grid, u64::MAX))).0;
+        }
+        let expected = Baseline::new(&grid).solve(start, goal).map(|found| found.1);
+        if !crate::agree(field.distance(&grid, start)?, expected) {
+            return Err(format!("a repaired field is wrong on {}", case.name).into());
+        }
+    }
+    let (theirs, ours, repair) = (
+        median(theirs),
+        median(ours),
+        repairs / (GOALS * EDITS) as f64,
+    );
+
+    let (small, width, height) = (&case.grid, case.grid.width(), case.grid.height());
+    let repeat = |Pos { x, y }| Pos::new(x % width, y % height);
+    let large = Grid::from_fn(small.layout(), 4 * width, 4 * height, |pos| {
+        (small.cost(repeat(pos)), small.walls(repeat(pos)))
+    })?;
+    let [near, far] = [small.clone(), large].map(|grid| ranges(case, &Navigator::new(grid)));
+    println!(
+        "| {} | {:.0} ms | {:.1} ms, {:.0}× | {repair:.0} µs, {:.0}× a rebuild | {near:.0} µs | {far:.0} µs |",
+        case.name,
+        theirs / 1e3,
+        ours / 1e3,
+        theirs / ours,
+        ours / repair,
+    );
+    Ok(())
+}
+
+/// The mean microseconds of a range with a budget of 20.
+fn ranges(case: &Case, map: &Navigator) -> f64 {
+    let mut searcher = Searcher::default();
+    let mut pass = || {
+        for &(start, _) in &case.queries {
+            _ = black_box(searcher.range(map, start, 20.0, &Terms::NONE));
+        }
+    };
+    median((0..3).map(|_| micros(&mut pass).0).collect()) / case.queries.len() as f64
+}

@@ -1,0 +1,235 @@
+//! Two sides take turns on hexes, with ranges, path previews and zones of control.
+
+#[path = "scenery/mod.rs"]
+mod scenery;
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::format::read_map;
+use bevy_tilenav::grid::Layout;
+use bevy_tilenav::prelude::*;
+
+use scenery::{Cursor, Panel, Scenery};
+
+/// Texture indices, which are also what they cost on foot.
+const SCRUB: u32 = 3;
+const BOG: u32 = 5;
+
+const SIDES: [(&str, Color); 2] = [
+    ("blue", Color::srgb(0.35, 0.6, 1.0)),
+    ("red", Color::srgb(1.0, 0.4, 0.35)),
+];
+
+#[derive(Component)]
+struct Unit {
+    side: usize,
+    moves: f32,
+}
+
+/// On a unit that has moved in this turn.
+#[derive(Component)]
+struct Spent;
+
+#[derive(Resource, Default)]
+struct Turn {
+    side: usize,
+    preview: Option<NavPath>,
+}
+
+fn main() {
+    App::new()
+        .add_plugins((Scenery("tactics"), NavPlugin::default(), NavDebugPlugin))
+        .insert_resource(NavDebug {
+            walls: false,
+            costs: false,
+            ..default()
+        })
+        .init_resource::<Turn>()
+        .add_systems(Startup, spawn_map)
+        .add_systems(
+            Update,
+            (deploy, give_orders, end_turn, preview, write_panel)
+                .chain()
+                .after(NavSystems::Follow),
+        )
+        .run();
+}
+
+fn spawn_map(assets: Res<AssetServer>, mut commands: Commands) -> Result {
+    let maze = read_map(
+        include_str!("../assets/maps/skirmish.txt"),
+        Some(Layout::OddR),
+    )?;
+    let maze = MazeTilemap::new(maze)
+        .with_profile(
+            "soldier",
+            Profile::default().cost(SCRUB, 2.0).cost(BOG, 3.0),
+        )
+        .with_profile("rider", Profile::default().cost(SCRUB, 4.0).block(BOG));
+    commands.spawn((TilemapBundle::default(), scenery::with_art(maze, &assets)));
+    Ok(())
+}
+
+fn deploy(
+    map: Single<Entity, Added<NavGraph>>,
+    pathfinder: Pathfinder,
+    assets: Res<AssetServer>,
+    mut commands: Commands,
+) {
+    let soldiers =
+        [(0, 5, 4), (0, 5, 6), (1, 10, 5), (1, 11, 8)].map(|unit| (unit, "soldier", 4.0));
+    let riders = [(0, 6, 5), (1, 13, 3)].map(|unit| (unit, "rider", 7.0));
+    for ((side, x, y), kind, moves) in soldiers.into_iter().chain(riders) {
+        let position = pathfinder
+            .position_of(*map, TilePos::new(x, y))
+            .unwrap_or_default();
+        commands.spawn((
+            Unit { side, moves },
+            Sprite {
+                color: SIDES[side].1,
+                ..scenery::walker(&assets, 0, 44.0)
+            },
+            Transform::from_translation(position.extend(1.0)),
+            NavAgent(*map),
+            NavProfile::new(kind),
+            FollowPath::tiles_per_second(8.0),
+            children![(
+                Text2d::new(kind),
+                TextFont::from_font_size(12.0),
+                TextColor(Color::BLACK),
+                Transform::from_xyz(0.0, -24.0, 0.1),
+            )],
+        ));
+    }
+}
+
+/// The selected unit is the one with a `NavRange`, which the overlay draws.
+fn give_orders(
+    buttons: Res<ButtonInput<MouseButton>>,
+    cursor: Res<Cursor>,
+    turn: Res<Turn>,
+    map: Single<(Entity, &NavGraph)>,
+    units: Query<(
+        Entity,
+        &Unit,
+        &Transform,
+        &NavProfile,
+        &NavStatus,
+        Has<Spent>,
+    )>,
+    selected: Option<Single<(Entity, &NavRange)>>,
+    mut pathfinder: Pathfinder,
+    mut commands: Commands,
+) -> Result {
+    let (map, graph) = *map;
+    let all_still = units
+        .iter()
+        .all(|unit| !matches!(unit.4, NavStatus::Planning | NavStatus::Moving));
+    let click = cursor
+        .0
+        .filter(|_| all_still && buttons.just_pressed(MouseButton::Left));
+    let Some(clicked) = click.and_then(|point| pathfinder.tile_at(map, point)) else {
+        return Ok(());
+    };
+
+    let (mut terms, mut picked) = (Terms::default(), None);
+    for (entity, unit, transform, profile, _, spent) in &units {
+        let tile = pathfinder
+            .tile_at(map, transform.translation.xy())
+            .ok_or("a unit is off the map")?;
+        if unit.side != turn.side {
+            terms = terms.blocked([tile]).ends_move(graph.neighbours(tile));
+        } else if tile == clicked && !spent {
+            picked = Some((entity, unit, profile));
+        } else {
+            terms = terms.no_stopping([tile]);
+        }
+    }
+
+    if let Some((entity, range)) = selected.as_deref() {
+        commands.entity(*entity).remove::<NavRange>();
+        if picked.is_none() && range.cost(clicked).is_some() {
+            commands
+                .entity(*entity)
+                .insert((Spent, Destination::from(clicked).under(terms.clone())));
+        }
+    }
+    if let Some((entity, unit, profile)) = picked {
+        commands.entity(entity).insert(pathfinder.range(
+            (map, profile),
+            clicked,
+            unit.moves,
+            &terms,
+        )?);
+    }
+    Ok(())
+}
+
+fn end_turn(
+    keys: Res<ButtonInput<KeyCode>>,
+    mut turn: ResMut<Turn>,
+    mut units: Query<(Entity, &Unit, &mut Sprite, Has<Spent>)>,
+    mut commands: Commands,
+) {
+    let all_moved = units
+        .iter()
+        .all(|(_, unit, _, spent)| spent || unit.side != turn.side);
+    let over = all_moved || keys.just_pressed(KeyCode::Space);
+    turn.side ^= usize::from(over);
+    for (entity, unit, mut sprite, spent) in &mut units {
+        sprite.color = SIDES[unit.side]
+            .1
+            .with_alpha(if spent { 0.55 } else { 1.0 });
+        if over {
+            commands.entity(entity).remove::<(Spent, NavRange)>();
+        }
+    }
+}
+
+fn preview(
+    cursor: Res<Cursor>,
+    map: Single<Entity, With<NavMap>>,
+    range: Option<Single<&NavRange>>,
+    pathfinder: Pathfinder,
+    mut turn: ResMut<Turn>,
+    mut gizmos: Gizmos<NavGizmos>,
+) {
+    let hovered = cursor.0.and_then(|point| pathfinder.tile_at(*map, point));
+    turn.preview = range
+        .zip(hovered)
+        .and_then(|(range, tile)| range.path(tile));
+    let Some(path) = &turn.preview else { return };
+    let points = path
+        .tiles()
+        .iter()
+        .filter_map(|&tile| pathfinder.position_of(*map, tile));
+    if let Some(end) = points.clone().next_back() {
+        gizmos.linestrip_2d(points, Color::srgb(0.1, 0.1, 0.3));
+        gizmos.text_2d(
+            end + Vec2::Y * 12.0,
+            &path.cost().to_string(),
+            16.0,
+            Vec2::ZERO,
+            Color::BLACK,
+        );
+    }
+}
+
+fn write_panel(turn: Res<Turn>, mut panel: Single<&mut Text, With<Panel>>) {
+    let cost = turn.preview.as_ref().map_or(String::new(), |path| {
+        format!("this move costs {}", path.cost())
+    });
+    panel.set_if_neq(Text(format!(
+        "{} to move\n\n\
+         click  pick a unit,\n       then a tile\n\
+         space  end the turn\n\n\
+         {:9}soldier  rider\n\
+         moves    4        7\n\
+         plain    1        1\n\
+         scrub    2        4\n\
+         bog      3        -\n\n\
+         A move ends beside an\nenemy. Friends can be\npassed through.\n\n\
+         {cost}",
+        SIDES[turn.side].0, "",
+    )));
+}

@@ -1,0 +1,102 @@
+//! Things that cover more than one tile, and the grid on which they move as if they covered one.
+
+use super::{Dirs, Grid, Layout, Pos, Shape, Site, TileCost};
+
+/// The tiles that something covers, counted from the tile on which it is placed.
+///
+/// On squares it is a rectangle. On hexes, sizes 2 and 3 are a triangle of three and a hexagon of
+/// seven, and larger ones go on alike. An odd size is centred on its tile. An even size reaches one
+/// tile further towards greater x and y, so a 2x2 is placed by its lowest corner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+pub struct Footprint {
+    width: u8,
+    height: u8,
+}
+
+impl Default for Footprint {
+    fn default() -> Self {
+        Self::ONE
+    }
+}
+
+impl Footprint {
+    /// A single tile.
+    pub const ONE: Self = Self::new(1, 1);
+
+    /// A footprint of this size. Zero counts as one.
+    pub const fn new(width: u8, height: u8) -> Self {
+        Self { width, height }
+    }
+
+    /// Each tile, as a difference of lattice coordinates.
+    pub(crate) fn offsets(self, layout: Layout) -> impl Iterator<Item = [i32; 2]> + Clone {
+        let [right, top] = [self.width, self.height].map(|side| i32::from(side.max(1)) - 1);
+        // A hex lattice makes a rhombus of it, whose sharp corners are cut off.
+        let cut = if layout.is_hex() { right.min(top) } else { 0 };
+        let kept = cut / 2..=right + top - (cut + 1) / 2;
+        let all = (0..=top).flat_map(move |v| (0..=right).map(move |u| [u, v]));
+        all.filter(move |[u, v]| kept.contains(&(u + v)))
+            .map(move |[u, v]| [u - right / 2, v - top / 2])
+    }
+
+    /// The tiles of the map that it covers when placed on `pos`.
+    pub(crate) fn tiles(self, shape: &Shape, pos: Pos) -> impl Iterator<Item = Pos> {
+        (self.offsets(shape.layout())).filter_map(move |by| shape.shift(pos, by))
+    }
+
+    /// The tiles on which it can be placed so as to cover `pos`.
+    pub(crate) fn placements(self, shape: &Shape, pos: Pos) -> impl Iterator<Item = Pos> {
+        (self.offsets(shape.layout())).filter_map(move |[u, v]| shape.shift(pos, [-u, -v]))
+    }
+}
+
+impl Grid {
+    /// The map as something of this size finds it. A tile is open if the thing fits there with no
+    /// thin wall through it, and costs as much as the dearest tile that it would cover.
+    #[must_use]
+    pub fn widened(&self, footprint: Footprint) -> Self {
+        let mut grid = self.remade(self.shape, |pos| self.wide_site(footprint, pos));
+        grid.footprint = footprint;
+        grid
+    }
+
+    /// What it was [`widened`](Self::widened) for.
+    pub fn footprint(&self) -> Footprint {
+        self.footprint
+    }
+
+    pub(crate) fn wide_site(&self, footprint: Footprint, pos: Pos) -> Site {
+        let (layout, offsets) = (self.layout(), footprint.offsets(self.layout()));
+        let (mut wide, mut fits) = (Site::from((TileCost::BLOCKED, Dirs::NONE)), true);
+        for [u, v] in offsets.clone() {
+            let across = |side| [u + layout.delta(side)[0], v + layout.delta(side)[1]];
+            let Some(tile) = self.shape.shift(pos, [u, v]) else {
+                // A wall must look the same from both sides, even from off the map.
+                for side in layout.sides() {
+                    let facing = self
+                        .shape
+                        .shift(pos, across(side))
+                        .map(|pos| self.walls(pos));
+                    if facing.is_some_and(|walls| walls.contains(layout.opposite(side))) {
+                        wide.walls.set(side, true);
+                    }
+                }
+                fits = false;
+                continue;
+            };
+            let site = self.site(tile);
+            let mut walls = site.walls.into_iter();
+            fits &= !site.cost.is_blocked()
+                && !walls.any(|side| offsets.clone().any(|other| other == across(side)));
+            (wide.cost, wide.walls) = (wide.cost.max(site.cost), wide.walls | site.walls);
+            for (side, toll) in site.tolls {
+                wide.charge(side, toll);
+            }
+        }
+        if !fits {
+            wide.cost = TileCost::BLOCKED;
+        }
+        wide
+    }
+}

@@ -1,0 +1,270 @@
+//! Steps that are not plain: tolls, one-way steps and links, and the view of all steps as hops.
+
+use smallvec::SmallVec;
+
+use super::{Cost, Dir, Grid, Node, Pos, TileCost, Wrap};
+
+/// What it takes to leave a tile through one of its sides, beyond the cost of the tile entered.
+///
+/// A diagonal step pays the dearer of its two ways round, and is barred if either is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Toll {
+    /// Nothing.
+    #[default]
+    Free,
+    /// This much more.
+    Extra(TileCost),
+    /// The step cannot be taken. The step back still can.
+    Barred,
+}
+
+impl Toll {
+    /// The units of a step that is barred.
+    pub(super) const BARRED: Cost = Cost::MAX;
+
+    fn units(self) -> Cost {
+        match self {
+            Self::Free => 0,
+            Self::Extra(cost) => cost.units(),
+            Self::Barred => Self::BARRED,
+        }
+    }
+}
+
+/// One move of any kind.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hop {
+    pub from: Node,
+    pub to: Node,
+    pub cost: Cost,
+    /// `None` for a link.
+    pub dir: Option<Dir>,
+}
+
+/// Sorted by the other end.
+type Links = SmallVec<[(Node, TileCost); 1]>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Extra {
+    tolls: [Toll; 8],
+    outbound: Links,
+    inbound: Links,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Extras {
+    /// Empty until a cell has something.
+    cells: Vec<Option<Box<Extra>>>,
+    in_use: usize,
+    links: usize,
+    /// Barred sides, and links with none back.
+    one_ways: usize,
+}
+
+impl Extras {
+    #[inline]
+    fn get(&self, node: Node) -> Option<&Extra> {
+        self.cells.get(node as usize)?.as_deref()
+    }
+
+    fn change<T>(&mut self, cells: usize, node: Node, change: impl FnOnce(&mut Extra) -> T) -> T {
+        self.cells.resize(cells, None);
+        let slot = &mut self.cells[node as usize];
+        self.in_use -= usize::from(slot.is_some());
+        let answer = change(slot.get_or_insert_default());
+        slot.take_if(|extra| **extra == Extra::default());
+        self.in_use += usize::from(slot.is_some());
+        answer
+    }
+}
+
+fn set_link(links: &mut Links, other: Node, cost: TileCost) {
+    links.retain(|link| link.0 != other);
+    if !cost.is_blocked() {
+        links.insert(links.partition_point(|link| link.0 < other), (other, cost));
+    }
+}
+
+impl Grid {
+    /// The toll for leaving a tile through a side.
+    pub fn toll(&self, pos: Pos, side: Dir) -> Toll {
+        (self.shape.node(pos)).map_or(Toll::Free, |node| self.toll_at(node, side))
+    }
+
+    /// Every toll that is not free.
+    pub fn tolls(&self) -> impl Iterator<Item = (Pos, Dir, Toll)> {
+        self.cells_with_extras().flat_map(|(pos, extra)| {
+            let sides = self.layout().sides().into_iter();
+            let tolls = sides.map(move |side| (pos, side, extra.tolls[side.index()]));
+            tolls.filter(|toll| toll.2 != Toll::Free)
+        })
+    }
+
+    /// Every link: where it starts, where it ends and what it costs.
+    pub fn links(&self) -> impl Iterator<Item = (Pos, Pos, TileCost)> {
+        self.cells_with_extras().flat_map(move |(from, extra)| {
+            (extra.outbound.iter()).map(move |&(to, cost)| (from, self.shape.pos(to), cost))
+        })
+    }
+
+    fn cells_with_extras(&self) -> impl Iterator<Item = (Pos, &Extra)> {
+        let cells = (0..).zip(&self.extras.cells);
+        let cells = cells.filter_map(|(node, extra)| Some((node, extra.as_deref()?)));
+        (cells.take(self.extras.in_use)).map(|(node, extra)| (self.shape.pos(node), extra))
+    }
+
+    /// Whether some step cannot be taken back.
+    pub fn has_one_way_steps(&self) -> bool {
+        self.extras.one_ways > 0
+    }
+
+    /// Whether a path can be shorter than the straight line.
+    pub(crate) fn has_shortcuts(&self) -> bool {
+        self.extras.links > 0 || self.wrap() != Wrap::None
+    }
+
+    /// Whether every cell is plain.
+    #[inline]
+    pub(crate) fn is_regular(&self) -> bool {
+        self.extras.in_use == 0 && self.wrap() == Wrap::None
+    }
+
+    #[inline]
+    pub(super) fn toll_at(&self, node: Node, side: Dir) -> Toll {
+        (self.extras.get(node)).map_or(Toll::Free, |extra| extra.tolls[side.index()])
+    }
+
+    pub(super) fn has_toll(&self, node: Node) -> bool {
+        (self.extras.get(node)).is_some_and(|extra| extra.tolls != [Toll::Free; 8])
+    }
+
+    /// The toll on a step in any direction, or [`Toll::BARRED`].
+    pub(super) fn step_toll(&self, node: Node, dir: Dir) -> Cost {
+        let layout = self.layout();
+        if layout.sides().contains(dir) {
+            return self.toll_at(node, dir).units();
+        }
+        let way_round = |turn| {
+            let (first, second) = (layout.turn(dir, turn), layout.turn(dir, -turn));
+            let then = self.toll_at(self.shape.next(node, first), second);
+            (self.toll_at(node, first).units()).saturating_add(then.units())
+        };
+        way_round(1).max(way_round(-1))
+    }
+
+    pub(super) fn write_toll(&mut self, node: Node, side: Dir, toll: Toll) {
+        let write = |extra: &mut Extra| std::mem::replace(&mut extra.tolls[side.index()], toll);
+        let old = self.extras.change(self.cells.len(), node, write);
+        self.extras.one_ways += usize::from(toll == Toll::Barred);
+        self.extras.one_ways -= usize::from(old == Toll::Barred);
+        if let Toll::Extra(cost) = toll {
+            self.cost_bits |= cost.bits();
+        }
+    }
+
+    /// Blocked if there is no such link.
+    pub(super) fn link_cost(&self, from: Node, to: Node) -> TileCost {
+        let link = self.outbound(from).iter().find(|link| link.0 == to);
+        link.map_or(TileCost::BLOCKED, |link| link.1)
+    }
+
+    pub(super) fn write_link(&mut self, from: Node, to: Node, cost: TileCost) {
+        let count = |grid: &Self| {
+            let exists = |from, to| !grid.link_cost(from, to).is_blocked();
+            [exists(from, to), exists(from, to) != exists(to, from)].map(usize::from)
+        };
+        let (before, cells) = (count(self), self.cells.len());
+        (self.extras).change(cells, from, |extra| set_link(&mut extra.outbound, to, cost));
+        (self.extras).change(cells, to, |extra| set_link(&mut extra.inbound, from, cost));
+        let after = count(self);
+        self.extras.links = self.extras.links + after[0] - before[0];
+        self.extras.one_ways = self.extras.one_ways + after[1] - before[1];
+        self.cost_bits |= cost.bits();
+    }
+
+    #[inline]
+    fn outbound(&self, node: Node) -> &[(Node, TileCost)] {
+        self.extras.get(node).map_or(&[], |extra| &extra.outbound)
+    }
+
+    #[inline]
+    fn inbound(&self, node: Node) -> &[(Node, TileCost)] {
+        self.extras.get(node).map_or(&[], |extra| &extra.inbound)
+    }
+
+    /// The other end and the cost of each link that starts or ends on `node`.
+    #[inline]
+    pub(crate) fn links_at(&self, node: Node) -> impl Iterator<Item = (Node, TileCost)> {
+        self.outbound(node)
+            .iter()
+            .chain(self.inbound(node))
+            .copied()
+    }
+
+    #[inline(always)]
+    fn stride(&self, from: Node, dir: Dir, to: Node, plain: bool) -> Hop {
+        let toll = if plain { 0 } else { self.step_toll(from, dir) };
+        let (cost, dir) = (self.entry_cost(to, dir) + toll, Some(dir));
+        Hop {
+            from,
+            to,
+            cost,
+            dir,
+        }
+    }
+
+    #[inline]
+    fn leap(&self, from: Node, to: Node, cost: TileCost) -> Option<Hop> {
+        let (cost, dir) = (cost.units(), None);
+        self.cell(to).is_open().then_some(Hop {
+            from,
+            to,
+            cost,
+            dir,
+        })
+    }
+
+    /// Every move off `node`.
+    #[inline]
+    pub(crate) fn hops_from(&self, node: Node) -> impl Iterator<Item = Hop> {
+        let cell = self.cell(node);
+        let stride = move |dir| self.stride(node, dir, self.next(node, dir), cell.is_plain());
+        let links = self.outbound(node).iter();
+        let links = links.filter_map(move |&(to, cost)| self.leap(node, to, cost));
+        cell.exits.into_iter().map(stride).chain(links)
+    }
+
+    /// Every move onto `node`, those off blocked tiles included.
+    #[inline]
+    pub(crate) fn hops_to(&self, node: Node) -> impl Iterator<Item = Hop> {
+        let (cell, layout) = (self.cell(node), self.layout());
+        let stride = move |back| {
+            self.stride(
+                self.next(node, back),
+                layout.opposite(back),
+                node,
+                cell.is_plain(),
+            )
+        };
+        let links = self.inbound(node).iter();
+        let links = links.filter_map(move |&(from, cost)| self.leap(from, node, cost));
+        cell.entries.into_iter().map(stride).chain(links)
+    }
+
+    /// The cheapest move from one tile to another.
+    pub(crate) fn hop_between(&self, from: Pos, to: Pos) -> Option<Hop> {
+        let (from, to) = (self.shape.node(from)?, self.shape.node(to)?);
+        let hops = self.hops_from(from).filter(|hop| hop.to == to);
+        hops.min_by_key(|hop| hop.cost)
+    }
+
+    /// The open tiles joined to `node` by a move in either direction. One may come twice.
+    #[inline]
+    pub(crate) fn ties(&self, node: Node) -> impl Iterator<Item = Node> {
+        let cell = self.cell(node);
+        let around = (cell.exits | cell.entries).into_iter();
+        (around.map(move |dir| self.next(node, dir)))
+            .chain(self.links_at(node).map(|link| link.0))
+            .filter(|&next| self.cell(next).is_open())
+    }
+}

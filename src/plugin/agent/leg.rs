@@ -1,0 +1,120 @@
+//! One stretch of an agent's way, from where it is to the next tile.
+
+use bevy::prelude::*;
+
+use super::NavPath;
+use crate::grid::{Hop, Pos, TileCost, cost_to_f64};
+use crate::plugin::map::{Live, pos_of};
+
+/// A straight stretch in the map's plane.
+///
+/// The `Transform` is derived from it and not added to, so no error builds up far from the origin.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leg {
+    from: Vec2,
+    to: Vec2,
+    pub tile: Pos,
+    cost: f32,
+    spent: f32,
+    /// Over a link or an edge that wraps: how far it jumps, and how much is spent before that.
+    jump: Vec2,
+    jumps_at: f32,
+    /// The translation last written. Any other means that the game has moved the agent.
+    pub written: Vec2,
+}
+
+impl Leg {
+    /// To a point on a tile, at the pace of that tile.
+    pub fn new(map: Live, from: Vec2, to: Vec2, tile: Pos, written: Vec2) -> Self {
+        let rate = Some(map.grid().cost(tile)).filter(|rate| !rate.is_blocked());
+        Self {
+            from,
+            to,
+            tile,
+            cost: from.distance(to) * cost_to_f64(rate.unwrap_or(TileCost::ONE).units()) as f32,
+            spent: 0.0,
+            jump: Vec2::ZERO,
+            jumps_at: 0.0,
+            written,
+        }
+    }
+
+    /// To the next tile of a path, and whether that is over a link.
+    pub fn along(map: Live, path: &NavPath, from: Vec2, written: Vec2) -> Option<(Self, bool)> {
+        let (next, to) = (pos_of(path.next()?), path.next_point(map.geometry)?);
+        let mut leg = Self::new(map, from, to, next, written);
+        let Some(hop) = special_hop(map, path) else {
+            return Some((leg, false));
+        };
+        let (cost, arrived) = (
+            cost_to_f64(hop.cost) as f32,
+            map.geometry.tile_under(from) == Some(next),
+        );
+        let Some(dir) = hop.dir else {
+            if !arrived {
+                (leg.jump, leg.cost, leg.jumps_at) = (to - from, cost, cost);
+            }
+            return Some((leg, !arrived));
+        };
+        let step = map.geometry.embed(map.grid().layout().delta(dir));
+        let shape = map.grid().shape();
+        if shape.step(hop.from, dir) != hop.to && !arrived {
+            leg.jump = to - (map.geometry.centre(shape.pos(hop.from)) + step);
+        }
+        leg.cost = cost * from.distance(to - leg.jump) / step.length();
+        leg.jumps_at = leg.cost - cost / 2.0;
+        Some((leg, false))
+    }
+
+    #[inline]
+    pub fn holds(&self, transform: &Transform) -> bool {
+        self.written == transform.translation.xy()
+    }
+
+    #[inline]
+    pub fn has_ended(&self) -> bool {
+        self.spent >= self.cost
+    }
+
+    #[inline]
+    pub fn point(&self) -> Vec2 {
+        if self.has_ended() {
+            return self.to;
+        }
+        let point = self.from.lerp(self.to - self.jump, self.spent / self.cost);
+        if self.spent >= self.jumps_at {
+            point + self.jump
+        } else {
+            point
+        }
+    }
+
+    /// Spends from `allowance`, and returns whether the end has been reached.
+    #[inline]
+    pub fn travel(&mut self, allowance: &mut f32) -> bool {
+        let left = self.cost - self.spent;
+        let reached = *allowance >= left;
+        self.spent = if reached {
+            self.cost
+        } else {
+            self.spent + *allowance
+        };
+        *allowance = (*allowance - left).max(0.0);
+        reached
+    }
+}
+
+/// The path's next move, unless the map has nothing but plain steps.
+#[inline]
+pub(super) fn special_hop(map: Live, path: &NavPath) -> Option<Hop> {
+    if map.grid().is_regular() {
+        return None;
+    }
+    let hop = (map.grid()).hop_between(pos_of(path.current()?), pos_of(path.next()?))?;
+    // A step within a smoothed run is never special, though its tiles may be.
+    let is_plain = |dir| {
+        map.grid().shape().step(hop.from, dir) == hop.to
+            && hop.cost == map.grid().entry_cost(hop.to, dir)
+    };
+    (!hop.dir.is_some_and(is_plain)).then_some(hop)
+}

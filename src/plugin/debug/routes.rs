@@ -1,0 +1,71 @@
+//! The overlay's ranges, fields, links and one-way steps.
+
+use bevy::prelude::*;
+
+use crate::grid::{Pos, Toll};
+use crate::plugin::draw::Canvas;
+use crate::plugin::map::Live;
+use crate::search::{Field, Range};
+
+const RANGE: Srgba = Srgba::rgb(0.1, 0.5, 1.0);
+const FLOW: Srgba = Srgba::new(0.1, 0.3, 0.45, 0.55);
+const LINK: Srgba = Srgba::new(0.75, 0.1, 0.85, 0.9);
+const ONE_WAY: Srgba = Srgba::new(0.85, 0.15, 0.1, 0.95);
+const TOLL: Srgba = Srgba::new(1.0, 0.55, 0.0, 0.95);
+
+/// Fainter towards its edge.
+pub(super) fn paint_range(canvas: &mut Canvas, range: &Range) {
+    let dearest = range
+        .tiles()
+        .fold(f64::MIN_POSITIVE, |most, (_, cost)| most.max(cost));
+    for (pos, cost) in range.tiles() {
+        canvas.tile(
+            pos,
+            RANGE
+                .with_alpha(0.6 - 0.25 * (cost / dearest) as f32)
+                .into(),
+        );
+    }
+}
+
+/// An arrow along the field's next step, or a dot on a goal.
+pub(super) fn paint_flow(canvas: &mut Canvas, map: Live, field: &Field, pos: Pos) {
+    let (grid, centre) = (map.grid(), map.geometry.centre(pos));
+    match field.towards(grid, pos) {
+        _ if !grid.is_open(pos) => {}
+        Ok(Some(next)) => {
+            let heading = map.geometry.embed(grid.shape().shortest_line(pos, next));
+            canvas.arrowhead(centre, heading, 0.2, FLOW.into());
+        }
+        Ok(None) if field.distance(grid, pos) == Ok(Some(0.0)) => {
+            canvas.line(centre, centre + 0.01, 0.3, FLOW.into())
+        }
+        _ => {}
+    }
+}
+
+/// On each side with a toll, an arrow the way that pays. On a barred one, a bar and an arrow the
+/// way that is still open.
+pub(super) fn paint_tolls(canvas: &mut Canvas, map: Live, pos: Pos) {
+    for side in map.grid().layout().sides() {
+        let out = canvas.step(side);
+        let middle = map.geometry.centre(pos) + out / 2.0;
+        match map.grid().toll(pos, side) {
+            Toll::Free => {}
+            Toll::Extra(_) => canvas.arrowhead(middle - out * 0.1, out, 0.16, TOLL.into()),
+            Toll::Barred => {
+                let reach = out.perp() * 0.25;
+                canvas.line(middle - reach, middle + reach, 0.06, ONE_WAY.into());
+                canvas.arrowhead(middle - out * 0.12, -out, 0.2, ONE_WAY.into());
+            }
+        }
+    }
+}
+
+pub(super) fn paint_links(canvas: &mut Canvas, map: Live) {
+    for &(from, to) in map.sheet.crossings.keys() {
+        let (from, to) = (map.geometry.centre(from), map.geometry.centre(to));
+        canvas.line(from, to, 0.06, LINK.into());
+        canvas.arrowhead(to, to - from, 0.3, LINK.into());
+    }
+}

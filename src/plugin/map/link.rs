@@ -1,0 +1,118 @@
+//! Links between any two tiles.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::pos_of;
+use crate::grid::{Pos, Shape, TileCost};
+
+/// Joins two tiles, as a portal or a ladder does, for as long as its entity has it.
+///
+/// An agent sends [`LinkEntered`](crate::LinkEntered), waits for as long as the link's cost takes,
+/// and appears at the far end. Walls do not stop it, but the far tile must be open.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[must_use]
+pub struct NavLink {
+    #[entities]
+    map: Entity,
+    from: Pos,
+    to: Pos,
+    cost: f32,
+    one_way: bool,
+    only_for: Vec<String>,
+}
+
+impl NavLink {
+    /// Joins two tiles of a map both ways, at a cost of 1.
+    pub fn new(map: Entity, from: TilePos, to: TilePos) -> Self {
+        Self {
+            map,
+            from: pos_of(from),
+            to: pos_of(to),
+            cost: 1.0,
+            one_way: false,
+            only_for: Vec::new(),
+        }
+    }
+
+    /// Sets the whole cost of a crossing, from 0.05 to 1000. The far tile adds nothing.
+    pub fn cost(self, cost: f32) -> Self {
+        Self { cost, ..self }
+    }
+
+    /// Leaves no way back.
+    pub fn one_way(self) -> Self {
+        Self {
+            one_way: true,
+            ..self
+        }
+    }
+
+    /// Keeps it for this profile, and for any others named in the same way.
+    pub fn only_for(mut self, profile: impl Into<String>) -> Self {
+        self.only_for.push(profile.into());
+        self
+    }
+
+    fn check(&self, shape: &Shape) -> Result<TileCost, String> {
+        match [self.from, self.to]
+            .into_iter()
+            .find(|&end| shape.node(end).is_none())
+        {
+            Some(end) => Err(format!("tile {end} is off the map")),
+            None => TileCost::new(self.cost).map_err(|error| error.to_string()),
+        }
+    }
+}
+
+/// For each pair of tiles, the cheapest link from the first to the second.
+pub(crate) type Crossings = BTreeMap<(Pos, Pos), (TileCost, Entity)>;
+
+/// The links on one map, as they were last seen.
+#[derive(Debug, Default)]
+pub(super) struct Links {
+    known: Vec<(Entity, NavLink)>,
+    pub problems: Vec<String>,
+}
+
+impl Links {
+    /// Returns whether they have changed.
+    pub fn see(&mut self, map: Entity, shape: &Shape, links: &Query<(Entity, &NavLink)>) -> bool {
+        let own = || links.iter().filter(|(_, link)| link.map == map);
+        if own().eq(self.known.iter().map(|(entity, link)| (*entity, link))) {
+            return false;
+        }
+        self.known = own().map(|(entity, link)| (entity, link.clone())).collect();
+        let known = std::mem::take(&mut self.problems);
+        for (entity, link) in &self.known {
+            if let Err(cause) = link.check(shape) {
+                self.problems
+                    .push(format!("link {entity} is ignored: {cause}"));
+            }
+        }
+        if let (true, Some(problem)) = (known.is_empty(), self.problems.first()) {
+            warn!("{problem} (NavGraph::problems lists any others)");
+        }
+        true
+    }
+
+    pub fn crossings(&self, shape: &Shape, profile: &str) -> Crossings {
+        let mut crossings = Crossings::new();
+        for (entity, link) in &self.known {
+            let allowed =
+                link.only_for.is_empty() || link.only_for.iter().any(|name| name == profile);
+            let (true, Ok(cost)) = (allowed, link.check(shape)) else {
+                continue;
+            };
+            let back = (!link.one_way).then_some((link.to, link.from));
+            for ends in back.into_iter().chain([(link.from, link.to)]) {
+                let best = crossings.entry(ends).or_insert((cost, *entity));
+                *best = (*best).min((cost, *entity));
+            }
+        }
+        crossings
+    }
+}

@@ -1,0 +1,120 @@
+//! Different ways of getting about one map.
+
+use std::borrow::Cow;
+
+use bevy::prelude::*;
+
+use super::Tiles;
+use super::rules::Rule;
+use crate::grid::Footprint;
+
+/// How one kind of agent differs from the map's own rules, which hold wherever it says nothing.
+///
+/// ```
+/// # use bevy_tilenav::prelude::*;
+/// # const WALL: u32 = 1; const WATER: u32 = 2; const GATE: u32 = 3;
+/// NavMap::default()
+///     .block(WALL)
+///     .block(WATER)
+///     .block(GATE)
+///     .profile("boat", Profile::default().block(..).cost(WATER, 1.0))
+///     .profile("guard", Profile::default().cost(GATE, 2.0))
+///     .profile("bird", Profile::default().cost(.., 1.0).flying())
+///     .profile("giant", Profile::default().size(2));
+/// ```
+///
+/// Each profile has a graph and indexes of its own. Components on a tile override its rules too.
+#[derive(Clone, Debug, Default, PartialEq, Reflect)]
+#[must_use]
+pub struct Profile {
+    pub(super) rules: Vec<(Tiles, Rule)>,
+    pub(super) footprint: Footprint,
+    pub(super) flying: bool,
+}
+
+impl Profile {
+    /// It may not enter these tiles.
+    pub fn block(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Block)
+    }
+
+    /// It may enter these tiles, for `cost`.
+    pub fn cost(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
+        self.rule(tiles, Rule::Cost(cost))
+    }
+
+    /// These tiles cost it `cost` whatever the other layers hold.
+    pub fn bridge(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
+        self.rule(tiles, Rule::Bridge(cost))
+    }
+
+    fn rule(mut self, tiles: impl Into<Tiles>, rule: Rule) -> Self {
+        self.rules.push((tiles.into(), rule));
+        self
+    }
+
+    /// It is this many tiles across. [`Footprint`] says which those are.
+    ///
+    /// Its paths and goals name the tile on which it is placed, and its `Transform` is the middle
+    /// of its footprint.
+    pub fn size(mut self, tiles: u8) -> Self {
+        self.footprint = Footprint::new(tiles, tiles);
+        self
+    }
+
+    /// Thin walls, [`NavExits`](crate::NavExits) and [`NavObstacle`](crate::NavObstacle)s do not
+    /// hinder it.
+    pub fn flying(mut self) -> Self {
+        self.flying = true;
+        self
+    }
+}
+
+/// Names the [`Profile`] by which an agent moves. Without one it goes by the map's own rules.
+#[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[component(immutable)]
+#[reflect(Component, Default)]
+pub struct NavProfile(Cow<'static, str>);
+
+impl NavProfile {
+    /// The profile that the map's [`NavMap`](crate::NavMap) has under this name.
+    pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
+        Self(name.into())
+    }
+
+    /// Empty for the map's own rules.
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A map as one profile finds it. Write `map`, `(map, "boat")` or `(map, &profile)`.
+#[derive(Clone, Copy, Debug)]
+pub struct OnMap<'a> {
+    pub(crate) map: Entity,
+    pub(crate) profile: &'a str,
+}
+
+impl From<Entity> for OnMap<'_> {
+    fn from(map: Entity) -> Self {
+        Self { map, profile: "" }
+    }
+}
+
+impl<'a> From<(Entity, &'a str)> for OnMap<'a> {
+    fn from((map, profile): (Entity, &'a str)) -> Self {
+        Self { map, profile }
+    }
+}
+
+impl<'a> From<(Entity, &'a NavProfile)> for OnMap<'a> {
+    fn from((map, profile): (Entity, &'a NavProfile)) -> Self {
+        (map, profile.name()).into()
+    }
+}
+
+impl<'a> From<(Entity, Option<&'a NavProfile>)> for OnMap<'a> {
+    fn from((map, profile): (Entity, Option<&'a NavProfile>)) -> Self {
+        (map, profile.map_or("", NavProfile::name)).into()
+    }
+}

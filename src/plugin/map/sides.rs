@@ -1,0 +1,89 @@
+//! The sides of a tile, by the compass.
+
+use std::ops::{BitOr, BitOrAssign, Sub};
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::geometry::{is_flat_topped, layout_of, pos_of};
+use crate::grid::{Diagonals, Dir, Dirs};
+
+/// Some of a tile's sides, such as `Sides::NORTH | Sides::EAST`.
+///
+/// | Tiles | Sides |
+/// |---|---|
+/// | square | `NORTH`, `EAST`, `SOUTH`, `WEST` |
+/// | isometric | the same, as in `SquareDirection`: `NORTH` is drawn up and to the right |
+/// | pointy hex | all but `NORTH` and `SOUTH` |
+/// | flat hex | all but `EAST` and `WEST` |
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+pub struct Sides(u8);
+
+#[expect(missing_docs, reason = "the type's table covers them")]
+impl Sides {
+    pub const NONE: Self = Self(0);
+    pub const EAST: Self = Self(1);
+    pub const NORTH_EAST: Self = Self(1 << 1);
+    pub const NORTH: Self = Self(1 << 2);
+    pub const NORTH_WEST: Self = Self(1 << 3);
+    pub const WEST: Self = Self(1 << 4);
+    pub const SOUTH_WEST: Self = Self(1 << 5);
+    pub const SOUTH: Self = Self(1 << 6);
+    pub const SOUTH_EAST: Self = Self(1 << 7);
+}
+
+impl Sides {
+    /// The side of `tile` that it shares with `other`, if they share one.
+    pub fn between(map_type: TilemapType, tile: TilePos, other: TilePos) -> Option<Self> {
+        let layout = layout_of(map_type, Diagonals::Never);
+        let dir = layout.direction(pos_of(tile), pos_of(other))?;
+        let walls = Self::from_dirs(map_type, dir.into());
+        (walls != Self::NONE).then_some(walls)
+    }
+
+    /// Whether all of `other`'s sides are here.
+    pub fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    /// Each side that the tiles of a map have, and its direction in the graph.
+    fn sides(map_type: TilemapType) -> impl Iterator<Item = (Self, Dir)> {
+        let bits: &[(u8, u8)] = match map_type {
+            _ if is_flat_topped(map_type) => &[(1, 0), (2, 1), (3, 2), (5, 3), (6, 4), (7, 5)],
+            TilemapType::Hexagon(_) => &[(0, 0), (1, 1), (3, 2), (4, 3), (5, 4), (7, 5)],
+            _ => &[(0, 0), (2, 2), (4, 4), (6, 6)],
+        };
+        (bits.iter()).map(|&(bit, dir)| (Self(1 << bit), Dir::new(dir)))
+    }
+
+    pub(crate) fn from_dirs(map_type: TilemapType, dirs: Dirs) -> Self {
+        let sides = Self::sides(map_type).filter(|&(_, dir)| dirs.contains(dir));
+        sides.fold(Self::NONE, |walls, (side, _)| walls | side)
+    }
+
+    /// Leaves out sides that the map's tiles do not have.
+    pub(crate) fn to_dirs(self, map_type: TilemapType) -> Dirs {
+        let sides = Self::sides(map_type).filter(|&(side, _)| self.contains(side));
+        sides.map(|(_, dir)| dir).collect()
+    }
+}
+
+impl BitOr for Sides {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Sides {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl Sub for Sides {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}

@@ -1,0 +1,107 @@
+//! Where a path is to end.
+
+use smallvec::SmallVec;
+
+use super::rings::Rings;
+use super::{NoPath, Terms};
+use crate::grid::{Grid, Node, Pos};
+
+/// How near to a target a path must end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+pub enum Near {
+    /// On it.
+    #[default]
+    On,
+    /// One step from it, with no thin wall between. The target may be blocked.
+    Beside,
+    /// This many steps from it at most, counted as if the map were all open.
+    Within(u32),
+}
+
+/// The whole of a question, but for its start.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+pub struct Goal {
+    /// The path leads to whichever is cheapest to reach.
+    pub targets: SmallVec<[Pos; 1]>,
+    /// How near it must come.
+    pub near: Near,
+    /// If there is no such path, whether to give a partial one to the closest tile that can be
+    /// reached. Closeness is counted in steps through sides, as if the map were all open.
+    pub or_closest: bool,
+    /// The most that the path may cost.
+    pub limit: Option<f32>,
+    /// Rules for this question only.
+    pub terms: Terms,
+}
+
+/// A cell on which a path may end, and the index of the target that it stands for.
+pub(crate) type End = (Node, usize);
+
+impl Goal {
+    /// The nearest of these tiles.
+    pub fn any_of(targets: impl IntoIterator<Item = Pos>) -> Self {
+        Self {
+            targets: targets.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether any target is on the map.
+    pub(crate) fn check(&self, grid: &Grid) -> Result<(), NoPath> {
+        match self.targets.iter().any(|&target| grid.contains(target)) {
+            true => Ok(()),
+            false if self.targets.is_empty() => Err(NoPath::NoGoal),
+            false => Err(NoPath::GoalOffMap),
+        }
+    }
+
+    /// The tiles on which a walker may end. It may be given no target, and then only wanders.
+    pub(crate) fn tiles(&self, grid: &Grid) -> Result<Vec<Pos>, NoPath> {
+        if self.check(grid) == Err(NoPath::GoalOffMap) {
+            return Err(NoPath::GoalOffMap);
+        }
+        let mut ends = Vec::new();
+        self.resolve(grid, &mut ends);
+        Ok(ends.iter().map(|end| grid.shape().pos(end.0)).collect())
+    }
+
+    /// Fills `ends`, sorted and with no cell twice. Some may be blocked.
+    pub(crate) fn resolve(&self, grid: &Grid, ends: &mut Vec<End>) {
+        let (shape, layout) = (grid.shape(), grid.layout());
+        let targets = (self.targets.iter().copied().zip(0..)).filter(|end| grid.contains(end.0));
+        let over =
+            |pos| (grid.footprint().placements(shape, pos)).map(|pos| shape.node_inside(pos));
+        ends.clear();
+        match self.near {
+            Near::On => ends.extend(targets.map(|(pos, nth)| (shape.node_inside(pos), nth))),
+            Near::Beside => {
+                for (pos, nth) in targets {
+                    for node in over(pos) {
+                        let clear = layout
+                            .steps()
+                            .into_iter()
+                            .filter(|&dir| grid.is_clear(node, dir));
+                        let beside = clear.map(|dir| grid.next(node, dir));
+                        let beside = beside.filter(|&next| over(pos).all(|node| node != next));
+                        ends.extend(beside.map(|next| (next, nth)));
+                    }
+                }
+            }
+            Near::Within(steps) => {
+                let centres = targets.flat_map(|(pos, nth)| over(pos).map(move |node| (node, nth)));
+                let mut rings = Rings::new(grid, layout.steps(), centres);
+                for _ in 0..steps {
+                    ends.extend(rings.ring());
+                    if !rings.grow(grid) {
+                        break;
+                    }
+                }
+                ends.extend(rings.ring());
+            }
+        }
+        ends.sort_unstable();
+        ends.dedup_by_key(|end| end.0);
+    }
+}

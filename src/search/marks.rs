@@ -1,0 +1,112 @@
+//! A question's terms and cost limit, in the form that the search loop reads.
+
+use super::terms::Term;
+use super::{NoPath, Terms};
+use crate::grid::{Cost, Grid, Hop, Node, Pos, TileCost, cost_from_f32};
+
+const BLOCKED: u8 = 1;
+const DEARER: u8 = 2;
+const NO_STOPPING: u8 = 4;
+const ENDS_MOVE: u8 = 8;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Marks {
+    /// By node. Empty until a question has terms.
+    flags: Vec<u8>,
+    /// Sorted: each marked node, once for each term, with its extra cost.
+    marked: Vec<(Node, Cost)>,
+    pub limit: Cost,
+    /// The one cell that may be left even if it ends a move.
+    pub start: Node,
+}
+
+impl Marks {
+    pub fn reset(&mut self, grid: &Grid, terms: &Terms, limit: Option<f32>) -> Result<(), NoPath> {
+        for (node, _) in self.marked.drain(..) {
+            self.flags[node as usize] = 0;
+        }
+        self.limit = match limit {
+            None => Cost::MAX,
+            // Three steps of 0.1 must fit in 0.3, however each was rounded.
+            Some(limit) if limit >= 0.0 => cost_from_f32(limit * (1.0 + 5e-6)),
+            Some(_) => return Err(NoPath::BadCost),
+        };
+        let shape = grid.shape();
+        if !terms.tiles.is_empty() && self.flags.len() < shape.len() {
+            self.flags = vec![0; shape.len()];
+        }
+        for &(pos, term) in terms.tiles.iter().filter(|term| grid.contains(term.0)) {
+            let (flag, extra) = match term {
+                Term::Blocked => (BLOCKED, 0.0),
+                Term::Dearer(extra @ 0.0..=TileCost::MAX) => (DEARER, extra),
+                Term::Dearer(_) => return Err(NoPath::BadCost),
+                Term::NoStopping => (NO_STOPPING, 0.0),
+                Term::EndsMove => (ENDS_MOVE, 0.0),
+            };
+            for pos in grid.footprint().placements(shape, pos) {
+                self.flags[shape.node_inside(pos) as usize] |= flag;
+                (self.marked).push((shape.node_inside(pos), cost_from_f32(extra)));
+            }
+        }
+        self.marked.sort_unstable();
+        Ok(())
+    }
+
+    /// Whether they change nothing.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.marked.is_empty() && self.limit == Cost::MAX
+    }
+
+    /// As [`Grid::grain`], with the extra costs counted.
+    pub fn grain(&self, grid: &Grid) -> u32 {
+        let has_extras = self.marked.iter().any(|mark| mark.1 != 0);
+        if has_extras { 0 } else { grid.grain() }
+    }
+
+    #[inline]
+    fn has(&self, node: Node, flag: u8) -> bool {
+        (self.flags.get(node as usize)).is_some_and(|flags| flags & flag != 0)
+    }
+
+    pub fn is_marked(&self, node: Node) -> bool {
+        self.has(node, u8::MAX)
+    }
+
+    pub fn is_blocked(&self, node: Node) -> bool {
+        self.has(node, BLOCKED)
+    }
+
+    pub fn may_stop(&self, node: Node) -> bool {
+        !self.has(node, BLOCKED | NO_STOPPING)
+    }
+
+    /// What a hop costs, or `None` if it may not be taken.
+    #[inline]
+    pub fn price(&self, grid: &Grid, hop: Hop) -> Option<Cost> {
+        if self.marked.is_empty() {
+            return Some(hop.cost);
+        }
+        let is_open = |flank| grid.cell(flank).is_open() && !self.is_blocked(flank);
+        let diagonal = hop.dir.filter(|&dir| !grid.layout().sides().contains(dir));
+        if self.is_blocked(hop.to)
+            || (self.has(hop.from, ENDS_MOVE) && hop.from != self.start)
+            || diagonal.is_some_and(|dir| !grid.passes_corner(hop.from, dir, is_open))
+        {
+            return None;
+        }
+        if !self.has(hop.to, DEARER) {
+            return Some(hop.cost);
+        }
+        let extra = self.marked[self.marked.partition_point(|mark| mark.0 <= hop.to) - 1].1;
+        let stretched = diagonal.map(|dir| TileCost::stretch(extra, grid.shape().length(dir)));
+        Some(hop.cost + stretched.unwrap_or(extra))
+    }
+
+    /// The cheapest move from one tile to another.
+    pub fn price_between(&self, grid: &Grid, from: Pos, to: Pos) -> Option<Cost> {
+        let (from, to) = (grid.shape().node(from)?, grid.shape().node(to)?);
+        let hops = grid.hops_from(from).filter(|hop| hop.to == to);
+        hops.filter_map(|hop| self.price(grid, hop)).min()
+    }
+}

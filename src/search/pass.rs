@@ -1,0 +1,176 @@
+//! One run of one algorithm from a start to some cells, and the memory that it needs.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use fearless_simd::{Level, dispatch};
+
+use super::best_first::{Cheapest, FirstCome, Greedy, LastCome, Policy, Progress, Run, Tracer};
+use super::dead_ends::Filling;
+use super::estimate::{Geometric, Target, WithLandmarks};
+use super::frontier::{Frontier, RadixHeap};
+use super::goals::Goals;
+use super::labels::Labels;
+use super::marks::Marks;
+use super::{Algorithm, Navigator, Step, Watch};
+use crate::grid::{Cost, Grid, Node, Pos};
+
+#[derive(Debug, Default)]
+pub(super) struct Pass {
+    pub marks: Marks,
+    pub goals: Goals,
+    pub labels: Labels,
+    /// Whether the cost limit has kept it from a cell.
+    pub cut_short: bool,
+    pub depths: Vec<(Pos, u32)>,
+    algorithm: Algorithm,
+    uses_landmarks: bool,
+    targets: Vec<Target>,
+    heap: RadixHeap,
+    queue: VecDeque<Node>,
+    stack: Vec<Node>,
+    greedy: BinaryHeap<Reverse<(Cost, Node)>>,
+    filling: Filling,
+    trail: Vec<Node>,
+}
+
+impl Pass {
+    /// Keeps those of `ends` that neither the regions nor the marks rule out, and returns whether
+    /// there are any.
+    pub fn aim(&mut self, map: &Navigator, ends: impl Iterator<Item = Node>) -> bool {
+        let marks = &self.marks;
+        let hopeful = ends.filter(|&end| map.may_reach(marks.start, end) && marks.may_stop(end));
+        self.goals.reset(map.grid().shape(), hopeful);
+        !self.goals.nodes().is_empty()
+    }
+
+    /// Sets out from the marks' start. Only Dijkstra's search and a flood may have no goal.
+    pub fn set_out(&mut self, map: &Navigator, algorithm: Algorithm) {
+        let (grid, start) = (map.grid(), self.marks.start);
+        let lanes = match algorithm {
+            Algorithm::Auto => map.landmarks().ready(),
+            _ => 0,
+        };
+        (self.algorithm, self.uses_landmarks, self.cut_short) = (algorithm, lanes != 0, false);
+        Target::bundle(
+            &mut self.targets,
+            grid,
+            self.goals.nodes(),
+            map.landmarks(),
+            lanes,
+        );
+        self.labels.reset(grid.shape().len());
+        self.labels.set(start, 0);
+        self.filling = Filling::default();
+        self.depths.clear();
+
+        self.heap.reset(self.marks.grain(grid));
+        self.queue.clear();
+        self.stack.clear();
+        self.greedy.clear();
+        match algorithm {
+            Algorithm::Dfs => self.stack.push(start),
+            Algorithm::BestFirst => self.greedy.push(Reverse((0, start))),
+            exact if exact.is_exact() => self.heap.push(0, start),
+            _ => self.queue.push_back(start),
+        }
+    }
+
+    /// Lets an exact pass that has found `goal` go on to the next.
+    pub fn pass_over(&mut self, goal: Node, distance: Cost) {
+        self.goals.pass_over(goal);
+        self.labels.set(goal, distance);
+        self.heap.push(0, goal);
+    }
+
+    /// Returns how the stretch ended, and how many tiles it visited.
+    pub fn run(
+        &mut self,
+        map: &Navigator,
+        budget: &mut u64,
+        watch: &mut impl Watch,
+    ) -> (Progress, u64) {
+        let (grid, filled) = (map.grid(), self.filling.filled);
+        if self.algorithm == Algorithm::DeadEndFilling
+            && !(self.filling).run(grid, &self.goals, &mut self.labels, budget, watch)
+        {
+            return (Progress::Paused, self.filling.filled - filled);
+        }
+        let (progress, visited) = match self.algorithm {
+            Algorithm::Flood => self.flood(map, *budget, watch),
+            _ => self.visit(map, *budget, watch),
+        };
+        *budget -= visited;
+        (progress, visited + self.filling.filled - filled)
+    }
+
+    fn visit(&mut self, map: &Navigator, budget: u64, watch: &mut impl Watch) -> (Progress, u64) {
+        let (grid, targets) = (map.grid(), &self.targets);
+        let run = Run {
+            grid,
+            goals: &self.goals,
+            marks: &self.marks,
+            labels: &mut self.labels,
+            cut_short: &mut self.cut_short,
+            watch,
+            budget,
+        };
+        let geometric = || Geometric::new(grid, targets);
+        let (heap, landmarks) = (&mut self.heap, map.landmarks());
+        match self.algorithm {
+            Algorithm::Auto if self.uses_landmarks => dispatch!(Level::new(), simd => {
+                run.go(heap, Cheapest, &WithLandmarks { simd, geometric: geometric(), landmarks })
+            }),
+            Algorithm::Auto | Algorithm::AStar => run.go(heap, Cheapest, &geometric()),
+            Algorithm::Dijkstra => run.go(heap, Cheapest, &()),
+            Algorithm::Dfs => run.go(&mut self.stack, LastCome, &()),
+            Algorithm::BestFirst => run.go(
+                &mut self.greedy,
+                Greedy,
+                &Geometric::ignoring_shortcuts(grid, targets),
+            ),
+            _ => run.go(&mut self.queue, FirstCome, &()),
+        }
+    }
+
+    /// BFS with no goal, one visit at a time so that each tile's depth can be noted.
+    fn flood(&mut self, map: &Navigator, budget: u64, watch: &mut impl Watch) -> (Progress, u64) {
+        for visited in 0..budget {
+            let Some(&node) = self.queue.front() else {
+                return (Progress::Exhausted, visited);
+            };
+            let pos = map.grid().shape().pos(node);
+            let depth = self.labels.get(node).unwrap_or_default() as u32;
+            self.depths.push((pos, depth));
+            watch.see(|| Step::Depth(pos, depth));
+            self.visit(map, 1, &mut ());
+        }
+        (Progress::Paused, budget)
+    }
+
+    pub fn tracer<'a, P: Policy>(&'a self, grid: &'a Grid, policy: P) -> Tracer<'a, P> {
+        Tracer {
+            grid,
+            marks: &self.marks,
+            labels: &self.labels,
+            policy,
+        }
+    }
+
+    /// The path to a cell that has been visited, and its cost.
+    pub fn path_to(&mut self, grid: &Grid, end: Node) -> (Vec<Pos>, Cost) {
+        let mut trail = std::mem::take(&mut self.trail);
+        let cost = if self.algorithm.is_exact() {
+            self.tracer(grid, Cheapest).trace(end, &mut trail)
+        } else {
+            self.tracer(grid, FirstCome).trace(end, &mut trail)
+        };
+        let path = trail
+            .iter()
+            .rev()
+            .map(|&node| grid.shape().pos(node))
+            .collect();
+        self.trail = trail;
+        (path, cost)
+    }
+}

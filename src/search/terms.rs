@@ -1,0 +1,88 @@
+//! Rules that hold for one question only.
+
+use super::marks::Marks;
+use crate::grid::{Grid, Pos};
+
+/// Rules for one question, which leave the map as it is.
+///
+/// ```
+/// # use bevy_tilenav::{grid::Pos, search::Terms};
+/// # let (enemies, friends, beside_enemies, fire) = ([Pos::new(1, 1)], [Pos::new(2, 1)], [Pos::new(0, 1)], [Pos::new(3, 3)]);
+/// Terms::default()
+///     .blocked(enemies)
+///     .no_stopping(friends)
+///     .ends_move(beside_enemies)
+///     .dearer(fire, 4.0);
+/// ```
+///
+/// Tiles off the map are passed over. For a wide agent, a term holds wherever it covers the tile.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+#[must_use]
+pub struct Terms {
+    pub(super) tiles: Vec<(Pos, Term)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+pub(super) enum Term {
+    Blocked,
+    Dearer(f32),
+    NoStopping,
+    EndsMove,
+}
+
+impl Terms {
+    /// No terms.
+    pub const NONE: Self = Self { tiles: Vec::new() };
+
+    /// These tiles are blocked, corner rules included.
+    pub fn blocked(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
+        self.with(tiles, Term::Blocked)
+    }
+
+    /// These tiles cost `extra` more, from 0 to 1000. If one is named twice, the higher counts.
+    pub fn dearer(self, tiles: impl IntoIterator<Item = impl Into<Pos>>, extra: f32) -> Self {
+        self.with(tiles, Term::Dearer(extra))
+    }
+
+    /// These tiles may be crossed, but no move ends on one.
+    pub fn no_stopping(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
+        self.with(tiles, Term::NoStopping)
+    }
+
+    /// A move that enters one of these tiles ends there: a zone of control. One that starts on
+    /// such a tile may leave it.
+    pub fn ends_move(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
+        self.with(tiles, Term::EndsMove)
+    }
+
+    fn with(mut self, tiles: impl IntoIterator<Item = impl Into<Pos>>, term: Term) -> Self {
+        (self.tiles).extend(tiles.into_iter().map(|tile| (tile.into(), term)));
+        self
+    }
+
+    pub(super) fn end_moves(&self) -> bool {
+        self.tiles.iter().any(|tile| tile.1 == Term::EndsMove)
+    }
+
+    /// Cuts a path into the fewest turns that each cost `budget` at most, and returns the index at
+    /// which each ends. `None` if some stretch fits in no turn, or cannot be walked at all.
+    pub fn turns(&self, grid: &Grid, path: &[Pos], budget: f32) -> Option<Vec<usize>> {
+        let (mut marks, mut ends, mut start) = (Marks::default(), Vec::new(), 0);
+        marks.reset(grid, self, Some(budget)).ok()?;
+        while start + 1 < path.len() {
+            marks.start = grid.shape().node(path[start])?;
+            let mut spent = 0;
+            let within_reach = (start + 1..path.len()).take_while(|&at| {
+                let step = marks.price_between(grid, path[at - 1], path[at]);
+                spent += step.unwrap_or_default();
+                step.is_some() && spent <= marks.limit
+            });
+            let may_stop = |&at: &usize| marks.may_stop(grid.shape().node_inside(path[at]));
+            start = within_reach.filter(may_stop).last()?;
+            ends.push(start);
+        }
+        Some(ends)
+    }
+}
