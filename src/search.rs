@@ -20,6 +20,7 @@ mod best_first;
 mod closest;
 mod dead_ends;
 mod estimate;
+mod express;
 mod field;
 mod frontier;
 mod goal;

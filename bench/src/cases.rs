@@ -7,11 +7,15 @@ use std::path::Path;
 
 use bevy_tilenav::format::{read_map, read_scenarios};
 use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost};
+use bevy_tilenav::maze::MazePlan;
 use bevy_tilenav::search::Navigator;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 const QUERIES: usize = 150;
+
+/// The share of a square maze's walls that is opened to make loops.
+const LOOPS: f64 = 0.01;
 
 /// A map file, its layout and its scenario file, within the folder of maps.
 const FILES: [(&str, &str, &str); 13] = [
@@ -59,27 +63,67 @@ pub fn from_folder(folder: &Path) -> Result<Vec<Case>, Box<dyn Error>> {
     Ok(cases)
 }
 
-/// Seeded 512x512 maps, for when no folder is given.
-pub fn generated() -> Result<Vec<Case>, Box<dyn Error>> {
-    let mut cases = Vec::new();
-    for (name, layout) in &Layout::NAMED[..3] {
-        let grid = hills(*layout, 512)?;
-        cases.push(Case {
-            name: format!("hills-512, {name}"),
-            queries: random_queries(&grid),
+impl Case {
+    fn of(name: String, grid: Grid) -> Self {
+        let queries = random_queries(&grid);
+        Self {
+            name,
             grid,
-        });
+            queries,
+        }
+    }
+}
+
+/// Seeded maps, for when no folder is given.
+pub fn generated() -> Result<Vec<Case>, Box<dyn Error>> {
+    let mut rng = Pcg64::seed_from_u64(4);
+    let speck = |_| {
+        (
+            [TileCost::ONE, TileCost::BLOCKED][usize::from(rng.random_bool(0.2))],
+            Dirs::NONE,
+        )
+    };
+    let maze = MazePlan::new(Layout::SQUARE4, 256, 256);
+    let mut cases = vec![
+        Case::of(
+            "lakes-512, square8".into(),
+            hills(Layout::SQUARE8, 512, true)?,
+        ),
+        Case::of(
+            "noise-512, square8".into(),
+            Grid::from_fn(Layout::SQUARE8, 512, 512, speck)?,
+        ),
+        Case::of("perfect-256, square4".into(), maze.generate()?.grid),
+        Case::of(
+            "loops-256, square4".into(),
+            maze.loops(LOOPS).generate()?.grid,
+        ),
+    ];
+    for (name, layout) in &Layout::NAMED[..3] {
+        cases.push(Case::of(
+            format!("hills-512, {name}"),
+            hills(*layout, 512, false)?,
+        ));
     }
     Ok(cases)
 }
 
-/// Smooth noise cut into bands of cost, with the highest band blocked.
-fn hills(layout: Layout, side: u32) -> Result<Grid, Box<dyn Error>> {
+pub fn hex_maze() -> Result<Case, Box<dyn Error>> {
+    // Hexes have twice as many walls left to open, so this gives as many loops as on squares.
+    let maze = MazePlan::new(Layout::OddR, 256, 256)
+        .loops(LOOPS / 2.0)
+        .generate()?;
+    Ok(Case::of("hex-loops-256, odd-r".into(), maze.grid))
+}
+
+/// Smooth noise cut into bands of cost, which are all 1 if `even`. The highest band is blocked.
+pub fn hills(layout: Layout, side: u32, even: bool) -> Result<Grid, Box<dyn Error>> {
     const SPACING: u32 = 16;
     let mut rng = Pcg64::seed_from_u64(1);
     let posts = side / SPACING + 2;
     let heights: Vec<f32> = (0..posts * posts).map(|_| rng.random()).collect();
-    let [one, two, four, seven] = [1.0, 2.0, 4.0, 7.0].map(TileCost::new);
+    let [one, two, four, seven] =
+        [1.0, 2.0, 4.0, 7.0].map(|cost| TileCost::new(if even { 1.0 } else { cost }));
     let bands = [one?, two?, two?, four?, seven?, TileCost::BLOCKED];
     Ok(Grid::from_fn(layout, side, side, |Pos { x, y }| {
         let post = |dx, dy| heights[((y / SPACING + dy) * posts + x / SPACING + dx) as usize];
@@ -90,16 +134,17 @@ fn hills(layout: Layout, side: u32) -> Result<Grid, Box<dyn Error>> {
     })?)
 }
 
-/// Seeded pairs of connected tiles.
-fn random_queries(grid: &Grid) -> Vec<(Pos, Pos)> {
-    let map = Navigator::new(grid.clone());
-    let mut rng = Pcg64::seed_from_u64(2);
+pub fn random_queries(grid: &Grid) -> Vec<(Pos, Pos)> {
+    random_pairs(grid).take(QUERIES).collect()
+}
+
+/// Seeded pairs of connected tiles, without end.
+pub fn random_pairs(grid: &Grid) -> impl Iterator<Item = (Pos, Pos)> + use<> {
+    let (map, mut rng) = (Navigator::new(grid.clone()), Pcg64::seed_from_u64(2));
     let (width, height) = (grid.width(), grid.height());
-    let mut tile = || Pos::new(rng.random_range(0..width), rng.random_range(0..height));
-    std::iter::repeat_with(|| (tile(), tile()))
-        .filter(|&(a, b)| grid.is_open(a) && map.region(a) == map.region(b))
-        .take(QUERIES)
-        .collect()
+    let mut tile = move || Pos::new(rng.random_range(0..width), rng.random_range(0..height));
+    std::iter::repeat_with(move || (tile(), tile()))
+        .filter(move |&(a, b)| map.region(a).is_some() && map.region(a) == map.region(b))
 }
 
 /// Seeded edits, each of which gives one random tile another of the map's costs, or blocks it.

@@ -1,26 +1,36 @@
 //! Flow fields and ranges.
 
-use std::error::Error;
 use std::hint::black_box;
 
 use bevy_tilenav::grid::{Grid, Pos};
 use bevy_tilenav::search::{Field, Goal, Navigator, Searcher, Terms};
 
+use crate::Outcome;
 use crate::baseline::Baseline;
 use crate::cases::{Case, Editor};
-use crate::{median, micros};
+use crate::measure::{agree, heading, median, micros};
 
 const GOALS: usize = 9;
 const EDITS: usize = 200;
 
-pub fn header() {
-    println!(
-        "\n| Field on | `dijkstra_all` | Whole field | Repair, mean | Range | Range on 16 times the map |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|");
+pub fn run(cases: &[Case]) -> Outcome {
+    heading(&[
+        "Field on",
+        "`dijkstra_all`",
+        "Whole field",
+        "Repair, mean",
+        "Range",
+        "On 16 times the map",
+    ]);
+    let weighted = |case: &&Case| {
+        case.grid
+            .cost_range()
+            .is_some_and(|(low, high)| low != high)
+    };
+    cases.iter().filter(weighted).try_for_each(compare)
 }
 
-pub fn compare(case: &Case) -> Result<(), Box<dyn Error>> {
+fn compare(case: &Case) -> Outcome {
     let (baseline, mut editor) = (Baseline::new(&case.grid), Editor::new(&case.grid));
     let build = |grid: &Grid, goal| {
         let mut field = Field::new(grid, Goal::any_of([goal]));
@@ -39,7 +49,7 @@ pub fn compare(case: &Case) -> Result<(), Box<dyn Error>> {
             repairs += micros(|| (field.note(&grid, edit), field.update(&grid, u64::MAX))).0;
         }
         let expected = Baseline::new(&grid).solve(start, goal).map(|found| found.1);
-        if !crate::agree(field.distance(&grid, start)?, expected) {
+        if !agree(field.distance(&grid, start)?, expected) {
             return Err(format!("a repaired field is wrong on {}", case.name).into());
         }
     }
@@ -56,7 +66,7 @@ pub fn compare(case: &Case) -> Result<(), Box<dyn Error>> {
     })?;
     let [near, far] = [small.clone(), large].map(|grid| ranges(case, &Navigator::new(grid)));
     println!(
-        "| {} | {:.0} ms | {:.1} ms, {:.0}× | {repair:.0} µs, {:.0}× a rebuild | {near:.0} µs | {far:.0} µs |",
+        "| {} | {:.0} ms | {:.1} ms, {:.1}× | {repair:.0} µs, {:.0}× a rebuild | {near:.0} µs | {far:.0} µs |",
         case.name,
         theirs / 1e3,
         ours / 1e3,

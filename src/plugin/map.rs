@@ -1,6 +1,7 @@
 //! From tilemaps to graphs.
 
 mod edits;
+mod epoch;
 mod geometry;
 mod graph;
 mod layers;
@@ -18,6 +19,7 @@ use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
 pub(crate) use edits::Zones;
+pub(crate) use epoch::Epoch;
 pub(crate) use geometry::{Geometry, Placements, is_flat_topped, pos_of, tile_of};
 pub use graph::NavGraph;
 pub(crate) use graph::{Graphs, Live};
@@ -39,6 +41,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavLink>()
         .register_type::<NavObstacle>()
         .register_type::<NavProfile>()
+        .init_resource::<Epoch>()
         .init_resource::<sync::TileIndex>()
         .add_observer(sync::note_removal)
         .add_observer(sync::note_disabling)
@@ -49,6 +52,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                 layers::survey_layers,
                 obstacle::place_obstacles,
                 sync::sync_tiles,
+                epoch::count_epoch,
             )
                 .chain()
                 .in_set(NavSystems::Sync),

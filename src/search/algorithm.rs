@@ -7,7 +7,7 @@ use std::fmt;
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[non_exhaustive]
 pub enum Algorithm {
-    /// The fastest exact way: A* with whichever landmarks are ready. Finds a cheapest path.
+    /// The fastest exact way for the map, with whichever indexes are ready. Finds a cheapest path.
     #[default]
     Auto,
     /// A* with the straight-line estimate alone. Finds a cheapest path.

@@ -14,6 +14,8 @@ use crate::grid::{Cost, Dir, Grid, Hop, Node};
 pub(crate) trait Policy: Copy {
     /// Whether distances are costs, and not counts of steps.
     const PRICED: bool = false;
+    /// Whether it runs from the goal to the start. Every cell must then be plain.
+    const BACKWARDS: bool = false;
 
     #[inline(always)]
     fn step(self, cost: Cost) -> Cost {
@@ -39,9 +41,10 @@ pub(crate) trait Policy: Copy {
 
 /// A* and Dijkstra's search.
 #[derive(Clone, Copy)]
-pub(crate) struct Cheapest;
+pub(crate) struct Cheapest<const BACKWARDS: bool = false>;
 
-impl Policy for Cheapest {
+impl<const BACKWARDS: bool> Policy for Cheapest<BACKWARDS> {
+    const BACKWARDS: bool = BACKWARDS;
     const PRICED: bool = true;
 
     #[inline(always)]
@@ -134,7 +137,8 @@ impl<W: Watch> Run<'_, W> {
             let origin = estimate.place(node);
             for dir in cell.exits {
                 let next = shape.step(node, dir);
-                let distance = distance + policy.step(grid.entry_cost(next, dir));
+                let distance = distance
+                    + policy.step(grid.entry_cost(if P::BACKWARDS { node } else { next }, dir));
                 if policy.admits(self.labels, next, distance) {
                     self.labels.set(next, distance);
                     // A search waits mostly on memory, and mostly goes straight on.
@@ -219,7 +223,13 @@ impl<P: Policy> Tracer<'_, P> {
         };
         if cell.is_plain() && self.marks.is_empty() {
             // Opposite directions are equally long, so the way back prices the step.
-            let step = |back| (grid.shape().step(node, back), grid.entry_cost(node, back));
+            let step = |back| {
+                let before = grid.shape().step(node, back);
+                (
+                    before,
+                    grid.entry_cost(if P::BACKWARDS { before } else { node }, back),
+                )
+            };
             if !(cell.entries.contains(*back) && fits(&step(*back))) {
                 *back = cell.entries.into_iter().find(|&back| fits(&step(back)))?;
             }

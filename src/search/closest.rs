@@ -62,7 +62,7 @@ impl Closest {
             let ring = self.rings.ring();
             match self.stage {
                 Stage::Widening if pass.aim(map, ring.iter().map(|end| end.0)) => {
-                    pass.set_out(map, Algorithm::Auto);
+                    pass.set_out_fast(map, Algorithm::Auto);
                     self.stage = Stage::Searching;
                     continue;
                 }

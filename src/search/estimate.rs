@@ -170,24 +170,30 @@ impl Estimate for Geometric<'_> {
 }
 
 /// The best of the geometric bound and those of all the landmarks, which one vector holds.
-pub(crate) struct WithLandmarks<'a, S> {
+/// `BACKWARDS` bounds the way from the target, of which there is then one.
+pub(crate) struct WithLandmarks<'a, S, const BACKWARDS: bool = false> {
     pub simd: S,
     pub geometric: Geometric<'a>,
     pub landmarks: &'a Landmarks,
 }
 
-impl<S: Simd> WithLandmarks<'_, S> {
+impl<S: Simd, const BACKWARDS: bool> WithLandmarks<'_, S, BACKWARDS> {
     #[inline(always)]
     fn to(&self, target: &Target, at: [i32; 2], row: u32x16<S>, here: Cost) -> Cost {
         let low = u32x16::from_slice(self.simd, &target.lane_low);
         let high = u32x16::from_slice(self.simd, &target.lane_high);
         let gap = (row.max(low) - row.min(high)).reduce_max();
-        let bound = (self.landmarks.to_cost(gap) + target.potential).saturating_sub(here);
+        let (first, last) = if BACKWARDS {
+            (target.potential, here)
+        } else {
+            (here, target.potential)
+        };
+        let bound = (self.landmarks.to_cost(gap) + last).saturating_sub(first);
         bound.max(self.geometric.to(target, at))
     }
 }
 
-impl<S: Simd> Estimate for WithLandmarks<'_, S> {
+impl<S: Simd, const BACKWARDS: bool> Estimate for WithLandmarks<'_, S, BACKWARDS> {
     type Place = [i32; 2];
 
     #[inline(always)]

@@ -5,10 +5,13 @@
 //! so in turn are those that leant on them. Then Dijkstra's search, run backwards, fills them in
 //! and spreads whatever has become cheaper.
 
-use super::frontier::{Frontier, RadixHeap};
+mod buckets;
+
+use buckets::Buckets;
+
 use super::goals::Goals;
 use super::{Goal, Near};
-use crate::grid::{Cost, Edit, Grid, Hop, Node, Pos, cost_to_f64};
+use crate::grid::{Cost, Dir, Edit, Grid, Hop, Node, Pos, cost_to_f64};
 
 const FAR: Cost = Cost::MAX;
 
@@ -42,7 +45,7 @@ pub struct Field {
     /// Cells that may have lost their support, and cells that may be too high or lower others.
     suspects: Vec<Node>,
     seeds: Vec<Node>,
-    heap: RadixHeap,
+    queue: Buckets,
     /// Distances below this are right.
     horizon: Cost,
 }
@@ -56,7 +59,7 @@ impl Field {
             distances: vec![0; grid.shape().len()],
             suspects: Vec::new(),
             seeds: Vec::new(),
-            heap: RadixHeap::default(),
+            queue: Buckets::default(),
             horizon: 0,
         };
         field.goals.reset(grid.shape(), []);
@@ -91,12 +94,10 @@ impl Field {
         }
     }
 
-    /// Turns the frontier back into seeds, since the heap takes no key below its last.
+    /// Turns the frontier back into seeds, since the queue takes no key below its last.
     fn reopen(&mut self, grid: &Grid) {
-        self.seeds.extend(std::iter::from_fn(|| self.heap.pop()));
-        // No step costs less than one bucket is wide, so the order within a bucket does not matter.
         let cheapest = grid.cost_range().map_or(1, |range| range.0.units());
-        self.heap.reset(cheapest.ilog2());
+        self.queue.restart(cheapest, &mut self.seeds);
     }
 
     fn disturb(&mut self, node: Node) {
@@ -132,16 +133,12 @@ impl Field {
             }
             work += 1;
         }
-        while work < budget {
-            let Some(node) = self.heap.pop() else {
-                self.horizon = FAR;
-                break;
-            };
-            self.spread(grid, node);
-            self.horizon = self.horizon.max(self.heap.last_key());
-            work += 1;
+        let layout = grid.layout();
+        work + match (layout.is_hex(), layout.has_diagonals()) {
+            (true, _) => self.spread(grid, budget - work, [0, 1, 2, 3, 4, 5], []),
+            (_, true) => self.spread(grid, budget - work, [0, 2, 4, 6], [1, 3, 5, 7]),
+            _ => self.spread(grid, budget - work, [0, 2, 4, 6], []),
         }
-        work
     }
 
     #[inline]
@@ -182,41 +179,73 @@ impl Field {
         let distance = self.due(grid, node).min(self.get(node));
         if distance != FAR {
             self.distances[node as usize] = !distance;
-            self.heap.push(distance, node);
+            self.queue.push(distance, [node], 1);
         }
     }
 
-    #[inline(always)]
-    fn spread(&mut self, grid: &Grid, node: Node) {
-        let (cell, shape, distance) = (grid.cell(node), grid.shape(), self.get(node));
-        if !cell.is_plain() {
-            for hop in grid
-                .hops_to(node)
-                .filter(|hop| grid.cell(hop.from).is_open())
-            {
-                self.lower(hop.from, distance + hop.cost);
+    /// Runs Dijkstra's search on a layout with these sides and diagonals. Returns the work done.
+    fn spread<const S: usize, const D: usize>(
+        &mut self,
+        grid: &Grid,
+        budget: u64,
+        sides: [u8; S],
+        diagonals: [u8; D],
+    ) -> u64 {
+        let (shape, sides, diagonals) =
+            (grid.shape(), sides.map(Dir::new), diagonals.map(Dir::new));
+        for work in 0..budget {
+            let Some((node, soon)) = self.queue.pop() else {
+                self.horizon = FAR;
+                return work;
+            };
+            grid.prefetch(soon);
+            for dir in [sides[1], sides[S - 1], sides[0]] {
+                prefetch_index::prefetch_index(&self.distances, shape.step(soon, dir) as usize);
             }
-            return;
-        }
-        // A plain cell's steps are all two-way, so its exits are its entries less the blocked ones.
-        for dir in cell.exits {
-            let from = shape.step(node, dir);
-            if self.lower(from, distance + cell.cost.over(shape.length(dir))) {
-                let ahead = shape.step(from, dir);
-                prefetch_index::prefetch_index(&self.distances, ahead as usize);
-                grid.prefetch(ahead);
+            let (cell, distance) = (grid.cell(node), self.get(node));
+            if distance < self.queue.floor() {
+                // It has been lowered since it was queued, and has spread already.
+                continue;
+            }
+            if !cell.is_plain() {
+                for hop in grid
+                    .hops_to(node)
+                    .filter(|hop| grid.cell(hop.from).is_open())
+                {
+                    self.lower(distance + hop.cost, [(hop.from, true)]);
+                }
+                continue;
+            }
+            // A plain cell's steps are two-way, so its exits are its entries less the blocked ones.
+            let offer = |dir| (shape.step(node, dir), cell.exits.contains(dir));
+            self.lower(distance + cell.cost.units(), sides.map(offer));
+            if let Some(&dir) = diagonals.first() {
+                self.lower(
+                    distance + cell.cost.over(shape.length(dir)),
+                    diagonals.map(offer),
+                );
             }
         }
+        if budget > 0 {
+            self.horizon = self.horizon.max(self.queue.floor());
+        }
+        budget
     }
 
+    /// Offers `distance` to each of the cells that is marked true, with no branch on the outcome.
     #[inline(always)]
-    fn lower(&mut self, node: Node, distance: Cost) -> bool {
-        let lower = distance < self.get(node);
-        if lower {
-            self.distances[node as usize] = !distance;
-            self.heap.push(distance, node);
+    fn lower<const N: usize>(&mut self, distance: Cost, offers: [(Node, bool); N]) {
+        let (mut lowered, mut count) = ([0; N], 0);
+        for (node, offered) in offers {
+            let (known, offer) = (
+                self.distances[node as usize],
+                !distance & Cost::from(offered).wrapping_neg(),
+            );
+            self.distances[node as usize] = known.max(offer);
+            lowered[count % N] = node;
+            count += usize::from(offer > known);
         }
-        lower
+        self.queue.push(distance, lowered, count);
     }
 
     fn settled(&self, distance: Cost) -> Result<Cost, Unsettled> {

@@ -93,10 +93,29 @@ impl Landmarks {
         self.table.prefetch(node);
     }
 
+    /// Whether the best bound between two cells comes from a landmark that lies beyond the first.
+    ///
+    /// One beyond the goal leads a search straight there. One behind the start only rules out
+    /// turning back, and leaves it a whole fan to try. So it pays to search towards the landmark.
+    pub fn lies_behind(&self, start: Node, goal: Node) -> bool {
+        let ready = self.ready();
+        let lanes = (0..LANES).filter(|lane| ready & (1 << lane) != 0);
+        let nearer = lanes.map(|lane| {
+            i64::from(self.table.get(start, lane)) - i64::from(self.table.get(goal, lane))
+        });
+        let (least, most) = nearer.fold((0, 0), |(least, most), by| (by.min(least), by.max(most)));
+        -least > most
+    }
+
     /// The cost that a difference between two values stands for.
     #[inline(always)]
     pub fn to_cost(&self, difference: u32) -> Cost {
         Cost::from(difference) << self.table.shift()
+    }
+
+    /// The memory that it will take once it is built.
+    pub fn claim(&self) -> usize {
+        self.table.claim()
     }
 
     pub fn memory(&self) -> usize {

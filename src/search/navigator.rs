@@ -1,9 +1,10 @@
 //! A grid together with the indexes that speed up searches on it.
 
+use super::express::Express;
 use super::landmarks::Landmarks;
 use crate::grid::{Cell, Change, Edit, Grid, GridError, Node, Pos, Regions, Revision};
 
-/// A grid, its connected regions and its landmarks, kept in step under edits.
+/// A grid, its connected regions and its search indexes, kept in step under edits.
 ///
 /// The indexes only make searches faster. Whether or not [`maintain`](Self::maintain) has caught
 /// up, an exact search finds the same cost.
@@ -12,25 +13,30 @@ pub struct Navigator {
     grid: Grid,
     regions: Regions,
     landmarks: Landmarks,
+    express: Express,
     revision: Revision,
 }
 
 impl Navigator {
-    /// The default limit on landmark memory: 256 MiB.
+    /// The default limit on the memory of the search indexes: 256 MiB.
     pub const DEFAULT_MEMORY_CAP: usize = 256 << 20;
 
-    /// Finds the grid's regions. Landmarks wait for [`maintain`](Self::maintain) or
+    /// Finds the grid's regions. The other indexes wait for [`maintain`](Self::maintain) or
     /// [`prepare`](Self::prepare).
     pub fn new(grid: Grid) -> Self {
         Self::with_memory_cap(grid, Self::DEFAULT_MEMORY_CAP)
     }
 
-    /// Like [`new`](Self::new), with only as many landmarks as fit in `bytes`. Each of the 16
-    /// takes 4 bytes a tile.
+    /// Like [`new`](Self::new), with only the indexes that fit in `bytes`. Jump points take 8 bytes
+    /// a tile and corridors up to 24. What they leave goes to up to 16 landmarks, at 4 bytes each.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
+        let mut express = Express::new(&grid, bytes);
+        let landmarks = Landmarks::new(&grid, bytes - express.claim(&grid));
+        express.confine(bytes - landmarks.claim());
         Self {
             regions: Regions::new(&grid),
-            landmarks: Landmarks::new(&grid, bytes),
+            landmarks,
+            express,
             revision: Revision::next(),
             grid,
         }
@@ -64,6 +70,7 @@ impl Navigator {
         if !change.is_empty() {
             self.regions.absorb(&self.grid, &change);
             self.landmarks.absorb(&change);
+            self.express.absorb(&self.grid, &change);
             self.revision = Revision::next();
         }
         Ok(change)
@@ -73,14 +80,15 @@ impl Navigator {
     /// tile visited. Returns the work done, which is zero once nothing is left.
     pub fn maintain(&mut self, budget: u64) -> u64 {
         let ready = self.landmarks.ready();
-        // Regions leave half, so that neither index can starve the other.
-        let mut work = self.regions.maintain(&self.grid, budget.div_ceil(2));
-        work += self
-            .landmarks
-            .maintain(&self.grid, &self.regions, budget.saturating_sub(work));
-        work += self
-            .regions
-            .maintain(&self.grid, budget.saturating_sub(work));
+        // Each leaves half, so that no index can starve another, and then takes what is over.
+        let mut work = 0;
+        for share in [2, 1] {
+            let left = |work| budget.saturating_sub(work).div_ceil(share);
+            work += self.express.maintain(&self.grid, left(work));
+            work += self.regions.maintain(&self.grid, left(work));
+            work +=
+                (self.landmarks).maintain(&self.grid, &self.regions, budget.saturating_sub(work));
+        }
         if self.landmarks.take_retired() & ready != 0 {
             // A paused search may be reading a lane that is being rewritten.
             self.revision = Revision::next();
@@ -122,16 +130,26 @@ impl Navigator {
         self.landmarks.ready().count_ones()
     }
 
+    /// `"jump points"` or `"corridors"`, if the map suits one of those indexes and it is ready.
+    pub fn express_ready(&self) -> Option<&'static str> {
+        self.express.ready()
+    }
+
     /// The bytes that the grid and its indexes take.
     pub fn memory(&self) -> usize {
         size_of::<Cell>() * self.grid.shape().len()
             + self.regions.memory()
             + self.landmarks.memory()
+            + self.express.memory()
     }
 
     /// Changes whenever a search under way must start over.
     pub(crate) fn revision(&self) -> Revision {
         self.revision
+    }
+
+    pub(super) fn express(&self) -> &Express {
+        &self.express
     }
 
     pub(super) fn landmarks(&self) -> &Landmarks {

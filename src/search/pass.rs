@@ -8,12 +8,16 @@ use fearless_simd::{Level, dispatch};
 use super::best_first::{Cheapest, FirstCome, Greedy, LastCome, Policy, Progress, Run, Tracer};
 use super::dead_ends::Filling;
 use super::estimate::{Geometric, Target, WithLandmarks};
+use super::express::{Ride, Scratch};
 use super::frontier::{Frontier, RadixHeap};
 use super::goals::Goals;
 use super::labels::Labels;
 use super::marks::Marks;
 use super::{Algorithm, Navigator, Step, Watch};
 use crate::grid::{Cost, Grid, Node, Pos};
+
+/// A visit that makes long moves takes about as long as this many plain ones.
+const WORK_PER_STOP: u64 = 3;
 
 #[derive(Debug, Default)]
 pub(super) struct Pass {
@@ -32,6 +36,10 @@ pub(super) struct Pass {
     greedy: BinaryHeap<Reverse<(Cost, Node)>>,
     filling: Filling,
     trail: Vec<Node>,
+    ride: Ride,
+    riding: bool,
+    /// The true goal, if the search runs backwards from it.
+    turned_from: Option<Node>,
 }
 
 impl Pass {
@@ -44,14 +52,50 @@ impl Pass {
         !self.goals.nodes().is_empty()
     }
 
+    /// As [`set_out`](Self::set_out), with all that `auto` can do: an express index, or a search
+    /// from the far end. The labels are then no distances from the start.
+    pub fn set_out_fast(&mut self, map: &Navigator, algorithm: Algorithm) {
+        let (grid, mut start) = (map.grid(), self.marks.start);
+        if algorithm != Algorithm::Auto
+            || !self.marks.is_empty()
+            || !grid.is_regular()
+            || !grid.cell(start).is_open()
+        {
+            return self.set_out(map, algorithm);
+        }
+        let mut turned_from = None;
+        if let &[goal] = self.goals.nodes()
+            && map.express().is_symmetric()
+            && map.landmarks().lies_behind(start, goal)
+        {
+            self.goals.reset(grid.shape(), [start]);
+            (start, turned_from) = (goal, Some(goal));
+        }
+        let scratch = Scratch {
+            labels: &mut self.labels,
+            heap: &mut self.heap,
+        };
+        let riding = self.ride.set_out(map, start, self.goals.nodes(), scratch);
+        if !riding {
+            self.set_out_from(map, algorithm, start);
+        }
+        (self.cut_short, self.riding, self.turned_from) = (false, riding, turned_from);
+    }
+
     /// Sets out from the marks' start. Only Dijkstra's search and a flood may have no goal.
     pub fn set_out(&mut self, map: &Navigator, algorithm: Algorithm) {
-        let (grid, start) = (map.grid(), self.marks.start);
+        (self.cut_short, self.riding, self.turned_from) = (false, false, None);
+        self.set_out_from(map, algorithm, self.marks.start);
+    }
+
+    fn set_out_from(&mut self, map: &Navigator, algorithm: Algorithm, start: Node) {
+        let grid = map.grid();
         let lanes = match algorithm {
             Algorithm::Auto => map.landmarks().ready(),
             _ => 0,
         };
-        (self.algorithm, self.uses_landmarks, self.cut_short) = (algorithm, lanes != 0, false);
+        (self.algorithm, self.uses_landmarks) = (algorithm, lanes != 0);
+
         Target::bundle(
             &mut self.targets,
             grid,
@@ -91,16 +135,31 @@ impl Pass {
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
         let (grid, filled) = (map.grid(), self.filling.filled);
-        if self.algorithm == Algorithm::DeadEndFilling
-            && !(self.filling).run(grid, &self.goals, &mut self.labels, budget, watch)
-        {
-            return (Progress::Paused, self.filling.filled - filled);
-        }
         let (progress, visited) = match self.algorithm {
+            _ if self.riding => {
+                let scratch = Scratch {
+                    labels: &mut self.labels,
+                    heap: &mut self.heap,
+                };
+                let (progress, visited) =
+                    self.ride
+                        .run(map, scratch, budget.div_ceil(WORK_PER_STOP), watch);
+                *budget = budget.saturating_sub(visited * (WORK_PER_STOP - 1));
+                (progress, visited)
+            }
             Algorithm::Flood => self.flood(map, *budget, watch),
+            Algorithm::DeadEndFilling
+                if !(self.filling).run(grid, &self.goals, &mut self.labels, budget, watch) =>
+            {
+                (Progress::Paused, 0)
+            }
             _ => self.visit(map, *budget, watch),
         };
-        *budget -= visited;
+        *budget = budget.saturating_sub(visited);
+        let progress = match progress {
+            Progress::Found(end) => Progress::Found(self.turned_from.unwrap_or(end)),
+            other => other,
+        };
         (progress, visited + self.filling.filled - filled)
     }
 
@@ -118,11 +177,14 @@ impl Pass {
         let geometric = || Geometric::new(grid, targets);
         let (heap, landmarks) = (&mut self.heap, map.landmarks());
         match self.algorithm {
-            Algorithm::Auto if self.uses_landmarks => dispatch!(Level::new(), simd => {
-                run.go(heap, Cheapest, &WithLandmarks { simd, geometric: geometric(), landmarks })
+            Algorithm::Auto if self.turned_from.is_some() => dispatch!(Level::new(), simd => {
+                run.go(heap, Cheapest::<true>, &WithLandmarks::<_, true> { simd, geometric: geometric(), landmarks })
             }),
-            Algorithm::Auto | Algorithm::AStar => run.go(heap, Cheapest, &geometric()),
-            Algorithm::Dijkstra => run.go(heap, Cheapest, &()),
+            Algorithm::Auto if self.uses_landmarks => dispatch!(Level::new(), simd => {
+                run.go(heap, Cheapest::<false>, &WithLandmarks::<_, false> { simd, geometric: geometric(), landmarks })
+            }),
+            Algorithm::Auto | Algorithm::AStar => run.go(heap, Cheapest::<false>, &geometric()),
+            Algorithm::Dijkstra => run.go(heap, Cheapest::<false>, &()),
             Algorithm::Dfs => run.go(&mut self.stack, LastCome, &()),
             Algorithm::BestFirst => run.go(
                 &mut self.greedy,
@@ -158,18 +220,29 @@ impl Pass {
     }
 
     /// The path to a cell that has been visited, and its cost.
-    pub fn path_to(&mut self, grid: &Grid, end: Node) -> (Vec<Pos>, Cost) {
+    pub fn path_to(&mut self, map: &Navigator, end: Node) -> (Vec<Pos>, Cost) {
+        let grid = map.grid();
+        if self.riding {
+            let (mut path, cost) = self.ride.path(grid, map.express(), &self.labels);
+            if self.turned_from.is_some() {
+                path.reverse();
+            }
+            return (path, cost);
+        }
         let mut trail = std::mem::take(&mut self.trail);
-        let cost = if self.algorithm.is_exact() {
-            self.tracer(grid, Cheapest).trace(end, &mut trail)
-        } else {
-            self.tracer(grid, FirstCome).trace(end, &mut trail)
+        let cost = match self.turned_from {
+            Some(_) => self
+                .tracer(grid, Cheapest::<true>)
+                .trace(self.marks.start, &mut trail),
+            None if self.algorithm.is_exact() => {
+                self.tracer(grid, Cheapest::<false>).trace(end, &mut trail)
+            }
+            None => self.tracer(grid, FirstCome).trace(end, &mut trail),
         };
-        let path = trail
-            .iter()
-            .rev()
-            .map(|&node| grid.shape().pos(node))
-            .collect();
+        if self.turned_from.is_none() {
+            trail.reverse();
+        }
+        let path = trail.iter().map(|&node| grid.shape().pos(node)).collect();
         self.trail = trail;
         (path, cost)
     }

@@ -74,7 +74,7 @@ impl Searcher {
         pass.set_out(map, Algorithm::Dijkstra);
         pass.run(map, &mut { u64::MAX }, &mut visits);
 
-        let (tracer, mut spots) = (pass.tracer(grid, Cheapest), BTreeMap::new());
+        let (tracer, mut spots) = (pass.tracer(grid, Cheapest::<false>), BTreeMap::new());
         for pos in visits.0 {
             let node = shape.node_inside(pos);
             let before = tracer.before(node, &mut Dir::new(0));

@@ -142,7 +142,7 @@ impl Searcher {
         } else if !pass.aim(map, self.ends.iter().map(|end| end.0)) {
             return self.fall_back(grid, self.why_hopeless(grid));
         }
-        pass.set_out(map, self.algorithm);
+        pass.set_out_fast(map, self.algorithm);
         Ok(())
     }
 
@@ -175,7 +175,7 @@ impl Searcher {
             let visited = self.visited + closest.visited;
             let mut solution = Solution::new(self.algorithm, Some(closest.reason), visited);
             if let Some((end, target)) = end {
-                let (path, cost) = self.pass.path_to(grid, end);
+                let (path, cost) = self.pass.path_to(map, end);
                 (solution.path, solution.cost, solution.target) = (path, cost_to_f64(cost), target);
             }
             return Some(solution);
@@ -185,7 +185,7 @@ impl Searcher {
         let mut solution = Solution::new(self.algorithm, None, self.visited);
         let outcome = match progress {
             Progress::Paused => return None,
-            Progress::Found(end) => self.fill_in(grid, end, &mut solution),
+            Progress::Found(end) => self.fill_in(map, end, &mut solution),
             Progress::Exhausted if self.algorithm == Algorithm::Flood => {
                 solution.depths = std::mem::take(&mut self.pass.depths);
                 Ok(())
@@ -200,8 +200,13 @@ impl Searcher {
         }
     }
 
-    fn fill_in(&mut self, grid: &Grid, end: Node, solution: &mut Solution) -> Result<(), NoPath> {
-        let (path, cost) = self.pass.path_to(grid, end);
+    fn fill_in(
+        &mut self,
+        map: &Navigator,
+        end: Node,
+        solution: &mut Solution,
+    ) -> Result<(), NoPath> {
+        let (path, cost) = self.pass.path_to(map, end);
         // A search that counts steps learns the cost only now.
         if cost > self.pass.marks.limit {
             return Err(NoPath::OverLimit);

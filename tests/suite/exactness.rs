@@ -18,7 +18,7 @@ const SEARCHES: [Algorithm; 4] = [
 ];
 
 #[track_caller]
-fn check(model: &Model, start: Pos, goals: &[Pos], found: &Solution) {
+pub fn check(model: &Model, start: Pos, goals: &[Pos], found: &Solution) {
     let Some(cheapest) = model.cheapest(start, goals) else {
         assert!(!found.solved() && found.path.is_empty());
         return;

@@ -5,6 +5,7 @@ mod budget;
 #[cfg(feature = "cli")]
 mod cli;
 mod exactness;
+mod express;
 mod fields;
 mod files;
 mod following;

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::plugin::NavProfile;
 use crate::plugin::field::Fields;
-use crate::plugin::map::{Graphs, Live, pos_of};
+use crate::plugin::map::{Epoch, Graphs, Live, pos_of};
 
 /// Moves an agent's `Transform` along its [`NavPath`](crate::NavPath). Only x and y are written.
 ///
@@ -55,6 +55,7 @@ pub(super) fn follow_paths(
         Option<&FollowPath>,
     )>,
     graphs: Graphs,
+    epoch: Res<Epoch>,
     time: Res<Time>,
     budget: Res<NavBudget>,
     mut reporter: Reporter,
@@ -64,11 +65,23 @@ pub(super) fn follow_paths(
         if *journey.status != NavStatus::Moving && journey.state.leg.is_none() {
             continue;
         }
+        // `max` also turns NaN into zero.
+        let allowance = follow.map(|follow| (follow.speed * time.delta_secs()).max(0.0));
+        let is_news = journey.state.is_changed() || journey.path.is_changed();
+        if let (Some(leg), Some(allowance), false) = (
+            &mut journey.state.bypass_change_detection().leg,
+            allowance,
+            is_news,
+        ) && leg.cruise(epoch.number, allowance, &mut transform)
+        {
+            continue;
+        }
         let Ok(map) = graphs.placed((agent.0, profile)) else {
             continue;
         };
-        // `max` also turns NaN into zero.
-        let allowance = follow.map(|follow| (follow.speed * time.delta_secs()).max(0.0));
+        if let Some(leg) = &mut journey.state.bypass_change_detection().leg {
+            leg.leave_track();
+        }
         match (*journey.status, allowance) {
             // A path that has not been checked against the latest edits may lead into a wall.
             (NavStatus::Moving, _) if journey.state.checked != Some(map.grid().revision()) => {}
@@ -86,6 +99,12 @@ pub(super) fn follow_paths(
                     if !reporter.report(&mut journey, map, allowance.unwrap_or(0.0), &mut work) {
                         break;
                     }
+                }
+                let (is_moving, state) =
+                    (*journey.status == NavStatus::Moving, &mut *journey.state);
+                if let Some(mut leg) = state.leg.filter(|_| is_moving) {
+                    leg.lay_track(epoch.number, |point| state.translation(point, map.geometry));
+                    state.leg = Some(leg);
                 }
             }
             (NavStatus::Planning, _) | (_, None) => {}

@@ -11,7 +11,7 @@ use super::state::JourneyItem;
 use crate::grid::{Grid, Pos, Shape};
 use crate::plugin::NavError;
 use crate::plugin::field::Fields;
-use crate::plugin::map::{Live, pos_of, tile_of};
+use crate::plugin::map::{Live, Zones, pos_of, tile_of};
 use crate::search::walk::{Stride, Walk, Walker};
 use crate::search::{Algorithm, Goal, NoPath};
 
@@ -122,7 +122,7 @@ impl JourneyItem<'_, '_> {
         if let Onward::Step(to) = onward {
             let cost = map.grid().step_cost(pos_of(here), to).unwrap_or_default();
             self.path.set_step(here, tile_of(to), cost);
-            self.state.adopt(&self.path);
+            self.state.adopt(Zones::default());
         }
         onward
     }

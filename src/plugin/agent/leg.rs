@@ -1,5 +1,7 @@
 //! One stretch of an agent's way, from where it is to the next tile.
 
+use std::num::NonZeroU64;
+
 use bevy::prelude::*;
 
 use super::NavPath;
@@ -21,6 +23,8 @@ pub(super) struct Leg {
     jumps_at: f32,
     /// The translation last written. Any other means that the game has moved the agent.
     pub written: Vec2,
+    /// The translation at its start and for each unit spent, and the epoch in which those hold.
+    track: Option<(NonZeroU64, Vec2, Vec2)>,
 }
 
 impl Leg {
@@ -36,6 +40,7 @@ impl Leg {
             jump: Vec2::ZERO,
             jumps_at: 0.0,
             written,
+            track: None,
         }
     }
 
@@ -87,6 +92,34 @@ impl Leg {
         } else {
             point
         }
+    }
+
+    /// Readies it for [`cruise`](Self::cruise), given the translation for each point of the plane.
+    pub fn lay_track(&mut self, epoch: u64, translation: impl Fn(Vec2) -> Vec2) {
+        let origin = translation(self.from);
+        let slope = (translation(self.to) - origin) / self.cost;
+        let epoch = NonZeroU64::new(epoch).filter(|_| self.jump == Vec2::ZERO && slope.is_finite());
+        self.track = epoch.map(|epoch| (epoch, origin, slope));
+    }
+
+    pub fn leave_track(&mut self) {
+        self.track = None;
+    }
+
+    /// Moves on with no look at the map, if nothing has changed and the end is not reached.
+    #[inline]
+    pub fn cruise(&mut self, epoch: u64, allowance: f32, transform: &mut Mut<Transform>) -> bool {
+        let goes_on = self.holds(transform) && self.spent + allowance < self.cost;
+        let Some((_, origin, slope)) = self.track.filter(|track| goes_on && track.0.get() == epoch)
+        else {
+            return false;
+        };
+        if allowance > 0.0 {
+            self.spent += allowance;
+            self.written = origin + slope * self.spent;
+            transform.translation = self.written.extend(transform.translation.z);
+        }
+        true
     }
 
     /// Spends from `allowance`, and returns whether the end has been reached.

@@ -11,7 +11,7 @@ use super::state::{Journey, JourneyItem};
 use super::worker::{Answer, Request};
 use super::{Destination, NavAgent, NavAlgorithm, NavPath, NavStatus, NavWalker, PathFound};
 use crate::grid::Pos;
-use crate::plugin::map::{Graphs, Live, Placements, pos_of, tile_of};
+use crate::plugin::map::{Graphs, Live, Placements, Zones, pos_of, tile_of};
 use crate::plugin::{NavError, NavProfile};
 use crate::search::NoPath;
 
@@ -83,7 +83,13 @@ impl Desk<'_, '_> {
                 return Some(request);
             }
             Ok(Need::Guide(guide, start)) => {
-                set_out(&mut journey, transform, live, NavPath::of(vec![start], 0.0));
+                set_out(
+                    &mut journey,
+                    transform,
+                    live,
+                    NavPath::of(vec![start], 0.0),
+                    Zones::default(),
+                );
                 journey.state.guide = Some(guide);
             }
             Err(reason) => journey.fail(reason, &mut self.commands),
@@ -128,11 +134,17 @@ impl Desk<'_, '_> {
                 .unwrap_or(path.target()),
             partial: path.is_partial(),
         });
-        set_out(&mut journey, transform, live, path);
+        set_out(&mut journey, transform, live, path, answer.zones);
     }
 }
 
-fn set_out(journey: &mut JourneyItem, transform: &Transform, map: Live, mut path: NavPath) {
+fn set_out(
+    journey: &mut JourneyItem,
+    transform: &Transform,
+    map: Live,
+    mut path: NavPath,
+    zones: Zones,
+) {
     let state = &mut *journey.state;
     let (point, start) = (state.point(transform, map.geometry), path.tiles()[0]);
     // A smoothed run is known to be clear only from the centre of its first tile.
@@ -144,7 +156,7 @@ fn set_out(journey: &mut JourneyItem, transform: &Transform, map: Live, mut path
     }
     state.wants_path = false;
     state.entered.get_or_insert(start);
-    state.adopt(&path);
+    state.adopt(zones);
     *journey.path = path;
     journey.status.set_if_neq(NavStatus::Moving);
 }

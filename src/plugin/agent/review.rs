@@ -9,7 +9,7 @@ use super::state::{Journey, JourneyItem};
 use super::{Destination, NavAgent, NavAlgorithm, NavStatus, Planner};
 use crate::plugin::NavProfile;
 use crate::plugin::field::Fields;
-use crate::plugin::map::{Graphs, Live, Placements, pos_of};
+use crate::plugin::map::{Epoch, Graphs, Live, Placements, pos_of};
 
 /// A chaser plans again once its target has strayed by one part in this many of the steps left.
 const CHASE_SLACK: i64 = 4;
@@ -17,23 +17,36 @@ const CHASE_SLACK: i64 = 4;
 pub(super) fn review_agents(
     mut agents: Query<(
         Journey,
-        (&NavAgent, Option<&NavProfile>, &NavAlgorithm),
+        (Ref<NavAgent>, Option<&NavProfile>, Ref<NavAlgorithm>),
         &Transform,
         Has<ChildOf>,
         Option<&Destination>,
     )>,
     graphs: Graphs,
+    epoch: Res<Epoch>,
     fields: Fields,
     placements: Placements,
     mut planner: ResMut<Planner>,
     mut commands: Commands,
 ) {
-    for (mut journey, (&NavAgent(map), profile, algorithm), transform, has_parent, asked) in
-        &mut agents
-    {
+    for (mut journey, (agent, profile, algorithm), transform, has_parent, asked) in &mut agents {
         if !has_parent && journey.state.parent.is_some() {
             journey.state.parent = None;
         }
+        let is_routine = matches!(
+            *journey.status,
+            NavStatus::Idle | NavStatus::Planning | NavStatus::Moving | NavStatus::Arrived
+        );
+        let is_news = journey.state.is_changed() || algorithm.is_changed() || agent.is_changed();
+        if is_routine
+            && !is_news
+            && journey.state.reviewed == epoch.number
+            && !journey.state.restless
+        {
+            continue;
+        }
+        let map = agent.0;
+        journey.state.bypass_change_detection().reviewed = epoch.number;
         if journey.state.searched.is_some_and(|was| was.0 != map) {
             // The step that it was on belongs to another map.
             (journey.state.leg, journey.state.entered) = (None, None);
@@ -70,7 +83,7 @@ pub(super) fn review_agents(
                 _ if same_question => journey.replan(),
                 _ => journey.start_over(),
             }
-            journey.state.checked = Some(live.grid().revision());
+            journey.state.bypass_change_detection().checked = Some(live.grid().revision());
         }
         if journey.state.restless && !journey.state.wants_path {
             match destination.aim {
@@ -95,7 +108,7 @@ fn watch_target(
     map: Live,
 ) {
     let now = target.and_then(|world| destination.tile_at(map, world).ok());
-    journey.state.target_moved = now != journey.state.aimed_at;
+    journey.state.bypass_change_detection().target_moved = now != journey.state.aimed_at;
     if !journey.state.target_moved {
         return;
     }

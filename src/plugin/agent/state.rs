@@ -10,11 +10,21 @@ use super::leg::Leg;
 use super::{NavPath, NavStatus, PathFailed};
 use crate::grid::{Pos, Revision};
 use crate::plugin::NavError;
-use crate::plugin::map::{Zones, pos_of};
+use crate::plugin::map::Zones;
 use crate::search::Algorithm;
 
+/// The fields that are read on every run come first, so that they share a cache line or two.
 #[derive(Component, Debug, Default)]
+#[repr(C)]
 pub(crate) struct AgentState {
+    /// The stretch that `FollowPath` is moving it along, or was until the path was dropped.
+    pub(super) leg: Option<Leg>,
+    /// From its parent's space to the world, and back.
+    pub(super) parent: Option<Box<(Affine2, Affine2)>>,
+    /// The epoch in which it was last reviewed.
+    pub(super) reviewed: u64,
+    /// Whether its goal can move.
+    pub(super) restless: bool,
     /// Whether it needs a search, and whether the planner knows that.
     pub(super) wants_path: bool,
     pub(super) queued: bool,
@@ -27,31 +37,22 @@ pub(crate) struct AgentState {
     pub(super) reported: usize,
     /// The last tile reported. `None` between journeys, since a journey's start is not entered.
     pub(super) entered: Option<TilePos>,
-    /// The stretch that `FollowPath` is moving it along, or was until the path was dropped.
-    pub(super) leg: Option<Leg>,
     /// Movement that it had no use for in the last run, at a link or a waypoint.
     pub(super) credit: f32,
     /// Whether it has sent the event for the link that it is on.
     pub(super) crossing: bool,
     pub(super) guide: Option<Guide>,
-    /// Whether its goal can move.
-    pub(super) restless: bool,
     /// For a chase: where the target was at the last search, and whether it has moved since.
     pub(super) aimed_at: Option<Pos>,
     pub(super) target_moved: bool,
-    /// From its parent's space to the world, and back.
-    pub(super) parent: Option<Box<(Affine2, Affine2)>>,
     /// The tiles that its last search visited, if the overlay asked.
     pub visited: Vec<Pos>,
 }
 
 impl AgentState {
-    /// Notes where a new path goes, so that edits elsewhere need not be checked against it.
-    pub(super) fn adopt(&mut self, path: &NavPath) {
-        (self.zones, self.reported, self.crossing) = (Zones::default(), 0, false);
-        for &tile in path.tiles() {
-            self.zones.add(pos_of(tile));
-        }
+    /// For a new path. Edits outside its `zones` need not be checked against it.
+    pub(super) fn adopt(&mut self, zones: Zones) {
+        (self.zones, self.reported, self.crossing) = (zones, 0, false);
     }
 }
 

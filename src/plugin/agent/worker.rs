@@ -6,7 +6,7 @@ use bevy::prelude::*;
 
 use super::NavPath;
 use crate::grid::Pos;
-use crate::plugin::map::Graphs;
+use crate::plugin::map::{Graphs, Zones};
 use crate::plugin::{NavError, NavProfile};
 use crate::search::{Algorithm, Goal, Searcher, Visits};
 
@@ -30,6 +30,7 @@ pub(super) struct Request {
 pub(super) struct Answer {
     pub request: Request,
     pub path: Result<NavPath, NavError>,
+    pub zones: Zones,
     pub visited: Vec<Pos>,
 }
 
@@ -113,8 +114,10 @@ impl Worker {
                 };
                 self.work += WORK_PER_REQUEST + request.goal.targets.len() as u64 + writing;
                 let smooth = request.smooth.then_some((map.grid(), &request.goal.terms));
+                let path = NavPath::new(solution, smooth);
                 self.outbox.push(Answer {
-                    path: NavPath::new(solution, smooth),
+                    zones: Zones::of(path.as_ref().map_or(&[], NavPath::tiles)),
+                    path,
                     request,
                     visited: std::mem::take(&mut self.visits.0),
                 });

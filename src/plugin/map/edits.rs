@@ -1,5 +1,7 @@
 //! What the latest batch of edits did to a graph, for those who must keep up with it.
 
+use bevy_ecs_tilemap::prelude::*;
+
 use crate::grid::{Edit, Grid, Pos, Revision};
 use crate::search::Navigator;
 
@@ -8,8 +10,14 @@ use crate::search::Navigator;
 pub(crate) struct Zones([u64; 4]);
 
 impl Zones {
+    pub fn of(tiles: &[TilePos]) -> Self {
+        let mut zones = Self::default();
+        tiles.iter().for_each(|&tile| zones.add(tile.into()));
+        zones
+    }
+
     /// Zones are 16 tiles square, and repeat every 16 zones.
-    pub fn add(&mut self, pos: Pos) {
+    fn add(&mut self, pos: Pos) {
         let zone = (pos.x / 16 % 16) * 16 + pos.y / 16 % 16;
         self.0[zone as usize / 64] |= 1 << (zone % 64);
     }

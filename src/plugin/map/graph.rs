@@ -89,6 +89,10 @@ impl NavGraph {
         })
     }
 
+    pub(super) fn sheets(&self) -> &[Sheet] {
+        &self.sheets
+    }
+
     pub(crate) fn walls_revision(&self) -> Revision {
         self.walls_revision
     }

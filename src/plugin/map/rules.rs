@@ -135,7 +135,10 @@ impl NavMap {
 
     #[inline]
     pub(super) fn profile_named(&self, name: &str) -> Option<usize> {
-        self.profiles.iter().position(|known| known.0 == name)
+        match name {
+            "" => Some(0),
+            _ => self.profiles.iter().position(|known| known.0 == name),
+        }
     }
 
     /// Limits the memory of each profile's search indexes, which is 256 MiB unless set. With less,

@@ -1,7 +1,9 @@
 //! Following tiles as they come, go, move and change.
 
+use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
@@ -43,21 +45,71 @@ pub(super) fn drop_graph(removed: On<Remove, NavMap>, mut graphs: Query<&mut Nav
     }
 }
 
-type Altered = Or<(
-    Changed<TilePos>,
-    Changed<TilemapId>,
-    Changed<TileTextureIndex>,
-    Added<NavBlocked>,
-    Changed<NavCost>,
-    Changed<NavWalls>,
-    Changed<NavExits>,
-)>;
+type Watched<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), With<TilemapId>>;
+
+/// Finds the tiles whose components have been written to.
+#[derive(SystemParam)]
+pub(super) struct Altered<'w, 's> {
+    positions: Watched<'w, 's, TilePos>,
+    tilemaps: Watched<'w, 's, TilemapId>,
+    textures: Watched<'w, 's, TileTextureIndex>,
+    blocks: Watched<'w, 's, NavBlocked>,
+    costs: Watched<'w, 's, NavCost>,
+    walls: Watched<'w, 's, NavWalls>,
+    exits: Watched<'w, 's, NavExits>,
+}
+
+impl Altered<'_, '_> {
+    fn add_to(&self, tiles: &mut Vec<Entity>) {
+        scan(&self.positions, tiles);
+        scan(&self.tilemaps, tiles);
+        scan(&self.textures, tiles);
+        scan(&self.blocks, tiles);
+        scan(&self.costs, tiles);
+        scan(&self.walls, tiles);
+        scan(&self.exits, tiles);
+    }
+}
+
+/// As a `Changed` filter, but several times as fast, since it tests whole runs of ticks at once.
+fn scan<T: Component>(query: &Watched<T>, changed: &mut Vec<Entity>) {
+    const RUN: usize = 256;
+    let Ok(tables) = query.contiguous_iter() else {
+        // The game has a default filter on a sparse component.
+        return changed.extend(
+            query
+                .iter()
+                .filter(|tile| tile.1.is_changed())
+                .map(|tile| tile.0),
+        );
+    };
+    for (entities, column) in tables {
+        let (last_run, now) = (column.last_run_tick(), column.this_run_tick());
+        let age = |tick: &Tick| now.get().wrapping_sub(tick.get());
+        let since = age(&last_run);
+        for (entities, ticks) in entities
+            .chunks(RUN)
+            .zip(column.changed_ticks_slice().chunks(RUN))
+        {
+            if ticks
+                .iter()
+                .fold(false, |any, tick| any | (age(tick) < since))
+            {
+                let newer = entities
+                    .iter()
+                    .zip(ticks)
+                    .filter(|(_, tick)| tick.is_newer_than(last_run, now));
+                changed.extend(newer.map(|(&entity, _)| entity));
+            }
+        }
+    }
+}
 
 pub(super) fn sync_tiles(
     mut graphs: Query<(Entity, &mut NavGraph)>,
     tiles: Query<Tile>,
     links: Query<(Entity, &NavLink)>,
-    altered: Query<Entity, (With<TilemapId>, Altered)>,
+    altered: Altered,
     mut index: ResMut<TileIndex>,
 ) {
     let TileIndex { places, changed } = &mut *index;
@@ -72,13 +124,13 @@ pub(super) fn sync_tiles(
     }
     let map_of = |tile: &TileItem| map_of_layer.get(&tile.tilemap.0).copied();
 
-    altered.iter().for_each(|tile| changed.push(tile));
+    altered.add_to(changed);
     if !fresh.is_empty() {
         let is_fresh = |tile: &TileItem| map_of(tile).is_some_and(|map| fresh.contains(&map));
         changed.extend(tiles.iter().filter(is_fresh).map(|tile| tile.entity));
-        changed.sort_unstable();
-        changed.dedup();
     }
+    changed.sort_unstable();
+    changed.dedup();
 
     for entity in std::mem::take(changed) {
         if let Some((map, node)) = places.remove(&entity)

@@ -55,6 +55,10 @@ impl Table {
         self.shift
     }
 
+    pub fn claim(&self) -> usize {
+        size_of::<u32>() * (self.cells * self.lanes + self.lanes.min(1) * 2 * LANES)
+    }
+
     pub fn memory(&self) -> usize {
         size_of_val(self.values.as_slice())
     }

@@ -1,0 +1,91 @@
+//! Queries on maps that change, with all repair time counted.
+
+use bevy_tilenav::search::Algorithm;
+
+use crate::Outcome;
+use crate::baseline::Baseline;
+use crate::cases::{Case, Editor};
+use crate::engines::{Engine, Ours};
+use crate::measure::{agree, heading, median, micros};
+
+const QUERIES_PER_EDIT: usize = 10;
+
+/// Enough edits for the landmarks to be refreshed several times on a 512x512 map.
+const EDITS: usize = 600;
+
+/// The baseline runs after one edit in this many.
+const BASELINE_EVERY: usize = 13;
+
+pub fn run(cases: &[Case]) -> Outcome {
+    heading(&[
+        "An edit every 10 queries on",
+        "Query, with repair",
+        "Ratio",
+        "Median edit",
+        "bevy_northstar's",
+    ]);
+    cases.iter().try_for_each(compare)
+}
+
+fn compare(case: &Case) -> Outcome {
+    let (mut ours, mut editor) = (
+        Ours::new(&case.grid, Algorithm::Auto),
+        Editor::new(&case.grid),
+    );
+    let (mut edits, mut searching, mut baseline_times) = (Vec::new(), 0.0, Vec::new());
+    let batches = case.queries.chunks_exact(QUERIES_PER_EDIT).cycle();
+    for (nth, batch) in batches.take(EDITS).enumerate() {
+        let edit = editor.next(ours.map.grid());
+        let (time, applied) = micros(|| ours.map.apply(edit).map(|()| ours.map.prepare()));
+        edits.push(applied.map(|()| time)?);
+        searching += micros(|| {
+            batch
+                .iter()
+                .for_each(|&(start, goal)| ours.solve(start, goal))
+        })
+        .0;
+        if nth % BASELINE_EVERY != 0 || baseline_times.len() >= 3 * case.queries.len() {
+            continue;
+        }
+        let baseline = Baseline::new(ours.map.grid());
+        for &(start, goal) in batch {
+            let found = ours
+                .path(start, goal)
+                .and_then(|path| ours.map.grid().path_cost(&path));
+            let (time, expected) = micros(|| baseline.solve(start, goal).map(|found| found.1));
+            if !agree(found, expected) {
+                return Err(format!("auto is wrong on {} after {nth} edits", case.name).into());
+            }
+            // A flood of the whole map for a goal that an edit has blocked would flatter this crate.
+            baseline_times.extend(expected.map(|_| time));
+        }
+    }
+    let query = (searching + edits.iter().sum::<f64>()) / (EDITS * QUERIES_PER_EDIT) as f64;
+    let ratio = baseline_times.iter().sum::<f64>() / baseline_times.len() as f64 / query;
+    let peer = northstar_edit(case).map_or("-".to_owned(), |time| format!("{time:.0} µs"));
+    println!(
+        "| {} | {query:.0} µs | {ratio:.0}× | {:.1} µs | {peer} |",
+        case.name,
+        median(edits)
+    );
+    Ok(())
+}
+
+#[cfg(feature = "bevy")]
+fn northstar_edit(case: &Case) -> Option<f64> {
+    let (mut grid, mut editor) = (case.grid.clone(), Editor::new(&case.grid));
+    let mut peer = crate::engines::northstar::build(&grid, false)?;
+    let mut times = Vec::new();
+    while times.len() < 41
+        && let edit @ bevy_tilenav::grid::Edit::Cost(pos, cost) = editor.next(&grid)
+    {
+        grid.apply(edit).ok()?;
+        times.push(micros(|| peer.edit(pos, cost)).0);
+    }
+    Some(median(times))
+}
+
+#[cfg(not(feature = "bevy"))]
+fn northstar_edit(_: &Case) -> Option<f64> {
+    None
+}

@@ -1,0 +1,197 @@
+//! Whole frames of a headless `App` on a 512x512 tilemap.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::grid::{Grid, Layout, Pos};
+use bevy_tilenav::maze::Maze;
+use bevy_tilenav::prelude::*;
+
+use crate::measure::{heading, median, micros};
+use crate::{Outcome, cases};
+
+const AGENTS: usize = 10_000;
+const FRAMES: usize = 200;
+
+/// Enough to finish every search and index in one frame.
+const UNLIMITED: NavBudget = NavBudget {
+    work: 1 << 40,
+    searches: 4,
+};
+
+struct Scene {
+    app: App,
+    map: Entity,
+    grid: Grid,
+}
+
+impl Scene {
+    fn new(even: bool, navigated: bool) -> Outcome<Self> {
+        let grid = cases::hills(Layout::SQUARE8, 512, even)?.with_y_up();
+        let mut app = App::new();
+        // On two cores, Bevy would keep one thread for compute unless told otherwise.
+        let mut task_pool_options = TaskPoolOptions::default();
+        (
+            task_pool_options.compute.min_threads,
+            task_pool_options.compute.max_threads,
+        ) = (2, 2);
+        app.add_plugins((
+            MinimalPlugins.set(TaskPoolPlugin { task_pool_options }),
+            NavPlugin::default(),
+        ))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(
+            Duration::from_secs(1) / 60,
+        ))
+        .insert_resource(UNLIMITED);
+        let maze = Maze {
+            grid: grid.clone(),
+            start: None,
+            goals: Vec::new(),
+        };
+        let map = app.world_mut().spawn(MazeTilemap::new(maze)).id();
+        app.update();
+        if !navigated {
+            app.world_mut()
+                .resource_mut::<Schedules>()
+                .insert(Schedule::new(Update));
+        }
+        app.insert_resource(NavBudget::default());
+        Ok(Self { app, map, grid })
+    }
+
+    /// Agents on tiles of their own, each with a random goal that it can reach.
+    fn spawn(&mut self, count: usize, extra: impl Bundle + Clone) {
+        let mut taken = std::collections::BTreeSet::<Pos>::new();
+        let trips = cases::random_pairs(&self.grid).filter(|trip| taken.insert(trip.0));
+        let size = Vec2::from(
+            *self
+                .app
+                .world()
+                .entity(self.map)
+                .get_ref::<TilemapGridSize>()
+                .expect("it is a tilemap"),
+        );
+        for (start, goal) in trips.take(count) {
+            let place =
+                Transform::from_translation((uvec2(start.x, start.y).as_vec2() * size).extend(0.0));
+            (self.app.world_mut()).spawn((
+                place,
+                NavAgent(self.map),
+                Destination::tile(goal.x, goal.y),
+                extra.clone(),
+            ));
+        }
+    }
+
+    /// Runs until every agent has a path, and returns the microseconds of each frame.
+    fn drain(&mut self, budget: NavBudget) -> Vec<f64> {
+        let (mut times, mut statuses) = (Vec::new(), self.app.world_mut().query::<&NavStatus>());
+        self.app.insert_resource(budget);
+        while statuses
+            .iter(self.app.world())
+            .any(|status| *status == NavStatus::Planning)
+        {
+            times.push(micros(|| self.app.update()).0);
+        }
+        self.app.insert_resource(NavBudget::default());
+        times
+    }
+
+    fn frame(&mut self) -> f64 {
+        median(
+            (0..FRAMES)
+                .map(|_| micros(|| self.app.update()).0)
+                .collect(),
+        )
+    }
+
+    fn move_transforms(&mut self) -> f64 {
+        #[derive(Component)]
+        struct Velocity(Vec3);
+        let movers = (0..AGENTS).map(|_| (Transform::default(), Velocity(Vec3::ONE)));
+        self.app.world_mut().spawn_batch(movers);
+        self.app.add_systems(
+            Update,
+            |mut movers: Query<(&mut Transform, &Velocity)>, time: Res<Time>| {
+                for (mut transform, velocity) in &mut movers {
+                    transform.translation += velocity.0 * time.delta_secs();
+                }
+            },
+        );
+        self.frame()
+    }
+}
+
+type Altered = Or<(
+    Changed<TilePos>,
+    Changed<TilemapId>,
+    Changed<TileTextureIndex>,
+)>;
+
+pub fn run() -> Outcome {
+    heading(&["Frame", "Time", "Against", "Time", "Ratio"]);
+    let row = |name: &str, time: f64, against: &str, other: f64| {
+        println!(
+            "| {name} | {time:.0} µs | {against} | {other:.0} µs | {:.2} |",
+            time / other
+        );
+    };
+    let mut bare = Scene::new(true, false)?;
+    bare.app
+        .add_systems(Update, |tiles: Query<Entity, Altered>| {
+            tiles.iter().for_each(|tile| _ = black_box(tile))
+        });
+    let mut idle = Scene::new(true, true)?;
+    row(
+        "Nothing to do",
+        idle.frame(),
+        "A bare scan for changed tiles",
+        bare.frame(),
+    );
+
+    let mut walking = Scene::new(true, true)?;
+    walking.spawn(AGENTS, FollowPath::tiles_per_second(4.0));
+    walking.drain(UNLIMITED);
+    let time = walking.frame();
+    row(
+        "10,000 agents walk",
+        time,
+        "10,000 transforms move",
+        idle.move_transforms(),
+    );
+    row(
+        "",
+        time,
+        "The same, with the plugin off",
+        Scene::new(true, false)?.move_transforms(),
+    );
+
+    for (name, even) in [("even", true), ("weighted", false)] {
+        let [one, two] = [1, 4].map(|searches| -> Outcome<_> {
+            let mut scene = Scene::new(even, true)?;
+            scene.spawn(AGENTS, ());
+            Ok(scene.drain(NavBudget {
+                searches,
+                ..default()
+            }))
+        });
+        let (one, two) = (one?, two?);
+        let slowest = two.iter().copied().fold(0.0, f64::max);
+        row(
+            &format!("Slowest while 10,000 requests drain, {name}"),
+            slowest,
+            "The median",
+            median(two.clone()),
+        );
+        row(
+            "All of those frames, one thread",
+            one.iter().sum(),
+            "Two threads",
+            two.iter().sum(),
+        );
+    }
+    Ok(())
+}
