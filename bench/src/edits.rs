@@ -11,7 +11,7 @@ use crate::measure::{agree, heading, median, micros};
 const QUERIES_PER_EDIT: usize = 10;
 
 /// Enough edits for the landmarks to be refreshed several times on a 512x512 map.
-const EDITS: usize = 600;
+const EDITS: usize = 1200;
 
 /// The baseline runs after one edit in this many.
 const BASELINE_EVERY: usize = 13;

@@ -170,27 +170,32 @@ pub fn run() -> Outcome {
     );
 
     for (name, even) in [("even", true), ("weighted", false)] {
-        let [one, two] = [1, 4].map(|searches| -> Outcome<_> {
+        let drain = |budget| -> Outcome<_> {
             let mut scene = Scene::new(even, true)?;
             scene.spawn(AGENTS, ());
-            Ok(scene.drain(NavBudget {
-                searches,
-                ..default()
-            }))
-        });
-        let (one, two) = (one?, two?);
-        let slowest = two.iter().copied().fold(0.0, f64::max);
+            Ok(scene.drain(budget))
+        };
+        let frames = drain(NavBudget::default())?;
+        let slowest = frames.iter().copied().fold(0.0, f64::max);
         row(
             &format!("Slowest while 10,000 requests drain, {name}"),
             slowest,
             "The median",
-            median(two.clone()),
+            median(frames),
         );
+        // With this budget, the rest of the frame hardly counts.
+        let total = |searches| {
+            drain(NavBudget {
+                work: 1_000_000,
+                searches,
+            })
+            .map(|frames| frames.iter().sum())
+        };
         row(
-            "All of those frames, one thread",
-            one.iter().sum(),
+            "Planning them all, one thread",
+            total(1)?,
             "Two threads",
-            two.iter().sum(),
+            total(4)?,
         );
     }
     Ok(())

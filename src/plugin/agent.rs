@@ -59,6 +59,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
         .add_observer(destination::ask)
         .add_observer(destination::stop)
+        .add_observer(footing::forget_parent)
         .add_observer(destination::drop_option)
         .add_systems(
             schedule,

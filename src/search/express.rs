@@ -9,9 +9,12 @@ mod ride;
 
 pub(super) use ride::{Ride, Scratch};
 
-use crate::grid::{Cell, Change, Diagonals, Grid};
+use crate::grid::{Cell, Change, Diagonals, Grid, Node};
 use corridors::Corridors;
 use jumps::Jumps;
+
+/// In tiles, as the crow flies.
+const SHORT: i64 = 24;
 
 #[derive(Clone, Debug)]
 enum Index {
@@ -122,6 +125,16 @@ impl Express {
             Index::Corridors(corridors) if corridors.is_ready() => Some("corridors"),
             _ => None,
         }
+    }
+
+    /// Whether jumps will reach the goals so soon that landmarks would cost more than they save.
+    pub fn makes_short_work(&self, grid: &Grid, start: Node, goals: &[Node]) -> bool {
+        let (shape, layout) = (grid.shape(), grid.layout());
+        let is_near = |&goal: &Node| {
+            layout.length_squared(layout.difference(shape.pos(start), shape.pos(goal)))
+                < SHORT * SHORT
+        };
+        matches!(&self.index, Index::Jumps(jumps) if jumps.is_ready()) && goals.iter().all(is_near)
     }
 
     /// Whether a search that uses it may be run from either end. Corridors price one direction.

@@ -25,7 +25,7 @@ pub(crate) const LANES: usize = 16;
 
 /// One lane is rebuilt each time one tile in this many has been edited, since edits leave the
 /// bounds ever weaker.
-const TILES_PER_REFRESH: usize = 2048;
+const TILES_PER_REFRESH: usize = 1024;
 
 /// Zero at the ends of a link, which may cost less than either tile.
 #[inline(always)]

@@ -64,7 +64,16 @@ impl Pass {
             return self.set_out(map, algorithm);
         }
         let mut turned_from = None;
+        let lanes = if map
+            .express()
+            .makes_short_work(grid, start, self.goals.nodes())
+        {
+            0
+        } else {
+            map.landmarks().ready()
+        };
         if let &[goal] = self.goals.nodes()
+            && lanes != 0
             && map.express().is_symmetric()
             && map.landmarks().lies_behind(start, goal)
         {
@@ -75,7 +84,9 @@ impl Pass {
             labels: &mut self.labels,
             heap: &mut self.heap,
         };
-        let riding = self.ride.set_out(map, start, self.goals.nodes(), scratch);
+        let riding = self
+            .ride
+            .set_out(map, start, self.goals.nodes(), lanes, scratch);
         if !riding {
             self.set_out_from(map, algorithm, start);
         }

@@ -62,14 +62,18 @@ pub(super) fn follow_paths(
 ) {
     let mut work = budget.work / 4;
     for (mut journey, agent, profile, mut transform, follow) in &mut agents {
-        if *journey.status != NavStatus::Moving && journey.state.leg.is_none() {
+        let is_news = journey.state.is_changed() || journey.path.is_changed();
+        if journey.pace.restless {
+            // Asks for a review.
+            journey.state.set_changed();
+        }
+        if *journey.status != NavStatus::Moving && journey.pace.leg.is_none() {
             continue;
         }
         // `max` also turns NaN into zero.
         let allowance = follow.map(|follow| (follow.speed * time.delta_secs()).max(0.0));
-        let is_news = journey.state.is_changed() || journey.path.is_changed();
         if let (Some(leg), Some(allowance), false) = (
-            &mut journey.state.bypass_change_detection().leg,
+            &mut journey.pace.bypass_change_detection().leg,
             allowance,
             is_news,
         ) && leg.cruise(epoch.number, allowance, &mut transform)
@@ -79,12 +83,14 @@ pub(super) fn follow_paths(
         let Ok(map) = graphs.placed((agent.0, profile)) else {
             continue;
         };
-        if let Some(leg) = &mut journey.state.bypass_change_detection().leg {
+        if let Some(leg) = &mut journey.pace.bypass_change_detection().leg {
             leg.leave_track();
         }
         match (*journey.status, allowance) {
             // A path that has not been checked against the latest edits may lead into a wall.
-            (NavStatus::Moving, _) if journey.state.checked != Some(map.grid().revision()) => {}
+            (NavStatus::Moving, _) if journey.state.checked != Some(map.grid().revision()) => {
+                journey.state.set_changed()
+            }
             // The game is animating the crossing.
             (NavStatus::Moving, Some(0.0)) if journey.state.crossing => {}
             (NavStatus::Moving, mut allowance) => {
@@ -100,15 +106,14 @@ pub(super) fn follow_paths(
                         break;
                     }
                 }
-                let (is_moving, state) =
-                    (*journey.status == NavStatus::Moving, &mut *journey.state);
-                if let Some(mut leg) = state.leg.filter(|_| is_moving) {
-                    leg.lay_track(epoch.number, |point| state.translation(point, map.geometry));
-                    state.leg = Some(leg);
+                if let (NavStatus::Moving, Some(leg)) = (*journey.status, &mut journey.pace.leg) {
+                    leg.lay_track(epoch.number, |point| {
+                        journey.state.translation(point, map.geometry)
+                    });
                 }
             }
             (NavStatus::Planning, _) | (_, None) => {}
-            (_, Some(allowance)) => settle(&mut journey.state, &mut transform, map, allowance),
+            (_, Some(allowance)) => settle(&mut journey, &mut transform, map, allowance),
         }
     }
 }
@@ -118,15 +123,15 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, al
         return;
     };
     let (current, next, here) = (pos_of(current), pos_of(next), transform.translation.xy());
-    let mut onward = match journey.state.leg.filter(|leg| leg.holds(transform)) {
+    let mut onward = match journey.pace.leg.filter(|leg| leg.holds(transform)) {
         Some(leg) if leg.tile == next && !journey.path.is_changed() => Some((leg, false)),
         Some(leg) => Leg::along(map, &journey.path, leg.point(), here),
         None => {
-            let point = journey.state.point(transform, map.geometry);
+            let point = journey.point(transform, map.geometry);
             // The game has moved the agent, or it is just setting out. A nudge keeps the path.
             let on_track = start_tile(map, point).is_some_and(|at| at == current || at == next);
             if !on_track {
-                journey.state.leg = None;
+                journey.pace.leg = None;
                 return journey.replan();
             }
             Leg::along(map, &journey.path, point, here)
@@ -150,13 +155,18 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, al
     }
     if let Some(leg) = last {
         // Between steps it is still on its way, and must keep its place if the map moves.
-        journey.state.leg = Some(place(&journey.state, transform, map, leg));
+        journey.pace.leg = Some(place(&journey.state, transform, map, leg));
     }
 }
 
 /// Takes an agent that has lost its path to the centre of its tile.
-fn settle(state: &mut AgentState, transform: &mut Mut<Transform>, map: Live, mut allowance: f32) {
-    if let Some(old) = state.leg.take().filter(|leg| leg.holds(transform))
+fn settle(
+    journey: &mut JourneyItem,
+    transform: &mut Mut<Transform>,
+    map: Live,
+    mut allowance: f32,
+) {
+    if let Some(old) = journey.pace.leg.take().filter(|leg| leg.holds(transform))
         && let Some(tile) = start_tile(map, old.point())
     {
         let mut leg = Leg::new(
@@ -167,7 +177,8 @@ fn settle(state: &mut AgentState, transform: &mut Mut<Transform>, map: Live, mut
             old.written,
         );
         leg.travel(&mut allowance);
-        state.leg = Some(place(state, transform, map, leg)).filter(|leg| !leg.has_ended());
+        journey.pace.leg =
+            Some(place(&journey.state, transform, map, leg)).filter(|leg| !leg.has_ended());
     }
 }
 
@@ -254,7 +265,7 @@ impl Reporter<'_, '_> {
         }
         if !goes_on {
             let state = &mut *journey.state;
-            (state.entered, state.guide, state.leg) = (None, None, None);
+            (state.entered, state.guide, journey.pace.leg) = (None, None, None);
             *journey.status = NavStatus::Arrived;
             self.commands.trigger(Arrived {
                 entity,

@@ -4,6 +4,7 @@ use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use super::AgentState;
+use super::state::JourneyItem;
 use crate::grid::Pos;
 use crate::plugin::map::{Geometry, Live, Placements};
 
@@ -19,6 +20,12 @@ pub(super) fn note_parents(mut agents: Query<(&ChildOf, &mut AgentState)>, place
     }
 }
 
+pub(super) fn forget_parent(removed: On<Remove, ChildOf>, mut agents: Query<&mut AgentState>) {
+    if let Ok(mut state) = agents.get_mut(removed.entity) {
+        state.parent = None;
+    }
+}
+
 impl AgentState {
     /// The agent's world position.
     pub(crate) fn world(&self, transform: &Transform) -> Vec2 {
@@ -26,20 +33,24 @@ impl AgentState {
         (self.parent.as_deref()).map_or(local, |parent| parent.0.transform_point2(local))
     }
 
-    /// The agent's position in the map's plane. While `FollowPath` has it, that is its place on
-    /// the step, even if the map has moved since.
-    pub(super) fn point(&self, transform: &Transform, geometry: &Geometry) -> Vec2 {
-        match self.leg.filter(|leg| leg.holds(transform)) {
-            Some(leg) => leg.point(),
-            None => geometry.to_plane.transform_point2(self.world(transform)),
-        }
-    }
-
     /// The translation that puts the agent at a point of the plane.
     #[inline]
     pub(super) fn translation(&self, point: Vec2, geometry: &Geometry) -> Vec2 {
         let world = geometry.to_world.transform_point2(point);
         (self.parent.as_deref()).map_or(world, |parent| parent.1.transform_point2(world))
+    }
+}
+
+impl JourneyItem<'_, '_> {
+    /// The agent's position in the map's plane. While `FollowPath` has it, that is its place on
+    /// the step, even if the map has moved since.
+    pub fn point(&self, transform: &Transform, geometry: &Geometry) -> Vec2 {
+        match self.pace.leg.filter(|leg| leg.holds(transform)) {
+            Some(leg) => leg.point(),
+            None => geometry
+                .to_plane
+                .transform_point2(self.state.world(transform)),
+        }
     }
 }
 

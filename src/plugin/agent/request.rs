@@ -44,7 +44,7 @@ impl Desk<'_, '_> {
         let (&NavAgent(map), profile, &NavAlgorithm(algorithm), destination, own_walker) =
             asked.filter(|_| journey.state.wants_path)?;
         let live = graphs.placed((map, profile)).ok()?;
-        let start = start_tile(live, journey.state.point(transform, live.geometry));
+        let start = start_tile(live, journey.point(transform, live.geometry));
 
         let state = &mut *journey.state;
         let before = state.searched.replace((map, algorithm, start));
@@ -54,7 +54,7 @@ impl Desk<'_, '_> {
             .take()
             .filter(|guide| same_question && guide.suits(live.grid()));
         (state.checked, state.target_moved) = (Some(live.grid().revision()), false);
-        state.restless = matches!(destination.aim, Aim::Entity(_) | Aim::Field { .. });
+        journey.pace.restless = matches!(destination.aim, Aim::Entity(_) | Aim::Field { .. });
         let ask = || -> Result<Need, NavError> {
             let start = start.ok_or(NoPath::StartOffMap)?;
             if let Some(guide) = kept.or(Guide::field(destination)) {
@@ -145,8 +145,8 @@ fn set_out(
     mut path: NavPath,
     zones: Zones,
 ) {
+    let (point, start) = (journey.point(transform, map.geometry), path.tiles()[0]);
     let state = &mut *journey.state;
-    let (point, start) = (state.point(transform, map.geometry), path.tiles()[0]);
     // A smoothed run is known to be clear only from the centre of its first tile.
     let next = path
         .next()

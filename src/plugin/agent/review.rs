@@ -14,45 +14,38 @@ use crate::plugin::map::{Epoch, Graphs, Live, Placements, pos_of};
 /// A chaser plans again once its target has strayed by one part in this many of the steps left.
 const CHASE_SLACK: i64 = 4;
 
+/// While the maps stay as they are, it passes over agents whose state no other system has changed.
 pub(super) fn review_agents(
     mut agents: Query<(
         Journey,
         (Ref<NavAgent>, Option<&NavProfile>, Ref<NavAlgorithm>),
         &Transform,
-        Has<ChildOf>,
         Option<&Destination>,
     )>,
     graphs: Graphs,
-    epoch: Res<Epoch>,
+    (epoch, mut reviewed): (Res<Epoch>, Local<u64>),
     fields: Fields,
     placements: Placements,
     mut planner: ResMut<Planner>,
     mut commands: Commands,
 ) {
-    for (mut journey, (agent, profile, algorithm), transform, has_parent, asked) in &mut agents {
-        if !has_parent && journey.state.parent.is_some() {
-            journey.state.parent = None;
-        }
+    let is_calm = std::mem::replace(&mut *reviewed, epoch.number) == epoch.number;
+    for (mut journey, (agent, profile, algorithm), transform, asked) in &mut agents {
         let is_routine = matches!(
             *journey.status,
             NavStatus::Idle | NavStatus::Planning | NavStatus::Moving | NavStatus::Arrived
         );
         let is_news = journey.state.is_changed() || algorithm.is_changed() || agent.is_changed();
-        if is_routine
-            && !is_news
-            && journey.state.reviewed == epoch.number
-            && !journey.state.restless
-        {
+        if is_calm && is_routine && !is_news {
             continue;
         }
         let map = agent.0;
-        journey.state.bypass_change_detection().reviewed = epoch.number;
         if journey.state.searched.is_some_and(|was| was.0 != map) {
             // The step that it was on belongs to another map.
-            (journey.state.leg, journey.state.entered) = (None, None);
+            (journey.pace.leg, journey.state.entered) = (None, None);
             journey.state.searched = None;
         }
-        let at_rest = *journey.status == NavStatus::Arrived && !journey.state.restless;
+        let at_rest = *journey.status == NavStatus::Arrived && !journey.pace.restless;
         let Some(destination) = asked.filter(|_| !at_rest) else {
             continue;
         };
@@ -75,7 +68,7 @@ pub(super) fn review_agents(
                         && journey.state.checked.is_some() => {}
                 // The status stays, so that failing again for the same reason says nothing.
                 NavStatus::Failed(_) => {
-                    let start = start_tile(live, journey.state.point(transform, live.geometry));
+                    let start = start_tile(live, journey.point(transform, live.geometry));
                     let moved = searched.is_none_or(|was| was.2 != start);
                     journey.state.wants_path =
                         !same_question || moved || !failure_holds(&journey, live);
@@ -85,7 +78,7 @@ pub(super) fn review_agents(
             }
             journey.state.bypass_change_detection().checked = Some(live.grid().revision());
         }
-        if journey.state.restless && !journey.state.wants_path {
+        if journey.pace.restless && !journey.state.wants_path {
             match destination.aim {
                 Aim::Entity(target) => {
                     watch_target(&mut journey, destination, placements.locate(target), live)
@@ -133,7 +126,7 @@ fn watch_field(
     map: Live,
 ) {
     if *journey.status != NavStatus::Moving
-        && let Some(here) = start_tile(map, journey.state.point(transform, map.geometry))
+        && let Some(here) = start_tile(map, journey.point(transform, map.geometry))
         && let Some(mut guide) = Guide::field(destination)
     {
         journey.state.wants_path = match guide.next(map, here, fields, &mut 0) {

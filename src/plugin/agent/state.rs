@@ -13,18 +13,18 @@ use crate::plugin::NavError;
 use crate::plugin::map::Zones;
 use crate::search::Algorithm;
 
-/// The fields that are read on every run come first, so that they share a cache line or two.
+/// All that is read of an agent on a run in which it only moves on, kept apart so that it is small.
 #[derive(Component, Debug, Default)]
-#[repr(C)]
-pub(crate) struct AgentState {
+pub(crate) struct Pace {
     /// The stretch that `FollowPath` is moving it along, or was until the path was dropped.
     pub(super) leg: Option<Leg>,
-    /// From its parent's space to the world, and back.
-    pub(super) parent: Option<Box<(Affine2, Affine2)>>,
-    /// The epoch in which it was last reviewed.
-    pub(super) reviewed: u64,
     /// Whether its goal can move.
     pub(super) restless: bool,
+}
+
+#[derive(Component, Debug, Default)]
+#[require(Pace)]
+pub(crate) struct AgentState {
     /// Whether it needs a search, and whether the planner knows that.
     pub(super) wants_path: bool,
     pub(super) queued: bool,
@@ -45,6 +45,8 @@ pub(crate) struct AgentState {
     /// For a chase: where the target was at the last search, and whether it has moved since.
     pub(super) aimed_at: Option<Pos>,
     pub(super) target_moved: bool,
+    /// From its parent's space to the world, and back.
+    pub(super) parent: Option<Box<(Affine2, Affine2)>>,
     /// The tiles that its last search visited, if the overlay asked.
     pub visited: Vec<Pos>,
 }
@@ -61,6 +63,7 @@ impl AgentState {
 pub(super) struct Journey {
     pub entity: Entity,
     pub state: &'static mut AgentState,
+    pub pace: &'static mut Pace,
     pub status: &'static mut NavStatus,
     pub path: &'static mut NavPath,
 }

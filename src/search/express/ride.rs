@@ -57,12 +57,14 @@ pub(crate) struct Scratch<'a> {
 }
 
 impl Ride {
-    /// Returns false if the map has no express index that is ready for this question.
+    /// Returns false if the map has no express index that is ready for this question. `lanes` are
+    /// the landmarks to use.
     pub fn set_out(
         &mut self,
         map: &Navigator,
         start: Node,
         goals: &[Node],
+        lanes: u32,
         scratch: Scratch,
     ) -> bool {
         let (grid, shape) = (map.grid(), map.grid().shape());
@@ -86,11 +88,7 @@ impl Ride {
         self.places.clear();
         self.places
             .extend(self.goals.iter().map(|&goal| shape.lattice(goal)));
-        let lanes = if self.goals == [from] {
-            0
-        } else {
-            map.landmarks().ready()
-        };
+        let lanes = if self.goals == [from] { 0 } else { lanes };
         self.uses_landmarks = lanes != 0;
         Target::bundle(&mut self.targets, grid, &self.goals, map.landmarks(), lanes);
         self.stops.clear();
@@ -211,10 +209,12 @@ impl Ride {
                     estimate.prefetch(node);
                     if labels.would_improve(node, distance + cost) {
                         labels.set(node, distance + cost);
-                        moves.foresee(node, via, |ahead| {
-                            estimate.prefetch(ahead);
-                            labels.prefetch(ahead);
-                        });
+                        if self.uses_landmarks {
+                            moves.foresee(node, via, |ahead| {
+                                estimate.prefetch(ahead);
+                                labels.prefetch(ahead);
+                            });
+                        }
                         heap.push(
                             distance + cost + estimate.at(place, node),
                             self.stops.len() as u32,
