@@ -3,6 +3,7 @@
 // Some of the core serves only the plugin. The default build finds what serves nothing.
 #![cfg_attr(not(feature = "debug"), allow(dead_code))]
 
+pub mod crowd;
 pub mod format;
 pub mod grid;
 pub mod maze;
@@ -30,6 +31,8 @@ mod manual {
     struct Agents;
     #[doc = include_str!("../docs/mazes.md")]
     struct Mazes;
+    #[doc = include_str!("../docs/crowds.md")]
+    struct Crowds;
     #[doc = include_str!("../docs/tactics.md")]
     struct Tactics;
     #[doc = include_str!("../docs/tower-defense.md")]

@@ -14,9 +14,9 @@ use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
 pub use agent::{
-    Arrived, Destination, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBudget,
-    NavDiagnostics, NavPath, NavStatus, NavWalker, PathFailed, PathFound, TileEntered,
-    WaypointReached,
+    Arrived, Blocked, Destination, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody,
+    NavBudget, NavCrowd, NavDiagnostics, NavPath, NavStatus, NavWalker, PathFailed, PathFound,
+    TileEntered, WaypointReached,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};

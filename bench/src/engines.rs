@@ -112,6 +112,7 @@ fn grid_pathfinding(grid: &Grid) -> Option<Box<dyn Engine>> {
         peer.set_point(point(pos), true);
     }
     peer.initialize();
+    peer.generate_components();
     Some(Box::new(peer))
 }
 

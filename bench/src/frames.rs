@@ -14,7 +14,7 @@ use crate::measure::{heading, median, micros};
 use crate::{Outcome, cases};
 
 const AGENTS: usize = 10_000;
-const FRAMES: usize = 200;
+const FRAMES: usize = 600;
 
 /// Enough to finish every search and index in one frame.
 const UNLIMITED: NavBudget = NavBudget {
@@ -168,6 +168,18 @@ pub fn run() -> Outcome {
         "The same, with the plugin off",
         Scene::new(true, false)?.move_transforms(),
     );
+
+    let crowd = |count| -> Outcome<f64> {
+        let mut scene = Scene::new(true, true)?;
+        scene.spawn(count, (FollowPath::tiles_per_second(4.0), NavBody::Yielding));
+        scene.drain(UNLIMITED);
+        Ok(scene.frame())
+    };
+    let full = crowd(AGENTS)?;
+    row("10,000 agents take up their tiles", full, "They pass through each other", time);
+    for count in [3000, 1000] {
+        row("", full, &format!("{count} take up their tiles"), crowd(count)?);
+    }
 
     for (name, even) in [("even", true), ("weighted", false)] {
         let drain = |budget| -> Outcome<_> {

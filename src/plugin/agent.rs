@@ -1,9 +1,11 @@
 //! Agents: asking for paths, keeping them true, and walking them.
 
+mod body;
 mod destination;
 mod follow;
 mod footing;
 mod guide;
+mod jostle;
 mod leg;
 mod path;
 mod plan;
@@ -17,6 +19,8 @@ use bevy::diagnostic::{Diagnostic, RegisterDiagnostic};
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
+pub(crate) use body::Crowds;
+pub use body::{NavBody, NavCrowd};
 pub(crate) use destination::Aim;
 pub use destination::Destination;
 pub use follow::FollowPath;
@@ -26,7 +30,7 @@ pub(crate) use plan::Planner;
 pub use plan::{NavBudget, NavDiagnostics};
 pub(crate) use state::AgentState;
 pub use status::{
-    Arrived, LinkEntered, NavStatus, PathFailed, PathFound, TileEntered, WaypointReached,
+    Arrived, Blocked, LinkEntered, NavStatus, PathFailed, PathFound, TileEntered, WaypointReached,
 };
 
 use super::NavSystems;
@@ -52,11 +56,18 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavStatus>()
         .register_type::<Destination>()
         .register_type::<FollowPath>()
+        .register_type::<NavBody>()
+        .register_type::<NavCrowd>()
+        .init_resource::<NavCrowd>()
+        .init_resource::<Crowds>()
         .init_resource::<NavBudget>()
         .init_resource::<Planner>()
         .register_diagnostic(Diagnostic::new(NavDiagnostics::SEARCHES))
         .register_diagnostic(Diagnostic::new(NavDiagnostics::QUEUE_LENGTH))
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
+        .add_observer(body::note_removal)
+        .add_observer(body::note_insertion)
+        .add_observer(body::note_follower)
         .add_observer(destination::ask)
         .add_observer(destination::stop)
         .add_observer(footing::forget_parent)
@@ -66,13 +77,19 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             (
                 (
                     footing::note_parents,
+                    body::seat_bodies.run_if(any_with_component::<NavBody>),
                     super::field::keep_fields_up,
                     review::review_agents,
                     plan::plan,
                 )
                     .chain()
                     .in_set(NavSystems::Plan),
-                follow::follow_paths.in_set(NavSystems::Follow),
+                (
+                    jostle::move_crowds.run_if(any_with_component::<NavBody>),
+                    follow::follow_paths,
+                )
+                    .chain_ignore_deferred()
+                    .in_set(NavSystems::Follow),
             ),
         );
 }

@@ -1,6 +1,7 @@
 //! The live overlay.
 
 mod agents;
+mod crowds;
 mod routes;
 mod tiles;
 mod view;
@@ -39,6 +40,7 @@ impl Plugin for NavDebugPlugin {
                 PostUpdate,
                 (
                     agents::draw_agents,
+                    crowds::draw_crowds,
                     tiles::draw_tiles.run_if(Easel::can_draw),
                 )
                     .after(NavSystems::Follow)
@@ -80,6 +82,8 @@ pub struct NavDebug {
     pub ranges: bool,
     /// Each [`NavField`](crate::NavField), as arrows. On by default.
     pub fields: bool,
+    /// The tiles that agents with a [`NavBody`](crate::NavBody) have reserved, and who waits for whom.
+    pub crowds: bool,
 }
 
 impl Default for NavDebug {
@@ -96,6 +100,7 @@ impl Default for NavDebug {
             links: true,
             ranges: true,
             fields: true,
+            crowds: false,
         }
     }
 }

@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::map::{Graphs, Live, Placements};
-use super::{Destination, NavError, NavProfile};
+use super::{Destination, NavError, NavPath, NavProfile};
 use crate::grid::{Pos, Revision};
 use crate::search::{Field, Goal, NoPath};
 
@@ -194,6 +194,36 @@ impl Fields<'_, '_> {
         in_step
             .then_some((state, map))
             .ok_or(NavError::FieldNotReady)
+    }
+
+    /// The whole way that [`step`](Self::step) leads.
+    pub fn path(
+        &self,
+        entity: Entity,
+        map: Live,
+        from: Pos,
+        flee: bool,
+        limit: Option<f32>,
+    ) -> Result<NavPath, NavError> {
+        if !map.grid().contains(from) {
+            return Err(NoPath::StartOffMap.into());
+        }
+        let mut tiles = vec![from];
+        while let Some(next) = self.step(entity, map, tiles[tiles.len() - 1], flee, limit)? {
+            tiles.push(next);
+        }
+        let cost = map.grid().path_cost(&tiles).unwrap_or_default();
+        Ok(NavPath::of(tiles, cost))
+    }
+
+    /// Whether a field has changed since `read_at`, and a cheapest path no longer takes this step.
+    pub fn has_left(&self, entity: Entity, read_at: Revision, from: Pos, to: Pos) -> bool {
+        let Ok((state, map)) = self.get(entity) else {
+            return !self.fields.contains(entity);
+        };
+        let left = |pos| state.field().ok()?.distance(map.grid(), pos).ok()?;
+        let excess = || Some(map.grid().step_cost(from, to)? + left(to)? - left(from)?);
+        state.revision != read_at && excess().is_some_and(|excess| excess > 1e-6)
     }
 
     /// The next tile for someone at `here` on `map`, or `None` at the end of the way.

@@ -71,18 +71,8 @@ impl Pathfinder<'_, '_> {
         };
         match to.aim {
             Aim::Field { field, flee } => {
-                let mut tiles = vec![pos_of(from)];
-                if !map.grid().contains(tiles[0]) {
-                    return Err(NoPath::StartOffMap.into());
-                }
-                while let Some(next) =
-                    self.fields
-                        .step(field, map, tiles[tiles.len() - 1], flee, to.goal.limit)?
-                {
-                    tiles.push(next);
-                }
-                let cost = map.grid().path_cost(&tiles).unwrap_or_default();
-                Ok(NavPath::of(tiles, cost))
+                self.fields
+                    .path(field, map, pos_of(from), flee, to.goal.limit)
             }
             Aim::Waypoints { patrol, .. } if !to.goal.targets.is_empty() => {
                 let (mut path, mut goal) = (NavPath::default(), to.goal.clone());

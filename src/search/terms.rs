@@ -62,6 +62,10 @@ impl Terms {
         self
     }
 
+    pub(crate) fn block(&self, pos: Pos) -> bool {
+        self.tiles.contains(&(pos, Term::Blocked))
+    }
+
     pub(super) fn end_moves(&self) -> bool {
         self.tiles.iter().any(|tile| tile.1 == Term::EndsMove)
     }

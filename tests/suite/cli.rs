@@ -133,3 +133,38 @@ fn generate_refuses_what_it_cannot_make() {
         );
     }
 }
+
+#[test]
+fn a_crowd_prints_each_agents_tile_at_each_step() {
+    let rows = ["0 0 3 0", "3 0 0 0", "0 0 1 1"].map(|ends| format!("0 m 4 2 {ends} 3\n"));
+    let scenarios = format!("version 1\n{}", rows.concat());
+    let files = [("m", "....\n#.##"), ("s", &scenarios)];
+    let run = |agents| {
+        tilenav(
+            "crowd",
+            &files,
+            &format!("crowd m --scen s --json --agents {agents}"),
+        )
+    };
+    let trips = json_lines(&run("2").1);
+    assert_eq!(trips.len(), 2);
+    let at = |trip: usize, step: usize| {
+        let path = trips[trip]["path"].as_array().unwrap();
+        path[step.min(path.len() - 1)].to_string()
+    };
+    assert!(
+        trips.iter().all(|trip| trip["arrived"] == true)
+            && (0..20).all(|step| at(0, step) != at(1, step))
+    );
+    assert_eq!(
+        [at(0, 0), at(0, 20), at(1, 20)],
+        ["[0,0]", "[3,0]", "[0,0]"]
+    );
+    for (agents, cause) in [
+        ("3", "row 3: another agent already starts on (0, 0)"),
+        ("4", "it has 3 rows"),
+    ] {
+        let (status, _, errors) = run(agents);
+        assert!(status == 2 && errors.contains(cause), "{errors}");
+    }
+}

@@ -1,9 +1,11 @@
 //! All the integration tests, in one program, because each one linked with Bevy is slow to build.
 
 mod agents;
+mod bodies;
 mod budget;
 #[cfg(feature = "cli")]
 mod cli;
+mod crowds;
 mod exactness;
 mod express;
 mod fields;

@@ -1,5 +1,6 @@
 //! `tilenav`: checks a map, or reproduces a bug, without writing a game.
 
+mod crowd;
 mod generate;
 mod input;
 mod picture;
@@ -24,6 +25,8 @@ enum Command {
     Solve(solve::Args),
     /// Makes a maze. Its grade goes to standard error.
     Generate(generate::Args),
+    /// Moves many agents at once, so that no two are ever on one tile.
+    Crowd(crowd::Args),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
     let mut out = BufWriter::new(io::stdout().lock());
     let result = match &cli.command {
         Command::Solve(args) => solve::run(args, &mut out),
+        Command::Crowd(args) => crowd::run(args, &mut out),
         Command::Generate(args) => generate::run(args, &mut out),
     };
     match result.and_then(|()| Ok(out.flush()?)) {

@@ -9,8 +9,8 @@ use super::guide::Onward;
 use super::leg::{Leg, special_hop};
 use super::state::{Journey, JourneyItem};
 use super::{
-    AgentState, Arrived, Destination, LinkEntered, NavAgent, NavBudget, NavStatus, TileEntered,
-    WaypointReached,
+    AgentState, Arrived, Destination, LinkEntered, NavAgent, NavBody, NavBudget, NavStatus,
+    TileEntered, WaypointReached,
 };
 use crate::plugin::NavProfile;
 use crate::plugin::field::Fields;
@@ -41,19 +41,22 @@ const LEAST_WORK: u64 = 32;
 /// What it takes to tell the game of an agent's progress, and to find out what comes next.
 #[derive(SystemParam)]
 pub(super) struct Reporter<'w, 's> {
-    destinations: Query<'w, 's, &'static Destination>,
+    pub destinations: Query<'w, 's, &'static Destination>,
     fields: Fields<'w, 's>,
-    commands: Commands<'w, 's>,
+    pub commands: Commands<'w, 's>,
 }
 
 pub(super) fn follow_paths(
-    mut agents: Query<(
-        Journey,
-        &NavAgent,
-        Option<&NavProfile>,
-        &mut Transform,
-        Option<&FollowPath>,
-    )>,
+    mut agents: Query<
+        (
+            Journey,
+            &NavAgent,
+            Option<&NavProfile>,
+            &mut Transform,
+            Option<&FollowPath>,
+        ),
+        Or<(Without<NavBody>, Without<FollowPath>)>,
+    >,
     graphs: Graphs,
     epoch: Res<Epoch>,
     time: Res<Time>,
@@ -63,10 +66,7 @@ pub(super) fn follow_paths(
     let mut work = budget.work / 4;
     for (mut journey, agent, profile, mut transform, follow) in &mut agents {
         let is_news = journey.state.is_changed() || journey.path.is_changed();
-        if journey.pace.restless {
-            // Asks for a review.
-            journey.state.set_changed();
-        }
+        journey.ask_for_review();
         if *journey.status != NavStatus::Moving && journey.pace.leg.is_none() {
             continue;
         }
@@ -196,8 +196,7 @@ fn place(state: &AgentState, transform: &mut Mut<Transform>, map: Live, mut leg:
 
 impl Reporter<'_, '_> {
     /// Sends the events for the tiles reached since the last run, by `FollowPath` or by the game.
-    /// Returns whether the path had ended and now goes on. `spare` is movement left unused.
-    fn report(&mut self, journey: &mut JourneyItem, map: Live, spare: f32, work: &mut u64) -> bool {
+    pub fn report_tiles(&mut self, journey: &mut JourneyItem, map: Live) {
         let (entity, behind) = (journey.entity, journey.path.behind());
         if behind.len() != journey.state.reported {
             let state = &mut *journey.state;
@@ -206,9 +205,21 @@ impl Reporter<'_, '_> {
                     self.commands.trigger(TileEntered { entity, tile });
                 }
             }
-            state.reported = behind.len();
+            (state.reported, state.crossing) = (behind.len(), false);
             self.announce_link(journey, map);
         }
+    }
+
+    /// Reports the tiles reached, and the end of the path if that is one. Returns whether the path
+    /// had ended and now goes on. `spare` is movement left unused.
+    pub fn report(
+        &mut self,
+        journey: &mut JourneyItem,
+        map: Live,
+        spare: f32,
+        work: &mut u64,
+    ) -> bool {
+        self.report_tiles(journey, map);
         let (None, Some(tile)) = (journey.path.next(), journey.path.goal()) else {
             return false;
         };
@@ -271,6 +282,7 @@ impl Reporter<'_, '_> {
                 entity,
                 tile,
                 target,
+                crowded_out: journey.state.crowded_out,
             });
         }
     }

@@ -71,6 +71,17 @@ impl NavPath {
         (self.reached, self.cost) = (1, cost as f32);
     }
 
+    /// Makes it another way to the same end, or to where a crowd has room.
+    pub(super) fn replace(&mut self, tiles: impl Iterator<Item = TilePos>, cost: f64) {
+        self.tiles.clear();
+        self.tiles.extend(tiles);
+        self.cost = cost as f32;
+    }
+
+    pub(super) fn set_remaining(&mut self, count: usize) {
+        self.reached = self.tiles.len().saturating_sub(count);
+    }
+
     /// Adds the path to the waypoint with index `target`, which starts where this one ends.
     pub(crate) fn append(&mut self, onward: Self, target: usize) {
         self.tiles.pop();

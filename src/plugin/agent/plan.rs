@@ -13,7 +13,7 @@ use bevy::tasks::ComputeTaskPool;
 use super::request::Desk;
 use super::worker::{Request, Worker};
 use crate::plugin::NavGraph;
-use crate::plugin::field::FieldWorks;
+use crate::plugin::field::{FieldWorks, Fields};
 use crate::plugin::map::Graphs;
 
 /// How many requests a worker is dealt at a time.
@@ -69,7 +69,7 @@ pub(crate) struct Planner {
 pub(super) fn plan(
     mut planner: ResMut<Planner>,
     budget: Res<NavBudget>,
-    mut parts: ParamSet<(Query<&mut NavGraph>, (Graphs, Desk), FieldWorks)>,
+    mut parts: ParamSet<(Query<&mut NavGraph>, (Graphs, Fields, Desk), FieldWorks)>,
     mut diagnostics: Diagnostics,
 ) {
     let (total, answered) = (budget.work.max(1), planner.answered);
@@ -80,10 +80,11 @@ pub(super) fn plan(
     // Both come back for whatever the searches leave.
     let mut work = maintain(&mut parts.p0(), total / 4, planner.turn);
     work += parts.p2().update(total.div_ceil(2));
-    let (graphs, mut desk) = parts.p1();
+    let (graphs, fields, mut desk) = parts.p1();
     work += planner.search(
         total.saturating_sub(work).max(total / 4).max(1),
         &graphs,
+        &fields,
         &mut desk,
     );
     work += parts.p2().update(total.saturating_sub(work));
@@ -125,7 +126,7 @@ impl Planner {
     }
 
     /// Returns the work done.
-    fn search(&mut self, budget: u64, graphs: &Graphs, desk: &mut Desk) -> u64 {
+    fn search(&mut self, budget: u64, graphs: &Graphs, fields: &Fields, desk: &mut Desk) -> u64 {
         for worker in &mut self.workers {
             if let Some(paused) = &worker.current {
                 worker.refresh(desk.request(paused.agent, graphs), graphs);
@@ -143,10 +144,12 @@ impl Planner {
             match ComputeTaskPool::try_get().filter(|_| busy.len() > 1) {
                 Some(pool) => drop(pool.scope(|scope| {
                     for worker in &mut busy {
-                        scope.spawn(async move { worker.run(graphs, share, record) });
+                        scope.spawn(async move { worker.run(graphs, fields, share, record) });
                     }
                 })),
-                None => (busy.iter_mut()).for_each(|worker| worker.run(graphs, share, record)),
+                None => {
+                    (busy.iter_mut()).for_each(|worker| worker.run(graphs, fields, share, record))
+                }
             }
             for worker in busy {
                 work += worker.work;

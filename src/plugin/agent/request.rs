@@ -4,6 +4,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
+use super::body::Seat;
 use super::destination::Aim;
 use super::footing::{is_under_way, start_tile};
 use super::guide::Guide;
@@ -13,7 +14,7 @@ use super::{Destination, NavAgent, NavAlgorithm, NavPath, NavStatus, NavWalker, 
 use crate::grid::Pos;
 use crate::plugin::map::{Graphs, Live, Placements, Zones, pos_of, tile_of};
 use crate::plugin::{NavError, NavProfile};
-use crate::search::NoPath;
+use crate::search::{Goal, Near, NoPath};
 
 type Question = (
     &'static NavAgent,
@@ -21,6 +22,7 @@ type Question = (
     &'static NavAlgorithm,
     &'static Destination,
     Option<&'static NavWalker>,
+    Option<&'static Seat>,
 );
 
 enum Need {
@@ -41,10 +43,11 @@ impl Desk<'_, '_> {
     pub fn request(&mut self, agent: Entity, graphs: &Graphs) -> Option<Request> {
         let (mut journey, transform, asked) = self.agents.get_mut(agent).ok()?;
         journey.state.queued = false;
-        let (&NavAgent(map), profile, &NavAlgorithm(algorithm), destination, own_walker) =
+        let (&NavAgent(map), profile, &NavAlgorithm(algorithm), destination, own_walker, seat) =
             asked.filter(|_| journey.state.wants_path)?;
         let live = graphs.placed((map, profile)).ok()?;
-        let start = start_tile(live, journey.point(transform, live.geometry));
+        let held = seat.and_then(|seat| seat.tile);
+        let start = held.or_else(|| start_tile(live, journey.point(transform, live.geometry)));
 
         let state = &mut *journey.state;
         let before = state.searched.replace((map, algorithm, start));
@@ -54,19 +57,33 @@ impl Desk<'_, '_> {
             .take()
             .filter(|guide| same_question && guide.suits(live.grid()));
         (state.checked, state.target_moved) = (Some(live.grid().revision()), false);
+        state.read_at = None;
         journey.pace.restless = matches!(destination.aim, Aim::Entity(_) | Aim::Field { .. });
         let ask = || -> Result<Need, NavError> {
             let start = start.ok_or(NoPath::StartOffMap)?;
-            if let Some(guide) = kept.or(Guide::field(destination)) {
+            // A crowd needs whole paths, so for its members they are read off the field.
+            if let Some(guide) = kept.or(Guide::field(destination).filter(|_| held.is_none())) {
                 return Ok(Need::Guide(guide, start));
             }
             state.aimed_at = None;
-            let goal = destination.goal_now(live, |target| self.placements.locate(target))?;
+            let (goal, field) = match destination.aim {
+                Aim::Field { field, flee } => (destination.goal.clone(), Some((field, flee))),
+                _ => (
+                    destination.goal_now(live, |target| self.placements.locate(target))?,
+                    None,
+                ),
+            };
             state.aimed_at = goal.targets.first().copied();
-            if let Some(guide) = Guide::walker(algorithm, own_walker, live.grid(), start, &goal)? {
+            if field.is_none()
+                && let Some(guide) =
+                    Guide::walker(algorithm, own_walker, live.grid(), start, &goal)?
+            {
                 return Ok(Need::Guide(guide, start));
             }
-            let (profile, smooth) = (profile.cloned().unwrap_or_default(), destination.smooth);
+            let (profile, smooth) = (
+                profile.cloned().unwrap_or_default(),
+                destination.smooth && held.is_none(),
+            );
             Ok(Need::Search(Request {
                 agent,
                 map,
@@ -74,6 +91,7 @@ impl Desk<'_, '_> {
                 algorithm,
                 start,
                 goal,
+                field,
                 smooth,
             }))
         };
@@ -91,6 +109,7 @@ impl Desk<'_, '_> {
                     Zones::default(),
                 );
                 journey.state.guide = Some(guide);
+                journey.state.order = held.map(|_| Vec::new());
             }
             Err(reason) => journey.fail(reason, &mut self.commands),
         }
@@ -103,6 +122,8 @@ impl Desk<'_, '_> {
             map,
             profile,
             start,
+            goal,
+            field,
             ..
         } = answer.request;
         let (Ok((mut journey, transform, asked)), Ok(live)) =
@@ -116,6 +137,10 @@ impl Desk<'_, '_> {
             Ok(path) => path,
             Err(reason) => return journey.fail(reason, &mut self.commands),
         };
+        if field.is_some() {
+            (journey.state.aimed_at, journey.state.read_at) =
+                (path.goal().map(pos_of), answer.read_at);
+        }
         // An agent that has stopped, and is still where it should be, has nothing new to say.
         match (*journey.status, path.shortfall()) {
             _ if path.next().is_some() => {}
@@ -134,8 +159,28 @@ impl Desk<'_, '_> {
                 .unwrap_or(path.target()),
             partial: path.is_partial(),
         });
+        let is_seated = asked.and_then(|asked| asked.5?.tile).is_some();
+        journey.state.order = is_seated.then(|| spare_ends(live, goal, &path));
         set_out(&mut journey, transform, live, path, answer.zones);
     }
+}
+
+/// The other tiles round a path's target on which it could end, nearest to its end first.
+fn spare_ends(map: Live, mut goal: Goal, path: &NavPath) -> Vec<Pos> {
+    let (Some(&target), Some(end), false) = (
+        goal.targets.get(path.target()),
+        path.goal(),
+        goal.near == Near::On,
+    ) else {
+        return Vec::new();
+    };
+    goal.targets = [target].into();
+    let (grid, mut ends) = (map.grid(), goal.tiles(map.grid()).unwrap_or_default());
+    ends.sort_by_key(|&tile| {
+        grid.layout()
+            .length_squared(grid.shape().shortest_line(pos_of(end), tile))
+    });
+    ends
 }
 
 fn set_out(

@@ -33,7 +33,11 @@ pub(super) fn review_agents(
     for (mut journey, (agent, profile, algorithm), transform, asked) in &mut agents {
         let is_routine = matches!(
             *journey.status,
-            NavStatus::Idle | NavStatus::Planning | NavStatus::Moving | NavStatus::Arrived
+            NavStatus::Idle
+                | NavStatus::Planning
+                | NavStatus::Moving
+                | NavStatus::Blocked
+                | NavStatus::Arrived
         );
         let is_news = journey.state.is_changed() || algorithm.is_changed() || agent.is_changed();
         if is_calm && is_routine && !is_news {
@@ -61,7 +65,8 @@ pub(super) fn review_agents(
             let searched = journey.state.searched;
             let same_question = searched.is_some_and(|was| (was.0, was.1) == (map, algorithm.0));
             match *journey.status {
-                NavStatus::Moving if same_question && path_holds(&journey, live) => {}
+                NavStatus::Moving | NavStatus::Blocked
+                    if same_question && path_holds(&journey, live) => {}
                 NavStatus::Arrived => {}
                 NavStatus::Failed(_)
                     if matches!(destination.aim, Aim::Field { .. })
@@ -105,7 +110,7 @@ fn watch_target(
     if !journey.state.target_moved {
         return;
     }
-    if *journey.status != NavStatus::Moving {
+    if !journey.status.has_path() {
         return journey.state.wants_path = true;
     }
     let (grid, left) = (map.grid(), journey.path.remaining().len() as i64);
@@ -125,8 +130,24 @@ fn watch_field(
     fields: &Fields,
     map: Live,
 ) {
-    if *journey.status != NavStatus::Moving
-        && let Some(here) = start_tile(map, journey.point(transform, map.geometry))
+    let read_at = journey
+        .state
+        .read_at
+        .filter(|_| journey.state.guide.is_none());
+    if let (Some(read_at), Aim::Field { field, flee: false }) = (read_at, destination.aim)
+        && let (Some(from), Some(to)) = (journey.path.current(), journey.path.next())
+        && fields.has_left(field, read_at, pos_of(from), pos_of(to))
+    {
+        return journey.replan();
+    }
+    // A member of a crowd that has come to rest near the field's end counts as being on it.
+    let rests_for = journey
+        .state
+        .aimed_at
+        .filter(|_| read_at.is_some() && *journey.status == NavStatus::Arrived);
+    if !journey.status.has_path()
+        && let Some(here) =
+            rests_for.or_else(|| start_tile(map, journey.point(transform, map.geometry)))
         && let Some(mut guide) = Guide::field(destination)
     {
         journey.state.wants_path = match guide.next(map, here, fields, &mut 0) {

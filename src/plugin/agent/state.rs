@@ -42,9 +42,14 @@ pub(crate) struct AgentState {
     /// Whether it has sent the event for the link that it is on.
     pub(super) crossing: bool,
     pub(super) guide: Option<Guide>,
-    /// For a chase: where the target was at the last search, and whether it has moved since.
+    /// Where its target was at the last search, and whether it has moved since.
     pub(super) aimed_at: Option<Pos>,
     pub(super) target_moved: bool,
+    /// For one that follows a whole path off a field: the state of the field that it was read from.
+    pub(super) read_at: Option<Revision>,
+    /// For a path that its crowd has yet to be given: other tiles that would do as its end.
+    pub(super) order: Option<Vec<Pos>>,
+    pub(super) crowded_out: bool,
     /// From its parent's space to the world, and back.
     pub(super) parent: Option<Box<(Affine2, Affine2)>>,
     /// The tiles that its last search visited, if the overlay asked.
@@ -73,9 +78,19 @@ impl JourneyItem<'_, '_> {
     pub fn halt(&mut self, status: NavStatus) {
         self.status.set_if_neq(status);
         self.path.set_if_neq(NavPath::default());
-        (self.state.wants_path, self.state.guide) = (false, None);
+        let state = &mut *self.state;
+        (state.wants_path, state.guide, state.order) = (false, None, None);
+        (state.crossing, state.crowded_out) = (false, false);
         if status != NavStatus::Planning {
             self.state.credit = 0.0;
+        }
+    }
+
+    /// An agent whose goal can move is reviewed on every run.
+    #[inline]
+    pub fn ask_for_review(&mut self) {
+        if self.pace.restless {
+            self.state.set_changed();
         }
     }
 

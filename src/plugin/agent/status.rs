@@ -19,10 +19,31 @@ pub enum NavStatus {
     Planning,
     /// It has a [`NavPath`](crate::NavPath) with tiles still to go.
     Moving,
+    /// It has a path and a [`NavBody`](crate::NavBody), and others keep it from getting on. It
+    /// goes on trying.
+    Blocked,
     /// It has reached its destination.
     Arrived,
     /// It has no path. It tries again by itself when the map opens up or it is moved.
     Failed(NavError),
+}
+
+impl NavStatus {
+    #[inline]
+    pub(crate) fn has_path(self) -> bool {
+        matches!(self, Self::Moving | Self::Blocked)
+    }
+}
+
+/// An agent with a [`NavBody`](crate::NavBody) has got no nearer for as long as 40 steps take, or
+/// has found no way round those who will not move. It goes on trying.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Blocked {
+    /// The agent.
+    pub entity: Entity,
+    /// The agent in its way, if one is just now.
+    pub by: Option<Entity>,
 }
 
 /// An agent has a new path: for a new destination, or because the old path was spoilt.
@@ -71,6 +92,9 @@ pub struct Arrived {
     pub tile: TilePos,
     /// Which of the destination's tiles it has reached.
     pub target: usize,
+    /// Whether other agents with a [`NavBody`](crate::NavBody) had taken its place, so that it has
+    /// come to rest as near as it could.
+    pub crowded_out: bool,
 }
 
 /// An agent has reached a waypoint, the last one included.

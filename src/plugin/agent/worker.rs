@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use bevy::prelude::*;
 
 use super::NavPath;
-use crate::grid::Pos;
+use crate::grid::{Pos, Revision};
+use crate::plugin::field::Fields;
 use crate::plugin::map::{Graphs, Zones};
 use crate::plugin::{NavError, NavProfile};
 use crate::search::{Algorithm, Goal, Searcher, Visits};
@@ -24,6 +25,8 @@ pub(super) struct Request {
     pub algorithm: Algorithm,
     pub start: Pos,
     pub goal: Goal,
+    /// The field to read the path off, in place of a search, and whether to flee it.
+    pub field: Option<(Entity, bool)>,
     pub smooth: bool,
 }
 
@@ -31,6 +34,8 @@ pub(super) struct Answer {
     pub request: Request,
     pub path: Result<NavPath, NavError>,
     pub zones: Zones,
+    /// The state of the field that it was read off.
+    pub read_at: Option<Revision>,
     pub visited: Vec<Pos>,
 }
 
@@ -74,7 +79,7 @@ impl Worker {
     }
 
     /// Searches until the requests or the budget run out.
-    pub fn run(&mut self, graphs: &Graphs, budget: u64, record: bool) {
+    pub fn run(&mut self, graphs: &Graphs, fields: &Fields, budget: u64, record: bool) {
         self.work = 0;
         while self.work < budget {
             if self.current.is_none()
@@ -90,6 +95,20 @@ impl Worker {
             let Some(Ok(map)) = map.map(|map| graphs.live(map)) else {
                 return;
             };
+            if let Some(request) = self.current.take_if(|request| request.field.is_some())
+                && let Some((field, flee)) = request.field
+            {
+                let path = fields.path(field, map, request.start, flee, request.goal.limit);
+                self.work += path
+                    .as_ref()
+                    .map_or(0, |path| 2 * path.tiles().len() as u64);
+                self.answer(
+                    request,
+                    path,
+                    fields.get(field).ok().map(|(state, _)| state.revision),
+                );
+                continue;
+            }
             let allowed = if self.restarts < MAX_RESTARTS {
                 budget - self.work
             } else {
@@ -112,16 +131,27 @@ impl Worker {
                 } else {
                     tiles / 16
                 };
-                self.work += WORK_PER_REQUEST + request.goal.targets.len() as u64 + writing;
+                self.work += writing;
                 let smooth = request.smooth.then_some((map.grid(), &request.goal.terms));
                 let path = NavPath::new(solution, smooth);
-                self.outbox.push(Answer {
-                    zones: Zones::of(path.as_ref().map_or(&[], NavPath::tiles)),
-                    path,
-                    request,
-                    visited: std::mem::take(&mut self.visits.0),
-                });
+                self.answer(request, path, None);
             }
         }
+    }
+
+    fn answer(
+        &mut self,
+        request: Request,
+        path: Result<NavPath, NavError>,
+        read_at: Option<Revision>,
+    ) {
+        self.work += WORK_PER_REQUEST + request.goal.targets.len() as u64;
+        self.outbox.push(Answer {
+            zones: Zones::of(path.as_ref().map_or(&[], NavPath::tiles)),
+            visited: std::mem::take(&mut self.visits.0),
+            path,
+            request,
+            read_at,
+        });
     }
 }

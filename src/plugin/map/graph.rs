@@ -3,6 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use smallvec::SmallVec;
 
 use super::layers::{Blueprint, Fault};
 use super::mirror::{Mirror, Tile};
@@ -82,6 +83,7 @@ impl NavGraph {
             (mirror.blueprint.rules.profile_named(profile)).ok_or(NavError::NoSuchProfile)?;
         let sheet = self.sheets.get(index).ok_or(NavError::MapNotReady)?;
         Ok(Live {
+            profile: index,
             sheet,
             navigator: &sheet.navigator,
             geometry: &sheet.geometry,
@@ -183,6 +185,7 @@ impl NavGraph {
 /// A graph that is ready for questions, as one profile finds it.
 #[derive(Clone, Copy)]
 pub(crate) struct Live<'a> {
+    pub profile: usize,
     pub sheet: &'a Sheet,
     pub navigator: &'a Navigator,
     /// Where the profile's agents stand, and where the tiles themselves are.
@@ -218,6 +221,12 @@ impl Graphs<'_, '_> {
     pub fn live<'a>(&self, on: impl Into<OnMap<'a>>) -> Result<Live<'_>, NavError> {
         let on = on.into();
         self.get(on.map)?.live_for(on.profile)
+    }
+
+    /// One for each of a map's profiles, or none if it is not ready.
+    pub fn navigators(&self, map: Entity) -> SmallVec<[&Navigator; 4]> {
+        let sheets = self.graphs.get(map).into_iter().flat_map(NavGraph::sheets);
+        sheets.map(|sheet| &sheet.navigator).collect()
     }
 
     /// As [`live`](Self::live), for a map on which agents can be located.

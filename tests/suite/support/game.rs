@@ -49,6 +49,7 @@ pub enum Heard {
     Failed(NavError),
     Entered(TilePos),
     Arrived(TilePos),
+    Blocked,
 }
 
 #[derive(Resource, Default)]
@@ -75,6 +76,9 @@ impl Game {
             })
             .add_observer(|on: On<TileEntered>, mut log: ResMut<Log>| {
                 log.0.push((on.entity, Heard::Entered(on.tile)));
+            })
+            .add_observer(|on: On<Blocked>, mut log: ResMut<Log>| {
+                log.0.push((on.entity, Heard::Blocked));
             })
             .add_observer(|on: On<Arrived>, mut log: ResMut<Log>| {
                 log.0.push((on.entity, Heard::Arrived(on.tile)));

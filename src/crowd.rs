@@ -1,0 +1,245 @@
+//! Members of a crowd take up their tiles, and get past each other.
+//!
+//! Each follows a path of its own. Who goes where is settled one step at a time, by priority
+//! inheritance with backtracking: whoever has been under way longest chooses first, and may ask
+//! whoever is in its way to choose next.
+//!
+//! ```
+//! use bevy_tilenav::crowd::{Build, Crowd, Order};
+//! use bevy_tilenav::grid::Pos;
+//! use bevy_tilenav::search::Navigator;
+//!
+//! let map = Navigator::new(bevy_tilenav::format::read_map("....\n#.##", None)?.grid);
+//! let (maps, mut crowd) = ([&map], Crowd::new(map.grid()));
+//! let mut path: Vec<Pos> = (0..4).map(|x| Pos::new(x, 0)).collect();
+//! let members = [(); 2].map(|()| {
+//!     path.reverse();
+//!     let member = crowd.join(&maps, path[0], Build::default()).unwrap();
+//!     crowd.send(&maps, member, Order::along(path.clone()));
+//!     member
+//! });
+//! (0..12).for_each(|_| crowd.step(&maps, u64::MAX));
+//! assert_eq!(members.map(|member| crowd.tile(member).x), [0, 3]);
+//! # Ok::<(), bevy_tilenav::format::FormatError>(())
+//! ```
+
+mod corridor;
+mod decide;
+mod detour;
+mod floor;
+mod gather;
+mod member;
+mod motion;
+mod route;
+
+use std::ops::{Index, IndexMut};
+
+use rand::SeedableRng;
+use rand_pcg::Pcg32;
+
+use crate::grid::{Grid, Node, Pos, Shape};
+use crate::search::{Navigator, Searcher, Terms};
+use detour::Detours;
+use floor::Floor;
+pub(crate) use member::Member;
+pub(crate) use motion::Motion;
+use route::Route;
+
+/// The map as each profile finds it. All have one layout and one size.
+pub type Maps<'a> = [&'a Navigator];
+
+/// Names a member until it leaves. After that, the crowd's methods must not be given it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MemberId(u32);
+
+/// What kind of member one is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Build {
+    /// Which of the maps it moves on. A [widened](Grid::widened) one makes it wide and immovable.
+    pub profile: usize,
+    /// Whether it never makes way.
+    pub immovable: bool,
+}
+
+/// Where a member is to go.
+#[derive(Clone, Debug, Default)]
+pub struct Order {
+    /// From the member's tile to its goal.
+    pub path: Vec<Pos>,
+    /// Other tiles that would do if the goal is taken, best first.
+    pub spares: Vec<Pos>,
+    /// What the path was found under, and detours keep to.
+    pub terms: Terms,
+}
+
+impl Order {
+    /// Along this path.
+    pub fn along(path: Vec<Pos>) -> Self {
+        Self {
+            path,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+struct Members(Vec<Member>);
+
+impl Index<MemberId> for Members {
+    type Output = Member;
+    #[inline]
+    fn index(&self, id: MemberId) -> &Member {
+        &self.0[id.0 as usize]
+    }
+}
+
+impl IndexMut<MemberId> for Members {
+    #[inline]
+    fn index_mut(&mut self, id: MemberId) -> &mut Member {
+        &mut self.0[id.0 as usize]
+    }
+}
+
+/// Members on one map. It takes 16 bytes a tile, and each member takes about as much for each tile
+/// of its path. The same calls always give the same steps.
+#[derive(Debug)]
+pub struct Crowd {
+    shape: Shape,
+    floor: Floor,
+    members: Members,
+    vacant: Vec<MemberId>,
+    /// Counts rounds of decisions.
+    round: u64,
+    /// The work that the round under way may still do.
+    budget: u64,
+    searcher: Searcher,
+    detours: Detours,
+    rng: Pcg32,
+    /// The members that have chosen in this round.
+    chosen: Vec<MemberId>,
+}
+
+impl Crowd {
+    /// An empty crowd on maps of this layout and size.
+    pub fn new(grid: &Grid) -> Self {
+        Self {
+            shape: *grid.shape(),
+            floor: Floor::new(grid.shape()),
+            members: Members::default(),
+            vacant: Vec::new(),
+            round: 0,
+            budget: 0,
+            searcher: Searcher::default(),
+            detours: Detours::default(),
+            rng: Pcg32::seed_from_u64(0),
+            chosen: Vec::new(),
+        }
+    }
+
+    /// Adds a member on a tile or, if that is taken, on the nearest free one that it could walk to.
+    /// `None` if there is none.
+    pub fn join(&mut self, maps: &Maps, tile: Pos, build: Build) -> Option<MemberId> {
+        let grid = maps.get(build.profile)?.grid();
+        let onward = |&node: &Node| grid.hops_from(node).map(|hop| hop.to);
+        let mut nearby = pathfinding::prelude::bfs_reach(self.shape.node(tile)?, onward);
+        let node = nearby.find(|&node| self.has_room(grid, self.shape.pos(node)))?;
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.members.0.push(Member::default());
+            MemberId(self.members.0.len() as u32 - 1)
+        });
+        self.members[id] = Member::new(node, build, grid.footprint());
+        self.hold_footprint(id);
+        Some(id)
+    }
+
+    /// Whether a member that moves on `grid` could stand on a tile of it now.
+    pub(crate) fn has_room(&self, grid: &Grid, tile: Pos) -> bool {
+        let mut tiles = grid.footprint().tiles(&self.shape, tile);
+        tiles.all(|tile| self.floor[self.shape.node_inside(tile)].is_free())
+    }
+
+    /// Removes a member, and frees all that it had reserved.
+    pub fn leave(&mut self, id: MemberId) {
+        if self.members[id].present {
+            self.release(id);
+            self.unclaim(id);
+            self.detours.forget(id);
+            self.members[id] = Member::default();
+            self.vacant.push(id);
+        }
+    }
+
+    /// Sends a member along a path. One that does not start on its tile halts it.
+    pub fn send(&mut self, maps: &Maps, id: MemberId, order: Order) {
+        let (member, round) = (&self.members[id], self.round);
+        let since = member.since.filter(|_| member.ordered);
+        let (grid, here) = (maps[member.profile].grid(), self.tile(id));
+        self.halt(id);
+        let member = &mut self.members[id];
+        if order.path.first() == Some(&here) && order.path.iter().all(|&tile| grid.contains(tile)) {
+            member.route = Route::along(grid, &order.path);
+            member.start_order(since.unwrap_or(round), order.spares, order.terms);
+        }
+    }
+
+    /// Lets a member stay where it is, or where its step ends.
+    pub fn halt(&mut self, id: MemberId) {
+        self.unclaim(id);
+        self.detours.forget(id);
+        self.members[id].halt();
+    }
+
+    /// Lets every member take one whole step, or wait. `budget` limits the work spent on detours.
+    /// A step costs nothing more on dear ground.
+    pub fn step(&mut self, maps: &Maps, budget: u64) {
+        for member in &mut self.members.0 {
+            member.allowance = 1.0;
+        }
+        self.decide(maps, budget);
+        for id in self.ids() {
+            self.finish_step(id);
+        }
+        self.settle_all(maps);
+    }
+
+    /// The tile on which a member stands, or to which it is stepping.
+    pub fn tile(&self, id: MemberId) -> Pos {
+        self.shape.pos(self.members[id].at)
+    }
+
+    /// Whether a member is at the end of its way: on its goal or, if that was taken, near it.
+    pub fn is_resting(&self, id: MemberId) -> bool {
+        self.members[id].is_resting()
+    }
+
+    /// Whether a member has got no nearer to its goal for 40 steps, or has found no way round
+    /// those who will not move. It goes on trying.
+    pub fn is_blocked(&self, id: MemberId) -> bool {
+        self.members[id].is_blocked()
+    }
+
+    /// The member that has reserved a tile.
+    pub fn holder(&self, tile: Pos) -> Option<MemberId> {
+        let spot = &self.floor[self.shape.node(tile)?];
+        spot.holder.get().or(spot.leaver.get())
+    }
+
+    #[inline]
+    pub(crate) fn member(&self, id: MemberId) -> &Member {
+        &self.members[id]
+    }
+
+    #[inline]
+    pub(crate) fn member_mut(&mut self, id: MemberId) -> &mut Member {
+        &mut self.members[id]
+    }
+
+    pub(crate) fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// Vacant places are among them, and do nothing.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = MemberId> + use<> {
+        (0..self.members.0.len() as u32).map(MemberId)
+    }
+}

@@ -1,0 +1,318 @@
+//! One round of choices: priority inheritance with backtracking.
+//!
+//! Members choose in order of priority. One that wants a tile on which another stands lends it
+//! that priority, and the other must choose at once, and not to stay. If it cannot, the first tries
+//! its next best tile. Members in mid-step do not choose, and whoever needs their tile waits.
+
+use std::cmp::Reverse;
+
+use rand::RngExt;
+use smallvec::SmallVec;
+
+use super::{Crowd, Maps, MemberId};
+use crate::grid::{Cost, Footprint, Grid, Hop, Node};
+
+/// The longest chain of members asking each other to make way.
+const MAX_DEPTH: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Goes,
+    Stays,
+    /// It stays, but might not once someone has ended a step.
+    Later,
+}
+
+/// Tiles to choose from, best first, each with a number that equally good ones share.
+type Options = SmallVec<[(Cost, Node); 9]>;
+
+impl Crowd {
+    /// Lets each member that is between steps choose, and starts the steps.
+    pub(crate) fn decide(&mut self, maps: &Maps, budget: u64) {
+        (self.round, self.budget) = (self.round + 1, budget);
+        self.find_detours(maps);
+        let mut order = Vec::new();
+        for id in self.ids() {
+            let member = &self.members[id];
+            if member.motion.is_some()
+                || !member.present
+                || (member.has_claim && member.is_resting())
+            {
+                continue;
+            }
+            self.settle(maps, id);
+            let member = &mut self.members[id];
+            if member.route.next().is_some() && member.allowance > 0.0 {
+                order.push((
+                    *member.since.get_or_insert(self.round),
+                    Reverse(member.rank),
+                    id,
+                ));
+            }
+        }
+        order.sort_unstable();
+        for &(.., id) in &order {
+            if self.members[id].choice.is_none() {
+                self.choose_freely(maps, id);
+            }
+        }
+        self.start_steps(maps);
+    }
+
+    /// As [`decide`](Self::decide), for a round that counts as one step's time.
+    pub(crate) fn decide_turn(&mut self, maps: &Maps, budget: u64) {
+        for member in self
+            .members
+            .0
+            .iter_mut()
+            .filter(|member| member.allowance > 0.0)
+        {
+            (member.allowance, member.credit) = (1.0, 0.0);
+        }
+        self.decide(maps, budget);
+    }
+
+    fn choose_freely(&mut self, maps: &Maps, id: MemberId) {
+        let (member, grid) = (&self.members[id], maps[self.members[id].profile].grid());
+        let hop = self.next_hop(grid, id);
+        let is_wide = member.footprint != Footprint::ONE;
+        let is_spoilt = hop.is_none() && member.route.next().is_some();
+        self.members[id].waits_for = None;
+        match hop {
+            _ if is_spoilt => self.ask_for_detour(id),
+            Some(hop) if is_wide || hop.dir.is_none() => return self.choose_alone(maps, id, hop),
+            _ => {}
+        }
+        if !is_wide {
+            self.choose(maps, id, 0);
+        }
+    }
+
+    /// The next move of a member's route, if it is legal.
+    fn next_hop(&self, grid: &Grid, id: MemberId) -> Option<Hop> {
+        let (member, next) = (&self.members[id], self.members[id].route.next()?);
+        let hops = grid.hops_from(member.at).filter(|hop| hop.to == next);
+        hops.min_by_key(|hop| hop.cost)
+    }
+
+    fn book(&mut self, id: MemberId, node: Node) {
+        if self.members[id].choice.replace(node).is_none() {
+            self.chosen.push(id);
+        }
+        self.floor[node].booker.set(id);
+    }
+
+    /// A wide member's step, or one over a link, needs all its tiles clear, and nobody follows it.
+    fn choose_alone(&mut self, maps: &Maps, id: MemberId, hop: Hop) {
+        let grid = maps[self.members[id].profile].grid();
+        let corners = flanks(grid, hop)
+            .into_iter()
+            .flatten()
+            .filter(|&flank| grid.cell(flank).is_inside());
+        let mut needed: SmallVec<[Node; 16]> = corners
+            .chain([hop.to])
+            .flat_map(|node| self.covered(id, node))
+            .collect();
+        needed.retain(|node| self.floor[*node].holder.get() != Some(id));
+        self.book(id, hop.from);
+        let in_the_way = |&node: &Node| {
+            let spot = &self.floor[node];
+            spot.holder
+                .get()
+                .or(spot.leaver.get())
+                .or(spot.booker.get())
+        };
+        self.members[id].waits_for = needed.iter().find_map(in_the_way);
+        if self.members[id].waits_for.is_none() {
+            return self.start_alone(grid, id, hop, needed);
+        }
+        // It keeps them booked for this round, so that whoever stands on them steps clear of all.
+        needed.retain(|node| self.floor[*node].booker.get().is_none());
+        needed
+            .iter()
+            .for_each(|&node| self.floor[node].booker.set(id));
+        for &node in &needed {
+            let Some(other) = self.floor[node].holder.get() else {
+                continue;
+            };
+            let there = &self.members[other];
+            let asked = there.motion.is_none() && there.choice.is_none() && there.makes_way();
+            if !asked || self.choose(maps, other, 1) == Outcome::Stays {
+                self.note_obstacle(id, other);
+            }
+        }
+        needed
+            .iter()
+            .for_each(|&node| self.floor[node].booker.drop(id));
+    }
+
+    /// `depth` is how many members are waiting on this one's choice.
+    fn choose(&mut self, maps: &Maps, id: MemberId, depth: usize) -> Outcome {
+        let (here, grid) = (self.members[id].at, maps[self.members[id].profile].grid());
+        let next = self
+            .next_hop(grid, id)
+            .filter(|hop| hop.dir.is_some())
+            .map(|hop| hop.to);
+        let partner = next.and_then(|next| self.must_lead_out(grid, id, next));
+        if let (Some(next), None) = (next, partner)
+            && self.floor[next].holder.get().is_none()
+            && self.is_allowed(grid, id, next)
+        {
+            self.book(id, next);
+            return Outcome::Goes;
+        }
+        let mut options = self.options(maps, id, next);
+        if let Some(partner) = partner {
+            options
+                .sort_by_key(|&(merit, node)| (node == self.members[partner].at, Reverse(merit)));
+        }
+        let mut worth_waiting_for = None;
+        for (nth, &(merit, node)) in options.iter().enumerate() {
+            let is_free_to_stay = self.floor[here].booker.get().is_none();
+            if is_free_to_stay
+                && (node == here || worth_waiting_for.is_some_and(|better| better != merit))
+            {
+                break;
+            }
+            match self.try_tile(maps, id, node, depth) {
+                Outcome::Goes => {
+                    if let Some(partner) = partner.filter(|_| nth == 0) {
+                        self.draw_after(maps, partner, here);
+                    }
+                    return Outcome::Goes;
+                }
+                Outcome::Later => _ = worth_waiting_for.get_or_insert(merit),
+                Outcome::Stays => {}
+            }
+        }
+        self.book(id, here);
+        worth_waiting_for.map_or(Outcome::Stays, |_| Outcome::Later)
+    }
+
+    fn try_tile(&mut self, maps: &Maps, id: MemberId, node: Node, depth: usize) -> Outcome {
+        let (spot, member) = (self.floor[node], &mut self.members[id]);
+        if node == member.at {
+            return Outcome::Stays;
+        }
+        let (grid, is_next) = (
+            maps[member.profile].grid(),
+            member.route.next() == Some(node),
+        );
+        if is_next {
+            member.waits_for = spot.holder.get().or(spot.booker.get());
+        }
+        let other = spot.holder.get().map(|other| (other, &self.members[other]));
+        let must_ask = match other {
+            Some((_, there)) if there.motion.is_some() => return Outcome::Later,
+            Some((other, there)) if there.immovable || !there.makes_way() => {
+                let leaves = there.choice.is_some_and(|choice| choice != there.at);
+                if !leaves {
+                    if is_next {
+                        self.note_obstacle(id, other);
+                    }
+                    return Outcome::Stays;
+                }
+                None
+            }
+            _ => other
+                .filter(|(_, there)| there.choice.is_none())
+                .map(|(other, _)| other),
+        };
+        if !self.is_allowed(grid, id, node) || (must_ask.is_some() && depth == MAX_DEPTH) {
+            return Outcome::Stays;
+        }
+        self.book(id, node);
+        must_ask.map_or(Outcome::Goes, |other| self.choose(maps, other, depth + 1))
+    }
+
+    /// Whether a step is free of what others have chosen: the same tile, a swap or a crossing.
+    fn is_allowed(&self, grid: &Grid, id: MemberId, to: Node) -> bool {
+        let from = self.members[id].at;
+        let goes = |a: Node, b: Node| {
+            let there = |node| {
+                self.floor[node]
+                    .holder
+                    .other_than(id)
+                    .map(|other| &self.members[other])
+            };
+            there(a).is_some_and(|member| member.choice == Some(b))
+                || [a, b].into_iter().filter_map(there).any(|member| {
+                    member
+                        .motion
+                        .is_some_and(|motion| (motion.from, motion.to) == (a, b))
+                })
+        };
+        let crosses = || {
+            let hop = grid.hops_from(from).find(|hop| hop.to == to);
+            hop.and_then(|hop| flanks(grid, hop))
+                .is_some_and(|[a, b]| goes(a, b) || goes(b, a))
+        };
+        self.floor[to].booker.get().is_none()
+            && !goes(to, from)
+            && !(grid.layout().has_diagonals() && crosses())
+    }
+
+    /// Lets the member that is being led out of a corridor follow.
+    fn draw_after(&mut self, maps: &Maps, id: MemberId, node: Node) {
+        let member = &self.members[id];
+        if member.choice.is_some() || !self.is_allowed(maps[member.profile].grid(), id, node) {
+            return;
+        }
+        let next = self
+            .next_hop(maps[member.profile].grid(), id)
+            .filter(|hop| hop.dir.is_some());
+        if (self.options(maps, id, next.map(|hop| hop.to)).iter()).any(|option| option.1 == node) {
+            self.book(id, node);
+        }
+    }
+
+    /// Of equally good tiles, it prefers those that are in nobody's way, and then free ones.
+    fn options(&mut self, maps: &Maps, id: MemberId, next: Option<Node>) -> Options {
+        self.survey(maps, id);
+        let (member, grid) = (&self.members[id], maps[self.members[id].profile].grid());
+        let (here, left) = (member.at, member.route.left);
+        // Steps that lose nothing are all as good as each other. Staying beats an idle side step.
+        let side_steps = member.ways.iter().flat_map(|ways| &ways.list);
+        let side_steps = side_steps.map(|way| {
+            (
+                if way.step + way.left <= left {
+                    0
+                } else {
+                    2 * way.left + 1
+                },
+                way.to,
+            )
+        });
+        let all = side_steps
+            .chain(next.map(|next| (0, next)))
+            .chain([(2 * left, here)]);
+
+        let neighbours = grid
+            .ties(here)
+            .filter_map(|node| self.floor[node].holder.other_than(id));
+        let coming = neighbours
+            .map(|other| &self.members[other].route)
+            .filter(|route| route.next() == Some(here));
+        let wanted: SmallVec<[Node; 4]> = coming.filter_map(|route| route.nth(1)).collect();
+        let mut ranked: SmallVec<[_; 9]> = all
+            .map(|(merit, node)| {
+                let hindrance = wanted.iter().filter(|&&other| other == node).count();
+                let is_taken = self.floor[node].holder.get().is_some();
+                (merit, hindrance, is_taken, self.rng.random::<u16>(), node)
+            })
+            .collect();
+        ranked.sort_unstable();
+        ranked
+            .into_iter()
+            .map(|(merit, .., node)| (merit, node))
+            .collect()
+    }
+}
+
+/// The two cells beside a diagonal step.
+fn flanks(grid: &Grid, hop: Hop) -> Option<[Node; 2]> {
+    let dir = hop
+        .dir
+        .filter(|&dir| !grid.layout().sides().contains(dir))?;
+    Some([1, -1].map(|turn| grid.next(hop.from, grid.layout().turn(dir, turn))))
+}

@@ -1,0 +1,135 @@
+//! Planning round members that will not move.
+//!
+//! A member learns of them by running into one, and then shuns the whole cluster. One search serves
+//! all who are waiting for a detour, in turn and within the budget.
+
+use std::collections::VecDeque;
+
+use pathfinding::prelude::bfs_reach;
+
+use super::member::PATIENCE;
+use super::route::Route;
+use super::{Crowd, Maps, MemberId};
+use crate::grid::Node;
+use crate::search::{Algorithm, Searcher};
+
+/// A search that has had to start over this often runs to its end, whatever the budget.
+const MAX_RESTARTS: u32 = 2;
+
+/// After this many detours for one order, another no longer counts as progress.
+const FREE_DETOURS: u32 = 16;
+
+/// Someone under way counts as an obstacle once it has stood for this many steps' time.
+const LOITERING: f32 = 2.0;
+
+#[derive(Debug, Default)]
+pub(super) struct Detours {
+    queue: VecDeque<MemberId>,
+    searcher: Searcher,
+    /// The start of the search that is under way for the first in the queue.
+    started_from: Option<Node>,
+    restarts: u32,
+}
+
+impl Detours {
+    pub fn forget(&mut self, id: MemberId) {
+        if self.queue.front() == Some(&id) {
+            (self.started_from, self.restarts) = (None, 0);
+        }
+        self.queue.retain(|&other| other != id);
+    }
+}
+
+impl Crowd {
+    /// `other` is on the member's route, and has not made way.
+    pub(super) fn note_obstacle(&mut self, id: MemberId, other: MemberId) {
+        let is_fixed = |member: &super::Member| {
+            member.motion.is_none()
+                && (member.is_resting() || member.stalled >= LOITERING || member.allowance <= 0.0)
+        };
+        let member = &self.members[id];
+        if !is_fixed(&self.members[other]) || member.stalled < member.retry_at {
+            return;
+        }
+        let (shape, first) = (&self.shape, self.members[other].held[0]);
+        let is_in_cluster = |&node: &Node| {
+            let there = self.floor[node].holder.other_than(id);
+            there.is_some_and(|there| {
+                there == other
+                    || (!self.members[there].makes_way() && is_fixed(&self.members[there]))
+            })
+        };
+        let around = |&node: &Node| {
+            (shape.layout().dirs().into_iter())
+                .map(move |dir| shape.next(node, dir))
+                .filter(is_in_cluster)
+        };
+        let cluster: Vec<_> = bfs_reach(first, around)
+            .map(|node| shape.pos(node))
+            .collect();
+        self.budget = self.budget.saturating_sub(cluster.len() as u64);
+        let mut shunned = self.members[id].shunned.clone();
+        shunned.retain(|&tile| {
+            self.holder(tile)
+                .is_some_and(|there| is_fixed(&self.members[there]))
+        });
+        shunned.extend(cluster);
+        shunned.sort_unstable();
+        shunned.dedup();
+        self.members[id].shunned = shunned;
+        self.ask_for_detour(id);
+    }
+
+    pub(super) fn ask_for_detour(&mut self, id: MemberId) {
+        let member = &mut self.members[id];
+        if member.stalled >= member.retry_at {
+            member.retry_at = f32::INFINITY;
+            self.detours.queue.push_back(id);
+        }
+    }
+
+    /// Leaves half of the budget for side steps.
+    pub(super) fn find_detours(&mut self, maps: &Maps) {
+        let kept = self.budget / 2;
+        while let Some(&id) = self.detours.queue.front().filter(|_| self.budget > kept) {
+            let (member, detours) = (&self.members[id], &mut self.detours);
+            let map = maps[member.profile];
+            if detours.started_from != Some(member.at) || detours.searcher.is_stale(map) {
+                detours.restarts += u32::from(detours.started_from.replace(member.at).is_some());
+                let question = member.question(self.shape.pos(member.route.end));
+                (detours.searcher).begin_seeking(
+                    Algorithm::Auto,
+                    self.shape.pos(member.at),
+                    &question,
+                );
+            }
+            let allowed = if detours.restarts < MAX_RESTARTS {
+                self.budget - kept
+            } else {
+                u64::MAX
+            };
+            let mut left = allowed;
+            let found = detours.searcher.resume(map, &mut left, &mut ());
+            self.budget = self.budget.saturating_sub(allowed - left + 16);
+            let Some(found) = found else { return };
+            detours.forget(id);
+
+            let member = &mut self.members[id];
+            member.retry_at = 0.0;
+            if found.solved() && found.path.last() == Some(&self.shape.pos(member.route.end)) {
+                member.reroute(Route::along(map.grid(), &found.path));
+                member.detours += 1;
+                if member.detours <= FREE_DETOURS {
+                    member.best = member.route.left;
+                }
+            } else if member.ordered {
+                // It keeps its route, and so goes on as soon as that is clear.
+                member.stalled = member.stalled.max(PATIENCE);
+                (member.retry_at, member.ways) = (member.stalled + PATIENCE / 4.0, None);
+            } else {
+                // It was only going back to its place, and can do without.
+                self.halt(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! What a crowd knows about one member.
+
+use smallvec::SmallVec;
+
+use super::route::{Route, Ways};
+use super::{Build, MemberId, Motion};
+use crate::grid::{Cost, Footprint, Node, Pos, Shape};
+use crate::search::Terms;
+
+/// A member that has got no nearer for this many steps' time is blocked.
+pub(super) const PATIENCE: f32 = 40.0;
+
+#[derive(Debug, Default)]
+pub(crate) struct Member {
+    /// False for a vacant place.
+    pub present: bool,
+    /// Its tile, or the end of the step that it is taking.
+    pub at: Node,
+    pub motion: Option<Motion>,
+    /// The cost that it can cover in this round. With none, it neither moves nor is moved.
+    pub allowance: f32,
+    /// Set when it ends a step, and when its route is replaced. Whoever reads them clears them.
+    pub stepped: bool,
+    pub rerouted: bool,
+    /// Who was in its way when it last chose.
+    pub waits_for: Option<MemberId>,
+    pub profile: usize,
+    pub(super) footprint: Footprint,
+    pub(super) immovable: bool,
+    /// Allowance left over from the step that it has just ended.
+    pub(super) credit: f32,
+    /// Its footprint, or what its step needs.
+    pub held: SmallVec<[Node; 2]>,
+    pub(super) route: Route,
+    /// Whether it owns the end of its route.
+    pub(super) has_claim: bool,
+    /// Whether it has yet to come to rest since it was last sent somewhere.
+    pub(super) ordered: bool,
+    /// The round in which it set out, and how far it had to go. Earlier and further go first.
+    pub(super) since: Option<u64>,
+    pub(super) rank: Cost,
+    /// Where it was sent. Members sent to one tile can trade places.
+    pub(super) goal: Node,
+    pub(super) spares: Vec<Pos>,
+    pub(super) terms: Terms,
+    /// Tiles of members that will not move, which its detours keep off.
+    pub(super) shunned: Vec<Pos>,
+    /// The least cost that it has had left, and the time since, in steps.
+    pub(super) best: Cost,
+    pub(super) stalled: f32,
+    /// How many detours it has taken, and how long it must have stalled to ask for another.
+    pub(super) detours: u32,
+    pub(super) retry_at: f32,
+    /// The tile that it has chosen in the round under way.
+    pub(super) choice: Option<Node>,
+    /// The tiles round it with the cost left from each, once those have been worked out.
+    pub(super) ways: Option<Box<Ways>>,
+}
+
+impl Member {
+    pub(super) fn new(at: Node, build: Build, footprint: Footprint) -> Self {
+        Self {
+            present: true,
+            at,
+            profile: build.profile,
+            footprint,
+            immovable: build.immovable || footprint != Footprint::ONE,
+            route: Route::staying(at),
+            goal: at,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn halt(&mut self) {
+        (self.route, self.goal, self.ways) = (Route::staying(self.at), self.at, None);
+        (self.ordered, self.since, self.stalled) = (false, None, 0.0);
+        (self.spares, self.terms, self.shunned) = Default::default();
+    }
+
+    pub(super) fn start_order(&mut self, since: u64, spares: Vec<Pos>, terms: Terms) {
+        (self.ordered, self.since, self.goal) = (true, Some(since), self.route.end);
+        (self.rank, self.best, self.spares, self.terms) =
+            (self.route.left, self.route.left, spares, terms);
+        (self.detours, self.retry_at) = (0, 0.0);
+    }
+
+    /// Replaces the route with one to another tile, or round an obstacle.
+    pub(super) fn reroute(&mut self, route: Route) {
+        (self.route, self.rerouted, self.ways) = (route, true, None);
+    }
+
+    #[inline]
+    pub fn is_resting(&self) -> bool {
+        self.motion.is_none() && self.route.next().is_none()
+    }
+
+    #[inline]
+    pub fn is_blocked(&self) -> bool {
+        self.stalled >= PATIENCE
+    }
+
+    /// Whether it has been sent somewhere, and has not come to rest since.
+    pub fn is_ordered(&self) -> bool {
+        self.ordered
+    }
+
+    /// Whether its way ends somewhere other than where it was sent.
+    pub fn is_crowded_out(&self, shape: &Shape) -> bool {
+        self.route.end != self.goal && !self.spares.contains(&shape.pos(self.route.end))
+    }
+
+    #[inline]
+    pub fn steps_left(&self) -> usize {
+        self.route.steps()
+    }
+
+    /// Its tile and the rest of its route, and what that costs.
+    pub fn way(&self) -> (impl Iterator<Item = Node>, Cost) {
+        (
+            std::iter::once(self.at).chain(self.route.ahead()),
+            self.route.left,
+        )
+    }
+
+    pub(super) fn makes_way(&self) -> bool {
+        !self.immovable && self.allowance > 0.0
+    }
+}

@@ -1,0 +1,63 @@
+//! The overlay's reservations, and who waits for whom.
+
+use bevy::prelude::*;
+
+use super::view::View;
+use super::{NavDebug, NavGizmos};
+use crate::plugin::agent::Crowds;
+use crate::plugin::map::Graphs;
+
+/// More than these in view would slow the game.
+const MAX_MEMBERS: usize = 4000;
+
+const HELD: Color = Color::srgba(0.1, 0.45, 0.9, 0.7);
+const WAITING: Color = Color::srgb(1.0, 0.55, 0.0);
+const BLOCKED: Color = Color::srgb(0.95, 0.05, 0.1);
+
+pub(super) fn draw_crowds(
+    debug: Res<NavDebug>,
+    crowds: Res<Crowds>,
+    graphs: Graphs,
+    view: View,
+    mut gizmos: Gizmos<NavGizmos>,
+) {
+    let Some((seen, _)) = view.bounds().filter(|_| debug.enabled && debug.crowds) else {
+        return;
+    };
+    for (&map, throng) in &crowds.0 {
+        let (Ok(map), crowd) = (graphs.placed(map), &throng.crowd) else {
+            continue;
+        };
+        let place = |node| map.geometry.world(crowd.shape().pos(node));
+        let members = throng.entities.keys().map(|&id| crowd.member(id));
+        for member in members
+            .filter(|member| seen.contains(place(member.at)))
+            .take(MAX_MEMBERS)
+        {
+            for &node in &member.held {
+                let centre = map.geometry.centre(crowd.shape().pos(node));
+                let corners =
+                    [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|out| centre + out * 0.45);
+                gizmos.lineloop_2d(
+                    corners.map(|corner| map.geometry.to_world.transform_point2(corner)),
+                    HELD,
+                );
+            }
+            if let Some(other) = member
+                .waits_for
+                .map(|other| crowd.member(other))
+                .filter(|other| other.present)
+            {
+                let (from, to) = (place(member.at), place(other.at));
+                let colour = if member.is_blocked() {
+                    BLOCKED
+                } else {
+                    WAITING
+                };
+                gizmos
+                    .arrow_2d(from, from.lerp(to, 0.8), colour)
+                    .with_tip_length(0.3 * from.distance(to));
+            }
+        }
+    }
+}
