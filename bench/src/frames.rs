@@ -171,14 +171,27 @@ pub fn run() -> Outcome {
 
     let crowd = |count| -> Outcome<f64> {
         let mut scene = Scene::new(true, true)?;
-        scene.spawn(count, (FollowPath::tiles_per_second(4.0), NavBody::Yielding));
+        scene.spawn(
+            count,
+            (FollowPath::tiles_per_second(4.0), NavBody::Yielding),
+        );
         scene.drain(UNLIMITED);
         Ok(scene.frame())
     };
     let full = crowd(AGENTS)?;
-    row("10,000 agents take up their tiles", full, "They pass through each other", time);
+    row(
+        "10,000 agents take up their tiles",
+        full,
+        "They pass through each other",
+        time,
+    );
     for count in [3000, 1000] {
-        row("", full, &format!("{count} take up their tiles"), crowd(count)?);
+        row(
+            "",
+            full,
+            &format!("{count} take up their tiles"),
+            crowd(count)?,
+        );
     }
 
     for (name, even) in [("even", true), ("weighted", false)] {
