@@ -1,7 +1,10 @@
 #![cfg_attr(feature = "debug", doc = include_str!("../README.md"))]
 #![cfg_attr(not(feature = "debug"), doc = "Exact, fast pathfinding on tile maps.")]
-// Some of the core serves only the plugin. The default build finds what serves nothing.
-#![cfg_attr(not(feature = "debug"), allow(dead_code))]
+// Some code serves only one feature. The build with them all finds what serves none.
+#![cfg_attr(
+    not(all(feature = "debug", feature = "tiled", feature = "ldtk")),
+    allow(dead_code)
+)]
 
 pub mod crowd;
 pub mod format;
@@ -33,6 +36,11 @@ mod manual {
     struct Mazes;
     #[doc = include_str!("../docs/crowds.md")]
     struct Crowds;
+    #[doc = include_str!("../docs/integration.md")]
+    struct Integration;
+    #[cfg(all(feature = "tiled", feature = "ldtk"))]
+    #[doc = include_str!("../docs/editors.md")]
+    struct Editors;
     #[doc = include_str!("../docs/tactics.md")]
     struct Tactics;
     #[doc = include_str!("../docs/tower-defense.md")]

@@ -6,6 +6,7 @@ mod debug;
 mod draw;
 mod error;
 mod field;
+mod itinerary;
 mod map;
 mod pathfinder;
 mod range;

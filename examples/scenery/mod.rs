@@ -83,15 +83,20 @@ pub fn walker(assets: &AssetServer, nth: usize, size: f32) -> Sprite {
 
 /// Fits all the maps beside the panel, whenever their outline changes.
 fn frame_maps(
-    maps: Query<(Entity, &TilemapSize, &TilemapTileSize)>,
+    maps: Query<(Entity, &NavGraph)>,
+    tile_sizes: Query<&TilemapTileSize>,
     pathfinder: Pathfinder,
     window: Single<&Window>,
     mut camera: Single<&mut Transform, With<Camera>>,
     mut framed: Local<Rect>,
 ) {
     let mut bounds = Rect::EMPTY;
-    for (map, size, &tile_size) in &maps {
-        let (right, top) = (size.x.saturating_sub(1), size.y.saturating_sub(1));
+    let tile_size = tile_sizes.iter().next().copied().unwrap_or_default();
+    for (map, grid) in maps
+        .iter()
+        .filter_map(|(map, graph)| Some((map, graph.navigator().ok()?.grid())))
+    {
+        let (right, top) = (grid.width() - 1, grid.height() - 1);
         for (x, y) in [
             (0, 0),
             (right, 0),

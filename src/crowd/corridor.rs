@@ -19,6 +19,9 @@ impl Crowd {
     /// The member that this one must lead out of its way, by backing off, before it goes to `next`.
     pub(super) fn must_lead_out(&self, grid: &Grid, id: MemberId, next: Node) -> Option<MemberId> {
         let here = self.members[id].at;
+        if grid.cell(next).exits.len() > 4 {
+            return None;
+        }
         let standing_on = |node| {
             let other = self.floor[node].holder.other_than(id)?;
             (self.members[other].motion.is_none() && self.members[other].makes_way())

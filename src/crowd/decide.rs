@@ -10,7 +10,7 @@ use rand::RngExt;
 use smallvec::SmallVec;
 
 use super::{Crowd, Maps, MemberId};
-use crate::grid::{Cost, Footprint, Grid, Hop, Node};
+use crate::grid::{Cost, Dir, Footprint, Grid, Hop, Node};
 
 /// The longest chain of members asking each other to make way.
 const MAX_DEPTH: usize = 200;
@@ -38,6 +38,16 @@ impl Crowd {
                 || !member.present
                 || (member.has_claim && member.is_resting())
             {
+                continue;
+            }
+            let is_passing = |other: MemberId| {
+                self.members[other].motion.is_some()
+                    && member.route.next() == Some(self.members[other].at)
+            };
+            if member.waits_for.is_some_and(is_passing) {
+                // It has chosen to wait for that step to end, though it can still be asked to move.
+                let member = &mut self.members[id];
+                member.stalled += member.allowance;
                 continue;
             }
             self.settle(maps, id);
@@ -90,9 +100,7 @@ impl Crowd {
 
     /// The next move of a member's route, if it is legal.
     fn next_hop(&self, grid: &Grid, id: MemberId) -> Option<Hop> {
-        let (member, next) = (&self.members[id], self.members[id].route.next()?);
-        let hops = grid.hops_from(member.at).filter(|hop| hop.to == next);
-        hops.min_by_key(|hop| hop.cost)
+        grid.hop(self.members[id].at, self.members[id].route.next()?)
     }
 
     fn book(&mut self, id: MemberId, node: Node) {
@@ -105,7 +113,7 @@ impl Crowd {
     /// A wide member's step, or one over a link, needs all its tiles clear, and nobody follows it.
     fn choose_alone(&mut self, maps: &Maps, id: MemberId, hop: Hop) {
         let grid = maps[self.members[id].profile].grid();
-        let corners = flanks(grid, hop)
+        let corners = flanks(grid, hop.from, hop.dir)
             .into_iter()
             .flatten()
             .filter(|&flank| grid.cell(flank).is_inside());
@@ -243,9 +251,12 @@ impl Crowd {
                 })
         };
         let crosses = || {
-            let hop = grid.hops_from(from).find(|hop| hop.to == to);
-            hop.and_then(|hop| flanks(grid, hop))
-                .is_some_and(|[a, b]| goes(a, b) || goes(b, a))
+            let dir = grid
+                .layout()
+                .steps()
+                .into_iter()
+                .find(|&dir| grid.next(from, dir) == to);
+            flanks(grid, from, dir).is_some_and(|[a, b]| goes(a, b) || goes(b, a))
         };
         self.floor[to].booker.get().is_none()
             && !goes(to, from)
@@ -310,9 +321,7 @@ impl Crowd {
 }
 
 /// The two cells beside a diagonal step.
-fn flanks(grid: &Grid, hop: Hop) -> Option<[Node; 2]> {
-    let dir = hop
-        .dir
-        .filter(|&dir| !grid.layout().sides().contains(dir))?;
-    Some([1, -1].map(|turn| grid.next(hop.from, grid.layout().turn(dir, turn))))
+fn flanks(grid: &Grid, from: Node, dir: Option<Dir>) -> Option<[Node; 2]> {
+    let dir = dir.filter(|&dir| !grid.layout().sides().contains(dir))?;
+    Some([1, -1].map(|turn| grid.next(from, grid.layout().turn(dir, turn))))
 }

@@ -10,7 +10,9 @@ use crate::search::Terms;
 /// A member that has got no nearer for this many steps' time is blocked.
 pub(super) const PATIENCE: f32 = 40.0;
 
+/// The fields that are read in every round come first, to share cache lines.
 #[derive(Debug, Default)]
+#[repr(C)]
 pub(crate) struct Member {
     /// False for a vacant place.
     pub present: bool,
@@ -24,18 +26,20 @@ pub(crate) struct Member {
     pub rerouted: bool,
     /// Who was in its way when it last chose.
     pub waits_for: Option<MemberId>,
-    pub profile: usize,
-    pub(super) footprint: Footprint,
-    pub(super) immovable: bool,
     /// Allowance left over from the step that it has just ended.
     pub(super) credit: f32,
-    /// Its footprint, or what its step needs.
-    pub held: SmallVec<[Node; 2]>,
-    pub(super) route: Route,
     /// Whether it owns the end of its route.
     pub(super) has_claim: bool,
     /// Whether it has yet to come to rest since it was last sent somewhere.
     pub(super) ordered: bool,
+    /// The time since it was nearer to its goal than ever, in steps.
+    pub(super) stalled: f32,
+    pub(super) route: Route,
+    pub profile: usize,
+    pub(super) footprint: Footprint,
+    pub(super) immovable: bool,
+    /// Its footprint, or what its step needs.
+    pub held: SmallVec<[Node; 2]>,
     /// The round in which it set out, and how far it had to go. Earlier and further go first.
     pub(super) since: Option<u64>,
     pub(super) rank: Cost,
@@ -45,9 +49,8 @@ pub(crate) struct Member {
     pub(super) terms: Terms,
     /// Tiles of members that will not move, which its detours keep off.
     pub(super) shunned: Vec<Pos>,
-    /// The least cost that it has had left, and the time since, in steps.
+    /// The least cost that it has had left.
     pub(super) best: Cost,
-    pub(super) stalled: f32,
     /// How many detours it has taken, and how long it must have stalled to ask for another.
     pub(super) detours: u32,
     pub(super) retry_at: f32,

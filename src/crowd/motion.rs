@@ -52,10 +52,19 @@ impl Crowd {
                 member.choice.take().unwrap_or(member.at),
             );
             self.floor[to].booker.drop(id);
-            let hops = grid
-                .hops_from(member.at)
-                .filter(|hop| hop.to == to && hop.dir.is_some());
-            match hops.last().filter(|_| member.motion.is_none()) {
+            let step = || {
+                grid.hops_from(member.at)
+                    .find(|hop| hop.to == to && hop.dir.is_some())
+            };
+            let is_step = member.motion.is_none() && to != member.at;
+            match is_step
+                .then(|| {
+                    grid.hop(member.at, to)
+                        .filter(|hop| hop.dir.is_some())
+                        .or_else(step)
+                })
+                .flatten()
+            {
                 Some(hop) => {
                     self.release(id);
                     self.floor[hop.from].leaver.set(id);

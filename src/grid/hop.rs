@@ -253,9 +253,23 @@ impl Grid {
 
     /// The cheapest move from one tile to another.
     pub(crate) fn hop_between(&self, from: Pos, to: Pos) -> Option<Hop> {
-        let (from, to) = (self.shape.node(from)?, self.shape.node(to)?);
-        let hops = self.hops_from(from).filter(|hop| hop.to == to);
-        hops.min_by_key(|hop| hop.cost)
+        self.hop(self.shape.node(from)?, self.shape.node(to)?)
+    }
+
+    /// As [`hop_between`](Self::hop_between), for cells.
+    #[inline]
+    pub(crate) fn hop(&self, from: Node, to: Node) -> Option<Hop> {
+        let cell = self.cell(from);
+        if cell.is_plain() {
+            let dir = cell
+                .exits
+                .into_iter()
+                .find(|&dir| self.shape.step(from, dir) == to)?;
+            return Some(self.stride(from, dir, to, true));
+        }
+        self.hops_from(from)
+            .filter(|hop| hop.to == to)
+            .min_by_key(|hop| hop.cost)
     }
 
     /// The open tiles joined to `node` by a move in either direction. One may come twice.

@@ -7,6 +7,7 @@ mod footing;
 mod guide;
 mod jostle;
 mod leg;
+mod passage;
 mod path;
 mod plan;
 mod request;
@@ -40,12 +41,14 @@ use crate::search::Algorithm;
 /// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 #[require(Transform, NavStatus, NavPath, NavAlgorithm, AgentState)]
 pub struct NavAgent(#[entities] pub Entity);
 
 /// How an agent looks for its paths. When it changes, an agent under way plans again.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavAlgorithm(pub Algorithm);
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {

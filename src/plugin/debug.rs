@@ -59,6 +59,7 @@ pub struct NavGizmos;
 /// blocks, and edges and thin walls are left out.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavDebug {
     /// Switches the whole overlay. On by default.
     pub enabled: bool,

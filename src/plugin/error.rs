@@ -39,6 +39,9 @@ pub enum NavError {
     /// The map's grid size or scale is zero or not finite, so no position is on any tile.
     #[error("the map's grid size or transform leaves its tiles no area")]
     FlatMap,
+    /// A Tiled property `cost` or `walkable` has the wrong type, or is out of range.
+    #[error("a property in the map has the wrong type or value")]
+    BadProperty,
     /// A side that wraps is under 3 tiles long, or crosses an odd number of shifted hex lines.
     #[error("the map's edges do not fit together, so it cannot wrap")]
     CannotWrap,

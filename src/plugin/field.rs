@@ -3,7 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::map::{Graphs, Live, Placements};
+use super::map::{Graphs, Live, Placements, Shift};
 use super::{Destination, NavError, NavPath, NavProfile};
 use crate::grid::{Pos, Revision};
 use crate::search::{Field, Goal, NoPath};
@@ -18,6 +18,7 @@ const MAX_SETBACKS: u32 = 2;
 /// tile is not up to date. A [`NavProfile`] on the same entity makes it a field for that profile.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 #[require(FieldState)]
 pub struct NavField {
     #[entities]
@@ -33,6 +34,10 @@ impl NavField {
     /// If an entity moves, agents keep to the old field until the new one is whole.
     pub fn new(map: Entity, to: impl Into<Destination>) -> Self {
         Self { map, to: to.into() }
+    }
+
+    pub(super) fn shift(&mut self, shift: Shift) {
+        self.to = self.to.shifted(shift);
     }
 
     /// The map that it lies on.

@@ -6,6 +6,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::agent::Aim;
 use super::field::Fields;
+use super::itinerary::Itinerary;
 use super::map::{Graphs, Live, pos_of, tile_of};
 use super::{Destination, NavError, NavGraph, NavPath, NavRange, OnMap};
 use crate::grid::Pos;
@@ -62,7 +63,11 @@ impl Pathfinder<'_, '_> {
         to: impl Into<Destination>,
         algorithm: Algorithm,
     ) -> Result<NavPath, NavError> {
-        let (map, to) = (self.graphs.live(map)?, to.into());
+        let (on, to) = (map.into(), to.into());
+        let map = self.graphs.live(on)?;
+        if to.map.is_some_and(|other| other != on.map) {
+            return Err(NoPath::GoalOffMap.into());
+        }
         let mut search = |from: TilePos, goal: &Goal| {
             let found = self
                 .searcher
@@ -84,6 +89,32 @@ impl Pathfinder<'_, '_> {
             }
             _ => search(from, &goal_now(&to, map, &self.places)?),
         }
+    }
+
+    /// A cheapest route over any maps that [links](crate::NavLink::between) join, as the path on each
+    /// map in turn. The other methods keep to one map.
+    ///
+    /// # Errors
+    /// If there is none, with the reason.
+    pub fn route<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        from: TilePos,
+        to: impl Into<Destination>,
+    ) -> Result<Vec<(Entity, NavPath)>, NavError> {
+        let (OnMap { map, profile }, to) = (map.into(), to.into());
+        let (goal_map, graphs) = (to.map.unwrap_or(map), &self.graphs);
+        if !graphs.live((map, profile))?.grid().contains(pos_of(from)) {
+            return Err(NoPath::StartOffMap.into());
+        }
+        let goal = goal_now(&to, graphs.live((goal_map, profile))?, &self.places)?;
+        let mut itinerary = Itinerary::new(graphs, (map, pos_of(from)), profile, goal_map, goal);
+        let stages = itinerary.resume(graphs, &mut self.searcher, &mut { u64::MAX }, to.smooth);
+        Ok(stages
+            .unwrap_or(Ok(Vec::new()))?
+            .into_iter()
+            .map(|stage| (stage.map, stage.path))
+            .collect())
     }
 
     /// Whether any path leads from one tile to another. Where all steps are two-way, that is a

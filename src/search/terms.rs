@@ -62,6 +62,10 @@ impl Terms {
         self
     }
 
+    pub(crate) fn tiles_mut(&mut self) -> impl Iterator<Item = &mut Pos> {
+        self.tiles.iter_mut().map(|tile| &mut tile.0)
+    }
+
     pub(crate) fn block(&self, pos: Pos) -> bool {
         self.tiles.contains(&(pos, Term::Blocked))
     }

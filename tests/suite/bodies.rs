@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::crowds::check_step;
-use crate::support::game::{Game, Heard, MAP_TYPES, WALL, rules, tile};
+use crate::support::game::{Game, Heard, MAP_TYPES, WALL, open_rows, rules, tile};
 use crate::support::model::Model;
 use crate::support::seeded;
 
@@ -61,10 +61,6 @@ impl Game {
             .filter(|heard| matches!(heard, Heard::Arrived(_)))
             .count()
     }
-}
-
-fn open_rows(side: usize) -> String {
-    vec![".".repeat(side); side].join("/")
 }
 
 proptest! {

@@ -13,6 +13,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::public_maps::{folder, load};
+use crate::support::game::open_rows;
 use crate::support::model::Model;
 use crate::support::{LAYOUTS, picture, seeded};
 
@@ -135,10 +136,6 @@ impl Run {
 
 fn at(x: u32, y: u32) -> Pos {
     Pos::new(x, y)
-}
-
-fn open_rows(side: usize) -> String {
-    vec![".".repeat(side); side].join("/")
 }
 
 proptest! {

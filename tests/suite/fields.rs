@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::support::game::{Game, Heard, MAP_TYPES, WALL, rules, tile};
+use crate::support::game::{Game, Heard, MAP_TYPES, WALL, open_rows, rules, tile};
 use crate::support::model::Model;
 use crate::support::{LAYOUTS, assert_close, seeded};
 
@@ -45,10 +45,6 @@ proptest! {
             }
         }
     }
-}
-
-fn open_rows(side: usize) -> String {
-    vec![".".repeat(side); side].join("/")
 }
 
 #[test]

@@ -6,11 +6,16 @@ mod budget;
 #[cfg(feature = "cli")]
 mod cli;
 mod crowds;
+mod ecosystem;
+#[cfg(all(feature = "tiled", feature = "ldtk"))]
+mod editors;
 mod exactness;
 mod express;
 mod fields;
 mod files;
+mod floors;
 mod following;
+mod fuzz;
 mod game_rules;
 mod generators;
 mod geometry;
@@ -28,6 +33,7 @@ mod questions;
 mod saved_mazes;
 mod sight;
 mod solvers;
+mod storm;
 mod support;
 mod tilemaps;
 mod walkers;

@@ -1,25 +1,13 @@
 //! Map files as assets.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::grid::Layout;
 use bevy_tilenav::prelude::*;
 
-use crate::support::game::{Game, Heard, tile};
-
-/// Runs frames while the asset server's threads work.
-#[track_caller]
-fn until(game: &mut Game, done: impl Fn(&mut Game) -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !done(game) {
-        assert!(Instant::now() < deadline);
-        game.update();
-        std::thread::sleep(Duration::from_millis(2));
-    }
-}
+use crate::support::game::{Game, Heard, tile, until};
 
 #[test]
 fn a_file_loads_as_a_tilemap_and_saving_it_edits_the_map() {

@@ -21,6 +21,7 @@ use crate::plugin::map::{Epoch, Graphs, Live};
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(immutable)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 #[require(Seat)]
 pub enum NavBody {
     /// It makes way when asked, unless it is wide or its speed is zero.
@@ -33,6 +34,7 @@ pub enum NavBody {
 /// Whether agents with a [`NavBody`] move freely, which is the default, or a step at a time.
 #[derive(Resource, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavCrowd {
     pub(super) turn_based: bool,
     pub(super) steps_due: u32,

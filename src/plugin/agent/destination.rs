@@ -7,7 +7,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::state::Journey;
 use super::{NavAgent, NavStatus, NavWalker};
 use crate::grid::Pos;
-use crate::plugin::map::{Live, pos_of, tile_of};
+use crate::plugin::map::{Live, Shift, pos_of, tile_of};
 use crate::plugin::{NavError, NavProfile};
 use crate::search::{Goal, Near, NoPath, Terms};
 
@@ -24,12 +24,16 @@ use crate::search::{Goal, Near, NoPath, Terms};
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[component(immutable)]
 #[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 #[must_use]
 pub struct Destination {
     #[entities]
     pub(crate) aim: Aim,
     pub(crate) goal: Goal,
     pub(crate) smooth: bool,
+    /// `None` for the map that the agent is on.
+    #[entities]
+    pub(crate) map: Option<Entity>,
 }
 
 /// What the goal's targets are.
@@ -64,6 +68,7 @@ impl Destination {
             aim,
             goal: Goal::any_of(tiles.into_iter().map(pos_of)),
             smooth: false,
+            map: None,
         }
     }
 
@@ -158,6 +163,28 @@ impl Destination {
     pub fn smoothed(mut self) -> Self {
         self.smooth = true;
         self
+    }
+
+    /// Places it on another map than the agent's, to which [links](crate::NavLink::between) lead.
+    pub fn on(mut self, map: Entity) -> Self {
+        self.map = Some(map);
+        self
+    }
+
+    pub(crate) fn shifted(&self, shift: Shift) -> Self {
+        let mut shifted = self.clone();
+        for tile in shifted
+            .goal
+            .targets
+            .iter_mut()
+            .chain(shifted.goal.terms.tiles_mut())
+        {
+            *tile = shift.of(*tile);
+        }
+        if let Aim::Point(point) = &mut shifted.aim {
+            *point = (Vec2::from(*point) + shift.world).into();
+        }
+        shifted
     }
 
     /// The tiles that it lists.
@@ -268,5 +295,6 @@ pub(super) fn stop(removed: On<Remove, (Destination, NavAgent)>, mut agents: Que
 impl MapEntities for Destination {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.aim.map_entities(mapper);
+        self.map.map_entities(mapper);
     }
 }

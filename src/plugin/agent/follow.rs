@@ -22,6 +22,7 @@ use crate::plugin::map::{Epoch, Graphs, Live, pos_of};
 /// path in mid-step comes to rest on the centre of the tile that it is on.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 #[non_exhaustive]
 pub struct FollowPath {
     /// Tiles a second, on tiles that cost 1. At zero or below, the agent stands still.
@@ -42,6 +43,8 @@ const LEAST_WORK: u64 = 32;
 #[derive(SystemParam)]
 pub(super) struct Reporter<'w, 's> {
     pub destinations: Query<'w, 's, &'static Destination>,
+    pub profiles: Query<'w, 's, &'static NavProfile>,
+    pub graphs: Graphs<'w, 's>,
     fields: Fields<'w, 's>,
     pub commands: Commands<'w, 's>,
 }
@@ -95,6 +98,7 @@ pub(super) fn follow_paths(
             (NavStatus::Moving, Some(0.0)) if journey.state.crossing => {}
             (NavStatus::Moving, mut allowance) => {
                 work = work.max(LEAST_WORK);
+                let reviewed_as = journey.state.last_changed();
                 if let Some(allowance) = allowance.as_mut().filter(|allowance| **allowance > 0.0) {
                     *allowance += std::mem::take(&mut journey.state.credit);
                 }
@@ -102,11 +106,13 @@ pub(super) fn follow_paths(
                     if let Some(allowance) = &mut allowance {
                         walk(&mut journey, &mut transform, map, allowance);
                     }
-                    if !reporter.report(&mut journey, map, allowance.unwrap_or(0.0), &mut work) {
+                    if !reporter.report(&mut journey, map, allowance, &mut work) {
                         break;
                     }
                 }
                 if let (NavStatus::Moving, Some(leg)) = (*journey.status, &mut journey.pace.leg) {
+                    // Taking a step calls for no review.
+                    journey.state.set_last_changed(reviewed_as);
                     leg.lay_track(epoch.number, |point| {
                         journey.state.translation(point, map.geometry)
                     });
@@ -216,13 +222,17 @@ impl Reporter<'_, '_> {
         &mut self,
         journey: &mut JourneyItem,
         map: Live,
-        spare: f32,
+        spare: Option<f32>,
         work: &mut u64,
     ) -> bool {
         self.report_tiles(journey, map);
         let (None, Some(tile)) = (journey.path.next(), journey.path.goal()) else {
             return false;
         };
+        if self.pass_gate(journey, spare) {
+            return false;
+        }
+        let spare = spare.unwrap_or(0.0);
         match journey.onward(map, &self.fields, work) {
             Onward::Step(_) => return true,
             Onward::Wait => {}
@@ -247,6 +257,7 @@ impl Reporter<'_, '_> {
         if special_hop(map, path).is_some_and(|hop| hop.dir.is_none())
             && let (Some(from), Some(to)) = (path.current(), path.next())
             && let Some(&(_, link)) = map.sheet.crossings.get(&(pos_of(from), pos_of(to)))
+            && let Some((map, ..)) = journey.state.searched
         {
             journey.state.crossing = true;
             self.commands.trigger(LinkEntered {
@@ -254,6 +265,7 @@ impl Reporter<'_, '_> {
                 link,
                 from,
                 to,
+                map,
             });
         }
     }

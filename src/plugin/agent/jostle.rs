@@ -165,7 +165,7 @@ fn show(
         }
         work = work.max(32);
         if (to_go == 0 || journey.path.is_changed())
-            && reporter.report(&mut journey, map, 0.0, &mut work)
+            && reporter.report(&mut journey, map, None, &mut work)
         {
             journey.state.order = Some(default());
             throng.take_orders(id, &mut journey, graphs, agent.0, reporter);

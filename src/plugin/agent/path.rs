@@ -16,6 +16,7 @@ use crate::search::{NoPath, Smoothed, Solution, Terms};
 /// sends the events, and still plans again when the map changes.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavPath {
     tiles: Vec<TilePos>,
     /// How many of the tiles have been reached.
@@ -95,6 +96,10 @@ impl NavPath {
         self.tiles.extend(onward.tiles);
         (self.reached, self.cost, self.target) = (1, self.cost + onward.cost, target);
         self.shortfall = self.shortfall.or(onward.shortfall);
+    }
+
+    pub(super) fn is_smoothed(&self) -> bool {
+        !self.corners.is_empty()
     }
 
     pub(super) fn shortfall(&self) -> Option<NoPath> {

@@ -22,6 +22,7 @@ const BATCH: usize = 64;
 /// How much the plugin may search in one run. Change it at any time.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavBudget {
     /// Units of work, over all threads, for searches, fields and indexes. A
     /// unit is about one tile visited. The default is 30,000.

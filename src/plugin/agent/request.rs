@@ -8,11 +8,13 @@ use super::body::Seat;
 use super::destination::Aim;
 use super::footing::{is_under_way, start_tile};
 use super::guide::Guide;
+use super::passage::Passage;
 use super::state::{Journey, JourneyItem};
 use super::worker::{Answer, Request};
 use super::{Destination, NavAgent, NavAlgorithm, NavPath, NavStatus, NavWalker, PathFound};
 use crate::grid::Pos;
-use crate::plugin::map::{Graphs, Live, Placements, Zones, pos_of, tile_of};
+use crate::plugin::itinerary::{Itinerary, toll};
+use crate::plugin::map::{Epoch, Graphs, Live, Placements, Zones, pos_of, tile_of};
 use crate::plugin::{NavError, NavProfile};
 use crate::search::{Goal, Near, NoPath};
 
@@ -35,6 +37,7 @@ enum Need {
 pub(super) struct Desk<'w, 's> {
     agents: Query<'w, 's, (Journey, &'static Transform, Option<Question>), Allow<Disabled>>,
     placements: Placements<'w, 's>,
+    epoch: Res<'w, Epoch>,
     commands: Commands<'w, 's>,
 }
 
@@ -57,7 +60,7 @@ impl Desk<'_, '_> {
             .take()
             .filter(|guide| same_question && guide.suits(live.grid()));
         (state.checked, state.target_moved) = (Some(live.grid().revision()), false);
-        state.read_at = None;
+        (state.read_at, state.roamed_in) = (None, destination.map.map(|_| self.epoch.number));
         journey.pace.restless = matches!(destination.aim, Aim::Entity(_) | Aim::Field { .. });
         let ask = || -> Result<Need, NavError> {
             let start = start.ok_or(NoPath::StartOffMap)?;
@@ -66,15 +69,26 @@ impl Desk<'_, '_> {
                 return Ok(Need::Guide(guide, start));
             }
             state.aimed_at = None;
+            let (goal_map, name) = (
+                destination.map.unwrap_or(map),
+                profile.map_or("", NavProfile::name),
+            );
+            let far = graphs.placed((goal_map, profile))?;
             let (goal, field) = match destination.aim {
                 Aim::Field { field, flee } => (destination.goal.clone(), Some((field, flee))),
                 _ => (
-                    destination.goal_now(live, |target| self.placements.locate(target))?,
+                    destination.goal_now(far, |target| self.placements.locate(target))?,
                     None,
                 ),
             };
             state.aimed_at = goal.targets.first().copied();
+            let may_roam = field.is_none()
+                && (goal_map != map || (algorithm.is_exact() && own_walker.is_none()));
+            let roams = (may_roam && Itinerary::is_needed(graphs, map, name, goal_map))
+                .then_some((goal_map, self.epoch.number));
+            state.roamed_in = roams.map(|roams| roams.1);
             if field.is_none()
+                && roams.is_none()
                 && let Some(guide) =
                     Guide::walker(algorithm, own_walker, live.grid(), start, &goal)?
             {
@@ -91,6 +105,7 @@ impl Desk<'_, '_> {
                 algorithm,
                 start,
                 goal,
+                roams,
                 field,
                 smooth,
             }))
@@ -143,22 +158,39 @@ impl Desk<'_, '_> {
         }
         // An agent that has stopped, and is still where it should be, has nothing new to say.
         match (*journey.status, path.shortfall()) {
-            _ if path.next().is_some() => {}
+            _ if path.next().is_some() || answer.onward.is_some() => {}
             (NavStatus::Arrived, None) => return journey.state.wants_path = false,
             (NavStatus::Failed(_), Some(reason)) => {
                 return journey.fail(reason.into(), &mut self.commands);
             }
             _ => {}
         }
+        let later = answer.onward.iter().flat_map(|onward| &onward.1);
+        let gates = answer
+            .onward
+            .iter()
+            .map(|onward| &onward.0)
+            .chain(later.clone().flat_map(|stage| &stage.exit));
+        let last = later.clone().next_back().map_or(&path, |stage| &stage.path);
         self.commands.trigger(PathFound {
             entity: agent,
-            goal: path.goal().unwrap_or(tile_of(start)),
-            cost: path.cost(),
+            goal: last.goal().unwrap_or(tile_of(start)),
+            cost: path.cost()
+                + later.map(|stage| stage.path.cost()).sum::<f32>()
+                + gates.map(toll).sum::<f64>() as f32,
             target: asked
                 .and_then(|asked| asked.3.waypoint())
-                .unwrap_or(path.target()),
+                .unwrap_or(last.target()),
             partial: path.is_partial(),
         });
+        let goal = if answer.onward.is_some() {
+            Goal::default()
+        } else {
+            goal
+        };
+        journey.state.passage = answer
+            .onward
+            .map(|(gate, later)| Box::new(Passage::new(gate, later)));
         let is_seated = asked.and_then(|asked| asked.5?.tile).is_some();
         journey.state.order = is_seated.then(|| spare_ends(live, goal, &path));
         set_out(&mut journey, transform, live, path, answer.zones);

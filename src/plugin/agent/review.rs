@@ -83,10 +83,17 @@ pub(super) fn review_agents(
             }
             journey.state.bypass_change_detection().checked = Some(live.grid().revision());
         }
+        let name = profile.map_or("", NavProfile::name);
+        if !is_calm && !journey.state.wants_path {
+            watch_other_maps(&mut journey, &graphs, map, name, epoch.number);
+        }
         if journey.pace.restless && !journey.state.wants_path {
             match destination.aim {
                 Aim::Entity(target) => {
-                    watch_target(&mut journey, destination, placements.locate(target), live)
+                    let far = graphs
+                        .placed((destination.map.unwrap_or(map), name))
+                        .unwrap_or(live);
+                    watch_target(&mut journey, destination, placements.locate(target), far)
                 }
                 _ => watch_field(&mut journey, transform, destination, &fields, live),
             }
@@ -95,6 +102,27 @@ pub(super) fn review_agents(
             journey.state.queued = true;
             planner.enqueue(journey.entity);
         }
+    }
+}
+
+/// Some map has changed, and it may be one that the agent's route crosses or could cross.
+fn watch_other_maps(
+    journey: &mut JourneyItem,
+    graphs: &Graphs,
+    map: Entity,
+    profile: &str,
+    epoch: u64,
+) {
+    let may_roam = journey.state.roamed_in.map_or_else(
+        || graphs.gates(map, profile).next().is_some(),
+        |asked_in| asked_in != epoch,
+    );
+    if may_roam && matches!(*journey.status, NavStatus::Failed(_)) {
+        journey.state.wants_path = true;
+    } else if (journey.state.passage.as_ref())
+        .is_some_and(|passage| !passage.holds(graphs, profile))
+    {
+        journey.replan();
     }
 }
 
@@ -178,7 +206,8 @@ fn path_holds(journey: &JourneyItem, map: Live) -> bool {
             journey.path.current(),
             journey.path.next(),
         ) {
-            return from == to || map.grid().step_cost(pos_of(from), pos_of(to)).is_some();
+            let (grid, from, to) = (map.grid(), pos_of(from), pos_of(to));
+            return grid.step_cost(from, to).is_some() || (from == to && grid.is_open(to));
         }
         let ahead = journey.path.remaining().iter().copied();
         let from = journey.path.current().into_iter().chain(ahead.clone());

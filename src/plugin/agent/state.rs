@@ -7,6 +7,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::guide::Guide;
 use super::leg::Leg;
+use super::passage::Passage;
 use super::{NavPath, NavStatus, PathFailed};
 use crate::grid::{Pos, Revision};
 use crate::plugin::NavError;
@@ -50,6 +51,9 @@ pub(crate) struct AgentState {
     /// For a path that its crowd has yet to be given: other tiles that would do as its end.
     pub(super) order: Option<Vec<Pos>>,
     pub(super) crowded_out: bool,
+    /// For a question that spans maps: the epoch in which it was asked.
+    pub(super) roamed_in: Option<u64>,
+    pub(super) passage: Option<Box<Passage>>,
     /// From its parent's space to the world, and back.
     pub(super) parent: Option<Box<(Affine2, Affine2)>>,
     /// The tiles that its last search visited, if the overlay asked.
@@ -80,7 +84,7 @@ impl JourneyItem<'_, '_> {
         self.path.set_if_neq(NavPath::default());
         let state = &mut *self.state;
         (state.wants_path, state.guide, state.order) = (false, None, None);
-        (state.crossing, state.crowded_out) = (false, false);
+        (state.crossing, state.crowded_out, state.passage) = (false, false, None);
         if status != NavStatus::Planning {
             self.state.credit = 0.0;
         }

@@ -8,6 +8,7 @@ use crate::plugin::NavError;
 /// How an agent's request stands. The plugin writes it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 #[non_exhaustive]
 pub enum NavStatus {
     /// It has no [`Destination`](crate::Destination).
@@ -124,4 +125,6 @@ pub struct LinkEntered {
     pub from: TilePos,
     /// The tile at the far end.
     pub to: TilePos,
+    /// The map that the far end is on.
+    pub map: Entity,
 }

@@ -7,7 +7,8 @@ use bevy::prelude::*;
 use super::NavPath;
 use crate::grid::{Pos, Revision};
 use crate::plugin::field::Fields;
-use crate::plugin::map::{Graphs, Zones};
+use crate::plugin::itinerary::{Itinerary, Stage};
+use crate::plugin::map::{Gate, Graphs, Zones};
 use crate::plugin::{NavError, NavProfile};
 use crate::search::{Algorithm, Goal, Searcher, Visits};
 
@@ -25,6 +26,8 @@ pub(super) struct Request {
     pub algorithm: Algorithm,
     pub start: Pos,
     pub goal: Goal,
+    /// For a route that may cross to other maps: the goal's map, and the epoch that it is asked in.
+    pub roams: Option<(Entity, u64)>,
     /// The field to read the path off, in place of a search, and whether to flee it.
     pub field: Option<(Entity, bool)>,
     pub smooth: bool,
@@ -33,6 +36,8 @@ pub(super) struct Request {
 pub(super) struct Answer {
     pub request: Request,
     pub path: Result<NavPath, NavError>,
+    /// For a route that leaves the map: the gate at the end of the path, and the stages after it.
+    pub onward: Option<(Gate, Vec<Stage>)>,
     pub zones: Zones,
     /// The state of the field that it was read off.
     pub read_at: Option<Revision>,
@@ -44,6 +49,7 @@ pub(super) struct Worker {
     searcher: Searcher,
     /// The request that the searcher is on.
     pub current: Option<Request>,
+    itinerary: Option<Itinerary>,
     restarts: u32,
     visits: Visits,
     /// Requests to take up after that one, and those that have been answered.
@@ -64,8 +70,9 @@ impl Worker {
             self.current = None;
             return;
         };
-        let stale = (graphs.live((request.map, &request.profile)))
-            .is_ok_and(|map| self.searcher.is_stale(map.navigator));
+        let stale = request.roams.is_none()
+            && (graphs.live((request.map, &request.profile)))
+                .is_ok_and(|map| self.searcher.is_stale(map.navigator));
         if stale || self.current.as_ref() != Some(&request) {
             self.restarts += 1;
             self.begin(request);
@@ -75,6 +82,7 @@ impl Worker {
     fn begin(&mut self, request: Request) {
         (self.searcher).begin_seeking(request.algorithm, request.start, &request.goal);
         self.visits.0.clear();
+        self.itinerary = None;
         self.current = Some(request);
     }
 
@@ -115,6 +123,28 @@ impl Worker {
                 u64::MAX
             };
             let mut left = allowed;
+            if let Some(
+                request @ Request {
+                    roams: Some((goal_map, _)),
+                    ..
+                },
+            ) = &self.current
+            {
+                let (from, profile) = ((request.map, request.start), request.profile.name());
+                let fresh =
+                    || Itinerary::new(graphs, from, profile, *goal_map, request.goal.clone());
+                let route = (self.itinerary.get_or_insert_with(fresh)).resume(
+                    graphs,
+                    &mut self.searcher,
+                    &mut left,
+                    request.smooth,
+                );
+                self.work += allowed - left;
+                if let Some(route) = route {
+                    self.answer_route(route);
+                }
+                continue;
+            }
             let solution = if record {
                 (self.searcher).resume(map.navigator, &mut left, &mut self.visits)
             } else {
@@ -139,19 +169,45 @@ impl Worker {
         }
     }
 
+    fn answer_route(&mut self, route: Result<Vec<Stage>, NavError>) {
+        let Some(request) = self.current.take() else {
+            return;
+        };
+        match route {
+            Ok(mut stages) => {
+                let first = stages.remove(0);
+                self.answer(request, Ok(first.path), None).onward =
+                    first.exit.map(|gate| (gate, stages));
+            }
+            // The closest tile is looked for on the agent's own map.
+            Err(_)
+                if request.goal.or_closest
+                    && request.roams.is_some_and(|roams| roams.0 == request.map) =>
+            {
+                self.restarts = MAX_RESTARTS;
+                self.begin(Request {
+                    roams: None,
+                    ..request
+                });
+            }
+            Err(reason) => _ = self.answer(request, Err(reason), None),
+        }
+    }
+
     fn answer(
         &mut self,
         request: Request,
         path: Result<NavPath, NavError>,
         read_at: Option<Revision>,
-    ) {
+    ) -> &mut Answer {
         self.work += WORK_PER_REQUEST + request.goal.targets.len() as u64;
-        self.outbox.push(Answer {
+        self.outbox.push_mut(Answer {
+            onward: None,
             zones: Zones::of(path.as_ref().map_or(&[], NavPath::tiles)),
             visited: std::mem::take(&mut self.visits.0),
             path,
             request,
             read_at,
-        });
+        })
     }
 }

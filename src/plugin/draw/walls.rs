@@ -10,6 +10,7 @@ use crate::plugin::NavGraph;
 /// [`NavMap`](crate::NavMap).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 #[require(DrawnWalls)]
 pub struct DrawWalls {
     /// The lines' colour.

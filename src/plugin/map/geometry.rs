@@ -58,7 +58,7 @@ pub(crate) fn is_flat_topped(map_type: TilemapType) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Geometry {
     layout: Layout,
-    size: UVec2,
+    pub size: UVec2,
     /// From the plane to the space of the tilemap that gives the map its shape.
     pub to_local: Affine2,
     pub to_world: Affine2,

@@ -5,10 +5,12 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
+use super::gate::Gates;
 use super::layers::{Blueprint, Fault};
 use super::mirror::{Mirror, Tile};
+use super::renumber::Numbering;
 use super::sheet::Sheet;
-use super::{Geometry, NavLink, OnMap, pos_of, tile_of};
+use super::{Gate, Geometry, NavLink, OnMap, pos_of, tile_of};
 use crate::grid::{Edit, Grid, Revision};
 use crate::plugin::NavError;
 use crate::search::Navigator;
@@ -21,6 +23,8 @@ pub struct NavGraph {
     mirror: Result<Mirror, Fault>,
     /// One for each profile, or none while the map has no tiles.
     sheets: Vec<Sheet>,
+    /// Outlasts the graph, which is built anew when an editor's map is reloaded.
+    pub(super) numbering: Numbering,
     /// Changes when the thin walls may have.
     walls_revision: Revision,
 }
@@ -30,6 +34,7 @@ impl Default for NavGraph {
         Self {
             mirror: Err(NavError::MapNotReady.into()),
             sheets: Vec::new(),
+            numbering: Numbering::default(),
             walls_revision: Revision::next(),
         }
     }
@@ -118,6 +123,9 @@ impl NavGraph {
         map: Entity,
         survey: Result<(Blueprint, Geometry), Fault>,
     ) -> bool {
+        if let Ok((blueprint, geometry)) = &survey {
+            self.numbering.observe(blueprint, geometry);
+        }
         match (&mut self.mirror, &survey) {
             (Ok(mirror), Ok((blueprint, moved))) if mirror.blueprint == *blueprint => {
                 mirror.geometry = *moved;
@@ -134,6 +142,7 @@ impl NavGraph {
         }
         *self = Self {
             mirror: survey.map(|(blueprint, geometry)| Mirror::new(blueprint, geometry)),
+            numbering: std::mem::take(&mut self.numbering),
             ..Self::default()
         };
         true
@@ -204,6 +213,7 @@ impl<'a> Live<'a> {
 #[derive(SystemParam)]
 pub(crate) struct Graphs<'w, 's> {
     graphs: Query<'w, 's, &'static NavGraph>,
+    gates: Res<'w, Gates>,
     entities: &'w bevy::ecs::entity::Entities,
 }
 
@@ -221,6 +231,18 @@ impl Graphs<'_, '_> {
     pub fn live<'a>(&self, on: impl Into<OnMap<'a>>) -> Result<Live<'_>, NavError> {
         let on = on.into();
         self.get(on.map)?.live_for(on.profile)
+    }
+
+    /// The links out of a map that a profile may take.
+    pub fn gates<'a>(
+        &'a self,
+        map: Entity,
+        profile: &'a str,
+    ) -> impl Iterator<Item = &'a Gate> + Clone {
+        self.gates
+            .from(map)
+            .iter()
+            .filter(move |gate| gate.admits(profile))
     }
 
     /// One for each of a map's profiles, or none if it is not ready.

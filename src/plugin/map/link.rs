@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::pos_of;
+use super::{Gate, Shift, pos_of};
 use crate::grid::{Pos, Shape, TileCost};
 
 /// Joins two tiles, as a portal or a ladder does, for as long as its entity has it.
@@ -14,11 +14,14 @@ use crate::grid::{Pos, Shape, TileCost};
 /// and appears at the far end. Walls do not stop it, but the far tile must be open.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 #[must_use]
 pub struct NavLink {
     #[entities]
     map: Entity,
     from: Pos,
+    #[entities]
+    far_map: Entity,
     to: Pos,
     cost: f32,
     one_way: bool,
@@ -28,8 +31,15 @@ pub struct NavLink {
 impl NavLink {
     /// Joins two tiles of a map both ways, at a cost of 1.
     pub fn new(map: Entity, from: TilePos, to: TilePos) -> Self {
+        Self::between((map, from), (map, to))
+    }
+
+    /// Joins tiles of two maps both ways, at a cost of 1, as stairs do. An agent that crosses is
+    /// moved, and its [`NavAgent`](crate::NavAgent) is changed.
+    pub fn between((map, from): (Entity, TilePos), (far_map, to): (Entity, TilePos)) -> Self {
         Self {
             map,
+            far_map,
             from: pos_of(from),
             to: pos_of(to),
             cost: 1.0,
@@ -57,12 +67,40 @@ impl NavLink {
         self
     }
 
-    fn check(&self, shape: &Shape) -> Result<TileCost, String> {
-        match [self.from, self.to]
+    pub(super) fn shift(&mut self, map: Entity, shift: Shift) {
+        for (_, end) in [(self.map, &mut self.from), (self.far_map, &mut self.to)]
             .into_iter()
-            .find(|&end| shape.node(end).is_none())
+            .filter(|end| end.0 == map)
         {
-            Some(end) => Err(format!("tile {end} is off the map")),
+            *end = shift.of(*end);
+        }
+    }
+
+    /// Its ways from one map to another. It has none if it stays on one.
+    pub(super) fn gates(&self, link: Entity) -> impl Iterator<Item = Gate> {
+        let (near, far) = ((self.map, self.from), (self.far_map, self.to));
+        let cost = TileCost::new(self.cost)
+            .ok()
+            .filter(|_| self.map != self.far_map);
+        let ways = [(near, far), (far, near)]
+            .into_iter()
+            .take(if self.one_way { 1 } else { 2 });
+        ways.filter_map(move |(from, to)| {
+            Some(Gate {
+                link,
+                from,
+                to,
+                cost: cost?,
+                only_for: self.only_for.clone(),
+            })
+        })
+    }
+
+    /// Checks its cost, and its ends that are on `map`.
+    fn check(&self, map: Entity, shape: &Shape) -> Result<TileCost, String> {
+        let mut ends = [(self.map, self.from), (self.far_map, self.to)].into_iter();
+        match ends.find(|&(on, end)| on == map && shape.node(end).is_none()) {
+            Some((_, end)) => Err(format!("tile {end} is off the map")),
             None => TileCost::new(self.cost).map_err(|error| error.to_string()),
         }
     }
@@ -81,14 +119,18 @@ pub(super) struct Links {
 impl Links {
     /// Returns whether they have changed.
     pub fn see(&mut self, map: Entity, shape: &Shape, links: &Query<(Entity, &NavLink)>) -> bool {
-        let own = || links.iter().filter(|(_, link)| link.map == map);
+        let own = || {
+            links
+                .iter()
+                .filter(|(_, link)| link.map == map || link.far_map == map)
+        };
         if own().eq(self.known.iter().map(|(entity, link)| (*entity, link))) {
             return false;
         }
         self.known = own().map(|(entity, link)| (entity, link.clone())).collect();
         let known = std::mem::take(&mut self.problems);
         for (entity, link) in &self.known {
-            if let Err(cause) = link.check(shape) {
+            if let Err(cause) = link.check(map, shape) {
                 self.problems
                     .push(format!("link {entity} is ignored: {cause}"));
             }
@@ -104,7 +146,10 @@ impl Links {
         for (entity, link) in &self.known {
             let allowed =
                 link.only_for.is_empty() || link.only_for.iter().any(|name| name == profile);
-            let (true, Ok(cost)) = (allowed, link.check(shape)) else {
+            let (true, Ok(cost)) = (
+                allowed && link.map == link.far_map,
+                link.check(link.map, shape),
+            ) else {
                 continue;
             };
             let back = (!link.one_way).then_some((link.to, link.from));

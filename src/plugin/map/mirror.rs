@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
-use super::layers::Blueprint;
+use super::layers::{Blueprint, Source};
 use super::link::Links;
 use super::obstacle::Obstacles;
 use super::rules::Verdict;
@@ -72,7 +72,10 @@ impl Mirror {
 
     /// Whether there is anywhere to stand yet.
     pub fn has_ground(&self) -> bool {
-        self.count > 0 || self.blueprint.rules.open_where_empty
+        let floors = |layer: &Source| layer.editor.as_ref().is_some_and(|facts| facts.is_floored);
+        self.count > 0
+            || self.blueprint.rules.open_where_empty
+            || self.blueprint.layers.iter().any(floors)
     }
 
     pub fn add(&mut self, node: Node, tile: Entity) {
@@ -107,7 +110,7 @@ impl Mirror {
         let mut satisfied = SmallVec::<[usize; 4]>::new();
         for tile in tiles.iter_many(&self.tiles[node as usize]) {
             let mut layers = blueprint.layers.iter();
-            let Some((_, rules)) = layers.find(|layer| layer.0 == tile.tilemap.0) else {
+            let Some(layer) = layers.find(|layer| layer.entity == tile.tilemap.0) else {
                 continue;
             };
             let own = match tile.cost.map(|cost| TileCost::new(cost.0)) {
@@ -117,10 +120,14 @@ impl Mirror {
                     problem = Some(format!("is blocked because {error}"));
                     Verdict::Solid
                 }
-                None => rules.verdict(profile, tile.texture.map_or(0, |texture| texture.0)),
+                None => layer.verdict(
+                    profile,
+                    *tile.pos,
+                    tile.texture.map_or(0, |texture| texture.0),
+                ),
             };
             if own != Verdict::Absent {
-                satisfied.extend_from_slice(&rules.satisfies);
+                satisfied.extend_from_slice(&layer.rules.satisfies);
             }
             verdict = verdict.max(own);
             if let Some(&NavWalls(sides)) = tile.walls {
@@ -153,7 +160,7 @@ impl Mirror {
         site.cost = match verdict {
             Verdict::Cost(cost) | Verdict::Bridge(cost) | Verdict::Priced(cost) => cost,
             Verdict::Ground => TileCost::ONE,
-            Verdict::Absent if blueprint.rules.open_where_empty => TileCost::ONE,
+            Verdict::Absent if blueprint.is_floored(node) => TileCost::ONE,
             Verdict::Absent | Verdict::Blocked | Verdict::Solid => TileCost::BLOCKED,
         };
         let (name, rules) = &blueprint.rules.profiles[profile];

@@ -14,6 +14,7 @@ use crate::grid::{Footprint, Node, Pos, Shape};
 /// Its `Transform` is the middle of its footprint.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 #[require(Transform)]
 #[must_use]
 pub struct NavObstacle {
@@ -37,6 +38,11 @@ impl NavObstacle {
     pub fn size(mut self, width: u8, height: u8) -> Self {
         self.footprint = Footprint::new(width, height);
         self
+    }
+
+    /// The map that it stands on.
+    pub fn map(&self) -> Entity {
+        self.map
     }
 
     /// Lets a profile through, as a door does for those who have its key.

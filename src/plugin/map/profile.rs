@@ -74,6 +74,7 @@ impl Profile {
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(immutable)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavProfile(Cow<'static, str>);
 
 impl NavProfile {

@@ -28,6 +28,7 @@ use crate::search::Navigator;
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 #[require(NavGraph)]
 pub struct NavMap {
     rules: Vec<(Tiles, Rule)>,
@@ -196,7 +197,7 @@ fn verdicts_for(rules: &[(Tiles, Rule)], names: &[&str]) -> Result<Verdicts, Cos
             Rule::Bridge(cost) => Verdict::Bridge(TileCost::new(cost)?),
         };
         if (tiles.layer.as_deref()).is_none_or(|layer| names.contains(&layer)) {
-            verdicts.push((tiles.textures.clone(), verdict));
+            verdicts.push((tiles.textures[0]..=tiles.textures[1], verdict));
         }
     }
     Ok(verdicts)
@@ -213,17 +214,21 @@ const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;
 /// | `..` | every tile |
 /// | `"walls"` | every tile of a tilemap that has this `Name`, or whose ancestor has |
 /// | `("ground", 3)`, `("ground", 8..12)` | those textures on that layer |
+///
+/// On a Tiled map, a name is a layer's, a group's or a tileset's, and a number is a tile's ID. On an
+/// LDtk project, a name is a layer's and a number is an IntGrid value.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Tiles {
     layer: Option<String>,
-    textures: RangeInclusive<u32>,
+    /// The first and the last.
+    textures: [u32; 2],
 }
 
 impl From<RangeInclusive<u32>> for Tiles {
     fn from(textures: RangeInclusive<u32>) -> Self {
         Self {
             layer: None,
-            textures,
+            textures: [*textures.start(), *textures.end()],
         }
     }
 }
@@ -286,13 +291,12 @@ pub(super) struct LayerRules {
 }
 
 impl LayerRules {
-    pub fn verdict(&self, profile: usize, texture: u32) -> Verdict {
+    /// `None` if no rule names the texture.
+    pub fn verdict(&self, profile: usize, texture: u32) -> Option<Verdict> {
         let find = |rules: &Verdicts| Some(rules.iter().find(|rule| rule.0.contains(&texture))?.1);
         match find(&self.verdicts) {
-            Some(Verdict::Absent) => Verdict::Absent,
-            general => find(&self.profiles[profile])
-                .or(general)
-                .unwrap_or(Verdict::Ground),
+            Some(Verdict::Absent) => Some(Verdict::Absent),
+            general => find(&self.profiles[profile]).or(general),
         }
     }
 }

@@ -118,7 +118,7 @@ pub(super) fn sync_tiles(
     for (map, mut graph) in &mut graphs {
         if let Some(mirror) = graph.bypass_change_detection().mirror_mut() {
             let layers = mirror.blueprint.layers.iter();
-            map_of_layer.extend(layers.map(|layer| (layer.0, map)));
+            map_of_layer.extend(layers.map(|layer| (layer.entity, map)));
             fresh.extend(mirror.start_gathering().then_some(map));
         }
     }
@@ -143,8 +143,13 @@ pub(super) fn sync_tiles(
             && let Some(Ok((map, mut graph))) = map_of(&tile).map(|map| graphs.get_mut(map))
             && let Some(mirror) = graph.bypass_change_detection().mirror_mut()
         {
-            let pos = pos_of(*tile.pos);
-            let Some(node) = mirror.blueprint.shape.node(pos) else {
+            let (pos, blueprint) = (pos_of(*tile.pos), &mirror.blueprint);
+            let layer = blueprint
+                .layers
+                .iter()
+                .find(|layer| layer.entity == tile.tilemap.0);
+            let Some(node) = layer.and_then(|layer| blueprint.shape.node(layer.place(*tile.pos)?))
+            else {
                 warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
                 continue;
             };

@@ -7,6 +7,7 @@ use super::Sides;
 /// Blocks a tile, whatever its texture and cost.
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavBlocked;
 
 /// The cost of entering a tile, from 0.05 to 1000, whatever the [`NavMap`](crate::NavMap) says.
@@ -15,12 +16,14 @@ pub struct NavBlocked;
 /// [`NavGraph::problems`](crate::NavGraph::problems).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 pub struct NavCost(pub f32);
 
 /// Thin walls on a tile's sides. A wall stops steps both ways, and stands while either tile beside
 /// it names it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 pub struct NavWalls(pub Sides);
 
 /// What it takes to leave a tile through its sides: for ledges, slopes and rivers. Steps onto the
@@ -34,6 +37,7 @@ pub struct NavWalls(pub Sides);
 /// A diagonal step pays the dearer of its two ways round, and is barred if either is.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
 #[must_use]
 pub struct NavExits {
     /// `None` bars the sides.

@@ -1,6 +1,6 @@
 //! A headless app, driven through the plugin's public API.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
@@ -247,4 +247,20 @@ impl Game {
         };
         self.heard(agent).into_iter().filter_map(entered).collect()
     }
+}
+
+/// Runs frames while the asset server's threads work.
+#[track_caller]
+pub fn until(game: &mut Game, done: impl Fn(&mut Game) -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done(game) {
+        assert!(Instant::now() < deadline);
+        game.update();
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// A square of open tiles, as tile text.
+pub fn open_rows(side: usize) -> String {
+    vec![".".repeat(side); side].join("/")
 }

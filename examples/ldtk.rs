@@ -1,0 +1,39 @@
+//! Two neighbouring levels from LDtk, which join by themselves.
+//!
+//! `cargo run --example ldtk --features ldtk`
+
+#[path = "errands/mod.rs"]
+mod errands;
+#[path = "scenery/mod.rs"]
+mod scenery;
+
+use bevy::prelude::*;
+use bevy_ecs_ldtk::prelude::*;
+use bevy_tilenav::prelude::*;
+
+/// IntGrid values.
+const WALL: u32 = 1;
+const MUD: u32 = 2;
+
+fn main() {
+    App::new()
+        .add_plugins((scenery::Scenery("ldtk"), errands::Errands("keep.ldtk")))
+        .add_plugins((LdtkPlugin, NavPlugin::default(), NavDebugPlugin))
+        .insert_resource(LevelSelection::index(0))
+        .insert_resource(LdtkSettings {
+            level_spawn_behavior: LevelSpawnBehavior::UseWorldTranslation {
+                load_level_neighbors: true,
+            },
+            ..default()
+        })
+        .add_systems(Startup, setup)
+        .run();
+}
+
+fn setup(assets: Res<AssetServer>, mut commands: Commands) {
+    let project = LdtkWorldBundle {
+        ldtk_handle: assets.load("maps/keep.ldtk").into(),
+        ..default()
+    };
+    commands.spawn((project, NavMap::default().block(WALL).cost(MUD, 4.0)));
+}

@@ -1,0 +1,163 @@
+//! Maps from Tiled, as `bevy_ecs_tiled` spawns them.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use bevy_ecs_tiled::prelude::tiled::{self, PropertyValue};
+use bevy_ecs_tiled::prelude::*;
+
+use super::{EditorLayer, Facts, Origin};
+use crate::grid::TileCost;
+use crate::plugin::NavError;
+use crate::plugin::map::layers::Fault;
+use crate::plugin::map::rules::Verdict;
+
+pub(super) fn read_layers(
+    tilemaps: Query<
+        (
+            Entity,
+            &TiledMapReference,
+            &TiledTilesetId,
+            Option<&Children>,
+        ),
+        (With<TiledTilemap>, Without<EditorLayer>),
+    >,
+    maps: Query<&TiledMap>,
+    assets: Option<Res<Assets<TiledMapAsset>>>,
+    parents: Query<&ChildOf>,
+    layers: Query<&TiledLayerId>,
+    tiles: Query<(&TileTextureIndex, &TiledTileId)>,
+    mut commands: Commands,
+) {
+    for (entity, map, tileset, children) in &tilemaps {
+        let Some((handle, asset)) = maps
+            .get(map.0)
+            .ok()
+            .and_then(|handle| Some((handle, assets.as_ref()?.get(&handle.0)?)))
+        else {
+            continue;
+        };
+        let Some(tileset) = asset.map.tilesets().get(tileset.0 as usize) else {
+            continue;
+        };
+        let ids = parents
+            .iter_ancestors(entity)
+            .filter_map(|layer| layers.get(layer).ok());
+        let lineage: Vec<_> = ids
+            .filter_map(|id| find_layer(asset.map.layers(), id.0))
+            .collect();
+        let mut facts = Facts {
+            names: (lineage.iter().map(|layer| layer.name.clone()))
+                .chain([tileset.name.clone()])
+                .collect(),
+            numbers: (tiles.iter_many(children.into_iter().flatten()))
+                .map(|(texture, id)| (texture.0, id.0))
+                .collect(),
+            is_empty: children.is_none(),
+            origin: Origin {
+                of: handle.0.id().to_string(),
+                at: origin(asset),
+            },
+            ..default()
+        };
+        facts.fault = read_properties(&mut facts, &lineage, tileset).err();
+        commands
+            .entity(entity)
+            .try_insert(EditorLayer(Arc::new(facts)));
+    }
+}
+
+fn find_layer<'a>(
+    layers: impl Iterator<Item = tiled::Layer<'a>>,
+    id: u32,
+) -> Option<tiled::Layer<'a>> {
+    let mut left: Vec<_> = layers.collect();
+    while let Some(layer) = left.pop() {
+        if layer.id() == id {
+            return Some(layer);
+        }
+        left.extend(
+            layer
+                .as_group_layer()
+                .iter()
+                .flat_map(tiled::GroupLayer::layers),
+        );
+    }
+    None
+}
+
+/// The loader starts an infinite map at the first chunk of its outermost layers, and counts rows
+/// from the bottom.
+fn origin(asset: &TiledMapAsset) -> IVec2 {
+    let chunks = asset
+        .map
+        .layers()
+        .filter_map(|layer| match layer.as_tile_layer()? {
+            tiled::TileLayer::Infinite(layer) => layer
+                .chunks()
+                .map(|(at, _)| IVec2::from(at))
+                .reduce(IVec2::min),
+            tiled::TileLayer::Finite(_) => None,
+        });
+    let chunk = uvec2(tiled::ChunkData::WIDTH, tiled::ChunkData::HEIGHT).as_ivec2();
+    let top_left = chunks.reduce(IVec2::min).unwrap_or_default() * chunk;
+    ivec2(top_left.x, -top_left.y - asset.tilemap_size.y.cast_signed())
+}
+
+/// `lineage` is the layer, and then the groups that it is in.
+fn read_properties(
+    facts: &mut Facts,
+    lineage: &[tiled::Layer],
+    tileset: &tiled::Tileset,
+) -> Result<(), Fault> {
+    for layer in lineage.iter().rev() {
+        facts.default =
+            verdict(&layer.properties, || format!("layer {:?}", layer.name))?.or(facts.default);
+    }
+    let mut tiles: Vec<_> = tileset.tiles().collect();
+    tiles.sort_by_key(|(id, _)| *id);
+    for (id, tile) in tiles {
+        let stated = verdict(&tile.properties, || {
+            format!("tile {id} of tileset {:?}", tileset.name)
+        })?;
+        facts.stated.extend(stated.map(|stated| (id, stated)));
+    }
+    Ok(())
+}
+
+fn verdict(
+    properties: &tiled::Properties,
+    owner: impl Fn() -> String,
+) -> Result<Option<Verdict>, Fault> {
+    let named = |name| {
+        properties
+            .iter()
+            .filter(|(key, _)| key.eq_ignore_ascii_case(name))
+            .min_by_key(|(key, _)| *key)
+    };
+    let fault = |key: &str, cause: String| Fault {
+        error: NavError::BadProperty,
+        message: format!("the property {key:?} of {} {cause}", owner()),
+    };
+    let cost = named("cost").map(|(key, value)| {
+        let cost = match *value {
+            PropertyValue::FloatValue(cost) => cost,
+            PropertyValue::IntValue(cost) => cost as f32,
+            ref other => {
+                return Err(fault(
+                    key,
+                    format!("must be an int or a float, not {other:?}"),
+                ));
+            }
+        };
+        TileCost::new(cost).map_err(|error| fault(key, format!("is out of range: {error}")))
+    });
+    match named("walkable") {
+        Some((_, PropertyValue::BoolValue(false))) => Ok(Some(Verdict::Blocked)),
+        Some((_, PropertyValue::BoolValue(true))) => Ok(Some(
+            cost.transpose()?.map_or(Verdict::Ground, Verdict::Cost),
+        )),
+        Some((key, other)) => Err(fault(key, format!("must be a bool, not {other:?}"))),
+        None => Ok(cost.transpose()?.map(Verdict::Cost)),
+    }
+}
