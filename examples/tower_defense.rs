@@ -85,7 +85,7 @@ fn build(
     {
         commands.spawn((
             Tower(tile),
-            NavObstacle::on(map),
+            NavObstacle::new(map),
             Sprite::from_color(Color::srgb(0.16, 0.3, 0.55), Vec2::splat(42.0)),
             Transform::from_translation(position.extend(2.0)),
             children![(

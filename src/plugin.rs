@@ -15,8 +15,8 @@ use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
 pub use agent::{
-    Arrived, Blocked, Destination, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody,
-    NavBudget, NavCrowd, NavDiagnostics, NavPath, NavStatus, NavWalker, PathFailed, PathFound,
+    Arrived, Destination, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget,
+    NavCrowd, NavDiagnostics, NavPath, NavStatus, NavWalker, PathBlocked, PathFailed, PathFound,
     TileEntered, WaypointReached,
 };
 #[cfg(feature = "debug")]

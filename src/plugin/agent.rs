@@ -31,7 +31,8 @@ pub(crate) use plan::Planner;
 pub use plan::{NavBudget, NavDiagnostics};
 pub(crate) use state::AgentState;
 pub use status::{
-    Arrived, Blocked, LinkEntered, NavStatus, PathFailed, PathFound, TileEntered, WaypointReached,
+    Arrived, LinkEntered, NavStatus, PathBlocked, PathFailed, PathFound, TileEntered,
+    WaypointReached,
 };
 
 use super::NavSystems;

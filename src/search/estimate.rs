@@ -99,6 +99,8 @@ pub(crate) struct Geometric<'a> {
     /// The cost of a step along the longer axis, and what one along the shorter axis adds.
     long: Cost,
     short: Cost,
+    /// The potential of every open cell, if all have the same. That spares reading the cell.
+    even: Option<Cost>,
 }
 
 impl<'a> Geometric<'a> {
@@ -122,6 +124,9 @@ impl<'a> Geometric<'a> {
             others: &targets[1..],
             deltas: std::array::from_fn(|dir| layout.delta(Dir::new(dir as u8))),
             hex: layout.is_hex(),
+            even: (grid.cost_range())
+                .filter(|(low, high)| low == high && grid.is_regular())
+                .map(|_| targets[0].potential),
             long: step(0),
             short: if layout.has_diagonals() {
                 step(1) - step(0)
@@ -214,7 +219,8 @@ impl<S: Simd, const BACKWARDS: bool> Estimate for WithLandmarks<'_, S, BACKWARDS
     #[inline(always)]
     fn at(&self, at: [i32; 2], node: Node) -> Cost {
         let row = u32x16::from_slice(self.simd, self.landmarks.row(node));
-        let here = potential(self.geometric.grid.cell(node));
+        let here =
+            (self.geometric.even).unwrap_or_else(|| potential(self.geometric.grid.cell(node)));
         let mut least = self.to(&self.geometric.first, at, row, here);
         for target in self.geometric.others {
             least = least.min(self.to(target, at, row, here));

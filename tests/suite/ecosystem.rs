@@ -36,7 +36,7 @@ fn mid_walk() -> String {
         NavExits::default().toll(Sides::EAST, 1.0),
     ));
     game.spawn(NavLink::new(map, tile(0, 1), tile(4, 1)).cost(9.0));
-    game.spawn((NavObstacle::on(map), Transform::from_xyz(32.0, 0.0, 0.0)));
+    game.spawn((NavObstacle::new(map), Transform::from_xyz(32.0, 0.0, 0.0)));
     let field = game.spawn(NavField::new(map, tile(4, 0)));
     let terms = Terms::default().dearer([tile(0, 1)], 1.0);
     let tourist = game.agent(

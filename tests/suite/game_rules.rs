@@ -257,7 +257,7 @@ fn an_obstacle_blocks_its_footprint_until_it_moves_or_goes() {
         };
         let middle = game.centre(map, tile(3, 3));
         let tower = game.spawn((
-            NavObstacle::on(map).size(3, 3),
+            NavObstacle::new(map).size(3, 3),
             Transform::from_translation(middle.extend(0.0)),
         ));
         let under = blocked(&mut game, "");
@@ -275,7 +275,7 @@ fn an_obstacle_blocks_its_footprint_until_it_moves_or_goes() {
 
         let corner = game.centre(map, tile(0, 0));
         game.teleport(tower, corner);
-        game.edit(tower).insert(NavObstacle::on(map));
+        game.edit(tower).insert(NavObstacle::new(map));
         assert_eq!(blocked(&mut game, ""), [tile(0, 0)]);
         game.edit(tower).despawn();
         assert_eq!(blocked(&mut game, ""), []);

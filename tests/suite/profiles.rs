@@ -40,7 +40,7 @@ fn a_door_and_a_ladder_are_for_some_only() {
         .profile("thief", Profile::default());
     let map = game.map_of(TilemapType::Square, "S.G", rules);
     game.spawn((
-        NavObstacle::on(map).passable_by("guard"),
+        NavObstacle::new(map).passable_by("guard"),
         Transform::from_xyz(16.0, 0.0, 0.0),
     ));
     game.spawn(

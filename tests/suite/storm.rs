@@ -122,7 +122,7 @@ impl Storm {
         match self.rng.random_range(0..3) {
             0 => self.game.spawn(NavField::new(map, at)),
             1 => self.game.spawn(NavLink::between((map, at), (far_map, to))),
-            _ => self.game.spawn((NavObstacle::on(map), place)),
+            _ => self.game.spawn((NavObstacle::new(map), place)),
         }
     }
 

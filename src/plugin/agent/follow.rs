@@ -3,6 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use prefetch_index::prefetch_index;
 
 use super::footing::start_tile;
 use super::guide::Onward;
@@ -66,23 +67,32 @@ pub(super) fn follow_paths(
     budget: Res<NavBudget>,
     mut reporter: Reporter,
 ) {
-    let mut work = budget.work / 4;
-    for (mut journey, agent, profile, mut transform, follow) in &mut agents {
-        let is_news = journey.state.is_changed() || journey.path.is_changed();
-        journey.ask_for_review();
-        if *journey.status != NavStatus::Moving && journey.pace.leg.is_none() {
-            continue;
-        }
-        // `max` also turns NaN into zero.
-        let allowance = follow.map(|follow| (follow.speed * time.delta_secs()).max(0.0));
-        if let (Some(leg), Some(allowance), false) = (
-            &mut journey.pace.bypass_change_detection().leg,
-            allowance,
-            is_news,
-        ) && leg.cruise(epoch.number, allowance, &mut transform)
-        {
-            continue;
-        }
+    // `max` also turns NaN into zero.
+    let allowance = |follow: &FollowPath| (follow.speed * time.delta_secs()).max(0.0);
+    // Most agents are between tiles, and a loop that does nothing else is several times as fast.
+    let mut others = Vec::new();
+    agents
+        .iter_mut()
+        .for_each(|(mut journey, _, _, mut transform, follow)| {
+            let is_news = journey.state.is_changed() || journey.path.is_changed();
+            journey.ask_for_review();
+            let is_done = match (&mut journey.pace.bypass_change_detection().leg, follow) {
+                (None, _) => *journey.status != NavStatus::Moving,
+                (Some(leg), Some(follow)) => {
+                    !is_news && leg.cruise(epoch.number, allowance(follow), &mut transform)
+                }
+                (Some(_), None) => false,
+            };
+            if !is_done {
+                journey.path.prefetch();
+                prefetch_index(std::slice::from_ref(&journey.state.checked), 0);
+                others.push(journey.entity);
+            }
+        });
+
+    let (mut work, mut others) = (budget.work / 4, agents.iter_many_mut(others));
+    while let Some((mut journey, agent, profile, mut transform, follow)) = others.fetch_next() {
+        let allowance = follow.map(allowance);
         let Ok(map) = graphs.placed((agent.0, profile)) else {
             continue;
         };

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::body::{Crowds, Seat, Throng};
 use super::follow::Reporter;
 use super::state::{Journey, JourneyItem};
-use super::{Blocked, FollowPath, NavAgent, NavBody, NavBudget, NavCrowd, NavStatus};
+use super::{FollowPath, NavAgent, NavBody, NavBudget, NavCrowd, NavStatus, PathBlocked};
 use crate::crowd::{Crowd, Maps, MemberId, Motion, Order};
 use crate::grid::{Shape, cost_to_f64};
 use crate::plugin::NavProfile;
@@ -182,7 +182,7 @@ fn set_blocked(
     match (*journey.status, is_blocked) {
         (NavStatus::Moving, true) => {
             *journey.status = NavStatus::Blocked;
-            reporter.commands.trigger(Blocked {
+            reporter.commands.trigger(PathBlocked {
                 entity: journey.entity,
                 by,
             });

@@ -98,6 +98,12 @@ impl NavPath {
         self.shortfall = self.shortfall.or(onward.shortfall);
     }
 
+    /// Hints that the next tile will soon be read.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch_index::prefetch_index(&self.tiles, self.reached);
+    }
+
     pub(super) fn is_smoothed(&self) -> bool {
         !self.corners.is_empty()
     }

@@ -30,19 +30,22 @@ pub(super) fn review_agents(
     mut commands: Commands,
 ) {
     let is_calm = std::mem::replace(&mut *reviewed, epoch.number) == epoch.number;
-    for (mut journey, (agent, profile, algorithm), transform, asked) in &mut agents {
-        let is_routine = matches!(
-            *journey.status,
-            NavStatus::Idle
-                | NavStatus::Planning
-                | NavStatus::Moving
-                | NavStatus::Blocked
-                | NavStatus::Arrived
-        );
-        let is_news = journey.state.is_changed() || algorithm.is_changed() || agent.is_changed();
-        if is_calm && is_routine && !is_news {
-            continue;
-        }
+    let mut due = Vec::new();
+    agents
+        .iter_mut()
+        .for_each(|(journey, (agent, _, algorithm), ..)| {
+            let is_news =
+                journey.state.is_changed() || algorithm.is_changed() || agent.is_changed();
+            if is_news
+                || !is_calm
+                || matches!(*journey.status, NavStatus::Waiting | NavStatus::Failed(_))
+            {
+                due.push(journey.entity);
+            }
+        });
+    let mut due = agents.iter_many_mut(due);
+    while let Some((mut journey, (agent, profile, algorithm), transform, asked)) = due.fetch_next()
+    {
         let map = agent.0;
         if journey.state.searched.is_some_and(|was| was.0 != map) {
             // The step that it was on belongs to another map.

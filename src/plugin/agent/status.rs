@@ -40,7 +40,7 @@ impl NavStatus {
 /// has found no way round those who will not move. It goes on trying.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Blocked {
+pub struct PathBlocked {
     /// The agent.
     pub entity: Entity,
     /// The agent in its way, if one is just now.

@@ -26,7 +26,7 @@ pub struct NavObstacle {
 
 impl NavObstacle {
     /// Blocks one tile of the map whose [`NavMap`](crate::NavMap) is on `map`.
-    pub fn on(map: Entity) -> Self {
+    pub fn new(map: Entity) -> Self {
         Self {
             map,
             footprint: Footprint::ONE,

@@ -77,7 +77,7 @@ impl Game {
             .add_observer(|on: On<TileEntered>, mut log: ResMut<Log>| {
                 log.0.push((on.entity, Heard::Entered(on.tile)));
             })
-            .add_observer(|on: On<Blocked>, mut log: ResMut<Log>| {
+            .add_observer(|on: On<PathBlocked>, mut log: ResMut<Log>| {
                 log.0.push((on.entity, Heard::Blocked));
             })
             .add_observer(|on: On<Arrived>, mut log: ResMut<Log>| {
