@@ -1,16 +1,22 @@
 //! Where members come to rest, when several want one tile.
 //!
-//! The first to reach a tile owns it. A latecomer claims the nearest tile that nobody owns, once it
-//! has met those who are there. If one of them is in its way, the two trade destinations, so a
+//! The first to reach a tile owns it, though one who is only idling there gives it up. A latecomer claims the nearest tile that nobody owns, once it
+//! has met those who are there. If an earlier latecomer is in its way, the two trade destinations, so a
 //! newcomer never has to force its way through the gathering.
+
+use pathfinding::prelude::bfs_reach;
 
 use super::route::Route;
 use super::{Crowd, Maps, MemberId};
-use crate::grid::Node;
+use crate::grid::{Footprint, Node};
 use crate::search::{Algorithm, Navigator};
 
 /// One that was moved from its place gives up going back after this many steps' time.
 const HOMESICKNESS: f32 = 1000.0;
+
+/// A latecomer tries this many of the best tiles, for this much work each, and then stays nearby.
+const TRIES: usize = 4;
+const WORK_PER_TRY: u64 = 2000;
 
 impl Crowd {
     pub(crate) fn settle_all(&mut self, maps: &Maps) {
@@ -32,10 +38,24 @@ impl Crowd {
         let mut ahead = ahead.filter_map(|node| self.floor[node].holder.other_than(id));
         let met =
             ahead.find(|&other| self.members[other].is_resting() && self.members[other].has_claim);
-        let is_fellow = met.is_some_and(|other| self.members[other].goal == member.goal);
+        let is_fellow = met.is_some_and(|other| {
+            member.has_goal
+                && self.members[other].has_goal
+                && self.members[other].goal == member.goal
+        });
         if !member.has_claim && (next.is_none() || met.is_some()) {
             match self.owner_at(id, end) {
                 None if next.is_none() || is_fellow => self.claim(id),
+                Some(owner)
+                    if member.has_goal
+                        && !self.members[owner].has_goal
+                        && self.members[owner].makes_way() =>
+                {
+                    self.unclaim(owner);
+                    if self.owner_at(id, end).is_none() {
+                        self.claim(id);
+                    }
+                }
                 Some(owner) if next.is_none() || is_fellow || met == Some(owner) => {
                     self.move_end(map, id)
                 }
@@ -77,29 +97,45 @@ impl Crowd {
         if self.budget == 0 && !member.is_resting() {
             return;
         }
-        let spares = member
-            .spares
-            .iter()
-            .filter_map(|&tile| self.shape.node(tile));
-        let nearby = pathfinding::prelude::bfs_reach(member.goal, |&node| grid.ties(node));
-        let spot = spares
-            .chain(nearby)
-            .inspect(|_| looked_at += 1)
-            .find(|&node| {
-                grid.cell(node).is_open()
-                    && self.owner_at(id, node).is_none()
-                    && !member.terms.block(self.shape.pos(node))
-            });
-        let question = member.question(self.shape.pos(spot.unwrap_or(member.at)));
-        let found = self
-            .searcher
-            .seek(map, Algorithm::Auto, self.shape.pos(member.at), &question);
-        self.budget = self.budget.saturating_sub(2 * looked_at + found.visited);
-        let route = if found.solved() {
-            Route::along(grid, &found.path)
-        } else {
-            Route::staying(member.at)
+        let shape = &self.shape;
+        let is_unowned = |node: Node| {
+            let mut covered = member.footprint.tiles(shape, shape.pos(node));
+            covered.all(|tile| {
+                self.floor[shape.node_inside(tile)]
+                    .owner
+                    .other_than(id)
+                    .is_none()
+            })
         };
+        let will_do = |&node: &Node| {
+            grid.cell(node).is_open() && is_unowned(node) && !member.terms.block(shape.pos(node))
+        };
+        let round = |centre| bfs_reach(centre, |&node| grid.ties(node));
+        let spares = member.spares.iter().filter_map(|&tile| shape.node(tile));
+        let best = spares
+            .chain(round(member.goal))
+            .inspect(|_| looked_at += 1)
+            .filter(will_do)
+            .take(TRIES);
+        let mut searched = 0;
+        let path = best
+            .chain(round(member.at).filter(will_do).take(1))
+            .find_map(|spot| {
+                // In a corridor, it could never get past whoever has the goal.
+                let mut question = member.question(shape.pos(spot));
+                if member.has_goal && member.footprint == Footprint::ONE && member.spares.len() <= 1
+                {
+                    question.terms = question.terms.blocked([shape.pos(member.goal)]);
+                }
+                self.searcher
+                    .begin_seeking(Algorithm::Auto, shape.pos(member.at), &question);
+                let mut left = WORK_PER_TRY;
+                let found = self.searcher.resume(map, &mut left, &mut ());
+                searched += WORK_PER_TRY - left;
+                found.filter(|found| found.solved()).map(|found| found.path)
+            });
+        self.budget = self.budget.saturating_sub(2 * looked_at + searched);
+        let route = path.map_or(Route::staying(member.at), |path| Route::along(grid, &path));
         let member = &mut self.members[id];
         member.best = route.left;
         member.reroute(route);
@@ -118,6 +154,7 @@ impl Crowd {
             || member.immovable
             || !resting.makes_way()
             || member.route.end == resting.at
+            || !resting.is_crowded_out(&self.shape)
         {
             return;
         }

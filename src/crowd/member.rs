@@ -30,6 +30,8 @@ pub(crate) struct Member {
     pub(super) credit: f32,
     /// Whether it owns the end of its route.
     pub(super) has_claim: bool,
+    /// False for one that only happens to stand where it does.
+    pub has_goal: bool,
     /// Whether it has yet to come to rest since it was last sent somewhere.
     pub(super) ordered: bool,
     /// The time since it was nearer to its goal than ever, in steps.
@@ -77,14 +79,14 @@ impl Member {
     pub(super) fn halt(&mut self) {
         (self.route, self.goal, self.ways) = (Route::staying(self.at), self.at, None);
         (self.ordered, self.since, self.stalled) = (false, None, 0.0);
-        (self.spares, self.terms, self.shunned) = Default::default();
+        (self.has_goal, self.spares, self.terms, self.shunned) = Default::default();
     }
 
     pub(super) fn start_order(&mut self, since: u64, spares: Vec<Pos>, terms: Terms) {
         (self.ordered, self.since, self.goal) = (true, Some(since), self.route.end);
         (self.rank, self.best, self.spares, self.terms) =
             (self.route.left, self.route.left, spares, terms);
-        (self.detours, self.retry_at) = (0, 0.0);
+        (self.has_goal, self.detours, self.retry_at) = (true, 0, 0.0);
     }
 
     /// Replaces the route with one to another tile, or round an obstacle.

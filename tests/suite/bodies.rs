@@ -219,7 +219,9 @@ fn many_spawned_on_one_tile_and_sent_to_another_each_arrive_once() {
         assert!(
             game.tiles_of(map, &agents)
                 .iter()
-                .all(|at| at.x.abs_diff(10) + at.y.abs_diff(10) <= 3)
+                .all(|at| at.x.abs_diff(10) + at.y.abs_diff(10) <= 3),
+            "{by_field}: {:?}",
+            game.tiles_of(map, &agents)
         );
     }
 }
@@ -344,4 +346,66 @@ fn the_same_game_gives_the_same_steps() {
         agents.map(|agent| game.heard(agent))
     };
     assert_eq!(play(), play());
+}
+
+#[test]
+fn an_order_given_while_no_time_passes_is_carried_out() {
+    let mut game = Game::new();
+    let map = game.map("......");
+    game.world_mut().resource_mut::<Time<Virtual>>().pause();
+    let agent = game.body(map, tile(0, 0), tile(5, 0));
+    game.frames(3);
+    game.world_mut().resource_mut::<Time<Virtual>>().unpause();
+    game.until_arrived(agent);
+}
+
+#[test]
+fn an_idler_gives_up_anothers_goal() {
+    for (to, end) in [
+        (Destination::tile(3, 1), 3),
+        (Destination::tile(6, 1).beside(), 5),
+    ] {
+        let mut game = Game::new();
+        let map = game.map(".....##/......#/.....##");
+        let agents = [
+            game.idler(map, tile(end, 1), NavBody::Yielding),
+            game.body(map, tile(0, 1), to),
+        ];
+        game.checked_frames(map, &agents, 90);
+        assert_eq!(
+            (game.heard(agents[1]).last(), game.standing_on(agents[1])),
+            (Some(&Heard::Arrived(tile(end, 1))), Some(tile(end, 1)))
+        );
+    }
+}
+
+#[test]
+fn the_first_on_a_goal_keeps_it_even_behind_a_door() {
+    let mut game = Game::new();
+    let map = game.map("...#.../......./...#...");
+    let agents = [(4, 1), (5, 0), (6, 2), (6, 0), (5, 2)]
+        .map(|(x, y)| game.body(map, tile(x, y), tile(2, 1)));
+    game.checked_frames(map, &agents, 200);
+    assert_eq!(game.standing_on(agents[0]), Some(tile(2, 1)));
+    assert_eq!(
+        agents.map(|agent| (game.status(agent), game.arrivals(agent))),
+        [(NavStatus::Arrived, 1); 5]
+    );
+}
+
+#[test]
+fn a_taken_target_is_passed_over_for_a_free_one() {
+    let mut game = Game::new();
+    let map = game.map("......./......./.......");
+    game.body(map, tile(2, 1), tile(2, 1));
+    let agent = game.body(
+        map,
+        tile(0, 1),
+        Destination::nearest([tile(2, 1), tile(4, 1)]),
+    );
+    game.until_arrived(agent);
+    assert_eq!(
+        (game.standing_on(agent), game.get::<NavPath>(agent).target()),
+        (Some(tile(4, 1)), 1)
+    );
 }

@@ -135,7 +135,7 @@ fn show(
         if !is_held {
             seat.written = transform.translation.xy();
         }
-        if !has_path || journey.state.order.is_some() {
+        if !has_path || journey.state.order_due {
             continue;
         }
 
@@ -162,12 +162,15 @@ fn show(
         set_blocked(&mut journey, member.is_blocked(), by, reporter);
         if to_go == 0 {
             journey.state.crowded_out = member.is_crowded_out(shape);
+            if let Some(&(_, target)) = journey.state.spares.iter().find(|spare| spare.0 == tile) {
+                journey.path.set_target(target);
+            }
         }
         work = work.max(32);
         if (to_go == 0 || journey.path.is_changed())
             && reporter.report(&mut journey, map, None, &mut work)
         {
-            journey.state.order = Some(default());
+            journey.state.order_due = true;
             throng.take_orders(id, &mut journey, graphs, agent.0, reporter);
         }
     }
@@ -223,11 +226,14 @@ impl Throng {
         reporter: &Reporter,
     ) {
         if !journey.status.has_path() {
-            if self.crowd.member(id).is_ordered() {
+            let (member, has_arrived) =
+                (self.crowd.member(id), *journey.status == NavStatus::Arrived);
+            if member.is_ordered() || (member.has_goal && !has_arrived) {
                 self.crowd.halt(id);
             }
-        } else if journey.state.is_changed() && journey.state.order.is_some() {
-            let spares = journey.state.order.take().unwrap_or_default();
+        } else if journey.state.order_due {
+            journey.state.order_due = false;
+            let spares = journey.state.spares.iter().map(|spare| spare.0).collect();
             let path: Vec<_> = journey.path.tiles().iter().copied().map(pos_of).collect();
             if path.first() != Some(&self.crowd.tile(id)) {
                 return journey.replan();

@@ -79,6 +79,10 @@ impl NavPath {
         self.cost = cost as f32;
     }
 
+    pub(super) fn set_target(&mut self, target: usize) {
+        self.target = target;
+    }
+
     pub(super) fn set_remaining(&mut self, count: usize) {
         self.reached = self.tiles.len().saturating_sub(count);
     }

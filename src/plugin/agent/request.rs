@@ -16,7 +16,7 @@ use crate::grid::Pos;
 use crate::plugin::itinerary::{Itinerary, toll};
 use crate::plugin::map::{Epoch, Graphs, Live, Placements, Zones, pos_of, tile_of};
 use crate::plugin::{NavError, NavProfile};
-use crate::search::{Goal, Near, NoPath};
+use crate::search::{Goal, NoPath};
 
 type Question = (
     &'static NavAgent,
@@ -124,7 +124,7 @@ impl Desk<'_, '_> {
                     Zones::default(),
                 );
                 journey.state.guide = Some(guide);
-                journey.state.order = held.map(|_| Vec::new());
+                journey.state.order_due = held.is_some();
             }
             Err(reason) => journey.fail(reason, &mut self.commands),
         }
@@ -192,27 +192,33 @@ impl Desk<'_, '_> {
             .onward
             .map(|(gate, later)| Box::new(Passage::new(gate, later)));
         let is_seated = asked.and_then(|asked| asked.5?.tile).is_some();
-        journey.state.order = is_seated.then(|| spare_ends(live, goal, &path));
+        journey.state.order_due = is_seated;
+        if is_seated {
+            journey.state.spares = spare_ends(live, &goal, &path);
+        }
         set_out(&mut journey, transform, live, path, answer.zones);
     }
 }
 
-/// The other tiles round a path's target on which it could end, nearest to its end first.
-fn spare_ends(map: Live, mut goal: Goal, path: &NavPath) -> Vec<Pos> {
-    let (Some(&target), Some(end), false) = (
-        goal.targets.get(path.target()),
-        path.goal(),
-        goal.near == Near::On,
-    ) else {
-        return Vec::new();
-    };
-    goal.targets = [target].into();
-    let (grid, mut ends) = (map.grid(), goal.tiles(map.grid()).unwrap_or_default());
-    ends.sort_by_key(|&tile| {
+/// The open tiles nearest to a path's end on which it could end too, and their targets.
+fn spare_ends(map: Live, goal: &Goal, path: &NavPath) -> Vec<(Pos, usize)> {
+    const MOST: usize = 64;
+    let (grid, end, mut ends) = (
+        map.grid(),
+        path.goal().map(pos_of).unwrap_or_default(),
+        Vec::new(),
+    );
+    goal.resolve(grid, &mut ends);
+    ends.retain(|&(node, _)| grid.cell(node).is_open());
+    let mut ends = Vec::from_iter(
+        ends.into_iter()
+            .map(|(node, target)| (grid.shape().pos(node), target)),
+    );
+    ends.sort_by_cached_key(|&(tile, _)| {
         grid.layout()
-            .length_squared(grid.shape().shortest_line(pos_of(end), tile))
+            .length_squared(grid.shape().shortest_line(end, tile))
     });
-    ends
+    ends.into_iter().take(MOST).collect()
 }
 
 fn set_out(

@@ -48,8 +48,10 @@ pub(crate) struct AgentState {
     pub(super) target_moved: bool,
     /// For one that follows a whole path off a field: the state of the field that it was read from.
     pub(super) read_at: Option<Revision>,
-    /// For a path that its crowd has yet to be given: other tiles that would do as its end.
-    pub(super) order: Option<Vec<Pos>>,
+    /// Whether its crowd has yet to be given its path.
+    pub(super) order_due: bool,
+    /// In a crowd: other tiles that would do as its path's end, and the target that each is for.
+    pub(super) spares: Vec<(Pos, usize)>,
     pub(super) crowded_out: bool,
     /// For a question that spans maps: the epoch in which it was asked.
     pub(super) roamed_in: Option<u64>,
@@ -83,7 +85,8 @@ impl JourneyItem<'_, '_> {
         self.status.set_if_neq(status);
         self.path.set_if_neq(NavPath::default());
         let state = &mut *self.state;
-        (state.wants_path, state.guide, state.order) = (false, None, None);
+        (state.wants_path, state.guide, state.order_due) = (false, None, false);
+        state.spares.clear();
         (state.crossing, state.crowded_out, state.passage) = (false, false, None);
         if status != NavStatus::Planning {
             self.state.credit = 0.0;

@@ -159,7 +159,7 @@ impl NavGraph {
             return false;
         };
         let mut dirty = std::mem::take(&mut mirror.dirty);
-        let relinked = mirror.links.see(map, &mirror.blueprint.shape, links);
+        let relinked = mirror.links.see(map, &mirror.blueprint, links);
         if !mirror.has_ground() {
             return !std::mem::take(&mut self.sheets).is_empty();
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
+use super::layers::Blueprint;
 use super::{Gate, Shift, pos_of};
 use crate::grid::{Pos, Shape, TileCost};
 
@@ -118,7 +119,12 @@ pub(super) struct Links {
 
 impl Links {
     /// Returns whether they have changed.
-    pub fn see(&mut self, map: Entity, shape: &Shape, links: &Query<(Entity, &NavLink)>) -> bool {
+    pub fn see(
+        &mut self,
+        map: Entity,
+        blueprint: &Blueprint,
+        links: &Query<(Entity, &NavLink)>,
+    ) -> bool {
         let own = || {
             links
                 .iter()
@@ -130,7 +136,8 @@ impl Links {
         self.known = own().map(|(entity, link)| (entity, link.clone())).collect();
         let known = std::mem::take(&mut self.problems);
         for (entity, link) in &self.known {
-            if let Err(cause) = link.check(map, shape) {
+            blueprint.rules.warn_of_unknown(&link.only_for);
+            if let Err(cause) = link.check(map, &blueprint.shape) {
                 self.problems
                     .push(format!("link {entity} is ignored: {cause}"));
             }

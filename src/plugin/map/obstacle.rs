@@ -137,6 +137,10 @@ pub(super) fn place_obstacles(
             && let Some(at) = (mirror.geometry.centred_on(obstacle.footprint))
                 .place_of(placements.position(entity))
         {
+            mirror
+                .blueprint
+                .rules
+                .warn_of_unknown(&obstacle.passable_by);
             (mirror.obstacles).see(
                 entity,
                 obstacle,

@@ -142,6 +142,17 @@ impl NavMap {
         }
     }
 
+    pub(super) fn warn_of_unknown(&self, profiles: &[String]) {
+        if let Some(name) = profiles
+            .iter()
+            .find(|name| self.profile_named(name).is_none())
+        {
+            warn_once!(
+                "an obstacle or a link names the profile {name:?}, which its map does not have"
+            );
+        }
+    }
+
     /// Limits the memory of each profile's search indexes, which is 256 MiB unless set. With less,
     /// searches are slower and just as exact.
     #[must_use]
