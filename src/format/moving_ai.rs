@@ -39,7 +39,7 @@ fn read_header<'a>(
     for line in lines {
         let side = |text: &str| match text.parse::<u64>() {
             Ok(0) => Err(line.error(GridError::Empty)),
-            Ok(side) if side > MAX_SIDE.into() => Err(line.too_large()),
+            Ok(side) if side > u64::from(MAX_SIDE) => Err(line.too_large()),
             Ok(side) => Ok(Some(side as usize)),
             Err(why) => Err(line.error(format!("`{text}` is not a size: {why}"))),
         };

@@ -16,6 +16,10 @@ const SIDE: u32 = 9;
 /// Every so many frames the storm lets up, and every request must be answered.
 const SQUALL: usize = 500;
 
+/// A patrol between two tiles that are the same has a new request by the end of every frame.
+#[derive(Resource, Default)]
+struct Answered(Vec<Entity>);
+
 struct Storm {
     game: Game,
     rng: Pcg64,
@@ -253,16 +257,21 @@ impl Storm {
             self.frame();
         }
         let mut unanswered = self.agents.clone();
+        self.game.insert_resource(Answered::default());
         for _ in 0..20 {
             self.frame();
-            unanswered.retain(|&agent| {
-                matches!(
-                    self.game.status(agent),
-                    NavStatus::Planning | NavStatus::Waiting
-                )
+            let answered = &self.game.world().resource::<Answered>().0;
+            unanswered.retain(|agent| {
+                !answered.contains(agent)
+                    && matches!(
+                        self.game.status(*agent),
+                        NavStatus::Planning | NavStatus::Waiting
+                    )
             });
         }
-        assert_eq!(unanswered, []);
+        self.game.world_mut().remove_resource::<Answered>();
+        let describe = |agent| (self.game.status(agent), self.game.get::<Destination>(agent));
+        assert_eq!(Vec::from_iter(unanswered.into_iter().map(describe)), []);
     }
 }
 
@@ -280,6 +289,11 @@ fn a_storm_breaks_nothing_and_leaks_nothing() {
             work: 4000,
             searches: 1,
         });
+    app.add_observer(|found: On<PathFound>, answered: Option<ResMut<Answered>>| {
+        if let Some(mut answered) = answered {
+            answered.0.push(found.entity);
+        }
+    });
     for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
         schedule.set_executor(SingleThreadedExecutor::new());
     }
