@@ -29,7 +29,8 @@ pub enum NoPath {
     /// The limit is negative or NaN, or a term's extra cost is not from 0 to 1000.
     #[error("the question has a cost that is out of range")]
     BadCost,
-    /// A walker that follows walls has been all the way round one. A way may exist.
+    /// A walker has been all the way round a wall, or one-way steps keep it going in circles. A way
+    /// may exist.
     #[error("the walker has come round without meeting the goal")]
     CameRound,
     /// A walker has taken all the steps that it may. A way may exist.

@@ -46,6 +46,10 @@ pub use view::View;
 use super::{Algorithm, NoPath, Solution, Step, Watch};
 use crate::grid::{Dir, Dirs, Grid, Pos, Revision, Wrap};
 
+/// One-way steps can keep a walker going round for ever. Where there are any, it gives up once it
+/// has taken this many steps for each tile that it knows, and found no new one.
+const LAPS: usize = 32;
+
 /// What a walker does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
@@ -100,6 +104,8 @@ pub struct Walk {
     /// The exits that it was shown. All that it knows comes from these.
     seen: BTreeMap<Pos, Dirs>,
     revision: Revision,
+    /// The steps since it last learnt anything. `None` for a walker that sets its own limit.
+    in_vain: Option<usize>,
 }
 
 impl fmt::Debug for Walk {
@@ -135,6 +141,7 @@ impl Walk {
             trail: Vec::new(),
             seen: BTreeMap::new(),
             revision: grid.revision(),
+            in_vain: None,
         })
     }
 
@@ -158,7 +165,8 @@ impl Walk {
             }
             _ => return None,
         };
-        Some(Self::new(walker, grid, start, goals))
+        let in_vain = (!matches!(algorithm, Algorithm::RandomMouse { .. })).then_some(0);
+        Some(Self::new(walker, grid, start, goals).map(|walk| Self { in_vain, ..walk }))
     }
 
     /// Where the walker stands.
@@ -170,7 +178,7 @@ impl Walk {
     pub fn relocate(&mut self, to: Pos) {
         if to != self.at {
             self.walker.forget(&[self.at]);
-            self.at = to;
+            (self.at, self.in_vain) = (to, self.in_vain.and(Some(0)));
         }
     }
 
@@ -190,6 +198,7 @@ impl Walk {
         let (from, exits) = (self.at, walkable(grid, self.at));
         if self.seen.insert(from, exits).is_none() {
             watch.see(|| Step::Visited(from));
+            self.in_vain = self.in_vain.and(Some(0));
         }
         let at_goal = grid.is_open(from) && self.goals.binary_search(&from).is_ok();
         let choice = View::show(grid, from, exits, at_goal, budget, watch, |view| {
@@ -205,6 +214,10 @@ impl Walk {
         let Some(to) = to else {
             return Stride::Failed(NoPath::IllegalStep);
         };
+        self.in_vain = self.in_vain.map(|steps| steps + 1);
+        if grid.has_one_way_steps() && self.in_vain > Some(LAPS * self.seen.len()) {
+            return Stride::Failed(NoPath::CameRound);
+        }
         if grid
             .hop_between(to, from)
             .is_none_or(|back| back.dir.is_none())

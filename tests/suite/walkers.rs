@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy_tilenav::grid::{Diagonals, Dir, Edit, Layout, Pos, TileCost};
 use bevy_tilenav::maze::Maze;
 use bevy_tilenav::search::walk::{Move, Stride, View, Walk, Walker};
-use bevy_tilenav::search::{Algorithm, Hand, NoPath, Step};
+use bevy_tilenav::search::{Algorithm, Hand, Navigator, NoPath, Searcher, Step};
 use proptest::prelude::*;
 use rand::seq::IteratorRandom;
 use rand::{RngExt, SeedableRng};
@@ -116,6 +116,21 @@ proptest! {
             prop_assert_eq!(hasty.solved(), fewest.is_some());
             prop_assert_eq!(proven.path.len().checked_sub(1), fewest);
             prop_assert!(proven.walk.starts_with(&hasty.walk));
+        }
+    }
+
+    #[test]
+    fn one_way_steps_keep_no_walker_going_for_ever(seed: u64) {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        for layout in LAYOUTS {
+            let model = crate::support::model::Model::irregular(rng, layout, 6);
+            let (map, start, goal) = (Navigator::new(model.grid()), model.any_pos(rng), model.any_pos(rng));
+            let walkers = Algorithm::ALL.into_iter().filter(|it| it.is_walker() && !matches!(it, Algorithm::RandomMouse { .. }));
+            for algorithm in walkers.chain([Algorithm::Micromouse { prove: true }]) {
+                let mut searcher = Searcher::default();
+                searcher.begin(algorithm, start, &[goal]);
+                prop_assert!(searcher.resume(&map, &mut 1_000_000, &mut ()).is_some(), "{:?}", algorithm);
+            }
         }
     }
 
