@@ -70,6 +70,9 @@ pub struct Order {
     pub spares: Vec<Pos>,
     /// What the path was found under, and detours keep to.
     pub terms: Terms,
+    /// Whether it is to leave the map at the end of the path. No other tile will then do, and the
+    /// others wait for it to go.
+    pub exits: bool,
 }
 
 impl Order {
@@ -170,16 +173,23 @@ impl Crowd {
     }
 
     /// Sends a member along a path. One that does not start on its tile halts it.
+    ///
+    /// A member that is under way remembers who was in its way, and how long it has been held up.
     pub fn send(&mut self, maps: &Maps, id: MemberId, order: Order) {
-        let (member, round) = (&self.members[id], self.round);
-        let since = member.since.filter(|_| member.ordered);
-        let (grid, here) = (maps[member.profile].grid(), self.tile(id));
-        self.halt(id);
-        let member = &mut self.members[id];
-        if order.path.first() == Some(&here) && order.path.iter().all(|&tile| grid.contains(tile)) {
-            member.route = Route::along(grid, &order.path);
-            member.start_order(since.unwrap_or(round), order.spares, order.terms);
+        let (grid, here) = (maps[self.members[id].profile].grid(), self.tile(id));
+        if order.path.first() != Some(&here) || !order.path.iter().all(|&tile| grid.contains(tile))
+        {
+            return self.halt(id);
         }
+        let member = &self.members[id];
+        let since = member.since.filter(|_| member.ordered);
+        if !member.ordered || member.terms != order.terms {
+            self.halt(id);
+        }
+        self.unclaim(id);
+        let (route, since) = (Route::along(grid, &order.path), since.unwrap_or(self.round));
+        self.members[id].start_order(route, since, order);
+        self.recall_obstacles(id);
     }
 
     /// Lets a member stay where it is, or where its step ends.

@@ -61,7 +61,7 @@ impl Plugin for NavPlugin {
             self.schedule,
             sets.chain().before(TransformSystems::Propagate),
         );
-        app.register_type::<NavField>();
+        app.register_type::<NavField>().register_type::<NavRange>();
         map::register(app, self.schedule);
         agent::register(app, self.schedule);
         draw::register(app);

@@ -41,7 +41,7 @@ impl Crowd {
                 continue;
             }
             let is_passing = |other: MemberId| {
-                self.members[other].motion.is_some()
+                self.members[other].is_passing()
                     && member.route.next() == Some(self.members[other].at)
             };
             if member.waits_for.is_some_and(is_passing) {
@@ -140,7 +140,7 @@ impl Crowd {
             .iter()
             .for_each(|&node| self.floor[node].booker.set(id));
         for &node in &needed {
-            let Some(other) = self.floor[node].holder.get() else {
+            let Some(other) = self.floor[node].holder.get().or(self.stuck_leaver(node)) else {
                 continue;
             };
             let there = &self.members[other];
@@ -198,7 +198,7 @@ impl Crowd {
     }
 
     fn try_tile(&mut self, maps: &Maps, id: MemberId, node: Node, depth: usize) -> Outcome {
-        let (spot, member) = (self.floor[node], &mut self.members[id]);
+        let (spot, member) = (self.floor[node], &self.members[id]);
         if node == member.at {
             return Outcome::Stays;
         }
@@ -206,13 +206,14 @@ impl Crowd {
             maps[member.profile].grid(),
             member.route.next() == Some(node),
         );
+        let other = spot.holder.get().or(self.stuck_leaver(node));
         if is_next {
-            member.waits_for = spot.holder.get().or(spot.booker.get());
+            self.members[id].waits_for = other.or(spot.booker.get());
         }
-        let other = spot.holder.get().map(|other| (other, &self.members[other]));
+        let other = other.map(|other| (other, &self.members[other]));
         let must_ask = match other {
-            Some((_, there)) if there.motion.is_some() => return Outcome::Later,
-            Some((other, there)) if there.immovable || !there.makes_way() => {
+            Some((_, there)) if there.is_passing() => return Outcome::Later,
+            Some((other, there)) if there.is_stuck() || !there.makes_way() => {
                 let leaves = there.choice.is_some_and(|choice| choice != there.at);
                 if !leaves {
                     if is_next {
@@ -231,6 +232,10 @@ impl Crowd {
         }
         self.book(id, node);
         must_ask.map_or(Outcome::Goes, |other| self.choose(maps, other, depth + 1))
+    }
+
+    fn stuck_leaver(&self, node: Node) -> Option<MemberId> {
+        (self.floor[node].leaver.get()).filter(|&id| self.members[id].is_stuck())
     }
 
     /// Whether a step is free of what others have chosen: the same tile, a swap or a crossing.
@@ -259,6 +264,7 @@ impl Crowd {
             flanks(grid, from, dir).is_some_and(|[a, b]| goes(a, b) || goes(b, a))
         };
         self.floor[to].booker.get().is_none()
+            && self.stuck_leaver(to).is_none()
             && !goes(to, from)
             && !(grid.layout().has_diagonals() && crosses())
     }

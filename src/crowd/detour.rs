@@ -7,10 +7,10 @@ use std::collections::VecDeque;
 
 use pathfinding::prelude::bfs_reach;
 
-use super::member::PATIENCE;
+use super::member::{Member, PATIENCE};
 use super::route::Route;
 use super::{Crowd, Maps, MemberId};
-use crate::grid::Node;
+use crate::grid::{Node, Pos};
 use crate::search::{Algorithm, Searcher};
 
 /// A search that has had to start over this often runs to its end, whatever the budget.
@@ -26,34 +26,36 @@ const LOITERING: f32 = 2.0;
 pub(super) struct Detours {
     queue: VecDeque<MemberId>,
     searcher: Searcher,
-    /// The start of the search that is under way for the first in the queue.
-    started_from: Option<Node>,
+    /// The start and the end of the search that is under way for the first in the queue.
+    between: Option<[Node; 2]>,
     restarts: u32,
 }
 
 impl Detours {
     pub fn forget(&mut self, id: MemberId) {
         if self.queue.front() == Some(&id) {
-            (self.started_from, self.restarts) = (None, 0);
+            (self.between, self.restarts) = (None, 0);
         }
         self.queue.retain(|&other| other != id);
     }
 }
 
+fn is_fixed(member: &Member) -> bool {
+    let stands = member.is_resting() || member.stalled >= LOITERING || member.allowance <= 0.0;
+    !member.is_passing() && (stands || member.is_stuck())
+}
+
 impl Crowd {
     /// `other` is on the member's route, and has not made way.
     pub(super) fn note_obstacle(&mut self, id: MemberId, other: MemberId) {
-        let is_fixed = |member: &super::Member| {
-            member.motion.is_none()
-                && (member.is_resting() || member.stalled >= LOITERING || member.allowance <= 0.0)
-        };
         let member = &self.members[id];
         if !is_fixed(&self.members[other]) || member.stalled < member.retry_at {
             return;
         }
         let (shape, first) = (&self.shape, self.members[other].held[0]);
         let is_in_cluster = |&node: &Node| {
-            let there = self.floor[node].holder.other_than(id);
+            let spot = &self.floor[node];
+            let there = spot.holder.other_than(id).or(spot.leaver.other_than(id));
             there.is_some_and(|there| {
                 there == other
                     || (!self.members[there].makes_way() && is_fixed(&self.members[there]))
@@ -68,16 +70,35 @@ impl Crowd {
             .map(|node| shape.pos(node))
             .collect();
         self.budget = self.budget.saturating_sub(cluster.len() as u64);
-        let mut shunned = self.members[id].shunned.clone();
-        shunned.retain(|&tile| {
-            self.holder(tile)
-                .is_some_and(|there| is_fixed(&self.members[there]))
-        });
+        let mut shunned = self.still_shunned(id);
         shunned.extend(cluster);
         shunned.sort_unstable();
         shunned.dedup();
         self.members[id].shunned = shunned;
         self.ask_for_detour(id);
+    }
+
+    fn still_shunned(&self, id: MemberId) -> Vec<Pos> {
+        let is_held =
+            |tile: &Pos| (self.holder(*tile)).is_some_and(|there| is_fixed(&self.members[there]));
+        self.members[id]
+            .shunned
+            .iter()
+            .copied()
+            .filter(is_held)
+            .collect()
+    }
+
+    /// Asks for a way round those whom a member has met, if its new route leads into them.
+    pub(super) fn recall_obstacles(&mut self, id: MemberId) {
+        let (mut shunned, route) = (self.still_shunned(id), &self.members[id].route);
+        let is_shunned = |node| shunned.binary_search(&self.shape.pos(node)).is_ok();
+        if is_shunned(route.end) {
+            shunned.clear();
+        } else if !shunned.is_empty() && route.ahead().any(is_shunned) {
+            self.ask_for_detour(id);
+        }
+        self.members[id].shunned = shunned;
     }
 
     pub(super) fn ask_for_detour(&mut self, id: MemberId) {
@@ -93,9 +114,9 @@ impl Crowd {
         let kept = self.budget / 2;
         while let Some(&id) = self.detours.queue.front().filter(|_| self.budget > kept) {
             let (member, detours) = (&self.members[id], &mut self.detours);
-            let map = maps[member.profile];
-            if detours.started_from != Some(member.at) || detours.searcher.is_stale(map) {
-                detours.restarts += u32::from(detours.started_from.replace(member.at).is_some());
+            let (map, ends) = (maps[member.profile], [member.at, member.route.end]);
+            if detours.between != Some(ends) || detours.searcher.is_stale(map) {
+                detours.restarts += u32::from(detours.between.replace(ends).is_some());
                 let question = member.question(self.shape.pos(member.route.end));
                 (detours.searcher).begin_seeking(
                     Algorithm::Auto,

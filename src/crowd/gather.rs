@@ -29,6 +29,9 @@ impl Crowd {
 
     /// For a member between steps: claims, trades or comes to rest, as is due.
     pub(super) fn settle(&mut self, maps: &Maps, id: MemberId) {
+        if self.members[id].exits {
+            return;
+        }
         if !self.members[id].ordered && self.members[id].stalled >= HOMESICKNESS {
             self.halt(id);
         }

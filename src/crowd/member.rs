@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::route::{Route, Ways};
-use super::{Build, MemberId, Motion};
+use super::{Build, MemberId, Motion, Order};
 use crate::grid::{Cost, Footprint, Node, Pos, Shape};
 use crate::search::Terms;
 
@@ -34,6 +34,8 @@ pub(crate) struct Member {
     pub has_goal: bool,
     /// Whether it has yet to come to rest since it was last sent somewhere.
     pub(super) ordered: bool,
+    /// Whether it leaves the map at the end of its route.
+    pub(super) exits: bool,
     /// The time since it was nearer to its goal than ever, in steps.
     pub(super) stalled: f32,
     pub(super) route: Route,
@@ -80,13 +82,25 @@ impl Member {
         (self.route, self.goal, self.ways) = (Route::staying(self.at), self.at, None);
         (self.ordered, self.since, self.stalled) = (false, None, 0.0);
         (self.has_goal, self.spares, self.terms, self.shunned) = Default::default();
+        (self.exits, self.retry_at) = (false, 0.0);
     }
 
-    pub(super) fn start_order(&mut self, since: u64, spares: Vec<Pos>, terms: Terms) {
-        (self.ordered, self.since, self.goal) = (true, Some(since), self.route.end);
-        (self.rank, self.best, self.spares, self.terms) =
-            (self.route.left, self.route.left, spares, terms);
-        (self.has_goal, self.detours, self.retry_at) = (true, 0, 0.0);
+    pub(super) fn start_order(&mut self, route: Route, since: u64, order: Order) {
+        let is_repeat = self.ordered && route.end == self.goal && route.left <= self.route.left;
+        if !is_repeat {
+            (self.rank, self.best, self.stalled, self.detours) = (route.left, route.left, 0.0, 0);
+            self.allow_detour();
+        }
+        (self.ordered, self.has_goal, self.since) = (true, true, Some(since));
+        (self.goal, self.route, self.ways) = (route.end, route, None);
+        (self.spares, self.terms, self.exits) = (order.spares, order.terms, order.exits);
+    }
+
+    /// Lets it ask for a detour at once, unless it is waiting for one.
+    pub(super) fn allow_detour(&mut self) {
+        if self.retry_at.is_finite() {
+            self.retry_at = 0.0;
+        }
     }
 
     /// Replaces the route with one to another tile, or round an obstacle.
@@ -128,6 +142,21 @@ impl Member {
     }
 
     pub(super) fn makes_way(&self) -> bool {
-        !self.immovable && self.allowance > 0.0
+        !self.immovable && self.allowance > 0.0 && !(self.exits && self.is_resting())
+    }
+
+    /// Whether it is on a step or on its way off the map, so that it is worth waiting for.
+    #[inline]
+    pub(super) fn is_passing(&self) -> bool {
+        self.motion
+            .map_or(self.exits && self.route.next().is_none(), |motion| {
+                !motion.stuck
+            })
+    }
+
+    /// Whether it has come to a standstill in mid-step.
+    #[inline]
+    pub(super) fn is_stuck(&self) -> bool {
+        self.motion.is_some_and(|motion| motion.stuck)
     }
 }

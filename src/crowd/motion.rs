@@ -18,6 +18,8 @@ pub(crate) struct Motion {
     pub progress: f32,
     /// Whether the step has been cut off, and it is going back.
     pub backing: bool,
+    /// Whether it has no speed, or has caught up with one who is stuck.
+    pub(super) stuck: bool,
     cost: f32,
 }
 
@@ -30,6 +32,7 @@ impl Motion {
             dir: hop.dir,
             progress: (credit / cost).min(0.9),
             backing: false,
+            stuck: false,
             cost,
         }
     }
@@ -103,11 +106,7 @@ impl Crowd {
             (hop.to, Some(Motion::new(hop, member.credit)), None);
         if member.route.left < member.best {
             (member.best, member.stalled) = (member.route.left, 0.0);
-            member.retry_at = if member.retry_at.is_finite() {
-                0.0
-            } else {
-                member.retry_at
-            };
+            member.allow_detour();
         } else {
             member.stalled += 1.0;
         }
@@ -126,19 +125,23 @@ impl Crowd {
             && let Some(behind) = &mut self.members[follower].motion
             && behind.progress > ahead.progress
         {
+            behind.stuck |= ahead.stuck;
             (behind.progress, id) = (ahead.progress, follower);
         }
     }
 
     /// Moves each member on by its allowance.
-    pub(crate) fn advance(&mut self) {
-        let (mut followed, mut ended) = (Vec::new(), Vec::new());
+    pub(crate) fn advance(&mut self, maps: &Maps) {
+        let (mut followed, mut ended, mut stopped) = (Vec::new(), Vec::new(), Vec::new());
         for id in self.ids() {
             let member = &mut self.members[id];
             member.credit = 0.0;
             let Some(motion) = &mut member.motion else {
                 continue;
             };
+            // On a link, the game is animating the crossing.
+            motion.stuck = member.allowance <= 0.0 && motion.dir.is_some();
+            stopped.extend(motion.stuck.then_some(id));
             motion.progress += member.allowance
                 / if motion.backing {
                     -motion.cost
@@ -161,6 +164,25 @@ impl Crowd {
                     ((motion.progress - 1.0) * motion.cost).clamp(0.0, member.allowance);
                 self.finish_step(id);
             }
+        }
+        stopped.into_iter().for_each(|id| self.free_line(maps, id));
+    }
+
+    /// Turns back the line behind a member that has stopped. Those who are already across must wait.
+    fn free_line(&mut self, maps: &Maps, first: MemberId) {
+        let mut id = first;
+        while let Some(follower) = self.follower(id).filter(|&follower| follower != first)
+            && let Some(motion) = self.members[follower].motion
+        {
+            if !motion.is_across() {
+                return self.turn_back(maps, follower);
+            }
+            let member = &mut self.members[follower];
+            if member.allowance <= 0.0 {
+                // It heads a line of its own.
+                return;
+            }
+            (member.stalled, id) = (member.stalled + member.allowance, follower);
         }
     }
 
@@ -216,8 +238,11 @@ impl Crowd {
         }
     }
 
-    /// Whether any member is in mid-step.
+    /// Whether any member is getting on with a step.
     pub(crate) fn is_in_motion(&self) -> bool {
-        self.members.0.iter().any(|member| member.motion.is_some())
+        self.members
+            .0
+            .iter()
+            .any(|member| member.motion.is_some_and(|motion| !motion.stuck))
     }
 }

@@ -25,6 +25,7 @@ pub use body::{NavBody, NavCrowd};
 pub(crate) use destination::Aim;
 pub use destination::Destination;
 pub use follow::FollowPath;
+pub(crate) use footing::uproot;
 pub use guide::NavWalker;
 pub use path::NavPath;
 pub(crate) use plan::Planner;
@@ -39,8 +40,10 @@ use super::NavSystems;
 use crate::search::Algorithm;
 
 /// Makes an entity an agent on the map that it names: the entity with the
-/// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`.
+/// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`. Insert another
+/// to move it to another map.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[component(immutable)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
 #[require(Transform, NavStatus, NavPath, NavAlgorithm, AgentState)]
@@ -76,6 +79,8 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .add_observer(destination::stop)
         .add_observer(footing::forget_parent)
         .add_observer(destination::drop_option)
+        .add_observer(review::note_return)
+        .add_observer(super::field::note_return)
         .add_systems(
             schedule,
             (
@@ -89,7 +94,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                     .chain()
                     .in_set(NavSystems::Plan),
                 (
-                    jostle::move_crowds.run_if(any_with_component::<NavBody>),
+                    jostle::move_crowds.run_if(jostle::has_work),
                     follow::follow_paths,
                 )
                     .chain_ignore_deferred()

@@ -1,9 +1,10 @@
 //! Flow fields that any number of agents share.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use super::map::{Graphs, Live, Placements, Shift};
+use super::map::{Graphs, Live, Placements, Shift, pos_of};
 use super::{Destination, NavError, NavPath, NavProfile};
 use crate::grid::{Pos, Revision};
 use crate::search::{Field, Goal, NoPath};
@@ -122,6 +123,16 @@ impl FieldState {
     }
 }
 
+/// A field may have been changed while it was disabled.
+pub(super) fn note_return(
+    on: On<Remove, Disabled>,
+    mut fields: Query<&mut FieldState, Allow<Disabled>>,
+) {
+    if let Ok(mut state) = fields.get_mut(on.entity) {
+        state.seen = None;
+    }
+}
+
 /// Tells each field of the latest edits, and of where its target is.
 pub(super) fn keep_fields_up(
     mut fields: Query<(Ref<NavField>, Option<&NavProfile>, &mut FieldState)>,
@@ -210,12 +221,31 @@ impl Fields<'_, '_> {
         flee: bool,
         limit: Option<f32>,
     ) -> Result<NavPath, NavError> {
+        let path = self.path_so_far(entity, map, from, flee, limit)?;
+        self.step(entity, map, path.goal().map_or(from, pos_of), flee, limit)?;
+        Ok(path)
+    }
+
+    /// As [`path`](Self::path), as far as the field is known, if that is a step or more.
+    pub fn path_so_far(
+        &self,
+        entity: Entity,
+        map: Live,
+        from: Pos,
+        flee: bool,
+        limit: Option<f32>,
+    ) -> Result<NavPath, NavError> {
         if !map.grid().contains(from) {
             return Err(NoPath::StartOffMap.into());
         }
         let mut tiles = vec![from];
-        while let Some(next) = self.step(entity, map, tiles[tiles.len() - 1], flee, limit)? {
-            tiles.push(next);
+        loop {
+            match self.step(entity, map, tiles[tiles.len() - 1], flee, limit) {
+                Ok(Some(next)) => tiles.push(next),
+                Ok(None) => break,
+                Err(NavError::FieldNotReady) if tiles.len() > 1 => break,
+                Err(reason) => return Err(reason),
+            }
         }
         let cost = map.grid().path_cost(&tiles).unwrap_or_default();
         Ok(NavPath::of(tiles, cost))

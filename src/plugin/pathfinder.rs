@@ -1,8 +1,11 @@
 //! Questions answered at once, with no agent.
 
+use std::collections::BTreeSet;
+
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use smallvec::SmallVec;
 
 use super::agent::Aim;
 use super::field::Fields;
@@ -63,32 +66,19 @@ impl Pathfinder<'_, '_> {
         to: impl Into<Destination>,
         algorithm: Algorithm,
     ) -> Result<NavPath, NavError> {
-        let (on, to) = (map.into(), to.into());
-        let map = self.graphs.live(on)?;
-        if to.map.is_some_and(|other| other != on.map) {
-            return Err(NoPath::GoalOffMap.into());
+        let to = to.into();
+        let map = map_for(&self.graphs, map.into(), &to)?;
+        if let Aim::Field { field, flee } = to.aim {
+            return (self.fields).path(field, map, pos_of(from), flee, to.goal.limit);
         }
-        let mut search = |from: TilePos, goal: &Goal| {
-            let found = self
-                .searcher
-                .seek(map.navigator, algorithm, pos_of(from), goal);
-            NavPath::new(found, to.smooth.then_some((map.grid(), &goal.terms)))
-        };
-        match to.aim {
-            Aim::Field { field, flee } => {
-                self.fields
-                    .path(field, map, pos_of(from), flee, to.goal.limit)
-            }
-            Aim::Waypoints { patrol, .. } if !to.goal.targets.is_empty() => {
-                let (mut path, mut goal) = (NavPath::default(), to.goal.clone());
-                for nth in (0..to.goal.targets.len()).chain(patrol.then_some(0)) {
-                    goal.targets = [to.goal.targets[nth]].into();
-                    path.append(search(path.goal().unwrap_or(from), &goal)?, nth);
-                }
-                Ok(path)
-            }
-            _ => search(from, &goal_now(&to, map, &self.places)?),
+        let mut path = NavPath::default();
+        for (waypoint, goal) in legs(&to, map, &self.places)? {
+            let start = pos_of(path.goal().unwrap_or(from));
+            let found = self.searcher.seek(map.navigator, algorithm, start, &goal);
+            let leg = NavPath::new(found, to.smooth.then_some((map.grid(), &goal.terms)))?;
+            path.append(leg, waypoint);
         }
+        Ok(path)
     }
 
     /// A cheapest route over any maps that [links](crate::NavLink::between) join, as the path on each
@@ -107,14 +97,21 @@ impl Pathfinder<'_, '_> {
         if !graphs.live((map, profile))?.grid().contains(pos_of(from)) {
             return Err(NoPath::StartOffMap.into());
         }
-        let goal = goal_now(&to, graphs.live((goal_map, profile))?, &self.places)?;
-        let mut itinerary = Itinerary::new(graphs, (map, pos_of(from)), profile, goal_map, goal);
-        let stages = itinerary.resume(graphs, &mut self.searcher, &mut { u64::MAX }, to.smooth);
-        Ok(stages
-            .unwrap_or(Ok(Vec::new()))?
-            .into_iter()
-            .map(|stage| (stage.map, stage.path))
-            .collect())
+        let (mut route, mut at) = (vec![(map, NavPath::default())], (map, pos_of(from)));
+        for (waypoint, goal) in legs(&to, graphs.live((goal_map, profile))?, &self.places)? {
+            let mut itinerary = Itinerary::new(graphs, at, profile, goal_map, goal);
+            let stages = itinerary.resume(graphs, &mut self.searcher, &mut { u64::MAX }, to.smooth);
+            // Each leg starts on the map on which the last one ended.
+            for (nth, stage) in stages.unwrap_or(Ok(Vec::new()))?.into_iter().enumerate() {
+                at = (stage.map, stage.path.goal().map_or(at.1, pos_of));
+                if nth > 0 {
+                    route.push((stage.map, NavPath::default()));
+                }
+                let last = route.len() - 1;
+                route[last].1.append(stage.path, waypoint);
+            }
+        }
+        Ok(route)
     }
 
     /// Whether any path leads from one tile to another. Where all steps are two-way, that is a
@@ -188,9 +185,22 @@ impl Pathfinder<'_, '_> {
         from: TilePos,
         to: impl Into<Destination>,
     ) -> Result<Vec<TilePos>, NavError> {
-        let map = self.graphs.live(map)?;
-        let goal = goal_now(&to.into(), map, &self.places)?;
-        let seals = self.searcher.seals(map.navigator, pos_of(from), &goal)?;
+        let to = to.into();
+        let map = map_for(&self.graphs, map.into(), &to)?;
+        let (mut seals, mut start) = (BTreeSet::new(), pos_of(from));
+        for (waypoint, goal) in legs(&to, map, &self.places)? {
+            seals.extend(self.searcher.seals(map.navigator, start, &goal)?);
+            if waypoint.is_some() {
+                let goal = Goal {
+                    limit: None,
+                    ..goal
+                };
+                let leg = self
+                    .searcher
+                    .seek(map.navigator, Algorithm::Auto, start, &goal);
+                start = leg.path.last().copied().unwrap_or(start);
+            }
+        }
         Ok(seals.into_iter().map(tile_of).collect())
     }
 
@@ -205,11 +215,9 @@ impl Pathfinder<'_, '_> {
         squad: impl IntoIterator<Item = TilePos>,
         to: impl Into<Destination>,
     ) -> Result<Vec<Option<TilePos>>, NavError> {
-        let (map, starts) = (
-            self.graphs.live(map)?,
-            Vec::from_iter(squad.into_iter().map(pos_of)),
-        );
-        let goal = goal_now(&to.into(), map, &self.places)?;
+        let (to, starts) = (to.into(), Vec::from_iter(squad.into_iter().map(pos_of)));
+        let map = map_for(&self.graphs, map.into(), &to)?;
+        let goal = goal_now(&to, map, &self.places)?;
         let places = self.searcher.spread(map.navigator, &starts, &goal)?;
         Ok(places.into_iter().map(|place| place.map(tile_of)).collect())
     }
@@ -246,6 +254,40 @@ impl Pathfinder<'_, '_> {
     pub fn graph(&self, map: Entity) -> Result<&NavGraph, NavError> {
         self.graphs.get(map)
     }
+}
+
+/// The map for a question that keeps to one.
+fn map_for<'a>(graphs: &'a Graphs, on: OnMap, to: &Destination) -> Result<Live<'a>, NavError> {
+    let map = graphs.live(on)?;
+    (to.map.is_none_or(|other| other == on.map).then_some(map)).ok_or(NoPath::GoalOffMap.into())
+}
+
+/// The goals to reach in turn, each with its index if it is a waypoint. A patrol gives one lap.
+fn legs(
+    to: &Destination,
+    map: Live,
+    places: &Query<&GlobalTransform>,
+) -> Result<SmallVec<[(Option<usize>, Goal); 1]>, NavError> {
+    let (goal, stops) = (goal_now(to, map, places)?, &to.goal.targets);
+    Ok(match to.aim {
+        Aim::Waypoints { patrol, .. } if !stops.is_empty() => {
+            let leg = |nth: usize| {
+                let targets = [stops[nth]].into();
+                (
+                    Some(nth),
+                    Goal {
+                        targets,
+                        ..goal.clone()
+                    },
+                )
+            };
+            (0..stops.len())
+                .chain(patrol.then_some(0))
+                .map(leg)
+                .collect()
+        }
+        _ => [(None, goal)].into(),
+    })
 }
 
 fn goal_now(

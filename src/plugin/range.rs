@@ -10,8 +10,11 @@ use crate::search::Range;
 /// The tiles that can be reached for a budget, from [`Pathfinder::range`](crate::Pathfinder::range).
 ///
 /// It is a snapshot, and does not follow edits. The overlay draws any that is on an entity.
-#[derive(Component, Clone, Debug, PartialEq)]
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
 pub struct NavRange {
+    #[entities]
     pub(super) map: Entity,
     pub(super) range: Range,
 }

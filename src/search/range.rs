@@ -1,41 +1,48 @@
 //! Everywhere that one can go for a budget.
 
-use std::collections::BTreeMap;
-
 use super::best_first::Cheapest;
 use super::{Algorithm, Navigator, NoPath, Searcher, Step, Terms, Watch};
 use crate::grid::{Dir, Pos, cost_to_f64};
 
 /// The tiles that can be reached for a budget, with the cheapest way to each.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub struct Range {
-    spots: BTreeMap<Pos, Spot>,
+    /// Sorted by tile.
+    spots: Vec<Spot>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 struct Spot {
+    pos: Pos,
     cost: f64,
     before: Option<Pos>,
     may_stop: bool,
 }
 
 impl Range {
+    fn spot(&self, pos: Pos) -> Option<&Spot> {
+        let index = self.spots.binary_search_by_key(&pos, |spot| spot.pos);
+        self.spots.get(index.ok()?)
+    }
+
     /// Each tile on which a move may end, the start included, and its cost.
     pub fn tiles(&self) -> impl Iterator<Item = (Pos, f64)> {
-        let stops = self.spots.iter().filter(|(_, spot)| spot.may_stop);
-        stops.map(|(&pos, spot)| (pos, spot.cost))
+        let stops = self.spots.iter().filter(|spot| spot.may_stop);
+        stops.map(|spot| (spot.pos, spot.cost))
     }
 
     /// The cost of a tile, if a move may end on it.
     pub fn cost(&self, pos: Pos) -> Option<f64> {
-        let spot = self.spots.get(&pos)?;
+        let spot = self.spot(pos)?;
         spot.may_stop.then_some(spot.cost)
     }
 
     /// A cheapest path to a tile, if a move may end on it.
     pub fn path(&self, pos: Pos) -> Option<Vec<Pos>> {
         self.cost(pos)?;
-        let before = |pos: &Pos| self.spots.get(pos)?.before;
+        let before = |pos: &Pos| self.spot(*pos)?.before;
         let mut path: Vec<Pos> = std::iter::successors(Some(pos), before).collect();
         path.reverse();
         Some(path)
@@ -74,17 +81,19 @@ impl Searcher {
         pass.set_out(map, Algorithm::Dijkstra);
         pass.run(map, &mut { u64::MAX }, &mut visits);
 
-        let (tracer, mut spots) = (pass.tracer(grid, Cheapest::<false>), BTreeMap::new());
-        for pos in visits.0 {
+        let tracer = pass.tracer(grid, Cheapest::<false>);
+        let spot = |pos| {
             let node = shape.node_inside(pos);
             let before = tracer.before(node, &mut Dir::new(0));
-            let spot = Spot {
+            Spot {
+                pos,
                 cost: cost_to_f64(pass.labels.get(node).unwrap_or_default()),
                 before: before.map(|(before, _)| shape.pos(before)),
                 may_stop: pos == start || pass.marks.may_stop(node),
-            };
-            spots.insert(pos, spot);
-        }
+            }
+        };
+        visits.0.sort_unstable();
+        let spots = visits.0.into_iter().map(spot).collect();
         Ok(Range { spots })
     }
 }

@@ -17,17 +17,17 @@ use crate::support::model::Model;
 use crate::support::seeded;
 
 impl Game {
-    fn body(&mut self, map: Entity, from: TilePos, to: impl Into<Destination>) -> Entity {
+    pub fn body(&mut self, map: Entity, from: TilePos, to: impl Into<Destination>) -> Entity {
         let agent = self.agent(map, from, to);
         self.edit(agent).insert(NavBody::Yielding).id()
     }
 
-    fn idler(&mut self, map: Entity, at: TilePos, body: NavBody) -> Entity {
+    pub fn idler(&mut self, map: Entity, at: TilePos, body: NavBody) -> Entity {
         let agent = self.agent(map, at, at);
         self.edit(agent).remove::<Destination>().insert(body).id()
     }
 
-    fn tiles_of(&mut self, map: Entity, agents: &[Entity]) -> Vec<Pos> {
+    pub fn tiles_of(&mut self, map: Entity, agents: &[Entity]) -> Vec<Pos> {
         let positions = Vec::from_iter(agents.iter().map(|&agent| self.position(agent)));
         self.ask(|ask| {
             positions
@@ -42,7 +42,7 @@ impl Game {
     }
 
     /// Runs frames that are short enough for one step at most, and checks each.
-    fn checked_frames(&mut self, map: Entity, agents: &[Entity], count: usize) {
+    pub fn checked_frames(&mut self, map: Entity, agents: &[Entity], count: usize) {
         let mut before = self.tiles_of(map, agents);
         for _ in 0..count {
             self.update();
@@ -55,7 +55,7 @@ impl Game {
         }
     }
 
-    fn arrivals(&self, agent: Entity) -> usize {
+    pub fn arrivals(&self, agent: Entity) -> usize {
         self.heard(agent)
             .iter()
             .filter(|heard| matches!(heard, Heard::Arrived(_)))

@@ -54,7 +54,10 @@ fn mid_walk() -> String {
     game.edit(ghost)
         .insert((Name::new("ghost"), NavProfile::new("ghost")));
     game.frames(12);
+    save(&game)
+}
 
+fn save(game: &Game) -> String {
     let world = game.world();
     let registry = world.resource::<AppTypeRegistry>().read();
     let entities = world.iter_entities().filter(|entity| {
@@ -84,7 +87,7 @@ impl LoadFromPath for NoAssets {
     }
 }
 
-fn assert_carries_on(saved: &str) {
+fn load(saved: &str) -> Game {
     let mut game = game();
     // So that no entity keeps its number.
     game.map("....");
@@ -106,6 +109,11 @@ fn assert_carries_on(saved: &str) {
             tilemap.0 = entities[&tilemap.0];
         }
     }
+    game
+}
+
+fn assert_carries_on(saved: &str) {
+    let mut game = load(saved);
     game.frames(120);
 
     let mut agents = game.world_mut().query::<(Entity, &Name)>();
@@ -137,6 +145,19 @@ fn a_world_saved_in_mid_walk_carries_on() {
 #[test]
 fn a_world_saved_by_the_first_version_carries_on() {
     assert_carries_on(include_str!("saved_world.ron"));
+}
+
+#[test]
+fn a_range_is_saved_with_its_entity() {
+    let mut game = game();
+    let map = game.map(".2../.#..");
+    let range = game.ask(|ask| ask.range(map, tile(0, 0), 3.0, &Terms::default()).unwrap());
+    game.spawn((range.clone(), Transform::default()));
+    let mut game = load(&save(&game));
+    let mut ranges = game.world_mut().query::<&NavRange>();
+    let loaded = ranges.single(game.world()).unwrap();
+    assert!(loaded.tiles().eq(range.tiles()));
+    assert_eq!(loaded.path(tile(2, 0)).unwrap().tiles().len(), 3);
 }
 
 #[test]

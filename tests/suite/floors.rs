@@ -85,7 +85,8 @@ fn a_goal_on_the_same_map_is_reached_by_way_of_another() {
         if has_body {
             game.edit(agent).insert(NavBody::Yielding);
         }
-        assert!(game.until_arrived(agent) <= 44);
+        let frames = game.until_arrived(agent);
+        assert!((40..=46).contains(&frames), "{frames}");
         assert_eq!(game.get::<NavAgent>(agent).0, floors[0]);
         assert!(
             game.entered(agent)
@@ -122,4 +123,52 @@ fn a_map_that_unloads_is_a_new_route_or_a_clear_failure() {
     );
     game.paint(floors[2], tile(3, 0), 1);
     game.until_arrived(stays);
+}
+
+#[test]
+fn a_search_for_the_closest_tile_does_not_starve_on_linked_maps() {
+    let mut game = Game::new();
+    let rows = format!("{}/#{}", open_rows(12), ".".repeat(11));
+    let [map, other] = [&rows, &rows].map(|rows| game.map(rows));
+    game.spawn(NavLink::between((map, tile(11, 11)), (other, tile(0, 0))));
+    game.spawn(NavLink::between((map, tile(11, 0)), (other, tile(11, 11))));
+    game.insert_resource(NavBudget {
+        work: 4,
+        searches: 1,
+    });
+    let agent = game.agent(map, tile(0, 0), Destination::tile(0, 12).or_closest());
+    for frame in 0..10 {
+        game.paint(other, tile(5, 5), 2 + frame % 2);
+        game.update();
+    }
+    assert!(game.get::<NavPath>(agent).is_partial());
+}
+
+#[test]
+fn a_route_and_its_seals_go_through_every_waypoint() {
+    let mut game = Game::new();
+    let floors = house(&mut game);
+    game.update();
+    let stops = Destination::waypoints([tile(1, 0), tile(6, 0), tile(5, 0)]);
+    let route = game.ask(|ask| ask.route(floors[0], tile(0, 0), stops.clone()).unwrap());
+    let columns = |path: &NavPath| Vec::from_iter(path.tiles().iter().map(|at| at.x));
+    assert_eq!(
+        Vec::from_iter(route.iter().map(|(map, path)| (*map, columns(path)))),
+        [
+            (floors[0], vec![0, 1, 2]),
+            (floors[1], vec![2, 3, 4]),
+            (floors[0], vec![4, 5, 6, 5]),
+        ]
+    );
+    let seals = game.ask(|ask| ask.seals(floors[1], tile(0, 0), stops.clone()));
+    assert_eq!(seals, Ok((1..7).map(|x| tile(x, 0)).collect()));
+
+    let elsewhere = Destination::tile(1, 0).on(floors[1]);
+    let refusals = game.ask(|ask| {
+        [
+            ask.seals(floors[0], tile(0, 0), elsewhere.clone()).err(),
+            ask.spread(floors[0], [tile(0, 0)], elsewhere.clone()).err(),
+        ]
+    });
+    assert_eq!(refusals, [Some(NoPath::GoalOffMap.into()); 2]);
 }

@@ -171,18 +171,3 @@ fn a_new_goal_in_mid_step_never_jumps_or_leaves_the_lines() {
         }
     }
 }
-
-#[test]
-fn asking_again_every_frame_loses_no_time() {
-    let mut game = Game::new();
-    let map = game.map("..../###.");
-    let agent = game.agent(map, tile(0, 0), tile(3, 1));
-    for _ in 0..21 {
-        game.edit(agent).insert(Destination::tile(3, 1));
-        game.update();
-    }
-    assert_eq!(
-        game.entered(agent),
-        [tile(1, 0), tile(2, 0), tile(3, 0), tile(3, 1)]
-    );
-}

@@ -96,3 +96,11 @@ fn a_layer_may_come_late_and_go() {
     game.update();
     assert_eq!(game.cost(map, tile(0, 0), tile(2, 0)), Ok(2.0));
 }
+
+#[test]
+fn a_layer_ignored_by_name_stays_so_until_a_rule_names_it() {
+    let layers = [("ground", ".2."), ("clouds", "2..")];
+    let rules = NavMap::default().ignore("clouds").block(2);
+    assert_eq!(merged(rules.clone(), &layers), "1#1");
+    assert_eq!(merged(rules.block(("clouds", 2)), &layers), "##1");
+}

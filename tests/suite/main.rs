@@ -1,11 +1,13 @@
 //! All the integration tests, in one program, because each one linked with Bevy is slow to build.
 
 mod agents;
+mod asking_again;
 mod bodies;
 mod budget;
 #[cfg(feature = "cli")]
 mod cli;
 mod crowds;
+mod disabling;
 mod ecosystem;
 #[cfg(all(feature = "tiled", feature = "ldtk"))]
 mod editors;
@@ -20,6 +22,7 @@ mod game_rules;
 mod generators;
 mod geometry;
 mod goals;
+mod holdups;
 mod layers;
 mod lost_agents;
 mod manual;

@@ -50,3 +50,17 @@ fn a_file_loads_as_a_tilemap_and_saving_it_edits_the_map() {
     until(&mut game, |game| game.status(agent) == NavStatus::Arrived);
     assert!(game.entered(agent).contains(&tile(2, 1)));
 }
+
+#[test]
+fn a_new_maze_replaces_the_tiles_and_leaves_other_children_alone() {
+    let maze = |rows| MazeTilemap::new(bevy_tilenav::format::read_map(rows, None).unwrap());
+    let mut game = Game::new();
+    let map = game.spawn(maze("...."));
+    let units = [1, 3].map(|x| game.spawn((tile(x, 0), ChildOf(map))));
+    game.tile_mut(map, tile(2, 0)).insert(NavBlocked);
+    game.update();
+    game.edit(map).insert(maze("..."));
+    game.update();
+    assert_eq!(game.cost(map, tile(0, 0), tile(2, 0)), Ok(2.0));
+    assert_eq!(units.map(|unit| game.get::<TilePos>(unit).x), [1, 3]);
+}

@@ -16,6 +16,9 @@ const SIDE: u32 = 9;
 /// Every so many frames the storm lets up, and every request must be answered.
 const SQUALL: usize = 500;
 
+/// Longer than the slowest agent takes to say that it is blocked.
+const LULL: usize = 600;
+
 /// A patrol between two tiles that are the same has a new request by the end of every frame.
 #[derive(Resource, Default)]
 struct Answered(Vec<Entity>);
@@ -98,7 +101,7 @@ impl Storm {
     }
 
     fn new_agent(&mut self) -> Entity {
-        let (map, speed) = (self.any_map(), self.rng.random_range(1.0..12.0));
+        let (map, speed) = (self.any_map(), self.rng.random_range(2.0..12.0));
         let bundle = (
             NavAgent(map),
             self.somewhere_on(map),
@@ -172,7 +175,13 @@ impl Storm {
                 let place = self.somewhere_on(self.game.get::<NavAgent>(agent).0);
                 self.game.edit(agent).insert(place);
             }
-            80..160 => {
+            80..95 => {
+                let speed = *[0.0, 4.0, 9.0].choose(&mut self.rng).unwrap();
+                self.game
+                    .edit(agent)
+                    .insert(FollowPath::tiles_per_second(speed));
+            }
+            95..160 => {
                 let destination = self.any_destination();
                 self.game.edit(agent).insert(destination);
             }
@@ -238,17 +247,39 @@ impl Storm {
             Vec::from_iter((0..on.len()).filter(is_in_wall))
         });
         if let Some(agent) = in_walls.first().map(|&nth| self.agents[nth]) {
-            panic!(
-                "in a wall: {:?}",
-                self.game.world().entity(agent).get_components::<(
-                    &Destination,
-                    &NavPath,
-                    &NavStatus,
-                    Option<&NavBody>,
-                    &Transform
-                )>()
-            );
+            panic!("in a wall: {}", self.describe(agent));
         }
+    }
+
+    /// In a long calm, whoever has speed and says that it is moving must move.
+    fn lull(&mut self) {
+        let (mut frozen, before) = (self.agents.clone(), self.positions());
+        frozen.retain(|&agent| self.game.get::<FollowPath>(agent).speed > 0.0);
+        for _ in 0..LULL {
+            self.game.update();
+            frozen.retain(|agent| {
+                let nth = self.agents.iter().position(|other| other == agent).unwrap();
+                self.game.status(*agent) == NavStatus::Moving
+                    && self.game.position(*agent) == before[nth]
+            });
+            if frozen.is_empty() {
+                return;
+            }
+        }
+        panic!("frozen: {}", self.describe(frozen[0]));
+    }
+
+    fn describe(&self, agent: Entity) -> String {
+        let parts = self.game.world().entity(agent).get_components::<(
+            (&Destination, &NavPath, &NavStatus),
+            (
+                Option<&NavBody>,
+                Option<&NavProfile>,
+                &NavAlgorithm,
+                &Transform,
+            ),
+        )>();
+        format!("{parts:?}")
     }
 
     fn squall(&mut self) {
@@ -270,8 +301,8 @@ impl Storm {
             });
         }
         self.game.world_mut().remove_resource::<Answered>();
-        let describe = |agent| (self.game.status(agent), self.game.get::<Destination>(agent));
-        assert_eq!(Vec::from_iter(unanswered.into_iter().map(describe)), []);
+        assert_eq!(unanswered.first().map(|&agent| self.describe(agent)), None);
+        self.lull();
     }
 }
 

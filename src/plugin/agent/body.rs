@@ -105,6 +105,15 @@ impl Crowds {
     }
 }
 
+impl JourneyItem<'_, '_> {
+    /// Whether the game may be animating a crossing, and so moving the agent freely. That lasts
+    /// until it has its speed back or, on the way to another map, until it is there.
+    pub fn is_animated(&self, speed: f32) -> bool {
+        let is_leaving = || self.state.passage.is_some() && self.path.next().is_none();
+        self.state.crossing.is_some() && (speed <= 0.0 || is_leaving())
+    }
+}
+
 type Seats<'w, 's> = Query<'w, 's, (&'static mut Seat, Option<Journey>), Allow<Disabled>>;
 
 fn unseat(entity: Entity, mut seats: Seats, mut crowds: ResMut<Crowds>) {
@@ -184,9 +193,7 @@ pub(super) fn seat_bodies(
                     || runs.is_multiple_of(RETRY_EVERY)
             }
         };
-        // The game may be animating a crossing, and moves it freely until it gives it its speed back.
-        let is_due =
-            is_due && !(speed.is_some_and(|follow| follow.speed <= 0.0) && journey.state.crossing);
+        let is_due = is_due && !speed.is_some_and(|follow| journey.is_animated(follow.speed));
         let Some(Ok(map)) = is_due.then(|| graphs.placed((agent.0, profile))) else {
             continue;
         };

@@ -1,6 +1,7 @@
 //! Where an agent is to go.
 
 use bevy::ecs::entity::MapEntities;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
@@ -268,7 +269,7 @@ impl From<TilePos> for Destination {
 /// Acts at once, so that no system sees the last request's status beside the new destination.
 pub(super) fn ask(
     inserted: On<Insert, (Destination, NavAgent, NavProfile, NavWalker)>,
-    mut agents: Query<Journey, With<Destination>>,
+    mut agents: Query<Journey, (With<Destination>, Allow<Disabled>)>,
 ) {
     if let Ok(mut journey) = agents.get_mut(inserted.entity) {
         journey.start_over();
@@ -277,7 +278,7 @@ pub(super) fn ask(
 
 pub(super) fn drop_option(
     removed: On<Remove, (NavWalker, NavProfile)>,
-    mut agents: Query<Journey, With<Destination>>,
+    mut agents: Query<Journey, (With<Destination>, Allow<Disabled>)>,
 ) {
     if let Ok(mut journey) = agents.get_mut(removed.entity)
         && *journey.status != NavStatus::Idle
@@ -286,7 +287,10 @@ pub(super) fn drop_option(
     }
 }
 
-pub(super) fn stop(removed: On<Remove, (Destination, NavAgent)>, mut agents: Query<Journey>) {
+pub(super) fn stop(
+    removed: On<Remove, (Destination, NavAgent)>,
+    mut agents: Query<Journey, Allow<Disabled>>,
+) {
     if let Ok(mut journey) = agents.get_mut(removed.entity) {
         journey.halt(NavStatus::Idle);
     }

@@ -6,8 +6,8 @@ use bevy_ecs_tilemap::prelude::*;
 use prefetch_index::prefetch_index;
 
 use super::footing::start_tile;
-use super::guide::Onward;
-use super::leg::{Leg, special_hop};
+use super::guide::{Guide, Onward};
+use super::leg::{Leg, link_ahead};
 use super::state::{Journey, JourneyItem};
 use super::{
     AgentState, Arrived, Destination, LinkEntered, NavAgent, NavBody, NavBudget, NavStatus,
@@ -105,7 +105,7 @@ pub(super) fn follow_paths(
                 journey.state.set_changed()
             }
             // The game is animating the crossing.
-            (NavStatus::Moving, Some(0.0)) if journey.state.crossing => {}
+            (NavStatus::Moving, Some(0.0)) if journey.state.crossing.is_some() => {}
             (NavStatus::Moving, mut allowance) => {
                 work = work.max(LEAST_WORK);
                 let reviewed_as = journey.state.last_changed();
@@ -139,8 +139,9 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, al
         return;
     };
     let (current, next, here) = (pos_of(current), pos_of(next), transform.translation.xy());
+    let is_same_step = !journey.path.is_changed() || journey.state.crossing.is_some();
     let mut onward = match journey.pace.leg.filter(|leg| leg.holds(transform)) {
-        Some(leg) if leg.tile == next && !journey.path.is_changed() => Some((leg, false)),
+        Some(leg) if leg.tile == next && is_same_step => Some((leg, false)),
         Some(leg) => Leg::along(map, &journey.path, leg.point(), here),
         None => {
             let point = journey.point(transform, map.geometry);
@@ -156,7 +157,7 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, al
     let mut last = None;
     while let Some((mut leg, is_link)) = onward {
         // The game hears of a link before the agent starts over it.
-        if is_link && !journey.state.crossing {
+        if is_link && journey.state.crossing.is_none() {
             journey.state.credit = std::mem::take(allowance);
             break;
         }
@@ -166,7 +167,7 @@ fn walk(journey: &mut JourneyItem, transform: &mut Mut<Transform>, map: Live, al
             break;
         }
         journey.path.advance();
-        journey.state.crossing = false;
+        journey.state.crossing = None;
         onward = Leg::along(map, &journey.path, leg.point(), here);
     }
     if let Some(leg) = last {
@@ -221,7 +222,7 @@ impl Reporter<'_, '_> {
                     self.commands.trigger(TileEntered { entity, tile });
                 }
             }
-            (state.reported, state.crossing) = (behind.len(), false);
+            (state.reported, state.crossing) = (behind.len(), None);
             self.announce_link(journey, map);
         }
     }
@@ -246,7 +247,7 @@ impl Reporter<'_, '_> {
         match journey.onward(map, &self.fields, work) {
             Onward::Step(_) => return true,
             Onward::Wait => {}
-            _ if journey.state.target_moved => {
+            _ if journey.state.target_moved || self.field_leads_on(journey, map) => {
                 journey.state.credit = spare;
                 journey.start_over();
             }
@@ -262,14 +263,27 @@ impl Reporter<'_, '_> {
         false
     }
 
+    /// For one that has walked a whole path off a field: whether the field now ends elsewhere.
+    fn field_leads_on(&self, journey: &JourneyItem, map: Live) -> bool {
+        let state = &journey.state;
+        let Some(end) = state.read_at.and(state.aimed_at) else {
+            return false;
+        };
+        let guide = self
+            .destinations
+            .get(journey.entity)
+            .ok()
+            .and_then(Guide::field);
+        guide.is_some_and(|mut guide| guide.next(map, end, &self.fields, &mut 0) != Onward::Arrived)
+    }
+
     fn announce_link(&mut self, journey: &mut JourneyItem, map: Live) {
         let (entity, path) = (journey.entity, &*journey.path);
-        if special_hop(map, path).is_some_and(|hop| hop.dir.is_none())
+        if let Some(link) = link_ahead(map, path)
             && let (Some(from), Some(to)) = (path.current(), path.next())
-            && let Some(&(_, link)) = map.sheet.crossings.get(&(pos_of(from), pos_of(to)))
             && let Some((map, ..)) = journey.state.searched
         {
-            journey.state.crossing = true;
+            journey.state.crossing = Some(link);
             self.commands.trigger(LinkEntered {
                 entity,
                 link,
@@ -287,8 +301,8 @@ impl Reporter<'_, '_> {
             .get(entity)
             .ok()
             .and_then(Destination::waypoint);
-        let goes_on = self.advance(journey, spare);
         let target = waypoint.unwrap_or(journey.path.target());
+        let goes_on = self.advance(journey, spare);
         if waypoint.is_some() {
             self.commands.trigger(WaypointReached {
                 entity,
@@ -309,14 +323,23 @@ impl Reporter<'_, '_> {
         }
     }
 
-    /// Sends the agent on to its next waypoint, and returns whether it has one.
+    /// Sends the agent on to its next waypoint, and returns whether it has one. A patrol that has
+    /// been shut in for a whole lap has none.
     fn advance(&mut self, journey: &mut JourneyItem, spare: f32) -> bool {
         let old = self.destinations.get(journey.entity).ok();
         let Some((old, new)) = old.and_then(|old| Some((old, old.advanced()?))) else {
             return false;
         };
+        let (state, has_walked) = (&mut *journey.state, journey.path.tiles().len() > 1);
+        let was_futile = !has_walked && journey.path.is_partial();
+        state.futile_legs = usize::from(was_futile) * (state.futile_legs + 1);
+        if state.futile_legs >= old.goal.targets.len() {
+            return false;
+        }
+        // One that stands still must not save movement up.
+        state.credit = if has_walked { spare } else { 0.0 };
+        journey.start_over();
         let old = old.clone();
-        journey.state.credit = spare;
         self.commands
             .entity(journey.entity)
             .queue_silenced(move |mut agent: EntityWorldMut| {

@@ -1,10 +1,11 @@
 //! Where an agent stands.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
-use super::AgentState;
-use super::state::JourneyItem;
+use super::state::{JourneyItem, Pace};
+use super::{AgentState, NavAgent};
 use crate::grid::Pos;
 use crate::plugin::map::{Geometry, Live, Placements};
 
@@ -20,9 +21,22 @@ pub(super) fn note_parents(mut agents: Query<(&ChildOf, &mut AgentState)>, place
     }
 }
 
-pub(super) fn forget_parent(removed: On<Remove, ChildOf>, mut agents: Query<&mut AgentState>) {
+pub(super) fn forget_parent(
+    removed: On<Remove, ChildOf>,
+    mut agents: Query<&mut AgentState, Allow<Disabled>>,
+) {
     if let Ok(mut state) = agents.get_mut(removed.entity) {
         state.parent = None;
+    }
+}
+
+/// Makes an agent find its tile anew from its `Transform`, because its map has been renumbered.
+pub(crate) fn uproot(mut agent: EntityWorldMut) {
+    if let Some(mut state) = agent.get_mut::<AgentState>() {
+        (state.entered, state.crossing) = (None, None);
+    }
+    if let Some(&on_map) = agent.get::<NavAgent>() {
+        agent.insert((on_map, Pace::default()));
     }
 }
 
@@ -71,14 +85,9 @@ pub(super) fn start_tile(map: Live, point: Vec2) -> Option<Pos> {
 }
 
 /// Whether an agent at `point` can go straight on to `next` without first going back to `start`.
-pub(super) fn is_under_way(
-    geometry: &Geometry,
-    point: Vec2,
-    start: Pos,
-    next: Option<Pos>,
-) -> bool {
-    let offset = point - geometry.centre(start);
-    let heading = |next| (geometry.centre(next) - geometry.centre(start)).normalize_or_zero();
+pub(super) fn is_under_way(map: Live, point: Vec2, start: Pos, next: Option<Pos>) -> bool {
+    let (offset, shape) = (point - map.geometry.centre(start), map.grid().shape());
+    let heading = |next| (map.geometry.embed(shape.shortest_line(start, next))).normalize_or_zero();
     // Within about 25 degrees, which no other direction of any layout is.
     offset.length() < ON_CENTRE
         || next.is_some_and(|next| offset.normalize_or_zero().dot(heading(next)) > 0.9)

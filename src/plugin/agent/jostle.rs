@@ -27,6 +27,11 @@ type Bodies<'w, 's> = Query<
     With<NavBody>,
 >;
 
+/// A turn must end even if nobody is left to take it.
+pub(super) fn has_work(bodies: Query<(), With<NavBody>>, clock: Res<NavCrowd>) -> bool {
+    !bodies.is_empty() || !clock.is_still()
+}
+
 pub(super) fn move_crowds(
     mut bodies: Bodies,
     mut crowds: ResMut<Crowds>,
@@ -70,7 +75,7 @@ pub(super) fn move_crowds(
         let takes_turn = clock.steps_due > 0 && !clock.in_motion;
         for (&map, throng) in &mut crowds.0 {
             throng.with_maps(&graphs, map, |crowd, maps| {
-                crowd.advance();
+                crowd.advance(maps);
                 match clock.turn_based {
                     false => crowd.decide(maps, share),
                     true if takes_turn => crowd.decide_turn(maps, share),
@@ -85,17 +90,31 @@ pub(super) fn move_crowds(
             steps_due,
             ..*clock
         });
-        show(&mut bodies, &mut crowds, &graphs, &mut reporter, share);
+        // A turn pays for a whole crossing.
+        let gate_time = |allowance: f32| match clock.turn_based {
+            false => Some(allowance),
+            true => (!takes_turn || allowance == 0.0).then_some(0.0),
+        };
+        show(
+            &mut bodies,
+            &mut crowds,
+            &graphs,
+            &mut reporter,
+            share,
+            gate_time,
+        );
     }
 }
 
-/// Brings each agent's `Transform`, path and status into line with its crowd.
+/// Brings each agent's `Transform`, path and status into line with its crowd. `gate_time` says how
+/// much of a crossing to another map an allowance pays for.
 fn show(
     bodies: &mut Bodies,
     crowds: &mut Crowds,
     graphs: &Graphs,
     reporter: &mut Reporter,
     mut work: u64,
+    gate_time: impl Fn(f32) -> Option<f32>,
 ) {
     for (mut journey, mut seat, mut transform, _, (agent, profile)) in bodies {
         journey.ask_for_review();
@@ -126,8 +145,7 @@ fn show(
             point_on(motion, shape, map.geometry)
         });
         let translation = journey.state.translation(point, map.geometry);
-        // The game is animating a crossing.
-        let is_held = member.allowance == 0.0 && journey.state.crossing;
+        let is_held = journey.is_animated(member.allowance);
         if translation.is_finite() && translation != transform.translation.xy() && !is_held {
             transform.translation = translation.extend(transform.translation.z);
         }
@@ -167,8 +185,11 @@ fn show(
             }
         }
         work = work.max(32);
+        let time = gate_time(member.allowance).filter(|_| journey.state.passage.is_some());
+        // The round in which it reaches a gate has been spent on the last step.
+        let time = if stepped { Some(0.0) } else { time };
         if (to_go == 0 || journey.path.is_changed())
-            && reporter.report(&mut journey, map, None, &mut work)
+            && reporter.report(&mut journey, map, time, &mut work)
         {
             journey.state.order_due = true;
             throng.take_orders(id, &mut journey, graphs, agent.0, reporter);
@@ -245,6 +266,7 @@ impl Throng {
             let order = Order {
                 path,
                 spares,
+                exits: journey.state.passage.is_some(),
                 terms: terms.unwrap_or_default(),
             };
             self.with_maps(graphs, map, |crowd, maps| crowd.send(maps, id, order));

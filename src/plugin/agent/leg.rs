@@ -46,7 +46,7 @@ impl Leg {
 
     /// To the next tile of a path, and whether that is over a link.
     pub fn along(map: Live, path: &NavPath, from: Vec2, written: Vec2) -> Option<(Self, bool)> {
-        let (next, to) = (pos_of(path.next()?), path.next_point(map.geometry)?);
+        let (next, to) = (pos_of(path.next()?), path.next_point(map.geometry, from)?);
         let mut leg = Self::new(map, from, to, next, written);
         let Some(hop) = special_hop(map, path) else {
             return Some((leg, false));
@@ -137,9 +137,17 @@ impl Leg {
     }
 }
 
+/// The entity of the link that is the path's next move.
+#[inline]
+pub(super) fn link_ahead(map: Live, path: &NavPath) -> Option<Entity> {
+    special_hop(map, path).filter(|hop| hop.dir.is_none())?;
+    let ends = (pos_of(path.current()?), pos_of(path.next()?));
+    Some(map.sheet.crossings.get(&ends)?.1)
+}
+
 /// The path's next move, unless the map has nothing but plain steps.
 #[inline]
-pub(super) fn special_hop(map: Live, path: &NavPath) -> Option<Hop> {
+fn special_hop(map: Live, path: &NavPath) -> Option<Hop> {
     if map.grid().is_regular() {
         return None;
     }

@@ -28,6 +28,25 @@ impl Passage {
         }
     }
 
+    pub fn link(&self) -> Entity {
+        self.gate.link
+    }
+
+    /// How many steps lie beyond the gate.
+    pub fn steps(&self) -> usize {
+        self.later
+            .iter()
+            .map(|stage| stage.path.tiles().len())
+            .sum()
+    }
+
+    /// Keeps the time that has been spent at the same gate.
+    pub fn take_over(&mut self, earlier: &Self) {
+        if self.gate == earlier.gate {
+            self.left = earlier.left;
+        }
+    }
+
     /// Whether every gate and every step beyond is still there.
     pub fn holds(&self, graphs: &Graphs, profile: &str) -> bool {
         let mut gates = self
@@ -59,18 +78,13 @@ impl Reporter<'_, '_> {
         let Some(passage) = &mut state.passage else {
             return false;
         };
-        let (
-            Gate {
-                link,
-                from,
-                to: (map, to),
-                ..
-            },
-            is_announced,
-        ) = (
-            passage.gate.clone(),
-            std::mem::replace(&mut state.crossing, true),
-        );
+        let Gate {
+            link,
+            from,
+            to: (map, to),
+            ..
+        } = passage.gate;
+        let is_announced = state.crossing.replace(link).is_some();
         if !is_announced {
             let (from, to) = (tile_of(from.1), tile_of(to));
             self.commands.trigger(LinkEntered {
@@ -95,6 +109,7 @@ impl Reporter<'_, '_> {
             return true;
         };
         let translation = state.translation(far.geometry.centre(to), far.geometry);
+        (state.crossing, state.passage) = (None, None);
         journey.start_over();
         journey.state.credit = if spare.is_finite() { spare } else { 0.0 };
         self.commands

@@ -8,6 +8,9 @@ use crate::plugin::NavError;
 use crate::plugin::map::{Geometry, pos_of, tile_of};
 use crate::search::{NoPath, Smoothed, Solution, Terms};
 
+/// In steps: this far from the centre of a square or a hex is still on it.
+const WITHIN_TILE: f32 = 0.49;
+
 /// The tiles from a start to a goal. On an agent, it is empty while there is no path, and holds
 /// one step at a time if a walker or a field steers.
 ///
@@ -87,8 +90,12 @@ impl NavPath {
         self.reached = self.tiles.len().saturating_sub(count);
     }
 
-    /// Adds the path to the waypoint with index `target`, which starts where this one ends.
-    pub(crate) fn append(&mut self, onward: Self, target: usize) {
+    /// Adds a path that starts where this one ends, and may lead to the waypoint with an index.
+    pub(crate) fn append(&mut self, onward: Self, waypoint: Option<usize>) {
+        let target = waypoint.unwrap_or(onward.target);
+        if self.tiles.is_empty() {
+            return *self = Self { target, ..onward };
+        }
         self.tiles.pop();
         self.corners.pop();
         (self.corners).extend(
@@ -117,7 +124,8 @@ impl NavPath {
     }
 
     /// Where in the plane it passes the next tile: its centre, or the nearest point of a run.
-    pub(super) fn next_point(&self, geometry: &Geometry) -> Option<Vec2> {
+    /// `from` is where the agent is.
+    pub(super) fn next_point(&self, geometry: &Geometry, from: Vec2) -> Option<Vec2> {
         let centre = |index: usize| Some(geometry.centre(pos_of(*self.tiles.get(index)?)));
         let here = centre(self.reached)?;
         match self.corners.binary_search(&self.reached) {
@@ -127,6 +135,14 @@ impl NavPath {
                     centre(self.corners[after])?,
                 );
                 Some(from + (here - from).project_onto(to - from))
+            }
+            // It joins a first run within the start tile, but without turning back.
+            Ok(0) if self.corners.get(1).is_some_and(|&end| end > 1) => {
+                let heading = (centre(self.corners[1])? - here).normalize_or_zero();
+                let is_inside = |point| geometry.tile_under(point) == Some(pos_of(self.tiles[0]));
+                let joins = [(from - here).dot(heading).max(WITHIN_TILE), WITHIN_TILE];
+                let mut joins = joins.map(|along| here + heading * along).into_iter();
+                Some((joins.find(|&join| is_inside(from) && is_inside(join))).unwrap_or(here))
             }
             _ => Some(here),
         }

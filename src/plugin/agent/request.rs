@@ -8,6 +8,7 @@ use super::body::Seat;
 use super::destination::Aim;
 use super::footing::{is_under_way, start_tile};
 use super::guide::Guide;
+use super::leg::link_ahead;
 use super::passage::Passage;
 use super::state::{Journey, JourneyItem};
 use super::worker::{Answer, Request};
@@ -121,6 +122,7 @@ impl Desk<'_, '_> {
                     transform,
                     live,
                     NavPath::of(vec![start], 0.0),
+                    None,
                     Zones::default(),
                 );
                 journey.state.guide = Some(guide);
@@ -183,20 +185,13 @@ impl Desk<'_, '_> {
                 .unwrap_or(last.target()),
             partial: path.is_partial(),
         });
-        let goal = if answer.onward.is_some() {
-            Goal::default()
-        } else {
-            goal
-        };
-        journey.state.passage = answer
-            .onward
-            .map(|(gate, later)| Box::new(Passage::new(gate, later)));
         let is_seated = asked.and_then(|asked| asked.5?.tile).is_some();
         journey.state.order_due = is_seated;
-        if is_seated {
+        if is_seated && answer.onward.is_none() && !path.is_partial() {
             journey.state.spares = spare_ends(live, &goal, &path);
         }
-        set_out(&mut journey, transform, live, path, answer.zones);
+        let passage = answer.onward.map(|(gate, later)| Passage::new(gate, later));
+        set_out(&mut journey, transform, live, path, passage, answer.zones);
     }
 }
 
@@ -226,6 +221,7 @@ fn set_out(
     transform: &Transform,
     map: Live,
     mut path: NavPath,
+    mut passage: Option<Passage>,
     zones: Zones,
 ) {
     let (point, start) = (journey.point(transform, map.geometry), path.tiles()[0]);
@@ -234,12 +230,23 @@ fn set_out(
     let next = path
         .next()
         .filter(|&next| path.corners().next() == Some(next));
-    if !is_under_way(map.geometry, point, pos_of(start), next.map(pos_of)) {
+    if !is_under_way(map, point, pos_of(start), next.map(pos_of)) {
         path.lead_in();
     }
     state.wants_path = false;
     state.entered.get_or_insert(start);
+    // A crossing that is under way goes on if the new path starts with it.
+    let gate = passage.as_ref().filter(|_| path.next().is_none());
+    let first_link = link_ahead(map, &path).or(gate.map(Passage::link));
+    let crossing = state.crossing.filter(|&link| first_link == Some(link));
     state.adopt(zones);
+    if crossing.is_some() {
+        (state.crossing, state.reported) = (crossing, 1);
+        if let (Some(new), Some(old)) = (&mut passage, &state.passage) {
+            new.take_over(old);
+        }
+    }
+    state.passage = passage.map(Box::new);
     *journey.path = path;
     journey.status.set_if_neq(NavStatus::Moving);
 }

@@ -1,18 +1,30 @@
 //! Deciding which agents need a search.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
 use super::destination::Aim;
 use super::footing::start_tile;
 use super::guide::{Guide, Onward};
+use super::passage::Passage;
 use super::state::{Journey, JourneyItem};
-use super::{Destination, NavAgent, NavAlgorithm, NavStatus, Planner};
+use super::{AgentState, Destination, NavAgent, NavAlgorithm, NavStatus, Planner};
 use crate::plugin::NavProfile;
 use crate::plugin::field::Fields;
 use crate::plugin::map::{Epoch, Graphs, Live, Placements, pos_of};
 
 /// A chaser plans again once its target has strayed by one part in this many of the steps left.
 const CHASE_SLACK: i64 = 4;
+
+/// An agent that has been disabled has missed its reviews.
+pub(super) fn note_return(
+    on: On<Remove, Disabled>,
+    mut agents: Query<&mut AgentState, Allow<Disabled>>,
+) {
+    if let Ok(mut state) = agents.get_mut(on.entity) {
+        state.set_changed();
+    }
+}
 
 /// While the maps stay as they are, it passes over agents whose state no other system has changed.
 pub(super) fn review_agents(
@@ -138,13 +150,14 @@ fn watch_target(
 ) {
     let now = target.and_then(|world| destination.tile_at(map, world).ok());
     journey.state.bypass_change_detection().target_moved = now != journey.state.aimed_at;
-    if !journey.state.target_moved {
+    if !journey.state.target_moved || journey.state.crossing.is_some() {
         return;
     }
     if !journey.status.has_path() {
         return journey.state.wants_path = true;
     }
-    let (grid, left) = (map.grid(), journey.path.remaining().len() as i64);
+    let beyond = journey.state.passage.as_deref().map_or(0, Passage::steps);
+    let (grid, left) = (map.grid(), (journey.path.remaining().len() + beyond) as i64);
     let strayed = now
         .zip(journey.state.aimed_at)
         .map(|(now, then)| grid.shape().shortest_line(then, now));

@@ -40,8 +40,10 @@ pub(crate) struct AgentState {
     pub(super) entered: Option<TilePos>,
     /// Movement that it had no use for in the last run, at a link or a waypoint.
     pub(super) credit: f32,
-    /// Whether it has sent the event for the link that it is on.
-    pub(super) crossing: bool,
+    /// The link that it is on, once it has sent the event. It outlasts a new search.
+    pub(super) crossing: Option<Entity>,
+    /// How many waypoints in a row it has got no nearer to.
+    pub(super) futile_legs: usize,
     pub(super) guide: Option<Guide>,
     /// Where its target was at the last search, and whether it has moved since.
     pub(super) aimed_at: Option<Pos>,
@@ -65,7 +67,7 @@ pub(crate) struct AgentState {
 impl AgentState {
     /// For a new path. Edits outside its `zones` need not be checked against it.
     pub(super) fn adopt(&mut self, zones: Zones) {
-        (self.zones, self.reported, self.crossing) = (zones, 0, false);
+        (self.zones, self.reported, self.crossing) = (zones, 0, None);
     }
 }
 
@@ -87,9 +89,10 @@ impl JourneyItem<'_, '_> {
         let state = &mut *self.state;
         (state.wants_path, state.guide, state.order_due) = (false, None, false);
         state.spares.clear();
-        (state.crossing, state.crowded_out, state.passage) = (false, false, None);
+        state.crowded_out = false;
         if status != NavStatus::Planning {
-            self.state.credit = 0.0;
+            (state.crossing, state.passage) = (None, None);
+            (state.credit, state.futile_legs) = (0.0, 0);
         }
     }
 

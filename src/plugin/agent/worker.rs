@@ -50,6 +50,8 @@ pub(super) struct Worker {
     /// The request that the searcher is on.
     pub current: Option<Request>,
     itinerary: Option<Itinerary>,
+    /// Whether no route was found, and it is looking for the closest tile on the agent's own map.
+    falls_back: bool,
     restarts: u32,
     visits: Visits,
     /// Requests to take up after that one, and those that have been answered.
@@ -70,7 +72,7 @@ impl Worker {
             self.current = None;
             return;
         };
-        let stale = request.roams.is_none()
+        let stale = (request.roams.is_none() || self.falls_back)
             && (graphs.live((request.map, &request.profile)))
                 .is_ok_and(|map| self.searcher.is_stale(map.navigator));
         if stale || self.current.as_ref() != Some(&request) {
@@ -82,14 +84,18 @@ impl Worker {
     fn begin(&mut self, request: Request) {
         (self.searcher).begin_seeking(request.algorithm, request.start, &request.goal);
         self.visits.0.clear();
-        self.itinerary = None;
+        (self.itinerary, self.falls_back) = (None, false);
         self.current = Some(request);
+    }
+
+    fn is_overdue(&self) -> bool {
+        self.current.is_some() && self.restarts >= MAX_RESTARTS
     }
 
     /// Searches until the requests or the budget run out.
     pub fn run(&mut self, graphs: &Graphs, fields: &Fields, budget: u64, record: bool) {
         self.work = 0;
-        while self.work < budget {
+        while self.work < budget || self.is_overdue() {
             if self.current.is_none()
                 && let Some(request) = self.inbox.pop_front()
             {
@@ -106,7 +112,7 @@ impl Worker {
             if let Some(request) = self.current.take_if(|request| request.field.is_some())
                 && let Some((field, flee)) = request.field
             {
-                let path = fields.path(field, map, request.start, flee, request.goal.limit);
+                let path = fields.path_so_far(field, map, request.start, flee, request.goal.limit);
                 self.work += path
                     .as_ref()
                     .map_or(0, |path| 2 * path.tiles().len() as u64);
@@ -117,10 +123,10 @@ impl Worker {
                 );
                 continue;
             }
-            let allowed = if self.restarts < MAX_RESTARTS {
-                budget - self.work
-            } else {
+            let allowed = if self.is_overdue() {
                 u64::MAX
+            } else {
+                budget - self.work
             };
             let mut left = allowed;
             if let Some(
@@ -129,6 +135,7 @@ impl Worker {
                     ..
                 },
             ) = &self.current
+                && !self.falls_back
             {
                 let (from, profile) = ((request.map, request.start), request.profile.name());
                 let fresh =
@@ -179,16 +186,12 @@ impl Worker {
                 self.answer(request, Ok(first.path), None).onward =
                     first.exit.map(|gate| (gate, stages));
             }
-            // The closest tile is looked for on the agent's own map.
             Err(_)
                 if request.goal.or_closest
                     && request.roams.is_some_and(|roams| roams.0 == request.map) =>
             {
-                self.restarts = MAX_RESTARTS;
-                self.begin(Request {
-                    roams: None,
-                    ..request
-                });
+                self.begin(request);
+                self.falls_back = true;
             }
             Err(reason) => _ = self.answer(request, Err(reason), None),
         }

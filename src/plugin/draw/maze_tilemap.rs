@@ -8,7 +8,7 @@ use super::{DrawWalls, tileset};
 use crate::grid::{Dir, Dirs, Layout, Pos, Toll};
 use crate::maze::Maze;
 use crate::plugin::map::{is_flat_topped, pos_of};
-use crate::plugin::{NavCost, NavExits, NavLink, NavMap, NavWalls, Profile, Sides};
+use crate::plugin::{NavBlocked, NavCost, NavExits, NavLink, NavMap, NavWalls, Profile, Sides};
 
 /// Turns its entity into a navigable tilemap of a [`Maze`], with its thin walls drawn.
 ///
@@ -160,7 +160,7 @@ pub(super) struct MazeLink;
 pub(super) fn lay_tiles(
     inserted: On<Insert, MazeTilemap>,
     mazes: Query<(&MazeTilemap, Option<&Children>)>,
-    old_tiles: Query<(Entity, &TilePos)>,
+    old_tiles: Query<(Entity, &TilePos), With<TilemapId>>,
     old_links: Query<Entity, With<MazeLink>>,
     images: Option<ResMut<Assets<Image>>>,
     mut plain: Local<HashMap<TilemapType, Handle<Image>>>,
@@ -190,7 +190,7 @@ pub(super) fn lay_tiles(
         let mut tile = if let Some(old) = storage.get(&position) {
             let mut tile = commands.entity(old);
             tile.insert((texture_index, walls))
-                .remove::<(NavCost, NavExits)>();
+                .remove::<(NavBlocked, NavCost, NavExits)>();
             tile
         } else {
             let bundle = TileBundle {

@@ -40,7 +40,10 @@ pub(super) struct Facts {
     pub values: Option<Vec<u32>>,
     /// Whether its places are plain ground where nothing says otherwise.
     pub is_floored: bool,
-    pub is_empty: bool,
+    /// How many tiles it was loaded with, where the editor keeps a tilemap for each tileset.
+    pub tiles: usize,
+    /// Whether it is drawn away from its cells, and so is no guide to where the map is.
+    pub is_adrift: bool,
     /// The storey that it is on. A map is made of one.
     pub depth: i32,
     /// For one part of a larger map: its lowest corner on that, and the size of the whole.
@@ -78,5 +81,8 @@ pub(super) fn register(app: &mut App, schedule: bevy::ecs::schedule::InternedSch
         ldtk::read_layers,
     );
     let readers = readers.in_set(crate::plugin::NavSystems::Sync);
+    #[cfg(feature = "ldtk")]
+    app.add_observer(ldtk::read_again::<Add>)
+        .add_observer(ldtk::read_again::<Remove>);
     app.add_systems(schedule, readers.before(super::layers::survey_layers));
 }

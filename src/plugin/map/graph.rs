@@ -140,12 +140,16 @@ impl NavGraph {
             }
             _ => {}
         }
+        self.reset(survey.map(|(blueprint, geometry)| Mirror::new(blueprint, geometry)));
+        true
+    }
+
+    pub(super) fn reset(&mut self, mirror: Result<Mirror, Fault>) {
         *self = Self {
-            mirror: survey.map(|(blueprint, geometry)| Mirror::new(blueprint, geometry)),
+            mirror,
             numbering: std::mem::take(&mut self.numbering),
             ..Self::default()
         };
-        true
     }
 
     /// Reads the tiles and links that have changed. Returns whether the graph did.

@@ -215,13 +215,16 @@ fn survey(
     for layer in &layers {
         counted.extend(rules.for_layer(&layer.names)?.map(|rules| (layer, rules)));
     }
-    // The map's own tilemap gives the geometry, or else the lowest layer does.
-    let is_empty = |layer: &Layer| layer.tilemap.editor.is_some_and(|facts| facts.is_empty);
+    // The map's own tilemap gives the geometry, or else the bulk of the lowest layer does.
     let rank = |layer: &Layer| {
+        let facts = layer.tilemap.editor;
+        let tiles = facts.map(|facts| facts.tiles);
         (
             layer.tilemap.entity != map,
-            is_empty(layer),
+            tiles == Some(0),
+            facts.is_some_and(|facts| facts.is_adrift),
             bevy::math::FloatOrd(layer.z),
+            std::cmp::Reverse(tiles),
         )
     };
     let candidates = || counted.iter().map(|counted| counted.0);

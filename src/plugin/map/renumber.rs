@@ -1,11 +1,14 @@
 //! Keeping things on their tiles when an editor's map grows, and every `TilePos` changes.
 
+use bevy::ecs::query::SpawnDetails;
+use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 
 use super::editor::Origin;
 use super::layers::Blueprint;
 use super::{Geometry, NavGraph, NavLink, NavObstacle, Placements};
 use crate::grid::Pos;
+use crate::plugin::agent::uproot;
 use crate::plugin::{Destination, NavAgent, NavField};
 
 /// How the numbers of a map's tiles, and their world positions, have changed.
@@ -59,35 +62,45 @@ impl Numbering {
 
 pub(super) fn follow_origins(
     mut graphs: Query<(Entity, &mut NavGraph)>,
-    destinations: Query<(Entity, &NavAgent, &Destination)>,
+    destinations: Query<(Entity, &NavAgent, Ref<Destination>)>,
     (mut fields, mut links): (Query<&mut NavField>, Query<&mut NavLink>),
-    standing: Query<(Entity, AnyOf<(&NavAgent, &NavObstacle)>, Option<&ChildOf>)>,
+    standing: Query<(Entity, AnyOf<(Ref<NavAgent>, Ref<NavObstacle>)>)>,
+    (parents, spawns, ticks): (Query<&ChildOf>, Query<SpawnDetails>, SystemChangeTick),
     mut places: ParamSet<(Placements, Query<&mut Transform>)>,
     mut commands: Commands,
 ) {
     for (map, mut graph) in &mut graphs {
-        let Some(shift) = graph.bypass_change_detection().numbering.due.take() else {
+        let graph = graph.bypass_change_detection();
+        let (Some(shift), Some(mirror)) = (graph.numbering.due.take(), graph.mirror_mut()) else {
             continue;
         };
+        // What a game has made since the loader spawned the new layers already has the new numbers.
+        let layers = mirror.blueprint.layers.iter().map(|layer| layer.entity);
+        let owners = spawns.iter_many(parents.iter_many(layers).map(ChildOf::parent));
+        let reloaded = Vec::from_iter(owners.map(|owner| owner.spawn_tick()));
+        let is_old = |made| (reloaded.iter()).all(|at| at.is_newer_than(made, ticks.this_run()));
+
         for (entity, agent, destination) in &destinations {
-            if destination.map.unwrap_or(agent.0) == map {
+            if destination.map.unwrap_or(agent.0) == map && is_old(destination.last_changed()) {
                 commands
                     .entity(entity)
                     .try_insert(destination.shifted(shift));
             }
         }
-        (fields.iter_mut().filter(|field| field.map() == map))
+        (fields.iter_mut())
+            .filter(|field| field.map() == map && is_old(field.last_changed()))
             .for_each(|mut field| field.shift(shift));
-        links.iter_mut().for_each(|mut link| link.shift(map, shift));
-        for (entity, (agent, obstacle), child_of) in &standing {
-            if agent
-                .map(|agent| agent.0)
-                .or(obstacle.map(NavObstacle::map))
-                != Some(map)
-            {
+        (links.iter_mut().filter(|link| is_old(link.last_changed())))
+            .for_each(|mut link| link.shift(map, shift));
+        for (entity, (agent, obstacle)) in &standing {
+            let agent = agent.filter(|agent| agent.0 == map && is_old(agent.last_changed()));
+            if agent.is_some() {
+                commands.entity(entity).queue_silenced(uproot);
+            } else if !obstacle.is_some_and(|it| (*it).map() == map && is_old(it.last_changed())) {
                 continue;
             }
-            let to_local = child_of.map(|child_of| places.p0().of(child_of.parent()).0.inverse());
+            let to_local =
+                (parents.get(entity)).map(|child_of| places.p0().of(child_of.parent()).0.inverse());
             if let Ok(mut transform) = places.p1().get_mut(entity) {
                 transform.translation += to_local
                     .unwrap_or_default()

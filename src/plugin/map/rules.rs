@@ -82,7 +82,8 @@ impl NavMap {
         self.rule(tiles, Rule::Bridge(cost))
     }
 
-    /// These tiles count as absent. A layer that is ignored whole need not line up with the rest.
+    /// These tiles count as absent. A layer that is ignored whole need not line up with the rest,
+    /// and only a later rule that names it makes it count again.
     #[must_use]
     pub fn ignore(self, tiles: impl Into<Tiles>) -> Self {
         self.rule(tiles, Rule::Ignore)
@@ -186,7 +187,13 @@ impl NavMap {
         let profiles = profiles.collect::<Result<_, _>>()?;
         let required = self.required_layers.iter().enumerate();
         let required = required.filter(|(_, layer)| names.contains(&layer.as_str()));
-        let ignored = verdicts.first() == Some(&(ANY_TEXTURE, Verdict::Absent));
+        let is_named =
+            |tiles: &Tiles| (tiles.layer.as_deref()).is_some_and(|it| names.contains(&it));
+        let last_by_name = self.rules.iter().rfind(|rule| is_named(&rule.0));
+        let ignored = verdicts.first() == Some(&(ANY_TEXTURE, Verdict::Absent))
+            || last_by_name.is_some_and(|(tiles, rule)| {
+                (tiles.textures, *rule) == ([0, u32::MAX], Rule::Ignore)
+            });
         Ok((!ignored).then(|| LayerRules {
             verdicts,
             profiles,

@@ -10,6 +10,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::mirror::{Tile, TileItem};
 use super::{NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavWalls, pos_of};
 use crate::grid::Node;
+use crate::plugin::NavError;
 
 #[derive(Resource, Default)]
 pub(super) struct TileIndex {
@@ -39,9 +40,13 @@ pub(super) fn note_disabling(added: On<Add, Disabled>, mut index: ResMut<TileInd
     index.changed.push(added.entity);
 }
 
-pub(super) fn drop_graph(removed: On<Remove, NavMap>, mut graphs: Query<&mut NavGraph>) {
+/// A map that has been disabled has missed edits, so it is built anew too.
+pub(super) fn drop_graph(
+    removed: On<Remove, (NavMap, Disabled)>,
+    mut graphs: Query<&mut NavGraph, Allow<Disabled>>,
+) {
     if let Ok(mut graph) = graphs.get_mut(removed.entity) {
-        *graph = NavGraph::default();
+        graph.reset(Err(NavError::MapNotReady.into()));
     }
 }
 

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
+use bevy_ecs_ldtk::assets::{LdtkExternalLevel, LdtkProjectData};
 use bevy_ecs_ldtk::ldtk::{Level, Type, WorldLayout};
 use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -14,18 +15,38 @@ use super::{EditorLayer, Facts, Origin};
 use crate::plugin::map::layers::Fault;
 use crate::plugin::{NavError, NavMap};
 
+/// A level is placed differently while it is a map of its own.
+pub(super) fn read_again<E: EntityEvent>(
+    on: On<E, NavMap>,
+    levels: Query<&Children, With<LevelIid>>,
+    mut commands: Commands,
+) {
+    for &layer in levels.get(on.event_target()).into_iter().flatten() {
+        commands.entity(layer).try_remove::<EditorLayer>();
+    }
+}
+
 pub(super) fn read_layers(
-    tilemaps: Query<(Entity, &LayerMetadata, &ChildOf, &TileStorage), Without<EditorLayer>>,
+    tilemaps: Query<
+        (
+            Entity,
+            &LayerMetadata,
+            &ChildOf,
+            &TilemapTileSize,
+            &Transform,
+        ),
+        Without<EditorLayer>,
+    >,
     levels: Query<(&LevelIid, &ChildOf, Has<NavMap>)>,
     projects: Query<&LdtkProjectHandle>,
-    cells: Query<&IntGridCell>,
     (assets, settings): (Option<Res<Assets<LdtkProject>>>, Option<Res<LdtkSettings>>),
+    level_files: Option<Res<Assets<LdtkExternalLevel>>>,
     mut commands: Commands,
 ) {
     let is_laid_out = settings.is_some_and(|settings| {
         settings.level_spawn_behavior != LevelSpawnBehavior::UseZeroTranslation
     });
-    for (entity, layer, child_of, storage) in &tilemaps {
+    for (entity, layer, child_of, tile_size, transform) in &tilemaps {
         let Ok((iid, owner, is_own_map)) = levels.get(child_of.parent()) else {
             continue;
         };
@@ -33,18 +54,30 @@ pub(super) fn read_layers(
             .get(owner.parent())
             .ok()
             .and_then(|handle| assets.as_ref()?.get(handle));
-        let Some((project, level)) =
-            project.and_then(|project| Some((project, project.get_raw_level_by_iid(iid.get())?)))
-        else {
+        let level = project.and_then(|project| match project.data() {
+            LdtkProjectData::Standalone(data) => data.get_loaded_level_by_iid(iid.get()),
+            LdtkProjectData::Parent(data) => {
+                data.get_external_level_by_iid(level_files.as_ref()?, iid.get())
+            }
+        });
+        let (Some(project), Some(level)) = (project, level.map(|level| level.raw())) else {
             continue;
         };
+        // Stacked tiles split a layer into several tilemaps, and the lowest has the cells.
+        let is_overlay = tilemaps.iter().any(|(_, other, owner, _, below)| {
+            (&other.iid, owner) == (&layer.iid, child_of)
+                && below.translation.z < transform.translation.z
+        });
+        let count = (layer.c_wid * layer.c_hei) as usize;
         let mut facts = Facts {
             names: vec![layer.identifier.clone()],
             values: Some(match layer.layer_instance_type {
-                Type::IntGrid => values(layer, level, storage, &cells),
+                Type::IntGrid if is_overlay => Vec::new(),
+                Type::IntGrid => values(layer, level),
                 // Rules' numbers are IntGrid values, and must not meet a tile's by chance.
-                _ => vec![u32::MAX; storage.size.count()],
+                _ => vec![u32::MAX; count],
             }),
+            is_adrift: tile_size.x != layer.grid_size as f32,
             is_floored: true,
             depth: level.world_depth,
             origin: Origin {
@@ -62,32 +95,12 @@ pub(super) fn read_layers(
     }
 }
 
-/// A game's own bundle may leave out `IntGridCell`, so the level's data comes first. Only a level
-/// in a file of its own has none here.
-fn values(
-    layer: &LayerMetadata,
-    level: &Level,
-    storage: &TileStorage,
-    cells: &Query<&IntGridCell>,
-) -> Vec<u32> {
-    let data = level
-        .layer_instances
-        .iter()
-        .flatten()
-        .find(|known| known.iid == layer.iid);
-    let Some(data) = data else {
-        let value = |tile: &Option<Entity>| {
-            cells
-                .get((*tile)?)
-                .ok()
-                .map(|cell| cell.value.cast_unsigned())
-        };
-        return storage
-            .iter()
-            .map(|tile| value(tile).unwrap_or(0))
-            .collect();
-    };
-    let rows = data.int_grid_csv.chunks(data.c_wid.max(1) as usize).rev();
+/// From the level's data, since a game's own bundle may leave out `IntGridCell`.
+fn values(layer: &LayerMetadata, level: &Level) -> Vec<u32> {
+    let layers = level.layer_instances.iter().flatten();
+    let rows = layers
+        .filter(|data| data.iid == layer.iid)
+        .flat_map(|data| data.int_grid_csv.chunks(data.c_wid.max(1) as usize).rev());
     rows.flatten().map(|value| value.cast_unsigned()).collect()
 }
 

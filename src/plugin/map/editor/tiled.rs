@@ -1,5 +1,6 @@
 //! Maps from Tiled, as `bevy_ecs_tiled` spawns them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy::prelude::*;
@@ -26,7 +27,6 @@ pub(super) fn read_layers(
     assets: Option<Res<Assets<TiledMapAsset>>>,
     parents: Query<&ChildOf>,
     layers: Query<&TiledLayerId>,
-    tiles: Query<(&TileTextureIndex, &TiledTileId)>,
     mut commands: Commands,
 ) {
     for (entity, map, tileset, children) in &tilemaps {
@@ -50,10 +50,10 @@ pub(super) fn read_layers(
             names: (lineage.iter().map(|layer| layer.name.clone()))
                 .chain([tileset.name.clone()])
                 .collect(),
-            numbers: (tiles.iter_many(children.into_iter().flatten()))
-                .map(|(texture, id)| (texture.0, id.0))
-                .collect(),
-            is_empty: children.is_none(),
+            numbers: numbers(tileset),
+            tiles: children.map_or(0, |children| children.len()),
+            is_adrift: (lineage.iter())
+                .any(|layer| [layer.parallax_x, layer.parallax_y] != [1.0; 2]),
             origin: Origin {
                 of: handle.0.id().to_string(),
                 at: origin(asset),
@@ -65,6 +65,12 @@ pub(super) fn read_layers(
             .entity(entity)
             .try_insert(EditorLayer(Arc::new(facts)));
     }
+}
+
+/// The loader gives the images of a collection their texture indices in this order.
+fn numbers(tileset: &tiled::Tileset) -> BTreeMap<u32, u32> {
+    let loose = tileset.tiles().filter(|(_, tile)| tile.image.is_some());
+    (0..).zip(loose.map(|(id, _)| id)).collect()
 }
 
 fn find_layer<'a>(
@@ -110,25 +116,48 @@ fn read_properties(
     lineage: &[tiled::Layer],
     tileset: &tiled::Tileset,
 ) -> Result<(), Fault> {
+    let mut of_layer = Stated::default();
     for layer in lineage.iter().rev() {
-        facts.default =
-            verdict(&layer.properties, || format!("layer {:?}", layer.name))?.or(facts.default);
+        of_layer = read(&layer.properties, || format!("layer {:?}", layer.name))?.or(of_layer);
     }
+    facts.default = of_layer.verdict();
     let mut tiles: Vec<_> = tileset.tiles().collect();
     tiles.sort_by_key(|(id, _)| *id);
     for (id, tile) in tiles {
-        let stated = verdict(&tile.properties, || {
+        let own = read(&tile.properties, || {
             format!("tile {id} of tileset {:?}", tileset.name)
         })?;
-        facts.stated.extend(stated.map(|stated| (id, stated)));
+        let verdict = own.or(of_layer).verdict();
+        facts.stated.extend(verdict.map(|verdict| (id, verdict)));
     }
     Ok(())
 }
 
-fn verdict(
-    properties: &tiled::Properties,
-    owner: impl Fn() -> String,
-) -> Result<Option<Verdict>, Fault> {
+/// The properties of a tile, a layer or a group.
+#[derive(Clone, Copy, Default)]
+struct Stated {
+    walkable: Option<bool>,
+    cost: Option<TileCost>,
+}
+
+impl Stated {
+    fn or(self, outer: Self) -> Self {
+        Self {
+            walkable: self.walkable.or(outer.walkable),
+            cost: self.cost.or(outer.cost),
+        }
+    }
+
+    fn verdict(self) -> Option<Verdict> {
+        match self.walkable {
+            Some(false) => Some(Verdict::Blocked),
+            Some(true) => Some(self.cost.map_or(Verdict::Ground, Verdict::Cost)),
+            None => self.cost.map(Verdict::Cost),
+        }
+    }
+}
+
+fn read(properties: &tiled::Properties, owner: impl Fn() -> String) -> Result<Stated, Fault> {
     let named = |name| {
         properties
             .iter()
@@ -152,12 +181,15 @@ fn verdict(
         };
         TileCost::new(cost).map_err(|error| fault(key, format!("is out of range: {error}")))
     });
-    match named("walkable") {
-        Some((_, PropertyValue::BoolValue(false))) => Ok(Some(Verdict::Blocked)),
-        Some((_, PropertyValue::BoolValue(true))) => Ok(Some(
-            cost.transpose()?.map_or(Verdict::Ground, Verdict::Cost),
-        )),
-        Some((key, other)) => Err(fault(key, format!("must be a bool, not {other:?}"))),
-        None => Ok(cost.transpose()?.map(Verdict::Cost)),
-    }
+    let walkable = match named("walkable") {
+        Some((_, PropertyValue::BoolValue(walkable))) => Some(*walkable),
+        Some((key, other)) => return Err(fault(key, format!("must be a bool, not {other:?}"))),
+        None => None,
+    };
+    let cost = match walkable {
+        // A wall often has a cost of 0 or -1.
+        Some(false) => cost.and_then(Result::ok),
+        _ => cost.transpose()?,
+    };
+    Ok(Stated { walkable, cost })
 }
