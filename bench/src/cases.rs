@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bevy_tilenav::format::{read_map, read_scenarios};
 use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost};
@@ -12,7 +12,7 @@ use bevy_tilenav::search::Navigator;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-const QUERIES: usize = 150;
+const QUERIES: usize = 450;
 
 /// The share of a square maze's walls that is opened to make loops.
 const LOOPS: f64 = 0.01;
@@ -40,8 +40,30 @@ pub struct Case {
     pub queries: Vec<(Pos, Pos)>,
 }
 
+/// Which maps to measure.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// A folder of maps laid out as docs/development.md says. Without it, maps are generated.
+    maps: Option<PathBuf>,
+    /// Only the maps whose names hold this text.
+    #[arg(long, default_value = "")]
+    only: String,
+}
+
+impl Selection {
+    pub fn cases(&self) -> Result<Vec<Case>, Box<dyn Error>> {
+        let mut cases = match &self.maps {
+            Some(folder) => from_folder(folder)?,
+            None => generated()?,
+        };
+        cases.push(hex_maze()?);
+        cases.retain(|case| case.name.contains(&self.only));
+        Ok(cases)
+    }
+}
+
 /// The listed maps that `folder` holds, with queries spread evenly through their scenario files.
-pub fn from_folder(folder: &Path) -> Result<Vec<Case>, Box<dyn Error>> {
+fn from_folder(folder: &Path) -> Result<Vec<Case>, Box<dyn Error>> {
     let mut cases = Vec::new();
     for (file, layout, scenarios) in FILES {
         let path = folder.join(file);
@@ -75,7 +97,7 @@ impl Case {
 }
 
 /// Seeded maps, for when no folder is given.
-pub fn generated() -> Result<Vec<Case>, Box<dyn Error>> {
+fn generated() -> Result<Vec<Case>, Box<dyn Error>> {
     let mut rng = Pcg64::seed_from_u64(4);
     let speck = |_| {
         (
@@ -108,7 +130,7 @@ pub fn generated() -> Result<Vec<Case>, Box<dyn Error>> {
     Ok(cases)
 }
 
-pub fn hex_maze() -> Result<Case, Box<dyn Error>> {
+fn hex_maze() -> Result<Case, Box<dyn Error>> {
     // Hexes have twice as many walls left to open, so this gives as many loops as on squares.
     let maze = MazePlan::new(Layout::OddR, 256, 256)
         .loops(LOOPS / 2.0)

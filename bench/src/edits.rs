@@ -1,10 +1,11 @@
-//! Queries on maps that change, with all repair time counted.
+//! Queries on maps that change, with all repair time counted. Each is asked once, and meets the
+//! indexes as far repaired as one frame leaves them.
 
 use bevy_tilenav::search::Algorithm;
 
 use crate::Outcome;
 use crate::baseline::Baseline;
-use crate::cases::{Case, Editor};
+use crate::cases::{Case, Editor, random_pairs};
 use crate::engines::{Engine, Ours};
 use crate::measure::{agree, heading, median, micros};
 
@@ -13,8 +14,11 @@ const QUERIES_PER_EDIT: usize = 10;
 /// Enough edits for the landmarks to be refreshed several times on a 512x512 map.
 const EDITS: usize = 1200;
 
+/// The work that the plugin's default budget allows in a frame.
+const REPAIR_PER_EDIT: u64 = 30_000;
+
 /// The baseline runs after one edit in this many.
-const BASELINE_EVERY: usize = 13;
+const BASELINE_EVERY: usize = 27;
 
 pub fn run(cases: &[Case]) -> Outcome {
     heading(&[
@@ -33,18 +37,22 @@ fn compare(case: &Case) -> Outcome {
         Editor::new(&case.grid),
     );
     let (mut edits, mut searching, mut baseline_times) = (Vec::new(), 0.0, Vec::new());
-    let batches = case.queries.chunks_exact(QUERIES_PER_EDIT).cycle();
-    for (nth, batch) in batches.take(EDITS).enumerate() {
+    let queries = Vec::from_iter(random_pairs(&case.grid).take(EDITS * QUERIES_PER_EDIT));
+    for (nth, batch) in queries.chunks(QUERIES_PER_EDIT).enumerate() {
         let edit = editor.next(ours.map.grid());
-        let (time, applied) = micros(|| ours.map.apply(edit).map(|()| ours.map.prepare()));
-        edits.push(applied.map(|()| time)?);
+        let (time, applied) = micros(|| {
+            ours.map
+                .apply(edit)
+                .map(|()| ours.map.maintain(REPAIR_PER_EDIT))
+        });
+        edits.push(applied.map(|_| time)?);
         searching += micros(|| {
             batch
                 .iter()
                 .for_each(|&(start, goal)| ours.solve(start, goal))
         })
         .0;
-        if nth % BASELINE_EVERY != 0 || baseline_times.len() >= 3 * case.queries.len() {
+        if nth % BASELINE_EVERY != 0 {
             continue;
         }
         let baseline = Baseline::new(ours.map.grid());

@@ -79,10 +79,10 @@ fn compare(case: &Case) -> Outcome {
 /// The mean microseconds of a range with a budget of 20.
 fn ranges(case: &Case, map: &Navigator) -> f64 {
     let mut searcher = Searcher::default();
-    let mut pass = || {
+    let pass = || {
         for &(start, _) in &case.queries {
             _ = black_box(searcher.range(map, start, 20.0, &Terms::NONE));
         }
     };
-    median((0..3).map(|_| micros(&mut pass).0).collect()) / case.queries.len() as f64
+    micros(pass).0 / case.queries.len() as f64
 }

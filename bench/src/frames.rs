@@ -13,7 +13,7 @@ use bevy_tilenav::prelude::*;
 use crate::measure::{heading, median, micros};
 use crate::{Outcome, cases};
 
-const AGENTS: usize = 10_000;
+pub const AGENTS: usize = 10_000;
 const FRAMES: usize = 600;
 
 /// Enough to finish every search and index in one frame.
@@ -22,14 +22,15 @@ const UNLIMITED: NavBudget = NavBudget {
     searches: 4,
 };
 
-struct Scene {
-    app: App,
+pub struct Scene {
+    pub app: App,
     map: Entity,
-    grid: Grid,
+    pub grid: Grid,
 }
 
 impl Scene {
-    fn new(even: bool, navigated: bool) -> Outcome<Self> {
+    /// The tiles are spawned, and the plugin has yet to run.
+    pub fn unread(even: bool) -> Outcome<Self> {
         let grid = cases::hills(Layout::SQUARE8, 512, even)?.with_y_up();
         let mut app = App::new();
         // On two cores, Bevy would keep one thread for compute unless told otherwise.
@@ -52,14 +53,41 @@ impl Scene {
             goals: Vec::new(),
         };
         let map = app.world_mut().spawn(MazeTilemap::new(maze)).id();
-        app.update();
-        if !navigated {
-            app.world_mut()
-                .resource_mut::<Schedules>()
-                .insert(Schedule::new(Update));
-        }
-        app.insert_resource(NavBudget::default());
+        app.world_mut().flush();
         Ok(Self { app, map, grid })
+    }
+
+    fn new(even: bool, navigated: bool) -> Outcome<Self> {
+        let mut scene = Self::unread(even)?;
+        scene.app.update();
+        if !navigated {
+            let mut schedules = scene.app.world_mut().resource_mut::<Schedules>();
+            schedules.insert(Schedule::new(Update));
+        }
+        scene.app.insert_resource(NavBudget::default());
+        Ok(scene)
+    }
+
+    /// Adds agents that walk through each other, and runs until each has a path.
+    pub fn walkers(&mut self, count: usize) {
+        self.spawn(count, FollowPath::tiles_per_second(4.0));
+        self.drain(UNLIMITED);
+    }
+
+    /// From now on, opens or shuts one of a hundred doors on every frame.
+    fn toggle_doors(&mut self) {
+        let doors = cases::random_pairs(&self.grid).skip(2 * AGENTS).take(100);
+        let doors = Vec::from_iter(doors.map(|(door, _)| TilePos::from(door)));
+        let toggle = move |storage: Single<&TileStorage>,
+                           mut textures: Query<&mut TileTextureIndex>,
+                           mut frame: Local<usize>| {
+            let door = storage.get(&doors[*frame % doors.len()]);
+            if let Some(Ok(mut texture)) = door.map(|door| textures.get_mut(door)) {
+                texture.0 = [MazeTilemap::BLOCKED, 1][*frame / doors.len() % 2];
+            }
+            *frame += 1;
+        };
+        (self.app).add_systems(Update, toggle.before(NavSystems::Sync));
     }
 
     /// Agents on tiles of their own, each with a random goal that it can reach.
@@ -152,9 +180,19 @@ pub fn run() -> Outcome {
         bare.frame(),
     );
 
+    let mut unread = Scene::unread(true)?;
+    unread.app.insert_resource(NavBudget::default());
+    let (first, ()) = micros(|| unread.app.update());
+    let (second, ()) = micros(|| unread.app.update());
+    row(
+        "The first, which reads the map",
+        first,
+        "The second",
+        second,
+    );
+
     let mut walking = Scene::new(true, true)?;
-    walking.spawn(AGENTS, FollowPath::tiles_per_second(4.0));
-    walking.drain(UNLIMITED);
+    walking.walkers(AGENTS);
     let time = walking.frame();
     row(
         "10,000 agents walk",
@@ -167,6 +205,16 @@ pub fn run() -> Outcome {
         time,
         "The same, with the plugin off",
         Scene::new(true, false)?.move_transforms(),
+    );
+
+    let mut edited = Scene::new(true, true)?;
+    edited.walkers(AGENTS);
+    edited.toggle_doors();
+    row(
+        "10,000 walk, and a door moves on every frame",
+        edited.frame(),
+        "No door moves",
+        time,
     );
 
     let crowd = |count| -> Outcome<f64> {

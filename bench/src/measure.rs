@@ -1,31 +1,13 @@
-//! Clocks, the count of memory, and tables.
+//! Clocks and tables.
 
-use std::alloc::System;
 use std::hint::black_box;
 use std::time::Instant;
-
-use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
-
-#[global_allocator]
-static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 /// How long `work` takes, and what it gives.
 pub fn micros<T>(work: impl FnOnce() -> T) -> (f64, T) {
     let started = Instant::now();
     let answer = black_box(work());
     (started.elapsed().as_secs_f64() * 1e6, answer)
-}
-
-/// The heap memory that `work` leaves in use, and what it gives.
-pub fn bytes<T>(work: impl FnOnce() -> T) -> (usize, T) {
-    let region = Region::new(ALLOCATOR);
-    let (answer, change) = (work(), region.change());
-    (
-        change
-            .bytes_allocated
-            .saturating_sub(change.bytes_deallocated),
-        answer,
-    )
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {

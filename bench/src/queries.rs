@@ -2,46 +2,59 @@
 
 use bevy_tilenav::grid::{Grid, Pos};
 use bevy_tilenav::search::Algorithm;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64;
 
 use crate::Outcome;
 use crate::cases::Case;
-use crate::engines::{AUTO, ENGINES, Engine, Ours, PLAIN};
-use crate::measure::{agree, bytes, heading, median, micros};
+use crate::engines::{AUTO, Build, ENGINES, Engine, Ours, PLAIN};
+use crate::measure::{agree, heading, micros};
 
-/// The engines take turns, so that a change in the machine's pace meets them all.
+/// The engines take turns, so that a change in the machine's pace meets them all. Each round has
+/// its own share of the queries, so that no engine is asked one twice.
 const ROUNDS: usize = 3;
-
-/// In its turn an engine repeats the queries for at least this many microseconds.
-const TURN: f64 = 1e5;
 
 /// A map's name, and each engine that can read it with its speed as a multiple of the baseline's.
 pub type Ratios = (String, Vec<(&'static str, f64)>);
 
 pub fn run(cases: &[Case]) -> Outcome<Vec<Ratios>> {
-    heading(&[
-        "Map",
-        "Engine",
-        "Query",
-        "Ratio",
-        "Path excess",
-        "Build",
-        "Bytes a tile",
-    ]);
+    heading(&["Map", "Engine", "Query", "Ratio", "Path excess", "Build"]);
     cases.iter().map(compare).collect()
 }
 
+/// An engine, with the microseconds of its build and of its mean query.
+struct Entrant {
+    name: &'static str,
+    engine: Box<dyn Engine>,
+    build: f64,
+    query: f64,
+}
+
 fn compare(case: &Case) -> Outcome<Ratios> {
-    let (mut engines, mut notes, mut cheapest) = (Vec::new(), Vec::new(), Vec::new());
-    for &(name, build) in ENGINES {
-        let (memory, (time, engine)) = bytes(|| micros(|| build(&case.grid)));
-        let Some(mut engine) = engine else { continue };
-        let paths = Vec::from_iter(
-            case.queries
-                .iter()
-                .map(|&(start, goal)| engine.path(start, goal)),
-        );
+    let enter = |&(name, build): &(_, Build)| {
+        let (build, engine) = micros(|| build(&case.grid));
+        Some(Entrant {
+            name,
+            engine: engine?,
+            build,
+            query: 0.0,
+        })
+    };
+    let mut entrants = Vec::from_iter(ENGINES.iter().filter_map(enter));
+    for round in 0..ROUNDS {
+        for entrant in &mut entrants {
+            entrant.query += turn(entrant.engine.as_mut(), &case.queries, round);
+        }
+    }
+
+    // The answers are checked only now, since asking for them warms the caches.
+    let (baseline, mut cheapest, mut ratios) = (entrants[0].query, Vec::new(), Vec::new());
+    for (nth, mut entrant) in entrants.into_iter().enumerate() {
+        let queries = case.queries.iter();
+        let paths = Vec::from_iter(queries.map(|&(start, goal)| entrant.engine.path(start, goal)));
         let legal_cost = |path: &Option<Vec<Pos>>| case.grid.path_cost(path.as_ref()?);
-        if engines.is_empty() {
+        if nth == 0 {
             cheapest = paths.iter().map(legal_cost).collect();
         }
         let mut checks = paths.iter().zip(&cheapest).zip(&case.queries);
@@ -51,53 +64,28 @@ fn compare(case: &Case) -> Outcome<Ratios> {
                 .is_some_and(|path| path[0] == *start && path.last() == Some(goal));
             !(joins && agree(legal_cost(path), **cost))
         });
+        let (name, time, ratio) = (entrant.name, entrant.query, baseline / entrant.query);
         if let (Some((_, query)), AUTO | PLAIN) = (wrong, name) {
             return Err(format!("{name} is wrong on {}, query {query:?}", case.name).into());
         }
-        let per_tile = memory / case.grid.positions().count();
-        notes.push(format!(
-            "{} | {:.0} ms | {per_tile}",
-            excess(&case.grid, &paths, &cheapest),
-            time / 1e3
-        ));
-        engines.push((name, engine, Vec::new()));
-    }
-    for _ in 0..ROUNDS {
-        for (_, engine, times) in &mut engines {
-            times.push(turn(engine.as_mut(), &case.queries));
-        }
-    }
-    let times = Vec::from_iter(
-        engines
-            .into_iter()
-            .map(|(name, _, times)| (name, median(times))),
-    );
-    for (nth, ((name, time), note)) in times.iter().zip(notes).enumerate() {
-        let map = if nth == 0 { case.name.as_str() } else { "" };
-        let ratio = times[0].1 / time;
         println!(
-            "| {map} | {name} | {time:.*} µs | {ratio:.*}× | {note} |",
-            usize::from(*time < 100.0),
-            usize::from(ratio < 10.0)
+            "| {} | {name} | {time:.*} µs | {ratio:.*}× | {} | {:.0} ms |",
+            if nth == 0 { case.name.as_str() } else { "" },
+            usize::from(time < 100.0),
+            usize::from(ratio < 10.0),
+            excess(&case.grid, &paths, &cheapest),
+            entrant.build / 1e3
         );
+        ratios.push((name, ratio));
     }
-    let ratios = times.iter().map(|&(name, time)| (name, times[0].1 / time));
-    Ok((case.name.clone(), ratios.collect()))
+    Ok((case.name.clone(), ratios))
 }
 
-/// The mean microseconds of a query.
-fn turn(engine: &mut dyn Engine, queries: &[(Pos, Pos)]) -> f64 {
-    let (mut total, mut count) = (0.0, 0);
-    while total < TURN {
-        total += micros(|| {
-            queries
-                .iter()
-                .for_each(|&(start, goal)| engine.solve(start, goal))
-        })
-        .0;
-        count += queries.len();
-    }
-    total / count as f64
+/// Asks one round's queries, and returns what they add to the mean microseconds of all.
+fn turn(engine: &mut dyn Engine, queries: &[(Pos, Pos)], round: usize) -> f64 {
+    let share = queries.iter().skip(round).step_by(ROUNDS);
+    let (time, ()) = micros(|| share.for_each(|&(start, goal)| engine.solve(start, goal)));
+    time / queries.len() as f64
 }
 
 /// How much dearer the paths found are than the cheapest, with each step priced as if it were legal.
@@ -138,14 +126,17 @@ pub fn run_short(cases: &[Case]) {
                     .map(|part| (part[0], part[part.len() - 1])),
             );
         }
-        let mut times = [const { Vec::new() }; 2];
-        for _ in 0..ROUNDS {
-            for (times, algorithm) in times.iter_mut().zip([Algorithm::AStar, Algorithm::Auto]) {
-                ours.algorithm = algorithm;
-                times.push(turn(&mut ours, &queries));
+        queries.sort_unstable();
+        queries.dedup();
+        queries.shuffle(&mut Pcg64::seed_from_u64(5));
+        let mut engines = [Algorithm::AStar, Algorithm::Auto].map(|it| Ours::new(&case.grid, it));
+        let mut times = [0.0; 2];
+        for round in 0..ROUNDS {
+            for (time, engine) in times.iter_mut().zip(&mut engines) {
+                *time += turn(engine, &queries, round);
             }
         }
-        let [plain, auto] = times.map(median);
+        let [plain, auto] = times;
         println!("| {} | {plain:.2} µs | {auto:.2} µs |", case.name);
     }
 }

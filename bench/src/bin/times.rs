@@ -1,32 +1,16 @@
-//! Times this crate against its peers, and checks its answers as it goes.
+//! The tables of times. This program uses the system's allocator as it is.
 
-mod baseline;
-mod cases;
-mod chart;
-mod edits;
-mod engines;
-mod fields;
-#[cfg(feature = "bevy")]
-mod frames;
-mod growth;
-mod measure;
-mod queries;
-
-use std::error::Error;
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+use tilenav_bench::cases::Selection;
+use tilenav_bench::{Outcome, chart, edits, fields, growth, queries};
 
 /// Times bevy_tilenav against its peers, and prints Markdown tables.
 #[derive(Parser)]
 struct Args {
-    /// A folder of maps laid out as docs/development.md says. Without it, maps are generated.
-    maps: Option<PathBuf>,
-    /// Only the maps whose names hold this text.
-    #[arg(long, default_value = "")]
-    only: String,
+    #[command(flatten)]
+    selection: Selection,
     /// Only these tables.
     #[arg(long, value_delimiter = ',')]
     tables: Vec<Table>,
@@ -48,12 +32,7 @@ enum Table {
 
 fn main() -> Outcome {
     let args = Args::parse();
-    let mut cases = match &args.maps {
-        Some(folder) => cases::from_folder(folder)?,
-        None => cases::generated()?,
-    };
-    cases.push(cases::hex_maze()?);
-    cases.retain(|case| case.name.contains(&args.only));
+    let cases = args.selection.cases()?;
     let wanted = |table: &&Table| args.tables.is_empty() || args.tables.contains(table);
     for table in Table::value_variants().iter().filter(wanted) {
         match table {
@@ -63,7 +42,7 @@ fn main() -> Outcome {
             Table::Fields => fields::run(&cases)?,
             Table::Growth => growth::run()?,
             #[cfg(feature = "bevy")]
-            Table::Frames => frames::run()?,
+            Table::Frames => tilenav_bench::frames::run()?,
         }
     }
     Ok(())

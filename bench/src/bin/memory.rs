@@ -1,0 +1,71 @@
+//! The tables of memory. Counting allocations slows whoever allocates most, so nothing is timed here.
+
+use std::alloc::System;
+
+use clap::Parser;
+use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
+use tilenav_bench::Outcome;
+use tilenav_bench::cases::Selection;
+use tilenav_bench::engines::ENGINES;
+use tilenav_bench::measure::heading;
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+/// Counts the heap memory of bevy_tilenav and of its peers, and prints Markdown tables.
+#[derive(Parser)]
+struct Args {
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// The heap memory that `work` leaves in use, and what it gives.
+fn bytes<T>(work: impl FnOnce() -> T) -> (usize, T) {
+    let region = Region::new(ALLOCATOR);
+    let (answer, change) = (work(), region.change());
+    let in_use = (change.bytes_allocated).saturating_sub(change.bytes_deallocated);
+    (in_use, answer)
+}
+
+fn main() -> Outcome {
+    let names = ENGINES.iter().map(|&(name, _)| name);
+    heading(&Vec::from_iter(["Bytes a tile"].into_iter().chain(names)));
+    for case in Args::parse().selection.cases()? {
+        print!("| {} |", case.name);
+        for (_, build) in ENGINES {
+            // An engine may keep memory for its searches, which it takes in the first.
+            let (memory, engine) = bytes(|| {
+                let (mut engine, (start, goal)) = (build(&case.grid)?, *case.queries.last()?);
+                engine.solve(start, goal);
+                Some(engine)
+            });
+            match engine {
+                Some(_) => print!(" {} |", memory / case.grid.positions().count()),
+                None => print!(" - |"),
+            }
+        }
+        println!();
+    }
+    #[cfg(feature = "bevy")]
+    plugin()?;
+    Ok(())
+}
+
+/// All that the plugin adds to an app, with every index built and every search worker used.
+#[cfg(feature = "bevy")]
+fn plugin() -> Outcome {
+    use tilenav_bench::frames::{AGENTS, Scene};
+
+    heading(&["Through the plugin", "Bytes a tile", "Bytes an agent"]);
+    for (name, even) in [("even", true), ("weighted", false)] {
+        let mut scene = Scene::unread(even)?;
+        let (for_map, ()) = bytes(|| {
+            scene.app.update();
+            scene.walkers(16);
+        });
+        let (for_agents, ()) = bytes(|| scene.walkers(AGENTS));
+        let tiles = scene.grid.positions().count();
+        println!("| {name} | {} | {} |", for_map / tiles, for_agents / AGENTS);
+    }
+    Ok(())
+}

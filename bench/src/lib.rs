@@ -1,0 +1,15 @@
+//! Times this crate against its peers, and checks its answers as it goes.
+
+mod baseline;
+pub mod cases;
+pub mod chart;
+pub mod edits;
+pub mod engines;
+pub mod fields;
+#[cfg(feature = "bevy")]
+pub mod frames;
+pub mod growth;
+pub mod measure;
+pub mod queries;
+
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
