@@ -143,7 +143,7 @@ impl Crowd {
     /// `None` if there is none.
     pub fn join(&mut self, maps: &Maps, tile: Pos, build: Build) -> Option<MemberId> {
         let grid = maps.get(build.profile)?.grid();
-        let onward = |&node: &Node| grid.hops_from(node).map(|hop| hop.to);
+        let onward = |&node: &Node| grid.edges_from(node).map(|edge| edge.to);
         let mut nearby = pathfinding::prelude::bfs_reach(self.shape.node(tile)?, onward);
         let node = nearby.find(|&node| self.has_room(grid, self.shape.pos(node)))?;
         let id = self.vacant.pop().unwrap_or_else(|| {

@@ -6,15 +6,16 @@
 mod cell;
 mod cost;
 mod dir;
+mod edge;
 mod edit;
 mod footprint;
-mod hop;
 mod layout;
 mod line;
+mod plane;
 mod regions;
 mod revision;
 mod shape;
-mod site;
+mod tile_data;
 
 use std::collections::BTreeMap;
 
@@ -25,19 +26,20 @@ use cell::Kind;
 pub(crate) use cost::{Cost, cost_from_f32, cost_to_f64};
 pub use cost::{CostError, TileCost};
 pub use dir::{Dir, Dirs, DirsIter};
-pub(crate) use edit::Change;
+pub(crate) use edge::Edge;
+use edge::Extras;
+pub use edge::Toll;
+pub(crate) use edit::CellChanges;
 pub use edit::Edit;
 pub use footprint::Footprint;
-use hop::Extras;
-pub(crate) use hop::Hop;
-pub use hop::Toll;
 pub use layout::{Diagonals, Layout, Pos};
+pub(crate) use plane::HEX_PITCH;
 pub(crate) use regions::Regions;
 pub use revision::Revision;
 pub use shape::MAX_SIDE;
 pub use shape::Wrap;
 pub(crate) use shape::{Node, Shape};
-pub(crate) use site::Site;
+pub(crate) use tile_data::TileData;
 
 /// Why a grid could not be made or edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -116,7 +118,7 @@ impl Grid {
         Ok(Self::with_shape(shape, |pos| tile(pos).into()))
     }
 
-    pub(crate) fn with_shape(shape: Shape, mut site: impl FnMut(Pos) -> Site) -> Self {
+    pub(crate) fn with_shape(shape: Shape, mut data: impl FnMut(Pos) -> TileData) -> Self {
         let mut grid = Self {
             cells: vec![Cell::OUTSIDE; shape.len()],
             shape,
@@ -128,13 +130,13 @@ impl Grid {
             revision: Revision::next(),
         };
         for pos in shape.positions() {
-            let (site, node) = (site(pos), shape.node_inside(pos));
+            let (data, node) = (data(pos), shape.node_inside(pos));
             grid.cells[node as usize].kind = Kind::Plain;
-            grid.write_cost(node, site.cost);
-            for side in site.walls & shape.layout().sides() {
+            grid.write_cost(node, data.cost);
+            for side in data.walls & shape.layout().sides() {
                 grid.write_wall(node, side, true);
             }
-            for &(side, toll) in &site.tolls {
+            for &(side, toll) in &data.tolls {
                 grid.write_toll(node, side, toll);
             }
         }
@@ -149,12 +151,12 @@ impl Grid {
     /// # Errors
     /// If a side that wraps is under 3 tiles long, or has an odd number of shifted hex lines.
     pub fn wrapped(&self, wrap: Wrap) -> Result<Self, GridError> {
-        Ok(self.remade(self.shape.wrapped(wrap)?, |pos| self.site(pos)))
+        Ok(self.remade(self.shape.wrapped(wrap)?, |pos| self.tile_data(pos)))
     }
 
     /// A grid with other tiles, and with this one's links.
-    fn remade(&self, shape: Shape, site: impl FnMut(Pos) -> Site) -> Self {
-        let mut grid = Self::with_shape(shape, site);
+    fn remade(&self, shape: Shape, data: impl FnMut(Pos) -> TileData) -> Self {
+        let mut grid = Self::with_shape(shape, data);
         (grid.y_up, grid.footprint) = (self.y_up, self.footprint);
         for (from, to, cost) in self.links() {
             // The shapes have the same tiles, so it cannot fail.
@@ -243,17 +245,17 @@ impl Grid {
 
     /// The tiles that one can step to from `pos`, links included.
     pub fn neighbours(&self, pos: Pos) -> SmallVec<[Pos; 8]> {
-        let hops = self
+        let edges = self
             .shape
             .node(pos)
             .into_iter()
-            .flat_map(|node| self.hops_from(node));
-        hops.map(|hop| self.shape.pos(hop.to)).collect()
+            .flat_map(|node| self.edges_from(node));
+        edges.map(|edge| self.shape.pos(edge.to)).collect()
     }
 
     /// The cost of one step, or `None` if it cannot be taken.
     pub fn step_cost(&self, from: Pos, to: Pos) -> Option<f64> {
-        Some(cost_to_f64(self.hop_between(from, to)?.cost))
+        Some(cost_to_f64(self.edge_between(from, to)?.cost))
     }
 
     /// The cost of walking `path`, or `None` if one of its steps cannot be taken.
@@ -300,6 +302,21 @@ impl Grid {
     #[inline]
     pub(crate) fn entry_cost(&self, node: Node, dir: Dir) -> Cost {
         self.cell(node).cost.over(self.shape.length(dir))
+    }
+
+    /// The cost between two tiles if the map were all open, and all as cheap as its cheapest tile.
+    /// No path costs less. It is zero on a map with links or wrapped edges.
+    pub(crate) fn straight_line_cost(&self, from: Pos, to: Pos) -> Cost {
+        let cheapest = self.census.keys().next().filter(|_| !self.has_shortcuts());
+        let Some(&cheapest) = cheapest else { return 0 };
+        let [u, v] = self.layout().difference(from, to);
+        let [du, dv, dw] = [u, v, u + v].map(|along| Cost::from(along.unsigned_abs()));
+        let (straight, diagonal) = (cheapest.units(), cheapest.over(cost::DIAGONAL));
+        match self.layout() {
+            layout if layout.is_hex() => straight * du.max(dv).max(dw),
+            layout if layout.has_diagonals() => straight * du.abs_diff(dv) + diagonal * du.min(dv),
+            _ => straight * (du + dv),
+        }
     }
 
     /// How many low bits are zero in the cost of every step, and so of every path.

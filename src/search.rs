@@ -22,12 +22,12 @@ mod dead_ends;
 mod estimate;
 mod express;
 mod field;
+mod filter;
 mod frontier;
 mod goal;
 mod goals;
 mod labels;
 mod landmarks;
-mod marks;
 mod navigator;
 mod pass;
 mod range;
@@ -43,12 +43,13 @@ mod watch;
 
 pub use algorithm::{Algorithm, Hand};
 pub use field::{Field, Unsettled};
+pub(crate) use filter::Filter;
 pub use goal::{Goal, Near};
 pub use navigator::Navigator;
 pub use range::Range;
-#[cfg(feature = "plugin")]
 pub(crate) use range::Visits;
 pub use searcher::Searcher;
+pub(crate) use smoothing::Run;
 pub use smoothing::Smoothed;
 pub use solution::{NoPath, Solution};
 pub use terms::Terms;

@@ -34,7 +34,7 @@ impl Crowd {
         // Or it would itself be trapped by one who is coming after it, and can take its place.
         let behind = || {
             let mut around = grid
-                .ties(here)
+                .adjacent(here)
                 .filter(|&node| node != next)
                 .filter_map(standing_on);
             around.find(|&other| {

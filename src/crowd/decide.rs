@@ -10,7 +10,7 @@ use rand::RngExt;
 use smallvec::SmallVec;
 
 use super::{Crowd, Maps, MemberId};
-use crate::grid::{Cost, Dir, Footprint, Grid, Hop, Node};
+use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Node};
 
 /// The longest chain of members asking each other to make way.
 const MAX_DEPTH: usize = 200;
@@ -84,13 +84,15 @@ impl Crowd {
 
     fn choose_freely(&mut self, maps: &Maps, id: MemberId) {
         let (member, grid) = (&self.members[id], maps[self.members[id].profile].grid());
-        let hop = self.next_hop(grid, id);
+        let edge = self.next_edge(grid, id);
         let is_wide = member.footprint != Footprint::ONE;
-        let is_spoilt = hop.is_none() && member.route.next().is_some();
+        let is_spoilt = edge.is_none() && member.route.next().is_some();
         self.members[id].waits_for = None;
-        match hop {
+        match edge {
             _ if is_spoilt => self.ask_for_detour(id),
-            Some(hop) if is_wide || hop.dir.is_none() => return self.choose_alone(maps, id, hop),
+            Some(edge) if is_wide || edge.dir.is_none() => {
+                return self.choose_alone(maps, id, edge);
+            }
             _ => {}
         }
         if !is_wide {
@@ -99,8 +101,8 @@ impl Crowd {
     }
 
     /// The next move of a member's route, if it is legal.
-    fn next_hop(&self, grid: &Grid, id: MemberId) -> Option<Hop> {
-        grid.hop(self.members[id].at, self.members[id].route.next()?)
+    fn next_edge(&self, grid: &Grid, id: MemberId) -> Option<Edge> {
+        grid.edge(self.members[id].at, self.members[id].route.next()?)
     }
 
     fn book(&mut self, id: MemberId, node: Node) {
@@ -111,18 +113,18 @@ impl Crowd {
     }
 
     /// A wide member's step, or one over a link, needs all its tiles clear, and nobody follows it.
-    fn choose_alone(&mut self, maps: &Maps, id: MemberId, hop: Hop) {
+    fn choose_alone(&mut self, maps: &Maps, id: MemberId, edge: Edge) {
         let grid = maps[self.members[id].profile].grid();
-        let corners = flanks(grid, hop.from, hop.dir)
+        let corners = flanks(grid, edge.from, edge.dir)
             .into_iter()
             .flatten()
             .filter(|&flank| grid.cell(flank).is_inside());
         let mut needed: SmallVec<[Node; 16]> = corners
-            .chain([hop.to])
+            .chain([edge.to])
             .flat_map(|node| self.covered(id, node))
             .collect();
         needed.retain(|node| self.floor[*node].holder.get() != Some(id));
-        self.book(id, hop.from);
+        self.book(id, edge.from);
         let in_the_way = |&node: &Node| {
             let spot = &self.floor[node];
             spot.holder
@@ -132,7 +134,7 @@ impl Crowd {
         };
         self.members[id].waits_for = needed.iter().find_map(in_the_way);
         if self.members[id].waits_for.is_none() {
-            return self.start_alone(grid, id, hop, needed);
+            return self.start_alone(grid, id, edge, needed);
         }
         // It keeps them booked for this round, so that whoever stands on them steps clear of all.
         needed.retain(|node| self.floor[*node].booker.get().is_none());
@@ -158,9 +160,9 @@ impl Crowd {
     fn choose(&mut self, maps: &Maps, id: MemberId, depth: usize) -> Outcome {
         let (here, grid) = (self.members[id].at, maps[self.members[id].profile].grid());
         let next = self
-            .next_hop(grid, id)
-            .filter(|hop| hop.dir.is_some())
-            .map(|hop| hop.to);
+            .next_edge(grid, id)
+            .filter(|edge| edge.dir.is_some())
+            .map(|edge| edge.to);
         let partner = next.and_then(|next| self.must_lead_out(grid, id, next));
         if let (Some(next), None) = (next, partner)
             && self.floor[next].holder.get().is_none()
@@ -276,9 +278,10 @@ impl Crowd {
             return;
         }
         let next = self
-            .next_hop(maps[member.profile].grid(), id)
-            .filter(|hop| hop.dir.is_some());
-        if (self.options(maps, id, next.map(|hop| hop.to)).iter()).any(|option| option.1 == node) {
+            .next_edge(maps[member.profile].grid(), id)
+            .filter(|edge| edge.dir.is_some());
+        if (self.options(maps, id, next.map(|edge| edge.to)).iter()).any(|option| option.1 == node)
+        {
             self.book(id, node);
         }
     }
@@ -305,7 +308,7 @@ impl Crowd {
             .chain([(2 * left, here)]);
 
         let neighbours = grid
-            .ties(here)
+            .adjacent(here)
             .filter_map(|node| self.floor[node].holder.other_than(id));
         let coming = neighbours
             .map(|other| &self.members[other].route)

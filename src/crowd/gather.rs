@@ -113,7 +113,7 @@ impl Crowd {
         let will_do = |&node: &Node| {
             grid.cell(node).is_open() && is_unowned(node) && !member.terms.block(shape.pos(node))
         };
-        let round = |centre| bfs_reach(centre, |&node| grid.ties(node));
+        let round = |centre| bfs_reach(centre, |&node| grid.adjacent(node));
         let spares = member.spares.iter().filter_map(|&tile| shape.node(tile));
         let best = spares
             .chain(round(member.goal))

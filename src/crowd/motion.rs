@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::{Crowd, Maps, MemberId};
-use crate::grid::{Dir, Grid, Hop, Node, cost_to_f64};
+use crate::grid::{Dir, Edge, Grid, Node, cost_to_f64};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Motion {
@@ -24,12 +24,12 @@ pub(crate) struct Motion {
 }
 
 impl Motion {
-    fn new(hop: Hop, credit: f32) -> Self {
-        let cost = cost_to_f64(hop.cost) as f32;
+    fn new(edge: Edge, credit: f32) -> Self {
+        let cost = cost_to_f64(edge.cost) as f32;
         Self {
-            from: hop.from,
-            to: hop.to,
-            dir: hop.dir,
+            from: edge.from,
+            to: edge.to,
+            dir: edge.dir,
             progress: (credit / cost).min(0.9),
             backing: false,
             stuck: false,
@@ -56,23 +56,23 @@ impl Crowd {
             );
             self.floor[to].booker.drop(id);
             let step = || {
-                grid.hops_from(member.at)
-                    .find(|hop| hop.to == to && hop.dir.is_some())
+                grid.edges_from(member.at)
+                    .find(|edge| edge.to == to && edge.dir.is_some())
             };
             let is_step = member.motion.is_none() && to != member.at;
             match is_step
                 .then(|| {
-                    grid.hop(member.at, to)
-                        .filter(|hop| hop.dir.is_some())
+                    grid.edge(member.at, to)
+                        .filter(|edge| edge.dir.is_some())
                         .or_else(step)
                 })
                 .flatten()
             {
-                Some(hop) => {
+                Some(edge) => {
                     self.release(id);
-                    self.floor[hop.from].leaver.set(id);
+                    self.floor[edge.from].leaver.set(id);
                     self.hold(id, [to]);
-                    self.start(grid, id, hop);
+                    self.start(grid, id, edge);
                     started.push(id);
                 }
                 None if member.motion.is_none() => member.stalled += member.allowance,
@@ -92,18 +92,18 @@ impl Crowd {
         &mut self,
         grid: &Grid,
         id: MemberId,
-        hop: Hop,
+        edge: Edge,
         needed: SmallVec<[Node; 16]>,
     ) {
         self.hold(id, needed);
-        self.start(grid, id, hop);
+        self.start(grid, id, edge);
     }
 
-    fn start(&mut self, grid: &Grid, id: MemberId, hop: Hop) {
-        self.turn_towards(grid, id, hop.to);
+    fn start(&mut self, grid: &Grid, id: MemberId, edge: Edge) {
+        self.turn_towards(grid, id, edge.to);
         let member = &mut self.members[id];
         (member.at, member.motion, member.waits_for) =
-            (hop.to, Some(Motion::new(hop, member.credit)), None);
+            (edge.to, Some(Motion::new(edge, member.credit)), None);
         if member.route.left < member.best {
             (member.best, member.stalled) = (member.route.left, 0.0);
             member.allow_detour();
@@ -201,8 +201,8 @@ impl Crowd {
             if let Some(motion) = member
                 .motion
                 .filter(|motion| !motion.backing && !motion.is_across())
-                && !(maps[member.profile].grid().hops_from(motion.from))
-                    .any(|hop| (hop.to, hop.dir) == (motion.to, motion.dir))
+                && !(maps[member.profile].grid().edges_from(motion.from))
+                    .any(|edge| (edge.to, edge.dir) == (motion.to, motion.dir))
             {
                 self.turn_back(maps, id);
             }

@@ -48,7 +48,7 @@ impl Route {
         self.ahead.reserve_exact(path.len() - 1);
         for &[from, to] in path.array_windows().rev() {
             self.ahead.push((grid.shape().node_inside(to), self.left));
-            self.left += grid.hop_between(from, to).map_or(0, |hop| hop.cost);
+            self.left += grid.edge_between(from, to).map_or(0, |edge| edge.cost);
         }
     }
 
@@ -126,19 +126,19 @@ impl Crowd {
             return;
         }
         let mut list = SmallVec::new();
-        for hop in grid
-            .hops_from(member.at)
-            .filter(|hop| hop.dir.is_some() && Some(hop.to) != next)
+        for edge in grid
+            .edges_from(member.at)
+            .filter(|edge| edge.dir.is_some() && Some(edge.to) != next)
         {
-            if let Some((path, replaced)) = self.way_from(map, id, self.shape.pos(hop.to)) {
+            if let Some((path, replaced)) = self.way_from(map, id, self.shape.pos(edge.to)) {
                 let legs = path
                     .array_windows()
-                    .filter_map(|&[from, to]| grid.hop_between(from, to));
+                    .filter_map(|&[from, to]| grid.edge_between(from, to));
                 let left = legs.map(|leg| leg.cost).sum::<Cost>()
                     + self.members[id].route.left_after(replaced);
                 list.push(Way {
-                    to: hop.to,
-                    step: hop.cost,
+                    to: edge.to,
+                    step: edge.cost,
                     left,
                     path,
                     replaced,
@@ -158,9 +158,9 @@ impl Crowd {
         }
         let back = map
             .grid()
-            .hop_between(tile, here)
+            .edge_between(tile, here)
             .map(|_| (vec![tile, here], 0));
-        let is_dead_end = map.grid().hops_from(self.shape.node_inside(tile)).count() == 1;
+        let is_dead_end = map.grid().edges_from(self.shape.node_inside(tile)).count() == 1;
         if back.is_some() && (steps == 0 || is_dead_end) {
             return back;
         }

@@ -28,7 +28,7 @@ pub enum Edit {
 
 /// A cell before and after an edit.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Touched {
+pub(crate) struct CellChange {
     pub node: Node,
     pub before: Cell,
     pub after: Cell,
@@ -37,7 +37,7 @@ pub(crate) struct Touched {
     pub lost: bool,
 }
 
-impl Touched {
+impl CellChange {
     pub fn opened(&self) -> bool {
         !self.before.is_open() && self.after.is_open()
     }
@@ -64,6 +64,13 @@ impl Touched {
             || (self.before.is_open() && self.after.cost > self.before.cost)
     }
 
+    /// Whether a step onto the cell is new or cheaper.
+    pub fn improved(&self) -> bool {
+        self.gained
+            || !(self.after.entries - self.before.entries).is_empty()
+            || (self.after.is_open() && self.after.cost < self.before.cost)
+    }
+
     /// Whether a step onto or off the cell is new or cheaper.
     pub fn eased(&self) -> bool {
         self.opened()
@@ -75,7 +82,7 @@ impl Touched {
 }
 
 /// The cells that an edit may have altered. Both ends of every step that it altered are among them.
-pub(crate) type Change = SmallVec<[Touched; 9]>;
+pub(crate) type CellChanges = SmallVec<[CellChange; 9]>;
 
 impl Grid {
     /// Makes one edit, in constant time.
@@ -136,19 +143,19 @@ impl Grid {
     }
 
     /// Makes one edit. The change is empty if it had no effect.
-    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<Change, GridError> {
-        let untouched = |node| Touched {
+    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
+        let untouched = |node| CellChange {
             node,
             before: self.cell(node),
             after: self.cell(node),
             gained: false,
             lost: false,
         };
-        let mut change: Change = self.reach_of(edit)?.into_iter().map(untouched).collect();
-        let Touched { node, before, .. } = change[0];
+        let mut change: CellChanges = self.reach_of(edit)?.into_iter().map(untouched).collect();
+        let CellChange { node, before, .. } = change[0];
         let trend = self.write(node, edit);
         if trend.is_eq() && self.cell(node) == before {
-            return Ok(Change::new());
+            return Ok(CellChanges::new());
         }
         for touched in &change {
             self.derive_moves(touched.node);

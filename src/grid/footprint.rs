@@ -1,6 +1,6 @@
 //! Things that cover more than one tile, and the grid on which they move as if they covered one.
 
-use super::{Dirs, Grid, Layout, Pos, Shape, Site, TileCost};
+use super::{Dirs, Grid, Layout, Pos, Shape, TileCost, TileData};
 
 /// The tiles that something covers, counted from the tile on which it is placed.
 ///
@@ -49,35 +49,23 @@ impl Footprint {
     pub(crate) fn placements(self, shape: &Shape, pos: Pos) -> impl Iterator<Item = Pos> {
         (self.offsets(shape.layout())).filter_map(move |[u, v]| shape.shift(pos, [-u, -v]))
     }
-}
 
-impl Grid {
-    /// The map as something of this size finds it. A tile is open if the thing fits there with no
-    /// thin wall through it, and costs as much as the dearest tile that it would cover.
-    #[must_use]
-    pub fn widened(&self, footprint: Footprint) -> Self {
-        let mut grid = self.remade(self.shape, |pos| self.wide_site(footprint, pos));
-        grid.footprint = footprint;
-        grid
-    }
-
-    /// What it was [`widened`](Self::widened) for.
-    pub fn footprint(&self) -> Footprint {
-        self.footprint
-    }
-
-    pub(crate) fn wide_site(&self, footprint: Footprint, pos: Pos) -> Site {
-        let (layout, offsets) = (self.layout(), footprint.offsets(self.layout()));
-        let (mut wide, mut fits) = (Site::from((TileCost::BLOCKED, Dirs::NONE)), true);
+    /// What a tile is to something of this size that is placed on it. `narrow` gives each tile of
+    /// the map, with the walls on all its sides.
+    pub(crate) fn wide_tile(
+        self,
+        shape: &Shape,
+        pos: Pos,
+        narrow: impl Fn(Pos) -> TileData,
+    ) -> TileData {
+        let (layout, offsets) = (shape.layout(), self.offsets(shape.layout()));
+        let (mut wide, mut fits) = (TileData::from((TileCost::BLOCKED, Dirs::NONE)), true);
         for [u, v] in offsets.clone() {
             let across = |side| [u + layout.delta(side)[0], v + layout.delta(side)[1]];
-            let Some(tile) = self.shape.shift(pos, [u, v]) else {
+            let Some(tile) = shape.shift(pos, [u, v]) else {
                 // A wall must look the same from both sides, even from off the map.
                 for side in layout.sides() {
-                    let facing = self
-                        .shape
-                        .shift(pos, across(side))
-                        .map(|pos| self.walls(pos));
+                    let facing = shape.shift(pos, across(side)).map(|pos| narrow(pos).walls);
                     if facing.is_some_and(|walls| walls.contains(layout.opposite(side))) {
                         wide.walls.set(side, true);
                     }
@@ -85,12 +73,12 @@ impl Grid {
                 fits = false;
                 continue;
             };
-            let site = self.site(tile);
-            let mut walls = site.walls.into_iter();
-            fits &= !site.cost.is_blocked()
+            let data = narrow(tile);
+            let mut walls = data.walls.into_iter();
+            fits &= !data.cost.is_blocked()
                 && !walls.any(|side| offsets.clone().any(|other| other == across(side)));
-            (wide.cost, wide.walls) = (wide.cost.max(site.cost), wide.walls | site.walls);
-            for (side, toll) in site.tolls {
+            (wide.cost, wide.walls) = (wide.cost.max(data.cost), wide.walls | data.walls);
+            for (side, toll) in data.tolls {
                 wide.charge(side, toll);
             }
         }
@@ -98,5 +86,23 @@ impl Grid {
             wide.cost = TileCost::BLOCKED;
         }
         wide
+    }
+}
+
+impl Grid {
+    /// The map as something of this size finds it. A tile is open if the thing fits there with no
+    /// thin wall through it, and costs as much as the dearest tile that it would cover.
+    #[must_use]
+    pub fn widened(&self, footprint: Footprint) -> Self {
+        let mut grid = self.remade(self.shape, |pos| {
+            footprint.wide_tile(&self.shape, pos, |tile| self.tile_data(tile))
+        });
+        grid.footprint = footprint;
+        grid
+    }
+
+    /// What it was [`widened`](Self::widened) for.
+    pub fn footprint(&self) -> Footprint {
+        self.footprint
     }
 }

@@ -1,23 +1,34 @@
-//! Straight lines between the centres of tiles.
+//! Straight lines over tiles, traced exactly in whole numbers.
+
+use glam::Vec2;
 
 use super::{Dir, Grid, Layout, Node, Pos};
 
+/// A line may start this many parts of a step from a centre. The corners of squares lie on halves,
+/// and those of hexes on thirds.
+const PARTS: i64 = 6 * 256;
+
 impl Layout {
-    /// The sides that a line crosses, in order, on its way from a tile's centre to the centre of
-    /// the one at the lattice difference `to`. Where it meets a corner, it passes to the left or,
-    /// if `rightwards`, to the right.
-    fn crossings(self, to: [i32; 2], rightwards: bool) -> impl Iterator<Item = Dir> {
+    /// The sides that a line crosses, in order, on its way from a point on a tile to the centre of
+    /// the tile at the lattice difference `to`. `offset` leads from the first tile's centre to the
+    /// point. Where the line meets a corner, it passes to the left or, if `rightwards`, to the right.
+    fn crossings(self, offset: Vec2, to: [i32; 2], rightwards: bool) -> impl Iterator<Item = Dir> {
+        // A point on the tile's very edge is drawn in, so that rounding leaves it on the tile.
+        let origin = self.unembed(offset) * (PARTS - 4) as f32;
+        let origin = origin.to_array().map(|along| along.round() as i64);
+        let heading = [0, 1].map(|axis| i64::from(to[axis]) * PARTS - origin[axis]);
         let mut at = [0, 0];
         std::iter::from_fn(move || {
             let corner_is_left = |side: Dir, turn| {
                 let (out, along) = (self.delta(side), self.delta(self.turn(side, turn)));
-                // In halves or thirds of a step, so that it is exact.
-                let [u, v] = [0, 1].map(|axis| match self.is_hex() {
-                    true => 3 * at[axis] + out[axis] + along[axis],
-                    false => 2 * at[axis] + along[axis],
+                let [u, v] = [0, 1].map(|axis| {
+                    let corner = match self.is_hex() {
+                        true => i64::from(3 * at[axis] + out[axis] + along[axis]) * (PARTS / 3),
+                        false => i64::from(2 * at[axis] + along[axis]) * (PARTS / 2),
+                    };
+                    corner - origin[axis]
                 });
-                let cross = i64::from(to[0]) * i64::from(v) - i64::from(to[1]) * i64::from(u);
-                cross + i64::from(rightwards) > 0
+                heading[0] * v - heading[1] * u + i64::from(rightwards) > 0
             };
             let mut sides = self.sides().into_iter().filter(|_| at != to);
             let side = sides.find(|&side| corner_is_left(side, 1) && !corner_is_left(side, -1))?;
@@ -38,21 +49,24 @@ impl Grid {
         };
         let line = self.shape.shortest_line(a.min(b), a.max(b));
         [false, true].into_iter().any(|rightwards| {
-            self.line(from, line, rightwards).all(|(node, side, next)| {
-                !self.cell(node).walls.contains(side) && (next == to || self.cell(next).is_open())
-            })
+            self.line(from, Vec2::ZERO, line, rightwards)
+                .all(|(node, side, next)| {
+                    !self.cell(node).walls.contains(side)
+                        && (next == to || self.cell(next).is_open())
+                })
         })
     }
 
-    /// Each side that a line crosses, with the cells before and after it. The caller must stop at
-    /// the first cell that is not on the map.
+    /// Each side that a line crosses, with the cells before and after it. It starts at `offset`
+    /// from the centre of `from`. The caller must stop at the first cell that is not on the map.
     pub(crate) fn line(
         &self,
         from: Node,
+        offset: Vec2,
         line: [i32; 2],
         rightwards: bool,
     ) -> impl Iterator<Item = (Node, Dir, Node)> {
-        (self.layout().crossings(line, rightwards)).scan(from, |at, side| {
+        (self.layout().crossings(offset, line, rightwards)).scan(from, |at, side| {
             let next = self.next(*at, side);
             Some((std::mem::replace(at, next), side, next))
         })

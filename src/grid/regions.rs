@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use smallvec::SmallVec;
 
-use super::{Change, Grid, Node};
+use super::{CellChanges, Grid, Node};
 
 type Label = u32;
 
@@ -105,7 +105,7 @@ impl Regions {
         size_of_val(self.labels.as_slice()) + size_of::<Set>() * self.sets.capacity()
     }
 
-    pub fn absorb(&mut self, grid: &Grid, change: &Change) {
+    pub fn absorb(&mut self, grid: &Grid, change: &CellChanges) {
         let mut ends = SmallVec::<[Node; 9]>::new();
         let mut lost_suspect = false;
         for touched in change {
@@ -190,7 +190,7 @@ impl Regions {
     /// Puts an open cell in one region with all the labelled cells that it is tied to.
     fn join(&mut self, grid: &Grid, node: Node) {
         let mut region = self.of(node);
-        for next in grid.ties(node) {
+        for next in grid.adjacent(node) {
             region = match (region, self.of(next)) {
                 (Some(a), Some(b)) if a != b => Some(self.unite(a, b).0),
                 (a, b) => a.or(b),
@@ -255,7 +255,7 @@ impl Regions {
         if self.set(region).waiting == 1 {
             return 1;
         }
-        for next in grid.ties(node) {
+        for next in grid.adjacent(node) {
             match self.group(next) {
                 None => {
                     self.labels[next as usize] = group;
@@ -318,11 +318,11 @@ impl Regions {
 }
 
 /// Whether `ends` still reach each other through the cells of `change`, as they do after most edits.
-fn connected_within(grid: &Grid, change: &Change, ends: &[Node]) -> bool {
+fn connected_within(grid: &Grid, change: &CellChanges, ends: &[Node]) -> bool {
     let mut reached: SmallVec<[Node; 9]> = ends.iter().copied().take(1).collect();
     let mut done = 0;
     while let Some(&node) = reached.get(done) {
-        for next in grid.ties(node) {
+        for next in grid.adjacent(node) {
             if !reached.contains(&next) && change.iter().any(|touched| touched.node == next) {
                 reached.push(next);
             }

@@ -2,12 +2,12 @@
 //! DFS or greedy search.
 
 use super::estimate::Estimate;
+use super::filter::Filter;
 use super::frontier::Frontier;
 use super::goals::Goals;
 use super::labels::Labels;
-use super::marks::Marks;
 use super::{Step, Watch};
-use crate::grid::{Cost, Dir, Grid, Hop, Node};
+use crate::grid::{Cost, Dir, Edge, Grid, Node};
 
 /// What a search adds up along a path, and when it takes a new way to a cell. The defaults count
 /// steps and keep the first way.
@@ -95,7 +95,7 @@ pub(crate) enum Progress {
 pub(crate) struct Run<'a, W> {
     pub grid: &'a Grid,
     pub goals: &'a Goals,
-    pub marks: &'a Marks,
+    pub filter: &'a Filter,
     pub labels: &'a mut Labels,
     /// Set when the cost limit keeps the search from a cell.
     pub cut_short: &'a mut bool,
@@ -116,7 +116,7 @@ impl<W: Watch> Run<'_, W> {
         estimate: &impl Estimate,
     ) -> (Progress, u64) {
         let (grid, shape) = (self.grid, self.grid.shape());
-        let (mut visited, unmarked) = (0, self.marks.is_empty());
+        let (mut visited, unmarked) = (0, self.filter.is_empty());
         while visited < self.budget {
             let Some(node) = frontier.pop() else {
                 return (Progress::Exhausted, visited);
@@ -131,7 +131,7 @@ impl<W: Watch> Run<'_, W> {
             }
             let cell = grid.cell(node);
             if !(unmarked && cell.is_plain()) {
-                self.offer_hops(node, distance, frontier, policy, estimate);
+                self.offer_edges(node, distance, frontier, policy, estimate);
                 continue;
             }
             let origin = estimate.place(node);
@@ -159,7 +159,7 @@ impl<W: Watch> Run<'_, W> {
 
     /// The general form of a visit, for cells that are not plain and questions that have terms.
     #[inline(always)]
-    fn offer_hops<P: Policy>(
+    fn offer_edges<P: Policy>(
         &mut self,
         node: Node,
         distance: Cost,
@@ -167,16 +167,16 @@ impl<W: Watch> Run<'_, W> {
         policy: P,
         estimate: &impl Estimate,
     ) {
-        for hop in self.grid.hops_from(node) {
-            let Some(cost) = self.marks.price(self.grid, hop) else {
+        for edge in self.grid.edges_from(node) {
+            let Some(cost) = self.filter.price(self.grid, edge) else {
                 continue;
             };
-            let (next, distance) = (hop.to, distance + policy.step(cost));
+            let (next, distance) = (edge.to, distance + policy.step(cost));
             if !policy.admits(self.labels, next, distance) {
                 continue;
             }
             let key = policy.key(distance, estimate.at(estimate.place(next), next));
-            if P::PRICED && key > self.marks.limit {
+            if P::PRICED && key > self.filter.limit {
                 *self.cut_short = true;
                 continue;
             }
@@ -194,7 +194,7 @@ impl<W: Watch> Run<'_, W> {
 /// trying straight on first keeps equally cheap paths from zigzagging.
 pub(crate) struct Tracer<'a, P> {
     pub grid: &'a Grid,
-    pub marks: &'a Marks,
+    pub filter: &'a Filter,
     pub labels: &'a Labels,
     pub policy: P,
 }
@@ -221,7 +221,7 @@ impl<P: Policy> Tracer<'_, P> {
             let before = self.policy.settled(self.labels, from);
             before.is_some_and(|before| before + self.policy.step(cost) == distance)
         };
-        if cell.is_plain() && self.marks.is_empty() {
+        if cell.is_plain() && self.filter.is_empty() {
             // Opposite directions are equally long, so the way back prices the step.
             let step = |back| {
                 let before = grid.shape().step(node, back);
@@ -235,10 +235,11 @@ impl<P: Policy> Tracer<'_, P> {
             }
             return Some(step(*back));
         }
-        let way_back = |hop: Hop| hop.dir.map(|dir| grid.layout().opposite(dir));
-        let priced = |hop: Hop| Some((way_back(hop), (hop.from, self.marks.price(grid, hop)?)));
+        let way_back = |edge: Edge| edge.dir.map(|dir| grid.layout().opposite(dir));
+        let priced =
+            |edge: Edge| Some((way_back(edge), (edge.from, self.filter.price(grid, edge)?)));
         let fitting = grid
-            .hops_to(node)
+            .edges_to(node)
             .filter_map(priced)
             .filter(|way| fits(&way.1));
         let (way, step) = fitting.min_by_key(|&(way, (_, cost))| {

@@ -68,7 +68,8 @@ impl Closest {
                 }
                 Stage::Widening => {}
                 Stage::Meeting => {
-                    let fit = |end: &&End| grid.cell(end.0).is_open() && pass.marks.may_stop(end.0);
+                    let fit =
+                        |end: &&End| grid.cell(end.0).is_open() && pass.filter.may_stop(end.0);
                     let priced = |&end: &End| Some((pass.labels.get(end.0)?, end));
                     if let Some((_, end)) = ring.iter().filter(fit).filter_map(priced).min() {
                         return Some(Some(end));

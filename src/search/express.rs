@@ -9,7 +9,7 @@ mod ride;
 
 pub(super) use ride::{Ride, Scratch};
 
-use crate::grid::{Cell, Change, Diagonals, Grid, Node};
+use crate::grid::{Cell, CellChanges, Diagonals, Grid, Node};
 use corridors::Corridors;
 use jumps::Jumps;
 
@@ -93,7 +93,7 @@ impl Express {
         }
     }
 
-    pub fn absorb(&mut self, grid: &Grid, change: &Change) {
+    pub fn absorb(&mut self, grid: &Grid, change: &CellChanges) {
         for (nth, touched) in change.iter().enumerate() {
             // The far end of a link may also be a neighbour.
             if change[..nth].iter().all(|other| other.node != touched.node) {

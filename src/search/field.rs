@@ -11,7 +11,7 @@ use buckets::Buckets;
 
 use super::goals::Goals;
 use super::{Goal, Near};
-use crate::grid::{Cost, Dir, Edit, Grid, Hop, Node, Pos, cost_to_f64};
+use crate::grid::{Cost, Dir, Edge, Edit, Grid, Node, Pos, cost_to_f64};
 
 const FAR: Cost = Cost::MAX;
 
@@ -147,9 +147,11 @@ impl Field {
     }
 
     /// The move with the least left after it, and the distance by that move.
-    fn best_hop(&self, grid: &Grid, node: Node) -> Option<(Hop, Cost)> {
-        let hops = grid.hops_from(node).filter(|hop| self.get(hop.to) != FAR);
-        (hops.map(|hop| (hop, hop.cost + self.get(hop.to)))).min_by_key(|way| way.1)
+    fn best_edge(&self, grid: &Grid, node: Node) -> Option<(Edge, Cost)> {
+        let edges = grid
+            .edges_from(node)
+            .filter(|edge| self.get(edge.to) != FAR);
+        (edges.map(|edge| (edge, edge.cost + self.get(edge.to)))).min_by_key(|way| way.1)
     }
 
     /// The distance that a cell's moves call for.
@@ -157,7 +159,7 @@ impl Field {
         match grid.cell(node).is_open() {
             false => FAR,
             true if self.goals.contains(node) => 0,
-            true => self.best_hop(grid, node).map_or(FAR, |way| way.1),
+            true => self.best_edge(grid, node).map_or(FAR, |way| way.1),
         }
     }
 
@@ -168,9 +170,9 @@ impl Field {
         }
         self.distances[node as usize] = !FAR;
         self.seeds.push(node);
-        for hop in grid.hops_to(node) {
-            if (known + hop.cost..FAR).contains(&self.get(hop.from)) {
-                self.suspects.push(hop.from);
+        for edge in grid.edges_to(node) {
+            if (known + edge.cost..FAR).contains(&self.get(edge.from)) {
+                self.suspects.push(edge.from);
             }
         }
     }
@@ -208,11 +210,11 @@ impl Field {
                 continue;
             }
             if !cell.is_plain() {
-                for hop in grid
-                    .hops_to(node)
-                    .filter(|hop| grid.cell(hop.from).is_open())
+                for edge in grid
+                    .edges_to(node)
+                    .filter(|edge| grid.cell(edge.from).is_open())
                 {
-                    self.lower(distance + hop.cost, [(hop.from, true)]);
+                    self.lower(distance + edge.cost, [(edge.from, true)]);
                 }
                 continue;
             }
@@ -257,7 +259,7 @@ impl Field {
     fn reckon(&self, grid: &Grid, node: Node) -> Result<Cost, Unsettled> {
         self.settled(match grid.cell(node).is_open() {
             true => self.get(node),
-            false => self.best_hop(grid, node).map_or(FAR, |way| way.1),
+            false => self.best_edge(grid, node).map_or(FAR, |way| way.1),
         })
     }
 
@@ -282,8 +284,8 @@ impl Field {
             return Ok(None);
         };
         let under_way = self.reckon(grid, node)? != 0;
-        let way = self.best_hop(grid, node).filter(|_| under_way);
-        Ok(way.map(|(hop, _)| grid.shape().pos(hop.to)))
+        let way = self.best_edge(grid, node).filter(|_| under_way);
+        Ok(way.map(|(edge, _)| grid.shape().pos(edge.to)))
     }
 
     /// The neighbour from which the goals are furthest, or `None` if none is further than this tile.
@@ -300,10 +302,10 @@ impl Field {
             .is_open()
             .then_some(self.reckon(grid, node)?);
         let mut best = (here, None);
-        for hop in grid.hops_from(node) {
-            let distance = Some(self.settled(self.get(hop.to))?);
+        for edge in grid.edges_from(node) {
+            let distance = Some(self.settled(self.get(edge.to))?);
             if distance > best.0 {
-                best = (distance, Some(grid.shape().pos(hop.to)));
+                best = (distance, Some(grid.shape().pos(edge.to)));
             }
         }
         Ok(best.1)

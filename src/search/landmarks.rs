@@ -18,7 +18,7 @@ use choice::Choice;
 use spread::Spread;
 use table::Table;
 
-use crate::grid::{Cell, Change, Cost, Grid, Node, Regions};
+use crate::grid::{Cell, CellChanges, Cost, Grid, Node, Regions};
 
 /// The most landmarks a region has. Their distances to one cell fill one cache line.
 pub(crate) const LANES: usize = 16;
@@ -107,6 +107,21 @@ impl Landmarks {
         -least > most
     }
 
+    /// The least that a path between two open cells of one region can cost, by the ready lanes.
+    pub fn lower_bound(&self, grid: &Grid, from: Node, to: Node) -> Cost {
+        let ready = self.ready();
+        let lanes = (0..LANES).filter(|lane| ready & (1 << lane) != 0);
+        let gaps = lanes.map(|lane| {
+            self.table
+                .get(from, lane)
+                .abs_diff(self.table.get(to, lane))
+        });
+        gaps.max().map_or(0, |gap| {
+            (self.to_cost(gap) + potential(grid.cell(to)))
+                .saturating_sub(potential(grid.cell(from)))
+        })
+    }
+
     /// The cost that a difference between two values stands for.
     #[inline(always)]
     pub fn to_cost(&self, difference: u32) -> Cost {
@@ -126,7 +141,7 @@ impl Landmarks {
         std::mem::take(&mut self.retired)
     }
 
-    pub fn absorb(&mut self, change: &Change) {
+    pub fn absorb(&mut self, change: &CellChanges) {
         self.wear += 1;
         let building = self.build.as_ref().map(|build| build.0);
         for lane in 0..self.table.lanes() {

@@ -2,7 +2,7 @@
 
 use super::express::Express;
 use super::landmarks::Landmarks;
-use crate::grid::{Cell, Change, Edit, Grid, GridError, Node, Pos, Regions, Revision};
+use crate::grid::{Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision};
 
 /// A grid, its connected regions and its search indexes, kept in step under edits.
 ///
@@ -65,7 +65,7 @@ impl Navigator {
         edits.iter().try_for_each(|&edit| self.apply(edit))
     }
 
-    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<Change, GridError> {
+    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
         let change = self.grid.apply_tracked(edit)?;
         if !change.is_empty() {
             self.regions.absorb(&self.grid, &change);
@@ -156,13 +156,27 @@ impl Navigator {
         &self.landmarks
     }
 
+    /// The least that a path from one cell to another can cost, as far as the indexes can tell with
+    /// no search. `None` if there is no path.
+    pub(crate) fn lower_bound(&self, from: Node, to: Node) -> Option<Cost> {
+        let (grid, shape) = (&self.grid, self.grid.shape());
+        let straight = grid.straight_line_cost(shape.pos(from), shape.pos(to));
+        match self.may_reach(from, to) {
+            true if grid.cell(from).is_open() => {
+                Some(straight.max(self.landmarks.lower_bound(grid, from, to)))
+            }
+            true => Some(straight),
+            false => (from == to).then_some(0),
+        }
+    }
+
     /// False if the regions rule a path out.
     pub(crate) fn may_reach(&self, start: Node, goal: Node) -> bool {
         match (self.regions.of(start), self.regions.of(goal)) {
             (_, None) => false,
             (Some(from), Some(to)) => from == to,
             (None, to) => {
-                let mut ways_out = self.grid.ties(start);
+                let mut ways_out = self.grid.adjacent(start);
                 ways_out.any(|next| self.regions.of(next) == to)
             }
         }

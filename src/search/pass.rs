@@ -9,10 +9,10 @@ use super::best_first::{Cheapest, FirstCome, Greedy, LastCome, Policy, Progress,
 use super::dead_ends::Filling;
 use super::estimate::{Geometric, Target, WithLandmarks};
 use super::express::{Ride, Scratch};
+use super::filter::Filter;
 use super::frontier::{Frontier, RadixHeap};
 use super::goals::Goals;
 use super::labels::Labels;
-use super::marks::Marks;
 use super::{Algorithm, Navigator, Step, Watch};
 use crate::grid::{Cost, Grid, Node, Pos};
 
@@ -21,7 +21,7 @@ const WORK_PER_STOP: u64 = 3;
 
 #[derive(Debug, Default)]
 pub(super) struct Pass {
-    pub marks: Marks,
+    pub filter: Filter,
     pub goals: Goals,
     pub labels: Labels,
     /// Whether the cost limit has kept it from a cell.
@@ -43,11 +43,11 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    /// Keeps those of `ends` that neither the regions nor the marks rule out, and returns whether
+    /// Keeps those of `ends` that neither the regions nor the filter rule out, and returns whether
     /// there are any.
     pub fn aim(&mut self, map: &Navigator, ends: impl Iterator<Item = Node>) -> bool {
-        let marks = &self.marks;
-        let hopeful = ends.filter(|&end| map.may_reach(marks.start, end) && marks.may_stop(end));
+        let filter = &self.filter;
+        let hopeful = ends.filter(|&end| map.may_reach(filter.start, end) && filter.may_stop(end));
         self.goals.reset(map.grid().shape(), hopeful);
         !self.goals.nodes().is_empty()
     }
@@ -55,9 +55,9 @@ impl Pass {
     /// As [`set_out`](Self::set_out), with all that `auto` can do: an express index, or a search
     /// from the far end. The labels are then no distances from the start.
     pub fn set_out_fast(&mut self, map: &Navigator, algorithm: Algorithm) {
-        let (grid, mut start) = (map.grid(), self.marks.start);
+        let (grid, mut start) = (map.grid(), self.filter.start);
         if algorithm != Algorithm::Auto
-            || !self.marks.is_empty()
+            || !self.filter.is_empty()
             || !grid.is_regular()
             || !grid.cell(start).is_open()
         {
@@ -93,10 +93,10 @@ impl Pass {
         (self.cut_short, self.riding, self.turned_from) = (false, riding, turned_from);
     }
 
-    /// Sets out from the marks' start. Only Dijkstra's search and a flood may have no goal.
+    /// Sets out from the filter' start. Only Dijkstra's search and a flood may have no goal.
     pub fn set_out(&mut self, map: &Navigator, algorithm: Algorithm) {
         (self.cut_short, self.riding, self.turned_from) = (false, false, None);
-        self.set_out_from(map, algorithm, self.marks.start);
+        self.set_out_from(map, algorithm, self.filter.start);
     }
 
     fn set_out_from(&mut self, map: &Navigator, algorithm: Algorithm, start: Node) {
@@ -119,7 +119,7 @@ impl Pass {
         self.filling = Filling::default();
         self.depths.clear();
 
-        self.heap.reset(self.marks.grain(grid));
+        self.heap.reset(self.filter.grain(grid));
         self.queue.clear();
         self.stack.clear();
         self.greedy.clear();
@@ -179,7 +179,7 @@ impl Pass {
         let run = Run {
             grid,
             goals: &self.goals,
-            marks: &self.marks,
+            filter: &self.filter,
             labels: &mut self.labels,
             cut_short: &mut self.cut_short,
             watch,
@@ -224,7 +224,7 @@ impl Pass {
     pub fn tracer<'a, P: Policy>(&'a self, grid: &'a Grid, policy: P) -> Tracer<'a, P> {
         Tracer {
             grid,
-            marks: &self.marks,
+            filter: &self.filter,
             labels: &self.labels,
             policy,
         }
@@ -244,7 +244,7 @@ impl Pass {
         let cost = match self.turned_from {
             Some(_) => self
                 .tracer(grid, Cheapest::<true>)
-                .trace(self.marks.start, &mut trail),
+                .trace(self.filter.start, &mut trail),
             None if self.algorithm.is_exact() => {
                 self.tracer(grid, Cheapest::<false>).trace(end, &mut trail)
             }

@@ -89,7 +89,7 @@ impl Searcher {
                 pos,
                 cost: cost_to_f64(pass.labels.get(node).unwrap_or_default()),
                 before: before.map(|(before, _)| shape.pos(before)),
-                may_stop: pos == start || pass.marks.may_stop(node),
+                may_stop: pos == start || pass.filter.may_stop(node),
             }
         };
         visits.0.sort_unstable();

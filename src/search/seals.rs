@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Algorithm, Goal, Navigator, NoPath, Searcher};
-use crate::grid::{Diagonals, Footprint, Grid, Hop, Node, Pos};
+use crate::grid::{Diagonals, Edge, Footprint, Grid, Node, Pos};
 
 impl Searcher {
     /// Every tile that would leave no path to `goal` if it alone were blocked, sorted. A start that
@@ -24,6 +24,13 @@ impl Searcher {
         found.failure.map_or(Ok(()), Err)?;
         let grid = map.grid();
         if grid.footprint() == Footprint::ONE && !goal.terms.end_moves() && found.path.len() > 1 {
+            // The search may have run backwards, with the start as its goal.
+            (self.pass).aim(
+                map,
+                goal.tiles(grid)?
+                    .iter()
+                    .map(|&tile| grid.shape().node_inside(tile)),
+            );
             let mut seals = self.bottlenecks(grid);
             seals.sort_unstable();
             return Ok(seals);
@@ -51,15 +58,15 @@ impl Searcher {
         let (shape, layout, pass) = (grid.shape(), grid.layout(), &mut self.pass);
         // A diagonal that needs an open flank can be walked round by that flank, and goes when its
         // flanks do. So only the other moves decide what is connected.
-        let counts = |hop: &Hop| {
-            let diagonal = hop.dir.is_some_and(|dir| !layout.sides().contains(dir));
+        let counts = |edge: &Edge| {
+            let diagonal = edge.dir.is_some_and(|dir| !layout.sides().contains(dir));
             (!diagonal || layout.diagonals() == Diagonals::Always)
-                && pass.marks.price(grid, *hop).is_some()
+                && pass.filter.price(grid, *edge).is_some()
         };
-        let onward = |&node: &Node| grid.hops_from(node).filter(counts).map(|hop| hop.to);
+        let onward = |&node: &Node| grid.edges_from(node).filter(counts).map(|edge| edge.to);
         let is_goal = |&node: &Node| pass.goals.contains(node);
         let path =
-            pathfinding::prelude::bfs(&pass.marks.start, onward, is_goal).unwrap_or_default();
+            pathfinding::prelude::bfs(&pass.filter.start, onward, is_goal).unwrap_or_default();
 
         // A cell of the path is labelled with its place on it, and a flooded one with zero.
         pass.labels.reset(shape.len());

@@ -121,13 +121,13 @@ impl Searcher {
         limit: Option<f32>,
     ) -> Result<(), NoPath> {
         self.running_on = None;
-        self.pass.marks.start = grid.shape().node(start).ok_or(NoPath::StartOffMap)?;
-        self.pass.marks.reset(grid, terms, limit)
+        self.pass.filter.start = grid.shape().node(start).ok_or(NoPath::StartOffMap)?;
+        self.pass.filter.reset(grid, terms, limit)
     }
 
     fn set_out(&mut self, map: &Navigator) -> Result<(), NoPath> {
         let (grid, goal, pass) = (map.grid(), &self.goal, &mut self.pass);
-        pass.marks.start = grid.shape().node(self.start).ok_or(NoPath::StartOffMap)?;
+        pass.filter.start = grid.shape().node(self.start).ok_or(NoPath::StartOffMap)?;
         (self.visited, self.running_on) = (0, Some(map.revision()));
         (self.walk, self.closest) = (None, None);
         if self.algorithm.is_walker() {
@@ -135,7 +135,7 @@ impl Searcher {
                 Walk::by(self.algorithm, grid, self.start, &goal.tiles(grid)?).transpose()?;
             return Ok(());
         }
-        pass.marks.reset(grid, &goal.terms, goal.limit)?;
+        pass.filter.reset(grid, &goal.terms, goal.limit)?;
         goal.resolve(grid, &mut self.ends);
         if self.algorithm == Algorithm::Flood {
             pass.goals.reset(grid.shape(), []);
@@ -147,7 +147,7 @@ impl Searcher {
     }
 
     fn why_hopeless(&self, grid: &Grid) -> NoPath {
-        let is_free = |&(end, _): &End| grid.cell(end).is_open() && self.pass.marks.may_stop(end);
+        let is_free = |&(end, _): &End| grid.cell(end).is_open() && self.pass.filter.may_stop(end);
         match self.goal.check(grid) {
             Err(reason) => reason,
             Ok(()) if self.goal.near == Near::On && !self.ends.iter().any(is_free) => {
@@ -208,7 +208,7 @@ impl Searcher {
     ) -> Result<(), NoPath> {
         let (path, cost) = self.pass.path_to(map, end);
         // A search that counts steps learns the cost only now.
-        if cost > self.pass.marks.limit {
+        if cost > self.pass.filter.limit {
             return Err(NoPath::OverLimit);
         }
         (solution.path, solution.cost) = (path, cost_to_f64(cost));

@@ -1,6 +1,8 @@
 //! Pulling a path straight.
 
-use super::marks::Marks;
+use glam::Vec2;
+
+use super::filter::Filter;
 use super::{NoPath, Terms};
 use crate::grid::{Grid, Pos, cost_to_f64};
 
@@ -23,13 +25,24 @@ impl Smoothed {
     /// # Errors
     /// If a step of the path cannot be taken, or a term's cost is out of range.
     pub fn new(grid: &Grid, path: &[Pos], terms: &Terms) -> Result<Self, NoPath> {
-        let mut marks = Marks::default();
-        marks.reset(grid, terms, None)?;
+        Ok(Self::with_runs(grid, path, terms, Vec2::ZERO)?.0)
+    }
+
+    /// As [`new`](Self::new), and also gives each run. The first starts at `offset` from the centre
+    /// of the path's first tile, if a straight line from there is clear.
+    pub(crate) fn with_runs(
+        grid: &Grid,
+        path: &[Pos],
+        terms: &Terms,
+        mut offset: Vec2,
+    ) -> Result<(Self, Vec<Run>), NoPath> {
+        let mut filter = Filter::default();
+        filter.reset(grid, terms, None)?;
         let start = *path.first().ok_or(NoPath::NoGoal)?;
-        marks.start = grid.shape().node(start).ok_or(NoPath::StartOffMap)?;
+        filter.start = grid.shape().node(start).ok_or(NoPath::StartOffMap)?;
         let mut spent = vec![0.0];
         for (at, &[from, to]) in path.array_windows().enumerate() {
-            let step = marks
+            let step = filter
                 .price_between(grid, from, to)
                 .ok_or(NoPath::IllegalStep)?;
             spent.push(spent[at] + cost_to_f64(step));
@@ -40,11 +53,19 @@ impl Smoothed {
             corners: vec![0],
             cost: 0.0,
         };
-        let mut from = 0;
+        let (mut from, mut runs) = (0, Vec::new());
         while from + 1 < path.len() {
+            // A run is judged by its length from the centre, so where on the tile it starts does
+            // not decide whether it pays.
             let run = |to: usize| {
-                let cost = run_cost(grid, &marks, path[from], *path.get(to)?)?;
-                let by_tiles = spent[to] - spent[from];
+                let end = *path.get(to)?;
+                let (layout, rate) = (
+                    grid.layout(),
+                    run_rate(grid, &filter, path[from], offset, end)?,
+                );
+                let length =
+                    (layout.length_squared(layout.difference(path[from], end)) as f64).sqrt();
+                let (cost, by_tiles) = (length * rate, spent[to] - spent[from]);
                 (cost <= by_tiles * (1.0 + 1e-6)).then_some(cost.min(by_tiles))
             };
             // Doubling and then halving the stride keeps a long run from costing its length squared.
@@ -56,24 +77,31 @@ impl Smoothed {
                 }
                 stride = if growing { stride * 2 } else { stride / 2 };
             }
-            smoothed.extend(grid, &path[from..=to]);
-            smoothed.cost += cost.unwrap_or(spent[to] - spent[from]);
-            from = to;
+            if cost.is_none() && offset != Vec2::ZERO && run(to).is_none() {
+                // No line leads on from the point, so try again from the centre.
+                offset = Vec2::ZERO;
+                continue;
+            }
+            let cost = cost.unwrap_or(spent[to] - spent[from]);
+            smoothed.extend(grid, &path[from..=to], offset);
+            smoothed.cost += cost;
+            runs.push(Run { offset, cost });
+            (from, offset) = (to, Vec2::ZERO);
         }
-        Ok(smoothed)
+        Ok((smoothed, runs))
     }
 
-    /// Adds the run that replaces `stretch`.
-    fn extend(&mut self, grid: &Grid, stretch: &[Pos]) {
+    /// Adds the run that replaces `stretch`, and starts at `offset` from its first centre.
+    fn extend(&mut self, grid: &Grid, stretch: &[Pos], offset: Vec2) {
         let (shape, layout) = (grid.shape(), grid.layout());
         let heading = |&[from, to]: &[Pos; 2]| layout.direction(from, to);
         let mut headings = stretch.array_windows().map(heading);
         let first = headings.next().flatten();
-        if headings.all(|heading| heading.is_some() && heading == first) {
+        if offset == Vec2::ZERO && headings.all(|heading| heading.is_some() && heading == first) {
             self.tiles.extend(&stretch[1..]);
         } else {
             let line = layout.difference(stretch[0], stretch[stretch.len() - 1]);
-            let crossed = grid.line(shape.node_inside(stretch[0]), line, false);
+            let crossed = grid.line(shape.node_inside(stretch[0]), offset, line, false);
             self.tiles
                 .extend(crossed.map(|(_, _, node)| shape.pos(node)));
         }
@@ -81,20 +109,27 @@ impl Smoothed {
     }
 }
 
-/// `None` if the run touches anything, on either side of it.
-fn run_cost(grid: &Grid, marks: &Marks, from: Pos, to: Pos) -> Option<f64> {
+/// The part of a smoothed path from one corner to the next.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Run {
+    /// From the centre of its first tile to where it starts.
+    pub offset: Vec2,
+    pub cost: f64,
+}
+
+/// The cost of the dearest tile that a run enters. `None` if it touches anything, on either side.
+fn run_rate(grid: &Grid, filter: &Filter, from: Pos, offset: Vec2, to: Pos) -> Option<f64> {
     let (shape, line) = (grid.shape(), grid.layout().difference(from, to));
     let (start, mut dearest) = (shape.node_inside(from), 0);
     for rightwards in [false, true] {
-        for (node, side, next) in grid.line(start, line, rightwards) {
-            let stride = grid.hops_from(node).find(|hop| hop.dir == Some(side))?;
-            let tolled = stride.cost != grid.entry_cost(next, side);
-            if tolled || marks.is_marked(next) || next != shape.step(node, side) {
+        for (node, side, next) in grid.line(start, offset, line, rightwards) {
+            let step = grid.edges_from(node).find(|edge| edge.dir == Some(side))?;
+            let tolled = step.cost != grid.entry_cost(next, side);
+            if tolled || filter.is_marked(next) || next != shape.step(node, side) {
                 return None;
             }
-            dearest = dearest.max(stride.cost);
+            dearest = dearest.max(step.cost);
         }
     }
-    let length = (grid.layout().length_squared(line) as f64).sqrt();
-    Some(length * cost_to_f64(dearest))
+    Some(cost_to_f64(dearest))
 }

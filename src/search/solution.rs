@@ -36,8 +36,9 @@ pub enum NoPath {
     /// A walker has taken all the steps that it may. A way may exist.
     #[error("the walker's steps ran out")]
     OutOfSteps,
-    /// A game's own walker chose a direction that is not an exit.
-    #[error("the walker tried to step through a wall")]
+    /// A step of a path that was given cannot be taken, or a game's own walker chose a direction
+    /// that is not an exit.
+    #[error("a step cannot be taken")]
     IllegalStep,
 }
 

@@ -1,6 +1,7 @@
 //! Rules that hold for one question only.
 
-use super::marks::Marks;
+use super::NoPath;
+use super::filter::Filter;
 use crate::grid::{Grid, Pos};
 
 /// Rules for one question, which leave the map as it is.
@@ -66,6 +67,21 @@ impl Terms {
         self.tiles.iter_mut().map(|tile| &mut tile.0)
     }
 
+    /// The same terms, less those that keep a move from ending on a tile.
+    pub(crate) fn for_passing_through(&self) -> Self {
+        let kept = self
+            .tiles
+            .iter()
+            .filter(|(_, term)| *term != Term::NoStopping);
+        Self {
+            tiles: kept.copied().collect(),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tiles.is_empty()
+    }
+
     pub(crate) fn block(&self, pos: Pos) -> bool {
         self.tiles.contains(&(pos, Term::Blocked))
     }
@@ -77,20 +93,38 @@ impl Terms {
     /// Cuts a path into the fewest turns that each cost `budget` at most, and returns the index at
     /// which each ends. `None` if some stretch fits in no turn, or cannot be walked at all.
     pub fn turns(&self, grid: &Grid, path: &[Pos], budget: f32) -> Option<Vec<usize>> {
-        let (mut marks, mut ends, mut start) = (Marks::default(), Vec::new(), 0);
-        marks.reset(grid, self, Some(budget)).ok()?;
+        self.try_turns(grid, path, budget).ok()
+    }
+
+    /// As [`turns`](Self::turns), with the reason if there are none.
+    pub(crate) fn try_turns(
+        &self,
+        grid: &Grid,
+        path: &[Pos],
+        budget: f32,
+    ) -> Result<Vec<usize>, NoPath> {
+        let (mut filter, mut ends, mut start) = (Filter::default(), Vec::new(), 0);
+        filter.reset(grid, self, Some(budget))?;
         while start + 1 < path.len() {
-            marks.start = grid.shape().node(path[start])?;
-            let mut spent = 0;
-            let within_reach = (start + 1..path.len()).take_while(|&at| {
-                let step = marks.price_between(grid, path[at - 1], path[at]);
-                spent += step.unwrap_or_default();
-                step.is_some() && spent <= marks.limit
-            });
-            let may_stop = |&at: &usize| marks.may_stop(grid.shape().node_inside(path[at]));
-            start = within_reach.filter(may_stop).last()?;
+            filter.start = grid.shape().node(path[start]).ok_or(NoPath::StartOffMap)?;
+            let (mut spent, mut end, mut reason) = (0, None, NoPath::GoalBlocked);
+            for at in start + 1..path.len() {
+                let Some(step) = filter.price_between(grid, path[at - 1], path[at]) else {
+                    reason = NoPath::IllegalStep;
+                    break;
+                };
+                spent += step;
+                if spent > filter.limit {
+                    reason = NoPath::OverLimit;
+                    break;
+                }
+                if filter.may_stop(grid.shape().node_inside(path[at])) {
+                    end = Some(at);
+                }
+            }
+            start = end.ok_or(reason)?;
             ends.push(start);
         }
-        Some(ends)
+        Ok(ends)
     }
 }

@@ -219,7 +219,7 @@ impl Walk {
             return Stride::Failed(NoPath::CameRound);
         }
         if grid
-            .hop_between(to, from)
+            .edge_between(to, from)
             .is_none_or(|back| back.dir.is_none())
         {
             // No plan that counts on going back can be trusted.

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use bevy::prelude::*;
 
 use super::NavPath;
-use crate::grid::{Hop, Pos, TileCost, cost_to_f64};
+use crate::grid::{Edge, Pos, TileCost, cost_to_f64};
 use crate::plugin::map::{Live, pos_of};
 
 /// A straight stretch in the map's plane.
@@ -48,14 +48,14 @@ impl Leg {
     pub fn along(map: Live, path: &NavPath, from: Vec2, written: Vec2) -> Option<(Self, bool)> {
         let (next, to) = (pos_of(path.next()?), path.next_point(map.geometry, from)?);
         let mut leg = Self::new(map, from, to, next, written);
-        let Some(hop) = special_hop(map, path) else {
+        let Some(edge) = special_edge(map, path) else {
             return Some((leg, false));
         };
         let (cost, arrived) = (
-            cost_to_f64(hop.cost) as f32,
+            cost_to_f64(edge.cost) as f32,
             map.geometry.tile_under(from) == Some(next),
         );
-        let Some(dir) = hop.dir else {
+        let Some(dir) = edge.dir else {
             if !arrived {
                 (leg.jump, leg.cost, leg.jumps_at) = (to - from, cost, cost);
             }
@@ -63,8 +63,8 @@ impl Leg {
         };
         let step = map.geometry.embed(map.grid().layout().delta(dir));
         let shape = map.grid().shape();
-        if shape.step(hop.from, dir) != hop.to && !arrived {
-            leg.jump = to - (map.geometry.centre(shape.pos(hop.from)) + step);
+        if shape.step(edge.from, dir) != edge.to && !arrived {
+            leg.jump = to - (map.geometry.centre(shape.pos(edge.from)) + step);
         }
         leg.cost = cost * from.distance(to - leg.jump) / step.length();
         leg.jumps_at = leg.cost - cost / 2.0;
@@ -140,22 +140,22 @@ impl Leg {
 /// The entity of the link that is the path's next move.
 #[inline]
 pub(super) fn link_ahead(map: Live, path: &NavPath) -> Option<Entity> {
-    special_hop(map, path).filter(|hop| hop.dir.is_none())?;
+    special_edge(map, path).filter(|edge| edge.dir.is_none())?;
     let ends = (pos_of(path.current()?), pos_of(path.next()?));
     Some(map.sheet.crossings.get(&ends)?.1)
 }
 
 /// The path's next move, unless the map has nothing but plain steps.
 #[inline]
-fn special_hop(map: Live, path: &NavPath) -> Option<Hop> {
+fn special_edge(map: Live, path: &NavPath) -> Option<Edge> {
     if map.grid().is_regular() {
         return None;
     }
-    let hop = (map.grid()).hop_between(pos_of(path.current()?), pos_of(path.next()?))?;
+    let edge = (map.grid()).edge_between(pos_of(path.current()?), pos_of(path.next()?))?;
     // A step within a smoothed run is never special, though its tiles may be.
     let is_plain = |dir| {
-        map.grid().shape().step(hop.from, dir) == hop.to
-            && hop.cost == map.grid().entry_cost(hop.to, dir)
+        map.grid().shape().step(edge.from, dir) == edge.to
+            && edge.cost == map.grid().entry_cost(edge.to, dir)
     };
-    (!hop.dir.is_some_and(is_plain)).then_some(hop)
+    (!edge.dir.is_some_and(is_plain)).then_some(edge)
 }

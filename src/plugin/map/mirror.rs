@@ -15,7 +15,7 @@ use super::link::Links;
 use super::obstacle::Obstacles;
 use super::rules::Verdict;
 use super::{Geometry, NavBlocked, NavCost, NavExits, NavWalls, Sides};
-use crate::grid::{Dirs, Node, Site, TileCost, Toll};
+use crate::grid::{Dirs, Node, TileCost, TileData, Toll};
 
 #[derive(QueryData)]
 pub(super) struct Tile {
@@ -104,8 +104,11 @@ impl Mirror {
     }
 
     /// Reads the tiles at `node` for a profile, and notes their walls and problems.
-    pub fn read(&mut self, node: Node, profile: usize, tiles: &Query<Tile>) -> Site {
-        let (blueprint, mut site) = (&self.blueprint, Site::from((TileCost::BLOCKED, Dirs::NONE)));
+    pub fn read(&mut self, node: Node, profile: usize, tiles: &Query<Tile>) -> TileData {
+        let (blueprint, mut site) = (
+            &self.blueprint,
+            TileData::from((TileCost::BLOCKED, Dirs::NONE)),
+        );
         let (mut verdict, mut named, mut problem) = (Verdict::Absent, Sides::NONE, None);
         let mut satisfied = SmallVec::<[usize; 4]>::new();
         for tile in tiles.iter_many(&self.tiles[node as usize]) {

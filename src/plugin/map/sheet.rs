@@ -96,7 +96,9 @@ impl Sheet {
             placements.sort_unstable();
             placements.dedup();
             for pos in placements {
-                let site = narrow.wide_site(rules.footprint, pos);
+                let site = rules
+                    .footprint
+                    .wide_tile(shape, pos, |tile| narrow.tile_data(tile));
                 for edit in self.navigator.grid().edits_towards(pos, &site) {
                     edits.apply(&mut self.navigator, edit);
                 }

@@ -6,7 +6,7 @@
 //! direction, a table has the distance to the next place where something can happen.
 
 use super::ride::{Moves, Stop};
-use crate::grid::{Change, Cost, Dir, Dirs, Grid, Node, Pos};
+use crate::grid::{CellChanges, Cost, Dir, Dirs, Grid, Node, Pos};
 
 /// Twice the number of steps, plus one if they end on a jump point and not at a wall.
 type Entry = u8;
@@ -114,7 +114,7 @@ impl Jumps {
             && self.stale.iter().all(Vec::is_empty)
     }
 
-    pub fn absorb(&mut self, grid: &Grid, change: &Change) {
+    pub fn absorb(&mut self, grid: &Grid, change: &CellChanges) {
         if self.swept == 0 || self.stale[0].len() > self.table.len() {
             return *self = Self::default();
         }

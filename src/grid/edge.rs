@@ -1,4 +1,4 @@
-//! Steps that are not plain: tolls, one-way steps and links, and the view of all steps as hops.
+//! Steps that are not plain: tolls, one-way steps and links, and the view of all steps as edges.
 
 use smallvec::SmallVec;
 
@@ -33,7 +33,7 @@ impl Toll {
 
 /// One move of any kind.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Hop {
+pub(crate) struct Edge {
     pub from: Node,
     pub to: Node,
     pub cost: Cost,
@@ -202,10 +202,10 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn stride(&self, from: Node, dir: Dir, to: Node, plain: bool) -> Hop {
+    fn stride(&self, from: Node, dir: Dir, to: Node, plain: bool) -> Edge {
         let toll = if plain { 0 } else { self.step_toll(from, dir) };
         let (cost, dir) = (self.entry_cost(to, dir) + toll, Some(dir));
-        Hop {
+        Edge {
             from,
             to,
             cost,
@@ -214,9 +214,9 @@ impl Grid {
     }
 
     #[inline]
-    fn leap(&self, from: Node, to: Node, cost: TileCost) -> Option<Hop> {
+    fn leap(&self, from: Node, to: Node, cost: TileCost) -> Option<Edge> {
         let (cost, dir) = (cost.units(), None);
-        self.cell(to).is_open().then_some(Hop {
+        self.cell(to).is_open().then_some(Edge {
             from,
             to,
             cost,
@@ -226,7 +226,7 @@ impl Grid {
 
     /// Every move off `node`.
     #[inline]
-    pub(crate) fn hops_from(&self, node: Node) -> impl Iterator<Item = Hop> {
+    pub(crate) fn edges_from(&self, node: Node) -> impl Iterator<Item = Edge> {
         let cell = self.cell(node);
         let stride = move |dir| self.stride(node, dir, self.next(node, dir), cell.is_plain());
         let links = self.outbound(node).iter();
@@ -236,7 +236,7 @@ impl Grid {
 
     /// Every move onto `node`, those off blocked tiles included.
     #[inline]
-    pub(crate) fn hops_to(&self, node: Node) -> impl Iterator<Item = Hop> {
+    pub(crate) fn edges_to(&self, node: Node) -> impl Iterator<Item = Edge> {
         let (cell, layout) = (self.cell(node), self.layout());
         let stride = move |back| {
             self.stride(
@@ -252,13 +252,13 @@ impl Grid {
     }
 
     /// The cheapest move from one tile to another.
-    pub(crate) fn hop_between(&self, from: Pos, to: Pos) -> Option<Hop> {
-        self.hop(self.shape.node(from)?, self.shape.node(to)?)
+    pub(crate) fn edge_between(&self, from: Pos, to: Pos) -> Option<Edge> {
+        self.edge(self.shape.node(from)?, self.shape.node(to)?)
     }
 
-    /// As [`hop_between`](Self::hop_between), for cells.
+    /// As [`edge_between`](Self::edge_between), for cells.
     #[inline]
-    pub(crate) fn hop(&self, from: Node, to: Node) -> Option<Hop> {
+    pub(crate) fn edge(&self, from: Node, to: Node) -> Option<Edge> {
         let cell = self.cell(from);
         if cell.is_plain() {
             let dir = cell
@@ -267,14 +267,14 @@ impl Grid {
                 .find(|&dir| self.shape.step(from, dir) == to)?;
             return Some(self.stride(from, dir, to, true));
         }
-        self.hops_from(from)
-            .filter(|hop| hop.to == to)
-            .min_by_key(|hop| hop.cost)
+        self.edges_from(from)
+            .filter(|edge| edge.to == to)
+            .min_by_key(|edge| edge.cost)
     }
 
     /// The open tiles joined to `node` by a move in either direction. One may come twice.
     #[inline]
-    pub(crate) fn ties(&self, node: Node) -> impl Iterator<Item = Node> {
+    pub(crate) fn adjacent(&self, node: Node) -> impl Iterator<Item = Node> {
         let cell = self.cell(node);
         let around = (cell.exits | cell.entries).into_iter();
         (around.map(move |dir| self.next(node, dir)))

@@ -4,22 +4,22 @@ use smallvec::SmallVec;
 
 use super::{Dir, Dirs, Edit, Grid, Pos, TileCost, Toll};
 
-#[derive(Clone, Debug)]
-pub(crate) struct Site {
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TileData {
     pub cost: TileCost,
     pub walls: Dirs,
     /// Each side once at most, and none that is free.
     pub tolls: SmallVec<[(Dir, Toll); 2]>,
 }
 
-impl From<(TileCost, Dirs)> for Site {
+impl From<(TileCost, Dirs)> for TileData {
     fn from((cost, walls): (TileCost, Dirs)) -> Self {
         let tolls = SmallVec::new();
         Self { cost, walls, tolls }
     }
 }
 
-impl Site {
+impl TileData {
     /// Raises the toll on a side to at least `toll`.
     pub fn charge(&mut self, side: Dir, toll: Toll) {
         match self.tolls.iter_mut().find(|known| known.0 == side) {
@@ -36,21 +36,21 @@ impl Site {
 }
 
 impl Grid {
-    pub(crate) fn site(&self, pos: Pos) -> Site {
-        let mut site = Site::from((self.cost(pos), self.walls(pos)));
+    pub(crate) fn tile_data(&self, pos: Pos) -> TileData {
+        let mut data = TileData::from((self.cost(pos), self.walls(pos)));
         for side in self.layout().sides() {
-            site.charge(side, self.toll(pos, side));
+            data.charge(side, self.toll(pos, side));
         }
-        site
+        data
     }
 
-    /// The edits that would make a tile into `site`.
-    pub(crate) fn edits_towards(&self, pos: Pos, site: &Site) -> SmallVec<[Edit; 4]> {
+    /// The edits that would make a tile into `data`.
+    pub(crate) fn edits_towards(&self, pos: Pos, data: &TileData) -> SmallVec<[Edit; 4]> {
         let mut edits = SmallVec::new();
-        edits.extend((self.cost(pos) != site.cost).then_some(Edit::Cost(pos, site.cost)));
-        edits.extend((self.walls(pos) != site.walls).then_some(Edit::Walls(pos, site.walls)));
+        edits.extend((self.cost(pos) != data.cost).then_some(Edit::Cost(pos, data.cost)));
+        edits.extend((self.walls(pos) != data.walls).then_some(Edit::Walls(pos, data.walls)));
         for side in self.layout().sides() {
-            let toll = site.toll(side);
+            let toll = data.toll(side);
             edits.extend((self.toll(pos, side) != toll).then_some(Edit::Toll(pos, side, toll)));
         }
         edits

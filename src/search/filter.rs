@@ -2,7 +2,7 @@
 
 use super::terms::Term;
 use super::{NoPath, Terms};
-use crate::grid::{Cost, Grid, Hop, Node, Pos, TileCost, cost_from_f32};
+use crate::grid::{Cost, Edge, Grid, Node, Pos, TileCost, cost_from_f32};
 
 const BLOCKED: u8 = 1;
 const DEARER: u8 = 2;
@@ -10,7 +10,7 @@ const NO_STOPPING: u8 = 4;
 const ENDS_MOVE: u8 = 8;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Marks {
+pub(crate) struct Filter {
     /// By node. Empty until a question has terms.
     flags: Vec<u8>,
     /// Sorted: each marked node, once for each term, with its extra cost.
@@ -20,7 +20,7 @@ pub(crate) struct Marks {
     pub start: Node,
 }
 
-impl Marks {
+impl Filter {
     pub fn reset(&mut self, grid: &Grid, terms: &Terms, limit: Option<f32>) -> Result<(), NoPath> {
         for (node, _) in self.marked.drain(..) {
             self.flags[node as usize] = 0;
@@ -77,36 +77,40 @@ impl Marks {
         self.has(node, BLOCKED)
     }
 
+    pub fn ends_move(&self, node: Node) -> bool {
+        self.has(node, ENDS_MOVE)
+    }
+
     pub fn may_stop(&self, node: Node) -> bool {
         !self.has(node, BLOCKED | NO_STOPPING)
     }
 
-    /// What a hop costs, or `None` if it may not be taken.
+    /// What a edge costs, or `None` if it may not be taken.
     #[inline]
-    pub fn price(&self, grid: &Grid, hop: Hop) -> Option<Cost> {
+    pub fn price(&self, grid: &Grid, edge: Edge) -> Option<Cost> {
         if self.marked.is_empty() {
-            return Some(hop.cost);
+            return Some(edge.cost);
         }
         let is_open = |flank| grid.cell(flank).is_open() && !self.is_blocked(flank);
-        let diagonal = hop.dir.filter(|&dir| !grid.layout().sides().contains(dir));
-        if self.is_blocked(hop.to)
-            || (self.has(hop.from, ENDS_MOVE) && hop.from != self.start)
-            || diagonal.is_some_and(|dir| !grid.passes_corner(hop.from, dir, is_open))
+        let diagonal = edge.dir.filter(|&dir| !grid.layout().sides().contains(dir));
+        if self.is_blocked(edge.to)
+            || (self.has(edge.from, ENDS_MOVE) && edge.from != self.start)
+            || diagonal.is_some_and(|dir| !grid.passes_corner(edge.from, dir, is_open))
         {
             return None;
         }
-        if !self.has(hop.to, DEARER) {
-            return Some(hop.cost);
+        if !self.has(edge.to, DEARER) {
+            return Some(edge.cost);
         }
-        let extra = self.marked[self.marked.partition_point(|mark| mark.0 <= hop.to) - 1].1;
+        let extra = self.marked[self.marked.partition_point(|mark| mark.0 <= edge.to) - 1].1;
         let stretched = diagonal.map(|dir| TileCost::stretch(extra, grid.shape().length(dir)));
-        Some(hop.cost + stretched.unwrap_or(extra))
+        Some(edge.cost + stretched.unwrap_or(extra))
     }
 
     /// The cheapest move from one tile to another.
     pub fn price_between(&self, grid: &Grid, from: Pos, to: Pos) -> Option<Cost> {
         let (from, to) = (grid.shape().node(from)?, grid.shape().node(to)?);
-        let hops = grid.hops_from(from).filter(|hop| hop.to == to);
-        hops.filter_map(|hop| self.price(grid, hop)).min()
+        let edges = grid.edges_from(from).filter(|edge| edge.to == to);
+        edges.filter_map(|edge| self.price(grid, edge)).min()
     }
 }

@@ -1,0 +1,94 @@
+//! Points between the centres of tiles.
+//!
+//! They lie in the *plane*, in which squares and hexes are regular and a step through a side is one
+//! unit long. Tile (0, 0) is centred on its origin.
+
+use glam::{IVec2, Vec2, Vec3};
+
+use super::{Dir, Layout, Node, Pos, Shape};
+
+/// The distance between two rows of hexes.
+pub(crate) const HEX_PITCH: f32 = 0.866_025_4;
+
+impl Layout {
+    /// A difference of lattice coordinates, in the plane.
+    #[inline]
+    pub(crate) fn embed(self, lattice: [i32; 2]) -> Vec2 {
+        let Vec2 { x: u, y: v } = IVec2::from(lattice).as_vec2();
+        if self.is_hex() {
+            Vec2::new(u + v / 2.0, v * HEX_PITCH)
+        } else {
+            Vec2::new(u, v)
+        }
+    }
+
+    /// The inverse of [`embed`](Self::embed), not rounded.
+    #[inline]
+    pub(crate) fn unembed(self, point: Vec2) -> Vec2 {
+        if self.is_hex() {
+            let v = point.y / HEX_PITCH;
+            Vec2::new(point.x - v / 2.0, v)
+        } else {
+            point
+        }
+    }
+
+    /// One step in a direction, in the plane.
+    #[inline]
+    pub(crate) fn step_vector(self, dir: Dir) -> Vec2 {
+        self.embed(self.delta(dir))
+    }
+
+    /// A tile's centre in the plane.
+    #[inline]
+    pub(crate) fn centre(self, pos: Pos) -> Vec2 {
+        self.embed(self.to_lattice(pos))
+    }
+
+    /// The column and row of the tile under a point, on a map without edges.
+    pub(crate) fn column_and_row(self, point: Vec2) -> IVec2 {
+        let exact = self.unembed(point.clamp(Vec2::splat(-1e7), Vec2::splat(1e7)));
+        let lattice = if self.is_hex() {
+            let cube = Vec3::new(exact.x, exact.y, -exact.x - exact.y);
+            let mut rounded = cube.round();
+            // The three must sum to zero, so the one rounded furthest gives way.
+            let furthest = (rounded - cube).abs().max_position();
+            rounded[furthest] -= rounded.element_sum();
+            rounded.truncate()
+        } else {
+            (exact + 0.5).floor()
+        };
+        self.to_offset(lattice.as_ivec2().into()).into()
+    }
+
+    /// The point of a segment that is nearest to a tile's centre, of those that are on the tile.
+    pub(crate) fn nearest_on_tile(self, tile: Pos, from: Vec2, to: Vec2) -> Vec2 {
+        let (start, along) = (from - self.centre(tile), to - from);
+        let (mut enters, mut leaves) = (0.0_f32, 1.0_f32);
+        for normal in self.sides().into_iter().map(|side| self.step_vector(side)) {
+            let rate = along.dot(normal);
+            let crosses = (0.5 - start.dot(normal)) / rate;
+            if rate > 1e-6 {
+                leaves = leaves.min(crosses);
+            } else if rate < -1e-6 {
+                enters = enters.max(crosses);
+            }
+        }
+        let nearest = -start.dot(along) / along.length_squared();
+        from + along * nearest.min(leaves).max(enters)
+    }
+}
+
+impl Shape {
+    /// A cell's centre in the plane.
+    #[inline]
+    pub fn centre(&self, node: Node) -> Vec2 {
+        self.layout().centre(self.pos(node))
+    }
+
+    /// The cell under a point of the plane, unless that is off the map.
+    pub fn node_under(&self, point: Vec2) -> Option<Node> {
+        let tile = self.layout().column_and_row(point).as_uvec2();
+        (self.node(Pos::new(tile.x, tile.y))).filter(|_| point.is_finite())
+    }
+}
