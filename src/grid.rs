@@ -19,6 +19,7 @@ mod tile_data;
 
 use std::collections::BTreeMap;
 
+use glam::IVec2;
 use smallvec::SmallVec;
 
 pub(crate) use cell::Cell;
@@ -309,7 +310,7 @@ impl Grid {
     pub(crate) fn straight_line_cost(&self, from: Pos, to: Pos) -> Cost {
         let cheapest = self.census.keys().next().filter(|_| !self.has_shortcuts());
         let Some(&cheapest) = cheapest else { return 0 };
-        let [u, v] = self.layout().difference(from, to);
+        let IVec2 { x: u, y: v } = self.layout().difference(from, to);
         let [du, dv, dw] = [u, v, u + v].map(|along| Cost::from(along.unsigned_abs()));
         let (straight, diagonal) = (cheapest.units(), cheapest.over(cost::DIAGONAL));
         match self.layout() {

@@ -1,5 +1,7 @@
 //! Things that cover more than one tile, and the grid on which they move as if they covered one.
 
+use glam::{IVec2, ivec2};
+
 use super::{Dirs, Grid, Layout, Pos, Shape, TileCost, TileData};
 
 /// The tiles that something covers, counted from the tile on which it is placed.
@@ -30,14 +32,14 @@ impl Footprint {
     }
 
     /// Each tile, as a difference of lattice coordinates.
-    pub(crate) fn offsets(self, layout: Layout) -> impl Iterator<Item = [i32; 2]> + Clone {
+    pub(crate) fn offsets(self, layout: Layout) -> impl Iterator<Item = IVec2> + Clone {
         let [right, top] = [self.width, self.height].map(|side| i32::from(side.max(1)) - 1);
         // A hex lattice makes a rhombus of it, whose sharp corners are cut off.
         let cut = if layout.is_hex() { right.min(top) } else { 0 };
         let kept = cut / 2..=right + top - (cut + 1) / 2;
-        let all = (0..=top).flat_map(move |v| (0..=right).map(move |u| [u, v]));
-        all.filter(move |[u, v]| kept.contains(&(u + v)))
-            .map(move |[u, v]| [u - right / 2, v - top / 2])
+        let all = (0..=top).flat_map(move |v| (0..=right).map(move |u| ivec2(u, v)));
+        all.filter(move |offset| kept.contains(&offset.element_sum()))
+            .map(move |offset| offset - ivec2(right, top) / 2)
     }
 
     /// The tiles of the map that it covers when placed on `pos`.
@@ -47,7 +49,7 @@ impl Footprint {
 
     /// The tiles on which it can be placed so as to cover `pos`.
     pub(crate) fn placements(self, shape: &Shape, pos: Pos) -> impl Iterator<Item = Pos> {
-        (self.offsets(shape.layout())).filter_map(move |[u, v]| shape.shift(pos, [-u, -v]))
+        (self.offsets(shape.layout())).filter_map(move |by| shape.shift(pos, -by))
     }
 
     /// What a tile is to something of this size that is placed on it. `narrow` gives each tile of
@@ -60,9 +62,9 @@ impl Footprint {
     ) -> TileData {
         let (layout, offsets) = (shape.layout(), self.offsets(shape.layout()));
         let (mut wide, mut fits) = (TileData::from((TileCost::BLOCKED, Dirs::NONE)), true);
-        for [u, v] in offsets.clone() {
-            let across = |side| [u + layout.delta(side)[0], v + layout.delta(side)[1]];
-            let Some(tile) = shape.shift(pos, [u, v]) else {
+        for offset in offsets.clone() {
+            let across = |side| offset + layout.delta(side);
+            let Some(tile) = shape.shift(pos, offset) else {
                 // A wall must look the same from both sides, even from off the map.
                 for side in layout.sides() {
                     let facing = shape.shift(pos, across(side)).map(|pos| narrow(pos).walls);

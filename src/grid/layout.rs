@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use glam::{IVec2, ivec2};
+
 use super::{Dir, Dirs};
 
 /// A tile's column and row.
@@ -62,9 +64,15 @@ pub enum Layout {
 }
 
 #[rustfmt::skip]
-const SQUARE_STEPS: [[i32; 2]; 8] =
-    [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
-const HEX_STEPS: [[i32; 2]; 6] = [[1, 0], [0, 1], [-1, 1], [-1, 0], [0, -1], [1, -1]];
+const SQUARE_STEPS: [IVec2; 8] = [
+    ivec2(1, 0), ivec2(1, 1), ivec2(0, 1), ivec2(-1, 1),
+    ivec2(-1, 0), ivec2(-1, -1), ivec2(0, -1), ivec2(1, -1),
+];
+#[rustfmt::skip]
+const HEX_STEPS: [IVec2; 6] = [
+    ivec2(1, 0), ivec2(0, 1), ivec2(-1, 1),
+    ivec2(-1, 0), ivec2(0, -1), ivec2(1, -1),
+];
 
 impl Layout {
     /// Squares with four directions.
@@ -154,7 +162,7 @@ impl Layout {
     }
 
     /// A step as a difference of lattice coordinates.
-    pub(crate) fn delta(self, dir: Dir) -> [i32; 2] {
+    pub(crate) fn delta(self, dir: Dir) -> IVec2 {
         if self.is_hex() {
             HEX_STEPS[dir.index() % 6]
         } else {
@@ -163,43 +171,40 @@ impl Layout {
     }
 
     /// The squared length of a lattice difference, in steps.
-    pub(crate) fn length_squared(self, [u, v]: [i32; 2]) -> i64 {
-        let (u, v) = (i64::from(u), i64::from(v));
+    pub(crate) fn length_squared(self, difference: IVec2) -> i64 {
+        let (u, v) = (i64::from(difference.x), i64::from(difference.y));
         u * u + v * v + if self.is_hex() { u * v } else { 0 }
     }
 
     /// The lattice difference from one tile to another.
-    pub(crate) fn difference(self, from: Pos, to: Pos) -> [i32; 2] {
-        let ([u, v], [to_u, to_v]) = (self.to_lattice(from), self.to_lattice(to));
-        [to_u.wrapping_sub(u), to_v.wrapping_sub(v)]
+    pub(crate) fn difference(self, from: Pos, to: Pos) -> IVec2 {
+        self.to_lattice(to).wrapping_sub(self.to_lattice(from))
     }
 
     /// Coordinates in which a direction is the same difference everywhere.
     #[inline]
-    pub(crate) fn to_lattice(self, pos: Pos) -> [i32; 2] {
-        let (x, y) = (pos.x.cast_signed(), pos.y.cast_signed());
-        let [du, dv] = self.shear(x, y);
-        [x.wrapping_sub(du), y.wrapping_sub(dv)]
+    pub(crate) fn to_lattice(self, pos: Pos) -> IVec2 {
+        let offset = ivec2(pos.x.cast_signed(), pos.y.cast_signed());
+        offset.wrapping_sub(self.shear(offset))
     }
 
     /// The column and row at lattice coordinates. They may lie off the map on any side.
     #[inline]
-    pub(crate) fn to_offset(self, [u, v]: [i32; 2]) -> [i32; 2] {
-        let [du, dv] = self.shear(u, v);
-        [u.wrapping_add(du), v.wrapping_add(dv)]
+    pub(crate) fn to_offset(self, lattice: IVec2) -> IVec2 {
+        lattice.wrapping_add(self.shear(lattice))
     }
 
     /// What to subtract from a position to get lattice coordinates. It depends only on the
     /// coordinate that it leaves alone.
     #[inline]
-    fn shear(self, x: i32, y: i32) -> [i32; 2] {
+    fn shear(self, IVec2 { x, y }: IVec2) -> IVec2 {
         match self {
-            Self::Square(_) | Self::Axial => [0, 0],
-            Self::Staggered(_) => [0, x.wrapping_neg()],
-            Self::OddR => [y >> 1, 0],
-            Self::EvenR => [y - (y >> 1), 0],
-            Self::OddQ => [0, x >> 1],
-            Self::EvenQ => [0, x - (x >> 1)],
+            Self::Square(_) | Self::Axial => IVec2::ZERO,
+            Self::Staggered(_) => ivec2(0, x.wrapping_neg()),
+            Self::OddR => ivec2(y >> 1, 0),
+            Self::EvenR => ivec2(y - (y >> 1), 0),
+            Self::OddQ => ivec2(0, x >> 1),
+            Self::EvenQ => ivec2(0, x - (x >> 1)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Straight lines over tiles, traced exactly in whole numbers.
 
-use glam::Vec2;
+use glam::{IVec2, Vec2};
 
 use super::{Dir, Grid, Layout, Node, Pos};
 
@@ -12,12 +12,12 @@ impl Layout {
     /// The sides that a line crosses, in order, on its way from a point on a tile to the centre of
     /// the tile at the lattice difference `to`. `offset` leads from the first tile's centre to the
     /// point. Where the line meets a corner, it passes to the left or, if `rightwards`, to the right.
-    fn crossings(self, offset: Vec2, to: [i32; 2], rightwards: bool) -> impl Iterator<Item = Dir> {
+    fn crossings(self, offset: Vec2, to: IVec2, rightwards: bool) -> impl Iterator<Item = Dir> {
         // A point on the tile's very edge is drawn in, so that rounding leaves it on the tile.
         let origin = self.unembed(offset) * (PARTS - 4) as f32;
         let origin = origin.to_array().map(|along| along.round() as i64);
         let heading = [0, 1].map(|axis| i64::from(to[axis]) * PARTS - origin[axis]);
-        let mut at = [0, 0];
+        let mut at = IVec2::ZERO;
         std::iter::from_fn(move || {
             let corner_is_left = |side: Dir, turn| {
                 let (out, along) = (self.delta(side), self.delta(self.turn(side, turn)));
@@ -32,7 +32,7 @@ impl Layout {
             };
             let mut sides = self.sides().into_iter().filter(|_| at != to);
             let side = sides.find(|&side| corner_is_left(side, 1) && !corner_is_left(side, -1))?;
-            at = [0, 1].map(|axis| at[axis] + self.delta(side)[axis]);
+            at += self.delta(side);
             Some(side)
         })
     }
@@ -63,7 +63,7 @@ impl Grid {
         &self,
         from: Node,
         offset: Vec2,
-        line: [i32; 2],
+        line: IVec2,
         rightwards: bool,
     ) -> impl Iterator<Item = (Node, Dir, Node)> {
         (self.layout().crossings(offset, line, rightwards)).scan(from, |at, side| {

@@ -13,8 +13,8 @@ pub(crate) const HEX_PITCH: f32 = 0.866_025_4;
 impl Layout {
     /// A difference of lattice coordinates, in the plane.
     #[inline]
-    pub(crate) fn embed(self, lattice: [i32; 2]) -> Vec2 {
-        let Vec2 { x: u, y: v } = IVec2::from(lattice).as_vec2();
+    pub(crate) fn embed(self, lattice: IVec2) -> Vec2 {
+        let Vec2 { x: u, y: v } = lattice.as_vec2();
         if self.is_hex() {
             Vec2::new(u + v / 2.0, v * HEX_PITCH)
         } else {
@@ -58,7 +58,7 @@ impl Layout {
         } else {
             (exact + 0.5).floor()
         };
-        self.to_offset(lattice.as_ivec2().into()).into()
+        self.to_offset(lattice.as_ivec2())
     }
 
     /// The point of a segment that is nearest to a tile's centre, of those that are on the tile.

@@ -4,6 +4,8 @@
 //! the same number everywhere and no algorithm meets row parity. Padding between the lines and at
 //! both ends gives every tile a full ring of cells round it.
 
+use glam::{IVec2, ivec2};
+
 use super::cost::{DIAGONAL, STRAIGHT};
 use super::{Dir, GridError, Layout, Pos};
 
@@ -62,15 +64,14 @@ impl Shape {
         let shifted = by_column || matches!(layout, Layout::OddR | Layout::EvenR);
         let stride = if by_column { height } else { width } + 1 + u32::from(shifted);
         let line = stride.cast_signed();
-        let [along_u, along_v] = match layout {
-            Layout::Staggered(_) => [1 - line, line],
-            _ if by_column => [line, 1],
-            _ => [1, line],
+        let axis_strides = match layout {
+            Layout::Staggered(_) => ivec2(1 - line, line),
+            _ if by_column => ivec2(line, 1),
+            _ => ivec2(1, line),
         };
         let (mut offsets, mut lengths) = ([0; 8], [STRAIGHT; 8]);
         for dir in layout.dirs() {
-            let [du, dv] = layout.delta(dir);
-            offsets[dir.index()] = du * along_u + dv * along_v;
+            offsets[dir.index()] = layout.delta(dir).dot(axis_strides);
             if !layout.sides().contains(dir) {
                 lengths[dir.index()] = DIAGONAL;
             }
@@ -158,14 +159,14 @@ impl Shape {
     }
 
     #[inline]
-    pub fn lattice(&self, node: Node) -> [i32; 2] {
+    pub fn lattice(&self, node: Node) -> IVec2 {
         self.layout.to_lattice(self.pos(node))
     }
 
     /// The tile at a lattice difference from `pos`, round any edge that wraps.
-    pub fn shift(&self, pos: Pos, [du, dv]: [i32; 2]) -> Option<Pos> {
-        let [u, v] = self.layout.to_lattice(pos);
-        let at = (self.layout).to_offset([u.wrapping_add(du), v.wrapping_add(dv)]);
+    pub fn shift(&self, pos: Pos, by: IVec2) -> Option<Pos> {
+        let lattice = self.layout.to_lattice(pos).wrapping_add(by);
+        let at = self.layout.to_offset(lattice);
         let fold = |axis: usize, side: u32| match self.wrap.axes()[axis] {
             true => at[axis].rem_euclid(side.cast_signed()).cast_unsigned(),
             false => at[axis].cast_unsigned(),
@@ -175,7 +176,7 @@ impl Shape {
     }
 
     /// The shortest lattice difference from one tile to another, round any edge that wraps.
-    pub fn shortest_line(&self, from: Pos, to: Pos) -> [i32; 2] {
+    pub fn shortest_line(&self, from: Pos, to: Pos) -> IVec2 {
         let laps = |axis: usize, side: u32| {
             let count = if self.wrap.axes()[axis] { 3 } else { 1 };
             [0, side, side.wrapping_neg()].into_iter().take(count)

@@ -4,6 +4,7 @@
 //! two such bounds, and so is the least of them over several goals.
 
 use fearless_simd::{Simd, prelude::*, u32x16};
+use glam::IVec2;
 
 use super::landmarks::{LANES, Landmarks, potential};
 use crate::grid::{Cost, Dir, Grid, Node};
@@ -70,7 +71,7 @@ impl Target {
                 potential: Cost::MAX,
             };
             for &goal in bundle {
-                let [u, v] = grid.shape().lattice(goal);
+                let IVec2 { x: u, y: v } = grid.shape().lattice(goal);
                 widen(&mut target.low, &mut target.high, &[u, v, u + v]);
                 if lanes != 0 {
                     let row = landmarks.row(goal);
@@ -94,7 +95,7 @@ pub(crate) struct Geometric<'a> {
     grid: &'a Grid,
     first: Target,
     others: &'a [Target],
-    deltas: [[i32; 2]; 8],
+    deltas: [IVec2; 8],
     hex: bool,
     /// The cost of a step along the longer axis, and what one along the shorter axis adds.
     long: Cost,
@@ -137,7 +138,7 @@ impl<'a> Geometric<'a> {
     }
 
     #[inline(always)]
-    fn to(&self, target: &Target, [u, v]: [i32; 2]) -> Cost {
+    fn to(&self, target: &Target, IVec2 { x: u, y: v }: IVec2) -> Cost {
         let gap = |axis: usize, at: i32| {
             Cost::from((at.max(target.low[axis]) - at.min(target.high[axis])).cast_unsigned())
         };
@@ -151,21 +152,20 @@ impl<'a> Geometric<'a> {
 }
 
 impl Estimate for Geometric<'_> {
-    type Place = [i32; 2];
+    type Place = IVec2;
 
     #[inline(always)]
-    fn place(&self, node: Node) -> [i32; 2] {
+    fn place(&self, node: Node) -> IVec2 {
         self.grid.shape().lattice(node)
     }
 
     #[inline(always)]
-    fn step(&self, [u, v]: [i32; 2], dir: Dir) -> [i32; 2] {
-        let [du, dv] = self.deltas[dir.index()];
-        [u + du, v + dv]
+    fn step(&self, from: IVec2, dir: Dir) -> IVec2 {
+        from + self.deltas[dir.index()]
     }
 
     #[inline(always)]
-    fn at(&self, at: [i32; 2], _: Node) -> Cost {
+    fn at(&self, at: IVec2, _: Node) -> Cost {
         let mut least = self.to(&self.first, at);
         for target in self.others {
             least = least.min(self.to(target, at));
@@ -184,7 +184,7 @@ pub(crate) struct WithLandmarks<'a, S, const BACKWARDS: bool = false> {
 
 impl<S: Simd, const BACKWARDS: bool> WithLandmarks<'_, S, BACKWARDS> {
     #[inline(always)]
-    fn to(&self, target: &Target, at: [i32; 2], row: u32x16<S>, here: Cost) -> Cost {
+    fn to(&self, target: &Target, at: IVec2, row: u32x16<S>, here: Cost) -> Cost {
         let low = u32x16::from_slice(self.simd, &target.lane_low);
         let high = u32x16::from_slice(self.simd, &target.lane_high);
         let gap = (row.max(low) - row.min(high)).reduce_max();
@@ -199,10 +199,10 @@ impl<S: Simd, const BACKWARDS: bool> WithLandmarks<'_, S, BACKWARDS> {
 }
 
 impl<S: Simd, const BACKWARDS: bool> Estimate for WithLandmarks<'_, S, BACKWARDS> {
-    type Place = [i32; 2];
+    type Place = IVec2;
 
     #[inline(always)]
-    fn place(&self, node: Node) -> [i32; 2] {
+    fn place(&self, node: Node) -> IVec2 {
         self.geometric.place(node)
     }
 
@@ -212,12 +212,12 @@ impl<S: Simd, const BACKWARDS: bool> Estimate for WithLandmarks<'_, S, BACKWARDS
     }
 
     #[inline(always)]
-    fn step(&self, from: [i32; 2], dir: Dir) -> [i32; 2] {
+    fn step(&self, from: IVec2, dir: Dir) -> IVec2 {
         self.geometric.step(from, dir)
     }
 
     #[inline(always)]
-    fn at(&self, at: [i32; 2], node: Node) -> Cost {
+    fn at(&self, at: IVec2, node: Node) -> Cost {
         let row = u32x16::from_slice(self.simd, self.landmarks.row(node));
         let here =
             (self.geometric.even).unwrap_or_else(|| potential(self.geometric.grid.cell(node)));

@@ -1,17 +1,26 @@
 //! A question's terms and cost limit, in the form that the search loop reads.
 
+use bitflags::bitflags;
+
 use super::terms::Term;
 use super::{NoPath, Terms};
 use crate::grid::{Cost, Edge, Grid, Node, Pos, TileCost, cost_from_f32};
 
-const BLOCKED: u8 = 1;
-const DEARER: u8 = 2;
-const NO_STOPPING: u8 = 4;
-const ENDS_MOVE: u8 = 8;
+bitflags! {
+    /// The kinds of term that apply to a cell.
+    #[derive(Clone, Copy)]
+    struct Flags: u8 {
+        const BLOCKED = 1;
+        const DEARER = 1 << 1;
+        const NO_STOPPING = 1 << 2;
+        const ENDS_MOVE = 1 << 3;
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
-    /// By node. Empty until a question has terms.
+    /// The bits of each node's [`Flags`]. Empty until a query has terms. Plain bytes can be
+    /// allocated as zeroed pages, which cost nothing until they are touched.
     flags: Vec<u8>,
     /// Sorted: each marked node, once for each term, with its extra cost.
     marked: Vec<(Node, Cost)>,
@@ -37,14 +46,14 @@ impl Filter {
         }
         for &(pos, term) in terms.tiles.iter().filter(|term| grid.contains(term.0)) {
             let (flag, extra) = match term {
-                Term::Blocked => (BLOCKED, 0.0),
-                Term::Dearer(extra @ 0.0..=TileCost::MAX) => (DEARER, extra),
+                Term::Blocked => (Flags::BLOCKED, 0.0),
+                Term::Dearer(extra @ 0.0..=TileCost::MAX) => (Flags::DEARER, extra),
                 Term::Dearer(_) => return Err(NoPath::BadCost),
-                Term::NoStopping => (NO_STOPPING, 0.0),
-                Term::EndsMove => (ENDS_MOVE, 0.0),
+                Term::NoStopping => (Flags::NO_STOPPING, 0.0),
+                Term::EndsMove => (Flags::ENDS_MOVE, 0.0),
             };
             for pos in grid.footprint().placements(shape, pos) {
-                self.flags[shape.node_inside(pos) as usize] |= flag;
+                self.flags[shape.node_inside(pos) as usize] |= flag.bits();
                 (self.marked).push((shape.node_inside(pos), cost_from_f32(extra)));
             }
         }
@@ -65,24 +74,25 @@ impl Filter {
     }
 
     #[inline]
-    fn has(&self, node: Node, flag: u8) -> bool {
-        (self.flags.get(node as usize)).is_some_and(|flags| flags & flag != 0)
+    fn has(&self, node: Node, any_of: Flags) -> bool {
+        (self.flags.get(node as usize))
+            .is_some_and(|&bits| Flags::from_bits_retain(bits).intersects(any_of))
     }
 
     pub fn is_marked(&self, node: Node) -> bool {
-        self.has(node, u8::MAX)
+        self.has(node, Flags::all())
     }
 
     pub fn is_blocked(&self, node: Node) -> bool {
-        self.has(node, BLOCKED)
+        self.has(node, Flags::BLOCKED)
     }
 
     pub fn ends_move(&self, node: Node) -> bool {
-        self.has(node, ENDS_MOVE)
+        self.has(node, Flags::ENDS_MOVE)
     }
 
     pub fn may_stop(&self, node: Node) -> bool {
-        !self.has(node, BLOCKED | NO_STOPPING)
+        !self.has(node, Flags::BLOCKED | Flags::NO_STOPPING)
     }
 
     /// What a edge costs, or `None` if it may not be taken.
@@ -94,12 +104,12 @@ impl Filter {
         let is_open = |flank| grid.cell(flank).is_open() && !self.is_blocked(flank);
         let diagonal = edge.dir.filter(|&dir| !grid.layout().sides().contains(dir));
         if self.is_blocked(edge.to)
-            || (self.has(edge.from, ENDS_MOVE) && edge.from != self.start)
+            || (self.has(edge.from, Flags::ENDS_MOVE) && edge.from != self.start)
             || diagonal.is_some_and(|dir| !grid.passes_corner(edge.from, dir, is_open))
         {
             return None;
         }
-        if !self.has(edge.to, DEARER) {
+        if !self.has(edge.to, Flags::DEARER) {
             return Some(edge.cost);
         }
         let extra = self.marked[self.marked.partition_point(|mark| mark.0 <= edge.to) - 1].1;

@@ -1,12 +1,14 @@
 //! The tiles round some targets, ring by ring, as if the map were all open.
 
+use fixedbitset::FixedBitSet;
+
 use super::goal::End;
 use crate::grid::{Dirs, Grid};
 
 #[derive(Clone, Debug)]
 pub(super) struct Rings {
     dirs: Dirs,
-    seen: Vec<u64>,
+    seen: FixedBitSet,
     ring: Vec<End>,
 }
 
@@ -14,7 +16,7 @@ impl Rings {
     pub fn new(grid: &Grid, dirs: Dirs, centres: impl Iterator<Item = End>) -> Self {
         let mut rings = Self {
             dirs,
-            seen: vec![0; grid.shape().len().div_ceil(64)],
+            seen: FixedBitSet::with_capacity(grid.shape().len()),
             ring: Vec::new(),
         };
         centres.for_each(|centre| rings.add(centre));
@@ -37,11 +39,9 @@ impl Rings {
         !self.ring.is_empty()
     }
 
-    fn add(&mut self, end: End) {
-        let (word, bit) = (&mut self.seen[end.0 as usize / 64], 1 << (end.0 % 64));
-        if *word & bit == 0 {
-            *word |= bit;
-            self.ring.push(end);
+    fn add(&mut self, (node, target): End) {
+        if !self.seen.put(node as usize) {
+            self.ring.push((node, target));
         }
     }
 }

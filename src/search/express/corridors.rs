@@ -8,6 +8,8 @@
 //!
 //! One edit can change which tiles are in the core anywhere, so the index is built anew.
 
+use glam::IVec2;
+
 use super::ride::{Moves, Stop};
 use crate::grid::{Cost, Grid, Node, Pos};
 
@@ -266,7 +268,7 @@ impl<'a> Runner<'a> {
 
 impl Moves for Runner<'_> {
     #[inline(always)]
-    fn offer(&self, from: &Stop, mut offer: impl FnMut(Node, [i32; 2], Cost, [u32; 2])) {
+    fn offer(&self, from: &Stop, mut offer: impl FnMut(Node, IVec2, Cost, [u32; 2])) {
         let (index, shape) = (self.index, self.grid.shape());
         let [own_chain, own_slot] = index.places[from.node as usize];
         for dir in self.grid.cell(from.node).exits {

@@ -5,6 +5,8 @@
 //! off a trunk at will, but leaves a branch only at a corner that forces it to. For each cell and
 //! direction, a table has the distance to the next place where something can happen.
 
+use glam::IVec2;
+
 use super::ride::{Moves, Stop};
 use crate::grid::{CellChanges, Cost, Dir, Dirs, Grid, Node, Pos};
 
@@ -213,13 +215,13 @@ pub(super) struct Jumper<'a, const DIAGONALS: bool> {
     table: &'a [[Entry; 8]],
     grid: &'a Grid,
     /// In lattice coordinates.
-    goals: &'a [[i32; 2]],
+    goals: &'a [IVec2],
     /// By direction: a step on the lattice and in nodes, and what it costs.
-    steps: [([i32; 2], Node, Cost); 8],
+    steps: [(IVec2, Node, Cost); 8],
 }
 
 impl<'a, const DIAGONALS: bool> Jumper<'a, DIAGONALS> {
-    pub fn new(jumps: &'a Jumps, grid: &'a Grid, goals: &'a [[i32; 2]]) -> Self {
+    pub fn new(jumps: &'a Jumps, grid: &'a Grid, goals: &'a [IVec2]) -> Self {
         let (shape, price) = (grid.shape(), grid.cost_range().map(|range| range.0));
         let step = |dir| {
             (
@@ -271,20 +273,20 @@ impl<const DIAGONALS: bool> Moves for Jumper<'_, DIAGONALS> {
     }
 
     #[inline(always)]
-    fn offer(&self, from: &Stop, mut offer: impl FnMut(Node, [i32; 2], Cost, [u32; 2])) {
+    fn offer(&self, from: &Stop, mut offer: impl FnMut(Node, IVec2, Cost, [u32; 2])) {
         let entries = self.table[from.node as usize];
         for dir in self.onward(from.node, from.via) {
-            let (entry, ([du, dv], stride, cost)) = (entries[dir.index()], self.steps[dir.index()]);
+            let (entry, (delta, stride, cost)) = (entries[dir.index()], self.steps[dir.index()]);
             let reach = u32::from(entry >> 1);
             // One past the reach stands for no stop at all.
             let mut steps = reach + u32::from(!entry & 1);
-            for goal in self.goals {
-                let (u, v) = (goal[0] - from.place[0], goal[1] - from.place[1]);
+            for &goal in self.goals {
+                let to_goal = goal - from.place;
                 // A trunk stops level with a goal, so that a branch can lead to it.
                 let along = match Compass::<DIAGONALS>::is_trunk(dir) {
-                    true if DIAGONALS => (u * du).min(v * dv),
-                    true => v * dv,
-                    false => (u * du + v * dv) * i32::from(u * dv == v * du),
+                    true if DIAGONALS => (to_goal * delta).min_element(),
+                    true => to_goal.y * delta.y,
+                    false => to_goal.dot(delta) * i32::from(to_goal.perp_dot(delta) == 0),
                 };
                 steps = steps.min((along.cast_unsigned().wrapping_sub(1)).saturating_add(1));
             }
@@ -293,7 +295,7 @@ impl<const DIAGONALS: bool> Moves for Jumper<'_, DIAGONALS> {
                     from.node.wrapping_add(stride.wrapping_mul(steps)),
                     steps.cast_signed(),
                 );
-                let place = [from.place[0] + du * far, from.place[1] + dv * far];
+                let place = from.place + delta * far;
                 prefetch_index::prefetch_index(self.table, node as usize);
                 offer(
                     node,
@@ -310,7 +312,7 @@ impl<const DIAGONALS: bool> Moves for Jumper<'_, DIAGONALS> {
 #[inline]
 pub(super) fn write(grid: &Grid, stop: &Stop, path: &mut Vec<Pos>) {
     let (layout, Pos { x, y }) = (grid.layout(), path[path.len() - 1]);
-    let [dx, dy] = layout.to_offset(layout.delta(Dir::new(stop.via[0] as u8)));
+    let IVec2 { x: dx, y: dy } = layout.to_offset(layout.delta(Dir::new(stop.via[0] as u8)));
     let steps = 1..stop.via[1].cast_signed() + 1;
     path.extend(steps.map(|nth| {
         Pos::new(

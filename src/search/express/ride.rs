@@ -1,6 +1,7 @@
 //! A* over the long moves of an express index.
 
 use fearless_simd::{Level, dispatch};
+use glam::IVec2;
 
 use super::corridors::{Piece, Runner};
 use super::jumps::{self, Jumper};
@@ -20,7 +21,7 @@ const MAX_GOALS: usize = 8;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stop {
     pub node: Node,
-    pub place: [i32; 2],
+    pub place: IVec2,
     /// The move that led here, in the index's own terms. Zeros at the start.
     pub via: [u32; 2],
     before: u32,
@@ -32,7 +33,7 @@ pub(super) trait Moves {
     fn foresee(&self, _node: Node, _via: [u32; 2], _hint: impl FnMut(Node)) {}
 
     /// Offers each move from a stop: its end, that end's place, its cost and its `via`.
-    fn offer(&self, from: &Stop, offer: impl FnMut(Node, [i32; 2], Cost, [u32; 2]));
+    fn offer(&self, from: &Stop, offer: impl FnMut(Node, IVec2, Cost, [u32; 2]));
 }
 
 #[derive(Debug, Default)]
@@ -40,7 +41,7 @@ pub(crate) struct Ride {
     stops: Vec<Stop>,
     /// The goals of the search, and where they are on the lattice.
     goals: Vec<Node>,
-    places: Vec<[i32; 2]>,
+    places: Vec<IVec2>,
     /// In a maze: the true start and goal, and the tails that lead from them to the search.
     ends: [Node; 2],
     tails: [Vec<Piece>; 2],
@@ -178,7 +179,7 @@ impl Ride {
         &mut self,
         grid: &Grid,
         moves: &impl Moves,
-        estimate: &impl Estimate<Place = [i32; 2]>,
+        estimate: &impl Estimate<Place = IVec2>,
         Scratch { labels, heap }: Scratch,
         budget: u64,
         watch: &mut impl Watch,
