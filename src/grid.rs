@@ -23,7 +23,7 @@ use glam::IVec2;
 use smallvec::SmallVec;
 
 pub(crate) use cell::Cell;
-use cell::Kind;
+use cell::CellKind;
 pub(crate) use cost::{Cost, cost_from_f32, cost_to_f64};
 pub use cost::{CostError, TileCost};
 pub use dir::{Dir, Dirs, DirsIter};
@@ -82,12 +82,12 @@ pub enum GridError {
 pub struct Grid {
     shape: Shape,
     cells: Vec<Cell>,
-    /// How many open tiles have each cost. Estimates are scaled by the cheapest.
-    census: BTreeMap<TileCost, u32>,
-    /// Every cost that the grid has held, or-ed together.
+    /// How many open tiles have each cost. Heuristics are scaled by the cheapest.
+    cost_counts: BTreeMap<TileCost, u32>,
+    /// The bitwise or of every cost that the grid has held. See [`grain`](Self::grain).
     cost_bits: u32,
     extras: Extras,
-    /// What stands on one tile of this grid covers these tiles of the one that it was made from.
+    /// The footprint that the grid was [`widened`](Self::widened) for.
     footprint: Footprint,
     y_up: bool,
     revision: Revision,
@@ -119,11 +119,12 @@ impl Grid {
         Ok(Self::with_shape(shape, |pos| tile(pos).into()))
     }
 
+    /// Builds a grid of this shape from the data of each tile.
     pub(crate) fn with_shape(shape: Shape, mut data: impl FnMut(Pos) -> TileData) -> Self {
         let mut grid = Self {
             cells: vec![Cell::OUTSIDE; shape.len()],
             shape,
-            census: BTreeMap::new(),
+            cost_counts: BTreeMap::new(),
             cost_bits: 0,
             extras: Extras::default(),
             footprint: Footprint::ONE,
@@ -132,7 +133,7 @@ impl Grid {
         };
         for pos in shape.positions() {
             let (data, node) = (data(pos), shape.node_inside(pos));
-            grid.cells[node as usize].kind = Kind::Plain;
+            grid.cells[node as usize].kind = CellKind::Plain;
             grid.write_cost(node, data.cost);
             for side in data.walls & shape.layout().sides() {
                 grid.write_wall(node, side, true);
@@ -142,7 +143,7 @@ impl Grid {
             }
         }
         for node in shape.nodes() {
-            grid.derive_moves(node);
+            grid.update_steps(node);
         }
         grid
     }
@@ -152,13 +153,15 @@ impl Grid {
     /// # Errors
     /// If a side that wraps is under 3 tiles long, or has an odd number of shifted hex lines.
     pub fn wrapped(&self, wrap: Wrap) -> Result<Self, GridError> {
-        Ok(self.remade(self.shape.wrapped(wrap)?, |pos| self.tile_data(pos)))
+        Ok(self.rebuilt(self.shape.wrapped(wrap)?, |pos| self.tile_data(pos)))
     }
 
-    /// A grid with other tiles, and with this one's links.
-    fn remade(&self, shape: Shape, data: impl FnMut(Pos) -> TileData) -> Self {
+    /// Builds a grid with a new shape and new tile data, keeping this one's links, footprint and
+    /// `y_up`.
+    fn rebuilt(&self, shape: Shape, data: impl FnMut(Pos) -> TileData) -> Self {
         let mut grid = Self::with_shape(shape, data);
-        (grid.y_up, grid.footprint) = (self.y_up, self.footprint);
+        grid.y_up = self.y_up;
+        grid.footprint = self.footprint;
         for (from, to, cost) in self.links() {
             // The shapes have the same tiles, so it cannot fail.
             _ = grid.apply(Edit::Link(from, to, cost));
@@ -268,7 +271,7 @@ impl Grid {
 
     /// The lowest and the highest cost of any open tile.
     pub fn cost_range(&self) -> Option<(TileCost, TileCost)> {
-        let mut costs = self.census.keys().copied();
+        let mut costs = self.cost_counts.keys().copied();
         let lowest = costs.next()?;
         Some((lowest, costs.next_back().unwrap_or(lowest)))
     }
@@ -288,7 +291,7 @@ impl Grid {
         self.cells[node as usize]
     }
 
-    /// Hints that a cell will soon be read. Any number will do.
+    /// Hints that a cell will soon be read. `node` may be out of range.
     #[inline]
     pub(crate) fn prefetch(&self, node: Node) {
         prefetch_index::prefetch_index(&self.cells, node as usize);
@@ -308,7 +311,11 @@ impl Grid {
     /// The cost between two tiles if the map were all open, and all as cheap as its cheapest tile.
     /// No path costs less. It is zero on a map with links or wrapped edges.
     pub(crate) fn straight_line_cost(&self, from: Pos, to: Pos) -> Cost {
-        let cheapest = self.census.keys().next().filter(|_| !self.has_shortcuts());
+        let cheapest = self
+            .cost_counts
+            .keys()
+            .next()
+            .filter(|_| !self.has_shortcuts());
         let Some(&cheapest) = cheapest else { return 0 };
         let IVec2 { x: u, y: v } = self.layout().difference(from, to);
         let [du, dv, dw] = [u, v, u + v].map(|along| Cost::from(along.unsigned_abs()));
@@ -320,7 +327,8 @@ impl Grid {
         }
     }
 
-    /// How many low bits are zero in the cost of every step, and so of every path.
+    /// How many low bits are zero in the cost of every step, and so of every path. The radix heap
+    /// drops them from its keys.
     pub(crate) fn grain(&self) -> u32 {
         let zeros = self.cost_bits.trailing_zeros();
         if self.layout().has_diagonals() {

@@ -12,11 +12,11 @@ pub(crate) struct Cell {
     pub exits: Dirs,
     /// The directions in which lie the tiles that can step here.
     pub entries: Dirs,
-    pub(super) kind: Kind,
+    pub(super) kind: CellKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum CellKind {
     /// The padding round the map.
     Outside,
     /// Each step onto or off it is a constant offset, and costs what the tile entered does.
@@ -33,7 +33,7 @@ impl Cell {
         walls: Dirs::NONE,
         exits: Dirs::NONE,
         entries: Dirs::NONE,
-        kind: Kind::Outside,
+        kind: CellKind::Outside,
     };
 
     #[inline]
@@ -41,28 +41,30 @@ impl Cell {
         !self.cost.is_blocked()
     }
 
+    /// Whether it is a tile of the map, and not padding.
     pub fn is_inside(self) -> bool {
-        self.kind != Kind::Outside
+        self.kind != CellKind::Outside
     }
 
+    /// Whether the fast path applies: no link, toll or wrapped edge affects its steps.
     #[inline]
     pub fn is_plain(self) -> bool {
-        self.kind == Kind::Plain
+        self.kind == CellKind::Plain
     }
 
     #[inline]
     pub fn is_linked(self) -> bool {
-        self.kind == Kind::Linked
+        self.kind == CellKind::Linked
     }
 }
 
 impl Grid {
     /// Sets the kind and the exits of `node`, and the matching entries of the tiles round it.
-    pub(super) fn derive_moves(&mut self, node: Node) {
+    pub(super) fn update_steps(&mut self, node: Node) {
         let (layout, kind) = (self.layout(), self.kind_of(node));
         self.cells[node as usize].kind = kind;
         for dir in layout.steps() {
-            let barred = kind != Kind::Plain && self.step_toll(node, dir) == Toll::BARRED;
+            let barred = kind != CellKind::Plain && self.step_toll(node, dir) == Toll::BARRED;
             let legal = !barred && self.is_clear(node, dir);
             let next = self.next(node, dir);
             self.cells[node as usize].exits.set(dir, legal);
@@ -71,20 +73,20 @@ impl Grid {
         }
     }
 
-    fn kind_of(&self, node: Node) -> Kind {
+    fn kind_of(&self, node: Node) -> CellKind {
         if self.is_regular() {
-            return Kind::Plain;
+            return CellKind::Plain;
         }
         let around = self.layout().dirs().into_iter();
         let mut around = around.map(|dir| (self.shape.next(node, dir), self.shape.step(node, dir)));
         if self.links_at(node).next().is_some() {
-            Kind::Linked
+            CellKind::Linked
         } else if self.has_toll(node)
             || around.any(|(next, step)| next != step || self.has_toll(next))
         {
-            Kind::Special
+            CellKind::Special
         } else {
-            Kind::Plain
+            CellKind::Plain
         }
     }
 
@@ -115,7 +117,8 @@ impl Grid {
             && self.passes_corner(node, dir, |flank| self.cell(flank).is_open())
     }
 
-    /// Whether the corner rule allows a diagonal step, given which of its flanks are open.
+    /// Whether the corner rule allows a diagonal step. `is_open` is asked about its flanks, the two
+    /// tiles that share a side with both of its ends.
     #[inline]
     pub(crate) fn passes_corner(
         &self,

@@ -19,7 +19,7 @@ pub(crate) fn cost_to_f64(cost: Cost) -> f64 {
     cost as f64 / UNIT
 }
 
-/// Saturates at both ends.
+/// Converts a cost to fixed point, saturating at both ends.
 pub(crate) fn cost_from_f32(cost: f32) -> Cost {
     (f64::from(cost) * UNIT).round() as Cost
 }
@@ -83,6 +83,7 @@ impl TileCost {
         self.0 == 0
     }
 
+    /// The cost in fixed point, which is zero for a blocked tile.
     #[inline]
     pub(crate) fn units(self) -> Cost {
         Cost::from(self.0)
@@ -92,7 +93,7 @@ impl TileCost {
         self.0
     }
 
-    /// What a step of this length costs, at `rate` for a straight one.
+    /// Scales `rate`, the cost of a straight step, to a step of this length.
     #[inline]
     pub(crate) fn stretch(rate: Cost, length: u32) -> Cost {
         (rate * Cost::from(length)) >> LENGTH_BITS

@@ -31,7 +31,7 @@ impl Toll {
     }
 }
 
-/// One move of any kind.
+/// An edge of the graph: a step to a touching tile, or the crossing of a link.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
     pub from: Node,
@@ -41,47 +41,60 @@ pub(crate) struct Edge {
     pub dir: Option<Dir>,
 }
 
-/// Sorted by the other end.
+/// The other end and the cost of each link, sorted by that end.
 type Links = SmallVec<[(Node, TileCost); 1]>;
 
+/// The tolls and links of one cell.
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Extra {
+struct CellExtras {
     tolls: [Toll; 8],
     outbound: Links,
     inbound: Links,
 }
 
+/// The tolls and links of a grid. They are rare, so they are kept out of its cells.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Extras {
-    /// Empty until a cell has something.
-    cells: Vec<Option<Box<Extra>>>,
+    /// By node. Empty until the first toll or link is written.
+    cells: Vec<Option<Box<CellExtras>>>,
+    /// How many cells have a toll or a link.
     in_use: usize,
     links: usize,
-    /// Barred sides, and links with none back.
+    /// How many sides are barred, plus how many links have no link back.
     one_ways: usize,
 }
 
 impl Extras {
     #[inline]
-    fn get(&self, node: Node) -> Option<&Extra> {
+    fn get(&self, node: Node) -> Option<&CellExtras> {
         self.cells.get(node as usize)?.as_deref()
     }
 
-    fn change<T>(&mut self, cells: usize, node: Node, change: impl FnOnce(&mut Extra) -> T) -> T {
+    /// Runs `update` on the extras of `node`, and frees them if it leaves them empty.
+    fn update<T>(
+        &mut self,
+        cells: usize,
+        node: Node,
+        update: impl FnOnce(&mut CellExtras) -> T,
+    ) -> T {
         self.cells.resize(cells, None);
         let slot = &mut self.cells[node as usize];
         self.in_use -= usize::from(slot.is_some());
-        let answer = change(slot.get_or_insert_default());
-        slot.take_if(|extra| **extra == Extra::default());
+        let result = update(slot.get_or_insert_default());
+        slot.take_if(|extra| **extra == CellExtras::default());
         self.in_use += usize::from(slot.is_some());
-        answer
+        result
     }
 }
 
+/// Adds or replaces the link with `other`, or removes it if `cost` is blocked.
 fn set_link(links: &mut Links, other: Node, cost: TileCost) {
-    links.retain(|link| link.0 != other);
+    links.retain(|&mut (end, _)| end != other);
     if !cost.is_blocked() {
-        links.insert(links.partition_point(|link| link.0 < other), (other, cost));
+        links.insert(
+            links.partition_point(|&(end, _)| end < other),
+            (other, cost),
+        );
     }
 }
 
@@ -93,21 +106,21 @@ impl Grid {
 
     /// Every toll that is not free.
     pub fn tolls(&self) -> impl Iterator<Item = (Pos, Dir, Toll)> {
-        self.cells_with_extras().flat_map(|(pos, extra)| {
+        self.extras_by_tile().flat_map(|(pos, extra)| {
             let sides = self.layout().sides().into_iter();
             let tolls = sides.map(move |side| (pos, side, extra.tolls[side.index()]));
-            tolls.filter(|toll| toll.2 != Toll::Free)
+            tolls.filter(|&(_, _, toll)| toll != Toll::Free)
         })
     }
 
     /// Every link: where it starts, where it ends and what it costs.
     pub fn links(&self) -> impl Iterator<Item = (Pos, Pos, TileCost)> {
-        self.cells_with_extras().flat_map(move |(from, extra)| {
+        self.extras_by_tile().flat_map(move |(from, extra)| {
             (extra.outbound.iter()).map(move |&(to, cost)| (from, self.shape.pos(to), cost))
         })
     }
 
-    fn cells_with_extras(&self) -> impl Iterator<Item = (Pos, &Extra)> {
+    fn extras_by_tile(&self) -> impl Iterator<Item = (Pos, &CellExtras)> {
         let cells = (0..).zip(&self.extras.cells);
         let cells = cells.filter_map(|(node, extra)| Some((node, extra.as_deref()?)));
         (cells.take(self.extras.in_use)).map(|(node, extra)| (self.shape.pos(node), extra))
@@ -153,8 +166,9 @@ impl Grid {
     }
 
     pub(super) fn write_toll(&mut self, node: Node, side: Dir, toll: Toll) {
-        let write = |extra: &mut Extra| std::mem::replace(&mut extra.tolls[side.index()], toll);
-        let old = self.extras.change(self.cells.len(), node, write);
+        let write =
+            |extra: &mut CellExtras| std::mem::replace(&mut extra.tolls[side.index()], toll);
+        let old = self.extras.update(self.cells.len(), node, write);
         self.extras.one_ways += usize::from(toll == Toll::Barred);
         self.extras.one_ways -= usize::from(old == Toll::Barred);
         if let Toll::Extra(cost) = toll {
@@ -162,10 +176,10 @@ impl Grid {
         }
     }
 
-    /// Blocked if there is no such link.
+    /// The cost of a link, which is blocked if there is no such link.
     pub(super) fn link_cost(&self, from: Node, to: Node) -> TileCost {
-        let link = self.outbound(from).iter().find(|link| link.0 == to);
-        link.map_or(TileCost::BLOCKED, |link| link.1)
+        let link = self.outbound(from).iter().find(|&&(end, _)| end == to);
+        link.map_or(TileCost::BLOCKED, |&(_, cost)| cost)
     }
 
     pub(super) fn write_link(&mut self, from: Node, to: Node, cost: TileCost) {
@@ -173,12 +187,13 @@ impl Grid {
             let exists = |from, to| !grid.link_cost(from, to).is_blocked();
             [exists(from, to), exists(from, to) != exists(to, from)].map(usize::from)
         };
-        let (before, cells) = (count(self), self.cells.len());
-        (self.extras).change(cells, from, |extra| set_link(&mut extra.outbound, to, cost));
-        (self.extras).change(cells, to, |extra| set_link(&mut extra.inbound, from, cost));
-        let after = count(self);
-        self.extras.links = self.extras.links + after[0] - before[0];
-        self.extras.one_ways = self.extras.one_ways + after[1] - before[1];
+        let [old_links, old_one_ways] = count(self);
+        let cells = self.cells.len();
+        (self.extras).update(cells, from, |extra| set_link(&mut extra.outbound, to, cost));
+        (self.extras).update(cells, to, |extra| set_link(&mut extra.inbound, from, cost));
+        let [new_links, new_one_ways] = count(self);
+        self.extras.links = self.extras.links + new_links - old_links;
+        self.extras.one_ways = self.extras.one_ways + new_one_ways - old_one_ways;
         self.cost_bits |= cost.bits();
     }
 
@@ -202,7 +217,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn stride(&self, from: Node, dir: Dir, to: Node, plain: bool) -> Edge {
+    fn step_edge(&self, from: Node, dir: Dir, to: Node, plain: bool) -> Edge {
         let toll = if plain { 0 } else { self.step_toll(from, dir) };
         let (cost, dir) = (self.entry_cost(to, dir) + toll, Some(dir));
         Edge {
@@ -213,8 +228,9 @@ impl Grid {
         }
     }
 
+    /// The edge that crosses a link, unless its far end is blocked.
     #[inline]
-    fn leap(&self, from: Node, to: Node, cost: TileCost) -> Option<Edge> {
+    fn link_edge(&self, from: Node, to: Node, cost: TileCost) -> Option<Edge> {
         let (cost, dir) = (cost.units(), None);
         self.cell(to).is_open().then_some(Edge {
             from,
@@ -224,22 +240,22 @@ impl Grid {
         })
     }
 
-    /// Every move off `node`.
+    /// Every edge out of `node`.
     #[inline]
     pub(crate) fn edges_from(&self, node: Node) -> impl Iterator<Item = Edge> {
         let cell = self.cell(node);
-        let stride = move |dir| self.stride(node, dir, self.next(node, dir), cell.is_plain());
+        let step_edge = move |dir| self.step_edge(node, dir, self.next(node, dir), cell.is_plain());
         let links = self.outbound(node).iter();
-        let links = links.filter_map(move |&(to, cost)| self.leap(node, to, cost));
-        cell.exits.into_iter().map(stride).chain(links)
+        let links = links.filter_map(move |&(to, cost)| self.link_edge(node, to, cost));
+        cell.exits.into_iter().map(step_edge).chain(links)
     }
 
-    /// Every move onto `node`, those off blocked tiles included.
+    /// Every edge into `node`, those from blocked tiles included.
     #[inline]
     pub(crate) fn edges_to(&self, node: Node) -> impl Iterator<Item = Edge> {
         let (cell, layout) = (self.cell(node), self.layout());
-        let stride = move |back| {
-            self.stride(
+        let step_edge = move |back| {
+            self.step_edge(
                 self.next(node, back),
                 layout.opposite(back),
                 node,
@@ -247,11 +263,11 @@ impl Grid {
             )
         };
         let links = self.inbound(node).iter();
-        let links = links.filter_map(move |&(from, cost)| self.leap(from, node, cost));
-        cell.entries.into_iter().map(stride).chain(links)
+        let links = links.filter_map(move |&(from, cost)| self.link_edge(from, node, cost));
+        cell.entries.into_iter().map(step_edge).chain(links)
     }
 
-    /// The cheapest move from one tile to another.
+    /// The cheapest edge from one tile to another.
     pub(crate) fn edge_between(&self, from: Pos, to: Pos) -> Option<Edge> {
         self.edge(self.shape.node(from)?, self.shape.node(to)?)
     }
@@ -265,20 +281,20 @@ impl Grid {
                 .exits
                 .into_iter()
                 .find(|&dir| self.shape.step(from, dir) == to)?;
-            return Some(self.stride(from, dir, to, true));
+            return Some(self.step_edge(from, dir, to, true));
         }
         self.edges_from(from)
             .filter(|edge| edge.to == to)
             .min_by_key(|edge| edge.cost)
     }
 
-    /// The open tiles joined to `node` by a move in either direction. One may come twice.
+    /// The open tiles joined to `node` by an edge in either direction. One may appear twice.
     #[inline]
     pub(crate) fn adjacent(&self, node: Node) -> impl Iterator<Item = Node> {
         let cell = self.cell(node);
         let around = (cell.exits | cell.entries).into_iter();
         (around.map(move |dir| self.next(node, dir)))
-            .chain(self.links_at(node).map(|link| link.0))
+            .chain(self.links_at(node).map(|(end, _)| end))
             .filter(|&next| self.cell(next).is_open())
     }
 }

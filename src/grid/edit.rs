@@ -32,8 +32,9 @@ pub(crate) struct CellChange {
     pub node: Node,
     pub before: Cell,
     pub after: Cell,
-    /// Whether a toll or a link at the cell has changed for the better, and for the worse.
+    /// Whether a toll or a link at the cell has become cheaper or been opened.
     pub gained: bool,
+    /// Whether a toll or a link at the cell has become dearer or been closed.
     pub lost: bool,
 }
 
@@ -46,10 +47,12 @@ impl CellChange {
         self.before.is_open() && !self.after.is_open()
     }
 
+    /// Whether the cell has a new exit, or a toll or a link at it has improved.
     pub fn gained_exit(&self) -> bool {
         self.gained || !(self.after.exits - self.before.exits).is_empty()
     }
 
+    /// Whether a step onto or off the cell is gone, or a toll or a link at it has worsened.
     pub fn lost_step(&self) -> bool {
         self.lost
             || !((self.before.exits - self.after.exits)
@@ -102,7 +105,8 @@ impl Grid {
         edits.iter().try_for_each(|&edit| self.apply(edit))
     }
 
-    /// No edit makes another one valid or invalid, so a batch can be checked beforehand.
+    /// Checks a batch of edits without making them. That is enough, since no edit makes another one
+    /// valid or invalid.
     pub(crate) fn check_all(&self, edits: &[Edit]) -> Result<(), GridError> {
         (edits.iter()).try_for_each(|&edit| self.check(edit).map(drop))
     }
@@ -137,40 +141,42 @@ impl Grid {
                 .into_iter()
                 .map(|dir| self.next(node, dir));
             nodes.extend(ring.filter(|&next| self.cell(next).is_inside()));
-            nodes.extend(self.links_at(node).map(|link| link.0));
+            nodes.extend(self.links_at(node).map(|(end, _)| end));
         }
         Ok(nodes)
     }
 
-    /// Makes one edit. The change is empty if it had no effect.
+    /// Makes one edit, and returns the cells that it may have altered: none if it had no effect.
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
-        let untouched = |node| CellChange {
+        let unchanged = |node| CellChange {
             node,
             before: self.cell(node),
             after: self.cell(node),
             gained: false,
             lost: false,
         };
-        let mut change: CellChanges = self.reach_of(edit)?.into_iter().map(untouched).collect();
-        let CellChange { node, before, .. } = change[0];
+        let mut changes: CellChanges = self.reach_of(edit)?.into_iter().map(unchanged).collect();
+        let CellChange { node, before, .. } = changes[0];
         let trend = self.write(node, edit);
         if trend.is_eq() && self.cell(node) == before {
             return Ok(CellChanges::new());
         }
-        for touched in &change {
-            self.derive_moves(touched.node);
+        for change in &changes {
+            self.update_steps(change.node);
         }
-        for touched in &mut change {
-            touched.after = self.cell(touched.node);
-            (touched.gained, touched.lost) = (trend.is_lt(), trend.is_gt());
+        for change in &mut changes {
+            change.after = self.cell(change.node);
+            change.gained = trend.is_lt();
+            change.lost = trend.is_gt();
         }
         self.revision = Revision::next();
-        Ok(change)
+        Ok(changes)
     }
 
-    /// Returns whether tolls or links have become dearer or cheaper, which the cells do not show.
+    /// Stores an edit without updating any steps. Returns `Greater` if a toll or a link has become
+    /// dearer and `Less` if cheaper, since the cells do not show that.
     fn write(&mut self, node: Node, edit: Edit) -> Ordering {
-        let price = |cost: TileCost| (cost.is_blocked(), cost);
+        let rank = |cost: TileCost| (cost.is_blocked(), cost);
         match edit {
             Edit::Cost(_, cost) => {
                 let before = self.cell(node);
@@ -201,7 +207,7 @@ impl Grid {
                 let to = self.shape.node_inside(to);
                 let before = self.link_cost(node, to);
                 self.write_link(node, to, cost);
-                return price(cost).cmp(&price(before));
+                return rank(cost).cmp(&rank(before));
             }
         }
         Ordering::Equal
@@ -210,13 +216,13 @@ impl Grid {
     pub(super) fn write_cost(&mut self, node: Node, cost: TileCost) {
         let old = std::mem::replace(&mut self.cells[node as usize].cost, cost);
         if !cost.is_blocked() {
-            *self.census.entry(cost).or_default() += 1;
+            *self.cost_counts.entry(cost).or_default() += 1;
             self.cost_bits |= cost.bits();
         }
-        if let Some(count) = self.census.get_mut(&old) {
+        if let Some(count) = self.cost_counts.get_mut(&old) {
             *count -= 1;
             if *count == 0 {
-                self.census.remove(&old);
+                self.cost_counts.remove(&old);
             }
         }
     }

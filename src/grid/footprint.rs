@@ -31,7 +31,7 @@ impl Footprint {
         Self { width, height }
     }
 
-    /// Each tile, as a difference of lattice coordinates.
+    /// The lattice offset of each covered tile from the tile on which it is placed.
     pub(crate) fn offsets(self, layout: Layout) -> impl Iterator<Item = IVec2> + Clone {
         let [right, top] = [self.width, self.height].map(|side| i32::from(side.max(1)) - 1);
         // A hex lattice makes a rhombus of it, whose sharp corners are cut off.
@@ -52,8 +52,8 @@ impl Footprint {
         (self.offsets(shape.layout())).filter_map(move |by| shape.shift(pos, -by))
     }
 
-    /// What a tile is to something of this size that is placed on it. `narrow` gives each tile of
-    /// the map, with the walls on all its sides.
+    /// Merges the tiles that it covers when placed on `pos` into one tile of the widened grid.
+    /// `narrow` gives each tile of the original map, with the walls on all its sides.
     pub(crate) fn wide_tile(
         self,
         shape: &Shape,
@@ -79,7 +79,8 @@ impl Footprint {
             let mut walls = data.walls.into_iter();
             fits &= !data.cost.is_blocked()
                 && !walls.any(|side| offsets.clone().any(|other| other == across(side)));
-            (wide.cost, wide.walls) = (wide.cost.max(data.cost), wide.walls | data.walls);
+            wide.cost = wide.cost.max(data.cost);
+            wide.walls = wide.walls | data.walls;
             for (side, toll) in data.tolls {
                 wide.charge(side, toll);
             }
@@ -95,8 +96,9 @@ impl Grid {
     /// The map as something of this size finds it. A tile is open if the thing fits there with no
     /// thin wall through it, and costs as much as the dearest tile that it would cover.
     #[must_use]
+    #[doc(alias = "clearance")]
     pub fn widened(&self, footprint: Footprint) -> Self {
-        let mut grid = self.remade(self.shape, |pos| {
+        let mut grid = self.rebuilt(self.shape, |pos| {
             footprint.wide_tile(&self.shape, pos, |tile| self.tile_data(tile))
         });
         grid.footprint = footprint;

@@ -92,8 +92,8 @@ impl Layout {
 
     /// The layout with this name in [`NAMED`](Self::NAMED).
     pub fn from_name(name: &str) -> Option<Self> {
-        let found = Self::NAMED.into_iter().find(|named| named.0 == name);
-        found.map(|named| named.1)
+        let found = Self::NAMED.into_iter().find(|&(known, _)| known == name);
+        found.map(|(_, layout)| layout)
     }
 
     /// Whether the tiles are hexes.
@@ -181,7 +181,8 @@ impl Layout {
         self.to_lattice(to).wrapping_sub(self.to_lattice(from))
     }
 
-    /// Coordinates in which a direction is the same difference everywhere.
+    /// A tile's lattice coordinates, in which a step in one direction is the same difference
+    /// everywhere.
     #[inline]
     pub(crate) fn to_lattice(self, pos: Pos) -> IVec2 {
         let offset = ivec2(pos.x.cast_signed(), pos.y.cast_signed());

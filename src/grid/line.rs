@@ -4,9 +4,9 @@ use glam::{IVec2, Vec2};
 
 use super::{Dir, Grid, Layout, Node, Pos};
 
-/// A line may start this many parts of a step from a centre. The corners of squares lie on halves,
-/// and those of hexes on thirds.
-const PARTS: i64 = 6 * 256;
+/// Line ends are rounded to this many parts of a step. It is a multiple of 6, since the corners of
+/// squares lie on halves and those of hexes on thirds.
+const SUBDIVISIONS: i64 = 6 * 256;
 
 impl Layout {
     /// The sides that a line crosses, in order, on its way from a point on a tile to the centre of
@@ -14,17 +14,19 @@ impl Layout {
     /// point. Where the line meets a corner, it passes to the left or, if `rightwards`, to the right.
     fn crossings(self, offset: Vec2, to: IVec2, rightwards: bool) -> impl Iterator<Item = Dir> {
         // A point on the tile's very edge is drawn in, so that rounding leaves it on the tile.
-        let origin = self.unembed(offset) * (PARTS - 4) as f32;
+        let origin = self.unembed(offset) * (SUBDIVISIONS - 4) as f32;
         let origin = origin.to_array().map(|along| along.round() as i64);
-        let heading = [0, 1].map(|axis| i64::from(to[axis]) * PARTS - origin[axis]);
+        let heading = [0, 1].map(|axis| i64::from(to[axis]) * SUBDIVISIONS - origin[axis]);
         let mut at = IVec2::ZERO;
         std::iter::from_fn(move || {
             let corner_is_left = |side: Dir, turn| {
                 let (out, along) = (self.delta(side), self.delta(self.turn(side, turn)));
                 let [u, v] = [0, 1].map(|axis| {
                     let corner = match self.is_hex() {
-                        true => i64::from(3 * at[axis] + out[axis] + along[axis]) * (PARTS / 3),
-                        false => i64::from(2 * at[axis] + along[axis]) * (PARTS / 2),
+                        true => {
+                            i64::from(3 * at[axis] + out[axis] + along[axis]) * (SUBDIVISIONS / 3)
+                        }
+                        false => i64::from(2 * at[axis] + along[axis]) * (SUBDIVISIONS / 2),
                     };
                     corner - origin[axis]
                 });
@@ -43,6 +45,7 @@ impl Grid {
     ///
     /// It is the same both ways. Either end may be blocked, so a wall can be seen. A line may graze
     /// walls as long as they all lie on one side of it. Tolls and links do not count.
+    #[doc(alias = "line_of_sight")]
     pub fn sees(&self, a: Pos, b: Pos) -> bool {
         let (Some(from), Some(to)) = (self.shape.node(a.min(b)), self.shape.node(a.max(b))) else {
             return false;

@@ -1,9 +1,10 @@
-//! Connected regions, kept current under edits.
+//! Connected regions (connected components), kept current under edits.
 //!
-//! Each open cell has a label, and labels are joined in a union-find forest. An opening joins
-//! regions at once. A closing may split one, which takes a flood to find out, so that is left to
-//! [`Regions::maintain`]. Until then the parts share a region: cells in different regions are
-//! never connected, but cells in the same one are known to be only once all is settled.
+//! Each open cell has a label, and labels are joined in a union-find forest. Opening a way joins
+//! regions at once. Closing one may split a region, which takes a flood fill to find out, so that
+//! is left to [`Regions::maintain`]. Until then the parts share a region. So cells in different
+//! regions are never connected, but cells in the same region are known to be connected only when
+//! [`Regions::is_settled`].
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -16,14 +17,16 @@ type Label = u32;
 /// The label of blocked cells and padding.
 const NONE: Label = 0;
 
+/// A label's entry in the union-find forest.
 #[derive(Clone, Copy, Debug, Default)]
-struct Set {
+struct LabelInfo {
     parent: Label,
     rank: u8,
-    /// The job that last made or met this label.
+    /// The number of the job that last created or used this label.
     stamp: u64,
-    /// In a flood: for a group, its cells in the queue; for a region, its unfinished groups.
-    waiting: u32,
+    /// During a flood: for a group, how many of its cells are queued; for a region, how many of its
+    /// groups are unfinished.
+    pending: u32,
     /// In a flood: the suspect that the group grew from.
     seed: Node,
 }
@@ -31,21 +34,21 @@ struct Set {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Job {
     Idle,
-    /// Growing a group from each suspect, all at one pace. Groups that meet are merged, and one
-    /// that runs dry is a region of its own. The last in a region need not finish, so a split
-    /// costs about as much as its smaller part.
+    /// Flooding outwards from every suspect at the same pace, each as a *group*. Groups that meet
+    /// are merged, and a group that runs out of cells becomes a region of its own. The last group
+    /// in a region need not finish, so a split costs about as much as its smaller part.
     Flood,
-    /// Pointing each cell from this one on at its root, so that other labels can be reused.
-    Sweep(usize),
+    /// Relabelling each cell from this index on with its root, so that other labels can be reused.
+    Flatten(usize),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Regions {
     labels: Vec<Label>,
-    sets: Vec<Set>,
+    infos: Vec<LabelInfo>,
     free: Vec<Label>,
-    /// How many labels may be in use before a sweep.
-    sweep_at: usize,
+    /// How many labels may be in use before the forest is flattened.
+    flatten_at: usize,
     /// If a region has fallen apart, each of its parts holds one of these cells.
     suspects: BTreeSet<Node>,
     job: Job,
@@ -57,9 +60,9 @@ impl Regions {
     pub fn new(grid: &Grid) -> Self {
         let mut regions = Self {
             labels: vec![NONE; grid.shape().len()],
-            sets: vec![Set::default()],
+            infos: vec![LabelInfo::default()],
             free: Vec::new(),
-            sweep_at: 0,
+            flatten_at: 0,
             suspects: BTreeSet::new(),
             job: Job::Idle,
             stamp: 0,
@@ -70,7 +73,7 @@ impl Regions {
                 regions.join(grid, node);
             }
         }
-        // With `sweep_at` zero, this flattens the forest.
+        // With `flatten_at` zero, this flattens the forest.
         regions.maintain(grid, u64::MAX);
         regions.compact();
         regions
@@ -78,14 +81,15 @@ impl Regions {
 
     /// Renumbers a flat forest, so that a maze does not keep a label for every other tile.
     fn compact(&mut self) {
-        let mut renamed = vec![NONE; self.sets.len()];
-        (self.sets, self.free) = (vec![Set::default()], Vec::new());
+        let mut renumbered = vec![NONE; self.infos.len()];
+        self.infos = vec![LabelInfo::default()];
+        self.free = Vec::new();
         for node in 0..self.labels.len() {
             let old = self.labels[node] as usize;
-            if old != NONE as usize && renamed[old] == NONE {
-                renamed[old] = self.new_label();
+            if old != NONE as usize && renumbered[old] == NONE {
+                renumbered[old] = self.new_label();
             }
-            self.labels[node] = renamed[old];
+            self.labels[node] = renumbered[old];
         }
     }
 
@@ -102,30 +106,31 @@ impl Regions {
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(self.labels.as_slice()) + size_of::<Set>() * self.sets.capacity()
+        size_of_val(self.labels.as_slice()) + size_of::<LabelInfo>() * self.infos.capacity()
     }
 
-    pub fn absorb(&mut self, grid: &Grid, change: &CellChanges) {
+    /// Updates the regions after an edit: joins them at once, and records possible splits.
+    pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
         let mut ends = SmallVec::<[Node; 9]>::new();
         let mut lost_suspect = false;
-        for touched in change {
-            let gained = touched.opened() || touched.gained_exit();
-            if self.job == Job::Flood && (gained || touched.closed() || touched.lost_step()) {
+        for change in changes {
+            let gained = change.opened() || change.gained_exit();
+            if self.job == Job::Flood && (gained || change.closed() || change.lost_step()) {
                 self.job = Job::Idle;
             }
-            if !touched.after.is_open() {
-                self.labels[touched.node as usize] = NONE;
-                lost_suspect |= self.suspects.remove(&touched.node);
+            if !change.after.is_open() {
+                self.labels[change.node as usize] = NONE;
+                lost_suspect |= self.suspects.remove(&change.node);
                 continue;
             }
             if gained {
-                self.join(grid, touched.node);
+                self.join(grid, change.node);
             }
-            if touched.lost_step() {
-                ends.push(touched.node);
+            if change.lost_step() {
+                ends.push(change.node);
             }
         }
-        if lost_suspect || !connected_within(grid, change, &ends) {
+        if lost_suspect || !connected_within(grid, changes, &ends) {
             self.suspects.extend(ends);
         }
     }
@@ -136,10 +141,10 @@ impl Regions {
         while work < budget {
             work += match self.job {
                 Job::Flood => self.flood(grid),
-                Job::Sweep(from) => self.sweep(from),
-                Job::Idle if self.sets.len() - self.free.len() > self.sweep_at => {
+                Job::Flatten(from) => self.flatten(from),
+                Job::Idle if self.infos.len() - self.free.len() > self.flatten_at => {
                     self.stamp += 1;
-                    self.job = Job::Sweep(0);
+                    self.job = Job::Flatten(0);
                     1
                 }
                 Job::Idle if !self.is_settled() => self.start_flood(),
@@ -151,59 +156,63 @@ impl Regions {
 
     #[inline]
     fn root(&self, mut label: Label) -> Label {
-        while self.set(label).parent != label {
-            label = self.set(label).parent;
+        while self.info(label).parent != label {
+            label = self.info(label).parent;
         }
         label
     }
 
     #[inline]
-    fn set(&self, label: Label) -> &Set {
-        &self.sets[label as usize]
+    fn info(&self, label: Label) -> &LabelInfo {
+        &self.infos[label as usize]
     }
 
-    fn set_mut(&mut self, label: Label) -> &mut Set {
-        &mut self.sets[label as usize]
+    fn info_mut(&mut self, label: Label) -> &mut LabelInfo {
+        &mut self.infos[label as usize]
     }
 
     fn new_label(&mut self) -> Label {
         let label = self.free.pop().unwrap_or_else(|| {
-            self.sets.push(Set::default());
-            (self.sets.len() - 1) as Label
+            self.infos.push(LabelInfo::default());
+            (self.infos.len() - 1) as Label
         });
-        *self.set_mut(label) = Set {
+        *self.info_mut(label) = LabelInfo {
             parent: label,
-            ..Set::default()
+            ..LabelInfo::default()
         };
         label
     }
 
-    /// Hangs one of two different trees under the other, and returns the upper and the lower.
-    fn unite(&mut self, a: Label, b: Label) -> (Label, Label) {
-        let (rank_a, rank_b) = (self.set(a).rank, self.set(b).rank);
-        let (upper, lower) = if rank_a >= rank_b { (a, b) } else { (b, a) };
-        self.set_mut(lower).parent = upper;
-        self.set_mut(upper).rank += u8::from(rank_a == rank_b);
-        (upper, lower)
+    /// Merges two different trees by rank, and returns the new root and the root that became its
+    /// child.
+    fn union(&mut self, a: Label, b: Label) -> (Label, Label) {
+        let (rank_a, rank_b) = (self.info(a).rank, self.info(b).rank);
+        let (root, child) = if rank_a >= rank_b { (a, b) } else { (b, a) };
+        self.info_mut(child).parent = root;
+        self.info_mut(root).rank += u8::from(rank_a == rank_b);
+        (root, child)
     }
 
-    /// Puts an open cell in one region with all the labelled cells that it is tied to.
+    /// Puts an open cell in one region with all the labelled cells adjacent to it.
     fn join(&mut self, grid: &Grid, node: Node) {
         let mut region = self.of(node);
         for next in grid.adjacent(node) {
             region = match (region, self.of(next)) {
-                (Some(a), Some(b)) if a != b => Some(self.unite(a, b).0),
+                (Some(a), Some(b)) if a != b => {
+                    let (root, _) = self.union(a, b);
+                    Some(root)
+                }
                 (a, b) => a.or(b),
             };
         }
         let region = region.unwrap_or_else(|| self.new_label());
-        self.label(node, region);
+        self.set_label(node, region);
     }
 
-    /// Labels a cell, and keeps a sweep under way from freeing the label.
-    fn label(&mut self, node: Node, label: Label) {
+    /// Labels a cell, and stamps the label so that a flattening under way does not free it.
+    fn set_label(&mut self, node: Node, label: Label) {
         self.labels[node as usize] = label;
-        self.set_mut(label).stamp = self.stamp;
+        self.info_mut(label).stamp = self.stamp;
     }
 
     fn start_flood(&mut self) -> u64 {
@@ -213,17 +222,19 @@ impl Regions {
         self.queue.extend(&self.suspects);
         for at in 0..self.queue.len() {
             let region = self.root(self.labels[self.queue[at] as usize]);
-            self.set_mut(region).waiting = 0;
+            self.info_mut(region).pending = 0;
         }
         for at in 0..self.queue.len() {
             let seed = self.queue[at];
             let region = self.root(self.labels[seed as usize]);
-            self.set_mut(region).waiting += 1;
+            self.info_mut(region).pending += 1;
             // A group hangs under its region, so look-ups hold if the flood is given up halfway.
             let group = self.new_label();
-            let set = self.set_mut(group);
-            (set.parent, set.waiting, set.seed) = (region, 1, seed);
-            self.label(seed, group);
+            let info = self.info_mut(group);
+            info.parent = region;
+            info.pending = 1;
+            info.seed = seed;
+            self.set_label(seed, group);
         }
         self.queue.len() as u64
     }
@@ -231,18 +242,19 @@ impl Regions {
     /// The group that has flooded a cell, if any has.
     fn group(&self, node: Node) -> Option<Label> {
         let mut label = self.labels[node as usize];
-        if self.set(label).stamp != self.stamp {
+        if self.info(label).stamp != self.stamp {
             return None;
         }
         loop {
-            let parent = self.set(label).parent;
-            if parent == label || self.set(parent).stamp != self.stamp {
+            let parent = self.info(label).parent;
+            if parent == label || self.info(parent).stamp != self.stamp {
                 return Some(label);
             }
             label = parent;
         }
     }
 
+    /// Expands one cell of the flood, and returns the work done.
     fn flood(&mut self, grid: &Grid) -> u64 {
         let popped = self.queue.pop_front();
         let Some((node, mut group)) = popped.and_then(|node| Some((node, self.group(node)?)))
@@ -251,49 +263,50 @@ impl Regions {
             self.job = Job::Idle;
             return 1;
         };
-        let region = self.set(group).parent;
-        if self.set(region).waiting == 1 {
+        let region = self.info(group).parent;
+        if self.info(region).pending == 1 {
             return 1;
         }
         for next in grid.adjacent(node) {
             match self.group(next) {
                 None => {
                     self.labels[next as usize] = group;
-                    self.set_mut(group).waiting += 1;
+                    self.info_mut(group).pending += 1;
                     self.queue.push_back(next);
                 }
                 Some(other) if other != group => {
-                    let (upper, lower) = self.unite(group, other);
-                    self.set_mut(upper).waiting += self.set(lower).waiting;
-                    self.finish_group(lower, region);
-                    group = upper;
+                    let (root, child) = self.union(group, other);
+                    self.info_mut(root).pending += self.info(child).pending;
+                    self.finish_group(child, region);
+                    group = root;
                 }
                 Some(_) => {}
             }
         }
-        self.set_mut(group).waiting -= 1;
-        if self.set(group).waiting == 0 && self.set(region).waiting > 1 {
-            self.set_mut(group).parent = group;
+        self.info_mut(group).pending -= 1;
+        if self.info(group).pending == 0 && self.info(region).pending > 1 {
+            self.info_mut(group).parent = group;
             self.finish_group(group, region);
         }
         1
     }
 
     fn finish_group(&mut self, group: Label, region: Label) {
-        self.set_mut(region).waiting -= 1;
-        let seed = self.set(group).seed;
+        self.info_mut(region).pending -= 1;
+        let seed = self.info(group).seed;
         self.suspects.remove(&seed);
     }
 
-    fn sweep(&mut self, from: usize) -> u64 {
+    /// Relabels a few cells with their roots, and returns the work done.
+    fn flatten(&mut self, from: usize) -> u64 {
         const CELLS_PER_UNIT: usize = 16;
         let to = self.labels.len().min(from + CELLS_PER_UNIT);
         for node in from as Node..to as Node {
             if let Some(region) = self.of(node) {
-                self.label(node, region);
+                self.set_label(node, region);
             }
         }
-        self.job = Job::Sweep(to);
+        self.job = Job::Flatten(to);
         if to == self.labels.len() {
             self.free_unused_labels();
             self.job = Job::Idle;
@@ -302,28 +315,28 @@ impl Regions {
     }
 
     fn free_unused_labels(&mut self) {
-        let labels = 1..self.sets.len() as Label;
-        // Regions may have been joined since the sweep passed them.
+        let labels = 1..self.infos.len() as Label;
+        // Regions may have been joined since their cells were relabelled.
         for label in labels.clone() {
-            if self.set(label).stamp == self.stamp {
+            if self.info(label).stamp == self.stamp {
                 let root = self.root(label);
-                self.set_mut(label).parent = root;
-                self.set_mut(root).stamp = self.stamp;
+                self.info_mut(label).parent = root;
+                self.info_mut(root).stamp = self.stamp;
             }
         }
-        let unused = labels.filter(|&label| self.set(label).stamp != self.stamp);
+        let unused = labels.filter(|&label| self.info(label).stamp != self.stamp);
         self.free = unused.collect();
-        self.sweep_at = 2 * (self.sets.len() - self.free.len()) + self.labels.len() / 64;
+        self.flatten_at = 2 * (self.infos.len() - self.free.len()) + self.labels.len() / 64;
     }
 }
 
-/// Whether `ends` still reach each other through the cells of `change`, as they do after most edits.
-fn connected_within(grid: &Grid, change: &CellChanges, ends: &[Node]) -> bool {
+/// Whether `ends` still reach each other through the cells of `changes`, as they do after most edits.
+fn connected_within(grid: &Grid, changes: &CellChanges, ends: &[Node]) -> bool {
     let mut reached: SmallVec<[Node; 9]> = ends.iter().copied().take(1).collect();
     let mut done = 0;
     while let Some(&node) = reached.get(done) {
         for next in grid.adjacent(node) {
-            if !reached.contains(&next) && change.iter().any(|touched| touched.node == next) {
+            if !reached.contains(&next) && changes.iter().any(|change| change.node == next) {
                 reached.push(next);
             }
         }

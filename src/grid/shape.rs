@@ -31,11 +31,13 @@ pub enum Wrap {
 }
 
 impl Wrap {
+    /// Whether x wraps, and whether y does.
     pub(crate) fn axes(self) -> [bool; 2] {
         [Self::X, Self::Y].map(|axis| self == axis || self == Self::Both)
     }
 }
 
+/// A map's layout, size and wrapping, and the mapping between its positions and its nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     layout: Layout,
@@ -48,7 +50,9 @@ pub(crate) struct Shape {
     margin: u32,
     period: u32,
     phase: u32,
+    /// By direction: what a step adds to a node.
     offsets: [i32; 8],
+    /// By direction: the length of a step.
     lengths: [u32; 8],
 }
 
@@ -167,23 +171,23 @@ impl Shape {
     pub fn shift(&self, pos: Pos, by: IVec2) -> Option<Pos> {
         let lattice = self.layout.to_lattice(pos).wrapping_add(by);
         let at = self.layout.to_offset(lattice);
-        let fold = |axis: usize, side: u32| match self.wrap.axes()[axis] {
+        let wrap_axis = |axis: usize, side: u32| match self.wrap.axes()[axis] {
             true => at[axis].rem_euclid(side.cast_signed()).cast_unsigned(),
             false => at[axis].cast_unsigned(),
         };
-        let pos = Pos::new(fold(0, self.width), fold(1, self.height));
+        let pos = Pos::new(wrap_axis(0, self.width), wrap_axis(1, self.height));
         self.node(pos).map(|_| pos)
     }
 
     /// The shortest lattice difference from one tile to another, round any edge that wraps.
     pub fn shortest_line(&self, from: Pos, to: Pos) -> IVec2 {
-        let laps = |axis: usize, side: u32| {
+        let wrap_offsets = |axis: usize, side: u32| {
             let count = if self.wrap.axes()[axis] { 3 } else { 1 };
             [0, side, side.wrapping_neg()].into_iter().take(count)
         };
         let image = |x, y| Pos::new(to.x.wrapping_add(x), to.y.wrapping_add(y));
-        let images =
-            laps(0, self.width).flat_map(|x| laps(1, self.height).map(move |y| image(x, y)));
+        let images = wrap_offsets(0, self.width)
+            .flat_map(|x| wrap_offsets(1, self.height).map(move |y| image(x, y)));
         let lines = images.map(|to| self.layout.difference(from, to));
         (lines.min_by_key(|&line| self.layout.length_squared(line))).unwrap_or_default()
     }

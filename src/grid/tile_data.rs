@@ -22,16 +22,16 @@ impl From<(TileCost, Dirs)> for TileData {
 impl TileData {
     /// Raises the toll on a side to at least `toll`.
     pub fn charge(&mut self, side: Dir, toll: Toll) {
-        match self.tolls.iter_mut().find(|known| known.0 == side) {
-            Some(known) => known.1 = known.1.max(toll),
+        match self.tolls.iter_mut().find(|(known, _)| *known == side) {
+            Some((_, old)) => *old = toll.max(*old),
             None if toll == Toll::Free => {}
             None => self.tolls.push((side, toll)),
         }
     }
 
     fn toll(&self, side: Dir) -> Toll {
-        let found = self.tolls.iter().find(|known| known.0 == side);
-        found.map_or(Toll::Free, |known| known.1)
+        let found = self.tolls.iter().find(|(known, _)| *known == side);
+        found.map_or(Toll::Free, |&(_, toll)| toll)
     }
 }
 
