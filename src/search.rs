@@ -1,4 +1,4 @@
-//! Finding paths: the search loop, its memory, its estimates and the indexes behind them.
+//! Finding paths: the search loop, its memory, its heuristics and the indexes behind them.
 //!
 //! A [`Navigator`] owns a grid and its indexes. A [`Searcher`] owns the memory of one search, and
 //! any number of them can read one navigator at a time.
@@ -19,17 +19,16 @@ mod algorithm;
 mod best_first;
 mod closest;
 mod dead_ends;
-mod estimate;
-mod express;
+mod distance_table;
 mod field;
 mod filter;
 mod frontier;
 mod goal;
-mod goals;
-mod labels;
+mod goal_set;
+mod heuristic;
+mod index;
 mod landmarks;
 mod navigator;
-mod pass;
 mod range;
 mod rings;
 mod seals;
@@ -37,6 +36,7 @@ mod searcher;
 mod smoothing;
 mod solution;
 mod squad;
+mod state;
 mod terms;
 pub mod walk;
 mod watch;

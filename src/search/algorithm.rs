@@ -6,11 +6,12 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[non_exhaustive]
+#[doc(alias = "solver")]
 pub enum Algorithm {
     /// The fastest exact way for the map, with whichever indexes are ready. Finds a cheapest path.
     #[default]
     Auto,
-    /// A* with the straight-line estimate alone. Finds a cheapest path.
+    /// A* with the straight-line heuristic alone. Finds a cheapest path.
     AStar,
     /// Dijkstra's search, which spreads evenly by cost. Finds a cheapest path.
     Dijkstra,

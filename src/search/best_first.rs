@@ -1,41 +1,44 @@
-//! The one search loop. A frontier, a policy and an estimate make it A*, Dijkstra's search, BFS,
-//! DFS or greedy search.
+//! The best-first search loop. Its frontier (open list), policy and heuristic make it A* (Hart,
+//! Nilsson and Raphael, 1968), Dijkstra's search (1959), BFS, DFS or greedy search.
 
-use super::estimate::Estimate;
+use super::distance_table::DistanceTable;
 use super::filter::Filter;
 use super::frontier::Frontier;
-use super::goals::Goals;
-use super::labels::Labels;
+use super::goal_set::GoalSet;
+use super::heuristic::Heuristic;
 use super::{Step, Watch};
 use crate::grid::{Cost, Dir, Edge, Grid, Node};
 
-/// What a search adds up along a path, and when it takes a new way to a cell. The defaults count
-/// steps and keep the first way.
+/// How a search measures paths, and when it replaces the known path to a cell. The defaults count
+/// steps and keep the first path found.
 pub(crate) trait Policy: Copy {
     /// Whether distances are costs, and not counts of steps.
-    const PRICED: bool = false;
+    const WEIGHTED: bool = false;
     /// Whether it runs from the goal to the start. Every cell must then be plain.
     const BACKWARDS: bool = false;
 
+    /// What a step of this cost adds to a distance.
     #[inline(always)]
-    fn step(self, cost: Cost) -> Cost {
-        if Self::PRICED { cost } else { 1 }
+    fn weight(self, cost: Cost) -> Cost {
+        if Self::WEIGHTED { cost } else { 1 }
     }
 
+    /// Whether a new path to `node` replaces the known one.
     #[inline(always)]
-    fn admits(self, labels: &Labels, node: Node, _distance: Cost) -> bool {
-        labels.get(node).is_none()
+    fn should_relax(self, distances: &DistanceTable, node: Node, _distance: Cost) -> bool {
+        distances.get(node).is_none()
     }
 
+    /// A cell's priority in the frontier, from its distance (g) and its heuristic (h).
     #[inline(always)]
-    fn key(self, distance: Cost, estimate: Cost) -> Cost {
-        distance + estimate
+    fn key(self, distance: Cost, remaining: Cost) -> Cost {
+        distance + remaining
     }
 
-    /// The distance of a cell through which the path may be traced.
+    /// The distance of a cell, if the path may be traced back through it.
     #[inline(always)]
-    fn settled(self, labels: &Labels, node: Node) -> Option<Cost> {
-        labels.get_visited(node)
+    fn traceable_distance(self, distances: &DistanceTable, node: Node) -> Option<Cost> {
+        distances.get_visited(node)
     }
 }
 
@@ -45,45 +48,48 @@ pub(crate) struct Cheapest<const BACKWARDS: bool = false>;
 
 impl<const BACKWARDS: bool> Policy for Cheapest<BACKWARDS> {
     const BACKWARDS: bool = BACKWARDS;
-    const PRICED: bool = true;
+    const WEIGHTED: bool = true;
 
     #[inline(always)]
-    fn admits(self, labels: &Labels, node: Node, distance: Cost) -> bool {
-        labels.would_improve(node, distance)
+    fn should_relax(self, distances: &DistanceTable, node: Node, distance: Cost) -> bool {
+        distances.would_improve(node, distance)
     }
 
-    /// A cell that fits exactly into a cheapest path is on one, visited or not.
+    /// Accepts any reached cell, visited or not: if its distance fits exactly into a cheapest
+    /// path, it is on one.
     #[inline(always)]
-    fn settled(self, labels: &Labels, node: Node) -> Option<Cost> {
-        labels.get(node)
+    fn traceable_distance(self, distances: &DistanceTable, node: Node) -> Option<Cost> {
+        distances.get(node)
     }
 }
 
-/// BFS.
+/// BFS: a cell keeps the first path that reached it.
 #[derive(Clone, Copy)]
-pub(crate) struct FirstCome;
+pub(crate) struct BreadthFirst;
 
-impl Policy for FirstCome {}
+impl Policy for BreadthFirst {}
 
+/// Greedy best-first search: cells are ordered by the heuristic alone.
 #[derive(Clone, Copy)]
 pub(crate) struct Greedy;
 
 impl Policy for Greedy {
-    fn key(self, _: Cost, estimate: Cost) -> Cost {
-        estimate
+    fn key(self, _: Cost, remaining: Cost) -> Cost {
+        remaining
     }
 }
 
-/// DFS: a cell belongs to whichever visit offered it last.
+/// DFS: until a cell is visited, it takes the latest path that reached it.
 #[derive(Clone, Copy)]
-pub(crate) struct LastCome;
+pub(crate) struct DepthFirst;
 
-impl Policy for LastCome {
-    fn admits(self, labels: &Labels, node: Node, _: Cost) -> bool {
-        labels.get_visited(node).is_none()
+impl Policy for DepthFirst {
+    fn should_relax(self, distances: &DistanceTable, node: Node, _: Cost) -> bool {
+        distances.get_visited(node).is_none()
     }
 }
 
+/// How a slice of a search ended.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Progress {
     Found(Node),
@@ -91,37 +97,38 @@ pub(crate) enum Progress {
     Paused,
 }
 
-/// One stretch of a search.
-pub(crate) struct Run<'a, W> {
+/// One slice of a search: the state that it borrows, and its budget.
+pub(crate) struct SearchSlice<'a, W> {
     pub grid: &'a Grid,
-    pub goals: &'a Goals,
+    pub goals: &'a GoalSet,
     pub filter: &'a Filter,
-    pub labels: &'a mut Labels,
+    pub distances: &'a mut DistanceTable,
     /// Set when the cost limit keeps the search from a cell.
-    pub cut_short: &'a mut bool,
+    pub hit_limit: &'a mut bool,
     pub watch: &'a mut W,
     /// How many cells it may visit.
     pub budget: u64,
 }
 
-impl<W: Watch> Run<'_, W> {
-    /// Returns how the stretch ended and how many cells it visited.
+impl<W: Watch> SearchSlice<'_, W> {
+    /// Visits cells until it finds a goal, or runs out of cells or budget. Returns which happened,
+    /// and how many cells it visited.
     ///
     /// Always inlined, so that it is compiled with the vector instructions of its caller.
     #[inline(always)]
-    pub fn go<P: Policy>(
+    pub fn run<P: Policy>(
         mut self,
         frontier: &mut impl Frontier,
         policy: P,
-        estimate: &impl Estimate,
+        heuristic: &impl Heuristic,
     ) -> (Progress, u64) {
         let (grid, shape) = (self.grid, self.grid.shape());
-        let (mut visited, unmarked) = (0, self.filter.is_empty());
+        let (mut visited, unfiltered) = (0, self.filter.is_empty());
         while visited < self.budget {
             let Some(node) = frontier.pop() else {
                 return (Progress::Exhausted, visited);
             };
-            let Some(distance) = self.labels.visit(node) else {
+            let Some(distance) = self.distances.visit(node) else {
                 continue;
             };
             visited += 1;
@@ -130,26 +137,26 @@ impl<W: Watch> Run<'_, W> {
                 return (Progress::Found(node), visited);
             }
             let cell = grid.cell(node);
-            if !(unmarked && cell.is_plain()) {
-                self.offer_edges(node, distance, frontier, policy, estimate);
+            if !(unfiltered && cell.is_plain()) {
+                self.relax_edges(node, distance, frontier, policy, heuristic);
                 continue;
             }
-            let origin = estimate.place(node);
+            let origin = heuristic.coords(node);
             for dir in cell.exits {
                 let next = shape.step(node, dir);
                 let distance = distance
-                    + policy.step(grid.entry_cost(if P::BACKWARDS { node } else { next }, dir));
-                if policy.admits(self.labels, next, distance) {
-                    self.labels.set(next, distance);
-                    // A search waits mostly on memory, and mostly goes straight on.
+                    + policy.weight(grid.entry_cost(if P::BACKWARDS { node } else { next }, dir));
+                if policy.should_relax(self.distances, next, distance) {
+                    self.distances.set(next, distance);
+                    // Cache misses dominate, and searches tend to go straight on: prefetch that way.
                     let ahead = shape.step(next, dir);
                     let beyond = shape.step(ahead, dir);
-                    estimate.prefetch(ahead);
-                    estimate.prefetch(beyond);
+                    heuristic.prefetch(ahead);
+                    heuristic.prefetch(beyond);
                     grid.prefetch(beyond);
-                    self.labels.prefetch(beyond);
-                    let left = estimate.at(estimate.step(origin, dir), next);
-                    frontier.push(policy.key(distance, left), next);
+                    self.distances.prefetch(beyond);
+                    let remaining = heuristic.estimate(heuristic.step(origin, dir), next);
+                    frontier.push(policy.key(distance, remaining), next);
                     self.watch.see(|| Step::Frontier(shape.pos(next)));
                 }
             }
@@ -157,30 +164,31 @@ impl<W: Watch> Run<'_, W> {
         (Progress::Paused, visited)
     }
 
-    /// The general form of a visit, for cells that are not plain and questions that have terms.
+    /// Relaxes every edge out of `node`. This is the slow path, for cells that are not plain and
+    /// for queries with a filter.
     #[inline(always)]
-    fn offer_edges<P: Policy>(
+    fn relax_edges<P: Policy>(
         &mut self,
         node: Node,
         distance: Cost,
         frontier: &mut impl Frontier,
         policy: P,
-        estimate: &impl Estimate,
+        heuristic: &impl Heuristic,
     ) {
         for edge in self.grid.edges_from(node) {
             let Some(cost) = self.filter.price(self.grid, edge) else {
                 continue;
             };
-            let (next, distance) = (edge.to, distance + policy.step(cost));
-            if !policy.admits(self.labels, next, distance) {
+            let (next, distance) = (edge.to, distance + policy.weight(cost));
+            if !policy.should_relax(self.distances, next, distance) {
                 continue;
             }
-            let key = policy.key(distance, estimate.at(estimate.place(next), next));
-            if P::PRICED && key > self.filter.limit {
-                *self.cut_short = true;
+            let key = policy.key(distance, heuristic.estimate(heuristic.coords(next), next));
+            if P::WEIGHTED && key > self.filter.limit {
+                *self.hit_limit = true;
                 continue;
             }
-            self.labels.set(next, distance);
+            self.distances.set(next, distance);
             frontier.push(key, next);
             self.watch
                 .see(|| Step::Frontier(self.grid.shape().pos(next)));
@@ -188,38 +196,39 @@ impl<W: Watch> Run<'_, W> {
     }
 }
 
-/// Follows a search's distances backwards.
+/// Reconstructs a path by following a search's distances backwards.
 ///
 /// No parents are stored. Any neighbour whose distance is less by exactly the step will do, and
 /// trying straight on first keeps equally cheap paths from zigzagging.
 pub(crate) struct Tracer<'a, P> {
     pub grid: &'a Grid,
     pub filter: &'a Filter,
-    pub labels: &'a Labels,
+    pub distances: &'a DistanceTable,
     pub policy: P,
 }
 
 impl<P: Policy> Tracer<'_, P> {
-    /// Fills `trail` with the cells from `goal` back to the start, and returns their cost.
-    pub fn trace(&self, goal: Node, trail: &mut Vec<Node>) -> Cost {
+    /// Fills `path` with the cells from `goal` back to the start, and returns their cost.
+    pub fn trace(&self, goal: Node, path: &mut Vec<Node>) -> Cost {
         let (mut node, mut back, mut cost) = (goal, Dir::new(0), 0);
-        trail.clear();
-        trail.push(goal);
-        while let Some((before, step)) = self.before(node, &mut back) {
-            trail.push(before);
-            (node, cost) = (before, cost + step);
+        path.clear();
+        path.push(goal);
+        while let Some((before, step)) = self.predecessor(node, &mut back) {
+            path.push(before);
+            node = before;
+            cost += step;
         }
         cost
     }
 
-    /// The cell before `node`, and the cost of the step from it. `back` is the way to look first,
-    /// and becomes the way that it lies.
+    /// The cell before `node` on its path, and the cost of the step from it. `back` is the
+    /// direction to try first, and is set to the direction of that cell.
     #[inline]
-    pub fn before(&self, node: Node, back: &mut Dir) -> Option<(Node, Cost)> {
-        let (grid, cell, distance) = (self.grid, self.grid.cell(node), self.labels.get(node)?);
+    pub fn predecessor(&self, node: Node, back: &mut Dir) -> Option<(Node, Cost)> {
+        let (grid, cell, distance) = (self.grid, self.grid.cell(node), self.distances.get(node)?);
         let fits = |&(from, cost): &(Node, Cost)| {
-            let before = self.policy.settled(self.labels, from);
-            before.is_some_and(|before| before + self.policy.step(cost) == distance)
+            let before = self.policy.traceable_distance(self.distances, from);
+            before.is_some_and(|before| before + self.policy.weight(cost) == distance)
         };
         if cell.is_plain() && self.filter.is_empty() {
             // Opposite directions are equally long, so the way back prices the step.
@@ -241,9 +250,9 @@ impl<P: Policy> Tracer<'_, P> {
         let fitting = grid
             .edges_to(node)
             .filter_map(priced)
-            .filter(|way| fits(&way.1));
+            .filter(|(_, step)| fits(step));
         let (way, step) = fitting.min_by_key(|&(way, (_, cost))| {
-            (if P::PRICED { 0 } else { cost }, way != Some(*back))
+            (if P::WEIGHTED { 0 } else { cost }, way != Some(*back))
         })?;
         *back = way.unwrap_or(*back);
         Some(step)

@@ -5,91 +5,101 @@
 //! can be reached is flooded, and the rings grow on until they meet the flood.
 
 use super::best_first::Progress;
-use super::goal::End;
-use super::pass::Pass;
+use super::goal_set::End;
 use super::rings::Rings;
+use super::state::SearchState;
 use super::{Algorithm, Goal, Navigator, Near, NoPath, Watch};
 use crate::grid::{Footprint, Grid, Pos};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Stage {
-    Widening,
+enum ClosestPhase {
+    /// Looking for a ring with a tile that the regions and the filter allow.
+    GrowingRings,
+    /// Searching for a path to that ring.
     Searching,
+    /// Finding every tile that can be reached, after that search failed.
     Flooding,
-    Meeting,
+    /// Looking for a ring with a tile that the flood reached.
+    MatchingFlood,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Closest {
+pub(super) struct ClosestSearch {
     /// Why the goal itself was not reached.
     pub reason: NoPath,
     pub visited: u64,
     rings: Rings,
-    stage: Stage,
+    phase: ClosestPhase,
 }
 
-impl Closest {
+impl ClosestSearch {
     pub fn new(grid: &Grid, goal: &Goal, reason: NoPath) -> Self {
         let shape = grid.shape();
         let footprint = match goal.near {
             Near::On => Footprint::ONE,
             _ => grid.footprint(),
         };
-        let centres = goal.targets.iter().enumerate().flat_map(|(nth, pos)| {
+        let centres = goal.targets.iter().enumerate().flat_map(|(target, pos)| {
             // A column or a row below zero has wrapped round.
             let clamp = |at: u32, side: u32| at.cast_signed().max(0).cast_unsigned().min(side - 1);
             let pos = Pos::new(clamp(pos.x, grid.width()), clamp(pos.y, grid.height()));
-            (footprint.placements(shape, pos)).map(move |pos| (shape.node_inside(pos), nth))
+            (footprint.placements(shape, pos)).map(move |pos| (shape.node_inside(pos), target))
         });
         Self {
             reason,
             visited: 0,
             rings: Rings::new(grid, grid.layout().sides(), centres),
-            stage: Stage::Widening,
+            phase: ClosestPhase::GrowingRings,
         }
     }
 
-    /// `None` if the budget runs out first, and `Some(None)` if there is no tile to stop on.
+    /// Continues the search, and returns the closest end. Returns `None` if the budget runs out
+    /// first, and `Some(None)` if there is no tile to stop on.
     pub fn run(
         &mut self,
         map: &Navigator,
-        pass: &mut Pass,
+        state: &mut SearchState,
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Option<End>> {
         let grid = map.grid();
         while *budget > 0 {
             let ring = self.rings.ring();
-            match self.stage {
-                Stage::Widening if pass.aim(map, ring.iter().map(|end| end.0)) => {
-                    pass.set_out_fast(map, Algorithm::Auto);
-                    self.stage = Stage::Searching;
+            match self.phase {
+                ClosestPhase::GrowingRings
+                    if state.set_goals(map, ring.iter().map(|&(node, _)| node)) =>
+                {
+                    state.init_accelerated(map, Algorithm::Auto);
+                    self.phase = ClosestPhase::Searching;
                     continue;
                 }
-                Stage::Widening => {}
-                Stage::Meeting => {
-                    let fit =
-                        |end: &&End| grid.cell(end.0).is_open() && pass.filter.may_stop(end.0);
-                    let priced = |&end: &End| Some((pass.labels.get(end.0)?, end));
-                    if let Some((_, end)) = ring.iter().filter(fit).filter_map(priced).min() {
+                ClosestPhase::GrowingRings => {}
+                ClosestPhase::MatchingFlood => {
+                    let can_stop = |&&(node, _): &&End| {
+                        grid.cell(node).is_open() && state.filter.may_stop(node)
+                    };
+                    let with_cost =
+                        |&(node, target): &End| Some((state.distances.get(node)?, (node, target)));
+                    if let Some((_, end)) = ring.iter().filter(can_stop).filter_map(with_cost).min()
+                    {
                         return Some(Some(end));
                     }
                 }
-                Stage::Searching | Stage::Flooding => {
-                    let (progress, visited) = pass.run(map, budget, watch);
+                ClosestPhase::Searching | ClosestPhase::Flooding => {
+                    let (progress, visited) = state.run(map, budget, watch);
                     self.visited += visited;
                     match progress {
                         Progress::Paused => {}
                         Progress::Found(node) => {
-                            return Some(ring.iter().copied().find(|end| end.0 == node));
+                            return Some(ring.iter().copied().find(|&(end, _)| end == node));
                         }
-                        Progress::Exhausted if self.stage == Stage::Flooding => {
-                            self.stage = Stage::Meeting
+                        Progress::Exhausted if self.phase == ClosestPhase::Flooding => {
+                            self.phase = ClosestPhase::MatchingFlood
                         }
                         Progress::Exhausted => {
-                            pass.goals.reset(grid.shape(), []);
-                            pass.set_out(map, Algorithm::Dijkstra);
-                            self.stage = Stage::Flooding;
+                            state.goals.reset(grid.shape(), []);
+                            state.init(map, Algorithm::Dijkstra);
+                            self.phase = ClosestPhase::Flooding;
                         }
                     }
                     continue;

@@ -1,19 +1,19 @@
-//! Distance fields, built and repaired a little at a time.
+//! Distance fields (flow fields, or Dijkstra maps), built and repaired a little at a time.
 //!
-//! Every finite distance is *supported*: the cell is a goal, or has a move whose cost plus the
-//! distance at its end is no more. After an edit, cells that have lost their support are wiped, and
-//! so in turn are those that leant on them. Then Dijkstra's search, run backwards, fills them in
-//! and spreads whatever has become cheaper.
+//! Every finite distance is *supported*: the cell is a goal, or has an edge whose cost plus the
+//! distance at its end is no greater. After an edit, cells that have lost their support are
+//! invalidated, and so in turn are those that depended on them. Then Dijkstra's search, run
+//! backwards, fills them in and propagates whatever has become cheaper.
 
-mod buckets;
+mod bucket_queue;
 
-use buckets::Buckets;
+use bucket_queue::BucketQueue;
 
-use super::goals::Goals;
+use super::goal_set::GoalSet;
 use super::{Goal, Near};
 use crate::grid::{Cost, Dir, Edge, Edit, Grid, Node, Pos, cost_to_f64};
 
-const FAR: Cost = Cost::MAX;
+const UNREACHED: Cost = Cost::MAX;
 
 /// The field has not been built or repaired as far as this tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,15 +37,18 @@ pub struct Unsettled;
 /// # Ok::<(), bevy_tilenav::grid::GridError>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(alias("flow_field", "dijkstra_map"))]
 pub struct Field {
     goal: Goal,
-    goals: Goals,
-    /// With their bits inverted, so that fresh zeroed memory reads as [`FAR`]. Blocked cells are far.
+    goals: GoalSet,
+    /// By node, with the bits inverted so that zeroed memory reads as [`UNREACHED`], as blocked
+    /// cells do.
     distances: Vec<Cost>,
-    /// Cells that may have lost their support, and cells that may be too high or lower others.
+    /// Cells that may have lost their support.
     suspects: Vec<Node>,
+    /// Cells whose distance may be too high, or may lower their neighbours'.
     seeds: Vec<Node>,
-    queue: Buckets,
+    queue: BucketQueue,
     /// Distances below this are right.
     horizon: Cost,
 }
@@ -55,15 +58,15 @@ impl Field {
     pub fn new(grid: &Grid, goal: Goal) -> Self {
         let mut field = Self {
             goal,
-            goals: Goals::default(),
+            goals: GoalSet::default(),
             distances: vec![0; grid.shape().len()],
             suspects: Vec::new(),
             seeds: Vec::new(),
-            queue: Buckets::default(),
+            queue: BucketQueue::default(),
             horizon: 0,
         };
         field.goals.reset(grid.shape(), []);
-        field.reopen(grid);
+        field.reset_queue(grid);
         field.find_goals(grid);
         field
     }
@@ -75,19 +78,20 @@ impl Field {
 
     /// Whether every tile is up to date.
     pub fn is_settled(&self) -> bool {
-        self.horizon == FAR
+        self.horizon == UNREACHED
     }
 
-    /// Rises as the field catches up, and falls when an edit sets it back.
+    /// The distance below which the field is right. It rises as the field catches up, and falls
+    /// when an edit sets it back.
     pub(crate) fn progress(&self) -> Cost {
         self.horizon
     }
 
     /// Takes note of an edit that has been made to the grid.
     pub fn note(&mut self, grid: &Grid, edit: Edit) {
-        self.reopen(grid);
+        self.reset_queue(grid);
         for node in grid.reach_of(edit).unwrap_or_default() {
-            self.disturb(node);
+            self.mark_dirty(node);
         }
         if self.goal.near == Near::Beside {
             self.find_goals(grid);
@@ -95,31 +99,34 @@ impl Field {
     }
 
     /// Turns the frontier back into seeds, since the queue takes no key below its last.
-    fn reopen(&mut self, grid: &Grid) {
-        let cheapest = grid.cost_range().map_or(1, |range| range.0.units());
+    fn reset_queue(&mut self, grid: &Grid) {
+        let cheapest = grid.cost_range().map_or(1, |(lowest, _)| lowest.units());
         self.queue.restart(cheapest, &mut self.seeds);
     }
 
-    fn disturb(&mut self, node: Node) {
-        // Unreached cells leave it below `FAR`, which would mean that there is no work.
+    /// Queues a cell to be checked and seeded, and pulls the horizon back to it.
+    fn mark_dirty(&mut self, node: Node) {
         let distance = if self.goals.contains(node) {
             0
         } else {
             self.get(node)
         };
-        self.horizon = self.horizon.min(distance).min(FAR - 1);
+        // The horizon must end up below `UNREACHED`, which means that no work is left.
+        self.horizon = self.horizon.min(distance).min(UNREACHED - 1);
         self.suspects.push(node);
         self.seeds.push(node);
     }
 
+    /// Resolves the goal to cells again, and marks those that were added or removed.
     fn find_goals(&mut self, grid: &Grid) {
         let (old, mut ends) = (self.goals.nodes().to_vec(), Vec::new());
         self.goal.resolve(grid, &mut ends);
-        let mut changed: Vec<Node> = ends.iter().map(|end| end.0).collect();
+        let mut changed: Vec<Node> = ends.iter().map(|&(node, _)| node).collect();
         changed.retain(|&node| !self.goals.contains(node));
-        self.goals.reset(grid.shape(), ends.iter().map(|end| end.0));
+        self.goals
+            .reset(grid.shape(), ends.iter().map(|&(node, _)| node));
         changed.extend(old.into_iter().filter(|&node| !self.goals.contains(node)));
-        changed.into_iter().for_each(|node| self.disturb(node));
+        changed.into_iter().for_each(|node| self.mark_dirty(node));
     }
 
     /// Builds and repairs for up to `budget` units of work, and returns how many it did.
@@ -127,17 +134,17 @@ impl Field {
         let mut work = 0;
         while work < budget && !(self.suspects.is_empty() && self.seeds.is_empty()) {
             if let Some(node) = self.suspects.pop() {
-                self.question(grid, node);
+                self.invalidate(grid, node);
             } else if let Some(node) = self.seeds.pop() {
-                self.sow(grid, node);
+                self.seed(grid, node);
             }
             work += 1;
         }
         let layout = grid.layout();
         work + match (layout.is_hex(), layout.has_diagonals()) {
-            (true, _) => self.spread(grid, budget - work, [0, 1, 2, 3, 4, 5], []),
-            (_, true) => self.spread(grid, budget - work, [0, 2, 4, 6], [1, 3, 5, 7]),
-            _ => self.spread(grid, budget - work, [0, 2, 4, 6], []),
+            (true, _) => self.propagate(grid, budget - work, [0, 1, 2, 3, 4, 5], []),
+            (_, true) => self.propagate(grid, budget - work, [0, 2, 4, 6], [1, 3, 5, 7]),
+            _ => self.propagate(grid, budget - work, [0, 2, 4, 6], []),
         }
     }
 
@@ -146,47 +153,53 @@ impl Field {
         !self.distances[node as usize]
     }
 
-    /// The move with the least left after it, and the distance by that move.
+    /// The first edge of the cheapest known path from `node`, and the cost of that path.
     fn best_edge(&self, grid: &Grid, node: Node) -> Option<(Edge, Cost)> {
         let edges = grid
             .edges_from(node)
-            .filter(|edge| self.get(edge.to) != FAR);
-        (edges.map(|edge| (edge, edge.cost + self.get(edge.to)))).min_by_key(|way| way.1)
+            .filter(|edge| self.get(edge.to) != UNREACHED);
+        (edges.map(|edge| (edge, edge.cost + self.get(edge.to))))
+            .min_by_key(|&(_, distance)| distance)
     }
 
-    /// The distance that a cell's moves call for.
-    fn due(&self, grid: &Grid, node: Node) -> Cost {
+    /// The distance that a cell should have, going by its neighbours' distances.
+    fn lookahead(&self, grid: &Grid, node: Node) -> Cost {
         match grid.cell(node).is_open() {
-            false => FAR,
+            false => UNREACHED,
             true if self.goals.contains(node) => 0,
-            true => self.best_edge(grid, node).map_or(FAR, |way| way.1),
+            true => self
+                .best_edge(grid, node)
+                .map_or(UNREACHED, |(_, distance)| distance),
         }
     }
 
-    fn question(&mut self, grid: &Grid, node: Node) {
+    /// Clears the distance of a cell that has lost its support, and makes suspects of the cells
+    /// that may have depended on it.
+    fn invalidate(&mut self, grid: &Grid, node: Node) {
         let known = self.get(node);
-        if known == FAR || self.due(grid, node) <= known {
+        if known == UNREACHED || self.lookahead(grid, node) <= known {
             return;
         }
-        self.distances[node as usize] = !FAR;
+        self.distances[node as usize] = !UNREACHED;
         self.seeds.push(node);
         for edge in grid.edges_to(node) {
-            if (known + edge.cost..FAR).contains(&self.get(edge.from)) {
+            if (known + edge.cost..UNREACHED).contains(&self.get(edge.from)) {
                 self.suspects.push(edge.from);
             }
         }
     }
 
-    fn sow(&mut self, grid: &Grid, node: Node) {
-        let distance = self.due(grid, node).min(self.get(node));
-        if distance != FAR {
+    /// Lowers a cell to what its neighbours support, and queues it to lower them in turn.
+    fn seed(&mut self, grid: &Grid, node: Node) {
+        let distance = self.lookahead(grid, node).min(self.get(node));
+        if distance != UNREACHED {
             self.distances[node as usize] = !distance;
             self.queue.push(distance, [node], 1);
         }
     }
 
     /// Runs Dijkstra's search on a layout with these sides and diagonals. Returns the work done.
-    fn spread<const S: usize, const D: usize>(
+    fn propagate<const S: usize, const D: usize>(
         &mut self,
         grid: &Grid,
         budget: u64,
@@ -196,17 +209,17 @@ impl Field {
         let (shape, sides, diagonals) =
             (grid.shape(), sides.map(Dir::new), diagonals.map(Dir::new));
         for work in 0..budget {
-            let Some((node, soon)) = self.queue.pop() else {
-                self.horizon = FAR;
+            let Some((node, upcoming)) = self.queue.pop() else {
+                self.horizon = UNREACHED;
                 return work;
             };
-            grid.prefetch(soon);
+            grid.prefetch(upcoming);
             for dir in [sides[1], sides[S - 1], sides[0]] {
-                prefetch_index::prefetch_index(&self.distances, shape.step(soon, dir) as usize);
+                prefetch_index::prefetch_index(&self.distances, shape.step(upcoming, dir) as usize);
             }
             let (cell, distance) = (grid.cell(node), self.get(node));
             if distance < self.queue.floor() {
-                // It has been lowered since it was queued, and has spread already.
+                // It has been lowered since it was queued, and has been expanded already.
                 continue;
             }
             if !cell.is_plain() {
@@ -214,15 +227,15 @@ impl Field {
                     .edges_to(node)
                     .filter(|edge| grid.cell(edge.from).is_open())
                 {
-                    self.lower(distance + edge.cost, [(edge.from, true)]);
+                    self.relax(distance + edge.cost, [(edge.from, true)]);
                 }
                 continue;
             }
             // A plain cell's steps are two-way, so its exits are its entries less the blocked ones.
             let offer = |dir| (shape.step(node, dir), cell.exits.contains(dir));
-            self.lower(distance + cell.cost.units(), sides.map(offer));
+            self.relax(distance + cell.cost.units(), sides.map(offer));
             if let Some(&dir) = diagonals.first() {
-                self.lower(
+                self.relax(
                     distance + cell.cost.over(shape.length(dir)),
                     diagonals.map(offer),
                 );
@@ -234,9 +247,10 @@ impl Field {
         budget
     }
 
-    /// Offers `distance` to each of the cells that is marked true, with no branch on the outcome.
+    /// Lowers to `distance` each cell that is paired with true, and queues those that changed. It
+    /// does not branch on the outcome.
     #[inline(always)]
-    fn lower<const N: usize>(&mut self, distance: Cost, offers: [(Node, bool); N]) {
+    fn relax<const N: usize>(&mut self, distance: Cost, offers: [(Node, bool); N]) {
         let (mut lowered, mut count) = ([0; N], 0);
         for (node, offered) in offers {
             let (known, offer) = (
@@ -250,16 +264,19 @@ impl Field {
         self.queue.push(distance, lowered, count);
     }
 
-    fn settled(&self, distance: Cost) -> Result<Cost, Unsettled> {
+    /// Returns `distance` if the field is up to date that far out.
+    fn if_settled(&self, distance: Cost) -> Result<Cost, Unsettled> {
         let known = distance < self.horizon || self.is_settled();
         known.then_some(distance).ok_or(Unsettled)
     }
 
-    /// A blocked tile can be stepped out of, so it has a distance too.
-    fn reckon(&self, grid: &Grid, node: Node) -> Result<Cost, Unsettled> {
-        self.settled(match grid.cell(node).is_open() {
+    /// The distance of a cell. A blocked cell has one too, since it can be stepped out of.
+    fn node_distance(&self, grid: &Grid, node: Node) -> Result<Cost, Unsettled> {
+        self.if_settled(match grid.cell(node).is_open() {
             true => self.get(node),
-            false => self.best_edge(grid, node).map_or(FAR, |way| way.1),
+            false => self
+                .best_edge(grid, node)
+                .map_or(UNREACHED, |(_, distance)| distance),
         })
     }
 
@@ -271,8 +288,8 @@ impl Field {
         let distance = grid
             .shape()
             .node(pos)
-            .map_or(Ok(FAR), |node| self.reckon(grid, node))?;
-        Ok((distance != FAR).then(|| cost_to_f64(distance)))
+            .map_or(Ok(UNREACHED), |node| self.node_distance(grid, node))?;
+        Ok((distance != UNREACHED).then(|| cost_to_f64(distance)))
     }
 
     /// The next tile of a cheapest path. `None` on a goal, and where no way leads to one.
@@ -283,7 +300,7 @@ impl Field {
         let Some(node) = grid.shape().node(pos) else {
             return Ok(None);
         };
-        let under_way = self.reckon(grid, node)? != 0;
+        let under_way = self.node_distance(grid, node)? != 0;
         let way = self.best_edge(grid, node).filter(|_| under_way);
         Ok(way.map(|(edge, _)| grid.shape().pos(edge.to)))
     }
@@ -300,14 +317,16 @@ impl Field {
         let here = grid
             .cell(node)
             .is_open()
-            .then_some(self.reckon(grid, node)?);
-        let mut best = (here, None);
+            .then_some(self.node_distance(grid, node)?);
+        let mut furthest = here;
+        let mut best = None;
         for edge in grid.edges_from(node) {
-            let distance = Some(self.settled(self.get(edge.to))?);
-            if distance > best.0 {
-                best = (distance, Some(grid.shape().pos(edge.to)));
+            let distance = Some(self.if_settled(self.get(edge.to))?);
+            if distance > furthest {
+                furthest = distance;
+                best = Some(grid.shape().pos(edge.to));
             }
         }
-        Ok(best.1)
+        Ok(best)
     }
 }

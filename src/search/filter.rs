@@ -1,4 +1,4 @@
-//! A question's terms and cost limit, in the form that the search loop reads.
+//! The query filter: a query's terms and cost limit, in the form that the search loop reads.
 
 use bitflags::bitflags;
 
@@ -22,16 +22,17 @@ pub(crate) struct Filter {
     /// The bits of each node's [`Flags`]. Empty until a query has terms. Plain bytes can be
     /// allocated as zeroed pages, which cost nothing until they are touched.
     flags: Vec<u8>,
-    /// Sorted: each marked node, once for each term, with its extra cost.
-    marked: Vec<(Node, Cost)>,
+    /// Sorted. Each flagged node, once for each of its terms, with the cost that the term adds.
+    extra_costs: Vec<(Node, Cost)>,
     pub limit: Cost,
     /// The one cell that may be left even if it ends a move.
     pub start: Node,
 }
 
 impl Filter {
+    /// Loads the terms and the limit of a new query. Fails if a cost is out of range.
     pub fn reset(&mut self, grid: &Grid, terms: &Terms, limit: Option<f32>) -> Result<(), NoPath> {
-        for (node, _) in self.marked.drain(..) {
+        for (node, _) in self.extra_costs.drain(..) {
             self.flags[node as usize] = 0;
         }
         self.limit = match limit {
@@ -44,7 +45,7 @@ impl Filter {
         if !terms.tiles.is_empty() && self.flags.len() < shape.len() {
             self.flags = vec![0; shape.len()];
         }
-        for &(pos, term) in terms.tiles.iter().filter(|term| grid.contains(term.0)) {
+        for &(pos, term) in terms.tiles.iter().filter(|&&(pos, _)| grid.contains(pos)) {
             let (flag, extra) = match term {
                 Term::Blocked => (Flags::BLOCKED, 0.0),
                 Term::Dearer(extra @ 0.0..=TileCost::MAX) => (Flags::DEARER, extra),
@@ -54,22 +55,22 @@ impl Filter {
             };
             for pos in grid.footprint().placements(shape, pos) {
                 self.flags[shape.node_inside(pos) as usize] |= flag.bits();
-                (self.marked).push((shape.node_inside(pos), cost_from_f32(extra)));
+                (self.extra_costs).push((shape.node_inside(pos), cost_from_f32(extra)));
             }
         }
-        self.marked.sort_unstable();
+        self.extra_costs.sort_unstable();
         Ok(())
     }
 
-    /// Whether they change nothing.
+    /// Whether it has no terms and no limit.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.marked.is_empty() && self.limit == Cost::MAX
+        self.extra_costs.is_empty() && self.limit == Cost::MAX
     }
 
     /// As [`Grid::grain`], with the extra costs counted.
     pub fn grain(&self, grid: &Grid) -> u32 {
-        let has_extras = self.marked.iter().any(|mark| mark.1 != 0);
+        let has_extras = self.extra_costs.iter().any(|&(_, extra)| extra != 0);
         if has_extras { 0 } else { grid.grain() }
     }
 
@@ -79,6 +80,7 @@ impl Filter {
             .is_some_and(|&bits| Flags::from_bits_retain(bits).intersects(any_of))
     }
 
+    /// Whether any term applies to the cell.
     pub fn is_marked(&self, node: Node) -> bool {
         self.has(node, Flags::all())
     }
@@ -95,10 +97,10 @@ impl Filter {
         !self.has(node, Flags::BLOCKED | Flags::NO_STOPPING)
     }
 
-    /// What a edge costs, or `None` if it may not be taken.
+    /// What an edge costs under the terms, or `None` if it may not be taken.
     #[inline]
     pub fn price(&self, grid: &Grid, edge: Edge) -> Option<Cost> {
-        if self.marked.is_empty() {
+        if self.extra_costs.is_empty() {
             return Some(edge.cost);
         }
         let is_open = |flank| grid.cell(flank).is_open() && !self.is_blocked(flank);
@@ -112,12 +114,16 @@ impl Filter {
         if !self.has(edge.to, Flags::DEARER) {
             return Some(edge.cost);
         }
-        let extra = self.marked[self.marked.partition_point(|mark| mark.0 <= edge.to) - 1].1;
+        // A node's last entry has its highest extra cost.
+        let after = self
+            .extra_costs
+            .partition_point(|&(node, _)| node <= edge.to);
+        let (_, extra) = self.extra_costs[after - 1];
         let stretched = diagonal.map(|dir| TileCost::stretch(extra, grid.shape().length(dir)));
         Some(edge.cost + stretched.unwrap_or(extra))
     }
 
-    /// The cheapest move from one tile to another.
+    /// The cost of the cheapest edge from one tile to another.
     pub fn price_between(&self, grid: &Grid, from: Pos, to: Pos) -> Option<Cost> {
         let (from, to) = (grid.shape().node(from)?, grid.shape().node(to)?);
         let edges = grid.edges_from(from).filter(|edge| edge.to == to);

@@ -1,4 +1,6 @@
-//! The orders in which a search can take up tiles.
+//! Frontiers (open lists): the orders in which a search can visit cells.
+//!
+//! The exact searches use a radix heap, after Ahuja, Mehlhorn, Orlin and Tarjan (1990).
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -46,10 +48,10 @@ impl Frontier for BinaryHeap<Reverse<(Cost, Node)>> {
 }
 
 const DIGIT_BITS: u32 = 6;
-const SLOTS: usize = 1 << DIGIT_BITS;
+const BUCKETS: usize = 1 << DIGIT_BITS;
 /// Eleven digits cover 64 bits. A power of two spares the bounds checks.
 const LEVELS: usize = 16;
-const END: u32 = u32::MAX;
+const NO_ENTRY: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
@@ -59,31 +61,32 @@ struct Entry {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Slot {
+struct Bucket {
     head: u32,
     least: Cost,
 }
 
-const EMPTY: Slot = Slot {
-    head: END,
+const EMPTY: Bucket = Bucket {
+    head: NO_ENTRY,
     least: Cost::MAX,
 };
 
 /// Lowest key first: a radix heap in base 64. An entry pushed with the key last popped comes out
-/// next, so a search with a perfect estimate runs straight to its goal.
+/// next, so a search with a perfect heuristic runs straight to its goal.
 ///
-/// An entry is filed under the highest digit in which its key differs from the last key popped.
-/// That needs keys that never fall below that one, as they do not in Dijkstra's search or in A*
-/// with a consistent estimate. In return nothing is ever sifted, and an entry moves once or twice.
+/// An entry's bucket is given by the highest digit in which its key differs from the last key
+/// popped. So no key may be below that one, which holds in Dijkstra's search and in A* with a
+/// consistent heuristic. In return nothing is ever sifted, and an entry moves once or twice.
 #[derive(Clone, Debug)]
 pub(crate) struct RadixHeap {
-    /// Singly linked lists: one for each slot, and one of free entries.
+    /// Singly linked lists: one for each bucket, and one of free entries.
     entries: Vec<Entry>,
     free: u32,
-    slots: Box<[[Slot; SLOTS]; LEVELS]>,
+    buckets: Box<[[Bucket; BUCKETS]; LEVELS]>,
     occupied: [u64; LEVELS],
+    /// The key last popped, less its low `grain` bits.
     floor: Cost,
-    /// Entries whose key is `floor`. A good estimate makes these common, and they need no filing.
+    /// Entries whose key is `floor`. A good heuristic makes these common, and they skip the buckets.
     current: Vec<Node>,
     /// Low bits that are dropped from keys.
     grain: u32,
@@ -93,8 +96,8 @@ impl Default for RadixHeap {
     fn default() -> Self {
         Self {
             entries: Vec::new(),
-            free: END,
-            slots: Box::new([[EMPTY; SLOTS]; LEVELS]),
+            free: NO_ENTRY,
+            buckets: Box::new([[EMPTY; BUCKETS]; LEVELS]),
             occupied: [0; LEVELS],
             floor: 0,
             current: Vec::new(),
@@ -106,15 +109,17 @@ impl Default for RadixHeap {
 impl RadixHeap {
     /// Empties the heap, for keys whose low `grain` bits do not count.
     pub fn reset(&mut self, grain: u32) {
-        for (slots, occupied) in self.slots.iter_mut().zip(&mut self.occupied) {
+        for (buckets, occupied) in self.buckets.iter_mut().zip(&mut self.occupied) {
             while *occupied != 0 {
-                slots[occupied.trailing_zeros() as usize] = EMPTY;
+                buckets[occupied.trailing_zeros() as usize] = EMPTY;
                 *occupied &= *occupied - 1;
             }
         }
         self.entries.clear();
         self.current.clear();
-        (self.free, self.floor, self.grain) = (END, 0, grain);
+        self.free = NO_ENTRY;
+        self.floor = 0;
+        self.grain = grain;
     }
 
     /// The key of the entry last popped.
@@ -125,34 +130,34 @@ impl RadixHeap {
 
     /// Makes `index` the head of the list for `key`, and returns the old head.
     #[inline(always)]
-    fn file(&mut self, key: Cost, index: u32) -> u32 {
+    fn link(&mut self, key: Cost, index: u32) -> u32 {
         let level = ((key ^ self.floor) | 1).ilog2() / DIGIT_BITS;
-        let place = (key >> (level * DIGIT_BITS)) as usize % SLOTS;
+        let digit = (key >> (level * DIGIT_BITS)) as usize % BUCKETS;
         let level = level as usize % LEVELS;
-        self.occupied[level] |= 1 << place;
-        let slot = &mut self.slots[level][place];
-        slot.least = slot.least.min(key);
-        std::mem::replace(&mut slot.head, index)
+        self.occupied[level] |= 1 << digit;
+        let bucket = &mut self.buckets[level][digit];
+        bucket.least = bucket.least.min(key);
+        std::mem::replace(&mut bucket.head, index)
     }
 
-    /// Empties the lowest slot: its least key becomes the floor, and the rest go to lower levels.
+    /// Empties the lowest bucket: its least key becomes the floor, and the rest go to lower levels.
     #[inline(always)]
-    fn cascade(&mut self) -> Option<()> {
-        let level = self.occupied.iter().position(|&slots| slots != 0)?;
-        let place = self.occupied[level].trailing_zeros() as usize % SLOTS;
+    fn redistribute(&mut self) -> Option<()> {
+        let level = self.occupied.iter().position(|&buckets| buckets != 0)?;
+        let digit = self.occupied[level].trailing_zeros() as usize % BUCKETS;
         self.occupied[level] &= self.occupied[level] - 1;
-        let Slot { mut head, least } = std::mem::replace(&mut self.slots[level][place], EMPTY);
+        let Bucket { mut head, least } = std::mem::replace(&mut self.buckets[level][digit], EMPTY);
         self.floor = least;
         while let Some(&Entry { key, node, next }) = self.entries.get(head as usize) {
             self.entries[head as usize].next = if key == least {
                 self.current.push(node);
                 std::mem::replace(&mut self.free, head)
             } else {
-                self.file(key, head)
+                self.link(key, head)
             };
             head = next;
         }
-        // The newest first here too, or a path would bend after its first step.
+        // Keep ties last in, first out, or a path would bend after its first step.
         self.current.reverse();
         Some(())
     }
@@ -166,7 +171,7 @@ impl Frontier for RadixHeap {
             return self.current.push(node);
         }
         let index = self.free.min(self.entries.len() as u32);
-        let next = self.file(key, index);
+        let next = self.link(key, index);
         let entry = Entry { key, node, next };
         match self.entries.get_mut(index as usize) {
             Some(free) => self.free = std::mem::replace(free, entry).next,
@@ -177,7 +182,7 @@ impl Frontier for RadixHeap {
     #[inline(always)]
     fn pop(&mut self) -> Option<Node> {
         if self.current.is_empty() {
-            self.cascade()?;
+            self.redistribute()?;
         }
         self.current.pop()
     }

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::goal_set::End;
 use super::rings::Rings;
 use super::{NoPath, Terms};
-use crate::grid::{Grid, Node, Pos};
+use crate::grid::{Grid, Pos};
 
 /// How near to a target a path must end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub enum Near {
     Within(u32),
 }
 
-/// The whole of a question, but for its start.
+/// The whole of a query, but for its start.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub struct Goal {
@@ -32,12 +33,9 @@ pub struct Goal {
     pub or_closest: bool,
     /// The most that the path may cost.
     pub limit: Option<f32>,
-    /// Rules for this question only.
+    /// Rules for this query only.
     pub terms: Terms,
 }
-
-/// A cell on which a path may end, and the index of the target that it stands for.
-pub(crate) type End = (Node, usize);
 
 impl Goal {
     /// The nearest of these tiles.
@@ -48,7 +46,7 @@ impl Goal {
         }
     }
 
-    /// Whether any target is on the map.
+    /// Fails unless some target is on the map.
     pub(crate) fn check(&self, grid: &Grid) -> Result<(), NoPath> {
         match self.targets.iter().any(|&target| grid.contains(target)) {
             true => Ok(()),
@@ -64,33 +62,39 @@ impl Goal {
         }
         let mut ends = Vec::new();
         self.resolve(grid, &mut ends);
-        Ok(ends.iter().map(|end| grid.shape().pos(end.0)).collect())
+        Ok(ends
+            .iter()
+            .map(|&(node, _)| grid.shape().pos(node))
+            .collect())
     }
 
-    /// Fills `ends`, sorted and with no cell twice. Some may be blocked.
+    /// Fills `ends` with the cells on which a path may end, sorted and with none twice. Some may be
+    /// blocked.
     pub(crate) fn resolve(&self, grid: &Grid, ends: &mut Vec<End>) {
         let (shape, layout) = (grid.shape(), grid.layout());
-        let targets = (self.targets.iter().copied().zip(0..)).filter(|end| grid.contains(end.0));
-        let over =
+        let targets =
+            (self.targets.iter().copied().zip(0..)).filter(|&(pos, _)| grid.contains(pos));
+        let covering =
             |pos| (grid.footprint().placements(shape, pos)).map(|pos| shape.node_inside(pos));
         ends.clear();
         match self.near {
-            Near::On => ends.extend(targets.map(|(pos, nth)| (shape.node_inside(pos), nth))),
+            Near::On => ends.extend(targets.map(|(pos, index)| (shape.node_inside(pos), index))),
             Near::Beside => {
-                for (pos, nth) in targets {
-                    for node in over(pos) {
+                for (pos, index) in targets {
+                    for node in covering(pos) {
                         let clear = layout
                             .steps()
                             .into_iter()
                             .filter(|&dir| grid.is_clear(node, dir));
                         let beside = clear.map(|dir| grid.next(node, dir));
-                        let beside = beside.filter(|&next| over(pos).all(|node| node != next));
-                        ends.extend(beside.map(|next| (next, nth)));
+                        let beside = beside.filter(|&next| covering(pos).all(|node| node != next));
+                        ends.extend(beside.map(|next| (next, index)));
                     }
                 }
             }
             Near::Within(steps) => {
-                let centres = targets.flat_map(|(pos, nth)| over(pos).map(move |node| (node, nth)));
+                let centres =
+                    targets.flat_map(|(pos, index)| covering(pos).map(move |node| (node, index)));
                 let mut rings = Rings::new(grid, layout.steps(), centres);
                 for _ in 0..steps {
                     ends.extend(rings.ring());
@@ -102,6 +106,6 @@ impl Goal {
             }
         }
         ends.sort_unstable();
-        ends.dedup_by_key(|end| end.0);
+        ends.dedup_by_key(|&mut (node, _)| node);
     }
 }

@@ -1,21 +1,27 @@
-//! Landmarks: distances from a few far-flung tiles, which bound every other distance from below.
+//! Landmarks for the ALT heuristic (A*, landmarks and the triangle inequality) of Goldberg and
+//! Harrelson (2005): distances from a few remote tiles, which bound every other distance from
+//! below.
+//!
+//! A *lane* is one column of the landmark table, and one lane of the SIMD vector that the heuristic
+//! reads. It holds each cell's distance from one landmark of its own region. Sets of lanes are bit
+//! masks.
 //!
 //! Paying for the entered tile makes a step cost more one way than the other, and a table of such
-//! distances bounds only one direction. So each step is priced here as if half the cost of the
-//! tile entered (its [`potential`]) were paid on leaving it instead, and as the cheaper of its two
+//! distances bounds only one direction. So each step is priced here as if half the cost of the tile
+//! entered (its [`potential`]) were paid on leaving it instead, and as the cheaper of its two
 //! directions. For straight steps the two are then equal, and nothing is lost. Tolls are left out.
 //!
 //! A lane is *valid* while its values at the two ends of every step differ by no more than that
-//! price. Then the difference between any two tiles is a lower bound, whether or not the values
-//! are true distances. Walls and dearer tiles keep a lane valid. Openings and cheaper tiles spoil
-//! it until the decrease has spread, and meanwhile searches do without it.
+//! price. Then the difference between any two tiles is a lower bound, whether or not the values are
+//! true distances. Walls and dearer tiles keep a lane valid. Openings and cheaper tiles invalidate
+//! it until the decrease has been propagated, and meanwhile searches do without it.
 
-mod choice;
-mod spread;
+mod propagation;
+mod selection;
 mod table;
 
-use choice::Choice;
-use spread::Spread;
+use propagation::Propagation;
+use selection::Selection;
 use table::Table;
 
 use crate::grid::{Cell, CellChanges, Cost, Grid, Node, Regions};
@@ -27,7 +33,8 @@ pub(crate) const LANES: usize = 16;
 /// bounds ever weaker.
 const TILES_PER_REFRESH: usize = 1024;
 
-/// Zero at the ends of a link, which may cost less than either tile.
+/// Half a cell's cost, which makes step costs symmetric. It is zero at the ends of a link, which
+/// may cost less than either tile.
 #[inline(always)]
 pub(crate) fn potential(cell: Cell) -> Cost {
     Cost::from(!cell.is_linked()) * (cell.cost.units() / 2)
@@ -35,9 +42,9 @@ pub(crate) fn potential(cell: Cell) -> Cost {
 
 /// Where the building of a lane stands.
 #[derive(Clone, Debug)]
-enum Build {
-    Choosing(Choice),
-    Spreading(Spread),
+enum LaneBuild {
+    Selecting(Selection),
+    Propagating(Propagation),
 }
 
 #[derive(Clone, Debug)]
@@ -47,14 +54,16 @@ pub(crate) struct Landmarks {
     built: u32,
     /// A bit for each lane that has been given up since [`take_retired`](Self::take_retired).
     retired: u32,
-    /// For each lane, cells that have a step which may be too steep.
+    /// For each lane, the cells at which it may be invalid.
     seeds: [Vec<Node>; LANES],
-    build: Option<(usize, Build)>,
-    /// Repairs have a spread of their own, so they need not wait for a lane to be built.
-    repair: Spread,
+    /// The lane that is being built.
+    build: Option<(usize, LaneBuild)>,
+    /// Repairs have a propagation of their own, so they need not wait for a lane to be built.
+    repair: Propagation,
     repairing: Option<usize>,
-    /// Edits since the last refresh, and the lane that the next one rebuilds.
-    wear: usize,
+    /// How many edits no refresh has yet made up for.
+    edits: usize,
+    /// The lane that the next refresh rebuilds.
     oldest: usize,
 }
 
@@ -66,18 +75,18 @@ impl Landmarks {
             retired: 0,
             seeds: Default::default(),
             build: None,
-            repair: Spread::default(),
+            repair: Propagation::default(),
             repairing: None,
-            wear: 0,
+            edits: 0,
             oldest: 0,
         }
     }
 
     /// A bit for each lane that is valid.
     pub fn ready(&self) -> u32 {
-        let spoilt = |&lane: &usize| !self.seeds[lane].is_empty() || self.repairing == Some(lane);
+        let invalid = |&lane: &usize| !self.seeds[lane].is_empty() || self.repairing == Some(lane);
         (0..LANES)
-            .filter(spoilt)
+            .filter(invalid)
             .fold(self.built, |ready, lane| ready & !(1 << lane))
     }
 
@@ -87,17 +96,19 @@ impl Landmarks {
         self.table.row(node)
     }
 
-    /// Hints that a cell's row will soon be read. Any number will do.
+    /// Hints that a cell's row will soon be read. `node` may be out of range.
     #[inline(always)]
     pub fn prefetch(&self, node: Node) {
         self.table.prefetch(node);
     }
 
-    /// Whether the best bound between two cells comes from a landmark that lies beyond the first.
+    /// Whether to search from the goal to the start, because the landmark that gives the best bound
+    /// lies behind the start.
     ///
-    /// One beyond the goal leads a search straight there. One behind the start only rules out
-    /// turning back, and leaves it a whole fan to try. So it pays to search towards the landmark.
-    pub fn lies_behind(&self, start: Node, goal: Node) -> bool {
+    /// A landmark beyond the goal leads a search straight there. One behind the start only rules
+    /// out turning back, and leaves a wide fan of cells to visit. So it pays to search towards the
+    /// landmark.
+    pub fn favours_backward_search(&self, start: Node, goal: Node) -> bool {
         let ready = self.ready();
         let lanes = (0..LANES).filter(|lane| ready & (1 << lane) != 0);
         let nearer = lanes.map(|lane| {
@@ -129,31 +140,33 @@ impl Landmarks {
     }
 
     /// The memory that it will take once it is built.
-    pub fn claim(&self) -> usize {
-        self.table.claim()
+    pub fn memory_needed(&self) -> usize {
+        self.table.memory_needed()
     }
 
     pub fn memory(&self) -> usize {
         self.table.memory()
     }
 
+    /// Returns the lanes that have been given up since the last call.
     pub fn take_retired(&mut self) -> u32 {
         std::mem::take(&mut self.retired)
     }
 
-    pub fn absorb(&mut self, change: &CellChanges) {
-        self.wear += 1;
-        let building = self.build.as_ref().map(|build| build.0);
+    /// Takes note of an edit: seeds a repair wherever a step is new or cheaper.
+    pub fn absorb(&mut self, changes: &CellChanges) {
+        self.edits += 1;
+        let building = self.build.as_ref().map(|&(lane, _)| lane);
         for lane in 0..self.table.lanes() {
             if self.built & (1 << lane) == 0 && building != Some(lane) {
                 continue;
             }
-            for touched in change.iter().filter(|touched| touched.eased()) {
-                if touched.opened() {
+            for change in changes.iter().filter(|change| change.eased()) {
+                if change.opened() {
                     // Its value dates from before it was blocked, and would drag others down.
-                    self.table.forget(touched.node, lane);
+                    self.table.clear(change.node, lane);
                 }
-                self.seeds[lane].push(touched.node);
+                self.seeds[lane].push(change.node);
             }
             if self.seeds[lane].len() > self.table.cells() {
                 self.retire(lane);
@@ -166,9 +179,9 @@ impl Landmarks {
         let mut work = 0;
         while work < budget {
             let left = budget - work;
-            let spoilt = self.built & !self.ready();
-            work += if spoilt != 0 {
-                let lane = self.repairing.unwrap_or(spoilt.trailing_zeros() as usize);
+            let invalid = self.built & !self.ready();
+            work += if invalid != 0 {
+                let lane = self.repairing.unwrap_or(invalid.trailing_zeros() as usize);
                 self.repair(grid, lane, left)
             } else if let Some((lane, build)) = self.build.take().or_else(|| self.next_build()) {
                 self.build(grid, regions, lane, build, left)
@@ -192,22 +205,26 @@ impl Landmarks {
         work
     }
 
-    fn next_build(&mut self) -> Option<(usize, Build)> {
+    /// Picks the next lane to build: a missing one, or the oldest if a refresh is due.
+    fn next_build(&mut self) -> Option<(usize, LaneBuild)> {
         let lanes = self.table.lanes();
-        let worn_out = (self.table.cells() / TILES_PER_REFRESH).max(8);
+        let edits_per_refresh = (self.table.cells() / TILES_PER_REFRESH).max(8);
         let mut lane = self.built.trailing_ones() as usize;
         if lane >= lanes {
-            if lanes == 0 || self.wear < worn_out {
+            if lanes == 0 || self.edits < edits_per_refresh {
                 return None;
             }
             lane = self.oldest;
             self.oldest = (lane + 1) % lanes;
             self.retire(lane);
         }
-        // Wear beyond a whole round of refreshes is mended by that round.
-        self.wear = self.wear.min(lanes * worn_out).saturating_sub(worn_out);
+        // One round of refreshes makes up for any number of edits.
+        self.edits = self
+            .edits
+            .min(lanes * edits_per_refresh)
+            .saturating_sub(edits_per_refresh);
         self.table.allocate();
-        Some((lane, Build::Choosing(Choice::default())))
+        Some((lane, LaneBuild::Selecting(Selection::default())))
     }
 
     fn build(
@@ -215,34 +232,39 @@ impl Landmarks {
         grid: &Grid,
         regions: &Regions,
         lane: usize,
-        mut build: Build,
+        mut build: LaneBuild,
         budget: u64,
     ) -> u64 {
         let (table, seeds) = (&mut self.table, &mut self.seeds[lane]);
         let (work, done) = match &mut build {
-            Build::Choosing(choice) => choice.run(regions, table, lane, self.built, budget),
-            Build::Spreading(spread) => spread.run(grid, table, lane, seeds, budget),
+            LaneBuild::Selecting(selection) => {
+                selection.run(regions, table, lane, self.built, budget)
+            }
+            LaneBuild::Propagating(propagation) => {
+                propagation.run(grid, table, lane, seeds, budget)
+            }
         };
         match build {
             unfinished if !done => self.build = Some((lane, unfinished)),
-            Build::Choosing(choice) => {
+            LaneBuild::Selecting(selection) => {
                 seeds.clear();
-                seeds.extend(choice.landmarks());
+                seeds.extend(selection.landmarks());
                 for &landmark in &*seeds {
                     table.lower(landmark, lane, 0);
                 }
-                self.build = Some((lane, Build::Spreading(Spread::default())));
+                self.build = Some((lane, LaneBuild::Propagating(Propagation::default())));
             }
-            Build::Spreading(_) => self.built |= 1 << lane,
+            LaneBuild::Propagating(_) => self.built |= 1 << lane,
         }
         work
     }
 
+    /// Gives up a lane, so that it is built again from scratch.
     fn retire(&mut self, lane: usize) {
         self.built &= !(1 << lane);
         self.retired |= 1 << lane;
         self.seeds[lane].clear();
         self.repairing.take_if(|repairing| *repairing == lane);
-        self.build.take_if(|build| build.0 == lane);
+        self.build.take_if(|(building, _)| *building == lane);
     }
 }

@@ -1,6 +1,6 @@
 //! A grid together with the indexes that speed up searches on it.
 
-use super::express::Express;
+use super::index::Index;
 use super::landmarks::Landmarks;
 use crate::grid::{Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision};
 
@@ -13,7 +13,7 @@ pub struct Navigator {
     grid: Grid,
     regions: Regions,
     landmarks: Landmarks,
-    express: Express,
+    index: Index,
     revision: Revision,
 }
 
@@ -30,13 +30,13 @@ impl Navigator {
     /// Like [`new`](Self::new), with only the indexes that fit in `bytes`. Jump points take 8 bytes
     /// a tile and corridors up to 24. What they leave goes to up to 16 landmarks, at 4 bytes each.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
-        let mut express = Express::new(&grid, bytes);
-        let landmarks = Landmarks::new(&grid, bytes - express.claim(&grid));
-        express.confine(bytes - landmarks.claim());
+        let mut index = Index::new(&grid, bytes);
+        let landmarks = Landmarks::new(&grid, bytes - index.memory_needed(&grid));
+        index.set_memory_cap(bytes - landmarks.memory_needed());
         Self {
             regions: Regions::new(&grid),
             landmarks,
-            express,
+            index,
             revision: Revision::next(),
             grid,
         }
@@ -48,7 +48,7 @@ impl Navigator {
         &self.grid
     }
 
-    /// Makes one edit. Whatever it spoils in the indexes is set aside until it is repaired.
+    /// Makes one edit. Whatever it invalidates in the indexes is set aside until it is repaired.
     ///
     /// # Errors
     /// As [`Grid::apply`].
@@ -70,7 +70,7 @@ impl Navigator {
         if !change.is_empty() {
             self.regions.absorb(&self.grid, &change);
             self.landmarks.absorb(&change);
-            self.express.absorb(&self.grid, &change);
+            self.index.absorb(&self.grid, &change);
             self.revision = Revision::next();
         }
         Ok(change)
@@ -80,11 +80,12 @@ impl Navigator {
     /// tile visited. Returns the work done, which is zero once nothing is left.
     pub fn maintain(&mut self, budget: u64) -> u64 {
         let ready = self.landmarks.ready();
-        // Each leaves half, so that no index can starve another, and then takes what is over.
+        // In the first round the index and the regions each take half of what is left at most, so
+        // that neither starves what follows. The second round hands out the rest.
         let mut work = 0;
         for share in [2, 1] {
             let left = |work| budget.saturating_sub(work).div_ceil(share);
-            work += self.express.maintain(&self.grid, left(work));
+            work += self.index.maintain(&self.grid, left(work));
             work += self.regions.maintain(&self.grid, left(work));
             work +=
                 (self.landmarks).maintain(&self.grid, &self.regions, budget.saturating_sub(work));
@@ -105,6 +106,7 @@ impl Navigator {
     ///
     /// No path joins tiles with different numbers. Tiles with the same number are joined, once
     /// [`regions_settled`](Self::regions_settled).
+    #[doc(alias("connected_component", "island"))]
     pub fn region(&self, pos: Pos) -> Option<u32> {
         self.regions.of(self.grid.shape().node(pos)?)
     }
@@ -120,19 +122,21 @@ impl Navigator {
     /// one-way steps.
     pub fn look_up_reach(&self, from: Pos, to: Pos) -> Option<bool> {
         let ends = self.grid.shape().node(from).zip(self.grid.shape().node(to));
-        let hopeful = ends.is_some_and(|(from, to)| self.may_reach(from, to));
-        let sure = self.regions_settled() && !self.grid.has_one_way_steps();
-        (!hopeful || sure).then_some(hopeful)
+        let possible = ends.is_some_and(|(from, to)| self.may_reach(from, to));
+        let certain = self.regions_settled() && !self.grid.has_one_way_steps();
+        (!possible || certain).then_some(possible)
     }
 
     /// How many landmarks a search would use now.
+    #[doc(alias = "alt")]
     pub fn landmarks_ready(&self) -> u32 {
         self.landmarks.ready().count_ones()
     }
 
     /// `"jump points"` or `"corridors"`, if the map suits one of those indexes and it is ready.
+    #[doc(alias("jps", "index_ready"))]
     pub fn express_ready(&self) -> Option<&'static str> {
-        self.express.ready()
+        self.index.ready()
     }
 
     /// The bytes that the grid and its indexes take.
@@ -140,16 +144,16 @@ impl Navigator {
         size_of::<Cell>() * self.grid.shape().len()
             + self.regions.memory()
             + self.landmarks.memory()
-            + self.express.memory()
+            + self.index.memory()
     }
 
-    /// Changes whenever a search under way must start over.
+    /// A token that changes whenever a search under way must start over.
     pub(crate) fn revision(&self) -> Revision {
         self.revision
     }
 
-    pub(super) fn express(&self) -> &Express {
-        &self.express
+    pub(super) fn index(&self) -> &Index {
+        &self.index
     }
 
     pub(super) fn landmarks(&self) -> &Landmarks {
@@ -170,7 +174,7 @@ impl Navigator {
         }
     }
 
-    /// False if the regions rule a path out.
+    /// Whether the regions allow a path. A blocked start counts as in the regions beside it.
     pub(crate) fn may_reach(&self, start: Node, goal: Node) -> bool {
         match (self.regions.of(start), self.regions.of(goal)) {
             (_, None) => false,

@@ -7,14 +7,15 @@ use crate::grid::{Dir, Pos, cost_to_f64};
 /// The tiles that can be reached for a budget, with the cheapest way to each.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+#[doc(alias = "movement_range")]
 pub struct Range {
-    /// Sorted by tile.
-    spots: Vec<Spot>,
+    /// Sorted by tile. The name is reflected, and so is part of saved games.
+    spots: Vec<ReachedTile>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
-struct Spot {
+struct ReachedTile {
     pos: Pos,
     cost: f64,
     before: Option<Pos>,
@@ -22,27 +23,27 @@ struct Spot {
 }
 
 impl Range {
-    fn spot(&self, pos: Pos) -> Option<&Spot> {
-        let index = self.spots.binary_search_by_key(&pos, |spot| spot.pos);
+    fn reached(&self, pos: Pos) -> Option<&ReachedTile> {
+        let index = self.spots.binary_search_by_key(&pos, |tile| tile.pos);
         self.spots.get(index.ok()?)
     }
 
     /// Each tile on which a move may end, the start included, and its cost.
     pub fn tiles(&self) -> impl Iterator<Item = (Pos, f64)> {
-        let stops = self.spots.iter().filter(|spot| spot.may_stop);
-        stops.map(|spot| (spot.pos, spot.cost))
+        let stops = self.spots.iter().filter(|tile| tile.may_stop);
+        stops.map(|tile| (tile.pos, tile.cost))
     }
 
     /// The cost of a tile, if a move may end on it.
     pub fn cost(&self, pos: Pos) -> Option<f64> {
-        let spot = self.spot(pos)?;
-        spot.may_stop.then_some(spot.cost)
+        let tile = self.reached(pos)?;
+        tile.may_stop.then_some(tile.cost)
     }
 
     /// A cheapest path to a tile, if a move may end on it.
     pub fn path(&self, pos: Pos) -> Option<Vec<Pos>> {
         self.cost(pos)?;
-        let before = |pos: &Pos| self.spot(*pos)?.before;
+        let before = |pos: &Pos| self.reached(*pos)?.before;
         let mut path: Vec<Pos> = std::iter::successors(Some(pos), before).collect();
         path.reverse();
         Some(path)
@@ -75,25 +76,26 @@ impl Searcher {
         terms: &Terms,
     ) -> Result<Range, NoPath> {
         let (grid, shape) = (map.grid(), map.grid().shape());
-        self.mark(grid, start, terms, Some(budget))?;
-        let (pass, mut visits) = (&mut self.pass, Visits::default());
-        pass.goals.reset(shape, []);
-        pass.set_out(map, Algorithm::Dijkstra);
-        pass.run(map, &mut { u64::MAX }, &mut visits);
+        self.init_filter(grid, start, terms, Some(budget))?;
+        let (state, mut visits) = (&mut self.state, Visits::default());
+        state.goals.reset(shape, []);
+        state.init(map, Algorithm::Dijkstra);
+        state.run(map, &mut { u64::MAX }, &mut visits);
 
-        let tracer = pass.tracer(grid, Cheapest::<false>);
-        let spot = |pos| {
+        let tracer = state.tracer(grid, Cheapest::<false>);
+        let reached = |pos| {
             let node = shape.node_inside(pos);
-            let before = tracer.before(node, &mut Dir::new(0));
-            Spot {
+            let before = tracer.predecessor(node, &mut Dir::new(0));
+            ReachedTile {
                 pos,
-                cost: cost_to_f64(pass.labels.get(node).unwrap_or_default()),
+                cost: cost_to_f64(state.distances.get(node).unwrap_or_default()),
                 before: before.map(|(before, _)| shape.pos(before)),
-                may_stop: pos == start || pass.filter.may_stop(node),
+                may_stop: pos == start || state.filter.may_stop(node),
             }
         };
-        visits.0.sort_unstable();
-        let spots = visits.0.into_iter().map(spot).collect();
+        let Visits(mut tiles) = visits;
+        tiles.sort_unstable();
+        let spots = tiles.into_iter().map(reached).collect();
         Ok(Range { spots })
     }
 }

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::goal::End;
+use super::goal_set::End;
 use crate::grid::{Dirs, Grid};
 
 #[derive(Clone, Debug)]

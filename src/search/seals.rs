@@ -1,4 +1,4 @@
-//! The single tiles that, if blocked, would cut a start off from its goal.
+//! Chokepoints: the single tiles that, if blocked, would cut a start off from its goal.
 
 use std::collections::BTreeSet;
 
@@ -9,11 +9,12 @@ impl Searcher {
     /// Every tile that would leave no path to `goal` if it alone were blocked, sorted. A start that
     /// can be stepped out of is not one. The goal's limit does not count.
     ///
-    /// It takes one search and one pass over the map. For a wide agent, or under terms that end a
+    /// It takes one search and one scan of the map. For a wide agent, or under terms that end a
     /// move, it takes a search for each tile of the path.
     ///
     /// # Errors
     /// If there is no path as it is.
+    #[doc(alias = "chokepoints")]
     pub fn seals(&mut self, map: &Navigator, start: Pos, goal: &Goal) -> Result<Vec<Pos>, NoPath> {
         let goal = Goal {
             limit: None,
@@ -25,13 +26,13 @@ impl Searcher {
         let grid = map.grid();
         if grid.footprint() == Footprint::ONE && !goal.terms.end_moves() && found.path.len() > 1 {
             // The search may have run backwards, with the start as its goal.
-            (self.pass).aim(
+            (self.state).set_goals(
                 map,
                 goal.tiles(grid)?
                     .iter()
                     .map(|&tile| grid.shape().node_inside(tile)),
             );
-            let mut seals = self.bottlenecks(grid);
+            let mut seals = self.chokepoints(grid);
             seals.sort_unstable();
             return Ok(seals);
         }
@@ -52,39 +53,40 @@ impl Searcher {
         Ok(seals)
     }
 
-    /// Goes along one path, and floods all that lies off it from the tiles passed so far. A tile is
-    /// a bottleneck if that flood has not come back to the path anywhere beyond it.
-    fn bottlenecks(&mut self, grid: &Grid) -> Vec<Pos> {
-        let (shape, layout, pass) = (grid.shape(), grid.layout(), &mut self.pass);
-        // A diagonal that needs an open flank can be walked round by that flank, and goes when its
-        // flanks do. So only the other moves decide what is connected.
-        let counts = |edge: &Edge| {
+    /// Finds the chokepoints between the start and the goals in linear time. It goes along one
+    /// path, and from each tile floods whatever lies off the path. A tile is a chokepoint if the
+    /// floods from the tiles before it have not rejoined the path beyond it.
+    fn chokepoints(&mut self, grid: &Grid) -> Vec<Pos> {
+        let (shape, layout, state) = (grid.shape(), grid.layout(), &mut self.state);
+        // A diagonal that needs an open flank can be replaced by two steps through that flank, and
+        // is lost when its flanks are blocked. So only the other edges decide what is connected.
+        let connects = |edge: &Edge| {
             let diagonal = edge.dir.is_some_and(|dir| !layout.sides().contains(dir));
             (!diagonal || layout.diagonals() == Diagonals::Always)
-                && pass.filter.price(grid, *edge).is_some()
+                && state.filter.price(grid, *edge).is_some()
         };
-        let onward = |&node: &Node| grid.edges_from(node).filter(counts).map(|edge| edge.to);
-        let is_goal = |&node: &Node| pass.goals.contains(node);
+        let onward = |&node: &Node| grid.edges_from(node).filter(connects).map(|edge| edge.to);
+        let is_goal = |&node: &Node| state.goals.contains(node);
         let path =
-            pathfinding::prelude::bfs(&pass.filter.start, onward, is_goal).unwrap_or_default();
+            pathfinding::prelude::bfs(&state.filter.start, onward, is_goal).unwrap_or_default();
 
-        // A cell of the path is labelled with its place on it, and a flooded one with zero.
-        pass.labels.reset(shape.len());
-        for (&node, place) in path.iter().zip(0..) {
-            pass.labels.set(node, place);
+        // The table holds each path cell's position on the path, and zero for a flooded cell.
+        state.distances.reset(shape.len());
+        for (&node, position) in path.iter().zip(0..) {
+            state.distances.set(node, position);
         }
         let (mut seals, mut furthest, mut stack) = (Vec::new(), 0, Vec::new());
-        for (&node, place) in path.iter().zip(0..) {
-            seals.extend((place > 0 && furthest == place).then(|| shape.pos(node)));
+        for (&node, position) in path.iter().zip(0..) {
+            seals.extend((position > 0 && furthest == position).then(|| shape.pos(node)));
             stack.push(node);
             while let Some(node) = stack.pop() {
                 for next in onward(&node) {
-                    if let Some(place) = pass.labels.get(next) {
-                        furthest = furthest.max(place);
+                    if let Some(position) = state.distances.get(next) {
+                        furthest = furthest.max(position);
                     } else if is_goal(&next) {
                         return seals;
                     } else {
-                        pass.labels.set(next, 0);
+                        state.distances.set(next, 0);
                         stack.push(next);
                     }
                 }

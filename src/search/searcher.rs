@@ -1,9 +1,9 @@
 //! The memory of one search, which can pause and go on.
 
 use super::best_first::Progress;
-use super::closest::Closest;
-use super::goal::End;
-use super::pass::Pass;
+use super::closest::ClosestSearch;
+use super::goal_set::End;
+use super::state::SearchState;
 use super::walk::Walk;
 use super::{Algorithm, Goal, Navigator, Near, NoPath, Solution, Terms, Watch};
 use crate::grid::{Grid, Node, Pos, Revision, cost_to_f64};
@@ -17,13 +17,14 @@ pub struct Searcher {
     algorithm: Algorithm,
     start: Pos,
     goal: Goal,
-    /// The state of the map that a search under way belongs to.
-    running_on: Option<Revision>,
+    /// The revision of the map that the search under way started on. `None` if there is no such
+    /// search.
+    map_revision: Option<Revision>,
     visited: u64,
     ends: Vec<End>,
-    pub(super) pass: Pass,
+    pub(super) state: SearchState,
     walk: Option<Walk>,
-    closest: Option<Closest>,
+    closest: Option<ClosestSearch>,
 }
 
 impl Searcher {
@@ -31,6 +32,7 @@ impl Searcher {
     ///
     /// The start may be blocked: whoever is built over can step out. Goals that are blocked or
     /// off the map are passed over as long as another is not.
+    #[doc(alias = "find_path")]
     pub fn solve(
         &mut self,
         map: &Navigator,
@@ -61,7 +63,7 @@ impl Searcher {
         map.look_up_reach(from, to).unwrap_or_else(search)
     }
 
-    /// Sets the question for [`resume`](Self::resume), and drops any search under way.
+    /// Sets the query for [`resume`](Self::resume), and drops any search under way.
     pub fn begin(&mut self, algorithm: Algorithm, start: Pos, goals: &[Pos]) {
         self.begin_seeking(algorithm, start, &Goal::default());
         self.goal.targets.extend_from_slice(goals);
@@ -69,9 +71,13 @@ impl Searcher {
 
     /// As [`begin`](Self::begin), for any [`Goal`]. A walker heeds only its targets and `near`.
     pub fn begin_seeking(&mut self, algorithm: Algorithm, start: Pos, goal: &Goal) {
-        (self.algorithm, self.start, self.running_on) = (algorithm, start, None);
+        self.algorithm = algorithm;
+        self.start = start;
+        self.map_revision = None;
         let own = &mut self.goal;
-        (own.near, own.or_closest, own.limit) = (goal.near, goal.or_closest, goal.limit);
+        own.near = goal.near;
+        own.or_closest = goal.or_closest;
+        own.limit = goal.limit;
         own.targets.clone_from(&goal.targets);
         own.terms.tiles.clone_from(&goal.terms.tiles);
     }
@@ -87,7 +93,8 @@ impl Searcher {
 
     /// Whether a search is paused, and would have to start over because the map has changed.
     pub fn is_stale(&self, map: &Navigator) -> bool {
-        self.running_on.is_some_and(|on| on != map.revision())
+        self.map_revision
+            .is_some_and(|revision| revision != map.revision())
     }
 
     /// Goes on with the search, taking one from `budget` for each tile visited. Returns `None` if
@@ -98,56 +105,60 @@ impl Searcher {
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Solution> {
-        if self.running_on != Some(map.revision())
-            && let Err(failure) = self.set_out(map)
+        if self.map_revision != Some(map.revision())
+            && let Err(failure) = self.init(map)
         {
-            self.running_on = None;
+            self.map_revision = None;
             return Some(Solution::new(self.algorithm, Some(failure), 0));
         }
         let solution = match &mut self.walk {
             Some(walk) => walk.run(self.algorithm, map.grid(), budget, watch)?,
             None => self.search(map, budget, watch)?,
         };
-        self.running_on = None;
+        self.map_revision = None;
         Some(solution)
     }
 
-    /// Drops any search under way, and readies the pass for a question from `start`.
-    pub(super) fn mark(
+    /// Drops any search under way, and loads the filter for a query from `start`.
+    pub(super) fn init_filter(
         &mut self,
         grid: &Grid,
         start: Pos,
         terms: &Terms,
         limit: Option<f32>,
     ) -> Result<(), NoPath> {
-        self.running_on = None;
-        self.pass.filter.start = grid.shape().node(start).ok_or(NoPath::StartOffMap)?;
-        self.pass.filter.reset(grid, terms, limit)
+        self.map_revision = None;
+        self.state.filter.start = grid.shape().node(start).ok_or(NoPath::StartOffMap)?;
+        self.state.filter.reset(grid, terms, limit)
     }
 
-    fn set_out(&mut self, map: &Navigator) -> Result<(), NoPath> {
-        let (grid, goal, pass) = (map.grid(), &self.goal, &mut self.pass);
-        pass.filter.start = grid.shape().node(self.start).ok_or(NoPath::StartOffMap)?;
-        (self.visited, self.running_on) = (0, Some(map.revision()));
-        (self.walk, self.closest) = (None, None);
+    /// Starts the query on the map as it is now.
+    fn init(&mut self, map: &Navigator) -> Result<(), NoPath> {
+        let (grid, goal, state) = (map.grid(), &self.goal, &mut self.state);
+        state.filter.start = grid.shape().node(self.start).ok_or(NoPath::StartOffMap)?;
+        self.visited = 0;
+        self.map_revision = Some(map.revision());
+        self.walk = None;
+        self.closest = None;
         if self.algorithm.is_walker() {
             self.walk =
                 Walk::by(self.algorithm, grid, self.start, &goal.tiles(grid)?).transpose()?;
             return Ok(());
         }
-        pass.filter.reset(grid, &goal.terms, goal.limit)?;
+        state.filter.reset(grid, &goal.terms, goal.limit)?;
         goal.resolve(grid, &mut self.ends);
         if self.algorithm == Algorithm::Flood {
-            pass.goals.reset(grid.shape(), []);
-        } else if !pass.aim(map, self.ends.iter().map(|end| end.0)) {
-            return self.fall_back(grid, self.why_hopeless(grid));
+            state.goals.reset(grid.shape(), []);
+        } else if !state.set_goals(map, self.ends.iter().map(|&(node, _)| node)) {
+            return self.fall_back_to_closest(grid, self.why_no_goals(grid));
         }
-        pass.set_out_fast(map, self.algorithm);
+        state.init_accelerated(map, self.algorithm);
         Ok(())
     }
 
-    fn why_hopeless(&self, grid: &Grid) -> NoPath {
-        let is_free = |&(end, _): &End| grid.cell(end).is_open() && self.pass.filter.may_stop(end);
+    /// The reason why no goal is left to search for.
+    fn why_no_goals(&self, grid: &Grid) -> NoPath {
+        let is_free = |&(end, _): &End| grid.cell(end).is_open() && self.state.filter.may_stop(end);
         match self.goal.check(grid) {
             Err(reason) => reason,
             Ok(()) if self.goal.near == Near::On && !self.ends.iter().any(is_free) => {
@@ -157,9 +168,10 @@ impl Searcher {
         }
     }
 
-    /// Goes on to look for the closest tile, if that was asked for.
-    fn fall_back(&mut self, grid: &Grid, reason: NoPath) -> Result<(), NoPath> {
-        self.closest = (self.goal.or_closest).then(|| Closest::new(grid, &self.goal, reason));
+    /// Starts a search for the closest tile if the goal asks for one, and otherwise fails with
+    /// `reason`.
+    fn fall_back_to_closest(&mut self, grid: &Grid, reason: NoPath) -> Result<(), NoPath> {
+        self.closest = (self.goal.or_closest).then(|| ClosestSearch::new(grid, &self.goal, reason));
         self.closest.as_ref().map(drop).ok_or(reason)
     }
 
@@ -171,48 +183,56 @@ impl Searcher {
     ) -> Option<Solution> {
         let grid = map.grid();
         if let Some(closest) = &mut self.closest {
-            let end = closest.run(map, &mut self.pass, budget, watch)?;
+            let end = closest.run(map, &mut self.state, budget, watch)?;
             let visited = self.visited + closest.visited;
             let mut solution = Solution::new(self.algorithm, Some(closest.reason), visited);
             if let Some((end, target)) = end {
-                let (path, cost) = self.pass.path_to(map, end);
-                (solution.path, solution.cost, solution.target) = (path, cost_to_f64(cost), target);
+                let (path, cost) = self.state.path_to(map, end);
+                solution.path = path;
+                solution.cost = cost_to_f64(cost);
+                solution.target = target;
             }
             return Some(solution);
         }
-        let (progress, visited) = self.pass.run(map, budget, watch);
+        let (progress, visited) = self.state.run(map, budget, watch);
         self.visited += visited;
         let mut solution = Solution::new(self.algorithm, None, self.visited);
         let outcome = match progress {
             Progress::Paused => return None,
-            Progress::Found(end) => self.fill_in(map, end, &mut solution),
+            Progress::Found(end) => self.write_path(map, end, &mut solution),
             Progress::Exhausted if self.algorithm == Algorithm::Flood => {
-                solution.depths = std::mem::take(&mut self.pass.depths);
+                solution.depths = std::mem::take(&mut self.state.depths);
                 Ok(())
             }
-            Progress::Exhausted if self.pass.cut_short => Err(NoPath::OverLimit),
+            Progress::Exhausted if self.state.hit_limit => Err(NoPath::OverLimit),
             Progress::Exhausted => Err(NoPath::Unreachable),
         };
         solution.failure = outcome.err();
-        match solution.failure.map(|reason| self.fall_back(grid, reason)) {
+        match solution
+            .failure
+            .map(|reason| self.fall_back_to_closest(grid, reason))
+        {
             Some(Ok(())) => self.search(map, budget, watch),
             _ => Some(solution),
         }
     }
 
-    fn fill_in(
+    /// Writes the path to `end` into `solution`, unless it is over the limit.
+    fn write_path(
         &mut self,
         map: &Navigator,
         end: Node,
         solution: &mut Solution,
     ) -> Result<(), NoPath> {
-        let (path, cost) = self.pass.path_to(map, end);
+        let (path, cost) = self.state.path_to(map, end);
         // A search that counts steps learns the cost only now.
-        if cost > self.pass.filter.limit {
+        if cost > self.state.filter.limit {
             return Err(NoPath::OverLimit);
         }
-        (solution.path, solution.cost) = (path, cost_to_f64(cost));
-        solution.target = self.ends[self.ends.partition_point(|known| known.0 < end)].1;
+        solution.path = path;
+        solution.cost = cost_to_f64(cost);
+        let (_, target) = self.ends[self.ends.partition_point(|&(node, _)| node < end)];
+        solution.target = target;
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Pulling a path straight.
+//! Path smoothing (string pulling): replacing steps by straight runs at any angle.
 
 use glam::Vec2;
 
@@ -9,6 +9,7 @@ use crate::grid::{Grid, Pos, cost_to_f64};
 /// A path of straight runs at any angle.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("string_pulling", "any_angle"))]
 pub struct Smoothed {
     /// Every tile that it passes over. Each is a legal step from the one before.
     pub tiles: Vec<Pos>,
@@ -25,7 +26,8 @@ impl Smoothed {
     /// # Errors
     /// If a step of the path cannot be taken, or a term's cost is out of range.
     pub fn new(grid: &Grid, path: &[Pos], terms: &Terms) -> Result<Self, NoPath> {
-        Ok(Self::with_runs(grid, path, terms, Vec2::ZERO)?.0)
+        let (smoothed, _) = Self::with_runs(grid, path, terms, Vec2::ZERO)?;
+        Ok(smoothed)
     }
 
     /// As [`new`](Self::new), and also gives each run. The first starts at `offset` from the centre
@@ -72,7 +74,10 @@ impl Smoothed {
             let (mut to, mut cost, mut stride, mut growing) = (from + 1, None, 1, true);
             while stride > 0 {
                 match run(to + stride) {
-                    Some(found) => (to, cost) = (to + stride, Some(found)),
+                    Some(found) => {
+                        to += stride;
+                        cost = Some(found);
+                    }
                     None => growing = false,
                 }
                 stride = if growing { stride * 2 } else { stride / 2 };
@@ -86,7 +91,8 @@ impl Smoothed {
             smoothed.extend(grid, &path[from..=to], offset);
             smoothed.cost += cost;
             runs.push(Run { offset, cost });
-            (from, offset) = (to, Vec2::ZERO);
+            from = to;
+            offset = Vec2::ZERO;
         }
         Ok((smoothed, runs))
     }

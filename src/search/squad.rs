@@ -1,4 +1,5 @@
-//! Spreading a squad over the tiles round a target.
+//! Spreading a squad over the tiles round a target: an assignment problem, solved by the Hungarian
+//! method of Kuhn (1955) and Munkres (1957).
 
 use pathfinding::matrix::Matrix;
 use pathfinding::prelude::kuhn_munkres_min;
@@ -29,27 +30,30 @@ impl Searcher {
         for (row, &start) in starts
             .iter()
             .enumerate()
-            .filter(|start| grid.contains(*start.1))
+            .filter(|&(_, &start)| grid.contains(start))
         {
-            self.mark(grid, start, &goal.terms, goal.limit)?;
-            let pass = &mut self.pass;
-            if !pass.aim(map, ends.iter().map(|end| end.0)) {
+            self.init_filter(grid, start, &goal.terms, goal.limit)?;
+            let state = &mut self.state;
+            if !state.set_goals(map, ends.iter().map(|&(node, _)| node)) {
                 continue;
             }
-            pass.set_out(map, Algorithm::Auto);
+            state.init(map, Algorithm::Auto);
             // The others cannot take all of this one's nearest tiles, so it needs no more.
-            for _ in 0..pass.goals.nodes().len().min(starts.len()) {
-                let (Progress::Found(end), _) = pass.run(map, &mut { u64::MAX }, &mut ()) else {
+            for _ in 0..state.goals.nodes().len().min(starts.len()) {
+                let (Progress::Found(end), _) = state.run(map, &mut { u64::MAX }, &mut ()) else {
                     break;
                 };
-                let cost = pass.labels.get(end).unwrap_or_default();
-                costs[(row, ends.partition_point(|known| known.0 < end))] = cost.into();
-                pass.pass_over(end, cost);
+                let cost = state.distances.get(end).unwrap_or_default();
+                costs[(row, ends.partition_point(|&(node, _)| node < end))] = cost.into();
+                state.skip_goal(end, cost);
             }
         }
         let (_, columns) = kuhn_munkres_min(&costs);
         let tile = |(row, column): (usize, usize)| {
-            (costs[(row, column)] != UNPLACED).then(|| grid.shape().pos(ends[column].0))
+            (costs[(row, column)] != UNPLACED).then(|| {
+                let (node, _) = ends[column];
+                grid.shape().pos(node)
+            })
         };
         Ok(columns.into_iter().enumerate().map(tile).collect())
     }

@@ -1,10 +1,10 @@
-//! Rules that hold for one question only.
+//! Rules that hold for one query only.
 
 use super::NoPath;
 use super::filter::Filter;
 use crate::grid::{Grid, Pos};
 
-/// Rules for one question, which leave the map as it is.
+/// Rules for one query, which leave the map as it is.
 ///
 /// ```
 /// # use bevy_tilenav::{grid::Pos, search::Terms};
@@ -20,6 +20,7 @@ use crate::grid::{Grid, Pos};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[must_use]
+#[doc(alias("query_filter", "QueryFilter"))]
 pub struct Terms {
     pub(super) tiles: Vec<(Pos, Term)>,
 }
@@ -54,6 +55,7 @@ impl Terms {
 
     /// A move that enters one of these tiles ends there: a zone of control. One that starts on
     /// such a tile may leave it.
+    #[doc(alias = "zone_of_control")]
     pub fn ends_move(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
         self.with(tiles, Term::EndsMove)
     }
@@ -64,7 +66,7 @@ impl Terms {
     }
 
     pub(crate) fn tiles_mut(&mut self) -> impl Iterator<Item = &mut Pos> {
-        self.tiles.iter_mut().map(|tile| &mut tile.0)
+        self.tiles.iter_mut().map(|(pos, _)| pos)
     }
 
     /// The same terms, less those that keep a move from ending on a tile.
@@ -82,12 +84,14 @@ impl Terms {
         self.tiles.is_empty()
     }
 
+    /// Whether the terms block this tile.
     pub(crate) fn block(&self, pos: Pos) -> bool {
         self.tiles.contains(&(pos, Term::Blocked))
     }
 
+    /// Whether any tile ends a move.
     pub(super) fn end_moves(&self) -> bool {
-        self.tiles.iter().any(|tile| tile.1 == Term::EndsMove)
+        self.tiles.iter().any(|&(_, term)| term == Term::EndsMove)
     }
 
     /// Cuts a path into the fewest turns that each cost `budget` at most, and returns the index at

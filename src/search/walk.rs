@@ -46,9 +46,9 @@ pub use view::View;
 use super::{Algorithm, NoPath, Solution, Step, Watch};
 use crate::grid::{Dir, Dirs, Grid, Pos, Revision, Wrap};
 
-/// One-way steps can keep a walker going round for ever. Where there are any, it gives up once it
-/// has taken this many steps for each tile that it knows, and found no new one.
-const LAPS: usize = 32;
+/// A walker gives up after this many steps for each tile that it knows, if it finds no new tile. It
+/// applies only on maps with one-way steps, which can keep a walker going round for ever.
+const MAX_STALLED_STEPS_PER_TILE: usize = 32;
 
 /// What a walker does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,8 +104,8 @@ pub struct Walk {
     /// The exits that it was shown. All that it knows comes from these.
     seen: BTreeMap<Pos, Dirs>,
     revision: Revision,
-    /// The steps since it last learnt anything. `None` for a walker that sets its own limit.
-    in_vain: Option<usize>,
+    /// The steps since it last saw a new tile. `None` for a walker that sets its own limit.
+    stalled_steps: Option<usize>,
 }
 
 impl fmt::Debug for Walk {
@@ -141,7 +141,7 @@ impl Walk {
             trail: Vec::new(),
             seen: BTreeMap::new(),
             revision: grid.revision(),
-            in_vain: None,
+            stalled_steps: None,
         })
     }
 
@@ -165,8 +165,11 @@ impl Walk {
             }
             _ => return None,
         };
-        let in_vain = (!matches!(algorithm, Algorithm::RandomMouse { .. })).then_some(0);
-        Some(Self::new(walker, grid, start, goals).map(|walk| Self { in_vain, ..walk }))
+        let stalled_steps = (!matches!(algorithm, Algorithm::RandomMouse { .. })).then_some(0);
+        Some(Self::new(walker, grid, start, goals).map(|walk| Self {
+            stalled_steps,
+            ..walk
+        }))
     }
 
     /// Where the walker stands.
@@ -178,7 +181,8 @@ impl Walk {
     pub fn relocate(&mut self, to: Pos) {
         if to != self.at {
             self.walker.forget(&[self.at]);
-            (self.at, self.in_vain) = (to, self.in_vain.and(Some(0)));
+            self.at = to;
+            self.stalled_steps = self.stalled_steps.and(Some(0));
         }
     }
 
@@ -198,7 +202,7 @@ impl Walk {
         let (from, exits) = (self.at, walkable(grid, self.at));
         if self.seen.insert(from, exits).is_none() {
             watch.see(|| Step::Visited(from));
-            self.in_vain = self.in_vain.and(Some(0));
+            self.stalled_steps = self.stalled_steps.and(Some(0));
         }
         let at_goal = grid.is_open(from) && self.goals.binary_search(&from).is_ok();
         let choice = View::show(grid, from, exits, at_goal, budget, watch, |view| {
@@ -214,15 +218,17 @@ impl Walk {
         let Some(to) = to else {
             return Stride::Failed(NoPath::IllegalStep);
         };
-        self.in_vain = self.in_vain.map(|steps| steps + 1);
-        if grid.has_one_way_steps() && self.in_vain > Some(LAPS * self.seen.len()) {
+        self.stalled_steps = self.stalled_steps.map(|steps| steps + 1);
+        if grid.has_one_way_steps()
+            && self.stalled_steps > Some(MAX_STALLED_STEPS_PER_TILE * self.seen.len())
+        {
             return Stride::Failed(NoPath::CameRound);
         }
         if grid
             .edge_between(to, from)
             .is_none_or(|back| back.dir.is_none())
         {
-            // No plan that counts on going back can be trusted.
+            // The step cannot be taken back, so plans that rely on returning are void.
             self.walker.forget(&[from]);
         }
         self.at = to;
@@ -276,7 +282,7 @@ fn walkable(grid: &Grid, pos: Pos) -> Dirs {
     }
 }
 
-/// From each tile, goes on as the walk did the last time that it was there.
+/// Cuts the loops out of a walk, by leaving each tile the way that the walk last left it.
 fn without_loops(walk: &[Pos]) -> Vec<Pos> {
     let last: HashMap<Pos, usize> = walk.iter().copied().zip(0..).collect();
     let next = |pos: &Pos| walk.get(last.get(pos)? + 1).copied();

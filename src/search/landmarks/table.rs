@@ -5,11 +5,11 @@ use crate::grid::{Cost, Grid, Node};
 
 /// The distance of a cell that no landmark has reached, and the cap on all the others. Capping
 /// keeps a lane valid.
-pub(super) const FAR: u32 = u32::MAX;
+pub(super) const UNREACHED: u32 = u32::MAX;
 
 #[derive(Clone, Debug)]
 pub(super) struct Table {
-    /// Distances with their bits inverted, so that fresh zeroed memory reads as [`FAR`].
+    /// Distances with their bits inverted, so that fresh zeroed memory reads as [`UNREACHED`].
     values: Vec<u32>,
     /// Where the first row starts: on a cache line.
     start: usize,
@@ -55,7 +55,8 @@ impl Table {
         self.shift
     }
 
-    pub fn claim(&self) -> usize {
+    /// The bytes that it takes once it is allocated.
+    pub fn memory_needed(&self) -> usize {
         size_of::<u32>() * (self.cells * self.lanes + self.lanes.min(1) * 2 * LANES)
     }
 
@@ -89,12 +90,12 @@ impl Table {
         !self.values[self.index(node, lane)]
     }
 
-    pub fn forget(&mut self, node: Node, lane: usize) {
+    pub fn clear(&mut self, node: Node, lane: usize) {
         let index = self.index(node, lane);
-        self.values[index] = !FAR;
+        self.values[index] = !UNREACHED;
     }
 
-    /// Records `distance` if it is less than the cell's.
+    /// Records `distance` if it is less than the cell's, and returns whether it was.
     #[inline]
     pub fn lower(&mut self, node: Node, lane: usize, distance: Cost) -> bool {
         let index = self.index(node, lane);
@@ -103,7 +104,7 @@ impl Table {
         if lower {
             self.values[index] = !(distance as u32);
         } else {
-            self.overflowed |= known == FAR;
+            self.overflowed |= known == UNREACHED;
         }
         lower
     }

@@ -1,5 +1,8 @@
-//! The micromouse: it takes every wall that it has not seen to be absent, floods that hopeful
-//! maze from the goal, and runs downhill.
+//! The micromouse flood-fill method: assume that every unseen wall is absent, flood that optimistic
+//! maze from the goal, and run downhill.
+//!
+//! The flood is repaired by Lifelong Planning A* (Koenig, Likhachev and Furcy, 2004), with no
+//! heuristic.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,17 +11,17 @@ use super::{Move, View, Walker};
 use crate::grid::{Dir, Dirs, Node, Pos, Shape};
 use crate::search::{NoPath, Step};
 
-const FAR: u32 = u32::MAX;
+const UNREACHED: u32 = u32::MAX;
 
 /// What the mouse believes. It is told the maze's size, and nothing of what is in it.
-struct Chart {
+struct KnownMaze {
     shape: Shape,
     /// For each cell, the directions that it was seen not to lead in.
     closed: Vec<Dirs>,
     inside: Vec<bool>,
 }
 
-impl Chart {
+impl KnownMaze {
     /// The cells round `node`, and whether a step to each is believed possible.
     fn around(&self, node: Node) -> impl Iterator<Item = (Dir, Node, bool)> {
         let layout = self.shape.layout();
@@ -29,23 +32,23 @@ impl Chart {
     }
 }
 
-/// Steps to the nearest target, mended as the chart changes, and only as far out as the mouse:
-/// Lifelong Planning A* with no estimate.
-struct Flood {
+/// Each cell's steps to the nearest target. It is repaired as walls are found, and only as far out
+/// as the mouse.
+struct FloodFill {
     /// Sorted.
     targets: Vec<Node>,
-    /// With their bits inverted, so that fresh zeroed memory reads as [`FAR`].
+    /// With their bits inverted, so that fresh zeroed memory reads as [`UNREACHED`].
     depths: Vec<u32>,
     /// Cells whose depth disagrees with their neighbours', by the lesser of the two values.
-    unsettled: BinaryHeap<Reverse<(u32, Node)>>,
+    inconsistent: BinaryHeap<Reverse<(u32, Node)>>,
 }
 
-impl Flood {
+impl FloodFill {
     fn new(shape: &Shape, targets: &[Pos]) -> Self {
         let mut targets: Vec<Node> = targets.iter().filter_map(|&pos| shape.node(pos)).collect();
         targets.sort_unstable();
         Self {
-            unsettled: targets.iter().map(|&node| Reverse((0, node))).collect(),
+            inconsistent: targets.iter().map(|&node| Reverse((0, node))).collect(),
             depths: vec![0; shape.len()],
             targets,
         }
@@ -55,45 +58,50 @@ impl Flood {
         !self.depths[node as usize]
     }
 
-    /// The depth that a cell's neighbours call for.
-    fn due(&self, chart: &Chart, node: Node) -> u32 {
+    /// The depth that a cell should have, going by its neighbours' depths: the rhs value of LPA*.
+    fn lookahead(&self, known: &KnownMaze, node: Node) -> u32 {
         if self.targets.binary_search(&node).is_ok() {
             return 0;
         }
-        let open = chart.around(node).filter(|step| step.2);
+        let open = known.around(node).filter(|&(_, _, open)| open);
         let least = open.map(|(_, next, _)| self.depth(next)).min();
-        least.map_or(FAR, |depth| depth.saturating_add(1))
+        least.map_or(UNREACHED, |depth| depth.saturating_add(1))
     }
 
-    fn review(&mut self, chart: &Chart, node: Node) {
-        let (depth, due) = (self.depth(node), self.due(chart, node));
-        if depth != due {
-            self.unsettled.push(Reverse((depth.min(due), node)));
+    fn queue_if_inconsistent(&mut self, known: &KnownMaze, node: Node) {
+        let (depth, lookahead) = (self.depth(node), self.lookahead(known, node));
+        if depth != lookahead {
+            self.inconsistent
+                .push(Reverse((depth.min(lookahead), node)));
         }
     }
 
     /// Makes the depth of `mouse` right. Returns false if the view's allowance ran out first.
-    fn settle(&mut self, chart: &Chart, mouse: Node, view: &mut View) -> bool {
-        while let Some(&Reverse((key, node))) = self.unsettled.peek() {
+    fn compute_depth(&mut self, known: &KnownMaze, mouse: Node, view: &mut View) -> bool {
+        while let Some(&Reverse((key, node))) = self.inconsistent.peek() {
             if key > self.depth(mouse) {
                 break;
             }
             if !view.spend() {
                 return false;
             }
-            self.unsettled.pop();
-            let (depth, due) = (self.depth(node), self.due(chart, node));
-            if depth == due || key != depth.min(due) {
+            self.inconsistent.pop();
+            let (depth, lookahead) = (self.depth(node), self.lookahead(known, node));
+            if depth == lookahead || key != depth.min(lookahead) {
                 continue;
             }
-            // A depth that is too low is wiped, and flooded again in its turn.
-            self.depths[node as usize] = !if due < depth { due } else { FAR };
-            if due < depth {
-                view.note(Step::Depth(chart.shape.pos(node), due));
+            // A depth that is too low is cleared, and flooded again in its turn.
+            self.depths[node as usize] = !if lookahead < depth {
+                lookahead
+            } else {
+                UNREACHED
+            };
+            if lookahead < depth {
+                view.note(Step::Depth(known.shape.pos(node), lookahead));
             }
-            self.review(chart, node);
-            for (_, next, _) in chart.around(node) {
-                self.review(chart, next);
+            self.queue_if_inconsistent(known, node);
+            for (_, next, _) in known.around(node) {
+                self.queue_if_inconsistent(known, next);
             }
         }
         true
@@ -101,14 +109,14 @@ impl Flood {
 }
 
 pub(super) struct Micromouse {
-    chart: Chart,
+    known: KnownMaze,
     /// To the goals, and back to the start.
-    floods: [Flood; 2],
+    floods: [FloodFill; 2],
     returning: bool,
     prove: bool,
     start: Pos,
     heading: Dir,
-    /// The tiles of this run, and the hopeful depth at its start. No route is shorter than that,
+    /// The tiles of this run, and the optimistic depth at its start. No route is shorter than that,
     /// so a run that takes no more steps is proven.
     run: Vec<Pos>,
     bound: Option<u32>,
@@ -119,12 +127,15 @@ impl Micromouse {
         let mut inside = vec![false; shape.len()];
         shape.nodes().for_each(|node| inside[node as usize] = true);
         Self {
-            chart: Chart {
+            known: KnownMaze {
                 shape,
                 closed: vec![Dirs::NONE; shape.len()],
                 inside,
             },
-            floods: [Flood::new(&shape, goals), Flood::new(&shape, &[start])],
+            floods: [
+                FloodFill::new(&shape, goals),
+                FloodFill::new(&shape, &[start]),
+            ],
             returning: false,
             prove,
             start,
@@ -134,23 +145,23 @@ impl Micromouse {
         }
     }
 
-    /// Charts the exits of a cell. A way that is closed is taken to be closed from both ends.
-    fn chart(&mut self, node: Node, exits: Dirs) {
-        let (shape, layout) = (self.chart.shape, self.chart.shape.layout());
+    /// Records the exits of a cell. A way that is closed is taken to be closed from both ends.
+    fn record_exits(&mut self, node: Node, exits: Dirs) {
+        let (shape, layout) = (self.known.shape, self.known.shape.layout());
         for dir in layout.steps() {
             let (next, closed) = (shape.step(node, dir), !exits.contains(dir));
-            if self.chart.closed[node as usize].contains(dir) == closed {
+            if self.known.closed[node as usize].contains(dir) == closed {
                 continue;
             }
-            self.chart.closed[node as usize].set(dir, closed);
-            self.chart.closed[next as usize].set(layout.opposite(dir), closed);
+            self.known.closed[node as usize].set(dir, closed);
+            self.known.closed[next as usize].set(layout.opposite(dir), closed);
             for flood in self
                 .floods
                 .iter_mut()
-                .filter(|_| self.chart.inside[next as usize])
+                .filter(|_| self.known.inside[next as usize])
             {
-                flood.review(&self.chart, node);
-                flood.review(&self.chart, next);
+                flood.queue_if_inconsistent(&self.known, node);
+                flood.queue_if_inconsistent(&self.known, next);
             }
         }
     }
@@ -163,12 +174,13 @@ impl Micromouse {
 impl Walker for Micromouse {
     fn step(&mut self, view: &mut View) -> Move {
         let here = view.position();
-        let Some(node) = self.chart.shape.node(here) else {
+        let Some(node) = self.known.shape.node(here) else {
             return Move::GiveUp(NoPath::StartOffMap);
         };
-        self.chart(node, view.exits());
+        self.record_exits(node, view.exits());
         if self.returning && here == self.start {
-            (self.returning, self.bound) = (false, None);
+            self.returning = false;
+            self.bound = None;
             self.run.clear();
         }
         if !self.returning && view.at_goal() {
@@ -179,23 +191,23 @@ impl Walker for Micromouse {
         }
 
         let flood = &mut self.floods[usize::from(self.returning)];
-        if !flood.settle(&self.chart, node, view) {
+        if !flood.compute_depth(&self.known, node, view) {
             return Move::Think;
         }
         let depth = flood.depth(node);
-        let downhill = self.chart.around(node).filter(|&(_, next, open)| {
-            open && depth != FAR && flood.depth(next) == depth.wrapping_sub(1)
+        let downhill = self.known.around(node).filter(|&(_, next, open)| {
+            open && depth != UNREACHED && flood.depth(next) == depth.wrapping_sub(1)
         });
-        let Some((dir, ..)) = downhill.min_by_key(|step| step.0 != self.heading) else {
+        let Some((dir, ..)) = downhill.min_by_key(|&(dir, ..)| dir != self.heading) else {
             if std::mem::take(&mut self.returning) {
                 // The start has been cut off, so there is nothing left to prove.
                 self.prove = false;
                 return Move::Think;
             }
             if depth == 0 {
-                // It stands on a goal that is blocked, which it strikes off.
+                // It stands on a goal that is blocked, so it drops that goal.
                 flood.targets.retain(|&target| target != node);
-                flood.review(&self.chart, node);
+                flood.queue_if_inconsistent(&self.known, node);
                 return Move::Think;
             }
             return Move::GiveUp(NoPath::Unreachable);
@@ -211,9 +223,9 @@ impl Walker for Micromouse {
     }
 
     fn forget(&mut self, changed: &[Pos]) {
-        let shape = self.chart.shape;
+        let shape = self.known.shape;
         for node in changed.iter().filter_map(|&pos| shape.node(pos)) {
-            self.chart(node, shape.layout().steps());
+            self.record_exits(node, shape.layout().steps());
         }
         self.bound = None;
     }

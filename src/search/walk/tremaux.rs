@@ -1,4 +1,5 @@
-//! Trémaux's method: mark each passage as it is walked, and never walk one a third time.
+//! Trémaux's algorithm, as Édouard Lucas published it (1882): mark each passage as it is walked,
+//! and never walk one a third time.
 
 use std::collections::HashMap;
 
@@ -11,8 +12,9 @@ pub(super) struct Tremaux {
     /// For each tile that it has stood on, the passages with any mark.
     marked: HashMap<Pos, Dirs>,
     /// The passages with one mark, from the start on: the tile left and the direction taken.
-    thread: Vec<(Pos, Dir)>,
-    /// The step that it has just taken, and how many marks that leaves.
+    marked_once: Vec<(Pos, Dir)>,
+    /// The step that it has just taken: the tile left, the direction, and how many marks the
+    /// passage now has.
     last: Option<(Pos, Dir, u8)>,
     here: Pos,
 }
@@ -34,14 +36,14 @@ impl Walker for Tremaux {
             return Move::Stop;
         }
         // Straight on if it can.
-        let heading = self.last.map_or(Dir::new(0), |last| last.1);
-        let fresh = view.exits() - *marked;
-        let onward = fresh.into_iter().min_by_key(|&dir| dir != heading);
+        let heading = self.last.map_or(Dir::new(0), |(_, dir, _)| dir);
+        let unmarked = view.exits() - *marked;
+        let onward = unmarked.into_iter().min_by_key(|&dir| dir != heading);
         let (dir, marks) = if let Some(dir) = onward.filter(|_| !closed_a_loop) {
             marked.set(dir, true);
-            self.thread.push((here, dir));
+            self.marked_once.push((here, dir));
             (dir, 1)
-        } else if let Some((_, came)) = self.thread.pop() {
+        } else if let Some((_, came)) = self.marked_once.pop() {
             (layout.opposite(came), 2)
         } else {
             return Move::GiveUp(NoPath::Unreachable);
@@ -55,7 +57,7 @@ impl Walker for Tremaux {
     }
 
     fn route(&self) -> Option<Vec<Pos>> {
-        let left = self.thread.iter().map(|&(pos, _)| pos);
+        let left = self.marked_once.iter().map(|&(pos, _)| pos);
         Some(left.chain([self.here]).collect())
     }
 }

@@ -11,6 +11,7 @@ pub struct View {
     position: Pos,
     exits: Dirs,
     at_goal: bool,
+    /// The units of work that the walker may still spend in this turn.
     allowance: u64,
     /// `None` when nobody is watching.
     notes: Option<Vec<Step>>,

@@ -1,5 +1,6 @@
-//! The walkers that keep a hand on the wall. They step only across sides, since diagonals cross
-//! each other and so leave no wall to follow.
+//! The wall follower, and John Pledge's algorithm as Abelson and diSessa give it in *Turtle
+//! Geometry*. Both keep a hand on the wall. They step only across sides, since diagonals cross each
+//! other and so leave no wall to follow.
 //!
 //! Following a wall is reversible: each step has one successor and one predecessor. So a walker
 //! that goes on long enough repeats its very first step, and need remember only that one.
@@ -8,17 +9,17 @@ use super::{Move, View, Walker};
 use crate::grid::{Dir, Pos};
 use crate::search::{Hand, NoPath, Step};
 
-/// The way to set out, which is a side on every layout.
+/// The initial heading, which is a side on every layout.
 const AHEAD: Dir = Dir::new(0);
 
 /// The sharpest turn towards the wall that is not a turn back, in sides.
-fn sharpest(view: &View) -> i32 {
+fn sharpest_turn(view: &View) -> i32 {
     view.layout().sides().len() as i32 / 2 - 1
 }
 
 /// The first exit met when facing `first` sides towards `hand` and then turning away from it,
 /// and how far towards `hand` that is.
-fn sweep(view: &View, hand: Hand, heading: Dir, first: i32) -> Option<(Dir, i32)> {
+fn first_exit(view: &View, hand: Hand, heading: Dir, first: i32) -> Option<(Dir, i32)> {
     let sign = if hand == Hand::Left { 1 } else { -1 };
     (0..view.layout().sides().len() as i32)
         .map(|away| (view.turn_left(heading, sign * (first - away)), first - away))
@@ -47,16 +48,16 @@ impl Walker for WallFollower {
         }
         let wall = (view.layout().sides() - view.exits()).into_iter().next();
         let found = match (self.following, wall) {
-            (Some((_, heading)), _) => sweep(view, self.hand, heading, sharpest(view)),
-            (None, Some(wall)) => sweep(view, self.hand, wall, 0),
+            (Some((_, heading)), _) => first_exit(view, self.hand, heading, sharpest_turn(view)),
+            (None, Some(wall)) => first_exit(view, self.hand, wall, 0),
             (None, None) => return Move::Go(AHEAD),
         };
         let step = found.map(|(dir, _)| (view.position(), dir));
         let first = self.following.map(|(first, _)| first);
         match step {
-            Some(step) if Some(step) != first => {
-                self.following = Some((first.unwrap_or(step), step.1));
-                Move::Go(step.1)
+            Some(step @ (_, dir)) if Some(step) != first => {
+                self.following = Some((first.unwrap_or(step), dir));
+                Move::Go(dir)
             }
             _ => Move::GiveUp(NoPath::CameRound),
         }
@@ -85,10 +86,10 @@ impl Walker for Pledge {
         }
         let heading = view.turn_left(AHEAD, (self.turns % 12) as i32);
         let to_zero = i32::try_from(-self.turns).unwrap_or(i32::MAX);
-        if to_zero <= sharpest(view) {
+        if to_zero <= sharpest_turn(view) {
             self.first = None;
         }
-        let found = sweep(view, Hand::Left, heading, sharpest(view).min(to_zero));
+        let found = first_exit(view, Hand::Left, heading, sharpest_turn(view).min(to_zero));
         match found.filter(|&(dir, _)| self.first != Some((view.position(), dir))) {
             Some((dir, turn)) => {
                 self.first.get_or_insert((view.position(), dir));

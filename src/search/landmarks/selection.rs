@@ -1,4 +1,5 @@
-//! Choosing a lane's landmarks: in each region, the cell farthest from those it already has.
+//! Farthest-point selection of a lane's landmarks: in each region, the cell farthest from the
+//! landmarks that it already has.
 
 use super::LANES;
 use super::table::Table;
@@ -6,16 +7,16 @@ use crate::grid::{Node, Regions};
 
 const CELLS_PER_UNIT: usize = 4;
 
-/// A pass over the map, able to pause, which also wipes the lane.
+/// A resumable scan of the map, which also clears the lane.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Choice {
+pub(super) struct Selection {
     cursor: usize,
     /// By region: the farthest cell so far, and its distance.
     farthest: Vec<Option<(Node, u32)>>,
 }
 
-impl Choice {
-    /// Returns the work done, and whether the pass has ended.
+impl Selection {
+    /// Scans cells within the budget. Returns the work done, and whether the scan has ended.
     pub fn run(
         &mut self,
         regions: &Regions,
@@ -31,11 +32,11 @@ impl Choice {
             .min(self.cursor + work as usize * CELLS_PER_UNIT);
         let masks: [u32; LANES] = std::array::from_fn(|lane| ((built >> lane) & 1).wrapping_neg());
         for node in self.cursor as Node..end as Node {
-            // A blocked cell's value is wiped when the cell opens.
+            // A blocked cell's value is cleared when the cell opens.
             let Some(region) = regions.of(node).map(|region| region as usize) else {
                 continue;
             };
-            table.forget(node, lane);
+            table.clear(node, lane);
             let distance = remoteness(table.row(node), &masks);
             if self.farthest.len() <= region {
                 self.farthest.resize(region + 1, None);
@@ -53,9 +54,9 @@ impl Choice {
     }
 }
 
-/// The product of the distances in the masked lanes, as a logarithm, with the least counted four
-/// times. The least alone would put landmarks mid-map, where they bound little; the product
-/// pushes them out to the rim.
+/// Scores how far a cell is from the landmarks in the masked lanes: the logarithm of the product of
+/// its distances, with the least counted four times. The least alone would put landmarks mid-map,
+/// where they bound little; the product pushes them out to the rim.
 #[inline]
 fn remoteness(inverted: &[u32], masks: &[u32; LANES]) -> u32 {
     // The bits of a float are nearly its logarithm, and are the same on every machine.

@@ -4,14 +4,17 @@ use fixedbitset::FixedBitSet;
 
 use crate::grid::{Node, Shape};
 
+/// A cell on which a path may end, and the index of the target that it stands for.
+pub(crate) type End = (Node, usize);
+
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Goals {
+pub(crate) struct GoalSet {
     /// Sorted, so that the order in which goals were given changes nothing.
     nodes: Vec<Node>,
     bits: FixedBitSet,
 }
 
-impl Goals {
+impl GoalSet {
     pub fn reset(&mut self, shape: &Shape, nodes: impl IntoIterator<Item = Node>) {
         for node in self.nodes.drain(..) {
             self.bits.remove(node as usize);
@@ -24,8 +27,8 @@ impl Goals {
         }
     }
 
-    /// Lets the search pass a goal. It stays in [`nodes`](Self::nodes).
-    pub fn pass_over(&mut self, node: Node) {
+    /// Stops a search from ending on this goal. It stays in [`nodes`](Self::nodes).
+    pub fn skip_goal(&mut self, node: Node) {
         self.bits.remove(node as usize);
     }
 

@@ -1,4 +1,4 @@
-//! The best known distance to each cell, in memory that a new search need not clear.
+//! The best known distance (g value) of each cell, in memory that a new search need not clear.
 
 use crate::grid::{Cost, Node};
 
@@ -7,17 +7,18 @@ use crate::grid::{Cost, Node};
 /// Each search starts its base above everything that the last one wrote. Subtracting the base
 /// from an older value then wraps round to a huge number, which reads as "not reached".
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Labels {
+pub(crate) struct DistanceTable {
     values: Vec<u64>,
     base: u64,
-    /// Every relative value written in this search, or-ed together.
+    /// The bitwise or of every relative value written in this search, and so a bound on them all.
     written: u64,
 }
 
 /// Relative values from here up are left over from other searches.
 const STALE: u64 = 1 << 62;
 
-impl Labels {
+impl DistanceTable {
+    /// Forgets every distance, and makes room for `cells` cells.
     pub fn reset(&mut self, cells: usize) {
         self.base += (std::mem::take(&mut self.written) | 1) + 1;
         if self.values.len() < cells || self.base >= STALE {
@@ -62,7 +63,8 @@ impl Labels {
         self.written |= value;
     }
 
-    /// The distance of a reached cell, unless it has been visited since that was recorded.
+    /// Marks a reached cell as visited (closed), and returns its distance. Returns `None` if it has
+    /// already been visited at that distance.
     #[inline(always)]
     pub fn visit(&mut self, node: Node) -> Option<Cost> {
         let value = self.relative(node);

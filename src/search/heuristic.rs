@@ -1,0 +1,239 @@
+//! Heuristics: lower bounds on the remaining cost. [`StraightLine`] is the Manhattan, octile or hex
+//! distance, and [`Alt`] adds the landmark bounds of ALT (Goldberg and Harrelson, 2005).
+//!
+//! Each is consistent: across a step it falls by no more than the step costs. So is the larger of
+//! two such bounds, and so is the least of them over several goals.
+
+use fearless_simd::{Simd, prelude::*, u32x16};
+use glam::IVec2;
+
+use super::landmarks::{LANES, Landmarks, potential};
+use crate::grid::{Cost, Dir, Grid, Node};
+
+/// Goals are split into at most this many groups, so many goals cost no more than a few.
+const MAX_GROUPS: usize = 8;
+
+/// A consistent lower bound on the cost from a cell to the nearest goal.
+pub(crate) trait Heuristic {
+    /// Where a cell is, in whatever form the heuristic needs.
+    type Coords: Copy;
+    fn coords(&self, node: Node) -> Self::Coords;
+    /// The coordinates one plain step on, which is quicker than working them out from the node.
+    fn step(&self, from: Self::Coords, dir: Dir) -> Self::Coords;
+    /// The bound at `node`, which lies at `coords`.
+    fn estimate(&self, coords: Self::Coords, node: Node) -> Cost;
+    /// Hints that the bound at `node` will soon be wanted.
+    #[inline(always)]
+    fn prefetch(&self, _node: Node) {}
+}
+
+/// No heuristic: Dijkstra's search and BFS.
+impl Heuristic for () {
+    type Coords = ();
+
+    #[inline(always)]
+    fn coords(&self, _: Node) {}
+
+    #[inline(always)]
+    fn step(&self, (): (), _: Dir) {}
+
+    #[inline(always)]
+    fn estimate(&self, (): (), _: Node) -> Cost {
+        0
+    }
+}
+
+/// The bounding box of a group of goals, on each lattice axis and in each landmark lane.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GoalBounds {
+    low: [i32; 3],
+    high: [i32; 3],
+    lane_low: [u32; LANES],
+    lane_high: [u32; LANES],
+    /// The least [`potential`] of any of the goals.
+    potential: Cost,
+}
+
+impl GoalBounds {
+    /// Splits sorted goals into groups, and fills `groups` with their bounds. Lanes outside
+    /// `lane_mask` get the full range, so they add nothing to the heuristic.
+    pub fn group(
+        groups: &mut Vec<Self>,
+        grid: &Grid,
+        goals: &[Node],
+        landmarks: &Landmarks,
+        lane_mask: u32,
+    ) {
+        groups.clear();
+        for members in goals.chunks(goals.len().div_ceil(MAX_GROUPS).max(1)) {
+            let used = |lane: usize| lane_mask & (1 << lane) != 0;
+            let mut bounds = Self {
+                low: [i32::MAX; 3],
+                high: [i32::MIN; 3],
+                lane_low: std::array::from_fn(|lane| if used(lane) { u32::MAX } else { 0 }),
+                lane_high: std::array::from_fn(|lane| if used(lane) { 0 } else { u32::MAX }),
+                potential: Cost::MAX,
+            };
+            for &goal in members {
+                let IVec2 { x: u, y: v } = grid.shape().lattice(goal);
+                widen(&mut bounds.low, &mut bounds.high, &[u, v, u + v]);
+                if lane_mask != 0 {
+                    let row = landmarks.row(goal);
+                    widen(&mut bounds.lane_low, &mut bounds.lane_high, row);
+                }
+                bounds.potential = bounds.potential.min(potential(grid.cell(goal)));
+            }
+            groups.push(bounds);
+        }
+    }
+}
+
+fn widen<T: Ord + Copy>(low: &mut [T], high: &mut [T], values: &[T]) {
+    for ((low, high), &value) in low.iter_mut().zip(high).zip(values) {
+        *low = value.min(*low);
+        *high = value.max(*high);
+    }
+}
+
+/// The cost of crossing open ground that is all as cheap as the map's cheapest tile.
+pub(crate) struct StraightLine<'a> {
+    grid: &'a Grid,
+    first: GoalBounds,
+    others: &'a [GoalBounds],
+    deltas: [IVec2; 8],
+    hex: bool,
+    /// The cost of a step along the axis with the greater distance.
+    major_cost: Cost,
+    /// What each unit of distance along the other axis adds.
+    minor_cost: Cost,
+    /// The potential of every open cell, if all have the same. That spares reading the cell.
+    uniform_potential: Option<Cost>,
+}
+
+impl<'a> StraightLine<'a> {
+    /// The admissible heuristic. It is zero on a map with links or wrapped edges, where a path can
+    /// beat the straight line.
+    pub fn new(grid: &'a Grid, groups: &'a [GoalBounds]) -> Self {
+        let mut heuristic = Self::ignoring_shortcuts(grid, groups);
+        if grid.has_shortcuts() {
+            heuristic.major_cost = 0;
+            heuristic.minor_cost = 0;
+        }
+        heuristic
+    }
+
+    /// The heuristic as if the map had no links or wrapped edges. `groups` must not be empty.
+    pub fn ignoring_shortcuts(grid: &'a Grid, groups: &'a [GoalBounds]) -> Self {
+        let layout = grid.layout();
+        let cheapest = grid.cost_range().map(|(lowest, _)| lowest);
+        let step = |dir| cheapest.map_or(0, |cost| cost.over(grid.shape().length(Dir::new(dir))));
+        Self {
+            grid,
+            first: groups[0],
+            others: &groups[1..],
+            deltas: std::array::from_fn(|dir| layout.delta(Dir::new(dir as u8))),
+            hex: layout.is_hex(),
+            uniform_potential: (grid.cost_range())
+                .filter(|(low, high)| low == high && grid.is_regular())
+                .map(|_| groups[0].potential),
+            major_cost: step(0),
+            minor_cost: if layout.has_diagonals() {
+                step(1) - step(0)
+            } else {
+                step(0)
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn bound(&self, bounds: &GoalBounds, IVec2 { x: u, y: v }: IVec2) -> Cost {
+        let gap = |axis: usize, at: i32| {
+            Cost::from((at.max(bounds.low[axis]) - at.min(bounds.high[axis])).cast_unsigned())
+        };
+        let (du, dv) = (gap(0, u), gap(1, v));
+        if self.hex {
+            self.major_cost * du.max(dv).max(gap(2, u + v))
+        } else {
+            self.major_cost * du.max(dv) + self.minor_cost * du.min(dv)
+        }
+    }
+}
+
+impl Heuristic for StraightLine<'_> {
+    type Coords = IVec2;
+
+    #[inline(always)]
+    fn coords(&self, node: Node) -> IVec2 {
+        self.grid.shape().lattice(node)
+    }
+
+    #[inline(always)]
+    fn step(&self, from: IVec2, dir: Dir) -> IVec2 {
+        from + self.deltas[dir.index()]
+    }
+
+    #[inline(always)]
+    fn estimate(&self, at: IVec2, _: Node) -> Cost {
+        let mut least = self.bound(&self.first, at);
+        for bounds in self.others {
+            least = least.min(self.bound(bounds, at));
+        }
+        least
+    }
+}
+
+/// The ALT heuristic: the greatest of the straight-line bound and the bounds of all the landmarks,
+/// which are compared in one SIMD vector. With `BACKWARDS` it bounds the cost from the goal, of
+/// which there must be only one.
+pub(crate) struct Alt<'a, S, const BACKWARDS: bool = false> {
+    pub simd: S,
+    pub straight_line: StraightLine<'a>,
+    pub landmarks: &'a Landmarks,
+}
+
+impl<S: Simd, const BACKWARDS: bool> Alt<'_, S, BACKWARDS> {
+    #[inline(always)]
+    fn bound(&self, bounds: &GoalBounds, at: IVec2, row: u32x16<S>, here: Cost) -> Cost {
+        let low = u32x16::from_slice(self.simd, &bounds.lane_low);
+        let high = u32x16::from_slice(self.simd, &bounds.lane_high);
+        let gap = (row.max(low) - row.min(high)).reduce_max();
+        let (first, last) = if BACKWARDS {
+            (bounds.potential, here)
+        } else {
+            (here, bounds.potential)
+        };
+        let bound = (self.landmarks.to_cost(gap) + last).saturating_sub(first);
+        bound.max(self.straight_line.bound(bounds, at))
+    }
+}
+
+impl<S: Simd, const BACKWARDS: bool> Heuristic for Alt<'_, S, BACKWARDS> {
+    type Coords = IVec2;
+
+    #[inline(always)]
+    fn coords(&self, node: Node) -> IVec2 {
+        self.straight_line.coords(node)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, node: Node) {
+        self.landmarks.prefetch(node);
+    }
+
+    #[inline(always)]
+    fn step(&self, from: IVec2, dir: Dir) -> IVec2 {
+        self.straight_line.step(from, dir)
+    }
+
+    #[inline(always)]
+    fn estimate(&self, at: IVec2, node: Node) -> Cost {
+        let row = u32x16::from_slice(self.simd, self.landmarks.row(node));
+        let here = (self.straight_line.uniform_potential)
+            .unwrap_or_else(|| potential(self.straight_line.grid.cell(node)));
+        let mut least = self.bound(&self.straight_line.first, at, row, here);
+        for bounds in self.straight_line.others {
+            least = least.min(self.bound(bounds, at, row, here));
+        }
+        least
+    }
+}

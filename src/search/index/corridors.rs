@@ -1,0 +1,332 @@
+//! Dead-end pruning and corridor contraction, for mazes.
+//!
+//! Dead ends are peeled off first. Each *tail* runs from the tip of one until it meets a tile that
+//! is still needed, which belongs to a later tail or to the *core*. So a path climbs the tails from
+//! both its ends, and in a perfect maze the two meet with no search. The core is junctions and the
+//! *corridors* between them, each of which a search crosses in one move.
+//!
+//! Tails and corridors are both *chains*, whose tiles are stored in consecutive *slots*. A tile
+//! with a diagonal step is always a junction, so all steps in a chain are straight.
+//!
+//! One edit can change which tiles are in the core anywhere, so the index is then built anew.
+
+use glam::IVec2;
+
+use super::expander::{Expander, Successor};
+use crate::grid::{Cost, Grid, Node, Pos};
+
+/// Stands for no tile. Node 0 is always padding.
+const NO_NODE: Node = 0;
+
+/// How many calls to `maintain` pass between an edit and the rebuild, so that a maze that is still
+/// being edited is not indexed in vain.
+const REBUILD_DELAY: u32 = 16;
+
+/// The slots between two bounds, the greater excluded. They are read backwards if the first bound
+/// is the greater.
+pub(super) type SlotRange = [u32; 2];
+
+/// Indices into a chain's `slots` and `ends`.
+const FRONT: usize = 0;
+const BACK: usize = 1;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Chain {
+    slots: SlotRange,
+    /// The tiles before its first and after its last. A tail has none before.
+    ends: [Node; 2],
+    /// The total cost of entering its tiles.
+    cost: Cost,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum BuildPhase {
+    #[default]
+    Waiting,
+    Peeling,
+    Contracting,
+    Ready,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Corridors {
+    /// By node: its chain, which is 0 for a junction, and its slot.
+    locations: Vec<[u32; 2]>,
+    /// By slot: the column and the row.
+    tiles: Vec<[u16; 2]>,
+    /// The first is not used. Tails come before corridors.
+    chains: Vec<Chain>,
+    tail_count: u32,
+    /// What every tile costs, if all cost the same.
+    uniform_cost: Option<Cost>,
+    phase: BuildPhase,
+    delay: u32,
+    cursor: Node,
+    /// The last tile and the next tile of the chain that is being built.
+    growing: Option<[Node; 2]>,
+}
+
+impl Corridors {
+    pub fn memory_needed(grid: &Grid) -> usize {
+        (size_of::<[u32; 2]>() + size_of::<[u16; 2]>() + size_of::<Chain>() / 2)
+            * grid.shape().len()
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(self.locations.as_slice())
+            + size_of_val(self.tiles.as_slice())
+            + size_of_val(self.chains.as_slice())
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.phase == BuildPhase::Ready
+    }
+
+    /// Drops the index after an edit, and schedules its rebuild.
+    pub fn discard(&mut self) {
+        *self = Self {
+            delay: REBUILD_DELAY,
+            ..Self::default()
+        };
+    }
+
+    pub fn maintain(&mut self, grid: &Grid, budget: u64) -> u64 {
+        if self.phase == BuildPhase::Waiting && budget > 0 {
+            if self.delay > 0 && budget < u64::from(u32::MAX) {
+                self.delay -= 1;
+                return 1;
+            }
+            self.locations = vec![[0; 2]; grid.shape().len()];
+            self.chains.push(Chain::default());
+            self.uniform_cost = grid
+                .cost_range()
+                .and_then(|(low, high)| (low == high).then_some(low.units()));
+            self.phase = BuildPhase::Peeling;
+            self.tail_count = u32::MAX;
+        }
+        let mut work = 0;
+        while work < budget && self.phase != BuildPhase::Ready {
+            work += 1;
+            if let Some([last, next]) = self.growing {
+                self.extend_chain(grid, last, next);
+            } else if (self.cursor as usize) < self.locations.len() {
+                self.cursor += 1;
+                self.start_chain(grid, self.cursor - 1);
+            } else if self.phase == BuildPhase::Peeling {
+                self.phase = BuildPhase::Contracting;
+                self.tail_count = self.chains.len() as u32 - 1;
+                self.cursor = 0;
+            } else {
+                self.phase = BuildPhase::Ready;
+                self.tiles.shrink_to_fit();
+                self.chains.shrink_to_fit();
+            }
+        }
+        work
+    }
+
+    #[inline(always)]
+    fn chain_of(&self, node: Node) -> u32 {
+        let [chain, _] = self.locations[node as usize];
+        chain
+    }
+
+    #[inline(always)]
+    fn is_tail(&self, chain: u32) -> bool {
+        chain.wrapping_sub(1) < self.tail_count
+    }
+
+    /// A tile's neighbours that are on no tail, or `None` if it cannot join a chain in this phase.
+    /// A tile of a tail has one such neighbour at most, and a tile of a corridor has exactly two.
+    fn chain_neighbours(&self, grid: &Grid, node: Node) -> Option<[Node; 2]> {
+        let cell = grid.cell(node);
+        if !cell.is_open() || !(cell.exits - grid.layout().sides()).is_empty() {
+            return None;
+        }
+        let around = cell
+            .exits
+            .into_iter()
+            .map(|dir| grid.shape().step(node, dir));
+        let mut neighbours = around.filter(|&next| !self.is_tail(self.chain_of(next)));
+        match (
+            self.phase,
+            neighbours.next(),
+            neighbours.next(),
+            neighbours.next(),
+        ) {
+            (BuildPhase::Peeling, only, None, _) => Some([NO_NODE, only.unwrap_or(NO_NODE)]),
+            (BuildPhase::Contracting, Some(a), Some(b), None) => Some([a, b]),
+            _ => None,
+        }
+    }
+
+    /// Starts a chain at `node`, if one begins there. A loop with no junction gets no chain, and
+    /// its tiles count as junctions.
+    fn start_chain(&mut self, grid: &Grid, node: Node) {
+        let neighbours = (self.chain_of(node) == 0).then(|| self.chain_neighbours(grid, node));
+        if let Some(before) = neighbours
+            .flatten()
+            .into_iter()
+            .flatten()
+            .find(|&next| self.chain_neighbours(grid, next).is_none())
+        {
+            let (slots, ends) = ([self.tiles.len() as u32; 2], [before, NO_NODE]);
+            self.chains.push(Chain {
+                slots,
+                ends,
+                cost: 0,
+            });
+            self.growing = Some([before, node]);
+        }
+    }
+
+    /// Adds `node`, which follows `last`, to the newest chain, or ends that chain at it.
+    fn extend_chain(&mut self, grid: &Grid, last: Node, node: Node) {
+        let (neighbours, id) = (self.chain_neighbours(grid, node), self.chains.len() - 1);
+        let chain = &mut self.chains[id];
+        let Some([a, b]) = neighbours else {
+            chain.ends[BACK] = node;
+            self.growing = None;
+            return;
+        };
+        let Pos { x, y } = grid.shape().pos(node);
+        self.tiles.push([x as u16, y as u16]);
+        self.locations[node as usize] = [id as u32, chain.slots[BACK]];
+        chain.slots[BACK] += 1;
+        chain.cost += grid.cell(node).cost.units();
+        let onward = if self.phase == BuildPhase::Contracting && b == last {
+            a
+        } else {
+            b
+        };
+        self.growing = Some([node, onward]);
+    }
+
+    /// Climbs the tails from both ends of a path until they meet or both are in the core, and
+    /// returns the cells reached. `ranges` gets the tiles that each end has passed, in order.
+    /// Returns `None` if a tail leads nowhere.
+    pub fn climb(
+        &self,
+        mut ends: [Node; 2],
+        ranges: &mut [Vec<SlotRange>; 2],
+    ) -> Option<[Node; 2]> {
+        loop {
+            let locations = ends.map(|end| self.locations[end as usize]);
+            let slots = locations.map(|[_, slot]| slot);
+            let tails =
+                locations.map(|[chain, _]| if self.is_tail(chain) { chain } else { u32::MAX });
+            if tails == [u32::MAX; 2] {
+                return Some(ends);
+            }
+            let lower = usize::from((tails[1], slots[1]) < (tails[0], slots[0]));
+            if tails[0] == tails[1] {
+                ranges[lower].push([slots[lower], slots[1 - lower]]);
+                return Some([ends[1 - lower]; 2]);
+            }
+            let chain = &self.chains[tails[lower] as usize];
+            ranges[lower].push([slots[lower], chain.slots[BACK]]);
+            ends[lower] = Some(chain.ends[BACK]).filter(|&end| end != NO_NODE)?;
+        }
+    }
+
+    fn slots(&self, [a, b]: SlotRange) -> &[[u16; 2]] {
+        &self.tiles[a.min(b) as usize..a.max(b) as usize]
+    }
+
+    /// The cost of entering each tile of a range.
+    pub fn cost(&self, grid: &Grid, range: SlotRange) -> Cost {
+        let tiles = self.slots(range);
+        let cost = |&[x, y]: &[u16; 2]| grid.cost(Pos::new(x.into(), y.into())).units();
+        (self.uniform_cost).map_or_else(
+            || tiles.iter().map(cost).sum(),
+            |each| each * tiles.len() as Cost,
+        )
+    }
+
+    /// Appends the tiles of a range to `path`.
+    #[inline]
+    pub fn write(&self, range: SlotRange, path: &mut Vec<Pos>) {
+        let tiles = self
+            .slots(range)
+            .iter()
+            .map(|&[x, y]| Pos::new(x.into(), y.into()));
+        let [from, to] = range;
+        if from < to {
+            path.extend(tiles);
+        } else {
+            path.extend(tiles.rev());
+        }
+    }
+}
+
+/// Generates the moves of one search of the core. A successor's `via` is the range of slots that
+/// leads to it.
+pub(super) struct CorridorExpander<'a> {
+    index: &'a Corridors,
+    grid: &'a Grid,
+    goal: Node,
+    goal_location: [u32; 2],
+}
+
+impl<'a> CorridorExpander<'a> {
+    pub fn new(index: &'a Corridors, grid: &'a Grid, goal: Node) -> Self {
+        let goal_location = index.locations[goal as usize];
+        Self {
+            index,
+            grid,
+            goal,
+            goal_location,
+        }
+    }
+
+    /// Follows a corridor from the slot boundary `from` to its end, or to the goal. Returns the
+    /// cell reached, the cost and the slots passed.
+    #[inline(always)]
+    fn follow(&self, id: u32, from: u32, forwards: bool) -> (Node, Cost, SlotRange) {
+        let (chain, [goal_chain, goal_slot]) =
+            (&self.index.chains[id as usize], self.goal_location);
+        let (node, to) = if goal_chain == id && (goal_slot >= from) == forwards {
+            (self.goal, goal_slot + u32::from(!forwards))
+        } else {
+            (
+                chain.ends[usize::from(forwards)],
+                chain.slots[usize::from(forwards)],
+            )
+        };
+        let is_whole = from.abs_diff(to) == chain.slots[BACK] - chain.slots[FRONT];
+        let cost = if is_whole {
+            chain.cost
+        } else {
+            self.index.cost(self.grid, [from, to])
+        };
+        (node, cost + self.grid.cell(node).cost.units(), [from, to])
+    }
+}
+
+impl Expander for CorridorExpander<'_> {
+    #[inline(always)]
+    fn expand(&self, from: &Successor, mut emit: impl FnMut(Node, IVec2, Cost, [u32; 2])) {
+        let (index, shape) = (self.index, self.grid.shape());
+        let [own_chain, own_slot] = index.locations[from.node as usize];
+        for dir in self.grid.cell(from.node).exits {
+            let next = shape.step(from.node, dir);
+            let [id, slot] = index.locations[next as usize];
+            let (node, cost, via) = if id == 0 {
+                (next, self.grid.entry_cost(next, dir), [0; 2])
+            } else if index.is_tail(id) {
+                continue;
+            } else {
+                // Only the start can be inside a corridor.
+                let chain = &index.chains[id as usize];
+                let forwards = if own_chain == id {
+                    slot > own_slot
+                } else {
+                    (slot, from.node) == (chain.slots[FRONT], chain.ends[FRONT])
+                };
+                self.follow(id, slot + u32::from(!forwards), forwards)
+            };
+            prefetch_index::prefetch_index(&index.locations, node as usize);
+            emit(node, shape.lattice(node), cost, via);
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The state of one run of one algorithm, from a start to a set of goal cells.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use fearless_simd::{Level, dispatch};
+
+use super::best_first::{
+    BreadthFirst, Cheapest, DepthFirst, Greedy, Policy, Progress, SearchSlice, Tracer,
+};
+use super::dead_ends::DeadEndFiller;
+use super::distance_table::DistanceTable;
+use super::filter::Filter;
+use super::frontier::{Frontier, RadixHeap};
+use super::goal_set::GoalSet;
+use super::heuristic::{Alt, GoalBounds, StraightLine};
+use super::index::{IndexedSearch, Scratch};
+use super::{Algorithm, Navigator, Step, Watch};
+use crate::grid::{Cost, Grid, Node, Pos};
+
+/// A visit in an indexed search takes about as long as this many plain ones.
+const WORK_PER_INDEXED_VISIT: u64 = 3;
+
+#[derive(Debug, Default)]
+pub(super) struct SearchState {
+    pub filter: Filter,
+    pub goals: GoalSet,
+    pub distances: DistanceTable,
+    /// Whether the cost limit has kept it from a cell.
+    pub hit_limit: bool,
+    pub depths: Vec<(Pos, u32)>,
+    algorithm: Algorithm,
+    uses_landmarks: bool,
+    goal_bounds: Vec<GoalBounds>,
+    heap: RadixHeap,
+    queue: VecDeque<Node>,
+    stack: Vec<Node>,
+    greedy: BinaryHeap<Reverse<(Cost, Node)>>,
+    dead_ends: DeadEndFiller,
+    path_nodes: Vec<Node>,
+    indexed: IndexedSearch,
+    uses_index: bool,
+    /// The query's goal, if the search runs backwards from it.
+    backwards_from: Option<Node>,
+}
+
+impl SearchState {
+    /// Sets the goals to those of `ends` that neither the regions nor the filter rule out, and
+    /// returns whether there are any.
+    pub fn set_goals(&mut self, map: &Navigator, ends: impl Iterator<Item = Node>) -> bool {
+        let filter = &self.filter;
+        let possible = ends.filter(|&end| map.may_reach(filter.start, end) && filter.may_stop(end));
+        self.goals.reset(map.grid().shape(), possible);
+        !self.goals.nodes().is_empty()
+    }
+
+    /// As [`init`](Self::init), but lets [`Algorithm::Auto`] use the index or search backwards.
+    /// Afterwards `distances` and `goals` may not be those of a forward search.
+    pub fn init_accelerated(&mut self, map: &Navigator, algorithm: Algorithm) {
+        let (grid, mut start) = (map.grid(), self.filter.start);
+        if algorithm != Algorithm::Auto
+            || !self.filter.is_empty()
+            || !grid.is_regular()
+            || !grid.cell(start).is_open()
+        {
+            return self.init(map, algorithm);
+        }
+        let mut backwards_from = None;
+        let lane_mask = if map
+            .index()
+            .is_short_jump_search(grid, start, self.goals.nodes())
+        {
+            0
+        } else {
+            map.landmarks().ready()
+        };
+        if let &[goal] = self.goals.nodes()
+            && lane_mask != 0
+            && map.index().is_symmetric()
+            && map.landmarks().favours_backward_search(start, goal)
+        {
+            self.goals.reset(grid.shape(), [start]);
+            start = goal;
+            backwards_from = Some(goal);
+        }
+        let scratch = Scratch {
+            distances: &mut self.distances,
+            heap: &mut self.heap,
+        };
+        let uses_index = self
+            .indexed
+            .init(map, start, self.goals.nodes(), lane_mask, scratch);
+        if !uses_index {
+            self.init_from(map, algorithm, start);
+        }
+        self.hit_limit = false;
+        self.uses_index = uses_index;
+        self.backwards_from = backwards_from;
+    }
+
+    /// Starts a plain forward search from the filter's start. Only Dijkstra's search and a flood
+    /// may have no goal.
+    pub fn init(&mut self, map: &Navigator, algorithm: Algorithm) {
+        self.hit_limit = false;
+        self.uses_index = false;
+        self.backwards_from = None;
+        self.init_from(map, algorithm, self.filter.start);
+    }
+
+    fn init_from(&mut self, map: &Navigator, algorithm: Algorithm, start: Node) {
+        let grid = map.grid();
+        let lane_mask = match algorithm {
+            Algorithm::Auto => map.landmarks().ready(),
+            _ => 0,
+        };
+        self.algorithm = algorithm;
+        self.uses_landmarks = lane_mask != 0;
+
+        GoalBounds::group(
+            &mut self.goal_bounds,
+            grid,
+            self.goals.nodes(),
+            map.landmarks(),
+            lane_mask,
+        );
+        self.distances.reset(grid.shape().len());
+        self.distances.set(start, 0);
+        self.dead_ends = DeadEndFiller::default();
+        self.depths.clear();
+
+        self.heap.reset(self.filter.grain(grid));
+        self.queue.clear();
+        self.stack.clear();
+        self.greedy.clear();
+        match algorithm {
+            Algorithm::Dfs => self.stack.push(start),
+            Algorithm::BestFirst => self.greedy.push(Reverse((0, start))),
+            exact if exact.is_exact() => self.heap.push(0, start),
+            _ => self.queue.push_back(start),
+        }
+    }
+
+    /// Lets an exact search that has found `goal` go on to the next goal.
+    pub fn skip_goal(&mut self, goal: Node, distance: Cost) {
+        self.goals.skip_goal(goal);
+        self.distances.set(goal, distance);
+        self.heap.push(0, goal);
+    }
+
+    /// Continues the search, and takes the work from `budget`. Returns how the slice ended, and how
+    /// many tiles it visited.
+    pub fn run(
+        &mut self,
+        map: &Navigator,
+        budget: &mut u64,
+        watch: &mut impl Watch,
+    ) -> (Progress, u64) {
+        let (grid, filled) = (map.grid(), self.dead_ends.filled);
+        let (progress, visited) = match self.algorithm {
+            _ if self.uses_index => {
+                let scratch = Scratch {
+                    distances: &mut self.distances,
+                    heap: &mut self.heap,
+                };
+                let (progress, visited) =
+                    self.indexed
+                        .run(map, scratch, budget.div_ceil(WORK_PER_INDEXED_VISIT), watch);
+                *budget = budget.saturating_sub(visited * (WORK_PER_INDEXED_VISIT - 1));
+                (progress, visited)
+            }
+            Algorithm::Flood => self.flood(map, *budget, watch),
+            Algorithm::DeadEndFilling
+                if !(self.dead_ends).run(grid, &self.goals, &mut self.distances, budget, watch) =>
+            {
+                (Progress::Paused, 0)
+            }
+            _ => self.run_best_first(map, *budget, watch),
+        };
+        *budget = budget.saturating_sub(visited);
+        let progress = match progress {
+            Progress::Found(end) => Progress::Found(self.backwards_from.unwrap_or(end)),
+            other => other,
+        };
+        (progress, visited + self.dead_ends.filled - filled)
+    }
+
+    fn run_best_first(
+        &mut self,
+        map: &Navigator,
+        budget: u64,
+        watch: &mut impl Watch,
+    ) -> (Progress, u64) {
+        let (grid, goal_bounds) = (map.grid(), &self.goal_bounds);
+        let slice = SearchSlice {
+            grid,
+            goals: &self.goals,
+            filter: &self.filter,
+            distances: &mut self.distances,
+            hit_limit: &mut self.hit_limit,
+            watch,
+            budget,
+        };
+        let straight_line = || StraightLine::new(grid, goal_bounds);
+        let (heap, landmarks) = (&mut self.heap, map.landmarks());
+        match self.algorithm {
+            Algorithm::Auto if self.backwards_from.is_some() => dispatch!(Level::new(), simd => {
+                slice.run(heap, Cheapest::<true>, &Alt::<_, true> { simd, straight_line: straight_line(), landmarks })
+            }),
+            Algorithm::Auto if self.uses_landmarks => dispatch!(Level::new(), simd => {
+                slice.run(heap, Cheapest::<false>, &Alt::<_, false> { simd, straight_line: straight_line(), landmarks })
+            }),
+            Algorithm::Auto | Algorithm::AStar => {
+                slice.run(heap, Cheapest::<false>, &straight_line())
+            }
+            Algorithm::Dijkstra => slice.run(heap, Cheapest::<false>, &()),
+            Algorithm::Dfs => slice.run(&mut self.stack, DepthFirst, &()),
+            Algorithm::BestFirst => slice.run(
+                &mut self.greedy,
+                Greedy,
+                &StraightLine::ignoring_shortcuts(grid, goal_bounds),
+            ),
+            _ => slice.run(&mut self.queue, BreadthFirst, &()),
+        }
+    }
+
+    /// Runs BFS with no goal, one visit at a time so that each tile's depth can be noted.
+    fn flood(&mut self, map: &Navigator, budget: u64, watch: &mut impl Watch) -> (Progress, u64) {
+        for visited in 0..budget {
+            let Some(&node) = self.queue.front() else {
+                return (Progress::Exhausted, visited);
+            };
+            let pos = map.grid().shape().pos(node);
+            let depth = self.distances.get(node).unwrap_or_default() as u32;
+            self.depths.push((pos, depth));
+            watch.see(|| Step::Depth(pos, depth));
+            self.run_best_first(map, 1, &mut ());
+        }
+        (Progress::Paused, budget)
+    }
+
+    pub fn tracer<'a, P: Policy>(&'a self, grid: &'a Grid, policy: P) -> Tracer<'a, P> {
+        Tracer {
+            grid,
+            filter: &self.filter,
+            distances: &self.distances,
+            policy,
+        }
+    }
+
+    /// The path to a cell that has been visited, and its cost.
+    pub fn path_to(&mut self, map: &Navigator, end: Node) -> (Vec<Pos>, Cost) {
+        let grid = map.grid();
+        if self.uses_index {
+            let (mut path, cost) = self.indexed.path(grid, map.index(), &self.distances);
+            if self.backwards_from.is_some() {
+                path.reverse();
+            }
+            return (path, cost);
+        }
+        let mut path_nodes = std::mem::take(&mut self.path_nodes);
+        let cost = match self.backwards_from {
+            Some(_) => self
+                .tracer(grid, Cheapest::<true>)
+                .trace(self.filter.start, &mut path_nodes),
+            None if self.algorithm.is_exact() => self
+                .tracer(grid, Cheapest::<false>)
+                .trace(end, &mut path_nodes),
+            None => self.tracer(grid, BreadthFirst).trace(end, &mut path_nodes),
+        };
+        if self.backwards_from.is_none() {
+            path_nodes.reverse();
+        }
+        let path = path_nodes
+            .iter()
+            .map(|&node| grid.shape().pos(node))
+            .collect();
+        self.path_nodes = path_nodes;
+        (path, cost)
+    }
+}
