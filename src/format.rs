@@ -54,7 +54,7 @@ pub fn read_map(text: &str, layout: Option<Layout>) -> Result<Maze, FormatError>
 
 /// A map being read, row by row.
 #[derive(Default)]
-struct Draft {
+struct MapBuilder {
     width: usize,
     height: usize,
     tiles: Vec<(TileCost, Dirs)>,
@@ -62,7 +62,7 @@ struct Draft {
     goals: Vec<Pos>,
 }
 
-impl Draft {
+impl MapBuilder {
     /// Starts a row of `width` tiles, and returns its y.
     fn add_row(&mut self, line: Line, width: usize) -> Result<u32, FormatError> {
         if width > MAX_SIDE as usize || self.height >= MAX_SIDE as usize {
@@ -79,7 +79,8 @@ impl Draft {
         Ok(self.height as u32 - 1)
     }
 
-    /// Adds a row with one character for each tile. `tile` knows those listed in `known`.
+    /// Adds a row with one character for each tile, and returns its y. `tile` gives the cost of a
+    /// character, and `known` lists the valid ones for the error message.
     fn add_characters(
         &mut self,
         line: Line,
@@ -94,7 +95,7 @@ impl Draft {
         self.add_row(line, self.tiles.len() - before)
     }
 
-    /// Notes the tile if `character` is `S` or `G`.
+    /// Records `pos` as the start if `character` is `S`, or as a goal if it is `G`.
     fn mark(&mut self, line: Line, character: char, pos: Pos) -> Result<(), FormatError> {
         match (character, self.start) {
             ('S', Some(first)) => {

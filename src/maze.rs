@@ -22,7 +22,7 @@ pub use playback::{NotPlayable, Playback};
 
 use crate::grid::{Grid, Pos};
 
-/// A map with its marks. Edit it through [`Grid::apply`] and [`Grid::apply_all`].
+/// A map with its start and goals. Edit it through [`Grid::apply`] and [`Grid::apply_all`].
 ///
 /// With the feature `serde` it can be saved and loaded. `docs/files.md` gives the format.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! The lines of a file, less what editors add to them.
+//! The numbered lines of a file, and errors that point to them.
 
 use std::fmt::Display;
 
@@ -31,7 +31,7 @@ impl Line<'_> {
         ))
     }
 
-    /// `column` counts from 0.
+    /// The error for an unexpected character. `column` counts from 0.
     pub fn unknown(self, character: char, column: usize, known: &str) -> FormatError {
         let column = column + 1;
         self.error(format!(

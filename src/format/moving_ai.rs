@@ -1,34 +1,34 @@
 //! The `.map` files of the Moving AI benchmarks.
 
-use super::{Draft, FormatError, Line, lines};
+use super::{FormatError, Line, MapBuilder, lines};
 use crate::grid::{GridError, Layout, MAX_SIDE, TileCost};
 use crate::maze::Maze;
 
 pub(super) fn read(text: &str, layout: Layout) -> Result<Maze, FormatError> {
     let mut lines = lines(text);
     let (width, height, mut last) = read_header(&mut lines)?;
-    let mut draft = Draft {
+    let mut builder = MapBuilder {
         width,
-        ..Draft::default()
+        ..MapBuilder::default()
     };
     for line in lines {
-        if draft.height == height {
+        if builder.height == height {
             return Err(line.error(format!("more rows than the header's height of {height}")));
         }
-        draft.add_characters(line, "one of . G S @ O T W", |tile| match tile {
+        builder.add_characters(line, "one of . G S @ O T W", |tile| match tile {
             '.' | 'G' | 'S' => Some(TileCost::ONE),
             '@' | 'O' | 'T' | 'W' => Some(TileCost::BLOCKED),
             _ => None,
         })?;
         last = line;
     }
-    if draft.height < height {
-        let rows = draft.height;
+    if builder.height < height {
+        let rows = builder.height;
         return Err(last.error(format!(
             "the file ends after {rows} rows, but the header's height is {height}"
         )));
     }
-    draft.finish(layout)
+    builder.finish(layout)
 }
 
 /// Returns the width, the height and the header's last line.

@@ -1,6 +1,6 @@
 //! Post notation: cells with thin walls between them, drawn with posts, dashes and bars.
 
-use super::{Draft, FormatError, Line, lines};
+use super::{FormatError, Line, MapBuilder, lines};
 use crate::grid::{Dir, Dirs, Grid, Layout, MAX_SIDE, Pos, TileCost};
 use crate::maze::Maze;
 
@@ -15,7 +15,7 @@ pub(super) fn read(text: &str, layout: Layout) -> Result<Maze, FormatError> {
     if !matches!(layout, Layout::Square(_)) {
         return Err(Line::FIRST.error("post notation draws square cells: use square4 or square8"));
     }
-    let mut draft = Draft::default();
+    let mut builder = MapBuilder::default();
     let mut lines = lines(text).peekable();
     let mut posts = lines.next().unwrap_or(Line::FIRST);
     let mut above = read_posts(posts, None)?;
@@ -27,17 +27,17 @@ pub(super) fn read(text: &str, layout: Layout) -> Result<Maze, FormatError> {
         }
         let ended = || next.error("the file ends without its last row of posts");
         let cells = cells.unwrap_or(Line { text: "", ..next });
-        read_cells(&mut draft, cells, &above)?;
+        read_cells(&mut builder, cells, &above)?;
         posts = lines.next().ok_or_else(ended)?;
         above = read_posts(posts, Some(above.len()))?;
     }
-    for ((_, walls), &wall) in draft.tiles.iter_mut().rev().zip(above.iter().rev()) {
+    for ((_, walls), &wall) in builder.tiles.iter_mut().rev().zip(above.iter().rev()) {
         walls.set(BELOW, wall);
     }
-    draft.finish(layout)
+    builder.finish(layout)
 }
 
-/// Whether there is a wall in each gap of a row of posts.
+/// Reads a row of posts, and returns whether each gap has a wall.
 fn read_posts(line: Line, width: Option<usize>) -> Result<Vec<bool>, FormatError> {
     if line.text.len() > 4 * MAX_SIDE as usize + 1 {
         return Err(line.too_large());
@@ -59,24 +59,29 @@ fn read_posts(line: Line, width: Option<usize>) -> Result<Vec<bool>, FormatError
     Ok(walls)
 }
 
-/// A row may stop short: where the outer wall is open, the rest is trailing spaces.
-fn read_cells(draft: &mut Draft, line: Line, above: &[bool]) -> Result<(), FormatError> {
+/// Reads a row of cells, given the walls above it. The row may stop short, since where the outer
+/// wall is open the rest is trailing spaces.
+fn read_cells(builder: &mut MapBuilder, line: Line, above: &[bool]) -> Result<(), FormatError> {
     let width = above.len();
-    let y = draft.add_row(line, width)?;
-    let first = draft.tiles.len();
-    draft.tiles.extend(above.iter().map(|&wall| {
+    let y = builder.add_row(line, width)?;
+    let first = builder.tiles.len();
+    builder.tiles.extend(above.iter().map(|&wall| {
         let walls: Dirs = wall.then_some(ABOVE).into_iter().collect();
         (TileCost::ONE, walls)
     }));
+    let add_wall = |builder: &mut MapBuilder, x: usize, side| {
+        let (_, walls) = &mut builder.tiles[first + x];
+        walls.set(side, true);
+    };
     for (column, character) in line.text.chars().enumerate() {
         let x = column / 4;
         match (column % 4, character) {
             _ if column > 4 * width || width == 0 => return Err(ragged(line, 4 * width + 1)),
             (_, ' ') => {}
-            (0, '|') if x == width => draft.tiles[first + x - 1].1.set(RIGHT, true),
-            (0, '|') => draft.tiles[first + x].1.set(LEFT, true),
+            (0, '|') if x == width => add_wall(builder, x - 1, RIGHT),
+            (0, '|') => add_wall(builder, x, LEFT),
             (0, _) => return Err(line.unknown(character, column, "| or a space")),
-            (2, 'S' | 'G') => draft.mark(line, character, Pos::new(x as u32, y))?,
+            (2, 'S' | 'G') => builder.mark(line, character, Pos::new(x as u32, y))?,
             _ => return Err(line.unknown(character, column, "a space, or S or G mid-cell")),
         }
     }

@@ -1,4 +1,4 @@
-//! Scenario files: questions about one map, with their answers.
+//! Scenario files: queries about one map, with their answers.
 
 use super::{FormatError, Line, lines};
 use crate::grid::{Grid, GridError, Pos};

@@ -1,7 +1,7 @@
 //! Planning a maze.
 
 mod carve;
-mod site;
+mod room_graph;
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use rand_pcg::Pcg64;
 use super::Maze;
 use crate::grid::{GridError, Layout, Pos};
 use crate::search::Watch;
-use site::Site;
+use room_graph::RoomGraph;
 
 /// A way to carve a maze. Each gives a spanning tree of the rooms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,7 +62,7 @@ pub enum PlanError {
 /// What maze to make. The same plan gives the same maze on every platform.
 ///
 /// The start and the goal are the first and the last room, so both touch the outer wall. If the
-/// mask parts the rooms, each part is a maze of its own, and the largest has the marks.
+/// mask parts the rooms, each part is a maze of its own, and the largest has the start and goal.
 #[derive(Clone)]
 #[must_use]
 pub struct MazePlan {
@@ -147,7 +147,7 @@ impl MazePlan {
     /// # Errors
     /// If the size is out of range, or the mask keeps nothing.
     pub fn uncarved(&self) -> Result<Maze, PlanError> {
-        Ok(Site::new(self)?.into_maze())
+        Ok(RoomGraph::new(self)?.into_maze())
     }
 
     /// As [`generate`](Self::generate), telling `watch` of each step.
@@ -158,15 +158,15 @@ impl MazePlan {
         if !(0.0..=1.0).contains(&self.loops) {
             return Err(PlanError::Loops(self.loops));
         }
-        let mut site = Site::new(self)?;
+        let mut graph = RoomGraph::new(self)?;
         let rng = &mut Pcg64::seed_from_u64(self.seed);
         match self.generator {
-            Generator::Backtracker => carve::backtracker(&mut site, rng, watch),
-            Generator::Kruskal => carve::kruskal(&mut site, rng, watch),
-            Generator::Prim => carve::prim(&mut site, rng, watch),
-            Generator::Wilson => carve::wilson(&mut site, rng, watch),
+            Generator::Backtracker => carve::backtracker(&mut graph, rng, watch),
+            Generator::Kruskal => carve::kruskal(&mut graph, rng, watch),
+            Generator::Prim => carve::prim(&mut graph, rng, watch),
+            Generator::Wilson => carve::wilson(&mut graph, rng, watch),
         }
-        carve::loops(&mut site, self.loops, rng, watch);
-        Ok(site.into_maze())
+        carve::add_loops(&mut graph, self.loops, rng, watch);
+        Ok(graph.into_maze())
     }
 }

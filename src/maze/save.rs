@@ -11,7 +11,8 @@ use crate::grid::{
 
 const VERSION: u32 = 1;
 
-/// Refuses other versions as soon as it is read, before their fields can be misread.
+/// The format version. Any other version is refused as soon as it is read, before the fields after
+/// it can be misread.
 #[derive(Serialize, Deserialize)]
 #[serde(try_from = "u32")]
 struct Version(u32);
@@ -70,11 +71,11 @@ struct Saved {
 impl Serialize for Maze {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let grid = &self.grid;
-        let layout = LAYOUTS.iter().find(|named| named.1 == grid.layout());
+        let layout = LAYOUTS.iter().find(|&&(_, layout)| layout == grid.layout());
         let tiles = || grid.positions();
         let saved = Saved {
             version: Version(VERSION),
-            layout: layout.map_or("", |named| named.0).to_owned(),
+            layout: layout.map_or("", |&(name, _)| name).to_owned(),
             width: grid.width(),
             height: grid.height(),
             y_up: grid.y_up(),
@@ -113,10 +114,8 @@ impl<'de> Deserialize<'de> for Maze {
 
 impl Saved {
     fn load(self) -> Result<Maze, Box<dyn std::error::Error>> {
-        let layout = LAYOUTS.iter().find(|named| named.0 == self.layout);
-        let layout = layout
-            .ok_or_else(|| format!("unknown layout {:?}", self.layout))?
-            .1;
+        let found = LAYOUTS.iter().find(|&&(name, _)| name == self.layout);
+        let &(_, layout) = found.ok_or_else(|| format!("unknown layout {:?}", self.layout))?;
         let wrap = [Wrap::X, Wrap::Y, Wrap::Both]
             .into_iter()
             .find(|wrap| wrap.axes() == self.wraps);
@@ -136,7 +135,7 @@ impl Saved {
             let cost = cost.map_err(|error| format!("tile {pos}: {error}"))?;
             cells.push((cost.unwrap_or(TileCost::BLOCKED), walls));
         }
-        let mark = |[x, y]: [u32; 2]| {
+        let on_map = |[x, y]: [u32; 2]| {
             let pos = Pos::new(x, y);
             shape.node(pos).map(|_| pos).ok_or(GridError::OffMap(pos))
         };
@@ -146,21 +145,25 @@ impl Saved {
         for (tile, side, extra) in self.tolls {
             let extra = (extra != 0.0).then(|| TileCost::new(extra)).transpose()?;
             if side >= 8 {
-                return Err(GridError::NoSuchSide(mark(tile)?).into());
+                return Err(GridError::NoSuchSide(on_map(tile)?).into());
             }
             grid.apply(Edit::Toll(
-                mark(tile)?,
+                on_map(tile)?,
                 Dir::new(side),
                 extra.map_or(Toll::Barred, Toll::Extra),
             ))?;
         }
         for (from, to, cost) in self.links {
-            grid.apply(Edit::Link(mark(from)?, mark(to)?, TileCost::new(cost)?))?;
+            grid.apply(Edit::Link(on_map(from)?, on_map(to)?, TileCost::new(cost)?))?;
         }
         Ok(Maze {
             grid: if self.y_up { grid.with_y_up() } else { grid },
-            start: self.start.map(mark).transpose()?,
-            goals: self.goals.into_iter().map(mark).collect::<Result<_, _>>()?,
+            start: self.start.map(on_map).transpose()?,
+            goals: self
+                .goals
+                .into_iter()
+                .map(on_map)
+                .collect::<Result<_, _>>()?,
         })
     }
 }

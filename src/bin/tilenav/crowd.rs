@@ -8,7 +8,7 @@ use bevy_tilenav::grid::Pos;
 use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
 
 use crate::Failure;
-use crate::input::{self, MapArgs, bad};
+use crate::input::{self, MapArgs, file_error};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
     let mut map = Navigator::new(args.map.read()?.grid);
     let rows = input::read_scenarios(&args.scen, map.grid())?;
     let too_few = || {
-        bad(
+        file_error(
             &args.scen,
             format!(
                 "{} agents were asked for, but it has {} rows",
@@ -55,7 +55,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
     for (nth, row) in rows.iter().enumerate() {
         let member = crowd.join(&maps, row.start, Build::default());
         let shared = || {
-            bad(
+            file_error(
                 &args.scen,
                 format!(
                     "row {}: another agent already starts on {}",

@@ -44,7 +44,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
         return Err(Failure::Input(cause.to_owned()));
     }
     let thin_walls = args.layout == Layout::SQUARE4;
-    let plan = MazePlan::new(args.layout, args.size.0, args.size.1);
+    let (width, height) = args.size;
+    let plan = MazePlan::new(args.layout, width, height);
     let plan = plan
         .generator(args.algorithm)
         .seed(args.seed)

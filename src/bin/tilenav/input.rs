@@ -30,11 +30,12 @@ pub fn read_scenarios(path: &Path, grid: &Grid) -> Result<Vec<Scenario>, Failure
 }
 
 fn read<T>(path: &Path, parse: impl Fn(&str) -> Result<T, FormatError>) -> Result<T, Failure> {
-    let text = std::fs::read_to_string(path).map_err(|error| bad(path, error))?;
-    parse(&text).map_err(|error| bad(path, error))
+    let text = std::fs::read_to_string(path).map_err(|error| file_error(path, error))?;
+    parse(&text).map_err(|error| file_error(path, error))
 }
 
-pub fn bad(path: &Path, cause: impl Display) -> Failure {
+/// A failure that names the file at fault.
+pub fn file_error(path: &Path, cause: impl Display) -> Failure {
     Failure::Input(format!("{}: {cause}", path.display()))
 }
 

@@ -8,7 +8,7 @@ use bevy_tilenav::grid::{GridError, Pos};
 use bevy_tilenav::maze::Maze;
 use bevy_tilenav::search::{Algorithm, Navigator, Searcher, Solution};
 
-use crate::input::{self, MapArgs, bad, one_of, position};
+use crate::input::{self, MapArgs, file_error, one_of, position};
 use crate::{Failure, picture};
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
     };
 
     let Some(file) = &args.scen else {
-        let (start, goals) = ends(args, &maze)?;
+        let (start, goals) = start_and_goals(args, &maze)?;
         let map = Navigator::new(maze.grid);
         let (solution, micros) = solve(&map, start, &goals);
         if args.json {
@@ -87,17 +87,18 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
 }
 
 /// The start and the goals, from the arguments or else from the map's marks.
-fn ends(args: &Args, maze: &Maze) -> Result<(Pos, Vec<Pos>), Failure> {
+fn start_and_goals(args: &Args, maze: &Maze) -> Result<(Pos, Vec<Pos>), Failure> {
     let path = &args.map.map;
     let start = args.from.or(maze.start);
-    let start = start.ok_or_else(|| bad(path, "the map has no start mark: give --from X,Y"))?;
+    let start =
+        start.ok_or_else(|| file_error(path, "the map has no start mark: give --from X,Y"))?;
     let goals = if args.to.is_empty() {
         maze.goals.clone()
     } else {
         args.to.clone()
     };
     if goals.is_empty() && args.algorithm != Algorithm::Flood {
-        return Err(bad(path, "the map has no goal mark: give --to X,Y"));
+        return Err(file_error(path, "the map has no goal mark: give --to X,Y"));
     }
     let grid = &maze.grid;
     if let Some(&pos) = goals
@@ -106,7 +107,10 @@ fn ends(args: &Args, maze: &Maze) -> Result<(Pos, Vec<Pos>), Failure> {
         .find(|&&pos| !grid.contains(pos))
     {
         let (cause, width, height) = (GridError::OffMap(pos), grid.width(), grid.height());
-        return Err(bad(path, format!("{cause}, which is {width}x{height}")));
+        return Err(file_error(
+            path,
+            format!("{cause}, which is {width}x{height}"),
+        ));
     }
     Ok((start, goals))
 }
@@ -115,7 +119,7 @@ fn summary(solution: &Solution) -> String {
     let outcome = match solution.failure {
         Some(reason) => format!("no path: {reason}"),
         None if solution.path.is_empty() => {
-            let depth = solution.depths.last().map_or(0, |deepest| deepest.1);
+            let depth = solution.depths.last().map_or(0, |&(_, depth)| depth);
             format!("depth {depth}")
         }
         None => {

@@ -1,114 +1,134 @@
-//! The generators. None recurses, and none draws a `usize`, whose width differs between platforms.
+//! The maze generators: the recursive backtracker, randomised forms of the spanning tree algorithms
+//! of Kruskal (1956) and Prim (1957), and Wilson's algorithm (1996).
+//!
+//! None recurses, so a large maze cannot overflow the stack. None draws a random `usize`, whose
+//! width differs between platforms.
 
 use pathfinding::undirected::kruskal::kruskal_indices;
 use rand::RngExt;
 use rand_pcg::Pcg64;
 
-use super::site::Site;
+use super::room_graph::RoomGraph;
 use crate::grid::{Dir, Node};
 use crate::search::{Step, Watch};
 
-fn below(rng: &mut Pcg64, count: usize) -> usize {
+fn random_index(rng: &mut Pcg64, count: usize) -> usize {
     rng.random_range(0..count as u32) as usize
 }
 
-/// A side of `room` with a neighbour that passes `test`.
+/// Picks at random a side of `room` whose neighbour passes `test`.
 fn pick_side(
-    site: &Site,
+    graph: &RoomGraph,
     room: Node,
     rng: &mut Pcg64,
     test: impl Fn(Node) -> bool,
 ) -> Option<(Dir, Node)> {
-    let mut choices = site.neighbours(room);
+    let mut choices = graph.neighbours(room);
     choices.retain(|&mut (_, next)| test(next));
-    (!choices.is_empty()).then(|| choices[below(rng, choices.len())])
+    (!choices.is_empty()).then(|| choices[random_index(rng, choices.len())])
 }
 
-/// Puts `count` items, chosen at random, at the front.
+/// Moves `count` items, chosen at random, to the front: a partial Fisher-Yates shuffle.
 fn shuffle<T>(items: &mut [T], count: usize, rng: &mut Pcg64) {
     for at in 0..count {
-        items.swap(at, at + below(rng, items.len() - at));
+        items.swap(at, at + random_index(rng, items.len() - at));
     }
 }
 
-pub(super) fn backtracker(site: &mut Site, rng: &mut Pcg64, watch: &mut impl Watch) {
-    let mut joined = vec![false; site.shape.len()];
-    let mut stack = site.roots.clone();
+/// Carves by depth-first search, taking neighbours in random order.
+pub(super) fn backtracker(graph: &mut RoomGraph, rng: &mut Pcg64, watch: &mut impl Watch) {
+    let mut in_tree = vec![false; graph.shape.len()];
+    let mut stack = graph.roots.clone();
     while let Some(&room) = stack.last() {
-        joined[room as usize] = true;
-        if let Some((side, next)) = pick_side(site, room, rng, |next| !joined[next as usize]) {
-            site.carve(room, side, watch);
+        in_tree[room as usize] = true;
+        if let Some((side, next)) = pick_side(graph, room, rng, |next| !in_tree[next as usize]) {
+            graph.carve(room, side, watch);
             stack.push(next);
         } else {
-            watch.see(|| Step::Visited(site.shape.pos(room)));
+            watch.see(|| Step::Visited(graph.shape.pos(room)));
             stack.pop();
         }
     }
 }
 
-pub(super) fn kruskal(site: &mut Site, rng: &mut Pcg64, watch: &mut impl Watch) {
-    let mut walls = site.walls();
+/// Carves the minimum spanning tree of randomly weighted walls.
+pub(super) fn kruskal(graph: &mut RoomGraph, rng: &mut Pcg64, watch: &mut impl Watch) {
+    let mut walls = graph.walls();
     let count = walls.len();
     shuffle(&mut walls, count, rng);
     // A wall's weight is its place in the shuffle.
     let edge = |(&(room, side), weight): (&(Node, Dir), u32)| {
-        (room as usize, site.beyond(room, side) as usize, weight)
+        (room as usize, graph.beyond(room, side) as usize, weight)
     };
     let edges: Vec<_> = walls.iter().zip(0..).map(edge).collect();
-    for (.., weight) in kruskal_indices(site.shape.len(), edges) {
+    for (.., weight) in kruskal_indices(graph.shape.len(), edges) {
         let (room, side) = walls[weight as usize];
-        site.carve(room, side, watch);
+        graph.carve(room, side, watch);
     }
 }
 
-pub(super) fn prim(site: &mut Site, rng: &mut Pcg64, watch: &mut impl Watch) {
-    let (mut joined, mut listed) = (vec![false; site.shape.len()], vec![false; site.shape.len()]);
-    let mut frontier = site.roots.clone();
+/// Grows the tree by joining a random room of its frontier to it.
+pub(super) fn prim(graph: &mut RoomGraph, rng: &mut Pcg64, watch: &mut impl Watch) {
+    let (mut in_tree, mut seen) = (
+        vec![false; graph.shape.len()],
+        vec![false; graph.shape.len()],
+    );
+    let mut frontier = graph.roots.clone();
     while !frontier.is_empty() {
-        let room = frontier.swap_remove(below(rng, frontier.len()));
-        (joined[room as usize], listed[room as usize]) = (true, true);
-        if let Some((side, next)) = pick_side(site, room, rng, |next| joined[next as usize]) {
-            site.carve(next, site.shape.layout().opposite(side), watch);
+        let room = frontier.swap_remove(random_index(rng, frontier.len()));
+        in_tree[room as usize] = true;
+        seen[room as usize] = true;
+        if let Some((side, next)) = pick_side(graph, room, rng, |next| in_tree[next as usize]) {
+            graph.carve(next, graph.shape.layout().opposite(side), watch);
         }
-        for (_, next) in site.neighbours(room) {
-            if !std::mem::replace(&mut listed[next as usize], true) {
-                watch.see(|| Step::Frontier(site.shape.pos(next)));
+        for (_, next) in graph.neighbours(room) {
+            if !std::mem::replace(&mut seen[next as usize], true) {
+                watch.see(|| Step::Frontier(graph.shape.pos(next)));
                 frontier.push(next);
             }
         }
     }
 }
 
-pub(super) fn wilson(site: &mut Site, rng: &mut Pcg64, watch: &mut impl Watch) {
-    let mut joined = vec![false; site.shape.len()];
-    site.roots
+/// Joins each room to the tree by a loop-erased random walk, which gives a uniform spanning tree.
+pub(super) fn wilson(graph: &mut RoomGraph, rng: &mut Pcg64, watch: &mut impl Watch) {
+    let mut in_tree = vec![false; graph.shape.len()];
+    graph
+        .roots
         .iter()
-        .for_each(|&root| joined[root as usize] = true);
+        .for_each(|&root| in_tree[root as usize] = true);
     // Keeping only the last way out of each room is what cuts the loops.
-    let mut way_out = vec![Dir::new(0); site.shape.len()];
-    for index in 0..site.rooms.len() {
-        let mut room = site.rooms[index];
-        while !joined[room as usize]
-            && let Some((side, next)) = pick_side(site, room, rng, |_| true)
+    let mut way_out = vec![Dir::new(0); graph.shape.len()];
+    for index in 0..graph.rooms.len() {
+        let mut room = graph.rooms[index];
+        while !in_tree[room as usize]
+            && let Some((side, next)) = pick_side(graph, room, rng, |_| true)
         {
-            watch.see(|| Step::Visited(site.shape.pos(room)));
-            (way_out[room as usize], room) = (side, next);
+            watch.see(|| Step::Visited(graph.shape.pos(room)));
+            way_out[room as usize] = side;
+            room = next;
         }
-        room = site.rooms[index];
-        while !std::mem::replace(&mut joined[room as usize], true) {
-            site.carve(room, way_out[room as usize], watch);
-            room = site.beyond(room, way_out[room as usize]);
+        room = graph.rooms[index];
+        while !std::mem::replace(&mut in_tree[room as usize], true) {
+            graph.carve(room, way_out[room as usize], watch);
+            room = graph.beyond(room, way_out[room as usize]);
         }
     }
 }
 
-pub(super) fn loops(site: &mut Site, share: f64, rng: &mut Pcg64, watch: &mut impl Watch) {
+/// Opens `share` of the remaining walls, chosen at random.
+pub(super) fn add_loops(
+    graph: &mut RoomGraph,
+    share: f64,
+    rng: &mut Pcg64,
+    watch: &mut impl Watch,
+) {
     if share > 0.0 {
-        let mut walls = site.walls();
+        let mut walls = graph.walls();
         let count = (share * walls.len() as f64).round() as usize;
         shuffle(&mut walls, count, rng);
         for &(room, side) in &walls[..count] {
-            site.carve(room, side, watch);
+            graph.carve(room, side, watch);
         }
     }
 }

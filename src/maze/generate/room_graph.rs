@@ -7,7 +7,7 @@ use crate::grid::{Dir, Dirs, Grid, GridError, Layout, MAX_SIDE, Node, Pos, Shape
 use crate::maze::Maze;
 use crate::search::{Step, Watch};
 
-pub(super) struct Site {
+pub(super) struct RoomGraph {
     pub shape: Shape,
     wall_tiles: bool,
     /// Row by row.
@@ -15,12 +15,13 @@ pub(super) struct Site {
     is_room: Vec<bool>,
     /// For each tile, the sides that have been carved through.
     carved: Vec<Dirs>,
-    /// The first room of each connected part.
+    /// The first room of each connected component.
     pub roots: Vec<Node>,
-    ends: [Node; 2],
+    start: Node,
+    goal: Node,
 }
 
-impl Site {
+impl RoomGraph {
     pub fn new(plan: &MazePlan) -> Result<Self, PlanError> {
         let (width, height) = (plan.width, plan.height);
         if width.max(height) > MAX_SIDE {
@@ -29,34 +30,37 @@ impl Site {
         if width.min(height) == 0 {
             return Err(GridError::Empty.into());
         }
-        let spots = || (0..height).flat_map(|y| (0..width).map(move |x| Pos::new(x, y)));
+        let all_rooms = || (0..height).flat_map(|y| (0..width).map(move |x| Pos::new(x, y)));
         let rim = (0..width).map(|x| Pos::new(x, height - 1));
         let rim = rim.chain((0..height).map(|y| Pos::new(width - 1, y)));
-        let far = rim.map(|room| place(plan, room));
-        let far = far.fold((0, 0), |far, pos| (pos.x.max(far.0), pos.y.max(far.1)));
+        let rim = rim.map(|room| tile_of_room(plan, room));
+        let (max_x, max_y) = rim.fold((0, 0), |(x, y), pos| (pos.x.max(x), pos.y.max(y)));
         let border = 1 + u32::from(plan.wall_tiles);
-        let shape = Shape::new(plan.layout, far.0 + border, far.1 + border)?;
+        let shape = Shape::new(plan.layout, max_x + border, max_y + border)?;
 
-        let kept = spots().filter(|&room| (plan.mask)(room));
+        let kept = all_rooms().filter(|&room| (plan.mask)(room));
         let rooms: Vec<Node> = kept
-            .map(|room| shape.node_inside(place(plan, room)))
+            .map(|room| shape.node_inside(tile_of_room(plan, room)))
             .collect();
         let mut is_room = vec![false; shape.len()];
         rooms.iter().for_each(|&room| is_room[room as usize] = true);
-        let mut site = Self {
+        let first = *rooms.first().ok_or(PlanError::NoRooms)?;
+        let mut graph = Self {
             shape,
             wall_tiles: plan.wall_tiles,
-            ends: [*rooms.first().ok_or(PlanError::NoRooms)?; 2],
+            start: first,
+            goal: first,
             rooms,
             is_room,
             carved: vec![Dirs::NONE; shape.len()],
             roots: Vec::new(),
         };
-        site.find_parts();
-        Ok(site)
+        graph.find_components();
+        Ok(graph)
     }
 
-    fn find_parts(&mut self) {
+    /// Finds the root of each connected component, and puts the start and the goal in the largest.
+    fn find_components(&mut self) {
         let mut seen = vec![false; self.shape.len()];
         let (mut largest, mut stack) = (0, Vec::new());
         for &root in &self.rooms {
@@ -67,14 +71,17 @@ impl Site {
             let (mut size, mut last) = (0, root);
             stack.push(root);
             while let Some(room) = stack.pop() {
-                (size, last) = (size + 1, last.max(room));
+                size += 1;
+                last = last.max(room);
                 let next = self.neighbours(room).into_iter().map(|(_, next)| next);
                 stack.extend(
                     next.filter(|&next| !std::mem::replace(&mut seen[next as usize], true)),
                 );
             }
             if size > largest {
-                (largest, self.ends) = (size, [root, last]);
+                largest = size;
+                self.start = root;
+                self.goal = last;
             }
         }
     }
@@ -91,8 +98,8 @@ impl Site {
 
     pub fn neighbours(&self, room: Node) -> SmallVec<[(Dir, Node); 6]> {
         let sides = self.shape.layout().sides().into_iter();
-        let spots = sides.map(|side| (side, self.beyond(room, side)));
-        spots
+        let beyond = sides.map(|side| (side, self.beyond(room, side)));
+        beyond
             .filter(|&(_, next)| self.is_room[next as usize])
             .collect()
     }
@@ -111,6 +118,7 @@ impl Site {
         self.rooms.iter().flat_map(of_room).collect()
     }
 
+    /// Opens the wall between `room` and the room beyond `side`.
     pub fn carve(&mut self, room: Node, side: Dir, watch: &mut impl Watch) {
         let (shape, end, mut from) = (self.shape, self.beyond(room, side), room);
         while from != end {
@@ -137,14 +145,14 @@ impl Site {
         };
         Maze {
             grid: Grid::with_shape(shape, |pos| tile(pos).into()),
-            start: Some(shape.pos(self.ends[0])),
-            goals: vec![shape.pos(self.ends[1])],
+            start: Some(shape.pos(self.start)),
+            goals: vec![shape.pos(self.goal)],
         }
     }
 }
 
 /// The tile of a room.
-fn place(plan: &MazePlan, Pos { x, y }: Pos) -> Pos {
+fn tile_of_room(plan: &MazePlan, Pos { x, y }: Pos) -> Pos {
     if !plan.wall_tiles {
         return Pos::new(x, y);
     }
