@@ -38,6 +38,7 @@ mod solution;
 mod squad;
 mod state;
 mod terms;
+mod turns;
 pub mod walk;
 mod watch;
 

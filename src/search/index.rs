@@ -9,7 +9,7 @@ mod expander;
 mod jump_points;
 mod search;
 
-pub(super) use search::{IndexedSearch, Scratch};
+pub(super) use search::{IndexedMap, IndexedSearch, Scratch};
 
 use crate::grid::{Cell, CellChanges, Diagonals, Grid, Node};
 use corridors::Corridors;

@@ -1,6 +1,6 @@
 //! A grid together with the indexes that speed up searches on it.
 
-use super::index::Index;
+use super::index::{Index, IndexedMap};
 use super::landmarks::Landmarks;
 use crate::grid::{Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision};
 
@@ -154,6 +154,14 @@ impl Navigator {
 
     pub(super) fn index(&self) -> &Index {
         &self.index
+    }
+
+    pub(super) fn indexed(&self) -> IndexedMap<'_> {
+        IndexedMap {
+            grid: &self.grid,
+            index: &self.index,
+            landmarks: &self.landmarks,
+        }
     }
 
     pub(super) fn landmarks(&self) -> &Landmarks {

@@ -87,9 +87,9 @@ impl SearchState {
             distances: &mut self.distances,
             heap: &mut self.heap,
         };
-        let uses_index = self
-            .indexed
-            .init(map, start, self.goals.nodes(), lane_mask, scratch);
+        let uses_index =
+            self.indexed
+                .init(map.indexed(), start, self.goals.nodes(), lane_mask, scratch);
         if !uses_index {
             self.init_from(map, algorithm, start);
         }
@@ -162,9 +162,12 @@ impl SearchState {
                     distances: &mut self.distances,
                     heap: &mut self.heap,
                 };
-                let (progress, visited) =
-                    self.indexed
-                        .run(map, scratch, budget.div_ceil(WORK_PER_INDEXED_VISIT), watch);
+                let (progress, visited) = self.indexed.run(
+                    map.indexed(),
+                    scratch,
+                    budget.div_ceil(WORK_PER_INDEXED_VISIT),
+                    watch,
+                );
                 *budget = budget.saturating_sub(visited * (WORK_PER_INDEXED_VISIT - 1));
                 (progress, visited)
             }

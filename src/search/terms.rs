@@ -1,8 +1,6 @@
 //! Rules that hold for one query only.
 
-use super::NoPath;
-use super::filter::Filter;
-use crate::grid::{Grid, Pos};
+use crate::grid::Pos;
 
 /// Rules for one query, which leave the map as it is.
 ///
@@ -92,43 +90,5 @@ impl Terms {
     /// Whether any tile ends a move.
     pub(super) fn end_moves(&self) -> bool {
         self.tiles.iter().any(|&(_, term)| term == Term::EndsMove)
-    }
-
-    /// Cuts a path into the fewest turns that each cost `budget` at most, and returns the index at
-    /// which each ends. `None` if some stretch fits in no turn, or cannot be walked at all.
-    pub fn turns(&self, grid: &Grid, path: &[Pos], budget: f32) -> Option<Vec<usize>> {
-        self.try_turns(grid, path, budget).ok()
-    }
-
-    /// As [`turns`](Self::turns), with the reason if there are none.
-    pub(crate) fn try_turns(
-        &self,
-        grid: &Grid,
-        path: &[Pos],
-        budget: f32,
-    ) -> Result<Vec<usize>, NoPath> {
-        let (mut filter, mut ends, mut start) = (Filter::default(), Vec::new(), 0);
-        filter.reset(grid, self, Some(budget))?;
-        while start + 1 < path.len() {
-            filter.start = grid.shape().node(path[start]).ok_or(NoPath::StartOffMap)?;
-            let (mut spent, mut end, mut reason) = (0, None, NoPath::GoalBlocked);
-            for at in start + 1..path.len() {
-                let Some(step) = filter.price_between(grid, path[at - 1], path[at]) else {
-                    reason = NoPath::IllegalStep;
-                    break;
-                };
-                spent += step;
-                if spent > filter.limit {
-                    reason = NoPath::OverLimit;
-                    break;
-                }
-                if filter.may_stop(grid.shape().node_inside(path[at])) {
-                    end = Some(at);
-                }
-            }
-            start = end.ok_or(reason)?;
-            ends.push(start);
-        }
-        Ok(ends)
     }
 }

@@ -12,7 +12,8 @@ use crate::search::best_first::Progress;
 use crate::search::distance_table::DistanceTable;
 use crate::search::frontier::{Frontier, RadixHeap};
 use crate::search::heuristic::{Alt, GoalBounds, Heuristic, StraightLine};
-use crate::search::{Navigator, Step, Watch};
+use crate::search::landmarks::Landmarks;
+use crate::search::{Step, Watch};
 
 /// Every jump is checked against every goal, so many goals are left to the plain search.
 const MAX_GOALS: usize = 8;
@@ -36,6 +37,14 @@ pub(crate) struct IndexedSearch {
     path_indices: Vec<u32>,
 }
 
+/// What an indexed search reads.
+#[derive(Clone, Copy)]
+pub(crate) struct IndexedMap<'a> {
+    pub grid: &'a Grid,
+    pub index: &'a Index,
+    pub landmarks: &'a Landmarks,
+}
+
 /// The memory that an indexed search borrows from the plain search.
 pub(crate) struct Scratch<'a> {
     pub distances: &'a mut DistanceTable,
@@ -47,17 +56,17 @@ impl IndexedSearch {
     /// or cannot serve this query.
     pub fn init(
         &mut self,
-        map: &Navigator,
+        map: IndexedMap,
         start: Node,
         goals: &[Node],
         lane_mask: u32,
         scratch: Scratch,
     ) -> bool {
-        let (grid, shape) = (map.grid(), map.grid().shape());
+        let (grid, shape) = (map.grid, map.grid.shape());
         let mut from = start;
         self.goals.clear();
-        match (&map.index().kind, goals) {
-            _ if map.index().ready().is_none() || !grid.cell(start).is_open() => return false,
+        match (&map.index.kind, goals) {
+            _ if map.index.ready().is_none() || !grid.cell(start).is_open() => return false,
             (IndexKind::JumpPoints(_), _) if goals.len() <= MAX_GOALS => self.goals.extend(goals),
             (IndexKind::Corridors(corridors), &[goal]) => {
                 self.tails.iter_mut().for_each(Vec::clear);
@@ -81,7 +90,7 @@ impl IndexedSearch {
             &mut self.goal_bounds,
             grid,
             &self.goals,
-            map.landmarks(),
+            map.landmarks,
             lane_mask,
         );
         self.successors.clear();
@@ -101,13 +110,13 @@ impl IndexedSearch {
     /// Visits up to `budget` cells. Returns how the slice ended, and how many it visited.
     pub fn run(
         &mut self,
-        map: &Navigator,
+        map: IndexedMap,
         scratch: Scratch,
         budget: u64,
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
-        let (grid, goal_coords) = (map.grid(), std::mem::take(&mut self.goal_coords));
-        let outcome = match &map.index().kind {
+        let (grid, goal_coords) = (map.grid, std::mem::take(&mut self.goal_coords));
+        let outcome = match &map.index.kind {
             IndexKind::JumpPoints(table) if grid.layout().has_diagonals() => self.run_with(
                 map,
                 &JumpExpander::<true>::new(table, grid, &goal_coords),
@@ -143,15 +152,15 @@ impl IndexedSearch {
     /// Picks the heuristic, and runs the search with `expander`.
     fn run_with(
         &mut self,
-        map: &Navigator,
+        map: IndexedMap,
         expander: &impl Expander,
         scratch: Scratch,
         budget: u64,
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
         let (grid, landmarks, goal_bounds) = (
-            map.grid(),
-            map.landmarks(),
+            map.grid,
+            map.landmarks,
             std::mem::take(&mut self.goal_bounds),
         );
         let straight_line = StraightLine::new(grid, &goal_bounds);
