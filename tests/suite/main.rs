@@ -23,6 +23,7 @@ mod generators;
 mod geometry;
 mod goals;
 mod holdups;
+mod imports;
 mod layers;
 mod lost_agents;
 mod manual;
