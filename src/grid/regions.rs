@@ -330,7 +330,8 @@ impl Regions {
     }
 }
 
-/// Whether `ends` still reach each other through the cells of `changes`, as they do after most edits.
+/// Whether `ends` still reach each other through the cells of `changes`, as they do after most
+/// edits.
 fn connected_within(grid: &Grid, changes: &CellChanges, ends: &[Node]) -> bool {
     let mut reached: SmallVec<[Node; 9]> = ends.iter().copied().take(1).collect();
     let mut done = 0;

@@ -148,7 +148,7 @@ impl<W: Watch> SearchSlice<'_, W> {
                     + policy.weight(grid.entry_cost(if P::BACKWARDS { node } else { next }, dir));
                 if policy.should_relax(self.distances, next, distance) {
                     self.distances.set(next, distance);
-                    // Cache misses dominate, and searches tend to go straight on: prefetch that way.
+                    // Prefetch straight on: searches tend that way, and cache misses dominate.
                     let ahead = shape.step(next, dir);
                     let beyond = shape.step(ahead, dir);
                     heuristic.prefetch(ahead);

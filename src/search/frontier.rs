@@ -86,7 +86,8 @@ pub(crate) struct RadixHeap {
     occupied: [u64; LEVELS],
     /// The key last popped, less its low `grain` bits.
     floor: Cost,
-    /// Entries whose key is `floor`. A good heuristic makes these common, and they skip the buckets.
+    /// Entries whose key is `floor`. A good heuristic makes these common, and they skip the
+    /// buckets.
     current: Vec<Node>,
     /// Low bits that are dropped from keys.
     grain: u32,

@@ -9,7 +9,7 @@ use crate::grid::{Dir, Pos, cost_to_f64};
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[doc(alias = "movement_range")]
 pub struct Range {
-    /// Sorted by tile. The name is reflected, and so is part of saved games.
+    /// Sorted by tile. The field's name is reflected, so it must not change.
     spots: Vec<ReachedTile>,
 }
 

@@ -176,7 +176,7 @@ impl Modules {
                         segments.push((*next).to_owned());
                         rest = after;
                     }
-                    // A lone type may have come through a glob. A lone lower-case word is a variable.
+                    // A lone type may have come through a glob. Other lone words are skipped.
                     if segments.len() > 1 || first.starts_with(char::is_uppercase) {
                         module.paths.push(segments);
                     }

@@ -34,7 +34,8 @@ impl Default for BucketQueue {
 }
 
 impl BucketQueue {
-    /// Moves what is queued to `drained`, and starts again from zero, for steps of `cheapest` or more.
+    /// Moves what is queued to `drained`, and starts again from zero, for steps of `cheapest` or
+    /// more.
     pub fn restart(&mut self, cheapest: Cost, drained: &mut Vec<Node>) {
         self.ring
             .iter_mut()

@@ -24,6 +24,7 @@ pub(super) trait Expander {
     #[inline(always)]
     fn prefetch_ahead(&self, _node: Node, _via: [u32; 2], _hint: impl FnMut(Node)) {}
 
-    /// Gives `emit` each move out of `from`: its end, that end's coordinates, its cost and its `via`.
+    /// Gives `emit` each move out of `from`: its end, that end's coordinates, its cost and its
+    /// `via`.
     fn expand(&self, from: &Successor, emit: impl FnMut(Node, IVec2, Cost, [u32; 2]));
 }

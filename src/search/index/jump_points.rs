@@ -263,7 +263,7 @@ struct UnitStep {
 }
 
 impl<'a, const DIAGONALS: bool> JumpExpander<'a, DIAGONALS> {
-    pub fn new(table: &'a JumpTable, grid: &'a Grid, goals: &'a [IVec2]) -> Self {
+    pub fn new(jump_table: &'a JumpTable, grid: &'a Grid, goals: &'a [IVec2]) -> Self {
         let (shape, tile_cost) = (grid.shape(), grid.cost_range().map(|(lowest, _)| lowest));
         let step = |dir| UnitStep {
             delta: shape.layout().delta(dir),
@@ -271,7 +271,7 @@ impl<'a, const DIAGONALS: bool> JumpExpander<'a, DIAGONALS> {
             cost: tile_cost.map_or(0, |cost| cost.over(shape.length(dir))),
         };
         Self {
-            table: &table.table,
+            table: &jump_table.table,
             grid,
             goals,
             steps: std::array::from_fn(|dir| step(Dir::new(dir as u8))),
