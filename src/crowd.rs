@@ -1,7 +1,7 @@
 //! Members of a crowd take up their tiles, and get past each other.
 //!
 //! Each follows a path of its own. Who goes where is settled one step at a time, by priority
-//! inheritance with backtracking: whoever has been under way longest chooses first, and may ask
+//! inheritance with backtracking (PIBT): whoever has been under way longest chooses first, and may ask
 //! whoever is in its way to choose next.
 //!
 //! ```
@@ -24,26 +24,26 @@
 //! ```
 
 mod corridor;
-mod decide;
 mod detour;
-mod floor;
 mod gather;
 mod member;
-mod motion;
-mod route;
+mod pibt;
+mod reservations;
+mod side_steps;
+mod transit;
 
 use std::ops::{Index, IndexMut};
 
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
+use slab::Slab;
 
 use crate::grid::{Grid, Node, Pos, Shape};
 use crate::search::{Navigator, Searcher, Terms};
+use crate::world::Path;
 use detour::Detours;
-use floor::Floor;
 pub(crate) use member::Member;
-pub(crate) use motion::Motion;
-use route::Route;
+use reservations::Reservations;
 
 /// The map as each profile finds it. All have one layout and one size.
 pub type Maps<'a> = [&'a Navigator];
@@ -51,6 +51,14 @@ pub type Maps<'a> = [&'a Navigator];
 /// Names a member until it leaves. After that, the crowd's methods must not be given it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MemberId(u32);
+
+impl MemberId {
+    /// A small number that no other member of its crowd has.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// What kind of member one is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,31 +94,57 @@ impl Order {
 }
 
 #[derive(Debug, Default)]
-struct Members(Vec<Member>);
+struct Members(Slab<Member>);
+
+impl Members {
+    #[inline]
+    fn get(&self, id: MemberId) -> Option<&Member> {
+        self.0.get(id.index())
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (MemberId, &Member)> {
+        self.0
+            .iter()
+            .map(|(index, member)| (MemberId(index as u32), member))
+    }
+
+    fn iter_mut(&mut self) -> impl Iterator<Item = (MemberId, &mut Member)> {
+        self.0
+            .iter_mut()
+            .map(|(index, member)| (MemberId(index as u32), member))
+    }
+
+    /// Those for which `keep` holds, as a list that outlasts changes to them.
+    fn ids_where(&self, keep: impl Fn(&Member) -> bool) -> Vec<MemberId> {
+        self.iter()
+            .filter(|(_, member)| keep(member))
+            .map(|(id, _)| id)
+            .collect()
+    }
+}
 
 impl Index<MemberId> for Members {
     type Output = Member;
     #[inline]
     fn index(&self, id: MemberId) -> &Member {
-        &self.0[id.0 as usize]
+        &self.0[id.index()]
     }
 }
 
 impl IndexMut<MemberId> for Members {
     #[inline]
     fn index_mut(&mut self, id: MemberId) -> &mut Member {
-        &mut self.0[id.0 as usize]
+        &mut self.0[id.index()]
     }
 }
 
-/// Members on one map. It takes 16 bytes a tile, and each member takes about as much for each tile
-/// of its path. The same calls always give the same steps.
+/// Members on one map. It takes 16 bytes a tile, and each member takes 4 for each tile of its
+/// path. The same calls always give the same steps.
 #[derive(Debug)]
 pub struct Crowd {
     shape: Shape,
-    floor: Floor,
+    reservations: Reservations,
     members: Members,
-    vacant: Vec<MemberId>,
     /// Counts rounds of decisions.
     round: u64,
     /// The work that the round under way may still do.
@@ -127,9 +161,8 @@ impl Crowd {
     pub fn new(grid: &Grid) -> Self {
         Self {
             shape: *grid.shape(),
-            floor: Floor::new(grid.shape()),
+            reservations: Reservations::new(grid.shape()),
             members: Members::default(),
-            vacant: Vec::new(),
             round: 0,
             budget: 0,
             searcher: Searcher::default(),
@@ -146,11 +179,8 @@ impl Crowd {
         let onward = |&node: &Node| grid.edges_from(node).map(|edge| edge.to);
         let mut nearby = pathfinding::prelude::bfs_reach(self.shape.node(tile)?, onward);
         let node = nearby.find(|&node| self.has_room(grid, self.shape.pos(node)))?;
-        let id = self.vacant.pop().unwrap_or_else(|| {
-            self.members.0.push(Member::default());
-            MemberId(self.members.0.len() as u32 - 1)
-        });
-        self.members[id] = Member::new(node, build, grid.footprint());
+        let member = Member::new(node, build, grid.footprint());
+        let id = MemberId(self.members.0.insert(member) as u32);
         self.hold_footprint(id);
         Some(id)
     }
@@ -158,17 +188,16 @@ impl Crowd {
     /// Whether a member that moves on `grid` could stand on a tile of it now.
     pub(crate) fn has_room(&self, grid: &Grid, tile: Pos) -> bool {
         let mut tiles = grid.footprint().tiles(&self.shape, tile);
-        tiles.all(|tile| self.floor[self.shape.node_inside(tile)].is_free())
+        tiles.all(|tile| self.reservations[self.shape.node_inside(tile)].is_free())
     }
 
     /// Removes a member, and frees all that it had reserved.
     pub fn leave(&mut self, id: MemberId) {
-        if self.members[id].present {
+        if self.members.get(id).is_some() {
             self.release(id);
             self.unclaim(id);
             self.detours.forget(id);
-            self.members[id] = Member::default();
-            self.vacant.push(id);
+            self.members.0.remove(id.index());
         }
     }
 
@@ -181,15 +210,53 @@ impl Crowd {
         {
             return self.halt(id);
         }
+        self.follow(
+            id,
+            Path::along(grid, &order.path),
+            order.spares,
+            order.terms,
+            order.exits,
+        );
+    }
+
+    /// As [`send`](Self::send), for a path that starts on the member's tile.
+    pub(crate) fn follow(
+        &mut self,
+        id: MemberId,
+        path: Path,
+        spares: Vec<Pos>,
+        terms: Terms,
+        exits: bool,
+    ) {
         let member = &self.members[id];
+        debug_assert_eq!(path.at, member.path.at);
         let since = member.since.filter(|_| member.ordered);
-        if !member.ordered || member.terms != order.terms {
+        if !member.ordered || member.terms != terms {
             self.halt(id);
         }
         self.unclaim(id);
-        let (route, since) = (Route::along(grid, &order.path), since.unwrap_or(self.round));
-        self.members[id].start_order(route, since, order);
+        let member = &mut self.members[id];
+        member.start_order(path, since.unwrap_or(self.round));
+        member.spares = spares;
+        member.terms = terms;
+        member.exits = exits;
         self.recall_obstacles(id);
+    }
+
+    /// Lets `change` check a member's path, or cut it short. It must not move the cursor.
+    pub(crate) fn revise_path<T>(
+        &mut self,
+        id: MemberId,
+        change: impl FnOnce(&mut Path) -> T,
+    ) -> T {
+        let (end, steps) = (self.members[id].path.end(), self.members[id].path.steps());
+        let answer = change(&mut self.members[id].path);
+        if self.members[id].path.steps() != steps {
+            self.drop_claim(id, end);
+            self.members[id].forget_side_steps();
+            self.members[id].exits = false;
+        }
+        answer
     }
 
     /// Lets a member stay where it is, or where its step ends.
@@ -202,19 +269,19 @@ impl Crowd {
     /// Lets every member take one whole step, or wait. `budget` limits the work spent on detours.
     /// A step costs nothing more on dear ground.
     pub fn step(&mut self, maps: &Maps, budget: u64) {
-        for member in &mut self.members.0 {
+        for (_, member) in self.members.iter_mut() {
             member.allowance = 1.0;
         }
         self.decide(maps, budget);
-        for id in self.ids() {
+        for id in self.members.ids_where(|member| member.transit.is_some()) {
             self.finish_step(id);
         }
-        self.settle_all(maps);
+        self.find_resting_places(maps);
     }
 
     /// The tile on which a member stands, or to which it is stepping.
     pub fn tile(&self, id: MemberId) -> Pos {
-        self.shape.pos(self.members[id].at)
+        self.shape.pos(self.members[id].path.at)
     }
 
     /// Whether a member is at the end of its way: on its goal or, if that was taken, near it.
@@ -230,8 +297,8 @@ impl Crowd {
 
     /// The member that has reserved a tile.
     pub fn holder(&self, tile: Pos) -> Option<MemberId> {
-        let spot = &self.floor[self.shape.node(tile)?];
-        spot.holder.get().or(spot.leaver.get())
+        let reservation = &self.reservations[self.shape.node(tile)?];
+        reservation.holder.get().or(reservation.leaver.get())
     }
 
     #[inline]
@@ -248,8 +315,14 @@ impl Crowd {
         &self.shape
     }
 
-    /// Vacant places are among them, and do nothing.
-    pub(crate) fn ids(&self) -> impl Iterator<Item = MemberId> + use<> {
-        (0..self.members.0.len() as u32).map(MemberId)
+    pub(crate) fn members(&self) -> impl Iterator<Item = (MemberId, &Member)> {
+        self.members.iter()
+    }
+
+    /// The member for whom another waits, if it is still there.
+    pub(crate) fn awaited_by(&self, id: MemberId) -> Option<MemberId> {
+        self.members[id]
+            .waits_for
+            .filter(|&other| self.members.get(other).is_some())
     }
 }

@@ -24,7 +24,7 @@ use smallvec::SmallVec;
 
 pub(crate) use cell::Cell;
 use cell::CellKind;
-pub(crate) use cost::{Cost, cost_from_f32, cost_to_f64};
+pub(crate) use cost::{Cost, cost_from_f32, cost_from_f64, cost_to_f64};
 pub use cost::{CostError, TileCost};
 pub use dir::{Dir, Dirs, DirsIter};
 pub(crate) use edge::Edge;

@@ -3,16 +3,19 @@
 // Some code serves only one feature. The build with them all finds what serves none.
 #![cfg_attr(
     not(all(feature = "debug", feature = "tiled", feature = "ldtk")),
-    allow(dead_code)
+    allow(dead_code, unused_imports)
 )]
 
+mod agent;
 pub mod crowd;
 pub mod format;
 pub mod grid;
 pub mod maze;
+mod planner;
 #[cfg(feature = "plugin")]
 mod plugin;
 pub mod search;
+mod world;
 
 #[cfg(feature = "plugin")]
 pub use plugin::*;

@@ -1,33 +1,42 @@
 //! The Bevy plugin. No other part of the crate depends on Bevy.
+//!
+//! It holds no algorithm: it copies changes in, calls the core, and copies the results out.
 
 mod agent;
 #[cfg(feature = "debug")]
 mod debug;
+mod destination;
 mod draw;
-mod error;
 mod field;
-mod itinerary;
 mod map;
+mod navigation;
+mod path;
 mod pathfinder;
+mod placements;
 mod range;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+mod renumber;
+mod transform_cache;
 
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
+pub use crate::world::NavError;
 pub use agent::{
-    Arrived, Destination, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget,
-    NavCrowd, NavDiagnostics, NavPath, NavStatus, NavWalker, PathBlocked, PathFailed, PathFound,
+    Arrived, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget, NavCrowd,
+    NavDiagnostics, NavMotion, NavStatus, NavWalker, PathBlocked, PathFailed, PathFound,
     TileEntered, WaypointReached,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};
+pub use destination::Destination;
 pub use draw::{DrawWalls, MazeFile, MazeSource, MazeTilemap};
-pub use error::NavError;
 pub use field::NavField;
 pub use map::{
     NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavObstacle, NavProfile, NavWalls,
     OnMap, Profile, Sides, Tiles,
 };
+pub use path::NavPath;
 pub use pathfinder::Pathfinder;
 pub use range::NavRange;
 
@@ -61,15 +70,23 @@ impl Plugin for NavPlugin {
             self.schedule,
             sets.chain().before(TransformSystems::Propagate),
         );
-        app.register_type::<NavField>().register_type::<NavRange>();
+        app.init_resource::<navigation::Navigation>()
+            .register_type::<Destination>()
+            .register_type::<NavField>()
+            .register_type::<NavPath>()
+            .register_type::<NavRange>()
+            .add_plugins(draw::MazePlugin);
         map::register(app, self.schedule);
+        #[cfg(any(feature = "tiled", feature = "ldtk"))]
+        app.add_systems(
+            self.schedule,
+            renumber::follow_origins
+                .in_set(NavSystems::Sync)
+                .after(map::SyncSystems::Survey)
+                .before(map::SyncSystems::Copy),
+        );
         agent::register(app, self.schedule);
-        draw::register(app);
-        draw::register_assets(app);
-    }
-
-    fn finish(&self, app: &mut App) {
-        draw::register_assets(app);
+        transform_cache::register(app);
     }
 }
 

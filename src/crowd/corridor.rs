@@ -7,9 +7,9 @@ use super::{Crowd, MemberId};
 use crate::grid::{Grid, Node};
 
 /// How far along a corridor a member looks.
-const SIGHT: usize = 512;
+const LOOK_AHEAD: usize = 512;
 
-enum Onward {
+enum WayOn {
     DeadEnd,
     Only(Node),
     Junction,
@@ -18,13 +18,13 @@ enum Onward {
 impl Crowd {
     /// The member that this one must lead out of its way, by backing off, before it goes to `next`.
     pub(super) fn must_lead_out(&self, grid: &Grid, id: MemberId, next: Node) -> Option<MemberId> {
-        let here = self.members[id].at;
+        let here = self.members[id].path.at;
         if grid.cell(next).exits.len() > 4 {
             return None;
         }
         let standing_on = |node| {
-            let other = self.floor[node].holder.other_than(id)?;
-            (self.members[other].motion.is_none() && self.members[other].makes_way())
+            let other = self.reservations[node].holder.other_than(id)?;
+            (self.members[other].transit.is_none() && self.members[other].makes_way())
                 .then_some(other)
         };
         let ahead = standing_on(next).filter(|&other| {
@@ -38,8 +38,8 @@ impl Crowd {
                 .filter(|&node| node != next)
                 .filter_map(standing_on);
             around.find(|&other| {
-                self.members[other].route.next() == Some(here)
-                    && self.floor[here].booker.other_than(other).is_none()
+                self.members[other].path.next() == Some(here)
+                    && self.reservations[here].booker.other_than(other).is_none()
                     && self.would_trap(grid, [(other, 1), (id, 1)], here, next)
             })
         };
@@ -49,7 +49,7 @@ impl Crowd {
     }
 
     /// Whether the first member, on `back`, would push the second, on `front`, to where that has to
-    /// get past it. Each is given with how many steps of its route it takes to be on that tile.
+    /// get past it. Each is given with how many steps of its path it takes to be on that tile.
     fn would_trap(
         &self,
         grid: &Grid,
@@ -58,9 +58,9 @@ impl Crowd {
         mut front: Node,
     ) -> bool {
         let [(pusher, taken), (pushed, pushed_taken)] =
-            members.map(|(id, taken)| (&self.members[id].route, taken));
-        for steps in 0..SIGHT {
-            // The one in front is content if its own route has come this way.
+            members.map(|(id, taken)| (&self.members[id].path, taken));
+        for steps in 0..LOOK_AHEAD {
+            // The one in front is content if its own path has come this way.
             let is_content = || match (pushed_taken + steps).checked_sub(1) {
                 Some(nth) => pushed.nth(nth) == Some(front),
                 None => pushed.next() != Some(back),
@@ -71,30 +71,30 @@ impl Crowd {
                 Some(_) => {}
             }
             match self.onward(grid, back, front) {
-                Onward::Junction => return false,
-                Onward::DeadEnd => return !is_content(),
-                Onward::Only(next) => (back, front) = (front, next),
+                WayOn::Junction => return false,
+                WayOn::DeadEnd => return !is_content(),
+                WayOn::Only(next) => (back, front) = (front, next),
             }
         }
         false
     }
 
     fn leads_to_junction(&self, grid: &Grid, mut back: Node, mut front: Node) -> bool {
-        for _ in 0..SIGHT {
+        for _ in 0..LOOK_AHEAD {
             match self.onward(grid, back, front) {
-                Onward::Junction => return true,
-                Onward::DeadEnd => return false,
-                Onward::Only(next) => (back, front) = (front, next),
+                WayOn::Junction => return true,
+                WayOn::DeadEnd => return false,
+                WayOn::Only(next) => (back, front) = (front, next),
             }
         }
         false
     }
 
-    /// The ways on from `node`. A pocket in which someone rests is none, nor is the tile of someone
-    /// who rests and will not move.
-    fn onward(&self, grid: &Grid, back: Node, node: Node) -> Onward {
-        let is_stopped_up = |way: Node| {
-            let resting = self.floor[way]
+    /// Counts the ways on from `node`. A side pocket cannot be used for passing while a member rests
+    /// in it, and neither can the tile of a resting member who will not move.
+    fn onward(&self, grid: &Grid, back: Node, node: Node) -> WayOn {
+        let is_plugged = |way: Node| {
+            let resting = self.reservations[way]
                 .holder
                 .get()
                 .map(|id| &self.members[id])
@@ -106,11 +106,11 @@ impl Crowd {
             .exits
             .into_iter()
             .map(|dir| grid.next(node, dir));
-        let mut ways = around.filter(|&way| way != back && !is_stopped_up(way));
+        let mut ways = around.filter(|&way| way != back && !is_plugged(way));
         match (ways.next(), ways.next()) {
-            (None, _) => Onward::DeadEnd,
-            (Some(way), None) => Onward::Only(way),
-            _ => Onward::Junction,
+            (None, _) => WayOn::DeadEnd,
+            (Some(way), None) => WayOn::Only(way),
+            _ => WayOn::Junction,
         }
     }
 }

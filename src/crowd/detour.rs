@@ -1,6 +1,6 @@
 //! Planning round members that will not move.
 //!
-//! A member learns of them by running into one, and then shuns the whole cluster. One search serves
+//! A member learns of them by running into one, and then avoids the whole cluster. One search serves
 //! all who are waiting for a detour, in turn and within the budget.
 
 use std::collections::VecDeque;
@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 use pathfinding::prelude::bfs_reach;
 
 use super::member::{Member, PATIENCE};
-use super::route::Route;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Node, Pos};
 use crate::search::{Algorithm, Searcher};
+use crate::world::Path;
 
 /// A search that has had to start over this often runs to its end, whatever the budget.
 const MAX_RESTARTS: u32 = 2;
@@ -34,7 +34,8 @@ pub(super) struct Detours {
 impl Detours {
     pub fn forget(&mut self, id: MemberId) {
         if self.queue.front() == Some(&id) {
-            (self.between, self.restarts) = (None, 0);
+            self.between = None;
+            self.restarts = 0;
         }
         self.queue.retain(|&other| other != id);
     }
@@ -46,7 +47,7 @@ fn is_fixed(member: &Member) -> bool {
 }
 
 impl Crowd {
-    /// `other` is on the member's route, and has not made way.
+    /// `other` is on the member's path, and has not made way.
     pub(super) fn note_obstacle(&mut self, id: MemberId, other: MemberId) {
         let member = &self.members[id];
         if !is_fixed(&self.members[other]) || member.stalled < member.retry_at {
@@ -54,8 +55,11 @@ impl Crowd {
         }
         let (shape, first) = (&self.shape, self.members[other].held[0]);
         let is_in_cluster = |&node: &Node| {
-            let spot = &self.floor[node];
-            let there = spot.holder.other_than(id).or(spot.leaver.other_than(id));
+            let reservation = &self.reservations[node];
+            let there = reservation
+                .holder
+                .other_than(id)
+                .or(reservation.leaver.other_than(id));
             there.is_some_and(|there| {
                 there == other
                     || (!self.members[there].makes_way() && is_fixed(&self.members[there]))
@@ -70,35 +74,35 @@ impl Crowd {
             .map(|node| shape.pos(node))
             .collect();
         self.budget = self.budget.saturating_sub(cluster.len() as u64);
-        let mut shunned = self.still_shunned(id);
-        shunned.extend(cluster);
-        shunned.sort_unstable();
-        shunned.dedup();
-        self.members[id].shunned = shunned;
+        let mut avoided = self.still_avoided(id);
+        avoided.extend(cluster);
+        avoided.sort_unstable();
+        avoided.dedup();
+        self.members[id].avoided = avoided;
         self.ask_for_detour(id);
     }
 
-    fn still_shunned(&self, id: MemberId) -> Vec<Pos> {
+    fn still_avoided(&self, id: MemberId) -> Vec<Pos> {
         let is_held =
             |tile: &Pos| (self.holder(*tile)).is_some_and(|there| is_fixed(&self.members[there]));
         self.members[id]
-            .shunned
+            .avoided
             .iter()
             .copied()
             .filter(is_held)
             .collect()
     }
 
-    /// Asks for a way round those whom a member has met, if its new route leads into them.
+    /// Asks for a way round those whom a member has met, if its new path leads into them.
     pub(super) fn recall_obstacles(&mut self, id: MemberId) {
-        let (mut shunned, route) = (self.still_shunned(id), &self.members[id].route);
-        let is_shunned = |node| shunned.binary_search(&self.shape.pos(node)).is_ok();
-        if is_shunned(route.end) {
-            shunned.clear();
-        } else if !shunned.is_empty() && route.ahead().any(is_shunned) {
+        let (mut avoided, path) = (self.still_avoided(id), &self.members[id].path);
+        let is_avoided = |node| avoided.binary_search(&self.shape.pos(node)).is_ok();
+        if is_avoided(path.end()) {
+            avoided.clear();
+        } else if !avoided.is_empty() && path.ahead().any(is_avoided) {
             self.ask_for_detour(id);
         }
-        self.members[id].shunned = shunned;
+        self.members[id].avoided = avoided;
     }
 
     pub(super) fn ask_for_detour(&mut self, id: MemberId) {
@@ -114,14 +118,14 @@ impl Crowd {
         let kept = self.budget / 2;
         while let Some(&id) = self.detours.queue.front().filter(|_| self.budget > kept) {
             let (member, detours) = (&self.members[id], &mut self.detours);
-            let (map, ends) = (maps[member.profile], [member.at, member.route.end]);
+            let (map, ends) = (maps[member.profile], [member.path.at, member.path.end()]);
             if detours.between != Some(ends) || detours.searcher.is_stale(map) {
                 detours.restarts += u32::from(detours.between.replace(ends).is_some());
-                let question = member.question(self.shape.pos(member.route.end));
+                let goal = member.goal_at(self.shape.pos(member.path.end()));
                 (detours.searcher).begin_seeking(
                     Algorithm::Auto,
-                    self.shape.pos(member.at),
-                    &question,
+                    self.shape.pos(member.path.at),
+                    &goal,
                 );
             }
             let allowed = if detours.restarts < MAX_RESTARTS {
@@ -135,18 +139,23 @@ impl Crowd {
             let Some(found) = found else { return };
             detours.forget(id);
 
+            let on_end = self.reservations[self.members[id].path.end()].holder.get();
+            let will_be_free = on_end.is_some_and(|other| self.members[other].ordered);
             let member = &mut self.members[id];
             member.retry_at = 0.0;
-            if found.solved() && found.path.last() == Some(&self.shape.pos(member.route.end)) {
-                member.reroute(Route::along(map.grid(), &found.path));
+            if found.solved() && found.path.last() == Some(&self.shape.pos(member.path.end())) {
+                member.reroute(Path::along(map.grid(), &found.path));
                 member.detours += 1;
                 if member.detours <= FREE_DETOURS {
-                    member.best = member.route.left;
+                    member.best = member.path.left();
                 }
             } else if member.ordered {
-                // It keeps its route, and so goes on as soon as that is clear.
+                // It keeps its path, and so goes on as soon as that is clear.
                 member.stalled = member.stalled.max(PATIENCE);
-                (member.retry_at, member.ways) = (member.stalled + PATIENCE / 4.0, None);
+                member.retry_at = member.stalled + PATIENCE / 4.0;
+                member.side_steps = None;
+            } else if will_be_free {
+                member.retry_at = member.stalled + PATIENCE / 4.0;
             } else {
                 // It was only going back to its place, and can do without.
                 self.halt(id);

@@ -1,44 +1,45 @@
 //! Where members come to rest, when several want one tile.
 //!
-//! The first to reach a tile owns it, though one who is only idling there gives it up. A latecomer claims the nearest tile that nobody owns, once it
-//! has met those who are there. If an earlier latecomer is in its way, the two trade destinations, so a
-//! newcomer never has to force its way through the gathering.
+//! The first to reach a tile owns it, though one who is only idling there gives it up. A latecomer
+//! claims the nearest tile that nobody owns, once it has met those who are there. If an earlier
+//! latecomer is in its way, the two trade destinations, so a newcomer never has to force its way
+//! through the gathering.
 
 use pathfinding::prelude::bfs_reach;
 
-use super::route::Route;
 use super::{Crowd, Maps, MemberId};
-use crate::grid::{Footprint, Node};
+use crate::grid::{Footprint, Grid, Node};
 use crate::search::{Algorithm, Navigator};
+use crate::world::Path;
 
 /// One that was moved from its place gives up going back after this many steps' time.
-const HOMESICKNESS: f32 = 1000.0;
+const RETURN_TIMEOUT: f32 = 1000.0;
 
 /// A latecomer tries this many of the best tiles, for this much work each, and then stays nearby.
 const TRIES: usize = 4;
 const WORK_PER_TRY: u64 = 2000;
 
 impl Crowd {
-    pub(crate) fn settle_all(&mut self, maps: &Maps) {
-        for id in self.ids() {
-            if self.members[id].present && self.members[id].is_resting() {
-                self.settle(maps, id);
+    pub(crate) fn find_resting_places(&mut self, maps: &Maps) {
+        for id in self.members.ids_where(|member| member.is_resting()) {
+            if self.members[id].is_resting() {
+                self.find_resting_place(maps, id);
             }
         }
     }
 
     /// For a member between steps: claims, trades or comes to rest, as is due.
-    pub(super) fn settle(&mut self, maps: &Maps, id: MemberId) {
+    pub(crate) fn find_resting_place(&mut self, maps: &Maps, id: MemberId) {
         if self.members[id].exits {
             return;
         }
-        if !self.members[id].ordered && self.members[id].stalled >= HOMESICKNESS {
+        if !self.members[id].ordered && self.members[id].stalled >= RETURN_TIMEOUT {
             self.halt(id);
         }
         let (member, map) = (&self.members[id], maps[self.members[id].profile]);
-        let (next, end) = (member.route.next(), member.route.end);
+        let (next, end) = (member.path.next(), member.path.end());
         let ahead = next.into_iter().flat_map(|next| self.covered(id, next));
-        let mut ahead = ahead.filter_map(|node| self.floor[node].holder.other_than(id));
+        let mut ahead = ahead.filter_map(|node| self.reservations[node].holder.other_than(id));
         let met =
             ahead.find(|&other| self.members[other].is_resting() && self.members[other].has_claim);
         let is_fellow = met.is_some_and(|other| {
@@ -65,31 +66,35 @@ impl Crowd {
                 _ => {}
             }
         } else if let (Some(other), true) = (met, is_fellow) {
-            self.trade(id, other);
+            self.trade(map.grid(), id, other);
         }
         let member = &mut self.members[id];
         if member.is_resting() {
-            (member.ordered, member.since, member.waits_for) = (false, None, None);
-            (member.stalled, member.retry_at, member.best) = (0.0, 0.0, 0);
-            member.shunned.clear();
+            member.come_to_rest();
         }
     }
 
     fn owner_at(&self, id: MemberId, node: Node) -> Option<MemberId> {
-        (self.covered(id, node).into_iter()).find_map(|node| self.floor[node].owner.other_than(id))
+        (self.covered(id, node).into_iter())
+            .find_map(|node| self.reservations[node].owner.other_than(id))
     }
 
     fn claim(&mut self, id: MemberId) {
-        for node in self.covered(id, self.members[id].route.end) {
-            self.floor[node].owner.set(id);
+        for node in self.covered(id, self.members[id].path.end()) {
+            self.reservations[node].owner.set(id);
         }
         self.members[id].has_claim = true;
     }
 
     pub(super) fn unclaim(&mut self, id: MemberId) {
+        self.drop_claim(id, self.members[id].path.end());
+    }
+
+    /// Gives up the member's claim, which is to `end` if it has one.
+    pub(super) fn drop_claim(&mut self, id: MemberId, end: Node) {
         if std::mem::take(&mut self.members[id].has_claim) {
-            for node in self.covered(id, self.members[id].route.end) {
-                self.floor[node].owner.drop(id);
+            for node in self.covered(id, end) {
+                self.reservations[node].owner.clear(id);
             }
         }
     }
@@ -104,13 +109,13 @@ impl Crowd {
         let is_unowned = |node: Node| {
             let mut covered = member.footprint.tiles(shape, shape.pos(node));
             covered.all(|tile| {
-                self.floor[shape.node_inside(tile)]
+                self.reservations[shape.node_inside(tile)]
                     .owner
                     .other_than(id)
                     .is_none()
             })
         };
-        let will_do = |&node: &Node| {
+        let is_available = |&node: &Node| {
             grid.cell(node).is_open() && is_unowned(node) && !member.terms.block(shape.pos(node))
         };
         let round = |centre| bfs_reach(centre, |&node| grid.adjacent(node));
@@ -118,31 +123,33 @@ impl Crowd {
         let best = spares
             .chain(round(member.goal))
             .inspect(|_| looked_at += 1)
-            .filter(will_do)
+            .filter(is_available)
             .take(TRIES);
         let mut searched = 0;
         let path = best
-            .chain(round(member.at).filter(will_do).take(1))
-            .find_map(|spot| {
+            .chain(round(member.path.at).filter(is_available).take(1))
+            .find_map(|end| {
                 // In a corridor, it could never get past whoever has the goal.
-                let mut question = member.question(shape.pos(spot));
+                let mut goal = member.goal_at(shape.pos(end));
                 if member.has_goal && member.footprint == Footprint::ONE && member.spares.len() <= 1
                 {
-                    question.terms = question.terms.blocked([shape.pos(member.goal)]);
+                    goal.terms = goal.terms.blocked([shape.pos(member.goal)]);
                 }
                 self.searcher
-                    .begin_seeking(Algorithm::Auto, shape.pos(member.at), &question);
+                    .begin_seeking(Algorithm::Auto, shape.pos(member.path.at), &goal);
                 let mut left = WORK_PER_TRY;
                 let found = self.searcher.resume(map, &mut left, &mut ());
                 searched += WORK_PER_TRY - left;
                 found.filter(|found| found.solved()).map(|found| found.path)
             });
         self.budget = self.budget.saturating_sub(2 * looked_at + searched);
-        let route = path.map_or(Route::staying(member.at), |path| Route::along(grid, &path));
+        let path = path.map_or(Path::staying(member.path.at), |tiles| {
+            Path::along(grid, &tiles)
+        });
         let member = &mut self.members[id];
-        member.best = route.left;
-        member.reroute(route);
-        if self.owner_at(id, self.members[id].route.end).is_none() {
+        member.best = path.left();
+        member.reroute(path);
+        if self.owner_at(id, self.members[id].path.end()).is_none() {
             self.claim(id);
         } else {
             // It must not look again in every round.
@@ -151,25 +158,26 @@ impl Crowd {
     }
 
     /// The member takes the tile on which `other` rests, and `other` goes on in its place.
-    fn trade(&mut self, id: MemberId, other: MemberId) {
+    fn trade(&mut self, grid: &Grid, id: MemberId, other: MemberId) {
         let (member, resting) = (&self.members[id], &self.members[other]);
         if member.profile != resting.profile
             || member.immovable
             || !resting.makes_way()
-            || member.route.end == resting.at
+            || member.path.end() == resting.path.at
             || !resting.is_crowded_out(&self.shape)
         {
             return;
         }
-        let (since, mut onward) = (member.since, member.route.clone());
-        onward.advance();
-        let short = member.route.first_step();
+        let (since, mut onward) = (member.since, member.path.clone());
+        onward.skip(grid);
+        let mut short = member.path.clone();
+        short.truncate(grid, 1);
         self.unclaim(id);
         self.unclaim(other);
         self.members[other].since = since;
-        for (id, route) in [(id, short), (other, onward)] {
-            self.members[id].best = route.left;
-            self.members[id].reroute(route);
+        for (id, path) in [(id, short), (other, onward)] {
+            self.members[id].best = path.left();
+            self.members[id].reroute(path);
             self.claim(id);
         }
     }

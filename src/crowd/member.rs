@@ -1,44 +1,81 @@
 //! What a crowd knows about one member.
 
+use glam::Vec2;
 use smallvec::SmallVec;
 
-use super::route::{Route, Ways};
-use super::{Build, MemberId, Motion, Order};
+use super::side_steps::SideSteps;
+use super::{Build, MemberId};
 use crate::grid::{Cost, Footprint, Node, Pos, Shape};
-use crate::search::Terms;
+use crate::search::{Goal, Terms};
+use crate::world::{Path, Stride};
 
 /// A member that has got no nearer for this many steps' time is blocked.
 pub(super) const PATIENCE: f32 = 40.0;
+
+/// A member's step, and how the crowd has held it up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transit {
+    pub stride: Stride,
+    /// Whether the step has been cut off, and it is going back.
+    pub is_backing: bool,
+    /// Whether it has no speed, or has caught up with one who is stuck.
+    pub(super) is_stuck: bool,
+}
+
+impl Transit {
+    /// Whether it is on the tile that it is stepping onto.
+    pub fn is_across(&self) -> bool {
+        !self.stride.is_link && self.stride.progress >= 0.51
+    }
+
+    /// In steps: how far the member still has to go on it.
+    #[inline]
+    pub fn length_left(&self) -> f32 {
+        if self.is_backing {
+            self.stride.length - self.stride.length_left()
+        } else {
+            self.stride.length_left()
+        }
+    }
+
+    /// Where the member is in the plane.
+    #[inline]
+    pub fn point(&self) -> Vec2 {
+        // On the very edge between two tiles, rounding could put two members on one.
+        let most = if self.is_across() { 1.0 } else { 0.49 };
+        self.stride.point_at(self.stride.progress.min(most))
+    }
+}
 
 /// The fields that are read in every round come first, to share cache lines.
 #[derive(Debug, Default)]
 #[repr(C)]
 pub(crate) struct Member {
-    /// False for a vacant place.
-    pub present: bool,
-    /// Its tile, or the end of the step that it is taking.
-    pub at: Node,
-    pub motion: Option<Motion>,
+    /// The step that it is taking.
+    pub transit: Option<Transit>,
+    /// In tiles a second.
+    pub speed: f32,
     /// The cost that it can cover in this round. With none, it neither moves nor is moved.
     pub allowance: f32,
-    /// Set when it ends a step, and when its route is replaced. Whoever reads them clears them.
+    /// Set when it ends a step, and when its path is replaced. Whoever reads them clears them.
     pub stepped: bool,
     pub rerouted: bool,
     /// Who was in its way when it last chose.
     pub waits_for: Option<MemberId>,
-    /// Allowance left over from the step that it has just ended.
-    pub(super) credit: f32,
-    /// Whether it owns the end of its route.
-    pub(super) has_claim: bool,
+    /// The part of this round's allowance that is still to be spent, on the next step.
+    pub credit: f32,
+    /// Whether it owns the end of its path.
+    pub has_claim: bool,
     /// False for one that only happens to stand where it does.
     pub has_goal: bool,
     /// Whether it has yet to come to rest since it was last sent somewhere.
     pub(super) ordered: bool,
-    /// Whether it leaves the map at the end of its route.
-    pub(super) exits: bool,
+    /// Whether it leaves the map at the end of its path.
+    pub exits: bool,
     /// The time since it was nearer to its goal than ever, in steps.
     pub(super) stalled: f32,
-    pub(super) route: Route,
+    /// Its cursor is on the member's tile, or on the end of the step that it is taking.
+    pub path: Path,
     pub profile: usize,
     pub(super) footprint: Footprint,
     pub(super) immovable: bool,
@@ -52,7 +89,7 @@ pub(crate) struct Member {
     pub(super) spares: Vec<Pos>,
     pub(super) terms: Terms,
     /// Tiles of members that will not move, which its detours keep off.
-    pub(super) shunned: Vec<Pos>,
+    pub(super) avoided: Vec<Pos>,
     /// The least cost that it has had left.
     pub(super) best: Cost,
     /// How many detours it has taken, and how long it must have stalled to ask for another.
@@ -61,39 +98,73 @@ pub(crate) struct Member {
     /// The tile that it has chosen in the round under way.
     pub(super) choice: Option<Node>,
     /// The tiles round it with the cost left from each, once those have been worked out.
-    pub(super) ways: Option<Box<Ways>>,
+    pub(super) side_steps: Option<Box<SideSteps>>,
+    /// While more steps than this are left, a search for the path's end is known to be too much work.
+    pub(super) far_until: Option<usize>,
 }
 
 impl Member {
     pub(super) fn new(at: Node, build: Build, footprint: Footprint) -> Self {
         Self {
-            present: true,
-            at,
             profile: build.profile,
             footprint,
             immovable: build.immovable || footprint != Footprint::ONE,
-            route: Route::staying(at),
+            path: Path::staying(at),
             goal: at,
             ..Self::default()
         }
     }
 
     pub(super) fn halt(&mut self) {
-        (self.route, self.goal, self.ways) = (Route::staying(self.at), self.at, None);
-        (self.ordered, self.since, self.stalled) = (false, None, 0.0);
-        (self.has_goal, self.spares, self.terms, self.shunned) = Default::default();
-        (self.exits, self.retry_at) = (false, 0.0);
+        self.come_to_rest();
+        self.path = Path::staying(self.path.at);
+        self.forget_side_steps();
+        self.goal = self.path.at;
+        self.has_goal = false;
+        self.exits = false;
+        self.spares = Vec::new();
+        self.terms = Terms::NONE;
     }
 
-    pub(super) fn start_order(&mut self, route: Route, since: u64, order: Order) {
-        let is_repeat = self.ordered && route.end == self.goal && route.left <= self.route.left;
+    /// Forgets how long it has been on its way, and who was in it.
+    pub(super) fn come_to_rest(&mut self) {
+        self.ordered = false;
+        self.since = None;
+        self.waits_for = None;
+        self.stalled = 0.0;
+        self.retry_at = 0.0;
+        self.best = 0;
+        self.avoided.clear();
+    }
+
+    pub(super) fn start_order(&mut self, path: Path, since: u64) {
+        let is_repeat = self.ordered && path.end() == self.goal && path.left() <= self.path.left();
         if !is_repeat {
-            (self.rank, self.best, self.stalled, self.detours) = (route.left, route.left, 0.0, 0);
+            self.rank = path.left();
+            self.best = path.left();
+            self.stalled = 0.0;
+            self.detours = 0;
             self.allow_detour();
         }
-        (self.ordered, self.has_goal, self.since) = (true, true, Some(since));
-        (self.goal, self.route, self.ways) = (route.end, route, None);
-        (self.spares, self.terms, self.exits) = (order.spares, order.terms, order.exits);
+        self.ordered = true;
+        self.has_goal = true;
+        self.since = Some(since);
+        self.goal = path.end();
+        self.path = path;
+        self.forget_side_steps();
+    }
+
+    pub(super) fn forget_side_steps(&mut self) {
+        self.side_steps = None;
+        self.far_until = None;
+    }
+
+    /// The goal of a search for a tile, under its terms and round those whom it avoids.
+    pub(super) fn goal_at(&self, target: Pos) -> Goal {
+        Goal {
+            terms: self.terms.clone().blocked(self.avoided.iter().copied()),
+            ..Goal::any_of([target])
+        }
     }
 
     /// Lets it ask for a detour at once, unless it is waiting for one.
@@ -103,14 +174,16 @@ impl Member {
         }
     }
 
-    /// Replaces the route with one to another tile, or round an obstacle.
-    pub(super) fn reroute(&mut self, route: Route) {
-        (self.route, self.rerouted, self.ways) = (route, true, None);
+    /// Replaces the path with one to another tile, or round an obstacle.
+    pub(super) fn reroute(&mut self, path: Path) {
+        self.path = path;
+        self.rerouted = true;
+        self.forget_side_steps();
     }
 
     #[inline]
     pub fn is_resting(&self) -> bool {
-        self.motion.is_none() && self.route.next().is_none()
+        self.transit.is_none() && self.path.next().is_none()
     }
 
     #[inline]
@@ -118,27 +191,9 @@ impl Member {
         self.stalled >= PATIENCE
     }
 
-    /// Whether it has been sent somewhere, and has not come to rest since.
-    pub fn is_ordered(&self) -> bool {
-        self.ordered
-    }
-
     /// Whether its way ends somewhere other than where it was sent.
     pub fn is_crowded_out(&self, shape: &Shape) -> bool {
-        self.route.end != self.goal && !self.spares.contains(&shape.pos(self.route.end))
-    }
-
-    #[inline]
-    pub fn steps_left(&self) -> usize {
-        self.route.steps()
-    }
-
-    /// Its tile and the rest of its route, and what that costs.
-    pub fn way(&self) -> (impl Iterator<Item = Node>, Cost) {
-        (
-            std::iter::once(self.at).chain(self.route.ahead()),
-            self.route.left,
-        )
+        self.path.end() != self.goal && !self.spares.contains(&shape.pos(self.path.end()))
     }
 
     pub(super) fn makes_way(&self) -> bool {
@@ -148,15 +203,15 @@ impl Member {
     /// Whether it is on a step or on its way off the map, so that it is worth waiting for.
     #[inline]
     pub(super) fn is_passing(&self) -> bool {
-        self.motion
-            .map_or(self.exits && self.route.next().is_none(), |motion| {
-                !motion.stuck
+        self.transit
+            .map_or(self.exits && self.path.next().is_none(), |transit| {
+                !transit.is_stuck
             })
     }
 
     /// Whether it has come to a standstill in mid-step.
     #[inline]
     pub(super) fn is_stuck(&self) -> bool {
-        self.motion.is_some_and(|motion| motion.stuck)
+        self.transit.is_some_and(|transit| transit.is_stuck)
     }
 }

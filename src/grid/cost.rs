@@ -21,7 +21,12 @@ pub(crate) fn cost_to_f64(cost: Cost) -> f64 {
 
 /// Converts a cost to fixed point, saturating at both ends.
 pub(crate) fn cost_from_f32(cost: f32) -> Cost {
-    (f64::from(cost) * UNIT).round() as Cost
+    cost_from_f64(cost.into())
+}
+
+/// Converts a cost to fixed point, saturating at both ends.
+pub(crate) fn cost_from_f64(cost: f64) -> Cost {
+    (cost * UNIT).round() as Cost
 }
 
 /// A tile cost outside the range that [`TileCost`] holds.

@@ -9,8 +9,8 @@ mod view;
 use bevy::prelude::*;
 
 use super::NavSystems;
-use super::agent::Planner;
 use super::draw::Easel;
+use super::navigation::Navigation;
 
 /// Draws what the plugin knows over each map. [`NavDebug`] switches its layers.
 ///
@@ -25,7 +25,7 @@ impl Plugin for NavDebugPlugin {
 
     /// Waits for all other plugins, so that the order in which they were added does not matter.
     fn finish(&self, app: &mut App) {
-        if !app.world().contains_resource::<Planner>() {
+        if !app.world().contains_resource::<Navigation>() {
             warn!("NavDebugPlugin has nothing to draw without NavPlugin");
             return;
         }
@@ -106,8 +106,8 @@ impl Default for NavDebug {
     }
 }
 
-fn ask_for_visits(debug: Res<NavDebug>, mut planner: ResMut<Planner>) {
-    planner.record_visits = debug.enabled && debug.visited;
+fn ask_for_visits(debug: Res<NavDebug>, mut navigation: ResMut<Navigation>) {
+    navigation.runtime.planner.records_visits = debug.enabled && debug.visited;
 }
 
 /// Colours that differ clearly for numbers that are close.

@@ -1,45 +1,51 @@
-//! From tilemaps to graphs.
+//! From tilemaps to the core's maps.
 
 mod editor;
-mod edits;
-mod epoch;
-mod gate;
-mod geometry;
+mod fault;
 mod graph;
 mod layers;
+mod layout;
 mod link;
-mod mirror;
 mod obstacle;
 mod profile;
-mod renumber;
 mod rules;
-mod sheet;
 mod sides;
 mod sync;
+mod terrain;
 mod tile;
+mod tile_cache;
+mod tiles;
 
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
-pub(crate) use edits::Zones;
-pub(crate) use epoch::Epoch;
-pub(crate) use gate::Gate;
-pub(crate) use geometry::{Geometry, Placements, is_flat_topped, pos_of, tile_of};
+pub(super) use editor::Origin;
+pub(super) use graph::MapEditor;
 pub use graph::NavGraph;
-pub(crate) use graph::{Graphs, Live};
+pub(super) use layout::is_flat_topped;
 pub use link::NavLink;
 pub use obstacle::NavObstacle;
 pub use profile::{NavProfile, OnMap, Profile};
-pub(crate) use renumber::Shift;
-pub use rules::{NavMap, Tiles};
+pub use rules::NavMap;
 pub use sides::Sides;
 pub use tile::{NavBlocked, NavCost, NavExits, NavWalls};
+pub(super) use tile_cache::TileCaches;
+pub use tiles::Tiles;
 
 use super::NavSystems;
 
+/// The two halves of [`NavSystems::Sync`].
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum SyncSystems {
+    /// Finds each map's layers, and where it lies.
+    Survey,
+    /// Copies obstacles, links and tiles in.
+    Copy,
+}
+
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
-    editor::register(app, schedule);
+    editor::register(app, schedule, SyncSystems::Survey);
     app.register_type::<NavMap>()
         .register_type::<NavBlocked>()
         .register_type::<NavCost>()
@@ -48,24 +54,28 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavLink>()
         .register_type::<NavObstacle>()
         .register_type::<NavProfile>()
-        .init_resource::<gate::Gates>()
-        .init_resource::<Epoch>()
+        .init_resource::<TileCaches>()
         .init_resource::<sync::TileIndex>()
         .add_observer(sync::note_removal)
         .add_observer(sync::note_disabling)
         .add_observer(sync::drop_graph)
+        .configure_sets(
+            schedule,
+            (SyncSystems::Survey, SyncSystems::Copy)
+                .chain()
+                .in_set(NavSystems::Sync),
+        )
         .add_systems(
             schedule,
             (
-                layers::survey_layers,
-                #[cfg(any(feature = "tiled", feature = "ldtk"))]
-                renumber::follow_origins,
-                obstacle::place_obstacles,
-                sync::sync_tiles,
-                gate::gather_gates,
-                epoch::count_epoch,
-            )
-                .chain()
-                .in_set(NavSystems::Sync),
+                sync::survey_maps.in_set(SyncSystems::Survey),
+                (
+                    obstacle::place_obstacles,
+                    link::copy_links,
+                    sync::sync_tiles,
+                )
+                    .chain()
+                    .in_set(SyncSystems::Copy),
+            ),
         );
 }

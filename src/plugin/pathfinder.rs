@@ -1,25 +1,28 @@
 //! Questions answered at once, with no agent.
 
+mod sources;
+
 use std::collections::BTreeSet;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use smallvec::SmallVec;
 
-use super::agent::Aim;
-use super::field::Fields;
-use super::itinerary::Itinerary;
-use super::map::{Graphs, Live, pos_of, tile_of};
-use super::{Destination, NavError, NavGraph, NavPath, NavRange, OnMap};
-use crate::grid::Pos;
-use crate::search::{Algorithm, Goal, NoPath, Searcher, Terms};
+use super::navigation::{entity_of, id_of, pos_of, tile_of};
+use super::{Destination, NavGraph, NavPath, NavRange, OnMap};
+use crate::agent::PathReport;
+use crate::grid::{Pos, cost_to_f64};
+use crate::planner::{Aim, Method, Query as Question, RouteSearch, explain};
+use crate::search::{Algorithm, Goal, NoPath, Searcher, Smoothed, Terms};
+use crate::world::{GraphView, NavError, Place};
+use sources::Sources;
 
 /// Answers questions about any map at once, outside the frame budget.
 ///
 /// It sees each map as of the last [`NavSystems::Sync`](crate::NavSystems::Sync). It reads no
-/// `Transform`, so a system can use it while moving things. It finds a [`Destination::entity`] by
-/// its `GlobalTransform`. Wherever it takes a map, `(map, "boat")` asks for a profile.
+/// `Transform`, so a system can use it while moving things. It finds a [`Destination::entity`]
+/// where that was at the end of the last frame, or where it was spawned since. Wherever it takes a
+/// map, `(map, "boat")` asks for a profile.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -34,9 +37,7 @@ use crate::search::{Algorithm, Goal, NoPath, Searcher, Terms};
 /// ```
 #[derive(SystemParam)]
 pub struct Pathfinder<'w, 's> {
-    graphs: Graphs<'w, 's>,
-    fields: Fields<'w, 's>,
-    places: Query<'w, 's, &'static GlobalTransform>,
+    sources: Sources<'w, 's>,
     searcher: Local<'s, Searcher>,
 }
 
@@ -66,17 +67,35 @@ impl Pathfinder<'_, '_> {
         to: impl Into<Destination>,
         algorithm: Algorithm,
     ) -> Result<NavPath, NavError> {
-        let to = to.into();
-        let map = map_for(&self.graphs, map.into(), &to)?;
-        if let Aim::Field { field, flee } = to.aim {
-            return (self.fields).path(field, map, pos_of(from), flee, to.goal.limit);
+        let (on, order) = (map.into(), to.into().to_order());
+        let (graph, legs) = self.sources.legs_on_one_map(on, &order)?;
+        if let Aim::Field { .. } = order.aim {
+            return self.sources.path_on_field(graph, from, &order);
+        }
+        if algorithm.is_walker() {
+            self.sources
+                .warn_of(&order, &["or_closest", "limit", "under"], "a walker");
         }
         let mut path = NavPath::default();
-        for (waypoint, goal) in legs(&to, map, &self.places)? {
+        for (target, question) in legs {
             let start = pos_of(path.goal().unwrap_or(from));
-            let found = self.searcher.seek(map.navigator, algorithm, start, &goal);
-            let leg = NavPath::new(found, to.smooth.then_some((map.grid(), &goal.terms)))?;
-            path.append(leg, waypoint);
+            let found = self
+                .searcher
+                .seek(graph.navigator, algorithm, start, &question.goal);
+            if found.path.is_empty() {
+                // A flood fill solves, and leads nowhere.
+                return Err(found.failure.unwrap_or(NoPath::NoGoal).into());
+            }
+            let leg = PathReport {
+                tiles: found.path,
+                cost: found.cost as f32,
+                shortfall: found.failure,
+                corners: Vec::new(),
+            };
+            path.append(
+                NavPath::new(smoothed(leg, graph, &question), found.target),
+                target,
+            );
         }
         Ok(path)
     }
@@ -92,44 +111,76 @@ impl Pathfinder<'_, '_> {
         from: TilePos,
         to: impl Into<Destination>,
     ) -> Result<Vec<(Entity, NavPath)>, NavError> {
-        let (OnMap { map, profile }, to) = (map.into(), to.into());
-        let (goal_map, graphs) = (to.map.unwrap_or(map), &self.graphs);
-        if !graphs.live((map, profile))?.grid().contains(pos_of(from)) {
-            return Err(NoPath::StartOffMap.into());
+        let (on, order, world) = (
+            map.into(),
+            to.into().to_order(),
+            &self.sources.navigation.runtime.world,
+        );
+        let graph = self.sources.graph(on)?;
+        if let Aim::Field { .. } = order.aim {
+            return Ok(vec![(
+                on.map,
+                self.sources.path_on_field(graph, from, &order)?,
+            )]);
         }
-        let (mut route, mut at) = (vec![(map, NavPath::default())], (map, pos_of(from)));
-        for (waypoint, goal) in legs(&to, graphs.live((goal_map, profile))?, &self.places)? {
-            let mut itinerary = Itinerary::new(graphs, at, profile, goal_map, goal);
-            let stages = itinerary.resume(graphs, &mut self.searcher, &mut { u64::MAX }, to.smooth);
+        let (mut route, mut at) = (
+            vec![(on.map, NavPath::default())],
+            Place {
+                map: graph.map,
+                tile: pos_of(from),
+            },
+        );
+        for (target, question) in self.sources.legs(graph, on, &order)? {
+            let found = RouteSearch::new(world, at, on.profile, &question).finish(
+                world,
+                on.profile,
+                &question,
+                &mut self.searcher,
+            )?;
+            at = found.end();
             // Each leg starts on the map on which the last one ended.
-            for (nth, stage) in stages.unwrap_or(Ok(Vec::new()))?.into_iter().enumerate() {
-                at = (stage.map, stage.path.goal().map_or(at.1, pos_of));
+            for (nth, section) in found.sections.into_iter().enumerate() {
                 if nth > 0 {
-                    route.push((stage.map, NavPath::default()));
+                    route.push((entity_of(section.map), NavPath::default()));
                 }
+                let (cost, shortfall) = (
+                    cost_to_f64(section.cost) as f32,
+                    found.shortfall.filter(|_| section.exit.is_none()),
+                );
+                let path = PathReport {
+                    tiles: section.tiles,
+                    cost,
+                    shortfall,
+                    corners: Vec::new(),
+                };
+                let path = smoothed(path, world.graph(section.map, on.profile)?, &question);
                 let last = route.len() - 1;
-                route[last].1.append(stage.path, waypoint);
+                route[last]
+                    .1
+                    .append(NavPath::new(path, found.target), target);
             }
         }
         Ok(route)
     }
 
     /// Whether any path leads from one tile to another. Where all steps are two-way, that is a
-    /// look-up. False if the map is not ready.
+    /// look-up. False if the map is not ready, and with a warning if it has no such profile.
     pub fn reaches<'a>(&mut self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
-        let map = self.graphs.live(map);
-        map.is_ok_and(|map| {
+        let graph = self.sources.graph_or_warn(map.into());
+        graph.is_some_and(|graph| {
             self.searcher
-                .reaches(map.navigator, pos_of(from), pos_of(to))
+                .reaches(graph.navigator, pos_of(from), pos_of(to))
         })
     }
 
     /// Whether the line between two tiles' centres is free of blocked tiles and thin walls. It is
-    /// the same both ways, and either end may be blocked. False if the map is not ready.
+    /// the same both ways, and either end may be blocked. False if the map is not ready, and with
+    /// a warning if it has no such profile.
     ///
     /// To see across water, ask for a profile in which only what is opaque is blocked.
     pub fn sees<'a>(&self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
-        (self.graphs.live(map)).is_ok_and(|map| map.grid().sees(pos_of(from), pos_of(to)))
+        (self.sources.graph_or_warn(map.into()))
+            .is_some_and(|graph| graph.grid().sees(pos_of(from), pos_of(to)))
     }
 
     /// Everywhere that one can go for `budget`, with the cost and the path to each tile.
@@ -144,8 +195,12 @@ impl Pathfinder<'_, '_> {
         terms: &Terms,
     ) -> Result<NavRange, NavError> {
         let on = map.into();
-        let range =
-            (self.searcher).range(self.graphs.live(on)?.navigator, pos_of(from), budget, terms)?;
+        let range = (self.searcher).range(
+            self.sources.graph(on)?.navigator,
+            pos_of(from),
+            budget,
+            terms,
+        )?;
         Ok(NavRange { map: on.map, range })
     }
 
@@ -153,7 +208,9 @@ impl Pathfinder<'_, '_> {
     /// entered in each.
     ///
     /// # Errors
-    /// If the map is not ready, or with [`NoPath::OverLimit`] if some stretch fits in no turn.
+    /// With [`NoPath::OverLimit`] if some stretch fits in no turn, and with
+    /// [`NoPath::IllegalStep`] if a step cannot be taken. Also if the map is not ready, or a cost
+    /// is out of range.
     pub fn turns<'a, 'p>(
         &self,
         map: impl Into<OnMap<'a>>,
@@ -162,9 +219,7 @@ impl Pathfinder<'_, '_> {
         terms: &Terms,
     ) -> Result<Vec<&'p [TilePos]>, NavError> {
         let tiles: Vec<Pos> = path.tiles().iter().copied().map(pos_of).collect();
-        let ends = terms
-            .turns(self.graphs.live(map)?.grid(), &tiles, budget)
-            .ok_or(NoPath::OverLimit)?;
+        let ends = terms.try_turns(self.sources.graph(map.into())?.grid(), &tiles, budget)?;
         let starts = std::iter::once(&0).chain(&ends);
         Ok(starts
             .zip(&ends)
@@ -185,19 +240,21 @@ impl Pathfinder<'_, '_> {
         from: TilePos,
         to: impl Into<Destination>,
     ) -> Result<Vec<TilePos>, NavError> {
-        let to = to.into();
-        let map = map_for(&self.graphs, map.into(), &to)?;
+        let order = to.into().to_order();
+        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
+        self.sources
+            .warn_of(&order, &["or_closest", "limit", "smoothed"], "`seals`");
         let (mut seals, mut start) = (BTreeSet::new(), pos_of(from));
-        for (waypoint, goal) in legs(&to, map, &self.places)? {
-            seals.extend(self.searcher.seals(map.navigator, start, &goal)?);
-            if waypoint.is_some() {
-                let goal = Goal {
-                    limit: None,
-                    ..goal
-                };
+        for (_, question) in &legs {
+            let goal = Goal {
+                limit: None,
+                ..searchable(question)?.clone()
+            };
+            seals.extend(self.searcher.seals(graph.navigator, start, &goal)?);
+            if legs.len() > 1 {
                 let leg = self
                     .searcher
-                    .seek(map.navigator, Algorithm::Auto, start, &goal);
+                    .seek(graph.navigator, Algorithm::Auto, start, &goal);
                 start = leg.path.last().copied().unwrap_or(start);
             }
         }
@@ -215,10 +272,16 @@ impl Pathfinder<'_, '_> {
         squad: impl IntoIterator<Item = TilePos>,
         to: impl Into<Destination>,
     ) -> Result<Vec<Option<TilePos>>, NavError> {
-        let (to, starts) = (to.into(), Vec::from_iter(squad.into_iter().map(pos_of)));
-        let map = map_for(&self.graphs, map.into(), &to)?;
-        let goal = goal_now(&to, map, &self.places)?;
-        let places = self.searcher.spread(map.navigator, &starts, &goal)?;
+        let (order, starts) = (
+            to.into().to_order(),
+            Vec::from_iter(squad.into_iter().map(pos_of)),
+        );
+        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
+        self.sources
+            .warn_of(&order, &["or_closest", "smoothed", "waypoints"], "`spread`");
+        let places = self
+            .searcher
+            .spread(graph.navigator, &starts, searchable(&legs[0].1)?)?;
         Ok(places.into_iter().map(|place| place.map(tile_of)).collect())
     }
 
@@ -227,24 +290,28 @@ impl Pathfinder<'_, '_> {
     /// # Errors
     /// If no way leads from the tile, or the field is not up to date there.
     pub fn distance(&self, field: Entity, from: TilePos) -> Result<f32, NavError> {
-        let (state, map) = self.fields.get(field)?;
-        let left = state.field()?.distance(map.grid(), pos_of(from))?;
-        Ok(left.ok_or(NoPath::Unreachable)? as f32)
+        Ok(self.sources.field(id_of(field))?.distance(pos_of(from))? as f32)
     }
 
     /// The tile at a world position, if the map is ready and the position is on it. For a wide
     /// profile, it is the tile on which an agent at that position is placed.
     pub fn tile_at<'a>(&self, map: impl Into<OnMap<'a>>, world: Vec2) -> Option<TilePos> {
-        let geometry = self.graphs.placed(map).ok()?.geometry;
-        let point = geometry.to_plane.transform_point2(world);
-        geometry.tile_under(point).map(tile_of)
+        let graph = self.sources.graph_or_warn(map.into())?;
+        graph
+            .geometry
+            .tile_at(world)
+            .filter(|&tile| graph.grid().contains(tile))
+            .map(tile_of)
     }
 
     /// The world position of a tile's centre, if the map is ready and the tile is on it. For a
     /// wide profile, it is the middle of an agent placed on the tile.
     pub fn position_of<'a>(&self, map: impl Into<OnMap<'a>>, tile: TilePos) -> Option<Vec2> {
-        let (live, pos) = (self.graphs.live(map).ok()?, pos_of(tile));
-        live.grid().contains(pos).then(|| live.geometry.world(pos))
+        let (graph, pos) = (self.sources.graph_or_warn(map.into())?, pos_of(tile));
+        graph
+            .grid()
+            .contains(pos)
+            .then(|| graph.geometry.world(pos))
     }
 
     /// A map's graph, for its tiles' costs and neighbours.
@@ -252,50 +319,36 @@ impl Pathfinder<'_, '_> {
     /// # Errors
     /// If the entity is gone or has no [`NavMap`](crate::NavMap).
     pub fn graph(&self, map: Entity) -> Result<&NavGraph, NavError> {
-        self.graphs.get(map)
+        self.sources
+            .graphs
+            .get(map)
+            .map_err(|_| explain(NavError::MapNotReady, id_of(map), &self.sources))
     }
 }
 
-/// The map for a question that keeps to one.
-fn map_for<'a>(graphs: &'a Graphs, on: OnMap, to: &Destination) -> Result<Live<'a>, NavError> {
-    let map = graphs.live(on)?;
-    (to.map.is_none_or(|other| other == on.map).then_some(map)).ok_or(NoPath::GoalOffMap.into())
+/// The goal of a question that is not about a field.
+fn searchable(question: &Question) -> Result<&Goal, NavError> {
+    matches!(question.method, Method::Search(_))
+        .then_some(&question.goal)
+        .ok_or(NavError::WrongField)
 }
 
-/// The goals to reach in turn, each with its index if it is a waypoint. A patrol gives one lap.
-fn legs(
-    to: &Destination,
-    map: Live,
-    places: &Query<&GlobalTransform>,
-) -> Result<SmallVec<[(Option<usize>, Goal); 1]>, NavError> {
-    let (goal, stops) = (goal_now(to, map, places)?, &to.goal.targets);
-    Ok(match to.aim {
-        Aim::Waypoints { patrol, .. } if !stops.is_empty() => {
-            let leg = |nth: usize| {
-                let targets = [stops[nth]].into();
-                (
-                    Some(nth),
-                    Goal {
-                        targets,
-                        ..goal.clone()
-                    },
-                )
-            };
-            (0..stops.len())
-                .chain(patrol.then_some(0))
-                .map(leg)
-                .collect()
-        }
-        _ => [(None, goal)].into(),
-    })
-}
-
-fn goal_now(
-    to: &Destination,
-    map: Live,
-    places: &Query<&GlobalTransform>,
-) -> Result<Goal, NavError> {
-    to.goal_now(map, |target| {
-        Some(places.get(target).ok()?.translation().xy())
-    })
+/// Pulls a path straight, if its question asks for that.
+fn smoothed(path: PathReport, graph: GraphView, question: &Question) -> PathReport {
+    let smoothed = question
+        .smooth
+        .then(|| Smoothed::new(graph.grid(), &path.tiles, question.terms_on(graph.map)));
+    match smoothed {
+        Some(Ok(Smoothed {
+            tiles,
+            corners,
+            cost,
+        })) => PathReport {
+            tiles,
+            corners,
+            cost: cost as f32,
+            ..path
+        },
+        _ => path,
+    }
 }

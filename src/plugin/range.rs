@@ -4,7 +4,8 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::NavPath;
-use super::map::{pos_of, tile_of};
+use super::navigation::{pos_of, tile_of};
+use crate::agent::PathReport;
 use crate::search::Range;
 
 /// The tiles that can be reached for a budget, from [`Pathfinder::range`](crate::Pathfinder::range).
@@ -34,9 +35,14 @@ impl NavRange {
 
     /// A cheapest path to a tile, if a move may end on it.
     pub fn path(&self, tile: TilePos) -> Option<NavPath> {
-        Some(NavPath::of(
-            self.range.path(pos_of(tile))?,
-            self.range.cost(pos_of(tile))?,
+        let (tiles, cost) = (self.range.path(pos_of(tile))?, self.cost(tile)?);
+        Some(NavPath::new(
+            PathReport {
+                tiles,
+                cost,
+                ..default()
+            },
+            0,
         ))
     }
 }

@@ -78,6 +78,12 @@ impl Terms {
         }
     }
 
+    pub(crate) fn has_extra_costs(&self) -> bool {
+        self.tiles
+            .iter()
+            .any(|(_, term)| matches!(term, Term::Dearer(_)))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.tiles.is_empty()
     }

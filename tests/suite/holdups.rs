@@ -35,7 +35,7 @@ fn others_go_round_a_body_that_is_stunned_in_mid_step() {
         let map = game.map("......../......../........");
         let stunned = game.body(map, tile(2, 1), tile(6, 1));
         let other = game.body(map, tile(from, 1), tile(to, 1));
-        game.frames(3);
+        game.frames(2);
         game.set_speed(stunned, 0.0);
         game.checked_frames(map, &[stunned, other], 60);
         assert_eq!(game.status(other), NavStatus::Arrived, "from {from}");

@@ -3,7 +3,8 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::plugin::NavError;
+use crate::agent::Phase;
+use crate::world::NavError;
 
 /// How an agent's request stands. The plugin writes it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
@@ -16,9 +17,10 @@ pub enum NavStatus {
     Idle,
     /// Its map has no [`NavMap`](crate::NavMap), tilemap or tiles yet.
     Waiting,
-    /// Its search is queued or under way. It stands still meanwhile.
+    /// Its search is queued or under way, and it has no route to walk meanwhile. It stands still.
     Planning,
-    /// It has a [`NavPath`](crate::NavPath) with tiles still to go.
+    /// It has a [`NavPath`](crate::NavPath) with tiles still to go. That may be its old route,
+    /// while a new one is being searched for.
     Moving,
     /// It has a path and a [`NavBody`](crate::NavBody), and others keep it from getting on. It
     /// goes on trying.
@@ -30,9 +32,52 @@ pub enum NavStatus {
 }
 
 impl NavStatus {
-    #[inline]
-    pub(crate) fn has_path(self) -> bool {
-        matches!(self, Self::Moving | Self::Blocked)
+    pub(super) fn new(phase: Phase, is_blocked: bool) -> Self {
+        match phase {
+            Phase::Idle => Self::Idle,
+            Phase::Waiting => Self::Waiting,
+            Phase::Planning => Self::Planning,
+            Phase::Moving | Phase::Replanning if is_blocked => Self::Blocked,
+            Phase::Moving | Phase::Replanning => Self::Moving,
+            Phase::Arrived => Self::Arrived,
+            Phase::Failed(reason) => Self::Failed(reason),
+        }
+    }
+
+    /// The phase that it stands for, if it is the end of a request.
+    pub(super) fn end(self) -> Option<Phase> {
+        match self {
+            Self::Arrived => Some(Phase::Arrived),
+            Self::Failed(reason) => Some(Phase::Failed(reason)),
+            _ => None,
+        }
+    }
+}
+
+/// How an agent is moving, for choosing and turning its sprite. The plugin writes it in
+/// [`NavSystems::Follow`](crate::NavSystems::Follow), whoever moves the agent.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+#[non_exhaustive]
+pub struct NavMotion {
+    /// In world units a second, over the last frame. A jump over a link or an edge, a teleport and
+    /// the motion of the map do not count.
+    pub velocity: Vec2,
+    /// The way that it last moved, in the world. It starts as +x.
+    pub facing: Dir2,
+    /// In tiles, to the end of its route or its next waypoint. Links count as nothing. With a field
+    /// or a walker, it is to the end of its [`NavPath`](crate::NavPath).
+    pub distance_left: f32,
+}
+
+impl Default for NavMotion {
+    fn default() -> Self {
+        Self {
+            velocity: Vec2::ZERO,
+            facing: Dir2::X,
+            distance_left: 0.0,
+        }
     }
 }
 
@@ -47,7 +92,8 @@ pub struct PathBlocked {
     pub by: Option<Entity>,
 }
 
-/// An agent has a new path: for a new destination, or because the old path was spoilt.
+/// An agent has a new path: for a new destination, waypoint or map, because the old path was spoilt,
+/// or because a shortcut has opened.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PathFound {
@@ -74,6 +120,9 @@ pub struct PathFailed {
 }
 
 /// An agent has reached the centre of a tile on its path. None is skipped, however long the frame.
+///
+/// The agent is on the tile while observers run. If one gives it a new [`Destination`](crate::Destination),
+/// or removes that, it stays there until it has been answered.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct TileEntered {

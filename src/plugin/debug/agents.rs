@@ -4,9 +4,11 @@ use bevy::prelude::*;
 
 use super::view::View;
 use super::{NavDebug, NavGizmos, colour_for};
-use crate::plugin::agent::{AgentState, Aim};
-use crate::plugin::map::{Graphs, Live, pos_of};
-use crate::plugin::{Destination, NavAgent, NavError, NavPath, NavProfile, NavStatus};
+use crate::plugin::agent::AgentHandle;
+use crate::plugin::destination::Aim;
+use crate::plugin::navigation::{Navigation, id_of, pos_of};
+use crate::plugin::{Destination, NavAgent, NavPath, NavProfile, NavStatus};
+use crate::world::{GraphView, NavError};
 
 /// More than these would hide the map and slow the game.
 const MAX_PATHS: usize = 500;
@@ -19,13 +21,13 @@ pub(super) fn draw_agents(
     agents: Query<(
         Entity,
         (&NavAgent, Option<&NavProfile>),
-        &AgentState,
+        &AgentHandle,
         &Transform,
         &NavStatus,
         &NavPath,
         &Destination,
     )>,
-    graphs: Graphs,
+    navigation: Res<Navigation>,
     view: View,
     mut gizmos: Gizmos<NavGizmos>,
 ) {
@@ -33,8 +35,14 @@ pub(super) fn draw_agents(
         return;
     };
     let (mut paths, mut labels) = (0, 0);
-    for (entity, (agent, profile), state, transform, status, path, destination) in &agents {
-        let (here, map) = (state.world(transform), graphs.placed((agent.0, profile)));
+    for (entity, (agent, profile), handle, transform, status, path, destination) in &agents {
+        let (here, map) = (
+            handle.world_position(transform),
+            navigation
+                .runtime
+                .world
+                .placed(id_of(agent.0), profile.map_or("", NavProfile::name)),
+        );
         let on_field = matches!(destination.aim, Aim::Field { .. });
         let reason = match *status {
             NavStatus::Failed(reason) => reason,
@@ -66,7 +74,7 @@ pub(super) fn draw_agents(
 /// Returns whether any of it was in view.
 fn draw_path(
     gizmos: &mut Gizmos<NavGizmos>,
-    map: Live,
+    map: GraphView,
     seen: Rect,
     here: Vec2,
     path: &NavPath,
@@ -85,6 +93,6 @@ fn draw_path(
 }
 
 /// Of a mark that fits in a tile.
-fn radius(map: Live) -> f32 {
+fn radius(map: GraphView) -> f32 {
     0.3 * map.geometry.to_world.matrix2.determinant().abs().sqrt()
 }

@@ -4,8 +4,7 @@ use bevy::prelude::*;
 
 use super::view::View;
 use super::{NavDebug, NavGizmos};
-use crate::plugin::agent::Crowds;
-use crate::plugin::map::Graphs;
+use crate::plugin::navigation::Navigation;
 
 /// More than these in view would slow the game.
 const MAX_MEMBERS: usize = 4000;
@@ -16,22 +15,21 @@ const BLOCKED: Color = Color::srgb(0.95, 0.05, 0.1);
 
 pub(super) fn draw_crowds(
     debug: Res<NavDebug>,
-    crowds: Res<Crowds>,
-    graphs: Graphs,
+    navigation: Res<Navigation>,
     view: View,
     mut gizmos: Gizmos<NavGizmos>,
 ) {
     let Some((seen, _)) = view.bounds().filter(|_| debug.enabled && debug.crowds) else {
         return;
     };
-    for (&map, throng) in &crowds.0 {
-        let (Ok(map), crowd) = (graphs.placed(map), &throng.crowd) else {
+    for (&map, on_map) in &navigation.runtime.shared.crowds.0 {
+        let (Ok(map), crowd) = (navigation.runtime.world.placed(map, ""), &on_map.crowd) else {
             continue;
         };
         let place = |node| map.geometry.world(crowd.shape().pos(node));
-        let members = throng.entities.keys().map(|&id| crowd.member(id));
-        for member in members
-            .filter(|member| seen.contains(place(member.at)))
+        for (id, member) in crowd
+            .members()
+            .filter(|(_, member)| seen.contains(place(member.path.at)))
             .take(MAX_MEMBERS)
         {
             for &node in &member.held {
@@ -43,12 +41,8 @@ pub(super) fn draw_crowds(
                     HELD,
                 );
             }
-            if let Some(other) = member
-                .waits_for
-                .map(|other| crowd.member(other))
-                .filter(|other| other.present)
-            {
-                let (from, to) = (place(member.at), place(other.at));
+            if let Some(other) = crowd.awaited_by(id).map(|other| crowd.member(other)) {
+                let (from, to) = (place(member.path.at), place(other.path.at));
                 let colour = if member.is_blocked() {
                     BLOCKED
                 } else {

@@ -4,8 +4,8 @@ use bevy::prelude::*;
 
 use crate::grid::{Pos, Toll};
 use crate::plugin::draw::Canvas;
-use crate::plugin::map::Live;
 use crate::search::{Field, Range};
+use crate::world::{GraphView, Link, World};
 
 const RANGE: Srgba = Srgba::rgb(0.1, 0.5, 1.0);
 const FLOW: Srgba = Srgba::new(0.1, 0.3, 0.45, 0.55);
@@ -29,12 +29,15 @@ pub(super) fn paint_range(canvas: &mut Canvas, range: &Range) {
 }
 
 /// An arrow along the field's next step, or a dot on a goal.
-pub(super) fn paint_flow(canvas: &mut Canvas, map: Live, field: &Field, pos: Pos) {
+pub(super) fn paint_flow(canvas: &mut Canvas, map: GraphView, field: &Field, pos: Pos) {
     let (grid, centre) = (map.grid(), map.geometry.centre(pos));
     match field.towards(grid, pos) {
         _ if !grid.is_open(pos) => {}
         Ok(Some(next)) => {
-            let heading = map.geometry.embed(grid.shape().shortest_line(pos, next));
+            let heading = map
+                .geometry
+                .layout
+                .embed(grid.shape().shortest_line(pos, next));
             canvas.arrowhead(centre, heading, 0.2, FLOW.into());
         }
         Ok(None) if field.distance(grid, pos) == Ok(Some(0.0)) => {
@@ -46,7 +49,7 @@ pub(super) fn paint_flow(canvas: &mut Canvas, map: Live, field: &Field, pos: Pos
 
 /// On each side with a toll, an arrow the way that pays. On a barred one, a bar and an arrow the
 /// way that is still open.
-pub(super) fn paint_tolls(canvas: &mut Canvas, map: Live, pos: Pos) {
+pub(super) fn paint_tolls(canvas: &mut Canvas, map: GraphView, pos: Pos) {
     for side in map.grid().layout().sides() {
         let out = canvas.step(side);
         let middle = map.geometry.centre(pos) + out / 2.0;
@@ -62,9 +65,19 @@ pub(super) fn paint_tolls(canvas: &mut Canvas, map: Live, pos: Pos) {
     }
 }
 
-pub(super) fn paint_links(canvas: &mut Canvas, map: Live) {
-    for &(from, to) in map.sheet.crossings.keys() {
-        let (from, to) = (map.geometry.centre(from), map.geometry.centre(to));
+/// The links that stay on the map.
+pub(super) fn paint_links(canvas: &mut Canvas, map: GraphView, world: &World) {
+    let is_on_map = |link: &&Link| {
+        !link.leaves_map()
+            && [link.from, link.to]
+                .iter()
+                .all(|end| map.grid().contains(end.tile))
+    };
+    for link in world.links_from(map.map, "").filter(is_on_map) {
+        let (from, to) = (
+            map.geometry.centre(link.from.tile),
+            map.geometry.centre(link.to.tile),
+        );
         canvas.line(from, to, 0.06, LINK.into());
         canvas.arrowhead(to, to - from, 0.3, LINK.into());
     }

@@ -6,11 +6,10 @@ use bevy::prelude::*;
 use super::view::{View, tiles_in};
 use super::{NavDebug, colour_for, routes};
 use crate::grid::{Pos, Revision};
-use crate::plugin::agent::{AgentState, Planner};
 use crate::plugin::draw::{Canvas, Easel};
-use crate::plugin::field::Fields;
-use crate::plugin::map::{Geometry, Live};
-use crate::plugin::{NavAgent, NavField, NavGraph, NavRange};
+use crate::plugin::navigation::{Navigation, id_of};
+use crate::plugin::{NavGraph, NavRange};
+use crate::world::{Geometry, GraphView};
 
 /// With more tiles in view, several are drawn as one block.
 const MAX_TILES: u32 = 16_384;
@@ -56,12 +55,9 @@ pub(super) struct Overlay {
 
 pub(super) fn draw_tiles(
     debug: Res<NavDebug>,
-    planner: Res<Planner>,
-    maps: Query<(Entity, &NavGraph)>,
-    agents: Query<(&NavAgent, &AgentState)>,
+    navigation: Res<Navigation>,
+    maps: Query<Entity, With<NavGraph>>,
     ranges: Query<(Entity, Ref<NavRange>)>,
-    owners: Query<(Entity, &NavField)>,
-    fields: Fields,
     overlays: Query<(Entity, &Overlay)>,
     view: View,
     mut easel: Easel,
@@ -72,67 +68,67 @@ pub(super) fn draw_tiles(
         .map(|(entity, shown)| (shown.map, (entity, &shown.scene)));
     let mut shown: EntityHashMap<_> = shown.collect();
     let seen = view.bounds().filter(|_| debug.enabled);
-    for (map, graph) in &maps {
-        let live = graph.live().ok().filter(|live| live.geometry.has_area());
-        let Some((live, (seen, _))) = live.zip(seen) else {
+    let (runtime, world) = (&navigation.runtime, &navigation.runtime.world);
+    for map in &maps {
+        let graph = world.placed(id_of(map), "").ok();
+        let Some((graph, (seen, _))) = graph.zip(seen) else {
             continue;
         };
         let ranges = ranges
             .iter()
             .filter(|(_, range)| debug.ranges && range.map == map);
         let ranges: Vec<_> = ranges.collect();
-        let owners = owners
-            .iter()
-            .filter(|(_, field)| debug.fields && field.map() == map);
-        let fields: Vec<_> = owners
-            .filter_map(|(owner, _)| fields.get(owner).ok())
-            .collect();
+        let fields = Vec::from_iter(runtime.fields.on(graph.map, world).filter(|_| debug.fields));
         let scene = Scene {
             ranges: (ranges.iter())
                 .map(|(entity, range)| (*entity, range.last_changed().get()))
                 .collect(),
-            fields: fields.iter().map(|(state, _)| state.revision).collect(),
+            fields: fields.iter().map(|field| field.revision).collect(),
             debug: *debug,
-            geometry: *live.geometry,
-            tiles: tiles_in(seen, live),
-            revision: live.grid().revision(),
-            regions_settled: debug.regions && live.navigator.regions_settled(),
-            answered: if debug.visited { planner.answered } else { 0 },
+            geometry: *graph.geometry,
+            tiles: tiles_in(seen, graph),
+            revision: graph.grid().revision(),
+            regions_settled: debug.regions && graph.navigator.regions_settled(),
+            answered: if debug.visited {
+                runtime.planner.answered
+            } else {
+                0
+            },
         };
         let mut entity = match shown.remove(&map) {
             Some((_, old)) if *old == scene => continue,
             Some((entity, _)) => commands.entity(entity),
             None => commands.spawn(Name::new("Navigation overlay")),
         };
-        let searches = (agents.iter()).filter(|(agent, _)| debug.visited && agent.0 == map);
-        let visited = searches.flat_map(|(_, state)| state.visited.iter().copied());
-        let mut canvas = paint(&scene, live, visited);
+        let visited = debug
+            .visited
+            .then(|| runtime.visited(graph.map))
+            .into_iter()
+            .flatten();
+        let mut canvas = paint(&scene, graph, visited);
         for (_, range) in ranges {
             routes::paint_range(&mut canvas, &range.range);
         }
         for pos in scene.tiles_in_detail() {
-            for (field, on) in fields
-                .iter()
-                .filter_map(|(state, on)| Some((state.field().ok()?, on)))
-            {
-                routes::paint_flow(&mut canvas, *on, field, pos);
+            for field in &fields {
+                routes::paint_flow(&mut canvas, field.graph, field.field, pos);
             }
             if debug.links {
-                routes::paint_tolls(&mut canvas, live, pos);
+                routes::paint_tolls(&mut canvas, graph, pos);
             }
         }
         if debug.links {
-            routes::paint_links(&mut canvas, live);
+            routes::paint_links(&mut canvas, graph, world);
         }
         entity.try_insert(Overlay { map, scene });
-        easel.show(entity, canvas, live.geometry.top + 0.4);
+        easel.show(entity, canvas, graph.geometry.top + 0.4);
     }
     for &(entity, _) in shown.values() {
         commands.entity(entity).try_despawn();
     }
 }
 
-fn paint<'a>(scene: &Scene, map: Live<'a>, visited: impl Iterator<Item = Pos>) -> Canvas<'a> {
+fn paint<'a>(scene: &Scene, map: GraphView<'a>, visited: impl Iterator<Item = Pos>) -> Canvas<'a> {
     let (grid, debug, URect { min, max }) = (map.grid(), scene.debug, scene.tiles);
     let area = scene.tiles.size().element_product();
     let stride = (area as f32 / MAX_TILES as f32).sqrt().ceil().max(1.0) as u32;
@@ -181,7 +177,7 @@ fn paint<'a>(scene: &Scene, map: Live<'a>, visited: impl Iterator<Item = Pos>) -
     canvas
 }
 
-fn cost_tint(map: Live, pos: Pos) -> Option<Srgba> {
+fn cost_tint(map: GraphView, pos: Pos) -> Option<Srgba> {
     let cost = map.grid().cost(pos).get().filter(|&cost| cost != 1.0)?;
     let (lowest, highest) = map.grid().cost_range()?;
     let (colour, extreme) = if cost > 1.0 {
@@ -192,7 +188,7 @@ fn cost_tint(map: Live, pos: Pos) -> Option<Srgba> {
     Some(colour.with_alpha(0.1 + 0.5 * cost.log(extreme.get()?)))
 }
 
-fn region_tint(map: Live, pos: Pos) -> Option<Srgba> {
+fn region_tint(map: GraphView, pos: Pos) -> Option<Srgba> {
     let region = map.navigator.region(pos)?;
     Some(colour_for(region).with_alpha(0.55).into())
 }

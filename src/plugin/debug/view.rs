@@ -3,7 +3,7 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use crate::plugin::map::Live;
+use crate::world::GraphView;
 
 #[derive(SystemParam)]
 pub(super) struct View<'w, 's> {
@@ -30,12 +30,12 @@ impl View<'_, '_> {
 
 /// The columns and rows of a map that may lie in `seen`, with `max` left out. They are rounded
 /// outwards, so that a camera that pans changes them only now and then.
-pub(super) fn tiles_in(seen: Rect, map: Live) -> URect {
+pub(super) fn tiles_in(seen: Rect, map: GraphView) -> URect {
     const ROUNDING: i32 = 8;
     let mut tiles = IRect::EMPTY;
     for corner in corners(seen) {
         let point = map.geometry.to_plane.transform_point2(corner);
-        tiles = tiles.union_point(map.geometry.column_and_row(point));
+        tiles = tiles.union_point(map.geometry.layout.column_and_row(point));
     }
     let size = UVec2::new(map.grid().width(), map.grid().height()).as_ivec2();
     let round = |tile: IVec2| (tile / ROUNDING * ROUNDING).clamp(IVec2::ZERO, size);

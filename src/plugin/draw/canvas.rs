@@ -11,7 +11,7 @@ use bevy::prelude::*;
 use bevy::sprite_render::AlphaMode2d;
 
 use crate::grid::{Dir, Grid, Layout, Pos};
-use crate::plugin::map::Geometry;
+use crate::world::Geometry;
 
 /// Takes shapes in the map's plane.
 pub(crate) struct Canvas<'a> {
@@ -91,7 +91,7 @@ impl<'a> Canvas<'a> {
 
     /// One step in the plane.
     pub fn step(&self, dir: Dir) -> Vec2 {
-        self.geometry.embed(self.layout.delta(dir))
+        self.layout.embed(self.layout.delta(dir))
     }
 
     fn into_mesh(self) -> Option<Mesh> {

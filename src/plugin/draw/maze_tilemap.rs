@@ -7,7 +7,8 @@ use bevy_ecs_tilemap::prelude::*;
 use super::{DrawWalls, tileset};
 use crate::grid::{Dir, Dirs, Layout, Pos, Toll};
 use crate::maze::Maze;
-use crate::plugin::map::{is_flat_topped, pos_of};
+use crate::plugin::map::is_flat_topped;
+use crate::plugin::navigation::pos_of;
 use crate::plugin::{NavBlocked, NavCost, NavExits, NavLink, NavMap, NavWalls, Profile, Sides};
 
 /// Turns its entity into a navigable tilemap of a [`Maze`], with its thin walls drawn.

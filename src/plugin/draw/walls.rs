@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{Canvas, Easel};
 use crate::grid::Revision;
-use crate::plugin::NavGraph;
+use crate::plugin::navigation::{Navigation, id_of};
 
 /// Draws a tilemap's thin walls as lines, and keeps them current. Put it on a tilemap that has a
 /// [`NavMap`](crate::NavMap).
@@ -35,18 +35,21 @@ pub(super) struct DrawnWalls {
 }
 
 pub(super) fn draw_walls(
-    mut maps: Query<(Entity, &NavGraph, &DrawWalls, &mut DrawnWalls)>,
+    mut maps: Query<(Entity, &DrawWalls, &mut DrawnWalls)>,
+    navigation: Res<Navigation>,
     mut easel: Easel,
     mut commands: Commands,
 ) {
-    for (map, graph, style, mut drawn) in &mut maps {
-        let Ok(live) = graph.live() else { continue };
-        let wanted = Some((graph.walls_revision(), *style, live.geometry.to_local));
+    for (map, style, mut drawn) in &mut maps {
+        let Ok(graph) = navigation.runtime.world.graph(id_of(map), "") else {
+            continue;
+        };
+        let wanted = Some((graph.owner.walls_revision, *style, graph.geometry.to_local));
         if std::mem::replace(&mut drawn.showing, wanted) == wanted {
             continue;
         }
-        let (grid, colour) = (live.grid(), style.colour.to_linear());
-        let mut canvas = Canvas::new(live.geometry, grid.layout(), live.geometry.to_local);
+        let (grid, colour) = (graph.grid(), style.colour.to_linear());
+        let mut canvas = Canvas::new(graph.geometry, grid.layout(), graph.geometry.to_local);
         for pos in grid.positions() {
             canvas.walls(grid, pos, style.width, colour);
         }

@@ -11,12 +11,12 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::layers::Fault;
-use super::rules::Verdict;
+use super::fault::Fault;
+use super::terrain::Terrain;
 
 /// Put on each tilemap that an editor's loader has spawned.
 #[derive(Component, Clone, Debug, Deref)]
-pub(super) struct EditorLayer(pub Arc<Facts>);
+pub(super) struct EditorLayer(pub Arc<LayerInfo>);
 
 impl PartialEq for EditorLayer {
     fn eq(&self, other: &Self) -> bool {
@@ -25,25 +25,25 @@ impl PartialEq for EditorLayer {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Facts {
+pub(super) struct LayerInfo {
     /// What rules can call it, in place of the `Name`s that the loader makes up.
     pub names: Vec<String>,
     pub fault: Option<Fault>,
     /// The editor's number for each texture index, where they differ.
     pub numbers: BTreeMap<u32, u32>,
     /// By number: what the designer has said of a tile. A rule overrides it.
-    pub stated: BTreeMap<u32, Verdict>,
+    pub stated: BTreeMap<u32, Terrain>,
     /// What the designer has said of the whole layer.
-    pub default: Option<Verdict>,
+    pub default: Option<Terrain>,
     /// For a layer whose numbers go by place and not by texture: row by row from the bottom, with
     /// zero for none.
     pub values: Option<Vec<u32>>,
     /// Whether its places are plain ground where nothing says otherwise.
-    pub is_floored: bool,
+    pub is_ground: bool,
     /// How many tiles it was loaded with, where the editor keeps a tilemap for each tileset.
     pub tiles: usize,
     /// Whether it is drawn away from its cells, and so is no guide to where the map is.
-    pub is_adrift: bool,
+    pub is_offset: bool,
     /// The storey that it is on. A map is made of one.
     pub depth: i32,
     /// For one part of a larger map: its lowest corner on that, and the size of the whole.
@@ -53,13 +53,13 @@ pub(super) struct Facts {
 
 /// Where `TilePos` (0, 0) is in the editor's own coordinates, with y up.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     /// The file or the level. Origins compare only within one.
     pub of: String,
     pub at: IVec2,
 }
 
-impl Facts {
+impl LayerInfo {
     /// The number that rules know a tile by, or `None` if it is only decoration.
     pub fn number(&self, pos: TilePos, width: u32, texture: u32) -> Option<u32> {
         match &self.values {
@@ -73,7 +73,11 @@ impl Facts {
 }
 
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
-pub(super) fn register(app: &mut App, schedule: bevy::ecs::schedule::InternedScheduleLabel) {
+pub(super) fn register(
+    app: &mut App,
+    schedule: bevy::ecs::schedule::InternedScheduleLabel,
+    before: impl SystemSet,
+) {
     let readers = (
         #[cfg(feature = "tiled")]
         tiled::read_layers,
@@ -84,5 +88,5 @@ pub(super) fn register(app: &mut App, schedule: bevy::ecs::schedule::InternedSch
     #[cfg(feature = "ldtk")]
     app.add_observer(ldtk::read_again::<Add>)
         .add_observer(ldtk::read_again::<Remove>);
-    app.add_systems(schedule, readers.before(super::layers::survey_layers));
+    app.add_systems(schedule, readers.before(before));
 }

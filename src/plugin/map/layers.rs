@@ -1,17 +1,22 @@
 //! Finding the tilemaps that make up each map, and where they are.
 
 use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
+use super::NavMap;
 use super::editor::{EditorLayer, Origin};
-use super::geometry::{Geometry, Placements, layout_of};
-use super::rules::{LayerRules, Verdict};
-use super::{NavGraph, NavMap};
-use crate::grid::{Node, Pos, Shape};
-use crate::plugin::NavError;
+use super::fault::Fault;
+use super::layout::{layout_of, plane_to_tilemap};
+use super::rules::LayerRules;
+use super::terrain::Terrain;
+use crate::grid::{Diagonals, Node, Pos, Shape};
+use crate::plugin::placements::Placements;
+use crate::world::{Geometry, MapSpec, NavError, ProfileSpec};
 
 /// All that decides what a map's graph is, but for its tiles. When it changes, the graph is built anew.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,23 +25,41 @@ pub(super) struct Blueprint {
     pub map_type: TilemapType,
     pub shape: Shape,
     /// Sorted by entity.
-    pub layers: Vec<Source>,
+    pub layers: Vec<LayerSource>,
 }
 
 impl Blueprint {
+    /// What the core needs to know of it.
+    pub fn spec(&self) -> MapSpec {
+        let profiles = self
+            .rules
+            .profiles
+            .iter()
+            .map(|(name, profile)| ProfileSpec {
+                name: name.clone(),
+                footprint: profile.footprint,
+                flying: profile.flying,
+            });
+        MapSpec {
+            shape: self.shape,
+            profiles: profiles.collect(),
+            memory_cap: self.rules.memory_cap,
+        }
+    }
+
     /// Whether a place with no tile is plain ground.
-    pub fn is_floored(&self, node: Node) -> bool {
+    pub fn is_ground(&self, node: Node) -> bool {
         self.rules.open_where_empty
             || self
                 .layers
                 .iter()
-                .any(|layer| layer.floors(self.shape.pos(node)))
+                .any(|layer| layer.is_ground(self.shape.pos(node)))
     }
 }
 
 /// A tilemap whose tiles count.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Source {
+pub(super) struct LayerSource {
     pub entity: Entity,
     pub rules: LayerRules,
     /// The places of the map that it covers, with `max` left out.
@@ -44,7 +67,7 @@ pub(super) struct Source {
     pub editor: Option<EditorLayer>,
 }
 
-impl Source {
+impl LayerSource {
     /// Where one of its tiles is on the map.
     pub fn place(&self, tile: TilePos) -> Option<Pos> {
         let (tile, min) = (UVec2::from(tile), self.area.min);
@@ -54,46 +77,29 @@ impl Source {
     }
 
     /// Whether it makes plain ground of a place where no tile says otherwise.
-    fn floors(&self, pos: Pos) -> bool {
+    fn is_ground(&self, pos: Pos) -> bool {
         let place = uvec2(pos.x, pos.y);
-        self.editor.as_ref().is_some_and(|facts| facts.is_floored)
+        self.editor.as_ref().is_some_and(|info| info.is_ground)
             && place.cmpge(self.area.min).all()
             && place.cmplt(self.area.max).all()
     }
 
     /// What one of its tiles says, for a profile.
-    pub fn verdict(&self, profile: usize, tile: TilePos, texture: u32) -> Verdict {
-        let Some(facts) = &self.editor else {
+    pub fn terrain(&self, profile: usize, tile: TilePos, texture: u32) -> Terrain {
+        let Some(info) = &self.editor else {
             return self
                 .rules
-                .verdict(profile, texture)
-                .unwrap_or(Verdict::Ground);
+                .terrain(profile, texture)
+                .unwrap_or(Terrain::Ground);
         };
-        facts
-            .number(tile, self.area.width(), texture)
-            .map_or(Verdict::Absent, |number| {
-                let stated = facts.stated.get(&number).copied().or(facts.default);
+        info.number(tile, self.area.width(), texture)
+            .map_or(Terrain::Absent, |number| {
+                let stated = info.stated.get(&number).copied().or(info.default);
                 self.rules
-                    .verdict(profile, number)
+                    .terrain(profile, number)
                     .or(stated)
-                    .unwrap_or(Verdict::Ground)
+                    .unwrap_or(Terrain::Ground)
             })
-    }
-}
-
-/// Why a map has no graph, in short and in full.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Fault {
-    pub error: NavError,
-    pub message: String,
-}
-
-impl<E: Into<NavError> + ToString> From<E> for Fault {
-    fn from(error: E) -> Self {
-        Self {
-            message: error.to_string(),
-            error: error.into(),
-        }
     }
 }
 
@@ -133,12 +139,12 @@ impl Layer<'_> {
 
     /// Its lowest corner on the map, and the map's size.
     fn part(&self) -> (UVec2, UVec2) {
-        let part = self.tilemap.editor.and_then(|facts| facts.part);
+        let part = self.tilemap.editor.and_then(|info| info.part);
         part.unwrap_or((UVec2::ZERO, (*self.tilemap.size).into()))
     }
 
     fn origin(&self) -> Option<&Origin> {
-        self.tilemap.editor.map(|facts| &facts.origin)
+        self.tilemap.editor.map(|info| &info.origin)
     }
 
     fn lines_up_with(&self, other: &Self) -> bool {
@@ -161,41 +167,59 @@ impl Layer<'_> {
         let ((corner, size), grid) = (self.part(), Vec2::from(*grid));
         // Only square maps come in parts.
         let offset = offset.unwrap_or_default() - corner.as_vec2() * grid;
-        Geometry::new(*map_type, size, grid, offset, self.placement, top)
+        let (layout, to_local) = (
+            layout_of(*map_type, Diagonals::Never),
+            plane_to_tilemap(*map_type, grid, offset),
+        );
+        Geometry::new(layout, size, to_local, self.placement, top)
     }
 }
 
-pub(super) fn survey_layers(
-    mut maps: Query<(Entity, &NavMap, &mut NavGraph)>,
-    tilemaps: Query<Tilemap>,
-    names: Query<&Name>,
-    placements: Placements,
-) {
-    // Walking up from the few tilemaps spares walking down through all their tiles.
-    let mut found = EntityHashMap::<Vec<Layer>>::default();
-    for tilemap in &tilemaps {
-        let editor_names = tilemap.editor.iter().flat_map(|facts| &facts.names);
-        let mut layer_names: SmallVec<_> = editor_names.map(String::as_str).collect();
-        let map = placements.lineage(tilemap.entity).find(|&entity| {
-            let name = names.get(entity).ok().filter(|_| tilemap.editor.is_none());
-            layer_names.extend(name.map(Name::as_str));
-            maps.contains(entity)
-        });
-        if let Some(map) = map {
-            let (placement, z) = placements.of(tilemap.entity);
-            found.entry(map).or_default().push(Layer {
-                tilemap,
-                names: layer_names,
-                placement,
-                z,
-            });
-        }
+#[derive(SystemParam)]
+pub(super) struct Surveyor<'w, 's> {
+    maps: Query<'w, 's, (Entity, &'static NavMap)>,
+    tilemaps: Query<'w, 's, Tilemap>,
+    names: Query<'w, 's, &'static Name, Allow<Disabled>>,
+    placements: Placements<'w, 's>,
+}
+
+impl Surveyor<'_, '_> {
+    pub fn is_map(&self, entity: Entity) -> bool {
+        self.maps.contains(entity)
     }
-    for (map, rules, mut graph) in &mut maps {
-        let survey = survey(map, rules, found.remove(&map).unwrap_or_default());
-        if graph.bypass_change_detection().adopt(map, survey) {
-            graph.set_changed();
+
+    /// What each map is made of and where it lies, or why it can have no graph.
+    pub fn survey(&self) -> impl Iterator<Item = (Entity, Result<(Blueprint, Geometry), Fault>)> {
+        // Walking up from the few tilemaps spares walking down through all their tiles.
+        let mut found = EntityHashMap::<Vec<Layer>>::default();
+        for tilemap in &self.tilemaps {
+            let editor_names = tilemap.editor.iter().flat_map(|info| &info.names);
+            let mut names: SmallVec<_> = editor_names.map(String::as_str).collect();
+            let map = self.placements.lineage(tilemap.entity).find(|&entity| {
+                let name = self
+                    .names
+                    .get(entity)
+                    .ok()
+                    .filter(|_| tilemap.editor.is_none());
+                names.extend(name.map(Name::as_str));
+                self.is_map(entity)
+            });
+            if let Some(map) = map {
+                let (placement, z) = self.placements.of(tilemap.entity);
+                found.entry(map).or_default().push(Layer {
+                    tilemap,
+                    names,
+                    placement,
+                    z,
+                });
+            }
         }
+        (self.maps.iter()).map(move |(map, rules)| {
+            (
+                map,
+                survey(map, rules, found.remove(&map).unwrap_or_default()),
+            )
+        })
     }
 }
 
@@ -205,7 +229,7 @@ fn survey(
     mut layers: Vec<Layer>,
 ) -> Result<(Blueprint, Geometry), Fault> {
     layers.sort_by_key(|layer| layer.tilemap.entity);
-    let depth = |layer: &Layer| layer.tilemap.editor.map_or(0, |facts| facts.depth);
+    let depth = |layer: &Layer| layer.tilemap.editor.map_or(0, |info| info.depth);
     let ground_floor = layers
         .iter()
         .map(depth)
@@ -217,17 +241,17 @@ fn survey(
     }
     // The map's own tilemap gives the geometry, or else the bulk of the lowest layer does.
     let rank = |layer: &Layer| {
-        let facts = layer.tilemap.editor;
-        let tiles = facts.map(|facts| facts.tiles);
+        let info = layer.tilemap.editor;
+        let tiles = info.map(|info| info.tiles);
         (
             layer.tilemap.entity != map,
             tiles == Some(0),
-            facts.is_some_and(|facts| facts.is_adrift),
+            info.is_some_and(|info| info.is_offset),
             bevy::math::FloatOrd(layer.z),
             std::cmp::Reverse(tiles),
         )
     };
-    let candidates = || counted.iter().map(|counted| counted.0);
+    let candidates = || counted.iter().map(|&(layer, _)| layer);
     let base = candidates().min_by_key(|layer| rank(layer));
     let base = base.ok_or(NavError::MapNotReady)?;
 
@@ -266,7 +290,7 @@ fn survey(
         Shape::new(layout_of(map_type, rules.diagonals), size.x, size.y)?.wrapped(rules.wrap)?;
     let top = layers.iter().map(|layer| layer.z).fold(base.z, f32::max);
     let geometry = base.geometry(top);
-    let sources = counted.into_iter().map(|(layer, rules)| Source {
+    let sources = counted.into_iter().map(|(layer, rules)| LayerSource {
         entity: layer.tilemap.entity,
         rules,
         area: URect::from_corners(

@@ -1,13 +1,16 @@
 //! Links between any two tiles.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::layers::Blueprint;
-use super::{Gate, Shift, pos_of};
+use super::profile::warn_of_unknown;
+use super::{NavGraph, TileCaches};
 use crate::grid::{Pos, Shape, TileCost};
+use crate::plugin::navigation::{Navigation, id_of, pos_of};
+use crate::world::{Link, Place};
 
 /// Joins two tiles, as a portal or a ladder does, for as long as its entity has it.
 ///
@@ -68,103 +71,95 @@ impl NavLink {
         self
     }
 
-    pub(super) fn shift(&mut self, map: Entity, shift: Shift) {
-        for (_, end) in [(self.map, &mut self.from), (self.far_map, &mut self.to)]
-            .into_iter()
-            .filter(|end| end.0 == map)
-        {
-            *end = shift.of(*end);
-        }
+    /// Its ends that are on a map.
+    pub(crate) fn ends_on(&mut self, map: Entity) -> impl Iterator<Item = &mut Pos> {
+        let ends = [(self.map, &mut self.from), (self.far_map, &mut self.to)].into_iter();
+        ends.filter_map(move |(on, end)| (on == map).then_some(end))
     }
 
-    /// Its ways from one map to another. It has none if it stays on one.
-    pub(super) fn gates(&self, link: Entity) -> impl Iterator<Item = Gate> {
-        let (near, far) = ((self.map, self.from), (self.far_map, self.to));
-        let cost = TileCost::new(self.cost)
-            .ok()
-            .filter(|_| self.map != self.far_map);
+    /// Each way over it. It has none if its cost is out of range.
+    fn ways(&self, entity: Entity) -> impl Iterator<Item = Link> {
+        let [near, far] =
+            [(self.map, self.from), (self.far_map, self.to)].map(|(map, tile)| Place {
+                map: id_of(map),
+                tile,
+            });
+        let (cost, only_for) = (
+            TileCost::new(self.cost).ok(),
+            Arc::<[String]>::from(self.only_for.as_slice()),
+        );
         let ways = [(near, far), (far, near)]
             .into_iter()
             .take(if self.one_way { 1 } else { 2 });
         ways.filter_map(move |(from, to)| {
-            Some(Gate {
-                link,
+            Some(Link {
                 from,
                 to,
                 cost: cost?,
-                only_for: self.only_for.clone(),
+                id: id_of(entity),
+                only_for: only_for.clone(),
             })
         })
     }
 
-    /// Checks its cost, and its ends that are on `map`.
-    fn check(&self, map: Entity, shape: &Shape) -> Result<TileCost, String> {
+    /// What is wrong with its cost, or with its ends that are on `map`.
+    fn problem(&self, map: Entity, shape: &Shape) -> Option<String> {
         let mut ends = [(self.map, self.from), (self.far_map, self.to)].into_iter();
         match ends.find(|&(on, end)| on == map && shape.node(end).is_none()) {
-            Some((_, end)) => Err(format!("tile {end} is off the map")),
-            None => TileCost::new(self.cost).map_err(|error| error.to_string()),
+            Some((_, end)) => Some(format!("tile {end} is off the map")),
+            None => TileCost::new(self.cost)
+                .err()
+                .map(|error| error.to_string()),
         }
     }
 }
 
-/// For each pair of tiles, the cheapest link from the first to the second.
-pub(crate) type Crossings = BTreeMap<(Pos, Pos), (TileCost, Entity)>;
+/// Gives the core the links if any has changed, and notes what is wrong with them.
+pub(super) fn copy_links(
+    links: Query<(Entity, &NavLink)>,
+    mut known: Local<Vec<(Entity, NavLink)>>,
+    mut graphs: Query<(Entity, &mut NavGraph)>,
+    caches: Res<TileCaches>,
+    mut navigation: ResMut<Navigation>,
+) {
+    if !links
+        .iter()
+        .eq(known.iter().map(|(entity, link)| (*entity, link)))
+    {
+        *known = links
+            .iter()
+            .map(|(entity, link)| (entity, link.clone()))
+            .collect();
+        let ways = links.iter().flat_map(|(entity, link)| link.ways(entity));
+        navigation.runtime.world.set_links(ways.collect());
+    } else if !caches.0.values().any(|cache| cache.is_new()) {
+        return;
+    }
 
-/// The links on one map, as they were last seen.
-#[derive(Debug, Default)]
-pub(super) struct Links {
-    known: Vec<(Entity, NavLink)>,
-    pub problems: Vec<String>,
-}
-
-impl Links {
-    /// Returns whether they have changed.
-    pub fn see(
-        &mut self,
-        map: Entity,
-        blueprint: &Blueprint,
-        links: &Query<(Entity, &NavLink)>,
-    ) -> bool {
-        let own = || {
-            links
-                .iter()
-                .filter(|(_, link)| link.map == map || link.far_map == map)
-        };
-        if own().eq(self.known.iter().map(|(entity, link)| (*entity, link))) {
-            return false;
-        }
-        self.known = own().map(|(entity, link)| (entity, link.clone())).collect();
-        let known = std::mem::take(&mut self.problems);
-        for (entity, link) in &self.known {
-            blueprint.rules.warn_of_unknown(&link.only_for);
-            if let Err(cause) = link.check(map, &blueprint.shape) {
-                self.problems
+    let mut problems = EntityHashMap::<Vec<String>>::default();
+    for (entity, link) in &links {
+        let far = (link.far_map != link.map).then_some(link.far_map);
+        for on in std::iter::once(link.map).chain(far) {
+            let Ok(map) = navigation.runtime.world.map(id_of(on)) else {
+                continue;
+            };
+            warn_of_unknown(&navigation, map, &link.only_for);
+            if let Some(cause) = link.problem(on, &map.spec.shape) {
+                problems
+                    .entry(on)
+                    .or_default()
                     .push(format!("link {entity} is ignored: {cause}"));
             }
         }
-        if let (true, Some(problem)) = (known.is_empty(), self.problems.first()) {
+    }
+    for (map, mut graph) in &mut graphs {
+        let (known, now) = (
+            &mut graph.bypass_change_detection().link_problems,
+            problems.remove(&map).unwrap_or_default(),
+        );
+        if let (true, Some(problem)) = (known.is_empty(), now.first()) {
             warn!("{problem} (NavGraph::problems lists any others)");
         }
-        true
-    }
-
-    pub fn crossings(&self, shape: &Shape, profile: &str) -> Crossings {
-        let mut crossings = Crossings::new();
-        for (entity, link) in &self.known {
-            let allowed =
-                link.only_for.is_empty() || link.only_for.iter().any(|name| name == profile);
-            let (true, Ok(cost)) = (
-                allowed && link.map == link.far_map,
-                link.check(link.map, shape),
-            ) else {
-                continue;
-            };
-            let back = (!link.one_way).then_some((link.to, link.from));
-            for ends in back.into_iter().chain([(link.from, link.to)]) {
-                let best = crossings.entry(ends).or_insert((cost, *entity));
-                *best = (*best).min((cost, *entity));
-            }
-        }
-        crossings
+        *known = now;
     }
 }

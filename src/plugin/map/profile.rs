@@ -5,8 +5,10 @@ use std::borrow::Cow;
 use bevy::prelude::*;
 
 use super::Tiles;
-use super::rules::Rule;
+use super::tiles::Rule;
 use crate::grid::Footprint;
+use crate::plugin::navigation::Navigation;
+use crate::world::Map;
 
 /// How one kind of agent differs from the map's own rules, which hold wherever it says nothing.
 ///
@@ -83,6 +85,10 @@ impl NavProfile {
         Self(name.into())
     }
 
+    pub(crate) fn to_name(&self) -> Cow<'static, str> {
+        self.0.clone()
+    }
+
     /// Empty for the map's own rules.
     pub fn name(&self) -> &str {
         &self.0
@@ -117,5 +123,17 @@ impl<'a> From<(Entity, &'a NavProfile)> for OnMap<'a> {
 impl<'a> From<(Entity, Option<&'a NavProfile>)> for OnMap<'a> {
     fn from((map, profile): (Entity, Option<&'a NavProfile>)) -> Self {
         (map, profile.map_or("", NavProfile::name)).into()
+    }
+}
+
+/// Warns of each of these names of profiles that a map does not have.
+pub(super) fn warn_of_unknown(navigation: &Navigation, map: &Map, names: &[String]) {
+    for name in names
+        .iter()
+        .filter(|name| map.profile_named(name).is_none())
+    {
+        navigation.warn(format!(
+            "an obstacle or a link names the profile {name:?}, which its map does not have"
+        ));
     }
 }

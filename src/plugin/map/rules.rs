@@ -1,10 +1,12 @@
 //! What a game says about its tiles.
 
-use std::ops::{Range, RangeFull, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use bevy::prelude::*;
 
-use super::{NavGraph, Profile};
+use super::terrain::Terrain;
+use super::tiles::{ANY_TEXTURE, Rule};
+use super::{NavGraph, Profile, Tiles};
 use crate::grid::{CostError, Diagonals, TileCost, Wrap};
 use crate::search::Navigator;
 
@@ -53,14 +55,6 @@ impl Default for NavMap {
             memory_cap: Navigator::DEFAULT_MEMORY_CAP,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-pub(super) enum Rule {
-    Ignore,
-    Block,
-    Cost(f32),
-    Bridge(f32),
 }
 
 impl NavMap {
@@ -135,22 +129,10 @@ impl NavMap {
         self
     }
 
-    #[inline]
-    pub(super) fn profile_named(&self, name: &str) -> Option<usize> {
+    fn profile_named(&self, name: &str) -> Option<usize> {
         match name {
             "" => Some(0),
-            _ => self.profiles.iter().position(|known| known.0 == name),
-        }
-    }
-
-    pub(super) fn warn_of_unknown(&self, profiles: &[String]) {
-        if let Some(name) = profiles
-            .iter()
-            .find(|name| self.profile_named(name).is_none())
-        {
-            warn_once!(
-                "an obstacle or a link names the profile {name:?}, which its map does not have"
-            );
+            _ => self.profiles.iter().position(|(known, _)| known == name),
         }
     }
 
@@ -169,7 +151,7 @@ impl NavMap {
             .rules
             .iter()
             .chain(of_profiles)
-            .filter_map(|rule| rule.0.layer.as_ref());
+            .filter_map(|(tiles, _)| tiles.layer.as_ref());
         named.chain(&self.required_layers).map(String::as_str)
     }
 
@@ -179,23 +161,23 @@ impl NavMap {
 
     /// The rules for a layer that goes by `names`, or `None` if it is ignored whole.
     pub(super) fn for_layer(&self, names: &[&str]) -> Result<Option<LayerRules>, CostError> {
-        let verdicts = verdicts_for(&self.rules, names)?;
+        let terrains = terrain_rules(&self.rules, names)?;
         let profiles = self
             .profiles
             .iter()
-            .map(|(_, profile)| verdicts_for(&profile.rules, names));
+            .map(|(_, profile)| terrain_rules(&profile.rules, names));
         let profiles = profiles.collect::<Result<_, _>>()?;
         let required = self.required_layers.iter().enumerate();
         let required = required.filter(|(_, layer)| names.contains(&layer.as_str()));
         let is_named =
             |tiles: &Tiles| (tiles.layer.as_deref()).is_some_and(|it| names.contains(&it));
-        let last_by_name = self.rules.iter().rfind(|rule| is_named(&rule.0));
-        let ignored = verdicts.first() == Some(&(ANY_TEXTURE, Verdict::Absent))
+        let last_by_name = self.rules.iter().rfind(|(tiles, _)| is_named(tiles));
+        let ignored = terrains.first() == Some(&(ANY_TEXTURE, Terrain::Absent))
             || last_by_name.is_some_and(|(tiles, rule)| {
                 (tiles.textures, *rule) == ([0, u32::MAX], Rule::Ignore)
             });
         Ok((!ignored).then(|| LayerRules {
-            verdicts,
+            terrains,
             profiles,
             satisfies: required.map(|(index, _)| index).collect(),
         }))
@@ -203,117 +185,39 @@ impl NavMap {
 }
 
 /// The last rule first.
-type Verdicts = Vec<(RangeInclusive<u32>, Verdict)>;
+type TerrainRules = Vec<(RangeInclusive<u32>, Terrain)>;
 
-fn verdicts_for(rules: &[(Tiles, Rule)], names: &[&str]) -> Result<Verdicts, CostError> {
-    let mut verdicts = Vec::new();
+fn terrain_rules(rules: &[(Tiles, Rule)], names: &[&str]) -> Result<TerrainRules, CostError> {
+    let mut terrains = Vec::new();
     for (tiles, rule) in rules.iter().rev() {
-        let verdict = match *rule {
-            Rule::Ignore => Verdict::Absent,
-            Rule::Block => Verdict::Blocked,
-            Rule::Cost(cost) => Verdict::Cost(TileCost::new(cost)?),
-            Rule::Bridge(cost) => Verdict::Bridge(TileCost::new(cost)?),
+        let terrain = match *rule {
+            Rule::Ignore => Terrain::Absent,
+            Rule::Block => Terrain::Blocked,
+            Rule::Cost(cost) => Terrain::Cost(TileCost::new(cost)?),
+            Rule::Bridge(cost) => Terrain::Bridge(TileCost::new(cost)?),
         };
         if (tiles.layer.as_deref()).is_none_or(|layer| names.contains(&layer)) {
-            verdicts.push((tiles.textures[0]..=tiles.textures[1], verdict));
+            terrains.push((tiles.textures[0]..=tiles.textures[1], terrain));
         }
     }
-    Ok(verdicts)
-}
-
-const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;
-
-/// The tiles that a [`NavMap`] rule is about.
-///
-/// | Written as | Means |
-/// |---|---|
-/// | `3` | tiles with this `TileTextureIndex`, on any layer |
-/// | `8..12`, `8..=11` | tiles with any of these |
-/// | `..` | every tile |
-/// | `"walls"` | every tile of a tilemap that has this `Name`, or whose ancestor has |
-/// | `("ground", 3)`, `("ground", 8..12)` | those textures on that layer |
-///
-/// On a Tiled map, a name is a layer's, a group's or a tileset's, and a number is a tile's ID. On an
-/// LDtk project, a name is a layer's and a number is an IntGrid value.
-#[derive(Clone, Debug, PartialEq, Reflect)]
-pub struct Tiles {
-    layer: Option<String>,
-    /// The first and the last.
-    textures: [u32; 2],
-}
-
-impl From<RangeInclusive<u32>> for Tiles {
-    fn from(textures: RangeInclusive<u32>) -> Self {
-        Self {
-            layer: None,
-            textures: [*textures.start(), *textures.end()],
-        }
-    }
-}
-
-impl From<Range<u32>> for Tiles {
-    fn from(Range { start, end }: Range<u32>) -> Self {
-        let nothing = RangeInclusive::new(1, 0);
-        Self::from(end.checked_sub(1).map_or(nothing, |last| start..=last))
-    }
-}
-
-impl From<RangeFull> for Tiles {
-    fn from(_: RangeFull) -> Self {
-        Self::from(ANY_TEXTURE)
-    }
-}
-
-impl From<u32> for Tiles {
-    fn from(texture: u32) -> Self {
-        Self::from(texture..=texture)
-    }
-}
-
-impl From<&str> for Tiles {
-    fn from(layer: &str) -> Self {
-        Self::from((layer, ANY_TEXTURE))
-    }
-}
-
-impl<T: Into<Tiles>> From<(&str, T)> for Tiles {
-    fn from((layer, tiles): (&str, T)) -> Self {
-        Self {
-            layer: Some(layer.to_owned()),
-            ..tiles.into()
-        }
-    }
-}
-
-/// What one tile says about its place. Where tiles are stacked the greatest counts, so the order
-/// of layers and of spawning changes nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Verdict {
-    Absent,
-    Ground,
-    Cost(TileCost),
-    Blocked,
-    Bridge(TileCost),
-    /// From a `NavCost`.
-    Priced(TileCost),
-    /// From a `NavBlocked`.
-    Solid,
+    Ok(terrains)
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct LayerRules {
-    verdicts: Verdicts,
-    profiles: Vec<Verdicts>,
+    terrains: TerrainRules,
+    profiles: Vec<TerrainRules>,
     /// Which of the required layers this is.
     pub satisfies: Vec<usize>,
 }
 
 impl LayerRules {
     /// `None` if no rule names the texture.
-    pub fn verdict(&self, profile: usize, texture: u32) -> Option<Verdict> {
-        let find = |rules: &Verdicts| Some(rules.iter().find(|rule| rule.0.contains(&texture))?.1);
-        match find(&self.verdicts) {
-            Some(Verdict::Absent) => Some(Verdict::Absent),
+    pub fn terrain(&self, profile: usize, texture: u32) -> Option<Terrain> {
+        let find =
+            |rules: &TerrainRules| Some(rules.iter().find(|rule| rule.0.contains(&texture))?.1);
+        match find(&self.terrains) {
+            Some(Terrain::Absent) => Some(Terrain::Absent),
             general => find(&self.profiles[profile]).or(general),
         }
     }

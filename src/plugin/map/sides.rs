@@ -5,8 +5,9 @@ use std::ops::{BitOr, BitOrAssign, Sub};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::geometry::{is_flat_topped, layout_of, pos_of};
+use super::layout::{is_flat_topped, layout_of};
 use crate::grid::{Diagonals, Dir, Dirs};
+use crate::plugin::navigation::pos_of;
 
 /// Some of a tile's sides, such as `Sides::NORTH | Sides::EAST`.
 ///

@@ -1,4 +1,4 @@
-//! Following tiles as they come, go, move and change.
+//! Following maps and their tiles as they come, go, move and change.
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
@@ -7,10 +7,12 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::mirror::{Tile, TileItem};
-use super::{NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavWalls, pos_of};
-use crate::grid::Node;
-use crate::plugin::NavError;
+use super::layers::Surveyor;
+use super::tile_cache::{TileCache, TileCaches, TileEntity, TileEntityItem};
+use super::{MapEditor, NavBlocked, NavCost, NavExits, NavGraph, NavMap, NavWalls};
+use crate::grid::{Diagonals, Node};
+use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
+use crate::world::{Map, NavError};
 
 #[derive(Resource, Default)]
 pub(super) struct TileIndex {
@@ -44,9 +46,76 @@ pub(super) fn note_disabling(added: On<Add, Disabled>, mut index: ResMut<TileInd
 pub(super) fn drop_graph(
     removed: On<Remove, (NavMap, Disabled)>,
     mut graphs: Query<&mut NavGraph, Allow<Disabled>>,
+    mut caches: ResMut<TileCaches>,
+    mut navigation: ResMut<Navigation>,
 ) {
     if let Ok(mut graph) = graphs.get_mut(removed.entity) {
-        graph.reset(Err(NavError::MapNotReady.into()));
+        *graph = NavGraph::default();
+        caches.0.remove(&removed.entity);
+        navigation
+            .runtime
+            .world
+            .retain_maps(|map| map != id_of(removed.entity));
+    }
+}
+
+/// Tells the core where each map lies, and starts a map anew if what it is made of has changed.
+pub(super) fn survey_maps(
+    surveyor: Surveyor,
+    mut graphs: Query<&mut NavGraph>,
+    mut caches: ResMut<TileCaches>,
+    mut navigation: ResMut<Navigation>,
+    time: Res<Time>,
+) {
+    navigation
+        .runtime
+        .world
+        .log
+        .set_time(time.elapsed_secs_f64());
+    navigation
+        .runtime
+        .world
+        .retain_maps(|map| surveyor.is_map(entity_of(map)));
+    caches.0.retain(|&map, _| surveyor.is_map(map));
+    for (map, survey) in surveyor.survey() {
+        let Ok(mut graph) = graphs.get_mut(map) else {
+            continue;
+        };
+        match survey {
+            Ok((blueprint, geometry))
+                if caches
+                    .0
+                    .get(&map)
+                    .is_some_and(|cache| cache.blueprint == blueprint) =>
+            {
+                navigation.runtime.world.place(id_of(map), geometry);
+            }
+            Ok((blueprint, geometry)) => {
+                if blueprint.shape.layout().is_hex()
+                    && blueprint.rules.diagonals != Diagonals::Never
+                {
+                    navigation.warn("`diagonals` has no effect on a map of hexes".into());
+                }
+                navigation
+                    .runtime
+                    .world
+                    .define(id_of(map), Ok((blueprint.spec(), geometry)));
+                caches.0.insert(map, TileCache::new(blueprint));
+                *graph = NavGraph::new(None);
+            }
+            Err(fault) if graph.fault.as_ref() == Some(&fault) => {}
+            Err(fault) => {
+                if fault.error != NavError::MapNotReady {
+                    warn!("map {map} cannot be navigated: {}", fault.message);
+                }
+                navigation
+                    .runtime
+                    .world
+                    .define(id_of(map), Err(fault.error));
+                caches.0.remove(&map);
+                *graph = NavGraph::new(Some(fault));
+            }
+        }
     }
 }
 
@@ -54,7 +123,7 @@ type Watched<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), With<TilemapI
 
 /// Finds the tiles whose components have been written to.
 #[derive(SystemParam)]
-pub(super) struct Altered<'w, 's> {
+pub(super) struct ChangedTiles<'w, 's> {
     positions: Watched<'w, 's, TilePos>,
     tilemaps: Watched<'w, 's, TilemapId>,
     textures: Watched<'w, 's, TileTextureIndex>,
@@ -64,7 +133,7 @@ pub(super) struct Altered<'w, 's> {
     exits: Watched<'w, 's, NavExits>,
 }
 
-impl Altered<'_, '_> {
+impl ChangedTiles<'_, '_> {
     fn add_to(&self, tiles: &mut Vec<Entity>) {
         scan(&self.positions, tiles);
         scan(&self.tilemaps, tiles);
@@ -84,8 +153,8 @@ fn scan<T: Component>(query: &Watched<T>, changed: &mut Vec<Entity>) {
         return changed.extend(
             query
                 .iter()
-                .filter(|tile| tile.1.is_changed())
-                .map(|tile| tile.0),
+                .filter(|(_, component)| component.is_changed())
+                .map(|(entity, _)| entity),
         );
     };
     for (entities, column) in tables {
@@ -110,65 +179,116 @@ fn scan<T: Component>(query: &Watched<T>, changed: &mut Vec<Entity>) {
     }
 }
 
+/// Copies the tiles that have changed into the core, and has that edit its graphs.
 pub(super) fn sync_tiles(
-    mut graphs: Query<(Entity, &mut NavGraph)>,
-    tiles: Query<Tile>,
-    links: Query<(Entity, &NavLink)>,
-    altered: Altered,
+    mut editor: MapEditor,
+    mut caches: ResMut<TileCaches>,
+    tiles: Query<TileEntity>,
+    changed: ChangedTiles,
     mut index: ResMut<TileIndex>,
 ) {
-    let TileIndex { places, changed } = &mut *index;
-    let mut map_of_layer = EntityHashMap::default();
-    let mut fresh = EntityHashSet::default();
-    for (map, mut graph) in &mut graphs {
-        if let Some(mirror) = graph.bypass_change_detection().mirror_mut() {
-            let layers = mirror.blueprint.layers.iter();
-            map_of_layer.extend(layers.map(|layer| (layer.entity, map)));
-            fresh.extend(mirror.start_gathering().then_some(map));
-        }
-    }
-    let map_of = |tile: &TileItem| map_of_layer.get(&tile.tilemap.0).copied();
-
-    altered.add_to(changed);
-    if !fresh.is_empty() {
-        let is_fresh = |tile: &TileItem| map_of(tile).is_some_and(|map| fresh.contains(&map));
-        changed.extend(tiles.iter().filter(is_fresh).map(|tile| tile.entity));
-    }
-    changed.sort_unstable();
-    changed.dedup();
-
-    for entity in std::mem::take(changed) {
-        if let Some((map, node)) = places.remove(&entity)
-            && let Ok((_, mut graph)) = graphs.get_mut(map)
-            && let Some(mirror) = graph.bypass_change_detection().mirror_mut()
-        {
-            mirror.remove(node, entity);
-        }
-        if let Ok(tile) = tiles.get(entity)
-            && let Some(Ok((map, mut graph))) = map_of(&tile).map(|map| graphs.get_mut(map))
-            && let Some(mirror) = graph.bypass_change_detection().mirror_mut()
-        {
-            let (pos, blueprint) = (pos_of(*tile.pos), &mirror.blueprint);
-            let layer = blueprint
-                .layers
-                .iter()
-                .find(|layer| layer.entity == tile.tilemap.0);
-            let Some(node) = layer.and_then(|layer| blueprint.shape.node(layer.place(*tile.pos)?))
+    changed.add_to(&mut index.changed);
+    index.refile(&mut caches, &tiles);
+    editor.edit(|navigation, graphs| {
+        let world = &mut navigation.runtime.world;
+        // In the query's order, which is the same on every run of a game.
+        for (entity, mut graph) in graphs {
+            let (Some(cache), Some(map)) =
+                (caches.0.get_mut(&entity), world.map_mut(id_of(entity)))
             else {
-                warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
                 continue;
             };
-            mirror.add(node, entity);
-            places.insert(entity, (map, node));
+            copy_tiles(cache, &tiles, map, graph.bypass_change_detection());
+            if world.commit(id_of(entity), cache.has_ground()) {
+                graph.set_changed();
+            }
         }
-    }
+    });
+}
 
-    for (map, mut graph) in &mut graphs {
-        if graph
-            .bypass_change_detection()
-            .catch_up(map, &tiles, &links)
-        {
-            graph.set_changed();
+fn copy_tiles(
+    cache: &mut TileCache,
+    tiles: &Query<TileEntity>,
+    map: &mut Map,
+    graph: &mut NavGraph,
+) {
+    let (shape, mut dirty) = (cache.blueprint.shape, std::mem::take(&mut cache.dirty));
+    if !cache.has_ground() {
+        return;
+    }
+    if map.is_built() {
+        dirty.sort_unstable();
+        dirty.dedup();
+    } else {
+        dirty = shape.nodes().collect();
+    }
+    for node in dirty {
+        let (tile, problem) = cache.read(node, tiles);
+        map.set_tile(shape.pos(node), tile);
+        let Some(problem) = problem else {
+            graph.tile_problems.remove(&node);
+            continue;
+        };
+        // One fault in a game's spawning code can spoil every tile.
+        if graph.tile_problems.is_empty() {
+            warn!("{problem} (NavGraph::problems lists any others)");
+        }
+        graph.tile_problems.insert(node, problem);
+    }
+}
+
+impl TileIndex {
+    /// Files each tile that has changed under its present map and node, and every tile of a new map.
+    fn refile(&mut self, caches: &mut TileCaches, tiles: &Query<TileEntity>) {
+        let mut map_of_layer = EntityHashMap::default();
+        let mut new_maps = EntityHashSet::default();
+        for (&map, cache) in &mut caches.0 {
+            map_of_layer.extend(
+                cache
+                    .blueprint
+                    .layers
+                    .iter()
+                    .map(|layer| (layer.entity, map)),
+            );
+            if cache.is_new() {
+                cache.start_gathering();
+                new_maps.insert(map);
+            }
+        }
+        let map_of = |tile: &TileEntityItem| map_of_layer.get(&tile.tilemap.0).copied();
+        if !new_maps.is_empty() {
+            let is_on_new_map =
+                |tile: &TileEntityItem| map_of(tile).is_some_and(|map| new_maps.contains(&map));
+            self.changed
+                .extend(tiles.iter().filter(is_on_new_map).map(|tile| tile.entity));
+        }
+        self.changed.sort_unstable();
+        self.changed.dedup();
+
+        for entity in std::mem::take(&mut self.changed) {
+            if let Some((map, node)) = self.places.remove(&entity)
+                && let Some(cache) = caches.0.get_mut(&map)
+            {
+                cache.remove(node, entity);
+            }
+            if let Ok(tile) = tiles.get(entity)
+                && let Some(map) = map_of(&tile)
+                && let Some(cache) = caches.0.get_mut(&map)
+            {
+                let (pos, blueprint) = (pos_of(*tile.pos), &cache.blueprint);
+                let layer = blueprint
+                    .layers
+                    .iter()
+                    .find(|layer| layer.entity == tile.tilemap.0);
+                let Some(node) =
+                    layer.and_then(|layer| blueprint.shape.node(layer.place(*tile.pos)?))
+                else {
+                    warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
+                    continue;
+                };
+                cache.add(node, entity);
+                self.places.insert(entity, (map, node));
+            }
         }
     }
 }

@@ -11,9 +11,10 @@ use bevy_ecs_ldtk::ldtk::{Level, Type, WorldLayout};
 use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::{EditorLayer, Facts, Origin};
-use crate::plugin::map::layers::Fault;
-use crate::plugin::{NavError, NavMap};
+use super::{EditorLayer, LayerInfo, Origin};
+use crate::plugin::NavMap;
+use crate::plugin::map::fault::Fault;
+use crate::world::NavError;
 
 /// A level is placed differently while it is a map of its own.
 pub(super) fn read_again<E: EntityEvent>(
@@ -69,7 +70,7 @@ pub(super) fn read_layers(
                 && below.translation.z < transform.translation.z
         });
         let count = (layer.c_wid * layer.c_hei) as usize;
-        let mut facts = Facts {
+        let mut info = LayerInfo {
             names: vec![layer.identifier.clone()],
             values: Some(match layer.layer_instance_type {
                 Type::IntGrid if is_overlay => Vec::new(),
@@ -77,8 +78,8 @@ pub(super) fn read_layers(
                 // Rules' numbers are IntGrid values, and must not meet a tile's by chance.
                 _ => vec![u32::MAX; count],
             }),
-            is_adrift: tile_size.x != layer.grid_size as f32,
-            is_floored: true,
+            is_offset: tile_size.x != layer.grid_size as f32,
+            is_ground: true,
             depth: level.world_depth,
             origin: Origin {
                 of: level.iid.clone(),
@@ -87,11 +88,11 @@ pub(super) fn read_layers(
             ..default()
         };
         if is_laid_out && !is_own_map {
-            facts.fault = place(&mut facts, project, level, layer.grid_size).err();
+            info.fault = place(&mut info, project, level, layer.grid_size).err();
         }
         commands
             .entity(entity)
-            .try_insert(EditorLayer(Arc::new(facts)));
+            .try_insert(EditorLayer(Arc::new(info)));
     }
 }
 
@@ -105,7 +106,12 @@ fn values(layer: &LayerMetadata, level: &Level) -> Vec<u32> {
 }
 
 /// Makes a layer a part of the map that holds all the levels of its world and its depth.
-fn place(facts: &mut Facts, project: &LdtkProject, level: &Level, grid: i32) -> Result<(), Fault> {
+fn place(
+    info: &mut LayerInfo,
+    project: &LdtkProject,
+    level: &Level,
+    grid: i32,
+) -> Result<(), Fault> {
     let json = project.json_data();
     let world = json
         .worlds
@@ -145,9 +151,9 @@ fn place(facts: &mut Facts, project: &LdtkProject, level: &Level, grid: i32) -> 
         });
     }
     let size = (whole.max + grid - 1).div_euclid(grid) - origin;
-    facts.part = Some(((corner / grid - origin).as_uvec2(), size.as_uvec2()));
+    info.part = Some(((corner / grid - origin).as_uvec2(), size.as_uvec2()));
     let world = world.map_or(&json.iid, |world| &world.iid);
-    facts.origin = Origin {
+    info.origin = Origin {
         of: format!("{world} at depth {}", level.world_depth),
         at: origin,
     };

@@ -7,11 +7,11 @@ use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{self, PropertyValue};
 use bevy_ecs_tiled::prelude::*;
 
-use super::{EditorLayer, Facts, Origin};
+use super::{EditorLayer, LayerInfo, Origin};
 use crate::grid::TileCost;
-use crate::plugin::NavError;
-use crate::plugin::map::layers::Fault;
-use crate::plugin::map::rules::Verdict;
+use crate::plugin::map::fault::Fault;
+use crate::plugin::map::terrain::Terrain;
+use crate::world::NavError;
 
 pub(super) fn read_layers(
     tilemaps: Query<
@@ -46,13 +46,13 @@ pub(super) fn read_layers(
         let lineage: Vec<_> = ids
             .filter_map(|id| find_layer(asset.map.layers(), id.0))
             .collect();
-        let mut facts = Facts {
+        let mut info = LayerInfo {
             names: (lineage.iter().map(|layer| layer.name.clone()))
                 .chain([tileset.name.clone()])
                 .collect(),
             numbers: numbers(tileset),
             tiles: children.map_or(0, |children| children.len()),
-            is_adrift: (lineage.iter())
+            is_offset: (lineage.iter())
                 .any(|layer| [layer.parallax_x, layer.parallax_y] != [1.0; 2]),
             origin: Origin {
                 of: handle.0.id().to_string(),
@@ -60,10 +60,10 @@ pub(super) fn read_layers(
             },
             ..default()
         };
-        facts.fault = read_properties(&mut facts, &lineage, tileset).err();
+        info.fault = read_properties(&mut info, &lineage, tileset).err();
         commands
             .entity(entity)
-            .try_insert(EditorLayer(Arc::new(facts)));
+            .try_insert(EditorLayer(Arc::new(info)));
     }
 }
 
@@ -112,7 +112,7 @@ fn origin(asset: &TiledMapAsset) -> IVec2 {
 
 /// `lineage` is the layer, and then the groups that it is in.
 fn read_properties(
-    facts: &mut Facts,
+    info: &mut LayerInfo,
     lineage: &[tiled::Layer],
     tileset: &tiled::Tileset,
 ) -> Result<(), Fault> {
@@ -120,15 +120,15 @@ fn read_properties(
     for layer in lineage.iter().rev() {
         of_layer = read(&layer.properties, || format!("layer {:?}", layer.name))?.or(of_layer);
     }
-    facts.default = of_layer.verdict();
+    info.default = of_layer.terrain();
     let mut tiles: Vec<_> = tileset.tiles().collect();
     tiles.sort_by_key(|(id, _)| *id);
     for (id, tile) in tiles {
         let own = read(&tile.properties, || {
             format!("tile {id} of tileset {:?}", tileset.name)
         })?;
-        let verdict = own.or(of_layer).verdict();
-        facts.stated.extend(verdict.map(|verdict| (id, verdict)));
+        let terrain = own.or(of_layer).terrain();
+        info.stated.extend(terrain.map(|terrain| (id, terrain)));
     }
     Ok(())
 }
@@ -148,11 +148,11 @@ impl Stated {
         }
     }
 
-    fn verdict(self) -> Option<Verdict> {
+    fn terrain(self) -> Option<Terrain> {
         match self.walkable {
-            Some(false) => Some(Verdict::Blocked),
-            Some(true) => Some(self.cost.map_or(Verdict::Ground, Verdict::Cost)),
-            None => self.cost.map(Verdict::Cost),
+            Some(false) => Some(Terrain::Blocked),
+            Some(true) => Some(self.cost.map_or(Terrain::Ground, Terrain::Cost)),
+            None => self.cost.map(Terrain::Cost),
         }
     }
 }

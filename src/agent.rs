@@ -1,0 +1,24 @@
+//! Agents: one state machine that asks for routes, keeps them true and walks them.
+//!
+//! The engine's layer copies changes in through [`Update`], calls [`Runtime::plan`] and then
+//! [`Runtime::start_frame`] and [`Runtime::resume`], and copies the outbox out. `state` has
+//! every change of [`Phase`].
+
+mod asking;
+mod crowds;
+mod motion;
+mod outbox;
+mod placing;
+mod position;
+mod report;
+mod runtime;
+mod state;
+#[cfg(test)]
+mod tests;
+mod upkeep;
+
+pub(crate) use crowds::Turns;
+pub(crate) use outbox::{Event, Pose, unused_option};
+pub(crate) use report::{PathReport, Report};
+pub(crate) use runtime::{Budget, Runtime};
+pub(crate) use state::{Body, Phase, Settings, Update, WalkerFactory};

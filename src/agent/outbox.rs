@@ -1,0 +1,70 @@
+//! What the agents have to tell the engine.
+
+use glam::Vec2;
+
+use crate::grid::Pos;
+use crate::planner::AgentId;
+use crate::world::{Id, Link, NavError};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Event {
+    Found {
+        goal: Pos,
+        cost: f32,
+        target: usize,
+        partial: bool,
+    },
+    Failed(NavError),
+    Entered(Pos),
+    LinkEntered(Link),
+    WaypointReached {
+        tile: Pos,
+        target: usize,
+    },
+    Arrived {
+        tile: Pos,
+        target: usize,
+        crowded_out: bool,
+    },
+    Blocked {
+        by: Option<Id>,
+    },
+    /// The agent has moved on to another waypoint or another map, which the engine's copy of its
+    /// order and its settings does not show yet.
+    MovedOn,
+}
+
+/// How an agent is to be drawn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pose {
+    pub agent: Id,
+    /// In the world, if the runtime has moved it.
+    pub position: Option<Vec2>,
+    /// In world units a second.
+    pub velocity: Vec2,
+    /// In the world, and of any length. Zero if it has never moved.
+    pub facing: Vec2,
+    /// In steps.
+    pub distance_left: f32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Outbox {
+    pub poses: Vec<Pose>,
+    /// Agents that have a new [`Report`](super::Report).
+    pub changed: Vec<AgentId>,
+    pub events: Vec<(Id, Event)>,
+    pub warnings: Vec<String>,
+}
+
+impl Outbox {
+    pub(super) fn warn_unused(&mut self, options: impl Iterator<Item = &'static str>, user: &str) {
+        self.warnings
+            .extend(options.map(|option| unused_option(option, user)));
+    }
+}
+
+/// The warning for an option that does not apply to whatever it was given to.
+pub(crate) fn unused_option(option: &str, user: &str) -> String {
+    format!("`{option}` has no effect on {user}")
+}

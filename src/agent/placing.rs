@@ -1,0 +1,216 @@
+//! What an agent does when the game moves it, its map moves, or it is put on another.
+
+use glam::Vec2;
+
+use super::state::{Phase, Settings, Update};
+use crate::grid::Node;
+use crate::planner::{Priority, Query, start_node};
+use crate::world::{GraphView, Stride};
+
+/// In steps: a move by the game that is longer than this is a teleport, and not a walk.
+const TELEPORT: f32 = 2.0;
+
+impl<'a> Update<'a> {
+    /// Changes its map, its profile or who moves it. Returns whether it must be placed again.
+    pub fn configure(&mut self, settings: Settings) -> bool {
+        let old = &self.agent.settings;
+        let is_elsewhere = (old.map, &old.profile) != (settings.map, &settings.profile);
+        let has_other_body =
+            (old.body, old.is_reserved()) != (settings.body, settings.is_reserved());
+        if is_elsewhere {
+            self.detach();
+        } else if has_other_body {
+            if old.is_reserved() != settings.is_reserved() {
+                self.ask_anew();
+            }
+            self.leave_crowd();
+        }
+        self.agent.settings = settings;
+        self.agent.is_alert = true;
+        is_elsewhere || has_other_body
+    }
+
+    /// Sets the pace in tiles a second on plain ground. With none, it stands still.
+    pub fn set_speed(&mut self, speed: f32) {
+        // `max` also turns NaN into zero.
+        let speed = speed.max(0.0);
+        self.agent.speed = speed;
+        if let Some((crowd, member)) = self.crowd() {
+            crowd.member_mut(member).speed = speed;
+        }
+    }
+
+    /// Has it go to the centre of its tile if it has nothing else to do, as it was doing when saved.
+    pub fn settle_once_placed(&mut self) {
+        self.agent.must_settle = true;
+    }
+
+    /// Forgets all that it knows by the numbers of its map's tiles.
+    pub fn detach(&mut self) {
+        if self.agent.generation.take().is_none() {
+            return;
+        }
+        if self.agent.phase().is_walking() {
+            self.stand();
+        }
+        self.leave_crowd();
+        self.forget_query();
+        self.shared.queue.cancel(self.id);
+        self.agent.route = None;
+        self.agent.stride = None;
+        self.agent.entered = None;
+        self.agent.crossing = None;
+        self.agent.position.jump_to(Vec2::NAN);
+        self.agent.position.is_displaced = false;
+    }
+
+    /// Its map, if that is ready. It starts afresh on one that has another shape than it knew.
+    pub(super) fn attach(&mut self) -> Option<GraphView<'a>> {
+        let settings = &self.agent.settings;
+        let graph = self.world.placed(settings.map, &settings.profile).ok();
+        let generation = graph.map(|graph| graph.generation);
+        if generation != self.agent.generation {
+            self.detach();
+            self.agent.generation = generation;
+            self.wake();
+        }
+        let (query, profile) = (&self.agent.query, &self.agent.settings.profile);
+        let has_lost_goal = |query: &Query| self.world.graph(query.map, profile).is_err();
+        if query.as_deref().is_some_and(has_lost_goal) {
+            self.ask_anew();
+        }
+        graph
+    }
+
+    /// Tells it of its world position: because the game has moved it or, if not `is_moved`, because
+    /// its map or its parent has moved. Returns false if it cannot take that in yet.
+    pub fn place(&mut self, position: Vec2, is_moved: bool) -> bool {
+        let Some(graph) = self.attach() else {
+            return false;
+        };
+        let is_under_way = self.agent.phase().is_walking() || self.stride().is_some();
+        let agent = &mut *self.agent;
+        agent.position.to_world = graph.geometry.to_world;
+        if agent.settings.walks && is_under_way && !is_moved {
+            // It rides along with its map.
+            agent.position.is_displaced = true;
+            return true;
+        }
+        if agent.settings.walks && agent.crossing.is_some() && agent.speed == 0.0 {
+            // The game is animating the crossing.
+            return false;
+        }
+        let point = graph.geometry.to_plane.transform_point2(position);
+        let (was_on, is_on) = (
+            start_node(graph.grid(), agent.position.point),
+            start_node(graph.grid(), point),
+        );
+        if self.place_on_link(graph, position, is_on) || self.keeps_place_in_crowd(graph, point) {
+            return true;
+        }
+
+        let position = &mut self.agent.position;
+        let is_near = position.point.distance(point) <= TELEPORT;
+        if is_near && is_moved && !self.agent.settings.walks {
+            position.move_to(point, Vec2::ZERO);
+        } else {
+            position.jump_to(point);
+        }
+        position.is_displaced = false;
+        self.react_to_move(
+            graph,
+            is_on.filter(|_| was_on == is_on || self.agent.phase().is_walking()),
+            is_near,
+        );
+        if std::mem::take(&mut self.agent.must_settle) && !self.agent.phase().is_walking() {
+            self.settle();
+        }
+        true
+    }
+
+    /// `node` is the tile that it is now on, unless it stands and that is another than before.
+    fn react_to_move(&mut self, graph: GraphView, node: Option<Node>, is_near: bool) {
+        let (phase, point) = (self.agent.phase(), self.agent.position.point);
+        if phase.is_walking() && self.is_on_route(graph, node) {
+            self.agent.stride = self.agent.stride.map(|stride| stride.resumed_from(point));
+            return;
+        }
+        self.agent.stride = None;
+        self.agent.crossing = None;
+        if !is_near {
+            self.shared.queue.cancel(self.id);
+            self.wake();
+        }
+        let follows_something = self
+            .agent
+            .order
+            .as_ref()
+            .is_some_and(|order| order.is_moving());
+        match phase {
+            Phase::Moving | Phase::Replanning => self.stand(),
+            Phase::Failed(_) if node.is_none() || !is_near => self.ask(Priority::Walking),
+            Phase::Arrived if node.is_none() && follows_something => self.ask(Priority::Standing),
+            _ => {}
+        }
+    }
+
+    /// Whether it can go on along its route from where the game has put it, which is on `node`.
+    fn is_on_route(&self, graph: GraphView, node: Option<Node>) -> bool {
+        let Some(path) = self.path() else {
+            return false;
+        };
+        let step = match self.agent.stride {
+            Some(stride) => [stride.from, stride.to],
+            None => [
+                path.at,
+                path.next()
+                    .filter(|_| !self.agent.settings.walks)
+                    .unwrap_or(path.at),
+            ],
+        };
+        node.is_some_and(|node| step.contains(&node))
+            || (!self.agent.settings.walks && self.is_near_step(graph, step))
+    }
+
+    /// For an agent that is waiting out a link: ends the wait if it has been put on the far end.
+    /// Returns whether the crossing goes on.
+    fn place_on_link(&mut self, graph: GraphView, position: Vec2, node: Option<Node>) -> bool {
+        let Some(stride) = self
+            .agent
+            .stride
+            .as_mut()
+            .filter(|stride| stride.is_link && self.agent.settings.walks)
+        else {
+            return false;
+        };
+        if node == Some(stride.from) {
+            return true;
+        }
+        if stride.leaves_map() {
+            let onward = self
+                .agent
+                .route
+                .as_ref()
+                .and_then(|route| route.beyond.last());
+            let far = onward.and_then(|onward| {
+                Some((
+                    self.world
+                        .placed(onward.link.to.map, &self.agent.settings.profile)
+                        .ok()?,
+                    onward.link.to.tile,
+                ))
+            });
+            if far.is_some_and(|(far, end)| far.geometry.tile_at(position) == Some(end)) {
+                stride.progress = 1.0;
+            }
+            return far.is_some();
+        }
+        let is_across = node == Some(stride.to);
+        if is_across {
+            let point = graph.geometry.to_plane.transform_point2(position);
+            *stride = Stride::to_centre(graph.grid(), stride.to, point);
+            self.agent.position.jump_to(point);
+        }
+        is_across
+    }
+}

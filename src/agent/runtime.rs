@@ -1,0 +1,396 @@
+//! All the agents, and the order in which a frame's work is done.
+
+use std::collections::VecDeque;
+
+use slotmap::SlotMap;
+
+use super::crowds::Turns;
+use super::state::{Agent, Settings, Shared, Update};
+use crate::grid::Pos;
+use crate::planner::{
+    AgentId, Answer, Clients, Executor, Fields, Host, PARTS_PER_UNIT, Planner, Request,
+    RequestQueue, Sources,
+};
+use crate::world::{Area, Cursor, Id, World};
+
+/// An agent for which there was no room in its crowd tries again on one plan in this many.
+const RETRY_EVERY: usize = 8;
+
+/// How much may be done in one frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub work: u64,
+    pub searches: usize,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Runtime {
+    pub world: World,
+    pub fields: Fields,
+    pub planner: Planner,
+    pub shared: Shared,
+    agents: SlotMap<AgentId, Agent>,
+    /// The world's placements, and the changes, that every agent's next step has been checked against.
+    placements: u64,
+    checked: Cursor,
+    /// The agents that have yet to review their routes in this sweep, and the changes up to its start.
+    sweep: VecDeque<AgentId>,
+    swept: Cursor,
+    /// Agents for which there was no room.
+    crowded: Vec<AgentId>,
+    plans: usize,
+    /// Agents that have time left in this frame.
+    active: Vec<AgentId>,
+    rounds: Rounds,
+}
+
+/// How far the crowds have come in this frame.
+#[derive(Debug, Default)]
+struct Rounds {
+    left: u32,
+    /// The length of each, and the work that each crowd may do in it.
+    seconds: f32,
+    work: u64,
+    /// Whether the members have moved in this round, and have yet to choose their next steps.
+    has_advanced: bool,
+}
+
+/// The agents, apart from the planner that serves them.
+struct Agents<'a> {
+    agents: &'a mut SlotMap<AgentId, Agent>,
+    world: &'a World,
+    fields: &'a Fields,
+    shared: &'a mut Shared,
+}
+
+impl Agents<'_> {
+    #[inline]
+    fn get(&mut self, id: AgentId) -> Option<Update<'_>> {
+        Some(Update {
+            id,
+            agent: self.agents.get_mut(id)?,
+            world: self.world,
+            fields: self.fields,
+            shared: self.shared,
+        })
+    }
+
+    fn for_each(&mut self, mut update: impl FnMut(Update)) {
+        for (id, agent) in &mut *self.agents {
+            update(Update {
+                id,
+                agent,
+                world: self.world,
+                fields: self.fields,
+                shared: self.shared,
+            });
+        }
+    }
+}
+
+impl Clients for Agents<'_> {
+    fn queue(&mut self) -> &mut RequestQueue {
+        &mut self.shared.queue
+    }
+
+    fn request(&mut self, agent: AgentId) -> Option<Request> {
+        self.get(agent)?.request()
+    }
+
+    fn deliver(&mut self, agent: AgentId, answer: Answer) {
+        if let Some(mut agent) = self.get(agent) {
+            agent.deliver(answer);
+        }
+    }
+}
+
+impl Runtime {
+    /// Adds an agent with no order. It does nothing until it has been placed.
+    pub fn add(&mut self, name: Id, settings: Settings) -> AgentId {
+        self.agents
+            .insert(Agent::new(name, settings, self.world.log.head()))
+    }
+
+    pub fn remove(&mut self, id: AgentId) {
+        if let Some(mut agent) = self.agent(id) {
+            agent.leave_crowd();
+        }
+        self.shared.queue.cancel(id);
+        self.agents.remove(id);
+    }
+
+    #[inline]
+    pub fn agent(&mut self, id: AgentId) -> Option<Update<'_>> {
+        Some(Update {
+            id,
+            agent: self.agents.get_mut(id)?,
+            world: &self.world,
+            fields: &self.fields,
+            shared: &mut self.shared,
+        })
+    }
+
+    fn all(&mut self) -> Agents<'_> {
+        Agents {
+            agents: &mut self.agents,
+            world: &self.world,
+            fields: &self.fields,
+            shared: &mut self.shared,
+        }
+    }
+
+    /// The tiles that the last search of each agent on a map visited, if those are being recorded.
+    pub fn visited(&self, map: Id) -> impl Iterator<Item = Pos> {
+        let on_map = self
+            .agents
+            .values()
+            .filter(move |agent| agent.settings.map == map);
+        on_map.flat_map(|agent| agent.visited.iter().copied())
+    }
+
+    /// Keeps indexes, fields and routes up to date, and answers requests. Returns the work done.
+    pub fn plan(&mut self, budget: Budget, host: &impl Host, executor: Executor) -> u64 {
+        let total = budget.work.max(1);
+        self.plans += 1;
+        self.check_next_steps();
+        self.seat_bodies();
+
+        // Indexes go first with a quarter, so that all the rest find them repaired. Reviews get up
+        // to another, and fields half. Indexes and fields come back for whatever searches leave.
+        let mut work = self.world.maintain(total / 4, self.plans);
+        self.fields.follow(&self.world, host);
+        work += self.fields.update(&self.world, total.div_ceil(2));
+        work += self.review(total / 4);
+
+        let mut agents = Agents {
+            agents: &mut self.agents,
+            world: &self.world,
+            fields: &self.fields,
+            shared: &mut self.shared,
+        };
+        for id in std::mem::take(&mut agents.shared.due) {
+            if let Some(mut agent) = agents.get(id) {
+                agent.agent.is_due = false;
+                agent.think(host);
+            }
+        }
+        let sources = Sources {
+            world: &self.world,
+            fields: &self.fields,
+            executor,
+        };
+        self.planner
+            .prepare(budget.searches.max(1), &self.world, &mut agents);
+        work += self.planner.serve(
+            total.saturating_sub(work).max(total / 4).max(1),
+            sources,
+            &mut agents,
+        );
+        work += self.planner.seek_shortcuts(
+            total.saturating_sub(work).min(total.div_ceil(2)),
+            sources,
+            &mut agents,
+        );
+
+        work += self.fields.update(&self.world, total.saturating_sub(work));
+        work + self.world.maintain(total.saturating_sub(work), self.plans)
+    }
+
+    /// Does what cannot wait after the maps have changed: no agent may take a step that is gone.
+    fn check_next_steps(&mut self) {
+        if std::mem::replace(&mut self.placements, self.world.placements()) != self.placements {
+            self.all().for_each(|mut agent| _ = agent.attach());
+            self.shared.crowds.drop_outdated(&self.world);
+        }
+        let changes = self
+            .world
+            .log
+            .since(std::mem::replace(&mut self.checked, self.world.log.head()));
+        if changes.is_empty() {
+            return;
+        }
+        for (&map, on_map) in &mut self.shared.crowds.0 {
+            if changes.iter().any(|change| change.place.map == map) {
+                on_map
+                    .crowd
+                    .turn_back_from_walls(&self.world.navigators(map));
+            }
+        }
+        let edited = Area::of(changes);
+        self.all()
+            .for_each(|mut agent| agent.check_next_step(&edited));
+        self.shared.unseated.append(&mut self.crowded);
+    }
+
+    /// Finds places in the crowds for bodies that are new, or that the game has moved.
+    fn seat_bodies(&mut self) {
+        let mut unseated = std::mem::take(&mut self.shared.unseated);
+        if self.plans.is_multiple_of(RETRY_EVERY) {
+            unseated.append(&mut self.crowded);
+        }
+        // Those who will not move choose first.
+        let yields = |agent: &Agent| {
+            agent.settings.walks && agent.settings.body == Some(super::Body::Yielding)
+        };
+        unseated.sort_by_key(|&id| (self.agents.get(id).map(yields), id));
+        unseated.dedup();
+        for id in unseated {
+            if self.agent(id).is_some_and(|mut agent| !agent.join_crowd()) {
+                // One that the game moves takes its tile as soon as that is free.
+                let list = if self.agents[id].settings.walks {
+                    &mut self.crowded
+                } else {
+                    &mut self.shared.unseated
+                };
+                list.push(id);
+            }
+        }
+    }
+
+    /// Lets agents read the change log in turn, for about `budget` units of work.
+    fn review(&mut self, budget: u64) -> u64 {
+        if self.sweep.is_empty() {
+            // Fields and paused searches read the log on every plan, so they are no further behind.
+            self.world.log.trim(self.swept);
+            if std::mem::replace(&mut self.swept, self.world.log.head()) != self.swept {
+                self.sweep.extend(self.agents.keys());
+            }
+        }
+        let mut parts = 0;
+        while parts <= budget.saturating_mul(PARTS_PER_UNIT)
+            && let Some(id) = self.sweep.pop_front()
+        {
+            parts += self.agent(id).map_or(0, |mut agent| agent.review());
+        }
+        parts / PARTS_PER_UNIT
+    }
+
+    /// Starts a frame of this length. Call [`resume`](Self::resume) until it returns false.
+    pub fn start_frame(&mut self, seconds: f32, budget: Budget) {
+        self.check_next_steps();
+        self.shared.seconds = seconds;
+        self.shared.walker_work = budget.work / 4;
+        let left = self.shared.crowds.rounds(&self.world, seconds);
+        let shares = u64::from(left) * self.shared.crowds.0.len() as u64;
+        let work = (budget.work / 2).div_ceil(shares.max(1)).max(64);
+        self.rounds = Rounds {
+            left,
+            seconds: seconds / left.max(1) as f32,
+            work,
+            has_advanced: false,
+        };
+
+        self.active.clear();
+        for (id, agent) in &mut self.agents {
+            if !agent.settings.walks {
+                agent.position.measure(seconds);
+            }
+            agent.position.start_frame();
+            agent.has_thought = false;
+            if let Some(pose) = agent.cruise(seconds) {
+                self.shared.outbox.poses.push(pose);
+                continue;
+            }
+            let is_in_crowd = agent.settings.walks && agent.member.is_some();
+            let is_under_way =
+                agent.settings.walks && (agent.stride.is_some() || agent.phase().is_walking());
+            let needs_pose = !agent.position.is_at_rest || agent.position.is_displaced;
+            if (is_in_crowd && left == 0 && needs_pose)
+                || (!is_in_crowd && (agent.is_alert || is_under_way || needs_pose))
+            {
+                agent.time = if is_in_crowd { 0.0 } else { seconds };
+                self.active.push(id);
+            }
+        }
+    }
+
+    /// The agents that the next [`resume`](Self::resume) goes on with. The game may have moved them,
+    /// or changed their speed, on hearing their events.
+    pub fn paused(&self) -> impl Iterator<Item = Id> {
+        self.active
+            .iter()
+            .filter_map(|&id| Some(self.agents.get(id)?.name))
+    }
+
+    /// Moves agents on until there is something to tell the game. Returns false once the frame is over.
+    pub fn resume(&mut self, turns: &mut Turns) -> bool {
+        if self.active.is_empty() {
+            match (self.rounds.left, self.rounds.has_advanced) {
+                (0, _) => return false,
+                (_, false) => self.advance_crowds(turns),
+                (_, true) => self.decide_crowds(turns),
+            }
+        }
+        let mut active = std::mem::take(&mut self.active);
+        active.retain(|&id| self.agent(id).is_some_and(|mut agent| agent.advance()));
+        self.active = active;
+        true
+    }
+
+    /// The first half of a round: members get on with their steps.
+    fn advance_crowds(&mut self, turns: &Turns) {
+        self.rounds.has_advanced = true;
+        for (&map, on_map) in &mut self.shared.crowds.0 {
+            for member in on_map
+                .crowd
+                .advance(&self.world.navigators(map), self.rounds.seconds)
+            {
+                let (id, member) = (on_map.agent(member), on_map.crowd.member(member));
+                self.agents[id].time = match turns.turn_based {
+                    // A turn pays for a whole crossing to another map.
+                    true if turns.is_due() && !member.stepped => f32::INFINITY,
+                    true => 0.0,
+                    false => (member.credit / member.speed)
+                        .max(0.0)
+                        .min(self.rounds.seconds),
+                };
+                self.active.push(id);
+            }
+        }
+    }
+
+    /// The second half of a round: members that are between steps choose their next.
+    fn decide_crowds(&mut self, turns: &mut Turns) {
+        self.rounds.has_advanced = false;
+        self.rounds.left -= 1;
+        let mut members = Vec::new();
+        for (&map, on_map) in &mut self.shared.crowds.0 {
+            let (crowd, navigators) = (&mut on_map.crowd, self.world.navigators(map));
+            match turns.turn_based {
+                false => crowd.decide(&navigators, self.rounds.work),
+                true if turns.is_due() => crowd.decide_turn(&navigators, self.rounds.work),
+                true => crowd.find_resting_places(&navigators),
+            }
+            members.extend(on_map.crowd.members().map(|(id, member)| {
+                let waits_for = member
+                    .is_blocked()
+                    .then(|| on_map.crowd.awaited_by(id))
+                    .flatten();
+                (
+                    on_map.agent(id),
+                    waits_for.map(|other| self.agents[on_map.agent(other)].name),
+                )
+            }));
+        }
+        turns.steps_due -= u32::from(turns.is_due());
+        turns.in_motion = self
+            .shared
+            .crowds
+            .0
+            .values()
+            .any(|on_map| on_map.crowd.is_in_motion());
+
+        for (id, waits_for) in members {
+            let Some(mut agent) = self.agent(id).filter(|agent| agent.agent.settings.walks) else {
+                continue;
+            };
+            if agent
+                .graph()
+                .is_some_and(|graph| agent.end_round(graph, waits_for))
+            {
+                agent.agent.time = 0.0;
+                self.active.push(id);
+            }
+        }
+    }
+}

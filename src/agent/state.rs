@@ -1,0 +1,573 @@
+//! What is known about an agent, and every change of its phase.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::crowds::Crowds;
+use super::outbox::{Event, Outbox};
+use super::position::Position;
+use crate::crowd::{Crowd, Member, MemberId};
+use crate::grid::{Edge, Node, Pos, Revision};
+use crate::planner::{AgentId, Fields, Order, Origin, Query, RequestQueue, Route, start_node};
+use crate::search::Algorithm;
+use crate::search::walk::{Walk, Walker};
+use crate::world::{Cursor, GraphView, Id, Link, NavError, Path, Stride, World};
+
+/// How many other tiles that would do as its end a crowd is told of.
+const MAX_SPARE_ENDS: usize = 64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// It has no order.
+    #[default]
+    Idle,
+    /// A map that its order needs is not there yet.
+    Waiting,
+    /// It stands until it is answered.
+    Planning,
+    /// It walks what is legal of a route that no longer answers its order, until it is answered.
+    /// That route leads over no link, and to no arrival.
+    Replanning,
+    /// It walks a route that answers its order.
+    Moving,
+    Arrived,
+    Failed(NavError),
+}
+
+impl Phase {
+    #[inline]
+    pub fn is_walking(self) -> bool {
+        matches!(self, Self::Moving | Self::Replanning)
+    }
+}
+
+/// How an agent that takes up its tile treats the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Body {
+    Yielding,
+    Immovable,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Settings {
+    pub map: Id,
+    pub profile: Cow<'static, str>,
+    /// Whether the runtime moves it. If not, the game does.
+    pub walks: bool,
+    pub body: Option<Body>,
+}
+
+impl Settings {
+    /// Whether a crowd moves it.
+    #[inline]
+    pub(super) fn is_reserved(&self) -> bool {
+        self.walks && self.body.is_some()
+    }
+}
+
+/// Makes a fresh walker for each order.
+#[derive(Clone)]
+pub(crate) struct WalkerFactory(pub Arc<dyn Fn() -> Box<dyn Walker> + Send + Sync>);
+
+impl PartialEq for WalkerFactory {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for WalkerFactory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("WalkerFactory")
+    }
+}
+
+/// The fields that every frame reads come first, to share cache lines.
+#[derive(Debug)]
+#[repr(C)]
+pub(super) struct Agent {
+    pub position: Position,
+    /// The move that it is making, unless a crowd is moving it.
+    pub stride: Option<Stride>,
+    /// In tiles a second. Never negative or NaN.
+    pub speed: f32,
+    /// The seconds of this frame that it has yet to spend.
+    pub time: f32,
+    /// In steps: how far its route leads on from the end of its stride.
+    pub length_ahead: f32,
+    phase: Phase,
+    /// Whether it has a route that the game has yet to be told of.
+    pub is_unannounced: bool,
+    /// Whether the next frame must look at more than its stride.
+    pub is_alert: bool,
+    /// Whether its walker has had its least share of work in this frame.
+    pub has_thought: bool,
+    /// The engine's name for it.
+    pub name: Id,
+    pub settings: Settings,
+    pub member: Option<MemberId>,
+    /// The state of its map that its nodes belong to.
+    pub generation: Option<Revision>,
+
+    /// The changes that its routes have been checked against.
+    pub read: Cursor,
+    pub route: Option<Route>,
+    /// Routes to the waypoints after this one. `None` stands for a leg that has none.
+    pub legs: VecDeque<Option<Route>>,
+    /// The last tile reported. `None` between journeys, since a journey's start is not entered.
+    pub entered: Option<Node>,
+    /// The link that it has reported entering, and not yet left.
+    pub crossing: Option<Id>,
+    pub is_blocked: bool,
+    /// Whether it is to go to the centre of its tile once it has been placed.
+    pub must_settle: bool,
+
+    pub order: Option<Order>,
+    pub algorithm: Algorithm,
+    pub walker: Option<WalkerFactory>,
+    pub walk: Option<Box<Walk>>,
+    /// What its order asks now. `None` while that has yet to be worked out.
+    pub query: Option<Arc<Query>>,
+    /// Whether what it chases has moved since then.
+    pub has_target_moved: bool,
+    /// How many waypoints in a row it has got no nearer to.
+    pub futile_legs: usize,
+    pub has_taken_shortcut: bool,
+    /// The game's time before which it looks for no shortcut.
+    pub no_shortcut_until: f64,
+    /// The tiles that its last search visited, if those are being recorded.
+    pub visited: Vec<Pos>,
+
+    /// Whether it is listed for the next plan, and in the outbox, and whether with a new path.
+    pub is_due: bool,
+    pub is_changed: bool,
+    pub has_new_path: bool,
+}
+
+impl Agent {
+    pub fn new(name: Id, settings: Settings, read: Cursor) -> Self {
+        Self {
+            position: Position::default(),
+            stride: None,
+            speed: 0.0,
+            time: 0.0,
+            length_ahead: 0.0,
+            phase: Phase::Idle,
+            is_unannounced: false,
+            is_alert: false,
+            has_thought: false,
+            name,
+            settings,
+            member: None,
+            generation: None,
+            read,
+            route: None,
+            legs: VecDeque::new(),
+            entered: None,
+            crossing: None,
+            is_blocked: false,
+            must_settle: false,
+            order: None,
+            algorithm: Algorithm::Auto,
+            walker: None,
+            walk: None,
+            query: None,
+            has_target_moved: false,
+            futile_legs: 0,
+            has_taken_shortcut: false,
+            no_shortcut_until: 0.0,
+            visited: Vec::new(),
+            is_due: false,
+            is_changed: false,
+            has_new_path: false,
+        }
+    }
+
+    #[inline]
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+}
+
+/// What all agents share.
+#[derive(Debug, Default)]
+pub(crate) struct Shared {
+    pub queue: RequestQueue,
+    pub crowds: Crowds,
+    pub outbox: Outbox,
+    /// Agents that the next plan must look at, and those that have a body and no place in a crowd.
+    pub(super) due: Vec<AgentId>,
+    pub(super) unseated: Vec<AgentId>,
+    /// The length of this frame, and the work that walkers may still do in it.
+    pub(super) seconds: f32,
+    pub(super) walker_work: u64,
+}
+
+/// One agent, with all that it may read and change.
+pub(crate) struct Update<'a> {
+    pub(super) id: AgentId,
+    pub(super) agent: &'a mut Agent,
+    pub(super) world: &'a World,
+    pub(super) fields: &'a Fields,
+    pub(super) shared: &'a mut Shared,
+}
+
+/// The changes of phase.
+impl Update<'_> {
+    /// Any phase to `Replanning` or `Planning`, unless the agent is already doing just that. With
+    /// `hold`, an agent that is between steps stays on its tile until it is answered.
+    pub fn give_order(&mut self, order: Order, hold: bool) {
+        let agent = &mut *self.agent;
+        let is_reusable = agent.route.as_ref().is_some_and(Route::is_reusable);
+        if agent.phase == Phase::Moving && is_reusable && agent.order.as_ref() == Some(&order) {
+            agent.is_unannounced = true;
+            return self.wake();
+        }
+        agent.order = Some(order);
+        agent.futile_legs = 0;
+        agent.has_taken_shortcut = false;
+        self.forget_query();
+        if hold && self.stride().is_none() {
+            self.stand();
+        } else {
+            self.replan();
+        }
+    }
+
+    /// Any phase to `Idle`.
+    pub fn withdraw_order(&mut self) {
+        if self.agent.order.take().is_some() {
+            self.forget_query();
+            self.halt(Phase::Idle);
+        }
+    }
+
+    /// `Planning` to the end that a saved game had come to, with no event.
+    pub fn restore(&mut self, phase: Phase) {
+        if self.agent.phase == Phase::Planning && matches!(phase, Phase::Arrived | Phase::Failed(_))
+        {
+            self.enter(phase);
+        }
+    }
+
+    /// Asks again: `Moving` to `Replanning`, or any phase in which it stands to `Planning`.
+    pub(super) fn replan(&mut self) {
+        if !self.agent.phase.is_walking() {
+            return self.stand();
+        }
+        if let Some(graph) = self.graph() {
+            let steps = self.path().map(Path::steps);
+            self.with_route(|route| route.stop_before_links(graph.grid()));
+            self.agent.has_new_path |= self.path().map(Path::steps) != steps;
+        }
+        self.enter(Phase::Replanning);
+    }
+
+    /// Any phase to `Planning`. A stride under way is kept, and waits.
+    pub(super) fn stand(&mut self) {
+        self.drop_route();
+        self.enter(Phase::Planning);
+    }
+
+    /// `Replanning` to `Moving`, because the route that it has will do.
+    pub(super) fn keep_route(&mut self) {
+        self.agent.is_unannounced = true;
+        self.shared.queue.cancel(self.id);
+        self.enter(Phase::Moving);
+    }
+
+    /// Any phase to `Moving`. `stride` leads onto the route.
+    pub(super) fn set_out(
+        &mut self,
+        graph: GraphView,
+        mut route: Route,
+        mut stride: Option<Stride>,
+    ) {
+        let grid = graph.grid();
+        let first_link = self
+            .link_ahead(graph, &route, &route.path)
+            .filter(|_| stride.is_none());
+        let is_over_link = self
+            .member()
+            .and_then(|member| member.transit)
+            .is_some_and(|transit| transit.stride.is_link);
+        let agent = &mut *self.agent;
+        if first_link.is_some_and(|link| agent.crossing == Some(link.id)) {
+            // A crossing that is under way goes on where it was.
+            stride = agent.stride;
+            if let (Some(_), Some(edge)) = (stride, route.path.next_edge(grid)) {
+                route.path.advance(grid, edge);
+            }
+        } else if !is_over_link {
+            agent.crossing = None;
+        }
+        let is_futile = route.shortfall.is_some() && route.path.steps() + route.steps_beyond() == 0;
+        agent.futile_legs = if is_futile { agent.futile_legs + 1 } else { 0 };
+        agent.stride = stride;
+        agent.route = Some(route);
+        agent.is_unannounced = true;
+        agent.has_new_path = true;
+        self.shared.queue.cancel(self.id);
+        self.enter(Phase::Moving);
+        self.lend_path(graph);
+        self.note_start(graph);
+    }
+
+    /// `Moving` to `Arrived`.
+    pub(super) fn arrive(&mut self, tile: Pos, target: usize, crowded_out: bool) {
+        self.agent.entered = None;
+        self.agent.walk = None;
+        self.agent.is_blocked = false;
+        self.shared.queue.cancel(self.id);
+        self.enter(Phase::Arrived);
+        self.emit(Event::Arrived {
+            tile,
+            target,
+            crowded_out,
+        });
+    }
+
+    /// Any phase to `Failed` or, if the map is only not there yet, to `Waiting`.
+    pub(super) fn fail(&mut self, reason: NavError) {
+        let phase = if reason == NavError::MapNotReady {
+            Phase::Waiting
+        } else {
+            Phase::Failed(reason)
+        };
+        if phase != self.agent.phase {
+            self.halt(phase);
+            if phase != Phase::Waiting {
+                self.emit(Event::Failed(reason));
+            }
+        }
+    }
+
+    /// Drops all that it was doing, and sends it to the centre of its tile.
+    fn halt(&mut self, phase: Phase) {
+        self.drop_route();
+        self.agent.walk = None;
+        self.agent.crossing = None;
+        self.agent.futile_legs = 0;
+        self.shared.queue.cancel(self.id);
+        self.enter(phase);
+        if self.agent.stride.is_some() {
+            self.settle();
+        }
+    }
+
+    fn enter(&mut self, phase: Phase) {
+        self.agent.phase = phase;
+        self.agent.is_alert = true;
+        self.touch();
+        self.wake();
+    }
+}
+
+/// What the changes of phase, and the other files, are made of.
+impl<'a> Update<'a> {
+    /// The agent's map, if that is ready and is the one that its nodes belong to.
+    #[inline]
+    pub(super) fn graph(&self) -> Option<GraphView<'a>> {
+        let settings = &self.agent.settings;
+        let graph = self.world.placed(settings.map, &settings.profile).ok();
+        graph.filter(|graph| self.agent.generation == Some(graph.generation))
+    }
+
+    /// Its crowd and its place in it.
+    #[inline]
+    pub(super) fn crowd(&mut self) -> Option<(&mut Crowd, MemberId)> {
+        let member = self.agent.member?;
+        Some((
+            &mut self
+                .shared
+                .crowds
+                .0
+                .get_mut(&self.agent.settings.map)?
+                .crowd,
+            member,
+        ))
+    }
+
+    /// What its crowd knows about it, if the crowd moves it.
+    #[inline]
+    pub(super) fn member(&self) -> Option<&Member> {
+        let member = self.agent.member.filter(|_| self.agent.settings.walks)?;
+        Some(
+            self.shared
+                .crowds
+                .0
+                .get(&self.agent.settings.map)?
+                .crowd
+                .member(member),
+        )
+    }
+
+    /// The path of its route, wherever that is kept.
+    #[inline]
+    pub(super) fn path(&self) -> Option<&Path> {
+        let route = self.agent.route.as_ref()?;
+        Some(self.member().map_or(&route.path, |member| &member.path))
+    }
+
+    /// The move that it is making, whoever is moving it.
+    #[inline]
+    pub(super) fn stride(&self) -> Option<&Stride> {
+        let in_crowd = || Some(&self.member()?.transit.as_ref()?.stride);
+        self.agent.stride.as_ref().or_else(in_crowd)
+    }
+
+    /// Lets `change` check its route or cut it short, with the path in place.
+    pub(super) fn with_route<T>(&mut self, change: impl FnOnce(&mut Route) -> T) -> Option<T> {
+        let Agent {
+            route,
+            member,
+            settings,
+            ..
+        } = &mut *self.agent;
+        let route = route.as_mut()?;
+        let on_map = self.shared.crowds.0.get_mut(&settings.map);
+        let (Some(member), Some(on_map), true) = (*member, on_map, settings.walks) else {
+            return Some(change(route));
+        };
+        let answer = on_map.crowd.revise_path(member, |path| {
+            std::mem::swap(path, &mut route.path);
+            let answer = change(route);
+            std::mem::swap(path, &mut route.path);
+            answer
+        });
+        on_map.crowd.member_mut(member).exits &= !route.beyond.is_empty();
+        Some(answer)
+    }
+
+    /// Hands the path of its route to its crowd, if a crowd moves it.
+    pub(super) fn lend_path(&mut self, graph: GraphView) {
+        let is_in_crowd = self.member().is_some();
+        let Some(route) = self.agent.route.as_mut().filter(|_| is_in_crowd) else {
+            return;
+        };
+        let (path, exits) = (std::mem::take(&mut route.path), !route.beyond.is_empty());
+        let (shape, mut spares) = (graph.shape(), Vec::new());
+        if !exits && route.shortfall.is_none() && route.query.is_whole() {
+            spares = route.query.goal.tiles(graph.grid()).unwrap_or_default();
+            spares.retain(|&tile| graph.grid().is_open(tile));
+            spares.sort_by_cached_key(|&tile| {
+                shape
+                    .layout()
+                    .length_squared(shape.shortest_line(route.end.tile, tile))
+            });
+            spares.truncate(MAX_SPARE_ENDS);
+        }
+        let terms = route.query.terms_on(graph.map).clone();
+        if let Some((crowd, member)) = self.crowd() {
+            crowd.follow(member, path, spares, terms, exits);
+        }
+    }
+
+    fn drop_route(&mut self) {
+        self.agent.route = None;
+        self.agent.legs.clear();
+        self.agent.is_blocked = false;
+        self.agent.is_unannounced = false;
+        self.agent.has_new_path = true;
+        if let Some((crowd, member)) = self.crowd() {
+            crowd.halt(member);
+        }
+    }
+
+    /// Has its order worked out again, because that or what it depends on has changed.
+    pub(super) fn forget_query(&mut self) {
+        self.agent.query = None;
+        self.agent.walk = None;
+        self.agent.legs.clear();
+        self.wake();
+    }
+
+    /// Gives it a stride to the centre of its tile, unless it is there or the game moves it.
+    pub(super) fn settle(&mut self) {
+        let point = self.agent.position.point;
+        let walks = self.agent.settings.walks && self.agent.settings.body.is_none();
+        self.agent.stride = self.graph().filter(|_| walks).and_then(|graph| {
+            let node = start_node(graph.grid(), point)?;
+            (graph.shape().centre(node) != point)
+                .then(|| Stride::to_centre(graph.grid(), node, point))
+        });
+    }
+
+    /// Reports the tile on which a new route starts, if the agent has come there unreported.
+    fn note_start(&mut self, graph: GraphView) {
+        let (Some(at), stride) = (self.path().map(|path| path.at), self.stride().copied()) else {
+            return;
+        };
+        let own = stride.map_or(at, |stride| stride.from);
+        let is_on_its_way =
+            stride.is_some_and(|stride| stride.from == stride.to || self.agent.entered == Some(at));
+        if self.agent.entered.is_none() {
+            self.agent.entered = Some(own);
+        } else if !is_on_its_way {
+            self.enter_tile(graph, own);
+        }
+    }
+
+    /// Reports a tile, unless it was the last to be reported. Returns whether it did.
+    pub(super) fn enter_tile(&mut self, graph: GraphView, node: Node) -> bool {
+        let is_new = self.agent.entered.replace(node) != Some(node);
+        if is_new {
+            self.emit(Event::Entered(graph.shape().pos(node)));
+        }
+        is_new
+    }
+
+    /// The link that is the next move of a route whose path is `path`.
+    pub(super) fn link_ahead(&self, graph: GraphView, route: &Route, path: &Path) -> Option<Link> {
+        match path.next() {
+            Some(_) => self.link_of(graph, path.next_edge(graph.grid())?),
+            None => route.beyond.last().map(|onward| onward.link.clone()),
+        }
+    }
+
+    /// The link that an edge of the agent's own map stands for, unless it is a step.
+    pub(super) fn link_of(&self, graph: GraphView, edge: Edge) -> Option<Link> {
+        let ends = edge
+            .dir
+            .is_none()
+            .then(|| (graph.place(edge.from), graph.place(edge.to)))?;
+        self.world
+            .link_between(ends.0, ends.1, &self.agent.settings.profile)
+            .cloned()
+    }
+
+    /// Where a search for it starts. A member of a crowd ends its step whatever the answer.
+    pub(super) fn origin(&self, graph: GraphView) -> Origin {
+        let held = self
+            .member()
+            .map(|member| graph.shape().centre(member.path.at));
+        let point: Vec2 = held.unwrap_or(self.agent.position.point);
+        Origin {
+            map: graph.map,
+            point,
+            facing: self.agent.position.facing(),
+        }
+    }
+
+    pub(super) fn emit(&mut self, event: Event) {
+        self.shared.outbox.events.push((self.agent.name, event));
+    }
+
+    /// Lists it for the next plan.
+    pub(super) fn wake(&mut self) {
+        if !std::mem::replace(&mut self.agent.is_due, true) {
+            self.shared.due.push(self.id);
+        }
+    }
+
+    /// Lists it in the outbox.
+    #[inline]
+    pub(super) fn touch(&mut self) {
+        if !std::mem::replace(&mut self.agent.is_changed, true) {
+            self.shared.outbox.changed.push(self.id);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The runtime with no engine.

@@ -1,0 +1,158 @@
+//! Reading the change log for one route: whether it still holds, and whether it may be bettered.
+
+use super::Route;
+use crate::grid::{Cost, Node};
+use crate::search::Near;
+use crate::world::{Change, Condition, Effect, GraphView, Path, World};
+
+/// With more changes than this near a path, pricing its steps is quicker than looking for each.
+const FEW_CHANGES: usize = 16;
+
+/// With more changes than this in all, they are not read, and the worst is assumed.
+const MANY_CHANGES: usize = 1024;
+
+/// Reviews are cheap, so their work is counted in parts of a unit.
+pub(crate) const PARTS_PER_UNIT: u64 = 16;
+
+impl Route {
+    /// Cuts it short where it has been broken, and marks it if it is spoilt or may be bettered.
+    /// Returns the parts of work that it took.
+    pub fn review(
+        &mut self,
+        world: &World,
+        graph: GraphView,
+        profile: &str,
+        changes: &[Change],
+    ) -> u64 {
+        let mut parts = 2 + changes.len().min(MANY_CHANGES) as u64 / 4;
+        let condition = check(&mut self.path, graph, changes, &mut parts);
+        if let Condition::Broken(steps) = condition {
+            self.path.truncate(graph.grid(), steps);
+        }
+        let mut from = graph.map;
+        let holds_beyond = self.beyond.iter_mut().rev().all(|onward| {
+            let link = &onward.link;
+            from = link.to.map;
+            world.link_between(link.from, link.to, profile) == Some(link)
+                && world.graph(from, profile).is_ok_and(|far| {
+                    far.generation == onward.generation
+                        && far.grid().is_open(link.to.tile)
+                        && check(&mut onward.path, far, changes, &mut parts) == Condition::Sound
+                })
+        });
+        // A wall may have come between the last tile and a target that it is to be beside.
+        let is_parted =
+            |change: &Change| change.place == self.end && change.effect == Effect::Dearer;
+        let has_lost_end = changes.iter().take(MANY_CHANGES).any(is_parted)
+            && self.query.goal.near == Near::Beside
+            && !self.ends_well(world, profile);
+        self.is_spoilt |= condition != Condition::Sound || !holds_beyond || has_lost_end;
+        if !self.is_spoilt && !self.may_improve {
+            self.may_improve = self.could_gain(world, graph, profile, changes, &mut parts);
+        }
+        parts
+    }
+
+    fn ends_well(&self, world: &World, profile: &str) -> bool {
+        let ends = world
+            .graph(self.end.map, profile)
+            .ok()
+            .and_then(|graph| self.query.goal.tiles(graph.grid()).ok());
+        self.shortfall.is_some() || ends.is_some_and(|ends| ends.contains(&self.end.tile))
+    }
+
+    /// Whether a way over some tile that has become cheaper could cost less than what is left.
+    fn could_gain(
+        &self,
+        world: &World,
+        graph: GraphView,
+        profile: &str,
+        changes: &[Change],
+        parts: &mut u64,
+    ) -> bool {
+        let mut gains = changes
+            .iter()
+            .filter(|change| change.effect != Effect::Dearer)
+            .peekable();
+        if gains.peek().is_none() || !self.query.is_exact() {
+            return false;
+        }
+        // A smoothed path costs less than its tiles, which are what the bounds are about.
+        let left = |path: &Path| path.left().max(path.cost_left());
+        let left = left(&self.path)
+            + self
+                .beyond
+                .iter()
+                .map(|onward| onward.cost + left(&onward.path))
+                .sum::<Cost>();
+        let (at, targets) = (self.path.at, self.query.targets_given(self.target));
+        let exits = world.exits(graph.map, profile);
+        let to_exit = |link: &crate::world::Link| {
+            Some(
+                graph
+                    .navigator
+                    .lower_bound(at, graph.shape().node(link.from.tile)?)?
+                    + link.cost.units(),
+            )
+        };
+        let is_linked = exits.clone().next().is_some();
+        let to_other_maps = exits.filter_map(to_exit).min();
+        *parts += 4;
+        gains.any(|change| {
+            let is_here = change.concerns(graph.map, graph.profile);
+            if !is_here && (change.place.map == graph.map || !is_linked) {
+                return false;
+            }
+            if change.effect == Effect::Rebuilt
+                || self.shortfall.is_some()
+                || changes.len() > MANY_CHANGES
+            {
+                return true;
+            }
+            *parts += 2;
+            let tile: Option<Node> = graph.shape().node(change.place.tile).filter(|_| is_here);
+            if is_linked {
+                // No bound is known for the way on from there, which may be over any map.
+                let direct = tile.and_then(|tile| graph.navigator.lower_bound(at, tile));
+                return direct
+                    .into_iter()
+                    .chain(to_other_maps)
+                    .any(|least| least < left);
+            }
+            let by_way_of = |tile| {
+                Some(
+                    graph.navigator.lower_bound(at, tile)?
+                        + self.query.lower_bound(graph, tile, targets)?,
+                )
+            };
+            let straight = |to| graph.grid().straight_line_cost(change.place.tile, to);
+            // The straight lines rule most agents out without a look at the indexes.
+            let is_hopeless = self.query.goal.near == Near::On
+                && straight(graph.shape().pos(at)) + straight(self.end.tile) >= left;
+            !is_hopeless && tile.and_then(by_way_of).is_some_and(|least| least < left)
+        })
+    }
+}
+
+/// Prices a path again, if any of the changes may lie on it.
+fn check(path: &mut Path, graph: GraphView, changes: &[Change], parts: &mut u64) -> Condition {
+    let is_near = |change: &&Change| {
+        change.concerns(graph.map, graph.profile)
+            && (change.effect == Effect::Rebuilt || path.area().may_contain(change.place.tile))
+    };
+    let is_on_path = |(nth, change): (usize, &Change)| {
+        *parts += path.steps() as u64 / 32;
+        nth >= FEW_CHANGES
+            || change.effect == Effect::Rebuilt
+            || graph
+                .shape()
+                .node(change.place.tile)
+                .is_some_and(|node| path.enters(node))
+    };
+    if changes.len() <= MANY_CHANGES && !changes.iter().filter(is_near).enumerate().any(is_on_path)
+    {
+        return Condition::Sound;
+    }
+    *parts += 2 * path.steps() as u64;
+    path.check(graph.grid())
+}

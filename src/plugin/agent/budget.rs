@@ -1,0 +1,50 @@
+//! How much the plugin may do in a frame, and how much it did.
+
+use bevy::diagnostic::DiagnosticPath;
+use bevy::prelude::*;
+
+use crate::agent::Budget;
+
+/// How much the plugin may search in one run. Change it at any time.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Default)]
+#[type_path = "bevy_tilenav"]
+pub struct NavBudget {
+    /// Units of work, over all threads, for searches, fields, indexes and checking routes. A
+    /// unit is about one tile visited. The default is 30,000.
+    pub work: u64,
+    /// How many searches run side by side, or are paused. Each keeps up to 8 bytes for each tile
+    /// of the largest map. The default is 4.
+    pub searches: usize,
+}
+
+impl Default for NavBudget {
+    fn default() -> Self {
+        Self {
+            work: 30_000,
+            searches: 4,
+        }
+    }
+}
+
+impl NavBudget {
+    pub(super) fn to_core(self) -> Budget {
+        Budget {
+            work: self.work,
+            searches: self.searches,
+        }
+    }
+}
+
+/// The paths of the plugin's measurements in Bevy's `DiagnosticsStore`, taken on each run.
+#[derive(Clone, Copy, Debug)]
+pub struct NavDiagnostics;
+
+impl NavDiagnostics {
+    /// Searches finished.
+    pub const SEARCHES: DiagnosticPath = DiagnosticPath::const_new("tilenav/searches");
+    /// Requests left unanswered.
+    pub const QUEUE_LENGTH: DiagnosticPath = DiagnosticPath::const_new("tilenav/queue_length");
+    /// Units of work done, on searches and on indexes.
+    pub const WORK: DiagnosticPath = DiagnosticPath::const_new("tilenav/work");
+}

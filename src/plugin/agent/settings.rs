@@ -1,0 +1,86 @@
+//! The components that say what kind of agent an entity is.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+
+use super::{AgentHandle, NavMotion, NavStatus};
+use crate::agent::WalkerFactory;
+use crate::plugin::navigation::id_of;
+use crate::plugin::{NavPath, NavProfile};
+use crate::search::Algorithm;
+use crate::search::walk::Walker;
+use crate::world::Id;
+
+/// Makes an entity an agent on the map that it names: the entity with the
+/// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`. Insert another
+/// to move it to another map.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[component(immutable)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+#[require(Transform, NavStatus, NavPath, NavMotion, NavAlgorithm, AgentHandle)]
+pub struct NavAgent(#[entities] pub Entity);
+
+impl NavAgent {
+    /// Its map, and the name of its profile.
+    pub(in crate::plugin) fn placing(self, profile: Option<&NavProfile>) -> (Id, &str) {
+        (id_of(self.0), profile.map_or("", NavProfile::name))
+    }
+}
+
+/// How an agent looks for its paths. When it changes, an agent under way plans again.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+pub struct NavAlgorithm(pub Algorithm);
+
+/// Steers an agent by a [`Walker`] of your own, whatever its [`NavAlgorithm`].
+#[derive(Component, Clone, Debug)]
+#[component(immutable)]
+pub struct NavWalker(pub(super) WalkerFactory);
+
+impl NavWalker {
+    /// Each new [`Destination`](crate::Destination) starts from a fresh copy of `walker`.
+    pub fn new(walker: impl Walker + Clone) -> Self {
+        Self(WalkerFactory(Arc::new(move || Box::new(walker.clone()))))
+    }
+}
+
+/// Moves an agent's `Transform` along its [`NavPath`]. Only x and y are written.
+///
+/// A path takes its cost divided by the speed, so dear terrain is slow. An agent that loses its
+/// path in mid-step comes to rest on the centre of the tile that it is on.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+#[non_exhaustive]
+pub struct FollowPath {
+    /// Tiles a second, on tiles that cost 1. At zero or below, the agent stands still.
+    pub speed: f32,
+}
+
+impl FollowPath {
+    /// Moves at this speed on tiles that cost 1.
+    pub fn tiles_per_second(speed: f32) -> Self {
+        Self { speed }
+    }
+}
+
+/// Makes an agent take up its tile. No two that have one are ever on one tile, swap places or cross.
+///
+/// They wait, step aside and back out of corridors for each other, and idle ones make way and then
+/// go back. One that is spawned or teleported onto a taken tile is put on the nearest free one.
+///
+/// Without [`FollowPath`] it takes up whichever tile the game moves it to, and the others go round.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[component(immutable)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+pub enum NavBody {
+    /// It makes way when asked, unless it is wide or its speed is zero.
+    #[default]
+    Yielding,
+    /// It moves only for its own destination. The others plan round it.
+    Immovable,
+}

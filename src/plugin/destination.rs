@@ -1,0 +1,230 @@
+//! Where an agent is to go.
+
+use bevy::ecs::entity::MapEntities;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::navigation::{entity_of, id_of, pos_of, tile_of};
+use crate::planner::{self, Order};
+use crate::search::{Goal, Near, Terms};
+
+/// Where an agent is to go. Insert it to ask, insert another to change the goal, and remove it to
+/// stop. It stays on the agent after it arrives.
+///
+/// An agent that is walking keeps to its old route until the new one is found.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # let (click, player) = (Vec2::ZERO, Entity::PLACEHOLDER);
+/// Destination::point(click).or_closest();
+/// Destination::entity(player).beside().limit(20.0);
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[component(immutable)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+#[must_use]
+pub struct Destination {
+    #[entities]
+    pub(crate) aim: Aim,
+    pub(crate) goal: Goal,
+    pub(crate) smooth: bool,
+    /// `None` for the map that the agent is on.
+    #[entities]
+    pub(crate) map: Option<Entity>,
+}
+
+/// What the goal's targets are, in the shape in which that is saved.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+pub(crate) enum Aim {
+    /// Those that it lists.
+    Nearest,
+    Point([f32; 2]),
+    Entity(Entity),
+    /// One of those that it lists at a time.
+    Waypoints {
+        next: usize,
+        patrol: bool,
+    },
+    Field {
+        field: Entity,
+        flee: bool,
+    },
+}
+
+impl MapEntities for Aim {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        if let Self::Entity(entity) | Self::Field { field: entity, .. } = self {
+            *entity = mapper.get_mapped(*entity);
+        }
+    }
+}
+
+impl Destination {
+    fn new(aim: Aim, tiles: impl IntoIterator<Item = TilePos>) -> Self {
+        Self {
+            aim,
+            goal: Goal::any_of(tiles.into_iter().map(pos_of)),
+            smooth: false,
+            map: None,
+        }
+    }
+
+    /// The tile at this `TilePos`.
+    pub fn tile(x: u32, y: u32) -> Self {
+        TilePos::new(x, y).into()
+    }
+
+    /// The tile under a world position.
+    pub fn point(world: Vec2) -> Self {
+        Self::new(Aim::Point(world.into()), [])
+    }
+
+    /// Whichever of these tiles is cheapest to reach. [`NavPath::target`](crate::NavPath::target)
+    /// and the events say which.
+    pub fn nearest(tiles: impl IntoIterator<Item = TilePos>) -> Self {
+        Self::new(Aim::Nearest, tiles)
+    }
+
+    /// The tile under another entity, which an agent goes on chasing after it has arrived.
+    ///
+    /// It plans again when the entity has strayed by a quarter of the steps that are left. An agent
+    /// or an obstacle is followed onto whichever map it is on, and [`beside`](Self::beside) and
+    /// [`within`](Self::within) count from its whole footprint.
+    pub fn entity(target: Entity) -> Self {
+        Self::new(Aim::Entity(target), [])
+    }
+
+    /// Each of these tiles in turn.
+    pub fn waypoints(tiles: impl IntoIterator<Item = TilePos>) -> Self {
+        Self::new(
+            Aim::Waypoints {
+                next: 0,
+                patrol: false,
+            },
+            tiles,
+        )
+    }
+
+    /// Each of these tiles in turn, round and round.
+    pub fn patrol(tiles: impl IntoIterator<Item = TilePos>) -> Self {
+        Self::new(
+            Aim::Waypoints {
+                next: 0,
+                patrol: true,
+            },
+            tiles,
+        )
+    }
+
+    /// Wherever the [`NavField`](crate::NavField) on this entity leads. Of the options, only
+    /// [`limit`](Self::limit) counts, and any other gets a warning.
+    pub fn field(field: Entity) -> Self {
+        Self::new(Aim::Field { field, flee: false }, [])
+    }
+
+    /// Away from a field's goals, until no neighbour is further from them.
+    pub fn flee(field: Entity) -> Self {
+        Self::new(Aim::Field { field, flee: true }, [])
+    }
+
+    /// Ends one step from the target, with no thin wall between. The target may be blocked.
+    pub fn beside(mut self) -> Self {
+        self.goal.near = Near::Beside;
+        self
+    }
+
+    /// Ends this many steps from the target at most, counted as if the map were all open.
+    pub fn within(mut self, steps: u32) -> Self {
+        self.goal.near = Near::Within(steps);
+        self
+    }
+
+    /// If there is no path, gives a [partial](crate::NavPath::is_partial) one to the closest tile
+    /// that can be reached. An agent walks that, and then fails with the reason.
+    pub fn or_closest(mut self) -> Self {
+        self.goal.or_closest = true;
+        self
+    }
+
+    /// Refuses any path that costs more. It holds for each search, so for each waypoint.
+    pub fn limit(mut self, cost: f32) -> Self {
+        self.goal.limit = Some(cost);
+        self
+    }
+
+    /// Adds rules that hold for this destination only.
+    pub fn under(mut self, terms: Terms) -> Self {
+        self.goal.terms = terms;
+        self
+    }
+
+    /// Pulls the path into straight runs at any angle, which touch no wall and cost no more.
+    pub fn smoothed(mut self) -> Self {
+        self.smooth = true;
+        self
+    }
+
+    /// Places it on another map than the agent's, to which [links](crate::NavLink::between) lead.
+    pub fn on(mut self, map: Entity) -> Self {
+        self.map = Some(map);
+        self
+    }
+
+    /// The tiles that it lists.
+    pub fn tiles(&self) -> impl Iterator<Item = TilePos> {
+        self.goal.targets.iter().copied().map(tile_of)
+    }
+
+    pub(super) fn to_order(&self) -> Order {
+        let aim = match self.aim {
+            Aim::Nearest => planner::Aim::Nearest,
+            Aim::Point(point) => planner::Aim::Point(point.into()),
+            Aim::Entity(target) => planner::Aim::Entity(id_of(target)),
+            Aim::Waypoints { next, patrol } => planner::Aim::Waypoints { next, patrol },
+            Aim::Field { field, flee } => planner::Aim::Field {
+                field: id_of(field),
+                flee,
+            },
+        };
+        Order {
+            aim,
+            goal: self.goal.clone(),
+            smooth: self.smooth,
+            map: self.map.map(id_of),
+        }
+    }
+
+    pub(super) fn from_order(order: &Order) -> Self {
+        let aim = match order.aim {
+            planner::Aim::Nearest => Aim::Nearest,
+            planner::Aim::Point(point) => Aim::Point(point.into()),
+            planner::Aim::Entity(target) => Aim::Entity(entity_of(target)),
+            planner::Aim::Waypoints { next, patrol } => Aim::Waypoints { next, patrol },
+            planner::Aim::Field { field, flee } => Aim::Field {
+                field: entity_of(field),
+                flee,
+            },
+        };
+        Self {
+            aim,
+            goal: order.goal.clone(),
+            smooth: order.smooth,
+            map: order.map.map(entity_of),
+        }
+    }
+}
+
+impl From<TilePos> for Destination {
+    fn from(tile: TilePos) -> Self {
+        Self::nearest([tile])
+    }
+}
+
+impl MapEntities for Destination {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        self.aim.map_entities(mapper);
+        self.map.map_entities(mapper);
+    }
+}

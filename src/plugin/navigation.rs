@@ -1,0 +1,58 @@
+//! The resource that holds the core, and the names by which the core knows Bevy's things.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use crate::agent::Runtime;
+use crate::grid::Pos;
+use crate::world::Id;
+
+#[derive(Resource, Debug, Default)]
+pub(super) struct Navigation {
+    pub runtime: Runtime,
+    warned: Mutex<BTreeSet<String>>,
+}
+
+impl Navigation {
+    /// Logs a warning, unless this app has had it already.
+    pub fn warn(&self, message: String) {
+        let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
+        if !warned.contains(&message) {
+            warn!("{message}");
+            warned.insert(message);
+        }
+    }
+}
+
+#[inline]
+pub(super) fn id_of(entity: Entity) -> Id {
+    Id(entity.to_bits())
+}
+
+#[inline]
+pub(super) fn entity_of(id: Id) -> Entity {
+    Entity::from_bits(id.0)
+}
+
+pub(super) fn pos_of(tile: TilePos) -> Pos {
+    Pos::new(tile.x, tile.y)
+}
+
+pub(super) fn tile_of(pos: Pos) -> TilePos {
+    TilePos::new(pos.x, pos.y)
+}
+
+impl From<TilePos> for Pos {
+    fn from(tile: TilePos) -> Self {
+        pos_of(tile)
+    }
+}
+
+impl From<Pos> for TilePos {
+    fn from(pos: Pos) -> Self {
+        tile_of(pos)
+    }
+}

@@ -1,0 +1,128 @@
+//! A path, and how far along it an agent is.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::navigation::tile_of;
+use crate::agent::PathReport;
+use crate::search::NoPath;
+
+/// The tiles from a start to a goal. On an agent, it is empty while there is no path, and holds
+/// one step at a time if a walker or a field steers.
+///
+/// [`FollowPath`](crate::FollowPath) walks it. To move an agent yourself, steer it towards
+/// [`next`](Self::next) and call [`advance`](Self::advance) when it is there. The plugin still
+/// sends the events, and plans again when the map changes or the agent leaves its route.
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+pub struct NavPath {
+    tiles: Vec<TilePos>,
+    /// How many of the tiles have been reached.
+    reached: usize,
+    cost: f32,
+    target: usize,
+    /// Why it ends short of its goal.
+    shortfall: Option<NoPath>,
+    /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
+    corners: Vec<usize>,
+}
+
+impl NavPath {
+    /// A path whose walker is on its first tile.
+    pub(super) fn new(path: PathReport, target: usize) -> Self {
+        Self {
+            reached: path.tiles.len().min(1),
+            tiles: path.tiles.into_iter().map(tile_of).collect(),
+            cost: path.cost,
+            target,
+            shortfall: path.shortfall,
+            corners: path.corners,
+        }
+    }
+
+    #[inline]
+    pub(super) fn reached(&self) -> usize {
+        self.reached
+    }
+
+    pub(super) fn set_progress(&mut self, tiles_left: usize, target: usize) {
+        self.reached = self.tiles.len().saturating_sub(tiles_left);
+        self.target = target;
+    }
+
+    /// Adds a path that starts where this one ends, and may lead to the waypoint with an index.
+    pub(super) fn append(&mut self, onward: Self, waypoint: Option<usize>) {
+        let target = waypoint.unwrap_or(onward.target);
+        if self.tiles.is_empty() {
+            return *self = Self { target, ..onward };
+        }
+        self.tiles.pop();
+        self.corners.pop();
+        (self.corners).extend(
+            onward
+                .corners
+                .iter()
+                .map(|corner| corner + self.tiles.len()),
+        );
+        self.tiles.extend(onward.tiles);
+        self.cost += onward.cost;
+        self.target = target;
+        self.shortfall = self.shortfall.or(onward.shortfall);
+    }
+
+    /// Every tile, the start and the goal included.
+    pub fn tiles(&self) -> &[TilePos] {
+        &self.tiles
+    }
+
+    /// The tiles still to be reached.
+    pub fn remaining(&self) -> &[TilePos] {
+        self.tiles.get(self.reached..).unwrap_or_default()
+    }
+
+    /// The tile last reached, or the start.
+    pub fn current(&self) -> Option<TilePos> {
+        self.tiles.get(self.reached.saturating_sub(1)).copied()
+    }
+
+    /// The tile to head for. It is the start tile if the agent has yet to get to its centre.
+    pub fn next(&self) -> Option<TilePos> {
+        self.tiles.get(self.reached).copied()
+    }
+
+    /// Marks the next tile as reached.
+    pub fn advance(&mut self) {
+        self.reached = self.tiles.len().min(self.reached + 1);
+    }
+
+    /// The tile on which the path ends.
+    pub fn goal(&self) -> Option<TilePos> {
+        self.tiles.last().copied()
+    }
+
+    /// What the whole path cost when it was found. The start tile is free.
+    pub fn cost(&self) -> f32 {
+        self.cost
+    }
+
+    /// Which of the destination's tiles it leads to, counted from 0 in the order given.
+    pub fn target(&self) -> usize {
+        self.target
+    }
+
+    /// Whether it ends short of the goal, as [`or_closest`](crate::Destination::or_closest) allows.
+    pub fn is_partial(&self) -> bool {
+        self.shortfall.is_some()
+    }
+
+    /// The tiles still to be reached whose centres it passes through. That is all of them, unless
+    /// it is [smoothed](crate::Destination::smoothed).
+    pub fn corners(&self) -> impl DoubleEndedIterator<Item = TilePos> + Clone {
+        let is_corner =
+            |index: &usize| self.corners.is_empty() || self.corners.binary_search(index).is_ok();
+        (self.reached..self.tiles.len())
+            .filter(is_corner)
+            .map(|index| self.tiles[index])
+    }
+}

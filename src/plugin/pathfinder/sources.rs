@@ -1,0 +1,155 @@
+//! What a [`Pathfinder`](crate::Pathfinder) reads, and how it turns a destination into questions.
+
+use bevy::ecs::entity::Entities;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use smallvec::SmallVec;
+
+use crate::agent::{PathReport, unused_option};
+use crate::planner::{Aim, FieldView, Host, Order, Query as Question, Sighting, explain};
+use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
+use crate::plugin::transform_cache::Whereabouts;
+use crate::plugin::{NavAgent, NavField, NavGraph, NavPath, NavProfile, OnMap};
+use crate::search::NoPath;
+use crate::world::{GraphView, Id, NavError};
+
+/// The questions to ask in turn, each with the index to report for its target unless the search
+/// chooses that.
+type Legs = SmallVec<[(Option<usize>, Question); 1]>;
+
+#[derive(SystemParam)]
+pub(super) struct Sources<'w, 's> {
+    pub navigation: Res<'w, Navigation>,
+    pub graphs: Query<'w, 's, &'static NavGraph>,
+    fields: Query<'w, 's, (), With<NavField>>,
+    agents: Query<'w, 's, (&'static NavAgent, Option<&'static NavProfile>)>,
+    whereabouts: Whereabouts<'w, 's>,
+    entities: &'w Entities,
+}
+
+impl Host for Sources<'_, '_> {
+    fn exists(&self, id: Id) -> bool {
+        self.entities.contains(entity_of(id))
+    }
+
+    fn locate(&self, id: Id) -> Option<Sighting<'_>> {
+        let position = self.whereabouts.locate(entity_of(id))?;
+        let agent = self.agents.get(entity_of(id)).ok();
+        Some(Sighting {
+            position,
+            agent: agent.map(|(agent, profile)| agent.placing(profile)),
+        })
+    }
+}
+
+impl Sources<'_, '_> {
+    pub fn graph(&self, on: OnMap) -> Result<GraphView<'_>, NavError> {
+        let graph = self
+            .navigation
+            .runtime
+            .world
+            .graph(id_of(on.map), on.profile);
+        graph.map_err(|reason| explain(reason, id_of(on.map), self))
+    }
+
+    /// For an answer that has no room for a reason. A map that is at fault has had its warning.
+    pub fn graph_or_warn(&self, on: OnMap) -> Option<GraphView<'_>> {
+        let graph = self.graph(on);
+        if let Err(NavError::NoSuchProfile) = graph {
+            self.navigation.warn(format!(
+                "a Pathfinder was asked about the profile {:?}, which the map does not have",
+                on.profile
+            ));
+        }
+        graph.ok()
+    }
+
+    /// Warns of each of the `unused` options that an order has.
+    pub fn warn_of(&self, order: &Order, unused: &[&str], user: &str) {
+        for option in order.options().filter(|option| unused.contains(option)) {
+            self.navigation.warn(unused_option(option, user));
+        }
+    }
+
+    pub fn field(&self, field: Id) -> Result<FieldView<'_>, NavError> {
+        let runtime = &self.navigation.runtime;
+        match (
+            self.fields.contains(entity_of(field)),
+            runtime.fields.contains(field),
+        ) {
+            (false, _) => Err(NavError::TargetGone),
+            (true, false) => Err(NavError::FieldNotReady),
+            (true, true) => runtime.fields.get(field, &runtime.world),
+        }
+    }
+
+    /// The whole way along the field that an order names.
+    pub fn path_on_field(
+        &self,
+        graph: GraphView,
+        from: TilePos,
+        order: &Order,
+    ) -> Result<NavPath, NavError> {
+        let Aim::Field { field, flee } = order.aim else {
+            return Err(NavError::WrongField);
+        };
+        let unused = [
+            "limit",
+            "beside",
+            "within",
+            "or_closest",
+            "under",
+            "smoothed",
+        ];
+        self.warn_of(order, &unused[usize::from(!flee)..], "a path on a field");
+        if !graph.grid().contains(pos_of(from)) {
+            return Err(NoPath::StartOffMap.into());
+        }
+        let field = self.field(field)?;
+        let tiles = field.path_so_far(graph, pos_of(from), flee, order.goal.limit, usize::MAX)?;
+        // This fails if the path has only stopped where the field is not up to date.
+        field.step(graph, tiles[tiles.len() - 1], flee, order.goal.limit)?;
+        let cost = graph.grid().path_cost(&tiles).unwrap_or_default() as f32;
+        Ok(NavPath::new(
+            PathReport {
+                tiles,
+                cost,
+                ..default()
+            },
+            0,
+        ))
+    }
+
+    /// One leg for each waypoint, and one lap of a patrol. There is always at least one.
+    pub fn legs(&self, graph: GraphView, on: OnMap, order: &Order) -> Result<Legs, NavError> {
+        let question = order.resolve(&self.navigation.runtime.world, self, graph, on.profile)?;
+        let (Aim::Waypoints { patrol, .. }, count @ 1..) = (order.aim, order.goal.targets.len())
+        else {
+            return Ok([((order.aim != Aim::Nearest).then_some(0), question)].into());
+        };
+        let leg = |waypoint| {
+            (
+                Some(waypoint),
+                question.with_targets(&order.goal.targets[waypoint..=waypoint]),
+            )
+        };
+        Ok((0..count).chain(patrol.then_some(0)).map(leg).collect())
+    }
+
+    /// As [`legs`](Self::legs), for a question that keeps to one map, and that map.
+    pub fn legs_on_one_map(
+        &self,
+        on: OnMap,
+        order: &Order,
+    ) -> Result<(GraphView<'_>, Legs), NavError> {
+        let graph = self.graph(on)?;
+        let is_elsewhere =
+            !matches!(order.aim, Aim::Entity(_)) && order.map.is_some_and(|map| map != graph.map);
+        let legs = (!is_elsewhere)
+            .then(|| self.legs(graph, on, order))
+            .transpose()?;
+        let legs = legs.filter(|legs| legs.iter().all(|(_, question)| question.map == graph.map));
+        Ok((graph, legs.ok_or(NoPath::GoalOffMap)?))
+    }
+}

@@ -1,0 +1,42 @@
+//! Where entities are, worked out from their `Transform`s.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
+use bevy::math::{Affine2, Affine3A, Mat2};
+use bevy::prelude::*;
+
+/// `GlobalTransform` would be a frame late, and is never set on a server without `TransformPlugin`.
+/// An ancestor counts even while it is disabled, as it does for what is drawn.
+#[derive(SystemParam)]
+pub(super) struct Placements<'w, 's> {
+    transforms: Query<'w, 's, (&'static Transform, Has<Disabled>)>,
+    parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
+}
+
+impl Placements<'_, '_> {
+    /// An entity and then its ancestors.
+    pub fn lineage(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::once(entity).chain(self.parents.iter_ancestors(entity))
+    }
+
+    /// An entity's world position, unless it is gone or disabled, or has no `Transform`.
+    pub fn locate(&self, entity: Entity) -> Option<Vec2> {
+        let (_, is_disabled) = self.transforms.get(entity).ok()?;
+        (!is_disabled).then(|| self.of(entity).0.translation)
+    }
+
+    /// From an entity's space to the world as seen along z, and the z of its origin.
+    pub fn of(&self, entity: Entity) -> (Affine2, f32) {
+        let transforms = self
+            .lineage(entity)
+            .filter_map(|entity| self.transforms.get(entity).ok());
+        let Affine3A {
+            matrix3,
+            translation,
+        } = transforms.fold(Affine3A::IDENTITY, |inner, (outer, _)| {
+            outer.compute_affine() * inner
+        });
+        let flat = Affine2::from_mat2_translation(Mat2::from_mat3a(matrix3), translation.xy());
+        (flat, translation.z)
+    }
+}

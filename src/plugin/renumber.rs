@@ -1,0 +1,126 @@
+//! Keeping things on their tiles when an editor's map grows, and every `TilePos` changes.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::query::SpawnDetails;
+use bevy::ecs::system::SystemChangeTick;
+use bevy::prelude::*;
+
+use super::agent::place_anew;
+use super::destination::Aim;
+use super::map::{Origin, TileCaches};
+use super::navigation::{Navigation, id_of};
+use super::placements::Placements;
+use super::{Destination, NavAgent, NavField, NavGraph, NavLink, NavObstacle};
+use crate::grid::Pos;
+use crate::world::Geometry;
+
+/// How the numbers of a map's tiles, and their world positions, have changed.
+#[derive(Clone, Copy, Debug)]
+struct Shift {
+    tiles: IVec2,
+    world: Vec2,
+}
+
+impl Shift {
+    /// `None` if the two are not of one file, or the map has not grown.
+    fn between(
+        (old, before): &(Origin, Geometry),
+        (new, after): &(Origin, Geometry),
+    ) -> Option<Self> {
+        let mut shift = Self {
+            tiles: old.at - new.at,
+            world: Vec2::ZERO,
+        };
+        shift.world = after.world(shift.of(Pos::default())) - before.world(Pos::default());
+        // An anchor can move the tiles of a map that grows, even if it does not renumber them.
+        let has_grown = shift.tiles != IVec2::ZERO || after.size != before.size;
+        (old.of == new.of && has_grown).then_some(shift)
+    }
+
+    fn of(self, pos: Pos) -> Pos {
+        Pos::new(
+            pos.x.wrapping_add_signed(self.tiles.x),
+            pos.y.wrapping_add_signed(self.tiles.y),
+        )
+    }
+
+    fn apply(self, destination: &Destination) -> Destination {
+        let mut shifted = destination.clone();
+        for tile in shifted
+            .goal
+            .targets
+            .iter_mut()
+            .chain(shifted.goal.terms.tiles_mut())
+        {
+            *tile = self.of(*tile);
+        }
+        if let Aim::Point(point) = &mut shifted.aim {
+            *point = (Vec2::from(*point) + self.world).into();
+        }
+        shifted
+    }
+}
+
+pub(super) fn follow_origins(
+    (caches, navigation, graphs): (Res<TileCaches>, Res<Navigation>, Query<(), With<NavGraph>>),
+    // This outlasts a map's graph, which is built anew when the editor's file is reloaded.
+    mut known: Local<EntityHashMap<(Origin, Geometry)>>,
+    destinations: Query<(Entity, &NavAgent, Ref<Destination>)>,
+    (mut fields, mut links): (Query<&mut NavField>, Query<&mut NavLink>),
+    standing: Query<(Entity, AnyOf<(Ref<NavAgent>, Ref<NavObstacle>)>)>,
+    (parents, spawns, ticks): (Query<&ChildOf>, Query<SpawnDetails>, SystemChangeTick),
+    mut places: ParamSet<(Placements, Query<&mut Transform>)>,
+    mut commands: Commands,
+) {
+    known.retain(|&map, _| graphs.contains(map));
+    for (map, origin) in caches.editor_origins() {
+        let Ok(now) = navigation
+            .runtime
+            .world
+            .map(id_of(map))
+            .map(|map| (origin.clone(), map.geometry))
+        else {
+            continue;
+        };
+        let Some(shift) = known
+            .insert(map, now.clone())
+            .and_then(|before| Shift::between(&before, &now))
+        else {
+            continue;
+        };
+        // What a game has made since the loader spawned the new layers already has the new numbers.
+        let layers = caches.layers(map);
+        let owners = spawns.iter_many(parents.iter_many(layers).map(ChildOf::parent));
+        let reloaded = Vec::from_iter(owners.map(|owner| owner.spawn_tick()));
+        let is_old = |made| (reloaded.iter()).all(|at| at.is_newer_than(made, ticks.this_run()));
+
+        for (entity, agent, destination) in &destinations {
+            if destination.map.unwrap_or(agent.0) == map && is_old(destination.last_changed()) {
+                commands
+                    .entity(entity)
+                    .try_insert(shift.apply(&destination));
+            }
+        }
+        (fields.iter_mut())
+            .filter(|field| field.map() == map && is_old(field.last_changed()))
+            .for_each(|mut field| field.to = shift.apply(&field.to));
+        (links.iter_mut().filter(|link| is_old(link.last_changed())))
+            .for_each(|mut link| link.ends_on(map).for_each(|end| *end = shift.of(*end)));
+        for (entity, (agent, obstacle)) in &standing {
+            let agent = agent.filter(|agent| agent.0 == map && is_old(agent.last_changed()));
+            if agent.is_some() {
+                commands.entity(entity).queue_silenced(place_anew);
+            } else if !obstacle.is_some_and(|it| (*it).map() == map && is_old(it.last_changed())) {
+                continue;
+            }
+            let to_local =
+                (parents.get(entity)).map(|child_of| places.p0().of(child_of.parent()).0.inverse());
+            if let Ok(mut transform) = places.p1().get_mut(entity) {
+                transform.translation += to_local
+                    .unwrap_or_default()
+                    .transform_vector2(shift.world)
+                    .extend(0.0);
+            }
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Every map, the links between tiles, and the log of what has changed.
+//!
+//! The engine's layer writes terrain, obstacles and links in, and then commits each map. That turns
+//! them into a graph for each profile, and records the differences in the one [`ChangeLog`], from
+//! which routes, fields and paused searches learn of them.
+
+mod chunks;
+mod error;
+mod geometry;
+mod graph;
+mod id;
+mod link;
+mod log;
+mod map;
+mod obstacle;
+mod path;
+mod stride;
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+pub(crate) use chunks::Tile;
+pub use error::NavError;
+pub(crate) use geometry::Geometry;
+pub(crate) use graph::{ProfileGraph, ProfileSpec};
+pub(crate) use id::{Id, Place};
+pub(crate) use link::Link;
+use link::Links;
+pub(crate) use log::{Area, Change, ChangeLog, Cursor, Effect};
+pub(crate) use map::{GraphView, Map, MapSpec};
+pub(crate) use obstacle::Obstacle;
+pub(crate) use path::{Condition, Path, Waymark};
+pub(crate) use stride::Stride;
+
+use crate::search::Navigator;
+
+#[derive(Debug, Default)]
+pub(crate) struct World {
+    maps: BTreeMap<Id, Result<Map, NavError>>,
+    links: Links,
+    pub log: ChangeLog,
+    /// Rises whenever a map comes, goes or moves, so that a world position may lie on another tile.
+    placements: u64,
+}
+
+impl World {
+    /// Starts a map anew with no tiles, or records why it can have no graph.
+    pub fn define(&mut self, id: Id, map: Result<(MapSpec, Geometry), NavError>) {
+        let old = self.maps.remove(&id).and_then(Result::ok);
+        let new = map.map(|(spec, geometry)| Map::new(id, spec, geometry, old));
+        self.maps.insert(id, new);
+        self.note_rebuilt(id);
+    }
+
+    /// Forgets each map for which `keep` is false.
+    pub fn retain_maps(&mut self, keep: impl Fn(Id) -> bool) {
+        for (id, _) in Vec::from_iter(self.maps.extract_if(.., |&id, _| !keep(id))) {
+            self.note_rebuilt(id);
+        }
+    }
+
+    fn note_rebuilt(&mut self, map: Id) {
+        self.placements += 1;
+        self.log.record(Change::rebuilt(map));
+    }
+
+    /// Says where a map now lies.
+    pub fn place(&mut self, id: Id, geometry: Geometry) {
+        if let Some(map) = self.map_mut(id)
+            && map.place(geometry)
+        {
+            self.placements += 1;
+        }
+    }
+
+    pub fn placements(&self) -> u64 {
+        self.placements
+    }
+
+    /// Brings a map's graphs up to date with its tiles, or drops them if it has no ground to stand
+    /// on. Returns whether they have changed.
+    pub fn commit(&mut self, id: Id, has_ground: bool) -> bool {
+        let Some(Ok(map)) = self.maps.get_mut(&id) else {
+            return false;
+        };
+        match (map.is_built(), has_ground) {
+            (true, true) => return map.apply_edits(&self.links, &mut self.log),
+            (false, false) => return false,
+            (false, true) => map.build(&self.links),
+            (true, false) => map.drop_graphs(),
+        }
+        self.note_rebuilt(id);
+        true
+    }
+
+    /// Replaces all the links. Those within one map count from its next commit.
+    pub fn set_links(&mut self, links: Vec<Link>) {
+        for (link, effect) in self.links.replace(links) {
+            for end in [link.from, link.to] {
+                match self.maps.get_mut(&end.map) {
+                    Some(Ok(map)) if link.leaves_map() => {
+                        map.log_all(end.tile, effect, &mut self.log)
+                    }
+                    Some(Ok(map)) => map.note_link(link.from.tile, link.to.tile),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The links that start on a map and that a profile may take.
+    pub fn links_from<'a>(
+        &'a self,
+        map: Id,
+        profile: &'a str,
+    ) -> impl Iterator<Item = &'a Link> + Clone {
+        self.links.from(map, profile)
+    }
+
+    /// As [`links_from`](Self::links_from), for those that lead to other maps.
+    pub fn exits<'a>(
+        &'a self,
+        map: Id,
+        profile: &'a str,
+    ) -> impl Iterator<Item = &'a Link> + Clone {
+        self.links.exits(map, profile)
+    }
+
+    /// The cheapest link from one tile to another that a profile may take.
+    pub fn link_between(&self, from: Place, to: Place, profile: &str) -> Option<&Link> {
+        self.links.between(from, to, profile)
+    }
+
+    pub fn map(&self, id: Id) -> Result<&Map, NavError> {
+        let map = self.maps.get(&id).ok_or(NavError::MapNotReady)?;
+        map.as_ref().map_err(|&reason| reason)
+    }
+
+    pub fn map_mut(&mut self, id: Id) -> Option<&mut Map> {
+        self.maps.get_mut(&id)?.as_mut().ok()
+    }
+
+    pub fn maps_mut(&mut self) -> impl Iterator<Item = (Id, &mut Map)> {
+        (self.maps.iter_mut()).filter_map(|(&id, map)| Some((id, map.as_mut().ok()?)))
+    }
+
+    /// A map as one profile finds it.
+    #[inline]
+    pub fn graph(&self, map: Id, profile: &str) -> Result<GraphView<'_>, NavError> {
+        self.map(map)?.view(profile)
+    }
+
+    /// As [`graph`](Self::graph), for a map on which world positions can be located.
+    #[inline]
+    pub fn placed(&self, map: Id, profile: &str) -> Result<GraphView<'_>, NavError> {
+        let graph = self.graph(map, profile)?;
+        (graph.geometry.has_area().then_some(graph)).ok_or(NavError::FlatMap)
+    }
+
+    /// One for each of a map's profiles, or none if it is not ready.
+    pub fn navigators(&self, map: Id) -> SmallVec<[&Navigator; 4]> {
+        let graphs = self
+            .map(map)
+            .into_iter()
+            .flat_map(|map| map.graphs().iter());
+        graphs.map(|graph| &graph.navigator).collect()
+    }
+
+    /// The map that an obstacle stands on, and the obstacle.
+    pub fn obstacle(&self, id: Id) -> Option<(Id, &Obstacle)> {
+        (self.maps.iter()).find_map(|(&on, map)| Some((on, map.as_ref().ok()?.obstacle(id)?)))
+    }
+
+    /// Builds and repairs indexes for about `budget` units of work, and returns how many it did.
+    /// As `turn` rises, the graphs take turns at going first.
+    pub fn maintain(&mut self, budget: u64, turn: usize) -> u64 {
+        let graphs = self.maps_mut().flat_map(|(_, map)| map.graphs_mut());
+        let mut graphs: SmallVec<[_; 8]> = graphs.collect();
+        let first = turn % graphs.len().max(1);
+        graphs.rotate_left(first);
+        graphs.into_iter().fold(0, |work, graph| {
+            work + graph.navigator.maintain(budget.saturating_sub(work))
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! A map's terrain, in square chunks under signed coordinates.
+//!
+//! This is what the game has laid down, before obstacles. Memory follows the chunks that hold
+//! anything, wherever they lie.
+
+use std::collections::BTreeMap;
+
+use glam::IVec2;
+use smallvec::SmallVec;
+
+use crate::grid::{Dir, Dirs, TileCost, TileData, Toll};
+
+pub(super) const CHUNK_SIDE: i32 = 16;
+const CHUNK_TILES: usize = (CHUNK_SIDE * CHUNK_SIDE) as usize;
+
+type Tolls = SmallVec<[(Dir, Toll); 2]>;
+
+/// The terrain at one place.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tile {
+    /// For each profile.
+    pub costs: SmallVec<[TileCost; 4]>,
+    /// The thin walls that this tile names. Its neighbours may name others on its sides.
+    pub walls: Dirs,
+    pub tolls: Tolls,
+}
+
+impl Tile {
+    fn is_void(&self) -> bool {
+        self.costs.iter().all(|cost| cost.is_blocked())
+            && self.walls.is_empty()
+            && self.tolls.is_empty()
+    }
+}
+
+#[derive(Debug)]
+struct Chunk {
+    /// For each profile, by slot.
+    costs: Vec<[TileCost; CHUNK_TILES]>,
+    walls: [Dirs; CHUNK_TILES],
+    tolls: BTreeMap<usize, Tolls>,
+}
+
+/// A tile that has never been set is blocked.
+#[derive(Debug, Default)]
+pub(super) struct Chunks(BTreeMap<[i32; 2], Box<Chunk>>);
+
+/// The chunk that holds a tile, and the tile's slot in it.
+fn locate(at: IVec2) -> ([i32; 2], usize) {
+    let side = IVec2::splat(CHUNK_SIDE);
+    let within = at.rem_euclid(side);
+    (
+        at.div_euclid(side).into(),
+        (within.y * CHUNK_SIDE + within.x) as usize,
+    )
+}
+
+impl Chunks {
+    pub fn set(&mut self, at: IVec2, tile: Tile) {
+        let (key, slot) = locate(at);
+        if tile.is_void() && !self.0.contains_key(&key) {
+            return;
+        }
+        let chunk = self.0.entry(key).or_insert_with(|| {
+            Box::new(Chunk {
+                costs: vec![[TileCost::BLOCKED; CHUNK_TILES]; tile.costs.len()],
+                walls: [Dirs::NONE; CHUNK_TILES],
+                tolls: BTreeMap::new(),
+            })
+        });
+        for (costs, &cost) in chunk.costs.iter_mut().zip(&tile.costs) {
+            costs[slot] = cost;
+        }
+        chunk.walls[slot] = tile.walls;
+        if tile.tolls.is_empty() {
+            chunk.tolls.remove(&slot);
+        } else {
+            chunk.tolls.insert(slot, tile.tolls);
+        }
+    }
+
+    /// A tile as one profile finds it, with only the walls that it names itself.
+    pub fn get(&self, at: IVec2, profile: usize) -> TileData {
+        let (key, slot) = locate(at);
+        let Some(chunk) = self.0.get(&key) else {
+            return (TileCost::BLOCKED, Dirs::NONE).into();
+        };
+        TileData {
+            cost: chunk.costs[profile][slot],
+            walls: chunk.walls[slot],
+            tolls: chunk.tolls.get(&slot).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tiles_on_both_sides_of_zero_and_far_apart_keep_their_own_slots() {
+        let places = [-1_000_000, -17, -16, -1, 0, 15, 16, 1_000_000].map(|x| IVec2::new(x, -x));
+        let cost_of = |nth: usize| TileCost::new(1.0 + nth as f32).unwrap();
+        let mut chunks = Chunks::default();
+        for (nth, &at) in places.iter().enumerate() {
+            let costs = [TileCost::ONE, cost_of(nth)].into_iter().collect();
+            chunks.set(
+                at,
+                Tile {
+                    costs,
+                    ..Tile::default()
+                },
+            );
+        }
+        for (nth, &at) in places.iter().enumerate() {
+            assert_eq!(chunks.get(at, 1).cost, cost_of(nth));
+            assert_eq!(chunks.get(at + IVec2::Y, 0).cost, TileCost::BLOCKED);
+        }
+        assert!(chunks.0.len() <= places.len());
+    }
+}

@@ -1,0 +1,77 @@
+//! Why a question about a map has no answer.
+
+use crate::grid::{CostError, GridError, MAX_SIDE};
+use crate::search::{NoPath, Unsettled};
+
+/// Why there is no path.
+///
+/// Where the map is at fault, [`NavGraph::problems`](crate::NavGraph::problems) and the log say more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+#[non_exhaustive]
+pub enum NavError {
+    /// The map is sound, and the search found no path on it.
+    #[error(transparent)]
+    NoPath(#[from] NoPath),
+    /// The map has no [`NavMap`](crate::NavMap), no tilemap or no tiles, or the plugin has not run
+    /// since it got them. Agents wait, and do not fail.
+    #[error("the map has no NavMap, tilemap or tiles yet")]
+    MapNotReady,
+    /// The map's entity does not exist.
+    #[error("the map has been despawned")]
+    MapGone,
+    /// The tilemap's width or height is zero.
+    #[error("the map is empty")]
+    EmptyMap,
+    /// A side of the tilemap is longer than [`MAX_SIDE`].
+    #[error("the map is past the limit of {MAX_SIDE}x{MAX_SIDE} tiles")]
+    MapTooLarge,
+    /// The layers differ in size, type or grid size.
+    #[error("the map's layers do not line up")]
+    LayersDiffer,
+    /// A rule names a layer that the map does not have.
+    #[error("a rule names a layer that the map does not have")]
+    NoSuchLayer,
+    /// A rule has a cost that is out of range.
+    #[error(transparent)]
+    BadCost(#[from] CostError),
+    /// The map's grid size or scale is zero or not finite, so no position is on any tile.
+    #[error("the map's grid size or transform leaves its tiles no area")]
+    FlatMap,
+    /// A Tiled property `cost` or `walkable` has the wrong type, or is out of range.
+    #[error("a property in the map has the wrong type or value")]
+    BadProperty,
+    /// A side that wraps is under 3 tiles long, or crosses an odd number of shifted hex lines.
+    #[error("the map's edges do not fit together, so it cannot wrap")]
+    CannotWrap,
+    /// The map's [`NavMap`](crate::NavMap) has no profile of the name given.
+    #[error("the map has no profile of that name")]
+    NoSuchProfile,
+    /// The entity to chase is gone or has no `Transform`, or the one to follow has no
+    /// [`NavField`](crate::NavField).
+    #[error("the target is gone")]
+    TargetGone,
+    /// The field is for another map or profile, or itself leads along a field.
+    #[error("the field is for another map or profile")]
+    WrongField,
+    /// The field is not yet built or repaired as far as this tile. Agents wait, and do not fail.
+    #[error("the field is not up to date yet")]
+    FieldNotReady,
+}
+
+impl From<GridError> for NavError {
+    fn from(error: GridError) -> Self {
+        match error {
+            GridError::Empty => Self::EmptyMap,
+            GridError::TooLarge { .. } => Self::MapTooLarge,
+            GridError::CannotWrap => Self::CannotWrap,
+            _ => NoPath::GoalOffMap.into(),
+        }
+    }
+}
+
+impl From<Unsettled> for NavError {
+    fn from(_: Unsettled) -> Self {
+        Self::FieldNotReady
+    }
+}

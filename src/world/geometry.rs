@@ -1,0 +1,90 @@
+//! Where a map lies in the world.
+//!
+//! Every layout, anchor and transform comes down to one affine map from the grid's plane to the world.
+
+use glam::{Affine2, UVec2, Vec2};
+
+use crate::grid::{Footprint, Layout, Pos};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Geometry {
+    pub layout: Layout,
+    pub size: UVec2,
+    /// From the plane to the space of the tilemap that gives the map its shape.
+    pub to_local: Affine2,
+    pub to_world: Affine2,
+    pub to_plane: Affine2,
+    /// The world z of the topmost layer.
+    pub top: f32,
+    has_area: bool,
+}
+
+impl Geometry {
+    /// `placement` is from the tilemap's space to the world.
+    pub fn new(
+        layout: Layout,
+        size: UVec2,
+        to_local: Affine2,
+        placement: Affine2,
+        top: f32,
+    ) -> Self {
+        let to_world = placement * to_local;
+        let to_plane = to_world.inverse();
+        let has_area = to_world.is_finite() && to_plane.is_finite();
+        Self {
+            layout,
+            size,
+            to_local,
+            to_world,
+            to_plane,
+            top,
+            has_area,
+        }
+    }
+
+    /// The geometry in which a tile's centre is the middle of a footprint placed on it.
+    pub fn centred_on(&self, footprint: Footprint) -> Self {
+        self.shifted(self.middle_of(footprint))
+    }
+
+    /// The geometry in which each tile's centre lies further by `middle` in the plane.
+    pub fn shifted(&self, middle: Vec2) -> Self {
+        Self {
+            to_world: self.to_world * Affine2::from_translation(middle),
+            to_plane: Affine2::from_translation(-middle) * self.to_plane,
+            ..*self
+        }
+    }
+
+    /// From the centre of the tile on which a footprint is placed to its middle, in the plane.
+    pub fn middle_of(&self, footprint: Footprint) -> Vec2 {
+        let offsets = footprint
+            .offsets(self.layout)
+            .map(|by| self.layout.embed(by));
+        offsets.clone().sum::<Vec2>() / offsets.count() as f32
+    }
+
+    /// Whether world positions can be turned into tiles.
+    #[inline]
+    pub fn has_area(&self) -> bool {
+        self.has_area
+    }
+
+    /// A tile's centre in the plane.
+    #[inline]
+    pub fn centre(&self, pos: Pos) -> Vec2 {
+        self.layout.centre(pos)
+    }
+
+    /// A tile's centre in the world.
+    pub fn world(&self, pos: Pos) -> Vec2 {
+        self.to_world.transform_point2(self.centre(pos))
+    }
+
+    /// The tile at a world position, on a map without edges. Columns and rows below zero wrap round.
+    pub fn tile_at(&self, world: Vec2) -> Option<Pos> {
+        let point = self.to_plane.transform_point2(world);
+        let tile = self.layout.column_and_row(point).as_uvec2();
+        point.is_finite().then_some(Pos::new(tile.x, tile.y))
+    }
+}

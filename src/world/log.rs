@@ -1,0 +1,191 @@
+//! The change log: where the world has changed, and whether for the dearer or the cheaper.
+//!
+//! Each reader keeps a [`Cursor`], and reads what lies after it when it gets round to it.
+
+use std::collections::HashMap;
+
+use super::chunks::CHUNK_SIDE;
+use super::{Id, Place};
+use crate::grid::Pos;
+
+/// In seconds: a tile that has not changed for this long is no longer thought to flap.
+const FLAP_MEMORY: f64 = 30.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// A step onto the tile is gone or dearer.
+    Dearer,
+    /// A step onto the tile is new or cheaper.
+    Cheaper,
+    /// Anything on the map may have changed, for any profile.
+    Rebuilt,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Change {
+    pub place: Place,
+    /// The index of the profile for whose graph it holds.
+    pub profile: usize,
+    pub effect: Effect,
+}
+
+impl Change {
+    pub(super) fn rebuilt(map: Id) -> Self {
+        let place = Place {
+            map,
+            tile: Pos::default(),
+        };
+        Self {
+            place,
+            profile: 0,
+            effect: Effect::Rebuilt,
+        }
+    }
+
+    /// Whether it is a change to one profile's graph of one map.
+    #[inline]
+    pub fn concerns(&self, map: Id, profile: usize) -> bool {
+        self.place.map == map && (self.profile == profile || self.effect == Effect::Rebuilt)
+    }
+}
+
+/// How many changes a reader has seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Cursor(u64);
+
+/// The recent past of a tile that has been made cheaper. Times are in seconds.
+#[derive(Clone, Copy, Debug)]
+struct Openings {
+    is_open: bool,
+    changed_at: f64,
+    /// The longest that it has stayed cheap before it was made dearer again.
+    longest: Option<f64>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ChangeLog {
+    changes: Vec<Change>,
+    /// The cursor before the first of them.
+    start: Cursor,
+    now: f64,
+    openings: HashMap<Place, Openings>,
+    pruned_at: f64,
+}
+
+impl ChangeLog {
+    /// The cursor of a reader who has seen everything.
+    #[inline]
+    pub fn head(&self) -> Cursor {
+        Cursor(self.start.0 + self.changes.len() as u64)
+    }
+
+    #[inline]
+    pub fn since(&self, cursor: Cursor) -> &[Change] {
+        debug_assert!(cursor >= self.start, "the log was trimmed past a reader");
+        &self.changes[cursor.0.saturating_sub(self.start.0) as usize..]
+    }
+
+    /// Drops the changes before `cursor`, which every reader must have passed.
+    pub fn trim(&mut self, cursor: Cursor) {
+        if cursor > self.start {
+            self.changes = self.since(cursor).to_vec();
+            self.start = cursor;
+        }
+    }
+
+    /// The game's time in seconds.
+    pub fn now(&self) -> f64 {
+        self.now
+    }
+
+    pub fn set_time(&mut self, now: f64) {
+        self.now = now;
+        if now - self.pruned_at > FLAP_MEMORY {
+            self.pruned_at = now;
+            self.openings
+                .retain(|_, tile| now - tile.changed_at < FLAP_MEMORY);
+        }
+    }
+
+    pub(super) fn record(&mut self, change: Change) {
+        self.changes.push(change);
+        let now = self.now;
+        let known = self.openings.get(&change.place);
+        let known = known
+            .copied()
+            .filter(|tile| now - tile.changed_at < FLAP_MEMORY);
+        let longest = match (change.effect, known) {
+            (Effect::Cheaper, None) => None,
+            (Effect::Cheaper, Some(tile)) if !tile.is_open => tile.longest,
+            (Effect::Dearer, Some(tile)) if tile.is_open => {
+                Some((now - tile.changed_at).max(tile.longest.unwrap_or(0.0)))
+            }
+            _ => return,
+        };
+        let is_open = change.effect == Effect::Cheaper;
+        self.openings.insert(
+            change.place,
+            Openings {
+                is_open,
+                changed_at: now,
+                longest,
+            },
+        );
+    }
+
+    /// Whether a tile has lately been made cheaper and then dearer again, and has not yet stayed
+    /// cheap this time for clearly longer than it did then.
+    pub fn is_flapping(&self, place: Place) -> bool {
+        self.openings.get(&place).is_some_and(|tile| {
+            let trusted_after = |longest: f64| (1.25 * longest + 0.25).min(FLAP_MEMORY);
+            tile.is_open
+                && tile
+                    .longest
+                    .is_some_and(|longest| self.now - tile.changed_at < trusted_after(longest))
+        })
+    }
+}
+
+/// A Bloom filter of tiles, with one bit for each chunk. It repeats every 16 chunks along x and y.
+/// Areas that do not overlap share no tile.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Area([u64; 4]);
+
+impl Area {
+    pub const ALL: Self = Self([u64::MAX; 4]);
+
+    #[inline]
+    fn bit(tile: Pos) -> (usize, u64) {
+        let [x, y] = [tile.x, tile.y].map(|along| along / CHUNK_SIDE as u32 % 16);
+        (y as usize / 4, 1 << (y % 4 * 16 + x))
+    }
+
+    /// The tiles of some changes, whichever maps they are on.
+    pub fn of(changes: &[Change]) -> Self {
+        changes.iter().fold(Self::default(), |mut area, change| {
+            area.add(change.place.tile);
+            if change.effect == Effect::Rebuilt {
+                Self::ALL
+            } else {
+                area
+            }
+        })
+    }
+
+    #[inline]
+    pub fn add(&mut self, tile: Pos) {
+        let (word, bit) = Self::bit(tile);
+        self.0[word] |= bit;
+    }
+
+    #[inline]
+    pub fn may_contain(&self, tile: Pos) -> bool {
+        let (word, bit) = Self::bit(tile);
+        self.0[word] & bit != 0
+    }
+
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).any(|(a, b)| a & b != 0)
+    }
+}

@@ -1,0 +1,351 @@
+//! One map: its terrain and obstacles, and the graphs that are derived from them.
+
+use std::sync::Arc;
+
+use glam::IVec2;
+
+use super::chunks::Chunks;
+use super::link::Links;
+use super::obstacle::Obstacles;
+use super::{
+    Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileSpec,
+    Tile,
+};
+use crate::grid::{Dirs, Edit, Footprint, Grid, Node, Pos, Revision, Shape, TileCost, TileData};
+use crate::search::Navigator;
+
+/// All that decides what a map's graphs are, but for its tiles.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct MapSpec {
+    pub shape: Shape,
+    /// The first is the map's own, which has no name.
+    pub profiles: Vec<ProfileSpec>,
+    pub memory_cap: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Map {
+    id: Id,
+    pub spec: MapSpec,
+    /// Stays the same for as long as nodes and profile indices mean the same, even across a rebuild.
+    generation: Revision,
+    pub geometry: Geometry,
+    /// For each profile: the geometry that is centred on its footprint.
+    centred: Vec<Geometry>,
+    terrain: Chunks,
+    obstacles: Obstacles,
+    /// One for each profile, or none until the map is built. Whoever shares them must let go before
+    /// the map is changed, or they are copied.
+    graphs: Arc<Vec<ProfileGraph>>,
+    /// The tiles, and the ends of the links, that have changed since the last commit.
+    dirty_tiles: Vec<Pos>,
+    dirty_links: Vec<(Pos, Pos)>,
+    /// Changes when the thin walls may have.
+    pub walls_revision: Revision,
+}
+
+impl Map {
+    pub(super) fn new(id: Id, spec: MapSpec, geometry: Geometry, old: Option<Self>) -> Self {
+        let old =
+            old.filter(|old| old.spec.shape == spec.shape && old.spec.profiles == spec.profiles);
+        let mut map = Self {
+            id,
+            spec,
+            generation: old.map_or_else(Revision::next, |old| old.generation),
+            geometry,
+            centred: Vec::new(),
+            terrain: Chunks::default(),
+            obstacles: Obstacles::default(),
+            graphs: Arc::default(),
+            dirty_tiles: Vec::new(),
+            dirty_links: Vec::new(),
+            walls_revision: Revision::next(),
+        };
+        map.centre_profiles();
+        map
+    }
+
+    /// Returns whether it has moved.
+    pub(super) fn place(&mut self, geometry: Geometry) -> bool {
+        let has_moved = std::mem::replace(&mut self.geometry, geometry) != geometry;
+        if has_moved {
+            self.centre_profiles();
+        }
+        has_moved
+    }
+
+    fn centre_profiles(&mut self) {
+        let footprints = self.spec.profiles.iter().map(|profile| profile.footprint);
+        self.centred = footprints
+            .map(|footprint| self.geometry.centred_on(footprint))
+            .collect();
+    }
+
+    pub fn is_built(&self) -> bool {
+        !self.graphs.is_empty()
+    }
+
+    pub fn graphs(&self) -> &Arc<Vec<ProfileGraph>> {
+        &self.graphs
+    }
+
+    pub(super) fn graphs_mut(&mut self) -> &mut [ProfileGraph] {
+        debug_assert!(
+            !self.is_built() || Arc::strong_count(&self.graphs) == 1,
+            "the graphs are shared"
+        );
+        Arc::make_mut(&mut self.graphs).as_mut_slice()
+    }
+
+    #[inline]
+    pub(super) fn view(&self, profile: &str) -> Result<GraphView<'_>, NavError> {
+        let index = self.profile_named(profile).ok_or(NavError::NoSuchProfile)?;
+        Ok(GraphView {
+            map: self.id,
+            profile: index,
+            generation: self.generation,
+            navigator: &self
+                .graphs
+                .get(index)
+                .ok_or(NavError::MapNotReady)?
+                .navigator,
+            geometry: &self.centred[index],
+            owner: self,
+        })
+    }
+
+    #[inline]
+    pub fn profile_named(&self, name: &str) -> Option<usize> {
+        match name {
+            "" => Some(0),
+            _ => self
+                .spec
+                .profiles
+                .iter()
+                .position(|known| known.name == name),
+        }
+    }
+
+    /// Sets the terrain of a tile that is on the map.
+    pub fn set_tile(&mut self, at: Pos, tile: Tile) {
+        self.terrain.set(signed(at), tile);
+        if self.is_built() {
+            self.dirty_tiles.push(at);
+        }
+    }
+
+    pub fn obstacle(&self, id: Id) -> Option<&Obstacle> {
+        self.obstacles.get(id)
+    }
+
+    pub fn obstacle_ids(&self) -> impl Iterator<Item = Id> {
+        self.obstacles.ids()
+    }
+
+    /// Puts an obstacle down, moves it or, given `None`, lifts it.
+    pub fn set_obstacle(&mut self, id: Id, obstacle: Option<Obstacle>) {
+        self.obstacles.set(id, obstacle, &mut self.dirty_tiles);
+    }
+
+    pub(super) fn note_link(&mut self, from: Pos, to: Pos) {
+        self.dirty_links.push((from, to));
+    }
+
+    /// Logs a change to a tile for every profile.
+    pub(super) fn log_all(&self, tile: Pos, effect: Effect, log: &mut ChangeLog) {
+        let place = Place { map: self.id, tile };
+        for profile in 0..self.spec.profiles.len() {
+            log.record(Change {
+                place,
+                profile,
+                effect,
+            });
+        }
+    }
+
+    /// A single tile as a profile finds it, with only the walls that it names itself.
+    fn own_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
+        let (mut tile, spec) = (
+            self.terrain.get(signed(at), profile),
+            &self.spec.profiles[profile],
+        );
+        if spec.flying {
+            tile = (tile.cost, Dirs::NONE).into();
+        } else if with_obstacles && self.obstacles.block(at, &spec.name) {
+            tile.cost = TileCost::BLOCKED;
+        }
+        tile
+    }
+
+    /// What a profile's graph is to hold for a tile, given its footprint and the tiles round it.
+    fn derived_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
+        let (shape, layout) = (&self.spec.shape, self.spec.shape.layout());
+        let single = |at| {
+            let mut tile = self.own_tile(at, profile, with_obstacles);
+            for side in layout.sides() {
+                let behind = shape.shift(at, layout.delta(side));
+                let walls = behind.map(|behind| self.own_tile(behind, profile, false).walls);
+                if walls.is_some_and(|walls| walls.contains(layout.opposite(side))) {
+                    tile.walls.set(side, true);
+                }
+            }
+            tile
+        };
+        match self.spec.profiles[profile].footprint {
+            Footprint::ONE => single(at),
+            wide => wide.wide_tile(shape, at, single),
+        }
+    }
+
+    /// The edit that makes a profile's graph agree with the links from one tile to another.
+    fn link_edit(&self, from: Pos, to: Pos, profile: usize, links: &Links) -> Edit {
+        let [start, end] = [from, to].map(|tile| Place { map: self.id, tile });
+        let link = links.between(start, end, &self.spec.profiles[profile].name);
+        Edit::Link(from, to, link.map_or(TileCost::BLOCKED, |link| link.cost))
+    }
+
+    pub(super) fn build(&mut self, links: &Links) {
+        let build = |(profile, spec): (usize, &ProfileSpec)| {
+            let tile = |at| self.own_tile(at, profile, true);
+            let mut grid = Grid::with_shape(self.spec.shape, tile).with_y_up();
+            if spec.footprint != Footprint::ONE {
+                grid = grid.widened(spec.footprint);
+            }
+            for link in links
+                .from(self.id, &spec.name)
+                .filter(|link| !link.leaves_map())
+            {
+                // A link with an end off the map is refused, and so ignored.
+                _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
+            }
+            ProfileGraph {
+                name: spec.name.clone(),
+                navigator: Navigator::with_memory_cap(grid, self.spec.memory_cap),
+            }
+        };
+        self.graphs = Arc::new(self.spec.profiles.iter().enumerate().map(build).collect());
+        self.dirty_tiles = Vec::new();
+        self.dirty_links = Vec::new();
+        self.walls_revision = Revision::next();
+    }
+
+    pub(super) fn drop_graphs(&mut self) {
+        self.graphs = Arc::default();
+    }
+
+    /// Edits the graphs to match the tiles and links that have changed. Returns whether any edit
+    /// had an effect.
+    pub(super) fn apply_edits(&mut self, links: &Links, log: &mut ChangeLog) -> bool {
+        let tiles = std::mem::take(&mut self.dirty_tiles);
+        let link_ends = std::mem::take(&mut self.dirty_links);
+        let mut has_changed = false;
+        for profile in 0..self.graphs.len() {
+            for at in self.affected_by(&tiles, profile) {
+                let grid = self.graphs[profile].navigator.grid();
+                for edit in grid.edits_towards(at, &self.derived_tile(at, profile, true)) {
+                    has_changed |= self.apply(edit, profile, log);
+                }
+            }
+            for &(from, to) in &link_ends {
+                has_changed |= self.apply(self.link_edit(from, to, profile, links), profile, log);
+            }
+        }
+        has_changed
+    }
+
+    /// The tiles of a profile's graph that depend on these tiles of the terrain.
+    fn affected_by(&self, tiles: &[Pos], profile: usize) -> Vec<Pos> {
+        let (shape, layout) = (&self.spec.shape, self.spec.shape.layout());
+        let mut affected = match self.spec.profiles[profile].footprint {
+            Footprint::ONE => tiles.to_vec(),
+            wide => {
+                // A wall belongs to the tile behind it too.
+                let behind = |at| {
+                    (layout.sides().into_iter())
+                        .filter_map(move |side| shape.shift(at, layout.delta(side)))
+                };
+                let near = tiles.iter().flat_map(|&at| behind(at).chain([at]));
+                near.flat_map(|at| wide.placements(shape, at)).collect()
+            }
+        };
+        affected.sort_unstable();
+        affected.dedup();
+        affected
+    }
+
+    fn apply(&mut self, edit: Edit, profile: usize, log: &mut ChangeLog) -> bool {
+        let navigator = &mut self.graphs_mut()[profile].navigator;
+        let cells = navigator.apply_tracked(edit).unwrap_or_default();
+        for cell in &cells {
+            let place = Place {
+                map: self.id,
+                tile: self.spec.shape.pos(cell.node),
+            };
+            if cell.worsened() || cell.closed() {
+                log.record(Change {
+                    place,
+                    profile,
+                    effect: Effect::Dearer,
+                });
+            }
+            if cell.improved() || cell.opened() {
+                log.record(Change {
+                    place,
+                    profile,
+                    effect: Effect::Cheaper,
+                });
+            }
+        }
+        if matches!(edit, Edit::Walls(..)) {
+            self.walls_revision = Revision::next();
+        }
+        !cells.is_empty()
+    }
+}
+
+fn signed(at: Pos) -> IVec2 {
+    IVec2::new(at.x.cast_signed(), at.y.cast_signed())
+}
+
+/// A map that is ready for questions, as one profile finds it.
+#[derive(Clone, Copy)]
+pub(crate) struct GraphView<'a> {
+    pub map: Id,
+    pub profile: usize,
+    pub generation: Revision,
+    pub navigator: &'a Navigator,
+    /// Where the profile's agents stand. The map's own geometry says where the tiles are.
+    pub geometry: &'a Geometry,
+    pub owner: &'a Map,
+}
+
+impl<'a> GraphView<'a> {
+    #[inline]
+    pub fn grid(&self) -> &'a Grid {
+        self.navigator.grid()
+    }
+
+    #[inline]
+    pub fn shape(&self) -> &'a Shape {
+        self.grid().shape()
+    }
+
+    pub fn place(&self, node: Node) -> Place {
+        Place {
+            map: self.map,
+            tile: self.shape().pos(node),
+        }
+    }
+
+    /// Whether a cell is blocked by obstacles and by nothing else.
+    pub fn is_under_obstacle(&self, node: Node) -> bool {
+        let (cell, tile) = (self.grid().cell(node), || self.shape().pos(node));
+        cell.is_inside()
+            && !cell.is_open()
+            && !self
+                .owner
+                .derived_tile(tile(), self.profile, false)
+                .cost
+                .is_blocked()
+    }
+}

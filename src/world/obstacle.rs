@@ -1,0 +1,101 @@
+//! Things that stand on the terrain and block it.
+
+use std::collections::BTreeMap;
+use std::f32::consts::TAU;
+
+use glam::{Affine2, Vec2};
+use smallvec::SmallVec;
+
+use super::{Geometry, Id};
+use crate::grid::{Footprint, Pos, Shape};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Obstacle {
+    /// The tiles of the map that it covers.
+    pub tiles: SmallVec<[Pos; 4]>,
+    /// The profiles that it lets through.
+    pub passable_by: Vec<String>,
+}
+
+impl Obstacle {
+    /// The tiles under a footprint whose middle and x axis `placement` gives in the world. It is
+    /// turned by the nearest quarter of a turn on squares, or sixth on hexes.
+    pub fn tiles_under(
+        footprint: Footprint,
+        placement: Affine2,
+        shape: &Shape,
+        geometry: &Geometry,
+    ) -> SmallVec<[Pos; 4]> {
+        let layout = shape.layout();
+        let to_tilemap = geometry.to_local * geometry.to_plane;
+        let angle = to_tilemap.transform_vector2(placement.x_axis).to_angle();
+        let turn = TAU / layout.sides().len() as f32;
+        let turns = if angle.is_finite() {
+            (angle / turn).round()
+        } else {
+            0.0
+        };
+        let rotation = Vec2::from_angle(turns * turn);
+        let turned = |by| {
+            layout
+                .unembed(rotation.rotate(layout.embed(by)))
+                .round()
+                .as_ivec2()
+        };
+
+        let middle = rotation.rotate(geometry.middle_of(footprint));
+        let Some(anchor) = geometry.shifted(middle).tile_at(placement.translation) else {
+            return SmallVec::new();
+        };
+        (footprint.offsets(layout))
+            .filter_map(|by| shape.shift(anchor, turned(by)))
+            .collect()
+    }
+}
+
+/// The obstacles on one map.
+#[derive(Debug, Default)]
+pub(super) struct Obstacles {
+    by_id: BTreeMap<Id, Obstacle>,
+    by_tile: BTreeMap<Pos, SmallVec<[Id; 1]>>,
+}
+
+impl Obstacles {
+    pub fn get(&self, id: Id) -> Option<&Obstacle> {
+        self.by_id.get(&id)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.by_id.keys().copied()
+    }
+
+    /// Whether one keeps a profile off a tile.
+    pub fn block(&self, tile: Pos, profile: &str) -> bool {
+        let mut here = self.by_tile.get(&tile).into_iter().flatten();
+        here.any(|id| {
+            self.by_id[id]
+                .passable_by
+                .iter()
+                .all(|name| name != profile)
+        })
+    }
+
+    /// Puts an obstacle down, moves it or lifts it, and adds the tiles that it affects to `touched`.
+    pub fn set(&mut self, id: Id, obstacle: Option<Obstacle>, touched: &mut Vec<Pos>) {
+        for tile in self.by_id.remove(&id).into_iter().flat_map(|old| old.tiles) {
+            let here = self.by_tile.entry(tile).or_default();
+            here.retain(|other| *other != id);
+            if here.is_empty() {
+                self.by_tile.remove(&tile);
+            }
+            touched.push(tile);
+        }
+        if let Some(obstacle) = obstacle {
+            for &tile in &obstacle.tiles {
+                self.by_tile.entry(tile).or_default().push(id);
+                touched.push(tile);
+            }
+            self.by_id.insert(id, obstacle);
+        }
+    }
+}

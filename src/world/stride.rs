@@ -1,0 +1,186 @@
+//! Progress along one move. Every kind of motion, and every link, is timed by this.
+
+use glam::Vec2;
+
+use crate::grid::{Cost, Dir, Edge, Grid, Node, TileCost, cost_to_f64};
+
+/// A stride with less than this share left is over, so that rounding never costs a frame.
+const NEARLY: f32 = 1e-5;
+
+/// A straight stretch of the plane that leads to a tile.
+///
+/// A position is derived from it and not added to, so no error builds up far from the origin.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stride {
+    /// From 0 to 1.
+    pub progress: f32,
+    pub cost: f32,
+    start: Vec2,
+    /// The way that is walked, and its length. A link has none.
+    by: Vec2,
+    pub length: f32,
+    /// Over a link or an edge that wraps: how far it jumps, and at what progress.
+    pub jump: Vec2,
+    jumps_at: f32,
+    end: Vec2,
+    pub from: Node,
+    pub to: Node,
+    /// `None` for a link, and for a stride to the centre of the tile that it starts on.
+    pub dir: Option<Dir>,
+    pub is_link: bool,
+}
+
+impl Stride {
+    /// Along an edge, between two points that lie on its two tiles.
+    pub fn over(grid: &Grid, edge: Edge, start: Vec2, end: Vec2) -> Self {
+        let Some(dir) = edge.dir else {
+            return Self {
+                from: edge.from,
+                to: edge.to,
+                ..Self::link(edge.cost, start, end)
+            };
+        };
+        let (shape, step) = (grid.shape(), grid.layout().step_vector(dir));
+        let jump = match shape.step(edge.from, dir) == edge.to {
+            true => Vec2::ZERO,
+            false => shape.centre(edge.to) - shape.centre(edge.from) - step,
+        };
+        let by = end - jump - start;
+        let share = by.length() / step.length();
+        Self {
+            progress: 0.0,
+            cost: cost_to_f64(edge.cost) as f32 * share,
+            start,
+            by,
+            length: by.length(),
+            jump,
+            jumps_at: 1.0 - 0.5 / share,
+            end,
+            from: edge.from,
+            to: edge.to,
+            dir: Some(dir),
+            is_link: false,
+        }
+    }
+
+    /// To the centre of a tile from a point on it or just off it, at the pace of that tile.
+    pub fn to_centre(grid: &Grid, node: Node, start: Vec2) -> Self {
+        let end = grid.shape().centre(node);
+        let rate = Some(grid.cell(node).cost).filter(|rate| !rate.is_blocked());
+        Self {
+            cost: start.distance(end) * cost_to_f64(rate.unwrap_or(TileCost::ONE).units()) as f32,
+            by: end - start,
+            length: start.distance(end),
+            jump: Vec2::ZERO,
+            from: node,
+            to: node,
+            is_link: false,
+            ..Self::link(0, start, end)
+        }
+    }
+
+    /// The wait on a tile for a link to another map.
+    pub fn off_map(cost: Cost, node: Node, point: Vec2) -> Self {
+        Self {
+            from: node,
+            to: node,
+            ..Self::link(cost, point, point)
+        }
+    }
+
+    /// A wait at `start` for as long as `cost` takes, and then a jump.
+    fn link(cost: Cost, start: Vec2, end: Vec2) -> Self {
+        Self {
+            progress: 0.0,
+            cost: cost_to_f64(cost) as f32,
+            start,
+            by: Vec2::ZERO,
+            length: 0.0,
+            jump: end - start,
+            jumps_at: 1.0,
+            end,
+            from: 0,
+            to: 0,
+            dir: None,
+            is_link: true,
+        }
+    }
+
+    /// The rest of the same step, from another point and at the same pace.
+    pub fn resumed_from(&self, point: Vec2) -> Self {
+        // Past an edge that wraps, the point is on the far side already.
+        let is_across =
+            point.distance_squared(self.end) < point.distance_squared(self.end - self.jump);
+        let jump = if is_across { Vec2::ZERO } else { self.jump };
+        let by = self.end - jump - point;
+        let rate = if self.length > 0.0 {
+            self.cost / self.length
+        } else {
+            1.0
+        };
+        Self {
+            progress: 0.0,
+            cost: rate * by.length(),
+            start: point,
+            by,
+            length: by.length(),
+            jump,
+            jumps_at: 1.0 - (1.0 - self.jumps_at) * self.length / by.length(),
+            ..*self
+        }
+    }
+
+    /// Whether it is the wait for a link to another map.
+    #[inline]
+    pub fn leaves_map(&self) -> bool {
+        self.is_link && self.from == self.to
+    }
+
+    pub fn end(&self) -> Vec2 {
+        self.end
+    }
+
+    /// Whether it would still be under way after `allowance` more had been spent on it.
+    #[inline]
+    pub fn outlasts(&self, allowance: f32) -> bool {
+        allowance < (1.0 - NEARLY - self.progress) * self.cost
+    }
+
+    /// Spends `allowance` on it. If that ends it, returns the part that was needed.
+    #[inline]
+    pub fn advance(&mut self, allowance: f32) -> Option<f32> {
+        if self.outlasts(allowance) {
+            self.progress += allowance / self.cost;
+            return None;
+        }
+        let needed = self.cost_left();
+        self.progress = 1.0;
+        Some(needed.min(allowance))
+    }
+
+    #[inline]
+    pub fn cost_left(&self) -> f32 {
+        (1.0 - self.progress) * self.cost
+    }
+
+    #[inline]
+    pub fn length_left(&self) -> f32 {
+        (1.0 - self.progress) * self.length
+    }
+
+    #[inline]
+    pub fn point(&self) -> Vec2 {
+        self.point_at(self.progress)
+    }
+
+    #[inline]
+    pub fn point_at(&self, progress: f32) -> Vec2 {
+        if progress >= 1.0 {
+            self.end
+        } else if progress >= self.jumps_at {
+            self.start + self.by * progress + self.jump
+        } else {
+            self.start + self.by * progress
+        }
+    }
+}
