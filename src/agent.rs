@@ -4,14 +4,17 @@
 //! [`Runtime::start_frame`] and [`Runtime::resume`], and copies the outbox out. `state` has
 //! every change of [`Phase`].
 
+mod access;
 mod asking;
 mod crowds;
+mod fields;
 mod motion;
 mod outbox;
 mod placing;
 mod position;
 mod report;
 mod runtime;
+mod shortcuts;
 mod state;
 #[cfg(test)]
 mod tests;

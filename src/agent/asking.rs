@@ -9,10 +9,9 @@ use super::state::{Phase, Update, WalkerFactory};
 use crate::grid::{Cost, cost_from_f32, cost_to_f64};
 use crate::planner::{
     Aim, Answer, Host, Method, Origin, Outcome, Priority, Query, Request, Route, explain,
-    start_node,
 };
 use crate::search::{Algorithm, Goal, NoPath, Terms};
-use crate::world::{GraphView, NavError, Path, Place, Stride};
+use crate::world::{GraphView, NavError, Place, Stride};
 
 /// A chaser plans again once its target has strayed by one part in this many of the steps left.
 const CHASE_SLACK: i64 = 4;
@@ -20,12 +19,6 @@ const CHASE_SLACK: i64 = 4;
 /// Routes to the next waypoints are planned for this many seconds ahead, and at most this many.
 const LOOK_AHEAD: f32 = 0.5;
 const MAX_LEGS: usize = 64;
-
-/// In seconds: how long an agent that has found no shortcut waits before it looks again.
-const SHORTCUT_INTERVAL: f64 = 0.25;
-
-/// What a route must save to be taken in place of the present one.
-const LEAST_GAIN: f32 = 0.01;
 
 impl Update<'_> {
     /// Sets how it looks for routes. If that is new, an agent that has not arrived asks again.
@@ -203,94 +196,13 @@ impl Update<'_> {
         self.agent.has_target_moved && strayed().unwrap_or(true)
     }
 
-    /// What its field says for a tile, which is the agent's own unless one is given.
-    fn field_step(&self, from: Option<Place>) -> Option<Result<bool, NavError>> {
-        let (graph, query) = (self.graph()?, self.agent.query.as_deref()?);
-        let Method::Field { field, flee, .. } = query.method else {
-            return None;
-        };
-        let own = || Some(graph.place(start_node(graph.grid(), self.origin(graph).point)?));
-        let here = from.or_else(own)?.tile;
-        let step = self
-            .fields
-            .get(field, self.world)
-            .and_then(|field| field.step(graph, here, flee, query.goal.limit));
-        Some(step.map(|next| next.is_some()))
-    }
-
-    fn can_be_answered(&self) -> bool {
-        self.field_step(None) != Some(Err(NavError::FieldNotReady))
-    }
-
-    /// For an agent with a whole path off a field: whether the field no longer ends where that does.
-    pub(super) fn field_leads_on(&self) -> bool {
-        let end = self
-            .agent
-            .route
-            .as_ref()
-            .filter(|route| route.field_revision.is_some() && route.query.is_whole());
-        end.is_some_and(|route| {
-            self.field_step(Some(route.end))
-                .is_some_and(|step| step != Ok(false))
-        })
-    }
-
-    /// Asks again if its field now says something other than what it is doing.
-    fn watch_field(&mut self) {
-        let whole = self
-            .agent
-            .route
-            .as_ref()
-            .filter(|route| route.query.is_whole());
-        match (self.agent.phase(), whole) {
-            (Phase::Moving, Some(route)) if self.has_left_field(route) => self.replan(),
-            (phase @ (Phase::Arrived | Phase::Failed(_)), _) => {
-                // A member of a crowd that has come to rest near the field's end counts as being on it.
-                let is_news = self
-                    .field_step(whole.map(|route| route.end))
-                    .is_some_and(|step| match step {
-                        Ok(goes_on) => goes_on || phase != Phase::Arrived,
-                        Err(reason) => {
-                            reason != NavError::FieldNotReady && phase != Phase::Failed(reason)
-                        }
-                    });
-                if is_news {
-                    self.ask(Priority::Standing);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Whether a path that was read off a field takes a step, or nears an end, that the field no longer has.
-    fn has_left_field(&self, route: &Route) -> bool {
-        let (Method::Field { field, flee, .. }, Some(path), Some(graph)) =
-            (route.query.method, self.path(), self.graph())
-        else {
-            return false;
-        };
-        match self.fields.get(field, self.world) {
-            Err(reason) => reason == NavError::TargetGone,
-            Ok(field) => {
-                let is_shunned =
-                    |next| field.shuns(graph.shape().pos(path.at), graph.shape().pos(next));
-                (!flee
-                    && route.field_revision != Some(field.revision)
-                    && path.next().is_some_and(is_shunned))
-                    || (path.steps() <= 1 && self.field_step(Some(route.end)) == Some(Ok(true)))
-            }
-        }
-    }
-
     /// For an agent that is moving: reports its route, and asks for the next leg or for a shortcut.
     fn look_ahead(&mut self) {
         self.announce();
         if self.next_leg().is_some() {
             self.ask(Priority::Walking);
-        } else if self.wants_shortcut() && self.world.log.now() >= self.agent.no_shortcut_until {
-            self.ask(Priority::Shortcut);
-        } else if self.wants_shortcut() {
-            self.wake();
+        } else {
+            self.look_for_shortcut();
         }
     }
 
@@ -337,39 +249,6 @@ impl Update<'_> {
         ))
     }
 
-    fn wants_shortcut(&self) -> bool {
-        // One that has claimed its place in a crowd is nearly there.
-        self.agent
-            .route
-            .as_ref()
-            .is_some_and(|route| route.may_improve)
-            && !self.member().is_some_and(|member| member.has_claim)
-    }
-
-    /// What a route costs from the agent's origin.
-    fn cost_of(route: &Route, path: &Path, stride: Option<&Stride>) -> Cost {
-        // A link that is still being crossed leads to another map, or is behind the cursor.
-        let stride = stride.map_or(0.0, |stride| {
-            if stride.is_link {
-                stride.cost
-            } else {
-                stride.cost_left()
-            }
-        });
-        cost_from_f32(stride) + path.cost_left() + route.cost_beyond()
-    }
-
-    /// What a new route must cost less than, to be worth taking.
-    fn cost_to_beat(&self) -> Option<Cost> {
-        let (route, path) = (self.agent.route.as_ref()?, self.path()?);
-        let stride = self
-            .agent
-            .stride
-            .as_ref()
-            .filter(|stride| !stride.leaves_map());
-        Some(Self::cost_of(route, path, stride).saturating_sub(cost_from_f32(LEAST_GAIN)))
-    }
-
     /// What it asks of the planner now.
     pub(super) fn request(&self) -> Option<Request> {
         let (graph, query) = (self.graph()?, self.agent.query.clone()?);
@@ -398,24 +277,7 @@ impl Update<'_> {
             request.query = self.leg_query(waypoint)?;
             return Some(request);
         }
-        let route = self
-            .agent
-            .route
-            .as_ref()
-            .filter(|_| self.wants_shortcut())?;
-        if route.query.has_choice && route.shortfall.is_none() {
-            // A shortcut leads to the target that was chosen.
-            request.query = Arc::new(
-                route
-                    .query
-                    .with_targets(route.query.targets_given(route.target)),
-            );
-        }
-        // Any way to the goal beats one that ends short of it.
-        request.to_beat = route
-            .shortfall
-            .map_or(self.cost_to_beat(), |_| Some(Cost::MAX));
-        Some(request)
+        self.shortcut_request(request)
     }
 
     pub(super) fn deliver(&mut self, Answer { outcome, visited }: Answer) {
@@ -471,73 +333,5 @@ impl Update<'_> {
                 self.set_out(graph, route, stride);
             }
         }
-    }
-
-    /// Takes a route that a search for a shortcut has found, if it is better and can be trusted.
-    fn weigh_shortcut(&mut self, graph: GraphView, found: Option<(Route, Option<Stride>)>) {
-        self.agent.no_shortcut_until = self.world.log.now() + SHORTCUT_INTERVAL;
-        let (to_beat, is_unsure) = (
-            self.cost_to_beat(),
-            found.as_ref().is_some_and(|(route, _)| route.may_improve),
-        );
-        let Some(old) = &mut self.agent.route else {
-            return;
-        };
-        old.may_improve = is_unsure;
-        let Some((mut route, stride)) = found else {
-            return;
-        };
-        let is_closer =
-            old.shortfall.is_some() && (route.shortfall.is_none() || route.end != old.end);
-        let is_cheaper = route.shortfall == old.shortfall
-            && Some(Self::cost_of(&route, &route.path, stride.as_ref())) < to_beat;
-        if !is_closer && !is_cheaper {
-            return;
-        }
-        if old.shortfall.is_none() {
-            route.target = old.target;
-            route.query = old.query.clone();
-        }
-        let has_same_end = route.end == old.end;
-        // An agent is lured by a door once, and after that waits for it to stay open.
-        if self.agent.has_taken_shortcut && self.relies_on_flapping(graph, &route) {
-            return self
-                .agent
-                .route
-                .iter_mut()
-                .for_each(|old| old.may_improve = true);
-        }
-        if !has_same_end {
-            self.agent.legs.clear();
-        }
-        self.agent.has_taken_shortcut = true;
-        self.set_out(graph, route, stride);
-    }
-
-    /// Whether a route leads over a tile that keeps opening and shutting, and that the present one avoids.
-    fn relies_on_flapping(&self, graph: GraphView, route: &Route) -> bool {
-        let log = &self.world.log;
-        let is_new = |node| {
-            !self
-                .path()
-                .is_some_and(|path| path.at == node || path.enters(node))
-        };
-        let flaps_beyond = route.beyond.iter().any(|onward| {
-            let far = self
-                .world
-                .graph(onward.link.to.map, &self.agent.settings.profile);
-            log.is_flapping(onward.link.to)
-                || far.is_ok_and(|far| {
-                    onward
-                        .path
-                        .ahead()
-                        .any(|node| log.is_flapping(far.place(node)))
-                })
-        });
-        flaps_beyond
-            || route
-                .path
-                .ahead()
-                .any(|node| log.is_flapping(graph.place(node)) && is_new(node))
     }
 }

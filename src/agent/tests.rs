@@ -1,1 +1,1 @@
-//! The runtime with no engine.
+//! The runtime with no engine: every phase, on a map that is built by hand.

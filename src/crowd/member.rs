@@ -12,6 +12,10 @@ use crate::world::{Path, Stride};
 /// A member that has got no nearer for this many steps' time is blocked.
 pub(super) const PATIENCE: f32 = 40.0;
 
+/// In steps: a member is never shown nearer than this to the edge between two tiles, where rounding
+/// could put two members on one.
+const EDGE: f32 = 0.002;
+
 /// A member's step, and how the crowd has held it up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transit {
@@ -25,7 +29,7 @@ pub(crate) struct Transit {
 impl Transit {
     /// Whether it is on the tile that it is stepping onto.
     pub fn is_across(&self) -> bool {
-        !self.stride.is_link && self.stride.progress >= 0.51
+        !self.stride.is_link && self.stride.progress >= 0.5 + EDGE
     }
 
     /// In steps: how far the member still has to go on it.
@@ -41,8 +45,7 @@ impl Transit {
     /// Where the member is in the plane.
     #[inline]
     pub fn point(&self) -> Vec2 {
-        // On the very edge between two tiles, rounding could put two members on one.
-        let most = if self.is_across() { 1.0 } else { 0.49 };
+        let most = if self.is_across() { 1.0 } else { 0.5 - EDGE };
         self.stride.point_at(self.stride.progress.min(most))
     }
 }

@@ -58,8 +58,8 @@ pub(crate) struct Cursor(u64);
 struct Openings {
     is_open: bool,
     changed_at: f64,
-    /// The longest that it has stayed cheap before it was made dearer again.
-    longest: Option<f64>,
+    /// The shortest and the longest that it has stayed cheap before it was made dearer again.
+    spans: Option<(f64, f64)>,
 }
 
 #[derive(Debug, Default)]
@@ -114,11 +114,13 @@ impl ChangeLog {
         let known = known
             .copied()
             .filter(|tile| now - tile.changed_at < FLAP_MEMORY);
-        let longest = match (change.effect, known) {
+        let spans = match (change.effect, known) {
             (Effect::Cheaper, None) => None,
-            (Effect::Cheaper, Some(tile)) if !tile.is_open => tile.longest,
+            (Effect::Cheaper, Some(tile)) if !tile.is_open => tile.spans,
             (Effect::Dearer, Some(tile)) if tile.is_open => {
-                Some((now - tile.changed_at).max(tile.longest.unwrap_or(0.0)))
+                let span = now - tile.changed_at;
+                let (shortest, longest) = tile.spans.unwrap_or((span, span));
+                Some((shortest.min(span), longest.max(span)))
             }
             _ => return,
         };
@@ -128,20 +130,20 @@ impl ChangeLog {
             Openings {
                 is_open,
                 changed_at: now,
-                longest,
+                spans,
             },
         );
     }
 
-    /// Whether a tile has lately been made cheaper and then dearer again, and has not yet stayed
-    /// cheap this time for clearly longer than it did then.
-    pub fn is_flapping(&self, place: Place) -> bool {
-        self.openings.get(&place).is_some_and(|tile| {
-            let trusted_after = |longest: f64| (1.25 * longest + 0.25).min(FLAP_MEMORY);
-            tile.is_open
-                && tile
-                    .longest
-                    .is_some_and(|longest| self.now - tile.changed_at < trusted_after(longest))
+    /// Whether a tile that has been made cheaper may be made dearer again within `seconds`, to judge
+    /// by its recent past. It is trusted once it has stayed cheap for clearly longer than it did before.
+    pub fn may_shut_within(&self, place: Place, seconds: f64) -> bool {
+        let tile = self.openings.get(&place).filter(|tile| tile.is_open);
+        tile.is_some_and(|tile| {
+            let open_for = self.now - tile.changed_at;
+            tile.spans.is_some_and(|(shortest, longest)| {
+                open_for + seconds > shortest && open_for < (1.25 * longest + 0.25).min(FLAP_MEMORY)
+            })
         })
     }
 }

@@ -2,7 +2,6 @@
 
 use std::process::Command;
 
-use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 use bevy_tilenav::prelude::*;
@@ -12,11 +11,6 @@ use rand_pcg::Pcg64;
 use crate::support::game::{Game, Heard, WALL, tile};
 
 const SIDE: u32 = 48;
-
-fn measured(game: &Game, path: &DiagnosticPath) -> f64 {
-    let store = game.world().resource::<DiagnosticsStore>();
-    store.get(path).unwrap().value().unwrap()
-}
 
 /// A map of mixed terrain, and agents that cross it by each algorithm.
 fn crowd(budget: NavBudget, agents: usize) -> (Game, Entity, Vec<Entity>) {
@@ -62,10 +56,10 @@ fn no_frame_overspends_and_every_request_is_answered() {
     while searches < 30.0 {
         game.update();
         // Each of the four searches may end with its fixed charge.
-        assert!(measured(&game, &NavDiagnostics::WORK) <= 500.0 + 4.0 * 20.0);
-        searches += measured(&game, &NavDiagnostics::SEARCHES);
+        assert!(game.measured(&NavDiagnostics::WORK) <= 500.0 + 4.0 * 20.0);
+        searches += game.measured(&NavDiagnostics::SEARCHES);
         assert_eq!(
-            measured(&game, &NavDiagnostics::QUEUE_LENGTH),
+            game.measured(&NavDiagnostics::QUEUE_LENGTH),
             30.0 - searches
         );
         frames += 1;

@@ -148,6 +148,24 @@ fn a_world_saved_by_the_first_version_carries_on() {
 }
 
 #[test]
+fn an_agent_that_was_saved_while_it_came_to_rest_ends_on_a_centre() {
+    let mut game = game();
+    game.set_frame_rate(60.0);
+    let map = game.map("......");
+    let agent = game.agent(map, tile(0, 0), tile(5, 0));
+    game.frames(36);
+    game.edit(agent).remove::<Destination>();
+    game.update();
+    assert!((2.3..2.4).contains(&(game.position(agent).x / 16.0)));
+
+    let mut game = load(&save(&game));
+    game.frames(10);
+    let mut agents = game.world_mut().query_filtered::<Entity, With<NavAgent>>();
+    let agent = agents.single(game.world()).unwrap();
+    assert_eq!(game.position(agent), Vec2::new(32.0, 0.0));
+}
+
+#[test]
 fn a_range_is_saved_with_its_entity() {
     let mut game = game();
     let map = game.map(".2../.#..");

@@ -6,10 +6,6 @@ use bevy_tilenav::prelude::*;
 use crate::support::game::{Game, Heard, tile};
 
 impl Game {
-    fn set_speed(&mut self, agent: Entity, speed: f32) {
-        self.edit(agent).insert(FollowPath::tiles_per_second(speed));
-    }
-
     fn is_still(&self) -> bool {
         self.world().resource::<NavCrowd>().is_still()
     }

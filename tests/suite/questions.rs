@@ -1,8 +1,8 @@
-//! Goals, terms, ranges, seals and squads against the oracle, on irregular maps under edits.
+//! Goals, terms, ranges, seals and squads against the oracle, with each index ready, stale and absent.
 
 use std::collections::BTreeMap;
 
-use bevy_tilenav::grid::{Layout, Pos};
+use bevy_tilenav::grid::{Dirs, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::search::{Algorithm, Goal, Navigator, Near, NoPath, Searcher, Terms};
 use pathfinding::prelude::dijkstra_all;
 use proptest::prelude::*;
@@ -10,25 +10,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
+use crate::support::indexed::in_every_index_state;
 use crate::support::model::Model;
-use crate::support::{LAYOUTS, assert_close, picture, seeded};
-
-/// Runs `check` on a few states of a random map of each layout, with landmarks on.
-fn on_edited_maps(seed: u64, side: u32, mut check: impl FnMut(&mut Pcg64, &Model, &Navigator)) {
-    let rng = &mut Pcg64::seed_from_u64(seed);
-    for layout in LAYOUTS {
-        let mut model = Model::irregular(rng, layout, side);
-        let mut map = Navigator::new(model.grid());
-        map.prepare();
-        for _ in 0..4 {
-            for _ in 0..3 {
-                map.apply(model.random_edit(rng)).unwrap();
-            }
-            map.maintain(*[20, u64::MAX].choose(rng).unwrap());
-            check(rng, &model, &map);
-        }
-    }
-}
+use crate::support::{assert_close, picture, seeded};
 
 /// Random terms, and what they make of the map.
 struct Case {
@@ -40,8 +24,10 @@ struct Case {
 
 impl Case {
     fn random(rng: &mut Pcg64, model: &Model) -> Self {
+        // Terms keep a search off the fast paths, so half of the cases have none.
+        let counts = *[[0; 4], [0, 0, 2, 6]].choose(rng).unwrap();
         let mut some =
-            || Vec::from_iter((0..*[0, 0, 2, 6].choose(rng).unwrap()).map(|_| model.any_pos(rng)));
+            || Vec::from_iter((0..*counts.choose(rng).unwrap()).map(|_| model.any_pos(rng)));
         let (blocked, dearer, no_stopping, ends_move) = (some(), some(), some(), some());
         let mut changed = model.clone();
         changed.costs.retain(|pos, _| !blocked.contains(pos));
@@ -118,12 +104,12 @@ fn random_goal(rng: &mut Pcg64, model: &Model, terms: &Terms) -> Goal {
 }
 
 proptest! {
-    #![proptest_config(seeded(16))]
+    #![proptest_config(seeded(2))]
 
     #[test]
     fn every_kind_of_goal_is_reached_at_the_least_cost(seed: u64) {
         let mut searcher = Searcher::default();
-        on_edited_maps(seed, 14, |rng, model, map| {
+        in_every_index_state(seed, 14, |rng, model, map| {
             let (case, start) = (Case::random(rng, model), model.any_pos(rng));
             let goal = random_goal(rng, model, &case.terms);
             let stops = case.stops(start, goal.limit);
@@ -154,7 +140,7 @@ proptest! {
 
     #[test]
     fn a_range_has_every_tile_within_the_budget(seed: u64) {
-        on_edited_maps(seed, 12, |rng, model, map| {
+        in_every_index_state(seed, 12, |rng, model, map| {
             let (case, start) = (Case::random(rng, model), model.any_pos(rng));
             let range = Searcher::default().range(map, start, 5.123, &case.terms).unwrap();
             let mut expected = case.stops(start, Some(5.123));
@@ -173,7 +159,7 @@ proptest! {
 
     #[test]
     fn reach_is_never_guessed(seed: u64) {
-        on_edited_maps(seed, 12, |rng, model, map| {
+        in_every_index_state(seed, 12, |rng, model, map| {
             let (from, to) = (model.any_pos(rng), model.any_pos(rng));
             assert_eq!(Searcher::default().reaches(map, from, to), model.cheapest(from, &[to]).is_some());
         });
@@ -181,7 +167,7 @@ proptest! {
 
     #[test]
     fn the_seals_are_the_tiles_that_leave_no_path(seed: u64) {
-        on_edited_maps(seed, 7, |rng, model, map| {
+        in_every_index_state(seed, 7, |rng, model, map| {
             let (case, start) = (Case::random(rng, model), model.any_pos(rng));
             let targets = [model.any_pos(rng), model.any_pos(rng)];
             let targets = &targets[..rng.random_range(1..=2)];
@@ -202,7 +188,7 @@ proptest! {
 
     #[test]
     fn a_squad_is_placed_as_no_other_way_beats(seed: u64) {
-        on_edited_maps(seed, 7, |rng, model, map| {
+        in_every_index_state(seed, 7, |rng, model, map| {
             let starts = Vec::from_iter((0..rng.random_range(0..5)).map(|_| model.any_pos(rng)));
             let (case, target) = (Case::random(rng, model), model.any_pos(rng));
             let goal = Goal { near: Near::Beside, terms: case.terms.clone(), ..Goal::any_of([target]) };
@@ -231,6 +217,29 @@ fn best_placing(costs: &[BTreeMap<Pos, f64>], free: &[Pos]) -> (usize, f64) {
     let rest = best_placing(others, free);
     let ways = placed.chain([(rest.0 + 1, rest.1)]);
     ways.min_by(|a, b| a.partial_cmp(b).unwrap()).unwrap()
+}
+
+#[test]
+fn the_one_door_in_a_wall_is_a_seal_from_either_side() {
+    let rng = &mut Pcg64::seed_from_u64(1);
+    let door = Pos::new(15, 9);
+    let tile = |pos: Pos| match pos.x == door.x && pos != door {
+        true => (TileCost::BLOCKED, Dirs::NONE),
+        false => (
+            TileCost::new(rng.random_range(1..5) as f32).unwrap(),
+            Dirs::NONE,
+        ),
+    };
+    let mut map = Navigator::new(Grid::from_fn(Layout::SQUARE4, 30, 20, tile).unwrap());
+    map.prepare();
+    assert!(map.landmarks_ready() > 0);
+    for y in 0..20 {
+        let (left, right) = (Pos::new(y % 7, y), Pos::new(29 - y % 5, 19 - y));
+        for (from, to) in [(left, right), (right, left)] {
+            let seals = Searcher::default().seals(&map, from, &Goal::any_of([to]));
+            assert!(seals.unwrap().contains(&door), "from {from} to {to}");
+        }
+    }
 }
 
 #[test]

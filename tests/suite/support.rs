@@ -1,7 +1,9 @@
 //! What the tests share.
 
 pub mod game;
+pub mod indexed;
 pub mod model;
+pub mod track;
 
 use bevy_tilenav::format::read_map;
 use bevy_tilenav::grid::{Diagonals, Layout, Pos};

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
 use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
@@ -62,6 +63,13 @@ impl Game {
     /// Runs at 20 frames a second.
     pub fn new() -> Self {
         Self::with(NavPlugin::default())
+    }
+
+    /// Runs at 60 frames a second, so that an [`agent`](Self::agent) walks a tile in 15.
+    pub fn at_60() -> Self {
+        let mut game = Self::new();
+        game.set_frame_rate(60.0);
+        game
     }
 
     pub fn with(plugin: NavPlugin) -> Self {
@@ -194,6 +202,20 @@ impl Game {
         let transform = Transform::from_translation(self.centre(map, from).extend(7.0));
         let follow = FollowPath::tiles_per_second(4.0);
         self.spawn((transform, NavAgent(map), follow, to.into()))
+    }
+
+    pub fn order(&mut self, agent: Entity, to: impl Into<Destination>) {
+        self.edit(agent).insert(to.into());
+    }
+
+    pub fn set_speed(&mut self, agent: Entity, speed: f32) {
+        self.edit(agent).insert(FollowPath::tiles_per_second(speed));
+    }
+
+    /// A figure of [`NavDiagnostics`] for the last frame.
+    pub fn measured(&self, path: &DiagnosticPath) -> f64 {
+        let store = self.world().resource::<DiagnosticsStore>();
+        store.get(path).unwrap().value().unwrap()
     }
 
     pub fn status(&self, agent: Entity) -> NavStatus {
