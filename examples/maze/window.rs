@@ -59,7 +59,7 @@ pub fn run(levels: Vec<Level>) {
         .add_systems(
             Update,
             (
-                (press_keys, use_mouse, show_level)
+                (press_keys, wander, use_mouse, show_level)
                     .chain()
                     .before(NavSystems::Sync),
                 (spawn_npcs, equip_npcs)
@@ -69,7 +69,6 @@ pub fn run(levels: Vec<Level>) {
                 write_panel,
             ),
         )
-        .add_observer(wander)
         .run();
 }
 
@@ -100,13 +99,18 @@ fn use_mouse(
     let Some(tile) = cursor.0.and_then(|point| pathfinder.tile_at(map, point)) else {
         return;
     };
-    if buttons.just_pressed(MouseButton::Left) {
+    let is_down = |button| buttons.pressed(button) || buttons.just_pressed(button);
+    // An order on every frame is fine. NPCs walk on while they plan, and over a wall they make for
+    // the tile beside it.
+    if is_down(MouseButton::Left) {
         for npc in &npcs {
-            commands.entity(npc).insert(Destination::from(tile));
+            commands
+                .entity(npc)
+                .insert(Destination::from(tile).or_closest());
         }
     }
     // Retexturing the tile is all it takes. The graph and the NPCs follow.
-    if (buttons.pressed(MouseButton::Right) || buttons.just_pressed(MouseButton::Right))
+    if is_down(MouseButton::Right)
         && let Some(tile) = storage.checked_get(&tile)
     {
         let texture = TileTextureIndex(BRUSHES[choices.brush].1);
@@ -148,16 +152,23 @@ fn equip_npcs(
     }
 }
 
+/// Sends each NPC that has come to the end of its path somewhere else, unless it is being steered.
 fn wander(
-    arrived: On<Arrived>,
+    npcs: Query<(Entity, &NavStatus), With<Npc>>,
+    buttons: Res<ButtonInput<MouseButton>>,
     open: Single<&OpenTiles>,
     mut rng: Local<Option<Pcg64>>,
     mut commands: Commands,
 ) {
-    if let Some(tile) = open.pick(rng.get_or_insert_with(|| Pcg64::seed_from_u64(4))) {
-        commands
-            .entity(arrived.entity)
-            .insert(Destination::from(tile));
+    let rng = rng.get_or_insert_with(|| Pcg64::seed_from_u64(4));
+    for (npc, &status) in &npcs {
+        let is_beside_wall = status == NavStatus::Failed(NoPath::GoalBlocked.into());
+        if (status == NavStatus::Arrived || is_beside_wall)
+            && !buttons.pressed(MouseButton::Left)
+            && let Some(tile) = open.pick(rng)
+        {
+            commands.entity(npc).insert(Destination::from(tile));
+        }
     }
 }
 
@@ -172,7 +183,7 @@ fn write_panel(
     };
     let measured = |path| diagnostics.get(&path).and_then(|known| known.value());
     panel.set_if_neq(Text(format!(
-        "left click   set the goal\n\
+        "left drag    steer\n\
          right drag   paint\n\
          wheel        zoom\n\
          arrows       pan\n\n\

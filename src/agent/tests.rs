@@ -1,1 +1,195 @@
-//! The runtime with no engine: every phase, on a map that is built by hand.
+//! The phases of an agent, with no engine round the runtime.
+
+use glam::{Affine2, UVec2, Vec2};
+
+use super::{Budget, Event, Phase, Runtime, Settings, Turns};
+use crate::grid::{Layout, Pos, Shape, TileCost};
+use crate::planner::{AgentId, Aim, Host, Order, Sighting};
+use crate::search::{Algorithm, Goal, NoPath};
+use crate::world::{Geometry, Id, MapSpec, ProfileSpec, Tile};
+
+const MAP: Id = Id(1);
+const LENGTH: u32 = 100;
+
+/// Enough for any search here, and so little that one along the whole map takes many frames.
+const AMPLE: u64 = 10_000;
+const SCANT: u64 = 8;
+
+/// An engine in which everything exists, and nothing has a position.
+struct NoEngine;
+
+impl Host for NoEngine {
+    fn exists(&self, _: Id) -> bool {
+        true
+    }
+
+    fn locate(&self, _: Id) -> Option<Sighting<'_>> {
+        None
+    }
+}
+
+/// One agent on a map that is one row of tiles. It walks half a tile in a frame.
+struct Scene {
+    runtime: Runtime,
+    agent: AgentId,
+    x: f32,
+}
+
+impl Scene {
+    fn without_map() -> Self {
+        let mut runtime = Runtime::default();
+        let settings = Settings {
+            map: MAP,
+            profile: "".into(),
+            walks: true,
+            body: None,
+        };
+        let agent = runtime.add(Id(2), settings);
+        Self {
+            runtime,
+            agent,
+            x: 0.0,
+        }
+    }
+
+    fn new() -> Self {
+        let mut scene = Self::without_map();
+        scene.add_map();
+        scene
+    }
+
+    fn add_map(&mut self) {
+        let spec = MapSpec {
+            shape: Shape::new(Layout::SQUARE4, LENGTH, 1).unwrap(),
+            profiles: vec![ProfileSpec::default()],
+            memory_cap: 0,
+        };
+        let (size, same) = (UVec2::new(LENGTH, 1), Affine2::IDENTITY);
+        let geometry = Geometry::new(Layout::SQUARE4, size, same, same, 0.0);
+        self.runtime.world.define(MAP, Ok((spec, geometry)));
+        (0..LENGTH).for_each(|x| self.set_cost(x, TileCost::ONE));
+        let mut agent = self.runtime.agent(self.agent).unwrap();
+        agent.set_speed(1.0);
+        agent.set_method(Algorithm::Dijkstra, None);
+        assert!(agent.place(Vec2::ZERO, true));
+    }
+
+    fn set_cost(&mut self, x: u32, cost: TileCost) {
+        let (world, costs) = (&mut self.runtime.world, [cost].into_iter().collect());
+        world.map_mut(MAP).unwrap().set_tile(
+            Pos::new(x, 0),
+            Tile {
+                costs,
+                ..Tile::default()
+            },
+        );
+        world.commit(MAP, true);
+    }
+
+    fn send_to(&mut self, x: u32) {
+        let order = Order {
+            aim: Aim::Nearest,
+            goal: Goal::any_of([Pos::new(x, 0)]),
+            smooth: false,
+            map: None,
+        };
+        self.runtime
+            .agent(self.agent)
+            .unwrap()
+            .give_order(order, false);
+    }
+
+    /// Runs frames, and returns the phase after the last and the events of them all.
+    fn run(&mut self, frames: usize, work: u64) -> (Phase, Vec<Event>) {
+        let (runtime, budget) = (&mut self.runtime, Budget { work, searches: 1 });
+        for _ in 0..frames {
+            runtime.plan(budget, &NoEngine, |tasks| {
+                tasks.iter_mut().for_each(|task| task())
+            });
+            runtime.start_frame(0.5, budget);
+            while runtime.resume(&mut Turns::default()) {}
+        }
+        let outbox = std::mem::take(&mut runtime.shared.outbox);
+        let moved_to = outbox.poses.iter().rev().find_map(|pose| pose.position);
+        self.x = moved_to.map_or(self.x, |position| position.x);
+        let events = outbox.events.into_iter().map(|(_, event)| event);
+        (
+            runtime.agent(self.agent).unwrap().report().phase,
+            events.collect(),
+        )
+    }
+}
+
+fn entered(x: u32) -> Event {
+    Event::Entered(Pos::new(x, 0))
+}
+
+#[test]
+fn an_order_waits_for_its_map_and_is_then_walked() {
+    let mut scene = Scene::without_map();
+    assert_eq!(scene.run(1, AMPLE), (Phase::Idle, vec![]));
+    scene.send_to(2);
+    assert_eq!(scene.run(2, AMPLE), (Phase::Waiting, vec![]));
+    scene.add_map();
+    let (goal, target) = (Pos::new(2, 0), 0);
+    let found = Event::Found {
+        goal,
+        cost: 2.0,
+        target,
+        partial: false,
+    };
+    assert_eq!(
+        scene.run(3, AMPLE),
+        (Phase::Moving, vec![found, entered(1)])
+    );
+    let arrived = Event::Arrived {
+        tile: goal,
+        target,
+        crowded_out: false,
+    };
+    assert_eq!(
+        scene.run(1, AMPLE),
+        (Phase::Arrived, vec![entered(2), arrived])
+    );
+}
+
+#[test]
+fn an_old_route_is_walked_to_its_end_and_no_further_while_a_new_one_is_planned() {
+    let mut scene = Scene::new();
+    scene.send_to(2);
+    scene.run(1, AMPLE);
+    scene.send_to(LENGTH - 1);
+    assert_eq!(scene.run(2, SCANT), (Phase::Replanning, vec![entered(1)]));
+    assert_eq!(scene.run(4, SCANT), (Phase::Planning, vec![entered(2)]));
+    assert_eq!(scene.x, 2.0);
+    assert_eq!((scene.run(1, AMPLE).0, scene.x), (Phase::Moving, 2.5));
+}
+
+#[test]
+fn a_failure_is_told_once_and_ends_when_the_way_opens() {
+    let mut scene = Scene::new();
+    scene.send_to(9);
+    scene.run(2, AMPLE);
+    scene.set_cost(5, TileCost::BLOCKED);
+    let reason = NoPath::Unreachable.into();
+    assert_eq!(
+        scene.run(1, AMPLE),
+        (Phase::Failed(reason), vec![Event::Failed(reason)])
+    );
+    scene.set_cost(50, TileCost::BLOCKED);
+    scene.run(1, AMPLE);
+    scene.set_cost(50, TileCost::ONE);
+    assert_eq!(scene.run(3, AMPLE), (Phase::Failed(reason), vec![]));
+    scene.set_cost(5, TileCost::ONE);
+    assert_eq!(scene.run(1, AMPLE).0, Phase::Moving);
+}
+
+#[test]
+fn an_agent_whose_order_is_withdrawn_comes_to_rest_on_a_centre() {
+    let mut scene = Scene::new();
+    scene.runtime.agent(scene.agent).unwrap().set_speed(0.8);
+    scene.send_to(9);
+    scene.run(3, AMPLE);
+    scene.runtime.agent(scene.agent).unwrap().withdraw_order();
+    assert_eq!((scene.run(2, AMPLE), scene.x), ((Phase::Idle, vec![]), 1.0));
+}
