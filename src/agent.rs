@@ -6,6 +6,7 @@
 
 mod access;
 mod asking;
+mod coasting;
 mod crowds;
 mod fields;
 mod motion;
@@ -21,7 +22,7 @@ mod tests;
 mod upkeep;
 
 pub(crate) use crowds::Turns;
-pub(crate) use outbox::{Event, Pose, unused_option};
+pub(crate) use outbox::{Course, Event, Pose, unused_option};
 pub(crate) use report::{PathReport, Report};
 pub(crate) use runtime::{Budget, Runtime};
 pub(crate) use state::{Body, Phase, Settings, Update, WalkerFactory};

@@ -17,7 +17,7 @@ mod route_search;
 mod worker;
 
 pub(crate) use fields::{FieldSpec, FieldView, Fields};
-pub(crate) use job::{Outcome, Request};
+pub(crate) use job::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use order::{Aim, Host, Order, Sighting, explain};
 pub(crate) use origin::{Origin, start_node};
 pub(crate) use query::{Method, Query};

@@ -140,6 +140,7 @@ impl<'a> Update<'a> {
             (graph.shape().centre(node) != point)
                 .then(|| Stride::to_centre(graph.grid(), node, point))
         });
+        self.alert();
     }
 
     /// Reports the tile on which a new route starts, if the agent has come there unreported.

@@ -31,12 +31,30 @@ pub(super) enum Flow {
 }
 
 impl Update<'_> {
+    /// Gives it the frame's time, unless its crowd has rounds in which to move it. Returns whether it did.
+    pub(super) fn start_frame(&mut self, has_rounds: bool) -> bool {
+        let (agent, seconds) = (&mut *self.agent, self.shared.seconds);
+        // The engine may have moved it on along its course.
+        agent.position.is_displaced |= agent.coasted_until.take().is_some();
+        if !agent.settings.walks {
+            agent.position.measure(seconds);
+            agent.position.start_frame();
+            agent.has_thought = false;
+        }
+        let is_in_crowd = agent.settings.walks && agent.member.is_some();
+        agent.time = if is_in_crowd { 0.0 } else { seconds };
+        if !is_in_crowd && let (Some(route), Some(graph)) = (&self.agent.route, self.graph()) {
+            route.path.prefetch(graph.grid());
+        }
+        !is_in_crowd || !has_rounds
+    }
+
     /// Spends the agent's time. Returns whether it has paused, and must be resumed.
     pub(super) fn advance(&mut self) -> bool {
         let mut flow = Flow::GoOn;
-        while flow == Flow::GoOn
-            && let Some(graph) = self.graph()
-        {
+        while flow == Flow::GoOn {
+            self.agent.is_alert = false;
+            let Some(graph) = self.graph() else { break };
             flow = if self.agent.stride.is_some() {
                 self.travel(graph)
             } else if self.agent.settings.is_reserved() {
@@ -60,6 +78,9 @@ impl Update<'_> {
         };
         self.agent.crossing = None;
         self.touch();
+        if self.shared.outbox.omits_tiles {
+            self.agent.entered = Some(at);
+        }
         if self.enter_tile(graph, at) {
             Flow::Pause
         } else {
@@ -68,7 +89,6 @@ impl Update<'_> {
     }
 
     fn between_steps(&mut self, graph: GraphView) -> Flow {
-        self.agent.is_alert = false;
         self.announce();
         let (Some(path), true) = (self.path(), self.agent.phase().is_walking()) else {
             return Flow::Stop;
@@ -200,7 +220,7 @@ impl Update<'_> {
                 return Flow::GoOn;
             }
             // A walker that is still thinking is waited for as a field is.
-            Err(NavError::FieldNotReady) => self.agent.is_alert = true,
+            Err(NavError::FieldNotReady) => self.alert(),
             Err(reason) => self.fail(reason),
         }
         Flow::Stop
@@ -299,28 +319,31 @@ impl Update<'_> {
 
     /// Tells the engine where it is and how it is moving.
     pub(super) fn pose(&mut self) {
-        let walking = self.path().filter(|_| self.agent.phase().is_walking());
-        let ahead = walking
-            .zip(self.agent.route.as_ref())
-            .map_or(0.0, |(path, route)| {
-                path.length_left() + route.length_beyond()
-            });
-        let under_way = match self.member().and_then(|member| member.transit.as_ref()) {
+        let member = self.member();
+        let route = self
+            .agent
+            .route
+            .as_ref()
+            .filter(|_| self.agent.phase().is_walking());
+        let ahead = route.map_or(0.0, |route| {
+            member
+                .map_or(&route.path, |member| &member.path)
+                .length_left()
+                + route.length_beyond()
+        });
+        let under_way = match member.and_then(|member| member.transit.as_ref()) {
             Some(transit) => transit.length_left(),
             None if self.agent.settings.walks => {
                 self.agent.stride.map_or(0.0, |stride| stride.length_left())
             }
             None => self.lead_of_game(),
         };
-        let agent = &mut *self.agent;
-        agent.length_ahead = ahead;
+        let (agent, distance_left) = (&mut *self.agent, (ahead + under_way).max(0.0));
         if agent.settings.walks {
             agent.position.measure(self.shared.seconds);
         }
-        self.shared.outbox.poses.push(
-            agent
-                .position
-                .pose(agent.name, (ahead + under_way).max(0.0)),
-        );
+        let mut pose = agent.position.pose(agent.name, distance_left);
+        pose.course = self.set_alarm(distance_left);
+        self.shared.outbox.poses.push(pose);
     }
 }

@@ -46,6 +46,42 @@ pub(crate) struct Pose {
     pub facing: Vec2,
     /// In steps.
     pub distance_left: f32,
+    /// How it goes on in the frames that follow, until it has another pose.
+    pub course: Option<Course>,
+}
+
+/// Steady motion in a straight line. Times are seconds on the runtime's clock.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Course {
+    pub(super) since: f64,
+    pub(super) duration: f32,
+    /// In the world.
+    pub(super) origin: Vec2,
+    pub velocity: Vec2,
+    /// The velocity as a unit vector.
+    pub facing: Vec2,
+    /// In steps, and steps a second.
+    pub(super) distance_left: f32,
+    pub(super) pace: f32,
+}
+
+impl Course {
+    #[inline]
+    pub(super) fn until(&self) -> f64 {
+        self.since + f64::from(self.duration)
+    }
+
+    /// The position and the distance left at a time, unless the course has ended by then.
+    #[inline]
+    pub fn at(&self, clock: f64) -> Option<(Vec2, f32)> {
+        let elapsed = (clock - self.since) as f32;
+        (clock < self.until()).then(|| {
+            (
+                self.origin + self.velocity * elapsed,
+                self.distance_left - self.pace * elapsed,
+            )
+        })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -55,6 +91,8 @@ pub(crate) struct Outbox {
     pub changed: Vec<AgentId>,
     pub events: Vec<(Id, Event)>,
     pub warnings: Vec<String>,
+    /// Whether nobody is listening for tiles, so that agents need not pause on them.
+    pub omits_tiles: bool,
 }
 
 impl Outbox {

@@ -26,7 +26,7 @@ impl<'a> Update<'a> {
             self.leave_crowd();
         }
         self.agent.settings = settings;
-        self.agent.is_alert = true;
+        self.alert();
         is_elsewhere || has_other_body
     }
 
@@ -35,6 +35,7 @@ impl<'a> Update<'a> {
         // `max` also turns NaN into zero.
         let speed = speed.max(0.0);
         self.agent.speed = speed;
+        self.alert();
         if let Some((crowd, member)) = self.crowd() {
             crowd.member_mut(member).speed = speed;
         }
@@ -62,6 +63,7 @@ impl<'a> Update<'a> {
         self.agent.crossing = None;
         self.agent.position.jump_to(Vec2::NAN);
         self.agent.position.is_displaced = false;
+        self.alert();
     }
 
     /// Its map, if that is ready. It starts afresh on one that has another shape than it knew.
@@ -85,9 +87,15 @@ impl<'a> Update<'a> {
     /// Tells it of its world position: because the game has moved it or, if not `is_moved`, because
     /// its map or its parent has moved. Returns false if it cannot take that in yet.
     pub fn place(&mut self, position: Vec2, is_moved: bool) -> bool {
-        let Some(graph) = self.attach() else {
-            return false;
-        };
+        self.agent.coasted_until = None;
+        let is_placed = self
+            .attach()
+            .is_some_and(|graph| self.place_on(graph, position, is_moved));
+        self.alert();
+        is_placed
+    }
+
+    fn place_on(&mut self, graph: GraphView, position: Vec2, is_moved: bool) -> bool {
         let is_under_way = self.agent.phase().is_walking() || self.stride().is_some();
         let agent = &mut *self.agent;
         agent.position.to_world = graph.geometry.to_world;
@@ -101,10 +109,10 @@ impl<'a> Update<'a> {
             return false;
         }
         let point = graph.geometry.to_plane.transform_point2(position);
-        let (was_on, is_on) = (
-            start_node(graph.grid(), agent.position.point),
-            start_node(graph.grid(), point),
-        );
+        // An agent that has yet to be answered has nothing that its tile could spoil.
+        let has_tile = is_under_way || !matches!(agent.phase(), Phase::Idle | Phase::Planning);
+        let [was_on, is_on] = [agent.position.point, point]
+            .map(|point| has_tile.then(|| start_node(graph.grid(), point)).flatten());
         if self.place_on_link(graph, position, is_on) || self.keeps_place_in_crowd(graph, point) {
             return true;
         }

@@ -22,6 +22,8 @@ pub(super) struct Position {
     pub is_displaced: bool,
     /// Whether the last pose showed it at rest, and still holds.
     pub is_at_rest: bool,
+    /// Whether the last pose showed some distance left.
+    has_way_to_go: bool,
 }
 
 impl Default for Position {
@@ -34,6 +36,7 @@ impl Default for Position {
             to_world: Affine2::IDENTITY,
             is_displaced: false,
             is_at_rest: true,
+            has_way_to_go: false,
         }
     }
 }
@@ -42,6 +45,11 @@ impl Position {
     /// A unit vector of the plane, or zero if the agent has never moved.
     pub fn facing(&self) -> Vec2 {
         self.facing.normalize_or_zero()
+    }
+
+    /// Whether the last pose showed it doing nothing, and still holds.
+    pub fn is_idle(&self) -> bool {
+        self.is_at_rest && !self.has_way_to_go && !self.is_displaced
     }
 
     /// Moves it on foot, but for `jump`, which counts if the move is nearer to that than to none.
@@ -83,17 +91,16 @@ impl Position {
     /// Works out its velocity from how far it has come in a frame of this length.
     #[inline]
     pub fn measure(&mut self, seconds: f32) {
-        let velocity = (self.point - self.anchor) / seconds;
-        self.velocity = if velocity.is_finite() {
-            velocity
-        } else {
-            Vec2::ZERO
-        };
+        let walked = Some(self.point - self.anchor).filter(|walked| walked.is_finite());
+        if seconds > 0.0 {
+            self.velocity = walked.unwrap_or_default() / seconds;
+        }
     }
 
     #[inline]
     pub fn pose(&mut self, agent: Id, distance_left: f32) -> Pose {
-        self.is_at_rest = self.velocity == Vec2::ZERO && distance_left == 0.0;
+        self.is_at_rest = self.velocity == Vec2::ZERO;
+        self.has_way_to_go = distance_left > 0.0;
         let position = self.to_world.transform_point2(self.point);
         Pose {
             agent,
@@ -101,6 +108,7 @@ impl Position {
             velocity: self.to_world.transform_vector2(self.velocity),
             facing: self.to_world.transform_vector2(self.facing),
             distance_left,
+            course: None,
         }
     }
 }

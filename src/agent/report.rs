@@ -45,6 +45,11 @@ impl Update<'_> {
     /// What has changed since the last report.
     pub fn report(&mut self) -> Report {
         self.agent.is_changed = false;
+        // An order is reported as soon as it is given, and need not be again.
+        self.shared
+            .outbox
+            .changed
+            .pop_if(|&mut last| last == self.id);
         let (phase, has_new_path) = (
             self.agent.phase(),
             std::mem::take(&mut self.agent.has_new_path),

@@ -9,12 +9,18 @@ use super::state::{Agent, Settings, Shared, Update};
 use crate::grid::Pos;
 use crate::planner::{
     AgentId, Answer, Clients, Executor, Fields, Host, PARTS_PER_UNIT, Planner, Request,
-    RequestQueue, Sources,
+    RequestQueue, Sources, WORK_PER_REQUEST,
 };
 use crate::world::{Area, Cursor, Id, World};
 
 /// An agent for which there was no room in its crowd tries again on one plan in this many.
 const RETRY_EVERY: usize = 8;
+
+/// However small the budget, this many new orders are taken up in a plan.
+const LEAST_NEW_ORDERS: u64 = 256;
+
+/// How many members ahead a crowd's agents are fetched into the cache.
+const PREFETCH_AHEAD: usize = 8;
 
 /// How much may be done in one frame.
 #[derive(Clone, Copy, Debug)]
@@ -66,24 +72,33 @@ struct Agents<'a> {
 impl Agents<'_> {
     #[inline]
     fn get(&mut self, id: AgentId) -> Option<Update<'_>> {
-        Some(Update {
-            id,
-            agent: self.agents.get_mut(id)?,
-            world: self.world,
-            fields: self.fields,
-            shared: self.shared,
-        })
+        let agent = self.agents.get_mut(id)?;
+        Some(Update::new(id, agent, self.world, self.fields, self.shared))
+    }
+
+    /// Lets those who are due work out what to ask. Only so many take up a new order, since the planner
+    /// could answer no more. The others keep their places in line.
+    fn think(&mut self, mut new_orders: u64, host: &impl Host) {
+        let mut due = std::mem::take(&mut self.shared.due);
+        due.retain(|&id| {
+            let Some(mut agent) = self.get(id) else {
+                return false;
+            };
+            let is_new = agent.agent.query.is_none();
+            if is_new && new_orders == 0 {
+                return true;
+            }
+            new_orders -= u64::from(is_new);
+            agent.agent.is_due = false;
+            agent.think(host);
+            false
+        });
+        self.shared.due.splice(..0, due);
     }
 
     fn for_each(&mut self, mut update: impl FnMut(Update)) {
         for (id, agent) in &mut *self.agents {
-            update(Update {
-                id,
-                agent,
-                world: self.world,
-                fields: self.fields,
-                shared: self.shared,
-            });
+            update(Update::new(id, agent, self.world, self.fields, self.shared));
         }
     }
 }
@@ -107,8 +122,11 @@ impl Clients for Agents<'_> {
 impl Runtime {
     /// Adds an agent with no order. It does nothing until it has been placed.
     pub fn add(&mut self, name: Id, settings: Settings) -> AgentId {
-        self.agents
-            .insert(Agent::new(name, settings, self.world.log.head()))
+        let id = self
+            .agents
+            .insert(Agent::new(name, settings, self.world.log.head()));
+        self.shared.alarms.insert(id, f64::INFINITY);
+        id
     }
 
     pub fn remove(&mut self, id: AgentId) {
@@ -116,18 +134,20 @@ impl Runtime {
             agent.leave_crowd();
         }
         self.shared.queue.cancel(id);
+        self.shared.alarms.remove(id);
         self.agents.remove(id);
     }
 
     #[inline]
     pub fn agent(&mut self, id: AgentId) -> Option<Update<'_>> {
-        Some(Update {
+        let agent = self.agents.get_mut(id)?;
+        Some(Update::new(
             id,
-            agent: self.agents.get_mut(id)?,
-            world: &self.world,
-            fields: &self.fields,
-            shared: &mut self.shared,
-        })
+            agent,
+            &self.world,
+            &self.fields,
+            &mut self.shared,
+        ))
     }
 
     fn all(&mut self) -> Agents<'_> {
@@ -168,12 +188,7 @@ impl Runtime {
             fields: &self.fields,
             shared: &mut self.shared,
         };
-        for id in std::mem::take(&mut agents.shared.due) {
-            if let Some(mut agent) = agents.get(id) {
-                agent.agent.is_due = false;
-                agent.think(host);
-            }
-        }
+        agents.think(total.div_ceil(WORK_PER_REQUEST).max(LEAST_NEW_ORDERS), host);
         let sources = Sources {
             world: &self.world,
             fields: &self.fields,
@@ -268,6 +283,7 @@ impl Runtime {
     /// Starts a frame of this length. Call [`resume`](Self::resume) until it returns false.
     pub fn start_frame(&mut self, seconds: f32, budget: Budget) {
         self.check_next_steps();
+        self.shared.frame = self.shared.frame.wrapping_add(1);
         self.shared.seconds = seconds;
         self.shared.walker_work = budget.work / 4;
         let left = self.shared.crowds.rounds(&self.world, seconds);
@@ -280,28 +296,33 @@ impl Runtime {
             has_advanced: false,
         };
 
+        let end = self.clock_after(seconds);
+        // Each pass asks for the memory that the next reads, since the agents are mostly out of cache.
         self.active.clear();
-        for (id, agent) in &mut self.agents {
-            if !agent.settings.walks {
-                agent.position.measure(seconds);
-            }
-            agent.position.start_frame();
-            agent.has_thought = false;
-            if let Some(pose) = agent.cruise(seconds) {
-                self.shared.outbox.poses.push(pose);
-                continue;
-            }
-            let is_in_crowd = agent.settings.walks && agent.member.is_some();
-            let is_under_way =
-                agent.settings.walks && (agent.stride.is_some() || agent.phase().is_walking());
-            let needs_pose = !agent.position.is_at_rest || agent.position.is_displaced;
-            if (is_in_crowd && left == 0 && needs_pose)
-                || (!is_in_crowd && (agent.is_alert || is_under_way || needs_pose))
-            {
-                agent.time = if is_in_crowd { 0.0 } else { seconds };
-                self.active.push(id);
-            }
+        for (id, alarm) in self
+            .shared
+            .alarms
+            .iter_mut()
+            .filter(|(_, alarm)| **alarm <= end)
+        {
+            *alarm = f64::INFINITY;
+            self.active.push(id);
         }
+        self.active
+            .iter()
+            .for_each(|&id| self.agents[id].prefetch());
+        let mut active = std::mem::take(&mut self.active);
+        active.retain(|&id| {
+            self.agent(id)
+                .is_some_and(|mut agent| agent.start_frame(left > 0))
+        });
+        self.active = active;
+        self.shared.clock = end;
+    }
+
+    /// The time at the end of a frame of this length that has yet to start.
+    pub fn clock_after(&self, seconds: f32) -> f64 {
+        self.shared.clock + f64::from(seconds)
     }
 
     /// The agents that the next [`resume`](Self::resume) goes on with. The game may have moved them,
@@ -380,7 +401,10 @@ impl Runtime {
             .values()
             .any(|on_map| on_map.crowd.is_in_motion());
 
-        for (id, waits_for) in members {
+        for (nth, &(id, waits_for)) in members.iter().enumerate() {
+            if let Some(&(soon, _)) = members.get(nth + PREFETCH_AHEAD) {
+                self.agents[soon].prefetch();
+            }
             let Some(mut agent) = self.agent(id).filter(|agent| agent.agent.settings.walks) else {
                 continue;
             };

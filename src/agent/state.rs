@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
+use prefetch_index::prefetch_index;
+use slotmap::SecondaryMap;
+
 use super::crowds::Crowds;
 use super::outbox::{Event, Outbox};
 use super::position::Position;
@@ -80,7 +83,7 @@ impl fmt::Debug for WalkerFactory {
     }
 }
 
-/// The fields that every frame reads come first, to share cache lines.
+/// The fields that every step reads come first, to share cache lines.
 #[derive(Debug)]
 #[repr(C)]
 pub(super) struct Agent {
@@ -91,8 +94,10 @@ pub(super) struct Agent {
     pub speed: f32,
     /// The seconds of this frame that it has yet to spend.
     pub time: f32,
-    /// In steps: how far its route leads on from the end of its stride.
-    pub length_ahead: f32,
+    /// While it is coasting, the time that its stride and its position stand for.
+    pub coasted_until: Option<f64>,
+    /// The frame in which it was last looked at.
+    frame: u32,
     phase: Phase,
     /// Whether it has a route that the game has yet to be told of.
     pub is_unannounced: bool,
@@ -106,17 +111,21 @@ pub(super) struct Agent {
     pub member: Option<MemberId>,
     /// The state of its map that its nodes belong to.
     pub generation: Option<Revision>,
-
-    /// The changes that its routes have been checked against.
-    pub read: Cursor,
-    pub route: Option<Route>,
-    /// Routes to the waypoints after this one. `None` stands for a leg that has none.
-    pub legs: VecDeque<Option<Route>>,
     /// The last tile reported. `None` between journeys, since a journey's start is not entered.
     pub entered: Option<Node>,
     /// The link that it has reported entering, and not yet left.
     pub crossing: Option<Id>,
     pub is_blocked: bool,
+    /// Whether it is listed for the next plan, and in the outbox, and whether with a new path.
+    pub is_due: bool,
+    pub is_changed: bool,
+    pub has_new_path: bool,
+    pub route: Option<Route>,
+
+    /// The changes that its routes have been checked against.
+    pub read: Cursor,
+    /// Routes to the waypoints after this one. `None` stands for a leg that has none.
+    pub legs: VecDeque<Option<Route>>,
     /// Whether it is to go to the centre of its tile once it has been placed.
     pub must_settle: bool,
 
@@ -135,11 +144,6 @@ pub(super) struct Agent {
     pub no_shortcut_until: f64,
     /// The tiles that its last search visited, if those are being recorded.
     pub visited: Vec<Pos>,
-
-    /// Whether it is listed for the next plan, and in the outbox, and whether with a new path.
-    pub is_due: bool,
-    pub is_changed: bool,
-    pub has_new_path: bool,
 }
 
 impl Agent {
@@ -149,7 +153,8 @@ impl Agent {
             stride: None,
             speed: 0.0,
             time: 0.0,
-            length_ahead: 0.0,
+            coasted_until: None,
+            frame: 0,
             phase: Phase::Idle,
             is_unannounced: false,
             is_alert: false,
@@ -181,6 +186,21 @@ impl Agent {
         }
     }
 
+    /// Hints that it is about to end a step.
+    #[inline]
+    pub fn prefetch(&self) {
+        fn hint<T>(field: &T) {
+            prefetch_index(std::slice::from_ref(field), 0);
+        }
+        hint(&self.position);
+        hint(&self.stride);
+        hint(&self.speed);
+        hint(&self.settings);
+        hint(&self.entered);
+        hint(&self.route);
+        hint(&self.read);
+    }
+
     #[inline]
     pub fn phase(&self) -> Phase {
         self.phase
@@ -196,7 +216,11 @@ pub(crate) struct Shared {
     /// Agents that the next plan must look at, and those that have a body and no place in a crowd.
     pub(super) due: Vec<AgentId>,
     pub(super) unseated: Vec<AgentId>,
-    /// The length of this frame, and the work that walkers may still do in it.
+    /// The seconds of all frames so far, and for each agent the time at which it next needs one.
+    pub(super) clock: f64,
+    pub(super) alarms: SecondaryMap<AgentId, f64>,
+    /// The number and the length of this frame, and the work that walkers may still do in it.
+    pub(super) frame: u32,
     pub(super) seconds: f32,
     pub(super) walker_work: u64,
 }
@@ -208,6 +232,31 @@ pub(crate) struct Update<'a> {
     pub(super) world: &'a World,
     pub(super) fields: &'a Fields,
     pub(super) shared: &'a mut Shared,
+}
+
+impl<'a> Update<'a> {
+    #[inline]
+    pub(super) fn new(
+        id: AgentId,
+        agent: &'a mut Agent,
+        world: &'a World,
+        fields: &'a Fields,
+        shared: &'a mut Shared,
+    ) -> Self {
+        agent.catch_up(shared.clock);
+        if std::mem::replace(&mut agent.frame, shared.frame) != shared.frame && agent.settings.walks
+        {
+            agent.position.start_frame();
+            agent.has_thought = false;
+        }
+        Self {
+            id,
+            agent,
+            world,
+            fields,
+            shared,
+        }
+    }
 }
 
 /// The changes of phase.
@@ -355,7 +404,7 @@ impl Update<'_> {
 
     fn enter(&mut self, phase: Phase) {
         self.agent.phase = phase;
-        self.agent.is_alert = true;
+        self.alert();
         self.touch();
         self.wake();
     }

@@ -91,7 +91,7 @@ impl Grid {
     }
 
     /// The cell that touches `node` in a direction, which may be padding.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(&self, node: Node, dir: Dir) -> Node {
         if self.cell(node).is_plain() {
             self.shape.step(node, dir)

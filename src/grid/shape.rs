@@ -193,7 +193,6 @@ impl Shape {
     }
 
     /// As [`step`](Self::step), round any edge that wraps. `node` is not padding.
-    #[inline]
     pub fn next(&self, node: Node, dir: Dir) -> Node {
         let wrapped =
             (self.wrap != Wrap::None).then(|| self.shift(self.pos(node), self.layout.delta(dir)));

@@ -18,7 +18,7 @@ use crate::search::{Algorithm, Filter, Goal, NoPath, Searcher, Watch};
 use crate::world::{Cursor, GraphView, NavError, Stride, World};
 
 /// What a request costs beyond the tiles that it visits.
-const WORK_PER_REQUEST: u64 = 16;
+pub(crate) const WORK_PER_REQUEST: u64 = 16;
 
 /// An agent that has left the path rejoins it this many tiles on, and further if it has strayed far.
 const REJOIN_AFTER: usize = 32;

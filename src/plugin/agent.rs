@@ -4,6 +4,7 @@ mod budget;
 mod follow;
 mod handle;
 mod inputs;
+mod orders;
 mod outputs;
 mod plan;
 mod settings;
@@ -16,7 +17,7 @@ use bevy::prelude::*;
 
 pub use budget::{NavBudget, NavDiagnostics};
 pub(super) use handle::AgentHandle;
-pub(super) use inputs::place_anew;
+pub(super) use orders::place_anew;
 pub use settings::{FollowPath, NavAgent, NavAlgorithm, NavBody, NavWalker};
 pub use status::{
     Arrived, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound, TileEntered,
@@ -38,16 +39,17 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavCrowd>()
         .init_resource::<NavCrowd>()
         .init_resource::<NavBudget>()
+        .init_resource::<outputs::OwnWrites>()
         .init_resource::<outputs::Sending>()
         .register_diagnostic(Diagnostic::new(NavDiagnostics::SEARCHES))
         .register_diagnostic(Diagnostic::new(NavDiagnostics::QUEUE_LENGTH))
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
-        .add_observer(inputs::note_order)
-        .add_observer(inputs::note_lost_option)
-        .add_observer(inputs::note_setting)
-        .add_observer(inputs::note_follower)
-        .add_observer(inputs::note_lost_setting)
-        .add_observer(inputs::note_despawn)
+        .add_observer(orders::note_order)
+        .add_observer(orders::note_lost_option)
+        .add_observer(orders::note_setting)
+        .add_observer(orders::note_follower)
+        .add_observer(orders::note_lost_setting)
+        .add_observer(orders::note_despawn)
         .add_systems(
             schedule,
             (
@@ -55,7 +57,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                     copy_fields,
                     inputs::copy_agents,
                     plan::plan,
-                    outputs::publish,
+                    outputs::publish_plans,
                 )
                     .chain()
                     .in_set(NavSystems::Plan),

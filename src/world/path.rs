@@ -1,6 +1,7 @@
 //! The steps that are still to be taken on one map.
 
 use glam::Vec2;
+use prefetch_index::prefetch_index;
 
 use super::Area;
 use crate::grid::{Cost, Edge, Grid, Node, Pos, TileCost};
@@ -188,6 +189,13 @@ impl Path {
     #[inline]
     pub fn next(&self) -> Option<Node> {
         self.ahead.last().copied()
+    }
+
+    /// Hints that the next step is about to be taken.
+    #[inline]
+    pub fn prefetch(&self, grid: &Grid) {
+        prefetch_index(&self.ahead, self.ahead.len().wrapping_sub(1));
+        grid.prefetch(self.at);
     }
 
     /// The tile that is `steps` after the next.

@@ -142,8 +142,17 @@ impl Stride {
 
     /// Whether it would still be under way after `allowance` more had been spent on it.
     #[inline]
-    pub fn outlasts(&self, allowance: f32) -> bool {
+    fn outlasts(&self, allowance: f32) -> bool {
         allowance < (1.0 - NEARLY - self.progress) * self.cost
+    }
+
+    /// If the rest of it is a steady walk at `speed`: the velocity, and the seconds for which that
+    /// surely holds.
+    #[inline]
+    pub fn coast(&self, speed: f32) -> Option<(Vec2, f32)> {
+        let rate = speed / self.cost;
+        (!self.is_link && self.jump == Vec2::ZERO && rate.is_finite())
+            .then(|| (self.by * rate, (1.0 - 2.0 * NEARLY - self.progress) / rate))
     }
 
     /// Spends `allowance` on it. If that ends it, returns the part that was needed.

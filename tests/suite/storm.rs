@@ -1,6 +1,5 @@
 //! Tiles, agents and whole maps come, change and go at random. `TILENAV_STORM` sets the frames.
 
-use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_ecs_tilemap::prelude::*;
@@ -325,9 +324,6 @@ fn a_storm_breaks_nothing_and_leaks_nothing() {
             answered.0.push(found.entity);
         }
     });
-    for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
-        schedule.set_executor(SingleThreadedExecutor::new());
-    }
     let mut storm = Storm {
         game: Game(app),
         rng: Pcg64::seed_from_u64(7),
@@ -335,6 +331,7 @@ fn a_storm_breaks_nothing_and_leaks_nothing() {
         agents: Vec::new(),
         props: Vec::new(),
     };
+    storm.game.use_one_thread();
     storm.maps = (0..3).map(|_| storm.new_map()).collect();
     storm.game.update();
     storm.props = (0..8).map(|_| storm.new_prop()).collect();

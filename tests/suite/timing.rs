@@ -152,6 +152,49 @@ fn motion_gives_the_velocity_the_facing_and_the_distance_left() {
 }
 
 #[test]
+fn an_agent_moves_alike_whether_or_not_its_tiles_are_observed() {
+    let mut unobserved = Game(App::new());
+    unobserved.add_plugins((MinimalPlugins, NavPlugin::default()));
+    unobserved.set_frame_rate(60.0);
+    unobserved.update();
+    let [observed, unobserved] = [Game::at_60(), unobserved].map(|mut game| {
+        let map = game.map("..3./.#../...2");
+        let agent = game.runner(
+            map,
+            Destination::waypoints([tile(3, 2), tile(0, 1)]),
+            7.0,
+            false,
+        );
+        game.track_to_end(agent, |_, _| ())
+    });
+    assert_eq!(*observed, *unobserved);
+}
+
+#[test]
+fn an_agent_that_stands_is_not_marked_as_changed() {
+    let mut game = Game::at_60();
+    let map = game.map("......");
+    let [stunned, arrived] = [5, 1].map(|x| game.agent(map, tile(0, 0), tile(x, 0)));
+    game.frames(20);
+    game.set_speed(stunned, 0.0);
+    game.frames(2);
+    let ticks = |game: &Game| {
+        [stunned, arrived].map(|agent| {
+            let agent = game.world().entity(agent);
+            (
+                agent.get_ref::<Transform>().unwrap().last_changed(),
+                agent.get_ref::<NavMotion>().unwrap().last_changed(),
+            )
+        })
+    };
+    let before = ticks(&game);
+    game.frames(30);
+    assert_eq!(ticks(&game), before);
+    assert!((game.position(stunned).x - 16.0 * 20.0 / 15.0).abs() < 1e-3);
+    assert_eq!(game.get::<NavMotion>(stunned).velocity, Vec2::ZERO);
+}
+
+#[test]
 fn a_jump_gives_no_velocity() {
     for has_body in [false, true] {
         let mut game = Game::at_60();

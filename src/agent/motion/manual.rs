@@ -23,7 +23,7 @@ impl Update<'_> {
             }
             self.reach_tile(graph);
         }
-        self.agent.is_alert = true;
+        self.alert();
     }
 
     /// Whether it is close to a step, and can head straight for that step's end. A game may cut a

@@ -115,7 +115,6 @@ impl Update<'_> {
 
     /// Takes in what its crowd has done with it.
     pub(super) fn follow_crowd(&mut self, graph: GraphView) -> Flow {
-        self.agent.is_alert = false;
         let Some((crowd, member)) = self.crowd() else {
             self.set_blocked(true, None);
             return Flow::Stop;

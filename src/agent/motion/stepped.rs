@@ -1,36 +1,14 @@
 //! Agents that go as far as their speed takes them, through each other.
 
 use super::Flow;
-use crate::agent::outbox::Pose;
-use crate::agent::state::{Agent, Phase, Update};
+use crate::agent::state::{Phase, Update};
 use crate::grid::Edge;
 use crate::world::{GraphView, Stride};
-
-impl Agent {
-    /// Moves it on with no look at the map, if it stays within its step. Most agents do on most frames.
-    #[inline]
-    pub(in crate::agent) fn cruise(&mut self, seconds: f32) -> Option<Pose> {
-        let allowance = self.speed * seconds;
-        let may_cruise = self.settings.walks && !self.is_alert && self.phase() != Phase::Planning;
-        let stride = self
-            .stride
-            .as_mut()
-            .filter(|stride| may_cruise && !stride.is_link && stride.outlasts(allowance))?;
-        stride.advance(allowance);
-        self.position.move_to(stride.point(), stride.jump);
-        self.position.measure(seconds);
-        Some(
-            self.position
-                .pose(self.name, self.length_ahead + stride.length_left()),
-        )
-    }
-}
 
 impl Update<'_> {
     /// Spends the agent's time on its own stride. That is every move of an agent with no body, and
     /// the link to another map for any agent.
     pub(super) fn travel(&mut self, graph: GraphView) -> Flow {
-        self.agent.is_alert = false;
         let (phase, agent) = (self.agent.phase(), &mut *self.agent);
         let Some(stride) = agent.stride.as_mut().filter(|_| phase != Phase::Planning) else {
             return Flow::Stop;

@@ -3,8 +3,8 @@
 use bevy::math::Affine2;
 use bevy::prelude::*;
 
-use super::NavStatus;
-use crate::agent::Report;
+use super::{NavMotion, NavStatus};
+use crate::agent::{Course, Pose, Report, Update};
 use crate::planner::AgentId;
 use crate::plugin::NavPath;
 
@@ -15,6 +15,8 @@ pub(crate) struct AgentHandle {
     pub(super) id: Option<AgentId>,
     pub(super) translation: Vec2,
     pub(super) speed: f32,
+    /// How it moves until the core gives it another pose.
+    pub(super) course: Option<Course>,
     pub(super) status: NavStatus,
     /// How many tiles its path has, and how many of them have been reached.
     pub(super) tiles: u32,
@@ -31,6 +33,7 @@ impl Default for AgentHandle {
             id: None,
             translation: Vec2::NAN,
             speed: 0.0,
+            course: None,
             status: NavStatus::Idle,
             tiles: 0,
             reached: 0,
@@ -48,12 +51,81 @@ impl AgentHandle {
             .map_or(local, |(to_world, _)| to_world.transform_point2(local))
     }
 
-    /// The translation that puts it at a world position.
+    /// The translation that puts it at a world position. It is not finite under a parent that is
+    /// scaled to nothing.
     #[inline]
-    pub(super) fn translation_for(&self, position: Vec2) -> Vec2 {
-        self.parent.as_deref().map_or(position, |(_, to_local)| {
-            to_local.transform_point2(position)
-        })
+    fn translation_for(&self, position: Vec2) -> Vec2 {
+        let to_local = self.parent.as_deref().map(|(_, to_local)| to_local);
+        to_local.map_or(position, |to_local| to_local.transform_point2(position))
+    }
+
+    #[inline]
+    fn write(&mut self, translation: Vec2, transform: &mut Transform) {
+        transform.translation = translation.extend(transform.translation.z);
+        self.translation = translation;
+    }
+
+    #[inline]
+    pub(super) fn show_pose(
+        &mut self,
+        pose: Pose,
+        transform: &mut Mut<Transform>,
+        motion: &mut Mut<NavMotion>,
+    ) {
+        self.course = pose
+            .course
+            .filter(|_| self.translation_for(Vec2::ONE).is_finite());
+        // If the game has moved the agent since it was last read, that stands.
+        if let Some(translation) = pose.position.map(|position| self.translation_for(position))
+            && transform.translation.xy() == self.translation
+            && translation != self.translation
+            && translation.is_finite()
+        {
+            self.write(translation, transform);
+        }
+        motion.set_if_neq(NavMotion {
+            velocity: pose.velocity,
+            facing: Dir2::new(pose.facing).unwrap_or(motion.facing),
+            distance_left: pose.distance_left,
+        });
+    }
+
+    /// Moves it along its course, if it has one that lasts until `clock`.
+    #[inline]
+    pub(super) fn coast(
+        &mut self,
+        clock: f64,
+        transform: &mut Mut<Transform>,
+        motion: &mut Mut<NavMotion>,
+    ) {
+        if let Some(course) = &self.course
+            && let Some((position, distance_left)) = course.at(clock)
+        {
+            **motion = NavMotion {
+                velocity: course.velocity,
+                facing: Dir2::new_unchecked(course.facing),
+                distance_left,
+            };
+            self.write(self.translation_for(position), transform);
+        }
+    }
+
+    /// Tells the core of the tiles that the game has marked as reached.
+    pub(super) fn pass_on_progress(&mut self, path: &NavPath, agent: &mut Update) {
+        let (tiles, reached) = (path.tiles().len() as u32, path.reached() as u32);
+        if tiles != self.tiles || reached < self.reached {
+            // It is not the path that the plugin wrote. A saved game may have been loaded over it.
+            agent.report_again();
+        } else if reached > self.reached {
+            agent.advance_by_game((reached - self.reached) as usize);
+            self.reached = reached;
+        }
+    }
+
+    /// Whether a path is as far along as the one that the plugin wrote.
+    #[inline]
+    pub(super) fn matches(&self, path: &NavPath) -> bool {
+        (path.tiles().len(), path.reached()) == (self.tiles as usize, self.reached as usize)
     }
 
     /// Writes a report into the agent's components, and marks as changed only those that differ.

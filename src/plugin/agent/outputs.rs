@@ -1,13 +1,15 @@
 //! Copying what the core's agents have done into components and events.
 
-use bevy::ecs::system::{SystemParam, SystemState};
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::{SystemChangeTick, SystemParam, SystemState};
 use bevy::prelude::*;
 
 use super::{
     AgentHandle, Arrived, LinkEntered, NavAgent, NavMotion, NavStatus, PathBlocked, PathFailed,
     PathFound, TileEntered, WaypointReached,
 };
-use crate::agent::{Event, Pose};
+use crate::agent::Event;
 use crate::plugin::navigation::{Navigation, entity_of, tile_of};
 use crate::plugin::{Destination, NavPath};
 
@@ -20,57 +22,53 @@ pub(super) struct Sending {
     pub echo: Option<Entity>,
 }
 
+/// The tick that the plugin's latest writes to agents bear, so that it need not read them back.
+#[derive(Resource, Debug, Default)]
+pub(super) struct OwnWrites(pub Tick);
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+struct Shown {
+    handle: &'static mut AgentHandle,
+    transform: &'static mut Transform,
+    motion: &'static mut NavMotion,
+    status: &'static mut NavStatus,
+    path: &'static mut NavPath,
+}
+
 #[derive(SystemParam)]
 pub(super) struct Outputs<'w, 's> {
-    parts: ParamSet<
-        'w,
-        's,
-        (
-            Query<
-                'w,
-                's,
-                (
-                    &'static mut AgentHandle,
-                    &'static mut Transform,
-                    &'static mut NavMotion,
-                ),
-            >,
-            Query<
-                'w,
-                's,
-                (
-                    &'static mut AgentHandle,
-                    &'static mut NavStatus,
-                    &'static mut NavPath,
-                ),
-            >,
-        ),
-    >,
+    agents: Query<'w, 's, Shown>,
     navigation: ResMut<'w, Navigation>,
+    own_writes: Res<'w, OwnWrites>,
+    ticks: SystemChangeTick,
 }
 
 impl Outputs<'_, '_> {
     fn write(&mut self) {
-        let (mut bodies, runtime) = (self.parts.p0(), &mut self.navigation.runtime);
+        let (runtime, now, stamp) = (
+            &mut self.navigation.runtime,
+            self.ticks.this_run(),
+            self.own_writes.0,
+        );
         for pose in runtime.shared.outbox.poses.drain(..) {
-            if let Ok((mut handle, mut transform, mut motion)) =
-                bodies.get_mut(entity_of(pose.agent))
-            {
-                write_pose(
+            if let Ok(mut it) = self.agents.get_mut(entity_of(pose.agent)) {
+                it.handle.bypass_change_detection().show_pose(
                     pose,
-                    handle.bypass_change_detection(),
-                    &mut transform,
-                    &mut motion,
+                    &mut it.transform,
+                    &mut it.motion,
                 );
+                restamp(&mut it.transform, now, stamp);
             }
         }
-        let mut reports = self.parts.p1();
         for id in std::mem::take(&mut runtime.shared.outbox.changed) {
             if let Some(report) = runtime.agent(id).map(|mut agent| agent.report())
-                && let Ok((mut handle, mut status, mut path)) =
-                    reports.get_mut(entity_of(report.agent))
+                && let Ok(mut it) = self.agents.get_mut(entity_of(report.agent))
             {
-                handle.show(report, &mut status, &mut path);
+                it.handle
+                    .bypass_change_detection()
+                    .show(report, &mut it.status, &mut it.path);
+                restamp(&mut it.path, now, stamp);
             }
         }
         for warning in std::mem::take(&mut runtime.shared.outbox.warnings) {
@@ -79,30 +77,23 @@ impl Outputs<'_, '_> {
     }
 }
 
+/// Gives a component that was written at `now` the tick `stamp`. No other system has run between them.
 #[inline]
-fn write_pose(
-    pose: Pose,
-    handle: &mut AgentHandle,
-    transform: &mut Mut<Transform>,
-    motion: &mut Mut<NavMotion>,
-) {
-    // If the game has moved the agent since it was last read, that stands. A parent that is scaled
-    // to nothing has no translation that would do.
-    if let Some(translation) = pose
-        .position
-        .map(|position| handle.translation_for(position))
-        && transform.translation.xy() == handle.translation
-        && translation.is_finite()
-        && translation != handle.translation
-    {
-        transform.translation = translation.extend(transform.translation.z);
-        handle.translation = translation;
+fn restamp<T>(component: &mut Mut<T>, now: Tick, stamp: Tick) {
+    if component.last_changed() == now {
+        component.set_last_changed(stamp);
     }
-    motion.set_if_neq(NavMotion {
-        velocity: pose.velocity,
-        facing: Dir2::new(pose.facing).unwrap_or(motion.facing),
-        distance_left: pose.distance_left,
-    });
+}
+
+pub(super) fn publish_plans(world: &mut World, outputs: &mut SystemState<Outputs>) {
+    world.resource_mut::<OwnWrites>().0 = world.increment_change_tick();
+    publish(world, outputs);
+}
+
+/// Whether the game has any observer of `TileEntered`.
+fn are_tiles_observed(world: &World) -> bool {
+    let key = world.event_key::<TileEntered>();
+    key.is_some_and(|key| world.observers().try_get_observers(key).is_some())
 }
 
 /// Writes the agents' components, and then sends their events one by one.
@@ -110,14 +101,16 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) {
     if let Ok(mut outputs) = outputs.get_mut(world) {
         outputs.write();
     }
-    for (agent, event) in std::mem::take(
-        &mut world
-            .resource_mut::<Navigation>()
-            .runtime
-            .shared
-            .outbox
-            .events,
-    ) {
+    let wants_tiles = are_tiles_observed(world);
+    let outbox = &mut world
+        .resource_mut::<Navigation>()
+        .into_inner()
+        .runtime
+        .shared
+        .outbox;
+    outbox.omits_tiles = !wants_tiles;
+    let events = std::mem::take(&mut outbox.events);
+    for (agent, event) in events {
         let entity = entity_of(agent);
         let is_on_tile = matches!(
             event,

@@ -1,6 +1,5 @@
 //! Following maps and their tiles as they come, go, move and change.
 
-use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
@@ -11,6 +10,7 @@ use super::layers::Surveyor;
 use super::tile_cache::{TileCache, TileCaches, TileEntity, TileEntityItem};
 use super::{MapEditor, NavBlocked, NavCost, NavExits, NavGraph, NavMap, NavWalls};
 use crate::grid::{Diagonals, Node};
+use crate::plugin::changed::scan;
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
 use crate::world::{Map, NavError};
 
@@ -135,47 +135,13 @@ pub(super) struct ChangedTiles<'w, 's> {
 
 impl ChangedTiles<'_, '_> {
     fn add_to(&self, tiles: &mut Vec<Entity>) {
-        scan(&self.positions, tiles);
-        scan(&self.tilemaps, tiles);
-        scan(&self.textures, tiles);
-        scan(&self.blocks, tiles);
-        scan(&self.costs, tiles);
-        scan(&self.walls, tiles);
-        scan(&self.exits, tiles);
-    }
-}
-
-/// As a `Changed` filter, but several times as fast, since it tests whole runs of ticks at once.
-fn scan<T: Component>(query: &Watched<T>, changed: &mut Vec<Entity>) {
-    const RUN: usize = 256;
-    let Ok(tables) = query.contiguous_iter() else {
-        // The game has a default filter on a sparse component.
-        return changed.extend(
-            query
-                .iter()
-                .filter(|(_, component)| component.is_changed())
-                .map(|(entity, _)| entity),
-        );
-    };
-    for (entities, column) in tables {
-        let (last_run, now) = (column.last_run_tick(), column.this_run_tick());
-        let age = |tick: &Tick| now.get().wrapping_sub(tick.get());
-        let since = age(&last_run);
-        for (entities, ticks) in entities
-            .chunks(RUN)
-            .zip(column.changed_ticks_slice().chunks(RUN))
-        {
-            if ticks
-                .iter()
-                .fold(false, |any, tick| any | (age(tick) < since))
-            {
-                let newer = entities
-                    .iter()
-                    .zip(ticks)
-                    .filter(|(_, tick)| tick.is_newer_than(last_run, now));
-                changed.extend(newer.map(|(&entity, _)| entity));
-            }
-        }
+        scan(&self.positions, None, tiles);
+        scan(&self.tilemaps, None, tiles);
+        scan(&self.textures, None, tiles);
+        scan(&self.blocks, None, tiles);
+        scan(&self.costs, None, tiles);
+        scan(&self.walls, None, tiles);
+        scan(&self.exits, None, tiles);
     }
 }
 
@@ -262,8 +228,12 @@ impl TileIndex {
             self.changed
                 .extend(tiles.iter().filter(is_on_new_map).map(|tile| tile.entity));
         }
-        self.changed.sort_unstable();
+        // The list is a few runs that are each in order, which a stable sort only has to merge.
+        self.changed.sort();
         self.changed.dedup();
+        if !new_maps.is_empty() {
+            self.places.reserve(self.changed.len());
+        }
 
         for entity in std::mem::take(&mut self.changed) {
             if let Some((map, node)) = self.places.remove(&entity)

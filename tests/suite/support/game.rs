@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
+use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
@@ -69,6 +70,7 @@ impl Game {
     pub fn at_60() -> Self {
         let mut game = Self::new();
         game.set_frame_rate(60.0);
+        game.use_one_thread();
         game
     }
 
@@ -96,6 +98,13 @@ impl Game {
         // The first frame takes no time.
         game.update();
         game
+    }
+
+    /// Runs systems on the test's thread, which in a debug build is much faster.
+    pub fn use_one_thread(&mut self) {
+        for (_, schedule) in self.world_mut().resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
     }
 
     pub fn set_frame_rate(&mut self, rate: f64) {

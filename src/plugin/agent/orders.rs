@@ -1,0 +1,180 @@
+//! Telling the core of each order and each setting, as soon as the game inserts or removes it.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+
+use super::outputs::Sending;
+use super::{AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavStatus, NavWalker};
+use crate::agent::{Body, Settings};
+use crate::plugin::navigation::{Navigation, id_of};
+use crate::plugin::{Destination, NavPath, NavProfile};
+
+/// Inserting any of these is a new request. The core hears of it at once, so that no system sees
+/// the last request's status beside the new destination.
+pub(super) fn note_order(
+    on: On<Insert, (Destination, NavAgent, NavProfile, NavWalker)>,
+    mut sending: ResMut<Sending>,
+    mut commands: Commands,
+) {
+    if sending
+        .echo
+        .take_if(|&mut entity| entity == on.entity)
+        .is_none()
+    {
+        commands.queue(refresh(on.entity, true));
+    }
+}
+
+pub(super) fn note_lost_option(on: On<Remove, (NavProfile, NavWalker)>, mut commands: Commands) {
+    commands.queue(refresh(on.entity, true));
+}
+
+pub(super) fn note_setting(
+    on: On<Insert, (NavBody, Disabled)>,
+    agents: Agents,
+    mut commands: Commands,
+) {
+    if agents.contains(on.entity) {
+        commands.queue(refresh(on.entity, false));
+    }
+}
+
+pub(super) fn note_follower(on: On<Add, FollowPath>, mut commands: Commands) {
+    commands.queue(refresh(on.entity, false));
+}
+
+pub(super) fn note_lost_setting(
+    on: On<
+        Remove,
+        (
+            Destination,
+            NavAgent,
+            NavBody,
+            FollowPath,
+            ChildOf,
+            Disabled,
+        ),
+    >,
+    agents: Agents,
+    mut commands: Commands,
+) {
+    if agents.contains(on.entity) {
+        commands.queue(refresh(on.entity, false));
+    }
+}
+
+pub(super) fn note_despawn(
+    on: On<Discard, AgentHandle>,
+    handles: Query<&AgentHandle, Allow<Disabled>>,
+    mut navigation: ResMut<Navigation>,
+) {
+    if let Ok(&AgentHandle { id: Some(id), .. }) = handles.get(on.entity) {
+        navigation.runtime.remove(id);
+    }
+}
+
+type Agents<'w, 's> = Query<'w, 's, (), (With<AgentHandle>, Allow<Disabled>)>;
+
+/// The components whose insertion and removal the core must hear of.
+#[derive(QueryData)]
+#[query_data(mutable)]
+struct Configuration {
+    handle: &'static mut AgentHandle,
+    status: &'static mut NavStatus,
+    path: &'static mut NavPath,
+    agent: Option<&'static NavAgent>,
+    profile: Option<&'static NavProfile>,
+    body: Option<&'static NavBody>,
+    destination: Option<&'static Destination>,
+    algorithm: Option<&'static NavAlgorithm>,
+    walker: Option<&'static NavWalker>,
+    walks: Has<FollowPath>,
+    is_disabled: Has<Disabled>,
+}
+
+impl ConfigurationItem<'_, '_> {
+    /// `None` if it is no agent just now.
+    fn settings(&self) -> Option<Settings> {
+        Some(Settings {
+            map: id_of(self.agent.filter(|_| !self.is_disabled)?.0),
+            profile: self.profile.map(NavProfile::to_name).unwrap_or_default(),
+            walks: self.walks,
+            body: self.body.map(|body| match body {
+                NavBody::Yielding => Body::Yielding,
+                NavBody::Immovable => Body::Immovable,
+            }),
+        })
+    }
+}
+
+/// A command that makes the core's agent agree with an entity's components.
+fn refresh(entity: Entity, is_order: bool) -> impl FnOnce(&mut World) {
+    move |world| _ = world.run_system_cached_with(configure, (entity, is_order))
+}
+
+fn configure(
+    In((entity, is_order)): In<(Entity, bool)>,
+    mut agents: Query<Configuration>,
+    sending: Res<Sending>,
+    mut navigation: ResMut<Navigation>,
+) {
+    let (Ok(mut it), runtime) = (agents.get_mut(entity), &mut navigation.runtime) else {
+        return;
+    };
+    let Some(settings) = it.settings() else {
+        // A disabled agent is dropped. It is added again from its components, as a loaded one is.
+        if let Some(id) = std::mem::take(&mut *it.handle).id {
+            runtime.remove(id);
+        }
+        let has_order = it.agent.is_some() && it.destination.is_some();
+        if is_order || !has_order {
+            it.status.set_if_neq(if has_order {
+                NavStatus::Planning
+            } else {
+                NavStatus::Idle
+            });
+            it.path.set_if_neq(NavPath::default());
+        }
+        return;
+    };
+    let is_new = it.handle.id.is_none();
+    let id = *it
+        .handle
+        .id
+        .get_or_insert_with(|| runtime.add(id_of(entity), settings.clone()));
+    let Some(mut agent) = runtime.agent(id) else {
+        return;
+    };
+    it.handle.pass_on_progress(&it.path, &mut agent);
+    if agent.configure(settings) {
+        it.handle.translation = Vec2::NAN;
+    }
+    agent.set_method(
+        it.algorithm.copied().unwrap_or_default().0,
+        it.walker.map(|walker| walker.0.clone()),
+    );
+    match it.destination {
+        None => agent.withdraw_order(),
+        Some(destination) if is_order || is_new => {
+            agent.give_order(destination.to_order(), sending.holds == Some(entity))
+        }
+        Some(_) => {}
+    }
+    if let Some(end) = it.status.end().filter(|_| is_new && !is_order) {
+        agent.restore(end);
+    }
+    it.handle.show(agent.report(), &mut it.status, &mut it.path);
+}
+
+/// Makes an agent find its tile anew from its `Transform`, because its map has been renumbered.
+pub(crate) fn place_anew(mut entity: EntityWorldMut) {
+    let Some(mut handle) = entity.get_mut::<AgentHandle>() else {
+        return;
+    };
+    handle.translation = Vec2::NAN;
+    let (id, mut navigation) = (handle.id, entity.resource_mut::<Navigation>());
+    if let Some(mut agent) = id.and_then(|id| navigation.runtime.agent(id)) {
+        agent.detach();
+    }
+}

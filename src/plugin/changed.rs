@@ -1,0 +1,41 @@
+//! Finding the few components that have been written to among very many.
+
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::query::{ArchetypeFilter, QueryFilter};
+use bevy::prelude::*;
+
+/// Lists the entities that a `Changed` filter would, but for those last written at `ignored`. It is
+/// several times as fast, since it tests whole runs of ticks at once.
+#[inline(always)]
+pub(super) fn scan<T: Component, F: QueryFilter + ArchetypeFilter>(
+    query: &Query<(Entity, Ref<T>), F>,
+    ignored: Option<Tick>,
+    changed: &mut Vec<Entity>,
+) {
+    const RUN: usize = 256;
+    let Ok(tables) = query.contiguous_iter() else {
+        // The game has a default filter on a sparse component.
+        let newer = query.iter().filter(|(_, component)| {
+            component.is_changed() && Some(component.last_changed()) != ignored
+        });
+        return changed.extend(newer.map(|(entity, _)| entity));
+    };
+    for (entities, column) in tables {
+        let (last_run, now) = (column.last_run_tick(), column.this_run_tick());
+        let age = |tick: &Tick| now.get().wrapping_sub(tick.get());
+        let since = age(&last_run);
+        let is_newer = |tick: &Tick| (age(tick) < since) & (Some(*tick) != ignored);
+        for (entities, ticks) in entities
+            .chunks(RUN)
+            .zip(column.changed_ticks_slice().chunks(RUN))
+        {
+            if ticks.iter().fold(false, |any, tick| any | is_newer(tick)) {
+                let newer = entities
+                    .iter()
+                    .zip(ticks)
+                    .filter(|(_, tick)| is_newer(tick));
+                changed.extend(newer.map(|(&entity, _)| entity));
+            }
+        }
+    }
+}
