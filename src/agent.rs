@@ -1,6 +1,6 @@
 //! Agents: one state machine that asks for routes, keeps them true and walks them.
 //!
-//! The engine's layer copies changes in through [`Update`], calls [`Runtime::plan`] and then
+//! The engine's layer copies changes in through [`AgentMut`], calls [`Runtime::plan`] and then
 //! [`Runtime::start_frame`] and [`Runtime::resume`], and copies the outbox out. `state` has
 //! every change of [`Phase`].
 
@@ -25,4 +25,4 @@ pub(crate) use crowds::Turns;
 pub(crate) use outbox::{Course, Event, Pose, unused_option};
 pub(crate) use report::{PathReport, Report};
 pub(crate) use runtime::{Budget, Runtime};
-pub(crate) use state::{Body, Phase, Settings, Update, WalkerFactory};
+pub(crate) use state::{AgentMut, Body, Phase, Settings, WalkerFactory};

@@ -4,7 +4,7 @@
 use glam::Vec2;
 
 use super::outbox::Event;
-use super::state::{Agent, Update};
+use super::state::{Agent, AgentMut};
 use crate::crowd::{Crowd, Member, MemberId};
 use crate::grid::{Edge, Node};
 use crate::planner::{Origin, Route, start_node};
@@ -13,7 +13,7 @@ use crate::world::{GraphView, Link, Path, Stride};
 /// How many other tiles that would do as its end a crowd is told of.
 const MAX_SPARE_ENDS: usize = 64;
 
-impl<'a> Update<'a> {
+impl<'a> AgentMut<'a> {
     /// The agent's map, if that is ready and is the one that its nodes belong to.
     #[inline]
     pub(super) fn graph(&self) -> Option<GraphView<'a>> {

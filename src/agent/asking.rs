@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use super::outbox::Event;
-use super::state::{Phase, Update, WalkerFactory};
+use super::state::{AgentMut, Phase, WalkerFactory};
 use crate::grid::{Cost, cost_from_f32, cost_to_f64};
 use crate::planner::{
     Aim, Answer, Host, Method, Origin, Outcome, Priority, Query, Request, Route, explain,
@@ -20,7 +20,7 @@ const CHASE_SLACK: i64 = 4;
 const LOOK_AHEAD: f32 = 0.5;
 const MAX_LEGS: usize = 64;
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Sets how it looks for routes. If that is new, an agent that has not arrived asks again.
     pub fn set_method(&mut self, algorithm: Algorithm, walker: Option<WalkerFactory>) {
         if (self.agent.algorithm, &self.agent.walker) != (algorithm, &walker) {

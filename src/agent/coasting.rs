@@ -6,7 +6,7 @@
 use glam::Vec2;
 
 use super::outbox::Course;
-use super::state::{Agent, Phase, Update};
+use super::state::{Agent, AgentMut, Phase};
 
 impl Agent {
     /// Moves it as far as it has coasted.
@@ -21,7 +21,7 @@ impl Agent {
     }
 }
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Says in which frame the agent must next be looked at, and gives its course until then.
     pub(super) fn set_alarm(&mut self, distance_left: f32) -> Option<Course> {
         let course = self.course(distance_left);

@@ -1,10 +1,10 @@
 //! Keeping an agent in step with the field that it follows.
 
-use super::state::{Phase, Update};
+use super::state::{AgentMut, Phase};
 use crate::planner::{Method, Priority, Route, start_node};
 use crate::world::{NavError, Place};
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// What its field says for a tile, which is the agent's own unless one is given.
     fn field_step(&self, from: Option<Place>) -> Option<Result<bool, NavError>> {
         let (graph, query) = (self.graph()?, self.agent.query.as_deref()?);

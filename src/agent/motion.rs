@@ -11,7 +11,7 @@ mod reserved;
 mod stepped;
 
 use super::outbox::Event;
-use super::state::{Phase, Update};
+use super::state::{AgentMut, Phase};
 use crate::grid::Pos;
 use crate::planner::{Aim, Method};
 use crate::search::walk::{self, Walk};
@@ -30,7 +30,7 @@ pub(super) enum Flow {
     Stop,
 }
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Gives it the frame's time, unless its crowd has rounds in which to move it. Returns whether it did.
     pub(super) fn start_frame(&mut self, has_rounds: bool) -> bool {
         let (agent, seconds) = (&mut *self.agent, self.shared.seconds);
@@ -184,7 +184,7 @@ impl Update<'_> {
         self.shared.queue.cancel(self.id);
         self.touch();
         self.wake();
-        self.emit(Event::MovedOn);
+        self.shared.outbox.moved_on.push(self.agent.name);
         self.enter_tile(far, at);
         self.land();
         Flow::Pause
@@ -274,7 +274,7 @@ impl Update<'_> {
             .waypoint(1)
             .filter(|_| self.agent.futile_legs < order.goal.targets.len());
         if next.is_some() {
-            self.emit(Event::MovedOn);
+            self.shared.outbox.moved_on.push(self.agent.name);
         }
         if is_waypoint {
             self.emit(Event::WaypointReached { tile, target });

@@ -29,9 +29,6 @@ pub(crate) enum Event {
     Blocked {
         by: Option<Id>,
     },
-    /// The agent has moved on to another waypoint or another map, which the engine's copy of its
-    /// order and its settings does not show yet.
-    MovedOn,
 }
 
 /// How an agent is to be drawn.
@@ -89,6 +86,9 @@ pub(crate) struct Outbox {
     pub poses: Vec<Pose>,
     /// Agents that have a new [`Report`](super::Report).
     pub changed: Vec<AgentId>,
+    /// Agents that have moved on to another waypoint or another map. The engine must bring its copy of
+    /// their orders and settings up to date before the game hears of any event.
+    pub moved_on: Vec<Id>,
     pub events: Vec<(Id, Event)>,
     pub warnings: Vec<String>,
     /// Whether nobody is listening for tiles, so that agents need not pause on them.

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::state::{Phase, Settings, Update};
+use super::state::{AgentMut, Phase, Settings};
 use crate::grid::Node;
 use crate::planner::{Priority, Query, start_node};
 use crate::world::{GraphView, Stride};
@@ -10,7 +10,7 @@ use crate::world::{GraphView, Stride};
 /// In steps: a move by the game that is longer than this is a teleport, and not a walk.
 const TELEPORT: f32 = 2.0;
 
-impl<'a> Update<'a> {
+impl<'a> AgentMut<'a> {
     /// Changes its map, its profile or who moves it. Returns whether it must be placed again.
     pub fn configure(&mut self, settings: Settings) -> bool {
         let old = &self.agent.settings;
@@ -104,10 +104,14 @@ impl<'a> Update<'a> {
             agent.position.is_displaced = true;
             return true;
         }
-        if agent.settings.walks && agent.crossing.is_some() && agent.speed == 0.0 {
-            // The game is animating the crossing.
-            return false;
+        if agent.settings.walks && agent.crossing.is_some() {
+            // The game is animating the crossing, or has finished it before its stride has begun.
+            if agent.speed == 0.0 || (self.stride().is_none() && self.is_past_link(graph, position))
+            {
+                return false;
+            }
         }
+        let agent = &*self.agent;
         let point = graph.geometry.to_plane.transform_point2(position);
         // An agent that has yet to be answered has nothing that its tile could spoil.
         let has_tile = is_under_way || !matches!(agent.phase(), Phase::Idle | Phase::Planning);
@@ -180,45 +184,35 @@ impl<'a> Update<'a> {
             || (!self.agent.settings.walks && self.is_near_step(graph, step))
     }
 
+    /// Whether a world position is on the far end of the link that is next on its route.
+    fn is_past_link(&self, graph: GraphView, position: Vec2) -> bool {
+        let ahead = self.agent.route.as_ref().zip(self.path());
+        let link = ahead.and_then(|(route, path)| self.link_ahead(graph, route, path));
+        link.is_some_and(|link| {
+            let far = self.world.placed(link.to.map, &self.agent.settings.profile);
+            far.is_ok_and(|far| far.geometry.tile_at(position) == Some(link.to.tile))
+        })
+    }
+
     /// For an agent that is waiting out a link: ends the wait if it has been put on the far end.
     /// Returns whether the crossing goes on.
     fn place_on_link(&mut self, graph: GraphView, position: Vec2, node: Option<Node>) -> bool {
-        let Some(stride) = self
-            .agent
-            .stride
-            .as_mut()
-            .filter(|stride| stride.is_link && self.agent.settings.walks)
-        else {
+        let is_waiting = |stride: &Stride| stride.is_link && self.agent.settings.walks;
+        let Some(mut stride) = self.agent.stride.filter(is_waiting) else {
             return false;
         };
         if node == Some(stride.from) {
             return true;
-        }
-        if stride.leaves_map() {
-            let onward = self
-                .agent
-                .route
-                .as_ref()
-                .and_then(|route| route.beyond.last());
-            let far = onward.and_then(|onward| {
-                Some((
-                    self.world
-                        .placed(onward.link.to.map, &self.agent.settings.profile)
-                        .ok()?,
-                    onward.link.to.tile,
-                ))
-            });
-            if far.is_some_and(|(far, end)| far.geometry.tile_at(position) == Some(end)) {
-                stride.progress = 1.0;
-            }
-            return far.is_some();
-        }
-        let is_across = node == Some(stride.to);
-        if is_across {
+        } else if stride.leaves_map() && self.is_past_link(graph, position) {
+            stride.progress = 1.0;
+        } else if node == Some(stride.to) {
             let point = graph.geometry.to_plane.transform_point2(position);
-            *stride = Stride::to_centre(graph.grid(), stride.to, point);
+            stride = Stride::to_centre(graph.grid(), stride.to, point);
             self.agent.position.jump_to(point);
+        } else {
+            return false;
         }
-        is_across
+        self.agent.stride = Some(stride);
+        true
     }
 }

@@ -1,6 +1,6 @@
 //! An agent's phase and path, as the game is to see them.
 
-use super::state::{Phase, Update};
+use super::state::{AgentMut, Phase};
 use crate::grid::{Cost, Node, Pos, cost_to_f64};
 use crate::planner::Order;
 use crate::search::NoPath;
@@ -30,7 +30,7 @@ pub(crate) struct PathReport {
     pub corners: Vec<usize>,
 }
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Its map, and its order as far as it has got with that.
     pub fn assignment(&self) -> (Id, Option<&Order>) {
         (self.agent.settings.map, self.agent.order.as_ref())

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use slotmap::SlotMap;
 
 use super::crowds::Turns;
-use super::state::{Agent, Settings, Shared, Update};
+use super::state::{Agent, AgentMut, Settings, Shared};
 use crate::grid::Pos;
 use crate::planner::{
     AgentId, Answer, Clients, Executor, Fields, Host, PARTS_PER_UNIT, Planner, Request,
@@ -71,9 +71,15 @@ struct Agents<'a> {
 
 impl Agents<'_> {
     #[inline]
-    fn get(&mut self, id: AgentId) -> Option<Update<'_>> {
+    fn get(&mut self, id: AgentId) -> Option<AgentMut<'_>> {
         let agent = self.agents.get_mut(id)?;
-        Some(Update::new(id, agent, self.world, self.fields, self.shared))
+        Some(AgentMut::new(
+            id,
+            agent,
+            self.world,
+            self.fields,
+            self.shared,
+        ))
     }
 
     /// Lets those who are due work out what to ask. Only so many take up a new order, since the planner
@@ -96,9 +102,15 @@ impl Agents<'_> {
         self.shared.due.splice(..0, due);
     }
 
-    fn for_each(&mut self, mut update: impl FnMut(Update)) {
+    fn for_each(&mut self, mut update: impl FnMut(AgentMut)) {
         for (id, agent) in &mut *self.agents {
-            update(Update::new(id, agent, self.world, self.fields, self.shared));
+            update(AgentMut::new(
+                id,
+                agent,
+                self.world,
+                self.fields,
+                self.shared,
+            ));
         }
     }
 }
@@ -139,9 +151,9 @@ impl Runtime {
     }
 
     #[inline]
-    pub fn agent(&mut self, id: AgentId) -> Option<Update<'_>> {
+    pub fn agent(&mut self, id: AgentId) -> Option<AgentMut<'_>> {
         let agent = self.agents.get_mut(id)?;
-        Some(Update::new(
+        Some(AgentMut::new(
             id,
             agent,
             &self.world,

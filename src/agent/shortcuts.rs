@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::state::Update;
+use super::state::AgentMut;
 use crate::grid::{Cost, cost_from_f32, cost_to_f64};
 use crate::planner::{Priority, Request, Route};
 use crate::world::{GraphView, Path, Stride};
@@ -13,13 +13,13 @@ const SHORTCUT_INTERVAL: f64 = 0.25;
 /// What a route must save to be taken in place of the present one.
 const LEAST_GAIN: f32 = 0.01;
 
-impl Update<'_> {
-    /// Asks for a shortcut if there may be one, and it has not just asked.
+impl AgentMut<'_> {
+    /// Asks for a shortcut if there may be one, and it has neither just asked nor entered a link.
     pub(super) fn look_for_shortcut(&mut self) {
         if !self.wants_shortcut() {
             return;
         }
-        if self.world.log.now() >= self.agent.no_shortcut_until {
+        if self.world.log.now() >= self.agent.no_shortcut_until && self.agent.crossing.is_none() {
             self.ask(Priority::Shortcut);
         } else {
             self.wake();
@@ -56,7 +56,23 @@ impl Update<'_> {
             .stride
             .as_ref()
             .filter(|stride| !stride.leaves_map());
-        Some(Self::cost_of(route, path, stride).saturating_sub(cost_from_f32(LEAST_GAIN)))
+        // The game may have moved it along its next step, for which it has no stride.
+        let walked = || {
+            let grid = self
+                .graph()
+                .filter(|_| !self.agent.settings.walks && stride.is_none())?
+                .grid();
+            let step = path.next_edge(grid)?;
+            let rest = Stride::over(
+                grid,
+                step,
+                self.agent.position.point,
+                grid.shape().centre(step.to),
+            );
+            Some(step.cost.saturating_sub(cost_from_f32(rest.cost)))
+        };
+        let saved = walked().unwrap_or(0) + cost_from_f32(LEAST_GAIN);
+        Some(Self::cost_of(route, path, stride).saturating_sub(saved))
     }
 
     /// Turns the request for its present route into one for a cheaper route to the same target.
@@ -87,6 +103,9 @@ impl Update<'_> {
         graph: GraphView,
         found: Option<(Route, Option<Stride>)>,
     ) {
+        if self.agent.crossing.is_some() {
+            return;
+        }
         self.agent.no_shortcut_until = self.world.log.now() + SHORTCUT_INTERVAL;
         let (to_beat, is_unsure) = (
             self.cost_to_beat(),

@@ -226,7 +226,7 @@ pub(crate) struct Shared {
 }
 
 /// One agent, with all that it may read and change.
-pub(crate) struct Update<'a> {
+pub(crate) struct AgentMut<'a> {
     pub(super) id: AgentId,
     pub(super) agent: &'a mut Agent,
     pub(super) world: &'a World,
@@ -234,7 +234,7 @@ pub(crate) struct Update<'a> {
     pub(super) shared: &'a mut Shared,
 }
 
-impl<'a> Update<'a> {
+impl<'a> AgentMut<'a> {
     #[inline]
     pub(super) fn new(
         id: AgentId,
@@ -260,7 +260,7 @@ impl<'a> Update<'a> {
 }
 
 /// The changes of phase.
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Any phase to `Replanning` or `Planning`, unless the agent is already doing just that. With
     /// `hold`, an agent that is between steps stays on its tile until it is answered.
     pub fn give_order(&mut self, order: Order, hold: bool) {

@@ -1,10 +1,10 @@
 //! What an agent does about edits.
 
-use super::state::{Phase, Update};
+use super::state::{AgentMut, Phase};
 use crate::planner::{Method, Priority};
 use crate::world::{Area, Effect, GraphView, Path, Stride};
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Makes sure that the move under way, and the next, are still legal. Unlike the rest of a
     /// route, these cannot wait for a review. `edited` holds the tiles that have just changed.
     pub(super) fn check_next_step(&mut self, edited: &Area) {

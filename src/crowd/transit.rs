@@ -195,12 +195,10 @@ impl Crowd {
             let grid = maps[member.profile].grid();
             (member.transit.as_ref()).is_some_and(|transit @ Transit { stride, .. }| {
                 let is_escaping = member.path.escapes && !grid.cell(stride.from).is_open();
-                !transit.is_backing
-                    && !transit.is_across()
-                    && !(is_escaping && member.path.edge(grid, stride.from, stride.to).is_some())
-                    && !grid
-                        .edges_from(stride.from)
-                        .any(|edge| (edge.to, edge.dir) == (stride.to, stride.dir))
+                let is_step = |edge: Edge| (edge.to, edge.dir) == (stride.to, stride.dir);
+                let is_legal = grid.edges_from(stride.from).any(is_step)
+                    || (is_escaping && member.path.edge(grid, stride.from, stride.to).is_some());
+                !(transit.is_backing || transit.is_across() || is_legal)
             })
         };
         for id in self.members.ids_where(is_cut_off) {

@@ -6,6 +6,7 @@ mod bodies;
 mod budget;
 #[cfg(feature = "cli")]
 mod cli;
+mod crossings;
 mod crowds;
 mod disabling;
 mod ecosystem;

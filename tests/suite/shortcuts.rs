@@ -187,3 +187,18 @@ fn a_way_that_is_only_as_cheap_is_passed_by() {
     assert_eq!(game.count(agent, Heard::Found), 1);
     assert!(game.entered(agent).contains(&tile(2, 0)));
 }
+
+#[test]
+fn an_agent_that_the_game_moves_does_not_take_its_own_route_for_a_shortcut() {
+    let mut game = Game::at_60();
+    let map = game.map_of(MAP_TYPES[0], "..9./.##./....", rules().memory_cap(0));
+    let agent = game.agent(map, tile(0, 0), tile(3, 0));
+    game.edit(agent).remove::<FollowPath>();
+    game.update();
+    game.teleport(agent, Vec2::Y * 7.0);
+    game.paint(map, tile(2, 0), 8);
+    game.update();
+    assert_eq!(game.measured(&NavDiagnostics::SEARCHES), 1.0);
+    game.frames(30);
+    assert_eq!(game.count(agent, Heard::Found), 1);
+}

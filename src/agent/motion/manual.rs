@@ -1,13 +1,13 @@
 //! Agents that the game moves itself.
 
-use crate::agent::state::Update;
+use crate::agent::state::AgentMut;
 use crate::grid::Node;
 use crate::world::GraphView;
 
 /// In steps: an agent that is further than this from the step that it should be taking is off its route.
 const LEEWAY: f32 = 0.75;
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Takes the game's word that the agent has reached this many more tiles.
     pub fn advance_by_game(&mut self, tiles: usize) {
         let is_in_crowd = self.member().is_some();
@@ -35,10 +35,8 @@ impl Update<'_> {
         if self.agent.crossing.is_some() || by.length() > 1.5 {
             return true;
         }
-        // `max` turns the NaN of a step with no length into zero.
-        let along = ((point - start).dot(by) / by.length_squared())
-            .max(0.0)
-            .min(1.0);
+        let along =
+            ((point - start).dot(by) / by.length_squared().max(f32::EPSILON)).clamp(0.0, 1.0);
         let is_close = point.distance(start + by * along) <= LEEWAY;
         let is_diagonal = by.length() > 1.2;
         is_close

@@ -4,13 +4,13 @@ use glam::Vec2;
 
 use super::Flow;
 use crate::agent::outbox::Event;
-use crate::agent::state::{Body, Phase, Update};
+use crate::agent::state::{AgentMut, Body, Phase};
 use crate::crowd::Build;
 use crate::grid::{Edge, Pos};
 use crate::planner::start_node;
 use crate::world::{GraphView, Id};
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Gives it a place in its map's crowd. Returns false if there is no room.
     pub(in crate::agent) fn join_crowd(&mut self) -> bool {
         let settings = &self.agent.settings;

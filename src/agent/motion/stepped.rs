@@ -1,11 +1,11 @@
 //! Agents that go as far as their speed takes them, through each other.
 
 use super::Flow;
-use crate::agent::state::{Phase, Update};
+use crate::agent::state::{AgentMut, Phase};
 use crate::grid::Edge;
 use crate::world::{GraphView, Stride};
 
-impl Update<'_> {
+impl AgentMut<'_> {
     /// Spends the agent's time on its own stride. That is every move of an agent with no body, and
     /// the link to another map for any agent.
     pub(super) fn travel(&mut self, graph: GraphView) -> Flow {

@@ -4,7 +4,7 @@ use bevy::math::Affine2;
 use bevy::prelude::*;
 
 use super::{NavMotion, NavStatus};
-use crate::agent::{Course, Pose, Report, Update};
+use crate::agent::{AgentMut, Course, Pose, Report};
 use crate::planner::AgentId;
 use crate::plugin::NavPath;
 
@@ -111,7 +111,7 @@ impl AgentHandle {
     }
 
     /// Tells the core of the tiles that the game has marked as reached.
-    pub(super) fn pass_on_progress(&mut self, path: &NavPath, agent: &mut Update) {
+    pub(super) fn pass_on_progress(&mut self, path: &NavPath, agent: &mut AgentMut) {
         let (tiles, reached) = (path.tiles().len() as u32, path.reached() as u32);
         if tiles != self.tiles || reached < self.reached {
             // It is not the path that the plugin wrote. A saved game may have been loaded over it.

@@ -110,6 +110,9 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) {
         .outbox;
     outbox.omits_tiles = !wants_tiles;
     let events = std::mem::take(&mut outbox.events);
+    for agent in std::mem::take(&mut outbox.moved_on) {
+        write_assignment(world, entity_of(agent));
+    }
     for (agent, event) in events {
         let entity = entity_of(agent);
         let is_on_tile = matches!(
@@ -170,7 +173,6 @@ fn send(world: &mut World, entity: Entity, event: Event) {
             entity,
             by: by.map(entity_of),
         }),
-        Event::MovedOn => _ = write_assignment(world, entity),
     }
 }
 
