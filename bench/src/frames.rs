@@ -207,6 +207,16 @@ pub fn run() -> Outcome {
         Scene::new(true, false)?.move_transforms(),
     );
 
+    let mut observed = Scene::new(true, true)?;
+    observed.walkers(AGENTS);
+    (observed.app).add_observer(|entered: On<TileEntered>| _ = black_box(entered.tile));
+    row(
+        "10,000 walk, and `TileEntered` is observed",
+        observed.frame(),
+        "It is not",
+        time,
+    );
+
     let mut edited = Scene::new(true, true)?;
     edited.walkers(AGENTS);
     edited.toggle_doors();

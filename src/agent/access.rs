@@ -13,6 +13,9 @@ use crate::world::{GraphView, Link, Path, Stride};
 /// How many other tiles that would do as its end a crowd is told of.
 const MAX_SPARE_ENDS: usize = 64;
 
+/// The share of the way to a tile's centre that is enough to be on it, whatever the rounding.
+const INSET: f32 = 0.005;
+
 impl<'a> AgentMut<'a> {
     /// The agent's map, if that is ready and is the one that its nodes belong to.
     #[inline]
@@ -129,6 +132,21 @@ impl<'a> AgentMut<'a> {
         self.agent.walk = None;
         self.agent.legs.clear();
         self.wake();
+    }
+
+    /// For an agent that is between the steps of a smoothed route: the nudge that puts it clearly on
+    /// the tile that it has entered, of which the route may touch only the edge.
+    #[inline]
+    pub(super) fn inset(&self) -> Vec2 {
+        let agent = &*self.agent;
+        let is_between_steps =
+            agent.stride.is_none() && agent.settings.walks && agent.phase().is_walking();
+        let route = agent
+            .route
+            .as_ref()
+            .filter(|route| is_between_steps && route.query.smooth);
+        let centre = route.and_then(|route| Some(self.graph()?.shape().centre(route.path.at)));
+        centre.map_or(Vec2::ZERO, |centre| (centre - agent.position.point) * INSET)
     }
 
     /// Gives it a stride to the centre of its tile, unless it is there or the game moves it.

@@ -12,7 +12,7 @@ mod stepped;
 
 use super::outbox::Event;
 use super::state::{AgentMut, Phase};
-use crate::grid::Pos;
+use crate::grid::{Node, Pos};
 use crate::planner::{Aim, Method};
 use crate::search::walk::{self, Walk};
 use crate::world::{GraphView, Link, NavError, Path, Stride};
@@ -67,15 +67,16 @@ impl AgentMut<'_> {
         flow == Flow::Pause
     }
 
-    /// For an agent that has come to the tile that its cursor is on.
-    fn reach_tile(&mut self, graph: GraphView) -> Flow {
-        let Some(at) = self
-            .path()
-            .filter(|_| self.agent.phase().is_walking())
-            .map(|path| path.at)
-        else {
+    /// For an agent that has ended a step onto `at`.
+    fn reach_tile(&mut self, graph: GraphView, at: Node) -> Flow {
+        if !self.agent.phase().is_walking() {
+            // The step that ends a journey is reported, and those by which it makes way are not.
+            if self.agent.entered.is_some() {
+                self.enter_tile(graph, at);
+            }
+            self.agent.entered = None;
             return Flow::Stop;
-        };
+        }
         self.agent.crossing = None;
         self.touch();
         if self.shared.outbox.omits_tiles {
@@ -338,11 +339,12 @@ impl AgentMut<'_> {
             }
             None => self.lead_of_game(),
         };
+        let inset = self.inset();
         let (agent, distance_left) = (&mut *self.agent, (ahead + under_way).max(0.0));
         if agent.settings.walks {
             agent.position.measure(self.shared.seconds);
         }
-        let mut pose = agent.position.pose(agent.name, distance_left);
+        let mut pose = agent.position.pose(agent.name, inset, distance_left);
         pose.course = self.set_alarm(distance_left);
         self.shared.outbox.poses.push(pose);
     }

@@ -97,14 +97,16 @@ impl Position {
         }
     }
 
+    /// It is shown further on by `inset`, in the plane.
     #[inline]
-    pub fn pose(&mut self, agent: Id, distance_left: f32) -> Pose {
+    pub fn pose(&mut self, agent: Id, inset: Vec2, distance_left: f32) -> Pose {
         self.is_at_rest = self.velocity == Vec2::ZERO;
         self.has_way_to_go = distance_left > 0.0;
-        let position = self.to_world.transform_point2(self.point);
+        let position = self.to_world.transform_point2(self.point + inset);
         Pose {
             agent,
-            position: std::mem::take(&mut self.is_displaced).then_some(position),
+            position: std::mem::replace(&mut self.is_displaced, inset != Vec2::ZERO)
+                .then_some(position),
             velocity: self.to_world.transform_vector2(self.velocity),
             facing: self.to_world.transform_vector2(self.facing),
             distance_left,

@@ -275,6 +275,7 @@ impl AgentMut<'_> {
         agent.has_taken_shortcut = false;
         self.forget_query();
         if hold && self.stride().is_none() {
+            self.agent.position.point += self.inset();
             self.stand();
         } else {
             self.replan();
@@ -391,14 +392,19 @@ impl AgentMut<'_> {
 
     /// Drops all that it was doing, and sends it to the centre of its tile.
     fn halt(&mut self, phase: Phase) {
+        let is_under_way = self.agent.stride.is_some() || self.agent.phase.is_walking();
+        self.agent.position.point += self.inset();
         self.drop_route();
         self.agent.walk = None;
         self.agent.crossing = None;
         self.agent.futile_legs = 0;
         self.shared.queue.cancel(self.id);
         self.enter(phase);
-        if self.agent.stride.is_some() {
+        if is_under_way {
             self.settle();
+        }
+        if self.stride().is_none() {
+            self.agent.entered = None;
         }
     }
 

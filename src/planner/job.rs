@@ -13,7 +13,7 @@ use super::heading::keep_heading;
 use super::origin::{Footing, Start};
 use super::route_search::Found;
 use super::{Fields, Method, Origin, Query, Route, RouteSearch};
-use crate::grid::{Cost, Pos, cost_from_f32, cost_from_f64};
+use crate::grid::{Cost, Node, Pos, cost_from_f32, cost_from_f64};
 use crate::search::{Algorithm, Filter, Goal, NoPath, Searcher, Watch};
 use crate::world::{Cursor, GraphView, NavError, Stride, World};
 
@@ -88,6 +88,10 @@ pub(super) struct Job {
     /// For an agent that has left the path: the question that leads back, and the route from there.
     rejoining: Option<(Query, Found)>,
     has_rejoined: bool,
+    /// The tile for which the agent was heading when the search began, and whether the job has already
+    /// searched again because that had changed.
+    tile_ahead: Option<Node>,
+    has_retried: bool,
 }
 
 impl Job {
@@ -101,6 +105,8 @@ impl Job {
             failure: None,
             rejoining: None,
             has_rejoined: false,
+            tile_ahead: None,
+            has_retried: false,
         }
     }
 
@@ -219,6 +225,7 @@ impl Job {
         let query = self.query();
         filter.reset(graph.grid(), query.terms_on(graph.map), None)?;
         let mut starts = self.request.origin.starts(graph, footing);
+        let tile_ahead = starts.last().map(|start| start.node);
         // The search from its own tile weighs the terms on the other.
         starts.retain(|start| {
             start.node == footing.node || !start.escape.is_empty() || !filter.is_marked(start.node)
@@ -235,6 +242,7 @@ impl Job {
             starts.reverse();
         }
         self.starts = Some(starts);
+        self.tile_ahead = tile_ahead;
         Ok(())
     }
 
@@ -368,11 +376,30 @@ impl Job {
             found = rest;
         }
         let shape = graph.shape();
-        let Some(joins_at) = found.sections[0]
-            .tiles
+        let tiles = &found.sections[0].tiles;
+        let joins_at = tiles
             .iter()
-            .position(|&tile| footing.touches(shape.node_inside(tile)))
-        else {
+            .position(|&tile| footing.touches(shape.node_inside(tile)));
+        // A step that the agent has begun since the search did may be as good as the way back.
+        let ahead = self
+            .request
+            .origin
+            .starts(graph, footing)
+            .pop()
+            .filter(|ahead| ahead.escape.is_empty());
+        let untried = ahead
+            .map(|ahead| ahead.node)
+            .filter(|&ahead| self.tile_ahead.is_some_and(|was| was != ahead));
+        let turns_back = |at: usize| {
+            untried.is_some_and(|ahead| {
+                !tiles[at..]
+                    .iter()
+                    .take(2)
+                    .any(|&tile| tile == shape.pos(ahead))
+            })
+        };
+        let Some(joins_at) = joins_at.filter(|&at| self.has_retried || !turns_back(at)) else {
+            self.has_retried |= joins_at.is_some();
             self.rejoin(graph, shape.pos(footing.node), found);
             return Ok(None);
         };

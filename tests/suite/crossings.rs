@@ -86,3 +86,12 @@ fn a_shortcut_does_not_cancel_a_crossing_that_the_game_is_animating() {
     assert_eq!(game.until_arrived(agent), 15);
     assert_eq!(game.count(agent, Heard::Found), 1);
 }
+
+#[test]
+fn the_distance_left_counts_every_map_and_no_link() {
+    let mut game = Game::at_60();
+    let [near, far] = game.two_halls(".....");
+    let agent = game.agent(near, tile(0, 0), Destination::tile(4, 0).on(far));
+    game.frames(20);
+    assert_eq!(game.get::<NavMotion>(agent).distance_left, 4.0);
+}

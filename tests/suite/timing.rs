@@ -231,3 +231,52 @@ fn an_agent_that_the_game_moves_has_its_motion_measured() {
     );
     assert_eq!((motion.facing, motion.distance_left), (Dir2::Y, 2.5));
 }
+
+#[test]
+fn a_smoothed_agent_is_on_each_tile_that_it_reports_and_can_be_stopped_on_its_centre() {
+    for map_type in MAP_TYPES {
+        let mut game = Game::at_60();
+        let map = game.map_of(map_type, &open_rows(8), rules());
+        let to = Destination::tile(6, 2).smoothed();
+        let scout = game.agent(map, tile(0, 0), to.clone());
+        game.until_arrived(scout);
+        for trap in game.entered(scout) {
+            let agent = game.agent(map, tile(0, 0), to.clone());
+            game.set_speed(agent, 30.0);
+            let spring = move |on: On<TileEntered>,
+                               ask: Pathfinder,
+                               transforms: Query<&Transform>,
+                               mut commands: Commands| {
+                let position = transforms.get(on.entity).unwrap().translation.xy();
+                assert_eq!(ask.tile_at(map, position), Some(on.tile));
+                if on.tile == trap {
+                    commands.entity(on.entity).remove::<Destination>();
+                }
+            };
+            game.edit(agent).observe(spring);
+            game.frames(35);
+            assert_eq!(
+                game.position(agent),
+                game.centre(map, trap),
+                "{map_type:?} {trap:?}"
+            );
+            assert_eq!(game.entered(agent).last(), Some(&trap));
+        }
+    }
+}
+
+#[test]
+fn the_tile_on_which_an_agent_comes_to_rest_is_reported_then_and_only_then() {
+    for has_body in [false, true] {
+        let mut game = Game::at_60();
+        let map = game.map("....");
+        let agent = game.runner(map, Destination::tile(3, 0), 4.0, has_body);
+        game.frames(10);
+        game.edit(agent).remove::<Destination>();
+        game.frames(10);
+        assert_eq!(game.entered(agent), [tile(1, 0)]);
+        game.order(agent, tile(2, 0));
+        game.until_arrived(agent);
+        assert_eq!(game.entered(agent), [tile(1, 0), tile(2, 0)]);
+    }
+}

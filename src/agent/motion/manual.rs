@@ -18,10 +18,14 @@ impl AgentMut<'_> {
             return;
         };
         for _ in 0..tiles {
-            if let (None, Some(route)) = (self.agent.stride.take(), &mut self.agent.route) {
+            let Some(route) = &mut self.agent.route else {
+                break;
+            };
+            if self.agent.stride.take().is_none() {
                 route.path.skip(graph.grid());
             }
-            self.reach_tile(graph);
+            let at = route.path.at;
+            self.reach_tile(graph, at);
         }
         self.alert();
     }

@@ -121,9 +121,10 @@ impl AgentMut<'_> {
         };
         let member = crowd.member_mut(member);
         let (has_stepped, transit) = (std::mem::take(&mut member.stepped), member.transit);
+        let at = member.path.at;
         self.take_crowds_point(graph);
         match transit.map(|transit| transit.stride) {
-            None if has_stepped => self.reach_tile(graph),
+            None if has_stepped => self.reach_tile(graph, at),
             None => self.between_steps(graph),
             // A side step may have led it onto a link that was not next on its path.
             Some(stride)

@@ -38,7 +38,7 @@ impl AgentMut<'_> {
         }
         match agent.stride.take() {
             Some(stride) if stride.leaves_map() => self.change_map(),
-            _ => self.reach_tile(graph),
+            stride => stride.map_or(Flow::Stop, |stride| self.reach_tile(graph, stride.to)),
         }
     }
 

@@ -119,7 +119,8 @@ pub struct PathFailed {
     pub reason: NavError,
 }
 
-/// An agent has reached the centre of a tile on its path. None is skipped, however long the frame.
+/// An agent has reached the centre of a tile on its path, or of the one on which it comes to rest. On
+/// a smoothed run, it has come as near to that as it will. None is skipped, however long the frame.
 ///
 /// The agent is on the tile while observers run. If one gives it a new [`Destination`](crate::Destination),
 /// or removes that, it stays there until it has been answered.
