@@ -316,7 +316,13 @@ impl Job {
         let tiles = &mut found.sections[0].tiles;
         if self.query().is_exact() {
             filter.start = start.node;
-            keep_heading(graph.grid(), filter, tiles, self.request.origin.facing);
+            let origin = self.request.origin;
+            keep_heading(graph.grid(), filter, tiles, origin.facing);
+            let onward = origin.instead_of_turning_back(graph.grid(), tiles);
+            let onward = onward.filter(|onward| {
+                is_first && !filter.is_marked(onward.node) && !self.query().smooth
+            });
+            self.starts.get_or_insert_default().extend(onward);
         }
         if let Some(starts) = &mut self.starts {
             // No path from another start is cheaper than the rest of a cheapest path over it.

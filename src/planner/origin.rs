@@ -86,6 +86,26 @@ impl Origin {
         })
     }
 
+    /// For an agent on the centre of `tiles[0]`, if those lead straight back the way that it came: the
+    /// tile straight on, from which there may be as cheap a way.
+    pub(super) fn instead_of_turning_back(&self, grid: &Grid, tiles: &[Pos]) -> Option<Start> {
+        let footing = self.footing(grid).filter(|footing| footing.is_centred)?;
+        let along = |edge: &Edge| {
+            edge.dir.map_or(0.0, |dir| {
+                grid.layout().step_vector(dir).normalize().dot(self.facing)
+            })
+        };
+        let first = grid.edge_between(*tiles.first()?, *tiles.get(1)?)?;
+        let onward = grid
+            .edges_from(footing.node)
+            .find(|edge| along(edge) > ALONG)?;
+        (first.from == footing.node && along(&first) < -ALONG).then(|| Start {
+            node: onward.to,
+            lead: onward.cost - cost_from_f32(TURNING_BACK),
+            escape: Vec::new(),
+        })
+    }
+
     /// The tiles that the agent can head for at once. Of two, the one behind it comes first.
     pub(super) fn starts(&self, graph: GraphView, footing: Footing) -> SmallVec<[Start; 2]> {
         let grid = graph.grid();

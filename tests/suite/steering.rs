@@ -58,6 +58,19 @@ fn of_equally_cheap_routes_the_one_straight_on_is_taken() {
 }
 
 #[test]
+fn an_agent_on_a_centre_goes_on_round_a_ring_if_that_is_no_dearer() {
+    for (from, to) in [(0, 4), (4, 0)] {
+        let mut game = Game::at_60();
+        let map = game.map("...../.###./.....");
+        let agent = game.agent(map, tile(from, 0), tile(to, 0));
+        game.frames(30);
+        game.order(agent, tile(2, 2));
+        game.until_arrived(agent);
+        assert!(game.entered(agent).contains(&tile(to, 1)));
+    }
+}
+
+#[test]
 fn an_agent_turns_back_at_once_when_that_is_cheaper() {
     let mut game = Game::at_60();
     let map = game.map(".........");
