@@ -195,6 +195,24 @@ fn an_agent_that_stands_is_not_marked_as_changed() {
 }
 
 #[test]
+fn a_diagonal_adds_its_length_to_the_distance_left() {
+    for map_type in MAP_TYPES.into_iter().take(3) {
+        let mut game = Game::at_60();
+        let map = game.map_of(
+            map_type,
+            &open_rows(8),
+            rules().diagonals(Diagonals::AvoidCorners),
+        );
+        for to in [tile(1, 1), tile(7, 2), tile(5, 5)] {
+            let length = game.cost(map, tile(0, 0), to).unwrap();
+            let agent = game.runner(map, to.into(), 0.0, false);
+            game.frames(2);
+            assert!((game.get::<NavMotion>(agent).distance_left - length).abs() < 1e-3);
+        }
+    }
+}
+
+#[test]
 fn a_jump_gives_no_velocity() {
     for has_body in [false, true] {
         let mut game = Game::at_60();
