@@ -8,7 +8,7 @@ use super::outbox::Event;
 use super::state::{AgentMut, Phase, WalkerFactory};
 use crate::grid::{Cost, cost_from_f32, cost_to_f64};
 use crate::planner::{
-    Aim, Answer, Host, Method, Origin, Outcome, Priority, Query, Request, Route, explain,
+    Aim, Answer, Host, Method, Order, Origin, Outcome, Priority, Query, Request, Route, explain,
 };
 use crate::search::{Algorithm, Goal, NoPath, Terms};
 use crate::world::{GraphView, NavError, Place, Stride};
@@ -84,22 +84,12 @@ impl AgentMut<'_> {
         let (user, unused): (_, &[_]) = match &mut query.method {
             Method::Field { flee, whole, .. } => {
                 *whole = settings.is_reserved();
-                let unused = &[
-                    "limit",
-                    "beside",
-                    "within",
-                    "or_closest",
-                    "under",
-                    "smoothed",
-                    "on",
-                    "NavAlgorithm",
-                    "NavWalker",
-                ];
-                if *flee {
-                    ("an agent that flees", unused)
+                let user = if *flee {
+                    "an agent that flees"
                 } else {
-                    ("an agent on a field", &unused[1..])
-                }
+                    "an agent on a field"
+                };
+                (user, Order::unused_on_field(*flee))
             }
             _ if has_walker && query.map != graph.map => return Err(NoPath::GoalOffMap.into()),
             method if has_walker => {
@@ -319,11 +309,11 @@ impl AgentMut<'_> {
             && Some(Self::cost_of(&route, &route.path, stride.as_ref())) >= self.cost_to_beat();
         match (self.agent.phase(), route.shortfall) {
             // An agent that has stopped, and is still where it should be, has nothing new to say.
-            (Phase::Arrived, None) if stays => self
-                .agent
-                .route
-                .iter_mut()
-                .for_each(|old| old.end = route.end),
+            (Phase::Arrived, None) if stays => {
+                if let Some(old) = &mut self.agent.route {
+                    old.end = route.end;
+                }
+            }
             (Phase::Failed(_), Some(reason)) if stays => self.fail(reason.into()),
             (Phase::Replanning, _) if is_as_good => self.keep_route(),
             _ => {

@@ -28,7 +28,7 @@ impl AgentMut<'_> {
         let agent = &mut *self.agent;
         let is_under_way = agent.stride.is_some() || agent.phase().is_walking();
         // A crowd looks at each of its members in every round.
-        let is_in_crowd = agent.settings.walks && agent.member.is_some();
+        let is_in_crowd = agent.is_moved_by_crowd();
         let is_busy = agent.is_alert
             || (!is_in_crowd
                 && (!agent.position.is_at_rest || (agent.speed > 0.0 && is_under_way)));

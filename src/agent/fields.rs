@@ -75,11 +75,11 @@ impl AgentMut<'_> {
         match self.fields.get(field, self.world) {
             Err(reason) => reason == NavError::TargetGone,
             Ok(field) => {
-                let is_shunned =
-                    |next| field.shuns(graph.shape().pos(path.at), graph.shape().pos(next));
+                let is_detour =
+                    |next| field.is_detour(graph.shape().pos(path.at), graph.shape().pos(next));
                 (!flee
                     && route.field_revision != Some(field.revision)
-                    && path.next().is_some_and(is_shunned))
+                    && path.next().is_some_and(is_detour))
                     || (path.steps() <= 1 && self.field_step(Some(route.end)) == Some(Ok(true)))
             }
         }

@@ -41,7 +41,7 @@ impl AgentMut<'_> {
             agent.position.start_frame();
             agent.has_thought = false;
         }
-        let is_in_crowd = agent.settings.walks && agent.member.is_some();
+        let is_in_crowd = agent.is_moved_by_crowd();
         agent.time = if is_in_crowd { 0.0 } else { seconds };
         if !is_in_crowd && let (Some(route), Some(graph)) = (&self.agent.route, self.graph()) {
             route.path.prefetch(graph.grid());

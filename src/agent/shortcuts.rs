@@ -37,7 +37,7 @@ impl AgentMut<'_> {
 
     /// What a route costs from the agent's origin.
     pub(super) fn cost_of(route: &Route, path: &Path, stride: Option<&Stride>) -> Cost {
-        // A link that is still being crossed leads to another map, or is behind the cursor.
+        // A new route would pay for a whole link, however much of it has been waited out.
         let stride = stride.map_or(0.0, |stride| {
             if stride.is_link {
                 stride.cost
@@ -132,11 +132,10 @@ impl AgentMut<'_> {
         let has_same_end = route.end == old.end;
         // An agent is lured by a door once, and after that waits for it to stay open.
         if self.agent.has_taken_shortcut && self.relies_on_flapping(graph, &route) {
-            return self
-                .agent
-                .route
-                .iter_mut()
-                .for_each(|old| old.may_improve = true);
+            if let Some(old) = &mut self.agent.route {
+                old.may_improve = true;
+            }
+            return;
         }
         if !has_same_end {
             self.agent.legs.clear();

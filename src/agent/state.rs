@@ -60,7 +60,7 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// Whether a crowd moves it.
+    /// Whether a crowd is to move it, once it has a place in one.
     #[inline]
     pub(super) fn is_reserved(&self) -> bool {
         self.walks && self.body.is_some()
@@ -184,6 +184,12 @@ impl Agent {
             is_changed: false,
             has_new_path: false,
         }
+    }
+
+    /// Whether it has a place in a crowd, and that moves it.
+    #[inline]
+    pub fn is_moved_by_crowd(&self) -> bool {
+        self.settings.walks && self.member.is_some()
     }
 
     /// Hints that it is about to end a step.

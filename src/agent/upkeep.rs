@@ -84,11 +84,12 @@ impl AgentMut<'_> {
             else {
                 return 1;
             };
-            let roams = query.map != graph.map || world.exits(graph.map, &profile).next().is_some();
+            let may_leave_map =
+                query.map != graph.map || world.exits(graph.map, &profile).next().is_some();
             let mut gains = changes
                 .iter()
                 .filter(|change| change.effect != Effect::Dearer);
-            if gains.any(|change| roams || change.concerns(graph.map, graph.profile)) {
+            if gains.any(|change| may_leave_map || change.concerns(graph.map, graph.profile)) {
                 self.ask(Priority::Walking);
             }
             return 2 + changes.len() as u64 / 16;

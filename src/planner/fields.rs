@@ -270,7 +270,7 @@ impl FieldView<'_> {
     }
 
     /// Whether it is known that no cheapest path takes this step.
-    pub fn shuns(&self, from: Pos, to: Pos) -> bool {
+    pub fn is_detour(&self, from: Pos, to: Pos) -> bool {
         let excess = || {
             Some(
                 self.graph.grid().step_cost(from, to)? + self.distance(to).ok()?

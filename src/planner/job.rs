@@ -10,7 +10,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::heading::keep_heading;
-use super::origin::{Footing, Start};
+use super::origin::{Location, Start};
 use super::route_search::Found;
 use super::{Fields, Method, Origin, Query, Route, RouteSearch};
 use crate::grid::{Cost, Node, Pos, cost_from_f32, cost_from_f64};
@@ -115,18 +115,18 @@ impl Job {
         let changes = world
             .log
             .since(std::mem::replace(&mut self.read, world.log.head()));
-        let (old, roams) = (
+        let (old, may_leave_map) = (
             &self.request,
             self.search
                 .as_ref()
-                .is_some_and(|(_, search)| search.roams()),
+                .is_some_and(|(_, search)| search.may_leave_map()),
         );
         let is_same = old.query == request.query
             && (old.origin.map, &old.profile) == (request.origin.map, &request.profile)
             && old.to_beat.is_some() == request.to_beat.is_some();
         let is_current = world
             .graph(old.origin.map, &old.profile)
-            .is_ok_and(|graph| match roams {
+            .is_ok_and(|graph| match may_leave_map {
                 true => changes.is_empty(),
                 false => {
                     !scratch.searcher.is_stale(graph.navigator)
@@ -178,10 +178,10 @@ impl Job {
     ) -> Result<Option<Outcome>, NavError> {
         let (origin, profile) = (self.request.origin, self.request.profile.clone());
         let graph = world.placed(origin.map, &profile)?;
-        let footing = origin.footing(graph.grid()).ok_or(NoPath::StartOffMap)?;
+        let location = origin.locate(graph.grid()).ok_or(NoPath::StartOffMap)?;
         loop {
             if self.starts.is_none() {
-                self.begin(graph, footing, &mut scratch.filter)?;
+                self.begin(graph, location, &mut scratch.filter)?;
             }
             if let Some((start, mut search)) = self.search.take() {
                 let found = search.resume(
@@ -201,7 +201,7 @@ impl Job {
                 }
             } else if let Some(start) = self.starts.as_mut().and_then(SmallVec::pop) {
                 self.try_start(world, fields, graph, start, &mut scratch.filter);
-            } else if let Some(outcome) = self.finish(world, fields, graph, footing)? {
+            } else if let Some(outcome) = self.finish(world, fields, graph, location)? {
                 return Ok(Some(outcome));
             } else if *budget == 0 {
                 return Ok(None);
@@ -219,16 +219,16 @@ impl Job {
     fn begin(
         &mut self,
         graph: GraphView,
-        footing: Footing,
+        location: Location,
         filter: &mut Filter,
     ) -> Result<(), NavError> {
         let query = self.query();
         filter.reset(graph.grid(), query.terms_on(graph.map), None)?;
-        let mut starts = self.request.origin.starts(graph, footing);
+        let mut starts = self.request.origin.starts(graph, location);
         let tile_ahead = starts.last().map(|start| start.node);
         // The search from its own tile weighs the terms on the other.
         starts.retain(|start| {
-            start.node == footing.node || !start.escape.is_empty() || !filter.is_marked(start.node)
+            start.node == location.node || !start.escape.is_empty() || !filter.is_marked(start.node)
         });
         let is_blind = matches!(
             query.method,
@@ -277,7 +277,7 @@ impl Job {
                 let least = || {
                     query
                         .lower_bound(graph, start.node, &query.goal.targets)
-                        .filter(|_| !search.roams())
+                        .filter(|_| !search.may_leave_map())
                         .unwrap_or(0)
                 };
                 let can_win = |best: &Candidate| (false, start.lead + least()) < best.rank();
@@ -359,7 +359,7 @@ impl Job {
         world: &World,
         fields: &Fields,
         graph: GraphView,
-        footing: Footing,
+        location: Location,
     ) -> Result<Option<Outcome>, NavError> {
         let (failure, rejoining) = (self.failure.take(), self.rejoining.take());
         self.starts = None;
@@ -385,12 +385,12 @@ impl Job {
         let tiles = &found.sections[0].tiles;
         let joins_at = tiles
             .iter()
-            .position(|&tile| footing.touches(shape.node_inside(tile)));
+            .position(|&tile| location.touches(shape.node_inside(tile)));
         // A step that the agent has begun since the search did may be as good as the way back.
         let ahead = self
             .request
             .origin
-            .starts(graph, footing)
+            .starts(graph, location)
             .pop()
             .filter(|ahead| ahead.escape.is_empty());
         let untried = ahead
@@ -406,7 +406,7 @@ impl Job {
         };
         let Some(joins_at) = joins_at.filter(|&at| self.has_retried || !turns_back(at)) else {
             self.has_retried |= joins_at.is_some();
-            self.rejoin(graph, shape.pos(footing.node), found);
+            self.rejoin(graph, shape.pos(location.node), found);
             return Ok(None);
         };
         let Request {
@@ -417,7 +417,7 @@ impl Job {
         } = &self.request;
         let (mut route, stride) = Route::new(
             (world, graph, profile),
-            (*origin, footing),
+            (*origin, location),
             query.clone(),
             found,
             joins_at,

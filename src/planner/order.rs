@@ -161,6 +161,23 @@ impl Order {
         }
     }
 
+    /// The options that have no effect on a way along a field, or away from one.
+    pub fn unused_on_field(flee: bool) -> &'static [&'static str] {
+        const UNUSED: &[&str] = &[
+            "limit",
+            "beside",
+            "within",
+            "or_closest",
+            "under",
+            "smoothed",
+            "on",
+            "NavAlgorithm",
+            "NavWalker",
+        ];
+        // A way along a field does keep to its limit.
+        if flee { UNUSED } else { &UNUSED[1..] }
+    }
+
     /// The options that are set, by the names that a game knows them by.
     pub fn options(&self) -> impl Iterator<Item = &'static str> {
         let options = [

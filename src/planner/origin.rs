@@ -30,7 +30,7 @@ pub(crate) struct Origin {
 
 /// The tile on which an agent sets out, and the step off it that it is already part of the way along.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Footing {
+pub(super) struct Location {
     pub node: Node,
     pub step: Option<Edge>,
     pub is_centred: bool,
@@ -66,7 +66,7 @@ pub(crate) fn start_node(grid: &Grid, point: Vec2) -> Option<Node> {
 }
 
 impl Origin {
-    pub(super) fn footing(&self, grid: &Grid) -> Option<Footing> {
+    pub(super) fn locate(&self, grid: &Grid) -> Option<Location> {
         let node = start_node(grid, self.point)?;
         let offset = self.point - grid.shape().centre(node);
         let is_centred = offset.length() < ON_CENTRE;
@@ -79,7 +79,7 @@ impl Origin {
         let step = grid
             .edges_from(node)
             .find(|edge| !is_centred && edge.dir.is_some_and(is_along));
-        Some(Footing {
+        Some(Location {
             node,
             step,
             is_centred,
@@ -89,7 +89,7 @@ impl Origin {
     /// For an agent on the centre of `tiles[0]`, if those lead straight back the way that it came: the
     /// tile straight on, from which there may be as cheap a way.
     pub(super) fn instead_of_turning_back(&self, grid: &Grid, tiles: &[Pos]) -> Option<Start> {
-        let footing = self.footing(grid).filter(|footing| footing.is_centred)?;
+        let location = self.locate(grid).filter(|location| location.is_centred)?;
         let along = |edge: &Edge| {
             edge.dir.map_or(0.0, |dir| {
                 grid.layout().step_vector(dir).normalize().dot(self.facing)
@@ -97,9 +97,9 @@ impl Origin {
         };
         let first = grid.edge_between(*tiles.first()?, *tiles.get(1)?)?;
         let onward = grid
-            .edges_from(footing.node)
+            .edges_from(location.node)
             .find(|edge| along(edge) > ALONG)?;
-        (first.from == footing.node && along(&first) < -ALONG).then(|| Start {
+        (first.from == location.node && along(&first) < -ALONG).then(|| Start {
             node: onward.to,
             lead: onward.cost - cost_from_f32(TURNING_BACK),
             escape: Vec::new(),
@@ -107,10 +107,11 @@ impl Origin {
     }
 
     /// The tiles that the agent can head for at once. Of two, the one behind it comes first.
-    pub(super) fn starts(&self, graph: GraphView, footing: Footing) -> SmallVec<[Start; 2]> {
+    pub(super) fn starts(&self, graph: GraphView, location: Location) -> SmallVec<[Start; 2]> {
         let grid = graph.grid();
-        if grid.edges_from(footing.node).next().is_none() && graph.is_under_obstacle(footing.node) {
-            let escapes = escapes(graph, footing.node);
+        if grid.edges_from(location.node).next().is_none() && graph.is_under_obstacle(location.node)
+        {
+            let escapes = escapes(graph, location.node);
             if !escapes.is_empty() {
                 return escapes;
             }
@@ -120,20 +121,20 @@ impl Origin {
             lead: cost_from_f32(cost),
             escape: Vec::new(),
         };
-        let to_centre = Stride::to_centre(grid, footing.node, self.point).cost;
-        let Some(step) = footing.step else {
-            return smallvec![start(footing.node, to_centre)];
+        let to_centre = Stride::to_centre(grid, location.node, self.point).cost;
+        let Some(step) = location.step else {
+            return smallvec![start(location.node, to_centre)];
         };
         let onward = Stride::over(grid, step, self.point, grid.shape().centre(step.to)).cost;
-        let is_leaving = (self.point - grid.shape().centre(footing.node)).dot(self.facing) >= 0.0;
+        let is_leaving = (self.point - grid.shape().centre(location.node)).dot(self.facing) >= 0.0;
         match is_leaving {
             true => smallvec![
-                start(footing.node, to_centre + TURNING_BACK),
+                start(location.node, to_centre + TURNING_BACK),
                 start(step.to, onward)
             ],
             false => smallvec![
                 start(step.to, onward + TURNING_BACK),
-                start(footing.node, to_centre)
+                start(location.node, to_centre)
             ],
         }
     }

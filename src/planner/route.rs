@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use super::Query;
-use super::origin::{Footing, Origin};
+use super::origin::{Location, Origin};
 use super::route_search::Found;
 use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_from_f64};
 use crate::search::{Filter, NoPath, Run, Smoothed, Terms};
@@ -45,10 +45,10 @@ pub(crate) struct Onward {
 impl Route {
     /// Makes what a search has found into a route from the agent's very position, and gives the
     /// stride with which that begins. `joins_at` is the index of the first tile that the agent
-    /// [touches](Footing::touches). Unless `is_priced`, the first section's cost is not used.
+    /// [touches](Location::touches). Unless `is_priced`, the first section's cost is not used.
     pub(super) fn new(
         (world, graph, profile): (&World, GraphView, &str),
-        (origin, footing): (Origin, Footing),
+        (origin, location): (Origin, Location),
         query: Arc<Query>,
         mut found: Found,
         joins_at: usize,
@@ -75,7 +75,7 @@ impl Route {
 
         let (end, grid, shape) = (found.end(), graph.grid(), graph.shape());
         let first = &mut found.sections[0];
-        let (tiles, own) = (&mut first.tiles, shape.pos(footing.node));
+        let (tiles, own) = (&mut first.tiles, shape.pos(location.node));
         // A path from the tile that the agent is leaving or nearing may lead straight onto its own.
         let skipped = joins_at + usize::from(tiles.get(joins_at + 1) == Some(&own));
         tiles.drain(..skipped);
@@ -84,9 +84,10 @@ impl Route {
             tiles.insert(0, own);
         }
         let cost = (is_priced && skipped == 0 && !query.smooth).then_some(first.cost);
-        let is_on_own = shape.node_under(origin.point) == Some(footing.node) && !footing.is_centred;
+        let is_on_own =
+            shape.node_under(origin.point) == Some(location.node) && !location.is_centred;
         let offset = if is_on_own {
-            origin.point - shape.centre(footing.node)
+            origin.point - shape.centre(location.node)
         } else {
             Vec2::ZERO
         };
@@ -98,14 +99,14 @@ impl Route {
             query.smooth.then_some(offset),
         );
 
-        let stride = match (footing.step, path.next_edge(grid)) {
+        let stride = match (location.step, path.next_edge(grid)) {
             (Some(step), _) if path.at == step.to => Some(Stride::over(
                 grid,
                 step,
                 origin.point,
                 shape.centre(step.to),
             )),
-            _ if footing.is_centred => None,
+            _ if location.is_centred => None,
             (step, Some(next))
                 if starts_off_centre
                     || step.is_some_and(|step| (step.to, step.dir) == (next.to, next.dir)) =>
@@ -117,7 +118,7 @@ impl Route {
                     path.advance(grid, next),
                 ))
             }
-            _ => Some(Stride::to_centre(grid, footing.node, origin.point)),
+            _ => Some(Stride::to_centre(grid, location.node, origin.point)),
         };
         let route = Self {
             path,
@@ -177,7 +178,7 @@ impl Route {
     }
 }
 
-impl Footing {
+impl Location {
     /// Whether the agent can head straight for a tile.
     pub fn touches(&self, node: Node) -> bool {
         node == self.node || self.step.is_some_and(|step| step.to == node)

@@ -76,9 +76,9 @@ impl Found {
 
 /// A way across one map: from the start or a link's far end, to a link or to the goal.
 #[derive(Debug)]
-struct Crossing {
+struct Traversal {
     from: Place,
-    /// The crossing before it, and the cost so far.
+    /// The traversal before it, and the cost so far.
     parent: Option<usize>,
     spent: Cost,
     exit: Option<(Link, Cost)>,
@@ -90,9 +90,9 @@ struct Crossing {
 pub(crate) struct RouteSearch {
     start: Place,
     /// Whether the route may leave the map. If not, it takes one search and nothing below is used.
-    roams: bool,
-    crossings: Vec<Crossing>,
-    /// By the least that the route could cost up to the crossing's end.
+    may_leave_map: bool,
+    traversals: Vec<Traversal>,
+    /// By the least that the route could cost up to the traversal's end.
     open: BinaryHeap<Reverse<(Cost, usize)>>,
     reached: BTreeSet<Place>,
     /// Whether the searcher has been given the question that it is to work on.
@@ -100,7 +100,7 @@ pub(crate) struct RouteSearch {
     /// The terms and the limit, on the goal's map.
     filter: Filter,
     reason: NoPath,
-    /// Once no route is left and the closest tile will do: the next crossing to look for it from,
+    /// Once no route is left and the closest tile will do: the next traversal to look for it from,
     /// and the one that has come closest, with its squared distance and its cost.
     fallback: Option<usize>,
     closest: Option<(i64, Cost, usize)>,
@@ -121,8 +121,8 @@ impl RouteSearch {
         let may_detour = query.is_exact() && world.exits(start.map, profile).next().is_some();
         Self {
             start,
-            roams: query.map != start.map || may_detour,
-            crossings: Vec::new(),
+            may_leave_map: query.map != start.map || may_detour,
+            traversals: Vec::new(),
             open: BinaryHeap::new(),
             reached: BTreeSet::new(),
             has_begun: false,
@@ -133,8 +133,8 @@ impl RouteSearch {
         }
     }
 
-    pub fn roams(&self) -> bool {
-        self.roams
+    pub fn may_leave_map(&self) -> bool {
+        self.may_leave_map
     }
 
     /// Runs it to its end.
@@ -173,7 +173,7 @@ impl RouteSearch {
             query,
             algorithm,
         };
-        if !self.roams {
+        if !self.may_leave_map {
             if !std::mem::replace(&mut self.has_begun, true) {
                 searcher.begin_seeking(algorithm, self.start.tile, &query.goal);
             }
@@ -200,7 +200,7 @@ impl RouteSearch {
         Ok(None)
     }
 
-    /// Does one piece of work. Returns the last crossing of the route, once that is known.
+    /// Does one piece of work. Returns the last traversal of the route, once that is known.
     fn step(
         &mut self,
         context: Context,
@@ -218,8 +218,8 @@ impl RouteSearch {
             self.fallback = context.query.goal.or_closest.then_some(0);
             return self.fallback.map(|_| None).ok_or(self.reason.into());
         };
-        let crossing = &self.crossings[index];
-        match (&crossing.exit, &crossing.found) {
+        let traversal = &self.traversals[index];
+        match (&traversal.exit, &traversal.found) {
             (Some((link, _)), _) if self.reached.contains(&link.to) => _ = self.open.pop(),
             (None, Some(_)) => return Ok(Some(index)),
             (Some((link, cost)), Some(found)) => {
@@ -228,7 +228,7 @@ impl RouteSearch {
                     context,
                     link.to,
                     Some(index),
-                    crossing.spent + found.cost() + cost,
+                    traversal.spent + found.cost() + cost,
                 )?;
                 *budget = budget.saturating_sub(queued);
             }
@@ -237,15 +237,15 @@ impl RouteSearch {
                     return Ok(None);
                 };
                 self.open.pop();
-                let crossing = &mut self.crossings[index];
+                let traversal = &mut self.traversals[index];
                 match found {
                     Ok(found) => {
-                        let exit = crossing.exit.as_ref().map_or(0, |&(_, cost)| cost);
+                        let exit = traversal.exit.as_ref().map_or(0, |&(_, cost)| cost);
                         self.open
-                            .push(Reverse((crossing.spent + found.cost() + exit, index)));
-                        crossing.found = Some(found);
+                            .push(Reverse((traversal.spent + found.cost() + exit, index)));
+                        traversal.found = Some(found);
                     }
-                    Err(reason) if crossing.exit.is_none() => self.reason = reason,
+                    Err(reason) if traversal.exit.is_none() => self.reason = reason,
                     Err(_) => {}
                 }
             }
@@ -253,7 +253,7 @@ impl RouteSearch {
         Ok(None)
     }
 
-    /// Queues the crossings from a tile that has been reached. Returns how many.
+    /// Queues the traversals from a tile that has been reached. Returns how many.
     fn expand(
         &mut self,
         context: Context,
@@ -296,8 +296,8 @@ impl RouteSearch {
         let count = onward.len() as u64;
         for (least, exit) in onward {
             self.open
-                .push(Reverse((spent + least, self.crossings.len())));
-            self.crossings.push(Crossing {
+                .push(Reverse((spent + least, self.traversals.len())));
+            self.traversals.push(Traversal {
                 from,
                 parent,
                 spent,
@@ -343,7 +343,7 @@ impl RouteSearch {
         )
     }
 
-    /// Works on the path of one crossing. `None` if the budget runs out first.
+    /// Works on the path of one traversal. `None` if the budget runs out first.
     fn search(
         &mut self,
         context: Context,
@@ -351,16 +351,16 @@ impl RouteSearch {
         searcher: &mut Searcher,
         budget: &mut u64,
     ) -> Result<Option<Result<Found, NoPath>>, NavError> {
-        let (crossing, query) = (&self.crossings[index], context.query);
-        let graph = context.world.graph(crossing.from.map, context.profile)?;
-        let is_stopped = self.ends_move(context, graph, crossing.from);
+        let (traversal, query) = (&self.traversals[index], context.query);
+        let graph = context.world.graph(traversal.from.map, context.profile)?;
+        let is_stopped = self.ends_move(context, graph, traversal.from);
         if !std::mem::replace(&mut self.has_begun, true) {
             let or_closest = self.fallback.is_some();
             let limit_left = query
                 .goal
                 .limit
-                .map(|limit| (limit - cost_to_f64(crossing.spent) as f32).max(0.0));
-            let goal = match &crossing.exit {
+                .map(|limit| (limit - cost_to_f64(traversal.spent) as f32).max(0.0));
+            let goal = match &traversal.exit {
                 Some((link, _)) => Goal {
                     terms: query.terms_on(graph.map).for_passing_through(),
                     ..Goal::any_of([link.from.tile])
@@ -376,7 +376,7 @@ impl RouteSearch {
                     ..query.goal.clone()
                 },
             };
-            searcher.begin_seeking(context.algorithm, crossing.from.tile, &goal);
+            searcher.begin_seeking(context.algorithm, traversal.from.tile, &goal);
         }
         let solution = searcher.resume(graph.navigator, budget, &mut ());
         self.has_begun = solution.is_none();
@@ -397,7 +397,7 @@ impl RouteSearch {
         budget: &mut u64,
     ) -> Result<Option<usize>, NavError> {
         let Some(index) =
-            (next..self.crossings.len()).find(|&index| self.crossings[index].exit.is_none())
+            (next..self.traversals.len()).find(|&index| self.traversals[index].exit.is_none())
         else {
             return self
                 .closest
@@ -423,15 +423,15 @@ impl RouteSearch {
             let distance = shape
                 .layout()
                 .length_squared(shape.shortest_line(found.end().tile, target));
-            let rank = (distance, self.crossings[index].spent + found.cost(), index);
+            let rank = (distance, self.traversals[index].spent + found.cost(), index);
             self.closest = Some(self.closest.map_or(rank, |best| best.min(rank)));
             found.shortfall = found.shortfall.map(|_| self.reason);
-            self.crossings[index].found = Some(found);
+            self.traversals[index].found = Some(found);
         }
         Ok(None)
     }
 
-    /// The route that ends with a crossing.
+    /// The route that ends with a traversal.
     fn trace(&mut self, last: usize) -> Found {
         let mut route = Found {
             sections: SmallVec::new(),
@@ -440,21 +440,21 @@ impl RouteSearch {
         };
         let mut next = Some(last);
         while let Some(index) = next {
-            let crossing = &mut self.crossings[index];
-            if let Some(found) = crossing.found.take() {
+            let traversal = &mut self.traversals[index];
+            if let Some(found) = traversal.found.take() {
                 if index == last {
                     route.target = found.target;
                     route.shortfall = found.shortfall;
                 }
                 let leaving = |section| Section {
-                    exit: crossing.exit.take(),
+                    exit: traversal.exit.take(),
                     ..section
                 };
                 route
                     .sections
                     .extend(found.sections.into_iter().map(leaving));
             }
-            next = crossing.parent;
+            next = traversal.parent;
         }
         route.sections.reverse();
         route

@@ -1,14 +1,16 @@
 //! Finding the few components that have been written to among very many.
 
 use bevy::ecs::change_detection::Tick;
-use bevy::ecs::query::{ArchetypeFilter, QueryFilter};
 use bevy::prelude::*;
+
+/// The component `T`, on the entities that have a `Marker`.
+pub(super) type Watched<'w, 's, T, Marker> = Query<'w, 's, (Entity, Ref<'static, T>), With<Marker>>;
 
 /// Lists the entities that a `Changed` filter would, but for those last written at `ignored`. It is
 /// several times as fast, since it tests whole runs of ticks at once.
 #[inline(always)]
-pub(super) fn scan<T: Component, F: QueryFilter + ArchetypeFilter>(
-    query: &Query<(Entity, Ref<T>), F>,
+pub(super) fn scan<T: Component, Marker: Component>(
+    query: &Watched<T, Marker>,
     ignored: Option<Tick>,
     changed: &mut Vec<Entity>,
 ) {

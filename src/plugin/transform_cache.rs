@@ -32,14 +32,14 @@ impl FromWorld for Subscription {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Whereabouts<'w, 's> {
+pub(super) struct CachedPositions<'w, 's> {
     _subscription: Local<'s, Subscription>,
     cache: Res<'w, TransformCache>,
     globals: Query<'w, 's, (&'static GlobalTransform, Has<Disabled>)>,
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
 }
 
-impl Whereabouts<'_, '_> {
+impl CachedPositions<'_, '_> {
     /// An entity's world position at the end of the last frame, or when it was spawned if that is later.
     pub fn locate(&self, entity: Entity) -> Option<Vec2> {
         self.globals

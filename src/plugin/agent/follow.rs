@@ -3,11 +3,11 @@
 use bevy::ecs::system::{SystemChangeTick, SystemParam, SystemState};
 use bevy::prelude::*;
 
-use super::inputs::{Changes, Watched};
+use super::inputs::Changes;
 use super::outputs::{Outputs, OwnWrites, publish};
-use super::{AgentHandle, FollowPath, NavBudget, NavCrowd, NavMotion};
+use super::{AgentHandle, FollowPath, NavAgent, NavBudget, NavCrowd, NavMotion};
 use crate::plugin::NavPath;
-use crate::plugin::changed::scan;
+use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::Navigation;
 
 /// The one pass of a frame over all agents.
@@ -23,8 +23,8 @@ pub(super) struct Coasting<'w, 's> {
             &'static mut NavMotion,
         ),
     >,
-    speeds: Watched<'w, 's, FollowPath>,
-    paths: Watched<'w, 's, NavPath>,
+    speeds: Watched<'w, 's, FollowPath, NavAgent>,
+    paths: Watched<'w, 's, NavPath, NavAgent>,
     navigation: Res<'w, Navigation>,
     own_writes: ResMut<'w, OwnWrites>,
     ticks: SystemChangeTick,

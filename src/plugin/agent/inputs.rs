@@ -8,7 +8,7 @@ use super::outputs::OwnWrites;
 use super::{AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavMotion, NavStatus, NavWalker};
 use crate::agent::Runtime;
 use crate::plugin::NavPath;
-use crate::plugin::changed::scan;
+use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{Navigation, entity_of};
 use crate::plugin::placements::Placements;
 
@@ -83,17 +83,15 @@ impl Changes<'_, '_> {
     }
 }
 
-pub(super) type Watched<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), With<NavAgent>>;
-
 /// Finds the agents that the game may have changed.
 #[derive(SystemParam)]
 pub(super) struct ChangedAgents<'w, 's> {
-    handles: Watched<'w, 's, AgentHandle>,
-    transforms: Watched<'w, 's, Transform>,
-    speeds: Watched<'w, 's, FollowPath>,
-    paths: Watched<'w, 's, NavPath>,
-    statuses: Watched<'w, 's, NavStatus>,
-    algorithms: Watched<'w, 's, NavAlgorithm>,
+    handles: Watched<'w, 's, AgentHandle, NavAgent>,
+    transforms: Watched<'w, 's, Transform, NavAgent>,
+    speeds: Watched<'w, 's, FollowPath, NavAgent>,
+    paths: Watched<'w, 's, NavPath, NavAgent>,
+    statuses: Watched<'w, 's, NavStatus, NavAgent>,
+    algorithms: Watched<'w, 's, NavAlgorithm, NavAgent>,
     /// Any ancestor of these may have moved.
     children: Query<'w, 's, Entity, (With<NavAgent>, With<ChildOf>)>,
     own_writes: Res<'w, OwnWrites>,

@@ -10,7 +10,7 @@ use super::layers::Surveyor;
 use super::tile_cache::{TileCache, TileCaches, TileEntity, TileEntityItem};
 use super::{MapEditor, NavBlocked, NavCost, NavExits, NavGraph, NavMap, NavWalls};
 use crate::grid::{Diagonals, Node};
-use crate::plugin::changed::scan;
+use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
 use crate::world::{Map, NavError};
 
@@ -119,18 +119,16 @@ pub(super) fn survey_maps(
     }
 }
 
-type Watched<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), With<TilemapId>>;
-
 /// Finds the tiles whose components have been written to.
 #[derive(SystemParam)]
 pub(super) struct ChangedTiles<'w, 's> {
-    positions: Watched<'w, 's, TilePos>,
-    tilemaps: Watched<'w, 's, TilemapId>,
-    textures: Watched<'w, 's, TileTextureIndex>,
-    blocks: Watched<'w, 's, NavBlocked>,
-    costs: Watched<'w, 's, NavCost>,
-    walls: Watched<'w, 's, NavWalls>,
-    exits: Watched<'w, 's, NavExits>,
+    positions: Watched<'w, 's, TilePos, TilemapId>,
+    tilemaps: Watched<'w, 's, TilemapId, TilemapId>,
+    textures: Watched<'w, 's, TileTextureIndex, TilemapId>,
+    blocks: Watched<'w, 's, NavBlocked, TilemapId>,
+    costs: Watched<'w, 's, NavCost, TilemapId>,
+    walls: Watched<'w, 's, NavWalls, TilemapId>,
+    exits: Watched<'w, 's, NavExits, TilemapId>,
 }
 
 impl ChangedTiles<'_, '_> {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::agent::{PathReport, unused_option};
 use crate::planner::{Aim, FieldView, Host, Order, Query as Question, Sighting, explain};
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
-use crate::plugin::transform_cache::Whereabouts;
+use crate::plugin::transform_cache::CachedPositions;
 use crate::plugin::{NavAgent, NavField, NavGraph, NavPath, NavProfile, OnMap};
 use crate::search::NoPath;
 use crate::world::{GraphView, Id, NavError};
@@ -24,7 +24,7 @@ pub(super) struct Sources<'w, 's> {
     pub graphs: Query<'w, 's, &'static NavGraph>,
     fields: Query<'w, 's, (), With<NavField>>,
     agents: Query<'w, 's, (&'static NavAgent, Option<&'static NavProfile>)>,
-    whereabouts: Whereabouts<'w, 's>,
+    positions: CachedPositions<'w, 's>,
     entities: &'w Entities,
 }
 
@@ -34,7 +34,7 @@ impl Host for Sources<'_, '_> {
     }
 
     fn locate(&self, id: Id) -> Option<Sighting<'_>> {
-        let position = self.whereabouts.locate(entity_of(id))?;
+        let position = self.positions.locate(entity_of(id))?;
         let agent = self.agents.get(entity_of(id)).ok();
         Some(Sighting {
             position,
@@ -94,15 +94,7 @@ impl Sources<'_, '_> {
         let Aim::Field { field, flee } = order.aim else {
             return Err(NavError::WrongField);
         };
-        let unused = [
-            "limit",
-            "beside",
-            "within",
-            "or_closest",
-            "under",
-            "smoothed",
-        ];
-        self.warn_of(order, &unused[usize::from(!flee)..], "a path on a field");
+        self.warn_of(order, Order::unused_on_field(flee), "a path on a field");
         if !graph.grid().contains(pos_of(from)) {
             return Err(NoPath::StartOffMap.into());
         }
