@@ -1,8 +1,8 @@
 //! Members of a crowd take up their tiles, and get past each other.
 //!
-//! Each follows a path of its own. Who goes where is settled one step at a time, by priority
-//! inheritance with backtracking (PIBT): whoever has been under way longest chooses first, and may ask
-//! whoever is in its way to choose next.
+//! Each follows a path of its own, and bends it round the traffic. Who goes where is settled one step
+//! at a time, by priority inheritance with backtracking (PIBT): whoever has been under way longest
+//! chooses first, and may ask whoever is in its way to choose next.
 //!
 //! ```
 //! use bevy_tilenav::crowd::{Build, Crowd, Order};
@@ -23,27 +23,49 @@
 //! # Ok::<(), bevy_tilenav::format::FormatError>(())
 //! ```
 
+mod aside;
+mod bookings;
+mod choice;
 mod corridor;
 mod detour;
+mod exchange;
+mod formation;
 mod gather;
+mod guide;
+mod knots;
 mod member;
+mod passages;
 mod pibt;
+mod places;
 mod reservations;
-mod side_steps;
+mod rest;
+mod rings;
+mod rounds;
+mod steps;
+mod struggle;
+mod traffic;
 mod transit;
 
+use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
+use rustc_hash::FxHashMap;
 use slab::Slab;
 
-use crate::grid::{Grid, Node, Pos, Shape};
-use crate::search::{Navigator, Searcher, Terms};
+use crate::grid::{Grid, Node, Pos, Revision, Shape};
+use crate::search::{Navigator, Terms};
 use crate::world::Path;
+use bookings::Queues;
 use detour::Detours;
+use gather::Gathering;
+use guide::Guide;
 pub(crate) use member::Member;
+use passages::Mouths;
 use reservations::Reservations;
+use rings::Rings;
+pub(crate) use rounds::Pace;
 
 /// The map as each profile finds it. All have one layout and one size.
 pub type Maps<'a> = [&'a Navigator];
@@ -63,7 +85,7 @@ impl MemberId {
 /// What kind of member one is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Build {
-    /// Which of the maps it moves on. A [widened](Grid::widened) one makes it wide and immovable.
+    /// Which of the maps it moves on. A [widened](Grid::widened) one makes it wide.
     pub profile: usize,
     /// Whether it never makes way.
     pub immovable: bool,
@@ -138,22 +160,45 @@ impl IndexMut<MemberId> for Members {
     }
 }
 
-/// Members on one map. It takes 16 bytes a tile, and each member takes 4 for each tile of its
+/// Members on one map. It takes 44 bytes a tile, and each member takes 4 for each tile of its
 /// path. The same calls always give the same steps.
 #[derive(Debug)]
 pub struct Crowd {
     shape: Shape,
     reservations: Reservations,
+    queues: Queues,
     members: Members,
-    /// Counts rounds of decisions.
-    round: u64,
-    /// The work that the round under way may still do.
-    budget: u64,
-    searcher: Searcher,
+
+    /// In seconds: the end and the start of this frame, and the earliest that a step may start.
+    clock: f64,
+    frame_start: f64,
+    earliest_start: f64,
+    pace: Pace,
+    /// By member: when its step ends, or it has waited a while.
+    alarms: Vec<f64>,
+    /// Members whose alarms have gone, that are to choose, that may be able to start a booked step,
+    /// and that have changed.
+    overdue: Vec<MemberId>,
+    woken: Vec<MemberId>,
+    startable: VecDeque<MemberId>,
+    changed: Vec<MemberId>,
+    /// Members whose steps must be timed again before the clock moves on.
+    retimed: Vec<MemberId>,
+    /// In milliseconds: how long it has been moving. Priorities count from this.
+    age: u64,
+    /// Counts the states of the plan that pushes have tried.
+    plans: u64,
+
+    /// The work that this frame may do, and what is left of that.
+    allowance: i64,
+    budget: i64,
+    guide: Guide,
     detours: Detours,
+    mouths: Mouths,
+    gatherings: Slab<Gathering>,
+    /// By tile and profile: the tiles round one on which many have joined, and how many are taken.
+    entrances: FxHashMap<(Node, usize), (Revision, Rings, usize)>,
     rng: Pcg32,
-    /// The members that have chosen in this round.
-    chosen: Vec<MemberId>,
 }
 
 impl Crowd {
@@ -162,27 +207,70 @@ impl Crowd {
         Self {
             shape: *grid.shape(),
             reservations: Reservations::new(grid.shape()),
+            queues: Queues::default(),
             members: Members::default(),
-            round: 0,
+            clock: 0.0,
+            frame_start: 0.0,
+            earliest_start: 0.0,
+            pace: Pace::default(),
+            alarms: Vec::new(),
+            overdue: Vec::new(),
+            woken: Vec::new(),
+            startable: VecDeque::new(),
+            changed: Vec::new(),
+            retimed: Vec::new(),
+            age: 0,
+            plans: 0,
+            allowance: 0,
             budget: 0,
-            searcher: Searcher::default(),
+            guide: Guide::default(),
             detours: Detours::default(),
+            mouths: Mouths::default(),
+            gatherings: Slab::new(),
+            entrances: FxHashMap::default(),
             rng: Pcg32::seed_from_u64(0),
-            chosen: Vec::new(),
         }
+    }
+
+    /// The same crowd, with its clock set.
+    pub(crate) fn at_time(mut self, clock: f64) -> Self {
+        self.clock = clock;
+        self
     }
 
     /// Adds a member on a tile or, if that is taken, on the nearest free one that it could walk to.
     /// `None` if there is none.
     pub fn join(&mut self, maps: &Maps, tile: Pos, build: Build) -> Option<MemberId> {
         let grid = maps.get(build.profile)?.grid();
-        let onward = |&node: &Node| grid.edges_from(node).map(|edge| edge.to);
-        let mut nearby = pathfinding::prelude::bfs_reach(self.shape.node(tile)?, onward);
-        let node = nearby.find(|&node| self.has_room(grid, self.shape.pos(node)))?;
+        let node = match self.shape.node(tile)? {
+            node if self.has_room(grid, tile) => node,
+            node => self.room_near(grid, (node, build.profile))?,
+        };
         let member = Member::new(node, build, grid.footprint());
         let id = MemberId(self.members.0.insert(member) as u32);
-        self.hold_footprint(id);
+        (self.alarms).resize(self.alarms.len().max(id.index() + 1), f64::INFINITY);
+        let cells = self.covered(id, node);
+        self.cancel_bookings_onto(&cells);
+        self.hold(id, &cells);
+        self.plan_at(id, node);
+        self.wake(id);
         Some(id)
+    }
+
+    /// Goes on from where the last search round the same tile ended, so that many cost little each.
+    fn room_near(&mut self, grid: &Grid, key: (Node, usize)) -> Option<Node> {
+        let known = self.entrances.remove(&key);
+        let (revision, mut rings, mut taken) = (known.filter(|known| known.0 == grid.revision()))
+            .unwrap_or_else(|| (grid.revision(), Rings::new([key.0]), 0));
+        let onward = |node| grid.edges_from(node).map(|edge| edge.to);
+        let found = loop {
+            match rings.get(taken, onward) {
+                Some((node, _)) if !self.has_room(grid, self.shape.pos(node)) => taken += 1,
+                found => break found.map(|(node, _)| node),
+            }
+        };
+        self.entrances.insert(key, (revision, rings, taken));
+        found
     }
 
     /// Whether a member that moves on `grid` could stand on a tile of it now.
@@ -194,9 +282,16 @@ impl Crowd {
     /// Removes a member, and frees all that it had reserved.
     pub fn leave(&mut self, id: MemberId) {
         if self.members.get(id).is_some() {
-            self.release(id);
-            self.unclaim(id);
-            self.detours.forget(id);
+            self.halt(id);
+            let followers = Vec::from_iter(self.followers(id));
+            self.vacate(id);
+            for cell in self.covered(id, self.members[id].planned_at) {
+                self.reservations[cell].planned.clear(id);
+            }
+            self.wake_waiters(id);
+            self.alarms[id.index()] = f64::INFINITY;
+            self.entrances.clear();
+            self.retimed.extend(followers);
             self.members.0.remove(id.index());
         }
     }
@@ -234,13 +329,19 @@ impl Crowd {
         if !member.ordered || member.terms != terms {
             self.halt(id);
         }
+        self.cancel_bookings(id);
         self.unclaim(id);
+        self.mark_goal(id, false);
         let member = &mut self.members[id];
-        member.start_order(path, since.unwrap_or(self.round));
+        member.start_order(path, since.unwrap_or(self.age));
         member.spares = spares;
+        member.centre = member.centres(&self.shape)[0];
         member.terms = terms;
         member.exits = exits;
+        self.mark_goal(id, !exits);
+        self.lay_trail(id);
         self.recall_obstacles(id);
+        self.wake(id);
     }
 
     /// Lets `change` check a member's path, or cut it short. It must not move the cursor.
@@ -249,11 +350,13 @@ impl Crowd {
         id: MemberId,
         change: impl FnOnce(&mut Path) -> T,
     ) -> T {
-        let (end, steps) = (self.members[id].path.end(), self.members[id].path.steps());
+        let steps = self.members[id].path.steps();
         let answer = change(&mut self.members[id].path);
         if self.members[id].path.steps() != steps {
-            self.drop_claim(id, end);
-            self.members[id].forget_side_steps();
+            self.cancel_bookings(id);
+            self.unclaim(id);
+            self.lay_trail(id);
+            self.wake(id);
             self.members[id].exits = false;
         }
         answer
@@ -261,22 +364,37 @@ impl Crowd {
 
     /// Lets a member stay where it is, or where its step ends.
     pub fn halt(&mut self, id: MemberId) {
+        self.cancel_bookings(id);
         self.unclaim(id);
+        self.mark_goal(id, false);
+        self.lift_trail(id);
         self.detours.forget(id);
         self.members[id].halt();
+        self.wake(id);
     }
 
-    /// Lets every member take one whole step, or wait. `budget` limits the work spent on detours.
+    /// Sets a member's pace in tiles a second, from the end of this frame.
+    pub(crate) fn set_speed(&mut self, id: MemberId, speed: f32) {
+        if std::mem::replace(&mut self.members[id].speed, speed) == speed {
+            return;
+        }
+        if speed <= 0.0 {
+            self.cancel_bookings(id);
+        }
+        self.retimed.push(id);
+        self.wake(id);
+    }
+
+    /// Lets every member take one whole step, or wait. `budget` limits the work spent on searches.
     /// A step costs nothing more on dear ground.
     pub fn step(&mut self, maps: &Maps, budget: u64) {
-        for (_, member) in self.members.iter_mut() {
-            member.allowance = 1.0;
-        }
-        self.decide(maps, budget);
+        self.grant(budget);
+        self.decide(maps, Pace::Turn);
         for id in self.members.ids_where(|member| member.transit.is_some()) {
             self.finish_step(id);
         }
-        self.find_resting_places(maps);
+        self.decide(maps, Pace::BetweenTurns);
+        self.take_changed();
     }
 
     /// The tile on which a member stands, or to which it is stepping.
@@ -286,7 +404,7 @@ impl Crowd {
 
     /// Whether a member is at the end of its way: on its goal or, if that was taken, near it.
     pub fn is_resting(&self, id: MemberId) -> bool {
-        self.members[id].is_resting()
+        self.members[id].is_resting() && self.members[id].gathering.is_none()
     }
 
     /// Whether a member has got no nearer to its goal for 40 steps, or has found no way round

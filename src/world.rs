@@ -31,7 +31,7 @@ pub(crate) use log::{Area, Change, ChangeLog, Cursor, Effect};
 pub(crate) use map::{GraphView, Map, MapSpec};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use path::{Condition, Path, Waymark};
-pub(crate) use stride::Stride;
+pub(crate) use stride::{EDGE, Stride};
 
 use crate::search::Navigator;
 

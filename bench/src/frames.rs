@@ -14,6 +14,7 @@ use crate::measure::{heading, median, micros};
 use crate::{Outcome, cases};
 
 pub const AGENTS: usize = 10_000;
+const SIDE: u32 = 512;
 const FRAMES: usize = 600;
 
 /// Enough to finish every search and index in one frame.
@@ -31,7 +32,11 @@ pub struct Scene {
 impl Scene {
     /// The tiles are spawned, and the plugin has yet to run.
     pub fn unread(even: bool) -> Outcome<Self> {
-        let grid = cases::hills(Layout::SQUARE8, 512, even)?.with_y_up();
+        Self::sized(even, SIDE)
+    }
+
+    fn sized(even: bool, side: u32) -> Outcome<Self> {
+        let grid = cases::hills(Layout::SQUARE8, side, even)?.with_y_up();
         let mut app = App::new();
         // On two cores, Bevy would keep one thread for compute unless told otherwise.
         let mut task_pool_options = TaskPoolOptions::default();
@@ -90,21 +95,18 @@ impl Scene {
         (self.app).add_systems(Update, toggle.before(NavSystems::Sync));
     }
 
+    fn place(&self, tile: Pos) -> Transform {
+        let size = self.app.world().get::<TilemapGridSize>(self.map);
+        let size = Vec2::from(size.expect("it is a tilemap"));
+        Transform::from_translation((uvec2(tile.x, tile.y).as_vec2() * size).extend(0.0))
+    }
+
     /// Agents on tiles of their own, each with a random goal that it can reach.
     fn spawn(&mut self, count: usize, extra: impl Bundle + Clone) {
         let mut taken = std::collections::BTreeSet::<Pos>::new();
         let trips = cases::random_pairs(&self.grid).filter(|trip| taken.insert(trip.0));
-        let size = Vec2::from(
-            *self
-                .app
-                .world()
-                .entity(self.map)
-                .get_ref::<TilemapGridSize>()
-                .expect("it is a tilemap"),
-        );
         for (start, goal) in trips.take(count) {
-            let place =
-                Transform::from_translation((uvec2(start.x, start.y).as_vec2() * size).extend(0.0));
+            let place = self.place(start);
             (self.app.world_mut()).spawn((
                 place,
                 NavAgent(self.map),
@@ -159,14 +161,52 @@ type Altered = Or<(
     Changed<TileTextureIndex>,
 )>;
 
+fn row(name: &str, time: f64, against: &str, other: f64) {
+    println!(
+        "| {name} | {time:.0} µs | {against} | {other:.0} µs | {:.2} |",
+        time / other
+    );
+}
+
+/// Frames of agents that take up their tiles.
+pub fn run_bodies() -> Outcome {
+    heading(&["Frame", "Time", "Against", "Time", "Ratio"]);
+    let body = (FollowPath::tiles_per_second(4.0), NavBody::Yielding);
+    let crowd = |count, side| -> Outcome<Scene> {
+        let mut scene = Scene::sized(true, side)?;
+        scene.app.update();
+        scene.spawn(count, body.clone());
+        scene.drain(UNLIMITED);
+        Ok(scene)
+    };
+    let mut walking = Scene::new(true, true)?;
+    walking.walkers(AGENTS);
+    let full = crowd(AGENTS, SIDE)?.frame();
+    row("10,000 bodies", full, "They pass through each other", walking.frame());
+    row("", full, "1000 bodies", crowd(1000, SIDE)?.frame());
+
+    let mut sprint = crowd(AGENTS, SIDE)?;
+    let (map, ends) = (sprint.map, cases::random_pairs(&sprint.grid).nth(2 * AGENTS));
+    let laps = Destination::patrol(ends.into_iter().flat_map(<[Pos; 2]>::from).map(TilePos::from));
+    (sprint.app.world_mut()).spawn((NavAgent(map), NavBody::Yielding, FollowPath::tiles_per_second(1000.0), laps));
+    row("10,000, and one at 1000 tiles a second", sprint.frame(), "Without it", full);
+
+    let large = crowd(10 * AGENTS, (10 * SIDE * SIDE).isqrt())?.frame();
+    row("100,000 on ten times the map", large, "10,000", full);
+
+    let pile = |count| -> Outcome<f64> {
+        let mut scene = Scene::new(true, true)?;
+        let tile = cases::random_pairs(&scene.grid).next().ok_or("the map is empty")?.0;
+        let bodies = std::iter::repeat_n((NavAgent(scene.map), scene.place(tile), body.clone()), count);
+        scene.app.world_mut().spawn_batch(bodies);
+        Ok(micros(|| scene.app.update()).0)
+    };
+    row("The first with 10,000 spawned on one tile", pile(AGENTS)?, "With 1000", pile(1000)?);
+    Ok(())
+}
+
 pub fn run() -> Outcome {
     heading(&["Frame", "Time", "Against", "Time", "Ratio"]);
-    let row = |name: &str, time: f64, against: &str, other: f64| {
-        println!(
-            "| {name} | {time:.0} µs | {against} | {other:.0} µs | {:.2} |",
-            time / other
-        );
-    };
     let mut bare = Scene::new(true, false)?;
     bare.app
         .add_systems(Update, |tiles: Query<Entity, Altered>| {
@@ -226,31 +266,6 @@ pub fn run() -> Outcome {
         "No door moves",
         time,
     );
-
-    let crowd = |count| -> Outcome<f64> {
-        let mut scene = Scene::new(true, true)?;
-        scene.spawn(
-            count,
-            (FollowPath::tiles_per_second(4.0), NavBody::Yielding),
-        );
-        scene.drain(UNLIMITED);
-        Ok(scene.frame())
-    };
-    let full = crowd(AGENTS)?;
-    row(
-        "10,000 agents take up their tiles",
-        full,
-        "They pass through each other",
-        time,
-    );
-    for count in [3000, 1000] {
-        row(
-            "",
-            full,
-            &format!("{count} take up their tiles"),
-            crowd(count)?,
-        );
-    }
 
     for (name, even) in [("even", true), ("weighted", false)] {
         let drain = |budget| -> Outcome<_> {

@@ -3,6 +3,8 @@
 mod baseline;
 pub mod cases;
 pub mod chart;
+#[cfg(feature = "bevy")]
+pub mod crowds;
 pub mod edits;
 pub mod engines;
 pub mod fields;

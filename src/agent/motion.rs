@@ -31,8 +31,8 @@ pub(super) enum Flow {
 }
 
 impl AgentMut<'_> {
-    /// Gives it the frame's time, unless its crowd has rounds in which to move it. Returns whether it did.
-    pub(super) fn start_frame(&mut self, has_rounds: bool) -> bool {
+    /// Gives it the frame's time, unless its crowd is to move it.
+    pub(super) fn start_frame(&mut self) {
         let (agent, seconds) = (&mut *self.agent, self.shared.seconds);
         // The engine may have moved it on along its course.
         agent.position.is_displaced |= agent.coasted_until.take().is_some();
@@ -46,7 +46,6 @@ impl AgentMut<'_> {
         if !is_in_crowd && let (Some(route), Some(graph)) = (&self.agent.route, self.graph()) {
             route.path.prefetch(graph.grid());
         }
-        !is_in_crowd || !has_rounds
     }
 
     /// Spends the agent's time. Returns whether it has paused, and must be resumed.
@@ -333,13 +332,14 @@ impl AgentMut<'_> {
                 + route.length_beyond()
         });
         let under_way = match member.and_then(|member| member.transit.as_ref()) {
-            Some(transit) => transit.length_left(),
+            Some(transit) => transit.length_left(self.shared.clock),
             None if self.agent.settings.walks => {
                 self.agent.stride.map_or(0.0, |stride| stride.length_left())
             }
             None => self.lead_of_game(),
         };
-        let inset = self.inset();
+        let transit = member.and_then(|member| member.transit.as_ref());
+        let inset = transit.map_or_else(|| self.inset(), |it| it.point(self.shared.clock).1);
         let (agent, distance_left) = (&mut *self.agent, (ahead + under_way).max(0.0));
         if agent.settings.walks {
             agent.position.measure(self.shared.seconds);

@@ -52,6 +52,8 @@ pub(crate) struct Pose {
 pub(crate) struct Course {
     pub(super) since: f64,
     pub(super) duration: f32,
+    /// From and to so many seconds after its start, it is shown where it is at the first of those.
+    pub(super) skipped: [f32; 2],
     /// In the world.
     pub(super) origin: Vec2,
     pub velocity: Vec2,
@@ -72,9 +74,15 @@ impl Course {
     #[inline]
     pub fn at(&self, clock: f64) -> Option<(Vec2, f32)> {
         let elapsed = (clock - self.since) as f32;
+        let [from, to] = self.skipped;
+        let shown = if elapsed < to {
+            elapsed.min(from)
+        } else {
+            elapsed
+        };
         (clock < self.until()).then(|| {
             (
-                self.origin + self.velocity * elapsed,
+                self.origin + self.velocity * shown,
                 self.distance_left - self.pace * elapsed,
             )
         })

@@ -37,7 +37,7 @@ impl<'a> AgentMut<'a> {
         self.agent.speed = speed;
         self.alert();
         if let Some((crowd, member)) = self.crowd() {
-            crowd.member_mut(member).speed = speed;
+            crowd.set_speed(member, speed);
         }
     }
 

@@ -6,6 +6,7 @@ use slotmap::SlotMap;
 
 use super::crowds::Turns;
 use super::state::{Agent, AgentMut, Settings, Shared};
+use crate::crowd::{Crowd, Pace};
 use crate::grid::Pos;
 use crate::planner::{
     AgentId, Answer, Clients, Executor, Fields, Host, PARTS_PER_UNIT, Planner, Request,
@@ -18,6 +19,9 @@ const RETRY_EVERY: usize = 8;
 
 /// However small the budget, this many new orders are taken up in a plan.
 const LEAST_NEW_ORDERS: u64 = 256;
+
+/// A member of a crowd takes one step in a round, and a frame has no more rounds than this.
+const MAX_ROUNDS: u32 = 16;
 
 /// How many members ahead a crowd's agents are fetched into the cache.
 const PREFETCH_AHEAD: usize = 8;
@@ -54,9 +58,6 @@ pub(crate) struct Runtime {
 #[derive(Debug, Default)]
 struct Rounds {
     left: u32,
-    /// The length of each, and the work that each crowd may do in it.
-    seconds: f32,
-    work: u64,
     /// Whether the members have moved in this round, and have yet to choose their next steps.
     has_advanced: bool,
 }
@@ -298,17 +299,18 @@ impl Runtime {
         self.shared.frame = self.shared.frame.wrapping_add(1);
         self.shared.seconds = seconds;
         self.shared.walker_work = budget.work / 4;
-        let left = self.shared.crowds.rounds(&self.world, seconds);
-        let shares = u64::from(left) * self.shared.crowds.0.len() as u64;
-        let work = (budget.work / 2).div_ceil(shares.max(1)).max(64);
+        self.shared.frame_start = self.shared.clock;
+        let (end, crowds) = (self.clock_after(seconds), &mut self.shared.crowds.0);
+        let work = (budget.work / 2).div_ceil(crowds.len().max(1) as u64);
+        for (&map, on_map) in &mut *crowds {
+            (on_map.crowd).start_frame(&self.world.navigators(map), end, seconds, work.max(64));
+        }
+        let has_rounds = seconds > 0.0;
         self.rounds = Rounds {
-            left,
-            seconds: seconds / left.max(1) as f32,
-            work,
+            left: if has_rounds { MAX_ROUNDS } else { 0 },
             has_advanced: false,
         };
 
-        let end = self.clock_after(seconds);
         // Each pass asks for the memory that the next reads, since the agents are mostly out of cache.
         self.active.clear();
         for (id, alarm) in self
@@ -326,7 +328,8 @@ impl Runtime {
         let mut active = std::mem::take(&mut self.active);
         active.retain(|&id| {
             self.agent(id)
-                .is_some_and(|mut agent| agent.start_frame(left > 0))
+                .map(|mut agent| agent.start_frame())
+                .is_some()
         });
         self.active = active;
         self.shared.clock = end;
@@ -360,22 +363,17 @@ impl Runtime {
         true
     }
 
-    /// The first half of a round: members get on with their steps.
+    /// The first half of a round: members end the steps that are due.
     fn advance_crowds(&mut self, turns: &Turns) {
         self.rounds.has_advanced = true;
-        for (&map, on_map) in &mut self.shared.crowds.0 {
-            for member in on_map
-                .crowd
-                .advance(&self.world.navigators(map), self.rounds.seconds)
-            {
+        for on_map in self.shared.crowds.0.values_mut() {
+            for (member, seconds) in on_map.crowd.end_steps() {
                 let (id, member) = (on_map.agent(member), on_map.crowd.member(member));
-                self.agents[id].time = match turns.turn_based {
+                self.agents[id].time = match turns.pace() {
+                    Pace::Free => seconds,
                     // A turn pays for a whole crossing to another map.
-                    true if turns.is_due() && !member.stepped => f32::INFINITY,
-                    true => 0.0,
-                    false => (member.credit / member.speed)
-                        .max(0.0)
-                        .min(self.rounds.seconds),
+                    Pace::Turn if !member.stepped => f32::INFINITY,
+                    _ => 0.0,
                 };
                 self.active.push(id);
             }
@@ -388,30 +386,20 @@ impl Runtime {
         self.rounds.left -= 1;
         let mut members = Vec::new();
         for (&map, on_map) in &mut self.shared.crowds.0 {
-            let (crowd, navigators) = (&mut on_map.crowd, self.world.navigators(map));
-            match turns.turn_based {
-                false => crowd.decide(&navigators, self.rounds.work),
-                true if turns.is_due() => crowd.decide_turn(&navigators, self.rounds.work),
-                true => crowd.find_resting_places(&navigators),
-            }
-            members.extend(on_map.crowd.members().map(|(id, member)| {
-                let waits_for = member
-                    .is_blocked()
-                    .then(|| on_map.crowd.awaited_by(id))
-                    .flatten();
+            (on_map.crowd).decide(&self.world.navigators(map), turns.pace());
+            members.extend(on_map.crowd.take_changed().into_iter().map(|id| {
+                let is_blocked = on_map.crowd.member(id).is_blocked();
+                let waits_for = is_blocked.then(|| on_map.crowd.awaited_by(id)).flatten();
                 (
                     on_map.agent(id),
                     waits_for.map(|other| self.agents[on_map.agent(other)].name),
                 )
             }));
         }
+        let crowds = || self.shared.crowds.0.values().map(|on_map| &on_map.crowd);
         turns.steps_due -= u32::from(turns.is_due());
-        turns.in_motion = self
-            .shared
-            .crowds
-            .0
-            .values()
-            .any(|on_map| on_map.crowd.is_in_motion());
+        turns.in_motion = turns.turn_based && crowds().any(Crowd::is_in_motion);
+        let has_work = turns.is_due() || crowds().any(Crowd::has_work);
 
         for (nth, &(id, waits_for)) in members.iter().enumerate() {
             if let Some(&(soon, _)) = members.get(nth + PREFETCH_AHEAD) {
@@ -427,6 +415,9 @@ impl Runtime {
                 agent.agent.time = 0.0;
                 self.active.push(id);
             }
+        }
+        if !has_work && self.active.is_empty() {
+            self.rounds.left = 0;
         }
     }
 }

@@ -32,7 +32,7 @@ impl AgentMut<'_> {
             .route
             .as_ref()
             .is_some_and(|route| route.may_improve)
-            && !self.member().is_some_and(|member| member.has_claim)
+            && !self.member().is_some_and(|member| member.has_place())
     }
 
     /// What a route costs from the agent's origin.

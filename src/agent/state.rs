@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
+use glam::Vec2;
 use prefetch_index::prefetch_index;
 use slotmap::SecondaryMap;
 
@@ -96,6 +97,8 @@ pub(super) struct Agent {
     pub time: f32,
     /// While it is coasting, the time that its stride and its position stand for.
     pub coasted_until: Option<f64>,
+    /// In the plane: its velocity on that course, if a crowd is moving it.
+    pub drift: Vec2,
     /// The frame in which it was last looked at.
     frame: u32,
     phase: Phase,
@@ -154,6 +157,7 @@ impl Agent {
             speed: 0.0,
             time: 0.0,
             coasted_until: None,
+            drift: Vec2::ZERO,
             frame: 0,
             phase: Phase::Idle,
             is_unannounced: false,
@@ -225,8 +229,9 @@ pub(crate) struct Shared {
     /// The seconds of all frames so far, and for each agent the time at which it next needs one.
     pub(super) clock: f64,
     pub(super) alarms: SecondaryMap<AgentId, f64>,
-    /// The number and the length of this frame, and the work that walkers may still do in it.
+    /// The number, the start and the length of this frame, and the work that walkers may still do in it.
     pub(super) frame: u32,
+    pub(super) frame_start: f64,
     pub(super) seconds: f32,
     pub(super) walker_work: u64,
 }
@@ -252,6 +257,7 @@ impl<'a> AgentMut<'a> {
         agent.catch_up(shared.clock);
         if std::mem::replace(&mut agent.frame, shared.frame) != shared.frame && agent.settings.walks
         {
+            agent.drift_until(shared.frame_start);
             agent.position.start_frame();
             agent.has_thought = false;
         }

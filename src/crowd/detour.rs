@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use pathfinding::prelude::bfs_reach;
 
-use super::member::{Member, PATIENCE};
+use super::member::PATIENCE;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Node, Pos};
 use crate::search::{Algorithm, Searcher};
@@ -18,9 +18,6 @@ const MAX_RESTARTS: u32 = 2;
 
 /// After this many detours for one order, another no longer counts as progress.
 const FREE_DETOURS: u32 = 16;
-
-/// Someone under way counts as an obstacle once it has stood for this many steps' time.
-const LOITERING: f32 = 2.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Detours {
@@ -41,16 +38,11 @@ impl Detours {
     }
 }
 
-fn is_fixed(member: &Member) -> bool {
-    let stands = member.is_resting() || member.stalled >= LOITERING || member.allowance <= 0.0;
-    !member.is_passing() && (stands || member.is_stuck())
-}
-
 impl Crowd {
     /// `other` is on the member's path, and has not made way.
     pub(super) fn note_obstacle(&mut self, id: MemberId, other: MemberId) {
         let member = &self.members[id];
-        if !is_fixed(&self.members[other]) || member.stalled < member.retry_at {
+        if member.struggle.stalled < member.struggle.retry_at {
             return;
         }
         let (shape, first) = (&self.shape, self.members[other].held[0]);
@@ -60,10 +52,7 @@ impl Crowd {
                 .holder
                 .other_than(id)
                 .or(reservation.leaver.other_than(id));
-            there.is_some_and(|there| {
-                there == other
-                    || (!self.members[there].makes_way() && is_fixed(&self.members[there]))
-            })
+            there.is_some_and(|there| there == other || self.members[there].is_fixed())
         };
         let around = |&node: &Node| {
             (shape.layout().dirs().into_iter())
@@ -73,7 +62,7 @@ impl Crowd {
         let cluster: Vec<_> = bfs_reach(first, around)
             .map(|node| shape.pos(node))
             .collect();
-        self.budget = self.budget.saturating_sub(cluster.len() as u64);
+        self.spend(cluster.len() as u64);
         let mut avoided = self.still_avoided(id);
         avoided.extend(cluster);
         avoided.sort_unstable();
@@ -83,8 +72,11 @@ impl Crowd {
     }
 
     fn still_avoided(&self, id: MemberId) -> Vec<Pos> {
-        let is_held =
-            |tile: &Pos| (self.holder(*tile)).is_some_and(|there| is_fixed(&self.members[there]));
+        let is_held = |tile: &Pos| {
+            (self.holder(*tile)).is_some_and(|there| {
+                self.members[there].is_fixed() || self.members[there].is_resting()
+            })
+        };
         self.members[id]
             .avoided
             .iter()
@@ -105,17 +97,26 @@ impl Crowd {
         self.members[id].avoided = avoided;
     }
 
+    /// Gives a member another path from its tile.
+    fn reroute(&mut self, id: MemberId, path: Path) {
+        self.cancel_bookings(id);
+        self.members[id].path = path;
+        self.members[id].barred_by = None;
+        self.note_new_path(id);
+        self.wake(id);
+    }
+
     pub(super) fn ask_for_detour(&mut self, id: MemberId) {
         let member = &mut self.members[id];
-        if member.stalled >= member.retry_at {
-            member.retry_at = f32::INFINITY;
+        if member.struggle.stalled >= member.struggle.retry_at {
+            member.struggle.retry_at = f32::INFINITY;
             self.detours.queue.push_back(id);
         }
     }
 
-    /// Leaves half of the budget for side steps.
+    /// Leaves half of the budget for traffic.
     pub(super) fn find_detours(&mut self, maps: &Maps) {
-        let kept = self.budget / 2;
+        let kept = self.allowance.max(0) / 2;
         while let Some(&id) = self.detours.queue.front().filter(|_| self.budget > kept) {
             let (member, detours) = (&self.members[id], &mut self.detours);
             let (map, ends) = (maps[member.profile], [member.path.at, member.path.end()]);
@@ -129,33 +130,34 @@ impl Crowd {
                 );
             }
             let allowed = if detours.restarts < MAX_RESTARTS {
-                self.budget - kept
+                (self.budget - kept).unsigned_abs()
             } else {
                 u64::MAX
             };
             let mut left = allowed;
             let found = detours.searcher.resume(map, &mut left, &mut ());
-            self.budget = self.budget.saturating_sub(allowed - left + 16);
+            self.spend(allowed - left + 16);
             let Some(found) = found else { return };
-            detours.forget(id);
+            self.detours.forget(id);
+            self.note_change(id);
 
             let on_end = self.reservations[self.members[id].path.end()].holder.get();
             let will_be_free = on_end.is_some_and(|other| self.members[other].ordered);
             let member = &mut self.members[id];
-            member.retry_at = 0.0;
+            member.struggle.retry_at = 0.0;
             if found.solved() && found.path.last() == Some(&self.shape.pos(member.path.end())) {
-                member.reroute(Path::along(map.grid(), &found.path));
-                member.detours += 1;
-                if member.detours <= FREE_DETOURS {
-                    member.best = member.path.left();
+                self.reroute(id, Path::along(map.grid(), &found.path));
+                let member = &mut self.members[id];
+                member.struggle.detours += 1;
+                if member.struggle.detours <= FREE_DETOURS {
+                    member.struggle.best = member.path.left();
                 }
             } else if member.ordered {
                 // It keeps its path, and so goes on as soon as that is clear.
-                member.stalled = member.stalled.max(PATIENCE);
-                member.retry_at = member.stalled + PATIENCE / 4.0;
-                member.side_steps = None;
+                member.struggle.stalled = member.struggle.stalled.max(PATIENCE);
+                member.struggle.retry_at = member.struggle.stalled + PATIENCE / 4.0;
             } else if will_be_free {
-                member.retry_at = member.stalled + PATIENCE / 4.0;
+                member.struggle.retry_at = member.struggle.stalled + PATIENCE / 4.0;
             } else {
                 // It was only going back to its place, and can do without.
                 self.halt(id);

@@ -1,184 +1,308 @@
-//! Where members come to rest, when several want one tile.
+//! Members that share out the tiles round a goal that is taken.
 //!
-//! The first to reach a tile owns it, though one who is only idling there gives it up. A latecomer
-//! claims the nearest tile that nobody owns, once it has met those who are there. If an earlier
-//! latecomer is in its way, the two trade destinations, so a newcomer never has to force its way
-//! through the gathering.
+//! They are interchangeable, so none has a place of its own. The places are the innermost free tiles,
+//! as many as there are members. A member walks to the nearest that is vacant, and on to the far side
+//! while others are still coming. If members stand in its way, each is pushed one place on, so nobody
+//! walks through the others. It comes to rest once no place further in is vacant, and from then on
+//! the others go round it.
 
-use pathfinding::prelude::bfs_reach;
+use rustc_hash::FxHashSet;
 
+use super::places::{Ground, Places, Role};
+use super::rings::Rings;
 use super::{Crowd, Maps, MemberId};
-use crate::grid::{Footprint, Grid, Node};
-use crate::search::{Algorithm, Navigator};
-use crate::world::Path;
+use crate::grid::{Grid, Node, Revision};
+use crate::search::Terms;
 
-/// One that was moved from its place gives up going back after this many steps' time.
-const RETURN_TIMEOUT: f32 = 1000.0;
+/// A member is counted with a gathering from this many times its radius away.
+const REACH: usize = 4;
 
-/// A latecomer tries this many of the best tiles, for this much work each, and then stays nearby.
-const TRIES: usize = 4;
-const WORK_PER_TRY: u64 = 2000;
+/// In steps: the furthest that a member walks round the others to get further in.
+const MAX_WALK: usize = 8;
+
+/// In steps' time: a member rests where it is after standing outside for this long, and after
+/// gathering for this long plus ten times the gathering's radius.
+const MAX_STANDING: f32 = 30.0;
+const MAX_GATHERING: f32 = 200.0;
+
+#[derive(Debug)]
+pub(super) struct Gathering {
+    centre: Node,
+    profile: usize,
+    terms: Terms,
+    members: Vec<MemberId>,
+    pub places: Places,
+    /// The crowd's age and the state of the map when those were worked out.
+    surveyed: Option<(u64, Revision)>,
+}
+
+/// What a member of a gathering does next.
+enum Verdict {
+    KeepsPath,
+    Walks,
+    Rests,
+    /// It can get to no place, and is on another's. It looks for one round its own tile.
+    Strays,
+}
 
 impl Crowd {
-    pub(crate) fn find_resting_places(&mut self, maps: &Maps) {
-        for id in self.members.ids_where(|member| member.is_resting()) {
-            if self.members[id].is_resting() {
-                self.find_resting_place(maps, id);
-            }
-        }
+    #[inline]
+    pub(super) fn gathering_of(&self, id: MemberId) -> Option<&Gathering> {
+        Some(&self.gatherings[self.members[id].gathering?.0])
     }
 
-    /// For a member between steps: claims, trades or comes to rest, as is due.
-    pub(crate) fn find_resting_place(&mut self, maps: &Maps, id: MemberId) {
-        if self.members[id].exits {
-            return;
-        }
-        if !self.members[id].ordered && self.members[id].stalled >= RETURN_TIMEOUT {
-            self.halt(id);
-        }
-        let (member, map) = (&self.members[id], maps[self.members[id].profile]);
-        let (next, end) = (member.path.next(), member.path.end());
-        let ahead = next.into_iter().flat_map(|next| self.covered(id, next));
-        let mut ahead = ahead.filter_map(|node| self.reservations[node].holder.other_than(id));
-        let met =
-            ahead.find(|&other| self.members[other].is_resting() && self.members[other].has_claim);
-        let is_fellow = met.is_some_and(|other| {
-            member.has_goal
-                && self.members[other].has_goal
-                && self.members[other].goal == member.goal
-        });
-        if !member.has_claim && (next.is_none() || met.is_some()) {
-            match self.owner_at(id, end) {
-                None if next.is_none() || is_fellow => self.claim(id),
-                Some(owner)
-                    if member.has_goal
-                        && !self.members[owner].has_goal
-                        && self.members[owner].makes_way() =>
-                {
-                    self.unclaim(owner);
-                    if self.owner_at(id, end).is_none() {
-                        self.claim(id);
-                    }
-                }
-                Some(owner) if next.is_none() || is_fellow || met == Some(owner) => {
-                    self.move_end(map, id)
-                }
-                _ => {}
-            }
-        } else if let (Some(other), true) = (met, is_fellow) {
-            self.trade(map.grid(), id, other);
-        }
-        let member = &mut self.members[id];
-        if member.is_resting() {
-            member.come_to_rest();
-        }
+    /// Whether a member of a gathering is on one of its places.
+    #[inline]
+    pub(super) fn is_on_place(&self, id: MemberId) -> bool {
+        let at = self.members[id].planned_at;
+        (self.gathering_of(id)).is_some_and(|it| it.places.role_of(at) >= Role::Place)
     }
 
-    fn owner_at(&self, id: MemberId, node: Node) -> Option<MemberId> {
-        (self.covered(id, node).into_iter())
-            .find_map(|node| self.reservations[node].owner.other_than(id))
-    }
-
-    fn claim(&mut self, id: MemberId) {
-        for node in self.covered(id, self.members[id].path.end()) {
-            self.reservations[node].owner.set(id);
-        }
-        self.members[id].has_claim = true;
-    }
-
-    pub(super) fn unclaim(&mut self, id: MemberId) {
-        self.drop_claim(id, self.members[id].path.end());
-    }
-
-    /// Gives up the member's claim, which is to `end` if it has one.
-    pub(super) fn drop_claim(&mut self, id: MemberId, end: Node) {
-        if std::mem::take(&mut self.members[id].has_claim) {
-            for node in self.covered(id, end) {
-                self.reservations[node].owner.clear(id);
-            }
-        }
-    }
-
-    /// Sends a member to the best tile that nobody owns. With none that it can reach, it stays.
-    fn move_end(&mut self, map: &Navigator, id: MemberId) {
-        let (grid, member, mut looked_at) = (map.grid(), &self.members[id], 0);
-        if self.budget == 0 && !member.is_resting() {
-            return;
-        }
-        let shape = &self.shape;
-        let is_unowned = |node: Node| {
-            let mut covered = member.footprint.tiles(shape, shape.pos(node));
-            covered.all(|tile| {
-                self.reservations[shape.node_inside(tile)]
-                    .owner
-                    .other_than(id)
-                    .is_none()
-            })
+    /// The gathering that a member would join, if there is one.
+    fn gathering_for(&self, id: MemberId) -> Option<usize> {
+        let member = &self.members[id];
+        let is_its_own = |it: &Gathering| {
+            (it.centre, it.profile, &it.terms) == (member.centre, member.profile, &member.terms)
         };
-        let is_available = |&node: &Node| {
-            grid.cell(node).is_open() && is_unowned(node) && !member.terms.block(shape.pos(node))
-        };
-        let round = |centre| bfs_reach(centre, |&node| grid.adjacent(node));
-        let spares = member.spares.iter().filter_map(|&tile| shape.node(tile));
-        let best = spares
-            .chain(round(member.goal))
-            .inspect(|_| looked_at += 1)
-            .filter(is_available)
-            .take(TRIES);
-        let mut searched = 0;
-        let path = best
-            .chain(round(member.path.at).filter(is_available).take(1))
-            .find_map(|end| {
-                // In a corridor, it could never get past whoever has the goal.
-                let mut goal = member.goal_at(shape.pos(end));
-                if member.has_goal && member.footprint == Footprint::ONE && member.spares.len() <= 1
-                {
-                    goal.terms = goal.terms.blocked([shape.pos(member.goal)]);
-                }
-                self.searcher
-                    .begin_seeking(Algorithm::Auto, shape.pos(member.path.at), &goal);
-                let mut left = WORK_PER_TRY;
-                let found = self.searcher.resume(map, &mut left, &mut ());
-                searched += WORK_PER_TRY - left;
-                found.filter(|found| found.solved()).map(|found| found.path)
-            });
-        self.budget = self.budget.saturating_sub(2 * looked_at + searched);
-        let path = path.map_or(Path::staying(member.path.at), |tiles| {
-            Path::along(grid, &tiles)
-        });
-        let member = &mut self.members[id];
-        member.best = path.left();
-        member.reroute(path);
-        if self.owner_at(id, self.members[id].path.end()).is_none() {
-            self.claim(id);
-        } else {
-            // It must not look again in every round.
-            self.members[id].has_claim = true;
-        }
+        let mut gatherings = self.gatherings.iter();
+        gatherings.find_map(|(key, it)| is_its_own(it).then_some(key))
     }
 
-    /// The member takes the tile on which `other` rests, and `other` goes on in its place.
-    fn trade(&mut self, grid: &Grid, id: MemberId, other: MemberId) {
-        let (member, resting) = (&self.members[id], &self.members[other]);
-        if member.profile != resting.profile
-            || member.immovable
-            || !resting.makes_way()
-            || member.path.end() == resting.path.at
-            || !resting.is_crowded_out(&self.shape)
-        {
-            return;
-        }
-        let (since, mut onward) = (member.since, member.path.clone());
-        onward.skip(grid);
-        let mut short = member.path.clone();
-        short.truncate(grid, 1);
+    /// Whether a member is so near to others who are gathering that it should be counted with them.
+    pub(super) fn is_near_gathering(&self, id: MemberId) -> bool {
+        let member = &self.members[id];
+        self.gathering_for(id).is_some_and(|key| {
+            // This is about the radius that those who are nearly there will fill.
+            let coming = u32::from(self.reservations[member.goal].load() / 2).isqrt();
+            let radius = self.gatherings[key].places.radius.max(coming);
+            member.path.steps() <= REACH * (radius as usize + 1)
+        })
+    }
+
+    pub(super) fn join_gathering(&mut self, id: MemberId) {
         self.unclaim(id);
-        self.unclaim(other);
-        self.members[other].since = since;
-        for (id, path) in [(id, short), (other, onward)] {
-            self.members[id].best = path.left();
-            self.members[id].reroute(path);
-            self.claim(id);
+        let key = self.gathering_for(id).unwrap_or_else(|| {
+            let member = &self.members[id];
+            self.gatherings.insert(Gathering {
+                centre: member.centre,
+                profile: member.profile,
+                terms: member.terms.clone(),
+                members: Vec::new(),
+                places: Places::default(),
+                surveyed: None,
+            })
+        });
+        let (member, members) = (&mut self.members[id], &mut self.gatherings[key].members);
+        member.gathering = Some((key, members.len()));
+        member.struggle.placed_at = self.age;
+        member.waited = 0.0;
+        members.push(id);
+    }
+
+    pub(super) fn leave_gathering(&mut self, id: MemberId) {
+        let Some((key, nth)) = self.members[id].gathering.take() else {
+            return;
+        };
+        let members = &mut self.gatherings[key].members;
+        members.swap_remove(nth);
+        if let Some(&moved) = members.get(nth) {
+            self.members[moved].gathering = Some((key, nth));
+        } else if members.is_empty() {
+            self.gatherings.remove(key);
         }
+    }
+
+    /// Gives a member of a gathering its next steps, or its place.
+    pub(super) fn follow_gathering(&mut self, maps: &Maps, id: MemberId) {
+        let Some((key, _)) = self.members[id].gathering else {
+            return;
+        };
+        let (grid, here) = (
+            maps[self.members[id].profile].grid(),
+            self.members[id].path.at,
+        );
+        let is_stale = self.gatherings[key].surveyed.is_none_or(|(age, revision)| {
+            self.steps_since(id, age) >= 1.0 || revision != grid.revision()
+        });
+        // A survey comes before the searches through traffic, so it may run the budget into debt.
+        let surveys = is_stale && self.budget > -self.allowance;
+        if surveys {
+            self.survey(grid, key);
+        }
+        if self.is_on_place(id) {
+            self.members[id].waited = 0.0;
+        }
+        let joined = self.members[id].struggle.placed_at;
+        let is_counted = surveys || (self.gatherings[key].surveyed).is_some_and(|it| it.0 > joined);
+        match self.judge(id, &self.gatherings[key].places, is_counted) {
+            Verdict::KeepsPath => {}
+            Verdict::Walks => self.lead_along(grid, id, &self.way_on(id, here)),
+            Verdict::Rests => {
+                self.lead_along(grid, id, &[]);
+                self.leave_gathering(id);
+                self.claim(id);
+            }
+            Verdict::Strays => {
+                self.lead_along(grid, id, &[]);
+                self.members[id].centre = here;
+                self.join_gathering(id);
+            }
+        }
+    }
+
+    /// `is_counted` is whether the places were worked out with this member among the others.
+    fn judge(&self, id: MemberId, places: &Places, is_counted: bool) -> Verdict {
+        let member = &self.members[id];
+        let (here, is_free) = (member.path.at, self.owner_at(id, member.path.at).is_none());
+        let longest = MAX_GATHERING + 10.0 * places.radius as f32;
+        let is_overdue = member.waited >= MAX_STANDING
+            || self.steps_since(id, member.struggle.placed_at) >= longest;
+        let has_way = member.wish().is_some_and(|next| !self.is_wall_to(id, next));
+        match places.role_of(here) {
+            Role::Final if is_free => Verdict::Rests,
+            _ if member.speed <= 0.0 => Verdict::KeepsPath,
+            _ if is_overdue && (is_free || member.centre == here) => Verdict::Rests,
+            Role::Outside if is_free && self.is_far_round(id, places) => Verdict::Rests,
+            role if role >= Role::Place || places.steps_to_vacancy(here).is_some() => {
+                let next = self.step_on(id, here, member.wish());
+                match next == member.wish() && member.path.steps() != 1 {
+                    true => Verdict::KeepsPath,
+                    false => Verdict::Walks,
+                }
+            }
+            // Over a link or a one-way step, it has to get nearer before the places know of it.
+            Role::Beyond if has_way => Verdict::KeepsPath,
+            _ if !is_counted => Verdict::KeepsPath,
+            _ if is_free || member.centre == here => Verdict::Rests,
+            _ => Verdict::Strays,
+        }
+    }
+
+    /// Whether a member has come up against the others, and the nearest place is not worth the walk.
+    fn is_far_round(&self, id: MemberId, places: &Places) -> bool {
+        let (member, rings, tiles) = (&self.members[id], &places.rings, places.rings.read());
+        let Some(here) = rings.number(member.path.at) else {
+            return false;
+        };
+        let mut inner =
+            (rings.beside(here)).filter(|&nth| nth < here && tiles[nth].1 < tiles[here].1);
+        if member.is_wide() {
+            let near = 2 * member.footprint.span() as u32;
+            let is_near = places.steps_to_vacancy(member.path.at) <= Some(near);
+            return !(is_near && member.waited < 2.0)
+                && inner.all(|it| places.role(it) == Role::Wall);
+        }
+        let on = |nth: usize| self.reservations[tiles[nth].0].planned.get();
+        let is_filled = |nth: usize| {
+            places.role(nth) != Role::Outside
+                && on(nth).is_some_and(|it| self.members[it].is_resting())
+        };
+        if places.outsiders > 2 * places.radius as usize || !inner.all(is_filled) {
+            return false;
+        }
+        // Pushing takes no longer for a long line than for a short one, so only free tiles count.
+        let downhill = |&nth: &usize| places.downhill(nth).max_by_key(|&it| is_filled(it));
+        let way = std::iter::successors(Some(here), downhill);
+        way.filter(|&nth| on(nth).is_none()).count() > MAX_WALK
+    }
+
+    /// The best tile for a member of a gathering to go on to. Of equals, it takes `planned`.
+    fn step_on(&self, id: MemberId, from: Node, planned: Option<Node>) -> Option<Node> {
+        let Gathering { places, centre, .. } = self.gathering_of(id)?;
+        let (shape, nth) = (&self.shape, places.rings.number(from)?);
+        let is_place = places.role(nth) >= Role::Place;
+        let price = |other: usize| {
+            let node = places.rings.read()[other].0;
+            let there = self.occupant(node, id).map(|other| &self.members[other]);
+            let is_parked = there.is_some_and(|other| other.wish().is_none());
+            let is_side =
+                (shape.layout().sides().into_iter()).any(|it| shape.step(from, it) == node);
+            // Heading for the centre keeps a broad front from closing up into one line.
+            let line = (!is_place).then(|| shape.lattice(node) - shape.lattice(*centre));
+            let order = (
+                (is_parked, there.is_some(), !is_side),
+                line.map(|line| shape.layout().length_squared(line)),
+                (planned != Some(node), self.reservations[node].load()),
+            );
+            (!(is_place && is_parked)).then_some((order, node))
+        };
+        let best = match is_place {
+            true => places.deeper(nth).filter_map(price).min(),
+            false => places.downhill(nth).filter_map(price).min(),
+        };
+        Some(best?.1)
+    }
+
+    /// The way on from a tile for a member of a gathering.
+    pub(super) fn way_on(&self, id: MemberId, from: Node) -> Vec<Node> {
+        let first = self.step_on(id, from, self.members[id].wish());
+        std::iter::successors(first, |&node| self.step_on(id, node, None)).collect()
+    }
+
+    /// Works out a gathering's places afresh.
+    fn survey(&mut self, grid: &Grid, key: usize) {
+        let gathering = &mut self.gatherings[key];
+        let known = gathering.surveyed.replace((self.age, grid.revision()));
+        let Places {
+            mut rings, radius, ..
+        } = std::mem::take(&mut gathering.places);
+        let (first, members) = (gathering.members[0], &self.gatherings[key].members);
+        if known.is_none_or(|(_, revision)| revision != grid.revision()) {
+            let (centre, centres) = (
+                self.members[first].centre,
+                self.members[first].centres(&self.shape),
+            );
+            rings = Rings::new(if centres[0] == centre {
+                centres
+            } else {
+                vec![centre]
+            });
+        }
+        let span = self.members[first].footprint.span();
+        let farthest = members
+            .iter()
+            .map(|&id| self.members[id].path.steps())
+            .max();
+        let search_to = 2 * (farthest.unwrap_or(0) as u32 + radius) + 8;
+        let mut unfound =
+            FxHashSet::from_iter(members.iter().map(|&id| self.members[id].planned_at));
+        let (mut ground, mut wanted, mut last) = (Vec::new(), members.len() * span * span, 0);
+        let around = |node| self.side_steps(grid, first, node).map(|edge| edge.to);
+        // It takes in every member, a place for each, those who rest, and room to walk round them.
+        while let Some((node, ring)) = rings.get(ground.len(), around)
+            && ring <= last + span as u32 + 1
+        {
+            let cells = self.covered(first, node);
+            let is_wall = cells.iter().any(|&cell| self.is_wall_to(first, cell));
+            let is_available = !is_wall && cells.iter().all(|&it| self.is_available(first, it));
+            if wanted > 0
+                || (!unfound.is_empty() && ring <= search_to)
+                || (is_wall && ring == last + 1)
+            {
+                last = ring;
+            }
+            wanted = wanted.saturating_sub(is_available.into());
+            ground.push(Ground {
+                is_wall,
+                is_available,
+                has_member: unfound.remove(&node),
+            });
+        }
+        let cover = (span > 1).then_some(|node| self.covered(first, node));
+        self.gatherings[key].places = Places::new(rings, &ground, cover);
+        self.spend(2 * ground.len() as u64);
+    }
+
+    /// Whether a member's gathering could have a tile without taking it from anybody else.
+    fn is_available(&self, id: MemberId, cell: Node) -> bool {
+        let (member, there) = (&self.members[id], &self.reservations[cell]);
+        let key = |id: MemberId| self.members[id].gathering.map(|(key, _)| key);
+        let is_rival = |other: MemberId| !self.members[other].gathers_with(member);
+        let has_it = |other: MemberId| {
+            key(other).is_some() && key(other) != key(id) && self.members[other].wish().is_none()
+        };
+        there.owner.get().is_none()
+            && !there.bound.other_than(id).is_some_and(is_rival)
+            && !there.planned.get().is_some_and(has_it)
     }
 }

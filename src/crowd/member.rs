@@ -1,128 +1,154 @@
 //! What a crowd knows about one member.
 
-use glam::Vec2;
+use std::collections::VecDeque;
+
 use smallvec::SmallVec;
 
-use super::side_steps::SideSteps;
+use super::struggle::Struggle;
+use super::transit::Transit;
 use super::{Build, MemberId};
-use crate::grid::{Cost, Footprint, Node, Pos, Shape};
+use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Node, Pos, Shape, TileCost};
 use crate::search::{Goal, Terms};
-use crate::world::{Path, Stride};
+use crate::world::Path;
 
 /// A member that has got no nearer for this many steps' time is blocked.
 pub(super) const PATIENCE: f32 = 40.0;
 
-/// In steps: a member is never shown nearer than this to the edge between two tiles, where rounding
-/// could put two members on one.
-const EDGE: f32 = 0.002;
+/// In milliseconds: a member that has the right of way counts as having set out this much sooner.
+const HEAD_START: u64 = 30_000;
 
-/// A member's step, and how the crowd has held it up.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Transit {
-    pub stride: Stride,
-    /// Whether the step has been cut off, and it is going back.
-    pub is_backing: bool,
-    /// Whether it has no speed, or has caught up with one who is stuck.
-    pub(super) is_stuck: bool,
+/// In milliseconds: orders this close together are taken to be for one group.
+const TOGETHER: u64 = 2000;
+
+/// In steps: tiles that would all do, and are this close to the goal, make one place to gather round.
+const CLOSE: i64 = 8;
+
+/// The least goes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Priority {
+    /// One that cannot be pushed must be able to push.
+    is_movable: bool,
+    /// When it set out, less any head start, and how far it had to go.
+    since: u64,
+    distance: Cost,
+    pub member: MemberId,
 }
 
-impl Transit {
-    /// Whether it is on the tile that it is stepping onto.
-    pub fn is_across(&self) -> bool {
-        !self.stride.is_link && self.stride.progress >= 0.5 + EDGE
-    }
-
-    /// In steps: how far the member still has to go on it.
-    #[inline]
-    pub fn length_left(&self) -> f32 {
-        if self.is_backing {
-            self.stride.length - self.stride.length_left()
-        } else {
-            self.stride.length_left()
-        }
-    }
-
-    /// Where the member is in the plane.
-    #[inline]
-    pub fn point(&self) -> Vec2 {
-        let most = if self.is_across() { 1.0 } else { 0.5 - EDGE };
-        self.stride.point_at(self.stride.progress.min(most))
-    }
+/// A step that a member is bound to take.
+#[derive(Clone, Debug)]
+pub(super) struct Booking {
+    pub edge: Edge,
+    /// The cells that it enters.
+    pub cells: SmallVec<[Node; 4]>,
+    /// That of the member whose push led to it.
+    pub priority: Priority,
+    /// Bookings are numbered as they are made.
+    pub serial: u64,
 }
 
-/// The fields that are read in every round come first, to share cache lines.
+/// The fields that every step reads come first, to share cache lines.
 #[derive(Debug, Default)]
 #[repr(C)]
 pub(crate) struct Member {
     /// The step that it is taking.
     pub transit: Option<Transit>,
-    /// In tiles a second.
-    pub speed: f32,
-    /// The cost that it can cover in this round. With none, it neither moves nor is moved.
-    pub allowance: f32,
+    /// The time from which it has been free to take another.
+    pub ready_at: f64,
+    /// In tiles a second. With none, it neither moves nor is moved.
+    pub(super) speed: f32,
+    /// Where it will be once it has taken the steps that it has booked.
+    pub(super) planned_at: Node,
     /// Set when it ends a step, and when its path is replaced. Whoever reads them clears them.
     pub stepped: bool,
     pub rerouted: bool,
-    /// Who was in its way when it last chose.
-    pub waits_for: Option<MemberId>,
-    /// The part of this round's allowance that is still to be spent, on the next step.
-    pub credit: f32,
-    /// Whether it owns the end of its path.
-    pub has_claim: bool,
+    /// Whether it is listed to choose, and as having changed.
+    pub(super) is_woken: bool,
+    pub(super) is_changed: bool,
     /// False for one that only happens to stand where it does.
     pub has_goal: bool,
     /// Whether it has yet to come to rest since it was last sent somewhere.
     pub(super) ordered: bool,
     /// Whether it leaves the map at the end of its path.
     pub exits: bool,
-    /// The time since it was nearer to its goal than ever, in steps.
-    pub(super) stalled: f32,
+    pub(super) immovable: bool,
+    pub(super) footprint: Footprint,
+    /// Whether it has been pushed off its path since it last looked at the traffic.
+    pub(super) is_off_course: bool,
+    /// For how many more steps it has the right of way, and whether it is waiting to enter a passage.
+    pub(super) right_of_way: u8,
+    pub(super) is_at_mouth: bool,
+    /// Whether its goal lies among those of others who set out with it.
+    pub(super) is_in_formation: bool,
+    /// How many steps it may take before it looks at the traffic again.
+    pub(super) review_in: u8,
+    /// Whether that look is at the next stretch only.
+    pub(super) reviews_near: bool,
+    /// The steps' time since it last moved.
+    pub(super) waited: f32,
+    pub profile: usize,
     /// Its cursor is on the member's tile, or on the end of the step that it is taking.
     pub path: Path,
-    pub profile: usize,
-    pub(super) footprint: Footprint,
-    pub(super) immovable: bool,
+    /// The first steps of its path, which it is bound to take.
+    pub(super) bookings: SmallVec<[Booking; 1]>,
+    /// The steps that the traffic counts have it down for.
+    pub(super) trail: VecDeque<(Node, Option<Dir>)>,
     /// Its footprint, or what its step needs.
-    pub held: SmallVec<[Node; 2]>,
-    /// The round in which it set out, and how far it had to go. Earlier and further go first.
+    pub held: SmallVec<[Node; 4]>,
+    /// The cells that it is stepping off, and onto which others may follow it.
+    pub(super) leaving: SmallVec<[Node; 4]>,
+    /// Who was in its way when it last chose, and who is to be woken when it moves.
+    pub waits_for: Option<MemberId>,
+    pub(super) waiters: SmallVec<[MemberId; 4]>,
+    /// The crowd's age when it set out, if it is under way, and when it was last sent somewhere.
     pub(super) since: Option<u64>,
-    pub(super) rank: Cost,
-    /// Where it was sent. Members sent to one tile can trade places.
+    pub(super) sent_at: u64,
+    /// How far it then had to go.
+    pub(super) distance: Cost,
+    /// The slower member that it last tried to get past.
+    pub(super) overtakes: Option<MemberId>,
+    pub(super) struggle: Struggle,
+    /// Whether the push under way is looking for a step for it.
+    pub(super) is_making_way: bool,
+    /// The state of the plan in which it last could not make way, and whether it only could not yet.
+    pub(super) failed_in: u64,
+    pub(super) is_delayed: bool,
+    /// One whom it has found no way past, and on which tile.
+    pub(super) barred_by: Option<(MemberId, Node)>,
+    /// Where it was sent, and the end of its path once it owns that.
     pub(super) goal: Node,
+    pub(super) claim: Option<Node>,
+    /// The tile that names the gathering that it would join, and its gathering and number in that.
+    pub(super) centre: Node,
+    pub(super) gathering: Option<(usize, usize)>,
+    /// One who must get to a goal behind its own first.
+    pub(super) gives_way_to: Option<MemberId>,
     pub(super) spares: Vec<Pos>,
     pub(super) terms: Terms,
     /// Tiles of members that will not move, which its detours keep off.
     pub(super) avoided: Vec<Pos>,
-    /// The least cost that it has had left.
-    pub(super) best: Cost,
-    /// How many detours it has taken, and how long it must have stalled to ask for another.
-    pub(super) detours: u32,
-    pub(super) retry_at: f32,
-    /// The tile that it has chosen in the round under way.
-    pub(super) choice: Option<Node>,
-    /// The tiles round it with the cost left from each, once those have been worked out.
-    pub(super) side_steps: Option<Box<SideSteps>>,
-    /// While more steps than this are left, a search for the path's end is known to be too much work.
-    pub(super) far_until: Option<usize>,
 }
 
 impl Member {
     pub(super) fn new(at: Node, build: Build, footprint: Footprint) -> Self {
         Self {
+            speed: 1.0,
+            planned_at: at,
             profile: build.profile,
             footprint,
-            immovable: build.immovable || footprint != Footprint::ONE,
+            immovable: build.immovable,
             path: Path::staying(at),
             goal: at,
+            centre: at,
             ..Self::default()
         }
     }
 
     pub(super) fn halt(&mut self) {
         self.come_to_rest();
+        self.struggle = Struggle::default();
         self.path = Path::staying(self.path.at);
-        self.forget_side_steps();
         self.goal = self.path.at;
+        self.centre = self.path.at;
         self.has_goal = false;
         self.exits = false;
         self.spares = Vec::new();
@@ -133,33 +159,34 @@ impl Member {
     pub(super) fn come_to_rest(&mut self) {
         self.ordered = false;
         self.since = None;
+        self.right_of_way = 0;
+        self.struggle.review_at = 0.0;
         self.waits_for = None;
-        self.stalled = 0.0;
-        self.retry_at = 0.0;
-        self.best = 0;
+        self.barred_by = None;
+        self.gives_way_to = None;
+        self.struggle.best = 0;
+        self.struggle.stalled = 0.0;
+        self.struggle.retry_at = 0.0;
         self.avoided.clear();
     }
 
     pub(super) fn start_order(&mut self, path: Path, since: u64) {
         let is_repeat = self.ordered && path.end() == self.goal && path.left() <= self.path.left();
         if !is_repeat {
-            self.rank = path.left();
-            self.best = path.left();
-            self.stalled = 0.0;
-            self.detours = 0;
-            self.allow_detour();
+            self.distance = path.left();
+            self.struggle.restart(path.left());
         }
         self.ordered = true;
         self.has_goal = true;
         self.since = Some(since);
+        self.sent_at = since;
+        self.is_in_formation = false;
         self.goal = path.end();
         self.path = path;
-        self.forget_side_steps();
-    }
-
-    pub(super) fn forget_side_steps(&mut self) {
-        self.side_steps = None;
-        self.far_until = None;
+        self.barred_by = None;
+        self.gives_way_to = None;
+        self.review_in = 0;
+        self.struggle.review_at = 0.0;
     }
 
     /// The goal of a search for a tile, under its terms and round those whom it avoids.
@@ -170,18 +197,38 @@ impl Member {
         }
     }
 
-    /// Lets it ask for a detour at once, unless it is waiting for one.
-    pub(super) fn allow_detour(&mut self) {
-        if self.retry_at.is_finite() {
-            self.retry_at = 0.0;
+    pub(super) fn priority(&self, member: MemberId) -> Priority {
+        Priority {
+            is_movable: !self.immovable,
+            since: (self.since).map_or(u64::MAX, |since| {
+                since + if self.right_of_way > 0 { 0 } else { HEAD_START }
+            }),
+            distance: self.distance,
+            member,
         }
     }
 
-    /// Replaces the path with one to another tile, or round an obstacle.
-    pub(super) fn reroute(&mut self, path: Path) {
-        self.path = path;
-        self.rerouted = true;
-        self.forget_side_steps();
+    /// The tile to which it wants to step after those that it has booked.
+    #[inline]
+    pub(super) fn wish(&self) -> Option<Node> {
+        (self.path.nth(self.bookings.len())).filter(|_| self.gives_way_to.is_none())
+    }
+
+    /// What a straight step costs where it is, which is the unit of the prices that traffic adds.
+    pub(super) fn step_cost(&self, grid: &Grid) -> Cost {
+        let cost = Some(grid.cell(self.path.at).cost).filter(|cost| !cost.is_blocked());
+        cost.unwrap_or(TileCost::ONE).units()
+    }
+
+    #[inline]
+    pub(super) fn is_wide(&self) -> bool {
+        self.footprint != Footprint::ONE
+    }
+
+    /// Whether it is between steps, and has booked none.
+    #[inline]
+    pub(super) fn is_standing(&self) -> bool {
+        self.transit.is_none() && self.bookings.is_empty()
     }
 
     #[inline]
@@ -189,9 +236,28 @@ impl Member {
         self.transit.is_none() && self.path.next().is_none()
     }
 
+    /// Whether it has come to rest for good, and is not away making room.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        !self.ordered && self.path.next().is_none() && self.gathering.is_none()
+    }
+
+    /// Whether the crowd has found it a place, or is finding it one.
+    pub fn has_place(&self) -> bool {
+        self.claim.is_some() || self.gathering.is_some()
+    }
+
+    /// Whether the steps that it has begun or booked lead to its goal, which it has yet to claim.
+    pub(super) fn is_arriving(&self) -> bool {
+        let has_place = (self.claim.is_some() && self.is_standing())
+            || self.gathering.is_some()
+            || self.gives_way_to.is_some();
+        self.ordered && !has_place && self.path.steps() == self.bookings.len()
+    }
+
     #[inline]
     pub fn is_blocked(&self) -> bool {
-        self.stalled >= PATIENCE
+        self.struggle.stalled >= PATIENCE
     }
 
     /// Whether its way ends somewhere other than where it was sent.
@@ -199,22 +265,58 @@ impl Member {
         self.path.end() != self.goal && !self.spares.contains(&shape.pos(self.path.end()))
     }
 
-    pub(super) fn makes_way(&self) -> bool {
-        !self.immovable && self.allowance > 0.0 && !(self.exits && self.is_resting())
+    /// The tiles that it gathers round: all that would do if they lie together, or else its goal.
+    pub(super) fn centres(&self, shape: &Shape) -> Vec<Node> {
+        let is_near = |&tile: &Pos| {
+            let line = shape.shortest_line(shape.pos(self.goal), tile);
+            shape.layout().length_squared(line) <= CLOSE * CLOSE
+        };
+        let spares = self.spares.iter().filter_map(|&tile| shape.node(tile));
+        let mut centres = Vec::from_iter(spares.chain([self.goal]));
+        if !self.spares.iter().all(is_near) {
+            centres = vec![self.goal];
+        }
+        centres.sort_unstable();
+        centres
     }
 
-    /// Whether it is on a step or on its way off the map, so that it is worth waiting for.
+    /// Whether both have been sent to one tile.
+    pub(super) fn gathers_with(&self, other: &Self) -> bool {
+        self.has_goal
+            && other.has_goal
+            && self.centre == other.centre
+            && !self.exits
+            && !other.exits
+    }
+
+    /// Whether both were sent somewhere at about the same time, as a group is.
+    pub(super) fn set_out_with(&self, other: &Self) -> bool {
+        self.has_goal && other.has_goal && self.sent_at.abs_diff(other.sent_at) <= TOGETHER
+    }
+
     #[inline]
-    pub(super) fn is_passing(&self) -> bool {
-        self.transit
-            .map_or(self.exits && self.path.next().is_none(), |transit| {
-                !transit.is_stuck
-            })
+    pub(super) fn makes_way(&self) -> bool {
+        let is_leaving = self.exits && self.path.next().is_none();
+        !self.immovable && self.speed > 0.0 && !is_leaving && !self.is_stuck()
+    }
+
+    /// Whether it will neither make way nor soon go of its own accord.
+    pub(super) fn is_fixed(&self) -> bool {
+        /// One under way that cannot be pushed is an obstacle once it has stood for this long.
+        const LOITERING: f32 = 2.0;
+        match self.transit {
+            Some(transit) => transit.is_stuck(),
+            None if self.exits && self.path.next().is_none() => false,
+            None if self.immovable => {
+                self.speed <= 0.0 || self.path.next().is_none() || self.waited >= LOITERING
+            }
+            None => self.speed <= 0.0,
+        }
     }
 
     /// Whether it has come to a standstill in mid-step.
     #[inline]
     pub(super) fn is_stuck(&self) -> bool {
-        self.transit.is_some_and(|transit| transit.is_stuck)
+        self.transit.as_ref().is_some_and(Transit::is_stuck)
     }
 }

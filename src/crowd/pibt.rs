@@ -1,347 +1,282 @@
-//! One round of choices, by PIBT: priority inheritance with backtracking (Okumura, Machida, Défago
-//! and Tamura, 2019).
+//! Pushing, by PIBT: priority inheritance with backtracking (Okumura, Machida, Défago and Tamura,
+//! 2019).
 //!
-//! Members choose in order of priority. One that wants a tile on which another stands lends it
-//! that priority, and the other must choose at once, and not to stay. If it cannot, the first tries
-//! its next best tile. Members in mid-step do not choose, and whoever needs their tile waits.
+//! A member that wants a tile on which another stands lends it its priority, and the other must find
+//! a step in turn. If it cannot, whoever asked it tries another way. All this happens in the plan,
+//! where a member in mid-step is already on its next tile, so priority passes through those too.
 
-use std::cmp::Reverse;
-
-use rand::RngExt;
 use smallvec::SmallVec;
 
-use super::{Crowd, Maps, Member, MemberId};
-use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Node};
+use super::aside::Walk;
+use super::member::Priority;
+use super::reservations::swept;
+use super::{Crowd, Maps, MemberId};
+use crate::grid::Edge;
 
-/// The longest chain of members asking each other to make way.
+/// The longest chain of members asking each other to make way, and the most that one push asks.
 const MAX_DEPTH: usize = 200;
+const MAX_ASKED: u32 = 2000;
+
+/// In steps' time: how long one in a formation looks for a way round those of it who have arrived.
+const SPARE_FOR: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Outcome {
+pub(super) enum Outcome {
     Goes,
-    Stays,
-    /// It stays, but might not once someone has ended a step.
+    /// It stays, but might not once someone else has moved.
     Later,
+    Stays,
 }
 
-/// Tiles to choose from, best first, each with a number that equally good ones share.
-type Options = SmallVec<[(Cost, Node); 9]>;
+/// How far a push goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Force {
+    /// Others only take the steps that they want to.
+    Asks,
+    /// They also step aside, unless they are only waiting their turn.
+    Displaces,
+    /// They step aside even then, and are asked even in mid-step.
+    Insists,
+}
+
+/// One member's attempt to move, with all the moves of others that it needs.
+#[derive(Debug)]
+pub(super) struct Push {
+    priority: Priority,
+    force: Force,
+    /// Those whom it does not ask to make way.
+    pub exempt: SmallVec<[MemberId; 4]>,
+    asked: u32,
+    /// Made in the plan and not yet booked, in the order in which they can be taken.
+    moves: SmallVec<[(MemberId, Edge); 4]>,
+    /// Whether it has come to one who is waiting to enter a passage.
+    is_in_line: bool,
+    /// The first member that it found itself waiting for.
+    pub awaited: Option<MemberId>,
+}
 
 impl Crowd {
-    /// Lets each member that is between steps choose, and starts the steps.
-    pub(crate) fn decide(&mut self, maps: &Maps, budget: u64) {
-        self.round += 1;
-        self.budget = budget;
-        self.find_detours(maps);
-        let mut order = Vec::new();
-        let has_choice = |member: &Member| {
-            member.transit.is_none() && !(member.has_claim && member.is_resting())
-        };
-        for id in self.members.ids_where(has_choice) {
-            let member = &self.members[id];
-            let is_passing = |other: MemberId| {
-                (self.members.get(other)).is_some_and(|other| {
-                    other.is_passing() && member.path.next() == Some(other.path.at)
-                })
+    #[inline]
+    pub(super) fn begin_push(&mut self, id: MemberId, force: Force) -> Push {
+        self.plans += 1;
+        Push {
+            priority: self.members[id].priority(id),
+            force,
+            exempt: SmallVec::from_buf_and_len([id; 4], 1),
+            asked: 0,
+            moves: SmallVec::new(),
+            is_in_line: false,
+            awaited: None,
+        }
+    }
+
+    /// Books the moves of a push.
+    pub(super) fn commit(&mut self, maps: &Maps, push: Push) {
+        for &(id, edge) in &push.moves {
+            let grid = maps[self.members[id].profile].grid();
+            self.book(grid, id, edge, push.priority);
+            self.startable.push_back(id);
+            self.wait_a_while(id);
+        }
+    }
+
+    /// Undoes all but the first `kept` moves of a push.
+    pub(super) fn roll_back(&mut self, push: &mut Push, kept: usize) {
+        while push.moves.len() > kept
+            && let Some((id, edge)) = push.moves.pop()
+        {
+            self.plan_at(id, edge.from);
+        }
+    }
+
+    /// Moves a member in the plan, if all who are in the way can be moved first. `depth` is how many
+    /// members are waiting on this one.
+    pub(super) fn try_step(
+        &mut self,
+        maps: &Maps,
+        push: &mut Push,
+        id: MemberId,
+        edge: Edge,
+        depth: usize,
+    ) -> Outcome {
+        if let Some(crosser) = self.crosser(edge) {
+            if self.members[crosser].is_stuck() {
+                return Outcome::Stays;
+            } else if push.force != Force::Insists {
+                push.awaited.get_or_insert(crosser);
+                return Outcome::Later;
+            }
+        }
+        let member = &self.members[id];
+        let cells = swept(maps[member.profile].grid(), member.footprint, edge);
+        let (kept, mut outcome) = (push.moves.len(), Outcome::Goes);
+        (cells.iter()).for_each(|&cell| self.reservations[cell].wanted += 1);
+        for &cell in &cells {
+            while outcome == Outcome::Goes
+                && let Some(other) = self.occupant(cell, id)
+            {
+                outcome = self.ask_to_make_way(maps, push, other, id, depth + 1);
+            }
+        }
+        (cells.iter()).for_each(|&cell| self.reservations[cell].wanted -= 1);
+        if outcome == Outcome::Goes {
+            self.plan_at(id, edge.to);
+            push.moves.push((id, edge));
+        } else {
+            self.roll_back(push, kept);
+        }
+        outcome
+    }
+
+    /// The member that this one has found no way past, if that is still where it was.
+    pub(super) fn barred_by(&self, id: MemberId) -> Option<MemberId> {
+        let (other, node) = self.members[id].barred_by?;
+        (self.members.get(other)?.planned_at == node).then_some(other)
+    }
+
+    /// Whether a member with this priority may move another.
+    pub(super) fn outranks(&self, priority: Priority, id: MemberId) -> bool {
+        let member = &self.members[id];
+        // One that can get no further for now must not hold up those who can.
+        let is_striving = (member.wish().is_some() || member.is_arriving())
+            && !member.is_at_mouth
+            && !self.is_on_place(id)
+            && self.barred_by(id).is_none_or(|it| it == priority.member);
+        let mut booked = member.bookings.iter().map(|booking| booking.priority);
+        member.makes_way()
+            && (!is_striving || priority < member.priority(id))
+            && booked.all(|other| priority <= other)
+    }
+
+    fn ask_to_make_way(
+        &mut self,
+        maps: &Maps,
+        push: &mut Push,
+        id: MemberId,
+        pusher: MemberId,
+        depth: usize,
+    ) -> Outcome {
+        let (member, first) = (&self.members[id], &self.members[push.priority.member]);
+        if member.failed_in == self.plans && member.is_delayed {
+            return Outcome::Later;
+        }
+        let is_settled = member.is_settled() && (first.ordered || first.gathering.is_some());
+        if member.failed_in == self.plans
+            || member.is_making_way
+            || push.exempt.contains(&id)
+            || member.is_fixed()
+            || (is_settled && member.gathers_with(first))
+            || depth > MAX_DEPTH
+            || push.asked > MAX_ASKED
+        {
+            return Outcome::Stays;
+        }
+        // One in mid-step is about to choose for itself, or to arrive.
+        let is_busy = !member.is_standing()
+            && match push.force {
+                Force::Asks => true,
+                Force::Displaces => depth == 1 || member.is_arriving(),
+                Force::Insists => member.is_arriving(),
             };
-            if member.waits_for.is_some_and(is_passing) {
-                // It has chosen to wait for that step to end, though it can still be asked to move.
-                let member = &mut self.members[id];
-                member.stalled += member.allowance;
-                continue;
-            }
-            self.find_resting_place(maps, id);
-            let member = &mut self.members[id];
-            if member.path.next().is_some() && member.allowance > 0.0 {
-                order.push((
-                    *member.since.get_or_insert(self.round),
-                    Reverse(member.rank),
-                    id,
-                ));
-            }
+        let is_spared = member.is_settled()
+            && first.is_in_formation
+            && member.set_out_with(first)
+            && first.struggle.stalled < SPARE_FOR;
+        if is_busy || is_spared || !self.outranks(push.priority, id) {
+            push.awaited.get_or_insert(id);
+            return Outcome::Later;
         }
-        order.sort_unstable();
-        for &(.., id) in &order {
-            if self.members[id].choice.is_none() {
-                self.choose_freely(maps, id);
-            }
+        push.asked += 1;
+        self.spend(1);
+        self.members[id].is_making_way = true;
+        let outcome = self.make_way(maps, push, id, pusher, depth);
+        let member = &mut self.members[id];
+        member.is_making_way = false;
+        if outcome != Outcome::Goes {
+            member.failed_in = self.plans;
+            member.is_delayed = outcome == Outcome::Later;
         }
-        self.start_steps(maps);
+        outcome
     }
 
-    /// As [`decide`](Self::decide), for a round that counts as one step's time.
-    pub(crate) fn decide_turn(&mut self, maps: &Maps, budget: u64) {
-        for (_, member) in self.members.iter_mut() {
-            member.credit = 0.0;
-            if member.allowance > 0.0 {
-                member.allowance = 1.0;
+    /// Moves a member off the tiles that are wanted: along its path if it can, and otherwise aside.
+    fn make_way(
+        &mut self,
+        maps: &Maps,
+        push: &mut Push,
+        id: MemberId,
+        pusher: MemberId,
+        depth: usize,
+    ) -> Outcome {
+        let map = maps[self.members[id].profile];
+        let own_way = (self.own_way_out(map.grid(), id))
+            .filter(|walk| !self.leads_into_trap(map.grid(), id, walk[0], pusher));
+        let mut outcome = Outcome::Stays;
+        if let Some(walk) = own_way {
+            let behind = &self.members[pusher];
+            let is_head_on = walk[0].to == behind.planned_at;
+            let is_followed = behind.path.nth(behind.bookings.len() + 1) == Some(walk[0].to);
+            if is_head_on || !self.must_wait_at_mouth(map.grid(), id) {
+                outcome = self.try_own_way(maps, push, id, &walk, depth);
+            } else if is_followed && self.members[push.priority.member].right_of_way == 0 {
+                push.is_in_line = true;
+                outcome = Outcome::Later;
             }
         }
-        self.decide(maps, budget);
-    }
-
-    fn choose_freely(&mut self, maps: &Maps, id: MemberId) {
-        let (member, grid) = (&self.members[id], maps[self.members[id].profile].grid());
-        let edge = self.next_edge(grid, id);
-        let is_wide = member.footprint != Footprint::ONE;
-        let is_spoilt = edge.is_none() && member.path.next().is_some();
-        self.members[id].waits_for = None;
-        match edge {
-            _ if is_spoilt => self.ask_for_detour(id),
-            Some(edge) if is_wide || edge.dir.is_none() || !grid.cell(edge.to).is_open() => {
-                return self.choose_alone(maps, id, edge);
-            }
+        let is_queueing = push.force == Force::Displaces || push.is_in_line;
+        match outcome {
+            Outcome::Goes => return outcome,
+            Outcome::Later if is_queueing => return outcome,
+            _ if push.force == Force::Asks => return outcome,
             _ => {}
         }
-        if !is_wide {
-            self.choose(maps, id, 0);
-        }
-    }
-
-    /// The next move of a member's path, if it is legal.
-    fn next_edge(&self, grid: &Grid, id: MemberId) -> Option<Edge> {
-        self.members[id].path.next_edge(grid)
-    }
-
-    fn book(&mut self, id: MemberId, node: Node) {
-        if self.members[id].choice.replace(node).is_none() {
-            self.chosen.push(id);
-        }
-        self.reservations[node].booker.set(id);
-    }
-
-    /// Starts a step that needs all its tiles clear, and that nobody follows: a wide member's, one
-    /// over a link, or one under an obstacle.
-    fn choose_alone(&mut self, maps: &Maps, id: MemberId, edge: Edge) {
-        let grid = maps[self.members[id].profile].grid();
-        let corners = flanks(grid, edge.from, edge.dir)
-            .into_iter()
-            .flatten()
-            .filter(|&flank| grid.cell(flank).is_inside());
-        let mut needed: SmallVec<[Node; 16]> = corners
-            .chain([edge.to])
-            .flat_map(|node| self.covered(id, node))
-            .collect();
-        needed.retain(|node| self.reservations[*node].holder.get() != Some(id));
-        self.book(id, edge.from);
-        let in_the_way = |&node: &Node| {
-            let reservation = &self.reservations[node];
-            reservation
-                .holder
-                .get()
-                .or(reservation.leaver.get())
-                .or(reservation.booker.get())
-        };
-        self.members[id].waits_for = needed.iter().find_map(in_the_way);
-        if self.members[id].waits_for.is_none() {
-            return self.start_alone(grid, id, edge, needed);
-        }
-        // It keeps them booked for this round, so that whoever stands on them steps clear of all.
-        needed.retain(|node| self.reservations[*node].booker.get().is_none());
-        needed
-            .iter()
-            .for_each(|&node| self.reservations[node].booker.set(id));
-        for &node in &needed {
-            let Some(other) = self.reservations[node]
-                .holder
-                .get()
-                .or(self.stuck_leaver(node))
-            else {
-                continue;
-            };
-            let there = &self.members[other];
-            let asked = there.transit.is_none() && there.choice.is_none() && there.makes_way();
-            if !asked || self.choose(maps, other, 1) == Outcome::Stays {
-                self.note_obstacle(id, other);
-            }
-        }
-        needed
-            .iter()
-            .for_each(|&node| self.reservations[node].booker.clear(id));
-    }
-
-    /// `depth` is how many members are waiting on this one's choice.
-    fn choose(&mut self, maps: &Maps, id: MemberId, depth: usize) -> Outcome {
-        let (here, grid) = (
-            self.members[id].path.at,
-            maps[self.members[id].profile].grid(),
-        );
-        let next = self
-            .next_edge(grid, id)
-            .filter(|edge| edge.dir.is_some() && grid.cell(edge.to).is_open())
-            .map(|edge| edge.to);
-        let partner = next.and_then(|next| self.must_lead_out(grid, id, next));
-        if let (Some(next), None) = (next, partner)
-            && self.reservations[next].holder.get().is_none()
-            && self.is_allowed(grid, id, next)
-        {
-            self.book(id, next);
-            return Outcome::Goes;
-        }
-        let mut options = self.options(maps, id, next);
-        if let Some(partner) = partner {
-            options.sort_by_key(|&(score, node)| {
-                (node == self.members[partner].path.at, Reverse(score))
-            });
-        }
-        let mut worth_waiting_for = None;
-        for (nth, &(score, node)) in options.iter().enumerate() {
-            let is_free_to_stay = self.reservations[here].booker.get().is_none();
-            if is_free_to_stay
-                && (node == here || worth_waiting_for.is_some_and(|better| better != score))
-            {
-                break;
-            }
-            match self.try_tile(maps, id, node, depth) {
-                Outcome::Goes => {
-                    if let Some(partner) = partner.filter(|_| nth == 0) {
-                        self.draw_after(maps, partner, here);
-                    }
-                    return Outcome::Goes;
-                }
-                Outcome::Later => _ = worth_waiting_for.get_or_insert(score),
+        let is_spared = push.force != Force::Insists;
+        for walk in self.ways_aside(map, id, pusher, &push.exempt, is_spared) {
+            match self.try_walk(maps, push, id, &walk, depth) {
+                Outcome::Goes => return Outcome::Goes,
+                Outcome::Later => outcome = Outcome::Later,
                 Outcome::Stays => {}
             }
         }
-        self.book(id, here);
-        worth_waiting_for.map_or(Outcome::Stays, |_| Outcome::Later)
+        outcome
     }
 
-    fn try_tile(&mut self, maps: &Maps, id: MemberId, node: Node, depth: usize) -> Outcome {
-        let (reservation, member) = (self.reservations[node], &self.members[id]);
-        if node == member.path.at {
-            return Outcome::Stays;
-        }
-        let (grid, is_next) = (
-            maps[member.profile].grid(),
-            member.path.next() == Some(node),
-        );
-        let other = reservation.holder.get().or(self.stuck_leaver(node));
-        if is_next {
-            self.members[id].waits_for = other.or(reservation.booker.get());
-        }
-        let other = other.map(|other| (other, &self.members[other]));
-        let must_ask = match other {
-            Some((_, there)) if there.is_passing() => return Outcome::Later,
-            Some((other, there)) if there.is_stuck() || !there.makes_way() => {
-                let leaves = there.choice.is_some_and(|choice| choice != there.path.at);
-                if !leaves {
-                    if is_next {
-                        self.note_obstacle(id, other);
-                    }
-                    return Outcome::Stays;
-                }
-                None
-            }
-            _ => other
-                .filter(|(_, there)| there.choice.is_none())
-                .map(|(other, _)| other),
-        };
-        if !self.is_allowed(grid, id, node) || (must_ask.is_some() && depth == MAX_DEPTH) {
-            return Outcome::Stays;
-        }
-        self.book(id, node);
-        must_ask.map_or(Outcome::Goes, |other| self.choose(maps, other, depth + 1))
-    }
-
-    fn stuck_leaver(&self, node: Node) -> Option<MemberId> {
-        (self.reservations[node].leaver.get()).filter(|&id| self.members[id].is_stuck())
-    }
-
-    /// Whether a step is free of what others have chosen: the same tile, a swap or a crossing.
-    fn is_allowed(&self, grid: &Grid, id: MemberId, to: Node) -> bool {
-        let from = self.members[id].path.at;
-        let goes = |a: Node, b: Node| {
-            let there = |node| {
-                self.reservations[node]
-                    .holder
-                    .other_than(id)
-                    .map(|other| &self.members[other])
-            };
-            there(a).is_some_and(|member| member.choice == Some(b))
-                || [a, b].into_iter().filter_map(there).any(|member| {
-                    member
-                        .transit
-                        .is_some_and(|transit| (transit.stride.from, transit.stride.to) == (a, b))
-                })
-        };
-        let crosses = || {
-            let dir = grid
-                .layout()
-                .steps()
-                .into_iter()
-                .find(|&dir| grid.next(from, dir) == to);
-            flanks(grid, from, dir).is_some_and(|[a, b]| goes(a, b) || goes(b, a))
-        };
-        self.reservations[to].booker.get().is_none()
-            && self.stuck_leaver(to).is_none()
-            && !goes(to, from)
-            && !(grid.layout().has_diagonals() && crosses())
-    }
-
-    /// Lets the member that is being led out of a corridor follow.
-    fn draw_after(&mut self, maps: &Maps, id: MemberId, node: Node) {
-        let member = &self.members[id];
-        if member.choice.is_some() || !self.is_allowed(maps[member.profile].grid(), id, node) {
-            return;
-        }
-        let next = self
-            .next_edge(maps[member.profile].grid(), id)
-            .filter(|edge| {
-                edge.dir.is_some() && maps[member.profile].grid().cell(edge.to).is_open()
-            });
-        if (self.options(maps, id, next.map(|edge| edge.to)).iter())
-            .any(|&(_, option)| option == node)
+    /// Tries the next steps of a member's path, and then the step that is as good.
+    fn try_own_way(
+        &mut self,
+        maps: &Maps,
+        push: &mut Push,
+        id: MemberId,
+        walk: &Walk,
+        depth: usize,
+    ) -> Outcome {
+        let outcome = self.try_walk(maps, push, id, walk, depth);
+        if outcome != Outcome::Goes
+            && let Some((edge, _)) = self.exchange(maps[self.members[id].profile].grid(), id)
+            && self.is_clear_at(id, edge.to)
+            && self.try_step(maps, push, id, edge, depth) == Outcome::Goes
         {
-            self.book(id, node);
+            return Outcome::Goes;
         }
+        outcome
     }
 
-    /// Of equally good tiles, it prefers those that are in nobody's way, and then free ones.
-    fn options(&mut self, maps: &Maps, id: MemberId, next: Option<Node>) -> Options {
-        self.find_side_steps(maps, id);
-        let (member, grid) = (&self.members[id], maps[self.members[id].profile].grid());
-        let (here, left) = (member.path.at, member.path.left());
-        // Steps that lose nothing are all as good as each other. Staying beats an idle side step.
-        let side_steps = member.side_steps.iter().flat_map(|known| &known.list);
-        let side_steps = side_steps.map(|side| {
-            (
-                if side.step + side.left <= left {
-                    0
-                } else {
-                    2 * side.left + 1
-                },
-                side.to,
-            )
-        });
-        let all = side_steps
-            .chain(next.map(|next| (0, next)))
-            .chain([(2 * left, here)]);
-
-        let neighbours = grid
-            .adjacent(here)
-            .filter_map(|node| self.reservations[node].holder.other_than(id));
-        let coming = neighbours
-            .map(|other| &self.members[other].path)
-            .filter(|path| path.next() == Some(here));
-        let wanted: SmallVec<[Node; 4]> = coming.filter_map(|path| path.nth(1)).collect();
-        let mut ranked: SmallVec<[_; 9]> = all
-            .map(|(score, node)| {
-                let hindrance = wanted.iter().filter(|&&other| other == node).count();
-                let is_taken = self.reservations[node].holder.get().is_some();
-                (score, hindrance, is_taken, self.rng.random::<u16>(), node)
-            })
-            .collect();
-        ranked.sort_unstable();
-        ranked
-            .into_iter()
-            .map(|(score, .., node)| (score, node))
-            .collect()
+    fn try_walk(
+        &mut self,
+        maps: &Maps,
+        push: &mut Push,
+        id: MemberId,
+        walk: &Walk,
+        depth: usize,
+    ) -> Outcome {
+        let kept = push.moves.len();
+        for &edge in walk {
+            let outcome = self.try_step(maps, push, id, edge, depth);
+            if outcome != Outcome::Goes {
+                self.roll_back(push, kept);
+                return outcome;
+            }
+        }
+        Outcome::Goes
     }
-}
-
-/// The two cells beside a diagonal step.
-fn flanks(grid: &Grid, from: Node, dir: Option<Dir>) -> Option<[Node; 2]> {
-    let dir = dir.filter(|&dir| !grid.layout().sides().contains(dir))?;
-    Some([1, -1].map(|turn| grid.next(from, grid.layout().turn(dir, turn))))
 }

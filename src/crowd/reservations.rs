@@ -1,11 +1,14 @@
 //! The reservation table: who has each tile.
 
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
 use super::{Crowd, MemberId};
-use crate::grid::{Footprint, Node, Shape};
+use crate::grid::{Dir, Edge, Footprint, Grid, Node, Shape};
+
+pub(super) type Cells = SmallVec<[Node; 4]>;
 
 /// A member or nobody, in four bytes that start as zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,13 +46,29 @@ pub(super) struct Reservation {
     pub holder: Occupant,
     /// Is stepping off it. The holder may follow, but no faster.
     pub leaver: Occupant,
-    /// Has chosen it in the round under way.
-    pub booker: Occupant,
+    /// Will stand on it once every booked step has been taken.
+    pub planned: Occupant,
     /// Rests on it, or is on its way to rest there.
     pub owner: Occupant,
+    /// Has been sent to it. Of several, this is the first.
+    pub bound: Occupant,
+    /// Which queue holds the steps that are booked onto it.
+    pub queue: Option<NonZeroU32>,
+    /// By direction: how many members will soon step onto it.
+    pub flows: [u16; 8],
+    /// How many moves of the push under way need it.
+    pub wanted: u16,
 }
 
 impl Reservation {
+    /// How many members will soon step onto it.
+    #[inline]
+    pub fn load(&self) -> u16 {
+        self.flows
+            .iter()
+            .fold(0, |sum, &flow| sum.wrapping_add(flow))
+    }
+
     pub fn is_free(&self) -> bool {
         [self.holder, self.leaver] == [Occupant::default(); 2]
     }
@@ -79,36 +98,91 @@ impl IndexMut<Node> for Reservations {
     }
 }
 
+/// The cells that a footprint covers when it is placed on `node`.
+#[inline]
+pub(super) fn covered(shape: &Shape, footprint: Footprint, node: Node) -> Cells {
+    match footprint {
+        Footprint::ONE => Cells::from_buf_and_len([node; 4], 1),
+        wide => (wide.tiles(shape, shape.pos(node)))
+            .map(|tile| shape.node_inside(tile))
+            .collect(),
+    }
+}
+
+/// The cells that a footprint needs for a move, besides those that it starts on.
+#[inline]
+pub(super) fn swept(grid: &Grid, footprint: Footprint, edge: Edge) -> Cells {
+    let shape = grid.shape();
+    let mut cells = covered(shape, footprint, edge.to);
+    if footprint != Footprint::ONE {
+        let flanks = flanks(shape, edge.from, edge.dir).into_iter().flatten();
+        for flank in flanks.filter(|&flank| grid.cell(flank).is_inside()) {
+            cells.extend(covered(shape, footprint, flank));
+        }
+        let own = covered(shape, footprint, edge.from);
+        cells.retain(|cell| !own.contains(cell));
+        cells.sort_unstable();
+        cells.dedup();
+    }
+    cells
+}
+
+/// The two cells beside a diagonal step.
+#[inline]
+pub(super) fn flanks(shape: &Shape, from: Node, dir: Option<Dir>) -> Option<[Node; 2]> {
+    let dir = dir.filter(|&dir| !shape.layout().sides().contains(dir))?;
+    Some([1, -1].map(|turn| shape.next(from, shape.layout().turn(dir, turn))))
+}
+
 impl Crowd {
     /// The cells that a member would cover if it were placed on `node`.
-    pub(super) fn covered(&self, id: MemberId, node: Node) -> SmallVec<[Node; 4]> {
-        match self.members[id].footprint {
-            Footprint::ONE => smallvec::smallvec![node],
-            wide => (wide.tiles(&self.shape, self.shape.pos(node)))
-                .map(|tile| self.shape.node_inside(tile))
-                .collect(),
-        }
+    #[inline]
+    pub(super) fn covered(&self, id: MemberId, node: Node) -> Cells {
+        covered(&self.shape, self.members[id].footprint, node)
     }
 
-    pub(super) fn hold(&mut self, id: MemberId, nodes: impl IntoIterator<Item = Node>) {
-        for node in nodes {
+    /// Whoever else must move before a member can plan to be on a tile.
+    #[inline]
+    pub(super) fn occupant(&self, node: Node, id: MemberId) -> Option<MemberId> {
+        let there = &self.reservations[node];
+        there.planned.other_than(id).or_else(|| {
+            let passing = [there.holder, there.leaver].map(|it| it.other_than(id));
+            (passing.into_iter().flatten()).find(|&other| self.members[other].is_stuck())
+        })
+    }
+
+    /// Moves a member in the plan, and not on foot.
+    #[inline]
+    pub(super) fn plan_at(&mut self, id: MemberId, node: Node) {
+        for cell in self.covered(id, self.members[id].planned_at) {
+            self.reservations[cell].planned.clear(id);
+        }
+        for cell in self.covered(id, node) {
+            self.reservations[cell].planned.set(id);
+        }
+        self.members[id].planned_at = node;
+        self.plans += 1;
+    }
+
+    #[inline]
+    pub(super) fn hold(&mut self, id: MemberId, nodes: &[Node]) {
+        for &node in nodes {
             self.reservations[node].holder.set(id);
             self.members[id].held.push(node);
         }
     }
 
-    pub(super) fn hold_footprint(&mut self, id: MemberId) {
-        self.hold(id, self.covered(id, self.members[id].path.at));
-    }
-
     /// Gives up every cell that a member holds or is leaving.
+    #[inline]
     pub(super) fn release(&mut self, id: MemberId) {
         let member = &mut self.members[id];
-        for node in member.held.drain(..) {
+        for &node in &member.held {
             self.reservations[node].holder.clear(id);
         }
-        if let Some(transit) = member.transit {
-            self.reservations[transit.stride.from].leaver.clear(id);
+        member.held.clear();
+        for &node in &member.leaving {
+            self.reservations[node].leaver.clear(id);
         }
+        member.leaving.clear();
     }
 }

@@ -31,6 +31,11 @@ impl Footprint {
         Self { width, height }
     }
 
+    /// The most steps that it takes to get off a tile that it covers.
+    pub(crate) fn span(self) -> usize {
+        self.width.max(self.height).max(1).into()
+    }
+
     /// The lattice offset of each covered tile from the tile on which it is placed.
     pub(crate) fn offsets(self, layout: Layout) -> impl Iterator<Item = IVec2> + Clone {
         let [right, top] = [self.width, self.height].map(|side| i32::from(side.max(1)) - 1);

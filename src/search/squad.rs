@@ -9,7 +9,10 @@ use super::{Algorithm, Goal, Navigator, NoPath, Searcher};
 use crate::grid::Pos;
 
 /// The price of having no tile: more than any squad's paths, so that as many as can be are placed.
-const UNPLACED: i128 = 1 << 90;
+const UNPLACED: i128 = 1 << 116;
+
+/// A cost is shifted by this many bits, to leave room for what breaks ties.
+const TIE_BITS: u32 = 40;
 
 impl Searcher {
     /// Gives each of `starts` its own tile among those on which a path to `goal` may end. As many
@@ -44,7 +47,10 @@ impl Searcher {
                     break;
                 };
                 let cost = state.distances.get(end).unwrap_or_default();
-                costs[(row, ends.partition_point(|&(node, _)| node < end))] = cost.into();
+                // Least squares keep a squad's arrangement, so that its paths do not cross.
+                let line = grid.shape().shortest_line(start, grid.shape().pos(end));
+                costs[(row, ends.partition_point(|&(node, _)| node < end))] =
+                    (i128::from(cost) << TIE_BITS) + i128::from(grid.layout().length_squared(line));
                 state.skip_goal(end, cost);
             }
         }

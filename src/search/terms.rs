@@ -84,6 +84,10 @@ impl Terms {
             .any(|(_, term)| matches!(term, Term::Dearer(_)))
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.tiles.len()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.tiles.is_empty()
     }

@@ -148,6 +148,27 @@ impl Path {
         self.area.add(tiles[0]);
     }
 
+    /// Keeps the next `kept` steps, and puts steps onto `nodes` in place of the `replaced` after those.
+    /// Unless they end the path, they end on the same tile.
+    pub fn replace(&mut self, grid: &Grid, kept: usize, replaced: usize, nodes: &[Node]) {
+        let cost_before = self.cost_left();
+        let (old_cost, old_length) = self.measure(grid, kept + replaced);
+        let end = self.ahead.len() - kept;
+        self.ahead
+            .splice(end - replaced..end, nodes.iter().rev().copied());
+        let (cost, length) = self.measure(grid, kept + nodes.len());
+        self.left = match self.ahead.len() {
+            0 => 0,
+            steps => (self.left.saturating_sub(old_cost) + cost).max(steps as Cost),
+        };
+        self.length += length - old_length;
+        self.waymarks = Vec::new();
+        if let Some((_, cost)) = &mut self.previous {
+            *cost = cost.saturating_sub(cost_before) + self.left;
+        }
+        (nodes.iter()).for_each(|&node| self.area.add(grid.shape().pos(node)));
+    }
+
     /// Keeps only the next `steps` steps.
     pub fn truncate(&mut self, grid: &Grid, steps: usize) {
         let dropped = self.ahead.len().saturating_sub(steps);
@@ -204,6 +225,14 @@ impl Path {
         self.ahead
             .get(self.ahead.len().checked_sub(steps + 1)?)
             .copied()
+    }
+
+    /// The tile to which the next `steps` steps lead.
+    #[inline]
+    pub fn node_after(&self, steps: usize) -> Option<Node> {
+        steps
+            .checked_sub(1)
+            .map_or(Some(self.at), |nth| self.nth(nth))
     }
 
     #[inline]

@@ -7,6 +7,10 @@ use crate::grid::{Cost, Dir, Edge, Grid, Node, TileCost, cost_to_f64};
 /// A stride with less than this share left is over, so that rounding never costs a frame.
 const NEARLY: f32 = 1e-5;
 
+/// As a share of a step: a member of a crowd is never shown nearer than this to the edge between two
+/// tiles, where rounding could put it on a third.
+pub(crate) const EDGE: f32 = 0.002;
+
 /// A straight stretch of the plane that leads to a tile.
 ///
 /// A position is derived from it and not added to, so no error builds up far from the origin.

@@ -11,7 +11,10 @@ use tilenav_bench::{Outcome, chart, edits, fields, growth, queries};
 struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// Only these tables.
+    #[cfg(feature = "bevy")]
+    #[command(flatten)]
+    crowds: tilenav_bench::crowds::Scenes,
+    /// Only these tables. The default is all but `crowds` and `errands`, which take an hour.
     #[arg(long, value_delimiter = ',')]
     tables: Vec<Table>,
     /// Where to write the chart of query speeds.
@@ -28,6 +31,12 @@ enum Table {
     Growth,
     #[cfg(feature = "bevy")]
     Frames,
+    #[cfg(feature = "bevy")]
+    Bodies,
+    #[cfg(feature = "bevy")]
+    Crowds,
+    #[cfg(feature = "bevy")]
+    Errands,
 }
 
 fn main() -> Outcome {
@@ -43,6 +52,14 @@ fn main() -> Outcome {
             Table::Growth => growth::run()?,
             #[cfg(feature = "bevy")]
             Table::Frames => tilenav_bench::frames::run()?,
+            #[cfg(feature = "bevy")]
+            Table::Bodies => tilenav_bench::frames::run_bodies()?,
+            #[cfg(feature = "bevy")]
+            Table::Crowds | Table::Errands if args.tables.is_empty() => {}
+            #[cfg(feature = "bevy")]
+            Table::Crowds => tilenav_bench::crowds::run(&args.crowds),
+            #[cfg(feature = "bevy")]
+            Table::Errands => tilenav_bench::crowds::run_errands(&args.crowds),
         }
     }
     Ok(())

@@ -29,7 +29,7 @@ impl AgentMut<'_> {
             profile: graph.profile,
             immovable: !walks || settings.body == Some(Body::Immovable),
         };
-        let on_map = self.shared.crowds.on(graph);
+        let on_map = self.shared.crowds.on(graph, self.shared.clock);
         // The game decides where one that it moves is, so that one is never put elsewhere.
         let may_join = walks || on_map.crowd.has_room(graph.grid(), tile);
         let Some(member) = may_join
@@ -43,7 +43,7 @@ impl AgentMut<'_> {
             return false;
         };
         on_map.enrol(member, self.id);
-        on_map.crowd.member_mut(member).speed = self.agent.speed;
+        on_map.crowd.set_speed(member, self.agent.speed);
         let at = on_map.crowd.member(member).path.at;
         let goes_on = self.agent.stride.is_none()
             && self
@@ -102,14 +102,13 @@ impl AgentMut<'_> {
         if !self.join_crowd() {
             self.shared.unseated.push(self.id);
         }
-        // In a turn, the crossing was its whole move.
-        let allowance = Some(self.agent.speed * self.agent.time)
-            .filter(|allowance| allowance.is_finite())
-            .unwrap_or(0.0);
+        let ready_at = match self.agent.time {
+            // In a turn, the crossing was its whole move.
+            f32::INFINITY => self.shared.clock.next_up(),
+            left => self.shared.clock - f64::from(left),
+        };
         if let Some((crowd, member)) = self.crowd() {
-            let member = crowd.member_mut(member);
-            member.allowance = allowance;
-            member.credit = allowance;
+            crowd.member_mut(member).ready_at = ready_at;
         }
     }
 
@@ -148,7 +147,7 @@ impl AgentMut<'_> {
     fn take_crowds_point(&mut self, graph: GraphView) {
         let Some(member) = self.member() else { return };
         let (point, jump) = match &member.transit {
-            Some(transit) => (transit.point(), transit.stride.jump),
+            Some(transit) => (transit.point(self.shared.clock).0, transit.stride.jump),
             None => (graph.shape().centre(member.path.at), Vec2::ZERO),
         };
         let position = &mut self.agent.position;
@@ -211,15 +210,15 @@ impl AgentMut<'_> {
         }
     }
 
-    /// For an agent at the end of its path: claims the tile. Returns true if another has it, so that
-    /// the crowd has given it a path to somewhere else.
+    /// For an agent at the end of its path: claims the tile. Returns true if it cannot rest there,
+    /// or not yet.
     pub(super) fn finds_place_taken(&mut self, graph: GraphView) -> bool {
         let (navigators, walks) = (self.world.navigators(graph.map), self.agent.settings.walks);
         self.crowd()
             .filter(|_| walks)
             .is_some_and(|(crowd, member)| {
                 crowd.find_resting_place(&navigators, member);
-                !crowd.is_resting(member)
+                !crowd.member(member).is_settled()
             })
     }
 

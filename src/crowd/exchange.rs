@@ -1,0 +1,50 @@
+//! Taking the steps of a path in another order, which needs no search.
+//!
+//! On open ground a path that turns has many equals: the step after the turn can be taken first, with
+//! the run before the turn moved over by one tile. So a block of members goes on side by side, though
+//! all their paths lead onto one line.
+
+use super::{Crowd, MemberId};
+use crate::grid::{Cost, Edge, Grid, Node};
+
+/// How far ahead a turn is looked for.
+const LOOK_AHEAD: usize = 64;
+
+impl Crowd {
+    /// The other step that a member could take after those that it has booked, and lose nothing by,
+    /// with how many steps of its path that changes.
+    pub(super) fn exchange(&self, grid: &Grid, id: MemberId) -> Option<(Edge, usize)> {
+        let member = &self.members[id];
+        let from = member.path.node_after(member.bookings.len())?;
+        let run = member.wish()?.wrapping_sub(from);
+        let nodes = std::iter::once(from).chain(member.path.ahead().skip(member.bookings.len()));
+        let steps = nodes.clone().zip(nodes.skip(1)).take(LOOK_AHEAD);
+        let (length, (corner, after)) = steps
+            .enumerate()
+            .find(|(_, (from, to))| to.wrapping_sub(*from) != run)?;
+        let turn = after.wrapping_sub(corner);
+        let first = grid
+            .edge(from, from.wrapping_add(turn))
+            .filter(|edge| edge.dir.is_some())?;
+        if !member.terms.is_empty() || turn == run.wrapping_neg() {
+            return None;
+        }
+        let price = |from: Node, by: Node| -> Option<Cost> {
+            let edge = grid.edge(from, from.wrapping_add(by))?;
+            let back = grid.layout().opposite(edge.dir?);
+            let there = self.occupant(edge.to, id).map(|other| &self.members[other]);
+            let is_parked = there.is_some_and(|other| other.is_settled() || other.is_fixed());
+            let oncoming = self.reservations[from].flows[back.index()];
+            Some(edge.cost + Cost::from(oncoming) + if is_parked { 1000 } else { 0 })
+        };
+        let along = |start: Node| -> Option<Cost> {
+            let starts = (0..length as Node).map(|nth| start.wrapping_add(nth.wrapping_mul(run)));
+            starts.map(|from| price(from, run)).sum()
+        };
+        let (old, new) = (
+            along(from)? + price(corner, turn)?,
+            price(from, turn)? + along(first.to)?,
+        );
+        (new <= old).then_some((first, length + 1))
+    }
+}

@@ -1,0 +1,254 @@
+//! Bending a path round the traffic.
+//!
+//! The planner gives a member its cheapest path. Every few steps, and when it is held up, the member
+//! prices the stretch ahead, and looks by A* for a better way to that stretch's end. Lanes, overtaking
+//! and the choice between doors all come from this.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use super::traffic::{HORIZON, Prices};
+use super::{Crowd, Maps, MemberId};
+use crate::grid::{Cost, Node};
+use crate::search::{Filter, Navigator};
+
+/// A member looks at the traffic after this many steps.
+const REVIEW_EVERY: u8 = 8;
+
+/// In steps' time: one that has stalled for this long looks only when it is held up, and further.
+const STALLED: f32 = 8.0;
+
+/// A path that has no more steps left than this is reviewed to its end, and so is a stalled member's
+/// that has four times as many.
+const WHOLE: usize = 96;
+
+/// The tiles that a review may expand. Each step's time of stalling adds as many, up to `STALLED`.
+const TILES: f32 = 400.0;
+
+/// A tile of one of these searches counts for this much of the budget.
+const WORK_PER_TILE: u64 = 4;
+
+/// The memory of a search that prices traffic.
+#[derive(Debug, Default)]
+pub(super) struct Guide {
+    filter: Filter,
+    /// The cost of the best way to each tile, and the tile before.
+    reached: FxHashMap<Node, (Cost, Node)>,
+    open: BinaryHeap<(Reverse<Cost>, Cost, Node)>,
+    expanded: u64,
+}
+
+/// What a search is for.
+#[derive(Clone, Copy)]
+pub(super) struct Errand {
+    pub to: Node,
+    /// It must cost less than this.
+    pub to_beat: Cost,
+    /// How many tiles it may expand.
+    pub tiles: u64,
+}
+
+/// The part of a path that a review may change.
+#[derive(Clone, Copy, Debug, Default)]
+struct Stretch {
+    steps: usize,
+    /// What it costs in the traffic, and with none.
+    cost: Cost,
+    plain: Cost,
+    /// The first member on it that will not move, and where that stands.
+    obstacle: Option<(MemberId, Node)>,
+}
+
+impl Guide {
+    /// The tiles after `from` on a good way that takes no link.
+    fn search(
+        &mut self,
+        map: &Navigator,
+        prices: &Prices,
+        from: Node,
+        errand: Errand,
+    ) -> Option<Vec<Node>> {
+        let grid = map.grid();
+        self.reached.clear();
+        self.open.clear();
+        self.reached.insert(from, (0, from));
+        self.open.push((Reverse(0), 0, from));
+        while self.expanded < errand.tiles {
+            let (_, cost, node) = self.open.pop()?;
+            if node == errand.to {
+                let back = |node: &Node| Some(self.reached[node].1);
+                let way = std::iter::successors(Some(node), back).take_while(|&it| it != from);
+                let mut way = Vec::from_iter(way);
+                way.reverse();
+                return Some(way);
+            } else if cost > self.reached[&node].0 {
+                continue;
+            }
+            self.expanded += 1;
+            for edge in grid.edges_from(node).filter(|edge| edge.dir.is_some()) {
+                let known = self.reached.entry(edge.to);
+                let best = match &known {
+                    Entry::Occupied(known) => known.get().0,
+                    Entry::Vacant(_) => Cost::MAX,
+                };
+                if cost + edge.cost < best
+                    && let Some(price) = self.filter.price(grid, edge)
+                    && let Some(onward) = prices.after(cost, edge, price).filter(|&it| it < best)
+                    && let Some(left) = map.lower_bound(edge.to, errand.to)
+                    && onward + left < errand.to_beat
+                {
+                    known.insert_entry((onward, node));
+                    // The estimate knows nothing of traffic, and a fifth more makes up for some.
+                    self.open
+                        .push((Reverse(onward + left + left / 5), onward, edge.to));
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Crowd {
+    /// Lends out the memory for searches, set to a member's terms, and the prices that it finds.
+    fn with_guide<T>(
+        &mut self,
+        map: &Navigator,
+        id: MemberId,
+        search: impl FnOnce(&mut Guide, &Prices, &Self) -> T,
+    ) -> T {
+        let (mut guide, member) = (std::mem::take(&mut self.guide), &self.members[id]);
+        // Terms that are out of range have failed the search for its path.
+        _ = guide.filter.reset(map.grid(), &member.terms, None);
+        guide.filter.start = member.path.at;
+        guide.expanded = 0;
+        self.spend(member.terms.len() as u64);
+        self.lift_trail(id);
+        let answer = search(&mut guide, &Prices::new(self, map.grid(), id), self);
+        self.spend(WORK_PER_TILE * guide.expanded);
+        self.guide = guide;
+        self.lay_trail(id);
+        answer
+    }
+
+    /// The tiles of a good way through the traffic, for a member that is standing.
+    pub(super) fn find_way(
+        &mut self,
+        map: &Navigator,
+        id: MemberId,
+        errand: Errand,
+    ) -> Option<Vec<Node>> {
+        let from = self.members[id].path.at;
+        self.with_guide(map, id, |guide, prices, _| {
+            guide.search(map, prices, from, errand)
+        })
+    }
+
+    /// For a member that is about to choose a step. Half of the budget is kept for those who are held up.
+    pub(super) fn review_if_due(&mut self, maps: &Maps, id: MemberId) {
+        if self.budget <= self.allowance / 2 || self.members[id].gathering.is_some() {
+            return;
+        }
+        let slower = self.slower_ahead(id);
+        let member = &mut self.members[id];
+        let is_slowed =
+            slower.is_some() && std::mem::replace(&mut member.overtakes, slower) != slower;
+        if is_slowed || (member.review_in == 0 && member.struggle.stalled < STALLED / 2.0) {
+            self.review(maps, id);
+        }
+    }
+
+    /// For a member whose next step is not free. Returns whether it has taken another way.
+    pub(super) fn review_when_held_up(&mut self, maps: &Maps, id: MemberId) -> bool {
+        let member = &mut self.members[id];
+        let struggle = &mut member.struggle;
+        let is_due = struggle.stalled >= struggle.review_at && self.budget > 0;
+        if !is_due || member.gathering.is_some() {
+            return false;
+        }
+        struggle.review_at = 1.5 * struggle.stalled + 1.0;
+        self.review(maps, id)
+    }
+
+    /// Returns whether it has changed the member's path.
+    fn review(&mut self, maps: &Maps, id: MemberId) -> bool {
+        let map = maps[self.members[id].profile];
+        let (stretch, way) = self.with_guide(map, id, |guide, prices, crowd| {
+            let (member, stretch) = (&crowd.members[id], crowd.stretch(map, guide, prices, id));
+            let errand = Errand {
+                to: (member.path.node_after(stretch.steps)).unwrap_or(member.path.at),
+                to_beat: stretch.cost.saturating_sub(prices.step / 2),
+                tiles: (TILES * (1.0 + member.struggle.stalled.min(STALLED))) as u64,
+            };
+            let is_dear = member.is_off_course || stretch.cost >= stretch.plain + prices.step;
+            let way = is_dear.then(|| guide.search(map, prices, member.path.at, errand));
+            (stretch, way)
+        });
+        self.spend(stretch.steps as u64);
+        let member = &mut self.members[id];
+        member.review_in = REVIEW_EVERY;
+        member.is_off_course = false;
+        // A search for the end that fails may only have been too long, and the other way about.
+        member.reviews_near ^= way == Some(None);
+        let Some(way) = way.flatten() else {
+            member.barred_by = stretch.obstacle.or(member.barred_by);
+            return false;
+        };
+        let (grid, before) = (map.grid(), member.path.left());
+        let old = Vec::from_iter(member.path.ahead().take(stretch.steps));
+        member.path.replace(grid, 0, stretch.steps, &way);
+        let longer = member.path.left().saturating_sub(before);
+        // Without a limit, traffic could lead it to and fro for ever.
+        if longer > member.struggle.slack && stretch.obstacle.is_none() {
+            member.path.replace(grid, 0, way.len(), &old);
+            return false;
+        }
+        member.struggle.concede(longer.min(member.struggle.slack));
+        member.reviews_near = false;
+        member.barred_by = None;
+        self.note_new_path(id);
+        true
+    }
+
+    /// A stretch has no link. It ends on the path's end, or on a tile that is nobody's.
+    fn stretch(&self, map: &Navigator, guide: &Guide, prices: &Prices, id: MemberId) -> Stretch {
+        let (grid, member) = (map.grid(), &self.members[id]);
+        let steps = member.path.steps();
+        let longest = if member.struggle.stalled > STALLED {
+            4 * WHOLE
+        } else {
+            WHOLE
+        };
+        let length = if steps <= longest && !member.reviews_near {
+            steps
+        } else {
+            HORIZON
+        };
+        let (mut so_far, mut stretch) = (Stretch::default(), Stretch::default());
+        let edges = member.path.edges(grid).take(length + 2 * HORIZON);
+        for edge in edges.map_while(|edge| edge.filter(|edge| edge.dir.is_some())) {
+            let price = guide.filter.price(grid, edge).unwrap_or(edge.cost);
+            so_far.steps += 1;
+            so_far.plain += price;
+            if so_far.cost != Cost::MAX {
+                so_far.cost = prices.after(so_far.cost, edge, price).unwrap_or(Cost::MAX);
+            }
+            let cells = self.covered(id, edge.to);
+            let others = || cells.iter().filter_map(|&cell| self.occupant(cell, id));
+            let fixed = others().find(|&other| self.members[other].is_fixed());
+            so_far.obstacle =
+                (so_far.obstacle).or(fixed.map(|it| (it, self.members[it].planned_at)));
+            let is_taken = self.reservations[edge.to].bound.other_than(id).is_some()
+                || others().any(|other| self.members[other].wish().is_none());
+            if fixed.is_none() && (so_far.steps == steps || !is_taken) {
+                stretch = so_far;
+                if stretch.steps >= length {
+                    break;
+                }
+            }
+        }
+        stretch
+    }
+}

@@ -1,0 +1,95 @@
+//! Taking turns at a passage in which two cannot pass, as at a bridge with one lane.
+//!
+//! A member waits at the mouth while others are coming through. Those in the passage have the right
+//! of way, so that they can get out. Once a side has waited long, the other stops going in.
+
+use rustc_hash::FxHashMap;
+
+use super::member::{Member, PATIENCE};
+use super::{Crowd, MemberId};
+use crate::grid::{Edge, Grid, Node};
+
+/// How far into a passage a member looks.
+const LOOK_AHEAD: usize = 64;
+
+/// For how many steps after a passage a member keeps the right of way.
+const RIGHT_OF_WAY: u8 = 4;
+
+/// In steps' time: the most that one order waits at mouths, and how long one in the passage may have
+/// stalled there and still be waited for.
+const MAX_COURTESY: f32 = 5.0 * PATIENCE;
+const MAX_STALL: f32 = 10.0;
+
+/// In steps' time: how long a side waits for its turn, besides twice the passage's length, and how
+/// long after its last wait it is taken to have nobody.
+const LEAST_TURN: f32 = 16.0;
+const FORGET_AFTER: f32 = 8.0;
+
+/// By the first tile of a passage: the crowd's age when someone first had to wait for it, and last.
+#[derive(Debug, Default)]
+pub(super) struct Mouths(FxHashMap<Node, [u64; 2]>);
+
+/// Whether a tile has no room for two to pass.
+#[inline]
+fn is_narrow(grid: &Grid, node: Node) -> bool {
+    grid.cell(node).exits.len() <= 2
+}
+
+impl Member {
+    /// For a member that has begun a step. Only one that got it further than ever earns the right of way.
+    #[inline]
+    pub(super) fn note_passage(&mut self, grid: &Grid, edge: Edge, is_gain: bool) {
+        self.is_at_mouth = false;
+        self.right_of_way = match is_gain && is_narrow(grid, edge.to) {
+            true => RIGHT_OF_WAY,
+            false => self.right_of_way.saturating_sub(1),
+        };
+        if is_gain || !is_narrow(grid, edge.from) {
+            self.struggle.stalled_outside = self.struggle.stalled;
+        }
+    }
+}
+
+impl Crowd {
+    /// Whether a member's next step leads into a passage that it must not enter yet.
+    pub(super) fn must_wait_at_mouth(&mut self, grid: &Grid, id: MemberId) -> bool {
+        let member = &self.members[id];
+        let Some(first) = member.wish().filter(|&first| is_narrow(grid, first)) else {
+            return false;
+        };
+        if is_narrow(grid, member.planned_at) || member.struggle.courtesy > MAX_COURTESY {
+            return false;
+        }
+        let (mut last, mut length, mut is_in_use) = (member.planned_at, 0.0, false);
+        let ahead = member.path.ahead().skip(member.bookings.len());
+        for node in ahead
+            .take(LOOK_AHEAD)
+            .take_while(|&node| is_narrow(grid, node))
+        {
+            let there = self.reservations[node].planned.other_than(id);
+            is_in_use |= there
+                .map(|other| &self.members[other])
+                .is_some_and(|other| {
+                    (other.planned_at, other.wish()) == (node, Some(last))
+                        && other.struggle.stalled - other.struggle.stalled_outside < MAX_STALL
+                        && !other.is_fixed()
+                });
+            last = node;
+            length += 1.0;
+        }
+        let waiting_since = |node| {
+            let [since, until] = *self.mouths.0.get(&node)?;
+            (self.steps_since(id, until) < FORGET_AFTER).then_some(since)
+        };
+        let own = waiting_since(first).unwrap_or(self.age);
+        let is_their_turn = waiting_since(last).is_some_and(|theirs| {
+            theirs < own && self.steps_since(id, theirs) > LEAST_TURN + 2.0 * length
+        });
+        if is_in_use || is_their_turn {
+            self.mouths.0.insert(first, [own, self.age]);
+        } else {
+            self.mouths.0.remove(&first);
+        }
+        is_in_use || is_their_turn
+    }
+}

@@ -1,0 +1,171 @@
+//! Coming to rest, and who owns which tile.
+//!
+//! The first to reach a tile owns it, though one who is only idling there gives it up. A latecomer
+//! takes another tile that its order allows or, with none left, joins a gathering.
+
+use super::guide::Errand;
+use super::{Crowd, Maps, MemberId};
+use crate::grid::{Cost, Grid, Node};
+
+/// One that was moved from its place gives up going back after this many steps' time.
+const RETURN_TIMEOUT: f32 = 1000.0;
+
+/// A latecomer notices that its goal is taken this many steps before it would meet anybody.
+const NOTICE: usize = 3;
+
+/// It tries this many of the other tiles that would do, and may expand this many tiles for each.
+const TRIES: usize = 4;
+const TILES_PER_TRY: u64 = 500;
+
+/// In steps' time: how long one in a formation waits on its goal for others to cross that.
+const MAX_WAIT: f32 = 12.0;
+
+impl Crowd {
+    /// For a member between steps: finds it a place, or lets it come to rest, as is due.
+    pub(crate) fn find_resting_place(&mut self, maps: &Maps, id: MemberId) {
+        let member = &self.members[id];
+        if member.exits || !member.is_standing() {
+            return;
+        }
+        if !member.ordered && member.struggle.stalled >= RETURN_TIMEOUT {
+            self.halt(id);
+        }
+        self.let_deeper_go_first(maps[self.members[id].profile].grid(), id);
+        let member = &self.members[id];
+        match member.claim {
+            _ if member.gives_way_to.is_some() || member.gathering.is_some() => {}
+            None => self.seek_claim(maps, id),
+            // Those who have been pushed out of a gathering fill it again in any order.
+            Some(_) if !member.is_resting() && member.is_crowded_out(&self.shape) => {
+                self.join_gathering(id);
+            }
+            Some(place) if member.ordered && place != member.path.at && self.meets_settled(id) => {
+                self.unclaim(id);
+                self.join_gathering(id);
+            }
+            Some(_) => {}
+        }
+        self.follow_gathering(maps, id);
+        let member = &self.members[id];
+        let is_crossed = || {
+            member.is_in_formation
+                && member.ordered
+                && self.steps_since(id, member.struggle.placed_at) < MAX_WAIT
+                && self.reservations[member.path.at].load() > 0
+        };
+        if member.is_resting() && member.claim.is_some() && !is_crossed() {
+            if member.ordered {
+                self.note_change(id);
+                self.wake_waiters(id);
+            }
+            self.members[id].come_to_rest();
+        }
+    }
+
+    fn seek_claim(&mut self, maps: &Maps, id: MemberId) {
+        let member = &self.members[id];
+        let steps = member.path.steps();
+        let Some(owner) = self.owner_at(id, member.path.end()) else {
+            if steps == 0 {
+                self.members[id].struggle.placed_at = self.age;
+                self.claim(id);
+            }
+            return;
+        };
+        let is_near = steps <= NOTICE || self.meets_settled(id) || self.is_near_gathering(id);
+        let is_idler = !self.members[owner].has_goal && self.members[owner].makes_way();
+        if member.has_goal && is_idler {
+            if is_near {
+                self.unclaim(owner);
+                self.wake(owner);
+                if self.owner_at(id, self.members[id].path.end()).is_none() {
+                    self.claim(id);
+                }
+            }
+        } else if is_near && !self.take_spare(maps, id) {
+            self.join_gathering(id);
+        }
+    }
+
+    /// Whether one who was sent to the same tile has come to rest on a member's next few.
+    fn meets_settled(&self, id: MemberId) -> bool {
+        let member = &self.members[id];
+        let ahead = member.path.ahead().take(NOTICE);
+        let mut cells = ahead.flat_map(|node| self.covered(id, node));
+        cells.any(|cell| self.is_wall_to(id, cell) && self.reservations[cell].owner.get().is_some())
+    }
+
+    /// Whether a member that is looking for a place must go round whoever is on a tile.
+    pub(super) fn is_wall_to(&self, id: MemberId, cell: Node) -> bool {
+        self.occupant(cell, id).is_some_and(|other| {
+            let other = &self.members[other];
+            other.is_fixed() || (other.is_settled() && other.gathers_with(&self.members[id]))
+        })
+    }
+
+    /// Sends a member to the best other tile that its order allows. Returns whether there was one.
+    fn take_spare(&mut self, maps: &Maps, id: MemberId) -> bool {
+        let (member, map) = (&self.members[id], maps[self.members[id].profile]);
+        let spares = member
+            .spares
+            .iter()
+            .filter_map(|&tile| self.shape.node(tile));
+        let spares = spares.filter(|&node| self.owner_at(id, node).is_none());
+        for to in Vec::from_iter(spares.take(TRIES)) {
+            let errand = Errand {
+                to,
+                to_beat: Cost::MAX,
+                tiles: TILES_PER_TRY,
+            };
+            // With a claim, it keeps off those who have come to rest on the other tiles.
+            self.members[id].claim = Some(to);
+            let way = self.find_way(map, id, errand);
+            self.members[id].claim = None;
+            if let Some(way) = way {
+                self.lead_along(map.grid(), id, &way);
+                self.claim(id);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Gives a member that is standing a path to another end.
+    pub(super) fn lead_along(&mut self, grid: &Grid, id: MemberId, way: &[Node]) {
+        let member = &mut self.members[id];
+        if member.path.ahead().eq(way.iter().copied()) {
+            return;
+        }
+        member.path.replace(grid, 0, member.path.steps(), way);
+        member.struggle.best = member.path.left();
+        member.barred_by = None;
+        self.note_new_path(id);
+    }
+
+    pub(super) fn owner_at(&self, id: MemberId, node: Node) -> Option<MemberId> {
+        (self.covered(id, node).into_iter())
+            .find_map(|node| self.reservations[node].owner.other_than(id))
+    }
+
+    /// Makes a member the owner of the end of its path, as far as nobody else is.
+    pub(super) fn claim(&mut self, id: MemberId) {
+        let end = self.members[id].path.end();
+        for cell in self.covered(id, end) {
+            let owner = &mut self.reservations[cell].owner;
+            if owner.get().is_none() {
+                owner.set(id);
+            }
+        }
+        self.members[id].claim = Some(end);
+    }
+
+    /// Gives up a member's place, or its part in a gathering.
+    pub(super) fn unclaim(&mut self, id: MemberId) {
+        self.leave_gathering(id);
+        if let Some(place) = self.members[id].claim.take() {
+            for cell in self.covered(id, place) {
+                self.reservations[cell].owner.clear(id);
+            }
+        }
+    }
+}
