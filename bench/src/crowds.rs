@@ -33,62 +33,115 @@ fn run_all<T: Send>(settings: &[Setting], scene: impl Fn(Setting) -> T + Sync) -
     let next = std::sync::Mutex::new(settings.iter());
     let work = || {
         let mine = std::iter::from_fn(|| next.lock().ok()?.next());
-        Vec::from_iter(mine.map(|&it| catch_unwind(std::panic::AssertUnwindSafe(|| scene(it))).ok()))
+        Vec::from_iter(
+            mine.map(|&it| catch_unwind(std::panic::AssertUnwindSafe(|| scene(it))).ok()),
+        )
     };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     std::thread::scope(|scope| {
         let threads = Vec::from_iter((0..cores).map(|_| scope.spawn(work)));
-        threads.into_iter().flat_map(|it| it.join().unwrap_or_default()).collect()
+        threads
+            .into_iter()
+            .flat_map(|it| it.join().unwrap_or_default())
+            .collect()
     })
 }
 
 fn range(values: impl Iterator<Item = f64> + Clone, decimals: usize) -> String {
-    let (least, most) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
+    let (least, most) = (
+        values.clone().fold(f64::MAX, f64::min),
+        values.fold(0.0, f64::max),
+    );
     format!("{least:.decimals$} to {most:.decimals$}")
 }
 
 /// Each seed at each pace on each kind of tile.
 pub fn run(selection: &Scenes) {
-    let all = (0..selection.seeds).flat_map(|seed| (0..12).map(move |nth| Setting { seed, ..Setting::nth(nth) }));
+    let all = (0..selection.seeds).flat_map(|seed| {
+        (0..12).map(move |nth| Setting {
+            seed,
+            ..Setting::nth(nth)
+        })
+    });
     let settings = Vec::from_iter(all);
     heading(&["Scene", "Passed", "Measure", "Range"]);
     let row = |name: &str, measure: &str, decimals, scene: &(dyn Fn(Setting) -> f64 + Sync)| {
         if name.contains(&selection.scene) {
             let figures = Vec::from_iter(run_all(&settings, scene).into_iter().flatten());
             let (passed, range) = (figures.len(), range(figures.iter().copied(), decimals));
-            println!("| {name} | {passed} of {} | {measure} | {range} |", settings.len());
+            println!(
+                "| {name} | {passed} of {} | {measure} | {range} |",
+                settings.len()
+            );
         }
     };
     for count in [100, 300, 1000] {
-        for (group, how) in [(Group::Scattered, "scattered"), (Group::Block, "as a block")] {
+        for (group, how) in [
+            (Group::Scattered, "scattered"),
+            (Group::Block, "as a block"),
+        ] {
             let name = format!("{count} to one tile, {how}");
-            row(&name, "Share of the limit", 2, &|it| scenes::gather(it, count, group));
+            row(&name, "Share of the limit", 2, &|it| {
+                scenes::gather(it, count, group)
+            });
         }
     }
-    row("100 on a field", "Share of the limit", 2, &|it| scenes::gather(it, 100, Group::OnField));
-    for (group, how) in [(Group::Scattered, "scattered"), (Group::Block, "as a block")] {
+    row("100 on a field", "Share of the limit", 2, &|it| {
+        scenes::gather(it, 100, Group::OnField)
+    });
+    for (group, how) in [
+        (Group::Scattered, "scattered"),
+        (Group::Block, "as a block"),
+    ] {
         let name = format!("100 by `spread`, {how}");
-        row(&name, "Tiles walked after arriving", 0, &|it| scenes::spread(it, group) as f64);
+        row(&name, "Tiles walked after arriving", 0, &|it| {
+            scenes::spread(it, group) as f64
+        });
     }
-    row("40 opposed, 2 wide", "Seconds", 0, &|it| scenes::swap_halls(it, 2, 20, 40.0));
+    row("40 opposed, 2 wide", "Seconds", 0, &|it| {
+        scenes::swap_halls(it, 2, 20, 40.0)
+    });
     for width in 1..=6 {
         let name = format!("200 opposed, {width} wide");
-        row(&name, "Seconds", 0, &|it| scenes::swap_halls(it, width, 100, 600.0));
+        row(&name, "Seconds", 0, &|it| {
+            scenes::swap_halls(it, width, 100, 600.0)
+        });
     }
-    row("120 at three doors", "Share at the least used", 2, &scenes::doors);
+    row(
+        "120 at three doors",
+        "Share at the least used",
+        2,
+        &scenes::doors,
+    );
     row("Overtaking", "Times the time alone", 2, &scenes::overtake);
     let trade = [[[0, 3], [10, 3]], [[10, 3], [0, 3]]];
-    row("Two wide ones trade places", "Seconds", 1, &|it| scenes::wide_trips(it, [12, 8], &trade));
+    row("Two wide ones trade places", "Seconds", 1, &|it| {
+        scenes::wide_trips(it, [12, 8], &trade)
+    });
     let cross = [[[5, 12], [8, 8]], [[11, 10], [5, 8]]];
-    row("Two wide ones cross goals", "Seconds", 1, &|it| scenes::wide_trips(it, [16, 16], &cross));
-    row("Three wide ones at a bridge", "Most tiles walked", 0, &|it| scenes::wide_bridge(it) as f64);
-    row("30 wide ones on errands", "Fewest errands", 0, &|it| scenes::wide_errands(it) as f64);
+    row("Two wide ones cross goals", "Seconds", 1, &|it| {
+        scenes::wide_trips(it, [16, 16], &cross)
+    });
+    row(
+        "Three wide ones at a bridge",
+        "Most tiles walked",
+        0,
+        &|it| scenes::wide_bridge(it) as f64,
+    );
+    row("30 wide ones on errands", "Fewest errands", 0, &|it| {
+        scenes::wide_errands(it) as f64
+    });
 }
 
 /// Each seed at one pace on one kind of tile, since these are long.
 pub fn run_errands(selection: &Scenes) {
     let settings = Vec::from_iter((0..selection.seeds).map(Setting::nth));
-    heading(&["Errands in", "Steady", "Worst quarter", "Longest `Blocked`, s"]);
+    heading(&[
+        "Errands in",
+        "Steady",
+        "Worst quarter",
+        "Longest `Blocked`, s",
+    ]);
     for (name, site, side) in [
         ("Rooms, doors 2 wide", Site::Rooms, 64),
         ("Warehouse, aisles 1 wide", Site::Warehouse(1), 64),
@@ -98,7 +151,9 @@ pub fn run_errands(selection: &Scenes) {
         ("Rooms, 128x128", Site::Rooms, 128),
     ] {
         if name.contains(&selection.scene) {
-            let runs = run_all(&settings, |it| Errands::at(site, it, side, selection.density, ERRANDS));
+            let runs = run_all(&settings, |it| {
+                Errands::at(site, it, side, selection.density, ERRANDS)
+            });
             let runs = runs.iter().flatten();
             println!(
                 "| {name} | {} of {} | {} | {} |",

@@ -182,26 +182,59 @@ pub fn run_bodies() -> Outcome {
     let mut walking = Scene::new(true, true)?;
     walking.walkers(AGENTS);
     let full = crowd(AGENTS, SIDE)?.frame();
-    row("10,000 bodies", full, "They pass through each other", walking.frame());
+    row(
+        "10,000 bodies",
+        full,
+        "They pass through each other",
+        walking.frame(),
+    );
     row("", full, "1000 bodies", crowd(1000, SIDE)?.frame());
 
     let mut sprint = crowd(AGENTS, SIDE)?;
-    let (map, ends) = (sprint.map, cases::random_pairs(&sprint.grid).nth(2 * AGENTS));
-    let laps = Destination::patrol(ends.into_iter().flat_map(<[Pos; 2]>::from).map(TilePos::from));
-    (sprint.app.world_mut()).spawn((NavAgent(map), NavBody::Yielding, FollowPath::tiles_per_second(1000.0), laps));
-    row("10,000, and one at 1000 tiles a second", sprint.frame(), "Without it", full);
+    let (map, ends) = (
+        sprint.map,
+        cases::random_pairs(&sprint.grid).nth(2 * AGENTS),
+    );
+    let laps = Destination::patrol(
+        ends.into_iter()
+            .flat_map(<[Pos; 2]>::from)
+            .map(TilePos::from),
+    );
+    (sprint.app.world_mut()).spawn((
+        NavAgent(map),
+        NavBody::Yielding,
+        FollowPath::tiles_per_second(1000.0),
+        laps,
+    ));
+    row(
+        "10,000, and one at 1000 tiles a second",
+        sprint.frame(),
+        "Without it",
+        full,
+    );
 
     let large = crowd(10 * AGENTS, (10 * SIDE * SIDE).isqrt())?.frame();
     row("100,000 on ten times the map", large, "10,000", full);
 
     let pile = |count| -> Outcome<f64> {
         let mut scene = Scene::new(true, true)?;
-        let tile = cases::random_pairs(&scene.grid).next().ok_or("the map is empty")?.0;
-        let bodies = std::iter::repeat_n((NavAgent(scene.map), scene.place(tile), body.clone()), count);
+        let tile = cases::random_pairs(&scene.grid)
+            .next()
+            .ok_or("the map is empty")?
+            .0;
+        let bodies = std::iter::repeat_n(
+            (NavAgent(scene.map), scene.place(tile), body.clone()),
+            count,
+        );
         scene.app.world_mut().spawn_batch(bodies);
         Ok(micros(|| scene.app.update()).0)
     };
-    row("The first with 10,000 spawned on one tile", pile(AGENTS)?, "With 1000", pile(1000)?);
+    row(
+        "The first with 10,000 spawned on one tile",
+        pile(AGENTS)?,
+        "With 1000",
+        pile(1000)?,
+    );
     Ok(())
 }
 

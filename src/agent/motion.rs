@@ -50,7 +50,8 @@ impl AgentMut<'_> {
 
     /// Spends the agent's time. Returns whether it has paused, and must be resumed.
     pub(super) fn advance(&mut self) -> bool {
-        let mut flow = Flow::GoOn;
+        let (mut flow, events) = (Flow::GoOn, self.shared.outbox.events.len());
+        let has_stepped = self.member().is_some_and(|member| member.stepped);
         while flow == Flow::GoOn {
             self.agent.is_alert = false;
             let Some(graph) = self.graph() else { break };
@@ -62,7 +63,10 @@ impl AgentMut<'_> {
                 self.between_steps(graph)
             };
         }
-        self.pose();
+        // One that has ended a step in a crowd is posed at the end of the round, unless it has news.
+        if !has_stepped || self.shared.outbox.events.len() > events {
+            self.pose();
+        }
         flow == Flow::Pause
     }
 

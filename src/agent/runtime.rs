@@ -369,6 +369,7 @@ impl Runtime {
         for on_map in self.shared.crowds.0.values_mut() {
             for (member, seconds) in on_map.crowd.end_steps() {
                 let (id, member) = (on_map.agent(member), on_map.crowd.member(member));
+                self.agents[id].prefetch();
                 self.agents[id].time = match turns.pace() {
                     Pace::Free => seconds,
                     // A turn pays for a whole crossing to another map.

@@ -28,8 +28,11 @@ const WHOLE: usize = 96;
 /// The tiles that a review may expand. Each step's time of stalling adds as many, up to `STALLED`.
 const TILES: f32 = 400.0;
 
-/// A tile of one of these searches counts for this much of the budget.
-const WORK_PER_TILE: u64 = 4;
+/// Pricing a step counts for this much of the budget.
+const WORK_PER_EDGE: u64 = 2;
+
+/// In steps: one that is not held up searches only if the traffic on its stretch costs this much.
+const WORTH_A_SEARCH: Cost = 3;
 
 /// The memory of a search that prices traffic.
 #[derive(Debug, Default)]
@@ -71,7 +74,8 @@ impl Guide {
         from: Node,
         errand: Errand,
     ) -> Option<Vec<Node>> {
-        let grid = map.grid();
+        map.lower_bound(from, errand.to)?;
+        let (grid, estimate) = (map.grid(), map.bound_to(errand.to));
         self.reached.clear();
         self.open.clear();
         self.reached.insert(from, (0, from));
@@ -95,10 +99,11 @@ impl Guide {
                     Entry::Vacant(_) => Cost::MAX,
                 };
                 if cost + edge.cost < best
+                    && let left = estimate(edge.to)
+                    && cost + edge.cost + left < errand.to_beat
                     && let Some(price) = self.filter.price(grid, edge)
-                    && let Some(onward) = prices.after(cost, edge, price).filter(|&it| it < best)
-                    && let Some(left) = map.lower_bound(edge.to, errand.to)
-                    && onward + left < errand.to_beat
+                    && let Some(onward) = prices.after(cost, edge, price)
+                    && onward < best.min(errand.to_beat - left)
                 {
                     known.insert_entry((onward, node));
                     // The estimate knows nothing of traffic, and a fifth more makes up for some.
@@ -127,7 +132,7 @@ impl Crowd {
         self.spend(member.terms.len() as u64);
         self.lift_trail(id);
         let answer = search(&mut guide, &Prices::new(self, map.grid(), id), self);
-        self.spend(WORK_PER_TILE * guide.expanded);
+        self.spend(WORK_PER_EDGE * guide.expanded * map.grid().layout().steps().len() as u64);
         self.guide = guide;
         self.lay_trail(id);
         answer
@@ -156,7 +161,7 @@ impl Crowd {
         let is_slowed =
             slower.is_some() && std::mem::replace(&mut member.overtakes, slower) != slower;
         if is_slowed || (member.review_in == 0 && member.struggle.stalled < STALLED / 2.0) {
-            self.review(maps, id);
+            self.review(maps, id, WORTH_A_SEARCH);
         }
     }
 
@@ -169,11 +174,11 @@ impl Crowd {
             return false;
         }
         struggle.review_at = 1.5 * struggle.stalled + 1.0;
-        self.review(maps, id)
+        self.review(maps, id, 1)
     }
 
-    /// Returns whether it has changed the member's path.
-    fn review(&mut self, maps: &Maps, id: MemberId) -> bool {
+    /// Searches if the traffic costs at least `least` steps. Returns whether it has changed the path.
+    fn review(&mut self, maps: &Maps, id: MemberId, least: Cost) -> bool {
         let map = maps[self.members[id].profile];
         let (stretch, way) = self.with_guide(map, id, |guide, prices, crowd| {
             let (member, stretch) = (&crowd.members[id], crowd.stretch(map, guide, prices, id));
@@ -182,11 +187,12 @@ impl Crowd {
                 to_beat: stretch.cost.saturating_sub(prices.step / 2),
                 tiles: (TILES * (1.0 + member.struggle.stalled.min(STALLED))) as u64,
             };
-            let is_dear = member.is_off_course || stretch.cost >= stretch.plain + prices.step;
+            let is_dear =
+                member.is_off_course || stretch.cost >= stretch.plain + least * prices.step;
             let way = is_dear.then(|| guide.search(map, prices, member.path.at, errand));
             (stretch, way)
         });
-        self.spend(stretch.steps as u64);
+        self.spend((stretch.steps + HORIZON) as u64);
         let member = &mut self.members[id];
         member.review_in = REVIEW_EVERY;
         member.is_off_course = false;

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::struggle::Struggle;
@@ -141,6 +142,32 @@ impl Member {
             centre: at,
             ..Self::default()
         }
+    }
+
+    /// Hints that it is about to end a step.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        fn hint<T>(field: &T) {
+            prefetch_index(std::slice::from_ref(field), 0);
+        }
+        hint(&self.transit);
+        hint(&self.ready_at);
+        hint(&self.path);
+        hint(&self.bookings);
+        hint(&self.trail);
+        hint(&self.leaving);
+        hint(&self.waiters);
+        hint(&self.struggle);
+        hint(&self.barred_by);
+        hint(&self.gives_way_to);
+    }
+
+    /// As [`prefetch`](Self::prefetch), for what its fields point to.
+    #[inline]
+    pub(super) fn prefetch_lists(&self) {
+        self.path.prefetch_step(0);
+        self.path.prefetch_step(self.trail.len());
+        prefetch_index(self.trail.as_slices().0, 0);
     }
 
     pub(super) fn halt(&mut self) {

@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::{Crowd, MemberId};
@@ -80,6 +81,11 @@ pub(super) struct Reservations(Vec<Reservation>);
 impl Reservations {
     pub fn new(shape: &Shape) -> Self {
         Self(vec![Reservation::default(); shape.len()])
+    }
+
+    #[inline]
+    pub fn prefetch(&self, node: Node) {
+        prefetch_index(&self.0, node as usize);
     }
 }
 

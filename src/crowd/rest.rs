@@ -65,6 +65,9 @@ impl Crowd {
     fn seek_claim(&mut self, maps: &Maps, id: MemberId) {
         let member = &self.members[id];
         let steps = member.path.steps();
+        if steps > NOTICE && !self.meets_settled(id) && !self.is_near_gathering(id) {
+            return;
+        }
         let Some(owner) = self.owner_at(id, member.path.end()) else {
             if steps == 0 {
                 self.members[id].struggle.placed_at = self.age;
@@ -72,17 +75,14 @@ impl Crowd {
             }
             return;
         };
-        let is_near = steps <= NOTICE || self.meets_settled(id) || self.is_near_gathering(id);
         let is_idler = !self.members[owner].has_goal && self.members[owner].makes_way();
         if member.has_goal && is_idler {
-            if is_near {
-                self.unclaim(owner);
-                self.wake(owner);
-                if self.owner_at(id, self.members[id].path.end()).is_none() {
-                    self.claim(id);
-                }
+            self.unclaim(owner);
+            self.wake(owner);
+            if self.owner_at(id, self.members[id].path.end()).is_none() {
+                self.claim(id);
             }
-        } else if is_near && !self.take_spare(maps, id) {
+        } else if !self.take_spare(maps, id) {
             self.join_gathering(id);
         }
     }
@@ -92,7 +92,7 @@ impl Crowd {
         let member = &self.members[id];
         let ahead = member.path.ahead().take(NOTICE);
         let mut cells = ahead.flat_map(|node| self.covered(id, node));
-        cells.any(|cell| self.is_wall_to(id, cell) && self.reservations[cell].owner.get().is_some())
+        cells.any(|cell| self.reservations[cell].owner.get().is_some() && self.is_wall_to(id, cell))
     }
 
     /// Whether a member that is looking for a place must go round whoever is on a tile.

@@ -1,6 +1,7 @@
 //! Who is looked at when. A member costs nothing until its step ends, it is woken by one whom it
 //! waits for, or it has waited a while.
 
+use super::traffic::HORIZON;
 use super::{Crowd, Maps, MemberId};
 
 /// In steps' time: how often a member that is held up tries again.
@@ -11,6 +12,9 @@ const PASSES: usize = 8;
 
 /// In milliseconds: what a turn adds to the crowd's age.
 const TURN: u64 = 250;
+
+/// How many members ahead of the one that is looked at are fetched into the cache.
+const PREFETCH_AHEAD: usize = 4;
 
 /// What a round allows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -259,7 +263,26 @@ impl Crowd {
         (self.members.iter()).any(|(_, member)| member.transit.is_some() && !member.is_stuck())
     }
 
-    /// Hints that these members are about to be looked at, in this order.
+    /// Hints that these members are about to be looked at, in this order. Each hint asks for the memory
+    /// that the next one reads.
     #[inline]
-    fn prefetch(&self, _ids: &[MemberId]) {}
+    fn prefetch(&self, ids: &[MemberId]) {
+        let member = |nth: usize| self.members.get(*ids.get(nth)?);
+        member(2 * PREFETCH_AHEAD).inspect(|member| member.prefetch());
+        if let Some(member) = member(PREFETCH_AHEAD) {
+            member.prefetch_lists();
+            self.reservations.prefetch(member.path.at);
+            member
+                .leaving
+                .iter()
+                .for_each(|&cell| self.reservations.prefetch(cell));
+        }
+        if let Some(member) = member(PREFETCH_AHEAD / 2) {
+            let ahead = [0, 1, 2, HORIZON].map(|nth| member.path.nth(nth));
+            ahead
+                .into_iter()
+                .flatten()
+                .for_each(|node| self.reservations.prefetch(node));
+        }
+    }
 }

@@ -218,6 +218,7 @@ impl Crowd {
         member.ready_at = transit.ends.min(self.clock);
         let at = member.path.at;
         self.hold(id, &self.covered(id, at));
+        self.note_change(id);
         self.wake(id);
         self.wake_waiters(id);
     }

@@ -120,17 +120,23 @@ impl Landmarks {
 
     /// The least that a path between two open cells of one region can cost, by the ready lanes.
     pub fn lower_bound(&self, grid: &Grid, from: Node, to: Node) -> Cost {
+        self.bound_to(grid, to)(from)
+    }
+
+    /// As [`lower_bound`](Self::lower_bound), for many cells and one goal.
+    #[inline]
+    pub fn bound_to(&self, grid: &Grid, to: Node) -> impl Fn(Node) -> Cost {
         let ready = self.ready();
-        let lanes = (0..LANES).filter(|lane| ready & (1 << lane) != 0);
-        let gaps = lanes.map(|lane| {
-            self.table
-                .get(from, lane)
-                .abs_diff(self.table.get(to, lane))
-        });
-        gaps.max().map_or(0, |gap| {
+        let masks: [u32; LANES] = std::array::from_fn(|lane| 0_u32.wrapping_sub(ready >> lane & 1));
+        move |from| {
+            if ready == 0 {
+                return 0;
+            }
+            let lanes = self.row(from).iter().zip(self.row(to)).zip(masks);
+            let gap = lanes.fold(0, |gap, ((a, b), mask)| gap.max(a.abs_diff(*b) & mask));
             (self.to_cost(gap) + potential(grid.cell(to)))
                 .saturating_sub(potential(grid.cell(from)))
-        })
+        }
     }
 
     /// The cost that a difference between two values stands for.

@@ -182,6 +182,14 @@ impl Navigator {
         }
     }
 
+    /// As [`lower_bound`](Self::lower_bound), for many open cells that are joined to one goal.
+    #[inline]
+    pub(crate) fn bound_to(&self, to: Node) -> impl Fn(Node) -> Cost {
+        let (grid, goal) = (&self.grid, self.grid.shape().pos(to));
+        let by_landmarks = self.landmarks.bound_to(grid, to);
+        move |from| (grid.straight_line_cost(grid.shape().pos(from), goal)).max(by_landmarks(from))
+    }
+
     /// Whether the regions allow a path. A blocked start counts as in the regions beside it.
     pub(crate) fn may_reach(&self, start: Node, goal: Node) -> bool {
         match (self.regions.of(start), self.regions.of(goal)) {

@@ -215,8 +215,14 @@ impl Path {
     /// Hints that the next step is about to be taken.
     #[inline]
     pub fn prefetch(&self, grid: &Grid) {
-        prefetch_index(&self.ahead, self.ahead.len().wrapping_sub(1));
+        self.prefetch_step(0);
         grid.prefetch(self.at);
+    }
+
+    /// Hints that [`nth`](Self::nth) is about to be read.
+    #[inline]
+    pub fn prefetch_step(&self, steps: usize) {
+        prefetch_index(&self.ahead, self.ahead.len().wrapping_sub(steps + 1));
     }
 
     /// The tile that is `steps` after the next.

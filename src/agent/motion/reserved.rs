@@ -192,7 +192,8 @@ impl AgentMut<'_> {
             self.touch();
         }
         self.set_blocked(is_blocked, waits_for);
-        if is_walking || !self.agent.position.is_at_rest || self.agent.position.is_displaced {
+        let position = &self.agent.position;
+        if is_walking || is_stepping || !position.is_at_rest || position.is_displaced {
             self.pose();
         }
         is_walking

@@ -32,7 +32,11 @@ fn open_ground(setting: Setting, count: u32, group: Group) -> (Trial, TilePos) {
     for &start in &starts[..count as usize] {
         trial.add(start, false);
     }
-    let x = if group == Group::Block { 2 * side } else { 3 * side / 2 };
+    let x = if group == Group::Block {
+        2 * side
+    } else {
+        3 * side / 2
+    };
     (trial, TilePos::new(x, 3 * side / 2))
 }
 
@@ -41,7 +45,13 @@ fn open_ground(setting: Setting, count: u32, group: Group) -> (Trial, TilePos) {
 pub fn gather(setting: Setting, count: u32, group: Group) -> f64 {
     let (mut trial, goal) = open_ground(setting, count, group);
     let to = match group {
-        Group::OnField => Destination::field(trial.app.world_mut().spawn(NavField::new(trial.map, goal)).id()),
+        Group::OnField => Destination::field(
+            trial
+                .app
+                .world_mut()
+                .spawn(NavField::new(trial.map, goal))
+                .id(),
+        ),
         _ => goal.into(),
     };
     let mut farthest = 0.0_f64;
@@ -52,13 +62,27 @@ pub fn gather(setting: Setting, count: u32, group: Group) -> f64 {
     let limit = 2.0 * farthest + 15.0;
     let time = trial.until_at_rest(limit);
     for body in &trial.bodies {
-        assert_eq!((body.arrivals, body.steps_since_arrival), (1, 0), "{setting:?}");
+        assert_eq!(
+            (body.arrivals, body.steps_since_arrival),
+            (1, 0),
+            "{setting:?}"
+        );
         assert_eq!(body.is_crowded_out, body.tile != goal, "{setting:?}");
         // A diamond of that many tiles reaches no further than the root of half their number.
-        let away = body.tile.x.abs_diff(goal.x).max(body.tile.y.abs_diff(goal.y));
-        assert!(away <= (count / 2).isqrt() + 4, "{setting:?}: {away} tiles away");
+        let away = body
+            .tile
+            .x
+            .abs_diff(goal.x)
+            .max(body.tile.y.abs_diff(goal.y));
+        assert!(
+            away <= (count / 2).isqrt() + 4,
+            "{setting:?}: {away} tiles away"
+        );
     }
-    assert!(trial.bodies.iter().any(|body| body.tile == goal), "{setting:?}");
+    assert!(
+        trial.bodies.iter().any(|body| body.tile == goal),
+        "{setting:?}"
+    );
     time / limit
 }
 
@@ -66,8 +90,21 @@ pub fn gather(setting: Setting, count: u32, group: Group) -> f64 {
 /// they have arrived.
 pub fn spread(setting: Setting, group: Group) -> usize {
     let (mut trial, goal) = open_ground(setting, 100, group);
-    let (map, starts) = (trial.map, Vec::from_iter(trial.bodies.iter().map(|it| it.tile)));
-    let goals = trial.ask(|ask| ask.spread(map, starts, Destination::from(goal).within(if setting.tiles == Tiles::Square4 { 7 } else { 6 })));
+    let (map, starts) = (
+        trial.map,
+        Vec::from_iter(trial.bodies.iter().map(|it| it.tile)),
+    );
+    let goals = trial.ask(|ask| {
+        ask.spread(
+            map,
+            starts,
+            Destination::from(goal).within(if setting.tiles == Tiles::Square4 {
+                7
+            } else {
+                6
+            }),
+        )
+    });
     let goals = Vec::from_iter(goals.unwrap().into_iter().map(Option::unwrap));
     let mut farthest = 0.0_f64;
     for (nth, &goal) in goals.iter().enumerate() {
@@ -76,7 +113,11 @@ pub fn spread(setting: Setting, group: Group) -> usize {
     }
     trial.until_at_rest(2.0 * farthest + 15.0);
     for (body, goal) in trial.bodies.iter().zip(goals) {
-        assert_eq!((body.tile, body.arrivals, body.is_crowded_out), (goal, 1, false), "{setting:?}");
+        assert_eq!(
+            (body.tile, body.arrivals, body.is_crowded_out),
+            (goal, 1, false),
+            "{setting:?}"
+        );
     }
     trial.bodies.iter().map(|it| it.steps_since_arrival).sum()
 }
@@ -88,19 +129,26 @@ pub fn swap_halls(setting: Setting, width: u32, each_side: usize, limit: f64) ->
     let is_open = |x, y| !(hall..hall + 20).contains(&x) || (first..first + width).contains(&y);
     let mut trial = Trial::new(setting, length, hall, is_open);
     let halls = [0..hall - 2, length - hall + 2..length].map(|columns| {
-        Vec::from_iter(trial.places(false).into_iter().filter(|tile| columns.contains(&tile.x)))
+        Vec::from_iter(
+            trial
+                .places(false)
+                .into_iter()
+                .filter(|tile| columns.contains(&tile.x)),
+        )
     });
     for (from, to) in [(0, 1), (1, 0)] {
-        let [starts, goals] = [from, to].map(|hall| {
-            Vec::from_iter(halls[hall].sample(&mut trial.rng, each_side).copied())
-        });
+        let [starts, goals] = [from, to]
+            .map(|hall| Vec::from_iter(halls[hall].sample(&mut trial.rng, each_side).copied()));
         for (start, goal) in starts.into_iter().zip(goals) {
             let nth = trial.add(start, false);
             trial.send(nth, goal);
         }
     }
     let time = trial.until_at_rest(limit);
-    assert!(trial.bodies.iter().all(|body| !body.is_crowded_out), "{setting:?}");
+    assert!(
+        trial.bodies.iter().all(|body| !body.is_crowded_out),
+        "{setting:?}"
+    );
     time
 }
 
@@ -131,9 +179,12 @@ impl Site {
                 let plan = MazePlan::new(Layout::SQUARE4, cells, cells).wall_tiles();
                 let maze = plan.seed(setting.seed).loops(0.25).generate().unwrap().grid;
                 // The maze has a wall all round, and one between each two cells.
-                let source = |at: u32| 1 + 2 * (at / (width + 1)) + u32::from(at % (width + 1) == width);
+                let source =
+                    |at: u32| 1 + 2 * (at / (width + 1)) + u32::from(at % (width + 1) == width);
                 let side = cells * (width + 1) - 1;
-                Trial::new(setting, side, side, |x, y| maze.is_open(Pos::new(source(x), source(y))))
+                Trial::new(setting, side, side, |x, y| {
+                    maze.is_open(Pos::new(source(x), source(y)))
+                })
             }
         }
     }
@@ -206,7 +257,11 @@ pub fn wide_trips(setting: Setting, size: [u32; 2], trips: &[[[u32; 2]; 2]]) -> 
     }
     let time = trial.until_at_rest(8.0);
     for (body, &[_, [x, y]]) in trial.bodies.iter().zip(trips) {
-        assert_eq!((body.tile, body.arrivals), (TilePos::new(x, y), 1), "{setting:?}");
+        assert_eq!(
+            (body.tile, body.arrivals),
+            (TilePos::new(x, y), 1),
+            "{setting:?}"
+        );
     }
     time
 }
@@ -237,7 +292,11 @@ pub fn overtake(setting: Setting) -> f64 {
     let alone = trial.time_alone(0, TilePos::new(21, 2));
     while trial.bodies[0].arrivals == 0 {
         trial.frame();
-        let slack = if setting.pace == Pace::Turns { 1.1 } else { 1.25 };
+        let slack = if setting.pace == Pace::Turns {
+            1.1
+        } else {
+            1.25
+        };
         assert!(trial.time < slack * alone, "{setting:?}");
     }
     trial.time / alone
@@ -255,7 +314,11 @@ pub fn doors(setting: Setting) -> f64 {
     let mut doors = [None; 120];
     while doors.contains(&None) {
         trial.frame();
-        for (door, body) in doors.iter_mut().zip(&trial.bodies).filter(|it| it.1.tile.x == 20) {
+        for (door, body) in doors
+            .iter_mut()
+            .zip(&trial.bodies)
+            .filter(|it| it.1.tile.x == 20)
+        {
             *door = Some(body.tile.y);
         }
         assert!(trial.time < 35.0, "{setting:?}");

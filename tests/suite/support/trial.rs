@@ -40,7 +40,12 @@ pub struct Setting {
 impl Setting {
     /// Twelve seeds in a row meet each pace on each kind of tile.
     pub fn nth(seed: u64) -> Self {
-        let paces = [Pace::Frames(20), Pace::Turns, Pace::Frames(60), Pace::Frames(144)];
+        let paces = [
+            Pace::Frames(20),
+            Pace::Turns,
+            Pace::Frames(60),
+            Pace::Frames(144),
+        ];
         Self {
             pace: paces[seed as usize % 4],
             tiles: [Tiles::Square4, Tiles::Hex, Tiles::Square8][seed as usize % 3],
@@ -84,14 +89,21 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn new(setting: Setting, width: u32, height: u32, is_open: impl Fn(u32, u32) -> bool) -> Self {
+    pub fn new(
+        setting: Setting,
+        width: u32,
+        height: u32,
+        is_open: impl Fn(u32, u32) -> bool,
+    ) -> Self {
         let (mut app, size) = (App::new(), TilemapSize::new(width, height));
         let frame = match setting.pace {
             Pace::Frames(rate) => 1.0 / f64::from(rate),
             Pace::Turns => TURN,
         };
         app.add_plugins((MinimalPlugins, NavPlugin::default()))
-            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs_f64(frame)))
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs_f64(
+                frame,
+            )))
             .init_resource::<Arrivals>()
             .add_observer(|on: On<Arrived>, mut arrivals: ResMut<Arrivals>| {
                 arrivals.0.push((on.entity, on.crowded_out));
@@ -102,19 +114,34 @@ impl Trial {
         let (map_type, diagonals) = match setting.tiles {
             Tiles::Square4 => (TilemapType::Square, Diagonals::Never),
             Tiles::Square8 => (TilemapType::Square, Diagonals::AvoidCorners),
-            Tiles::Hex => (TilemapType::Hexagon(HexCoordSystem::RowOdd), Diagonals::Never),
+            Tiles::Hex => (
+                TilemapType::Hexagon(HexCoordSystem::RowOdd),
+                Diagonals::Never,
+            ),
         };
         let rules = NavMap::default().block(0).diagonals(diagonals);
         let world = app.world_mut();
         let map = world.spawn((
             rules.profile("wide", Profile::default().size(2)),
-            (map_type, size, TilemapGridSize::new(SIDE, SIDE), TilemapTileSize::new(SIDE, SIDE)),
+            (
+                map_type,
+                size,
+                TilemapGridSize::new(SIDE, SIDE),
+                TilemapTileSize::new(SIDE, SIDE),
+            ),
             Transform::default(),
         ));
-        let (map, tiles) = (map.id(), (0..width * height).map(|it| TilePos::new(it % width, it / width)));
+        let (map, tiles) = (
+            map.id(),
+            (0..width * height).map(|it| TilePos::new(it % width, it / width)),
+        );
         let is_open = Vec::from_iter(tiles.clone().map(|tile| is_open(tile.x, tile.y)));
-        let textures = is_open.iter().map(|&is_open| TileTextureIndex(is_open.into()));
-        world.spawn_batch(Vec::from_iter(tiles.zip(textures).map(|it| (it, TilemapId(map)))));
+        let textures = is_open
+            .iter()
+            .map(|&is_open| TileTextureIndex(is_open.into()));
+        world.spawn_batch(Vec::from_iter(
+            tiles.zip(textures).map(|it| (it, TilemapId(map))),
+        ));
         app.update();
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
@@ -141,34 +168,62 @@ impl Trial {
             (true, _) => vec![Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE],
         };
         let middle = corners.iter().sum::<Vec2>() / corners.len() as f32;
-        corners.iter().map(|corner| (corner - middle) * SIDE).collect()
+        corners
+            .iter()
+            .map(|corner| (corner - middle) * SIDE)
+            .collect()
     }
 
     fn position_on(&self, tile: TilePos, is_wide: bool) -> Vec2 {
-        let (grid, drawn) = (TilemapGridSize::new(SIDE, SIDE), TilemapTileSize::new(SIDE, SIDE));
-        let centre = tile.center_in_world(&self.size, &grid, &drawn, &self.map_type, &TilemapAnchor::None);
+        let (grid, drawn) = (
+            TilemapGridSize::new(SIDE, SIDE),
+            TilemapTileSize::new(SIDE, SIDE),
+        );
+        let centre = tile.center_in_world(
+            &self.size,
+            &grid,
+            &drawn,
+            &self.map_type,
+            &TilemapAnchor::None,
+        );
         centre - self.corners(is_wide)[0]
     }
 
     fn open_tile_at(&self, point: Vec2) -> Option<TilePos> {
-        let (grid, drawn) = (TilemapGridSize::new(SIDE, SIDE), TilemapTileSize::new(SIDE, SIDE));
-        TilePos::from_world_pos(&point, &self.size, &grid, &drawn, &self.map_type, &TilemapAnchor::None)
-            .filter(|tile| self.is_open[tile.to_index(&self.size)])
+        let (grid, drawn) = (
+            TilemapGridSize::new(SIDE, SIDE),
+            TilemapTileSize::new(SIDE, SIDE),
+        );
+        TilePos::from_world_pos(
+            &point,
+            &self.size,
+            &grid,
+            &drawn,
+            &self.map_type,
+            &TilemapAnchor::None,
+        )
+        .filter(|tile| self.is_open[tile.to_index(&self.size)])
     }
 
     /// The tiles on which a body fits.
     pub fn places(&self, is_wide: bool) -> Vec<TilePos> {
         let fits = |&tile: &TilePos| {
             let (position, corners) = (self.position_on(tile, is_wide), self.corners(is_wide));
-            corners.iter().all(|corner| self.open_tile_at(position + corner).is_some())
+            corners
+                .iter()
+                .all(|corner| self.open_tile_at(position + corner).is_some())
         };
-        let tiles = (0..self.size.x * self.size.y).map(|it| TilePos::new(it % self.size.x, it / self.size.x));
+        let tiles = (0..self.size.x * self.size.y)
+            .map(|it| TilePos::new(it % self.size.x, it / self.size.x));
         tiles.filter(fits).collect()
     }
 
     /// Adds a body that walks 3 to 5 tiles a second, and returns its number.
     pub fn add(&mut self, tile: TilePos, is_wide: bool) -> usize {
-        let (speed, position) = (self.rng.random_range(3.0..5.0), self.position_on(tile, is_wide));
+        let (speed, position) = (
+            self.rng.random_range(3.0..5.0),
+            self.position_on(tile, is_wide),
+        );
         let mut body = self.app.world_mut().spawn((
             NavAgent(self.map),
             NavBody::Yielding,
@@ -238,7 +293,11 @@ impl Trial {
         self.check();
         let arrivals = std::mem::take(&mut self.app.world_mut().resource_mut::<Arrivals>().0);
         let note = |(entity, is_crowded_out)| {
-            let nth = self.bodies.iter().position(|it| it.entity == entity).unwrap();
+            let nth = self
+                .bodies
+                .iter()
+                .position(|it| it.entity == entity)
+                .unwrap();
             self.bodies[nth].arrivals += 1;
             self.bodies[nth].is_crowded_out = is_crowded_out;
             nth
@@ -260,15 +319,25 @@ impl Trial {
                 let tile = self.open_tile_at(position + corner);
                 let tile = tile.unwrap_or_else(|| panic!("{setting:?}: in a wall at {position}"));
                 let was_taken = std::mem::replace(&mut taken[tile.to_index(&self.size)], true);
-                assert!(!was_taken, "{setting:?}: two on {tile:?} at {} s", self.time);
+                assert!(
+                    !was_taken,
+                    "{setting:?}: two on {tile:?} at {} s",
+                    self.time
+                );
                 first.get_or_insert(tile);
             }
             let (body, tile) = (&mut self.bodies[nth], first.unwrap());
             if let Some(before) = body.position.replace(position) {
                 let most = SIDE * (body.speed * seconds + 0.01);
-                assert!(before.distance(position) <= most, "{setting:?}: a jump to {position}");
+                assert!(
+                    before.distance(position) <= most,
+                    "{setting:?}: a jump to {position}"
+                );
                 if tile != body.tile {
-                    assert!(!moves.contains(&(tile, body.tile)), "{setting:?}: a swap at {tile:?}");
+                    assert!(
+                        !moves.contains(&(tile, body.tile)),
+                        "{setting:?}: a swap at {tile:?}"
+                    );
                     moves.push((body.tile, tile));
                     body.steps += 1;
                     body.steps_since_arrival += usize::from(body.arrivals > 0);
@@ -295,9 +364,17 @@ impl Trial {
             if std::mem::replace(&mut steps, total) != total || has_arrivals {
                 last = self.time;
             }
-            assert!(self.time < limit + 2.5, "{:?}: not at rest after {limit:.1} s", self.setting);
+            assert!(
+                self.time < limit + 2.5,
+                "{:?}: not at rest after {limit:.1} s",
+                self.setting
+            );
         }
-        assert!(last <= limit, "{:?}: at rest after {last:.1} s, not {limit:.1}", self.setting);
+        assert!(
+            last <= limit,
+            "{:?}: at rest after {last:.1} s, not {limit:.1}",
+            self.setting
+        );
         last
     }
 }
