@@ -65,7 +65,6 @@ pub(crate) use member::Member;
 use passages::Mouths;
 use reservations::Reservations;
 use rings::Rings;
-pub(crate) use rounds::Pace;
 
 /// The map as each profile finds it. All have one layout and one size.
 pub type Maps<'a> = [&'a Navigator];
@@ -115,6 +114,17 @@ impl Order {
     }
 }
 
+/// What a round allows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// Each member goes on as soon as it can.
+    #[default]
+    Free,
+    /// Each takes one step, or waits.
+    Turn,
+    BetweenTurns,
+}
+
 #[derive(Debug, Default)]
 struct Members(Slab<Member>);
 
@@ -127,12 +137,6 @@ impl Members {
     fn iter(&self) -> impl Iterator<Item = (MemberId, &Member)> {
         self.0
             .iter()
-            .map(|(index, member)| (MemberId(index as u32), member))
-    }
-
-    fn iter_mut(&mut self) -> impl Iterator<Item = (MemberId, &mut Member)> {
-        self.0
-            .iter_mut()
             .map(|(index, member)| (MemberId(index as u32), member))
     }
 
@@ -192,6 +196,8 @@ pub struct Crowd {
     /// The work that this frame may do, and what is left of that.
     allowance: i64,
     budget: i64,
+    /// How many members the pushes of this frame may ask before each is cut short.
+    asks_left: u64,
     guide: Guide,
     detours: Detours,
     mouths: Mouths,
@@ -223,6 +229,7 @@ impl Crowd {
             plans: 0,
             allowance: 0,
             budget: 0,
+            asks_left: 0,
             guide: Guide::default(),
             detours: Detours::default(),
             mouths: Mouths::default(),
@@ -380,6 +387,9 @@ impl Crowd {
         }
         if speed <= 0.0 {
             self.cancel_bookings(id);
+        }
+        if self.members[id].transit.is_none() {
+            self.alarms[id.index()] = f64::INFINITY;
         }
         self.retimed.push(id);
         self.wake(id);

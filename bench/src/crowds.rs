@@ -8,6 +8,7 @@ use trial::Setting;
 
 #[path = "../../tests/suite/support/scenes.rs"]
 mod scenes;
+#[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/trial.rs"]
 mod trial;
 
@@ -114,13 +115,11 @@ pub fn run(selection: &Scenes) {
         &scenes::doors,
     );
     row("Overtaking", "Times the time alone", 2, &scenes::overtake);
-    let trade = [[[0, 3], [10, 3]], [[10, 3], [0, 3]]];
     row("Two wide ones trade places", "Seconds", 1, &|it| {
-        scenes::wide_trips(it, [12, 8], &trade)
+        scenes::wide_trips(it, [12, 8], &scenes::TRADE)
     });
-    let cross = [[[5, 12], [8, 8]], [[11, 10], [5, 8]]];
     row("Two wide ones cross goals", "Seconds", 1, &|it| {
-        scenes::wide_trips(it, [16, 16], &cross)
+        scenes::wide_trips(it, [16, 16], &scenes::CROSS)
     });
     row(
         "Three wide ones at a bridge",

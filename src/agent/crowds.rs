@@ -16,15 +16,11 @@ pub(crate) struct Turns {
 }
 
 impl Turns {
-    /// Whether the next round starts a turn.
-    pub fn is_due(&self) -> bool {
-        self.steps_due > 0 && !self.in_motion
-    }
-
-    pub fn pace(&self) -> Pace {
+    /// What a round allows. Only the first of a frame may start a turn.
+    pub fn pace(&self, is_first: bool) -> Pace {
         match self.turn_based {
             false => Pace::Free,
-            true if self.is_due() => Pace::Turn,
+            true if is_first && self.steps_due > 0 && !self.in_motion => Pace::Turn,
             true => Pace::BetweenTurns,
         }
     }

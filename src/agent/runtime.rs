@@ -60,6 +60,7 @@ struct Rounds {
     left: u32,
     /// Whether the members have moved in this round, and have yet to choose their next steps.
     has_advanced: bool,
+    pace: Pace,
 }
 
 /// The agents, apart from the planner that serves them.
@@ -308,7 +309,7 @@ impl Runtime {
         let has_rounds = seconds > 0.0;
         self.rounds = Rounds {
             left: if has_rounds { MAX_ROUNDS } else { 0 },
-            has_advanced: false,
+            ..Rounds::default()
         };
 
         // Each pass asks for the memory that the next reads, since the agents are mostly out of cache.
@@ -366,11 +367,12 @@ impl Runtime {
     /// The first half of a round: members end the steps that are due.
     fn advance_crowds(&mut self, turns: &Turns) {
         self.rounds.has_advanced = true;
+        self.rounds.pace = turns.pace(self.rounds.left == MAX_ROUNDS);
         for on_map in self.shared.crowds.0.values_mut() {
             for (member, seconds) in on_map.crowd.end_steps() {
                 let (id, member) = (on_map.agent(member), on_map.crowd.member(member));
                 self.agents[id].prefetch();
-                self.agents[id].time = match turns.pace() {
+                self.agents[id].time = match self.rounds.pace {
                     Pace::Free => seconds,
                     // A turn pays for a whole crossing to another map.
                     Pace::Turn if !member.stepped => f32::INFINITY,
@@ -387,7 +389,7 @@ impl Runtime {
         self.rounds.left -= 1;
         let mut members = Vec::new();
         for (&map, on_map) in &mut self.shared.crowds.0 {
-            (on_map.crowd).decide(&self.world.navigators(map), turns.pace());
+            (on_map.crowd).decide(&self.world.navigators(map), self.rounds.pace);
             members.extend(on_map.crowd.take_changed().into_iter().map(|id| {
                 let is_blocked = on_map.crowd.member(id).is_blocked();
                 let waits_for = is_blocked.then(|| on_map.crowd.awaited_by(id)).flatten();
@@ -398,9 +400,9 @@ impl Runtime {
             }));
         }
         let crowds = || self.shared.crowds.0.values().map(|on_map| &on_map.crowd);
-        turns.steps_due -= u32::from(turns.is_due());
+        turns.steps_due -= u32::from(self.rounds.pace == Pace::Turn && turns.steps_due > 0);
         turns.in_motion = turns.turn_based && crowds().any(Crowd::is_in_motion);
-        let has_work = turns.is_due() || crowds().any(Crowd::has_work);
+        let has_work = crowds().any(Crowd::has_work);
 
         for (nth, &(id, waits_for)) in members.iter().enumerate() {
             if let Some(&(soon, _)) = members.get(nth + PREFETCH_AHEAD) {

@@ -17,8 +17,10 @@ use crate::search::Terms;
 /// A member is counted with a gathering from this many times its radius away.
 const REACH: usize = 4;
 
-/// In steps: the furthest that a member walks round the others to get further in.
-const MAX_WALK: usize = 8;
+/// In steps: the furthest that a member walks round the others to get further in. Round a small
+/// gathering, where a gap would show, it is the second figure less four for each step of its radius.
+const MAX_WALK: u32 = 10;
+const MAX_WALK_ROUND_FEW: u32 = 40;
 
 /// In steps' time: a member rests where it is after standing outside for this long, and after
 /// gathering for this long plus ten times the gathering's radius.
@@ -141,6 +143,7 @@ impl Crowd {
                 self.lead_along(grid, id, &[]);
                 self.leave_gathering(id);
                 self.claim(id);
+                self.note_change(id);
             }
             Verdict::Strays => {
                 self.lead_along(grid, id, &[]);
@@ -184,26 +187,21 @@ impl Crowd {
         let Some(here) = rings.number(member.path.at) else {
             return false;
         };
-        let mut inner =
-            (rings.beside(here)).filter(|&nth| nth < here && tiles[nth].1 < tiles[here].1);
+        let left = places.steps_to_vacancy(member.path.at).unwrap_or(0);
+        let is_inner = |&nth: &usize| nth < here && tiles[nth].1 < tiles[here].1;
+        let mut inner = rings.beside(here).filter(is_inner);
         if member.is_wide() {
-            let near = 2 * member.footprint.span() as u32;
-            let is_near = places.steps_to_vacancy(member.path.at) <= Some(near);
-            return !(is_near && member.waited < 2.0)
-                && inner.all(|it| places.role(it) == Role::Wall);
+            let is_near = left <= 2 * member.footprint.span() as u32 && member.waited < 2.0;
+            return !is_near && inner.all(|nth| places.role(nth) == Role::Wall);
         }
-        let on = |nth: usize| self.reservations[tiles[nth].0].planned.get();
         let is_filled = |nth: usize| {
+            let there = self.reservations[tiles[nth].0].planned.get();
             places.role(nth) != Role::Outside
-                && on(nth).is_some_and(|it| self.members[it].is_resting())
+                && there.is_some_and(|it| self.members[it].is_resting())
         };
-        if places.outsiders > 2 * places.radius as usize || !inner.all(is_filled) {
-            return false;
-        }
-        // Pushing takes no longer for a long line than for a short one, so only free tiles count.
-        let downhill = |&nth: &usize| places.downhill(nth).max_by_key(|&it| is_filled(it));
-        let way = std::iter::successors(Some(here), downhill);
-        way.filter(|&nth| on(nth).is_none()).count() > MAX_WALK
+        let most = MAX_WALK.max(MAX_WALK_ROUND_FEW.saturating_sub(4 * places.radius));
+        // While many are outside, they push their way in, which takes no longer for a long line.
+        left > most && places.outsiders <= 2 * places.radius as usize && inner.all(is_filled)
     }
 
     /// The best tile for a member of a gathering to go on to. Of equals, it takes `planned`.

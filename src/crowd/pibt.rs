@@ -17,6 +17,9 @@ use crate::grid::Edge;
 const MAX_DEPTH: usize = 200;
 const MAX_ASKED: u32 = 2000;
 
+/// The most that one push asks once the pushes of a frame have used up their share. The oldest go first.
+const MAX_ASKED_LATE: u32 = 16;
+
 /// In steps' time: how long one in a formation looks for a way round those of it who have arrived.
 const SPARE_FOR: f32 = 4.0;
 
@@ -167,7 +170,12 @@ impl Crowd {
             || member.is_fixed()
             || (is_settled && member.gathers_with(first))
             || depth > MAX_DEPTH
-            || push.asked > MAX_ASKED
+            || push.asked
+                > if self.asks_left > 0 {
+                    MAX_ASKED
+                } else {
+                    MAX_ASKED_LATE
+                }
         {
             return Outcome::Stays;
         }
@@ -187,7 +195,7 @@ impl Crowd {
             return Outcome::Later;
         }
         push.asked += 1;
-        self.spend(1);
+        self.asks_left = self.asks_left.saturating_sub(1);
         self.members[id].is_making_way = true;
         let outcome = self.make_way(maps, push, id, pusher, depth);
         let member = &mut self.members[id];

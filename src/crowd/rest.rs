@@ -13,6 +13,9 @@ const RETURN_TIMEOUT: f32 = 1000.0;
 /// A latecomer notices that its goal is taken this many steps before it would meet anybody.
 const NOTICE: usize = 3;
 
+/// In steps' time: how long it looks for a way round the others to a tile that is free.
+const SHUT_OUT_AFTER: f32 = 3.0;
+
 /// It tries this many of the other tiles that would do, and may expand this many tiles for each.
 const TRIES: usize = 4;
 const TILES_PER_TRY: u64 = 500;
@@ -39,10 +42,7 @@ impl Crowd {
             Some(_) if !member.is_resting() && member.is_crowded_out(&self.shape) => {
                 self.join_gathering(id);
             }
-            Some(place) if member.ordered && place != member.path.at && self.meets_settled(id) => {
-                self.unclaim(id);
-                self.join_gathering(id);
-            }
+            Some(_) if member.ordered && self.is_shut_out(id) => self.join_gathering(id),
             Some(_) => {}
         }
         self.follow_gathering(maps, id);
@@ -72,6 +72,8 @@ impl Crowd {
             if steps == 0 {
                 self.members[id].struggle.placed_at = self.age;
                 self.claim(id);
+            } else if self.is_shut_out(id) && !self.take_spare(maps, id) {
+                self.join_gathering(id);
             }
             return;
         };
@@ -92,7 +94,20 @@ impl Crowd {
         let member = &self.members[id];
         let ahead = member.path.ahead().take(NOTICE);
         let mut cells = ahead.flat_map(|node| self.covered(id, node));
-        cells.any(|cell| self.reservations[cell].owner.get().is_some() && self.is_wall_to(id, cell))
+        let is_fellow = |other: MemberId| {
+            self.members[other].is_settled() && self.members[other].gathers_with(member)
+        };
+        cells.any(|cell| {
+            self.reservations[cell]
+                .owner
+                .other_than(id)
+                .is_some_and(is_fellow)
+        })
+    }
+
+    /// Whether a member has found no way round those who were sent to the same tile.
+    fn is_shut_out(&self, id: MemberId) -> bool {
+        self.members[id].waited >= SHUT_OUT_AFTER && self.meets_settled(id)
     }
 
     /// Whether a member that is looking for a place must go round whoever is on a tile.
@@ -110,7 +125,8 @@ impl Crowd {
             .spares
             .iter()
             .filter_map(|&tile| self.shape.node(tile));
-        let spares = spares.filter(|&node| self.owner_at(id, node).is_none());
+        let is_other = |node: Node| node != member.path.end() && self.owner_at(id, node).is_none();
+        let spares = spares.filter(|&node| is_other(node));
         for to in Vec::from_iter(spares.take(TRIES)) {
             let errand = Errand {
                 to,

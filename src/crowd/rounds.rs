@@ -2,7 +2,7 @@
 //! waits for, or it has waited a while.
 
 use super::traffic::HORIZON;
-use super::{Crowd, Maps, MemberId};
+use super::{Crowd, Maps, MemberId, Pace};
 
 /// In steps' time: how often a member that is held up tries again.
 const RETRY: f64 = 0.5;
@@ -15,17 +15,6 @@ const TURN: u64 = 250;
 
 /// How many members ahead of the one that is looked at are fetched into the cache.
 const PREFETCH_AHEAD: usize = 4;
-
-/// What a round allows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Pace {
-    /// Each member goes on as soon as it can.
-    #[default]
-    Free,
-    /// Each takes one step, or waits.
-    Turn,
-    BetweenTurns,
-}
 
 impl Crowd {
     /// Moves the clock on by `seconds`, to `clock`, and allows `work` more for searches.
@@ -47,6 +36,7 @@ impl Crowd {
     pub(super) fn grant(&mut self, work: u64) {
         self.budget = self.budget.min(0) + work.min(1 << 62) as i64;
         self.allowance = work.min(1 << 62) as i64;
+        self.asks_left = work;
         self.entrances.clear();
     }
 
@@ -125,7 +115,7 @@ impl Crowd {
     /// Lets those who have been woken choose, in order of priority, and starts the steps that can start.
     pub(crate) fn decide(&mut self, maps: &Maps, pace: Pace) {
         self.age += if pace == Pace::Turn { TURN } else { 0 };
-        self.pace = pace;
+        let is_set_free = std::mem::replace(&mut self.pace, pace) != pace && pace == Pace::Free;
         self.earliest_start = match pace {
             Pace::Free => self.frame_start,
             _ => self.clock,
@@ -133,7 +123,7 @@ impl Crowd {
         self.retime(maps);
         self.find_detours(maps);
         let mut under_way = Vec::new();
-        if pace == Pace::Turn {
+        if pace == Pace::Turn || is_set_free {
             under_way = self.members.ids_where(|member| !member.is_settled());
             under_way.iter().for_each(|&id| self.wake(id));
         }
@@ -164,7 +154,7 @@ impl Crowd {
                 self.wait_a_while(priority.member);
             }
         }
-        for id in under_way {
+        for id in under_way.into_iter().filter(|_| !is_set_free) {
             if (self.members[id].transit).is_none_or(|transit| transit.is_stuck()) {
                 self.count_wait(id, 1.0);
             }

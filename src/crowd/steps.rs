@@ -194,7 +194,10 @@ impl Crowd {
             self.time_step(id);
             let member = &self.members[id];
             if member.is_stuck() {
-                let cells = [&member.held[..], &member.leaving].concat();
+                // The other diagonal of its corner leads onto one of the flanks.
+                let mut cells = [&member.held[..], &member.leaving].concat();
+                let Stride { from, dir, .. } = transit.stride;
+                cells.extend(flanks(&self.shape, from, dir).into_iter().flatten());
                 self.cancel_bookings(id);
                 self.cancel_bookings_onto(&cells);
             }

@@ -190,7 +190,10 @@ impl<'a> Prices<'a> {
     fn price_of_meeting(&self, other: &Member, steps_away: f32) -> Option<f32> {
         let member = self.member;
         let is_fellow = other.gathers_with(member);
-        if other.is_fixed() || (is_fellow && other.is_settled() && member.claim.is_some()) {
+        // One whose goal is taken heads for the others, since it is to gather with them.
+        let has_place =
+            || member.claim.is_some() || self.crowd.owner_at(self.id, member.path.end()).is_none();
+        if other.is_fixed() || (is_fellow && other.is_settled() && has_place()) {
             return None;
         }
         let delay = match other.wish() {

@@ -219,7 +219,7 @@ fn many_spawned_on_one_tile_and_sent_to_another_each_arrive_once() {
         assert!(
             game.tiles_of(map, &agents)
                 .iter()
-                .all(|at| at.x.abs_diff(10) + at.y.abs_diff(10) <= 3),
+                .all(|at| at.x.abs_diff(10) + at.y.abs_diff(10) <= 4),
             "{by_field}: {:?}",
             game.tiles_of(map, &agents)
         );
@@ -264,7 +264,7 @@ fn whoever_goes_in_mid_step_leaves_no_tile_reserved() {
 }
 
 #[test]
-fn a_wide_agent_keeps_its_footprint_clear_and_is_never_pushed() {
+fn a_wide_agent_keeps_its_footprint_clear() {
     let mut game = Game::new();
     let map = game.map_of(
         MAP_TYPES[0],

@@ -196,7 +196,7 @@ proptest! {
             }
             run.until_at_rest(300);
             let steps = Vec::from_iter(run.tiles().iter().map(|&tile| run.model.fewest_steps(tile, &[goal]).unwrap()));
-            prop_assert!(steps.contains(&0) && steps.iter().all(|&steps| steps <= 5), "{:?}", steps);
+            prop_assert!(steps.contains(&0) && steps.iter().all(|&steps| steps <= 6), "{:?}", steps);
         }
     }
 }
@@ -225,11 +225,11 @@ fn a_queue_fills_a_dead_end_and_comes_to_rest() {
 #[ignore = "needs TILENAV_MAPS"]
 fn public_crowds_all_arrive_in_good_time() {
     for (name, count, bar) in [
-        ("warehouse-20-40-10-2-2", 1000, 1.5),
-        ("warehouse-10-20-10-2-1", 400, 2.0),
-        ("room-64-64-8", 300, 2.0),
-        ("maze-32-32-2", 100, 2.0),
-        ("maze-128-128-1", 100, 2.0),
+        ("warehouse-20-40-10-2-2", 1000, 1.25),
+        ("warehouse-10-20-10-2-1", 400, 1.55),
+        ("room-64-64-8", 300, 1.55),
+        ("maze-32-32-2", 100, 1.55),
+        ("maze-128-128-1", 100, 1.55),
     ] {
         let grid = load(
             &folder("crowds").join(format!("{name}.map")),

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
-use crate::support::game::{Game, Heard, tile};
+use crate::support::game::{Game, Heard, open_rows, tile};
 
 impl Game {
     fn is_still(&self) -> bool {
@@ -170,4 +170,52 @@ fn a_body_that_is_crowded_out_of_a_partial_path_stays_near_its_end() {
         NavStatus::Failed(NoPath::OverLimit.into())
     );
     assert!(game.entered(agent).iter().all(|at| at.x < 7));
+}
+
+#[test]
+fn bodies_go_on_by_themselves_once_the_turns_are_over() {
+    let mut game = Game::new();
+    let map = game.map("..........");
+    game.insert_resource(NavCrowd::turn_based());
+    let agent = game.body(map, tile(0, 0), tile(9, 0));
+    game.take_turn();
+    game.insert_resource(NavCrowd::default());
+    assert!(game.until_arrived(agent) <= 41);
+}
+
+#[test]
+fn turns_that_are_queued_take_a_body_up_the_stairs() {
+    let mut game = Game::new();
+    let floors = game.stairs(".....", 1.0);
+    game.insert_resource(NavCrowd::turn_based());
+    let agent = game.body(floors[0], tile(3, 0), Destination::tile(2, 0).on(floors[1]));
+    (0..4).for_each(|_| game.world_mut().resource_mut::<NavCrowd>().step());
+    game.frames(30);
+    assert_eq!(game.status(agent), NavStatus::Arrived);
+}
+
+#[test]
+fn a_latecomer_rests_beside_a_gathering_whose_middle_has_left() {
+    let mut game = Game::new();
+    let map = game.map(&open_rows(15));
+    let bodies = [(); 41].map(|()| game.body(map, tile(7, 7), tile(7, 7)));
+    game.frames(100);
+    let middle = bodies
+        .into_iter()
+        .find(|&it| game.standing_on(it) == Some(tile(7, 7)));
+    game.edit(middle.unwrap()).despawn();
+    let late = game.body(map, tile(0, 0), tile(7, 7));
+    assert!(game.until_arrived(late) < 200);
+}
+
+#[test]
+fn a_body_that_waited_at_a_crawl_goes_on_when_it_is_quick_again() {
+    let mut game = Game::new();
+    let map = game.map("..####../......../..####..");
+    game.body(map, tile(5, 1), tile(0, 0));
+    let waiter = game.body(map, tile(1, 1), tile(7, 1));
+    game.set_speed(waiter, 0.01);
+    game.frames(3);
+    game.set_speed(waiter, 4.0);
+    assert!(game.until_arrived(waiter) < 100);
 }

@@ -46,5 +46,6 @@ mod support;
 mod targets;
 mod tilemaps;
 mod timing;
+mod traffic;
 mod walkers;
 mod warnings;

@@ -3,7 +3,9 @@
 pub mod game;
 pub mod indexed;
 pub mod model;
+pub mod scenes;
 pub mod track;
+pub mod trial;
 
 use bevy_tilenav::format::read_map;
 use bevy_tilenav::grid::{Diagonals, Layout, Pos};

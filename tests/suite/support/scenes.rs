@@ -248,6 +248,10 @@ impl Errands {
     }
 }
 
+/// Two that mirror each other, and two whose ways lead over each other's goals.
+pub const TRADE: [[[u32; 2]; 2]; 2] = [[[0, 3], [10, 3]], [[10, 3], [0, 3]]];
+pub const CROSS: [[[u32; 2]; 2]; 2] = [[[5, 12], [8, 8]], [[11, 10], [5, 8]]];
+
 /// Sends wide bodies over open ground, each from one tile to another. Returns the seconds that takes.
 pub fn wide_trips(setting: Setting, size: [u32; 2], trips: &[[[u32; 2]; 2]]) -> f64 {
     let mut trial = Trial::new(setting, size[0], size[1], |_, _| true);

@@ -83,6 +83,7 @@ pub struct Trial {
     size: TilemapSize,
     map_type: TilemapType,
     is_open: Vec<bool>,
+    taken: Vec<bool>,
     /// In seconds: the time so far, and the longest that anybody has been `Blocked` at a stretch.
     pub time: f64,
     pub longest_blocked: f64,
@@ -154,6 +155,7 @@ impl Trial {
             bodies: Vec::new(),
             size,
             map_type,
+            taken: vec![false; is_open.len()],
             is_open,
             time: 0.0,
             longest_blocked: 0.0,
@@ -203,6 +205,19 @@ impl Trial {
             &TilemapAnchor::None,
         )
         .filter(|tile| self.is_open[tile.to_index(&self.size)])
+    }
+
+    /// Whether a body was on a tile in the last frame.
+    pub fn is_taken(&self, tile: TilePos) -> bool {
+        self.taken[tile.to_index(&self.size)]
+    }
+
+    pub fn set_open(&mut self, tile: TilePos, is_open: bool) {
+        self.is_open[tile.to_index(&self.size)] = is_open;
+        let world = self.app.world_mut();
+        let mut tiles = world.query::<(&TilePos, &mut TileTextureIndex)>();
+        let (_, mut texture) = tiles.iter_mut(world).find(|it| *it.0 == tile).unwrap();
+        texture.0 = is_open.into();
     }
 
     /// The tiles on which a body fits.
@@ -351,6 +366,7 @@ impl Trial {
                 body.blocked_since = None;
             }
         }
+        self.taken = taken;
     }
 
     /// Runs until all have arrived and then stood for two seconds. Returns the time of the last move
