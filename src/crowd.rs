@@ -388,7 +388,9 @@ impl Crowd {
         if speed <= 0.0 {
             self.cancel_bookings(id);
         }
-        if self.members[id].transit.is_none() {
+        // How long it waits depends on its speed. One that is leaving the map is due in every frame.
+        let member = &self.members[id];
+        if member.transit.is_none() && !(member.exits && member.is_resting()) {
             self.alarms[id.index()] = f64::INFINITY;
         }
         self.retimed.push(id);

@@ -56,15 +56,15 @@ fn range(values: impl Iterator<Item = f64> + Clone, decimals: usize) -> String {
     format!("{least:.decimals$} to {most:.decimals$}")
 }
 
-/// Each seed at each pace on each kind of tile.
+/// Each seed at each pace. The seeds take the kinds of tile in turn.
 pub fn run(selection: &Scenes) {
-    let all = (0..selection.seeds).flat_map(|seed| {
-        (0..12).map(move |nth| Setting {
-            seed,
-            ..Setting::nth(nth)
+    let at_each_pace = |seed| {
+        (0..4).map(move |nth| Setting {
+            pace: Setting::nth(nth).pace,
+            ..Setting::nth(seed)
         })
-    });
-    let settings = Vec::from_iter(all);
+    };
+    let settings = Vec::from_iter((0..selection.seeds).flat_map(at_each_pace));
     heading(&["Scene", "Passed", "Measure", "Range"]);
     let row = |name: &str, measure: &str, decimals, scene: &(dyn Fn(Setting) -> f64 + Sync)| {
         if name.contains(&selection.scene) {

@@ -14,7 +14,7 @@ const RETURN_TIMEOUT: f32 = 1000.0;
 const NOTICE: usize = 3;
 
 /// In steps' time: how long it looks for a way round the others to a tile that is free.
-const SHUT_OUT_AFTER: f32 = 3.0;
+const SHUT_OUT_AFTER: f32 = 2.0;
 
 /// It tries this many of the other tiles that would do, and may expand this many tiles for each.
 const TRIES: usize = 4;

@@ -14,7 +14,7 @@ struct Args {
     #[cfg(feature = "bevy")]
     #[command(flatten)]
     crowds: tilenav_bench::crowds::Scenes,
-    /// Only these tables. The default is all but `crowds` and `errands`, which take an hour.
+    /// Only these tables. The default is all but `crowds` and `errands`, which take half an hour.
     #[arg(long, value_delimiter = ',')]
     tables: Vec<Table>,
     /// Where to write the chart of query speeds.
