@@ -3,7 +3,8 @@
 //!
 //! A step is booked only if it leads onto free tiles in the plan, where every earlier booking counts
 //! as taken. Each tile lets its bookings in in the order in which they were made. So the oldest
-//! booking waits only for steps that are under way, and all are taken, whatever the speeds.
+//! booking waits only for steps that are under way, and all are taken, whatever the speeds. Those
+//! that rely on a member that stops, or on a step that an edit takes away, are cancelled.
 
 use std::num::NonZeroU32;
 

@@ -1,7 +1,7 @@
-//! Planning round members that will not move.
+//! Planning the long way round members that will not move, when no short way has been found.
 //!
-//! A member learns of them by running into one, and then avoids the whole cluster. One search serves
-//! all who are waiting for a detour, in turn and within the budget.
+//! A member that has run into one avoids the whole cluster. One search serves all who are waiting for
+//! a detour, in turn and within the budget.
 
 use std::collections::VecDeque;
 

@@ -10,6 +10,10 @@ use crate::grid::{Cost, Edge, Grid, Node};
 /// How far ahead a turn is looked for.
 const LOOK_AHEAD: usize = 64;
 
+/// Ties between equally cheap orders are broken by the trails that come the other way, at one each,
+/// and by the members at rest, at this much. Both are far less than any step costs.
+const PARKED: Cost = 1000;
+
 impl Crowd {
     /// The other step that a member could take after those that it has booked, and lose nothing by,
     /// with how many steps of its path that changes.
@@ -35,7 +39,7 @@ impl Crowd {
             let there = self.occupant(edge.to, id).map(|other| &self.members[other]);
             let is_parked = there.is_some_and(|other| other.is_settled() || other.is_fixed());
             let oncoming = self.reservations[from].flows[back.index()];
-            Some(edge.cost + Cost::from(oncoming) + if is_parked { 1000 } else { 0 })
+            Some(edge.cost + Cost::from(oncoming) + PARKED * Cost::from(is_parked))
         };
         let along = |start: Node| -> Option<Cost> {
             let starts = (0..length as Node).map(|nth| start.wrapping_add(nth.wrapping_mul(run)));

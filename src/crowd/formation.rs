@@ -1,8 +1,8 @@
 //! Filling goals that lie side by side from the inside out, so that nobody is shut out of its own.
 //!
-//! The depth of a goal is how far it lies from the nearest tile that is nobody's. A member keeps off
-//! its goal while a deeper one beside it has yet to be filled. From every empty goal there is then a
-//! way out over shallower ones, which are empty too.
+//! The depth of a goal is how far it lies from the nearest tile that is nobody's. A member does not come
+//! to rest while a deeper goal near its own has yet to be filled, and meanwhile lets itself be pushed
+//! about. So every empty goal can be reached without moving anybody who has arrived.
 
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::FxHashSet;

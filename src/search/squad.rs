@@ -16,7 +16,8 @@ const TIE_BITS: u32 = 40;
 
 impl Searcher {
     /// Gives each of `starts` its own tile among those on which a path to `goal` may end. As many
-    /// as possible get one, at the least total cost. The others get `None`.
+    /// as possible get one, at the least total cost. The others get `None`. Of equally cheap
+    /// assignments, it takes the one that best keeps their arrangement.
     ///
     /// # Errors
     /// If no target is on the map, or a cost is out of range.

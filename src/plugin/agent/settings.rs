@@ -69,8 +69,8 @@ impl FollowPath {
 
 /// Makes an agent take up its tile. No two that have one are ever on one tile, swap places or cross.
 ///
-/// They wait, step aside and back out of corridors for each other, and idle ones make way and then
-/// go back. One that is spawned or teleported onto a taken tile is put on the nearest free one.
+/// They wait, step aside, overtake and back out of corridors for each other, and idle ones make way and
+/// then go back. One that is spawned or teleported onto a taken tile is put on the nearest free one.
 ///
 /// Without [`FollowPath`] it takes up whichever tile the game moves it to, and the others go round.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
@@ -78,7 +78,7 @@ impl FollowPath {
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 pub enum NavBody {
-    /// It makes way when asked, unless it is wide or its speed is zero.
+    /// It makes way when asked, unless its speed is zero.
     #[default]
     Yielding,
     /// It moves only for its own destination. The others plan round it.
