@@ -42,7 +42,7 @@ impl Crowd {
     /// `other` is on the member's path, and has not made way.
     pub(super) fn note_obstacle(&mut self, id: MemberId, other: MemberId) {
         let member = &self.members[id];
-        if member.struggle.stalled < member.struggle.retry_at {
+        if member.struggle.stalled < member.struggle.retry_at || member.gathering.is_some() {
             return;
         }
         let (shape, first) = (&self.shape, self.members[other].held[0]);

@@ -83,6 +83,23 @@ impl Crowd {
 
     pub(super) fn join_gathering(&mut self, id: MemberId) {
         self.unclaim(id);
+        // Two gatherings that would fill the same ground become one.
+        let member = &self.members[id];
+        let covers = |it: &&Gathering| {
+            let line = self.shape.lattice(it.centre) - self.shape.lattice(member.centre);
+            let reach = i64::from(it.places.radius) + 2;
+            self.shape.layout().length_squared(line) <= reach * reach
+                && it.places.role_of(member.centre) != Role::Beyond
+                && (it.profile, &it.terms) == (member.profile, &member.terms)
+        };
+        let mut others = self
+            .gatherings
+            .iter()
+            .map(|(_, it)| it)
+            .filter(|_| member.has_goal);
+        if let Some(centre) = others.find(covers).map(|it| it.centre) {
+            self.members[id].centre = centre;
+        }
         let key = self.gathering_for(id).unwrap_or_else(|| {
             let member = &self.members[id];
             self.gatherings.insert(Gathering {
@@ -162,7 +179,7 @@ impl Crowd {
             || self.steps_since(id, member.struggle.placed_at) >= longest;
         let has_way = member.wish().is_some_and(|next| !self.is_wall_to(id, next));
         match places.role_of(here) {
-            Role::Final if is_free => Verdict::Rests,
+            Role::Final if is_free && !self.is_crossed(id, places) => Verdict::Rests,
             _ if member.speed <= 0.0 => Verdict::KeepsPath,
             _ if is_overdue && (is_free || member.centre == here) => Verdict::Rests,
             Role::Outside if is_free && self.is_far_round(id, places) => Verdict::Rests,
@@ -179,6 +196,17 @@ impl Crowd {
             _ if is_free || member.centre == here => Verdict::Rests,
             _ => Verdict::Strays,
         }
+    }
+
+    /// Whether others who gather have yet to cross a member's place, which may be their only way in.
+    fn is_crossed(&self, id: MemberId, places: &Places) -> bool {
+        let member = &self.members[id];
+        let is_used = |node: Node| self.reservations[node].load() > 0;
+        member.path.at != member.goal
+            && !member.is_wide()
+            && is_used(member.path.at)
+            && (places.outsiders > 0 || is_used(member.goal))
+            && self.steps_since(id, member.struggle.placed_at) < 2.0 * MAX_STANDING
     }
 
     /// Whether a member has come up against the others, and the nearest place is not worth the walk.

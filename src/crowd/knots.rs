@@ -77,10 +77,16 @@ impl Crowd {
             .count()
             .saturating_sub(booked)
             .max(nth + 1);
-        let mut strands = vec![self.strand(maps, first, gain, tiles)];
+        // Every other search moves nobody who rests, but for those on its own way.
+        let way = member.path.ahead().skip(booked).take(gain);
+        let cells = way.flat_map(|node| self.covered(first, node));
+        let mut on_way = Vec::from_iter(cells.filter_map(|cell| self.occupant(cell, first)));
+        on_way.dedup();
+        let movable = (member.struggle.knots % 2 == 1).then_some(&on_way[..]);
+        let mut strands = vec![self.strand(maps, first, gain, tiles, movable)];
         let mut positions = POSITIONS * u64::from(scale);
         while strands.len() < MAX_MEMBERS && self.outranks(priority, other) {
-            strands.push(self.strand(maps, other, 0, tiles));
+            strands.push(self.strand(maps, other, 0, tiles, movable));
             let before = positions;
             let moves = self.solve(maps, &strands, &mut positions);
             self.spend(WORK_PER_POSITION * (before - positions) + 2 * tiles as u64);
@@ -91,14 +97,27 @@ impl Crowd {
         }
     }
 
-    /// A member that must end on its path, at least `gain` steps further along.
-    fn strand(&self, maps: &Maps, id: MemberId, gain: usize, tiles: usize) -> Strand {
+    /// A member that must end on its path, at least `gain` steps further along. With `movable`, it keeps
+    /// off those who have come to rest, but for those.
+    fn strand(
+        &self,
+        maps: &Maps,
+        id: MemberId,
+        gain: usize,
+        tiles: usize,
+        movable: Option<&[MemberId]>,
+    ) -> Strand {
         let member = &self.members[id];
         let grid = maps[member.profile].grid();
+        let is_wall = |other: MemberId| {
+            let there = &self.members[other];
+            there.is_fixed()
+                || (there.is_settled() && movable.is_some_and(|it| !it.contains(&other)))
+        };
         let is_free = |&node: &Node| {
             let mut there =
                 (self.covered(id, node).into_iter()).filter_map(|cell| self.occupant(cell, id));
-            !there.any(|other| self.members[other].is_fixed())
+            !there.any(is_wall)
         };
         let around = |&node: &Node| self.side_steps(grid, id, node).map(|edge| edge.to);
         let area = bfs_reach(member.planned_at, |node| around(node).filter(is_free));

@@ -177,6 +177,7 @@ impl Member {
         self.goal = self.path.at;
         self.centre = self.path.at;
         self.has_goal = false;
+        self.is_in_formation = false;
         self.exits = false;
         self.spares = Vec::new();
         self.terms = Terms::NONE;
@@ -269,6 +270,11 @@ impl Member {
         !self.ordered && self.path.next().is_none() && self.gathering.is_none()
     }
 
+    /// Whether it has made way, and is on its way back to the tile that it was sent to.
+    pub(super) fn is_going_back(&self) -> bool {
+        !self.ordered && self.has_goal && self.claim == Some(self.goal) && self.wish().is_some()
+    }
+
     /// Whether the crowd has found it a place, or is finding it one.
     pub fn has_place(&self) -> bool {
         self.claim.is_some() || self.gathering.is_some()
@@ -284,7 +290,8 @@ impl Member {
 
     #[inline]
     pub fn is_blocked(&self) -> bool {
-        self.struggle.stalled >= PATIENCE
+        // One that has arrived and is gathering again is sure to find a place.
+        self.struggle.stalled >= PATIENCE && (self.ordered || self.gathering.is_none())
     }
 
     /// Whether its way ends somewhere other than where it was sent.
@@ -314,6 +321,22 @@ impl Member {
             && self.centre == other.centre
             && !self.exits
             && !other.exits
+    }
+
+    /// Whether it must leave another where that has come to rest: one of its own gathering, or of
+    /// another that is filling the same ground.
+    pub(super) fn keeps_off(&self, other: &Self, shape: &Shape) -> bool {
+        let is_neighbour = || {
+            let line = shape.shortest_line(shape.pos(self.centre), shape.pos(other.centre));
+            other.has_goal && shape.layout().length_squared(line) <= CLOSE * CLOSE
+        };
+        let is_rival = || self.set_out_with(other) && other.is_crowded_out(shape);
+        // One that goes back to its place in a formation would only pass its trouble on.
+        let is_returning = self.is_in_formation && !self.ordered;
+        other.is_settled()
+            && (is_returning
+                || self.gathers_with(other)
+                || ((self.gathering.is_some() || is_rival()) && is_neighbour()))
     }
 
     /// Whether both were sent somewhere at about the same time, as a group is.

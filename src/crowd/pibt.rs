@@ -20,7 +20,8 @@ const MAX_ASKED: u32 = 2000;
 /// The most that one push asks once the pushes of a frame have used up their share. The oldest go first.
 const MAX_ASKED_LATE: u32 = 16;
 
-/// In steps' time: how long one in a formation looks for a way round those of it who have arrived.
+/// In steps' time: how long one in a formation looks for a way round those of it who have arrived, and
+/// how long one that waits for a link is left in peace.
 const SPARE_FOR: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,10 +146,15 @@ impl Crowd {
             && !member.is_at_mouth
             && !self.is_on_place(id)
             && self.barred_by(id).is_none_or(|it| it == priority.member);
+        // Those who gather can do with any tile, so they give way to one who goes back to its goal.
+        let first = &self.members[priority.member];
+        let is_ahead = match (first.gathering, member.gathering) {
+            (Some(_), None) if member.is_going_back() => false,
+            (None, Some(_)) if first.is_going_back() => true,
+            _ => !is_striving || priority < member.priority(id),
+        };
         let mut booked = member.bookings.iter().map(|booking| booking.priority);
-        member.makes_way()
-            && (!is_striving || priority < member.priority(id))
-            && booked.all(|other| priority <= other)
+        member.makes_way() && is_ahead && booked.all(|other| priority <= other)
     }
 
     fn ask_to_make_way(
@@ -163,12 +169,14 @@ impl Crowd {
         if member.failed_in == self.plans && member.is_delayed {
             return Outcome::Later;
         }
-        let is_settled = member.is_settled() && (first.ordered || first.gathering.is_some());
+        // Outside a formation, one that goes back to its place may push anybody.
+        let is_returning = !first.ordered && first.gathering.is_none() && !first.is_in_formation;
+        let is_kept_off = !is_returning && first.keeps_off(member, &self.shape);
         if member.failed_in == self.plans
             || member.is_making_way
             || push.exempt.contains(&id)
             || member.is_fixed()
-            || (is_settled && member.gathers_with(first))
+            || is_kept_off
             || depth > MAX_DEPTH
             || push.asked
                 > if self.asks_left > 0 {
@@ -190,7 +198,10 @@ impl Crowd {
             && first.is_in_formation
             && member.set_out_with(first)
             && first.struggle.stalled < SPARE_FOR;
-        if is_busy || is_spared || !self.outranks(push.priority, id) {
+        // One that is about to take a link frees its tile soonest if it is left to do so.
+        let link = member.path.next_edge(maps[member.profile].grid());
+        let is_leaving = link.is_some_and(|it| it.dir.is_none()) && member.waited < SPARE_FOR;
+        if is_busy || is_leaving || is_spared || !self.outranks(push.priority, id) {
             push.awaited.get_or_insert(id);
             return Outcome::Later;
         }

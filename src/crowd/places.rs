@@ -57,7 +57,7 @@ impl Places {
         };
         let members = || (0..ground.len()).filter(|&nth| ground[nth].has_member);
         // Those who rest may have cut the ground into parts, each with members of its own.
-        for start in members().rev() {
+        for start in members() {
             if places.roles[start] == Role::Beyond {
                 let part = places.flood(start);
                 places.share_out(part, ground, cover.as_ref());
@@ -97,12 +97,17 @@ impl Places {
         cover: Option<impl Fn(Node) -> Cells>,
     ) {
         let tiles = self.rings.read();
-        let wanted = part.iter().filter(|&&nth| ground[nth].has_member).count();
+        let mut members =
+            VecDeque::from_iter(part.iter().copied().filter(|&it| ground[it].has_member));
+        let wanted = members.len();
         part.retain(|&nth| ground[nth].is_available);
-        // Ties stay in the order of the flood, which began at the outermost member. For wide members
-        // that would make the places shift about.
-        let tie = |nth: usize| cover.as_ref().map(|_| nth);
-        part.sort_by_key(|&nth| (tiles[nth].1, !ground[nth].has_member, tie(nth)));
+        part.sort_unstable();
+        // Of the last ring, it takes the tiles that are nearest to those who are further out. For wide
+        // members that would make the places shift about.
+        let last = part.get(wanted - 1).map_or(FAR, |&nth| tiles[nth].1);
+        members.retain(|&nth| tiles[nth].1 > last && cover.is_none());
+        let steps = self.steps_from(members);
+        part.sort_by_key(|&nth| (tiles[nth].1, !ground[nth].has_member, steps[nth]));
         let mut taken = FxHashSet::default();
         let fits = |&nth: &usize| {
             cover.as_ref().is_none_or(|cover| {

@@ -4,11 +4,14 @@
 //! takes another tile that its order allows or, with none left, joins a gathering.
 
 use super::guide::Errand;
+use super::member::PATIENCE;
 use super::{Crowd, Maps, MemberId};
-use crate::grid::{Cost, Grid, Node};
+use crate::grid::{Cost, Edge, Grid, Node};
 
-/// One that was moved from its place gives up going back after this many steps' time.
+/// One that was moved from its place gives up going back after this many steps' time. In a
+/// formation, where each that goes back is in another's way, it gives up before it counts as blocked.
 const RETURN_TIMEOUT: f32 = 1000.0;
+const FORMATION_TIMEOUT: f32 = PATIENCE - 8.0;
 
 /// A latecomer notices that its goal is taken this many steps before it would meet anybody.
 const NOTICE: usize = 3;
@@ -30,8 +33,15 @@ impl Crowd {
         if member.exits || !member.is_standing() {
             return;
         }
-        if !member.ordered && member.struggle.stalled >= RETURN_TIMEOUT {
+        let timeout = if member.is_in_formation {
+            FORMATION_TIMEOUT
+        } else {
+            RETURN_TIMEOUT
+        };
+        if !member.ordered && member.struggle.stalled >= timeout {
+            let is_in_formation = member.is_in_formation;
             self.halt(id);
+            self.members[id].is_in_formation = is_in_formation;
         }
         self.let_deeper_go_first(maps[self.members[id].profile].grid(), id);
         let member = &self.members[id];
@@ -42,7 +52,7 @@ impl Crowd {
             Some(_) if !member.is_resting() && member.is_crowded_out(&self.shape) => {
                 self.join_gathering(id);
             }
-            Some(_) if member.ordered && self.is_shut_out(id) => self.join_gathering(id),
+            Some(_) if self.is_shut_out(id) => self.join_gathering(id),
             Some(_) => {}
         }
         self.follow_gathering(maps, id);
@@ -84,9 +94,19 @@ impl Crowd {
             if self.owner_at(id, self.members[id].path.end()).is_none() {
                 self.claim(id);
             }
-        } else if !self.take_spare(maps, id) {
+        } else if self.can_gather(maps, id) && !self.take_spare(maps, id) {
             self.join_gathering(id);
         }
+    }
+
+    /// A gathering knows only steps that can be taken back, so a member must first be past all others.
+    fn can_gather(&self, maps: &Maps, id: MemberId) -> bool {
+        let (member, grid) = (&self.members[id], maps[self.members[id].profile].grid());
+        let is_plain = |edge: Edge| {
+            self.side_steps(grid, id, edge.from)
+                .any(|it| it.to == edge.to)
+        };
+        member.path.edges(grid).flatten().all(is_plain) || self.is_shut_out(id)
     }
 
     /// Whether one who was sent to the same tile has come to rest on a member's next few.
@@ -94,9 +114,7 @@ impl Crowd {
         let member = &self.members[id];
         let ahead = member.path.ahead().take(NOTICE);
         let mut cells = ahead.flat_map(|node| self.covered(id, node));
-        let is_fellow = |other: MemberId| {
-            self.members[other].is_settled() && self.members[other].gathers_with(member)
-        };
+        let is_fellow = |other: MemberId| member.keeps_off(&self.members[other], &self.shape);
         cells.any(|cell| {
             self.reservations[cell]
                 .owner
@@ -107,14 +125,16 @@ impl Crowd {
 
     /// Whether a member has found no way round those who were sent to the same tile.
     fn is_shut_out(&self, id: MemberId) -> bool {
-        self.members[id].waited >= SHUT_OUT_AFTER && self.meets_settled(id)
+        self.members[id].ordered
+            && self.members[id].waited >= SHUT_OUT_AFTER
+            && self.meets_settled(id)
     }
 
     /// Whether a member that is looking for a place must go round whoever is on a tile.
     pub(super) fn is_wall_to(&self, id: MemberId, cell: Node) -> bool {
         self.occupant(cell, id).is_some_and(|other| {
             let other = &self.members[other];
-            other.is_fixed() || (other.is_settled() && other.gathers_with(&self.members[id]))
+            other.is_fixed() || self.members[id].keeps_off(other, &self.shape)
         })
     }
 

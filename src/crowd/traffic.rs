@@ -193,7 +193,7 @@ impl<'a> Prices<'a> {
         // One whose goal is taken heads for the others, since it is to gather with them.
         let has_place =
             || member.claim.is_some() || self.crowd.owner_at(self.id, member.path.end()).is_none();
-        if other.is_fixed() || (is_fellow && other.is_settled() && has_place()) {
+        if other.is_fixed() || (member.keeps_off(other, &self.crowd.shape) && has_place()) {
             return None;
         }
         let delay = match other.wish() {

@@ -279,3 +279,50 @@ fn a_lone_body_keeps_to_its_cheapest_path() {
         assert!(trial.until_at_rest(alone + 0.05) > alone - 0.05);
     }
 }
+
+/// Sixty bodies in ten columns from `x`, on a map of 40x24.
+fn add_block(trial: &mut Trial, x: u32, goal: TilePos) {
+    for nth in 0..60 {
+        let body = trial.add(tile(x + nth % 10, 9 + nth / 10), false);
+        trial.send(body, goal);
+    }
+}
+
+#[test]
+fn two_groups_sent_to_neighbouring_tiles_come_to_rest() {
+    let mut trial = Trial::new(quick(0), 40, 24, |_, _| true);
+    add_block(&mut trial, 1, tile(21, 12));
+    add_block(&mut trial, 29, tile(20, 12));
+    trial.until_at_rest(60.0);
+    for body in &trial.bodies {
+        assert_eq!(body.arrivals, 1, "{body:?}");
+    }
+}
+
+#[test]
+fn a_group_fills_the_room_behind_a_door_or_a_link() {
+    for has_door in [true, false] {
+        let mut trial = Trial::new(quick(0), 40, 24, |x, y| x != 20 || (has_door && y == 12));
+        if !has_door {
+            let link = NavLink::new(trial.map, tile(15, 12), tile(25, 12));
+            trial.app.world_mut().spawn(link);
+        }
+        add_block(&mut trial, 1, tile(if has_door { 22 } else { 34 }, 12));
+        // The checker would take a link for a jump.
+        (0..20 * 60).for_each(|_| trial.app.update());
+        let world = trial.app.world_mut();
+        let mut bodies = world.query::<(&Transform, &NavStatus)>();
+        let late = Vec::from_iter(
+            bodies
+                .iter(world)
+                .filter(|it| *it.1 != NavStatus::Arrived)
+                .map(|it| (it.0.translation / 16.0, it.1)),
+        );
+        assert!(late.is_empty(), "{has_door}: {late:?}");
+        let across = bodies
+            .iter(world)
+            .filter(|it| it.0.translation.x > 16.0 * 20.0)
+            .count();
+        assert!(across >= if has_door { 40 } else { 60 }, "{across}");
+    }
+}
