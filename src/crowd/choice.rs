@@ -52,6 +52,15 @@ impl Crowd {
     fn push_through(&mut self, maps: &Maps, id: MemberId, edge: Edge) {
         let member = &self.members[id];
         let is_gain = member.path.left().saturating_sub(edge.cost) < member.struggle.best;
+        // A knot with one who rests is best untied before that one has been pushed off its place.
+        let in_the_way = member.waits_for.and_then(|other| self.members.get(other));
+        if !is_gain && in_the_way.is_some_and(|other| other.is_settled() && other.makes_way()) {
+            self.count_futile(maps, id, STANDSTILL);
+            if !self.members[id].is_standing() {
+                return;
+            }
+        }
+        let member = &self.members[id];
         let obstacle = self.barred_by(id).filter(|&it| self.members[it].is_fixed());
         let force = match obstacle {
             // Pushing would only win it a better place in a queue that does not move.

@@ -11,8 +11,10 @@ use super::rings::Rings;
 use super::{Crowd, MemberId};
 use crate::grid::{Grid, Node};
 
-/// The fewest goals side by side that make a formation.
+/// The fewest goals side by side that make a formation, and one that is too large to put back in
+/// order once it has been pushed about.
 const LEAST_MEMBERS: usize = 5;
+const LEAST_PACKED: usize = 16;
 
 /// A member waits only for those who are within this many steps of their goals, and for no more than
 /// this many steps' time.
@@ -45,9 +47,12 @@ impl Crowd {
             return;
         }
         let steps = member.path.steps();
-        if !member.is_in_formation && steps <= NEAR && (steps == 0 || member.review_in == 0) {
+        let is_due = steps == 0 || (member.review_in == 0 && !member.is_in_formation);
+        if is_due && steps <= NEAR && member.struggle.reached_at.is_none() {
             let cluster = bfs_reach(id, |&id| self.companions(grid, id, 1));
-            self.members[id].is_in_formation = cluster.take(LEAST_MEMBERS).count() == LEAST_MEMBERS;
+            let size = cluster.take(LEAST_PACKED).count();
+            self.members[id].is_in_formation = size >= LEAST_MEMBERS;
+            self.members[id].is_packed = size >= LEAST_PACKED;
         }
         let member = &mut self.members[id];
         if !member.is_in_formation || (steps > 0 && member.gives_way_to.is_none()) {

@@ -109,6 +109,9 @@ impl Crowd {
     ) -> Strand {
         let member = &self.members[id];
         let grid = maps[member.profile].grid();
+        // One that has made way must end on its place, or it would undo the others on going back.
+        let to_place = member.path.steps() - member.bookings.len();
+        let gain = if member.ordered { gain } else { to_place };
         let is_wall = |other: MemberId| {
             let there = &self.members[other];
             there.is_fixed()

@@ -78,8 +78,9 @@ pub(crate) struct Member {
     /// For how many more steps it has the right of way, and whether it is waiting to enter a passage.
     pub(super) right_of_way: u8,
     pub(super) is_at_mouth: bool,
-    /// Whether its goal lies among those of others who set out with it.
+    /// Whether its goal lies among those of others who set out with it, and among many.
     pub(super) is_in_formation: bool,
+    pub(super) is_packed: bool,
     /// How many steps it may take before it looks at the traffic again.
     pub(super) review_in: u8,
     /// Whether that look is at the next stretch only.
@@ -178,6 +179,7 @@ impl Member {
         self.centre = self.path.at;
         self.has_goal = false;
         self.is_in_formation = false;
+        self.is_packed = false;
         self.exits = false;
         self.spares = Vec::new();
         self.terms = Terms::NONE;
@@ -209,6 +211,7 @@ impl Member {
         self.since = Some(since);
         self.sent_at = since;
         self.is_in_formation = false;
+        self.is_packed = false;
         self.goal = path.end();
         self.path = path;
         self.barred_by = None;
@@ -331,8 +334,8 @@ impl Member {
             other.has_goal && shape.layout().length_squared(line) <= CLOSE * CLOSE
         };
         let is_rival = || self.set_out_with(other) && other.is_crowded_out(shape);
-        // One that goes back to its place in a formation would only pass its trouble on.
-        let is_returning = self.is_in_formation && !self.ordered;
+        // One that goes back to its place among many would only pass its trouble on.
+        let is_returning = self.is_packed && !self.ordered;
         other.is_settled()
             && (is_returning
                 || self.gathers_with(other)

@@ -169,9 +169,16 @@ impl Crowd {
         if member.failed_in == self.plans && member.is_delayed {
             return Outcome::Later;
         }
-        // Outside a formation, one that goes back to its place may push anybody.
-        let is_returning = !first.ordered && first.gathering.is_none() && !first.is_in_formation;
-        let is_kept_off = !is_returning && first.keeps_off(member, &self.shape);
+        // One that goes back to its place may push anybody but, among many, only onto spare ground.
+        let has_room = || {
+            let mut beside = maps[member.profile].grid().adjacent(member.planned_at);
+            beside.any(|node| {
+                self.reservations[node].owner.get().is_none() && self.occupant(node, id).is_none()
+            })
+        };
+        let is_returning = !first.ordered && first.gathering.is_none();
+        let is_kept_off = first.keeps_off(member, &self.shape)
+            && (!is_returning || (first.is_packed && !has_room()));
         if member.failed_in == self.plans
             || member.is_making_way
             || push.exempt.contains(&id)

@@ -9,7 +9,7 @@ use super::{Crowd, Maps, MemberId};
 use crate::grid::{Cost, Edge, Grid, Node};
 
 /// One that was moved from its place gives up going back after this many steps' time. In a
-/// formation, where each that goes back is in another's way, it gives up before it counts as blocked.
+/// large formation, where each that goes back is in another's way, it gives up before it counts as blocked.
 const RETURN_TIMEOUT: f32 = 1000.0;
 const FORMATION_TIMEOUT: f32 = PATIENCE - 8.0;
 
@@ -33,15 +33,15 @@ impl Crowd {
         if member.exits || !member.is_standing() {
             return;
         }
-        let timeout = if member.is_in_formation {
+        let timeout = if member.is_packed {
             FORMATION_TIMEOUT
         } else {
             RETURN_TIMEOUT
         };
         if !member.ordered && member.struggle.stalled >= timeout {
-            let is_in_formation = member.is_in_formation;
+            let is_packed = member.is_packed;
             self.halt(id);
-            self.members[id].is_in_formation = is_in_formation;
+            self.members[id].is_packed = is_packed;
         }
         self.let_deeper_go_first(maps[self.members[id].profile].grid(), id);
         let member = &self.members[id];
