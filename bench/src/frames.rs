@@ -175,7 +175,7 @@ pub fn run_bodies() -> Outcome {
     let crowd = |count, side| -> Outcome<Scene> {
         let mut scene = Scene::sized(true, side)?;
         scene.app.update();
-        scene.spawn(count, body.clone());
+        scene.spawn(count, body);
         scene.drain(UNLIMITED);
         Ok(scene)
     };
@@ -222,10 +222,7 @@ pub fn run_bodies() -> Outcome {
             .next()
             .ok_or("the map is empty")?
             .0;
-        let bodies = std::iter::repeat_n(
-            (NavAgent(scene.map), scene.place(tile), body.clone()),
-            count,
-        );
+        let bodies = std::iter::repeat_n((NavAgent(scene.map), scene.place(tile), body), count);
         scene.app.world_mut().spawn_batch(bodies);
         Ok(micros(|| scene.app.update()).0)
     };
