@@ -77,7 +77,7 @@ impl Crowd {
             .count()
             .saturating_sub(booked)
             .max(nth + 1);
-        // Every other search moves nobody who rests, but for those on its own way.
+        // On odd attempts, the only settled members that may move are those on its path.
         let way = member.path.ahead().skip(booked).take(gain);
         let cells = way.flat_map(|node| self.covered(first, node));
         let mut on_way = Vec::from_iter(cells.filter_map(|cell| self.occupant(cell, first)));
@@ -97,8 +97,8 @@ impl Crowd {
         }
     }
 
-    /// A member that must end on its path, at least `gain` steps further along. With `movable`, it keeps
-    /// off those who have come to rest, but for those.
+    /// A member that must end on its path, at least `gain` steps further along. If `movable` is given,
+    /// settled members that are not in it count as walls.
     fn strand(
         &self,
         maps: &Maps,

@@ -78,7 +78,7 @@ pub(crate) struct Member {
     /// For how many more steps it has the right of way, and whether it is waiting to enter a passage.
     pub(super) right_of_way: u8,
     pub(super) is_at_mouth: bool,
-    /// Whether its goal lies among those of others who set out with it, and among many.
+    /// Whether its goal is part of a formation, and of one too large to put back in order.
     pub(super) is_in_formation: bool,
     pub(super) is_packed: bool,
     /// How many steps it may take before it looks at the traffic again.
@@ -92,7 +92,7 @@ pub(crate) struct Member {
     pub path: Path,
     /// The first steps of its path, which it is bound to take.
     pub(super) bookings: SmallVec<[Booking; 1]>,
-    /// The steps that the traffic counts have it down for.
+    /// Its next steps, as they are counted in the flows of their tiles.
     pub(super) trail: VecDeque<(Node, Option<Dir>)>,
     /// Its footprint, or what its step needs.
     pub held: SmallVec<[Node; 4]>,
@@ -111,7 +111,7 @@ pub(crate) struct Member {
     pub(super) struggle: Struggle,
     /// Whether the push under way is looking for a step for it.
     pub(super) is_making_way: bool,
-    /// The state of the plan in which it last could not make way, and whether it only could not yet.
+    /// The plan in which it last failed to make way, and whether waiting might have helped.
     pub(super) failed_in: u64,
     pub(super) is_delayed: bool,
     /// One whom it has found no way past, and on which tile.
@@ -326,15 +326,15 @@ impl Member {
             && !other.exits
     }
 
-    /// Whether it must leave another where that has come to rest: one of its own gathering, or of
-    /// another that is filling the same ground.
+    /// Whether it must go round a settled member and not push it. That holds for its own gathering,
+    /// for one that fills the same ground, and on its way back into a packed formation.
     pub(super) fn keeps_off(&self, other: &Self, shape: &Shape) -> bool {
         let is_neighbour = || {
             let line = shape.shortest_line(shape.pos(self.centre), shape.pos(other.centre));
             other.has_goal && shape.layout().length_squared(line) <= CLOSE * CLOSE
         };
         let is_rival = || self.set_out_with(other) && other.is_crowded_out(shape);
-        // One that goes back to its place among many would only pass its trouble on.
+        // In a packed formation, pushing its way back would only displace another member.
         let is_returning = self.is_packed && !self.ordered;
         other.is_settled()
             && (is_returning

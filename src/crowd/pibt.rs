@@ -169,7 +169,8 @@ impl Crowd {
         if member.failed_in == self.plans && member.is_delayed {
             return Outcome::Later;
         }
-        // One that goes back to its place may push anybody but, among many, only onto spare ground.
+        // A member that is returning to its place may push settled ones. In a packed formation it
+        // may do so only if they have a free, unowned tile beside them.
         let has_room = || {
             let mut beside = maps[member.profile].grid().adjacent(member.planned_at);
             beside.any(|node| {
