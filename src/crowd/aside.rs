@@ -126,11 +126,11 @@ impl Crowd {
         let is_needed = |cell: &Node| {
             let bound = self.reservations[*cell].bound.other_than(id);
             let is_next = |other: MemberId| self.members[other].wish().is_some();
-            coming.contains(cell) || (member.is_in_formation && bound.is_some_and(is_next))
+            coming.contains(cell) || (member.is_in_formation() && bound.is_some_and(is_next))
         };
         let mut steps = IN_THE_WAY * Cost::from(cells.iter().any(is_needed));
         for other in cells.iter().filter_map(|&cell| self.occupant(cell, id)) {
-            steps += match (member.ordered || member.is_in_formation)
+            steps += match (member.ordered || member.is_in_formation())
                 && self.members[other].is_settled()
             {
                 true if spares_settled => return None,

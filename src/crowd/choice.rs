@@ -37,7 +37,9 @@ impl Crowd {
         if self.try_push(maps, id, edge, Force::Asks) == Outcome::Goes || self.is_on_place(id) {
             return;
         }
+        // A step back would undo whatever led it here, and it could go to and fro.
         if let Some((other_way, _)) = self.exchange(grid, id)
+            && other_way.to != self.members[id].came_from
             && self.try_push(maps, id, other_way, Force::Asks) == Outcome::Goes
         {
             return;

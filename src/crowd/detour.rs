@@ -160,7 +160,7 @@ impl Crowd {
                 member.struggle.retry_at = member.struggle.stalled + PATIENCE / 4.0;
             } else {
                 // It was only going back to its place, and can do without.
-                self.halt(id);
+                self.give_up_place(id);
             }
         }
     }

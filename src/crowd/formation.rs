@@ -1,12 +1,13 @@
 //! Filling goals that lie side by side from the inside out, so that nobody is shut out of its own.
 //!
 //! The depth of a goal is how far it lies from the nearest tile that is nobody's. A member does not come
-//! to rest while a deeper goal near its own has yet to be filled, and meanwhile lets itself be pushed
+//! to rest while a deeper goal of its formation has yet to be filled, and meanwhile lets itself be pushed
 //! about. So every empty goal can be reached without moving anybody who has arrived.
 
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::FxHashSet;
 
+use super::member::Formation;
 use super::rings::Rings;
 use super::{Crowd, MemberId};
 use crate::grid::{Grid, Node};
@@ -16,10 +17,13 @@ use crate::grid::{Grid, Node};
 const LEAST_MEMBERS: usize = 5;
 const LEAST_PACKED: usize = 16;
 
-/// A member waits only for those who are within this many steps of their goals, and for no more than
-/// this many steps' time.
+/// A member waits only for those who are within this many steps of their goals. It waits for no more
+/// than this many steps' time for one who is not waiting in turn.
 const NEAR: usize = 64;
 const MAX_WAIT: f32 = 120.0;
+
+/// How many of the goals nearest to its own a member compares with that.
+const MAX_COMPARED: usize = 256;
 
 /// A goal that has no way out within this many tiles is as deep as can be told.
 const MAX_TILES: usize = 2000;
@@ -47,46 +51,40 @@ impl Crowd {
             return;
         }
         let steps = member.path.steps();
-        let is_due = steps == 0 || (member.review_in == 0 && !member.is_in_formation);
-        if is_due && steps <= NEAR && member.struggle.reached_at.is_none() {
-            let cluster = bfs_reach(id, |&id| self.companions(grid, id, 1));
-            let size = cluster.take(LEAST_PACKED).count();
-            self.members[id].is_in_formation = size >= LEAST_MEMBERS;
-            self.members[id].is_packed = size >= LEAST_PACKED;
+        let is_due = steps == 0 || (member.review_in == 0 && !member.is_in_formation());
+        if is_due && steps <= NEAR && member.struggle.waiting_since.is_none() {
+            self.members[id].formation = match self.formation(grid, id).take(LEAST_PACKED).count() {
+                ..LEAST_MEMBERS => Formation::None,
+                LEAST_MEMBERS..LEAST_PACKED => Formation::Small,
+                _ => Formation::Packed,
+            };
         }
         let member = &mut self.members[id];
-        if !member.is_in_formation || (steps > 0 && member.gives_way_to.is_none()) {
+        if !member.is_in_formation() || (steps > 0 && member.gives_way_to.is_none()) {
             return;
         }
-        let (awaited, since) = (
-            member.gives_way_to,
-            *member.struggle.reached_at.get_or_insert(self.age),
-        );
-        self.members[id].gives_way_to = match awaited {
+        let since = *member.struggle.waiting_since.get_or_insert(self.age);
+        let awaited = match self.members[id].gives_way_to {
             _ if self.steps_since(id, since) >= MAX_WAIT => None,
-            Some(other) if self.is_worth_waiting_for(id, other) => awaited,
-            _ => self.deeper_nearby(grid, id),
+            Some(other) if self.is_worth_waiting_for(id, other) => Some(other),
+            _ => self.nearest_deeper(grid, id),
         };
+        // Each waits for a deeper one, so the last of a chain is on its way or runs out of time.
+        if awaited.is_some_and(|other| self.members[other].gives_way_to.is_some()) {
+            self.members[id].struggle.waiting_since = Some(self.age);
+        }
+        self.members[id].gives_way_to = awaited;
     }
 
-    /// Those who set out with a member, and whose goals are within so many steps of its own.
-    fn companions(&self, grid: &Grid, id: MemberId, steps: usize) -> Vec<MemberId> {
-        let member = &self.members[id];
-        let mut cells = self.covered(id, member.goal).into_vec();
-        for _ in 0..steps {
-            cells = cells
-                .iter()
-                .flat_map(|&cell| grid.adjacent(cell).chain([cell]))
-                .collect();
-        }
-        let others = cells
-            .iter()
-            .filter_map(|&cell| self.reservations[cell].bound.other_than(id));
-        let mut others =
-            Vec::from_iter(others.filter(|&other| self.members[other].set_out_with(member)));
-        others.sort_unstable();
-        others.dedup();
-        others
+    /// A member and those who set out with it for goals that join up with its own, nearest first.
+    fn formation(&self, grid: &Grid, id: MemberId) -> impl Iterator<Item = MemberId> {
+        bfs_reach(id, move |&id| {
+            let member = &self.members[id];
+            let cells = self.covered(id, member.goal).into_iter();
+            (cells.flat_map(|cell| grid.adjacent(cell)))
+                .filter_map(move |cell| self.reservations[cell].bound.other_than(id))
+                .filter(move |&other| self.members[other].set_out_with(member))
+        })
     }
 
     fn is_worth_waiting_for(&self, id: MemberId, other: MemberId) -> bool {
@@ -102,8 +100,9 @@ impl Crowd {
         })
     }
 
-    fn deeper_nearby(&mut self, grid: &Grid, id: MemberId) -> Option<MemberId> {
-        let mut others = self.companions(grid, id, 2);
+    fn nearest_deeper(&mut self, grid: &Grid, id: MemberId) -> Option<MemberId> {
+        let mut others = Vec::from_iter(self.formation(grid, id).take(MAX_COMPARED));
+        self.spend(others.len() as u64);
         others.retain(|&other| self.is_worth_waiting_for(id, other));
         let own = (!others.is_empty()).then(|| self.depth(grid, id))?;
         others

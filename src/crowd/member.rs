@@ -24,6 +24,20 @@ const TOGETHER: u64 = 2000;
 /// In steps: tiles that would all do, and are this close to the goal, make one place to gather round.
 const CLOSE: i64 = 8;
 
+/// In steps' time: how long one in a packed formation looks for a way round those of it who have
+/// arrived, before it pushes them.
+const GO_ROUND_FOR: f32 = PATIENCE - 10.0;
+
+/// Whether a member's goal is one of several that lie side by side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Formation {
+    #[default]
+    None,
+    Small,
+    /// Too large to put back in order once it has been pushed about.
+    Packed,
+}
+
 /// The least goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Priority {
@@ -59,6 +73,8 @@ pub(crate) struct Member {
     pub(super) speed: f32,
     /// Where it will be once it has taken the steps that it has booked.
     pub(super) planned_at: Node,
+    /// Where its last step began.
+    pub(super) came_from: Node,
     /// Set when it ends a step, and when its path is replaced. Whoever reads them clears them.
     pub stepped: bool,
     pub rerouted: bool,
@@ -78,9 +94,7 @@ pub(crate) struct Member {
     /// For how many more steps it has the right of way, and whether it is waiting to enter a passage.
     pub(super) right_of_way: u8,
     pub(super) is_at_mouth: bool,
-    /// Whether its goal is part of a formation, and of one too large to put back in order.
-    pub(super) is_in_formation: bool,
-    pub(super) is_packed: bool,
+    pub(super) formation: Formation,
     /// How many steps it may take before it looks at the traffic again.
     pub(super) review_in: u8,
     /// Whether that look is at the next stretch only.
@@ -135,6 +149,7 @@ impl Member {
         Self {
             speed: 1.0,
             planned_at: at,
+            came_from: at,
             profile: build.profile,
             footprint,
             immovable: build.immovable,
@@ -178,8 +193,7 @@ impl Member {
         self.goal = self.path.at;
         self.centre = self.path.at;
         self.has_goal = false;
-        self.is_in_formation = false;
-        self.is_packed = false;
+        self.formation = Formation::None;
         self.exits = false;
         self.spares = Vec::new();
         self.terms = Terms::NONE;
@@ -210,8 +224,7 @@ impl Member {
         self.has_goal = true;
         self.since = Some(since);
         self.sent_at = since;
-        self.is_in_formation = false;
-        self.is_packed = false;
+        self.formation = Formation::None;
         self.goal = path.end();
         self.path = path;
         self.barred_by = None;
@@ -254,6 +267,16 @@ impl Member {
     #[inline]
     pub(super) fn is_wide(&self) -> bool {
         self.footprint != Footprint::ONE
+    }
+
+    #[inline]
+    pub(super) fn is_in_formation(&self) -> bool {
+        self.formation != Formation::None
+    }
+
+    #[inline]
+    pub(super) fn is_packed(&self) -> bool {
+        self.formation == Formation::Packed
     }
 
     /// Whether it is between steps, and has booked none.
@@ -304,10 +327,7 @@ impl Member {
 
     /// The tiles that it gathers round: all that would do if they lie together, or else its goal.
     pub(super) fn centres(&self, shape: &Shape) -> Vec<Node> {
-        let is_near = |&tile: &Pos| {
-            let line = shape.shortest_line(shape.pos(self.goal), tile);
-            shape.layout().length_squared(line) <= CLOSE * CLOSE
-        };
+        let is_near = |&tile: &Pos| is_close(shape, shape.pos(self.goal), tile);
         let spares = self.spares.iter().filter_map(|&tile| shape.node(tile));
         let mut centres = Vec::from_iter(spares.chain([self.goal]));
         if !self.spares.iter().all(is_near) {
@@ -327,17 +347,14 @@ impl Member {
     }
 
     /// Whether it must go round a settled member and not push it. That holds for its own gathering,
-    /// for one that fills the same ground, and on its way back into a packed formation.
+    /// for one that fills the same ground, and for its packed formation.
     pub(super) fn keeps_off(&self, other: &Self, shape: &Shape) -> bool {
-        let is_neighbour = || {
-            let line = shape.shortest_line(shape.pos(self.centre), shape.pos(other.centre));
-            other.has_goal && shape.layout().length_squared(line) <= CLOSE * CLOSE
-        };
+        let is_neighbour =
+            || other.has_goal && is_close(shape, shape.pos(self.centre), shape.pos(other.centre));
         let is_rival = || self.set_out_with(other) && other.is_crowded_out(shape);
-        // In a packed formation, pushing its way back would only displace another member.
-        let is_returning = self.is_packed && !self.ordered;
+        let is_filling = || self.set_out_with(other) && self.struggle.stalled < GO_ROUND_FOR;
         other.is_settled()
-            && (is_returning
+            && ((self.is_packed() && (!self.ordered || is_filling()))
                 || self.gathers_with(other)
                 || ((self.gathering.is_some() || is_rival()) && is_neighbour()))
     }
@@ -372,4 +389,8 @@ impl Member {
     pub(super) fn is_stuck(&self) -> bool {
         self.transit.as_ref().is_some_and(Transit::is_stuck)
     }
+}
+
+fn is_close(shape: &Shape, from: Pos, to: Pos) -> bool {
+    (shape.layout()).length_squared(shape.shortest_line(from, to)) <= CLOSE * CLOSE
 }

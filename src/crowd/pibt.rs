@@ -179,7 +179,7 @@ impl Crowd {
         };
         let is_returning = !first.ordered && first.gathering.is_none();
         let is_kept_off = first.keeps_off(member, &self.shape)
-            && (!is_returning || (first.is_packed && !has_room()));
+            && (!is_returning || (first.is_packed() && !has_room()));
         if member.failed_in == self.plans
             || member.is_making_way
             || push.exempt.contains(&id)
@@ -203,7 +203,7 @@ impl Crowd {
                 Force::Insists => member.is_arriving(),
             };
         let is_spared = member.is_settled()
-            && first.is_in_formation
+            && first.is_in_formation()
             && member.set_out_with(first)
             && first.struggle.stalled < SPARE_FOR;
         // One that is about to take a link frees its tile soonest if it is left to do so.

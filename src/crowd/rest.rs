@@ -33,15 +33,13 @@ impl Crowd {
         if member.exits || !member.is_standing() {
             return;
         }
-        let timeout = if member.is_packed {
+        let timeout = if member.is_packed() {
             FORMATION_TIMEOUT
         } else {
             RETURN_TIMEOUT
         };
         if !member.ordered && member.struggle.stalled >= timeout {
-            let is_packed = member.is_packed;
-            self.halt(id);
-            self.members[id].is_packed = is_packed;
+            self.give_up_place(id);
         }
         self.let_deeper_go_first(maps[self.members[id].profile].grid(), id);
         let member = &self.members[id];
@@ -58,7 +56,7 @@ impl Crowd {
         self.follow_gathering(maps, id);
         let member = &self.members[id];
         let is_crossed = || {
-            member.is_in_formation
+            member.is_in_formation()
                 && member.ordered
                 && self.steps_since(id, member.struggle.placed_at) < MAX_WAIT
                 && self.reservations[member.path.at].load() > 0
@@ -70,6 +68,14 @@ impl Crowd {
             }
             self.members[id].come_to_rest();
         }
+    }
+
+    /// For a member that has arrived, and cannot get back to its place.
+    pub(super) fn give_up_place(&mut self, id: MemberId) {
+        let formation = self.members[id].formation;
+        self.halt(id);
+        self.members[id].formation = formation;
+        self.note_new_path(id);
     }
 
     fn seek_claim(&mut self, maps: &Maps, id: MemberId) {
@@ -87,15 +93,21 @@ impl Crowd {
             }
             return;
         };
-        let is_idler = !self.members[owner].has_goal && self.members[owner].makes_way();
-        if member.has_goal && is_idler {
+        let there = &self.members[owner];
+        if member.has_goal && !there.has_goal && there.makes_way() {
             self.unclaim(owner);
             self.wake(owner);
-            if self.owner_at(id, self.members[id].path.end()).is_none() {
-                self.claim(id);
+        } else if !member.has_goal && member.is_packed() && there.is_packed() && !there.ordered {
+            // It has given up its own place, and has no room to get off this one.
+            self.give_up_place(owner);
+        } else {
+            if self.can_gather(maps, id) && !self.take_spare(maps, id) {
+                self.join_gathering(id);
             }
-        } else if self.can_gather(maps, id) && !self.take_spare(maps, id) {
-            self.join_gathering(id);
+            return;
+        }
+        if self.owner_at(id, self.members[id].path.end()).is_none() {
+            self.claim(id);
         }
     }
 
@@ -125,8 +137,10 @@ impl Crowd {
 
     /// Whether a member has found no way round those who were sent to the same tile.
     fn is_shut_out(&self, id: MemberId) -> bool {
-        self.members[id].ordered
-            && self.members[id].waited >= SHUT_OUT_AFTER
+        let member = &self.members[id];
+        member.ordered
+            && !member.is_packed()
+            && member.waited >= SHUT_OUT_AFTER
             && self.meets_settled(id)
     }
 

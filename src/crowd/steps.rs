@@ -218,6 +218,7 @@ impl Crowd {
         let member = &mut self.members[id];
         member.transit = None;
         member.stepped = !transit.is_backing;
+        member.came_from = transit.stride.from;
         member.ready_at = transit.ends.min(self.clock);
         let at = member.path.at;
         self.hold(id, &self.covered(id, at));

@@ -29,9 +29,9 @@ pub(super) struct Struggle {
     /// How long it has waited at the mouths of passages, and had stalled on entering the last.
     pub courtesy: f32,
     pub stalled_outside: f32,
-    /// The depth of its goal in a formation, and the age at which it first stood on that.
+    /// The depth of its goal in a formation, and the age from which its wait on that is counted.
     pub depth: Option<u32>,
-    pub reached_at: Option<u64>,
+    pub waiting_since: Option<u64>,
     /// The age at which it claimed its goal, or joined a gathering.
     pub placed_at: u64,
 }

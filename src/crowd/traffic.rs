@@ -200,7 +200,7 @@ impl<'a> Prices<'a> {
             _ if is_fellow => return Some(0.0),
             None if other.exits => 0.0,
             None if other.ordered => WAITING,
-            None if member.is_in_formation && other.set_out_with(member) => IN_FORMATION,
+            None if member.is_in_formation() && other.set_out_with(member) => IN_FORMATION,
             None => RESTING,
             // One that is near and stands is taken to stand for as long again.
             Some(_) if steps_away < 1.0 => WAITING + other.waited.max(member.waited).min(4.0),

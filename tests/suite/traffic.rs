@@ -64,6 +64,22 @@ fn a_squad_that_is_spread_rests_where_it_arrives() {
 }
 
 #[test]
+fn a_formation_that_fills_a_hall_comes_to_rest_again_behind_a_passer_by() {
+    for setting in (0..8).map(quick) {
+        let mut trial = Trial::new(setting, 40, 6, |_, _| true);
+        for nth in 0..60 {
+            let body = trial.add(tile(1 + nth % 10, nth / 10), false);
+            trial.send(body, tile(20 + nth % 10, nth / 10));
+        }
+        trial.until_at_rest(60.0);
+        let passer = trial.add(tile(10, 3), false);
+        trial.send(passer, tile(38, 3));
+        trial.until_at_rest(120.0);
+        assert_eq!(trial.bodies[passer].tile, tile(38, 3));
+    }
+}
+
+#[test]
 fn forty_get_past_each_other_in_a_corridor_two_wide() {
     assert!(settings().all(|setting| scenes::swap_halls(setting, 2, 20, 40.0) < 30.0));
 }
