@@ -11,10 +11,6 @@ use bevy::prelude::*;
 use bevy_ecs_ldtk::prelude::*;
 use bevy_tilenav::prelude::*;
 
-/// IntGrid values.
-const WALL: u32 = 1;
-const MUD: u32 = 2;
-
 fn main() {
     App::new()
         .add_plugins((scenery::Scenery("ldtk"), errands::Errands("keep.ldtk")))
@@ -35,5 +31,5 @@ fn setup(assets: Res<AssetServer>, mut commands: Commands) {
         ldtk_handle: assets.load("maps/keep.ldtk").into(),
         ..default()
     };
-    commands.spawn((project, NavMap::default().block(WALL).cost(MUD, 4.0)));
+    commands.spawn((project, NavMap::default().block("wall").cost("mud", 4.0)));
 }

@@ -17,6 +17,8 @@ mod placements;
 mod range;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod renumber;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+mod starts;
 mod transform_cache;
 
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
@@ -81,7 +83,12 @@ impl Plugin for NavPlugin {
         #[cfg(any(feature = "tiled", feature = "ldtk"))]
         app.add_systems(
             self.schedule,
-            renumber::follow_origins
+            (
+                renumber::follow_origins,
+                starts::start_on_feet,
+                starts::release_objects,
+            )
+                .chain()
                 .in_set(NavSystems::Sync)
                 .after(map::SyncSystems::Survey)
                 .before(map::SyncSystems::Copy),

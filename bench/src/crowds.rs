@@ -141,18 +141,9 @@ pub fn run_errands(selection: &Scenes) {
         "Worst quarter",
         "Longest `Blocked`, s",
     ]);
-    for (name, site, side) in [
-        ("Rooms, doors 2 wide", Site::Rooms, 64),
-        ("Warehouse, aisles 1 wide", Site::Warehouse(1), 64),
-        ("Warehouse, aisles 2 wide", Site::Warehouse(2), 64),
-        ("Maze, corridors 1 wide", Site::Maze(1), 64),
-        ("Maze, corridors 2 wide", Site::Maze(2), 64),
-        ("Rooms, 128x128", Site::Rooms, 128),
-    ] {
+    let row = |name: &str, scene: &(dyn Fn(Setting) -> Errands + Sync)| {
         if name.contains(&selection.scene) {
-            let runs = run_all(&settings, |it| {
-                Errands::at(site, it, side, selection.density, ERRANDS)
-            });
+            let runs = run_all(&settings, scene);
             let runs = runs.iter().flatten();
             println!(
                 "| {name} | {} of {} | {} | {} |",
@@ -162,5 +153,20 @@ pub fn run_errands(selection: &Scenes) {
                 range(runs.map(|run| run.longest_blocked), 0),
             );
         }
+    };
+    for (name, site, side) in [
+        ("Rooms, doors 2 wide", Site::Rooms, 64),
+        ("Warehouse, aisles 1 wide", Site::Warehouse(1), 64),
+        ("Warehouse, aisles 2 wide", Site::Warehouse(2), 64),
+        ("Maze, corridors 1 wide", Site::Maze(1), 64),
+        ("Maze, corridors 2 wide", Site::Maze(2), 64),
+        ("Rooms, 128x128", Site::Rooms, 128),
+    ] {
+        row(name, &|it| {
+            Errands::at(site, it, side, selection.density, ERRANDS)
+        });
     }
+    row("Rooms, 128x128, 600 small bodies", &|it| {
+        Errands::of(Site::Rooms.build(it, 128), 600, 0, ERRANDS)
+    });
 }

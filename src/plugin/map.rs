@@ -1,8 +1,12 @@
 //! From tilemaps to the core's maps.
 
+mod blueprint;
 mod editor;
 mod fault;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+mod feet;
 mod graph;
+mod layer_rules;
 mod layers;
 mod layout;
 mod link;
@@ -10,6 +14,7 @@ mod obstacle;
 mod profile;
 mod rules;
 mod sides;
+mod stamps;
 mod sync;
 mod terrain;
 mod tile;
@@ -19,6 +24,8 @@ mod tiles;
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(super) use editor::EditorObject;
 pub(super) use editor::Origin;
 pub(super) use graph::MapEditor;
 pub use graph::NavGraph;
@@ -45,7 +52,11 @@ pub(super) enum SyncSystems {
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
-    editor::register(app, schedule, SyncSystems::Survey);
+    {
+        editor::register(app, schedule, SyncSystems::Survey);
+        let feet = feet::find_feet.after(sync::survey_maps);
+        app.add_systems(schedule, feet.in_set(SyncSystems::Survey));
+    }
     app.register_type::<NavMap>()
         .register_type::<NavBlocked>()
         .register_type::<NavCost>()

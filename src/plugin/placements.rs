@@ -5,11 +5,16 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::{Affine2, Affine3A, Mat2};
 use bevy::prelude::*;
 
+/// In an entity's own space: where it stands, if that is not at its origin.
+#[derive(Component, Clone, Copy, Debug)]
+pub(super) struct Foot(pub Vec2);
+
 /// `GlobalTransform` would be a frame late, and is never set on a server without `TransformPlugin`.
 /// An ancestor counts even while it is disabled, as it does for what is drawn.
 #[derive(SystemParam)]
 pub(super) struct Placements<'w, 's> {
     transforms: Query<'w, 's, (&'static Transform, Has<Disabled>)>,
+    feet: Query<'w, 's, &'static Foot>,
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
 }
 
@@ -19,10 +24,11 @@ impl Placements<'_, '_> {
         std::iter::once(entity).chain(self.parents.iter_ancestors(entity))
     }
 
-    /// An entity's world position, unless it is gone or disabled, or has no `Transform`.
+    /// Where an entity stands in the world, unless it is gone or disabled, or has no `Transform`.
     pub fn locate(&self, entity: Entity) -> Option<Vec2> {
         let (_, is_disabled) = self.transforms.get(entity).ok()?;
-        (!is_disabled).then(|| self.of(entity).0.translation)
+        let foot = self.feet.get(entity).map_or(Vec2::ZERO, |foot| foot.0);
+        (!is_disabled).then(|| self.of(entity).0.transform_point2(foot))
     }
 
     /// From an entity's space to the world as seen along z, and the z of its origin.

@@ -29,7 +29,7 @@ pub enum NavError {
     /// The layers differ in size, type or grid size.
     #[error("the map's layers do not line up")]
     LayersDiffer,
-    /// A rule names a layer that the map does not have.
+    /// A rule names a layer, or an editor's class or property, that the map does not have.
     #[error("a rule names a layer that the map does not have")]
     NoSuchLayer,
     /// A rule has a cost that is out of range.

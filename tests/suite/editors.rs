@@ -1,8 +1,13 @@
 //! Maps from Tiled and LDtk, through their real loaders.
 
+mod games;
 mod ldtk_projects;
+mod ldtk_walls;
 mod public;
 mod tiled_maps;
+mod tiled_places;
+mod tiled_walls;
+mod tmx;
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +17,7 @@ use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tiled::prelude::*;
 use bevy_tilenav::prelude::*;
 
-use crate::support::game::{Game, until};
+use crate::support::game::{Game, tile, until};
 
 /// Keeps the loaders from adding `TilemapPlugin`, which needs a renderer.
 struct NoRenderer;
@@ -73,6 +78,77 @@ impl Game {
     fn verdict(&self, map: Entity) -> Result<(u32, u32), NavError> {
         let grid = self.get::<NavGraph>(map).navigator()?.grid();
         Ok((grid.width(), grid.height()))
+    }
+
+    /// The map as tile text, top row first.
+    fn picture(&self, map: Entity) -> String {
+        self.picture_for(map, "")
+    }
+
+    fn picture_for(&self, map: Entity, profile: &str) -> String {
+        let graph = self.get::<NavGraph>(map);
+        let problems = Vec::from_iter(graph.problems());
+        let navigator = graph.navigator_for(profile);
+        let grid = navigator.unwrap_or_else(|_| panic!("{problems:?}")).grid();
+        let symbol = |x, y| match grid.cost(tile(x, y).into()).get() {
+            None => '#',
+            Some(1.0) => '.',
+            Some(cost) => char::from_digit(cost as u32, 10).unwrap(),
+        };
+        let row = |y| String::from_iter((0..grid.width()).map(|x| symbol(x, y)));
+        Vec::from_iter((0..grid.height()).rev().map(row)).join("/")
+    }
+
+    /// On squares: each two open tiles side by side with no step between them, in the editor's
+    /// columns and rows.
+    fn thin_walls(&self, map: Entity) -> Vec<[(u32, u32); 2]> {
+        let (graph, (width, height)) = (self.get::<NavGraph>(map), self.verdict(map).unwrap());
+        let at = |(x, y): (u32, u32)| tile(x, (height - 1).wrapping_sub(y));
+        let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+        let pairs = places.flat_map(|(x, y)| [[(x, y), (x + 1, y)], [(x, y), (x, y + 1)]]);
+        let is_walled = |pair: &[(u32, u32); 2]| {
+            pair.iter().all(|&end| graph.cost(at(end)).is_some())
+                && graph
+                    .neighbours(at(pair[0]))
+                    .all(|next| next != at(pair[1]))
+        };
+        pairs.filter(is_walled).collect()
+    }
+
+    /// The entity whose `Name` this is.
+    fn named(&mut self, name: &str) -> Entity {
+        let mut names = self.world_mut().query::<(Entity, &Name)>();
+        let mut names = names.iter(self.world());
+        names.find(|it| it.1.as_str() == name).unwrap().0
+    }
+
+    /// Where an entity is, by its `Transform` and those of its ancestors.
+    fn placement(&self, entity: Entity) -> Transform {
+        let own = *self.get::<Transform>(entity);
+        let parent = self.world().get::<ChildOf>(entity);
+        parent.map_or(own, |child_of| self.placement(child_of.parent()) * own)
+    }
+
+    /// The tiles on which agents start that are spawned where an object is, as its child, and on it,
+    /// and the tile on which one ends that is sent to it.
+    fn tiles_of_object(&mut self, map: Entity, object: Entity) -> [TilePos; 4] {
+        let visitor = self.agent(map, tile(0, 0), Destination::entity(object));
+        self.set_speed(visitor, 100.0);
+        self.until_arrived(visitor);
+        let there = Transform::from_translation(self.placement(object).translation);
+        let agents = [
+            self.spawn((NavAgent(map), there)),
+            self.spawn((NavAgent(map), ChildOf(object))),
+        ];
+        self.update();
+        let tile_of = |game: &mut Self, agent| {
+            let position = game.placement(agent).translation.xy();
+            game.ask(|ask| ask.tile_at(map, position)).unwrap()
+        };
+        let [beside, child] = agents.map(|agent| tile_of(self, agent));
+        self.edit(object).insert(NavAgent(map));
+        self.update();
+        [beside, child, tile_of(self, object), tile_of(self, visitor)]
     }
 
     fn loaded(&mut self, bundle: impl Bundle) -> Entity {

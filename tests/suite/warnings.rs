@@ -25,7 +25,7 @@ impl Write for LogWriter {
 }
 
 /// What is logged while `run` runs.
-fn logged(run: impl FnOnce()) -> String {
+pub fn logged(run: impl FnOnce()) -> String {
     static START: Once = Once::new();
     START.call_once(|| tracing_subscriber::fmt().with_writer(|| LogWriter).init());
     let start = LOG.lock().unwrap().len();

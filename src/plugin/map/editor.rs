@@ -1,7 +1,17 @@
-//! What a level editor knows about a layer, in a form that is the same for every editor.
+//! What a level editor knows about its layers and objects, in a form that is the same for every editor.
+//!
+//! The *editor's space* is its canvas, in pixels, with y up.
+
+#![cfg_attr(
+    not(all(feature = "tiled", feature = "ldtk")),
+    allow(dead_code, reason = "each editor's reader builds only some of this")
+)]
 
 #[cfg(feature = "ldtk")]
 mod ldtk;
+mod mark;
+mod names;
+mod outline;
 #[cfg(feature = "tiled")]
 mod tiled;
 
@@ -10,11 +20,17 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use fixedbitset::FixedBitSet;
+
+pub(super) use mark::{Conventions, Mark, Piece, Stated};
+pub(super) use names::Names;
+pub(super) use outline::{Cover, Outline, rasterise};
 
 use super::fault::Fault;
-use super::terrain::Terrain;
+use super::layout::Tiling;
+use crate::world::Geometry;
 
-/// Put on each tilemap that an editor's loader has spawned.
+/// Put on each layer and each tilemap that an editor's loader has spawned.
 #[derive(Component, Clone, Debug, Deref)]
 pub(super) struct EditorLayer(pub Arc<LayerInfo>);
 
@@ -26,29 +42,67 @@ impl PartialEq for EditorLayer {
 
 #[derive(Debug, Default)]
 pub(super) struct LayerInfo {
-    /// What rules can call it, in place of the `Name`s that the loader makes up.
+    /// Its name and those of its groups, in place of the `Name`s that the loader makes up.
     pub names: Vec<String>,
+    /// What else rules can call all that is on it: a tileset, a class, a property.
+    pub aliases: Vec<String>,
+    /// All that rules can name in its file.
+    pub known: Arc<Names>,
     pub fault: Option<Fault>,
-    /// The editor's number for each texture index, where they differ.
-    pub numbers: BTreeMap<u32, u32>,
-    /// By number: what the designer has said of a tile. A rule overrides it.
-    pub stated: BTreeMap<u32, Terrain>,
-    /// What the designer has said of the whole layer.
-    pub default: Option<Terrain>,
-    /// For a layer whose numbers go by place and not by texture: row by row from the bottom, with
-    /// zero for none.
-    pub values: Option<Vec<u32>>,
+    pub warning: Option<String>,
+    /// Higher layers are drawn over lower ones.
+    pub level: u32,
+
+    /// What its tiles and objects inherit.
+    pub stated: Stated,
+    /// By texture index.
+    pub tiles: Arc<BTreeMap<u32, Mark>>,
+    /// For a layer whose numbers go by place and not by texture.
+    pub cells: Option<Cells>,
+    /// How many tiles it was loaded with, where the editor keeps a tilemap for each tileset, and
+    /// whether any of those is not marked as a wall.
+    pub count: usize,
+    pub has_floor: bool,
     /// Whether its places are plain ground where nothing says otherwise.
     pub is_ground: bool,
-    /// How many tiles it was loaded with, where the editor keeps a tilemap for each tileset.
-    pub tiles: usize,
-    /// Whether it is drawn away from its cells, and so is no guide to where the map is.
+
+    /// The editor's grid, in the space of the entity.
+    pub tiling: Tiling,
+    /// The whole map's grid in the editor's space, moved by this layer's offset.
+    pub canvas: Tiling,
+    pub fit: Fit,
     pub is_offset: bool,
+    /// Whether the editor lets it have a grid that is unlike the other layers'.
+    pub has_own_grid: bool,
     /// The storey that it is on. A map is made of one.
     pub depth: i32,
     /// For one part of a larger map: its lowest corner on that, and the size of the whole.
     pub part: Option<(UVec2, UVec2)>,
     pub origin: Origin,
+}
+
+/// What the places of a layer hold, row by row from the bottom.
+#[derive(Debug, Default)]
+pub(super) struct Cells {
+    /// Zero is none.
+    pub values: Vec<u32>,
+    pub marks: BTreeMap<u32, Mark>,
+    /// Where a tile is drawn. The loader gives the others a texture too.
+    pub drawn: FixedBitSet,
+    /// The textures that are drawn.
+    pub textures: Vec<u32>,
+}
+
+/// How well a layer shows where its map lies, best first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    Floor,
+    /// It is hidden, or is not likely to hold the floor.
+    Other,
+    Offset,
+    #[default]
+    NoTiles,
+    Parallax,
 }
 
 /// Where `TilePos` (0, 0) is in the editor's own coordinates, with y up.
@@ -59,16 +113,72 @@ pub(crate) struct Origin {
     pub at: IVec2,
 }
 
+/// Put on a project: the depth of the level that the game has selected.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct SelectedDepth(pub i32);
+
 impl LayerInfo {
-    /// The number that rules know a tile by, or `None` if it is only decoration.
-    pub fn number(&self, pos: TilePos, width: u32, texture: u32) -> Option<u32> {
-        match &self.values {
-            Some(values) => values
-                .get((pos.y * width + pos.x) as usize)
-                .copied()
-                .filter(|&value| value != 0),
-            None => Some(self.numbers.get(&texture).copied().unwrap_or(texture)),
-        }
+    /// What rules and conventions know of one of its tiles.
+    pub fn piece(&self, pos: TilePos, texture: u32) -> Piece<'_> {
+        let art = self.tiles.get(&texture);
+        let Some(cells) = &self.cells else {
+            return Piece::tile(Some(art.map_or(texture, |art| art.number)), [art, None]);
+        };
+        let index = (pos.y * self.tiling.size.x + pos.x) as usize;
+        let value = cells.values.get(index).copied().filter(|&value| value != 0);
+        let art = art.filter(|_| cells.drawn.contains(index));
+        Piece::tile(value, [value.and_then(|it| cells.marks.get(&it)), art])
+    }
+
+    /// One piece for each value that it can hold, and for each texture that it draws.
+    pub fn samples(&self) -> impl Iterator<Item = Piece<'_>> {
+        self.cells.iter().flat_map(|cells| {
+            let values = cells.marks.values();
+            let art = cells.textures.iter().map(|texture| self.tiles.get(texture));
+            (values.map(|mark| Piece::tile(Some(mark.number), [Some(mark), None])))
+                .chain(art.map(|art| Piece::tile(None, [None, art])))
+        })
+    }
+
+    /// Whether its name, or a group's, says that all on it is a wall.
+    pub fn is_collision(&self) -> bool {
+        (self.names.iter()).any(|name| mark::is_collision_layer(name))
+    }
+}
+
+/// Put on each object or entity that an editor's loader has spawned.
+#[derive(Component, Debug)]
+pub(crate) struct EditorObject {
+    pub layer: Entity,
+    /// Its outlines are measured from `origin`.
+    pub(super) mark: Mark,
+    /// In the editor's space.
+    pub origin: Vec2,
+    /// From `origin`: the point whose tile is the one that it stands on.
+    pub foot: Vec2,
+    /// Its `Transform` as it was loaded.
+    pub rest: Transform,
+    /// What its sprite needs if it is made an agent.
+    pub centre_sprite: Option<fn(EntityWorldMut)>,
+}
+
+impl EditorObject {
+    /// From its outlines to the editor's space, with any move or turn that the game has given it on
+    /// its layer. `parent` is the entity of which `transform` is a part.
+    pub fn placement(&self, transform: &Transform, parent: Entity) -> Isometry2d {
+        let now = if parent == self.layer {
+            transform
+        } else {
+            &self.rest
+        };
+        let (turn, ..) = (now.rotation * self.rest.rotation.inverse()).to_euler(EulerRot::ZYX);
+        let moved = (now.translation - self.rest.translation).xy();
+        Isometry2d::new(self.origin + moved, Rot2::radians(turn))
+    }
+
+    /// The editor's tile on which it stands. That may be off the map.
+    pub fn tile(&self, placement: Isometry2d, canvas: &Geometry) -> Option<crate::grid::Pos> {
+        canvas.tile_at(placement * self.foot + outline::bias(canvas))
     }
 }
 
@@ -82,9 +192,11 @@ pub(super) fn register(
         #[cfg(feature = "tiled")]
         tiled::read_layers,
         #[cfg(feature = "ldtk")]
-        ldtk::read_layers,
+        (ldtk::read_layers, ldtk::read_selection),
     );
     let readers = readers.in_set(crate::plugin::NavSystems::Sync);
+    #[cfg(feature = "tiled")]
+    app.add_observer(tiled::despawn_stale_layers);
     #[cfg(feature = "ldtk")]
     app.add_observer(ldtk::read_again::<Add>)
         .add_observer(ldtk::read_again::<Remove>);

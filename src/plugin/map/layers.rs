@@ -1,185 +1,107 @@
-//! Finding the tilemaps that make up each map, and where they are.
+//! Finding the layers that make up each map, and where they are.
+
+use std::collections::BTreeSet;
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
+use bevy::math::{Affine2, FloatOrd};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
 use super::NavMap;
-use super::editor::{EditorLayer, Origin};
+use super::blueprint::{Blueprint, LayerSource};
+use super::editor::{Conventions, EditorLayer, Fit, SelectedDepth};
 use super::fault::Fault;
-use super::layout::{layout_of, plane_to_tilemap};
-use super::rules::LayerRules;
-use super::terrain::Terrain;
-use crate::grid::{Diagonals, Node, Pos, Shape};
+use super::layer_rules::LayerRules;
+use super::layout::{Tiling, layout_of};
+use crate::grid::Shape;
 use crate::plugin::placements::Placements;
-use crate::world::{Geometry, MapSpec, NavError, ProfileSpec};
-
-/// All that decides what a map's graph is, but for its tiles. When it changes, the graph is built anew.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Blueprint {
-    pub rules: NavMap,
-    pub map_type: TilemapType,
-    pub shape: Shape,
-    /// Sorted by entity.
-    pub layers: Vec<LayerSource>,
-}
-
-impl Blueprint {
-    /// What the core needs to know of it.
-    pub fn spec(&self) -> MapSpec {
-        let profiles = self
-            .rules
-            .profiles
-            .iter()
-            .map(|(name, profile)| ProfileSpec {
-                name: name.clone(),
-                footprint: profile.footprint,
-                flying: profile.flying,
-            });
-        MapSpec {
-            shape: self.shape,
-            profiles: profiles.collect(),
-            memory_cap: self.rules.memory_cap,
-        }
-    }
-
-    /// Whether a place with no tile is plain ground.
-    pub fn is_ground(&self, node: Node) -> bool {
-        self.rules.open_where_empty
-            || self
-                .layers
-                .iter()
-                .any(|layer| layer.is_ground(self.shape.pos(node)))
-    }
-}
-
-/// A tilemap whose tiles count.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct LayerSource {
-    pub entity: Entity,
-    pub rules: LayerRules,
-    /// The places of the map that it covers, with `max` left out.
-    pub area: URect,
-    pub editor: Option<EditorLayer>,
-}
-
-impl LayerSource {
-    /// Where one of its tiles is on the map.
-    pub fn place(&self, tile: TilePos) -> Option<Pos> {
-        let (tile, min) = (UVec2::from(tile), self.area.min);
-        tile.cmplt(self.area.size())
-            .all()
-            .then(|| Pos::new(min.x + tile.x, min.y + tile.y))
-    }
-
-    /// Whether it makes plain ground of a place where no tile says otherwise.
-    fn is_ground(&self, pos: Pos) -> bool {
-        let place = uvec2(pos.x, pos.y);
-        self.editor.as_ref().is_some_and(|info| info.is_ground)
-            && place.cmpge(self.area.min).all()
-            && place.cmplt(self.area.max).all()
-    }
-
-    /// What one of its tiles says, for a profile.
-    pub fn terrain(&self, profile: usize, tile: TilePos, texture: u32) -> Terrain {
-        let Some(info) = &self.editor else {
-            return self
-                .rules
-                .terrain(profile, texture)
-                .unwrap_or(Terrain::Ground);
-        };
-        info.number(tile, self.area.width(), texture)
-            .map_or(Terrain::Absent, |number| {
-                let stated = info.stated.get(&number).copied().or(info.default);
-                self.rules
-                    .terrain(profile, number)
-                    .or(stated)
-                    .unwrap_or(Terrain::Ground)
-            })
-    }
-}
+use crate::world::{Geometry, NavError};
 
 #[derive(QueryData)]
 pub(super) struct Tilemap {
-    entity: Entity,
     size: &'static TilemapSize,
     map_type: &'static TilemapType,
     grid_size: &'static TilemapGridSize,
     tile_size: Option<&'static TilemapTileSize>,
     anchor: Option<&'static TilemapAnchor>,
-    editor: Option<&'static EditorLayer>,
+}
+
+impl TilemapItem<'_, '_> {
+    fn tiling(&self) -> Tiling {
+        let cell = Vec2::from(*self.grid_size);
+        let art = self.tile_size.map_or(cell, |&size| size.into());
+        let anchor = self.anchor.copied().unwrap_or_default();
+        Tiling::anchored(*self.map_type, *self.size, cell, art, anchor)
+    }
 }
 
 struct Layer<'a> {
-    tilemap: TilemapItem<'a, 'a>,
-    /// Its own name and those of its ancestors, up to the map.
-    names: SmallVec<[&'a str; 4]>,
-    placement: bevy::math::Affine2,
+    entity: Entity,
+    is_tilemap: bool,
+    editor: Option<&'a EditorLayer>,
+    tiling: Tiling,
+    /// Its own name and those of its ancestors up to the map, or its names in the editor.
+    names: Vec<&'a str>,
+    /// How far its storey is from the one that the game has selected, and which it is.
+    storey: (u32, i32),
+    placement: Affine2,
     z: f32,
 }
 
 impl Layer<'_> {
     fn describe(&self) -> String {
-        let TilemapItem {
-            entity,
-            size,
-            map_type,
-            grid_size: grid,
-            ..
-        } = self.tilemap;
         let name = self.names.first().map(|name| format!("{name:?}"));
-        let name = name.unwrap_or_else(|| entity.to_string());
-        let (tiles, grid) = (UVec2::from(*size), Vec2::from(*grid));
-        format!("{name} is {map_type:?}, with size {tiles} and grid size {grid}")
+        let name = name.unwrap_or_else(|| self.entity.to_string());
+        let Tiling {
+            map_type,
+            size,
+            cell,
+            ..
+        } = self.tiling;
+        format!("{name} is {map_type:?}, with size {size} and grid size {cell}")
     }
 
     /// Its lowest corner on the map, and the map's size.
     fn part(&self) -> (UVec2, UVec2) {
-        let part = self.tilemap.editor.and_then(|info| info.part);
-        part.unwrap_or((UVec2::ZERO, (*self.tilemap.size).into()))
-    }
-
-    fn origin(&self) -> Option<&Origin> {
-        self.tilemap.editor.map(|info| &info.origin)
+        let part = self.editor.and_then(|info| info.part);
+        part.unwrap_or((UVec2::ZERO, self.tiling.size))
     }
 
     fn lines_up_with(&self, other: &Self) -> bool {
-        let (a, b) = (&self.tilemap, &other.tilemap);
-        (self.part().1, a.map_type, a.grid_size) == (other.part().1, b.map_type, b.grid_size)
+        let (a, b) = (&self.tiling, &other.tiling);
+        (self.part().1, a.map_type, a.cell) == (other.part().1, b.map_type, b.cell)
     }
 
-    /// The size is not zero, which the anchor could not take.
-    fn geometry(&self, top: f32) -> Geometry {
-        let TilemapItem {
-            size,
-            map_type,
-            grid_size: grid,
-            tile_size,
-            anchor,
-            ..
-        } = self.tilemap;
-        let tile_size = tile_size.map_or(TilemapTileSize::new(grid.x, grid.y), |size| *size);
-        let offset = anchor.map(|anchor| anchor.as_offset(size, grid, &tile_size, map_type));
-        let ((corner, size), grid) = (self.part(), Vec2::from(*grid));
+    /// Whether it has a grid of its own, and nothing on it is singled out.
+    fn is_decoration(&self, rules: &LayerRules) -> bool {
+        self.editor.is_some_and(|info| {
+            info.has_own_grid && !(self.is_tilemap && rules.has_a_say(info.samples()))
+        })
+    }
+
+    fn geometry(&self, offset: Vec2, top: f32) -> Geometry {
+        let (corner, size) = self.part();
         // Only square maps come in parts.
-        let offset = offset.unwrap_or_default() - corner.as_vec2() * grid;
-        let (layout, to_local) = (
-            layout_of(*map_type, Diagonals::Never),
-            plane_to_tilemap(*map_type, grid, offset),
-        );
-        Geometry::new(layout, size, to_local, self.placement, top)
+        let first = self.tiling.first - corner.as_vec2() * self.tiling.cell + offset;
+        let whole = Tiling {
+            size,
+            first,
+            ..self.tiling
+        };
+        whole.geometry(self.placement, top)
     }
 }
 
 #[derive(SystemParam)]
 pub(super) struct Surveyor<'w, 's> {
     maps: Query<'w, 's, (Entity, &'static NavMap)>,
-    tilemaps: Query<'w, 's, Tilemap>,
+    layers: Query<'w, 's, (Entity, AnyOf<(Tilemap, &'static EditorLayer)>)>,
     names: Query<'w, 's, &'static Name, Allow<Disabled>>,
+    selections: Query<'w, 's, &'static SelectedDepth>,
     placements: Placements<'w, 's>,
 }
 
@@ -190,25 +112,32 @@ impl Surveyor<'_, '_> {
 
     /// What each map is made of and where it lies, or why it can have no graph.
     pub fn survey(&self) -> impl Iterator<Item = (Entity, Result<(Blueprint, Geometry), Fault>)> {
-        // Walking up from the few tilemaps spares walking down through all their tiles.
+        // Walking up from the few layers spares walking down through all their tiles.
         let mut found = EntityHashMap::<Vec<Layer>>::default();
-        for tilemap in &self.tilemaps {
-            let editor_names = tilemap.editor.iter().flat_map(|info| &info.names);
-            let mut names: SmallVec<_> = editor_names.map(String::as_str).collect();
-            let map = self.placements.lineage(tilemap.entity).find(|&entity| {
-                let name = self
-                    .names
-                    .get(entity)
-                    .ok()
-                    .filter(|_| tilemap.editor.is_none());
+        for (entity, (tilemap, editor)) in &self.layers {
+            let editor_names = editor
+                .iter()
+                .flat_map(|it| it.names.iter().chain(&it.aliases));
+            let mut names = Vec::from_iter(editor_names.map(String::as_str));
+            let mut selected = 0;
+            let map = self.placements.lineage(entity).find(|&entity| {
+                let name = self.names.get(entity).ok().filter(|_| editor.is_none());
                 names.extend(name.map(Name::as_str));
+                selected = self.selections.get(entity).map_or(selected, |it| it.0);
                 self.is_map(entity)
             });
-            if let Some(map) = map {
-                let (placement, z) = self.placements.of(tilemap.entity);
+            let tiling =
+                (editor.map(|info| info.tiling)).or_else(|| Some(tilemap.as_ref()?.tiling()));
+            if let (Some(map), Some(tiling)) = (map, tiling) {
+                let (placement, z) = self.placements.of(entity);
+                let depth = editor.map_or(0, |info| info.depth);
                 found.entry(map).or_default().push(Layer {
-                    tilemap,
+                    entity,
+                    is_tilemap: tilemap.is_some(),
+                    editor,
+                    tiling,
                     names,
+                    storey: (depth.abs_diff(selected), depth),
                     placement,
                     z,
                 });
@@ -223,87 +152,131 @@ impl Surveyor<'_, '_> {
     }
 }
 
+/// A layer that is not ignored.
+type Counted<'a> = (&'a Layer<'a>, LayerRules);
+
 fn survey(
     map: Entity,
     rules: &NavMap,
     mut layers: Vec<Layer>,
 ) -> Result<(Blueprint, Geometry), Fault> {
-    layers.sort_by_key(|layer| layer.tilemap.entity);
-    let depth = |layer: &Layer| layer.tilemap.editor.map_or(0, |info| info.depth);
-    let ground_floor = layers
-        .iter()
-        .map(depth)
-        .min_by_key(|&depth| (depth.unsigned_abs(), depth));
-    layers.retain(|layer| Some(depth(layer)) == ground_floor);
+    layers.sort_by_key(|layer| layer.entity);
+    let storey = layers.iter().map(|layer| layer.storey).min();
+    layers.retain(|layer| Some(layer.storey) == storey);
     let mut counted = Vec::new();
     for layer in &layers {
-        counted.extend(rules.for_layer(&layer.names)?.map(|rules| (layer, rules)));
+        let own = LayerRules::new(rules, &layer.names, layer.editor.map(|info| &*info.0))?;
+        counted.extend(own.map(|own| (layer, own)));
     }
-    // The map's own tilemap gives the geometry, or else the bulk of the lowest layer does.
-    let rank = |layer: &Layer| {
-        let info = layer.tilemap.editor;
-        let tiles = info.map(|info| info.tiles);
-        (
-            layer.tilemap.entity != map,
-            tiles == Some(0),
-            info.is_some_and(|info| info.is_offset),
-            bevy::math::FloatOrd(layer.z),
-            std::cmp::Reverse(tiles),
-        )
-    };
-    let candidates = || counted.iter().map(|&(layer, _)| layer);
-    let base = candidates().min_by_key(|layer| rank(layer));
-    let base = base.ok_or(NavError::MapNotReady)?;
+    let base = choose_base(map, &counted).ok_or(NavError::MapNotReady)?;
+    check_names(rules, &layers)?;
+    let has_other_grid = |layer: &Layer| layer.tiling.cell != base.tiling.cell;
+    counted.retain(|(layer, own)| {
+        !(layer.is_tilemap && has_other_grid(layer) && layer.is_decoration(own))
+    });
+    // Objects need not lie on the grid of their layer.
+    let on_grid = counted.iter().map(|&(layer, _)| layer);
+    check_layers(
+        base,
+        on_grid.filter(|it| it.is_tilemap || !has_other_grid(it)),
+    )?;
 
-    let names = || layers.iter().flat_map(|layer| layer.names.iter().copied());
-    if let Some(name) = (rules.layer_names()).find(|&name| names().all(|known| known != name)) {
-        let known: std::collections::BTreeSet<&str> = names().collect();
-        return Err(Fault {
-            error: NavError::NoSuchLayer,
-            message: format!("no layer is named {name:?}; the names are {known:?}"),
-        });
-    }
-    if let Some(fault) = candidates().find_map(|layer| layer.tilemap.editor?.fault.clone()) {
-        return Err(fault);
-    }
-    if candidates().any(|layer| {
-        layer
-            .origin()
-            .zip(base.origin())
-            .is_some_and(|(a, b)| a.of != b.of)
-    }) {
-        return Err(Fault {
-            error: NavError::LayersDiffer,
-            message: "levels or maps that are not laid out side by side need a NavMap each".into(),
-        });
-    }
-    if let Some(odd) = candidates().find(|layer| !layer.lines_up_with(base)) {
-        let (base, odd) = (base.describe(), odd.describe());
-        return Err(Fault {
-            error: NavError::LayersDiffer,
-            message: format!("the layers do not line up: {base}, but {odd}"),
-        });
-    }
-
-    let (map_type, size) = (*base.tilemap.map_type, base.part().1);
+    let (map_type, size) = (base.tiling.map_type, base.part().1);
     let shape =
         Shape::new(layout_of(map_type, rules.diagonals), size.x, size.y)?.wrapped(rules.wrap)?;
     let top = layers.iter().map(|layer| layer.z).fold(base.z, f32::max);
-    let geometry = base.geometry(top);
+    // Where an author has drawn only walls, the rest is the floor.
+    let has_only_walls = counted.iter().all(|(layer, own)| {
+        layer.editor.is_some_and(|info| {
+            let is_marked = own.conventions == Conventions::All && !info.has_floor;
+            !info.is_ground && (info.count == 0 || is_marked)
+        })
+    });
     let sources = counted.into_iter().map(|(layer, rules)| LayerSource {
-        entity: layer.tilemap.entity,
+        entity: layer.entity,
+        is_tilemap: layer.is_tilemap,
         rules,
-        area: URect::from_corners(
-            layer.part().0,
-            layer.part().0 + UVec2::from(*layer.tilemap.size),
-        ),
-        editor: layer.tilemap.editor.cloned(),
+        area: match layer.part() {
+            _ if has_other_grid(layer) => URect::default(),
+            (corner, _) => URect::from_corners(corner, corner + layer.tiling.size),
+        },
+        editor: layer.editor.cloned(),
     });
     let blueprint = Blueprint {
         rules: rules.clone(),
         map_type,
         shape,
         layers: sources.collect(),
+        base: base.editor.cloned(),
+        is_open_where_empty: rules.open_where_empty || has_only_walls,
     };
-    Ok((blueprint, geometry))
+    Ok((blueprint, base.geometry(rules.offset, top)))
+}
+
+/// The layer that shows where a map lies: its own tilemap, or else the lowest. In an editor's map it
+/// is the one most likely to be the floor, since a loader may draw art of other sizes out of place.
+fn choose_base<'a>(map: Entity, counted: &[Counted<'a>]) -> Option<&'a Layer<'a>> {
+    let standing = |(layer, rules): &Counted| {
+        let fit = (layer.editor).map_or((Fit::Floor, false), |info| (info.fit, info.is_offset));
+        (layer.entity != map, layer.is_decoration(rules), fit)
+    };
+    let best = counted.iter().map(standing).min()?;
+    let candidates = counted.iter().filter(|it| standing(it) == best);
+    let count = |layer: &Layer| layer.editor.map_or(usize::MAX, |info| info.count);
+    let candidates = SmallVec::<[_; 8]>::from_iter(candidates.map(|&(layer, _)| layer));
+    let most = candidates
+        .iter()
+        .filter(|it| it.editor.is_some())
+        .map(|it| count(it))
+        .max();
+    (candidates.into_iter())
+        .filter(|layer| count(layer) >= most.unwrap_or(0) / 2)
+        .min_by_key(|layer| {
+            (
+                FloatOrd(layer.z),
+                layer.editor.is_some(),
+                usize::MAX - count(layer),
+            )
+        })
+}
+
+fn check_names(rules: &NavMap, layers: &[Layer]) -> Result<(), Fault> {
+    let names = || layers.iter().flat_map(|layer| layer.names.iter().copied());
+    let files = || layers.iter().filter_map(|layer| Some(&layer.editor?.known));
+    let is_known = |name: &str| files().any(|it| it.contains(name)) || names().any(|it| it == name);
+    let Some(name) = rules.names().find(|name| !is_known(name)) else {
+        return Ok(());
+    };
+    let plain = layers.iter().filter(|layer| layer.editor.is_none());
+    let plain = BTreeSet::from_iter(plain.flat_map(|layer| &layer.names));
+    Err(Fault {
+        error: NavError::NoSuchLayer,
+        message: match files().next() {
+            Some(file) => file.explain(name),
+            None => format!("no layer is named {name:?}; the names are {plain:?}"),
+        },
+    })
+}
+
+fn check_layers<'a>(
+    base: &Layer,
+    mut layers: impl Iterator<Item = &'a Layer<'a>> + Clone,
+) -> Result<(), Fault> {
+    let infos = || layers.clone().filter_map(|layer| layer.editor);
+    if let Some(fault) = infos().find_map(|info| info.fault.clone()) {
+        return Err(fault);
+    }
+    let message =
+        if (base.editor).is_some_and(|base| infos().any(|it| it.origin.of != base.origin.of)) {
+            "levels or maps that are not laid out side by side need a NavMap each".into()
+        } else if let Some(odd) = layers.find(|layer| !layer.lines_up_with(base)) {
+            let (base, odd) = (base.describe(), odd.describe());
+            format!("the layers do not line up: {base}, but {odd}")
+        } else {
+            return Ok(());
+        };
+    Err(Fault {
+        error: NavError::LayersDiffer,
+        message,
+    })
 }

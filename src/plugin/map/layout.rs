@@ -5,6 +5,44 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use crate::grid::{Diagonals, HEX_PITCH, Layout};
+use crate::world::Geometry;
+
+/// A grid of tiles, in some entity's or editor's space.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Tiling {
+    pub map_type: TilemapType,
+    pub size: UVec2,
+    /// The tilemap's grid size, and the centre of its first tile.
+    pub cell: Vec2,
+    pub first: Vec2,
+}
+
+impl Tiling {
+    /// That of a tilemap whose tiles are drawn at the size `art`.
+    pub fn anchored(
+        map_type: TilemapType,
+        size: TilemapSize,
+        cell: Vec2,
+        art: Vec2,
+        anchor: TilemapAnchor,
+    ) -> Self {
+        // An anchor cannot take a size of zero.
+        let least = UVec2::from(size).max(UVec2::ONE).into();
+        Self {
+            map_type,
+            size: size.into(),
+            cell,
+            first: anchor.as_offset(&least, &cell.into(), &art.into(), &map_type),
+        }
+    }
+
+    /// `placement` is from its space to the world.
+    pub fn geometry(&self, placement: Affine2, top: f32) -> Geometry {
+        let layout = layout_of(self.map_type, Diagonals::Never);
+        let to_local = plane_to_tilemap(self.map_type, self.cell, self.first);
+        Geometry::new(layout, self.size, to_local, placement, top)
+    }
+}
 
 pub(super) fn layout_of(map_type: TilemapType, diagonals: Diagonals) -> Layout {
     use HexCoordSystem::{Column, ColumnEven, ColumnOdd, Row, RowEven, RowOdd};
@@ -30,7 +68,7 @@ pub(crate) fn is_flat_topped(map_type: TilemapType) -> bool {
 }
 
 /// From the grid's plane to a tilemap's own space, in which the first tile lies at `offset`.
-pub(super) fn plane_to_tilemap(map_type: TilemapType, grid_size: Vec2, offset: Vec2) -> Affine2 {
+fn plane_to_tilemap(map_type: TilemapType, grid_size: Vec2, offset: Vec2) -> Affine2 {
     // Where the plane's axes go, on a grid of size 1.
     let axes = match map_type {
         TilemapType::Square => [1.0, 0.0, 0.0, 1.0],

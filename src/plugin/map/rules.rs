@@ -1,13 +1,10 @@
 //! What a game says about its tiles.
 
-use std::ops::RangeInclusive;
-
 use bevy::prelude::*;
 
-use super::terrain::Terrain;
-use super::tiles::{ANY_TEXTURE, Rule};
+use super::tiles::Rule;
 use super::{NavGraph, Profile, Tiles};
-use crate::grid::{CostError, Diagonals, TileCost, Wrap};
+use crate::grid::{Diagonals, Wrap};
 use crate::search::Navigator;
 
 /// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers.
@@ -16,6 +13,8 @@ use crate::search::Navigator;
 /// a tile, the last one counts. Across layers, a blocked tile blocks, and otherwise the highest
 /// cost that a rule states counts. Components on a tile, such as
 /// [`NavCost`](crate::NavCost), override all rules.
+///
+/// On a map from Tiled or LDtk, what its author has marked as a wall blocks with no rule.
 ///
 /// ```
 /// # use bevy_tilenav::prelude::*;
@@ -33,14 +32,18 @@ use crate::search::Navigator;
 #[type_path = "bevy_tilenav"]
 #[require(NavGraph)]
 pub struct NavMap {
-    rules: Vec<(Tiles, Rule)>,
-    required_layers: Vec<String>,
+    pub(super) rules: Vec<(Tiles, Rule)>,
+    pub(super) required_layers: Vec<String>,
     pub(super) open_where_empty: bool,
     pub(super) diagonals: Diagonals,
     pub(super) wrap: Wrap,
     /// The first is the map's own, which has no name and no rules.
     pub(super) profiles: Vec<(String, Profile)>,
     pub(super) memory_cap: usize,
+    #[reflect(default)]
+    pub(super) only_rules: bool,
+    #[reflect(default)]
+    pub(super) offset: Vec2,
 }
 
 impl Default for NavMap {
@@ -53,6 +56,8 @@ impl Default for NavMap {
             wrap: Wrap::None,
             profiles: vec![Default::default()],
             memory_cap: Navigator::DEFAULT_MEMORY_CAP,
+            only_rules: false,
+            offset: Vec2::ZERO,
         }
     }
 }
@@ -102,6 +107,22 @@ impl NavMap {
         self
     }
 
+    /// On an editor's map, only rules make walls. Properties, collision shapes and the names of
+    /// layers do not, though a `cost` property still counts.
+    #[must_use]
+    pub fn only_rules(mut self) -> Self {
+        self.only_rules = true;
+        self
+    }
+
+    /// Moves the graph by so many of the tilemap's pixels, with y up. For cubes that are walked on
+    /// their top faces, give the height of a cube's side as y.
+    #[must_use]
+    pub fn offset(mut self, offset: Vec2) -> Self {
+        self.offset = offset;
+        self
+    }
+
     /// Lets agents on square and isometric maps step diagonally.
     #[must_use]
     pub fn diagonals(mut self, rule: Diagonals) -> Self {
@@ -144,81 +165,15 @@ impl NavMap {
         self
     }
 
-    /// Every layer name that a rule depends on.
-    pub(super) fn layer_names(&self) -> impl Iterator<Item = &str> {
+    /// Every rule, those of the profiles included.
+    pub(super) fn all_rules(&self) -> impl Iterator<Item = &(Tiles, Rule)> {
         let of_profiles = self.profiles.iter().flat_map(|(_, profile)| &profile.rules);
-        let named = self
-            .rules
-            .iter()
-            .chain(of_profiles)
-            .filter_map(|(tiles, _)| tiles.layer.as_ref());
-        named.chain(&self.required_layers).map(String::as_str)
+        self.rules.iter().chain(of_profiles)
     }
 
-    pub(super) fn required_count(&self) -> usize {
-        self.required_layers.len()
-    }
-
-    /// The rules for a layer that goes by `names`, or `None` if it is ignored whole.
-    pub(super) fn for_layer(&self, names: &[&str]) -> Result<Option<LayerRules>, CostError> {
-        let terrains = terrain_rules(&self.rules, names)?;
-        let profiles = self
-            .profiles
-            .iter()
-            .map(|(_, profile)| terrain_rules(&profile.rules, names));
-        let profiles = profiles.collect::<Result<_, _>>()?;
-        let required = self.required_layers.iter().enumerate();
-        let required = required.filter(|(_, layer)| names.contains(&layer.as_str()));
-        let is_named =
-            |tiles: &Tiles| (tiles.layer.as_deref()).is_some_and(|it| names.contains(&it));
-        let last_by_name = self.rules.iter().rfind(|(tiles, _)| is_named(tiles));
-        let ignored = terrains.first() == Some(&(ANY_TEXTURE, Terrain::Absent))
-            || last_by_name.is_some_and(|(tiles, rule)| {
-                (tiles.textures, *rule) == ([0, u32::MAX], Rule::Ignore)
-            });
-        Ok((!ignored).then(|| LayerRules {
-            terrains,
-            profiles,
-            satisfies: required.map(|(index, _)| index).collect(),
-        }))
-    }
-}
-
-/// The last rule first.
-type TerrainRules = Vec<(RangeInclusive<u32>, Terrain)>;
-
-fn terrain_rules(rules: &[(Tiles, Rule)], names: &[&str]) -> Result<TerrainRules, CostError> {
-    let mut terrains = Vec::new();
-    for (tiles, rule) in rules.iter().rev() {
-        let terrain = match *rule {
-            Rule::Ignore => Terrain::Absent,
-            Rule::Block => Terrain::Blocked,
-            Rule::Cost(cost) => Terrain::Cost(TileCost::new(cost)?),
-            Rule::Bridge(cost) => Terrain::Bridge(TileCost::new(cost)?),
-        };
-        if (tiles.layer.as_deref()).is_none_or(|layer| names.contains(&layer)) {
-            terrains.push((tiles.textures[0]..=tiles.textures[1], terrain));
-        }
-    }
-    Ok(terrains)
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct LayerRules {
-    terrains: TerrainRules,
-    profiles: Vec<TerrainRules>,
-    /// Which of the required layers this is.
-    pub satisfies: Vec<usize>,
-}
-
-impl LayerRules {
-    /// `None` if no rule names the texture.
-    pub fn terrain(&self, profile: usize, texture: u32) -> Option<Terrain> {
-        let find =
-            |rules: &TerrainRules| Some(rules.iter().find(|rule| rule.0.contains(&texture))?.1);
-        match find(&self.terrains) {
-            Some(Terrain::Absent) => Some(Terrain::Absent),
-            general => find(&self.profiles[profile]).or(general),
-        }
+    /// Every name that a rule depends on.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        let named = self.all_rules().flat_map(|(tiles, _)| tiles.names());
+        named.chain(self.required_layers.iter().map(String::as_str))
     }
 }

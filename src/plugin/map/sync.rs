@@ -6,10 +6,11 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
+use super::editor::EditorObject;
 use super::layers::Surveyor;
 use super::tile_cache::{TileCache, TileCaches, TileEntity, TileEntityItem};
 use super::{MapEditor, NavBlocked, NavCost, NavExits, NavGraph, NavMap, NavWalls};
-use crate::grid::{Diagonals, Node};
+use crate::grid::Node;
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
 use crate::world::{Map, NavError};
@@ -18,7 +19,7 @@ use crate::world::{Map, NavError};
 pub(super) struct TileIndex {
     /// The map and the node at which each tile was last seen.
     places: EntityHashMap<(Entity, Node)>,
-    /// Tiles to look at again. Observers note removals here, since `RemovedComponents` would
+    /// Tiles and objects to look at again. Observers note removals here, since `RemovedComponents` would
     /// forget them between the runs of a fixed schedule.
     changed: Vec<Entity>,
 }
@@ -31,6 +32,8 @@ type TileComponents = (
     NavCost,
     NavWalls,
     NavExits,
+    TileFlip,
+    EditorObject,
     Disabled,
 );
 
@@ -91,10 +94,8 @@ pub(super) fn survey_maps(
                 navigation.runtime.world.place(id_of(map), geometry);
             }
             Ok((blueprint, geometry)) => {
-                if blueprint.shape.layout().is_hex()
-                    && blueprint.rules.diagonals != Diagonals::Never
-                {
-                    navigation.warn("`diagonals` has no effect on a map of hexes".into());
+                for warning in blueprint.warnings() {
+                    navigation.warn(warning);
                 }
                 navigation
                     .runtime
@@ -119,7 +120,18 @@ pub(super) fn survey_maps(
     }
 }
 
-/// Finds the tiles whose components have been written to.
+type Objects<'w, 's> = Query<
+    'w,
+    's,
+    (
+        Entity,
+        &'static EditorObject,
+        &'static Transform,
+        &'static ChildOf,
+    ),
+>;
+
+/// Finds the tiles and the objects whose components have been written to.
 #[derive(SystemParam)]
 pub(super) struct ChangedTiles<'w, 's> {
     positions: Watched<'w, 's, TilePos, TilemapId>,
@@ -129,10 +141,13 @@ pub(super) struct ChangedTiles<'w, 's> {
     costs: Watched<'w, 's, NavCost, TilemapId>,
     walls: Watched<'w, 's, NavWalls, TilemapId>,
     exits: Watched<'w, 's, NavExits, TilemapId>,
+    flips: Watched<'w, 's, TileFlip, TilemapId>,
+    objects: Watched<'w, 's, EditorObject, EditorObject>,
+    object_places: Watched<'w, 's, Transform, EditorObject>,
 }
 
 impl ChangedTiles<'_, '_> {
-    fn add_to(&self, tiles: &mut Vec<Entity>) {
+    fn add_to(&self, tiles: &mut Vec<Entity>, caches: &TileCaches) {
         scan(&self.positions, None, tiles);
         scan(&self.tilemaps, None, tiles);
         scan(&self.textures, None, tiles);
@@ -140,6 +155,11 @@ impl ChangedTiles<'_, '_> {
         scan(&self.costs, None, tiles);
         scan(&self.walls, None, tiles);
         scan(&self.exits, None, tiles);
+        if caches.0.values().any(|cache| cache.stamps.has_shapes()) {
+            scan(&self.flips, None, tiles);
+        }
+        scan(&self.objects, None, tiles);
+        scan(&self.object_places, None, tiles);
     }
 }
 
@@ -148,37 +168,51 @@ pub(super) fn sync_tiles(
     mut editor: MapEditor,
     mut caches: ResMut<TileCaches>,
     tiles: Query<TileEntity>,
+    objects: Objects,
     changed: ChangedTiles,
     mut index: ResMut<TileIndex>,
 ) {
-    changed.add_to(&mut index.changed);
-    index.refile(&mut caches, &tiles);
+    changed.add_to(&mut index.changed, &caches);
+    index.refile(&mut caches, &tiles, &objects);
     editor.edit(|navigation, graphs| {
-        let world = &mut navigation.runtime.world;
         // In the query's order, which is the same on every run of a game.
         for (entity, mut graph) in graphs {
+            let world = &mut navigation.runtime.world;
             let (Some(cache), Some(map)) =
                 (caches.0.get_mut(&entity), world.map_mut(id_of(entity)))
             else {
                 continue;
             };
-            copy_tiles(cache, &tiles, map, graph.bypass_change_detection());
+            let is_whole = !map.is_built() && cache.has_ground();
+            let has_wall = copy_tiles(cache, &tiles, map, graph.bypass_change_detection());
             if world.commit(id_of(entity), cache.has_ground()) {
                 graph.set_changed();
+            }
+            if let Some(base) = &cache.blueprint.base
+                && is_whole
+                && !has_wall
+                && !cache.blueprint.rules.only_rules
+            {
+                navigation.warn(format!(
+                    "nothing blocks on map {entity}: name its walls in `NavMap::block`, or call \
+                     `NavMap::only_rules` if it has none; {}",
+                    base.known
+                ));
             }
         }
     });
 }
 
+/// Returns whether there was a wall among them.
 fn copy_tiles(
     cache: &mut TileCache,
     tiles: &Query<TileEntity>,
     map: &mut Map,
     graph: &mut NavGraph,
-) {
+) -> bool {
     let (shape, mut dirty) = (cache.blueprint.shape, std::mem::take(&mut cache.dirty));
     if !cache.has_ground() {
-        return;
+        return false;
     }
     if map.is_built() {
         dirty.sort_unstable();
@@ -186,10 +220,12 @@ fn copy_tiles(
     } else {
         dirty = shape.nodes().collect();
     }
+    let mut has_wall = false;
     for node in dirty {
-        let (tile, problem) = cache.read(node, tiles);
-        map.set_tile(shape.pos(node), tile);
-        let Some(problem) = problem else {
+        let reading = cache.read(node, tiles);
+        has_wall |= reading.has_wall;
+        map.set_tile(shape.pos(node), reading.tile);
+        let Some(problem) = reading.problem else {
             graph.tile_problems.remove(&node);
             continue;
         };
@@ -199,11 +235,13 @@ fn copy_tiles(
         }
         graph.tile_problems.insert(node, problem);
     }
+    has_wall
 }
 
 impl TileIndex {
     /// Files each tile that has changed under its present map and node, and every tile of a new map.
-    fn refile(&mut self, caches: &mut TileCaches, tiles: &Query<TileEntity>) {
+    /// Objects are stamped on their maps likewise.
+    fn refile(&mut self, caches: &mut TileCaches, tiles: &Query<TileEntity>, objects: &Objects) {
         let mut map_of_layer = EntityHashMap::default();
         let mut new_maps = EntityHashSet::default();
         for (&map, cache) in &mut caches.0 {
@@ -225,6 +263,8 @@ impl TileIndex {
                 |tile: &TileEntityItem| map_of(tile).is_some_and(|map| new_maps.contains(&map));
             self.changed
                 .extend(tiles.iter().filter(is_on_new_map).map(|tile| tile.entity));
+            self.changed
+                .extend(objects.iter().map(|(entity, ..)| entity));
         }
         // The list is a few runs that are each in order, which a stable sort only has to merge.
         self.changed.sort();
@@ -233,6 +273,11 @@ impl TileIndex {
             self.places.reserve(self.changed.len());
         }
 
+        for cache in caches.0.values_mut().filter(|it| !it.stamps.is_empty()) {
+            self.changed
+                .iter()
+                .for_each(|&entity| cache.unstamp(entity));
+        }
         for entity in std::mem::take(&mut self.changed) {
             if let Some((map, node)) = self.places.remove(&entity)
                 && let Some(cache) = caches.0.get_mut(&map)
@@ -243,19 +288,21 @@ impl TileIndex {
                 && let Some(map) = map_of(&tile)
                 && let Some(cache) = caches.0.get_mut(&map)
             {
-                let (pos, blueprint) = (pos_of(*tile.pos), &cache.blueprint);
-                let layer = blueprint
-                    .layers
-                    .iter()
-                    .find(|layer| layer.entity == tile.tilemap.0);
-                let Some(node) =
-                    layer.and_then(|layer| blueprint.shape.node(layer.place(*tile.pos)?))
-                else {
+                let (pos, node) = (pos_of(*tile.pos), cache.add(&tile));
+                let Some(node) = node else {
                     warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
                     continue;
                 };
-                cache.add(node, entity);
                 self.places.insert(entity, (map, node));
+            } else if let Ok((_, object, transform, child_of)) = objects.get(entity)
+                && let Some(cache) =
+                    (map_of_layer.get(&object.layer)).and_then(|it| caches.0.get_mut(it))
+            {
+                cache.add_object(
+                    entity,
+                    object,
+                    object.placement(transform, child_of.parent()),
+                );
             }
         }
     }

@@ -2,17 +2,80 @@
 
 use crate::grid::TileCost;
 
-/// What one tile says about its place. Where tiles are stacked the greatest counts, so the order
-/// of layers and of spawning changes nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What one tile says about its place. Where tiles are stacked the greatest counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Terrain {
+    #[default]
     Absent,
     Ground,
     Cost(TileCost),
+    /// A wall by an editor's properties or collision shapes. A walkable tile above it bridges it.
+    Marked,
     Blocked,
     Bridge(TileCost),
     /// From a `NavCost`.
     Priced(TileCost),
     /// From a `NavBlocked`.
     Solid,
+}
+
+impl Terrain {
+    pub fn is_wall(self) -> bool {
+        matches!(self, Self::Marked | Self::Blocked | Self::Solid)
+    }
+}
+
+/// What one tile or object says about a place, for one profile.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Claim {
+    pub terrain: Terrain,
+    /// That of its layer in an editor.
+    pub level: u32,
+    /// Whether it bridges the marked walls of lower levels.
+    pub bridges: bool,
+}
+
+impl From<Terrain> for Claim {
+    fn from(terrain: Terrain) -> Self {
+        Self {
+            terrain,
+            ..Self::default()
+        }
+    }
+}
+
+/// The sum of the claims on one place. The order in which they are added changes nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stack {
+    /// The greatest terrain but for marked walls, and the highest level of those.
+    greatest: Terrain,
+    marked: Option<u32>,
+    /// The highest level that bridges.
+    bridge: u32,
+}
+
+impl Stack {
+    #[inline]
+    pub fn add(&mut self, claim: Claim) {
+        match claim.terrain {
+            Terrain::Marked => self.marked = self.marked.max(Some(claim.level)),
+            terrain => self.greatest = self.greatest.max(terrain),
+        }
+        if claim.bridges {
+            self.bridge = self.bridge.max(claim.level);
+        }
+    }
+
+    /// Whether a claim is a wall that nothing in the stack bridges.
+    pub fn upholds(&self, claim: Claim) -> bool {
+        claim.terrain.is_wall() && (claim.terrain != Terrain::Marked || claim.level >= self.bridge)
+    }
+
+    #[inline]
+    pub fn terrain(&self) -> Terrain {
+        match self.marked {
+            Some(level) if level >= self.bridge => self.greatest.max(Terrain::Marked),
+            _ => self.greatest,
+        }
+    }
 }

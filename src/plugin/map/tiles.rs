@@ -25,19 +25,36 @@ pub(super) const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;
 /// | `"walls"` | every tile of a tilemap that has this `Name`, or whose ancestor has |
 /// | `("ground", 3)`, `("ground", 8..12)` | those textures on that layer |
 ///
-/// On a Tiled map, a name is a layer's, a group's or a tileset's, and a number is a tile's ID. On an
-/// LDtk project, a name is a layer's and a number is an IntGrid value.
+/// On an editor's map a name can be that of anything which the editor shows, and takes in objects too.
+///
+/// | | A name | A number |
+/// |---|---|---|
+/// | Tiled | a layer, group, tileset, class, object or property | a tile's ID |
+/// | LDtk | a layer, an IntGrid value or its group, an enum tag, or an entity's type, tag or field | an IntGrid value |
+///
+/// `"terrain=water"` names a property with its value. `("Collisions", "ladder")` is all that has both
+/// names.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Tiles {
-    pub(super) layer: Option<String>,
+    layer: Option<String>,
+    /// Further names, all of which a tile must have too.
+    #[reflect(default)]
+    also: Vec<String>,
     /// The first and the last.
     pub(super) textures: [u32; 2],
+}
+
+impl Tiles {
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.layer.iter().chain(&self.also).map(String::as_str)
+    }
 }
 
 impl From<RangeInclusive<u32>> for Tiles {
     fn from(textures: RangeInclusive<u32>) -> Self {
         Self {
             layer: None,
+            also: Vec::new(),
             textures: [*textures.start(), *textures.end()],
         }
     }
@@ -70,9 +87,8 @@ impl From<&str> for Tiles {
 
 impl<T: Into<Tiles>> From<(&str, T)> for Tiles {
     fn from((layer, tiles): (&str, T)) -> Self {
-        Self {
-            layer: Some(layer.to_owned()),
-            ..tiles.into()
-        }
+        let mut tiles = tiles.into();
+        tiles.also.extend(tiles.layer.replace(layer.to_owned()));
+        tiles
     }
 }

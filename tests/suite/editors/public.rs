@@ -68,8 +68,8 @@ fn every_public_tiled_map_is_walked_on_the_editors_own_tiles() {
         let open = &all - walls.map_or(&BTreeSet::new(), |walls| &walls.1);
 
         let mut game = game(&root);
-        let rules = walls.map_or(NavMap::default(), |walls| {
-            NavMap::default().block(walls.0.as_str())
+        let rules = (walls.iter()).fold(NavMap::default().only_rules(), |rules, walls| {
+            rules.block(walls.0.as_str())
         });
         let map = game.tiled(file.strip_prefix(&root).unwrap().to_str().unwrap(), rules);
         let least = |axis: fn(&(i32, i32)) -> i32| {

@@ -227,11 +227,17 @@ impl Errands {
 
     /// With a share of the open tiles taken, and a tenth of the bodies wide where they fit.
     pub fn at(site: Site, setting: Setting, side: u32, density: f64, seconds: f64) -> Self {
-        let mut trial = site.build(setting, side);
+        let trial = site.build(setting, side);
+        let count = (trial.places(false).len() as f64 * density) as usize;
+        let wide = if site.fits_wide() { count / 10 } else { 0 };
+        Self::of(trial, count, wide, seconds)
+    }
+
+    /// With so many bodies, of which so many are wide.
+    pub fn of(mut trial: Trial, count: usize, wide: usize, seconds: f64) -> Self {
         let places = [false, true].map(|is_wide| trial.places(is_wide));
-        let count = (places[0].len() as f64 * density) as usize;
         for nth in 0..count {
-            let is_wide = site.fits_wide() && nth < count / 10;
+            let is_wide = nth < wide;
             let start = *places[usize::from(is_wide)].choose(&mut trial.rng).unwrap();
             trial.add(start, is_wide);
         }

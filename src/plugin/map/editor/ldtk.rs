@@ -3,18 +3,24 @@
 //! Where levels are laid out in the world, they are parts of one map that spans the whole project.
 //! So they join by themselves, and a tile keeps its number whichever levels are loaded.
 
+mod marks;
+
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_ldtk::assets::{LdtkExternalLevel, LdtkProjectData};
-use bevy_ecs_ldtk::ldtk::{Level, Type, WorldLayout};
+use bevy_ecs_ldtk::ldtk::{LdtkJson, Level, Type, WorldLayout};
 use bevy_ecs_ldtk::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
 
-use super::{EditorLayer, LayerInfo, Origin};
+use super::{EditorLayer, EditorObject, Fit, LayerInfo, Names, Origin, Outline, SelectedDepth};
 use crate::plugin::NavMap;
 use crate::plugin::map::fault::Fault;
+use crate::plugin::map::layout::Tiling;
 use crate::world::NavError;
+use marks::Glossary;
 
 /// A level is placed differently while it is a map of its own.
 pub(super) fn read_again<E: EntityEvent>(
@@ -27,92 +33,198 @@ pub(super) fn read_again<E: EntityEvent>(
     }
 }
 
+#[derive(SystemParam)]
+pub(super) struct Files<'w> {
+    projects: Option<Res<'w, Assets<LdtkProject>>>,
+    levels: Option<Res<'w, Assets<LdtkExternalLevel>>>,
+}
+
+impl Files<'_> {
+    fn project(&self, handle: &LdtkProjectHandle) -> Option<&LdtkProject> {
+        self.projects.as_ref()?.get(handle)
+    }
+
+    /// With its layers, which may be in a file of its own.
+    fn level<'a>(&'a self, project: &'a LdtkProject, iid: &String) -> Option<&'a Level> {
+        let level = match project.data() {
+            LdtkProjectData::Standalone(data) => data.get_loaded_level_by_iid(iid),
+            LdtkProjectData::Parent(data) => {
+                data.get_external_level_by_iid(self.levels.as_ref()?, iid)
+            }
+        };
+        Some(level?.raw())
+    }
+
+    fn glossary(&self, project: &LdtkProject) -> Glossary {
+        let levels = (project.iter_raw_levels()).filter_map(|it| self.level(project, &it.iid));
+        let layers = levels.flat_map(|level| level.layer_instances.iter().flatten());
+        Glossary::new(&project.json_data().defs, layers)
+    }
+}
+
+pub(super) fn read_selection(
+    projects: Query<(Entity, &LdtkProjectHandle, Option<&SelectedDepth>)>,
+    selection: Option<Res<LevelSelection>>,
+    files: Files,
+    mut commands: Commands,
+) {
+    for (entity, handle, known) in &projects {
+        let level = (files.project(handle).zip(selection.as_deref()))
+            .and_then(|(project, selection)| project.find_raw_level_by_level_selection(selection));
+        let depth = SelectedDepth(level.map_or(0, |level| level.world_depth));
+        if known != Some(&depth) {
+            commands.entity(entity).try_insert(depth);
+        }
+    }
+}
+
 pub(super) fn read_layers(
-    tilemaps: Query<
+    unread: Query<
         (
             Entity,
             &LayerMetadata,
             &ChildOf,
-            &TilemapTileSize,
             &Transform,
+            Option<&Children>,
         ),
         Without<EditorLayer>,
     >,
     levels: Query<(&LevelIid, &ChildOf, Has<NavMap>)>,
+    entities: Query<(Entity, &EntityIid, &Transform), Allow<Disabled>>,
     projects: Query<&LdtkProjectHandle>,
-    (assets, settings): (Option<Res<Assets<LdtkProject>>>, Option<Res<LdtkSettings>>),
-    level_files: Option<Res<Assets<LdtkExternalLevel>>>,
+    (files, settings): (Files, Option<Res<LdtkSettings>>),
     mut commands: Commands,
 ) {
     let is_laid_out = settings.is_some_and(|settings| {
         settings.level_spawn_behavior != LevelSpawnBehavior::UseZeroTranslation
     });
-    for (entity, layer, child_of, tile_size, transform) in &tilemaps {
-        let Ok((iid, owner, is_own_map)) = levels.get(child_of.parent()) else {
-            continue;
-        };
-        let project = projects
-            .get(owner.parent())
-            .ok()
-            .and_then(|handle| assets.as_ref()?.get(handle));
-        let level = project.and_then(|project| match project.data() {
-            LdtkProjectData::Standalone(data) => data.get_loaded_level_by_iid(iid.get()),
-            LdtkProjectData::Parent(data) => {
-                data.get_external_level_by_iid(level_files.as_ref()?, iid.get())
+    let mut glossaries = HashMap::new();
+    for (entity, metadata, child_of, transform, children) in &unread {
+        if let Ok((iid, owner, is_own_map)) = levels.get(child_of.parent())
+            && let Some(project) =
+                (projects.get(owner.parent()).ok()).and_then(|it| files.project(it))
+            && let Some(level) = files.level(project, iid.get())
+            && let Some(layers) = &level.layer_instances
+            && let Some(nth) = layers
+                .iter()
+                .rev()
+                .position(|layer| layer.iid == metadata.iid)
+        {
+            let (json, layer) = (project.json_data(), &layers[layers.len() - 1 - nth]);
+            let glossary =
+                (glossaries.entry(owner.parent())).or_insert_with(|| files.glossary(project));
+            let is_overlay = unread.iter().any(|(_, other, owner, below, _)| {
+                (&other.iid, owner) == (&layer.iid, child_of)
+                    && below.translation.z < transform.translation.z
+            });
+            let mut info = LayerInfo {
+                level: nth as u32,
+                cells: (layer.layer_instance_type != Type::Entities)
+                    .then(|| marks::cells(layer, &json.defs, is_overlay)),
+                ..read_layer(layer, level, glossary, transform)
+            };
+            let world = world_of(json, level).filter(|_| is_laid_out && !is_own_map);
+            if let Some(world) = world {
+                info.fault = place(&mut info, world, level, layer.grid_size).err();
             }
-        });
-        let (Some(project), Some(level)) = (project, level.map(|level| level.raw())) else {
-            continue;
-        };
-        // Stacked tiles split a layer into several tilemaps, and the lowest has the cells.
-        let is_overlay = tilemaps.iter().any(|(_, other, owner, _, below)| {
-            (&other.iid, owner) == (&layer.iid, child_of)
-                && below.translation.z < transform.translation.z
-        });
-        let count = (layer.c_wid * layer.c_hei) as usize;
-        let mut info = LayerInfo {
-            names: vec![layer.identifier.clone()],
-            values: Some(match layer.layer_instance_type {
-                Type::IntGrid if is_overlay => Vec::new(),
-                Type::IntGrid => values(layer, level),
-                // Rules' numbers are IntGrid values, and must not meet a tile's by chance.
-                _ => vec![u32::MAX; count],
-            }),
-            is_offset: tile_size.x != layer.grid_size as f32,
-            is_ground: true,
-            depth: level.world_depth,
-            origin: Origin {
-                of: level.iid.clone(),
-                at: ivec2(0, -layer.c_hei),
-            },
-            ..default()
-        };
-        if is_laid_out && !is_own_map {
-            info.fault = place(&mut info, project, level, layer.grid_size).err();
+            info.canvas = Tiling {
+                first: (info.origin.at.as_vec2() + 0.5) * info.tiling.cell + offset(layer),
+                ..info.tiling
+            };
+            commands
+                .entity(entity)
+                .try_insert(EditorLayer(Arc::new(info)));
+
+            let top_left = world.map_or(Vec2::ZERO, |_| {
+                ivec2(level.world_x, -level.world_y).as_vec2()
+            });
+            let instances = layer.entity_instances.iter();
+            let instances = HashMap::<_, _>::from_iter(instances.map(|it| (&it.iid[..], it)));
+            for (child, iid, &rest) in entities.iter_many(children.into_iter().flatten()) {
+                if let Some(instance) = instances.get(iid.as_str()) {
+                    let mut object = read_object(instance, layer, entity, rest);
+                    object.origin += top_left;
+                    commands.entity(child).try_insert(object);
+                }
+            }
         }
-        commands
-            .entity(entity)
-            .try_insert(EditorLayer(Arc::new(info)));
     }
 }
 
-/// From the level's data, since a game's own bundle may leave out `IntGridCell`.
-fn values(layer: &LayerMetadata, level: &Level) -> Vec<u32> {
-    let layers = level.layer_instances.iter().flatten();
-    let rows = layers
-        .filter(|data| data.iid == layer.iid)
-        .flat_map(|data| data.int_grid_csv.chunks(data.c_wid.max(1) as usize).rev());
-    rows.flatten().map(|value| value.cast_unsigned()).collect()
+fn offset(layer: &LayerInstance) -> Vec2 {
+    ivec2(layer.px_total_offset_x, -layer.px_total_offset_y).as_vec2()
 }
 
-/// Makes a layer a part of the map that holds all the levels of its world and its depth.
-fn place(
-    info: &mut LayerInfo,
-    project: &LdtkProject,
+/// As a map of its own level. The loader moves a tilemap to suit the size of its art.
+fn read_layer(
+    layer: &LayerInstance,
     level: &Level,
-    grid: i32,
-) -> Result<(), Fault> {
-    let json = project.json_data();
+    glossary: &Glossary,
+    transform: &Transform,
+) -> LayerInfo {
+    let (cell, is_offset) = (
+        Vec2::splat(layer.grid_size as f32),
+        offset(layer) != Vec2::ZERO,
+    );
+    let tiles = layer
+        .tileset_def_uid
+        .and_then(|uid| glossary.tiles.get(&uid));
+    LayerInfo {
+        names: vec![layer.identifier.clone()],
+        known: glossary.known.clone(),
+        tiles: tiles.cloned().unwrap_or_default(),
+        is_ground: true,
+        tiling: Tiling {
+            size: ivec2(layer.c_wid, layer.c_hei).as_uvec2(),
+            cell,
+            first: cell / 2.0 + offset(layer) - transform.translation.xy(),
+            ..default()
+        },
+        fit: match layer.layer_instance_type {
+            Type::Entities => Fit::NoTiles,
+            _ if is_offset => Fit::Offset,
+            Type::IntGrid => Fit::Floor,
+            _ => Fit::Other,
+        },
+        is_offset,
+        has_own_grid: true,
+        depth: level.world_depth,
+        origin: Origin {
+            of: level.iid.clone(),
+            at: ivec2(0, -layer.c_hei),
+        },
+        ..default()
+    }
+}
+
+/// Measured from the top left of its level. It stands on the cell in which its pivot was put, and
+/// covers that however small it is.
+fn read_object(
+    instance: &EntityInstance,
+    layer: &LayerInstance,
+    layer_entity: Entity,
+    rest: Transform,
+) -> EditorObject {
+    let (size, y_up) = (
+        ivec2(instance.width, instance.height).as_vec2(),
+        vec2(1.0, -1.0),
+    );
+    let middle = instance.px.as_vec2() + (0.5 - instance.pivot) * size;
+    let foot = ((instance.grid.as_vec2() + 0.5) * layer.grid_size as f32 - middle) * y_up;
+    let mut mark = marks::read_entity(instance, &mut Names::default());
+    mark.outlines.push(Outline::polygon([foot]));
+    EditorObject {
+        layer: layer_entity,
+        mark,
+        origin: middle * y_up + offset(layer),
+        foot,
+        rest,
+        centre_sprite: None,
+    }
+}
+
+/// The name of a level's world and the levels in it, if those are laid out side by side.
+fn world_of<'a>(json: &'a LdtkJson, level: &Level) -> Option<(&'a str, &'a [Level])> {
     let world = json
         .worlds
         .iter()
@@ -120,9 +232,21 @@ fn place(
     let (layout, levels) = world.map_or((json.world_layout, &json.levels), |world| {
         (world.world_layout, &world.levels)
     });
-    if !matches!(layout, Some(WorldLayout::Free | WorldLayout::GridVania)) {
-        return Ok(());
-    }
+    matches!(layout, Some(WorldLayout::Free | WorldLayout::GridVania)).then(|| {
+        (
+            &world.map_or(&json.iid, |world| &world.iid)[..],
+            &levels[..],
+        )
+    })
+}
+
+/// Makes a layer a part of the map that holds all the levels of its world and its depth.
+fn place(
+    info: &mut LayerInfo,
+    (world, levels): (&str, &[Level]),
+    level: &Level,
+    grid: i32,
+) -> Result<(), Fault> {
     let area = |level: &Level| {
         IRect::new(
             level.world_x,
@@ -152,7 +276,6 @@ fn place(
     }
     let size = (whole.max + grid - 1).div_euclid(grid) - origin;
     info.part = Some(((corner / grid - origin).as_uvec2(), size.as_uvec2()));
-    let world = world.map_or(&json.iid, |world| &world.iid);
     info.origin = Origin {
         of: format!("{world} at depth {}", level.world_depth),
         at: origin,

@@ -1,195 +1,137 @@
 //! Maps from Tiled, as `bevy_ecs_tiled` spawns them.
 
-use std::collections::BTreeMap;
+mod file;
+mod properties;
+mod shapes;
+
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::tiled::{self, PropertyValue};
+use bevy::sprite::Anchor;
 use bevy_ecs_tiled::prelude::*;
 
-use super::{EditorLayer, LayerInfo, Origin};
-use crate::grid::TileCost;
-use crate::plugin::map::fault::Fault;
-use crate::plugin::map::terrain::Terrain;
-use crate::world::NavError;
+use super::{EditorLayer, EditorObject};
+use file::MapFile;
+
+/// What the loader has spawned.
+#[derive(SystemParam)]
+pub(super) struct Spawned<'w, 's> {
+    children: Query<'w, 's, &'static Children, Allow<Disabled>>,
+    layers: Query<'w, 's, (Entity, &'static TiledLayerId, &'static TiledName), Allow<Disabled>>,
+    tilemaps:
+        Query<'w, 's, (Entity, &'static TiledTilesetId), (With<TiledTilemap>, Allow<Disabled>)>,
+    objects: Query<'w, 's, (Entity, &'static TiledObjectId, &'static Transform), Allow<Disabled>>,
+}
+
+impl Spawned<'_, '_> {
+    fn children(&self, entity: Entity) -> &[Entity] {
+        self.children.get(entity).map_or(&[], |children| children)
+    }
+
+    /// Adds the layers under an entity that have this name and no ID, in the order of the file.
+    fn namesakes(&self, parent: Entity, name: &str, found: &mut Vec<Entity>) {
+        for (entity, id, own) in self.layers.iter_many(self.children(parent)) {
+            found.extend((id.0 == 0 && own.0 == name).then_some(entity));
+            self.namesakes(entity, name, found);
+        }
+    }
+
+    /// A layer's level in its file. Before Tiled 1.2 layers had no IDs, and the loader gives them 0.
+    fn level_of(&self, layer: Entity, map: Entity, file: &MapFile) -> Option<usize> {
+        let (_, id, name) = self.layers.get(layer).ok()?;
+        let mut layers = file.layers().enumerate().filter(|(_, it)| it.id() == id.0);
+        if id.0 != 0 {
+            return Some(layers.next()?.0);
+        }
+        let mut namesakes = Vec::new();
+        self.namesakes(map, &name.0, &mut namesakes);
+        let nth = namesakes.iter().position(|&it| it == layer).unwrap_or(0);
+        Some(layers.filter(|(_, it)| it.name == name.0).nth(nth)?.0)
+    }
+}
 
 pub(super) fn read_layers(
-    tilemaps: Query<
-        (
-            Entity,
-            &TiledMapReference,
-            &TiledTilesetId,
-            Option<&Children>,
-        ),
-        (With<TiledTilemap>, Without<EditorLayer>),
-    >,
-    maps: Query<&TiledMap>,
+    unread: Query<(Entity, &TiledMapReference), (With<TiledLayer>, Without<EditorLayer>)>,
+    maps: Query<(&TiledMap, &TilemapAnchor)>,
     assets: Option<Res<Assets<TiledMapAsset>>>,
-    parents: Query<&ChildOf>,
-    layers: Query<&TiledLayerId>,
+    spawned: Spawned,
     mut commands: Commands,
 ) {
-    for (entity, map, tileset, children) in &tilemaps {
-        let Some((handle, asset)) = maps
-            .get(map.0)
-            .ok()
-            .and_then(|handle| Some((handle, assets.as_ref()?.get(&handle.0)?)))
-        else {
-            continue;
-        };
-        let Some(tileset) = asset.map.tilesets().get(tileset.0 as usize) else {
-            continue;
-        };
-        let ids = parents
-            .iter_ancestors(entity)
-            .filter_map(|layer| layers.get(layer).ok());
-        let lineage: Vec<_> = ids
-            .filter_map(|id| find_layer(asset.map.layers(), id.0))
-            .collect();
-        let mut info = LayerInfo {
-            names: (lineage.iter().map(|layer| layer.name.clone()))
-                .chain([tileset.name.clone()])
-                .collect(),
-            numbers: numbers(tileset),
-            tiles: children.map_or(0, |children| children.len()),
-            is_offset: (lineage.iter())
-                .any(|layer| [layer.parallax_x, layer.parallax_y] != [1.0; 2]),
-            origin: Origin {
-                of: handle.0.id().to_string(),
-                at: origin(asset),
-            },
-            ..default()
-        };
-        info.fault = read_properties(&mut info, &lineage, tileset).err();
-        commands
-            .entity(entity)
-            .try_insert(EditorLayer(Arc::new(info)));
-    }
-}
-
-/// The loader gives the images of a collection their texture indices in this order.
-fn numbers(tileset: &tiled::Tileset) -> BTreeMap<u32, u32> {
-    let loose = tileset.tiles().filter(|(_, tile)| tile.image.is_some());
-    (0..).zip(loose.map(|(id, _)| id)).collect()
-}
-
-fn find_layer<'a>(
-    layers: impl Iterator<Item = tiled::Layer<'a>>,
-    id: u32,
-) -> Option<tiled::Layer<'a>> {
-    let mut left: Vec<_> = layers.collect();
-    while let Some(layer) = left.pop() {
-        if layer.id() == id {
-            return Some(layer);
-        }
-        left.extend(
-            layer
-                .as_group_layer()
-                .iter()
-                .flat_map(tiled::GroupLayer::layers),
-        );
-    }
-    None
-}
-
-/// The loader starts an infinite map at the first chunk of its outermost layers, and counts rows
-/// from the bottom.
-fn origin(asset: &TiledMapAsset) -> IVec2 {
-    let chunks = asset
-        .map
-        .layers()
-        .filter_map(|layer| match layer.as_tile_layer()? {
-            tiled::TileLayer::Infinite(layer) => layer
-                .chunks()
-                .map(|(at, _)| IVec2::from(at))
-                .reduce(IVec2::min),
-            tiled::TileLayer::Finite(_) => None,
+    let mut files = EntityHashMap::default();
+    for (layer, &TiledMapReference(map)) in &unread {
+        let file = files.entry(map).or_insert_with(|| {
+            let (TiledMap(handle), &anchor) = maps.get(map).ok()?;
+            let asset = assets.as_ref()?.get(handle)?;
+            Some(MapFile::new(asset, handle.id().to_string(), anchor))
         });
-    let chunk = uvec2(tiled::ChunkData::WIDTH, tiled::ChunkData::HEIGHT).as_ivec2();
-    let top_left = chunks.reduce(IVec2::min).unwrap_or_default() * chunk;
-    ivec2(top_left.x, -top_left.y - asset.tilemap_size.y.cast_signed())
-}
-
-/// `lineage` is the layer, and then the groups that it is in.
-fn read_properties(
-    info: &mut LayerInfo,
-    lineage: &[tiled::Layer],
-    tileset: &tiled::Tileset,
-) -> Result<(), Fault> {
-    let mut of_layer = Stated::default();
-    for layer in lineage.iter().rev() {
-        of_layer = read(&layer.properties, || format!("layer {:?}", layer.name))?.or(of_layer);
-    }
-    info.default = of_layer.terrain();
-    let mut tiles: Vec<_> = tileset.tiles().collect();
-    tiles.sort_by_key(|(id, _)| *id);
-    for (id, tile) in tiles {
-        let own = read(&tile.properties, || {
-            format!("tile {id} of tileset {:?}", tileset.name)
-        })?;
-        let terrain = own.or(of_layer).terrain();
-        info.stated.extend(terrain.map(|terrain| (id, terrain)));
-    }
-    Ok(())
-}
-
-/// The properties of a tile, a layer or a group.
-#[derive(Clone, Copy, Default)]
-struct Stated {
-    walkable: Option<bool>,
-    cost: Option<TileCost>,
-}
-
-impl Stated {
-    fn or(self, outer: Self) -> Self {
-        Self {
-            walkable: self.walkable.or(outer.walkable),
-            cost: self.cost.or(outer.cost),
-        }
-    }
-
-    fn terrain(self) -> Option<Terrain> {
-        match self.walkable {
-            Some(false) => Some(Terrain::Blocked),
-            Some(true) => Some(self.cost.map_or(Terrain::Ground, Terrain::Cost)),
-            None => self.cost.map(Terrain::Cost),
-        }
-    }
-}
-
-fn read(properties: &tiled::Properties, owner: impl Fn() -> String) -> Result<Stated, Fault> {
-    let named = |name| {
-        properties
-            .iter()
-            .filter(|(key, _)| key.eq_ignore_ascii_case(name))
-            .min_by_key(|(key, _)| *key)
-    };
-    let fault = |key: &str, cause: String| Fault {
-        error: NavError::BadProperty,
-        message: format!("the property {key:?} of {} {cause}", owner()),
-    };
-    let cost = named("cost").map(|(key, value)| {
-        let cost = match *value {
-            PropertyValue::FloatValue(cost) => cost,
-            PropertyValue::IntValue(cost) => cost as f32,
-            ref other => {
-                return Err(fault(
-                    key,
-                    format!("must be an int or a float, not {other:?}"),
-                ));
-            }
+        let Some(file) = file else {
+            continue;
         };
-        TileCost::new(cost).map_err(|error| fault(key, format!("is out of range: {error}")))
+        let Some(level) = spawned.level_of(layer, map, file) else {
+            // It is not from the file, and is not looked at again.
+            let info = EditorLayer(Arc::new(file.blank_layer()));
+            commands.entity(layer).try_insert(info);
+            continue;
+        };
+        let children = spawned.children(layer);
+        let tilemaps = Vec::from_iter(spawned.tilemaps.iter_many(children));
+        let tilesets = Vec::from_iter(tilemaps.iter().map(|(_, id)| id.0 as usize));
+        let entities = std::iter::once(layer).chain(tilemaps.iter().map(|&(entity, _)| entity));
+        for (entity, info) in entities.zip(file.read_layer(level, &tilesets)) {
+            (commands.entity(entity)).try_insert(EditorLayer(Arc::new(info)));
+        }
+
+        // Objects of the oldest files have no IDs either.
+        let mut objects = BTreeMap::<u32, VecDeque<EditorObject>>::new();
+        for (id, object) in file.read_objects(level, layer) {
+            objects.entry(id).or_default().push_back(object);
+        }
+        for (entity, id, &rest) in spawned.objects.iter_many(children) {
+            if let Some(object) = objects.get_mut(&id.0).and_then(VecDeque::pop_front) {
+                (commands.entity(entity)).try_insert(EditorObject {
+                    rest,
+                    centre_sprite: Some(centre_sprite),
+                    ..object
+                });
+            }
+        }
+    }
+}
+
+/// The loader keeps its layers by ID. Of those that have none, it despawns only one on a reload.
+pub(super) fn despawn_stale_layers(
+    created: On<TiledEvent<MapCreated>>,
+    layers: Query<(Entity, &TiledLayerId, &TiledMapReference), With<EditorLayer>>,
+    mut commands: Commands,
+) {
+    for (layer, id, map) in &layers {
+        if id.0 == 0 && map.0 == created.origin {
+            commands.entity(layer).try_despawn();
+        }
+    }
+}
+
+/// The loader draws a tile object from its corner. One that is an agent is drawn round its foot
+/// instead, since that is what walks on the centres of tiles.
+fn centre_sprite(mut object: EntityWorldMut) {
+    let layer = object.get::<ChildOf>().map(ChildOf::parent);
+    let layer = layer.and_then(|layer| object.world().get::<EditorLayer>(layer));
+    let (Some(&TiledObject::Tile { height, .. }), Some(layer)) = (object.get(), layer) else {
+        return;
+    };
+    let foot = vec2(0.0, (layer.tiling.cell.y / height).min(1.0) / 2.0 - 0.5);
+    let sprites = object.get::<TiledObjectVisuals>().into_iter();
+    let sprites = Vec::from_iter(sprites.flat_map(RelationshipTarget::iter));
+    object.world_scope(|world| {
+        for sprite in sprites {
+            let anchor = world.get_mut::<Anchor>(sprite);
+            if let Some(mut anchor) = anchor.filter(|anchor| **anchor == Anchor::BOTTOM_LEFT) {
+                anchor.0 = foot;
+            }
+        }
     });
-    let walkable = match named("walkable") {
-        Some((_, PropertyValue::BoolValue(walkable))) => Some(*walkable),
-        Some((key, other)) => return Err(fault(key, format!("must be a bool, not {other:?}"))),
-        None => None,
-    };
-    let cost = match walkable {
-        // A wall often has a cost of 0 or -1.
-        Some(false) => cost.and_then(Result::ok),
-        _ => cost.transpose()?,
-    };
-    Ok(Stated { walkable, cost })
 }

@@ -1,0 +1,139 @@
+//! What a map's author has said of a tile or an object, and the conventions by which that is a wall.
+
+use bevy::prelude::*;
+
+use super::Outline;
+use crate::grid::TileCost;
+
+/// The properties that make a wall when they are true, and those that do when they are false.
+const BLOCKING: [&str; 4] = ["collides", "collision", "solid", "blocked"];
+const OPENING: [&str; 2] = ["walkable", "passable"];
+
+pub(super) fn is_collision_layer(name: &str) -> bool {
+    is_among(name, &["collision", "collisions"])
+}
+
+fn is_among(name: &str, known: &[&str]) -> bool {
+    known.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// Which conventions hold on a layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::plugin::map) enum Conventions {
+    All,
+    /// Only the property `walkable`.
+    Walkable,
+    None,
+}
+
+/// The properties of a tile, an object, a tileset, a layer or a group.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::plugin::map) struct Stated {
+    pub walkable: Option<bool>,
+    /// By any of the names, `walkable` included.
+    pub blocks: Option<bool>,
+    pub cost: Option<TileCost>,
+}
+
+impl Stated {
+    /// Takes in a boolean property. Of two that disagree, the wall counts.
+    pub fn note(&mut self, name: &str, value: bool) {
+        if is_among(name, &BLOCKING) {
+            self.blocks = self.blocks.max(Some(value));
+        } else if is_among(name, &OPENING) {
+            self.blocks = self.blocks.max(Some(!value));
+        }
+        if name.eq_ignore_ascii_case("walkable") {
+            self.walkable = Some(value && self.walkable != Some(false));
+        }
+    }
+
+    /// With what it leaves open taken from `outer`.
+    pub fn or(self, outer: Self) -> Self {
+        Self {
+            walkable: self.walkable.or(outer.walkable),
+            blocks: self.blocks.or(outer.blocks),
+            cost: self.cost.or(outer.cost),
+        }
+    }
+
+    pub fn is_wall(self, conventions: Conventions) -> bool {
+        match conventions {
+            Conventions::All => self.walkable == Some(false) || self.blocks == Some(true),
+            Conventions::Walkable => self.walkable == Some(false),
+            Conventions::None => false,
+        }
+    }
+}
+
+/// One kind of tile, one IntGrid value or one object.
+#[derive(Clone, Debug, Default)]
+pub(in crate::plugin::map) struct Mark {
+    /// What rules know it by, besides its names.
+    pub number: u32,
+    pub names: Vec<String>,
+    pub stated: Stated,
+    /// A tile's collision shapes, measured from the middle of its art, or all that an object covers.
+    pub outlines: Vec<Outline>,
+    /// Whether those are collision shapes, which block by themselves.
+    pub has_collider: bool,
+    /// For a tile: the size of its art, and where that has its lowest corner, from the cell's centre.
+    pub art: Vec2,
+    pub corner: Vec2,
+    /// What is wrong with its properties.
+    pub problem: Option<String>,
+}
+
+impl Mark {
+    /// The number of what has none. Only a rule that names no numbers takes it in.
+    pub const NO_NUMBER: u32 = u32::MAX;
+
+    /// A tile's collision shapes, measured from the centre of its cell.
+    pub fn shapes_on_cell(&self, flip: bevy_ecs_tilemap::tiles::TileFlip) -> Vec<Outline> {
+        let mirror = |is_flipped: bool| if is_flipped { -1.0 } else { 1.0 };
+        let art = if flip.d { self.art.yx() } else { self.art };
+        let place = |point: Vec2| {
+            // The diagonal runs from the top left to the bottom right.
+            let point = if flip.d { -point.yx() } else { point };
+            self.corner + art / 2.0 + point * vec2(mirror(flip.x), mirror(flip.y))
+        };
+        (self.outlines.iter().map(|outline| outline.map(place))).collect()
+    }
+}
+
+/// One tile or object, as rules see it.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::plugin::map) struct Piece<'a> {
+    /// `None` for a tile that is only decoration.
+    pub number: Option<u32>,
+    /// The first has its properties.
+    pub marks: [Option<&'a Mark>; 2],
+    pub is_object: bool,
+}
+
+impl<'a> Piece<'a> {
+    pub fn tile(number: Option<u32>, marks: [Option<&'a Mark>; 2]) -> Self {
+        Self {
+            number,
+            marks,
+            is_object: false,
+        }
+    }
+
+    pub fn object(mark: &'a Mark) -> Self {
+        Self {
+            number: Some(mark.number),
+            marks: [Some(mark), None],
+            is_object: true,
+        }
+    }
+
+    pub fn mark(&self) -> Option<&'a Mark> {
+        self.marks[0]
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        let mut names = self.marks.iter().flatten().flat_map(|mark| &mark.names);
+        names.any(|known| known == name)
+    }
+}

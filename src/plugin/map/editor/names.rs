@@ -1,0 +1,80 @@
+//! All that rules can name in one editor's file, whether it is loaded or not.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+/// A message lists no more than this many names of a kind.
+const MAX_LISTED: usize = 40;
+
+#[derive(Debug, Default)]
+pub(in crate::plugin::map) struct Names {
+    /// With groups and tilesets.
+    pub layers: BTreeSet<String>,
+    /// With IntGrid values, tags and entity types.
+    pub classes: BTreeSet<String>,
+    pub properties: BTreeSet<String>,
+    /// What else a piece can go by, and a message leaves out: an object's name, its tileset, and each
+    /// `property=value`.
+    pub others: BTreeSet<String>,
+}
+
+impl Names {
+    pub fn contains(&self, name: &str) -> bool {
+        self.layers.contains(name) || self.is_of_a_piece(name)
+    }
+
+    /// Whether a single tile or object could have this name.
+    pub fn is_of_a_piece(&self, name: &str) -> bool {
+        [&self.classes, &self.properties, &self.others]
+            .iter()
+            .any(|names| names.contains(name))
+    }
+
+    /// Notes a class, unless it is empty, and returns it.
+    pub fn class(&mut self, class: &str) -> Option<String> {
+        let class = (!class.is_empty()).then(|| class.to_owned())?;
+        self.classes.insert(class.clone());
+        Some(class)
+    }
+
+    /// Notes a property, and returns the names that it gives its owner. One that is false does not
+    /// give its bare name.
+    pub fn property(&mut self, name: &str, value: Option<String>) -> Vec<String> {
+        let pair = value.as_ref().map(|value| format!("{name}={value}"));
+        self.properties.insert(name.to_owned());
+        self.others.extend(pair.clone());
+        let is_set = value.as_deref() != Some("false");
+        Vec::from_iter(is_set.then(|| name.to_owned()).into_iter().chain(pair))
+    }
+
+    /// Why a rule cannot use a name that is not here.
+    pub fn explain(&self, name: &str) -> String {
+        match name.split_once('=') {
+            Some((property, _)) if self.properties.contains(property) => {
+                let values = (self.others.iter())
+                    .filter_map(|pair| pair.strip_prefix(property)?.strip_prefix('='));
+                format!("nothing has {name:?}; the values are {}", list(values))
+            }
+            _ => format!("nothing is named {name:?}; {self}"),
+        }
+    }
+}
+
+fn list<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let listed = BTreeSet::from_iter(names.by_ref().take(MAX_LISTED));
+    match names.count() {
+        0 => format!("{listed:?}"),
+        more => format!("{listed:?} and {more} more"),
+    }
+}
+
+impl fmt::Display for Names {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [layers, classes, properties] = [&self.layers, &self.classes, &self.properties]
+            .map(|names| list(names.iter().map(String::as_str)));
+        write!(
+            f,
+            "the names are {layers} for layers, {classes} for classes and {properties} for properties"
+        )
+    }
+}

@@ -1,0 +1,285 @@
+//! Reading the layers of one Tiled map.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use bevy_ecs_tiled::prelude::tiled::{self, ChunkData, Layer, Tileset};
+use bevy_ecs_tiled::prelude::*;
+
+use super::properties::{self, Owner};
+use super::shapes::{self, Projection};
+use crate::plugin::map::editor::{
+    Conventions, EditorObject, Fit, LayerInfo, Mark, Names, Origin, Stated,
+};
+use crate::plugin::map::fault::Fault;
+use crate::plugin::map::layout::Tiling;
+use crate::world::NavError;
+
+pub(super) struct MapFile<'a> {
+    asset: &'a TiledMapAsset,
+    anchor: TilemapAnchor,
+    origin: Origin,
+    /// In the order in which they are drawn: each layer, and then the groups that it is in.
+    lineages: Vec<Vec<Layer<'a>>>,
+    /// By tileset and texture index.
+    tiles: Vec<Arc<BTreeMap<u32, Mark>>>,
+    /// By level: the ID of each object, and what is said of it.
+    objects: Vec<Vec<(u32, Mark)>>,
+    /// By level and by tileset: the names and the properties that each hands down.
+    of_layers: Vec<Mark>,
+    of_tilesets: Vec<Mark>,
+    known: Arc<Names>,
+}
+
+impl<'a> MapFile<'a> {
+    /// `identity` tells it from other files.
+    pub fn new(asset: &'a TiledMapAsset, identity: String, anchor: TilemapAnchor) -> Self {
+        let (map, mut names, mut lineages) = (&asset.map, Names::default(), Vec::new());
+        add_lineages(map.layers().collect(), &[], &mut lineages);
+        let (mut tiles, mut of_tilesets) = (Vec::new(), Vec::new());
+        for tileset in map.tilesets() {
+            of_tilesets.push(properties::of_tileset(tileset, &mut names));
+            tiles.push(Arc::new(read_tiles(map, tileset, &mut names)));
+        }
+        let (mut objects, mut of_layers) = (Vec::new(), Vec::new());
+        for layer in lineages.iter().map(|lineage| &lineage[0]) {
+            names.layers.insert(layer.name.clone());
+            let owner = Owner::Layer(&layer.name);
+            let mark = properties::read(&layer.user_type, &layer.properties, owner, &mut names);
+            of_layers.push(mark);
+            let of_objects =
+                objects_of(layer).map(|it| (it.id(), properties::of_object(&it, &mut names)));
+            objects.push(of_objects.collect());
+        }
+        Self {
+            asset,
+            anchor,
+            origin: Origin {
+                of: identity,
+                at: origin(asset),
+            },
+            lineages,
+            tiles,
+            objects,
+            of_layers,
+            of_tilesets,
+            known: Arc::new(names),
+        }
+    }
+
+    pub fn layers(&self) -> impl Iterator<Item = &Layer<'a>> {
+        self.lineages.iter().map(|lineage| &lineage[0])
+    }
+
+    /// The grid under art of this size, in the space of its tilemap. The tilemap centres art on its
+    /// cell, and Tiled puts their lowest corners together.
+    fn tiling(&self, tileset: Option<&Tileset>) -> Tiling {
+        let map = &self.asset.map;
+        let (size, map_type) = (self.asset.tilemap_size, tilemap_type_from_map(map));
+        let cell = Vec2::from(grid_size_from_map(map));
+        let art = tileset.map_or(cell, |it| uvec2(it.tile_width, it.tile_height).as_vec2());
+        let mut tiling = Tiling::anchored(map_type, size, cell, art, self.anchor);
+        if let Some(tileset) = tileset {
+            tiling.first -=
+                shapes::corner(map, tileset) + shapes::drawn_size(map, tileset, art) / 2.0;
+        }
+        tiling
+    }
+
+    /// A layer with nothing on it.
+    pub fn blank_layer(&self) -> LayerInfo {
+        LayerInfo {
+            known: self.known.clone(),
+            tiling: self.tiling(None),
+            canvas: shapes::canvas(self.asset, self.origin.at),
+            origin: self.origin.clone(),
+            ..default()
+        }
+    }
+
+    /// What a layer and its groups hand down.
+    fn inherited(&self, level: usize) -> LayerInfo {
+        let lineage = &self.lineages[level];
+        let levels = lineage.iter().filter_map(|layer| {
+            (self.layers()).position(|known| std::ptr::eq::<tiled::LayerData>(&**known, &**layer))
+        });
+        let marks = Vec::from_iter(levels.map(|level| &self.of_layers[level]));
+        let has_parallax = (lineage.iter()).any(|it| [it.parallax_x, it.parallax_y] != [1.0; 2]);
+        let mut info = LayerInfo {
+            names: lineage.iter().map(|layer| layer.name.clone()).collect(),
+            aliases: marks.iter().flat_map(|mark| mark.names.clone()).collect(),
+            level: level as u32,
+            stated: (marks.iter()).fold(Stated::default(), |inner, mark| inner.or(mark.stated)),
+            fault: marks.iter().find_map(|mark| fault_of(mark)),
+            fit: if has_parallax {
+                Fit::Parallax
+            } else {
+                Fit::NoTiles
+            },
+            is_offset: offset(lineage) != Vec2::ZERO,
+            ..self.blank_layer()
+        };
+        info.canvas.first += offset(lineage);
+        info
+    }
+
+    /// For the layer's own entity, and then for its tilemap of each of these tilesets.
+    pub fn read_layer(&self, level: usize, tilesets: &[usize]) -> Vec<LayerInfo> {
+        let layer = &self.lineages[level][0];
+        let mut counts = BTreeMap::<usize, BTreeMap<u32, usize>>::new();
+        if let Some(tiles) = layer.as_tile_layer() {
+            self.asset.for_each_tile(&tiles, |tile, _, _, _| {
+                let of_tileset = counts.entry(tile.tileset_index()).or_default();
+                *of_tileset.entry(tile.id()).or_default() += 1;
+            });
+        }
+        let tilemaps = Vec::from_iter(tilesets.iter().map(|&tileset| {
+            self.read_tilemap(level, tileset, &counts.remove(&tileset).unwrap_or_default())
+        }));
+        let mut own = LayerInfo {
+            fault: None,
+            ..self.inherited(level)
+        };
+        if layer.as_image_layer().is_some() || layer.as_group_layer().is_some() {
+            own.names.clear();
+        }
+        own.warning = counts.keys().next().map(|&skipped| {
+            format!(
+                "the tiles of tileset {:?} on layer {:?} do not count, since the loader has not \
+                 spawned them: it skips a collection whose images differ in size",
+                self.asset.map.tilesets()[skipped].name,
+                layer.name
+            )
+        });
+        std::iter::once(own).chain(tilemaps).collect()
+    }
+
+    /// `counts` is how often each tile is used.
+    fn read_tilemap(
+        &self,
+        level: usize,
+        tileset: usize,
+        counts: &BTreeMap<u32, usize>,
+    ) -> LayerInfo {
+        let mut info = self.inherited(level);
+        let Some(data) = self.asset.map.tilesets().get(tileset) else {
+            return info;
+        };
+        info.aliases.extend(self.of_tilesets[tileset].names.clone());
+        info.stated = info.stated.or(self.of_tilesets[tileset].stated);
+        info.tiles = self.tiles[tileset].clone();
+        info.tiling = self.tiling(Some(data));
+        info.count = counts.values().sum();
+
+        let used = (self.tiles[tileset].values()).filter(|mark| counts.contains_key(&mark.number));
+        let is_wall = |mark: &&Mark| {
+            let (stated, shapes) = (mark.stated.or(info.stated), mark.shapes_on_cell(default()));
+            stated.is_wall(Conventions::All)
+                || (stated.blocks.is_none() && shapes.iter().any(|it| it.contains(Vec2::ZERO)))
+        };
+        info.has_floor =
+            !info.is_collision() && used.clone().filter(is_wall).count() < counts.len();
+        info.fault = info.fault.or(used
+            .filter_map(fault_of)
+            .min_by_key(|it| it.message.clone()));
+
+        let is_hidden = self.lineages[level].iter().any(|layer| !layer.visible);
+        info.fit = match info.fit {
+            fit if fit == Fit::Parallax || info.count == 0 => fit,
+            _ if info.is_offset => Fit::Offset,
+            _ if is_hidden || info.is_collision() => Fit::Other,
+            _ => Fit::Floor,
+        };
+        info
+    }
+
+    /// The objects of a layer, each with its ID. `entity` is the layer's.
+    pub fn read_objects(&mut self, level: usize, entity: Entity) -> Vec<(u32, EditorObject)> {
+        let (lineage, projection) = (&self.lineages[level], Projection::of(&self.asset.map));
+        let marks = std::mem::take(&mut self.objects[level]);
+        let objects = objects_of(&lineage[0])
+            .zip(marks)
+            .map(|(object, (id, mark))| {
+                let (outlines, foot) = shapes::of_object(&self.asset.map, &object);
+                let object = EditorObject {
+                    layer: entity,
+                    mark: Mark {
+                        outlines,
+                        has_collider: shapes::has_collider(&object),
+                        ..mark
+                    },
+                    origin: projection.apply(object.x, object.y) + offset(lineage),
+                    foot,
+                    rest: Transform::IDENTITY,
+                    centre_sprite: None,
+                };
+                (id, object)
+            });
+        objects.collect()
+    }
+}
+
+fn add_lineages<'a>(layers: Vec<Layer<'a>>, groups: &[Layer<'a>], all: &mut Vec<Vec<Layer<'a>>>) {
+    for layer in layers {
+        let lineage = [&[layer], groups].concat();
+        all.push(lineage.clone());
+        if let Some(group) = layer.as_group_layer() {
+            add_lineages(group.layers().collect(), &lineage, all);
+        }
+    }
+}
+
+fn objects_of<'a>(layer: &Layer<'a>) -> impl Iterator<Item = tiled::Object<'a>> + use<'a> {
+    (layer.as_object_layer().into_iter()).flat_map(|layer| layer.objects())
+}
+
+fn offset(lineage: &[Layer]) -> Vec2 {
+    (lineage.iter().map(|it| vec2(it.offset_x, -it.offset_y))).sum()
+}
+
+fn fault_of(mark: &Mark) -> Option<Fault> {
+    Some(Fault {
+        error: NavError::BadProperty,
+        message: mark.problem.clone()?,
+    })
+}
+
+/// By texture index. The loader numbers the images of a collection in the order in which they come.
+fn read_tiles(map: &tiled::Map, tileset: &Tileset, names: &mut Names) -> BTreeMap<u32, Mark> {
+    let is_collection = tileset.image.is_none();
+    let tiles = (tileset.tiles()).filter(|(_, tile)| !is_collection || tile.image.is_some());
+    let marks = (0..).zip(tiles).map(|(nth, (id, tile))| {
+        let owner = Owner::Tile(id, &tileset.name);
+        let art = shapes::drawn_size(map, tileset, tile_size(&tile).into());
+        let outlines = shapes::of_tile(&tile, art);
+        let mark = Mark {
+            number: id,
+            has_collider: !outlines.is_empty(),
+            outlines,
+            art,
+            corner: shapes::corner(map, tileset),
+            ..properties::read(&tile.user_type, &tile.properties, owner, names)
+        };
+        (if is_collection { nth } else { id }, mark)
+    });
+    marks.collect()
+}
+
+/// The loader starts an infinite map at the first chunk of its outermost layers, and counts rows
+/// from the bottom.
+fn origin(asset: &TiledMapAsset) -> IVec2 {
+    let chunks = asset
+        .map
+        .layers()
+        .filter_map(|layer| match layer.as_tile_layer()? {
+            tiled::TileLayer::Infinite(layer) => layer
+                .chunks()
+                .map(|(at, _)| IVec2::from(at))
+                .reduce(IVec2::min),
+            tiled::TileLayer::Finite(_) => None,
+        });
+    let chunk = uvec2(ChunkData::WIDTH, ChunkData::HEIGHT).as_ivec2();
+    let top_left = chunks.reduce(IVec2::min).unwrap_or_default() * chunk;
+    ivec2(top_left.x, -top_left.y - asset.tilemap_size.y.cast_signed())
+}
