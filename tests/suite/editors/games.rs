@@ -12,9 +12,8 @@ use super::game;
 use crate::public_maps::folder;
 use crate::support::game::{Game, tile};
 
-/// These maps have no shape that is turned.
 fn covers(object: &tiled::ObjectData, point: Vec2) -> bool {
-    let Vec2 { x, y } = point - vec2(object.x, object.y);
+    let Vec2 { x, y } = Rot2::degrees(-object.rotation) * (point - vec2(object.x, object.y));
     match object.shape {
         ObjectShape::Rect { width, height } => {
             (0.0..width).contains(&x) && (0.0..height).contains(&y)
@@ -62,7 +61,8 @@ fn check(file: &str, floor: &str, anchor: TilemapAnchor) -> (Game, Entity) {
     let row =
         |y| String::from_iter((0..source.width).map(|x| symbol(&source, uvec2(x, y).as_ivec2())));
     let rows = Vec::from_iter((0..source.height).map(row)).join("/");
-    let empty = if rows.contains('.') { "#" } else { "." };
+    // These maps hold only obstacles, and no floor.
+    let empty = if !file.starts_with("world") { "#" } else { "." };
     assert_eq!(game.picture(map), rows.replace(' ', empty), "{file}");
 
     let (tilemap, cell) = (

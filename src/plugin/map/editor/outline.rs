@@ -40,7 +40,7 @@ impl Outline {
     }
 
     /// By the even-odd rule.
-    pub fn contains(&self, point: Vec2) -> bool {
+    fn contains(&self, point: Vec2) -> bool {
         let is_to_the_right = |&[a, b]: &[Vec2; 2]| {
             (a.y > point.y) != (b.y > point.y) && ((b - a).perp_dot(point - a) > 0.0) == (b.y > a.y)
         };

@@ -174,9 +174,8 @@ impl<'a> MapFile<'a> {
 
         let used = (self.tiles[tileset].values()).filter(|mark| counts.contains_key(&mark.number));
         let is_wall = |mark: &&Mark| {
-            let (stated, shapes) = (mark.stated.or(info.stated), mark.shapes_on_cell(default()));
-            stated.is_wall(Conventions::All)
-                || (stated.blocks.is_none() && shapes.iter().any(|it| it.contains(Vec2::ZERO)))
+            let stated = mark.stated.or(info.stated);
+            stated.is_wall(Conventions::All) || (stated.blocks.is_none() && mark.has_collider)
         };
         info.has_floor =
             !info.is_collision() && used.clone().filter(is_wall).count() < counts.len();
