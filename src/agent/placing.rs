@@ -58,7 +58,7 @@ impl<'a> AgentMut<'a> {
         self.forget_query();
         self.shared.queue.cancel(self.id);
         self.agent.route = None;
-        self.agent.stride = None;
+        self.agent.must_settle |= self.agent.stride.take().is_some();
         self.agent.entered = None;
         self.agent.crossing = None;
         self.agent.position.jump_to(Vec2::NAN);

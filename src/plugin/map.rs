@@ -24,8 +24,6 @@ mod tiles;
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
-#[cfg(any(feature = "tiled", feature = "ldtk"))]
-pub(super) use editor::EditorObject;
 pub(super) use editor::Origin;
 pub(super) use graph::MapEditor;
 pub use graph::NavGraph;
@@ -38,6 +36,8 @@ pub use sides::Sides;
 pub use tile::{NavBlocked, NavCost, NavExits, NavWalls};
 pub(super) use tile_cache::TileCaches;
 pub use tiles::Tiles;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(super) use {editor::EditorObject, obstacle::ObstacleMiddle};
 
 use super::NavSystems;
 
@@ -54,7 +54,9 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     {
         editor::register(app, schedule, SyncSystems::Survey);
-        let feet = feet::find_feet.after(sync::survey_maps);
+        let feet = (feet::drop_feet, feet::find_feet)
+            .chain_ignore_deferred()
+            .after(sync::survey_maps);
         app.add_systems(schedule, feet.in_set(SyncSystems::Survey));
     }
     app.register_type::<NavMap>()

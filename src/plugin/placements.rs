@@ -5,9 +5,24 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::{Affine2, Affine3A, Mat2};
 use bevy::prelude::*;
 
-/// In an entity's own space: where it stands, if that is not at its origin.
+/// In pixels: two positions that differ by no more than this are one.
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(super) const SAME_PLACE: f32 = 0.01;
+
+/// Where an editor's object stands.
 #[derive(Component, Clone, Copy, Debug)]
-pub(super) struct Foot(pub Vec2);
+#[cfg_attr(
+    not(any(feature = "tiled", feature = "ldtk")),
+    allow(dead_code, reason = "only an editor's objects have one")
+)]
+pub(super) struct Foot {
+    /// In its own space: a point of its tile, and the middle of the ground that it takes up.
+    pub offset: Vec2,
+    pub middle: Vec2,
+    /// The translation and the parent for which those hold.
+    pub at: Vec2,
+    pub parent: Entity,
+}
 
 /// `GlobalTransform` would be a frame late, and is never set on a server without `TransformPlugin`.
 /// An ancestor counts even while it is disabled, as it does for what is drawn.
@@ -27,7 +42,7 @@ impl Placements<'_, '_> {
     /// Where an entity stands in the world, unless it is gone or disabled, or has no `Transform`.
     pub fn locate(&self, entity: Entity) -> Option<Vec2> {
         let (_, is_disabled) = self.transforms.get(entity).ok()?;
-        let foot = self.feet.get(entity).map_or(Vec2::ZERO, |foot| foot.0);
+        let foot = self.feet.get(entity).map_or(Vec2::ZERO, |foot| foot.offset);
         (!is_disabled).then(|| self.of(entity).0.transform_point2(foot))
     }
 

@@ -1,13 +1,11 @@
 //! Starting agents on the tiles of the editor's objects at which they are spawned.
 
+use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
-use super::map::{EditorObject, TileCaches};
-use super::placements::{Foot, Placements};
+use super::map::{EditorObject, ObstacleMiddle, TileCaches};
+use super::placements::{Foot, Placements, SAME_PLACE};
 use super::{NavAgent, NavObstacle};
-
-/// In world units: an agent this near to an object was spawned at it.
-const SAME_PLACE: f32 = 0.01;
 
 /// Where an object's `Transform` and its foot are in the world.
 struct Start {
@@ -16,7 +14,8 @@ struct Start {
     foot: Vec2,
 }
 
-/// Moves each new agent that is an object, or is just where one is, to that object's foot.
+/// Moves each new agent that is an object, or is just where one is, to that object's foot. Of
+/// several objects in one place, the smallest is taken to be the marker.
 pub(super) fn start_on_feet(
     new: Query<Entity, Added<NavAgent>>,
     agents: Query<(&NavAgent, Option<&ChildOf>)>,
@@ -40,7 +39,7 @@ pub(super) fn start_on_feet(
         Start {
             object,
             origin: placement.translation,
-            foot: placement.transform_point2(foot.0),
+            foot: placement.transform_point2(foot.offset),
         }
     }));
     starts.sort_by(|a, b| a.origin.x.total_cmp(&b.origin.x));
@@ -52,7 +51,8 @@ pub(super) fn start_on_feet(
             .take_while(|it| it.origin.x <= at.x + SAME_PLACE)
             .filter(|it| (it.origin.y - at.y).abs() <= SAME_PLACE)
             .filter(|it| placements.lineage(it.object).any(|map| map == agent.0))
-            .min_by_key(|it| it.object != entity)?;
+            .min_by_key(|it| (it.object != entity, FloatOrd(it.foot.distance(at))))
+            .filter(|it| it.foot != it.origin)?;
         let to_world = child_of.map(|child_of| placements.of(child_of.parent()).0);
         let to_local = to_world.unwrap_or_default().inverse();
         Some((entity, to_local.transform_point2(start.foot)))
@@ -66,16 +66,29 @@ pub(super) fn start_on_feet(
 
 /// An object that the game has made an agent or an obstacle is no longer a part of the map.
 pub(super) fn release_objects(
-    objects: Query<(Entity, &EditorObject, AnyOf<(&NavAgent, &NavObstacle)>)>,
+    objects: Query<(
+        Entity,
+        &EditorObject,
+        Option<&Foot>,
+        AnyOf<(&NavAgent, &NavObstacle)>,
+    )>,
     caches: Res<TileCaches>,
     mut commands: Commands,
 ) {
-    for (entity, object, (agent, _)) in &objects {
-        if agent.is_some_and(|agent| !caches.has(agent.0)) {
+    for (entity, object, foot, (agent, obstacle)) in &objects {
+        let map = agent
+            .map(|agent| agent.0)
+            .or(obstacle.map(NavObstacle::map));
+        if !map.is_some_and(|map| caches.has(map)) {
             continue;
         }
         let mut entity = commands.entity(entity);
-        entity.try_remove::<(EditorObject, Foot)>();
+        entity.try_remove::<EditorObject>();
+        if agent.is_some() {
+            entity.try_remove::<Foot>();
+        } else if let Some(foot) = foot {
+            entity.try_insert(ObstacleMiddle(foot.middle));
+        }
         if let Some(centre) = object.centre_sprite.filter(|_| agent.is_some()) {
             entity.queue_silenced(centre);
         }

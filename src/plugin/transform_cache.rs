@@ -11,6 +11,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::transform::systems::StaticTransformOptimizations;
 
+use super::placements::Foot;
+
 #[derive(Resource, Debug, Default)]
 pub(super) struct TransformCache(Option<EntityHashMap<Transform>>);
 
@@ -36,6 +38,7 @@ pub(super) struct CachedPositions<'w, 's> {
     _subscription: Local<'s, Subscription>,
     cache: Res<'w, TransformCache>,
     globals: Query<'w, 's, (&'static GlobalTransform, Has<Disabled>)>,
+    feet: Query<'w, 's, &'static Foot>,
     parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
 }
 
@@ -46,7 +49,8 @@ impl CachedPositions<'_, '_> {
             .get(entity)
             .ok()
             .filter(|(_, is_disabled)| !is_disabled)?;
-        let mut point = Vec3::ZERO;
+        let foot = self.feet.get(entity).map_or(Vec2::ZERO, |foot| foot.offset);
+        let mut point = foot.extend(0.0);
         for entity in std::iter::once(entity).chain(self.parents.iter_ancestors(entity)) {
             if let Some(transform) = self.cache.0.as_ref()?.get(&entity) {
                 point = transform.transform_point(point);

@@ -132,9 +132,14 @@ impl Game {
     /// The tiles on which agents start that are spawned where an object is, as its child, and on it,
     /// and the tile on which one ends that is sent to it.
     fn tiles_of_object(&mut self, map: Entity, object: Entity) -> [TilePos; 4] {
+        let asked = self.ask(|ask| ask.path(map, tile(0, 0), Destination::entity(object)));
         let visitor = self.agent(map, tile(0, 0), Destination::entity(object));
         self.set_speed(visitor, 100.0);
         self.until_arrived(visitor);
+        assert_eq!(
+            asked.unwrap().tiles().last().copied(),
+            self.standing_on(visitor)
+        );
         let there = Transform::from_translation(self.placement(object).translation);
         let agents = [
             self.spawn((NavAgent(map), there)),

@@ -239,3 +239,20 @@ fn a_fixed_schedule_misses_no_removal() {
     game.frames(40);
     assert_eq!(costs(&mut game, map), [Some(1.0), None]);
 }
+
+#[test]
+fn an_agent_that_fails_when_its_map_is_built_anew_ends_on_a_centre() {
+    let mut game = Game::at_60();
+    let map = game.map("....2.");
+    let agent = game.agent(map, tile(0, 0), tile(5, 0));
+    game.frames(20);
+    let centres = [1, 2].map(|x| game.centre(map, tile(x, 0)).x);
+    assert!(centres[0] < game.position(agent).x && game.position(agent).x < centres[1]);
+    game.edit(map).insert(NavMap::default().block(2));
+    game.frames(30);
+    assert_eq!(
+        game.status(agent),
+        NavStatus::Failed(NoPath::Unreachable.into())
+    );
+    assert_eq!(game.position(agent).x, centres[0]);
+}

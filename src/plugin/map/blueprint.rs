@@ -81,17 +81,18 @@ impl Blueprint {
         let Some(base) = &self.base else {
             return warnings;
         };
-        let named_by = |is_ignore: bool| {
-            let rules = self.rules.all_rules();
-            (rules.filter(move |(_, rule)| (*rule == Rule::Ignore) == is_ignore))
-                .flat_map(|(tiles, _)| tiles.names())
-        };
-        let is_missing = |&name: &&str| {
+        let rules = || self.rules.all_rules();
+        let ignored = rules().filter(|(_, rule)| *rule == Rule::Ignore);
+        let ignored = Vec::from_iter(ignored.flat_map(|(tiles, _)| tiles.names()));
+        let is_missing = |name: &&str| {
             !base.known.is_of_a_piece(name)
-                && named_by(true).all(|ignored| ignored != name)
+                && !ignored.contains(name)
                 && !infos().any(|info| info.names.iter().any(|own| own == name))
         };
-        warnings.extend(named_by(false).filter(is_missing).map(|name| {
+        let missing = rules()
+            .flat_map(|(tiles, _)| tiles.names())
+            .filter(is_missing);
+        warnings.extend(missing.map(|name| {
             format!("a rule for layer {name:?} has no effect: no tiles or objects of it count")
         }));
         warnings

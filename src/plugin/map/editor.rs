@@ -154,9 +154,11 @@ pub(crate) struct EditorObject {
     pub(super) mark: Mark,
     /// In the editor's space.
     pub origin: Vec2,
-    /// From `origin`: the point whose tile is the one that it stands on.
+    /// From `origin`: the point whose tile is the one that it stands on, and the middle of the
+    /// ground that it takes up.
     pub foot: Vec2,
-    /// Its `Transform` as it was loaded.
+    pub middle: Vec2,
+    /// The `Transform` that the loader gives it.
     pub rest: Transform,
     /// What its sprite needs if it is made an agent.
     pub centre_sprite: Option<fn(EntityWorldMut)>,
@@ -164,7 +166,7 @@ pub(crate) struct EditorObject {
 
 impl EditorObject {
     /// From its outlines to the editor's space, with any move or turn that the game has given it on
-    /// its layer. `parent` is the entity of which `transform` is a part.
+    /// its layer. One that has another parent stays where the editor has it.
     pub fn placement(&self, transform: &Transform, parent: Entity) -> Isometry2d {
         let now = if parent == self.layer {
             transform
@@ -176,9 +178,9 @@ impl EditorObject {
         Isometry2d::new(self.origin + moved, Rot2::radians(turn))
     }
 
-    /// The editor's tile on which it stands. That may be off the map.
-    pub fn tile(&self, placement: Isometry2d, canvas: &Geometry) -> Option<crate::grid::Pos> {
-        canvas.tile_at(placement * self.foot + outline::bias(canvas))
+    /// The tile on which it stands in the editor. That may be off the map.
+    pub fn tile(&self, canvas: &Geometry) -> Option<crate::grid::Pos> {
+        canvas.tile_at(self.origin + self.foot + outline::bias(canvas))
     }
 }
 

@@ -9,12 +9,12 @@ use bevy::prelude::*;
 use super::editor::{EditorLayer, EditorObject};
 use super::tile_cache::TileCaches;
 use crate::plugin::navigation::{Navigation, id_of};
-use crate::plugin::placements::{Foot, Placements};
+use crate::plugin::placements::{Foot, Placements, SAME_PLACE};
 
 /// In tiles: a position this near to its tile's centre along every side is on that tile for sure.
 const INSIDE: f32 = 0.49;
 
-/// Gives a [`Foot`] to each object whose `Transform` is not on its tile.
+/// Gives a [`Foot`] to each object that is where the loader put it.
 pub(super) fn find_feet(
     objects: Query<(Entity, Ref<EditorObject>, &Transform, &ChildOf)>,
     layers: Query<&EditorLayer>,
@@ -24,27 +24,55 @@ pub(super) fn find_feet(
 ) {
     let has_new_map = caches.0.values().any(|cache| cache.is_new());
     for (entity, object, transform, child_of) in &objects {
+        let (at, parent) = (transform.translation.xy(), child_of.parent());
         if (has_new_map || object.is_changed())
+            && parent == object.layer
+            && at.abs_diff_eq(object.rest.translation.xy(), SAME_PLACE)
             && let Some((&map, cache)) =
                 (placements.lineage(entity)).find_map(|it| caches.0.get_key_value(&it))
             && let (Some(base), Ok(layer)) = (&cache.blueprint.base, layers.get(object.layer))
             && base.depth == layer.depth
             && let Some(canvas) = cache.blueprint.canvas()
-            && let Some(tile) = object.tile(object.placement(transform, child_of.parent()), &canvas)
+            && let Some(tile) = object.tile(&canvas)
             && let Ok(map) = navigation.runtime.world.map(id_of(map))
         {
             let (geometry, (placement, _)) = (map.geometry, placements.of(entity));
             let astray =
                 geometry.to_plane.transform_point2(placement.translation) - geometry.centre(tile);
             let mut sides = geometry.layout.sides().into_iter();
-            let foot = placement.inverse().transform_point2(geometry.world(tile));
-            if sides.all(|side| astray.dot(geometry.layout.step_vector(side)) < INSIDE)
-                || !foot.is_finite()
-            {
-                commands.entity(entity).try_remove::<Foot>();
-            } else {
-                commands.entity(entity).try_insert(Foot(foot));
-            }
+            let is_on_tile = sides.all(|it| astray.dot(geometry.layout.step_vector(it)) < INSIDE);
+            let to_own = |world: Vec2| {
+                let point = placement.inverse().transform_point2(world);
+                if point.is_finite() { point } else { Vec2::ZERO }
+            };
+            let aside = object.origin + object.middle - canvas.world(tile);
+            let aside = (geometry.to_world * canvas.to_plane).transform_vector2(aside);
+            commands.entity(entity).try_insert(Foot {
+                offset: if is_on_tile {
+                    Vec2::ZERO
+                } else {
+                    to_own(geometry.world(tile))
+                },
+                middle: to_own(geometry.world(tile) + aside),
+                at,
+                parent,
+            });
+        }
+    }
+}
+
+/// An object that the game has moved stands where its `Transform` says. One that has only been given
+/// another parent, as LDtk's `Worldly` entities are, keeps its foot.
+pub(super) fn drop_feet(
+    mut objects: Query<(Entity, &mut Foot, &Transform, &ChildOf), Changed<Transform>>,
+    mut commands: Commands,
+) {
+    for (entity, mut foot, transform, child_of) in &mut objects {
+        let at = transform.translation.xy();
+        if std::mem::replace(&mut foot.parent, child_of.parent()) != foot.parent {
+            foot.at = at;
+        } else if !at.abs_diff_eq(foot.at, SAME_PLACE) {
+            commands.entity(entity).try_remove::<Foot>();
         }
     }
 }

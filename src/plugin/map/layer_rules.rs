@@ -19,6 +19,10 @@ struct TerrainRule {
 }
 
 impl TerrainRule {
+    fn makes_all(&self, terrain: Terrain) -> bool {
+        self.numbers == ANY_TEXTURE && self.names.is_empty() && self.terrain == terrain
+    }
+
     /// Decoration is taken in only by a name of its own.
     #[inline]
     fn takes_in(&self, piece: &Piece) -> bool {
@@ -61,11 +65,10 @@ impl LayerRules {
         let is_whole = |tiles: &Tiles| {
             tiles.textures == [0, u32::MAX] && tiles.names().all(|name| names.contains(&name))
         };
-        let is_ignored = (general.first()).is_some_and(|rule| {
-            (&rule.numbers, rule.terrain) == (&ANY_TEXTURE, Terrain::Absent)
-                && rule.names.is_empty()
-        }) || last_by_name
-            .is_some_and(|(tiles, rule)| *rule == Rule::Ignore && is_whole(tiles));
+        let is_ignored = general
+            .first()
+            .is_some_and(|rule| rule.makes_all(Terrain::Absent))
+            || last_by_name.is_some_and(|(tiles, rule)| *rule == Rule::Ignore && is_whole(tiles));
         if is_ignored {
             return Ok(None);
         }
@@ -101,7 +104,15 @@ impl LayerRules {
         let rules = rules.filter(|rule| rule.is_named || rule.numbers != ANY_TEXTURE);
         self.is_named
             || self.is_collision
-            || pieces.any(|piece| rules.clone().any(|rule| rule.takes_in(&piece)))
+            || (rules.clone().next().is_some()
+                && pieces.any(|piece| rules.clone().any(|rule| rule.takes_in(&piece))))
+    }
+
+    /// Whether the last rule that can apply blocks all that is on the layer.
+    pub fn blocks_all(&self) -> bool {
+        self.general
+            .first()
+            .is_some_and(|rule| rule.is_named && rule.makes_all(Terrain::Blocked))
     }
 
     /// What a tile says of its own place, or an object of all that it covers.
@@ -120,11 +131,11 @@ impl LayerRules {
     /// What a tile says of the places that its collision shapes are on.
     pub fn claim_of_shapes(&self, profile: usize, piece: &Piece) -> Claim {
         let own = self.claim(profile, piece);
-        let is_solid = self.is_solid(piece) && self.ruled(profile, piece, own.terrain).is_none();
-        let terrain = match own.terrain {
-            wall if wall.is_wall() => wall,
-            _ if is_solid => Terrain::Marked,
-            _ => Terrain::Absent,
+        let terrain = match self.ruled(profile, piece, own.terrain) {
+            _ if !self.is_solid(piece) => Terrain::Absent,
+            _ if own.terrain.is_wall() => own.terrain,
+            Some(_) => Terrain::Absent,
+            None => Terrain::Marked,
         };
         Claim {
             terrain,

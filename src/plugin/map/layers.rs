@@ -1,5 +1,6 @@
 //! Finding the layers that make up each map, and where they are.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use bevy::ecs::entity::EntityHashMap;
@@ -9,7 +10,6 @@ use bevy::ecs::system::SystemParam;
 use bevy::math::{Affine2, FloatOrd};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use smallvec::SmallVec;
 
 use super::NavMap;
 use super::blueprint::{Blueprint, LayerSource};
@@ -168,7 +168,11 @@ fn survey(
         let own = LayerRules::new(rules, &layer.names, layer.editor.map(|info| &*info.0))?;
         counted.extend(own.map(|own| (layer, own)));
     }
-    let base = choose_base(map, &counted).ok_or(NavError::MapNotReady)?;
+    let base = choose_base(map, counted.iter()).ok_or(NavError::MapNotReady)?;
+    let of_editor = counted
+        .iter()
+        .filter(|(layer, _)| layer.editor.is_some() && layer.lines_up_with(base));
+    let editor_base = (base.editor).or_else(|| choose_base(map, of_editor)?.editor);
     check_names(rules, &layers)?;
     let has_other_grid = |layer: &Layer| layer.tiling.cell != base.tiling.cell;
     counted.retain(|(layer, own)| {
@@ -188,8 +192,12 @@ fn survey(
     // Where an author has drawn only walls, the rest is the floor.
     let has_only_walls = counted.iter().all(|(layer, own)| {
         layer.editor.is_some_and(|info| {
-            let is_marked = own.conventions == Conventions::All && !info.has_floor;
-            !info.is_ground && (info.count == 0 || is_marked)
+            let is_marked = match own.conventions {
+                Conventions::All => !info.has_floor,
+                Conventions::Walkable => info.is_collision(),
+                Conventions::None => false,
+            };
+            !info.is_ground && (info.count == 0 || is_marked || own.blocks_all())
         })
     });
     let sources = counted.into_iter().map(|(layer, rules)| LayerSource {
@@ -207,7 +215,7 @@ fn survey(
         map_type,
         shape,
         layers: sources.collect(),
-        base: base.editor.cloned(),
+        base: editor_base.cloned(),
         is_open_where_empty: rules.open_where_empty || has_only_walls,
     };
     Ok((blueprint, base.geometry(rules.offset, top)))
@@ -215,29 +223,26 @@ fn survey(
 
 /// The layer that shows where a map lies: its own tilemap, or else the lowest. In an editor's map it
 /// is the one most likely to be the floor, since a loader may draw art of other sizes out of place.
-fn choose_base<'a>(map: Entity, counted: &[Counted<'a>]) -> Option<&'a Layer<'a>> {
-    let standing = |(layer, rules): &Counted| {
+fn choose_base<'a, 'b>(
+    map: Entity,
+    counted: impl Iterator<Item = &'b Counted<'a>>,
+) -> Option<&'a Layer<'a>>
+where
+    'a: 'b,
+{
+    let ranked = Vec::from_iter(counted.map(|&(layer, ref rules)| {
+        let is_own = layer.entity == map && layer.is_tilemap;
         let fit = (layer.editor).map_or((Fit::Floor, false), |info| (info.fit, info.is_offset));
-        (layer.entity != map, layer.is_decoration(rules), fit)
-    };
-    let best = counted.iter().map(standing).min()?;
-    let candidates = counted.iter().filter(|it| standing(it) == best);
-    let count = |layer: &Layer| layer.editor.map_or(usize::MAX, |info| info.count);
-    let candidates = SmallVec::<[_; 8]>::from_iter(candidates.map(|&(layer, _)| layer));
-    let most = candidates
-        .iter()
-        .filter(|it| it.editor.is_some())
-        .map(|it| count(it))
-        .max();
-    (candidates.into_iter())
-        .filter(|layer| count(layer) >= most.unwrap_or(0) / 2)
-        .min_by_key(|layer| {
-            (
-                FloatOrd(layer.z),
-                layer.editor.is_some(),
-                usize::MAX - count(layer),
-            )
-        })
+        ((!is_own, layer.is_decoration(rules), fit), layer)
+    }));
+    let best = ranked.iter().map(|&(rank, _)| rank).min()?;
+    let candidates = (ranked.iter()).filter_map(|&(rank, layer)| (rank == best).then_some(layer));
+    let count = |layer: &Layer| Some(layer.editor?.count);
+    // A few scattered tiles under the floor are not the floor.
+    let enough = candidates.clone().filter_map(count).max().unwrap_or(0) / 2;
+    candidates
+        .filter(|layer| count(layer).is_none_or(|count| count >= enough))
+        .min_by_key(|layer| (FloatOrd(layer.z), Reverse(count(layer))))
 }
 
 fn check_names(rules: &NavMap, layers: &[Layer]) -> Result<(), Fault> {
@@ -265,6 +270,15 @@ fn check_layers<'a>(
     let infos = || layers.clone().filter_map(|layer| layer.editor);
     if let Some(fault) = infos().find_map(|info| info.fault.clone()) {
         return Err(fault);
+    }
+    // While a project is reloaded, levels of the old file and of the new are there together.
+    let is_of_other_version = |layer: &Layer| {
+        let parts = [layer, base].map(|it| it.editor.filter(|info| info.part.is_some()));
+        matches!(parts, [Some(a), Some(b)] if (&a.origin.of, a.tiling.cell) == (&b.origin.of, b.tiling.cell)
+            && (a.origin.at, layer.part().1) != (b.origin.at, base.part().1))
+    };
+    if layers.clone().any(is_of_other_version) {
+        return Err(NavError::MapNotReady.into());
     }
     let message =
         if (base.editor).is_some_and(|base| infos().any(|it| it.origin.of != base.origin.of)) {

@@ -1,5 +1,6 @@
 //! Entities that block the tiles under them.
 
+use bevy::math::Affine2;
 use bevy::prelude::*;
 
 use super::profile::warn_of_unknown;
@@ -52,9 +53,14 @@ impl NavObstacle {
     }
 }
 
+/// In its own space: the middle of an obstacle that was an editor's object, whose `Transform` may be
+/// that of a corner.
+#[derive(Component, Clone, Copy, Debug)]
+pub(crate) struct ObstacleMiddle(pub Vec2);
+
 /// Tells the core of each obstacle that has come, gone or moved onto other tiles.
 pub(super) fn place_obstacles(
-    obstacles: Query<(Entity, &NavObstacle)>,
+    obstacles: Query<(Entity, &NavObstacle, Option<&ObstacleMiddle>)>,
     placements: Placements,
     mut navigation: ResMut<Navigation>,
 ) {
@@ -62,17 +68,18 @@ pub(super) fn place_obstacles(
         let is_gone = |&obstacle: &_| {
             !obstacles
                 .get(entity_of(obstacle))
-                .is_ok_and(|(_, obstacle)| id_of(obstacle.map) == id)
+                .is_ok_and(|(_, obstacle, _)| id_of(obstacle.map) == id)
         };
         for gone in Vec::from_iter(map.obstacle_ids().filter(is_gone)) {
             map.set_obstacle(gone, None);
         }
     }
-    for (entity, obstacle) in &obstacles {
+    for (entity, obstacle, middle) in &obstacles {
         let Ok(map) = navigation.runtime.world.map(id_of(obstacle.map)) else {
             continue;
         };
-        let (placement, _) = placements.of(entity);
+        let middle = Affine2::from_translation(middle.map_or(Vec2::ZERO, |middle| middle.0));
+        let placement = placements.of(entity).0 * middle;
         let tiles = Obstacle::tiles_under(
             obstacle.footprint,
             placement,

@@ -100,7 +100,8 @@ impl NavMap {
         self
     }
 
-    /// A place with no tile on this layer is blocked, even if another layer has one there.
+    /// A place with no tile on this layer is blocked, even if another layer has one there. On an
+    /// editor's map it counts as a rule that names the layer.
     #[must_use]
     pub fn require(mut self, layer: impl Into<String>) -> Self {
         self.required_layers.push(layer.into());

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::blueprint::{Blueprint, LayerSource};
-use super::editor::{Cover, EditorObject, Piece, rasterise};
+use super::editor::{Cover, EditorObject, Outline, Piece, rasterise};
 use super::layout::Tiling;
 use super::terrain::{Claim, Terrain};
-use crate::grid::{Node, Pos};
+use crate::grid::{Dir, Node, Pos};
 
 /// How many tiles from its own the collision shapes of a large square tile can reach.
 const REACH: i32 = 64;
@@ -23,6 +23,8 @@ pub(super) struct Stamp {
     /// Which of the required layers it is on.
     pub satisfies: SmallVec<[usize; 1]>,
     nodes: SmallVec<[Node; 2]>,
+    /// For an object: where it lay.
+    placement: Option<Isometry2d>,
 }
 
 #[derive(Debug, Default)]
@@ -46,6 +48,11 @@ impl Stamps {
     pub fn on(&self, node: Node) -> impl Iterator<Item = (&Stamp, Cover)> {
         let covers = self.covers.get(&node).into_iter().flatten();
         covers.map(|(entity, cover)| (&self.stamps[entity], *cover))
+    }
+
+    /// Whether an object has been stamped just there.
+    pub fn has_at(&self, object: Entity, placement: Isometry2d) -> bool {
+        (self.stamps.get(&object)).is_some_and(|stamp| stamp.placement == Some(placement))
     }
 
     /// Lifts an entity's stamp, and lists its places as dirty.
@@ -78,6 +85,7 @@ impl Stamps {
         stamp
             .satisfies
             .extend(blueprint.satisfied_by(layer, &piece));
+        stamp.placement = Some(placement);
         if stamp.has_effect() {
             let outlines = object.mark.outlines.iter();
             let outlines = Vec::from_iter(outlines.map(|it| it.map(|point| placement * point)));
@@ -91,8 +99,7 @@ impl Stamps {
         }
     }
 
-    /// For a tile that has collision shapes. Only on a square grid is art that overlaps another cell
-    /// also on that cell's ground.
+    /// For a tile that has collision shapes.
     pub fn add_tile(
         &mut self,
         blueprint: &Blueprint,
@@ -103,39 +110,16 @@ impl Stamps {
         let stamp = Stamp::new(blueprint, |profile| {
             layer.rules.claim_of_shapes(profile, piece)
         });
-        let (Some(mark), Some(info), true) = (piece.mark(), &layer.editor, stamp.has_effect())
-        else {
+        let (Some(mark), Some(info)) = (piece.mark(), &layer.editor) else {
             return;
         };
+        if !stamp.has_effect() {
+            return;
+        }
         let key = (layer.entity, mark.number, [flip.x, flip.y, flip.d]);
-        let pattern = self.patterns.entry(key).or_insert_with(|| {
-            let cell = Tiling {
-                first: Vec2::ZERO,
-                ..info.canvas
-            };
-            let reach = REACH * i32::from(cell.map_type == TilemapType::Square);
-            let limits = IRect::new(-reach, -reach, reach, reach);
-            let mut pattern = rasterise(
-                &mark.shapes_on_cell(flip),
-                &cell.geometry(default(), 0.0),
-                limits,
-            );
-            // A wall needs naming from one side only, and its own is the one that a bridge lies on.
-            let (layout, own) = (
-                blueprint.shape.layout(),
-                pattern.iter().any(|it| it.0 == IVec2::ZERO),
-            );
-            pattern.retain_mut(|(at, cover)| match cover {
-                Cover::Sides(sides) if own => {
-                    *sides = (sides.into_iter())
-                        .filter(|&side| *at + layout.delta(side) != IVec2::ZERO)
-                        .collect();
-                    !sides.is_empty()
-                }
-                _ => true,
-            });
-            pattern
-        });
+        let pattern = self.patterns.entry(key);
+        let pattern =
+            pattern.or_insert_with(|| pattern_of(&mark.shapes_on_cell(flip), info.canvas));
         let tile = uvec2(pos.x, pos.y).as_ivec2();
         let covers = Vec::from_iter(pattern.iter().map(|&(at, cover)| (tile + at, cover)));
         self.add(blueprint, entity, stamp, covers, dirty);
@@ -161,12 +145,33 @@ impl Stamps {
     }
 }
 
+/// What a tile's collision shapes cover, from its own place. Only on a square grid is art that
+/// overlaps another cell also on that cell's ground.
+fn pattern_of(shapes: &[Outline], tiling: Tiling) -> Vec<(IVec2, Cover)> {
+    let reach = REACH * i32::from(tiling.map_type == TilemapType::Square);
+    let canvas = Tiling {
+        first: Vec2::ZERO,
+        ..tiling
+    }
+    .geometry(default(), 0.0);
+    let mut pattern = rasterise(shapes, &canvas, IRect::new(-reach, -reach, reach, reach));
+    // A wall round the tile is named by the tile alone, so that a bridge on that takes it away.
+    for (at, cover) in &mut pattern {
+        if let Cover::Sides(sides) = cover {
+            let leads_elsewhere = |&side: &Dir| *at + canvas.layout.delta(side) != IVec2::ZERO;
+            *sides = sides.into_iter().filter(leads_elsewhere).collect();
+        }
+    }
+    pattern
+}
+
 impl Stamp {
     fn new(blueprint: &Blueprint, claim: impl Fn(usize) -> Claim) -> Self {
         Self {
             claims: (0..blueprint.rules.profiles.len()).map(claim).collect(),
             satisfies: SmallVec::new(),
             nodes: SmallVec::new(),
+            placement: None,
         }
     }
 

@@ -274,9 +274,20 @@ impl TileIndex {
         }
 
         for cache in caches.0.values_mut().filter(|it| !it.stamps.is_empty()) {
-            self.changed
-                .iter()
-                .for_each(|&entity| cache.unstamp(entity));
+            self.changed.retain(|&entity| {
+                // A game that sorts its sprites by z writes every `Transform` on every frame.
+                let is_unmoved =
+                    objects
+                        .get(entity)
+                        .is_ok_and(|(_, object, transform, child_of)| {
+                            (cache.stamps)
+                                .has_at(entity, object.placement(transform, child_of.parent()))
+                        });
+                if !is_unmoved {
+                    cache.unstamp(entity);
+                }
+                !is_unmoved
+            });
         }
         for entity in std::mem::take(&mut self.changed) {
             if let Some((map, node)) = self.places.remove(&entity)

@@ -6,7 +6,7 @@ use bevy_tilenav::prelude::*;
 use serde_json::{Value, json};
 
 use super::{game, workshop};
-use crate::support::game::{tile, until};
+use crate::support::game::{Heard, tile, until};
 
 const KEEP: &str = include_str!("../../../assets/maps/keep.ldtk");
 
@@ -133,4 +133,26 @@ fn a_level_counts_from_its_own_corner_while_it_has_a_map_of_its_own() {
     game.edit(hall).remove::<NavMap>();
     game.update();
     assert_eq!(game.cost(map, tile(10, 1), tile(13, 1)), Ok(3.0));
+}
+
+#[test]
+fn saving_a_project_with_a_new_level_fails_nobody() {
+    let mut game = game(&workshop("extended", "keep.ldtk", KEEP));
+    let map = game.ldtk("keep.ldtk", NavMap::default().block(1), Some(true));
+    let agent = game.agent(map, tile(1, 8), tile(13, 1));
+    game.frames(3);
+    game.set_speed(agent, 0.01);
+
+    let mut project: Value = serde_json::from_str(KEEP).unwrap();
+    let mut annex = project["levels"][1].clone();
+    (annex["iid"], annex["uid"], annex["worldX"]) = ("annex".into(), 99.into(), 768.into());
+    project["levels"].as_array_mut().unwrap().push(annex);
+    let neighbours = project["levels"][0]["__neighbours"].as_array_mut().unwrap();
+    neighbours.push(json!({ "levelIid": "annex", "dir": "e" }));
+    workshop("extended", "keep.ldtk", &project.to_string());
+    game.assets().reload("keep.ldtk");
+    until(&mut game, |game| game.verdict(map) == Ok((36, 12)));
+    game.frames(5);
+    assert_eq!(game.count(agent, Heard::Failed(NavError::LayersDiffer)), 0);
+    assert_eq!(game.status(agent), NavStatus::Moving);
 }

@@ -264,3 +264,38 @@ fn the_depth_of_the_selected_level_is_the_one_that_counts() {
         assert_eq!(game.picture(map), expected);
     }
 }
+
+#[test]
+fn an_agent_inside_a_zone_stays_on_its_own_cell() {
+    let entities = [
+        entity("Guard", [1, 0], [32, 32], false),
+        entity("Crate", [1, 1], [96, 96], false),
+    ];
+    let project = Project::new().layer(
+        "Things",
+        "Entities",
+        32,
+        json!({ "entityInstances": entities }),
+    );
+    let (mut game, map) = project.load(plain(), None);
+    let guard = game.named("Guard");
+    assert_eq!(game.tiles_of_object(map, guard), [tile(1, 1); 4]);
+}
+
+#[test]
+fn a_player_whom_the_game_moves_is_chased_where_he_is() {
+    let player = json!({ "entityInstances": [entity("Guard", [0, 1], [32, 64], false)] });
+    let (mut game, map) = Project::new()
+        .layer("Things", "Entities", 32, player)
+        .load(plain(), None);
+    let player = game.named("Guard");
+    game.edit(player).insert(ChildOf(map));
+    for position in [vec2(16.0, 32.0), vec2(112.0, 48.0)] {
+        game.teleport(player, position);
+        game.update();
+    }
+    game.edit(map).insert(plain().diagonals(Diagonals::Always));
+    let chaser = game.agent(map, tile(1, 0), Destination::entity(player));
+    game.until_arrived(chaser);
+    assert_eq!(game.standing_on(chaser), Some(tile(3, 1)));
+}

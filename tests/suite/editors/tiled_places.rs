@@ -220,3 +220,40 @@ fn objects_block_the_editors_tiles_on_an_infinite_map() {
         );
     }
 }
+
+#[test]
+fn an_object_that_the_game_puts_elsewhere_as_it_loads_stays_there() {
+    let npc = objects_on("spawns", "", &[markers(SQUARES)[1]]);
+    let mut game = super::game(&save(&squares((7, 4), &[], &[floor(7, 4), npc])));
+    game.add_observer(
+        |on: On<Add, TiledObject>, maps: Query<&TiledMapReference>, mut commands: Commands| {
+            let agent = NavAgent(maps.get(on.entity).unwrap().0);
+            commands
+                .entity(on.entity)
+                .insert((agent, Transform::from_xyz(96.0, 0.0, 0.0)));
+        },
+    );
+    game.tiled("map.tmx", NavMap::default());
+    let npc = game.named("Rectangle(npc)");
+    assert_eq!(game.standing_on(npc), Some(tile(6, 0)));
+}
+
+#[test]
+fn an_object_that_is_made_an_obstacle_blocks_the_same_tiles() {
+    let gate = r#"name="gate" x="16" y="16" width="32" height="16""#;
+    for (grid, art) in [(SQUARES, (16, 16)), (DIAMONDS, (32, 48))] {
+        let parts = [
+            tileset(art, "", &[]),
+            floor(4, 3),
+            objects_on("Collisions", "", &[gate]),
+        ];
+        let rules = NavMap::default().profile("guard", Profile::default());
+        let (mut game, map) = load(&file(grid, (4, 3), &parts), rules);
+        let gate = game.named("Rectangle(gate)");
+        game.edit(gate)
+            .insert(NavObstacle::new(map).size(2, 1).passable_by("guard"));
+        game.update();
+        let pictures = ["", "guard"].map(|profile| game.picture_for(map, profile));
+        assert_eq!(pictures, ["..../.##./....", "..../..../...."]);
+    }
+}

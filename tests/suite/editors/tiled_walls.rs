@@ -129,6 +129,11 @@ fn the_shapes_of_large_art_block_the_tiles_that_they_are_drawn_over() {
     ];
     let (mut game, map) = load(&file(SQUARES, (4, 4), &parts), plain());
     assert_eq!(game.picture(map), "..../..../.##./.##.");
+    let text = file(SQUARES, (4, 4), &parts);
+    assert_eq!(
+        picture(&text, plain().only_rules().block(1)),
+        "..../..../..../.#.."
+    );
     let houses = game.named("TiledTilemap(houses, art)");
     game.edit(houses).despawn_related::<Children>();
     game.update();
@@ -418,6 +423,10 @@ fn layers_with_no_id_keep_their_names_through_a_reload() {
 fn where_only_walls_are_drawn_the_rest_is_floor() {
     let objects = objects_on("Collisions", "", &[&on_column(1, "")]);
     assert_eq!(picture(&file(SQUARES, (3, 1), &[objects]), plain()), ".#.");
+    let drawn = squares((3, 1), &[], &[layer("Collisions", "1.0")]);
+    assert_eq!(picture(&drawn, plain().block(("Collisions", 1))), "#..");
+    let named = drawn.replace("Collisions", "walls");
+    assert_eq!(picture(&named, plain().block("walls")), "#.#");
     let solid = [shapes(&[FULL])];
     assert_eq!(
         picture(&squares((3, 1), &solid, &[layer("walls", "1..")]), plain()),

@@ -90,7 +90,7 @@ pub(super) fn read_layers(
         Without<EditorLayer>,
     >,
     levels: Query<(&LevelIid, &ChildOf, Has<NavMap>)>,
-    entities: Query<(Entity, &EntityIid, &Transform), Allow<Disabled>>,
+    entities: Query<(Entity, &EntityIid), Allow<Disabled>>,
     projects: Query<&LdtkProjectHandle>,
     (files, settings): (Files, Option<Res<LdtkSettings>>),
     mut commands: Commands,
@@ -140,9 +140,9 @@ pub(super) fn read_layers(
             });
             let instances = layer.entity_instances.iter();
             let instances = HashMap::<_, _>::from_iter(instances.map(|it| (&it.iid[..], it)));
-            for (child, iid, &rest) in entities.iter_many(children.into_iter().flatten()) {
+            for (child, iid) in entities.iter_many(children.into_iter().flatten()) {
                 if let Some(instance) = instances.get(iid.as_str()) {
-                    let mut object = read_object(instance, layer, entity, rest);
+                    let mut object = read_object(instance, layer, level, entity);
                     object.origin += top_left;
                     commands.entity(child).try_insert(object);
                 }
@@ -202,8 +202,8 @@ fn read_layer(
 fn read_object(
     instance: &EntityInstance,
     layer: &LayerInstance,
+    level: &Level,
     layer_entity: Entity,
-    rest: Transform,
 ) -> EditorObject {
     let (size, y_up) = (
         ivec2(instance.width, instance.height).as_vec2(),
@@ -218,7 +218,8 @@ fn read_object(
         mark,
         origin: middle * y_up + offset(layer),
         foot,
-        rest,
+        middle: Vec2::ZERO,
+        rest: Transform::from_xyz(middle.x, level.px_hei as f32 - middle.y, 0.0),
         centre_sprite: None,
     }
 }

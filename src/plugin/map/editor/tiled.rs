@@ -24,7 +24,7 @@ pub(super) struct Spawned<'w, 's> {
     layers: Query<'w, 's, (Entity, &'static TiledLayerId, &'static TiledName), Allow<Disabled>>,
     tilemaps:
         Query<'w, 's, (Entity, &'static TiledTilesetId), (With<TiledTilemap>, Allow<Disabled>)>,
-    objects: Query<'w, 's, (Entity, &'static TiledObjectId, &'static Transform), Allow<Disabled>>,
+    objects: Query<'w, 's, (Entity, &'static TiledObjectId), Allow<Disabled>>,
 }
 
 impl Spawned<'_, '_> {
@@ -90,10 +90,9 @@ pub(super) fn read_layers(
         for (id, object) in file.read_objects(level, layer) {
             objects.entry(id).or_default().push_back(object);
         }
-        for (entity, id, &rest) in spawned.objects.iter_many(children) {
+        for (entity, id) in spawned.objects.iter_many(children) {
             if let Some(object) = objects.get_mut(&id.0).and_then(VecDeque::pop_front) {
                 (commands.entity(entity)).try_insert(EditorObject {
-                    rest,
                     centre_sprite: Some(centre_sprite),
                     ..object
                 });

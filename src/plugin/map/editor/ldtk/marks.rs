@@ -142,7 +142,15 @@ pub(super) fn read_entity(instance: &EntityInstance, known: &mut Names) -> Mark 
             FieldValue::Float(value) => vec![value.map(|value| value.to_string())],
             FieldValue::String(value) | FieldValue::Enum(value) => vec![value.clone()],
             FieldValue::Strings(values) | FieldValue::Enums(values) => values.clone(),
-            _ => Vec::new(),
+            FieldValue::Point(None)
+            | FieldValue::EntityRef(None)
+            | FieldValue::Tile(None)
+            | FieldValue::FilePath(None) => Vec::new(),
+            // A rule cannot write the other values.
+            _ => {
+                mark.names.extend(known.property(&field.identifier, None));
+                Vec::new()
+            }
         };
         for text in texts.into_iter().flatten() {
             (mark.names).extend(known.property(&field.identifier, Some(text)));

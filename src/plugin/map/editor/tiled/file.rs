@@ -210,7 +210,8 @@ impl<'a> MapFile<'a> {
                     },
                     origin: projection.apply(object.x, object.y) + offset(lineage),
                     foot,
-                    rest: Transform::IDENTITY,
+                    middle: foot,
+                    rest: shapes::loaded_transform(self.asset, &object, self.anchor),
                     centre_sprite: None,
                 };
                 (id, object)

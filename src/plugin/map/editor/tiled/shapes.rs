@@ -105,17 +105,16 @@ fn rounded(size: Vec2, radii: Vec2) -> Vec<Vec2> {
     (0..4).flat_map(quarter).collect()
 }
 
-/// Measured from the object's position. Text has none.
+/// Measured from the object's position. Text has none, and nor has what a stray click leaves.
 fn outline(object: &ObjectData, projection: Projection) -> Option<Outline> {
     let listed = |points: &[(f32, f32)]| Vec::from_iter(points.iter().map(|&it| Vec2::from(it)));
     let outline = match object.shape {
-        ObjectShape::Text { .. } => return None,
-        // Tiled stored a point as an empty rectangle before it had points.
-        ObjectShape::Point(..)
+        ObjectShape::Text { .. }
         | ObjectShape::Rect {
             width: 0.0,
             height: 0.0,
-        } => Outline::polygon([Vec2::ZERO]),
+        } => return None,
+        ObjectShape::Point(..) => Outline::polygon([Vec2::ZERO]),
         ObjectShape::Rect { width, height } => {
             Outline::rectangle(Rect::new(0.0, 0.0, width, height))
         }
@@ -148,6 +147,22 @@ pub(super) fn of_tile(tile: &tiled::Tile, size: Vec2) -> Vec<Outline> {
         Some(outline.map(|point| (from_middle + point) * size / art))
     });
     outlines.collect()
+}
+
+/// Where the loader puts an object on its layer.
+pub(super) fn loaded_transform(
+    asset: &TiledMapAsset,
+    object: &tiled::Object,
+    anchor: TilemapAnchor,
+) -> Transform {
+    let mut position = asset.object_relative_position(object, &anchor);
+    if let (Orientation::Isometric, TiledObject::Tile { width, .. }) =
+        (asset.map.orientation, TiledObject::from_object_data(object))
+    {
+        position.x -= width / 2.0;
+    }
+    let turn = Quat::from_rotation_z(turn_of(object).as_radians());
+    Transform::from_translation(position.extend(0.0)).with_rotation(turn)
 }
 
 /// Whether an object is a tile that has collision shapes.
