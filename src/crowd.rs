@@ -196,8 +196,6 @@ pub struct Crowd {
     /// The work that this frame may do, and what is left of that.
     allowance: i64,
     budget: i64,
-    /// Whether the last frame used over half of its work.
-    is_short: bool,
     /// How many members the pushes of this frame may ask before each is cut short.
     asks_left: u64,
     guide: Guide,
@@ -231,7 +229,6 @@ impl Crowd {
             plans: 0,
             allowance: 0,
             budget: 0,
-            is_short: false,
             asks_left: 0,
             guide: Guide::default(),
             detours: Detours::default(),

@@ -31,10 +31,8 @@ const TILES: f32 = 400.0;
 /// Pricing a step counts for this much of the budget.
 const WORK_PER_EDGE: u64 = 2;
 
-/// In steps: one that is not held up searches only if the traffic on its stretch costs this much, or
-/// this much while the budget is short.
+/// In steps: one that is not held up searches only if the traffic on its stretch costs this much.
 const WORTH_A_SEARCH: Cost = 3;
-const WORTH_A_SCARCE_SEARCH: Cost = 11;
 
 /// The memory of a search that prices traffic.
 #[derive(Debug, Default)]
@@ -44,8 +42,6 @@ pub(super) struct Guide {
     reached: FxHashMap<Node, (Cost, Node)>,
     open: BinaryHeap<(Reverse<Cost>, Cost, Node)>,
     expanded: u64,
-    /// Whether the budget is short, so that a rough way round a jam is better than none.
-    is_hurried: bool,
 }
 
 /// What a search is for.
@@ -110,9 +106,9 @@ impl Guide {
                     && onward < best.min(errand.to_beat - left)
                 {
                     known.insert_entry((onward, node));
-                    // The estimate knows nothing of traffic, and a higher one makes up for some.
-                    let more = if self.is_hurried { left } else { left / 5 };
-                    (self.open).push((Reverse(onward + left + more), onward, edge.to));
+                    // The estimate knows nothing of traffic, and a fifth more makes up for some.
+                    self.open
+                        .push((Reverse(onward + left + left / 5), onward, edge.to));
                 }
             }
         }
@@ -133,7 +129,6 @@ impl Crowd {
         _ = guide.filter.reset(map.grid(), &member.terms, None);
         guide.filter.start = member.path.at;
         guide.expanded = 0;
-        guide.is_hurried = self.is_short;
         self.spend(member.terms.len() as u64);
         self.lift_trail(id);
         let answer = search(&mut guide, &Prices::new(self, map.grid(), id), self);
@@ -166,12 +161,7 @@ impl Crowd {
         let is_slowed =
             slower.is_some() && std::mem::replace(&mut member.overtakes, slower) != slower;
         if is_slowed || (member.review_in == 0 && member.struggle.stalled < STALLED / 2.0) {
-            let least = if self.is_short {
-                WORTH_A_SCARCE_SEARCH
-            } else {
-                WORTH_A_SEARCH
-            };
-            self.review(maps, id, least);
+            self.review(maps, id, WORTH_A_SEARCH);
         }
     }
 

@@ -34,7 +34,6 @@ impl Crowd {
 
     /// Work that was not used is lost, and work that was overspent is paid off.
     pub(super) fn grant(&mut self, work: u64) {
-        self.is_short = self.budget < self.allowance / 2;
         self.budget = self.budget.min(0) + work.min(1 << 62) as i64;
         self.allowance = work.min(1 << 62) as i64;
         self.asks_left = work;
