@@ -33,6 +33,12 @@ use crate::world::World;
 /// How many requests a worker is dealt at a time.
 const BATCH: usize = 64;
 
+/// While requests wait in line, each new one that may be short is tried at once with this much work.
+const FIRST_SLICE: u64 = 520;
+
+/// The most of the searches' budget, in percent, that such tries take.
+const FIRST_SLICES: u64 = 70;
+
 /// Runs tasks to their ends, on any threads and in any order.
 pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
 
@@ -47,6 +53,8 @@ pub(crate) trait Clients {
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
     workers: Vec<Worker>,
+    /// The worker for first slices, which never keeps a search.
+    express: Worker,
     /// Whether searches note the tiles that they visit.
     pub records_visits: bool,
     /// How many requests it has ever answered.
@@ -62,8 +70,10 @@ pub(crate) struct Sources<'a> {
 }
 
 impl Planner {
-    /// Readies this many workers for a frame, and brings their paused searches up to date.
-    pub fn prepare(&mut self, workers: usize, world: &World, clients: &mut impl Clients) {
+    /// Readies this many workers for a frame, and brings their paused searches up to date. Returns the
+    /// work done.
+    pub fn prepare(&mut self, workers: usize, world: &World, clients: &mut impl Clients) -> u64 {
+        let mut work = 0;
         for worker in self.workers.iter_mut().skip(workers) {
             worker.give_back(clients.queue());
         }
@@ -76,29 +86,28 @@ impl Planner {
                 .queue()
                 .is_running(agent)
                 .then(|| clients.request(agent));
-            worker.refresh(request.flatten(), world, clients.queue());
+            work += worker.refresh(request.flatten(), world, clients.queue());
         }
+        work
     }
 
-    /// Serves requests that an agent needs answered, and returns the work done. A search for a
-    /// shortcut gives up its worker if there is no other.
+    /// Serves requests that an agent needs answered, and returns the work done. A search in the
+    /// background gives up its worker if there is no other.
     pub fn serve(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
-        if clients.queue().has_urgent()
-            && self.workers.iter().all(|worker| worker.agent().is_some())
-        {
-            for worker in self
-                .workers
-                .iter_mut()
-                .filter(|worker| worker.seeks_shortcut())
-            {
-                worker.give_back(clients.queue());
-            }
+        let queue = clients.queue();
+        let in_background =
+            |worker: &Worker| worker.agent().is_some_and(|it| queue.is_background(it));
+        if queue.has_urgent() && self.workers.iter().all(in_background) {
+            self.workers[0].give_back(queue);
         }
-        self.run(false, budget, sources, clients)
+        let kept = budget / 100 * FIRST_SLICES;
+        let mut work = self.run(false, budget - kept, sources, clients);
+        work += self.try_fresh(budget.saturating_sub(work).min(kept), sources, clients);
+        work + self.run(false, budget.saturating_sub(work), sources, clients)
     }
 
-    /// Looks for shortcuts, and returns the work done.
-    pub fn seek_shortcuts(
+    /// Looks for shortcuts and retries failures, and returns the work done.
+    pub fn serve_background(
         &mut self,
         budget: u64,
         sources: Sources,
@@ -107,35 +116,56 @@ impl Planner {
         self.run(true, budget, sources, clients)
     }
 
+    /// Gives new requests a first slice, nearest goal first, so that a short one does not wait behind
+    /// long ones. Those that need more keep their places in line.
+    fn try_fresh(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
+        let fresh = clients
+            .queue()
+            .take_fresh()
+            .into_iter()
+            .filter_map(|agent| {
+                let request = clients.request(agent)?;
+                let least = request.least_work(sources.world);
+                (least < FIRST_SLICE).then_some((least, agent, request))
+            });
+        let mut fresh = Vec::from_iter(fresh);
+        fresh.sort_by_key(|&(least, ..)| least);
+        let mut work = 0;
+        for (_, agent, request) in fresh {
+            if work + FIRST_SLICE > budget {
+                break;
+            }
+            self.express.inbox.push_back((agent, request));
+            (self.express).run(
+                sources.world,
+                sources.fields,
+                FIRST_SLICE,
+                self.records_visits,
+            );
+            self.express.give_back(clients.queue());
+            work += collect(&mut self.express, &mut self.answered, clients);
+        }
+        work
+    }
+
     fn run(
         &mut self,
-        shortcuts: bool,
+        background: bool,
         budget: u64,
         sources: Sources,
         clients: &mut impl Clients,
     ) -> u64 {
         let mut work = 0;
         while work < budget {
-            // A search for a shortcut may not overspend, so one that edits have set back gets the
-            // whole of this budget to itself.
-            let is_set_back = |worker: &Worker| worker.seeks_shortcut() && worker.restarts() > 0;
-            let alone = self
-                .workers
-                .iter()
-                .position(is_set_back)
-                .filter(|_| shortcuts);
-            let dealt = if alone.is_some() {
-                Vec::new()
-            } else {
-                self.deal(shortcuts, clients)
+            let dealt = self.deal(background, budget - work, sources.world, clients);
+            let queue = clients.queue();
+            let is_busy = |worker: &&mut Worker| {
+                worker.has_mail()
+                    || worker
+                        .agent()
+                        .is_some_and(|it| queue.is_background(it) == background)
             };
-            let takes_part = |(nth, worker): &(usize, &mut Worker)| {
-                let is_busy = worker.has_mail()
-                    || (worker.agent().is_some() && worker.seeks_shortcut() == shortcuts);
-                is_busy && alone.is_none_or(|alone| alone == *nth)
-            };
-            let busy = self.workers.iter_mut().enumerate().filter(takes_part);
-            let mut busy = Vec::from_iter(busy.map(|(_, worker)| worker));
+            let mut busy = Vec::from_iter(self.workers.iter_mut().filter(is_busy));
             if busy.is_empty() {
                 break;
             }
@@ -150,12 +180,7 @@ impl Planner {
             (sources.executor)(&mut Vec::from_iter(tasks.iter_mut().map(|task| task as _)));
 
             for worker in busy {
-                work += worker.work;
-                for (agent, answer) in worker.outbox.drain(..) {
-                    self.answered += 1;
-                    clients.queue().cancel(agent);
-                    clients.deliver(agent, answer);
-                }
+                work += collect(worker, &mut self.answered, clients);
             }
             // What was not started goes back to the head of the queue, in its old order.
             for worker in dealt.into_iter().rev() {
@@ -167,21 +192,41 @@ impl Planner {
         work
     }
 
-    /// Deals requests round the workers that have no paused search, and returns who got each.
-    fn deal(&mut self, shortcuts: bool, clients: &mut impl Clients) -> Vec<usize> {
-        let free = (0..self.workers.len()).filter(|&worker| self.workers[worker].agent().is_none());
-        let (free, mut dealt) = (Vec::from_iter(free), Vec::new());
+    /// Deals requests round the workers that have no paused search, and returns who got each. It stops
+    /// at those whose setting up would use up `budget`. The background gets half of the workers at most.
+    fn deal(
+        &mut self,
+        background: bool,
+        budget: u64,
+        world: &World,
+        clients: &mut impl Clients,
+    ) -> Vec<usize> {
+        let usable = self.workers.len() / 2 * usize::from(background)..self.workers.len();
+        let free = usable.filter(|&worker| self.workers[worker].agent().is_none());
+        let (free, mut dealt, mut setup) = (Vec::from_iter(free), Vec::new(), 0);
         while dealt.len() < free.len() * BATCH
-            && let Some(agent) = clients.queue().pop(shortcuts)
+            && setup < budget
+            && let Some(agent) = clients.queue().pop(background)
         {
             let Some(request) = clients.request(agent) else {
                 clients.queue().cancel(agent);
                 continue;
             };
+            setup += request.setup_work(world);
             let worker = free[dealt.len() % free.len()];
             self.workers[worker].inbox.push_back((agent, request));
             dealt.push(worker);
         }
         dealt
     }
+}
+
+/// Hands out a worker's answers, and returns the work that it has done.
+fn collect(worker: &mut Worker, answered: &mut u64, clients: &mut impl Clients) -> u64 {
+    for (agent, answer) in worker.outbox.drain(..) {
+        *answered += 1;
+        clients.queue().cancel(agent);
+        clients.deliver(agent, answer);
+    }
+    worker.work
 }

@@ -25,7 +25,7 @@ const UNLIMITED: NavBudget = NavBudget {
 
 pub struct Scene {
     pub app: App,
-    map: Entity,
+    pub map: Entity,
     pub grid: Grid,
 }
 
@@ -35,7 +35,7 @@ impl Scene {
         Self::sized(even, SIDE)
     }
 
-    fn sized(even: bool, side: u32) -> Outcome<Self> {
+    pub fn sized(even: bool, side: u32) -> Outcome<Self> {
         let grid = cases::hills(Layout::SQUARE8, side, even)?.with_y_up();
         let mut app = App::new();
         // On two cores, Bevy would keep one thread for compute unless told otherwise.
@@ -95,7 +95,7 @@ impl Scene {
         (self.app).add_systems(Update, toggle.before(NavSystems::Sync));
     }
 
-    fn place(&self, tile: Pos) -> Transform {
+    pub fn place(&self, tile: Pos) -> Transform {
         let size = self.app.world().get::<TilemapGridSize>(self.map);
         let size = Vec2::from(size.expect("it is a tilemap"));
         Transform::from_translation((uvec2(tile.x, tile.y).as_vec2() * size).extend(0.0))

@@ -73,6 +73,13 @@ impl AgentMut<'_> {
         self.shared.queue.push(self.id, priority);
     }
 
+    /// For an agent that has failed: asks again when there is time, unless it is asking already.
+    pub(super) fn retry(&mut self) {
+        if !self.shared.queue.has(self.id) {
+            self.ask(Priority::Background);
+        }
+    }
+
     /// The question that its order stands for now.
     fn resolve(&mut self, host: &impl Host) -> Result<Query, NavError> {
         let (agent, settings) = (&*self.agent, &self.agent.settings);
@@ -272,7 +279,22 @@ impl AgentMut<'_> {
 
     pub(super) fn deliver(&mut self, Answer { outcome, visited }: Answer) {
         let Some(graph) = self.graph() else { return };
+        let is_open = match &outcome {
+            Outcome::Found(route, _) => route.is_spoilt,
+            other => matches!(other, Outcome::Unsure(_)),
+        };
         match (self.agent.phase(), outcome) {
+            // A leg or a shortcut is asked for again below.
+            (Phase::Moving, _) if is_open => self.defer_shortcut(),
+            (Phase::Planning | Phase::Replanning, Outcome::Found(route, stride)) if is_open => {
+                self.set_out(graph, *route, stride);
+                self.replan();
+            }
+            (_, Outcome::Unsure(Some(reason))) => {
+                self.fail(reason);
+                self.retry();
+            }
+            (Phase::Failed(_) | Phase::Arrived, _) if is_open => self.retry(),
             (Phase::Moving, outcome) if self.next_leg().is_some() => {
                 self.agent
                     .legs

@@ -20,6 +20,9 @@ const RETRY_EVERY: usize = 8;
 /// However small the budget, this many new orders are taken up in a plan.
 const LEAST_NEW_ORDERS: u64 = 256;
 
+/// So many of the newest orders are taken up however many older ones wait.
+const NEWEST_ORDERS: usize = 32;
+
 /// A member of a crowd takes one step in a round, and a frame has no more rounds than this.
 const MAX_ROUNDS: u32 = 16;
 
@@ -84,19 +87,28 @@ impl Agents<'_> {
         ))
     }
 
-    /// Lets those who are due work out what to ask. Only so many take up a new order, since the planner
-    /// could answer no more. The others keep their places in line.
-    fn think(&mut self, mut new_orders: u64, host: &impl Host) {
+    /// Lets those who are due work out what to ask. New orders are taken up only for so much work,
+    /// since the planner could answer no more. The others keep their places in line, but for the newest.
+    fn think(&mut self, mut work: u64, host: &impl Host) {
         let mut due = std::mem::take(&mut self.shared.due);
+        let is_new = |id: &&AgentId| self.agents.get(**id).is_some_and(|it| it.query.is_none());
+        let mut waiting = due.iter().filter(is_new).count();
         due.retain(|&id| {
             let Some(mut agent) = self.get(id) else {
                 return false;
             };
-            let is_new = agent.agent.query.is_none();
-            if is_new && new_orders == 0 {
-                return true;
+            if agent.agent.query.is_none() {
+                waiting = waiting.saturating_sub(1);
+                if work == 0 && waiting >= NEWEST_ORDERS {
+                    return true;
+                }
+                let terms = agent
+                    .agent
+                    .order
+                    .as_ref()
+                    .map_or(0, |order| order.goal.terms.len());
+                work = work.saturating_sub(WORK_PER_REQUEST + terms as u64 / 16);
             }
-            new_orders -= u64::from(is_new);
             agent.agent.is_due = false;
             agent.think(host);
             false
@@ -189,12 +201,14 @@ impl Runtime {
         self.check_next_steps();
         self.seat_bodies();
 
-        // Indexes go first with a quarter, so that all the rest find them repaired. Reviews get up
-        // to another, and fields half. Indexes and fields come back for whatever searches leave.
+        // Indexes go first, so that all the rest find them repaired. Half is kept for searches, and
+        // fields and indexes come back for whatever those leave.
         let mut work = self.world.maintain(total / 4, self.plans);
         self.fields.follow(&self.world, host);
-        work += self.fields.update(&self.world, total.div_ceil(2));
-        work += self.review(total / 4);
+        work += self.review(total / 12);
+        work += self
+            .fields
+            .update(&self.world, (total / 2).saturating_sub(work).max(1));
 
         let mut agents = Agents {
             agents: &mut self.agents,
@@ -202,24 +216,21 @@ impl Runtime {
             fields: &self.fields,
             shared: &mut self.shared,
         };
-        agents.think(total.div_ceil(WORK_PER_REQUEST).max(LEAST_NEW_ORDERS), host);
+        agents.think(total.max(LEAST_NEW_ORDERS * WORK_PER_REQUEST), host);
         let sources = Sources {
             world: &self.world,
             fields: &self.fields,
             executor,
         };
-        self.planner
-            .prepare(budget.searches.max(1), &self.world, &mut agents);
-        work += self.planner.serve(
+        let planner = &mut self.planner;
+        work += planner.prepare(budget.searches.max(1), &self.world, &mut agents);
+        work += planner.serve(
             total.saturating_sub(work).max(total / 4).max(1),
             sources,
             &mut agents,
         );
-        work += self.planner.seek_shortcuts(
-            total.saturating_sub(work).min(total.div_ceil(2)),
-            sources,
-            &mut agents,
-        );
+        let spare = total.saturating_sub(work).min(total.div_ceil(2));
+        work += planner.serve_background(spare, sources, &mut agents);
 
         work += self.fields.update(&self.world, total.saturating_sub(work));
         work + self.world.maintain(total.saturating_sub(work), self.plans)

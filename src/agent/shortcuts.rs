@@ -20,10 +20,14 @@ impl AgentMut<'_> {
             return;
         }
         if self.world.log.now() >= self.agent.no_shortcut_until && self.agent.crossing.is_none() {
-            self.ask(Priority::Shortcut);
+            self.ask(Priority::Background);
         } else {
             self.wake();
         }
+    }
+
+    pub(super) fn defer_shortcut(&mut self) {
+        self.agent.no_shortcut_until = self.world.log.now() + SHORTCUT_INTERVAL;
     }
 
     fn wants_shortcut(&self) -> bool {
@@ -106,7 +110,7 @@ impl AgentMut<'_> {
         if self.agent.crossing.is_some() {
             return;
         }
-        self.agent.no_shortcut_until = self.world.log.now() + SHORTCUT_INTERVAL;
+        self.defer_shortcut();
         let (to_beat, is_unsure) = (
             self.cost_to_beat(),
             found.as_ref().is_some_and(|(route, _)| route.may_improve),

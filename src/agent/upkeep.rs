@@ -1,7 +1,7 @@
 //! What an agent does about edits.
 
 use super::state::{AgentMut, Phase};
-use crate::planner::{Method, Priority};
+use crate::planner::Method;
 use crate::world::{Area, Effect, GraphView, Path, Stride};
 
 impl AgentMut<'_> {
@@ -90,7 +90,7 @@ impl AgentMut<'_> {
                 .iter()
                 .filter(|change| change.effect != Effect::Dearer);
             if gains.any(|change| may_leave_map || change.concerns(graph.map, graph.profile)) {
-                self.ask(Priority::Walking);
+                self.retry();
             }
             return 2 + changes.len() as u64 / 16;
         }

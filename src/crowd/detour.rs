@@ -13,9 +13,6 @@ use crate::grid::{Node, Pos};
 use crate::search::{Algorithm, Searcher};
 use crate::world::Path;
 
-/// A search that has had to start over this often runs to its end, whatever the budget.
-const MAX_RESTARTS: u32 = 2;
-
 /// After this many detours for one order, another no longer counts as progress.
 const FREE_DETOURS: u32 = 16;
 
@@ -25,14 +22,12 @@ pub(super) struct Detours {
     searcher: Searcher,
     /// The start and the end of the search that is under way for the first in the queue.
     between: Option<[Node; 2]>,
-    restarts: u32,
 }
 
 impl Detours {
     pub fn forget(&mut self, id: MemberId) {
         if self.queue.front() == Some(&id) {
             self.between = None;
-            self.restarts = 0;
         }
         self.queue.retain(|&other| other != id);
     }
@@ -120,8 +115,16 @@ impl Crowd {
         while let Some(&id) = self.detours.queue.front().filter(|_| self.budget > kept) {
             let (member, detours) = (&self.members[id], &mut self.detours);
             let (map, ends) = (maps[member.profile], [member.path.at, member.path.end()]);
-            if detours.between != Some(ends) || detours.searcher.is_stale(map) {
-                detours.restarts += u32::from(detours.between.replace(ends).is_some());
+            if detours
+                .between
+                .take_if(|between| *between != ends)
+                .is_some()
+            {
+                // It has been moved, and may be again, so the others go first.
+                detours.queue.rotate_left(1);
+                continue;
+            }
+            if detours.between.replace(ends).is_none() {
                 let goal = member.goal_at(self.shape.pos(member.path.end()));
                 (detours.searcher).begin_seeking(
                     Algorithm::Auto,
@@ -129,11 +132,9 @@ impl Crowd {
                     &goal,
                 );
             }
-            let allowed = if detours.restarts < MAX_RESTARTS {
-                (self.budget - kept).unsigned_abs()
-            } else {
-                u64::MAX
-            };
+            // A member that comes to a step that is gone asks again, and so does one that finds no way.
+            detours.searcher.absorb(map, std::iter::empty());
+            let allowed = (self.budget - kept).unsigned_abs();
             let mut left = allowed;
             let found = detours.searcher.resume(map, &mut left, &mut ());
             self.spend(allowed - left + 16);

@@ -8,9 +8,6 @@ use crate::grid::{Edit, Pos, Revision};
 use crate::search::{Field, Goal, NoPath};
 use crate::world::{Change, Cursor, Effect, GraphView, Id, NavError, World};
 
-/// A field that edits have set back this often runs to its end, whatever the budget.
-const MAX_SETBACKS: u32 = 2;
-
 /// What a field is for.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FieldSpec {
@@ -27,7 +24,6 @@ struct SharedField {
     next: Option<Field>,
     /// The state of the graph that both have been told of.
     seen: Option<Revision>,
-    setbacks: u32,
     /// Changes when what can be seen of it does.
     revision: Revision,
 }
@@ -75,18 +71,11 @@ impl SharedField {
             self.next = None;
             return;
         };
-        if changes.clone().next().is_some() {
-            let mut is_set_back = false;
-            for field in self.next.iter_mut().chain([&mut *current]) {
-                let before = (!field.is_settled()).then(|| field.progress());
-                for tile in changes.clone().map(|change| change.place.tile) {
-                    // This has the field look again at every step onto the tile.
-                    field.note(grid, Edit::Cost(tile, grid.cost(tile)));
-                }
-                is_set_back |=
-                    before.is_some_and(|before| before == 0 || field.progress() < before);
+        for field in self.next.iter_mut().chain([&mut *current]) {
+            for tile in changes.clone().map(|change| change.place.tile) {
+                // This has the field look again at every step onto the tile.
+                field.note(grid, Edit::Cost(tile, grid.cost(tile)));
             }
-            self.setbacks += u32::from(is_set_back);
         }
         if self.next.is_none() && current.goal().targets != goal.targets {
             self.next = Some(Field::new(grid, goal));
@@ -94,20 +83,22 @@ impl SharedField {
     }
 
     fn update(&mut self, graph: GraphView, budget: u64) -> u64 {
-        let budget = if self.setbacks < MAX_SETBACKS {
-            budget
+        let repairs = |field: &Result<Field, NavError>| field.as_ref().map(Field::repairs).ok();
+        let before = repairs(&self.current);
+        // The field for a target that has moved gets half at least, however the old one is edited.
+        let share = if self.next.is_some() {
+            budget / 2
         } else {
-            u64::MAX
+            budget
         };
-        let fields = self.current.iter_mut().chain(&mut self.next);
-        let work = fields.fold(0, |work, field| {
-            work + field.update(graph.grid(), budget - work)
-        });
-        if let Some(next) = self.next.take_if(|next| next.is_settled()) {
+        let mut work = (self.current.as_mut()).map_or(0, |field| field.update(graph.grid(), share));
+        work += (self.next.as_mut()).map_or(0, |next| next.update(graph.grid(), budget - work));
+        let mut has_changed = repairs(&self.current) != before;
+        if let Some(next) = self.next.take_if(|next| next.repairs() > 0) {
             self.current = Ok(next);
+            has_changed = true;
         }
-        if !self.is_busy() {
-            self.setbacks = 0;
+        if has_changed {
             self.revision = Revision::next();
         }
         work
@@ -132,7 +123,6 @@ impl Fields {
                     current,
                     next: None,
                     seen: None,
-                    setbacks: 0,
                     revision: Revision::next(),
                 },
             );
@@ -221,7 +211,8 @@ impl FieldView<'_> {
             .ok_or(NoPath::Unreachable)?)
     }
 
-    /// The next tile for someone at `here` on `graph`, or `None` at the end of the way.
+    /// The next tile for someone at `here` on `graph`, or `None` at the end of the way. Where the
+    /// field is being repaired, it goes by the old distances.
     pub fn step(
         &self,
         graph: GraphView,
@@ -232,19 +223,44 @@ impl FieldView<'_> {
         if (graph.map, graph.profile) != (self.graph.map, self.graph.profile) {
             return Err(NavError::WrongField);
         }
-        let next = if flee {
-            self.field.away(graph.grid(), here)?
-        } else {
-            let left = self.distance(here)?;
-            if limit.is_some_and(|limit| left > f64::from(limit) * (1.0 + 5e-6)) {
-                return Err(NoPath::OverLimit.into());
+        let next = match self.exact_step(here, flee, limit) {
+            Err(NavError::FieldNotReady) => {
+                let (next, left) = (self.field.rough_step(graph.grid(), here, flee))
+                    .ok_or(NavError::FieldNotReady)?;
+                let is_within = flee || limit.is_none_or(|limit| left <= f64::from(limit));
+                Some(is_within.then_some(next).ok_or(NavError::FieldNotReady)?)
             }
-            self.field.towards(graph.grid(), here)?
+            exact => exact?,
         };
         // The end of a field that is about to be replaced is no end.
         (next.is_some() || !self.is_outdated)
             .then_some(next)
             .ok_or(NavError::FieldNotReady)
+    }
+
+    fn exact_step(
+        &self,
+        here: Pos,
+        flee: bool,
+        limit: Option<f32>,
+    ) -> Result<Option<Pos>, NavError> {
+        if flee {
+            return Ok(self.field.away(self.graph.grid(), here)?);
+        }
+        let left = self.distance(here)?;
+        if limit.is_some_and(|limit| left > f64::from(limit) * (1.0 + 5e-6)) {
+            return Err(NoPath::OverLimit.into());
+        }
+        Ok(self.field.towards(self.graph.grid(), here)?)
+    }
+
+    /// As [`distance`](Self::distance), but from before the edits where the field is not up to date.
+    pub fn rough_distance(&self, tile: Pos) -> Result<f64, NavError> {
+        let rough = || self.field.rough_step(self.graph.grid(), tile, false);
+        (self.distance(tile)).or_else(|reason| match reason {
+            NavError::FieldNotReady => Ok(rough().ok_or(reason)?.1),
+            _ => Err(reason),
+        })
     }
 
     /// The way that [`step`](Self::step) leads, for up to `steps` steps. It stops short where the

@@ -2,7 +2,8 @@
 //!
 //! An agent between two tiles can go on or turn back, so there is a search from each, unless the
 //! first rules the second out. If the agent has left the path by the time that is found, a short
-//! search joins the two, and the route is marked as one that may be bettered.
+//! search joins the two, and the route is marked as one that may be bettered. So is one whose
+//! search has met edits, and it is cut short where those have broken it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -14,11 +15,14 @@ use super::origin::{Location, Start};
 use super::route_search::Found;
 use super::{Fields, Method, Origin, Query, Route, RouteSearch};
 use crate::grid::{Cost, Node, Pos, cost_from_f32, cost_from_f64};
-use crate::search::{Algorithm, Filter, Goal, NoPath, Searcher, Watch};
-use crate::world::{Cursor, GraphView, NavError, Stride, World};
+use crate::search::{Algorithm, Filter, Goal, Near, NoPath, Searcher, Watch};
+use crate::world::{Change, Cursor, Effect, GraphView, NavError, Stride, World};
 
 /// What a request costs beyond the tiles that it visits.
 pub(crate) const WORK_PER_REQUEST: u64 = 16;
+
+/// Of many targets, only so many are looked at to guess how far the nearest is.
+const FIRST_TARGETS: usize = 64;
 
 /// An agent that has left the path rejoins it this many tiles on, and further if it has strayed far.
 const REJOIN_AFTER: usize = 32;
@@ -39,6 +43,9 @@ pub(crate) enum Outcome {
     /// There is no shortcut.
     NoBetter,
     Failed(NavError),
+    /// The search has met edits, or was for a question that has changed, and has found nothing. It is
+    /// worth asking again.
+    Unsure(Option<NavError>),
 }
 
 impl Outcome {
@@ -47,6 +54,39 @@ impl Outcome {
             Self::Found(route, stride) => Some((*route, stride)),
             _ => None,
         }
+    }
+}
+
+impl Request {
+    /// About the least work in which it could be answered: a search visits each tile of its path.
+    pub fn least_work(&self, world: &World) -> u64 {
+        let steps = || {
+            let shape = world.map(self.origin.map).ok()?.spec.shape;
+            let from = shape.pos(shape.node_under(self.origin.point)?);
+            let targets = self.query.goal.targets.iter().take(FIRST_TARGETS);
+            let lines = targets.map(|&to| shape.shortest_line(from, to).abs().max_element());
+            lines.min().filter(|_| self.query.map == self.origin.map)
+        };
+        let reach = match self.query.goal.near {
+            Near::Within(steps) => steps,
+            _ => 0,
+        };
+        self.setup_work(world)
+            + u64::from(steps().unwrap_or(0).unsigned_abs().saturating_sub(reach))
+    }
+
+    /// The work of setting its search up, which cannot pause.
+    pub fn setup_work(&self, world: &World) -> u64 {
+        let goal = &self.query.goal;
+        let across = match goal.near {
+            Near::Within(steps) => 2 * u64::from(steps.min(1 << 16)) + 1,
+            _ => 1,
+        };
+        let tiles = world
+            .map(self.query.map)
+            .map_or(0, |map| map.spec.shape.len());
+        let ends = (goal.targets.len() as u64 * across * across).min(tiles as u64);
+        WORK_PER_REQUEST + (ends + goal.terms.len() as u64).div_ceil(2)
     }
 }
 
@@ -92,6 +132,9 @@ pub(super) struct Job {
     /// searched again because that had changed.
     tile_ahead: Option<Node>,
     has_retried: bool,
+    /// Whether a map has changed while it was paused, and whether its agent has asked something else.
+    has_met_edits: bool,
+    pub is_outdated: bool,
 }
 
 impl Job {
@@ -107,39 +150,58 @@ impl Job {
             has_rejoined: false,
             tile_ahead: None,
             has_retried: false,
+            has_met_edits: false,
+            is_outdated: false,
         }
     }
 
-    /// Takes the agent's new position, and returns whether the work so far still counts.
-    pub fn goes_on_with(&mut self, request: &Request, world: &World, scratch: &Scratch) -> bool {
-        let changes = world
-            .log
-            .since(std::mem::replace(&mut self.read, world.log.head()));
-        let (old, may_leave_map) = (
-            &self.request,
-            self.search
-                .as_ref()
-                .is_some_and(|(_, search)| search.may_leave_map()),
-        );
-        let is_same = old.query == request.query
-            && (old.origin.map, &old.profile) == (request.origin.map, &request.profile)
+    /// Takes in the agent's new position and the edits. Returns the work done, or `None` if the job
+    /// must start over.
+    pub fn catch_up(
+        &mut self,
+        request: &Request,
+        world: &World,
+        scratch: &mut Scratch,
+    ) -> Option<u64> {
+        let changes = (world.log).since(std::mem::replace(&mut self.read, world.log.head()));
+        let old = &self.request;
+        let is_alike = (old.origin.map, &old.profile) == (request.origin.map, &request.profile)
             && old.to_beat.is_some() == request.to_beat.is_some();
-        let is_current = world
+        let own = world
             .graph(old.origin.map, &old.profile)
-            .is_ok_and(|graph| match may_leave_map {
-                true => changes.is_empty(),
-                false => {
-                    !scratch.searcher.is_stale(graph.navigator)
-                        && !changes
-                            .iter()
-                            .any(|change| change.concerns(graph.map, graph.profile))
-                }
-            });
+            .ok()
+            .filter(|_| is_alike)?;
         self.request.origin = request.origin;
-        is_same && is_current
+
+        let search = self.search.as_ref().map(|(_, search)| search);
+        let may_leave_map =
+            search.is_some_and(RouteSearch::may_leave_map) || self.request.query.map != own.map;
+        let matters = |change: &&Change| may_leave_map || change.concerns(own.map, own.profile);
+        if changes
+            .iter()
+            .filter(matters)
+            .any(|change| change.effect == Effect::Rebuilt)
+        {
+            return None;
+        }
+        self.has_met_edits |= changes.iter().any(|change| matters(&change));
+        let Some(map) = search.and_then(|search| search.paused_on(self.query())) else {
+            return Some(0);
+        };
+        let graph = world.graph(map, &request.profile).ok()?;
+        self.has_met_edits |= scratch.searcher.is_stale(graph.navigator);
+        // A search that has found a flapping door shut goes on round it. Otherwise every long one
+        // would lead through it.
+        let eased = (changes.iter())
+            .filter(|change| {
+                change.effect == Effect::Cheaper && change.concerns(map, graph.profile)
+            })
+            .filter(|change| !world.log.may_shut_within(change.place, f64::INFINITY))
+            .filter_map(|change| graph.shape().node(change.place.tile));
+        Some(scratch.searcher.absorb(graph.navigator, eased))
     }
 
-    /// The work of setting it up, and of writing its route out.
+    /// The work of writing its route out.
     pub fn overhead(&self, outcome: &Outcome) -> u64 {
         let query = &self.request.query;
         let steps = match outcome {
@@ -152,7 +214,7 @@ impl Job {
             Method::Field { .. } => 2 * steps,
             _ => steps / 16,
         };
-        WORK_PER_REQUEST + query.goal.targets.len() as u64 + writing
+        writing + if self.has_met_edits { steps } else { 0 }
     }
 
     /// Goes on, taking the work from `budget`. `None` if that runs out first.
@@ -164,8 +226,21 @@ impl Job {
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Outcome> {
-        self.try_resume(world, fields, scratch, budget, watch)
-            .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))
+        let outcome = (self.try_resume(world, fields, scratch, budget, watch))
+            .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))?;
+        Some(match outcome {
+            Outcome::Found(mut route, stride) => {
+                if self.has_met_edits {
+                    route.verify(world, self.request.origin.map, &self.request.profile);
+                }
+                route.is_spoilt |= self.is_outdated;
+                Outcome::Found(route, stride)
+            }
+            _ if self.is_outdated => Outcome::Unsure(None),
+            Outcome::Failed(reason) if self.has_met_edits => Outcome::Unsure(Some(reason)),
+            Outcome::NoBetter if self.has_met_edits => Outcome::Unsure(None),
+            sure => sure,
+        })
     }
 
     fn try_resume(
@@ -268,7 +343,7 @@ impl Job {
                 let left = if flee {
                     0.0
                 } else {
-                    field.distance(place.tile)?
+                    field.rough_distance(place.tile)?
                 };
                 Ok(Found::on_one_map(graph.map, tiles, cost_from_f64(left)))
             }),
@@ -371,6 +446,7 @@ impl Job {
         };
         let is_priced = start.escape.is_empty()
             && rejoining.is_none()
+            && !self.has_met_edits
             && matches!(self.request.query.method, Method::Search(_));
         found.sections[0].tiles.splice(..0, start.escape);
         if let Some((_, mut rest)) = rejoining {

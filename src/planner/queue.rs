@@ -14,10 +14,10 @@ slotmap::new_key_type! {
 pub(crate) enum Priority {
     /// The agent stands until it is answered.
     Standing,
-    /// It has a route to walk meanwhile, or has failed and tries again.
+    /// It has a route to walk meanwhile, or has failed and has a new question.
     Walking,
-    /// Its route will do, and might be bettered.
-    Shortcut,
+    /// Its route might be bettered, or an edit might have ended its failure. Nobody is waiting.
+    Background,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +35,8 @@ pub(crate) struct RequestQueue {
     /// For each priority.
     lines: [VecDeque<(AgentId, u64)>; 3],
     issued: u64,
+    /// Those who have begun to wait for an answer in this frame.
+    fresh: Vec<AgentId>,
 }
 
 impl RequestQueue {
@@ -46,6 +48,8 @@ impl RequestQueue {
             }
             _ => {
                 self.issued += 1;
+                self.fresh
+                    .extend((priority != Priority::Background).then_some(agent));
                 self.tickets.insert(
                     agent,
                     Ticket {
@@ -77,23 +81,38 @@ impl RequestQueue {
         self.tickets.len()
     }
 
+    pub fn has(&self, agent: AgentId) -> bool {
+        self.tickets.contains_key(agent)
+    }
+
     pub fn is_running(&self, agent: AgentId) -> bool {
         self.tickets
             .get(agent)
             .is_some_and(|ticket| ticket.is_running)
     }
 
-    /// Whether anyone may be waiting for more than a shortcut.
+    pub(super) fn is_background(&self, agent: AgentId) -> bool {
+        (self.tickets.get(agent)).is_some_and(|ticket| ticket.priority == Priority::Background)
+    }
+
+    /// Those who have begun to wait since this was last called, and whose searches have not begun.
+    pub(super) fn take_fresh(&mut self) -> Vec<AgentId> {
+        let mut fresh = std::mem::take(&mut self.fresh);
+        fresh.retain(|&agent| self.tickets.get(agent).is_some_and(|it| !it.is_running));
+        fresh
+    }
+
+    /// Whether anyone may be waiting for an answer.
     pub(super) fn has_urgent(&self) -> bool {
-        self.lines[..Priority::Shortcut as usize]
+        self.lines[..Priority::Background as usize]
             .iter()
             .any(|line| !line.is_empty())
     }
 
-    /// Takes the next of those who ask for shortcuts, or the next of all the others.
-    pub(super) fn pop(&mut self, shortcuts: bool) -> Option<AgentId> {
-        let (urgent, rest) = self.lines.split_at_mut(Priority::Shortcut as usize);
-        for line in if shortcuts { rest } else { urgent } {
+    /// Takes the next of those in the background, or the next of all the others.
+    pub(super) fn pop(&mut self, background: bool) -> Option<AgentId> {
+        let (urgent, rest) = self.lines.split_at_mut(Priority::Background as usize);
+        for line in if background { rest } else { urgent } {
             while let Some((agent, number)) = line.pop_front() {
                 if let Some(ticket) = self
                     .tickets

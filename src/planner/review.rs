@@ -3,7 +3,7 @@
 use super::Route;
 use crate::grid::{Cost, Node};
 use crate::search::Near;
-use crate::world::{Change, Condition, Effect, GraphView, Path, World};
+use crate::world::{Change, Condition, Effect, GraphView, Id, Path, World};
 
 /// With more changes than this near a path, pricing its steps is quicker than looking for each.
 const FEW_CHANGES: usize = 16;
@@ -51,6 +51,16 @@ impl Route {
             self.may_improve = self.could_gain(world, graph, profile, changes, &mut parts);
         }
         parts
+    }
+
+    /// As [`review`](Self::review), for a route on whose maps anything may have changed.
+    pub(super) fn verify(&mut self, world: &World, map: Id, profile: &str) {
+        let maps = self.beyond.iter().map(|onward| onward.link.to.map);
+        let changes = Vec::from_iter(maps.chain([map]).map(Change::rebuilt));
+        if let Ok(graph) = world.graph(map, profile) {
+            self.review(world, graph, profile, &changes);
+        }
+        self.is_spoilt |= self.query.goal.near == Near::Beside && !self.ends_well(world, profile);
     }
 
     fn ends_well(&self, world: &World, profile: &str) -> bool {

@@ -85,7 +85,7 @@ struct Traversal {
     found: Option<Found>,
 }
 
-/// It can pause, as long as no map changes meanwhile.
+/// It can pause. If a map changes meanwhile, its route must be checked.
 #[derive(Debug)]
 pub(crate) struct RouteSearch {
     start: Place,
@@ -135,6 +135,16 @@ impl RouteSearch {
 
     pub fn may_leave_map(&self) -> bool {
         self.may_leave_map
+    }
+
+    /// The map on which the searcher is paused, if it is.
+    pub fn paused_on(&self, query: &Query) -> Option<Id> {
+        let traversal = || Some(self.traversals[self.open.peek()?.0.1].from.map);
+        match self.may_leave_map && self.fallback.is_none() {
+            _ if !self.has_begun => None,
+            true => traversal(),
+            false => Some(query.map),
+        }
     }
 
     /// Runs it to its end.

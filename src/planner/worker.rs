@@ -3,14 +3,10 @@
 use std::collections::VecDeque;
 
 use super::job::{Job, Scratch};
-use super::{AgentId, Fields, Outcome, Priority, Request, RequestQueue};
+use super::{AgentId, Fields, Method, Outcome, Request, RequestQueue};
 use crate::grid::Pos;
 use crate::search::Visits;
 use crate::world::World;
-
-/// A search that has had to start over this often runs to its end, whatever the budget. One for a
-/// shortcut goes to the back of the line instead.
-const MAX_RESTARTS: u32 = 2;
 
 #[derive(Debug)]
 pub(crate) struct Answer {
@@ -22,7 +18,8 @@ pub(crate) struct Answer {
 #[derive(Debug, Default)]
 pub(super) struct Worker {
     current: Option<(AgentId, Job)>,
-    restarts: u32,
+    /// Whether the paused search has started over for a new question.
+    has_restarted: bool,
     scratch: Scratch,
     visits: Visits,
     /// Requests to take up after the current one, and those that have been answered.
@@ -38,18 +35,8 @@ impl Worker {
         self.current.as_ref().map(|&(agent, _)| agent)
     }
 
-    pub fn seeks_shortcut(&self) -> bool {
-        self.current
-            .as_ref()
-            .is_some_and(|(_, job)| job.request.to_beat.is_some())
-    }
-
     pub fn has_mail(&self) -> bool {
         !self.inbox.is_empty()
-    }
-
-    pub fn restarts(&self) -> u32 {
-        self.restarts
     }
 
     /// Drops the paused search, and returns its request to the queue.
@@ -59,55 +46,63 @@ impl Worker {
         }
     }
 
-    /// Tells the paused search what its agent asks now. It starts over if the question or the map
-    /// has changed, and goes on if the agent has only walked on.
-    pub fn refresh(&mut self, request: Option<Request>, world: &World, queue: &mut RequestQueue) {
+    /// Tells the paused search what its agent asks now, and of the edits. Returns the work done.
+    ///
+    /// A search starts over for a new question, but only once, since the questions may never stop.
+    /// After that it goes on, and its agent gets a route to walk until the next is found.
+    pub fn refresh(
+        &mut self,
+        request: Option<Request>,
+        world: &World,
+        queue: &mut RequestQueue,
+    ) -> u64 {
         let Some((agent, mut job)) = self.current.take() else {
-            return;
+            return 0;
         };
         let Some(request) = request else {
             if queue.is_running(agent) {
                 queue.cancel(agent);
             }
-            return;
+            return 0;
         };
-        if job.goes_on_with(&request, world, &self.scratch) {
-            self.current = Some((agent, job));
-            return;
-        }
-        self.restarts += 1;
-        if request.to_beat.is_some() && self.restarts >= MAX_RESTARTS {
-            queue.cancel(agent);
-            queue.push(agent, Priority::Shortcut);
-        } else {
-            self.begin(agent, request, world);
+        job.is_outdated = job.request.query != request.query;
+        let is_searched_for = matches!(request.query.method, Method::Search(_));
+        let goes_on = !job.is_outdated
+            || (self.has_restarted
+                && is_searched_for
+                && job.request.query.method == request.query.method);
+        self.has_restarted |= job.is_outdated;
+        match goes_on
+            .then(|| job.catch_up(&request, world, &mut self.scratch))
+            .flatten()
+        {
+            Some(work) => {
+                self.current = Some((agent, job));
+                work
+            }
+            None => self.begin(agent, request, world),
         }
     }
 
-    fn begin(&mut self, agent: AgentId, request: Request, world: &World) {
+    /// Returns the work of setting the search up.
+    fn begin(&mut self, agent: AgentId, request: Request, world: &World) -> u64 {
+        let work = request.setup_work(world);
         self.visits = Visits::default();
         self.current = Some((agent, Job::new(request, world)));
-    }
-
-    fn is_overdue(&self) -> bool {
-        self.current.is_some() && self.restarts >= MAX_RESTARTS
+        work
     }
 
     /// Searches until the requests or the budget run out.
     pub fn run(&mut self, world: &World, fields: &Fields, budget: u64, records_visits: bool) {
         self.work = 0;
-        while self.work < budget || self.is_overdue() {
+        while self.work < budget {
             if self.current.is_none()
                 && let Some((agent, request)) = self.inbox.pop_front()
             {
-                self.restarts = 0;
-                self.begin(agent, request, world);
+                self.has_restarted = false;
+                self.work += self.begin(agent, request, world);
             }
-            let allowed = if self.is_overdue() {
-                u64::MAX
-            } else {
-                budget - self.work
-            };
+            let allowed = budget.saturating_sub(self.work);
             let Some((agent, job)) = &mut self.current else {
                 return;
             };

@@ -53,12 +53,18 @@ impl ClosestSearch {
         }
     }
 
+    /// Whether a search is under way in the state that it is lent.
+    pub fn is_searching(&self) -> bool {
+        matches!(self.phase, ClosestPhase::Searching | ClosestPhase::Flooding)
+    }
+
     /// Continues the search, and returns the closest end. Returns `None` if the budget runs out
     /// first, and `Some(None)` if there is no tile to stop on.
     pub fn run(
         &mut self,
         map: &Navigator,
         state: &mut SearchState,
+        may_use_index: bool,
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Option<End>> {
@@ -69,7 +75,10 @@ impl ClosestSearch {
                 ClosestPhase::GrowingRings
                     if state.set_goals(map, ring.iter().map(|&(node, _)| node)) =>
                 {
-                    state.init_accelerated(map, Algorithm::Auto);
+                    match may_use_index {
+                        true => state.init_accelerated(map, Algorithm::Auto),
+                        false => state.init(map, Algorithm::Auto),
+                    }
                     self.phase = ClosestPhase::Searching;
                     continue;
                 }

@@ -4,6 +4,9 @@
 //! distance at its end is no greater. After an edit, cells that have lost their support are
 //! invalidated, and so in turn are those that depended on them. Then Dijkstra's search, run
 //! backwards, fills them in and propagates whatever has become cheaper.
+//!
+//! Edits that come meanwhile wait until that is done, so each repair ends however many more come.
+//! A cell that has been invalidated remembers its old distance, which is good enough to walk by.
 
 mod bucket_queue;
 
@@ -14,6 +17,9 @@ use super::{Goal, Near};
 use crate::grid::{Cost, Dir, Edge, Edit, Grid, Node, Pos, cost_to_f64};
 
 const UNREACHED: Cost = Cost::MAX;
+
+/// Set in the inverted bits of every distance.
+const KNOWN: Cost = 1 << 63;
 
 /// The field has not been built or repaired as far as this tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,7 +48,7 @@ pub struct Field {
     goal: Goal,
     goals: GoalSet,
     /// By node, with the bits inverted so that zeroed memory reads as [`UNREACHED`], as blocked
-    /// cells do.
+    /// cells do. An old distance is not inverted, and so is lower than any that could replace it.
     distances: Vec<Cost>,
     /// Cells that may have lost their support.
     suspects: Vec<Node>,
@@ -51,6 +57,11 @@ pub struct Field {
     queue: BucketQueue,
     /// Distances below this are right.
     horizon: Cost,
+    /// Cells near the edits that wait for the next repair, and the least distance that any of them had.
+    deferred: Vec<Node>,
+    deferred_horizon: Cost,
+    /// How many repairs have ended. The first is the building.
+    repairs: u64,
 }
 
 impl Field {
@@ -64,6 +75,9 @@ impl Field {
             seeds: Vec::new(),
             queue: BucketQueue::default(),
             horizon: 0,
+            deferred: Vec::new(),
+            deferred_horizon: UNREACHED,
+            repairs: 0,
         };
         field.goals.reset(grid.shape(), []);
         field.reset_queue(grid);
@@ -78,41 +92,68 @@ impl Field {
 
     /// Whether every tile is up to date.
     pub fn is_settled(&self) -> bool {
-        self.horizon == UNREACHED
+        self.horizon == UNREACHED && self.deferred.is_empty()
     }
 
-    /// The distance below which the field is right. It rises as the field catches up, and falls
-    /// when an edit sets it back.
-    pub(crate) fn progress(&self) -> Cost {
-        self.horizon
+    /// How often it has caught up with the edits of some time, its building included.
+    pub(crate) fn repairs(&self) -> u64 {
+        self.repairs
     }
 
     /// Takes note of an edit that has been made to the grid.
     pub fn note(&mut self, grid: &Grid, edit: Edit) {
-        self.reset_queue(grid);
         for node in grid.reach_of(edit).unwrap_or_default() {
-            self.mark_dirty(node);
+            self.deferred_horizon = self.deferred_horizon.min(self.horizon_at(node));
+            self.deferred.push(node);
         }
+        // The edit may have made a goal of a tile that was far from the others.
+        let is_target = |&target: &Pos| {
+            let mut covering = grid.footprint().placements(grid.shape(), target);
+            covering.any(|pos| {
+                grid.reach_of(edit)
+                    .is_ok_and(|it| it.contains(&grid.shape().node_inside(pos)))
+            })
+        };
+        let mut targets = self
+            .goal
+            .targets
+            .iter()
+            .filter(|&&target| grid.contains(target));
+        if self.goal.near == Near::Beside && targets.any(is_target) {
+            self.deferred_horizon = 0;
+        }
+    }
+
+    /// Begins to repair what the deferred edits have spoilt. The queue is empty.
+    fn begin_repair(&mut self, grid: &Grid) {
+        self.reset_queue(grid);
+        self.deferred_horizon = UNREACHED;
+        let mut nodes = std::mem::take(&mut self.deferred);
+        nodes.sort_unstable();
+        nodes.dedup();
+        nodes.into_iter().for_each(|node| self.mark_dirty(node));
         if self.goal.near == Near::Beside {
             self.find_goals(grid);
         }
     }
 
-    /// Turns the frontier back into seeds, since the queue takes no key below its last.
     fn reset_queue(&mut self, grid: &Grid) {
         let cheapest = grid.cost_range().map_or(1, |(lowest, _)| lowest.units());
-        self.queue.restart(cheapest, &mut self.seeds);
+        self.queue.restart(cheapest);
+    }
+
+    /// The distance below which a change to a cell spoils nothing. It is less than `UNREACHED`, which
+    /// means that no work is left.
+    fn horizon_at(&self, node: Node) -> Cost {
+        match self.goals.contains(node) {
+            true => 0,
+            false => self.get(node).min(UNREACHED - 1),
+        }
     }
 
     /// Queues a cell to be checked and seeded, and pulls the horizon back to it.
     fn mark_dirty(&mut self, node: Node) {
-        let distance = if self.goals.contains(node) {
-            0
-        } else {
-            self.get(node)
-        };
-        // The horizon must end up below `UNREACHED`, which means that no work is left.
-        self.horizon = self.horizon.min(distance).min(UNREACHED - 1);
+        self.horizon = self.horizon.min(self.horizon_at(node));
         self.suspects.push(node);
         self.seeds.push(node);
     }
@@ -132,6 +173,18 @@ impl Field {
     /// Builds and repairs for up to `budget` units of work, and returns how many it did.
     pub fn update(&mut self, grid: &Grid, budget: u64) -> u64 {
         let mut work = 0;
+        while work < budget && !self.is_settled() {
+            if self.horizon == UNREACHED {
+                self.begin_repair(grid);
+            }
+            work += self.repair(grid, budget - work);
+            self.repairs += u64::from(self.horizon == UNREACHED);
+        }
+        work
+    }
+
+    fn repair(&mut self, grid: &Grid, budget: u64) -> u64 {
+        let mut work = 0;
         while work < budget && !(self.suspects.is_empty() && self.seeds.is_empty()) {
             if let Some(node) = self.suspects.pop() {
                 self.invalidate(grid, node);
@@ -150,7 +203,17 @@ impl Field {
 
     #[inline]
     fn get(&self, node: Node) -> Cost {
-        !self.distances[node as usize]
+        let bits = self.distances[node as usize];
+        if bits & KNOWN != 0 { !bits } else { UNREACHED }
+    }
+
+    /// A cell's distance or, until a repair has come to it, its old one.
+    fn get_rough(&self, node: Node) -> Option<Cost> {
+        match self.distances[node as usize] {
+            0 => None,
+            bits if bits & KNOWN != 0 => Some(!bits),
+            old => Some(old - 1),
+        }
     }
 
     /// The first edge of the cheapest known path from `node`, and the cost of that path.
@@ -180,7 +243,7 @@ impl Field {
         if known == UNREACHED || self.lookahead(grid, node) <= known {
             return;
         }
-        self.distances[node as usize] = !UNREACHED;
+        self.distances[node as usize] = known + 1;
         self.seeds.push(node);
         for edge in grid.edges_to(node) {
             if (known + edge.cost..UNREACHED).contains(&self.get(edge.from)) {
@@ -218,8 +281,8 @@ impl Field {
                 prefetch_index::prefetch_index(&self.distances, shape.step(upcoming, dir) as usize);
             }
             let (cell, distance) = (grid.cell(node), self.get(node));
-            if distance < self.queue.floor() {
-                // It has been lowered since it was queued, and has been expanded already.
+            if distance < self.queue.floor() || !cell.is_open() {
+                // It has been lowered and expanded since it was queued, or has been blocked.
                 continue;
             }
             if !cell.is_plain() {
@@ -266,7 +329,7 @@ impl Field {
 
     /// Returns `distance` if the field is up to date that far out.
     fn if_settled(&self, distance: Cost) -> Result<Cost, Unsettled> {
-        let known = distance < self.horizon || self.is_settled();
+        let known = distance < self.horizon.min(self.deferred_horizon) || self.is_settled();
         known.then_some(distance).ok_or(Unsettled)
     }
 
@@ -303,6 +366,24 @@ impl Field {
         let under_way = self.node_distance(grid, node)? != 0;
         let way = self.best_edge(grid, node).filter(|_| under_way);
         Ok(way.map(|(edge, _)| grid.shape().pos(edge.to)))
+    }
+
+    /// For a tile at which the field is not up to date: the next tile by the distances that it has,
+    /// towards the goals or with `flee` away, and the cost that is left.
+    pub(crate) fn rough_step(&self, grid: &Grid, pos: Pos, flee: bool) -> Option<(Pos, f64)> {
+        let node = grid.shape().node(pos)?;
+        let here = self.get_rough(node)?;
+        let ways = grid
+            .edges_from(node)
+            .filter_map(|edge| Some((self.get_rough(edge.to)?, edge)));
+        let (_, edge) = match flee {
+            true => ways
+                .filter(|&(there, _)| there > here)
+                .max_by_key(|&(there, _)| there),
+            false => (ways.filter(|&(there, _)| there < here))
+                .min_by_key(|&(there, edge)| there + edge.cost),
+        }?;
+        Some((grid.shape().pos(edge.to), cost_to_f64(here)))
     }
 
     /// The neighbour from which the goals are furthest, or `None` if none is further than this tile.

@@ -75,8 +75,8 @@ const EMPTY: Bucket = Bucket {
 /// next, so a search with a perfect heuristic runs straight to its goal.
 ///
 /// An entry's bucket is given by the highest digit in which its key differs from the last key
-/// popped. So no key may be below that one, which holds in Dijkstra's search and in A* with a
-/// consistent heuristic. In return nothing is ever sifted, and an entry moves once or twice.
+/// popped. No key is below that one in Dijkstra's search, or in A* with a consistent heuristic, and
+/// then nothing is ever sifted, and an entry moves once or twice.
 #[derive(Clone, Debug)]
 pub(crate) struct RadixHeap {
     /// Singly linked lists: one for each bucket, and one of free entries.
@@ -89,6 +89,8 @@ pub(crate) struct RadixHeap {
     /// Entries whose key is `floor`. A good heuristic makes these common, and they skip the
     /// buckets.
     current: Vec<Node>,
+    /// Entries whose key is below `floor`, as happens when the map is edited under a search.
+    early: BinaryHeap<Reverse<(Cost, Node)>>,
     /// Low bits that are dropped from keys.
     grain: u32,
 }
@@ -102,6 +104,7 @@ impl Default for RadixHeap {
             occupied: [0; LEVELS],
             floor: 0,
             current: Vec::new(),
+            early: BinaryHeap::new(),
             grain: 0,
         }
     }
@@ -118,6 +121,7 @@ impl RadixHeap {
         }
         self.entries.clear();
         self.current.clear();
+        self.early.clear();
         self.free = NO_ENTRY;
         self.floor = 0;
         self.grain = grain;
@@ -186,5 +190,21 @@ impl Frontier for RadixHeap {
             self.redistribute()?;
         }
         self.current.pop()
+    }
+}
+
+/// A [`RadixHeap`] that takes keys in any order, for a search that has met edits.
+pub(crate) struct Unordered<'a>(pub &'a mut RadixHeap);
+
+impl Frontier for Unordered<'_> {
+    fn push(&mut self, key: Cost, node: Node) {
+        match key < self.0.last_key() {
+            true => Frontier::push(&mut self.0.early, key, node),
+            false => self.0.push(key, node),
+        }
+    }
+
+    fn pop(&mut self) -> Option<Node> {
+        Frontier::pop(&mut self.0.early).or_else(|| self.0.pop())
     }
 }

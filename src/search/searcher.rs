@@ -25,6 +25,8 @@ pub struct Searcher {
     pub(super) state: SearchState,
     walk: Option<Walk>,
     closest: Option<ClosestSearch>,
+    /// How often edits have made this query start over.
+    restarts: u32,
 }
 
 impl Searcher {
@@ -74,6 +76,7 @@ impl Searcher {
         self.algorithm = algorithm;
         self.start = start;
         self.map_revision = None;
+        self.restarts = 0;
         let own = &mut self.goal;
         own.near = goal.near;
         own.or_closest = goal.or_closest;
@@ -97,6 +100,26 @@ impl Searcher {
             .is_some_and(|revision| revision != map.revision())
     }
 
+    /// Lets a paused search go on though its map has changed. `eased` are the cells onto which a step
+    /// is new or cheaper. Its path may then take a step that is gone, and may not be the cheapest.
+    /// Returns the work done.
+    pub(crate) fn absorb(&mut self, map: &Navigator, eased: impl Iterator<Item = Node>) -> u64 {
+        if !self.is_stale(map) || self.walk.is_some() {
+            return 0;
+        }
+        let is_searching = self
+            .closest
+            .as_ref()
+            .is_none_or(ClosestSearch::is_searching);
+        let work = match is_searching {
+            true => self.state.absorb(map, eased),
+            false => Some(0),
+        };
+        self.restarts += u32::from(work.is_none());
+        self.map_revision = work.map(|_| map.revision());
+        work.unwrap_or(0)
+    }
+
     /// Goes on with the search, taking one from `budget` for each tile visited. Returns `None` if
     /// the budget runs out first. An answer is always about the map as it is now.
     pub fn resume(
@@ -116,7 +139,10 @@ impl Searcher {
             None => self.search(map, budget, watch)?,
         };
         self.map_revision = None;
-        Some(solution)
+        // Edits can leave no way to trace a path back, and then the search starts over.
+        let is_whole =
+            self.walk.is_some() || solution.path.first().is_none_or(|&it| it == self.start);
+        is_whole.then_some(solution)
     }
 
     /// Drops any search under way, and loads the filter for a query from `start`.
@@ -152,7 +178,12 @@ impl Searcher {
         } else if !state.set_goals(map, self.ends.iter().map(|&(node, _)| node)) {
             return self.fall_back_to_closest(grid, self.why_no_goals(grid));
         }
-        state.init_accelerated(map, self.algorithm);
+        // An index is not worth a third start, and a plain search can outlast the edits.
+        match self.algorithm {
+            Algorithm::DeadEndFilling if self.restarts > 0 => state.init(map, Algorithm::Bfs),
+            algorithm if self.restarts > 1 => state.init(map, algorithm),
+            algorithm => state.init_accelerated(map, algorithm),
+        }
         Ok(())
     }
 
@@ -183,7 +214,7 @@ impl Searcher {
     ) -> Option<Solution> {
         let grid = map.grid();
         if let Some(closest) = &mut self.closest {
-            let end = closest.run(map, &mut self.state, budget, watch)?;
+            let end = closest.run(map, &mut self.state, self.restarts <= 1, budget, watch)?;
             let visited = self.visited + closest.visited;
             let mut solution = Solution::new(self.algorithm, Some(closest.reason), visited);
             if let Some((end, target)) = end {

@@ -1,5 +1,7 @@
 //! The state of one run of one algorithm, from a start to a set of goal cells.
 
+mod edits;
+
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
@@ -11,10 +13,11 @@ use super::best_first::{
 use super::dead_ends::DeadEndFiller;
 use super::distance_table::DistanceTable;
 use super::filter::Filter;
-use super::frontier::{Frontier, RadixHeap};
+use super::frontier::{Frontier, RadixHeap, Unordered};
 use super::goal_set::GoalSet;
 use super::heuristic::{Alt, GoalBounds, StraightLine};
 use super::index::{IndexedSearch, Scratch};
+use super::landmarks::Landmarks;
 use super::{Algorithm, Navigator, Step, Watch};
 use crate::grid::{Cost, Grid, Node, Pos};
 
@@ -42,6 +45,8 @@ pub(super) struct SearchState {
     uses_index: bool,
     /// The query's goal, if the search runs backwards from it.
     backwards_from: Option<Node>,
+    /// Whether the map has changed since it began.
+    has_met_edits: bool,
 }
 
 impl SearchState {
@@ -57,6 +62,7 @@ impl SearchState {
     /// As [`init`](Self::init), but lets [`Algorithm::Auto`] use the index or search backwards.
     /// Afterwards `distances` and `goals` may not be those of a forward search.
     pub fn init_accelerated(&mut self, map: &Navigator, algorithm: Algorithm) {
+        self.has_met_edits = false;
         let (grid, mut start) = (map.grid(), self.filter.start);
         if algorithm != Algorithm::Auto
             || !self.filter.is_empty()
@@ -102,6 +108,7 @@ impl SearchState {
     /// may have no goal.
     pub fn init(&mut self, map: &Navigator, algorithm: Algorithm) {
         self.hit_limit = false;
+        self.has_met_edits = false;
         self.uses_index = false;
         self.backwards_from = None;
         self.init_from(map, algorithm, self.filter.start);
@@ -203,19 +210,17 @@ impl SearchState {
             watch,
             budget,
         };
-        let straight_line = || StraightLine::new(grid, goal_bounds);
         let (heap, landmarks) = (&mut self.heap, map.landmarks());
+        let how = (
+            self.algorithm,
+            self.backwards_from.is_some(),
+            self.uses_landmarks,
+        );
         match self.algorithm {
-            Algorithm::Auto if self.backwards_from.is_some() => dispatch!(Level::new(), simd => {
-                slice.run(heap, Cheapest::<true>, &Alt::<_, true> { simd, straight_line: straight_line(), landmarks })
-            }),
-            Algorithm::Auto if self.uses_landmarks => dispatch!(Level::new(), simd => {
-                slice.run(heap, Cheapest::<false>, &Alt::<_, false> { simd, straight_line: straight_line(), landmarks })
-            }),
-            Algorithm::Auto | Algorithm::AStar => {
-                slice.run(heap, Cheapest::<false>, &straight_line())
+            exact if exact.is_exact() && self.has_met_edits => {
+                run_exact(slice, &mut Unordered(heap), how, goal_bounds, landmarks)
             }
-            Algorithm::Dijkstra => slice.run(heap, Cheapest::<false>, &()),
+            exact if exact.is_exact() => run_exact(slice, heap, how, goal_bounds, landmarks),
             Algorithm::Dfs => slice.run(&mut self.stack, DepthFirst, &()),
             Algorithm::BestFirst => slice.run(
                 &mut self.greedy,
@@ -262,6 +267,7 @@ impl SearchState {
         }
         let mut path_nodes = std::mem::take(&mut self.path_nodes);
         let cost = match self.backwards_from {
+            _ if self.has_met_edits => self.trace_past_edits(grid, end, &mut path_nodes),
             Some(_) => self
                 .tracer(grid, Cheapest::<true>)
                 .trace(self.filter.start, &mut path_nodes),
@@ -279,5 +285,27 @@ impl SearchState {
             .collect();
         self.path_nodes = path_nodes;
         (path, cost)
+    }
+}
+
+/// Runs a slice of an exact search, with the heuristic that suits it.
+fn run_exact(
+    slice: SearchSlice<impl Watch>,
+    heap: &mut impl Frontier,
+    (algorithm, is_backwards, uses_landmarks): (Algorithm, bool, bool),
+    goal_bounds: &[GoalBounds],
+    landmarks: &Landmarks,
+) -> (Progress, u64) {
+    let grid = slice.grid;
+    let straight_line = || StraightLine::new(grid, goal_bounds);
+    match algorithm {
+        Algorithm::Dijkstra => slice.run(heap, Cheapest::<false>, &()),
+        _ if is_backwards => dispatch!(Level::new(), simd => {
+            slice.run(heap, Cheapest::<true>, &Alt::<_, true> { simd, straight_line: straight_line(), landmarks })
+        }),
+        _ if uses_landmarks => dispatch!(Level::new(), simd => {
+            slice.run(heap, Cheapest::<false>, &Alt::<_, false> { simd, straight_line: straight_line(), landmarks })
+        }),
+        _ => slice.run(heap, Cheapest::<false>, &straight_line()),
     }
 }

@@ -30,7 +30,7 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    pub(super) fn rebuilt(map: Id) -> Self {
+    pub fn rebuilt(map: Id) -> Self {
         let place = Place {
             map,
             tile: Pos::default(),

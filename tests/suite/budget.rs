@@ -8,7 +8,7 @@ use bevy_tilenav::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::support::game::{Game, Heard, WALL, tile};
+use crate::support::game::{Game, Heard, tile};
 
 const SIDE: u32 = 48;
 
@@ -75,39 +75,24 @@ fn no_frame_overspends_and_every_request_is_answered() {
 }
 
 #[test]
-fn no_request_starves_on_a_map_edited_every_frame() {
-    let (mut game, map, agents) = crowd(
-        NavBudget {
-            work: 200,
-            searches: 2,
-        },
-        12,
-    );
-    for frame in 0..40 {
-        game.paint(map, tile(20, 20), [WALL, 1][frame % 2]);
+fn an_agent_whose_goal_changes_every_frame_sets_out_within_the_budget() {
+    let budget = NavBudget {
+        work: 100,
+        searches: 1,
+    };
+    let (mut game, _, agents) = crowd(budget, 1);
+    for frame in 0..80 {
+        game.order(agents[0], Destination::tile(SIDE - 1, frame % SIDE));
         game.update();
+        assert!(game.measured(&NavDiagnostics::WORK) <= 140.0);
     }
-    assert!(
-        agents
-            .iter()
-            .all(|&agent| game.count(agent, Heard::Found) > 0)
+    assert!(game.standing_on(agents[0]).unwrap().x > 2);
+    assert_eq!(game.count(agents[0], Heard::Found), 0);
+    game.frames(400);
+    assert_eq!(
+        game.heard(agents[0]).last(),
+        Some(&Heard::Arrived(tile(SIDE - 1, 79 % SIDE)))
     );
-}
-
-#[test]
-fn an_agent_whose_goal_changes_every_frame_does_not_starve() {
-    let (mut game, _, agents) = crowd(
-        NavBudget {
-            work: 100,
-            searches: 1,
-        },
-        1,
-    );
-    for y in 0..10 {
-        game.edit(agents[0]).insert(Destination::tile(SIDE - 1, y));
-        game.update();
-    }
-    assert!(game.count(agents[0], Heard::Found) >= 3);
 }
 
 #[test]

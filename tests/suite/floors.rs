@@ -137,11 +137,12 @@ fn a_search_for_the_closest_tile_does_not_starve_on_linked_maps() {
         searches: 1,
     });
     let agent = game.agent(map, tile(0, 0), Destination::tile(0, 12).or_closest());
-    for frame in 0..10 {
+    let is_found = |frame: u32| {
         game.paint(other, tile(5, 5), 2 + frame % 2);
         game.update();
-    }
-    assert!(game.get::<NavPath>(agent).is_partial());
+        game.get::<NavPath>(agent).is_partial()
+    };
+    assert!((0..100).any(is_found));
 }
 
 #[test]

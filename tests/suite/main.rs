@@ -26,6 +26,7 @@ mod goals;
 mod holdups;
 mod imports;
 mod layers;
+mod living;
 mod lost_agents;
 mod manual;
 mod maze_assets;

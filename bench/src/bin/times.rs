@@ -34,6 +34,8 @@ enum Table {
     #[cfg(feature = "bevy")]
     Bodies,
     #[cfg(feature = "bevy")]
+    Colony,
+    #[cfg(feature = "bevy")]
     Crowds,
     #[cfg(feature = "bevy")]
     Errands,
@@ -54,6 +56,8 @@ fn main() -> Outcome {
             Table::Frames => tilenav_bench::frames::run()?,
             #[cfg(feature = "bevy")]
             Table::Bodies => tilenav_bench::frames::run_bodies()?,
+            #[cfg(feature = "bevy")]
+            Table::Colony => tilenav_bench::colony::run()?,
             #[cfg(feature = "bevy")]
             Table::Crowds | Table::Errands if args.tables.is_empty() => {}
             #[cfg(feature = "bevy")]

@@ -270,7 +270,8 @@ impl TileIndex {
         self.changed.sort();
         self.changed.dedup();
         if !new_maps.is_empty() {
-            self.places.reserve(self.changed.len());
+            let more = self.changed.len().saturating_sub(self.places.len());
+            self.places.reserve(more);
         }
 
         for cache in caches.0.values_mut().filter(|it| !it.stamps.is_empty()) {
@@ -290,7 +291,8 @@ impl TileIndex {
             });
         }
         for entity in std::mem::take(&mut self.changed) {
-            if let Some((map, node)) = self.places.remove(&entity)
+            // Removing each tile of a large map only to insert it again would be very slow.
+            if let Some(&(map, node)) = self.places.get(&entity)
                 && let Some(cache) = caches.0.get_mut(&map)
             {
                 cache.remove(node, entity);
@@ -299,12 +301,12 @@ impl TileIndex {
                 && let Some(map) = map_of(&tile)
                 && let Some(cache) = caches.0.get_mut(&map)
             {
-                let (pos, node) = (pos_of(*tile.pos), cache.add(&tile));
-                let Some(node) = node else {
-                    warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
+                if let Some(node) = cache.add(&tile) {
+                    self.places.insert(entity, (map, node));
                     continue;
-                };
-                self.places.insert(entity, (map, node));
+                }
+                let pos = pos_of(*tile.pos);
+                warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
             } else if let Ok((_, object, transform, child_of)) = objects.get(entity)
                 && let Some(cache) =
                     (map_of_layer.get(&object.layer)).and_then(|it| caches.0.get_mut(it))
@@ -315,6 +317,7 @@ impl TileIndex {
                     object.placement(transform, child_of.parent()),
                 );
             }
+            self.places.remove(&entity);
         }
     }
 }

@@ -34,13 +34,8 @@ impl Default for BucketQueue {
 }
 
 impl BucketQueue {
-    /// Moves what is queued to `drained`, and starts again from zero, for steps of `cheapest` or
-    /// more.
-    pub fn restart(&mut self, cheapest: Cost, drained: &mut Vec<Node>) {
-        self.ring
-            .iter_mut()
-            .for_each(|bucket| drained.append(bucket));
-        drained.extend(self.overflow.drain().map(|Reverse((_, node))| node));
+    /// For a queue that is empty: starts again from zero, for steps of `cheapest` or more.
+    pub fn restart(&mut self, cheapest: Cost) {
         self.occupied = 0;
         self.current = 0;
         self.shift = cheapest.ilog2();

@@ -1,0 +1,120 @@
+//! Going on with a search whose map has been edited while it was paused.
+//!
+//! The cells beside each step that has become cheaper are visited again, so that the search takes
+//! that in. It has also seen steps that are gone, so its path may take one of those, or may not be
+//! the cheapest.
+
+use super::SearchState;
+use crate::grid::{Cost, Edge, Grid, Node};
+use crate::search::frontier::{Frontier, Unordered};
+use crate::search::heuristic::GoalBounds;
+use crate::search::{Algorithm, Navigator};
+
+impl SearchState {
+    /// `eased` are the cells onto which a step is new or cheaper. Returns the work done, or `None`
+    /// if the search cannot go on.
+    pub fn absorb(&mut self, map: &Navigator, eased: impl Iterator<Item = Node>) -> Option<u64> {
+        let (grid, goals) = (map.grid(), self.goals.nodes());
+        let has_goal = match self.backwards_from {
+            Some(goal) => {
+                grid.is_regular()
+                    && grid.cell(self.filter.start).is_open()
+                    && map.may_reach(self.filter.start, goal)
+            }
+            None => {
+                goals.is_empty()
+                    || goals
+                        .iter()
+                        .any(|&goal| map.may_reach(self.filter.start, goal))
+            }
+        };
+        if self.uses_index || self.algorithm == Algorithm::DeadEndFilling || !has_goal {
+            return None;
+        }
+        self.has_met_edits = true;
+        let lane_mask = match self.algorithm {
+            Algorithm::Auto => map.landmarks().ready(),
+            _ => 0,
+        };
+        self.uses_landmarks = lane_mask != 0;
+        // A blocked cell's row of the landmarks means nothing.
+        let open = Vec::from_iter(
+            goals
+                .iter()
+                .copied()
+                .filter(|&goal| grid.cell(goal).is_open()),
+        );
+        GoalBounds::group(
+            &mut self.goal_bounds,
+            grid,
+            &open,
+            map.landmarks(),
+            lane_mask,
+        );
+
+        let mut work = goals.len() as u64 / 4;
+        for node in eased {
+            work += 1;
+            for from in grid.edges_to(node).map(|edge| edge.from).chain([node]) {
+                if let Some(distance) = self.distances.get_visited(from) {
+                    self.distances.set(from, distance);
+                    self.push_first(from);
+                }
+            }
+        }
+        Some(work)
+    }
+
+    fn push_first(&mut self, node: Node) {
+        match self.algorithm {
+            Algorithm::Dfs => self.stack.push(node),
+            Algorithm::BestFirst => Frontier::push(&mut self.greedy, 0, node),
+            exact if exact.is_exact() => Unordered(&mut self.heap).push(0, node),
+            _ => self.queue.push_front(node),
+        }
+    }
+
+    /// As [`Tracer::trace`](crate::search::best_first::Tracer::trace), by way of any cells with lower
+    /// distances. It takes a step that is not legal only where no other leads on, and counts that as
+    /// free. The path stops short if a link on it is gone.
+    pub(super) fn trace_past_edits(&self, grid: &Grid, end: Node, path: &mut Vec<Node>) -> Cost {
+        let is_backwards = self.backwards_from.is_some();
+        let (mut node, mut total) = (if is_backwards { self.filter.start } else { end }, 0);
+        path.clear();
+        path.push(node);
+        while let Some(distance) = self.distances.get(node) {
+            let lower = |other: Node| self.distances.get(other).filter(|&it| it < distance);
+            let priced = |edge: Edge, other: Node| {
+                let cost = self.filter.price(grid, edge)?;
+                let weight = if self.algorithm.is_exact() { cost } else { 1 };
+                Some((lower(other)? + weight, other, cost))
+            };
+            let legal = match is_backwards {
+                true => grid
+                    .edges_from(node)
+                    .filter_map(|it| priced(it, it.to))
+                    .min(),
+                false => grid
+                    .edges_to(node)
+                    .filter_map(|it| priced(it, it.from))
+                    .min(),
+            };
+            let any = || {
+                let around = grid
+                    .layout()
+                    .steps()
+                    .into_iter()
+                    .map(|dir| grid.next(node, dir));
+                around
+                    .filter_map(|other| Some((lower(other)?, other, 0)))
+                    .min()
+            };
+            let Some((_, other, cost)) = legal.or_else(any) else {
+                break;
+            };
+            (node, total) = (other, total + cost);
+            path.push(node);
+        }
+        total
+    }
+}

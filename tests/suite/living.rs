@@ -1,0 +1,288 @@
+//! Keeping to the budget on a map that changes on every frame.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::prelude::*;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
+
+use crate::support::game::{Game, Heard, MAP_TYPES, WALL, rules, tile};
+
+/// A map on which carts drive along the odd rows.
+struct Town {
+    game: Game,
+    map: Entity,
+    side: u32,
+    carts: Vec<Entity>,
+    frame: u32,
+    rng: Pcg64,
+}
+
+impl Town {
+    /// Each tile is one of `ground`.
+    fn new(map_type: TilemapType, side: u32, ground: &str, carts: usize, seed: u64) -> Self {
+        let (mut game, mut rng) = (Game::at_60(), Pcg64::seed_from_u64(seed));
+        let mut symbol = || char::from(ground.as_bytes()[rng.random_range(0..ground.len())]);
+        let rows =
+            Vec::from_iter((0..side).map(|_| String::from_iter((0..side).map(|_| symbol()))));
+        let map = game.map_of(map_type, &rows.join("/"), rules());
+        game.update();
+        let nowhere = Transform::from_xyz(-1e5, 0.0, 0.0);
+        let carts = (0..carts)
+            .map(|_| game.spawn((NavObstacle::new(map), nowhere)))
+            .collect();
+        Self {
+            game,
+            map,
+            side,
+            carts,
+            frame: 0,
+            rng,
+        }
+    }
+
+    fn set_budget(&mut self, work: u64, searches: usize) {
+        self.game.insert_resource(NavBudget { work, searches });
+    }
+
+    /// A tile of the largest region, off the carts' rows.
+    fn place(&mut self, columns: std::ops::Range<u32>) -> TilePos {
+        let navigator = self.game.get::<NavGraph>(self.map).navigator().unwrap();
+        let diagonal = (0..self.side).filter_map(|at| navigator.region(tile(at, at).into()));
+        let mut regions = Vec::from_iter(diagonal);
+        regions.sort_unstable();
+        loop {
+            let at = tile(
+                self.rng.random_range(columns.clone()),
+                2 * self.rng.random_range(0..self.side / 2),
+            );
+            if navigator.region(at.into()) == Some(regions[regions.len() / 2]) {
+                return at;
+            }
+        }
+    }
+
+    fn crossing(&mut self) -> [TilePos; 2] {
+        [self.place(0..8), self.place(self.side - 8..self.side)]
+    }
+
+    /// Moves a cart, runs a frame, and checks that it has kept to the budget but for writing out
+    /// the routes that it found last.
+    fn frame(&mut self) {
+        self.frame += 1;
+        if let Some(nth) = self.frame.checked_rem(self.carts.len() as u32) {
+            let (lap, row) = (
+                self.frame / self.carts.len() as u32,
+                2 * (nth * 7 % (self.side / 2)) + 1,
+            );
+            let position = self
+                .game
+                .centre(self.map, tile((lap + 11 * nth) % self.side, row));
+            self.game.teleport(self.carts[nth as usize], position);
+        }
+        self.game.update();
+        let budget = *self.game.world().resource::<NavBudget>();
+        let most = budget.work + budget.searches as u64 * 3 * u64::from(self.side);
+        let work = self.game.measured(&NavDiagnostics::WORK);
+        assert!(work <= most as f64, "{work} on frame {}", self.frame);
+    }
+
+    fn is_planning(&self, agent: Entity) -> bool {
+        self.game.status(agent) == NavStatus::Planning
+    }
+
+    /// The frames that a request of two tiles takes, on a map with no walls.
+    fn short_wait(&mut self) -> usize {
+        let from = self.place(0..64);
+        let agent = self.game.agent(self.map, from, tile(from.x + 1, from.y));
+        let is_answered = |_: &usize| {
+            self.frame();
+            !self.is_planning(agent)
+        };
+        (1..).find(is_answered).unwrap()
+    }
+}
+
+#[test]
+fn searches_of_many_frames_outlast_the_carts_and_end_as_cheapest_routes() {
+    let algorithms = [
+        Algorithm::Auto,
+        Algorithm::Auto,
+        Algorithm::AStar,
+        Algorithm::Dijkstra,
+        Algorithm::Bfs,
+        Algorithm::DeadEndFilling,
+    ];
+    for (seed, map_type) in (0..).zip(MAP_TYPES) {
+        let ground = [".......#", "....259#", "...3"][seed as usize % 3];
+        let mut town = Town::new(map_type, 64, ground, 8, seed);
+        // Half of the towns have their indexes.
+        town.game.frames(30 * (seed as usize % 2));
+        town.set_budget(300, 2);
+        let trips = algorithms.map(|algorithm| {
+            let [from, to] = town.crossing();
+            let agent = town.game.agent(town.map, from, to);
+            town.game
+                .edit(agent)
+                .insert((NavAlgorithm(algorithm), FollowPath::tiles_per_second(0.0)));
+            (agent, algorithm, from, to)
+        });
+        while trips
+            .iter()
+            .any(|&(agent, ..)| town.game.count(agent, Heard::Found) == 0)
+        {
+            town.frame();
+            assert!(town.frame < 1500, "{map_type:?}");
+        }
+        assert!(town.frame > 20, "the searches paused");
+
+        for cart in std::mem::take(&mut town.carts) {
+            town.game.edit(cart).despawn();
+        }
+        town.game.insert_resource(NavBudget::default());
+        town.game.frames(120);
+        for (agent, algorithm, from, to) in trips {
+            let path = town.game.get::<NavPath>(agent).clone();
+            assert_eq!(path.goal(), Some(to));
+            let cheapest = town.game.cost(town.map, from, to).unwrap();
+            assert!(
+                !algorithm.is_exact() || (path.cost() - cheapest).abs() < 0.011,
+                "{map_type:?} {algorithm:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn everybody_gets_through_though_a_gate_moves_on_every_frame() {
+    let mut town = Town::new(TilemapType::Square, 96, "..23", 0, 1);
+    for y in 1..95 {
+        town.game.paint(town.map, tile(48, y), WALL);
+    }
+    town.set_budget(3000, 4);
+    let agents = Vec::from_iter((0..60).map(|nth| {
+        let [from, to] = town.crossing();
+        let agent = town.game.agent(town.map, from, to);
+        town.game.set_speed(agent, 20.0);
+        if nth % 4 == 0 {
+            town.game.edit(agent).insert(NavBody::Yielding);
+        }
+        (agent, to)
+    }));
+    for frame in 0..1800 {
+        town.game
+            .paint(town.map, tile(48, 40), [WALL, 1][frame % 2]);
+        town.frame();
+    }
+    for (agent, to) in agents {
+        assert_eq!(town.game.status(agent), NavStatus::Arrived);
+        let at = town.game.standing_on(agent).unwrap();
+        assert!(at.x.abs_diff(to.x) + at.y.abs_diff(to.y) <= 2);
+    }
+}
+
+#[test]
+fn fields_are_built_among_carts_and_their_agents_keep_moving() {
+    let mut town = Town::new(TilemapType::Square, 128, "..235", 16, 2);
+    town.set_budget(4000, 4);
+    let agents = Vec::from_iter((0..12).map(|_| {
+        let [from, to] = town.crossing();
+        let field = town.game.spawn(NavField::new(town.map, to));
+        let agent = town.game.agent(town.map, from, Destination::field(field));
+        town.game.set_speed(agent, 12.0);
+        (agent, to)
+    }));
+    while agents
+        .iter()
+        .any(|&(agent, _)| town.game.entered(agent).is_empty())
+    {
+        town.frame();
+        assert!(town.frame < 400);
+    }
+    let (mut standing, mut under_way) = (0, 0);
+    for _ in 0..1800 {
+        town.frame();
+        for &(agent, _) in &agents {
+            standing += usize::from(town.is_planning(agent));
+            under_way += usize::from(town.game.status(agent) != NavStatus::Arrived);
+        }
+    }
+    assert!(standing * 50 < under_way, "{standing} of {under_way}");
+    assert!(
+        agents
+            .iter()
+            .all(|&(agent, to)| town.game.count(agent, Heard::Arrived(to)) == 1)
+    );
+}
+
+#[test]
+fn a_short_request_does_not_wait_behind_long_ones() {
+    let mut town = Town::new(TilemapType::Square, 256, "..259", 4, 3);
+    for _ in 0..4000 {
+        let [from, to] = town.crossing();
+        town.game.agent(town.map, from, to);
+    }
+    for _ in 0..10 {
+        assert!(town.short_wait() <= 2);
+    }
+    assert!(town.game.measured(&NavDiagnostics::QUEUE_LENGTH) > 3000.0);
+}
+
+#[test]
+fn no_request_waits_behind_agents_that_have_failed() {
+    let mut town = Town::new(TilemapType::Square, 128, "..2", 4, 4);
+    // It can be left and not entered, so only a whole search tells that.
+    let ledge = tile(127, 126);
+    for (beside, side) in [
+        (tile(126, 126), Sides::EAST),
+        (tile(127, 125), Sides::NORTH),
+        (tile(127, 127), Sides::SOUTH),
+    ] {
+        town.game
+            .tile_mut(town.map, beside)
+            .insert(NavExits::default().barred(side));
+    }
+    let failed = Vec::from_iter((0..20).map(|_| {
+        let from = town.place(0..64);
+        town.game.agent(town.map, from, ledge)
+    }));
+    while failed.iter().any(|&agent| town.is_planning(agent)) {
+        town.frame();
+    }
+    (0..10).for_each(|_| assert_eq!(town.short_wait(), 1));
+    let [from, to] = town.crossing();
+    let long = town.game.agent(town.map, from, to);
+    (0..3).for_each(|_| town.frame());
+    assert_eq!(town.game.status(long), NavStatus::Moving);
+
+    town.game
+        .tile_mut(town.map, tile(126, 126))
+        .remove::<NavExits>();
+    (0..60).for_each(|_| town.frame());
+    assert!(
+        failed
+            .iter()
+            .all(|&agent| town.game.count(agent, Heard::Found) > 0)
+    );
+}
+
+#[test]
+fn setting_a_question_up_counts_as_work() {
+    let mut town = Town::new(TilemapType::Square, 256, ".", 0, 5);
+    let many = Terms::default().no_stopping((0..5000).map(|nth| tile(nth % 100, 100 + nth / 100)));
+    let (from, to) = (tile(128, 128), tile(129, 128));
+    for order in [
+        Destination::from(to).within(50),
+        Destination::from(to).under(many),
+    ] {
+        let agents =
+            Vec::from_iter((0..100).map(|_| town.game.agent(town.map, from, order.clone())));
+        let mut frames = 0;
+        while agents.iter().any(|&agent| town.is_planning(agent)) {
+            town.game.update();
+            assert!(town.game.measured(&NavDiagnostics::SEARCHES) <= 15.0);
+            frames += 1;
+        }
+        assert!(frames < 30);
+    }
+}
