@@ -11,17 +11,18 @@ mod order;
 mod origin;
 mod query;
 mod queue;
+mod request;
 mod review;
 mod route;
 mod route_search;
 mod worker;
 
 pub(crate) use fields::{FieldSpec, FieldView, Fields};
-pub(crate) use job::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use order::{Aim, Host, Order, Sighting, explain};
 pub(crate) use origin::{Origin, start_node};
 pub(crate) use query::{Method, Query};
 pub(crate) use queue::{AgentId, Priority, RequestQueue};
+pub(crate) use request::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use review::PARTS_PER_UNIT;
 pub(crate) use route::Route;
 pub(crate) use route_search::RouteSearch;
@@ -37,7 +38,10 @@ const BATCH: usize = 64;
 const FIRST_SLICE: u64 = 520;
 
 /// The most of the searches' budget, in percent, that such tries take.
-const FIRST_SLICES: u64 = 70;
+const FIRST_SLICES: u64 = 80;
+
+/// One part in this many of the searches' budget is kept for the background, so that it cannot starve.
+const BACKGROUND_SHARE: u64 = 8;
 
 /// Runs tasks to their ends, on any threads and in any order.
 pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
@@ -100,6 +104,12 @@ impl Planner {
         if queue.has_urgent() && self.workers.iter().all(in_background) {
             self.workers[0].give_back(queue);
         }
+        let has_background = queue.has_background()
+            || self
+                .workers
+                .iter()
+                .any(|it| it.agent().is_some_and(|it| queue.is_background(it)));
+        let budget = budget - budget / BACKGROUND_SHARE * u64::from(has_background);
         let kept = budget / 100 * FIRST_SLICES;
         let mut work = self.run(false, budget - kept, sources, clients);
         work += self.try_fresh(budget.saturating_sub(work).min(kept), sources, clients);
@@ -193,7 +203,7 @@ impl Planner {
     }
 
     /// Deals requests round the workers that have no paused search, and returns who got each. It stops
-    /// at those whose setting up would use up `budget`. The background gets half of the workers at most.
+    /// at those whose setting up would use up `budget`. The background gets one worker at least, and half at most.
     fn deal(
         &mut self,
         background: bool,
@@ -201,7 +211,12 @@ impl Planner {
         world: &World,
         clients: &mut impl Clients,
     ) -> Vec<usize> {
-        let usable = self.workers.len() / 2 * usize::from(background)..self.workers.len();
+        let count = self.workers.len();
+        let usable = match background {
+            true => count / 2..count,
+            false if count > 1 && clients.queue().has_background() => 0..count - 1,
+            false => 0..count,
+        };
         let free = usable.filter(|&worker| self.workers[worker].agent().is_none());
         let (free, mut dealt, mut setup) = (Vec::from_iter(free), Vec::new(), 0);
         while dealt.len() < free.len() * BATCH

@@ -261,6 +261,12 @@ pub fn run() -> Outcome {
         second,
     );
 
+    let mut map = unread.app.world_mut().entity_mut(unread.map);
+    let rules = map.get::<NavMap>().ok_or("it has no rules")?.clone();
+    map.insert(rules.block(u32::MAX));
+    let (changed, ()) = micros(|| unread.app.update());
+    row("A rule is changed", changed, "The first", first);
+
     let mut walking = Scene::new(true, true)?;
     walking.walkers(AGENTS);
     let time = walking.frame();

@@ -80,6 +80,14 @@ impl AgentMut<'_> {
         }
     }
 
+    /// Fails at the end of a partial route. An edit that may lead further has yet to be looked into.
+    pub(super) fn fall_short(&mut self, reason: NoPath, may_improve: bool) {
+        self.fail(reason.into());
+        if may_improve {
+            self.retry();
+        }
+    }
+
     /// The question that its order stands for now.
     fn resolve(&mut self, host: &impl Host) -> Result<Query, NavError> {
         let (agent, settings) = (&*self.agent, &self.agent.settings);
@@ -294,7 +302,8 @@ impl AgentMut<'_> {
                 self.fail(reason);
                 self.retry();
             }
-            (Phase::Failed(_) | Phase::Arrived, _) if is_open => self.retry(),
+            (Phase::Arrived, _) if is_open => self.ask(Priority::Standing),
+            (Phase::Failed(_), _) if is_open => self.ask(Priority::Walking),
             (Phase::Moving, outcome) if self.next_leg().is_some() => {
                 self.agent
                     .legs
@@ -336,7 +345,7 @@ impl AgentMut<'_> {
                     old.end = route.end;
                 }
             }
-            (Phase::Failed(_), Some(reason)) if stays => self.fail(reason.into()),
+            (Phase::Failed(_), Some(reason)) if stays => self.fall_short(reason, route.may_improve),
             (Phase::Replanning, _) if is_as_good => self.keep_route(),
             _ => {
                 if !has_same_end {

@@ -288,7 +288,10 @@ impl AgentMut<'_> {
                 self.begin_leg(graph, waypoint);
                 return Flow::Pause;
             }
-            (None, Some(reason)) => self.fail(reason.into()),
+            (None, Some(reason)) => {
+                let route = self.agent.route.as_ref();
+                self.fall_short(reason, route.is_some_and(|route| route.may_improve));
+            }
             (None, None) => self.arrive(tile, target, crowded_out),
         }
         Flow::Stop

@@ -132,7 +132,7 @@ impl Crowd {
                     &goal,
                 );
             }
-            // A member that comes to a step that is gone asks again, and so does one that finds no way.
+            // A member that misses a way which has opened meanwhile asks again.
             detours.searcher.absorb(map, std::iter::empty());
             let allowed = (self.budget - kept).unsigned_abs();
             let mut left = allowed;
@@ -147,7 +147,11 @@ impl Crowd {
             let member = &mut self.members[id];
             member.struggle.retry_at = 0.0;
             if found.solved() && found.path.last() == Some(&self.shape.pos(member.path.end())) {
-                self.reroute(id, Path::along(map.grid(), &found.path));
+                let path = Path::along(map.grid(), &found.path);
+                if path.edges(map.grid()).any(|edge| edge.is_none()) {
+                    continue;
+                }
+                self.reroute(id, path);
                 let member = &mut self.members[id];
                 member.struggle.detours += 1;
                 if member.struggle.detours <= FREE_DETOURS {

@@ -5,90 +5,18 @@
 //! search joins the two, and the route is marked as one that may be bettered. So is one whose
 //! search has met edits, and it is cut short where those have broken it.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use super::heading::keep_heading;
 use super::origin::{Location, Start};
 use super::route_search::Found;
-use super::{Fields, Method, Origin, Query, Route, RouteSearch};
+use super::{Fields, Method, Outcome, Query, Request, Route, RouteSearch};
 use crate::grid::{Cost, Node, Pos, cost_from_f32, cost_from_f64};
-use crate::search::{Algorithm, Filter, Goal, Near, NoPath, Searcher, Watch};
-use crate::world::{Change, Cursor, Effect, GraphView, NavError, Stride, World};
-
-/// What a request costs beyond the tiles that it visits.
-pub(crate) const WORK_PER_REQUEST: u64 = 16;
-
-/// Of many targets, only so many are looked at to guess how far the nearest is.
-const FIRST_TARGETS: usize = 64;
+use crate::search::{Algorithm, Filter, Goal, NoPath, Searcher, Watch};
+use crate::world::{Change, Cursor, Effect, GraphView, NavError, World};
 
 /// An agent that has left the path rejoins it this many tiles on, and further if it has strayed far.
 const REJOIN_AFTER: usize = 32;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Request {
-    pub origin: Origin,
-    pub profile: Cow<'static, str>,
-    pub query: Arc<Query>,
-    /// For a shortcut: the cost from the origin that a route must stay under.
-    pub to_beat: Option<Cost>,
-}
-
-#[derive(Debug)]
-pub(crate) enum Outcome {
-    /// With the stride that leads onto the route.
-    Found(Box<Route>, Option<Stride>),
-    /// There is no shortcut.
-    NoBetter,
-    Failed(NavError),
-    /// The search has met edits, or was for a question that has changed, and has found nothing. It is
-    /// worth asking again.
-    Unsure(Option<NavError>),
-}
-
-impl Outcome {
-    pub fn into_route(self) -> Option<(Route, Option<Stride>)> {
-        match self {
-            Self::Found(route, stride) => Some((*route, stride)),
-            _ => None,
-        }
-    }
-}
-
-impl Request {
-    /// About the least work in which it could be answered: a search visits each tile of its path.
-    pub fn least_work(&self, world: &World) -> u64 {
-        let steps = || {
-            let shape = world.map(self.origin.map).ok()?.spec.shape;
-            let from = shape.pos(shape.node_under(self.origin.point)?);
-            let targets = self.query.goal.targets.iter().take(FIRST_TARGETS);
-            let lines = targets.map(|&to| shape.shortest_line(from, to).abs().max_element());
-            lines.min().filter(|_| self.query.map == self.origin.map)
-        };
-        let reach = match self.query.goal.near {
-            Near::Within(steps) => steps,
-            _ => 0,
-        };
-        self.setup_work(world)
-            + u64::from(steps().unwrap_or(0).unsigned_abs().saturating_sub(reach))
-    }
-
-    /// The work of setting its search up, which cannot pause.
-    pub fn setup_work(&self, world: &World) -> u64 {
-        let goal = &self.query.goal;
-        let across = match goal.near {
-            Near::Within(steps) => 2 * u64::from(steps.min(1 << 16)) + 1,
-            _ => 1,
-        };
-        let tiles = world
-            .map(self.query.map)
-            .map_or(0, |map| map.spec.shape.len());
-        let ends = (goal.targets.len() as u64 * across * across).min(tiles as u64);
-        WORK_PER_REQUEST + (ends + goal.terms.len() as u64).div_ceil(2)
-    }
-}
 
 /// The memory that a worker lends to each of its jobs.
 #[derive(Debug, Default)]
@@ -135,6 +63,10 @@ pub(super) struct Job {
     /// Whether a map has changed while it was paused, and whether its agent has asked something else.
     has_met_edits: bool,
     pub is_outdated: bool,
+    /// Whether it has passed over a door that keeps flapping, and whether it is a second try, which
+    /// passes over none.
+    has_shunned: bool,
+    is_second_try: bool,
 }
 
 impl Job {
@@ -152,6 +84,8 @@ impl Job {
             has_retried: false,
             has_met_edits: false,
             is_outdated: false,
+            has_shunned: false,
+            is_second_try: false,
         }
     }
 
@@ -196,7 +130,12 @@ impl Job {
             .filter(|change| {
                 change.effect == Effect::Cheaper && change.concerns(map, graph.profile)
             })
-            .filter(|change| !world.log.may_shut_within(change.place, f64::INFINITY))
+            .filter(|change| {
+                let shuns =
+                    !self.is_second_try && world.log.may_shut_within(change.place, f64::INFINITY);
+                self.has_shunned |= shuns;
+                !shuns
+            })
             .filter_map(|change| graph.shape().node(change.place.tile));
         Some(scratch.searcher.absorb(graph.navigator, eased))
     }
@@ -237,10 +176,22 @@ impl Job {
                 Outcome::Found(route, stride)
             }
             _ if self.is_outdated => Outcome::Unsure(None),
+            Outcome::Failed(reason) if self.may_be_wrong(reason) && !self.is_second_try => {
+                *self = Self {
+                    is_second_try: true,
+                    ..Self::new(self.request.clone(), world)
+                };
+                return None;
+            }
             Outcome::Failed(reason) if self.has_met_edits => Outcome::Unsure(Some(reason)),
             Outcome::NoBetter if self.has_met_edits => Outcome::Unsure(None),
             sure => sure,
         })
+    }
+
+    /// Whether edits may have made it fail though there was a way at every moment.
+    fn may_be_wrong(&self, reason: NavError) -> bool {
+        self.has_shunned || (self.has_met_edits && reason == NoPath::OverLimit.into())
     }
 
     fn try_resume(

@@ -36,7 +36,7 @@ pub(crate) struct RequestQueue {
     lines: [VecDeque<(AgentId, u64)>; 3],
     issued: u64,
     /// Those who have begun to wait for an answer in this frame.
-    fresh: Vec<AgentId>,
+    fresh: Vec<(AgentId, u64)>,
 }
 
 impl RequestQueue {
@@ -49,7 +49,7 @@ impl RequestQueue {
             _ => {
                 self.issued += 1;
                 self.fresh
-                    .extend((priority != Priority::Background).then_some(agent));
+                    .extend((priority != Priority::Background).then_some((agent, self.issued)));
                 self.tickets.insert(
                     agent,
                     Ticket {
@@ -97,9 +97,15 @@ impl RequestQueue {
 
     /// Those who have begun to wait since this was last called, and whose searches have not begun.
     pub(super) fn take_fresh(&mut self) -> Vec<AgentId> {
-        let mut fresh = std::mem::take(&mut self.fresh);
-        fresh.retain(|&agent| self.tickets.get(agent).is_some_and(|it| !it.is_running));
-        fresh
+        let stands = |&(agent, number): &(AgentId, u64)| {
+            (self.tickets.get(agent)).is_some_and(|it| it.number == number && !it.is_running)
+        };
+        (self.fresh.drain(..).filter(stands).map(|(agent, _)| agent)).collect()
+    }
+
+    /// Whether anyone may be in line in the background.
+    pub(super) fn has_background(&self) -> bool {
+        !self.lines[Priority::Background as usize].is_empty()
     }
 
     /// Whether anyone may be waiting for an answer.

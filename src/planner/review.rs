@@ -60,6 +60,7 @@ impl Route {
         if let Ok(graph) = world.graph(map, profile) {
             self.review(world, graph, profile, &changes);
         }
+        self.may_improve |= self.shortfall.is_some();
         self.is_spoilt |= self.query.goal.near == Near::Beside && !self.ends_well(world, profile);
     }
 

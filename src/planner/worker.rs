@@ -49,7 +49,8 @@ impl Worker {
     /// Tells the paused search what its agent asks now, and of the edits. Returns the work done.
     ///
     /// A search starts over for a new question, but only once, since the questions may never stop.
-    /// After that it goes on, and its agent gets a route to walk until the next is found.
+    /// After that it goes on, unless the new one is much shorter, and its agent gets a route to walk
+    /// until the next is found.
     pub fn refresh(
         &mut self,
         request: Option<Request>,
@@ -66,12 +67,13 @@ impl Worker {
             return 0;
         };
         job.is_outdated = job.request.query != request.query;
-        let is_searched_for = matches!(request.query.method, Method::Search(_));
-        let goes_on = !job.is_outdated
-            || (self.has_restarted
-                && is_searched_for
-                && job.request.query.method == request.query.method);
-        self.has_restarted |= job.is_outdated;
+        let is_alike = || {
+            matches!(request.query.method, Method::Search(_))
+                && request.query.method == job.request.query.method
+                && 2 * request.least_work(world) >= job.request.least_work(world)
+        };
+        let goes_on = !job.is_outdated || (self.has_restarted && is_alike());
+        self.has_restarted |= job.is_outdated && job.request.to_beat.is_none();
         match goes_on
             .then(|| job.catch_up(&request, world, &mut self.scratch))
             .flatten()

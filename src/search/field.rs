@@ -18,6 +18,9 @@ use crate::grid::{Cost, Dir, Edge, Edit, Grid, Node, Pos, cost_to_f64};
 
 const UNREACHED: Cost = Cost::MAX;
 
+/// Looking over this many cells counts as one unit of work.
+const CELLS_PER_UNIT: u64 = 16;
+
 /// Set in the inverted bits of every distance.
 const KNOWN: Cost = 1 << 63;
 
@@ -60,6 +63,8 @@ pub struct Field {
     /// Cells near the edits that wait for the next repair, and the least distance that any of them had.
     deferred: Vec<Node>,
     deferred_horizon: Cost,
+    /// The cells that have been given an old distance, which must not outlast its repair.
+    invalidated: Vec<Node>,
     /// How many repairs have ended. The first is the building.
     repairs: u64,
 }
@@ -77,6 +82,7 @@ impl Field {
             horizon: 0,
             deferred: Vec::new(),
             deferred_horizon: UNREACHED,
+            invalidated: Vec::new(),
             repairs: 0,
         };
         field.goals.reset(grid.shape(), []);
@@ -173,14 +179,31 @@ impl Field {
     /// Builds and repairs for up to `budget` units of work, and returns how many it did.
     pub fn update(&mut self, grid: &Grid, budget: u64) -> u64 {
         let mut work = 0;
-        while work < budget && !self.is_settled() {
+        while work < budget {
             if self.horizon == UNREACHED {
+                work += self.forget_old_distances(budget - work);
+                if self.deferred.is_empty() || !self.invalidated.is_empty() {
+                    break;
+                }
                 self.begin_repair(grid);
             }
             work += self.repair(grid, budget - work);
             self.repairs += u64::from(self.horizon == UNREACHED);
         }
         work
+    }
+
+    /// For the cells that the last repair has found no way from. Returns the work done.
+    fn forget_old_distances(&mut self, budget: u64) -> u64 {
+        let count = (self.invalidated.len() as u64).min(budget.saturating_mul(CELLS_PER_UNIT));
+        for node in self
+            .invalidated
+            .drain(self.invalidated.len() - count as usize..)
+        {
+            let bits = &mut self.distances[node as usize];
+            *bits = if *bits & KNOWN != 0 { *bits } else { 0 };
+        }
+        count.div_ceil(CELLS_PER_UNIT)
     }
 
     fn repair(&mut self, grid: &Grid, budget: u64) -> u64 {
@@ -244,6 +267,7 @@ impl Field {
             return;
         }
         self.distances[node as usize] = known + 1;
+        self.invalidated.push(node);
         self.seeds.push(node);
         for edge in grid.edges_to(node) {
             if (known + edge.cost..UNREACHED).contains(&self.get(edge.from)) {

@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::grid::{Cost, Node};
+use crate::grid::{Cost, Grid, Node};
 
 pub(crate) trait Frontier {
     fn push(&mut self, key: Cost, node: Node);
@@ -193,18 +193,36 @@ impl Frontier for RadixHeap {
     }
 }
 
-/// A [`RadixHeap`] that takes keys in any order, for a search that has met edits.
-pub(crate) struct Unordered<'a>(pub &'a mut RadixHeap);
-
-impl Frontier for Unordered<'_> {
-    fn push(&mut self, key: Cost, node: Node) {
-        match key < self.0.last_key() {
-            true => Frontier::push(&mut self.0.early, key, node),
-            false => self.0.push(key, node),
+impl RadixHeap {
+    /// As [`push`](Frontier::push), for a key that may be below the last. Only [`Edited`] pops those.
+    pub fn push_any(&mut self, key: Cost, node: Node) {
+        match key < self.last_key() {
+            true => Frontier::push(&mut self.early, key, node),
+            false => self.push(key, node),
         }
+    }
+}
+
+/// A [`RadixHeap`] for a search that has met edits. It takes keys in any order, and drops the cells
+/// that have been blocked since they were reached.
+pub(crate) struct Edited<'a> {
+    pub heap: &'a mut RadixHeap,
+    pub grid: &'a Grid,
+    /// This one may be blocked.
+    pub start: Node,
+}
+
+impl Frontier for Edited<'_> {
+    fn push(&mut self, key: Cost, node: Node) {
+        self.heap.push_any(key, node);
     }
 
     fn pop(&mut self) -> Option<Node> {
-        Frontier::pop(&mut self.0.early).or_else(|| self.0.pop())
+        loop {
+            let node = Frontier::pop(&mut self.heap.early).or_else(|| self.heap.pop())?;
+            if node == self.start || self.grid.cell(node).is_open() {
+                return Some(node);
+            }
+        }
     }
 }

@@ -6,7 +6,13 @@ use super::goal_set::End;
 use super::state::SearchState;
 use super::walk::Walk;
 use super::{Algorithm, Goal, Navigator, Near, NoPath, Solution, Terms, Watch};
-use crate::grid::{Grid, Node, Pos, Revision, cost_to_f64};
+use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_to_f64};
+
+/// After edits have made a search start over more often than this, it runs so that they cannot.
+const MAX_RESTARTS: u32 = 1;
+
+/// With more ends than this, a paused search does not look for those that edits have opened.
+const MAX_RECHECKED_ENDS: usize = 1024;
 
 /// Runs searches, one at a time, on any map.
 ///
@@ -112,12 +118,25 @@ impl Searcher {
             .as_ref()
             .is_none_or(ClosestSearch::is_searching);
         let work = match is_searching {
+            true if self.has_gained_goals(map) => None,
             true => self.state.absorb(map, eased),
             false => Some(0),
         };
         self.restarts += u32::from(work.is_none());
         self.map_revision = work.map(|_| map.revision());
         work.unwrap_or(0)
+    }
+
+    /// Whether an end that the search has ruled out is now possible, and worth starting over for.
+    fn has_gained_goals(&self, map: &Navigator) -> bool {
+        let filter = &self.state.filter;
+        let is_possible =
+            |&&(end, _): &&End| map.may_reach(filter.start, end) && filter.may_stop(end);
+        self.closest.is_none()
+            && self.restarts <= MAX_RESTARTS
+            && self.ends.len() <= MAX_RECHECKED_ENDS
+            && self.ends.iter().filter(is_possible).count() > self.state.goals.nodes().len()
+            && self.algorithm != Algorithm::Flood
     }
 
     /// Goes on with the search, taking one from `budget` for each tile visited. Returns `None` if
@@ -139,10 +158,7 @@ impl Searcher {
             None => self.search(map, budget, watch)?,
         };
         self.map_revision = None;
-        // Edits can leave no way to trace a path back, and then the search starts over.
-        let is_whole =
-            self.walk.is_some() || solution.path.first().is_none_or(|&it| it == self.start);
-        is_whole.then_some(solution)
+        Some(solution)
     }
 
     /// Drops any search under way, and loads the filter for a query from `start`.
@@ -178,10 +194,9 @@ impl Searcher {
         } else if !state.set_goals(map, self.ends.iter().map(|&(node, _)| node)) {
             return self.fall_back_to_closest(grid, self.why_no_goals(grid));
         }
-        // An index is not worth a third start, and a plain search can outlast the edits.
         match self.algorithm {
             Algorithm::DeadEndFilling if self.restarts > 0 => state.init(map, Algorithm::Bfs),
-            algorithm if self.restarts > 1 => state.init(map, algorithm),
+            algorithm if self.restarts > MAX_RESTARTS => state.init(map, algorithm),
             algorithm => state.init_accelerated(map, algorithm),
         }
         Ok(())
@@ -214,11 +229,17 @@ impl Searcher {
     ) -> Option<Solution> {
         let grid = map.grid();
         if let Some(closest) = &mut self.closest {
-            let end = closest.run(map, &mut self.state, self.restarts <= 1, budget, watch)?;
+            let end = closest.run(
+                map,
+                &mut self.state,
+                self.restarts <= MAX_RESTARTS,
+                budget,
+                watch,
+            )?;
             let visited = self.visited + closest.visited;
             let mut solution = Solution::new(self.algorithm, Some(closest.reason), visited);
             if let Some((end, target)) = end {
-                let (path, cost) = self.state.path_to(map, end);
+                let (path, cost) = self.trace(map, end)?;
                 solution.path = path;
                 solution.cost = cost_to_f64(cost);
                 solution.target = target;
@@ -230,7 +251,10 @@ impl Searcher {
         let mut solution = Solution::new(self.algorithm, None, self.visited);
         let outcome = match progress {
             Progress::Paused => return None,
-            Progress::Found(end) => self.write_path(map, end, &mut solution),
+            Progress::Found(end) => {
+                let traced = self.trace(map, end)?;
+                self.write_path(end, traced, &mut solution)
+            }
             Progress::Exhausted if self.algorithm == Algorithm::Flood => {
                 solution.depths = std::mem::take(&mut self.state.depths);
                 Ok(())
@@ -248,14 +272,21 @@ impl Searcher {
         }
     }
 
+    /// The path to a cell, and its cost. If edits have left no way to trace it, the search is set to
+    /// start over.
+    fn trace(&mut self, map: &Navigator, end: Node) -> Option<(Vec<Pos>, Cost)> {
+        let (path, cost) = self.state.path_to(map, end);
+        self.map_revision.take_if(|_| path.is_empty());
+        (!path.is_empty()).then_some((path, cost))
+    }
+
     /// Writes the path to `end` into `solution`, unless it is over the limit.
     fn write_path(
-        &mut self,
-        map: &Navigator,
+        &self,
         end: Node,
+        (path, cost): (Vec<Pos>, Cost),
         solution: &mut Solution,
     ) -> Result<(), NoPath> {
-        let (path, cost) = self.state.path_to(map, end);
         // A search that counts steps learns the cost only now.
         if cost > self.state.filter.limit {
             return Err(NoPath::OverLimit);

@@ -13,7 +13,7 @@ use super::best_first::{
 use super::dead_ends::DeadEndFiller;
 use super::distance_table::DistanceTable;
 use super::filter::Filter;
-use super::frontier::{Frontier, RadixHeap, Unordered};
+use super::frontier::{Edited, Frontier, RadixHeap};
 use super::goal_set::GoalSet;
 use super::heuristic::{Alt, GoalBounds, StraightLine};
 use super::index::{IndexedSearch, Scratch};
@@ -218,7 +218,14 @@ impl SearchState {
         );
         match self.algorithm {
             exact if exact.is_exact() && self.has_met_edits => {
-                run_exact(slice, &mut Unordered(heap), how, goal_bounds, landmarks)
+                let start = self.filter.start;
+                run_exact(
+                    slice,
+                    &mut Edited { heap, grid, start },
+                    how,
+                    goal_bounds,
+                    landmarks,
+                )
             }
             exact if exact.is_exact() => run_exact(slice, heap, how, goal_bounds, landmarks),
             Algorithm::Dfs => slice.run(&mut self.stack, DepthFirst, &()),

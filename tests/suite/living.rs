@@ -177,7 +177,84 @@ fn everybody_gets_through_though_a_gate_moves_on_every_frame() {
     for (agent, to) in agents {
         assert_eq!(town.game.status(agent), NavStatus::Arrived);
         let at = town.game.standing_on(agent).unwrap();
-        assert!(at.x.abs_diff(to.x) + at.y.abs_diff(to.y) <= 2);
+        assert!(
+            at.x.abs_diff(to.x) + at.y.abs_diff(to.y) <= 2,
+            "{at:?} is not {to:?}"
+        );
+    }
+}
+
+#[test]
+fn under_a_hail_of_edits_agents_never_jump_and_arrive_where_they_were_sent() {
+    for (seed, map_type) in (0..9).zip(MAP_TYPES) {
+        let mut town = Town::new(
+            map_type,
+            48,
+            ["........#", "..2359"][seed as usize % 2],
+            0,
+            seed,
+        );
+        if !matches!(map_type, TilemapType::Hexagon(_)) && seed % 2 == 1 {
+            town.game
+                .edit(town.map)
+                .insert(rules().diagonals(Diagonals::AvoidCorners));
+        }
+        town.game.frames(20);
+        town.set_budget(400, 3);
+        let algorithms = [
+            Algorithm::Auto,
+            Algorithm::Auto,
+            Algorithm::Auto,
+            Algorithm::Dijkstra,
+            Algorithm::Bfs,
+            Algorithm::BestFirst,
+        ];
+        let trips = Vec::from_iter((0..24).map(|nth| {
+            let [from, to] = town.crossing();
+            let order = Destination::from(to);
+            let orders = [
+                order.clone(),
+                order.clone().smoothed(),
+                order.clone().limit(900.0),
+                order.or_closest(),
+            ];
+            let agent = town.game.agent(town.map, from, orders[nth / 6].clone());
+            town.game.edit(agent).insert((
+                NavAlgorithm(algorithms[nth % 6]),
+                FollowPath::tiles_per_second(12.0),
+            ));
+            (agent, to)
+        }));
+        // Each wall stands for ten frames, between the columns on which agents start and end.
+        let mut walls = std::collections::VecDeque::new();
+        for frame in 0..1500 {
+            for _ in 0..3 * usize::from(frame < 600) {
+                let at = tile(town.rng.random_range(10..38), town.rng.random_range(0..48));
+                town.game.paint(town.map, at, WALL);
+                walls.push_back((frame + 10, at));
+            }
+            while let Some((_, at)) = walls.pop_front_if(|(until, _)| *until <= frame) {
+                town.game.paint(town.map, at, town.rng.random_range(1..4));
+            }
+            let before = Vec::from_iter(trips.iter().map(|&(agent, _)| town.game.position(agent)));
+            town.game.update();
+            for (&(agent, _), before) in trips.iter().zip(before) {
+                assert!(
+                    town.game.position(agent).distance(before) < 8.0,
+                    "{map_type:?}"
+                );
+            }
+        }
+        for (agent, to) in trips {
+            let mut arrivals = town.game.heard(agent);
+            arrivals.retain(|event| matches!(event, Heard::Arrived(_)));
+            assert_eq!(
+                arrivals,
+                [Heard::Arrived(to)],
+                "{map_type:?} {:?}",
+                town.game.status(agent)
+            );
+        }
     }
 }
 
@@ -285,4 +362,72 @@ fn setting_a_question_up_counts_as_work() {
         }
         assert!(frames < 30);
     }
+}
+
+#[test]
+fn patrols_that_all_set_out_at_once_keep_to_their_routes() {
+    let mut town = Town::new(TilemapType::Square, 96, "..259", 0, 6);
+    let patrols = Vec::from_iter((0..400).map(|_| {
+        let (from, first) = (town.place(0..40), town.place(0..40));
+        let beat = [first, tile(first.x + 2, first.y)];
+        (
+            town.game.agent(town.map, from, Destination::patrol(beat)),
+            from,
+        )
+    }));
+    (0..240).for_each(|_| town.frame());
+    for (agent, from) in patrols {
+        let walked = [vec![from], town.game.entered(agent)].concat();
+        let is_step = |[a, b]: &[TilePos; 2]| a.x.abs_diff(b.x) + a.y.abs_diff(b.y) == 1;
+        assert!(
+            walked.len() > 1 && walked.array_windows().all(is_step),
+            "{walked:?}"
+        );
+    }
+}
+
+#[test]
+fn nobody_fails_at_two_doors_of_which_one_is_always_open() {
+    let mut town = Town::new(TilemapType::Square, 48, "..23", 0, 7);
+    (0..48).for_each(|y| town.game.paint(town.map, tile(24, y), WALL));
+    town.set_budget(100, 1);
+    let agents = [(); 6].map(|()| {
+        let [from, to] = town.crossing();
+        town.game.agent(town.map, from, to)
+    });
+    for frame in 0..900 {
+        for (y, phase) in [(3, 0), (44, 1)] {
+            town.game
+                .paint(town.map, tile(24, y), [WALL, 1][(frame / 5 + phase) % 2]);
+        }
+        town.frame();
+    }
+    for agent in agents {
+        let heard = town.game.heard(agent);
+        assert!(
+            !heard.iter().any(|event| matches!(event, Heard::Failed(_))),
+            "{heard:?}"
+        );
+        assert!(town.game.entered(agent).len() > 5);
+    }
+}
+
+#[test]
+fn an_agent_that_a_field_cannot_lead_fails_once() {
+    let mut town = Town::new(TilemapType::Square, 64, "..23", 0, 8);
+    let field = town.game.spawn(NavField::new(town.map, tile(63, 32)));
+    town.game.frames(5);
+    (0..64).for_each(|y| town.game.paint(town.map, tile(16, y), WALL));
+    town.game.frames(5);
+    let agent = town
+        .game
+        .agent(town.map, tile(2, 32), Destination::field(field));
+    town.game.frames(2);
+    town.set_budget(100, 1);
+    town.game.paint(town.map, tile(62, 32), WALL);
+    (0..200).for_each(|_| town.frame());
+    assert_eq!(
+        town.game.heard(agent),
+        [Heard::Failed(NoPath::Unreachable.into())]
+    );
 }

@@ -6,7 +6,7 @@
 
 use super::SearchState;
 use crate::grid::{Cost, Edge, Grid, Node};
-use crate::search::frontier::{Frontier, Unordered};
+use crate::search::frontier::Frontier;
 use crate::search::heuristic::GoalBounds;
 use crate::search::{Algorithm, Navigator};
 
@@ -56,7 +56,7 @@ impl SearchState {
         for node in eased {
             work += 1;
             for from in grid.edges_to(node).map(|edge| edge.from).chain([node]) {
-                if let Some(distance) = self.distances.get_visited(from) {
+                if let Some(distance) = self.distances.get(from) {
                     self.distances.set(from, distance);
                     self.push_first(from);
                 }
@@ -69,20 +69,20 @@ impl SearchState {
         match self.algorithm {
             Algorithm::Dfs => self.stack.push(node),
             Algorithm::BestFirst => Frontier::push(&mut self.greedy, 0, node),
-            exact if exact.is_exact() => Unordered(&mut self.heap).push(0, node),
+            exact if exact.is_exact() => self.heap.push_any(0, node),
             _ => self.queue.push_front(node),
         }
     }
 
     /// As [`Tracer::trace`](crate::search::best_first::Tracer::trace), by way of any cells with lower
     /// distances. It takes a step that is not legal only where no other leads on, and counts that as
-    /// free. The path stops short if a link on it is gone.
+    /// free. The path is empty if it cannot be traced, as when a link on it is gone.
     pub(super) fn trace_past_edits(&self, grid: &Grid, end: Node, path: &mut Vec<Node>) -> Cost {
         let is_backwards = self.backwards_from.is_some();
         let (mut node, mut total) = (if is_backwards { self.filter.start } else { end }, 0);
         path.clear();
         path.push(node);
-        while let Some(distance) = self.distances.get(node) {
+        while let Some(distance @ 1..) = self.distances.get(node) {
             let lower = |other: Node| self.distances.get(other).filter(|&it| it < distance);
             let priced = |edge: Edge, other: Node| {
                 let cost = self.filter.price(grid, edge)?;
@@ -105,11 +105,14 @@ impl SearchState {
                     .steps()
                     .into_iter()
                     .map(|dir| grid.next(node, dir));
+                // A step that is still there, and yet not legal, is one that the terms forbid.
                 around
+                    .filter(|&other| is_backwards || grid.edge(other, node).is_none())
                     .filter_map(|other| Some((lower(other)?, other, 0)))
                     .min()
             };
             let Some((_, other, cost)) = legal.or_else(any) else {
+                path.clear();
                 break;
             };
             (node, total) = (other, total + cost);

@@ -1,0 +1,78 @@
+//! What an agent asks of the planner, and what comes of it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{Origin, Query, Route};
+use crate::grid::Cost;
+use crate::search::Near;
+use crate::world::{NavError, Stride, World};
+
+/// What a request costs beyond the tiles that it visits.
+pub(crate) const WORK_PER_REQUEST: u64 = 16;
+
+/// Of many targets, only so many are looked at to guess how far the nearest is.
+const FIRST_TARGETS: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub origin: Origin,
+    pub profile: Cow<'static, str>,
+    pub query: Arc<Query>,
+    /// For a shortcut: the cost from the origin that a route must stay under.
+    pub to_beat: Option<Cost>,
+}
+
+impl Request {
+    /// About the least work in which it could be answered: a search visits each tile of its path.
+    pub fn least_work(&self, world: &World) -> u64 {
+        let steps = || {
+            let shape = world.map(self.origin.map).ok()?.spec.shape;
+            let from = shape.pos(shape.node_under(self.origin.point)?);
+            let targets = self.query.goal.targets.iter().take(FIRST_TARGETS);
+            let lines = targets.map(|&to| shape.shortest_line(from, to).abs().max_element());
+            lines.min().filter(|_| self.query.map == self.origin.map)
+        };
+        let reach = match self.query.goal.near {
+            Near::Within(steps) => steps,
+            _ => 0,
+        };
+        self.setup_work(world)
+            + u64::from(steps().unwrap_or(0).unsigned_abs().saturating_sub(reach))
+    }
+
+    /// The work of setting its search up, which cannot pause.
+    pub fn setup_work(&self, world: &World) -> u64 {
+        let goal = &self.query.goal;
+        let across = match goal.near {
+            Near::Within(steps) => 2 * u64::from(steps.min(1 << 16)) + 1,
+            _ => 1,
+        };
+        let tiles = world
+            .map(self.query.map)
+            .map_or(0, |map| map.spec.shape.len());
+        let ends = (goal.targets.len() as u64 * across * across).min(tiles as u64);
+        WORK_PER_REQUEST + (ends + goal.terms.len() as u64).div_ceil(2)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Outcome {
+    /// With the stride that leads onto the route.
+    Found(Box<Route>, Option<Stride>),
+    /// There is no shortcut.
+    NoBetter,
+    Failed(NavError),
+    /// The search has met edits, or was for a question that has changed, and has found nothing. It is
+    /// worth asking again. With a reason, the agent has failed meanwhile.
+    Unsure(Option<NavError>),
+}
+
+impl Outcome {
+    pub fn into_route(self) -> Option<(Route, Option<Stride>)> {
+        match self {
+            Self::Found(route, stride) => Some((*route, stride)),
+            _ => None,
+        }
+    }
+}
