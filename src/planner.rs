@@ -37,8 +37,8 @@ const BATCH: usize = 64;
 /// While requests wait in line, each new one that may be short is tried at once with this much work.
 const FIRST_SLICE: u64 = 520;
 
-/// The most of the searches' budget, in percent, that such tries take.
-const FIRST_SLICES: u64 = 80;
+/// Such tries take the work of this many slices at most, and never over four fifths of the budget.
+const FIRST_SLICES: u64 = 20;
 
 /// One part in this many of the searches' budget is kept for the background, so that it cannot starve.
 const BACKGROUND_SHARE: u64 = 8;
@@ -110,7 +110,7 @@ impl Planner {
                 .iter()
                 .any(|it| it.agent().is_some_and(|it| queue.is_background(it)));
         let budget = budget - budget / BACKGROUND_SHARE * u64::from(has_background);
-        let kept = budget / 100 * FIRST_SLICES;
+        let kept = (FIRST_SLICES * FIRST_SLICE).min(budget / 5 * 4);
         let mut work = self.run(false, budget - kept, sources, clients);
         work += self.try_fresh(budget.saturating_sub(work).min(kept), sources, clients);
         work + self.run(false, budget.saturating_sub(work), sources, clients)

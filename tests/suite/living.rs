@@ -227,7 +227,7 @@ fn under_a_hail_of_edits_agents_never_jump_and_arrive_where_they_were_sent() {
         }));
         // Each wall stands for ten frames, between the columns on which agents start and end.
         let mut walls = std::collections::VecDeque::new();
-        for frame in 0..1500 {
+        for frame in 0..2400 {
             for _ in 0..3 * usize::from(frame < 600) {
                 let at = tile(town.rng.random_range(10..38), town.rng.random_range(0..48));
                 town.game.paint(town.map, at, WALL);
