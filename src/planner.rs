@@ -58,7 +58,7 @@ pub(crate) trait Clients {
 pub(crate) struct Planner {
     workers: Vec<Worker>,
     /// The worker for first slices, which never keeps a search.
-    express: Worker,
+    slicer: Worker,
     /// Whether searches note the tiles that they visit.
     pub records_visits: bool,
     /// How many requests it has ever answered.
@@ -99,16 +99,11 @@ impl Planner {
     /// background gives up its worker if there is no other.
     pub fn serve(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
         let queue = clients.queue();
-        let in_background =
-            |worker: &Worker| worker.agent().is_some_and(|it| queue.is_background(it));
-        if queue.has_urgent() && self.workers.iter().all(in_background) {
+        if queue.has_urgent() && self.workers.iter().all(|it| it.is_in_background(queue)) {
             self.workers[0].give_back(queue);
         }
-        let has_background = queue.has_background()
-            || self
-                .workers
-                .iter()
-                .any(|it| it.agent().is_some_and(|it| queue.is_background(it)));
+        let has_background =
+            queue.has_background() || self.workers.iter().any(|it| it.is_in_background(queue));
         let budget = budget - budget / BACKGROUND_SHARE * u64::from(has_background);
         let kept = (FIRST_SLICES * FIRST_SLICE).min(budget / 5 * 4);
         let mut work = self.run(false, budget - kept, sources, clients);
@@ -145,15 +140,15 @@ impl Planner {
             if work + FIRST_SLICE > budget {
                 break;
             }
-            self.express.inbox.push_back((agent, request));
-            (self.express).run(
+            self.slicer.inbox.push_back((agent, request));
+            (self.slicer).run(
                 sources.world,
                 sources.fields,
                 FIRST_SLICE,
                 self.records_visits,
             );
-            self.express.give_back(clients.queue());
-            work += collect(&mut self.express, &mut self.answered, clients);
+            self.slicer.give_back(clients.queue());
+            work += collect(&mut self.slicer, &mut self.answered, clients);
         }
         work
     }
@@ -171,9 +166,7 @@ impl Planner {
             let queue = clients.queue();
             let is_busy = |worker: &&mut Worker| {
                 worker.has_mail()
-                    || worker
-                        .agent()
-                        .is_some_and(|it| queue.is_background(it) == background)
+                    || (worker.agent().is_some() && worker.is_in_background(queue) == background)
             };
             let mut busy = Vec::from_iter(self.workers.iter_mut().filter(is_busy));
             if busy.is_empty() {
@@ -203,7 +196,8 @@ impl Planner {
     }
 
     /// Deals requests round the workers that have no paused search, and returns who got each. It stops
-    /// at those whose setting up would use up `budget`. The background gets one worker at least, and half at most.
+    /// at those whose setting up would use up `budget`. The background gets one worker at least,
+    /// and half at most.
     fn deal(
         &mut self,
         background: bool,

@@ -287,14 +287,16 @@ impl AgentMut<'_> {
 
     pub(super) fn deliver(&mut self, Answer { outcome, visited }: Answer) {
         let Some(graph) = self.graph() else { return };
-        let is_open = match &outcome {
+        let must_ask_again = match &outcome {
             Outcome::Found(route, _) => route.is_spoilt,
             other => matches!(other, Outcome::Unsure(_)),
         };
         match (self.agent.phase(), outcome) {
             // A leg or a shortcut is asked for again below.
-            (Phase::Moving, _) if is_open => self.defer_shortcut(),
-            (Phase::Planning | Phase::Replanning, Outcome::Found(route, stride)) if is_open => {
+            (Phase::Moving, _) if must_ask_again => self.defer_shortcut(),
+            (Phase::Planning | Phase::Replanning, Outcome::Found(route, stride))
+                if must_ask_again =>
+            {
                 self.set_out(graph, *route, stride);
                 self.replan();
             }
@@ -302,8 +304,8 @@ impl AgentMut<'_> {
                 self.fail(reason);
                 self.retry();
             }
-            (Phase::Arrived, _) if is_open => self.ask(Priority::Standing),
-            (Phase::Failed(_), _) if is_open => self.ask(Priority::Walking),
+            (Phase::Arrived, _) if must_ask_again => self.ask(Priority::Standing),
+            (Phase::Failed(_), _) if must_ask_again => self.ask(Priority::Walking),
             (Phase::Moving, outcome) if self.next_leg().is_some() => {
                 self.agent
                     .legs

@@ -35,6 +35,10 @@ impl Worker {
         self.current.as_ref().map(|&(agent, _)| agent)
     }
 
+    pub fn is_in_background(&self, queue: &RequestQueue) -> bool {
+        self.agent().is_some_and(|agent| queue.is_background(agent))
+    }
+
     pub fn has_mail(&self) -> bool {
         !self.inbox.is_empty()
     }

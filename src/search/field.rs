@@ -112,21 +112,14 @@ impl Field {
             self.deferred_horizon = self.deferred_horizon.min(self.horizon_at(node));
             self.deferred.push(node);
         }
-        // The edit may have made a goal of a tile that was far from the others.
-        let is_target = |&target: &Pos| {
-            let mut covering = grid.footprint().placements(grid.shape(), target);
-            covering.any(|pos| {
-                grid.reach_of(edit)
-                    .is_ok_and(|it| it.contains(&grid.shape().node_inside(pos)))
-            })
-        };
-        let mut targets = self
-            .goal
-            .targets
-            .iter()
-            .filter(|&&target| grid.contains(target));
-        if self.goal.near == Near::Beside && targets.any(is_target) {
-            self.deferred_horizon = 0;
+        // The edit may have made a goal of a tile beside a target, however far that was from the others.
+        if self.goal.near == Near::Beside {
+            let (shape, reach) = (grid.shape(), grid.reach_of(edit).unwrap_or_default());
+            let targets = self.goal.targets.iter().filter(|&&it| grid.contains(it));
+            let mut covering = targets.flat_map(|&it| grid.footprint().placements(shape, it));
+            if covering.any(|pos| reach.contains(&shape.node_inside(pos))) {
+                self.deferred_horizon = 0;
+            }
         }
     }
 

@@ -14,7 +14,7 @@ pub struct NavBudget {
     /// unit is about one tile visited. The default is 30,000.
     pub work: u64,
     /// How many searches run side by side, or are paused. Each keeps up to 8 bytes for each tile
-    /// of the largest map. The default is 4.
+    /// of the largest map, as does one more for short requests. The default is 4.
     pub searches: usize,
 }
 
