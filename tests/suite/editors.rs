@@ -6,6 +6,7 @@ mod ldtk_walls;
 mod public;
 mod tiled_maps;
 mod tiled_places;
+mod tiled_rules;
 mod tiled_walls;
 mod tmx;
 

@@ -10,6 +10,18 @@ use crate::support::game::Game;
 pub const SQUARES: &str = r#"orientation="orthogonal" tilewidth="16" tileheight="16""#;
 pub const DIAMONDS: &str = r#"orientation="isometric" tilewidth="32" tileheight="16""#;
 
+/// A collision shape that fills a tile.
+pub const FULL: &str = r#"x="0" y="0" width="16" height="16""#;
+
+pub fn plain() -> NavMap {
+    NavMap::default()
+}
+
+/// A square object on one tile of the top row.
+pub fn on_column(column: u32, more: &str) -> String {
+    format!(r#"x="{}" y="0" width="16" height="16" {more}"#, 16 * column)
+}
+
 /// From `name=value` pairs with spaces between. The value gives the type.
 pub fn properties(pairs: &str) -> String {
     let each = pairs.split_whitespace().map(|pair| {
