@@ -2,6 +2,7 @@
 
 use bevy_tilenav::format::{draw_posts, read_map, read_scenarios};
 use bevy_tilenav::grid::{Layout, MAX_SIDE, Pos};
+use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
 
 const TILE_TEXT: &str = "S.#\n3#G\n..G\n";
 const MOVING_AI: &str = "type octile\nheight 2\nwidth 4\nmap\n.GS@\nOTW.\n";
@@ -43,7 +44,31 @@ fn moving_ai_letters_are_terrain_and_not_marks() {
         .positions()
         .map(|pos| maze.grid.is_open(pos))
         .collect();
-    assert_eq!(open, [true, true, true, false, false, false, false, true]);
+    assert_eq!(open, [true, true, true, false, false, false, true, true]);
+    let corner = MOVING_AI.replace("octile", "octile-corner");
+    assert_eq!(read_map(&corner, None).unwrap(), maze);
+}
+
+#[test]
+fn moving_ai_water_is_crossed_but_not_entered_from_land() {
+    let rows = ".W.W.\n.W.W.\n.WWW.\n.....";
+    let maze = read_map(
+        &format!("type octile\nheight 4\nwidth 5\nmap\n{rows}"),
+        None,
+    )
+    .unwrap();
+    let mut map = Navigator::new(maze.grid);
+    map.prepare();
+    let cost = |(x, y), (to_x, to_y)| {
+        let (start, goal) = (Pos::new(x, y), Pos::new(to_x, to_y));
+        let found = Searcher::default().solve(&map, Algorithm::Auto, start, &[goal]);
+        found.solved().then_some(found.cost)
+    };
+    // Neither a swimmer nor a walker cuts a corner of the shore.
+    assert_eq!(cost((1, 0), (3, 0)), Some(6.0));
+    assert_eq!(cost((0, 0), (4, 0)), Some(10.0));
+    assert_eq!(cost((1, 0), (2, 0)), Some(1.0));
+    assert_eq!(cost((0, 0), (1, 0)), None);
 }
 
 #[test]
