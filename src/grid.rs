@@ -276,6 +276,11 @@ impl Grid {
         Some((lowest, costs.next_back().unwrap_or(lowest)))
     }
 
+    /// What every open tile costs, if all cost the same.
+    pub(crate) fn uniform_cost(&self) -> Option<TileCost> {
+        (self.cost_range()).and_then(|(low, high)| (low == high).then_some(low))
+    }
+
     /// A token that changes with every edit that has an effect.
     pub fn revision(&self) -> Revision {
         self.revision
@@ -330,7 +335,12 @@ impl Grid {
     /// How many low bits are zero in the cost of every step, and so of every path. The radix heap
     /// drops them from its keys.
     pub(crate) fn grain(&self) -> u32 {
-        let zeros = self.cost_bits.trailing_zeros();
+        self.grain_with(0)
+    }
+
+    /// As [`grain`](Self::grain), if steps may also cost extras whose bitwise or is `extra_bits`.
+    pub(crate) fn grain_with(&self, extra_bits: Cost) -> u32 {
+        let zeros = (self.cost_bits | extra_bits as u32).trailing_zeros();
         if self.layout().has_diagonals() {
             zeros.saturating_sub(cost::LENGTH_BITS)
         } else {

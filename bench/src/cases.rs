@@ -18,7 +18,7 @@ const QUERIES: usize = 450;
 const LOOPS: f64 = 0.01;
 
 /// A map file, its layout and its scenario file, within the folder of maps.
-const FILES: [(&str, &str, &str); 13] = [
+const FILES: [(&str, &str, &str); 15] = [
     ("movingai/brc202d.map", "square8", "map.scen"),
     ("movingai/den520d.map", "square8", "map.scen"),
     ("movingai/Aftershock.map", "square8", "map.scen"),
@@ -27,6 +27,8 @@ const FILES: [(&str, &str, &str); 13] = [
     ("movingai/maze512-8-0.map", "square8", "map.scen"),
     ("movingai/maze512-1-0.map", "square8", "map.scen"),
     ("movingai/random512-20-0.map", "square8", "map.scen"),
+    ("weighted/divideandconquer.txt", "square8", "square8.scen"),
+    ("weighted/plunderisle.txt", "square8", "square8.scen"),
     ("generated/terrain-512.txt", "square4", "square4.scen"),
     ("generated/terrain-512.txt", "square8", "square8.scen"),
     ("generated/terrain-512.txt", "odd-r", "odd-r.scen"),
@@ -45,9 +47,9 @@ pub struct Case {
 pub struct Selection {
     /// A folder of maps laid out as docs/development.md says. Without it, maps are generated.
     maps: Option<PathBuf>,
-    /// Only the maps whose names hold this text.
-    #[arg(long, default_value = "")]
-    only: String,
+    /// Only the maps whose names hold one of these texts.
+    #[arg(long, default_value = "", value_delimiter = ',')]
+    only: Vec<String>,
 }
 
 impl Selection {
@@ -57,7 +59,7 @@ impl Selection {
             None => generated()?,
         };
         cases.push(hex_maze()?);
-        cases.retain(|case| case.name.contains(&self.only));
+        cases.retain(|case| self.only.iter().any(|text| case.name.contains(text)));
         Ok(cases)
     }
 }

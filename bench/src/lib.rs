@@ -13,6 +13,7 @@ pub mod fields;
 #[cfg(feature = "bevy")]
 pub mod frames;
 pub mod growth;
+pub mod irregular;
 pub mod measure;
 pub mod queries;
 

@@ -1,5 +1,7 @@
 //! Steps that are not plain: tolls, one-way steps and links, and the view of all steps as edges.
 
+use std::collections::BTreeSet;
+
 use smallvec::SmallVec;
 
 use super::{Cost, Dir, Grid, Node, Pos, TileCost, Wrap};
@@ -59,7 +61,8 @@ pub(super) struct Extras {
     cells: Vec<Option<Box<CellExtras>>>,
     /// How many cells have a toll or a link.
     in_use: usize,
-    links: usize,
+    /// Where each link starts and ends.
+    links: BTreeSet<[Node; 2]>,
     /// How many sides are barred, plus how many links have no link back.
     one_ways: usize,
 }
@@ -115,9 +118,13 @@ impl Grid {
 
     /// Every link: where it starts, where it ends and what it costs.
     pub fn links(&self) -> impl Iterator<Item = (Pos, Pos, TileCost)> {
-        self.extras_by_tile().flat_map(move |(from, extra)| {
-            (extra.outbound.iter()).map(move |&(to, cost)| (from, self.shape.pos(to), cost))
-        })
+        let pos = |node| self.shape.pos(node);
+        (self.extras.links.iter())
+            .map(move |&[from, to]| (pos(from), pos(to), self.link_cost(from, to)))
+    }
+
+    pub(crate) fn link_count(&self) -> usize {
+        self.extras.links.len()
     }
 
     fn extras_by_tile(&self) -> impl Iterator<Item = (Pos, &CellExtras)> {
@@ -133,7 +140,7 @@ impl Grid {
 
     /// Whether a path can be shorter than the straight line.
     pub(crate) fn has_shortcuts(&self) -> bool {
-        self.extras.links > 0 || self.wrap() != Wrap::None
+        !self.extras.links.is_empty() || self.wrap() != Wrap::None
     }
 
     /// Whether every cell is plain.
@@ -183,17 +190,19 @@ impl Grid {
     }
 
     pub(super) fn write_link(&mut self, from: Node, to: Node, cost: TileCost) {
-        let count = |grid: &Self| {
-            let exists = |from, to| !grid.link_cost(from, to).is_blocked();
-            [exists(from, to), exists(from, to) != exists(to, from)].map(usize::from)
+        let one_ways = |links: &BTreeSet<[Node; 2]>| {
+            usize::from(links.contains(&[from, to]) != links.contains(&[to, from]))
         };
-        let [old_links, old_one_ways] = count(self);
+        self.extras.one_ways -= one_ways(&self.extras.links);
         let cells = self.cells.len();
         (self.extras).update(cells, from, |extra| set_link(&mut extra.outbound, to, cost));
         (self.extras).update(cells, to, |extra| set_link(&mut extra.inbound, from, cost));
-        let [new_links, new_one_ways] = count(self);
-        self.extras.links = self.extras.links + new_links - old_links;
-        self.extras.one_ways = self.extras.one_ways + new_one_ways - old_one_ways;
+        if cost.is_blocked() {
+            self.extras.links.remove(&[from, to]);
+        } else {
+            self.extras.links.insert([from, to]);
+        }
+        self.extras.one_ways += one_ways(&self.extras.links);
         self.cost_bits |= cost.bits();
     }
 

@@ -1,10 +1,11 @@
 //! The query filter: a query's terms and cost limit, in the form that the search loop reads.
 
 use bitflags::bitflags;
+use smallvec::SmallVec;
 
 use super::terms::Term;
 use super::{NoPath, Terms};
-use crate::grid::{Cost, Edge, Grid, Node, Pos, TileCost, cost_from_f32};
+use crate::grid::{Cost, Dir, Edge, Grid, Node, Pos, TileCost, cost_from_f32};
 
 bitflags! {
     /// The kinds of term that apply to a cell.
@@ -16,6 +17,8 @@ bitflags! {
         const ENDS_MOVE = 1 << 3;
     }
 }
+
+type Moves = SmallVec<[(Node, Cost, Option<Dir>); 8]>;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
@@ -68,10 +71,20 @@ impl Filter {
         self.extra_costs.is_empty() && self.limit == Cost::MAX
     }
 
+    #[inline]
+    pub fn has_terms(&self) -> bool {
+        !self.extra_costs.is_empty()
+    }
+
+    /// The cells that have a term, once for each of their terms.
+    pub fn marked(&self) -> impl ExactSizeIterator<Item = Node> {
+        self.extra_costs.iter().map(|&(node, _)| node)
+    }
+
     /// As [`Grid::grain`], with the extra costs counted.
     pub fn grain(&self, grid: &Grid) -> u32 {
-        let has_extras = self.extra_costs.iter().any(|&(_, extra)| extra != 0);
-        if has_extras { 0 } else { grid.grain() }
+        let bits = (self.extra_costs.iter()).fold(0, |bits, &(_, extra)| bits | extra);
+        grid.grain_with(bits)
     }
 
     #[inline]
@@ -121,6 +134,21 @@ impl Filter {
         let (_, extra) = self.extra_costs[after - 1];
         let stretched = diagonal.map(|dir| TileCost::stretch(extra, grid.shape().length(dir)));
         Some(edge.cost + stretched.unwrap_or(extra))
+    }
+
+    /// Each open cell that one edge leads to from `node`, or with `is_backwards` leads from. With it
+    /// come the edge's cost under the terms and, unless it is a link, the cell's direction.
+    pub fn moves(&self, grid: &Grid, node: Node, is_backwards: bool) -> Moves {
+        let onto = |edge: Edge| Some((edge.to, self.price(grid, edge)?, edge.dir));
+        let off = |edge: Edge| {
+            let back = edge.dir.map(|dir| grid.layout().opposite(dir));
+            let cost = self.price(grid, edge)?;
+            (grid.cell(edge.from).is_open()).then_some((edge.from, cost, back))
+        };
+        match is_backwards {
+            true => grid.edges_to(node).filter_map(off).collect(),
+            false => grid.edges_from(node).filter_map(onto).collect(),
+        }
     }
 
     /// The cost of the cheapest edge from one tile to another.

@@ -6,12 +6,16 @@
 
 use fearless_simd::{Simd, prelude::*, u32x16};
 use glam::IVec2;
+use smallvec::SmallVec;
 
 use super::landmarks::{LANES, Landmarks, potential};
-use crate::grid::{Cost, Dir, Grid, Node};
+use crate::grid::{Cost, Dir, Grid, Node, Wrap};
 
 /// Goals are split into at most this many groups, so many goals cost no more than a few.
 const MAX_GROUPS: usize = 8;
+
+/// With more links than this, the straight line bounds too little to be worth working out.
+const MAX_LINKS: usize = 8;
 
 /// A consistent lower bound on the cost from a cell to the nearest goal.
 pub(crate) trait Heuristic {
@@ -100,6 +104,10 @@ pub(crate) struct StraightLine<'a> {
     grid: &'a Grid,
     first: GoalBounds,
     others: &'a [GoalBounds],
+    /// Where each link is entered, and the least that is left to pay from there.
+    links: SmallVec<[(IVec2, Cost); MAX_LINKS]>,
+    /// Whether it bounds the cost from the goal, of which there must then be only one.
+    is_backwards: bool,
     deltas: [IVec2; 8],
     hex: bool,
     /// The cost of a step along the axis with the greater distance.
@@ -111,13 +119,26 @@ pub(crate) struct StraightLine<'a> {
 }
 
 impl<'a> StraightLine<'a> {
-    /// The admissible heuristic. It is zero on a map with links or wrapped edges, where a path can
-    /// beat the straight line.
-    pub fn new(grid: &'a Grid, groups: &'a [GoalBounds]) -> Self {
+    /// The admissible heuristic. A path can beat the straight line only by a link, so the bound is the
+    /// lesser of the line to the goal and the line to a link. It is zero on a map with many links or
+    /// with wrapped edges.
+    pub fn new(grid: &'a Grid, groups: &'a [GoalBounds], is_backwards: bool) -> Self {
         let mut heuristic = Self::ignoring_shortcuts(grid, groups);
-        if grid.has_shortcuts() {
+        heuristic.is_backwards = is_backwards;
+        if grid.wrap() != Wrap::None || grid.link_count() > MAX_LINKS {
             heuristic.major_cost = 0;
             heuristic.minor_cost = 0;
+        } else if grid.has_shortcuts() {
+            let mut after_link = Cost::MAX;
+            for (from, to, cost) in grid.links() {
+                let ends = if is_backwards { [to, from] } else { [from, to] };
+                let [entry, exit] = ends.map(|end| grid.layout().to_lattice(end));
+                after_link = after_link.min(heuristic.direct(exit));
+                heuristic.links.push((entry, cost.units()));
+            }
+            for (_, cost) in &mut heuristic.links {
+                *cost += after_link;
+            }
         }
         heuristic
     }
@@ -131,10 +152,12 @@ impl<'a> StraightLine<'a> {
             grid,
             first: groups[0],
             others: &groups[1..],
+            links: SmallVec::new(),
+            is_backwards: false,
             deltas: std::array::from_fn(|dir| layout.delta(Dir::new(dir as u8))),
             hex: layout.is_hex(),
-            uniform_potential: (grid.cost_range())
-                .filter(|(low, high)| low == high && grid.is_regular())
+            uniform_potential: (grid.uniform_cost())
+                .filter(|_| grid.link_count() == 0)
                 .map(|_| groups[0].potential),
             major_cost: step(0),
             minor_cost: if layout.has_diagonals() {
@@ -150,12 +173,39 @@ impl<'a> StraightLine<'a> {
         let gap = |axis: usize, at: i32| {
             Cost::from((at.max(bounds.low[axis]) - at.min(bounds.high[axis])).cast_unsigned())
         };
-        let (du, dv) = (gap(0, u), gap(1, v));
+        self.across([gap(0, u), gap(1, v), gap(2, u + v)])
+    }
+
+    /// The cost of these distances along u, v and their sum.
+    #[inline(always)]
+    fn across(&self, [du, dv, dw]: [Cost; 3]) -> Cost {
         if self.hex {
-            self.major_cost * du.max(dv).max(gap(2, u + v))
+            self.major_cost * du.max(dv).max(dw)
         } else {
             self.major_cost * du.max(dv) + self.minor_cost * du.min(dv)
         }
+    }
+
+    /// The least cost of a path that takes no link.
+    #[inline(always)]
+    fn direct(&self, at: IVec2) -> Cost {
+        let mut least = self.bound(&self.first, at);
+        for bounds in self.others {
+            least = least.min(self.bound(bounds, at));
+        }
+        least
+    }
+
+    /// The least cost of a path that takes a link.
+    #[inline(always)]
+    fn by_link(&self, at: IVec2) -> Cost {
+        let mut least = Cost::MAX;
+        for &(entry, rest) in &self.links {
+            let IVec2 { x: u, y: v } = entry - at;
+            let gap = |by: i32| Cost::from(by.unsigned_abs());
+            least = least.min(self.across([gap(u), gap(v), gap(u + v)]) + rest);
+        }
+        least
     }
 }
 
@@ -174,40 +224,42 @@ impl Heuristic for StraightLine<'_> {
 
     #[inline(always)]
     fn estimate(&self, at: IVec2, _: Node) -> Cost {
-        let mut least = self.bound(&self.first, at);
-        for bounds in self.others {
-            least = least.min(self.bound(bounds, at));
-        }
-        least
+        self.direct(at).min(self.by_link(at))
     }
 }
 
 /// The ALT heuristic: the greatest of the straight-line bound and the bounds of all the landmarks,
-/// which are compared in one SIMD vector. With `BACKWARDS` it bounds the cost from the goal, of
-/// which there must be only one.
-pub(crate) struct Alt<'a, S, const BACKWARDS: bool = false> {
+/// which are compared in one SIMD vector.
+pub(crate) struct Alt<'a, S> {
     pub simd: S,
     pub straight_line: StraightLine<'a>,
     pub landmarks: &'a Landmarks,
 }
 
-impl<S: Simd, const BACKWARDS: bool> Alt<'_, S, BACKWARDS> {
+impl<S: Simd> Alt<'_, S> {
     #[inline(always)]
-    fn bound(&self, bounds: &GoalBounds, at: IVec2, row: u32x16<S>, here: Cost) -> Cost {
+    fn bound(
+        &self,
+        bounds: &GoalBounds,
+        at: IVec2,
+        row: u32x16<S>,
+        here: Cost,
+        by_link: Cost,
+    ) -> Cost {
         let low = u32x16::from_slice(self.simd, &bounds.lane_low);
         let high = u32x16::from_slice(self.simd, &bounds.lane_high);
         let gap = (row.max(low) - row.min(high)).reduce_max();
-        let (first, last) = if BACKWARDS {
+        let (first, last) = if self.straight_line.is_backwards {
             (bounds.potential, here)
         } else {
             (here, bounds.potential)
         };
         let bound = (self.landmarks.to_cost(gap) + last).saturating_sub(first);
-        bound.max(self.straight_line.bound(bounds, at))
+        bound.max(self.straight_line.bound(bounds, at).min(by_link))
     }
 }
 
-impl<S: Simd, const BACKWARDS: bool> Heuristic for Alt<'_, S, BACKWARDS> {
+impl<S: Simd> Heuristic for Alt<'_, S> {
     type Coords = IVec2;
 
     #[inline(always)]
@@ -218,6 +270,9 @@ impl<S: Simd, const BACKWARDS: bool> Heuristic for Alt<'_, S, BACKWARDS> {
     #[inline(always)]
     fn prefetch(&self, node: Node) {
         self.landmarks.prefetch(node);
+        if self.straight_line.uniform_potential.is_none() {
+            self.straight_line.grid.prefetch(node);
+        }
     }
 
     #[inline(always)]
@@ -230,9 +285,10 @@ impl<S: Simd, const BACKWARDS: bool> Heuristic for Alt<'_, S, BACKWARDS> {
         let row = u32x16::from_slice(self.simd, self.landmarks.row(node));
         let here = (self.straight_line.uniform_potential)
             .unwrap_or_else(|| potential(self.straight_line.grid.cell(node)));
-        let mut least = self.bound(&self.straight_line.first, at, row, here);
+        let by_link = self.straight_line.by_link(at);
+        let mut least = self.bound(&self.straight_line.first, at, row, here, by_link);
         for bounds in self.straight_line.others {
-            least = least.min(self.bound(bounds, at, row, here));
+            least = least.min(self.bound(bounds, at, row, here, by_link));
         }
         least
     }

@@ -7,16 +7,22 @@
 mod corridors;
 mod expander;
 mod jump_points;
+mod marks;
 mod search;
 
-pub(super) use search::{IndexedMap, IndexedSearch, Scratch};
+pub(super) use search::{IndexedMap, IndexedQuery, IndexedSearch, Scratch};
 
 use crate::grid::{Cell, CellChanges, Diagonals, Grid, Node};
+use crate::search::Filter;
 use corridors::Corridors;
 use jump_points::JumpTable;
+use marks::MAX_MARKS;
 
 /// The straight-line distance, in tiles, under which a jump point search does without landmarks.
 const SHORT_DISTANCE: i64 = 24;
+
+/// Every jump is checked against every goal, so many goals are left to the plain search.
+const MAX_GOALS: usize = 8;
 
 #[derive(Clone, Debug)]
 enum IndexKind {
@@ -98,16 +104,12 @@ impl Index {
             45
         };
         let is_maze = narrow as u64 * 100 >= open as u64 * percent;
-        let is_uniform = grid
-            .cost_range()
-            .is_some_and(|(lowest, highest)| lowest == highest);
+        let is_uniform = true;
         let avoids_corners = matches!(
             layout.diagonals(),
             Diagonals::Never | Diagonals::AvoidCorners
         );
-        if !grid.is_regular() {
-            self.kind = IndexKind::None;
-        } else if is_maze && Corridors::memory_needed(grid) <= self.memory_cap {
+        if is_maze && Corridors::memory_needed(grid) <= self.memory_cap {
             if !matches!(self.kind, IndexKind::Corridors(_)) {
                 self.kind = IndexKind::Corridors(Corridors::default());
             }
@@ -156,6 +158,19 @@ impl Index {
             IndexKind::JumpPoints(table) if table.is_ready() => Some("jump points"),
             IndexKind::Corridors(corridors) if corridors.is_ready() => Some("corridors"),
             _ => None,
+        }
+    }
+
+    /// Whether it is ready, and can answer a query with these goals and this filter.
+    pub fn serves(&self, goals: &[Node], filter: &Filter) -> bool {
+        match &self.kind {
+            IndexKind::None => false,
+            IndexKind::JumpPoints(table) => {
+                table.is_ready() && goals.len() <= MAX_GOALS && filter.marked().len() <= MAX_MARKS
+            }
+            IndexKind::Corridors(corridors) => {
+                corridors.is_ready() && goals.len() == 1 && !filter.has_terms()
+            }
         }
     }
 

@@ -16,7 +16,7 @@ use super::filter::Filter;
 use super::frontier::{Edited, Frontier, RadixHeap};
 use super::goal_set::GoalSet;
 use super::heuristic::{Alt, GoalBounds, StraightLine};
-use super::index::{IndexedSearch, Scratch};
+use super::index::{IndexedQuery, IndexedSearch, Scratch};
 use super::landmarks::Landmarks;
 use super::{Algorithm, Navigator, Step, Watch};
 use crate::grid::{Cost, Grid, Node, Pos};
@@ -64,13 +64,14 @@ impl SearchState {
     pub fn init_accelerated(&mut self, map: &Navigator, algorithm: Algorithm) {
         self.has_met_edits = false;
         let (grid, mut start) = (map.grid(), self.filter.start);
-        if algorithm != Algorithm::Auto
-            || !self.filter.is_empty()
-            || !grid.is_regular()
-            || !grid.cell(start).is_open()
-        {
+        if algorithm != Algorithm::Auto || !grid.cell(start).is_open() {
             return self.init(map, algorithm);
         }
+        let serves = map.index().serves(self.goals.nodes(), &self.filter);
+        let may_turn_round = match serves {
+            true => map.index().is_symmetric(),
+            false => self.filter.is_empty() && grid.is_regular(),
+        };
         let mut backwards_from = None;
         let lane_mask = if map
             .index()
@@ -82,7 +83,7 @@ impl SearchState {
         };
         if let &[goal] = self.goals.nodes()
             && lane_mask != 0
-            && map.index().is_symmetric()
+            && may_turn_round
             && map.landmarks().favours_backward_search(start, goal)
         {
             self.goals.reset(grid.shape(), [start]);
@@ -92,10 +93,16 @@ impl SearchState {
         let scratch = Scratch {
             distances: &mut self.distances,
             heap: &mut self.heap,
+            filter: &self.filter,
+            hit_limit: &mut self.hit_limit,
         };
-        let uses_index =
-            self.indexed
-                .init(map.indexed(), start, self.goals.nodes(), lane_mask, scratch);
+        let query = IndexedQuery {
+            start,
+            goals: self.goals.nodes(),
+            lane_mask,
+            is_backwards: backwards_from.is_some(),
+        };
+        let uses_index = serves && self.indexed.init(map.indexed(), query, scratch);
         if !uses_index {
             self.init_from(map, algorithm, start);
         }
@@ -168,6 +175,8 @@ impl SearchState {
                 let scratch = Scratch {
                     distances: &mut self.distances,
                     heap: &mut self.heap,
+                    filter: &self.filter,
+                    hit_limit: &mut self.hit_limit,
                 };
                 let (progress, visited) = self.indexed.run(
                     map.indexed(),
@@ -304,14 +313,14 @@ fn run_exact(
     landmarks: &Landmarks,
 ) -> (Progress, u64) {
     let grid = slice.grid;
-    let straight_line = || StraightLine::new(grid, goal_bounds);
+    let straight_line = || StraightLine::new(grid, goal_bounds, is_backwards);
     match algorithm {
         Algorithm::Dijkstra => slice.run(heap, Cheapest::<false>, &()),
         _ if is_backwards => dispatch!(Level::new(), simd => {
-            slice.run(heap, Cheapest::<true>, &Alt::<_, true> { simd, straight_line: straight_line(), landmarks })
+            slice.run(heap, Cheapest::<true>, &Alt { simd, straight_line: straight_line(), landmarks })
         }),
         _ if uses_landmarks => dispatch!(Level::new(), simd => {
-            slice.run(heap, Cheapest::<false>, &Alt::<_, false> { simd, straight_line: straight_line(), landmarks })
+            slice.run(heap, Cheapest::<false>, &Alt { simd, straight_line: straight_line(), landmarks })
         }),
         _ => slice.run(heap, Cheapest::<false>, &straight_line()),
     }

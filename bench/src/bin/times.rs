@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 use tilenav_bench::cases::Selection;
-use tilenav_bench::{Outcome, chart, edits, fields, growth, queries};
+use tilenav_bench::{Outcome, chart, edits, fields, growth, irregular, queries};
 
 /// Times bevy_tilenav against its peers, and prints Markdown tables.
 #[derive(Parser)]
@@ -26,6 +26,7 @@ struct Args {
 enum Table {
     Queries,
     Short,
+    Irregular,
     Edits,
     Fields,
     Growth,
@@ -49,6 +50,7 @@ fn main() -> Outcome {
         match table {
             Table::Queries => std::fs::write(&args.chart, chart::draw(&queries::run(&cases)?))?,
             Table::Short => queries::run_short(&cases),
+            Table::Irregular => irregular::run(&cases)?,
             Table::Edits => edits::run(&cases)?,
             Table::Fields => fields::run(&cases)?,
             Table::Growth => growth::run()?,

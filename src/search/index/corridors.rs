@@ -6,14 +6,15 @@
 //! *corridors* between them, each of which a search crosses in one move.
 //!
 //! Tails and corridors are both *chains*, whose tiles are stored in consecutive *slots*. A tile
-//! with a diagonal step is always a junction, so all steps in a chain are straight.
+//! with a diagonal step, a toll or a link is always a junction, so all steps in a chain are straight
+//! and plain.
 //!
 //! One edit can change which tiles are in the core anywhere, so the index is then built anew.
 
 use glam::IVec2;
 
 use super::expander::{Expander, Successor};
-use crate::grid::{Cost, Grid, Node, Pos};
+use crate::grid::{Cost, Grid, Node, Pos, TileCost};
 
 /// Stands for no tile. Node 0 is always padding.
 const NO_NODE: Node = 0;
@@ -98,9 +99,7 @@ impl Corridors {
             }
             self.locations = vec![[0; 2]; grid.shape().len()];
             self.chains.push(Chain::default());
-            self.uniform_cost = grid
-                .cost_range()
-                .and_then(|(low, high)| (low == high).then_some(low.units()));
+            self.uniform_cost = grid.uniform_cost().map(TileCost::units);
             self.phase = BuildPhase::Peeling;
             self.tail_count = u32::MAX;
         }
@@ -140,7 +139,7 @@ impl Corridors {
     /// A tile of a tail has one such neighbour at most, and a tile of a corridor has exactly two.
     fn chain_neighbours(&self, grid: &Grid, node: Node) -> Option<[Node; 2]> {
         let cell = grid.cell(node);
-        if !cell.is_open() || !(cell.exits - grid.layout().sides()).is_empty() {
+        if !cell.is_open() || !cell.is_plain() || !(cell.exits - grid.layout().sides()).is_empty() {
             return None;
         }
         let around = cell
@@ -305,6 +304,11 @@ impl<'a> CorridorExpander<'a> {
 
 impl Expander for CorridorExpander<'_> {
     #[inline(always)]
+    fn is_irregular(&self, at: &Successor) -> bool {
+        !self.grid.cell(at.node).is_plain()
+    }
+
+    #[inline(always)]
     fn expand(&self, from: &Successor, mut emit: impl FnMut(Node, IVec2, Cost, [u32; 2])) {
         let (index, shape) = (self.index, self.grid.shape());
         let [own_chain, own_slot] = index.locations[from.node as usize];
@@ -316,7 +320,7 @@ impl Expander for CorridorExpander<'_> {
             } else if index.is_tail(id) {
                 continue;
             } else {
-                // Only the start can be inside a corridor.
+                // The start can be inside a corridor, as can a step out of an irregular cell.
                 let chain = &index.chains[id as usize];
                 let forwards = if own_chain == id {
                     slot > own_slot

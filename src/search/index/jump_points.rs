@@ -1,16 +1,21 @@
 //! Jump point search (JPS) with precomputed jump distances (JPS+), after Harabor and Grastien (2011
-//! and 2014), for square maps of uniform cost.
+//! and 2014), for square maps that are mostly even ground.
 //!
 //! Of all the equally cheap paths, only the canonical one is searched: the one that takes its
 //! *trunk* steps as early as it can. Trunks are the diagonals, or with four directions the vertical
 //! steps. The other directions are *branches*. A path may turn from a trunk onto a branch anywhere,
 //! but leaves a branch only where a corner forces it to. For each cell and direction, a table has
 //! the distance to the next jump point or wall.
+//!
+//! The pruning at a cell holds if the tiles round it all cost what it does. Any other cell, and one
+//! with a toll, a link or a wrapped edge, is *irregular*: jumps stop there, and every step out of it
+//! is searched. That is the idea of JPSW (Carlson, Moghadam, Harabor, Stuckey and Ebrahimi, 2023).
 
 use glam::IVec2;
 
 use super::expander::{Expander, Successor};
-use crate::grid::{CellChanges, Cost, Dir, Dirs, Grid, Node, Pos};
+use super::marks::Marks;
+use crate::grid::{CellChanges, Cost, Dir, Dirs, Grid, Node, Pos, TileCost};
 
 /// Twice the number of steps, plus one if they end on a jump point and not at a wall.
 type Entry = u8;
@@ -19,12 +24,17 @@ type Entry = u8;
 /// repair spreads.
 const MAX_JUMP: Entry = Entry::MAX;
 
+/// Every entry of an irregular cell: it is a jump point, no steps away.
+const IRREGULAR: Entry = 1;
+
 const ENTRIES_PER_UNIT: u64 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct JumpTable {
     table: Vec<[Entry; 8]>,
-    /// How many cells the first build has done, summed over its sweeps.
+    /// How many cells the first build has sorted into regular and irregular.
+    sorted: usize,
+    /// How many cells it has done since, summed over its sweeps.
     built: usize,
     /// Entries that may be wrong: of branches, and of trunks, which depend on branches.
     stale: [Vec<(Node, Dir)>; 2],
@@ -110,6 +120,9 @@ impl<const DIAGONALS: bool> Pruning<DIAGONALS> {
     #[inline(always)]
     fn entry(table: &[[Entry; 8]], grid: &Grid, node: Node, dir: Dir) -> Entry {
         let can_step = |node, dir| grid.cell(node).exits.contains(dir);
+        if table[node as usize][dir.index()] == IRREGULAR {
+            return IRREGULAR;
+        }
         if !(can_step(node, dir) && grid.cell(node).is_open()) {
             return 0;
         }
@@ -130,6 +143,17 @@ impl<const DIAGONALS: bool> Pruning<DIAGONALS> {
     }
 }
 
+/// Whether the pruning rules fail at a cell.
+#[inline]
+pub(super) fn is_irregular(grid: &Grid, node: Node) -> bool {
+    let cell = grid.cell(node);
+    let differs = |dir| {
+        let other = grid.cell(grid.shape().step(node, dir));
+        other.is_open() & (other.cost != cell.cost)
+    };
+    cell.is_open() && (!cell.is_plain() || grid.layout().dirs().into_iter().any(differs))
+}
+
 impl JumpTable {
     pub fn memory_needed(grid: &Grid) -> usize {
         size_of::<[Entry; 8]>() * grid.shape().len()
@@ -148,17 +172,23 @@ impl JumpTable {
     /// Marks the entries that an edit may have changed, or starts the build over if too many are
     /// stale.
     pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
-        if self.built == 0 || self.stale[BRANCHES].len() > self.table.len() {
+        if self.sorted == 0 || self.stale[BRANCHES].len() > self.table.len() {
             return *self = Self::default();
         }
         let (layout, fork) = (
             grid.layout(),
             if grid.layout().has_diagonals() { 1 } else { 2 },
         );
-        for change in changes
-            .iter()
-            .filter(|change| change.before != change.after)
-        {
+        for change in changes {
+            let (entries, is_irregular) = (
+                &mut self.table[change.node as usize],
+                is_irregular(grid, change.node),
+            );
+            if is_irregular != (entries[0] == IRREGULAR) {
+                *entries = [if is_irregular { IRREGULAR } else { 0 }; 8];
+            } else if change.before == change.after {
+                continue;
+            }
             for dir in layout.steps() {
                 // An entry reads its own cell and the next, and with four directions those beside.
                 let is_trunk = dir.index() & fork != 0;
@@ -188,7 +218,14 @@ impl JumpTable {
         if self.table.is_empty() && budget > 0 {
             self.table = vec![[0; 8]; cells];
         }
-        let mut entries = 0;
+        let count = allowed.div_ceil(2).min((cells - self.sorted) as u64) as usize;
+        for node in self.sorted..self.sorted + count {
+            if is_irregular(grid, node as Node) {
+                self.table[node] = [IRREGULAR; 8];
+            }
+        }
+        self.sorted += count;
+        let mut entries = 2 * count as u64;
         while entries < allowed
             && let Some(&Sweep { trunks, rising }) = SWEEPS.get(self.built / cells)
         {
@@ -248,6 +285,9 @@ pub(super) struct JumpExpander<'a, const DIAGONALS: bool> {
     grid: &'a Grid,
     /// In lattice coordinates.
     goals: &'a [IVec2],
+    marks: &'a Marks,
+    /// What every tile costs, if all cost the same. That spares reading the cell.
+    uniform_cost: Option<TileCost>,
     /// By direction.
     steps: [UnitStep; 8],
 }
@@ -259,21 +299,28 @@ struct UnitStep {
     delta: IVec2,
     /// What it adds to a node, wrapping.
     stride: Node,
-    cost: Cost,
+    length: u32,
 }
 
 impl<'a, const DIAGONALS: bool> JumpExpander<'a, DIAGONALS> {
-    pub fn new(jump_table: &'a JumpTable, grid: &'a Grid, goals: &'a [IVec2]) -> Self {
-        let (shape, tile_cost) = (grid.shape(), grid.cost_range().map(|(lowest, _)| lowest));
+    pub fn new(
+        jump_table: &'a JumpTable,
+        grid: &'a Grid,
+        goals: &'a [IVec2],
+        marks: &'a Marks,
+    ) -> Self {
+        let shape = grid.shape();
         let step = |dir| UnitStep {
             delta: shape.layout().delta(dir),
             stride: shape.step(0, dir),
-            cost: tile_cost.map_or(0, |cost| cost.over(shape.length(dir))),
+            length: shape.length(dir),
         };
         Self {
             table: &jump_table.table,
             grid,
             goals,
+            marks,
+            uniform_cost: grid.uniform_cost(),
             steps: std::array::from_fn(|dir| step(Dir::new(dir as u8))),
         }
     }
@@ -287,7 +334,9 @@ impl<'a, const DIAGONALS: bool> JumpExpander<'a, DIAGONALS> {
         } else if Pruning::<DIAGONALS>::is_trunk(heading) {
             Dirs::from(heading) | Pruning::<DIAGONALS>::forks(heading).into_iter().collect()
         } else {
-            let can_step = |node: Node, dir: Dir| self.table[node as usize][dir.index()] != 0;
+            // An irregular cell counts as closed, which only forces more turns.
+            let can_step =
+                |node: Node, dir: Dir| self.table[node as usize][dir.index()] > IRREGULAR;
             Dirs::from(heading)
                 | Pruning::<DIAGONALS>::forced_turns(self.grid, node, heading, can_step)
         }
@@ -295,6 +344,16 @@ impl<'a, const DIAGONALS: bool> JumpExpander<'a, DIAGONALS> {
 }
 
 impl<const DIAGONALS: bool> Expander for JumpExpander<'_, DIAGONALS> {
+    #[inline(always)]
+    fn is_irregular(&self, at: &Successor) -> bool {
+        self.table[at.node as usize][0] == IRREGULAR || self.marks.touch(at.coords)
+    }
+
+    #[inline(always)]
+    fn via_step(&self, dir: Dir) -> [u32; 2] {
+        [dir.index() as u32, 1]
+    }
+
     #[inline(always)]
     fn prefetch_ahead(&self, node: Node, via: [u32; 2], mut hint: impl FnMut(Node)) {
         let (entries, successor_dirs) = (self.table[node as usize], self.successor_dirs(node, via));
@@ -318,12 +377,13 @@ impl<const DIAGONALS: bool> Expander for JumpExpander<'_, DIAGONALS> {
     #[inline(always)]
     fn expand(&self, from: &Successor, mut emit: impl FnMut(Node, IVec2, Cost, [u32; 2])) {
         let entries = self.table[from.node as usize];
+        let rate = (self.uniform_cost).unwrap_or_else(|| self.grid.cell(from.node).cost);
         for dir in self.successor_dirs(from.node, from.via) {
             let entry = entries[dir.index()];
             let UnitStep {
                 delta,
                 stride,
-                cost,
+                length,
             } = self.steps[dir.index()];
             let reach = u32::from(entry >> 1);
             // A line that ends at a wall has no successor, which `reach + 1` stands for.
@@ -338,6 +398,10 @@ impl<const DIAGONALS: bool> Expander for JumpExpander<'_, DIAGONALS> {
                 };
                 steps = steps.min((along.cast_unsigned().wrapping_sub(1)).saturating_add(1));
             }
+            if !self.marks.is_empty() && reach > 0 {
+                let is_trunk = Pruning::<DIAGONALS>::is_trunk(dir);
+                steps = steps.min(self.marks.steps_allowed(from.coords, delta, is_trunk));
+            }
             if steps <= reach {
                 let node = from.node.wrapping_add(stride.wrapping_mul(steps));
                 let coords = from.coords + delta * steps.cast_signed();
@@ -345,7 +409,7 @@ impl<const DIAGONALS: bool> Expander for JumpExpander<'_, DIAGONALS> {
                 emit(
                     node,
                     coords,
-                    cost * Cost::from(steps),
+                    rate.over(length) * Cost::from(steps),
                     [dir.index() as u32, steps],
                 );
             }
@@ -356,8 +420,10 @@ impl<const DIAGONALS: bool> Expander for JumpExpander<'_, DIAGONALS> {
 /// Adds the tiles of the jump that leads from the path's last tile to `successor`.
 #[inline]
 pub(super) fn write(grid: &Grid, successor: &Successor, path: &mut Vec<Pos>) {
+    let [heading, length @ 1..=u32::MAX] = successor.via else {
+        return path.push(grid.shape().pos(successor.node));
+    };
     let (layout, Pos { x, y }) = (grid.layout(), path[path.len() - 1]);
-    let [heading, length] = successor.via;
     let IVec2 { x: dx, y: dy } = layout.to_offset(layout.delta(Dir::new(heading as u8)));
     let steps = 1..length.cast_signed() + 1;
     path.extend(steps.map(|nth| {

@@ -6,6 +6,7 @@ use glam::IVec2;
 use super::corridors::{CorridorExpander, SlotRange};
 use super::expander::{Expander, Successor};
 use super::jump_points::{self, JumpExpander};
+use super::marks::Marks;
 use super::{Index, IndexKind};
 use crate::grid::{Cost, Grid, Node, Pos};
 use crate::search::best_first::Progress;
@@ -13,10 +14,7 @@ use crate::search::distance_table::DistanceTable;
 use crate::search::frontier::{Frontier, RadixHeap};
 use crate::search::heuristic::{Alt, GoalBounds, Heuristic, StraightLine};
 use crate::search::landmarks::Landmarks;
-use crate::search::{Step, Watch};
-
-/// Every jump is checked against every goal, so many goals are left to the plain search.
-const MAX_GOALS: usize = 8;
+use crate::search::{Filter, Step, Watch};
 
 /// A resumable search over jump points or corridors.
 #[derive(Debug, Default)]
@@ -33,6 +31,8 @@ pub(crate) struct IndexedSearch {
     tails: [Vec<SlotRange>; 2],
     goal_bounds: Vec<GoalBounds>,
     uses_landmarks: bool,
+    is_backwards: bool,
+    marks: Marks,
     /// The successors on the path, last first.
     path_indices: Vec<u32>,
 }
@@ -49,25 +49,35 @@ pub(crate) struct IndexedMap<'a> {
 pub(crate) struct Scratch<'a> {
     pub distances: &'a mut DistanceTable,
     pub heap: &'a mut RadixHeap,
+    pub filter: &'a Filter,
+    pub hit_limit: &'a mut bool,
+}
+
+/// A query, as the search is to run it.
+#[derive(Clone, Copy)]
+pub(crate) struct IndexedQuery<'a> {
+    pub start: Node,
+    pub goals: &'a [Node],
+    /// The landmarks to use.
+    pub lane_mask: u32,
+    /// Whether `start` is the query's goal, so that edges are followed against their direction.
+    pub is_backwards: bool,
 }
 
 impl IndexedSearch {
-    /// Starts a search with the landmarks in `lane_mask`. Returns false if the index is not ready,
-    /// or cannot serve this query.
-    pub fn init(
-        &mut self,
-        map: IndexedMap,
-        start: Node,
-        goals: &[Node],
-        lane_mask: u32,
-        scratch: Scratch,
-    ) -> bool {
+    /// Starts a query that the index [`serves`](Index::serves). Returns false if it turns out not to.
+    pub fn init(&mut self, map: IndexedMap, query: IndexedQuery, scratch: Scratch) -> bool {
+        let IndexedQuery {
+            start,
+            goals,
+            lane_mask,
+            is_backwards,
+        } = query;
         let (grid, shape) = (map.grid, map.grid.shape());
         let mut from = start;
         self.goals.clear();
         match (&map.index.kind, goals) {
-            _ if map.index.ready().is_none() || !grid.cell(start).is_open() => return false,
-            (IndexKind::JumpPoints(_), _) if goals.len() <= MAX_GOALS => self.goals.extend(goals),
+            (IndexKind::JumpPoints(_), _) => self.goals.extend(goals),
             (IndexKind::Corridors(corridors), &[goal]) => {
                 self.tails.iter_mut().for_each(Vec::clear);
                 self.start = start;
@@ -86,6 +96,8 @@ impl IndexedSearch {
             .extend(self.goals.iter().map(|&goal| shape.lattice(goal)));
         let lane_mask = if self.goals == [from] { 0 } else { lane_mask };
         self.uses_landmarks = lane_mask != 0;
+        self.is_backwards = is_backwards;
+        (self.marks).reset(scratch.filter.marked().map(|node| shape.lattice(node)));
         GoalBounds::group(
             &mut self.goal_bounds,
             grid,
@@ -102,7 +114,7 @@ impl IndexedSearch {
         });
         scratch.distances.reset(shape.len());
         scratch.distances.set(from, 0);
-        scratch.heap.reset(grid.grain());
+        scratch.heap.reset(scratch.filter.grain(grid));
         scratch.heap.push(0, 0);
         true
     }
@@ -116,17 +128,18 @@ impl IndexedSearch {
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
         let (grid, goal_coords) = (map.grid, std::mem::take(&mut self.goal_coords));
+        let marks = std::mem::take(&mut self.marks);
         let outcome = match &map.index.kind {
             IndexKind::JumpPoints(table) if grid.layout().has_diagonals() => self.run_with(
                 map,
-                &JumpExpander::<true>::new(table, grid, &goal_coords),
+                &JumpExpander::<true>::new(table, grid, &goal_coords, &marks),
                 scratch,
                 budget,
                 watch,
             ),
             IndexKind::JumpPoints(table) => self.run_with(
                 map,
-                &JumpExpander::<false>::new(table, grid, &goal_coords),
+                &JumpExpander::<false>::new(table, grid, &goal_coords, &marks),
                 scratch,
                 budget,
                 watch,
@@ -146,6 +159,7 @@ impl IndexedSearch {
             IndexKind::None => (Progress::Exhausted, 0),
         };
         self.goal_coords = goal_coords;
+        self.marks = marks;
         outcome
     }
 
@@ -163,10 +177,10 @@ impl IndexedSearch {
             map.landmarks,
             std::mem::take(&mut self.goal_bounds),
         );
-        let straight_line = StraightLine::new(grid, &goal_bounds);
+        let straight_line = StraightLine::new(grid, &goal_bounds, self.is_backwards);
         let outcome = if self.uses_landmarks {
             dispatch!(Level::new(), simd => {
-                self.search(grid, expander, &Alt::<_, false> { simd, straight_line, landmarks }, scratch, budget, watch)
+                self.search(grid, expander, &Alt { simd, straight_line, landmarks }, scratch, budget, watch)
             })
         } else {
             self.search(grid, expander, &straight_line, scratch, budget, watch)
@@ -183,7 +197,12 @@ impl IndexedSearch {
         grid: &Grid,
         expander: &impl Expander,
         heuristic: &impl Heuristic<Coords = IVec2>,
-        Scratch { distances, heap }: Scratch,
+        Scratch {
+            distances,
+            heap,
+            filter,
+            hit_limit,
+        }: Scratch,
         budget: u64,
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
@@ -197,6 +216,10 @@ impl IndexedSearch {
             let Some(distance) = distances.visit(successor.node) else {
                 continue;
             };
+            if heap.last_key() > filter.limit {
+                *hit_limit = true;
+                return (Progress::Exhausted, visited);
+            }
             visited += 1;
             watch.see(|| Step::Visited(grid.shape().pos(successor.node)));
             if self.goals.contains(&successor.node) {
@@ -206,14 +229,17 @@ impl IndexedSearch {
                     .extend(std::iter::successors(Some(current), parent_of));
                 return (Progress::Found(successor.node), visited);
             }
-            expander.expand(
+            let (is_backwards, uses_landmarks) = (self.is_backwards, self.uses_landmarks);
+            let successors = &mut self.successors;
+            expander.expand_any(
+                (grid, filter, is_backwards),
                 &successor,
                 #[inline(always)]
                 |node, coords, cost, via| {
                     heuristic.prefetch(node);
                     if distances.would_improve(node, distance + cost) {
                         distances.set(node, distance + cost);
-                        if self.uses_landmarks {
+                        if uses_landmarks {
                             expander.prefetch_ahead(node, via, |ahead| {
                                 heuristic.prefetch(ahead);
                                 distances.prefetch(ahead);
@@ -221,9 +247,9 @@ impl IndexedSearch {
                         }
                         heap.push(
                             distance + cost + heuristic.estimate(coords, node),
-                            self.successors.len() as u32,
+                            successors.len() as u32,
                         );
-                        self.successors.push(Successor {
+                        successors.push(Successor {
                             node,
                             coords,
                             via,
@@ -250,9 +276,7 @@ impl IndexedSearch {
         let (first, shape) = (self.successors[0].node, grid.shape());
         let IndexKind::Corridors(corridors) = &index.kind else {
             let jumps = successors().map(|successor| successor.via);
-            let mut path =
-                Vec::with_capacity(1 + jumps.map(|[_, steps]| steps as usize).sum::<usize>());
-            path.push(shape.pos(first));
+            let mut path = Vec::with_capacity(jumps.map(|[_, steps]| steps.max(1) as usize).sum());
             successors().for_each(|successor| jump_points::write(grid, successor, &mut path));
             return (path, searched);
         };
