@@ -17,6 +17,7 @@
 
 mod algorithm;
 mod best_first;
+mod block_grid;
 mod closest;
 mod dead_ends;
 mod distance_table;

@@ -1,74 +1,100 @@
-//! The best known distance (g value) of each cell, in memory that a new search need not clear.
+//! The best known distance (g value) of each cell, in memory that grows with the search and not with
+//! the map.
 
 use crate::grid::{Cost, Node};
 
-/// A cell holds `base + 2 * distance`, plus one while it is still to be visited.
-///
-/// Each search starts its base above everything that the last one wrote. Subtracting the base
-/// from an older value then wraps round to a huge number, which reads as "not reached".
+/// How many consecutive cells share a page.
+const PAGE: usize = 16;
+
+/// A cell holds `2 * distance`, plus one while it is still to be visited.
+type Page = [u64; PAGE];
+
+/// It is even, so it reads as visited.
+const UNREACHED: u64 = u64::MAX - 1;
+
+/// So many pages are kept however few are used.
+const LEAST_PAGES: usize = 1024;
+
+/// Pages are handed out as cells are reached. Each search takes the same ones again, so they stay in
+/// the cache.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DistanceTable {
-    values: Vec<u64>,
-    base: u64,
-    /// The bitwise or of every relative value written in this search, and so a bound on them all.
-    written: u64,
+    /// For each run of cells, its page. The first page is never written, and stands for all that
+    /// have not been reached.
+    directory: Vec<u32>,
+    pages: Vec<Page>,
+    /// The entries of the directory that are in use.
+    used: Vec<u32>,
+    /// About the most pages that recent searches have used.
+    recent_peak: usize,
 }
-
-/// Relative values from here up are left over from other searches.
-const STALE: u64 = 1 << 62;
 
 impl DistanceTable {
     /// Forgets every distance, and makes room for `cells` cells.
     pub fn reset(&mut self, cells: usize) {
-        self.base += (std::mem::take(&mut self.written) | 1) + 1;
-        if self.values.len() < cells || self.base >= STALE {
-            // Zeroed memory is mapped as it is touched, so a short search on a huge map is cheap.
-            self.values = vec![0; cells];
-            self.base = 2;
+        self.recent_peak = self
+            .pages
+            .len()
+            .max(self.recent_peak - self.recent_peak / 8);
+        for run in self.used.drain(..) {
+            self.directory[run as usize] = 0;
+        }
+        if self.directory.len() < cells.div_ceil(PAGE) {
+            self.directory = vec![0; cells.div_ceil(PAGE)];
+        }
+        self.pages.clear();
+        self.pages.push([UNREACHED; PAGE]);
+        if self.pages.capacity() > 4 * self.recent_peak.max(LEAST_PAGES) {
+            self.pages.shrink_to(2 * self.recent_peak.max(LEAST_PAGES));
         }
     }
 
     #[inline(always)]
-    fn relative(&self, node: Node) -> u64 {
-        self.values[node as usize].wrapping_sub(self.base)
+    fn value(&self, node: Node) -> u64 {
+        self.pages[self.directory[node as usize / PAGE] as usize][node as usize % PAGE]
     }
 
     #[inline(always)]
     pub fn prefetch(&self, node: Node) {
-        prefetch_index::prefetch_index(&self.values, node as usize);
+        prefetch_index::prefetch_index(&self.directory, node as usize / PAGE);
     }
 
     #[inline(always)]
     pub fn get(&self, node: Node) -> Option<Cost> {
-        let value = self.relative(node);
-        (value < STALE).then_some(value >> 1)
+        let value = self.value(node);
+        (value != UNREACHED).then_some(value >> 1)
     }
 
     /// As [`get`](Self::get), for a cell that has also been visited.
     #[inline(always)]
     pub fn get_visited(&self, node: Node) -> Option<Cost> {
-        self.get(node).filter(|_| self.relative(node) & 1 == 0)
+        self.get(node).filter(|_| self.value(node) & 1 == 0)
     }
 
     #[inline(always)]
     pub fn would_improve(&self, node: Node, distance: Cost) -> bool {
-        2 * distance + 1 < self.relative(node)
+        2 * distance + 1 < self.value(node)
     }
 
     /// Records `distance`, and marks the cell to be visited.
     #[inline(always)]
     pub fn set(&mut self, node: Node, distance: Cost) {
-        let value = 2 * distance + 1;
-        self.values[node as usize] = self.base + value;
-        self.written |= value;
+        let page = &mut self.directory[node as usize / PAGE];
+        if *page == 0 {
+            *page = self.pages.len() as u32;
+            self.pages.push([UNREACHED; PAGE]);
+            self.used.push(node / PAGE as u32);
+        }
+        self.pages[*page as usize][node as usize % PAGE] = 2 * distance + 1;
     }
 
     /// Marks a reached cell as visited (closed), and returns its distance. Returns `None` if it has
     /// already been visited at that distance.
     #[inline(always)]
     pub fn visit(&mut self, node: Node) -> Option<Cost> {
-        let value = self.relative(node);
-        self.values[node as usize] &= !1;
-        (value & 1 == 1).then_some(value >> 1)
+        let page = self.directory[node as usize / PAGE];
+        let value = &mut self.pages[page as usize][node as usize % PAGE];
+        let old = std::mem::replace(value, *value & !1);
+        (old & 1 == 1).then_some(old >> 1)
     }
 }

@@ -50,12 +50,12 @@ impl Heuristic for () {
 /// The bounding box of a group of goals, on each lattice axis and in each landmark lane.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct GoalBounds {
-    low: [i32; 3],
-    high: [i32; 3],
-    lane_low: [u32; LANES],
-    lane_high: [u32; LANES],
+    pub low: [i32; 3],
+    pub high: [i32; 3],
+    pub lane_low: [u32; LANES],
+    pub lane_high: [u32; LANES],
     /// The least [`potential`] of any of the goals.
-    potential: Cost,
+    pub potential: Cost,
 }
 
 impl GoalBounds {
@@ -141,6 +141,21 @@ impl<'a> StraightLine<'a> {
             }
         }
         heuristic
+    }
+
+    /// As [`new`](Self::new) going forwards, but zero on any map with links.
+    pub fn without_links(grid: &'a Grid, groups: &'a [GoalBounds]) -> Self {
+        let mut heuristic = Self::ignoring_shortcuts(grid, groups);
+        if grid.has_shortcuts() {
+            heuristic.major_cost = 0;
+            heuristic.minor_cost = 0;
+        }
+        heuristic
+    }
+
+    /// What a step along the longer axis costs, and what each along the other adds.
+    pub fn step_costs(&self) -> [Cost; 2] {
+        [self.major_cost, self.minor_cost]
     }
 
     /// The heuristic as if the map had no links or wrapped edges. `groups` must not be empty.

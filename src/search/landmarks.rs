@@ -17,14 +17,17 @@
 //! it until the decrease has been propagated, and meanwhile searches do without it.
 
 mod propagation;
+mod rims;
 mod selection;
 mod table;
 
 use propagation::Propagation;
+use rims::Rims;
 use selection::Selection;
 use table::Table;
 
 use crate::grid::{Cell, CellChanges, Cost, Grid, Node, Regions};
+use crate::search::block_grid::RimValues;
 
 /// The most landmarks a region has. Their distances to one cell fill one cache line.
 pub(crate) const LANES: usize = 16;
@@ -96,6 +99,37 @@ impl Landmarks {
         self.table.row(node)
     }
 
+    /// By lane: the values on a block's rim. The rims must be [kept](Self::keep_rims).
+    #[inline(always)]
+    pub(super) fn rim(&self, block: usize) -> &[RimValues; LANES] {
+        static NONE: [RimValues; LANES] = [RimValues([0; _]); LANES];
+        self.table
+            .rims
+            .as_ref()
+            .map_or(&NONE, |rims| rims.of(block))
+    }
+
+    /// Starts or stops keeping the values on the rims of blocks. They start out empty, so every lane
+    /// is then built again.
+    pub fn keep_rims(&mut self, grid: &Grid, is_wanted: bool) {
+        if is_wanted != self.table.rims.is_some() {
+            self.table.rims = is_wanted.then(|| Rims::new(grid.shape()));
+            (0..LANES)
+                .filter(|_| is_wanted)
+                .for_each(|lane| self.retire(lane));
+        }
+    }
+
+    pub fn memory_for_rims(grid: &Grid) -> usize {
+        Rims::memory_needed(grid.shape())
+    }
+
+    /// How many low bits are dropped from its values.
+    #[inline(always)]
+    pub fn shift(&self) -> u32 {
+        self.table.shift()
+    }
+
     /// Hints that a cell's row will soon be read. `node` may be out of range.
     #[inline(always)]
     pub fn prefetch(&self, node: Node) {
@@ -151,7 +185,7 @@ impl Landmarks {
     }
 
     pub fn memory(&self) -> usize {
-        self.table.memory()
+        self.table.memory() + self.table.rims.as_ref().map_or(0, Rims::memory)
     }
 
     /// Returns the lanes that have been given up since the last call.

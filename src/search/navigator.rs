@@ -31,7 +31,8 @@ impl Navigator {
     /// a tile and corridors up to 24. What they leave goes to up to 16 landmarks, at 4 bytes each.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
         let mut index = Index::new(&grid, bytes);
-        let landmarks = Landmarks::new(&grid, bytes - index.memory_needed(&grid));
+        let mut landmarks = Landmarks::new(&grid, bytes - index.memory_needed(&grid));
+        landmarks.keep_rims(&grid, index.has_blocks());
         index.set_memory_cap(bytes - landmarks.memory_needed());
         Self {
             regions: Regions::new(&grid),
@@ -71,6 +72,7 @@ impl Navigator {
             self.regions.absorb(&self.grid, &change);
             self.landmarks.absorb(&change);
             self.index.absorb(&self.grid, &change);
+            (self.landmarks).keep_rims(&self.grid, self.index.has_blocks());
             self.revision = Revision::next();
         }
         Ok(change)

@@ -21,9 +21,6 @@ use super::landmarks::Landmarks;
 use super::{Algorithm, Navigator, Step, Watch};
 use crate::grid::{Cost, Grid, Node, Pos};
 
-/// A visit in an indexed search takes about as long as this many plain ones.
-const WORK_PER_INDEXED_VISIT: u64 = 3;
-
 #[derive(Debug, Default)]
 pub(super) struct SearchState {
     pub filter: Filter,
@@ -67,15 +64,16 @@ impl SearchState {
         if algorithm != Algorithm::Auto || !grid.cell(start).is_open() {
             return self.init(map, algorithm);
         }
-        let serves = map.index().serves(self.goals.nodes(), &self.filter);
+        let serves = map.index().serves(grid, self.goals.nodes(), &self.filter);
         let may_turn_round = match serves {
-            true => map.index().is_symmetric(),
+            true => map.index().may_turn_round(grid, &self.filter),
             false => self.filter.is_empty() && grid.is_regular(),
         };
         let mut backwards_from = None;
-        let lane_mask = if map
-            .index()
-            .is_short_jump_search(grid, start, self.goals.nodes())
+        let lane_mask = if serves
+            && map
+                .index()
+                .does_without_landmarks(grid, start, self.goals.nodes())
         {
             0
         } else {
@@ -93,6 +91,7 @@ impl SearchState {
         let scratch = Scratch {
             distances: &mut self.distances,
             heap: &mut self.heap,
+            goals: &self.goals,
             filter: &self.filter,
             hit_limit: &mut self.hit_limit,
         };
@@ -175,17 +174,12 @@ impl SearchState {
                 let scratch = Scratch {
                     distances: &mut self.distances,
                     heap: &mut self.heap,
+                    goals: &self.goals,
                     filter: &self.filter,
                     hit_limit: &mut self.hit_limit,
                 };
-                let (progress, visited) = self.indexed.run(
-                    map.indexed(),
-                    scratch,
-                    budget.div_ceil(WORK_PER_INDEXED_VISIT),
-                    watch,
-                );
-                *budget = budget.saturating_sub(visited * (WORK_PER_INDEXED_VISIT - 1));
-                (progress, visited)
+                let (progress, visited) = self.indexed.run(map.indexed(), scratch, budget, watch);
+                return (self.facing_forwards(progress), visited);
             }
             Algorithm::Flood => self.flood(map, *budget, watch),
             Algorithm::DeadEndFilling
@@ -196,11 +190,18 @@ impl SearchState {
             _ => self.run_best_first(map, *budget, watch),
         };
         *budget = budget.saturating_sub(visited);
-        let progress = match progress {
+        (
+            self.facing_forwards(progress),
+            visited + self.dead_ends.filled - filled,
+        )
+    }
+
+    /// A search that runs backwards finds the start, which stands for the goal.
+    fn facing_forwards(&self, progress: Progress) -> Progress {
+        match progress {
             Progress::Found(end) => Progress::Found(self.backwards_from.unwrap_or(end)),
             other => other,
-        };
-        (progress, visited + self.dead_ends.filled - filled)
+        }
     }
 
     fn run_best_first(
@@ -275,11 +276,13 @@ impl SearchState {
     pub fn path_to(&mut self, map: &Navigator, end: Node) -> (Vec<Pos>, Cost) {
         let grid = map.grid();
         if self.uses_index {
-            let (mut path, cost) = self.indexed.path(grid, map.index(), &self.distances);
-            if self.backwards_from.is_some() {
-                path.reverse();
-            }
-            return (path, cost);
+            let tracer = Tracer {
+                grid,
+                filter: &self.filter,
+                distances: &self.distances,
+                policy: Cheapest,
+            };
+            return self.indexed.path(map.index(), &tracer, end);
         }
         let mut path_nodes = std::mem::take(&mut self.path_nodes);
         let cost = match self.backwards_from {

@@ -1,6 +1,7 @@
 //! The landmark distances, with the lanes of each cell side by side.
 
 use super::LANES;
+use super::rims::Rims;
 use crate::grid::{Cost, Grid, Node};
 
 /// The distance of a cell that no landmark has reached, and the cap on all the others. Capping
@@ -18,6 +19,8 @@ pub(super) struct Table {
     /// Low bits dropped from the price of each step, so that distances fit in 32 bits.
     shift: u32,
     overflowed: bool,
+    /// Kept in step with `values`, while the map has blocks.
+    pub rims: Option<Rims>,
 }
 
 impl Table {
@@ -32,6 +35,7 @@ impl Table {
             // Steps on whole-numbered costs lose nothing to these.
             shift: if grid.layout().has_diagonals() { 7 } else { 13 },
             overflowed: false,
+            rims: None,
         }
     }
 
@@ -91,18 +95,25 @@ impl Table {
     }
 
     pub fn clear(&mut self, node: Node, lane: usize) {
+        self.set(node, lane, UNREACHED);
+    }
+
+    #[inline]
+    fn set(&mut self, node: Node, lane: usize, distance: u32) {
         let index = self.index(node, lane);
-        self.values[index] = !UNREACHED;
+        self.values[index] = !distance;
+        if let Some(rims) = &mut self.rims {
+            rims.write(node, lane, !distance);
+        }
     }
 
     /// Records `distance` if it is less than the cell's, and returns whether it was.
     #[inline]
     pub fn lower(&mut self, node: Node, lane: usize, distance: Cost) -> bool {
-        let index = self.index(node, lane);
-        let known = !self.values[index];
+        let known = self.get(node, lane);
         let lower = distance < Cost::from(known);
         if lower {
-            self.values[index] = !(distance as u32);
+            self.set(node, lane, distance as u32);
         } else {
             self.overflowed |= known == UNREACHED;
         }
