@@ -1,7 +1,7 @@
 //! Queries on maps that change, with all repair time counted. Each is asked once, and meets the
 //! indexes as far repaired as one frame leaves them.
 
-use bevy_tilenav::search::Algorithm;
+use bevy_tilenav::search::{Algorithm, Navigator};
 
 use crate::Outcome;
 use crate::baseline::Baseline;
@@ -37,8 +37,9 @@ fn compare(case: &Case) -> Outcome {
         Editor::new(&case.grid),
     );
     let (mut edits, mut searching, mut baseline_times) = (Vec::new(), 0.0, Vec::new());
-    let queries = Vec::from_iter(random_pairs(&case.grid).take(EDITS * QUERIES_PER_EDIT));
-    for (nth, batch) in queries.chunks(QUERIES_PER_EDIT).enumerate() {
+    let mut regions = Navigator::with_memory_cap(case.grid.clone(), 0);
+    let mut pairs = random_pairs(&case.grid);
+    for nth in 0..EDITS {
         let edit = editor.next(ours.map.grid());
         let (time, applied) = micros(|| {
             ours.map
@@ -46,6 +47,13 @@ fn compare(case: &Case) -> Outcome {
                 .map(|()| ours.map.maintain(REPAIR_PER_EDIT))
         });
         edits.push(applied.map(|_| time)?);
+        // A goal that the edits have cut off is refused with no search, which would flatter this crate.
+        regions.apply(edit)?;
+        regions.prepare();
+        let is_joined = |&(start, goal): &_| {
+            regions.region(start).is_some() && regions.look_up_reach(start, goal) == Some(true)
+        };
+        let batch = &Vec::from_iter(pairs.by_ref().filter(is_joined).take(QUERIES_PER_EDIT));
         searching += micros(|| {
             batch
                 .iter()
@@ -64,8 +72,7 @@ fn compare(case: &Case) -> Outcome {
             if !agree(found, expected) {
                 return Err(format!("auto is wrong on {} after {nth} edits", case.name).into());
             }
-            // A flood of the whole map for a goal that an edit has blocked would flatter this crate.
-            baseline_times.extend(expected.map(|_| time));
+            baseline_times.push(time);
         }
     }
     let query = (searching + edits.iter().sum::<f64>()) / (EDITS * QUERIES_PER_EDIT) as f64;

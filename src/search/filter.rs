@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::terms::Term;
 use super::{NoPath, Terms};
-use crate::grid::{Cost, Dir, Edge, Grid, Node, Pos, TileCost, cost_from_f32};
+use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Layout, Node, Pos, TileCost, cost_from_f32};
 
 bitflags! {
     /// The kinds of term that apply to a cell.
@@ -27,6 +27,8 @@ pub(crate) struct Filter {
     flags: Vec<u8>,
     /// Sorted. Each flagged node, once for each of its terms, with the cost that the term adds.
     extra_costs: Vec<(Node, Cost)>,
+    /// What `extra_costs` held, while the terms are waived.
+    waived: Vec<(Node, Cost)>,
     pub limit: Cost,
     /// The one cell that may be left even if it ends a move.
     pub start: Node,
@@ -35,6 +37,7 @@ pub(crate) struct Filter {
 impl Filter {
     /// Loads the terms and the limit of a new query. Fails if a cost is out of range.
     pub fn reset(&mut self, grid: &Grid, terms: &Terms, limit: Option<f32>) -> Result<(), NoPath> {
+        self.waive_terms(false);
         for (node, _) in self.extra_costs.drain(..) {
             self.flags[node as usize] = 0;
         }
@@ -56,13 +59,46 @@ impl Filter {
                 Term::NoStopping => (Flags::NO_STOPPING, 0.0),
                 Term::EndsMove => (Flags::ENDS_MOVE, 0.0),
             };
-            for pos in grid.footprint().placements(shape, pos) {
+            let mut mark = |pos| {
                 self.flags[shape.node_inside(pos) as usize] |= flag.bits();
                 (self.extra_costs).push((shape.node_inside(pos), cost_from_f32(extra)));
+            };
+            match grid.footprint() {
+                Footprint::ONE => mark(pos),
+                wide => wide.placements(shape, pos).for_each(mark),
             }
         }
         self.extra_costs.sort_unstable();
         Ok(())
+    }
+
+    /// Makes steps cost what they would with no terms, or undoes that.
+    #[inline]
+    pub fn waive_terms(&mut self, is_waived: bool) {
+        if is_waived == self.waived.is_empty() {
+            std::mem::swap(&mut self.extra_costs, &mut self.waived);
+        }
+    }
+
+    /// Whether a term that is waived could bear on a path.
+    pub fn has_waived_term_on(&self, grid: &Grid, path: &[Pos]) -> bool {
+        if self.waived.is_empty() {
+            return false;
+        }
+        let (shape, layout) = (grid.shape(), grid.layout());
+        let is_in_the_way = |pos| self.has(shape.node_inside(pos), !Flags::NO_STOPPING);
+        path.array_windows().any(|&[from, to]| {
+            let step = layout.difference(from, to);
+            let is_flanked = || match layout {
+                Layout::Square(_) => [Pos::new(from.x, to.y), Pos::new(to.x, from.y)]
+                    .into_iter()
+                    .any(is_in_the_way),
+                _ => (layout.sides().into_iter())
+                    .any(|side| self.is_blocked(grid.next(shape.node_inside(from), side))),
+            };
+            is_in_the_way(to)
+                || (layout.has_diagonals() && step.x != 0 && step.y != 0 && is_flanked())
+        })
     }
 
     /// Whether it has no terms and no limit.

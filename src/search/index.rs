@@ -95,6 +95,10 @@ impl Index {
         self.kind == Some(Kind::Blocks)
     }
 
+    pub fn has_corridors(&self) -> bool {
+        self.kind == Some(Kind::Corridors)
+    }
+
     /// Takes note of an edit, and leaves the repair to [`maintain`](Self::maintain).
     pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
         self.census.absorb(grid, changes);
@@ -102,7 +106,7 @@ impl Index {
         match &mut self.data {
             IndexData::None => {}
             IndexData::JumpPoints(table) => table.absorb(grid, changes),
-            IndexData::Corridors(corridors) => corridors.discard(),
+            IndexData::Corridors(corridors) => corridors.absorb(changes),
             IndexData::Blocks(blocks) => blocks.absorb(grid, changes),
         }
     }
@@ -138,6 +142,11 @@ impl Index {
             IndexData::Blocks(_) => !are_near(grid, filter.start, goals),
         };
         suits && self.ready().is_some()
+    }
+
+    /// Whether every term costs its searches time, however far off. With blocks only those near do.
+    pub fn is_slowed_by_terms(&self) -> bool {
+        !self.has_blocks()
     }
 
     /// Whether landmarks would cost a query that it serves more time than they save.

@@ -36,6 +36,10 @@ pub(crate) const LANES: usize = 16;
 /// bounds ever weaker.
 const TILES_PER_REFRESH: usize = 1024;
 
+/// While edits keep coming, a refresh waits for this many times as many. Most of those are doors and
+/// carts, which leave nothing behind.
+const PATIENCE: usize = 8;
+
 /// Half a cell's cost, which makes step costs symmetric. It is zero at the ends of a link, which
 /// may cost less than either tile.
 #[inline(always)]
@@ -215,7 +219,7 @@ impl Landmarks {
     }
 
     /// Does about `budget` units of outstanding work, and returns how many it did.
-    pub fn maintain(&mut self, grid: &Grid, regions: &Regions, budget: u64) -> u64 {
+    pub fn maintain(&mut self, grid: &Grid, regions: &Regions, budget: u64, is_quiet: bool) -> u64 {
         let mut work = 0;
         while work < budget {
             let left = budget - work;
@@ -223,7 +227,9 @@ impl Landmarks {
             work += if invalid != 0 {
                 let lane = self.repairing.unwrap_or(invalid.trailing_zeros() as usize);
                 self.repair(grid, lane, left)
-            } else if let Some((lane, build)) = self.build.take().or_else(|| self.next_build()) {
+            } else if let Some((lane, build)) =
+                self.build.take().or_else(|| self.next_build(is_quiet))
+            {
                 self.build(grid, regions, lane, build, left)
             } else {
                 break;
@@ -246,9 +252,10 @@ impl Landmarks {
     }
 
     /// Picks the next lane to build: a missing one, or the oldest if a refresh is due.
-    fn next_build(&mut self) -> Option<(usize, LaneBuild)> {
+    fn next_build(&mut self, is_quiet: bool) -> Option<(usize, LaneBuild)> {
         let lanes = self.table.lanes();
-        let edits_per_refresh = (self.table.cells() / TILES_PER_REFRESH).max(8);
+        let edits_per_refresh =
+            (self.table.cells() / TILES_PER_REFRESH).max(8) * if is_quiet { 1 } else { PATIENCE };
         let mut lane = self.built.trailing_ones() as usize;
         if lane >= lanes {
             if lanes == 0 || self.edits < edits_per_refresh {

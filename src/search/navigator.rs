@@ -4,6 +4,13 @@ use super::index::{Index, IndexedMap};
 use super::landmarks::Landmarks;
 use crate::grid::{Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision};
 
+/// After so many calls to `maintain` with no edit, a map counts as quiet.
+const QUIET_CALLS: u32 = 60;
+
+/// The most work that one call gives to the regions of a maze that is not quiet, and to its landmarks.
+/// One edit there can change half of either, and its corridors are quick without them.
+const BUSY_MAZE_WORK: u64 = 1000;
+
 /// A grid, its connected regions and its search indexes, kept in step under edits.
 ///
 /// The indexes only make searches faster. Whether or not [`maintain`](Self::maintain) has caught
@@ -15,6 +22,7 @@ pub struct Navigator {
     landmarks: Landmarks,
     index: Index,
     revision: Revision,
+    calls_since_edit: u32,
 }
 
 impl Navigator {
@@ -29,6 +37,7 @@ impl Navigator {
 
     /// Like [`new`](Self::new), with only the indexes that fit in `bytes`. Jump points take 8 bytes
     /// a tile and corridors up to 24. What they leave goes to up to 16 landmarks, at 4 bytes each.
+    /// Blocks take up to 112, and are built only if all 16 landmarks fit too.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
         let mut index = Index::new(&grid, bytes);
         let mut landmarks = Landmarks::new(&grid, bytes - index.memory_needed(&grid));
@@ -39,6 +48,7 @@ impl Navigator {
             landmarks,
             index,
             revision: Revision::next(),
+            calls_since_edit: QUIET_CALLS,
             grid,
         }
     }
@@ -74,6 +84,7 @@ impl Navigator {
             self.index.absorb(&self.grid, &change);
             (self.landmarks).keep_rims(&self.grid, self.index.has_blocks());
             self.revision = Revision::next();
+            self.calls_since_edit = 0;
         }
         Ok(change)
     }
@@ -82,15 +93,21 @@ impl Navigator {
     /// tile visited. Returns the work done, which is zero once nothing is left.
     pub fn maintain(&mut self, budget: u64) -> u64 {
         let ready = self.landmarks.ready();
+        self.calls_since_edit = self.calls_since_edit.saturating_add(1);
+        let is_quiet = self.calls_since_edit > QUIET_CALLS || budget >= u64::from(u32::MAX);
+        let cap = match self.index.has_corridors() && !is_quiet {
+            true => BUSY_MAZE_WORK / 2,
+            false => u64::MAX,
+        };
         // In the first round the index and the regions each take half of what is left at most, so
         // that neither starves what follows. The second round hands out the rest.
         let mut work = 0;
         for share in [2, 1] {
-            let left = |work| budget.saturating_sub(work).div_ceil(share);
-            work += self.index.maintain(&self.grid, left(work));
-            work += self.regions.maintain(&self.grid, left(work));
+            let left = |work| budget.saturating_sub(work);
+            work += (self.index).maintain(&self.grid, left(work).div_ceil(share));
+            work += (self.regions).maintain(&self.grid, left(work).div_ceil(share).min(cap));
             work +=
-                (self.landmarks).maintain(&self.grid, &self.regions, budget.saturating_sub(work));
+                (self.landmarks).maintain(&self.grid, &self.regions, left(work).min(cap), is_quiet);
         }
         if self.landmarks.take_retired() & ready != 0 {
             // A paused search may be reading a lane that is being rewritten.
@@ -135,7 +152,7 @@ impl Navigator {
         self.landmarks.ready().count_ones()
     }
 
-    /// `"jump points"` or `"corridors"`, if the map suits one of those indexes and it is ready.
+    /// `"jump points"`, `"corridors"` or `"blocks"`, if the map suits one of those indexes and it is ready.
     #[doc(alias("jps", "index_ready"))]
     pub fn express_ready(&self) -> Option<&'static str> {
         self.index.ready()

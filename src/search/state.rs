@@ -1,5 +1,6 @@
 //! The state of one run of one algorithm, from a start to a set of goal cells.
 
+mod accelerated;
 mod edits;
 
 use std::cmp::Reverse;
@@ -16,7 +17,7 @@ use super::filter::Filter;
 use super::frontier::{Edited, Frontier, RadixHeap};
 use super::goal_set::GoalSet;
 use super::heuristic::{Alt, GoalBounds, StraightLine};
-use super::index::{IndexedQuery, IndexedSearch, Scratch};
+use super::index::IndexedSearch;
 use super::landmarks::Landmarks;
 use super::{Algorithm, Navigator, Step, Watch};
 use crate::grid::{Cost, Grid, Node, Pos};
@@ -40,6 +41,7 @@ pub(super) struct SearchState {
     path_nodes: Vec<Node>,
     indexed: IndexedSearch,
     uses_index: bool,
+    indexed_path: (Vec<Pos>, Cost),
     /// The query's goal, if the search runs backwards from it.
     backwards_from: Option<Node>,
     /// Whether the map has changed since it began.
@@ -56,66 +58,13 @@ impl SearchState {
         !self.goals.nodes().is_empty()
     }
 
-    /// As [`init`](Self::init), but lets [`Algorithm::Auto`] use the index or search backwards.
-    /// Afterwards `distances` and `goals` may not be those of a forward search.
-    pub fn init_accelerated(&mut self, map: &Navigator, algorithm: Algorithm) {
-        self.has_met_edits = false;
-        let (grid, mut start) = (map.grid(), self.filter.start);
-        if algorithm != Algorithm::Auto || !grid.cell(start).is_open() {
-            return self.init(map, algorithm);
-        }
-        let serves = map.index().serves(grid, self.goals.nodes(), &self.filter);
-        let may_turn_round = match serves {
-            true => map.index().may_turn_round(grid, &self.filter),
-            false => self.filter.is_empty() && grid.is_regular(),
-        };
-        let mut backwards_from = None;
-        let lane_mask = if serves
-            && map
-                .index()
-                .does_without_landmarks(grid, start, self.goals.nodes())
-        {
-            0
-        } else {
-            map.landmarks().ready()
-        };
-        if let &[goal] = self.goals.nodes()
-            && lane_mask != 0
-            && may_turn_round
-            && map.landmarks().favours_backward_search(start, goal)
-        {
-            self.goals.reset(grid.shape(), [start]);
-            start = goal;
-            backwards_from = Some(goal);
-        }
-        let scratch = Scratch {
-            distances: &mut self.distances,
-            heap: &mut self.heap,
-            goals: &self.goals,
-            filter: &self.filter,
-            hit_limit: &mut self.hit_limit,
-        };
-        let query = IndexedQuery {
-            start,
-            goals: self.goals.nodes(),
-            lane_mask,
-            is_backwards: backwards_from.is_some(),
-        };
-        let uses_index = serves && self.indexed.init(map.indexed(), query, scratch);
-        if !uses_index {
-            self.init_from(map, algorithm, start);
-        }
-        self.hit_limit = false;
-        self.uses_index = uses_index;
-        self.backwards_from = backwards_from;
-    }
-
     /// Starts a plain forward search from the filter's start. Only Dijkstra's search and a flood
     /// may have no goal.
     pub fn init(&mut self, map: &Navigator, algorithm: Algorithm) {
         self.hit_limit = false;
         self.has_met_edits = false;
         self.uses_index = false;
+        self.filter.waive_terms(false);
         self.backwards_from = None;
         self.init_from(map, algorithm, self.filter.start);
     }
@@ -170,17 +119,7 @@ impl SearchState {
     ) -> (Progress, u64) {
         let (grid, filled) = (map.grid(), self.dead_ends.filled);
         let (progress, visited) = match self.algorithm {
-            _ if self.uses_index => {
-                let scratch = Scratch {
-                    distances: &mut self.distances,
-                    heap: &mut self.heap,
-                    goals: &self.goals,
-                    filter: &self.filter,
-                    hit_limit: &mut self.hit_limit,
-                };
-                let (progress, visited) = self.indexed.run(map.indexed(), scratch, budget, watch);
-                return (self.facing_forwards(progress), visited);
-            }
+            _ if self.uses_index => return self.run_indexed(map, budget, watch),
             Algorithm::Flood => self.flood(map, *budget, watch),
             Algorithm::DeadEndFilling
                 if !(self.dead_ends).run(grid, &self.goals, &mut self.distances, budget, watch) =>
@@ -190,18 +129,11 @@ impl SearchState {
             _ => self.run_best_first(map, *budget, watch),
         };
         *budget = budget.saturating_sub(visited);
-        (
-            self.facing_forwards(progress),
-            visited + self.dead_ends.filled - filled,
-        )
-    }
-
-    /// A search that runs backwards finds the start, which stands for the goal.
-    fn facing_forwards(&self, progress: Progress) -> Progress {
-        match progress {
+        let progress = match progress {
             Progress::Found(end) => Progress::Found(self.backwards_from.unwrap_or(end)),
             other => other,
-        }
+        };
+        (progress, visited + self.dead_ends.filled - filled)
     }
 
     fn run_best_first(
@@ -276,13 +208,7 @@ impl SearchState {
     pub fn path_to(&mut self, map: &Navigator, end: Node) -> (Vec<Pos>, Cost) {
         let grid = map.grid();
         if self.uses_index {
-            let tracer = Tracer {
-                grid,
-                filter: &self.filter,
-                distances: &self.distances,
-                policy: Cheapest,
-            };
-            return self.indexed.path(map.index(), &tracer, end);
+            return std::mem::take(&mut self.indexed_path);
         }
         let mut path_nodes = std::mem::take(&mut self.path_nodes);
         let cost = match self.backwards_from {

@@ -9,19 +9,23 @@
 //! with a diagonal step, a toll or a link is always a junction, so all steps in a chain are straight
 //! and plain.
 //!
-//! One edit can change which tiles are in the core anywhere, so the index is then built anew.
+//! The core may hold more than it needs to. So an edit makes junctions of the cells that it changes,
+//! and moves the tails between those and the core into it. The index is built anew only when such
+//! splits have added up.
 
 use glam::IVec2;
 
 use super::expander::{Expander, Successor};
-use crate::grid::{Cost, Grid, Node, Pos, TileCost};
+use crate::grid::{CellChanges, Cost, Grid, Node, Pos, TileCost};
 
 /// Stands for no tile. Node 0 is always padding.
 const NO_NODE: Node = 0;
 
-/// How many calls to `maintain` pass between an edit and the rebuild, so that a maze that is still
-/// being edited is not indexed in vain.
-const REBUILD_DELAY: u32 = 16;
+/// The index is built anew after one split for so many cells.
+const CELLS_PER_SPLIT: usize = 32;
+
+/// The location of a junction that an edit has made, and which a build under way must leave alone.
+const EDITED: [u32; 2] = [0, 1];
 
 /// The slots between two bounds, the greater excluded. They are read backwards if the first bound
 /// is the greater.
@@ -61,7 +65,9 @@ pub(super) struct Corridors {
     /// What every tile costs, if all cost the same.
     uniform_cost: Option<Cost>,
     phase: BuildPhase,
-    delay: u32,
+    /// Cells of chains that are to become junctions, and how many have.
+    to_split: Vec<Node>,
+    splits: usize,
     cursor: Node,
     /// The last tile and the next tile of the chain that is being built.
     growing: Option<[Node; 2]>,
@@ -80,23 +86,24 @@ impl Corridors {
     }
 
     pub fn is_ready(&self) -> bool {
-        self.phase == BuildPhase::Ready
+        self.phase == BuildPhase::Ready && self.to_split.is_empty()
     }
 
-    /// Drops the index after an edit, and schedules its rebuild.
-    pub fn discard(&mut self) {
-        *self = Self {
-            delay: REBUILD_DELAY,
-            ..Self::default()
-        };
+    pub fn absorb(&mut self, changes: &CellChanges) {
+        if (self.splits + self.to_split.len()) * CELLS_PER_SPLIT > self.locations.len() + 2048 {
+            *self = Self::default();
+        }
+        for change in changes.iter().filter(|it| it.before != it.after) {
+            match self.locations.get_mut(change.node as usize) {
+                Some(junction @ [0, _]) => *junction = EDITED,
+                Some(_) => self.to_split.push(change.node),
+                None => {}
+            }
+        }
     }
 
     pub fn maintain(&mut self, grid: &Grid, budget: u64) -> u64 {
         if self.phase == BuildPhase::Waiting && budget > 0 {
-            if self.delay > 0 && budget < u64::from(u32::MAX) {
-                self.delay -= 1;
-                return 1;
-            }
             self.locations = vec![[0; 2]; grid.shape().len()];
             self.chains.push(Chain::default());
             self.uniform_cost = grid.uniform_cost().map(TileCost::units);
@@ -121,7 +128,47 @@ impl Corridors {
                 self.chains.shrink_to_fit();
             }
         }
+        while work < budget
+            && let Some(node) = self.to_split.pop()
+        {
+            work += 1 + self.split(grid, node) / 8;
+        }
         work
+    }
+
+    /// Makes a junction of a cell. What lay behind it in its chain becomes a new corridor, and if that
+    /// was a tail's way to the core, the cell at its end is to be split in turn. Returns the chain's
+    /// length.
+    fn split(&mut self, grid: &Grid, node: Node) -> u64 {
+        let [id, slot] = std::mem::take(&mut self.locations[node as usize]);
+        if id == 0 {
+            return 0;
+        }
+        let Chain { slots, ends, .. } = self.chains[id as usize];
+        let part = |slots, ends| Chain {
+            slots,
+            ends,
+            cost: self.cost(grid, slots),
+        };
+        let front = part([slots[FRONT], slot], [ends[FRONT], node]);
+        let back = part([slot + 1, slots[BACK]], [node, ends[BACK]]);
+        let mut last = node;
+        for &[x, y] in &self.tiles[back.slots[FRONT] as usize..back.slots[BACK] as usize] {
+            last = grid.shape().node_inside(Pos::new(x.into(), y.into()));
+            self.locations[last as usize][0] = self.chains.len() as u32;
+        }
+        if self.is_tail(id) {
+            // The last tail of a perfect maze leads nowhere, and a corridor must end on a junction.
+            self.to_split.push(if ends[BACK] == NO_NODE {
+                last
+            } else {
+                ends[BACK]
+            });
+        }
+        self.chains[id as usize] = front;
+        self.chains.push(back);
+        self.splits += 1;
+        (slots[BACK] - slots[FRONT]).into()
     }
 
     #[inline(always)]
@@ -139,7 +186,11 @@ impl Corridors {
     /// A tile of a tail has one such neighbour at most, and a tile of a corridor has exactly two.
     fn chain_neighbours(&self, grid: &Grid, node: Node) -> Option<[Node; 2]> {
         let cell = grid.cell(node);
-        if !cell.is_open() || !cell.is_plain() || !(cell.exits - grid.layout().sides()).is_empty() {
+        if self.locations[node as usize] == EDITED
+            || !cell.is_open()
+            || !cell.is_plain()
+            || !(cell.exits - grid.layout().sides()).is_empty()
+        {
             return None;
         }
         let around = cell

@@ -139,16 +139,16 @@ impl Crossing {
     /// Takes the waiting slots whose f is within `slack` of the block's key, if the queue has come
     /// up to that. A block whose key has fallen is in the queue twice, so it may not have.
     #[inline(always)]
-    pub fn take_due<S: Simd>(&mut self, simd: S, queue_key: Cost, slack: u32) -> u64 {
+    pub fn take_due<S: Simd>(&mut self, simd: S, queue_key: Cost, slack: u32) -> Option<u64> {
         if self.key > queue_key {
-            return 0;
+            return None;
         }
         let reach = (self.key.cast_signed() - self.origin) as u32;
         let beyond = u32x16::splat(simd, reach.saturating_add(slack + 1));
         let due = self.waiting & less(self.f.load(simd), [beyond; 4]);
         self.waiting &= !due;
         self.key = Cost::MAX;
-        due
+        Some(due)
     }
 
     /// The key with which to queue it, if a waiting slot is under the one that it has.

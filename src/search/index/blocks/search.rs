@@ -325,10 +325,9 @@ impl<S: Simd> Slice<'_, '_, S> {
         let (grain, shape) = (self.search.grain, self.grid.shape());
         let crossing = &mut self.search.crossings[index];
         let (block, queue_key) = (crossing.block, self.scratch.heap.last_key() >> grain);
-        let leaving = crossing.take_due(self.simd, queue_key, self.slack);
-        if leaving == 0 {
+        let Some(leaving) = crossing.take_due(self.simd, queue_key, self.slack) else {
             return;
-        }
+        };
         self.work += 1;
         self.queue(index);
         self.visited += u64::from(leaving.count_ones());

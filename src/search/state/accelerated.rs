@@ -1,0 +1,110 @@
+//! Running [`Algorithm::Auto`] over the map's index, and from whichever end suits the landmarks.
+//!
+//! Terms only make a path dearer, and most lie off it. So where they would slow the index down, they
+//! are first waived. If the path that is then found meets none, it is the answer.
+
+use super::SearchState;
+use crate::search::best_first::{Cheapest, Progress, Tracer};
+use crate::search::index::{IndexedQuery, Scratch};
+use crate::search::{Algorithm, Navigator, Watch};
+
+impl SearchState {
+    /// As [`init`](Self::init), but lets [`Algorithm::Auto`] use the index or search backwards.
+    /// Afterwards `distances` and `goals` may not be those of a forward search.
+    pub fn init_accelerated(&mut self, map: &Navigator, algorithm: Algorithm) {
+        let (grid, index) = (map.grid(), map.index());
+        if algorithm != Algorithm::Auto || !grid.cell(self.filter.start).is_open() {
+            return self.init(map, algorithm);
+        }
+        self.filter.waive_terms(index.is_slowed_by_terms());
+        self.init_auto(map);
+    }
+
+    fn init_auto(&mut self, map: &Navigator) {
+        let (grid, index, mut start) = (map.grid(), map.index(), self.filter.start);
+        let serves = index.serves(grid, self.goals.nodes(), &self.filter);
+        if !serves {
+            self.filter.waive_terms(false);
+        }
+        let may_turn_round = match serves {
+            true => index.may_turn_round(grid, &self.filter),
+            false => self.filter.is_empty() && grid.is_regular(),
+        };
+        let lane_mask =
+            match serves && index.does_without_landmarks(grid, start, self.goals.nodes()) {
+                true => 0,
+                false => map.landmarks().ready(),
+            };
+        self.backwards_from = None;
+        if let &[goal] = self.goals.nodes()
+            && lane_mask != 0
+            && may_turn_round
+            && map.landmarks().favours_backward_search(start, goal)
+        {
+            self.goals.reset(grid.shape(), [start]);
+            start = goal;
+            self.backwards_from = Some(goal);
+        }
+        let scratch = Scratch {
+            distances: &mut self.distances,
+            heap: &mut self.heap,
+            goals: &self.goals,
+            filter: &self.filter,
+            hit_limit: &mut self.hit_limit,
+        };
+        let query = IndexedQuery {
+            start,
+            goals: self.goals.nodes(),
+            lane_mask,
+            is_backwards: self.backwards_from.is_some(),
+        };
+        self.uses_index = serves && self.indexed.init(map.indexed(), query, scratch);
+        if !self.uses_index {
+            self.filter.waive_terms(false);
+            self.init_from(map, Algorithm::Auto, start);
+        }
+        self.hit_limit = false;
+        self.has_met_edits = false;
+    }
+
+    /// As [`run`](Self::run), for a search that uses the index. It leaves its path in `indexed_path`.
+    pub(super) fn run_indexed(
+        &mut self,
+        map: &Navigator,
+        budget: &mut u64,
+        watch: &mut impl Watch,
+    ) -> (Progress, u64) {
+        let scratch = Scratch {
+            distances: &mut self.distances,
+            heap: &mut self.heap,
+            goals: &self.goals,
+            filter: &self.filter,
+            hit_limit: &mut self.hit_limit,
+        };
+        let (progress, visited) = self.indexed.run(map.indexed(), scratch, budget, watch);
+        let Progress::Found(end) = progress else {
+            return (progress, visited);
+        };
+        let end = self.backwards_from.unwrap_or(end);
+        let tracer = Tracer {
+            grid: map.grid(),
+            filter: &self.filter,
+            distances: &self.distances,
+            policy: Cheapest,
+        };
+        self.indexed_path = self.indexed.path(map.index(), &tracer, end);
+        if !self
+            .filter
+            .has_waived_term_on(map.grid(), &self.indexed_path.0)
+        {
+            return (Progress::Found(end), visited);
+        }
+        self.filter.waive_terms(false);
+        if let Some(goal) = self.backwards_from {
+            self.goals.reset(map.grid().shape(), [goal]);
+        }
+        self.init_auto(map);
+        let (progress, more) = self.run(map, budget, watch);
+        (progress, visited + more)
+    }
+}
