@@ -333,13 +333,8 @@ impl Grid {
     }
 
     /// How many low bits are zero in the cost of every step, and so of every path. The radix heap
-    /// drops them from its keys.
-    pub(crate) fn grain(&self) -> u32 {
-        self.grain_with(0)
-    }
-
-    /// As [`grain`](Self::grain), if steps may also cost extras whose bitwise or is `extra_bits`.
-    pub(crate) fn grain_with(&self, extra_bits: Cost) -> u32 {
+    /// drops them from its keys. `extra_bits` is the bitwise or of any costs that a query adds.
+    pub(crate) fn grain(&self, extra_bits: Cost) -> u32 {
         let zeros = (self.cost_bits | extra_bits as u32).trailing_zeros();
         if self.layout().has_diagonals() {
             zeros.saturating_sub(cost::LENGTH_BITS)

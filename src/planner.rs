@@ -15,17 +15,21 @@ mod request;
 mod review;
 mod route;
 mod route_search;
+mod sharing;
 mod worker;
 
 pub(crate) use fields::{FieldSpec, FieldView, Fields};
+use job::Inputs;
 pub(crate) use order::{Aim, Host, Order, Sighting, explain};
 pub(crate) use origin::{Origin, start_node};
 pub(crate) use query::{Method, Query};
+use queue::Lane;
 pub(crate) use queue::{AgentId, Priority, RequestQueue};
 pub(crate) use request::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use review::PARTS_PER_UNIT;
 pub(crate) use route::Route;
 pub(crate) use route_search::RouteSearch;
+use sharing::SharedSearches;
 pub(crate) use worker::Answer;
 use worker::Worker;
 
@@ -43,6 +47,9 @@ const FIRST_SLICES: u64 = 20;
 /// One part in this many of the searches' budget is kept for the background, so that it cannot starve.
 const BACKGROUND_SHARE: u64 = 8;
 
+/// Agents that are put first, and then shared searches, each leave one part in this many to the rest.
+const LEFT_OVER: u64 = 8;
+
 /// Runs tasks to their ends, on any threads and in any order.
 pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
 
@@ -56,7 +63,9 @@ pub(crate) trait Clients {
 
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
+    /// The first is for agents that are put first, so that those never wait for a paused search.
     workers: Vec<Worker>,
+    shared: SharedSearches,
     /// The worker for first slices, which never keeps a search.
     slicer: Worker,
     /// Whether searches note the tiles that they visit.
@@ -73,16 +82,30 @@ pub(crate) struct Sources<'a> {
     pub executor: Executor,
 }
 
+impl<'a> Sources<'a> {
+    fn with(self, shared: &'a SharedSearches) -> Inputs<'a> {
+        let (world, fields) = (self.world, self.fields);
+        Inputs {
+            world,
+            fields,
+            shared,
+        }
+    }
+}
+
 impl Planner {
     /// Readies this many workers for a frame, and brings their paused searches up to date. Returns the
     /// work done.
     pub fn prepare(&mut self, workers: usize, world: &World, clients: &mut impl Clients) -> u64 {
         let mut work = 0;
-        for worker in self.workers.iter_mut().skip(workers) {
+        for worker in self.workers.iter_mut().skip(workers + 1) {
             worker.give_back(clients.queue());
         }
-        self.workers.resize_with(workers, Worker::default);
-        for worker in &mut self.workers {
+        self.workers.resize_with(workers + 1, Worker::default);
+        for (nth, worker) in self.workers.iter_mut().enumerate() {
+            if worker.is_in(Lane::First, clients.queue()) != (nth == 0) {
+                worker.give_back(clients.queue());
+            }
             let Some(agent) = worker.agent() else {
                 continue;
             };
@@ -99,16 +122,26 @@ impl Planner {
     /// background gives up its worker if there is no other.
     pub fn serve(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
         let queue = clients.queue();
-        if queue.has_urgent() && self.workers.iter().all(|it| it.is_in_background(queue)) {
-            self.workers[0].give_back(queue);
+        let is_in_background = |worker: &Worker| worker.is_in(Lane::Background, queue);
+        if queue.has_line(Lane::Urgent) && self.workers[1..].iter().all(is_in_background) {
+            self.workers[1].give_back(queue);
         }
-        let has_background =
-            queue.has_background() || self.workers.iter().any(|it| it.is_in_background(queue));
+        let has_background = queue.has_line(Lane::Background)
+            || (self.workers.iter()).any(|it| it.is_in(Lane::Background, queue));
         let budget = budget - budget / BACKGROUND_SHARE * u64::from(has_background);
         let kept = (FIRST_SLICES * FIRST_SLICE).min(budget / 5 * 4);
-        let mut work = self.run(false, budget - kept, sources, clients);
+        let mut work = self.serve_in_order(budget - kept, sources, clients);
         work += self.try_fresh(budget.saturating_sub(work).min(kept), sources, clients);
-        work + self.run(false, budget.saturating_sub(work), sources, clients)
+        work += self.serve_in_order(budget.saturating_sub(work), sources, clients);
+        (self.shared).retire(sources.world, clients.queue().first_ticket(Lane::Urgent));
+        work
+    }
+
+    fn serve_in_order(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
+        let most_of = |left: u64| left - left / LEFT_OVER;
+        let mut work = self.run(Lane::First, most_of(budget), sources, clients);
+        work += (self.shared).grow(sources.world, most_of(budget.saturating_sub(work)));
+        work + self.run(Lane::Urgent, budget.saturating_sub(work), sources, clients)
     }
 
     /// Looks for shortcuts and retries failures, and returns the work done.
@@ -118,18 +151,19 @@ impl Planner {
         sources: Sources,
         clients: &mut impl Clients,
     ) -> u64 {
-        self.run(true, budget, sources, clients)
+        self.run(Lane::Background, budget, sources, clients)
     }
 
     /// Gives new requests a first slice, nearest goal first, so that a short one does not wait behind
-    /// long ones. Those that need more keep their places in line.
+    /// long ones. Those that need more keep their places in line, and may come to share a search.
     fn try_fresh(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
         let fresh = clients
             .queue()
             .take_fresh()
             .into_iter()
-            .filter_map(|agent| {
+            .filter_map(|(agent, ticket)| {
                 let request = clients.request(agent)?;
+                self.shared.note(sources.world, &request, ticket);
                 let least = request.least_work(sources.world);
                 (least < FIRST_SLICE).then_some((least, agent, request))
             });
@@ -141,12 +175,7 @@ impl Planner {
                 break;
             }
             self.slicer.inbox.push_back((agent, request));
-            (self.slicer).run(
-                sources.world,
-                sources.fields,
-                FIRST_SLICE,
-                self.records_visits,
-            );
+            (self.slicer).run(sources.with(&self.shared), FIRST_SLICE, self.records_visits);
             self.slicer.give_back(clients.queue());
             work += collect(&mut self.slicer, &mut self.answered, clients);
         }
@@ -155,19 +184,16 @@ impl Planner {
 
     fn run(
         &mut self,
-        background: bool,
+        lane: Lane,
         budget: u64,
         sources: Sources,
         clients: &mut impl Clients,
     ) -> u64 {
         let mut work = 0;
         while work < budget {
-            let dealt = self.deal(background, budget - work, sources.world, clients);
+            let dealt = self.deal(lane, budget - work, sources.world, clients);
             let queue = clients.queue();
-            let is_busy = |worker: &&mut Worker| {
-                worker.has_mail()
-                    || (worker.agent().is_some() && worker.is_in_background(queue) == background)
-            };
+            let is_busy = |worker: &&mut Worker| worker.has_mail() || worker.is_in(lane, queue);
             let mut busy = Vec::from_iter(self.workers.iter_mut().filter(is_busy));
             if busy.is_empty() {
                 break;
@@ -176,9 +202,9 @@ impl Planner {
                 (budget - work).div_ceil(busy.len() as u64),
                 self.records_visits,
             );
-            let tasks = busy.iter_mut().map(|worker| {
-                move || worker.run(sources.world, sources.fields, share, records_visits)
-            });
+            let inputs = sources.with(&self.shared);
+            let tasks =
+                (busy.iter_mut()).map(|worker| move || worker.run(inputs, share, records_visits));
             let mut tasks = Vec::from_iter(tasks);
             (sources.executor)(&mut Vec::from_iter(tasks.iter_mut().map(|task| task as _)));
 
@@ -200,22 +226,23 @@ impl Planner {
     /// and half at most.
     fn deal(
         &mut self,
-        background: bool,
+        lane: Lane,
         budget: u64,
         world: &World,
         clients: &mut impl Clients,
     ) -> Vec<usize> {
-        let count = self.workers.len();
-        let usable = match background {
-            true => count / 2..count,
-            false if count > 1 && clients.queue().has_background() => 0..count - 1,
-            false => 0..count,
+        let count = self.workers.len() - 1;
+        let usable = match lane {
+            Lane::First => 0..1,
+            Lane::Urgent if count > 1 && clients.queue().has_line(Lane::Background) => 1..count,
+            Lane::Urgent => 1..count + 1,
+            Lane::Background => 1 + count / 2..count + 1,
         };
         let free = usable.filter(|&worker| self.workers[worker].agent().is_none());
         let (free, mut dealt, mut setup) = (Vec::from_iter(free), Vec::new(), 0);
         while dealt.len() < free.len() * BATCH
             && setup < budget
-            && let Some(agent) = clients.queue().pop(background)
+            && let Some(agent) = clients.queue().pop(lane)
         {
             let Some(request) = clients.request(agent) else {
                 clients.queue().cancel(agent);

@@ -27,8 +27,8 @@ use bevy::prelude::*;
 pub use crate::world::NavError;
 pub use agent::{
     Arrived, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget, NavCrowd,
-    NavDiagnostics, NavMotion, NavStatus, NavWalker, PathBlocked, PathFailed, PathFound,
-    TileEntered, WaypointReached,
+    NavDiagnostics, NavMotion, NavPriority, NavStatus, NavWalker, PathBlocked, PathFailed,
+    PathFound, TileEntered, WaypointReached,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};

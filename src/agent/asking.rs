@@ -70,7 +70,15 @@ impl AgentMut<'_> {
     }
 
     pub(super) fn ask(&mut self, priority: Priority) {
-        self.shared.queue.push(self.id, priority);
+        let goes_first = self.agent.settings.is_first && priority != Priority::Background;
+        (self.shared.queue).push(
+            self.id,
+            if goes_first {
+                Priority::First
+            } else {
+                priority
+            },
+        );
     }
 
     /// For an agent that has failed: asks again when there is time, unless it is asking already.

@@ -25,6 +25,9 @@ impl<'a> AgentMut<'a> {
             }
             self.leave_crowd();
         }
+        if settings.is_first {
+            self.shared.queue.put_first(self.id);
+        }
         self.agent.settings = settings;
         self.alert();
         is_elsewhere || has_other_body

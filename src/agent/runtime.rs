@@ -20,6 +20,11 @@ const RETRY_EVERY: usize = 8;
 /// However small the budget, this many new orders are taken up in a plan.
 const LEAST_NEW_ORDERS: u64 = 256;
 
+/// The work of finding a place for a body whose tile is taken, and how many get one in a plan however
+/// small the budget.
+const WORK_PER_DISPLACED: u64 = 8;
+const LEAST_DISPLACED: u64 = 64;
+
 /// So many of the newest orders are taken up however many older ones wait.
 const NEWEST_ORDERS: usize = 32;
 
@@ -99,7 +104,7 @@ impl Agents<'_> {
             };
             if agent.agent.query.is_none() {
                 waiting = waiting.saturating_sub(1);
-                if work == 0 && waiting >= NEWEST_ORDERS {
+                if work == 0 && waiting >= NEWEST_ORDERS && !agent.agent.settings.is_first {
                     return true;
                 }
                 let terms = agent
@@ -199,11 +204,11 @@ impl Runtime {
         let total = budget.work.max(1);
         self.plans += 1;
         self.check_next_steps();
-        self.seat_bodies();
+        let mut work = self.seat_bodies((total / 4).max(LEAST_DISPLACED * WORK_PER_DISPLACED));
 
         // Indexes go first, so that all the rest find them repaired. Half is kept for searches, and
         // fields and indexes come back for whatever those leave.
-        let mut work = self.world.maintain(total / 4, self.plans);
+        work += (self.world).maintain((total / 4).saturating_sub(work), self.plans);
         self.fields.follow(&self.world, host);
         work += self.review(total / 12);
         work += self
@@ -262,8 +267,10 @@ impl Runtime {
         self.shared.unseated.append(&mut self.crowded);
     }
 
-    /// Finds places in the crowds for bodies that are new, or that the game has moved.
-    fn seat_bodies(&mut self) {
+    /// Finds places in the crowds for bodies that are new, or that the game has moved. One whose own
+    /// tile is free takes that at once. Looking for another is work, and may wait for a later plan.
+    /// Returns the work done.
+    fn seat_bodies(&mut self, budget: u64) -> u64 {
         let mut unseated = std::mem::take(&mut self.shared.unseated);
         if self.plans.is_multiple_of(RETRY_EVERY) {
             unseated.append(&mut self.crowded);
@@ -274,7 +281,14 @@ impl Runtime {
         };
         unseated.sort_by_key(|&id| (self.agents.get(id).map(yields), id));
         unseated.dedup();
+        let mut work = 0;
         for id in unseated {
+            let is_displaced = self.agent(id).is_some_and(|agent| agent.is_on_taken_tile());
+            if is_displaced && work >= budget {
+                self.shared.unseated.push(id);
+                continue;
+            }
+            work += WORK_PER_DISPLACED * u64::from(is_displaced);
             if self.agent(id).is_some_and(|mut agent| !agent.join_crowd()) {
                 // One that the game moves takes its tile as soon as that is free.
                 let list = if self.agents[id].settings.walks {
@@ -285,6 +299,7 @@ impl Runtime {
                 list.push(id);
             }
         }
+        work
     }
 
     /// Lets agents read the change log in turn, for about `budget` units of work.

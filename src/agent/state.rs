@@ -58,6 +58,8 @@ pub(crate) struct Settings {
     /// Whether the runtime moves it. If not, the game does.
     pub walks: bool,
     pub body: Option<Body>,
+    /// Whether its requests go before all others.
+    pub is_first: bool,
 }
 
 impl Settings {

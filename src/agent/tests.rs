@@ -43,6 +43,7 @@ impl Scene {
             profile: "".into(),
             walks: true,
             body: None,
+            is_first: false,
         };
         let agent = runtime.add(Id(2), settings);
         Self {

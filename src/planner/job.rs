@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::heading::keep_heading;
 use super::origin::{Location, Start};
 use super::route_search::Found;
+use super::sharing::SharedSearches;
 use super::{Fields, Method, Outcome, Query, Request, Route, RouteSearch};
 use crate::grid::{Cost, Node, Pos, cost_from_f32, cost_from_f64};
 use crate::search::{Algorithm, Filter, Goal, NoPath, Searcher, Watch};
@@ -17,6 +18,17 @@ use crate::world::{Change, Cursor, Effect, GraphView, NavError, World};
 
 /// An agent that has left the path rejoins it this many tiles on, and further if it has strayed far.
 const REJOIN_AFTER: usize = 32;
+
+/// How many steps of a path are read off a shared search for one unit of work.
+const STEPS_PER_UNIT: u64 = 4;
+
+/// What a job reads.
+#[derive(Clone, Copy)]
+pub(super) struct Inputs<'a> {
+    pub world: &'a World,
+    pub fields: &'a Fields,
+    pub shared: &'a SharedSearches,
+}
 
 /// The memory that a worker lends to each of its jobs.
 #[derive(Debug, Default)]
@@ -159,13 +171,13 @@ impl Job {
     /// Goes on, taking the work from `budget`. `None` if that runs out first.
     pub fn resume(
         &mut self,
-        world: &World,
-        fields: &Fields,
+        inputs: Inputs,
         scratch: &mut Scratch,
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Outcome> {
-        let outcome = (self.try_resume(world, fields, scratch, budget, watch))
+        let world = inputs.world;
+        let outcome = (self.try_resume(inputs, scratch, budget, watch))
             .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))?;
         Some(match outcome {
             Outcome::Found(mut route, stride) => {
@@ -196,12 +208,12 @@ impl Job {
 
     fn try_resume(
         &mut self,
-        world: &World,
-        fields: &Fields,
+        inputs: Inputs,
         scratch: &mut Scratch,
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Result<Option<Outcome>, NavError> {
+        let Inputs { world, fields, .. } = inputs;
         let (origin, profile) = (self.request.origin, self.request.profile.clone());
         let graph = world.placed(origin.map, &profile)?;
         let location = origin.locate(graph.grid()).ok_or(NoPath::StartOffMap)?;
@@ -226,7 +238,16 @@ impl Job {
                     return Ok(Some(Outcome::NoBetter));
                 }
             } else if let Some(start) = self.starts.as_mut().and_then(SmallVec::pop) {
-                self.try_start(world, fields, graph, start, &mut scratch.filter);
+                let shared = (self.rejoining.is_none())
+                    .then(|| (inputs.shared).path(world, graph, &self.request, start.node));
+                let Some((found, is_edited)) = shared.flatten() else {
+                    self.try_start(world, fields, graph, start, &mut scratch.filter);
+                    continue;
+                };
+                let steps = found.sections[0].tiles.len() as u64;
+                *budget = budget.saturating_sub(steps / STEPS_PER_UNIT);
+                self.has_met_edits |= is_edited;
+                self.consider(graph, start, Ok(found), &mut scratch.filter);
             } else if let Some(outcome) = self.finish(world, fields, graph, location)? {
                 return Ok(Some(outcome));
             } else if *budget == 0 {

@@ -12,12 +12,32 @@ slotmap::new_key_type! {
 /// Requests are served in this order, and oldest first within each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Priority {
+    /// The game has put the agent first.
+    First,
     /// The agent stands until it is answered.
     Standing,
     /// It has a route to walk meanwhile, or has failed and has a new question.
     Walking,
     /// Its route might be bettered, or an edit might have ended its failure. Nobody is waiting.
     Background,
+}
+
+/// The priorities that are served together, out of one share of the budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Lane {
+    First,
+    Urgent,
+    Background,
+}
+
+impl Lane {
+    fn priorities(self) -> &'static [Priority] {
+        match self {
+            Self::First => &[Priority::First],
+            Self::Urgent => &[Priority::Standing, Priority::Walking],
+            Self::Background => &[Priority::Background],
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +53,7 @@ struct Ticket {
 pub(crate) struct RequestQueue {
     tickets: SecondaryMap<AgentId, Ticket>,
     /// For each priority.
-    lines: [VecDeque<(AgentId, u64)>; 3],
+    lines: [VecDeque<(AgentId, u64)>; 4],
     issued: u64,
     /// Those who have begun to wait for an answer in this frame.
     fresh: Vec<(AgentId, u64)>,
@@ -48,8 +68,12 @@ impl RequestQueue {
             }
             _ => {
                 self.issued += 1;
-                self.fresh
-                    .extend((priority != Priority::Background).then_some((agent, self.issued)));
+                self.fresh.extend(
+                    Lane::Urgent
+                        .priorities()
+                        .contains(&priority)
+                        .then_some((agent, self.issued)),
+                );
                 self.tickets.insert(
                     agent,
                     Ticket {
@@ -91,34 +115,41 @@ impl RequestQueue {
             .is_some_and(|ticket| ticket.is_running)
     }
 
-    pub(super) fn is_background(&self, agent: AgentId) -> bool {
-        (self.tickets.get(agent)).is_some_and(|ticket| ticket.priority == Priority::Background)
+    /// Moves an agent's request to the front, unless nobody is waiting for that.
+    pub fn put_first(&mut self, agent: AgentId) {
+        if self.is_in(Lane::Urgent, agent) {
+            self.push(agent, Priority::First);
+        }
     }
 
-    /// Those who have begun to wait since this was last called, and whose searches have not begun.
-    pub(super) fn take_fresh(&mut self) -> Vec<AgentId> {
+    pub(super) fn is_in(&self, lane: Lane, agent: AgentId) -> bool {
+        (self.tickets.get(agent)).is_some_and(|ticket| lane.priorities().contains(&ticket.priority))
+    }
+
+    /// Those who have begun to wait since this was last called, and whose searches have not begun, each
+    /// with its ticket's number.
+    pub(super) fn take_fresh(&mut self) -> Vec<(AgentId, u64)> {
         let stands = |&(agent, number): &(AgentId, u64)| {
             (self.tickets.get(agent)).is_some_and(|it| it.number == number && !it.is_running)
         };
-        (self.fresh.drain(..).filter(stands).map(|(agent, _)| agent)).collect()
+        self.fresh.drain(..).filter(stands).collect()
     }
 
-    /// Whether anyone may be in line in the background.
-    pub(super) fn has_background(&self) -> bool {
-        !self.lines[Priority::Background as usize].is_empty()
+    /// The lowest number of a ticket that may be in line in a lane.
+    pub(super) fn first_ticket(&self, lane: Lane) -> Option<u64> {
+        let heads = (lane.priorities().iter()).filter_map(|&it| self.lines[it as usize].front());
+        heads.map(|&(_, number)| number).min()
     }
 
-    /// Whether anyone may be waiting for an answer.
-    pub(super) fn has_urgent(&self) -> bool {
-        self.lines[..Priority::Background as usize]
-            .iter()
-            .any(|line| !line.is_empty())
+    /// Whether anyone may be in line in a lane.
+    pub(super) fn has_line(&self, lane: Lane) -> bool {
+        self.first_ticket(lane).is_some()
     }
 
-    /// Takes the next of those in the background, or the next of all the others.
-    pub(super) fn pop(&mut self, background: bool) -> Option<AgentId> {
-        let (urgent, rest) = self.lines.split_at_mut(Priority::Background as usize);
-        for line in if background { rest } else { urgent } {
+    /// Takes the next of a lane.
+    pub(super) fn pop(&mut self, lane: Lane) -> Option<AgentId> {
+        for &priority in lane.priorities() {
+            let line = &mut self.lines[priority as usize];
             while let Some((agent, number)) = line.pop_front() {
                 if let Some(ticket) = self
                     .tickets

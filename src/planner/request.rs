@@ -26,6 +26,11 @@ pub(crate) struct Request {
 impl Request {
     /// About the least work in which it could be answered: a search visits each tile of its path.
     pub fn least_work(&self, world: &World) -> u64 {
+        self.setup_work(world) + self.least_steps(world)
+    }
+
+    /// The steps to the nearest end if the map were all open, or zero if that is not known.
+    pub fn least_steps(&self, world: &World) -> u64 {
         let steps = || {
             let shape = world.map(self.origin.map).ok()?.spec.shape;
             let from = shape.pos(shape.node_under(self.origin.point)?);
@@ -37,8 +42,7 @@ impl Request {
             Near::Within(steps) => steps,
             _ => 0,
         };
-        self.setup_work(world)
-            + u64::from(steps().unwrap_or(0).unsigned_abs().saturating_sub(reach))
+        u64::from(steps().unwrap_or(0).unsigned_abs().saturating_sub(reach))
     }
 
     /// The work of setting its search up, which cannot pause.

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::job::{Job, Scratch};
-use super::{AgentId, Fields, Method, Outcome, Request, RequestQueue};
+use super::job::{Inputs, Job, Scratch};
+use super::queue::Lane;
+use super::{AgentId, Method, Outcome, Request, RequestQueue};
 use crate::grid::Pos;
 use crate::search::Visits;
 use crate::world::World;
@@ -35,8 +36,9 @@ impl Worker {
         self.current.as_ref().map(|&(agent, _)| agent)
     }
 
-    pub fn is_in_background(&self, queue: &RequestQueue) -> bool {
-        self.agent().is_some_and(|agent| queue.is_background(agent))
+    /// Whether its paused search is for a request of this lane.
+    pub fn is_in(&self, lane: Lane, queue: &RequestQueue) -> bool {
+        self.agent().is_some_and(|agent| queue.is_in(lane, agent))
     }
 
     pub fn has_mail(&self) -> bool {
@@ -99,14 +101,14 @@ impl Worker {
     }
 
     /// Searches until the requests or the budget run out.
-    pub fn run(&mut self, world: &World, fields: &Fields, budget: u64, records_visits: bool) {
+    pub fn run(&mut self, inputs: Inputs, budget: u64, records_visits: bool) {
         self.work = 0;
         while self.work < budget {
             if self.current.is_none()
                 && let Some((agent, request)) = self.inbox.pop_front()
             {
                 self.has_restarted = false;
-                self.work += self.begin(agent, request, world);
+                self.work += self.begin(agent, request, inputs.world);
             }
             let allowed = budget.saturating_sub(self.work);
             let Some((agent, job)) = &mut self.current else {
@@ -114,14 +116,8 @@ impl Worker {
             };
             let mut left = allowed;
             let outcome = match records_visits {
-                true => job.resume(
-                    world,
-                    fields,
-                    &mut self.scratch,
-                    &mut left,
-                    &mut self.visits,
-                ),
-                false => job.resume(world, fields, &mut self.scratch, &mut left, &mut ()),
+                true => job.resume(inputs, &mut self.scratch, &mut left, &mut self.visits),
+                false => job.resume(inputs, &mut self.scratch, &mut left, &mut ()),
             };
             self.work += allowed - left;
             if let Some(outcome) = outcome {

@@ -18,7 +18,7 @@ use bevy::prelude::*;
 pub use budget::{NavBudget, NavDiagnostics};
 pub(super) use handle::AgentHandle;
 pub(super) use orders::place_anew;
-pub use settings::{FollowPath, NavAgent, NavAlgorithm, NavBody, NavWalker};
+pub use settings::{FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavWalker};
 pub use status::{
     Arrived, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound, TileEntered,
     WaypointReached,
@@ -36,6 +36,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavStatus>()
         .register_type::<FollowPath>()
         .register_type::<NavBody>()
+        .register_type::<NavPriority>()
         .register_type::<NavCrowd>()
         .init_resource::<NavCrowd>()
         .init_resource::<NavBudget>()

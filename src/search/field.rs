@@ -9,6 +9,7 @@
 //! A cell that has been invalidated remembers its old distance, which is good enough to walk by.
 
 mod bucket_queue;
+mod trace;
 
 use bucket_queue::BucketQueue;
 
@@ -50,6 +51,8 @@ pub struct Unsettled;
 pub struct Field {
     goal: Goal,
     goals: GoalSet,
+    /// For each of those, the index of the target that it stands for.
+    targets: Vec<usize>,
     /// By node, with the bits inverted so that zeroed memory reads as [`UNREACHED`], as blocked
     /// cells do. An old distance is not inverted, and so is lower than any that could replace it.
     distances: Vec<Cost>,
@@ -75,6 +78,7 @@ impl Field {
         let mut field = Self {
             goal,
             goals: GoalSet::default(),
+            targets: Vec::new(),
             distances: vec![0; grid.shape().len()],
             suspects: Vec::new(),
             seeds: Vec::new(),
@@ -108,13 +112,14 @@ impl Field {
 
     /// Takes note of an edit that has been made to the grid.
     pub fn note(&mut self, grid: &Grid, edit: Edit) {
-        for node in grid.reach_of(edit).unwrap_or_default() {
+        let reach = grid.reach_of(edit).unwrap_or_default();
+        for &node in &reach {
             self.deferred_horizon = self.deferred_horizon.min(self.horizon_at(node));
             self.deferred.push(node);
         }
         // The edit may have made a goal of a tile beside a target, however far that was from the others.
         if self.goal.near == Near::Beside {
-            let (shape, reach) = (grid.shape(), grid.reach_of(edit).unwrap_or_default());
+            let shape = grid.shape();
             let targets = self.goal.targets.iter().filter(|&&it| grid.contains(it));
             let mut covering = targets.flat_map(|&it| grid.footprint().placements(shape, it));
             if covering.any(|pos| reach.contains(&shape.node_inside(pos))) {
@@ -165,6 +170,7 @@ impl Field {
         changed.retain(|&node| !self.goals.contains(node));
         self.goals
             .reset(grid.shape(), ends.iter().map(|&(node, _)| node));
+        self.targets = ends.iter().map(|&(_, target)| target).collect();
         changed.extend(old.into_iter().filter(|&node| !self.goals.contains(node)));
         changed.into_iter().for_each(|node| self.mark_dirty(node));
     }

@@ -120,7 +120,7 @@ impl Filter {
     /// As [`Grid::grain`], with the extra costs counted.
     pub fn grain(&self, grid: &Grid) -> u32 {
         let bits = (self.extra_costs.iter()).fold(0, |bits, &(_, extra)| bits | extra);
-        grid.grain_with(bits)
+        grid.grain(bits)
     }
 
     #[inline]

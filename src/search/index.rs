@@ -10,9 +10,11 @@ mod expander;
 mod jump_points;
 mod long_moves;
 mod marks;
+mod query;
 mod search;
 
-pub(super) use search::{IndexedMap, IndexedQuery, IndexedSearch, Scratch};
+pub(super) use query::{IndexedMap, IndexedQuery, Scratch};
+pub(super) use search::IndexedSearch;
 
 use crate::grid::{CellChanges, Grid, Node};
 use crate::search::Filter;

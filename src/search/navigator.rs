@@ -166,6 +166,15 @@ impl Navigator {
             + self.index.memory()
     }
 
+    /// About what a long search takes for each step of the straight line to its goal.
+    pub(crate) fn work_per_step(&self) -> u64 {
+        match self.index.ready() {
+            Some(_) if self.index.has_blocks() => 4,
+            Some(_) => 1,
+            None => 16,
+        }
+    }
+
     /// A token that changes whenever a search under way must start over.
     pub(crate) fn revision(&self) -> Revision {
         self.revision

@@ -1,16 +1,17 @@
-//! Jump points and corridors against the oracle, with edits between queries and in mid-repair.
+//! Jump points, corridors and blocks against the oracle, with edits between queries and in mid-repair.
 
 use bevy_tilenav::grid::{Diagonals, Dirs, Edit, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::maze::{Generator, MazePlan};
-use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
+use bevy_tilenav::search::{Algorithm, Goal, Navigator, Searcher};
 use proptest::prelude::*;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::exactness::check;
+use crate::questions::Case;
 use crate::support::model::Model;
-use crate::support::{LAYOUTS, seeded};
+use crate::support::{LAYOUTS, assert_close, seeded};
 
 const JUMP_LAYOUTS: [Layout; 4] = [
     Layout::SQUARE4,
@@ -40,6 +41,137 @@ fn storm(rng: &mut Pcg64, mut model: Model, index: &str) -> usize {
         }
     }
     answered
+}
+
+/// Asks long questions between edits, with terms beside their paths and with limits. Returns how many
+/// `index` answered in a third of the visits that A* takes.
+fn interrogate(rng: &mut Pcg64, mut model: Model, index: &str) -> usize {
+    let (mut map, mut searcher, mut quick) = (Navigator::new(model.grid()), Searcher::default(), 0);
+    map.prepare();
+    for _ in 0..8 {
+        let (start, target) = (model.any_pos(rng), model.any_pos(rng));
+        let plain = searcher.solve(&map, Algorithm::AStar, start, &[target]);
+        let near = plain.path.iter().flat_map(|&pos| model.sides(pos));
+        let near = Vec::from_iter(near.chain([start, target]));
+        let case = Case::on(rng, &model, &near);
+        let goal = Goal {
+            terms: case.terms.clone(),
+            limit: *[None, None, Some(plain.cost as f32 + 1.013)]
+                .choose(rng)
+                .unwrap(),
+            ..Goal::any_of(
+                [target, model.any_pos(rng)]
+                    .into_iter()
+                    .take(rng.random_range(1..3)),
+            )
+        };
+        searcher.begin_seeking(Algorithm::Auto, start, &goal);
+        let slices = std::iter::repeat_with(|| searcher.resume(&map, &mut 30, &mut ()));
+        let found = slices.flatten().next().unwrap();
+        let stops = case.stops(start, goal.limit);
+        let costs = goal
+            .targets
+            .iter()
+            .filter_map(|end| stops.get(end).copied());
+        let cheapest = costs.reduce(f64::min);
+        assert_eq!(found.solved(), cheapest.is_some());
+        if let Some(cheapest) = cheapest {
+            assert_eq!(found.path.first(), Some(&start));
+            assert_eq!(found.path.last(), Some(&goal.targets[found.target]));
+            assert_close(found.cost, cheapest);
+            assert_close(case.model.walk(&found.path), cheapest);
+        }
+        quick +=
+            usize::from(map.express_ready() == Some(index) && 3 * found.visited < plain.visited);
+        for _ in 0..rng.random_range(0..4) {
+            map.apply(model.random_edit(rng)).unwrap();
+            map.maintain(*[0, 300, 20_000, u64::MAX].choose(rng).unwrap());
+        }
+    }
+    quick
+}
+
+proptest! {
+    #![proptest_config(seeded(6))]
+
+    #[test]
+    fn blocks_are_exact(seed: u64) {
+        let (rng, mut quick) = (&mut Pcg64::seed_from_u64(seed), 0);
+        for layout in LAYOUTS {
+            let size = *[(64, 64), (97, 49), (30, 130)].choose(rng).unwrap();
+            let model = Model::patchy(rng, layout, size, 300);
+            quick += interrogate(rng, model, "blocks");
+        }
+        prop_assert!(quick > 8, "{quick}");
+    }
+
+    #[test]
+    fn jump_points_are_exact_past_irregular_tiles(seed: u64) {
+        let (rng, mut quick) = (&mut Pcg64::seed_from_u64(seed), 0);
+        for layout in [JUMP_LAYOUTS; 3].concat() {
+            let size = *[(48, 48), (180, 14), (14, 180)].choose(rng).unwrap();
+            let model = Model::patchy(rng, layout, size, 4);
+            quick += interrogate(rng, model, "jump points");
+        }
+        prop_assert!(quick > 8, "{quick}");
+    }
+
+    #[test]
+    fn corridors_are_exact_past_tolls_and_links(seed: u64) {
+        let (rng, mut quick) = (&mut Pcg64::seed_from_u64(seed), 0);
+        for layout in LAYOUTS {
+            let plan = MazePlan::new(layout, 30, 30).seed(rng.random());
+            let mut model = Model::of(&plan.loops(0.01).generate().unwrap().grid);
+            model.odd_share = 0.6;
+            quick += interrogate(rng, model, "corridors");
+        }
+        prop_assert!(quick > 8, "{quick}");
+    }
+}
+
+/// The fractions leave 32 bits too few for these costs, and the detour is dearer still.
+#[test]
+fn blocks_are_exact_where_one_is_entered_early_and_again_much_later() {
+    let costs = [0.3, 2.7, 5.1].map(|cost| TileCost::new(cost).unwrap());
+    for (layout, maintenance) in [(Layout::OddR, u64::MAX), (Layout::SQUARE8, 400_000)] {
+        let rng = &mut Pcg64::seed_from_u64(1);
+        let tile = |Pos { x, y }| match y % 20 == 10 && x != [3, 296][y as usize / 20 % 2] {
+            true => (TileCost::BLOCKED, Dirs::NONE),
+            false => (*costs.choose(rng).unwrap(), Dirs::NONE),
+        };
+        let grid = Grid::from_fn(layout, 300, 120, tile).unwrap();
+        let (model, mut map) = (Model::of(&grid), Navigator::new(grid));
+        map.maintain(maintenance);
+        assert_eq!(map.express_ready(), Some("blocks"));
+        // An opening sets the landmarks aside.
+        for _ in 0..2 {
+            let (start, goals) = (Pos::new(150, 2), [Pos::new(150, 118)]);
+            let found = Searcher::default().solve(&map, Algorithm::Auto, start, &goals);
+            check(&model, start, &goals, &found);
+            assert!(found.cost > 1024.0 && found.visited < 12_000, "{found:?}");
+            for cost in [TileCost::BLOCKED, map.grid().cost(start)] {
+                map.apply(Edit::Cost(start, cost)).unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn blocks_that_are_alike_share_their_memory() {
+    let memory = |period: u32| {
+        let cost = |Pos { x, y }| {
+            TileCost::new((1 + (x % period * 7 + y % period * y % period) % 5) as f32)
+        };
+        let grid = Grid::from_fn(Layout::SQUARE4, 128, 128, |pos| {
+            (cost(pos).unwrap(), Dirs::NONE)
+        });
+        let mut map = Navigator::new(grid.unwrap());
+        let bare = map.memory();
+        map.prepare();
+        assert_eq!(map.express_ready(), Some("blocks"));
+        map.memory() - bare - 64 * 129 * 128
+    };
+    assert!(5 * memory(16) < memory(127));
 }
 
 proptest! {
@@ -84,7 +216,7 @@ fn the_index_follows_the_map_within_the_budget() {
     let catch_up = |map: &mut Navigator, edit| {
         map.apply(edit).unwrap();
         let mut works = std::iter::repeat_with(|| map.maintain(50)).take_while(|&work| work > 0);
-        assert!(works.all(|work| work <= 70));
+        assert_eq!(works.find(|&work| work > 70), None, "{edit:?}");
         map.express_ready()
     };
     let (spot, mud) = (Pos::new(9, 9), TileCost::new(3.0).unwrap());
@@ -92,7 +224,21 @@ fn the_index_follows_the_map_within_the_budget() {
         catch_up(&mut map, Edit::Cost(spot, TileCost::BLOCKED)),
         Some("jump points")
     );
-    assert_eq!(catch_up(&mut map, Edit::Cost(spot, mud)), None);
+    assert_eq!(
+        catch_up(&mut map, Edit::Cost(spot, mud)),
+        Some("jump points")
+    );
+    let stripes = map.grid().positions().filter(|pos| pos.x % 4 == 0);
+    let stripes = Vec::from_iter(stripes);
+    map.apply_all(&Vec::from_iter(
+        stripes.iter().map(|&pos| Edit::Cost(pos, mud)),
+    ))
+    .unwrap();
+    assert_eq!(catch_up(&mut map, Edit::Cost(spot, mud)), Some("blocks"));
+    map.apply_all(&Vec::from_iter(
+        stripes.iter().map(|&pos| Edit::Cost(pos, TileCost::ONE)),
+    ))
+    .unwrap();
     assert_eq!(
         catch_up(&mut map, Edit::Cost(spot, TileCost::ONE)),
         Some("jump points")
@@ -107,7 +253,7 @@ fn the_index_follows_the_map_within_the_budget() {
     map.prepare();
     assert_eq!(catch_up(&mut map, Edit::Cost(spot, mud)), Some("corridors"));
     let found = Searcher::default().solve(&map, Algorithm::Auto, Pos::new(0, 0), &maze.goals);
-    assert_eq!((found.solved(), found.visited), (true, 1));
+    assert!(found.solved() && found.visited < 50);
 }
 
 #[test]

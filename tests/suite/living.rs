@@ -306,6 +306,132 @@ fn a_short_request_does_not_wait_behind_long_ones() {
 }
 
 #[test]
+fn an_agent_that_is_put_first_is_answered_before_a_backlog() {
+    let mut town = Town::new(TilemapType::Square, 256, "..259", 4, 9);
+    let send = |town: &mut Town| {
+        let [from, to] = town.crossing();
+        town.game.agent(town.map, from, to)
+    };
+    let player = send(&mut town);
+    let others = Vec::from_iter((0..3000).map(|_| send(&mut town)));
+    town.game.edit(player).insert(NavPriority);
+    let wait_for = |agent: Entity, town: &mut Town| {
+        let found = town.game.count(agent, Heard::Found);
+        for _ in 0..6 {
+            town.frame();
+        }
+        town.game.count(agent, Heard::Found) > found
+    };
+    assert!(wait_for(player, &mut town));
+    for _ in 0..3 {
+        let to = town.place(200..256);
+        town.game.edit(player).insert(Destination::from(to));
+        assert!(wait_for(player, &mut town));
+    }
+    // It also moves one that is in line already.
+    let last = *others.iter().rfind(|&&it| town.is_planning(it)).unwrap();
+    assert!(!wait_for(last, &mut town));
+    town.game.edit(last).insert(NavPriority);
+    assert!(wait_for(last, &mut town));
+    assert!(town.game.measured(&NavDiagnostics::QUEUE_LENGTH) > 2000.0);
+}
+
+#[test]
+fn a_thousand_sent_to_one_goal_set_off_together_on_cheapest_routes() {
+    for (seed, map_type) in (0..).zip(MAP_TYPES).step_by(2) {
+        let carts = [0, 4][seed as usize % 4 / 2];
+        let mut town = Town::new(map_type, 160, "..259..259#", carts, seed);
+        let exits = [town.place(150..160), town.place(150..160)];
+        let orders = [
+            Destination::from(exits[0]),
+            Destination::nearest(exits).within(2),
+        ];
+        let order = &orders[usize::from(seed == 4)];
+        let trips = Vec::from_iter((0..1000).map(|_| {
+            let from = town.place(0..60);
+            let agent = town.game.agent(town.map, from, order.clone());
+            town.game.set_speed(agent, 0.0);
+            (agent, from)
+        }));
+        // Their own searches would take over a hundred frames.
+        for _ in 0..16 {
+            town.frame();
+            eprintln!(
+                "{} {}",
+                town.game.measured(&NavDiagnostics::QUEUE_LENGTH),
+                town.game.measured(&NavDiagnostics::WORK)
+            );
+        }
+        assert!(
+            trips.iter().all(|&(agent, _)| !town.is_planning(agent)),
+            "{map_type:?}"
+        );
+        for cart in std::mem::take(&mut town.carts) {
+            town.game.edit(cart).despawn();
+        }
+        town.game.frames(300 * carts.min(1));
+        for &(agent, from) in trips.iter().step_by(25) {
+            let path = town.game.get::<NavPath>(agent).clone();
+            let own = town
+                .game
+                .ask(|ask| ask.path(town.map, from, order.clone()))
+                .unwrap();
+            assert_eq!(path.tiles()[0], from);
+            assert!((path.cost() - own.cost()).abs() < 0.011, "{map_type:?}");
+            assert!(path.target() == own.target() || path.goal() != own.goal());
+        }
+    }
+}
+
+#[test]
+fn bodies_that_are_spawned_on_one_tile_find_places_within_the_budget() {
+    let mut town = Town::new(TilemapType::Square, 96, ".", 0, 10);
+    let at = town.game.centre(town.map, tile(48, 48));
+    let body = (
+        NavAgent(town.map),
+        FollowPath::tiles_per_second(4.0),
+        NavBody::Yielding,
+    );
+    let bodies = Vec::from_iter((0..5000).map(|_| {
+        town.game
+            .spawn((body, Transform::from_translation(at.extend(0.0))))
+    }));
+    let taken = |town: &mut Town| {
+        let tiles = bodies.iter().map(|&it| town.game.position(it).as_ivec2());
+        std::collections::HashSet::<IVec2>::from_iter(tiles).len()
+    };
+    town.frame();
+    assert!((500..2000).contains(&taken(&mut town)));
+    (0..6).for_each(|_| town.frame());
+    assert_eq!(taken(&mut town), 5000);
+}
+
+#[test]
+fn agents_on_fields_keep_moving_though_a_gate_moves_every_two_seconds() {
+    let mut town = Town::new(TilemapType::Square, 256, "..23", 0, 11);
+    (1..255).for_each(|y| town.game.paint(town.map, tile(128, y), WALL));
+    let agents = Vec::from_iter((0..20).map(|_| {
+        let [from, to] = town.crossing();
+        let field = town.game.spawn(NavField::new(town.map, to));
+        town.game.agent(town.map, from, Destination::field(field))
+    }));
+    (0..180).for_each(|_| town.frame());
+    let mut standing = 0;
+    for frame in 0..1800 {
+        if frame % 120 == 0 {
+            (town.game).paint(town.map, tile(128, 128), [1, WALL][frame / 120 % 2]);
+        }
+        let before = Vec::from_iter(agents.iter().map(|&it| town.game.position(it)));
+        town.frame();
+        let places = agents.iter().zip(before);
+        standing += places
+            .filter(|&(&it, at)| town.game.position(it) == at)
+            .count();
+    }
+    assert!(standing * 100 < 20 * 1800, "{standing}");
+}
+
+#[test]
 fn no_request_waits_behind_agents_that_have_failed() {
     let mut town = Town::new(TilemapType::Square, 128, "..2", 4, 4);
     // It can be left and not entered, so only a whole search tells that.

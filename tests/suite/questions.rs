@@ -15,19 +15,25 @@ use crate::support::model::Model;
 use crate::support::{assert_close, picture, seeded};
 
 /// Random terms, and what they make of the map.
-struct Case {
-    terms: Terms,
-    model: Model,
+pub struct Case {
+    pub terms: Terms,
+    pub model: Model,
     no_stopping: Vec<Pos>,
     ends_move: Vec<Pos>,
 }
 
 impl Case {
     fn random(rng: &mut Pcg64, model: &Model) -> Self {
-        // Terms keep a search off the fast paths, so half of the cases have none.
+        Self::on(rng, model, &model.positions())
+    }
+
+    /// With its terms on some of these tiles.
+    pub fn on(rng: &mut Pcg64, model: &Model, tiles: &[Pos]) -> Self {
+        // A search with no terms takes other roads, so half of the cases have none.
         let counts = *[[0; 4], [0, 0, 2, 6]].choose(rng).unwrap();
-        let mut some =
-            || Vec::from_iter((0..*counts.choose(rng).unwrap()).map(|_| model.any_pos(rng)));
+        let mut some = || {
+            Vec::from_iter((0..*counts.choose(rng).unwrap()).map(|_| *tiles.choose(rng).unwrap()))
+        };
         let (blocked, dearer, no_stopping, ends_move) = (some(), some(), some(), some());
         let mut changed = model.clone();
         changed.costs.retain(|pos, _| !blocked.contains(pos));
@@ -47,7 +53,7 @@ impl Case {
     }
 
     /// The cost of each tile on which a move from `start` may end.
-    fn stops(&self, start: Pos, limit: Option<f32>) -> BTreeMap<Pos, f64> {
+    pub fn stops(&self, start: Pos, limit: Option<f32>) -> BTreeMap<Pos, f64> {
         let mut costs = self.model.costs_from(start, &self.ends_move);
         costs.retain(|pos, cost| {
             let affordable = limit.is_none_or(|limit| *cost <= limit.into());

@@ -66,6 +66,17 @@ impl AgentMut<'_> {
         true
     }
 
+    /// Whether it is a body that would have to be put on another tile to join its crowd.
+    pub(in crate::agent) fn is_on_taken_tile(&self) -> bool {
+        let is_taken = || {
+            let graph = self.graph()?;
+            let tile = (graph.shape()).pos(start_node(graph.grid(), self.agent.position.point)?);
+            let on_map = self.shared.crowds.0.get(&graph.map)?;
+            Some(!on_map.crowd.has_room(graph.grid(), tile))
+        };
+        self.agent.settings.is_reserved() && self.agent.member.is_none() && is_taken() == Some(true)
+    }
+
     /// Frees its tiles. One that its crowd was moving must ask for another route.
     pub(in crate::agent) fn leave_crowd(&mut self) {
         if self.member().is_some() && self.agent.phase().is_walking() {

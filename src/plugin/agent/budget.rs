@@ -13,8 +13,8 @@ pub struct NavBudget {
     /// Units of work, over all threads, for searches, fields, indexes and checking routes. A
     /// unit is about one tile visited. The default is 30,000.
     pub work: u64,
-    /// How many searches run side by side, or are paused. Each keeps up to 8 bytes for each tile
-    /// of the largest map, as does one more for short requests. The default is 4.
+    /// How many searches run side by side, or are paused. Each takes about 8 bytes for each tile
+    /// that it reaches. The default is 4.
     pub searches: usize,
 }
 

@@ -5,7 +5,9 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::outputs::Sending;
-use super::{AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavStatus, NavWalker};
+use super::{
+    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavStatus, NavWalker,
+};
 use crate::agent::{Body, Settings};
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::{Destination, NavPath, NavProfile};
@@ -31,7 +33,7 @@ pub(super) fn note_lost_option(on: On<Remove, (NavProfile, NavWalker)>, mut comm
 }
 
 pub(super) fn note_setting(
-    on: On<Insert, (NavBody, Disabled)>,
+    on: On<Insert, (NavBody, NavPriority, Disabled)>,
     agents: Agents,
     mut commands: Commands,
 ) {
@@ -51,6 +53,7 @@ pub(super) fn note_lost_setting(
             Destination,
             NavAgent,
             NavBody,
+            NavPriority,
             FollowPath,
             ChildOf,
             Disabled,
@@ -90,6 +93,7 @@ struct Configuration {
     algorithm: Option<&'static NavAlgorithm>,
     walker: Option<&'static NavWalker>,
     walks: Has<FollowPath>,
+    is_first: Has<NavPriority>,
     is_disabled: Has<Disabled>,
 }
 
@@ -100,6 +104,7 @@ impl ConfigurationItem<'_, '_> {
             map: id_of(self.agent.filter(|_| !self.is_disabled)?.0),
             profile: self.profile.map(NavProfile::to_name).unwrap_or_default(),
             walks: self.walks,
+            is_first: self.is_first,
             body: self.body.map(|body| match body {
                 NavBody::Yielding => Body::Yielding,
                 NavBody::Immovable => Body::Immovable,

@@ -35,6 +35,13 @@ impl NavAgent {
 #[type_path = "bevy_tilenav"]
 pub struct NavAlgorithm(pub Algorithm);
 
+/// Puts an agent's requests before all others, as for the player's character. They get most of the
+/// [`NavBudget`](crate::NavBudget), so give it to few.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+pub struct NavPriority;
+
 /// Steers an agent by a [`Walker`] of your own, whatever its [`NavAlgorithm`].
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]

@@ -5,6 +5,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::editor::EditorObject;
 use super::layers::Surveyor;
@@ -17,11 +18,19 @@ use crate::world::{Map, NavError};
 
 #[derive(Resource, Default)]
 pub(super) struct TileIndex {
-    /// The map and the node at which each tile was last seen.
-    places: EntityHashMap<(Entity, Node)>,
+    /// Where each tile was last seen, by its entity's index.
+    places: Vec<Option<TilePlace>>,
     /// Tiles and objects to look at again. Observers note removals here, since `RemovedComponents` would
     /// forget them between the runs of a fixed schedule.
     changed: Vec<Entity>,
+}
+
+#[derive(Clone, Copy)]
+struct TilePlace {
+    tile: Entity,
+    /// The index of the map's entity.
+    map: u32,
+    node: Node,
 }
 
 type TileComponents = (
@@ -269,10 +278,10 @@ impl TileIndex {
         // The list is a few runs that are each in order, which a stable sort only has to merge.
         self.changed.sort();
         self.changed.dedup();
-        if !new_maps.is_empty() {
-            let more = self.changed.len().saturating_sub(self.places.len());
-            self.places.reserve(more);
-        }
+        let last = self.changed.iter().map(|entity| entity.index_u32()).max();
+        let needed = last.map_or(0, |last| last as usize + 1);
+        self.places.resize(needed.max(self.places.len()), None);
+        let maps = FxHashMap::from_iter(caches.0.keys().map(|&map| (map.index_u32(), map)));
 
         for cache in caches.0.values_mut().filter(|it| !it.stamps.is_empty()) {
             self.changed.retain(|&entity| {
@@ -291,18 +300,21 @@ impl TileIndex {
             });
         }
         for entity in std::mem::take(&mut self.changed) {
-            // Removing each tile of a large map only to insert it again would be very slow.
-            if let Some(&(map, node)) = self.places.get(&entity)
-                && let Some(cache) = caches.0.get_mut(&map)
+            // A tile that has been despawned may find that its index has gone to a new one, which has
+            // then removed it.
+            let place = &mut self.places[entity.index_u32() as usize];
+            if let Some(old) = place.take_if(|old| old.tile == entity || tiles.contains(entity))
+                && let Some(cache) = maps.get(&old.map).and_then(|map| caches.0.get_mut(map))
             {
-                cache.remove(node, entity);
+                cache.remove(old.node, old.tile);
             }
             if let Ok(tile) = tiles.get(entity)
                 && let Some(map) = map_of(&tile)
                 && let Some(cache) = caches.0.get_mut(&map)
             {
                 if let Some(node) = cache.add(&tile) {
-                    self.places.insert(entity, (map, node));
+                    let (tile, map) = (entity, map.index_u32());
+                    *place = Some(TilePlace { tile, map, node });
                     continue;
                 }
                 let pos = pos_of(*tile.pos);
@@ -317,7 +329,6 @@ impl TileIndex {
                     object.placement(transform, child_of.parent()),
                 );
             }
-            self.places.remove(&entity);
         }
     }
 }

@@ -13,6 +13,7 @@ mod table;
 mod trace;
 
 pub(super) use search::BlockSearch;
+pub(super) use trace::BlockTracer;
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
@@ -20,7 +21,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use slab::Slab;
 
-use crate::grid::{CellChanges, Grid};
+use crate::grid::{CellChanges, Grid, Layout};
 use crate::search::block_grid::{BlockGrid, SIDE};
 use builder::{Builder, Built};
 use table::BlockTable;
@@ -86,7 +87,7 @@ impl Blocks {
     pub fn memory_needed(grid: &Grid) -> usize {
         let [across, down] = [grid.width(), grid.height()].map(|side| side.div_ceil(SIDE as u32));
         let sheared = match grid.layout() {
-            crate::grid::Layout::Square(_) => 0,
+            Layout::Square(_) => 0,
             _ => 2 * (across + down) + 1,
         };
         BlockTable::MAX_MEMORY * (across * down + sheared) as usize

@@ -131,7 +131,7 @@ impl Corridors {
         while work < budget
             && let Some(node) = self.to_split.pop()
         {
-            work += 1 + self.split(grid, node) / 8;
+            work += 1 + self.split(grid, node) / 16;
         }
         work
     }

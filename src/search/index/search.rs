@@ -1,52 +1,21 @@
 //! One search, over whichever index the map has.
 
-use super::blocks::BlockSearch;
+use super::blocks::{BlockSearch, BlockTracer};
 use super::long_moves::LongMoveSearch;
-use super::{Index, IndexData};
-use crate::grid::{Cost, Grid, Node, Pos};
+use super::{Index, IndexData, IndexedMap, IndexedQuery, Scratch};
+use crate::grid::{Cost, Node, Pos};
+use crate::search::Watch;
 use crate::search::best_first::{Cheapest, Progress, Tracer};
-use crate::search::distance_table::DistanceTable;
-use crate::search::frontier::RadixHeap;
-use crate::search::goal_set::GoalSet;
-use crate::search::landmarks::Landmarks;
-use crate::search::{Filter, Watch};
 
 /// A visit to a jump point or a junction takes about as long as this many plain ones.
 const WORK_PER_LONG_MOVE: u64 = 3;
-
-/// What an indexed search reads.
-#[derive(Clone, Copy)]
-pub(crate) struct IndexedMap<'a> {
-    pub grid: &'a Grid,
-    pub index: &'a Index,
-    pub landmarks: &'a Landmarks,
-}
-
-/// The memory that an indexed search borrows from the plain search.
-pub(crate) struct Scratch<'a> {
-    pub distances: &'a mut DistanceTable,
-    pub heap: &'a mut RadixHeap,
-    pub goals: &'a GoalSet,
-    pub filter: &'a Filter,
-    pub hit_limit: &'a mut bool,
-}
-
-/// A query, as the search is to run it.
-#[derive(Clone, Copy)]
-pub(crate) struct IndexedQuery<'a> {
-    pub start: Node,
-    pub goals: &'a [Node],
-    /// The landmarks to use.
-    pub lane_mask: u32,
-    /// Whether `start` is the query's goal, so that edges are followed against their direction.
-    pub is_backwards: bool,
-}
 
 /// It can pause.
 #[derive(Debug, Default)]
 pub(crate) struct IndexedSearch {
     long_moves: LongMoveSearch,
     blocks: BlockSearch,
+    block_tracer: BlockTracer,
     is_backwards: bool,
 }
 
@@ -92,11 +61,13 @@ impl IndexedSearch {
         let (mut path, cost) = match &index.data {
             IndexData::Blocks(blocks) if self.is_backwards => {
                 // That search paid for entering the start, and not the goal.
-                let (path, cost) = self.blocks.path(blocks, tracer, start);
+                let (path, cost) = (self.block_tracer).path(&self.blocks, blocks, tracer, start);
                 let entry = |node| grid.cell(node).cost.units();
                 (path, cost + entry(end) - entry(start))
             }
-            IndexData::Blocks(blocks) => self.blocks.path(blocks, tracer, end),
+            IndexData::Blocks(blocks) => {
+                (self.block_tracer).path(&self.blocks, blocks, tracer, end)
+            }
             _ => self.long_moves.path(grid, index, tracer.distances),
         };
         if self.is_backwards {

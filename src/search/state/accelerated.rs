@@ -83,6 +83,9 @@ impl SearchState {
         };
         let (progress, visited) = self.indexed.run(map.indexed(), scratch, budget, watch);
         let Progress::Found(end) = progress else {
+            if matches!(progress, Progress::Exhausted) {
+                self.filter.waive_terms(false);
+            }
             return (progress, visited);
         };
         let end = self.backwards_from.unwrap_or(end);
@@ -93,13 +96,17 @@ impl SearchState {
             policy: Cheapest,
         };
         self.indexed_path = self.indexed.path(map.index(), &tracer, end);
-        if !self
-            .filter
-            .has_waived_term_on(map.grid(), &self.indexed_path.0)
-        {
+        let (path, cost) = &self.indexed_path;
+        let meets_a_term = self.filter.has_waived_term_on(map.grid(), path);
+        self.filter.waive_terms(false);
+        // A search of a maze's core does not count the dead ends that lead to it.
+        if *cost > self.filter.limit {
+            self.hit_limit = true;
+            return (Progress::Exhausted, visited);
+        }
+        if !meets_a_term {
             return (Progress::Found(end), visited);
         }
-        self.filter.waive_terms(false);
         if let Some(goal) = self.backwards_from {
             self.goals.reset(map.grid().shape(), [goal]);
         }

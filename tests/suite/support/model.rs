@@ -35,7 +35,7 @@ pub struct Model {
     pub tolls: BTreeMap<(Pos, Pos), f32>,
     pub links: BTreeMap<(Pos, Pos), f32>,
     /// How often an edit is to a toll or a link.
-    odd_share: f64,
+    pub odd_share: f64,
     pub palette: &'static [f32],
     blocked_share: f64,
     wall_share: f64,
@@ -78,6 +78,42 @@ impl Model {
         model.odd_share = *[0.0, 0.1, 0.6].choose(rng).unwrap();
         for _ in 0..model.width * model.height / 3 {
             model.random_edit(rng);
+        }
+        model
+    }
+
+    /// Even ground with rocks, and `patches` rectangles of other costs. It may wrap, and have a few tolls
+    /// and links.
+    pub fn patchy(
+        rng: &mut Pcg64,
+        layout: Layout,
+        (width, height): (u32, u32),
+        patches: u32,
+    ) -> Self {
+        let mut model = Self::of(&Grid::new(layout, width, height).unwrap());
+        model.palette = PALETTES[1..].choose(rng).unwrap();
+        for _ in 0..patches {
+            let (corner, cost) = (model.any_pos(rng), *model.palette.choose(rng).unwrap());
+            let (across, down) = (rng.random_range(1..8), rng.random_range(1..8));
+            let offsets = (0..across).flat_map(|x| (0..down).map(move |y| (x, y)));
+            let tiles = Vec::from_iter(offsets.filter_map(|by| model.shift(corner, by)));
+            model.costs.extend(tiles.into_iter().map(|pos| (pos, cost)));
+        }
+        let rocks = *[0.0, 0.005, 0.01].choose(rng).unwrap();
+        model.costs.retain(|_, _| !rng.random_bool(rocks));
+        // Long walls make the straight line a poor guide.
+        for _ in 0..rng.random_range(0..4) {
+            let (end, (x, y)) = (model.any_pos(rng), *[(1, 0), (0, 1)].choose(rng).unwrap());
+            let wall =
+                Vec::from_iter((0..40).filter_map(|nth| model.shift(end, (x * nth, y * nth))));
+            model.costs.retain(|pos, _| !wall.contains(pos));
+        }
+        if width.is_multiple_of(2) && rng.random_bool(0.15) {
+            model.wrap = Wrap::X;
+        }
+        if rng.random() {
+            model.odd_share = 0.5;
+            (0..8).for_each(|_| _ = model.random_edit(rng));
         }
         model
     }

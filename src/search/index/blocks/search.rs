@@ -83,9 +83,6 @@ pub(crate) struct BlockSearch {
     goal_bounds: Vec<GoalBounds>,
     lane_mask: u32,
     pub(super) grain: u32,
-    /// The path, last first.
-    pub(super) legs: Vec<super::trace::Leg>,
-    pub(super) tiles: Vec<crate::grid::Pos>,
 }
 
 impl BlockSearch {

@@ -14,7 +14,7 @@ use crate::search::block_grid::{RIM_OFFSETS, is_on_rim, node_at, slot_at, slots_
 
 /// A part of a path, going backwards.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Leg {
+enum Leg {
     Step(Node),
     Crossing {
         index: u32,
@@ -23,43 +23,56 @@ pub(super) enum Leg {
     },
 }
 
-impl BlockSearch {
+/// The memory in which a path is put together, last first.
+#[derive(Debug, Default)]
+pub(crate) struct BlockTracer {
+    legs: Vec<Leg>,
+    tiles: Vec<Pos>,
+}
+
+impl BlockTracer {
     /// The path to a tile that has been visited.
     pub(in crate::search::index) fn path(
         &mut self,
+        search: &BlockSearch,
         blocks: &Blocks,
         tracer: &Tracer<Cheapest>,
         goal: Node,
     ) -> (Vec<Pos>, Cost) {
-        let (grid, shape, layout) = (tracer.grid, tracer.grid.shape(), tracer.grid.layout());
+        let (shape, layout) = (tracer.grid.shape(), tracer.grid.layout());
         let cost = tracer.distances.get(goal).unwrap_or_default();
-        self.find_legs(blocks, tracer, goal, cost);
+        self.find_legs(search, blocks, tracer, goal, cost);
         let deltas: [IVec2; 8] = std::array::from_fn(|dir| layout.delta(Dir::new(dir as u8)));
-        let mut path = std::mem::take(&mut self.tiles);
+        let path = &mut self.tiles;
         path.clear();
         path.push(shape.pos(goal));
         for &leg in &self.legs {
             match leg {
                 Leg::Step(node) => path.push(shape.pos(node)),
                 Leg::Crossing { index, entry, exit } => {
-                    let crossing = &self.crossings[index as usize];
+                    let crossing = &search.crossings[index as usize];
                     let tree = blocks.table(crossing.table).tree(entry);
                     let (corner, mut at) = (blocks.grid.corner(crossing.block), RIM_OFFSETS[exit]);
                     while at != RIM_OFFSETS[entry] {
                         at += deltas[way_back(tree, at).index()];
-                        let tile = grid.layout().to_offset(corner + at).as_uvec2();
+                        let tile = layout.to_offset(corner + at).as_uvec2();
                         path.push(Pos::new(tile.x, tile.y));
                     }
                 }
             }
         }
-        let forwards = path.iter().rev().copied().collect();
-        self.tiles = path;
-        (forwards, cost)
+        (path.iter().rev().copied().collect(), cost)
     }
 
     /// Finds all the legs before any is unpacked, so that their trees are in the cache by then.
-    fn find_legs(&mut self, blocks: &Blocks, tracer: &Tracer<Cheapest>, goal: Node, cost: Cost) {
+    fn find_legs(
+        &mut self,
+        search: &BlockSearch,
+        blocks: &Blocks,
+        tracer: &Tracer<Cheapest>,
+        goal: Node,
+        cost: Cost,
+    ) {
         let grid = tracer.grid;
         let (mut node, mut distance, mut back) = (goal, cost, Dir::new(0));
         self.legs.clear();
@@ -70,7 +83,7 @@ impl BlockSearch {
                 .flatten();
             let leg = match step {
                 Some((before, cost)) => Some((Leg::Step(before), before, distance - cost)),
-                None => self.crossing_to(grid, blocks, node, distance),
+                None => search.crossing_to(grid, blocks, node, distance),
             };
             let Some((leg, before, left)) = leg else {
                 debug_assert!(false, "every distance comes from a step or a crossing");
@@ -80,7 +93,9 @@ impl BlockSearch {
             (node, distance) = (before, left);
         }
     }
+}
 
+impl BlockSearch {
     /// A way across a block that reaches a cell at this distance, its first cell and that one's
     /// distance.
     fn crossing_to(

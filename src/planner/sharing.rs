@@ -1,0 +1,181 @@
+//! One search for the many who wait for a way to one goal.
+//!
+//! Once their own searches would come to more, a field is grown backwards from the goal until it
+//! has reached them all, and each reads its path off that. The field is not told of edits. A route
+//! from it is then checked like that of any search that has met them.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::route_search::Found;
+use super::{Method, Query, Request};
+use crate::grid::{Node, Pos, Revision, cost_from_f32};
+use crate::search::{Algorithm, Field, Goal};
+use crate::world::{GraphView, Id, World};
+
+/// Each field takes 8 bytes a tile while it lasts.
+const MAX_FIELDS: usize = 4;
+
+/// With more goals than this in one backlog, the count starts afresh.
+const MAX_DEMANDS: usize = 1 << 14;
+
+/// A field grows by this much work between two looks at whom it has reached.
+const GROWTH: u64 = 2048;
+
+/// What those who wait for one goal would spend on searches of their own.
+#[derive(Debug, Default)]
+struct Demand {
+    work: u64,
+    most_steps: u64,
+    starts: Vec<Node>,
+}
+
+#[derive(Debug)]
+struct SharedSearch {
+    query: Arc<Query>,
+    profile: usize,
+    field: Field,
+    /// The states of the map and of its grid when it began.
+    generation: Revision,
+    revision: Revision,
+    /// The starts that it may have yet to reach.
+    starts: Vec<Node>,
+    /// The last place in line of those for whom it is.
+    last_ticket: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct SharedSearches {
+    searches: Vec<SharedSearch>,
+    /// By map, profile and first target.
+    demands: FxHashMap<(Id, usize, Pos), Demand>,
+}
+
+impl SharedSearch {
+    fn is_for(&self, graph: GraphView, query: &Query) -> bool {
+        let (own, goal) = (&self.query.goal, &query.goal);
+        (self.generation, self.profile) == (graph.generation, graph.profile)
+            && (own.near, &own.targets) == (goal.near, &goal.targets)
+    }
+
+    fn graph<'a>(&self, world: &'a World) -> Option<GraphView<'a>> {
+        let spec = &world.map(self.query.map).ok()?.spec;
+        let graph = world.graph(self.query.map, &spec.profiles.get(self.profile)?.name);
+        graph.ok().filter(|it| it.generation == self.generation)
+    }
+}
+
+/// Whether a field gives what a question asks for, from a start on `graph`.
+fn can_share(world: &World, graph: GraphView, request: &Request) -> bool {
+    let query = &request.query;
+    query.method == Method::Search(Algorithm::Auto)
+        && request.to_beat.is_none()
+        && query.map == graph.map
+        && query.goal.terms.is_empty()
+        && world.exits(graph.map, &request.profile).next().is_none()
+}
+
+impl SharedSearches {
+    /// Counts a request that has to wait in line, with this ticket.
+    pub fn note(&mut self, world: &World, request: &Request, ticket: u64) -> Option<()> {
+        let (query, graph) = (
+            &request.query,
+            world.graph(request.origin.map, &request.profile).ok()?,
+        );
+        let start = (graph.shape().node_under(request.origin.point))
+            .filter(|_| can_share(world, graph, request))?;
+        let is_current = |it: &&mut SharedSearch| {
+            it.is_for(graph, query) && it.revision == graph.grid().revision()
+        };
+        if let Some(search) = self.searches.iter_mut().find(is_current) {
+            search.starts.push(start);
+            search.last_ticket = ticket;
+            return None;
+        }
+        if self.demands.len() > MAX_DEMANDS {
+            self.demands.clear();
+        }
+        let key = (graph.map, graph.profile, *query.goal.targets.first()?);
+        let (demand, steps) = (
+            self.demands.entry(key).or_default(),
+            request.least_steps(world),
+        );
+        demand.work += request.setup_work(world) + steps * graph.navigator.work_per_step();
+        demand.most_steps = demand.most_steps.max(steps);
+        demand.starts.push(start);
+        let field_work = (2 * demand.most_steps + 1)
+            .pow(2)
+            .min(graph.shape().len() as u64);
+        if demand.work > field_work + GROWTH && self.searches.len() < MAX_FIELDS {
+            let goal = Goal {
+                near: query.goal.near,
+                ..Goal::any_of(query.goal.targets.iter().copied())
+            };
+            self.searches.push(SharedSearch {
+                query: query.clone(),
+                profile: graph.profile,
+                field: Field::new(graph.grid(), goal),
+                generation: graph.generation,
+                revision: graph.grid().revision(),
+                starts: self.demands.remove(&key)?.starts,
+                last_ticket: ticket,
+            });
+        }
+        None
+    }
+
+    /// Drops the searches whose requests have all been taken up. `first_ticket` is the first that is
+    /// still in line, if any is.
+    pub fn retire(&mut self, world: &World, first_ticket: Option<u64>) {
+        self.searches.retain(|search| {
+            first_ticket.is_some_and(|first| first <= search.last_ticket)
+                && search.graph(world).is_some()
+        });
+        if first_ticket.is_none() {
+            self.demands = FxHashMap::default();
+        }
+    }
+
+    /// Grows the fields that have yet to reach a start, oldest first. Returns the work done.
+    pub fn grow(&mut self, world: &World, budget: u64) -> u64 {
+        let mut work = 0;
+        for search in &mut self.searches {
+            let Some(graph) = search.graph(world) else {
+                continue;
+            };
+            let SharedSearch { field, starts, .. } = search;
+            while work < budget && !starts.is_empty() {
+                work += field.update(graph.grid(), GROWTH.min(budget - work));
+                while starts.pop_if(|start| field.has_settled(*start)).is_some() {}
+            }
+        }
+        work
+    }
+
+    /// A cheapest path for a request from `start`, if a field has come that far, and whether the map has
+    /// been edited since that began.
+    pub fn path(
+        &self,
+        world: &World,
+        graph: GraphView,
+        request: &Request,
+        start: Node,
+    ) -> Option<(Found, bool)> {
+        let goal = &request.query.goal;
+        let mut searches = self.searches.iter().rev();
+        let search =
+            searches.find(|it| it.is_for(graph, &request.query) && it.field.has_settled(start));
+        let search = search.filter(|_| can_share(world, graph, request))?;
+        let (tiles, cost, target) = search.field.trace(graph.grid(), start)?;
+        let found = Found {
+            target,
+            ..Found::on_one_map(graph.map, tiles, cost)
+        };
+        let is_edited = search.revision != graph.grid().revision();
+        let is_affordable = |limit| !is_edited && cost <= cost_from_f32(limit);
+        goal.limit
+            .is_none_or(is_affordable)
+            .then_some((found, is_edited))
+    }
+}

@@ -1,0 +1,39 @@
+//! Reading a whole path off a field.
+
+use super::{Field, UNREACHED};
+use crate::grid::{Cost, Dir, Grid, Node, Pos};
+
+impl Field {
+    /// Whether it has been built as far as a cell, or to its end.
+    pub(crate) fn has_settled(&self, node: Node) -> bool {
+        self.if_settled(self.get(node)).is_ok()
+    }
+
+    /// The path from a settled cell, its cost, and the index of the target that it leads to. It goes
+    /// straight on where it can. `None` if there is none, or an edit has cut it.
+    pub(crate) fn trace(&self, grid: &Grid, mut node: Node) -> Option<(Vec<Pos>, Cost, usize)> {
+        let (shape, mut heading) = (grid.shape(), Dir::new(0));
+        let total = Some(self.get(node)).filter(|&total| total != UNREACHED)?;
+        let (mut path, mut left) = (vec![shape.pos(node)], total);
+        while left > 0 {
+            let cell = grid.cell(node);
+            let fits = |&dir: &Dir| {
+                let next = shape.step(node, dir);
+                left.checked_sub(self.get(next)) == Some(grid.entry_cost(next, dir))
+            };
+            let onward = Some(heading).filter(|dir| cell.exits.contains(*dir) && fits(dir));
+            let plain = onward.or_else(|| cell.exits.into_iter().find(fits));
+            node = match plain.filter(|_| cell.is_plain()) {
+                Some(dir) => {
+                    heading = dir;
+                    shape.step(node, dir)
+                }
+                None => self.best_edge(grid, node)?.0.to,
+            };
+            left = Some(self.get(node)).filter(|&lower| lower < left)?;
+            path.push(shape.pos(node));
+        }
+        let end = self.goals.nodes().binary_search(&node).ok()?;
+        Some((path, total, self.targets[end]))
+    }
+}
