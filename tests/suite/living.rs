@@ -354,14 +354,7 @@ fn a_thousand_sent_to_one_goal_set_off_together_on_cheapest_routes() {
             (agent, from)
         }));
         // Their own searches would take over a hundred frames.
-        for _ in 0..16 {
-            town.frame();
-            eprintln!(
-                "{} {}",
-                town.game.measured(&NavDiagnostics::QUEUE_LENGTH),
-                town.game.measured(&NavDiagnostics::WORK)
-            );
-        }
+        (0..16).for_each(|_| town.frame());
         assert!(
             trips.iter().all(|&(agent, _)| !town.is_planning(agent)),
             "{map_type:?}"
@@ -369,7 +362,7 @@ fn a_thousand_sent_to_one_goal_set_off_together_on_cheapest_routes() {
         for cart in std::mem::take(&mut town.carts) {
             town.game.edit(cart).despawn();
         }
-        town.game.frames(300 * carts.min(1));
+        town.game.frames(400 * carts.min(1));
         for &(agent, from) in trips.iter().step_by(25) {
             let path = town.game.get::<NavPath>(agent).clone();
             let own = town

@@ -10,7 +10,8 @@ impl Field {
     }
 
     /// The path from a settled cell, its cost, and the index of the target that it leads to. It goes
-    /// straight on where it can. `None` if there is none, or an edit has cut it.
+    /// straight on where it can. After edits that the field has not been told of, it may take a step
+    /// that is gone.
     pub(crate) fn trace(&self, grid: &Grid, mut node: Node) -> Option<(Vec<Pos>, Cost, usize)> {
         let (shape, mut heading) = (grid.shape(), Dir::new(0));
         let total = Some(self.get(node)).filter(|&total| total != UNREACHED)?;
@@ -28,12 +29,25 @@ impl Field {
                     heading = dir;
                     shape.step(node, dir)
                 }
-                None => self.best_edge(grid, node)?.0.to,
+                None => self.way_down(grid, node)?,
             };
-            left = Some(self.get(node)).filter(|&lower| lower < left)?;
+            left = self.get(node);
             path.push(shape.pos(node));
         }
         let end = self.goals.nodes().binary_search(&node).ok()?;
         Some((path, total, self.targets[end]))
+    }
+
+    /// The best cell with a lower distance that an edge leads to, or else any that touches this one.
+    fn way_down(&self, grid: &Grid, node: Node) -> Option<Node> {
+        let is_lower = |&next: &Node| self.get(next) < self.get(node);
+        let legal = self.best_edge(grid, node).map(|(edge, _)| edge.to);
+        let around = grid
+            .layout()
+            .steps()
+            .into_iter()
+            .map(|dir| grid.next(node, dir));
+        (legal.filter(is_lower))
+            .or_else(|| around.filter(is_lower).min_by_key(|&next| self.get(next)))
     }
 }
