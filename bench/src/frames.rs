@@ -36,7 +36,11 @@ impl Scene {
     }
 
     pub fn sized(even: bool, side: u32) -> Outcome<Self> {
-        let grid = cases::hills(Layout::SQUARE8, side, even)?.with_y_up();
+        Ok(Self::of(cases::hills(Layout::SQUARE8, side, even)?))
+    }
+
+    pub fn of(grid: Grid) -> Self {
+        let grid = grid.with_y_up();
         let mut app = App::new();
         // On two cores, Bevy would keep one thread for compute unless told otherwise.
         let mut task_pool_options = TaskPoolOptions::default();
@@ -59,7 +63,7 @@ impl Scene {
         };
         let map = app.world_mut().spawn(MazeTilemap::new(maze)).id();
         app.world_mut().flush();
-        Ok(Self { app, map, grid })
+        Self { app, map, grid }
     }
 
     fn new(even: bool, navigated: bool) -> Outcome<Self> {
@@ -117,7 +121,7 @@ impl Scene {
     }
 
     /// Runs until every agent has a path, and returns the microseconds of each frame.
-    fn drain(&mut self, budget: NavBudget) -> Vec<f64> {
+    pub fn drain(&mut self, budget: NavBudget) -> Vec<f64> {
         let (mut times, mut statuses) = (Vec::new(), self.app.world_mut().query::<&NavStatus>());
         self.app.insert_resource(budget);
         while statuses

@@ -15,6 +15,8 @@ pub mod frames;
 pub mod growth;
 pub mod irregular;
 pub mod measure;
+#[cfg(feature = "bevy")]
+pub mod muster;
 pub mod queries;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::heading::keep_heading;
 use super::origin::{Location, Start};
 use super::route_search::Found;
-use super::sharing::SharedSearches;
+use super::sharing::{SharedSearches, Soundness};
 use super::{Fields, Method, Outcome, Query, Request, Route, RouteSearch};
 use crate::grid::{Cost, Node, Pos, cost_from_f32, cost_from_f64};
 use crate::search::{Algorithm, Filter, Goal, NoPath, Searcher, Watch};
@@ -68,6 +68,8 @@ pub(super) struct Job {
     /// For an agent that has left the path: the question that leads back, and the route from there.
     rejoining: Option<(Query, Found)>,
     has_rejoined: bool,
+    /// Whether it has read a path off a shared search that edits may have left behind.
+    may_improve: bool,
     /// The tile for which the agent was heading when the search began, and whether the job has already
     /// searched again because that had changed.
     tile_ahead: Option<Node>,
@@ -92,6 +94,7 @@ impl Job {
             failure: None,
             rejoining: None,
             has_rejoined: false,
+            may_improve: false,
             tile_ahead: None,
             has_retried: false,
             has_met_edits: false,
@@ -240,13 +243,14 @@ impl Job {
             } else if let Some(start) = self.starts.as_mut().and_then(SmallVec::pop) {
                 let shared = (self.rejoining.is_none())
                     .then(|| (inputs.shared).path(world, graph, &self.request, start.node));
-                let Some((found, is_edited)) = shared.flatten() else {
+                let Some((found, soundness)) = shared.flatten() else {
                     self.try_start(world, fields, graph, start, &mut scratch.filter);
                     continue;
                 };
                 let steps = found.sections[0].tiles.len() as u64;
                 *budget = budget.saturating_sub(steps / STEPS_PER_UNIT);
-                self.has_met_edits |= is_edited;
+                self.has_met_edits |= soundness == Soundness::Unchecked;
+                self.may_improve |= soundness == Soundness::Legal;
                 self.consider(graph, start, Ok(found), &mut scratch.filter);
             } else if let Some(outcome) = self.finish(world, fields, graph, location)? {
                 return Ok(Some(outcome));
@@ -471,7 +475,7 @@ impl Job {
             joins_at,
             is_priced,
         )?;
-        route.may_improve = self.has_rejoined && query.is_exact();
+        route.may_improve = (self.has_rejoined || self.may_improve) && query.is_exact();
         if let Method::Field { field, .. } = query.method {
             route.field_revision = Some(fields.get(field, world)?.revision);
         }

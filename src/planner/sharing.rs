@@ -1,8 +1,8 @@
 //! One search for the many who wait for a way to one goal.
 //!
 //! Once their own searches would come to more, a field is grown backwards from the goal until it
-//! has reached them all, and each reads its path off that. The field is not told of edits. A route
-//! from it is then checked like that of any search that has met them.
+//! has reached them all, and each reads its path off that. The field is not told of edits. After one, an
+//! agent walks its path as far as that holds, and looks for a cheaper one when there is time.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::route_search::Found;
 use super::{Method, Query, Request};
 use crate::grid::{Node, Pos, Revision, cost_from_f32};
-use crate::search::{Algorithm, Field, Goal};
+use crate::search::{Algorithm, Field, Goal, Near};
 use crate::world::{GraphView, Id, World};
 
 /// Each field takes 8 bytes a tile while it lasts.
@@ -22,6 +22,14 @@ const MAX_DEMANDS: usize = 1 << 14;
 
 /// A field grows by this much work between two looks at whom it has reached.
 const GROWTH: u64 = 2048;
+
+/// What is known of a path, given the edits since its field was begun.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Soundness {
+    Cheapest,
+    Legal,
+    Unchecked,
+}
 
 /// What those who wait for one goal would spend on searches of their own.
 #[derive(Debug, Default)]
@@ -153,29 +161,31 @@ impl SharedSearches {
         work
     }
 
-    /// A cheapest path for a request from `start`, if a field has come that far, and whether the map has
-    /// been edited since that began.
+    /// A path for a request from `start`, if a field has come that far.
     pub fn path(
         &self,
         world: &World,
         graph: GraphView,
         request: &Request,
         start: Node,
-    ) -> Option<(Found, bool)> {
+    ) -> Option<(Found, Soundness)> {
         let goal = &request.query.goal;
         let mut searches = self.searches.iter().rev();
         let search =
             searches.find(|it| it.is_for(graph, &request.query) && it.field.has_settled(start));
         let search = search.filter(|_| can_share(world, graph, request))?;
-        let (tiles, cost, target) = search.field.trace(graph.grid(), start)?;
-        let found = Found {
-            target,
-            ..Found::on_one_map(graph.map, tiles, cost)
+        let traced = search.field.trace(graph.grid(), start)?;
+        let soundness = match search.revision == graph.grid().revision() {
+            true => Soundness::Cheapest,
+            false if traced.is_intact && goal.near != Near::Beside => Soundness::Legal,
+            false => Soundness::Unchecked,
         };
-        let is_edited = search.revision != graph.grid().revision();
-        let is_affordable = |limit| !is_edited && cost <= cost_from_f32(limit);
-        goal.limit
-            .is_none_or(is_affordable)
-            .then_some((found, is_edited))
+        let is_affordable = |limit| traced.is_intact && traced.cost <= cost_from_f32(limit);
+        let is_affordable = goal.limit.is_none_or(is_affordable);
+        let found = Found {
+            target: traced.target,
+            ..Found::on_one_map(graph.map, traced.tiles, traced.cost)
+        };
+        is_affordable.then_some((found, soundness))
     }
 }

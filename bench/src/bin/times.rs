@@ -37,6 +37,8 @@ enum Table {
     #[cfg(feature = "bevy")]
     Colony,
     #[cfg(feature = "bevy")]
+    Muster,
+    #[cfg(feature = "bevy")]
     Crowds,
     #[cfg(feature = "bevy")]
     Errands,
@@ -60,6 +62,8 @@ fn main() -> Outcome {
             Table::Bodies => tilenav_bench::frames::run_bodies()?,
             #[cfg(feature = "bevy")]
             Table::Colony => tilenav_bench::colony::run()?,
+            #[cfg(feature = "bevy")]
+            Table::Muster => tilenav_bench::muster::run(&cases),
             #[cfg(feature = "bevy")]
             Table::Crowds | Table::Errands if args.tables.is_empty() => {}
             #[cfg(feature = "bevy")]

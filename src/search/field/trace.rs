@@ -3,19 +3,27 @@
 use super::{Field, UNREACHED};
 use crate::grid::{Cost, Dir, Grid, Node, Pos};
 
+/// A path that has been read off a field.
+pub(crate) struct Traced {
+    pub tiles: Vec<Pos>,
+    pub cost: Cost,
+    /// The index of the target that it leads to.
+    pub target: usize,
+    /// False if edits that the field has not been told of have repriced or removed one of its steps.
+    pub is_intact: bool,
+}
+
 impl Field {
     /// Whether it has been built as far as a cell, or to its end.
     pub(crate) fn has_settled(&self, node: Node) -> bool {
         self.if_settled(self.get(node)).is_ok()
     }
 
-    /// The path from a settled cell, its cost, and the index of the target that it leads to. It goes
-    /// straight on where it can. After edits that the field has not been told of, it may take a step
-    /// that is gone.
-    pub(crate) fn trace(&self, grid: &Grid, mut node: Node) -> Option<(Vec<Pos>, Cost, usize)> {
+    /// The path from a settled cell, straight on where it can be.
+    pub(crate) fn trace(&self, grid: &Grid, mut node: Node) -> Option<Traced> {
         let (shape, mut heading) = (grid.shape(), Dir::new(0));
         let total = Some(self.get(node)).filter(|&total| total != UNREACHED)?;
-        let (mut path, mut left) = (vec![shape.pos(node)], total);
+        let (mut tiles, mut left, mut is_intact) = (vec![shape.pos(node)], total, true);
         while left > 0 {
             let cell = grid.cell(node);
             let fits = |&dir: &Dir| {
@@ -29,13 +37,24 @@ impl Field {
                     heading = dir;
                     shape.step(node, dir)
                 }
-                None => self.way_down(grid, node)?,
+                None => {
+                    let next = self.way_down(grid, node)?;
+                    is_intact &= grid
+                        .edge(node, next)
+                        .is_some_and(|it| it.cost + self.get(next) == left);
+                    next
+                }
             };
             left = self.get(node);
-            path.push(shape.pos(node));
+            tiles.push(shape.pos(node));
         }
         let end = self.goals.nodes().binary_search(&node).ok()?;
-        Some((path, total, self.targets[end]))
+        Some(Traced {
+            tiles,
+            cost: total,
+            target: self.targets[end],
+            is_intact,
+        })
     }
 
     /// The best cell with a lower distance that an edge leads to, or else any that touches this one.
