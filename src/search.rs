@@ -31,6 +31,7 @@ mod index;
 mod landmarks;
 mod navigator;
 mod range;
+mod reach;
 mod rings;
 mod seals;
 mod searcher;

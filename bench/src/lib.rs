@@ -18,5 +18,7 @@ pub mod measure;
 #[cfg(feature = "bevy")]
 pub mod muster;
 pub mod queries;
+#[cfg(feature = "bevy")]
+pub mod strain;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

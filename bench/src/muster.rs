@@ -1,6 +1,5 @@
 //! A thousand agents, sent to one goal from all over a map.
 
-use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::grid::Layout;
 use bevy_tilenav::prelude::*;

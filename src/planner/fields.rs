@@ -8,6 +8,9 @@ use crate::grid::{Edit, Pos, Revision};
 use crate::search::{Field, Goal, NoPath};
 use crate::world::{Change, Cursor, Effect, GraphView, Id, NavError, World};
 
+/// With more goals than this, the regions are not asked whether any can be reached.
+const MAX_CHECKED_GOALS: usize = 256;
+
 /// What a field is for.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FieldSpec {
@@ -225,8 +228,8 @@ impl FieldView<'_> {
         }
         let next = match self.exact_step(here, flee, limit) {
             Err(NavError::FieldNotReady) => {
-                let (next, left) = (self.field.rough_step(graph.grid(), here, flee))
-                    .ok_or(NavError::FieldNotReady)?;
+                let rough = self.field.rough_step(graph.grid(), here, flee);
+                let (next, left) = rough.ok_or_else(|| self.why_no_step(here, flee))?;
                 let is_within = flee || limit.is_none_or(|limit| left <= f64::from(limit));
                 Some(is_within.then_some(next).ok_or(NavError::FieldNotReady)?)
             }
@@ -236,6 +239,17 @@ impl FieldView<'_> {
         (next.is_some() || !self.is_outdated)
             .then_some(next)
             .ok_or(NavError::FieldNotReady)
+    }
+
+    /// Edits may keep a field from ever being up to date, but the regions can tell who is sealed in.
+    fn why_no_step(&self, here: Pos, flee: bool) -> NavError {
+        let (goals, node) = (self.field.goal_cells(), self.graph.shape().node(here));
+        let may_reach = |&goal| node.is_none_or(|node| self.graph.navigator.may_reach(node, goal));
+        let is_unsure = flee || self.is_outdated || self.field.repairs() == 0 || goals.is_empty();
+        match is_unsure || goals.len() > MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
+            true => NavError::FieldNotReady,
+            false => NoPath::Unreachable.into(),
+        }
     }
 
     fn exact_step(

@@ -161,6 +161,33 @@ impl SharedSearches {
         work
     }
 
+    /// Whether a field has come as far as a request's agent.
+    pub fn has_reached(&self, world: &World, request: &Request) -> bool {
+        let search = || {
+            let graph = world.graph(request.origin.map, &request.profile).ok()?;
+            self.find(
+                world,
+                graph,
+                request,
+                graph.shape().node_under(request.origin.point)?,
+            )
+        };
+        !self.searches.is_empty() && search().is_some()
+    }
+
+    fn find(
+        &self,
+        world: &World,
+        graph: GraphView,
+        request: &Request,
+        start: Node,
+    ) -> Option<&SharedSearch> {
+        let mut searches = self.searches.iter().rev();
+        let search =
+            searches.find(|it| it.is_for(graph, &request.query) && it.field.has_settled(start));
+        search.filter(|_| can_share(world, graph, request))
+    }
+
     /// A path for a request from `start`, if a field has come that far.
     pub fn path(
         &self,
@@ -169,11 +196,10 @@ impl SharedSearches {
         request: &Request,
         start: Node,
     ) -> Option<(Found, Soundness)> {
-        let goal = &request.query.goal;
-        let mut searches = self.searches.iter().rev();
-        let search =
-            searches.find(|it| it.is_for(graph, &request.query) && it.field.has_settled(start));
-        let search = search.filter(|_| can_share(world, graph, request))?;
+        let (goal, search) = (
+            &request.query.goal,
+            self.find(world, graph, request, start)?,
+        );
         let traced = search.field.trace(graph.grid(), start)?;
         let soundness = match search.revision == graph.grid().revision() {
             true => Soundness::Cheapest,

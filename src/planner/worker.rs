@@ -21,6 +21,8 @@ pub(super) struct Worker {
     current: Option<(AgentId, Job)>,
     /// Whether the paused search has started over for a new question.
     has_restarted: bool,
+    /// Whether it began before any shared search had reached its agent.
+    is_unshared: bool,
     scratch: Scratch,
     visits: Visits,
     /// Requests to take up after the current one, and those that have been answered.
@@ -103,11 +105,22 @@ impl Worker {
     /// Searches until the requests or the budget run out.
     pub fn run(&mut self, inputs: Inputs, budget: u64, records_visits: bool) {
         self.work = 0;
+        let is_overtaken = |(_, job): &mut (AgentId, Job)| {
+            self.is_unshared && inputs.shared.has_reached(inputs.world, &job.request)
+        };
+        if let Some((agent, job)) = self.current.take_if(is_overtaken) {
+            self.is_unshared = false;
+            self.work += self.begin(agent, job.request, inputs.world);
+            if let Some((_, again)) = &mut self.current {
+                again.is_outdated = job.is_outdated;
+            }
+        }
         while self.work < budget {
             if self.current.is_none()
                 && let Some((agent, request)) = self.inbox.pop_front()
             {
                 self.has_restarted = false;
+                self.is_unshared = !inputs.shared.has_reached(inputs.world, &request);
                 self.work += self.begin(agent, request, inputs.world);
             }
             let allowed = budget.saturating_sub(self.work);

@@ -100,6 +100,10 @@ impl Field {
         &self.goal
     }
 
+    pub(crate) fn goal_cells(&self) -> &[Node] {
+        self.goals.nodes()
+    }
+
     /// Whether every tile is up to date.
     pub fn is_settled(&self) -> bool {
         self.horizon == UNREACHED && self.deferred.is_empty()

@@ -188,7 +188,7 @@ impl Searcher {
             return Ok(());
         }
         state.filter.reset(grid, &goal.terms, goal.limit)?;
-        goal.resolve(grid, &mut self.ends);
+        goal.resolve_for(grid, &state.filter, &mut self.ends);
         if self.algorithm == Algorithm::Flood {
             state.goals.reset(grid.shape(), []);
         } else if !state.set_goals(map, self.ends.iter().map(|&(node, _)| node)) {

@@ -467,8 +467,9 @@ fn setting_a_question_up_counts_as_work() {
     let mut town = Town::new(TilemapType::Square, 256, ".", 0, 5);
     let many = Terms::default().no_stopping((0..5000).map(|nth| tile(nth % 100, 100 + nth / 100)));
     let (from, to) = (tile(128, 128), tile(129, 128));
+    let posts = (0..100).map(|nth| tile(128 + nth, 128));
     for order in [
-        Destination::from(to).within(50),
+        Destination::nearest(posts).within(3),
         Destination::from(to).under(many),
     ] {
         let agents =
@@ -529,6 +530,29 @@ fn nobody_fails_at_two_doors_of_which_one_is_always_open() {
         );
         assert!(town.game.entered(agent).len() > 5);
     }
+}
+
+#[test]
+fn an_agent_that_is_sealed_in_fails_though_its_field_is_never_up_to_date() {
+    let mut town = Town::new(TilemapType::Square, 64, "..23", 0, 8);
+    let field = town.game.spawn(NavField::new(town.map, tile(63, 32)));
+    let agent = (town.game).agent(town.map, tile(0, 0), Destination::field(field));
+    town.game.set_speed(agent, 0.0);
+    town.game.frames(5);
+    town.set_budget(200, 1);
+    for wall in [tile(1, 0), tile(0, 1)] {
+        town.game.paint(town.map, wall, WALL);
+    }
+    for frame in 0..120 {
+        town.game
+            .paint(town.map, tile(62, 32), [WALL, 1][frame % 2]);
+        town.frame();
+    }
+    assert_eq!(
+        town.game
+            .count(agent, Heard::Failed(NoPath::Unreachable.into())),
+        1
+    );
 }
 
 #[test]

@@ -12,7 +12,7 @@ use rand_pcg::Pcg64;
 
 use crate::support::indexed::in_every_index_state;
 use crate::support::model::Model;
-use crate::support::{assert_close, picture, seeded};
+use crate::support::{LAYOUTS, assert_close, picture, seeded};
 
 /// Random terms, and what they make of the map.
 pub struct Case {
@@ -100,9 +100,15 @@ fn random_goal(rng: &mut Pcg64, model: &Model, terms: &Terms) -> Goal {
         targets: (0..*[1, 1, 3].choose(rng).unwrap())
             .map(|_| model.any_pos(rng))
             .collect(),
-        near: *[Near::On, Near::On, Near::Beside, Near::Within(2)]
-            .choose(rng)
-            .unwrap(),
+        near: *[
+            Near::On,
+            Near::On,
+            Near::Beside,
+            Near::Within(2),
+            Near::Within(8),
+        ]
+        .choose(rng)
+        .unwrap(),
         or_closest: rng.random(),
         limit: *[None, None, Some(6.123)].choose(rng).unwrap(),
         terms: terms.clone(),
@@ -111,6 +117,36 @@ fn random_goal(rng: &mut Pcg64, model: &Model, terms: &Terms) -> Goal {
 
 proptest! {
     #![proptest_config(seeded(2))]
+
+    #[test]
+    fn a_long_reach_ends_on_the_cheapest_tile_within_it(seed: u64) {
+        let (rng, mut searcher) = (&mut Pcg64::seed_from_u64(seed), Searcher::default());
+        for layout in [LAYOUTS; 4].concat() {
+            let size = *[(30, 30), (4, 50), (50, 4), (40, 5)].choose(rng).unwrap();
+            let model = Model::patchy(rng, layout, size, 20);
+            let (map, target) = (Navigator::new(model.grid()), model.any_pos(rng));
+            let near = Near::Within(rng.random_range(8..14));
+            let within = ends(&model, target, near);
+            for _ in 0..4 {
+                let start = model.any_pos(rng);
+                let mut goal = Goal { near, ..Goal::any_of([target]) };
+                let mut stops = model.costs_from(start, &[]);
+                stops.retain(|pos, _| model.costs.contains_key(pos) && within.contains(pos));
+                // Each answer is ruled out in turn, which drives the path further in.
+                for _ in 0..6 {
+                    let found = searcher.seek(&map, Algorithm::Auto, start, &goal);
+                    let Some(cheapest) = stops.values().copied().reduce(f64::min) else {
+                        prop_assert!(!found.solved());
+                        break;
+                    };
+                    assert_close(found.cost, cheapest);
+                    let end = *found.path.last().unwrap();
+                    prop_assert!(stops.remove(&end).is_some());
+                    goal.terms = goal.terms.no_stopping([end]);
+                }
+            }
+        }
+    }
 
     #[test]
     fn every_kind_of_goal_is_reached_at_the_least_cost(seed: u64) {

@@ -39,6 +39,8 @@ enum Table {
     #[cfg(feature = "bevy")]
     Muster,
     #[cfg(feature = "bevy")]
+    Strain,
+    #[cfg(feature = "bevy")]
     Crowds,
     #[cfg(feature = "bevy")]
     Errands,
@@ -64,6 +66,8 @@ fn main() -> Outcome {
             Table::Colony => tilenav_bench::colony::run()?,
             #[cfg(feature = "bevy")]
             Table::Muster => tilenav_bench::muster::run(&cases),
+            #[cfg(feature = "bevy")]
+            Table::Strain => tilenav_bench::strain::run()?,
             #[cfg(feature = "bevy")]
             Table::Crowds | Table::Errands if args.tables.is_empty() => {}
             #[cfg(feature = "bevy")]

@@ -1,6 +1,8 @@
 //! Following maps and their tiles as they come, go, move and change.
 
-use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use std::num::NonZero;
+
+use bevy::ecs::entity::{EntityGeneration, EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -27,10 +29,11 @@ pub(super) struct TileIndex {
 
 #[derive(Clone, Copy)]
 struct TilePlace {
-    tile: Entity,
+    generation: EntityGeneration,
     /// The index of the map's entity.
     map: u32,
-    node: Node,
+    /// No tile is on node 0, and this keeps an `Option` of it to 12 bytes.
+    node: NonZero<Node>,
 }
 
 type TileComponents = (
@@ -303,18 +306,23 @@ impl TileIndex {
             // A tile that has been despawned may find that its index has gone to a new one, which has
             // then removed it.
             let place = &mut self.places[entity.index_u32() as usize];
-            if let Some(old) = place.take_if(|old| old.tile == entity || tiles.contains(entity))
+            if let Some(old) =
+                place.take_if(|old| old.generation == entity.generation() || tiles.contains(entity))
                 && let Some(cache) = maps.get(&old.map).and_then(|map| caches.0.get_mut(map))
             {
-                cache.remove(old.node, old.tile);
+                let tile = Entity::from_index_and_generation(entity.index(), old.generation);
+                cache.remove(old.node.get(), tile);
             }
             if let Ok(tile) = tiles.get(entity)
                 && let Some(map) = map_of(&tile)
                 && let Some(cache) = caches.0.get_mut(&map)
             {
                 if let Some(node) = cache.add(&tile) {
-                    let (tile, map) = (entity, map.index_u32());
-                    *place = Some(TilePlace { tile, map, node });
+                    *place = NonZero::new(node).map(|node| TilePlace {
+                        generation: entity.generation(),
+                        map: map.index_u32(),
+                        node,
+                    });
                     continue;
                 }
                 let pos = pos_of(*tile.pos);

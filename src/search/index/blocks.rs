@@ -27,7 +27,7 @@ use builder::{Builder, Built};
 use table::BlockTable;
 
 /// The work of building a table. Finding that a block needs none takes a tenth of that.
-const WORK_PER_TABLE: u64 = 700;
+const WORK_PER_TABLE: u64 = 900;
 
 /// For how many calls to `maintain` a block must go unedited before it is built again.
 const QUIET_CALLS: u32 = 16;
@@ -128,6 +128,9 @@ impl Blocks {
         while self.owed < budget && !self.is_ready() {
             self.build(grid, self.built);
             self.built += 1;
+            if self.is_ready() {
+                self.tables.shrink_to_fit();
+            }
         }
         for _ in 0..self.stale.len() {
             let Some(block) = self.stale.pop_front_if(|_| self.owed < budget) else {

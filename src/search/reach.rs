@@ -1,0 +1,85 @@
+//! The ends of a path that is to come within many steps of its targets.
+//!
+//! There are as many as the square of the reach. But a path stops on the first that it can, which is
+//! on the outline unless the path starts inside, comes in by a link, or may not stop there.
+
+use glam::IVec2;
+
+use super::goal_set::End;
+use super::{Filter, Goal, Near};
+use crate::grid::{Grid, Layout, Node, Pos, Wrap};
+
+/// A shorter reach has too few ends for this to pay.
+const LEAST_REACH: u32 = 8;
+
+/// The steps that a lattice difference takes on open ground.
+fn steps_over(layout: Layout, by: IVec2) -> u32 {
+    let (u, v) = (by.x.unsigned_abs(), by.y.unsigned_abs());
+    match layout {
+        _ if layout.is_hex() => u.max(v).max((by.x + by.y).unsigned_abs()),
+        _ if layout.has_diagonals() => u.max(v),
+        _ => u + v,
+    }
+}
+
+impl Goal {
+    /// Its reach, if a search needs only the outline of that. On a map that wraps or is very narrow, the
+    /// steps between two tiles do not follow from their difference.
+    pub(crate) fn outlined_reach(&self, grid: &Grid) -> Option<u32> {
+        let is_plain = grid.wrap() == Wrap::None && grid.width().min(grid.height()) >= 4;
+        match self.near {
+            Near::Within(reach @ LEAST_REACH..) if is_plain => {
+                Some(reach.min(2 * (grid.width() + grid.height())))
+            }
+            _ => None,
+        }
+    }
+
+    /// As [`resolve`](Self::resolve), but it may leave out ends on which no cheapest path from the
+    /// filter's start stops.
+    pub(super) fn resolve_for(&self, grid: &Grid, filter: &Filter, ends: &mut Vec<End>) {
+        let Some(reach) = self.outlined_reach(grid) else {
+            return self.resolve(grid, ends);
+        };
+        let (shape, layout) = (grid.shape(), grid.layout());
+        let targets = (self.targets.iter().zip(0..)).filter(|&(&pos, _)| grid.contains(pos));
+        let centres = targets.flat_map(|(&pos, index)| {
+            (grid.footprint().placements(shape, pos)).map(move |centre| (centre, index))
+        });
+        let centres: Vec<(Pos, usize)> = centres.collect();
+        let end_at = |node: Node| {
+            let steps = |&(centre, index): &(Pos, usize)| {
+                (
+                    steps_over(layout, layout.difference(centre, shape.pos(node))),
+                    index,
+                )
+            };
+            let (steps, index) = centres.iter().map(steps).min()?;
+            (steps <= reach).then_some((node, index))
+        };
+        ends.clear();
+        ends.extend(end_at(filter.start));
+        if !ends.is_empty() && grid.cell(filter.start).is_open() && filter.may_stop(filter.start) {
+            return;
+        }
+        let passed = filter.marked().filter(|&node| !filter.may_stop(node));
+        let passed = passed
+            .chain([filter.start])
+            .filter(|&node| end_at(node).is_some());
+        let inner = passed.flat_map(|node| grid.edges_from(node).map(|edge| edge.to));
+        let landings = grid.links().map(|(_, to, _)| shape.node_inside(to));
+        ends.extend(inner.chain(landings).filter_map(end_at));
+
+        let corners = Vec::from_iter(layout.steps().into_iter().map(|dir| layout.delta(dir)));
+        for (&corner, &next) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+            for nth in 0..reach.cast_signed() {
+                let by = corner * reach.cast_signed() + (next - corner) * nth;
+                let end =
+                    |&(centre, index)| Some((shape.node_inside(shape.shift(centre, by)?), index));
+                ends.extend(centres.iter().filter_map(end));
+            }
+        }
+        ends.sort_unstable();
+        ends.dedup_by_key(|&mut (node, _)| node);
+    }
+}
