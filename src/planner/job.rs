@@ -5,19 +5,18 @@
 //! search joins the two, and the route is marked as one that may be bettered. So is one whose
 //! search has met edits, and it is cut short where those have broken it.
 
+mod finish;
+mod starts;
+
 use smallvec::SmallVec;
 
-use super::heading::keep_heading;
-use super::origin::{Location, Start};
+use super::origin::Start;
 use super::route_search::Found;
 use super::sharing::{SharedSearches, Soundness};
 use super::{Fields, Method, Outcome, Query, Request, Route, RouteSearch};
-use crate::grid::{Cost, Node, Pos, cost_from_f32, cost_from_f64};
-use crate::search::{Algorithm, Filter, Goal, NoPath, Searcher, Watch};
-use crate::world::{Change, Cursor, Effect, GraphView, NavError, World};
-
-/// An agent that has left the path rejoins it this many tiles on, and further if it has strayed far.
-const REJOIN_AFTER: usize = 32;
+use crate::grid::{Cost, Node};
+use crate::search::{Filter, NoPath, Searcher, Watch};
+use crate::world::{Change, Cursor, Effect, NavError, World};
 
 /// How many steps of a path are read off a shared search for one unit of work.
 const STEPS_PER_UNIT: u64 = 4;
@@ -81,6 +80,8 @@ pub(super) struct Job {
     /// passes over none.
     has_shunned: bool,
     is_second_try: bool,
+    /// The question with the flickering tiles blocked, once a route has led over one.
+    shunning: Option<Query>,
 }
 
 impl Job {
@@ -101,6 +102,7 @@ impl Job {
             is_outdated: false,
             has_shunned: false,
             is_second_try: false,
+            shunning: None,
         }
     }
 
@@ -183,7 +185,17 @@ impl Job {
         let outcome = (self.try_resume(inputs, scratch, budget, watch))
             .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))?;
         Some(match outcome {
+            Outcome::Found(route, _) if let Some(query) = self.round_flickering(world, &route) => {
+                *self = Self {
+                    shunning: Some(query),
+                    has_shunned: true,
+                    is_outdated: self.is_outdated,
+                    ..Self::new(self.request.clone(), world)
+                };
+                return None;
+            }
             Outcome::Found(mut route, stride) => {
+                route.may_improve |= self.shunning.is_some() && self.request.query.is_exact();
                 if self.has_met_edits {
                     route.verify(world, self.request.origin.map, &self.request.profile);
                 }
@@ -201,6 +213,33 @@ impl Job {
             Outcome::Failed(reason) if self.has_met_edits => Outcome::Unsure(Some(reason)),
             Outcome::NoBetter if self.has_met_edits => Outcome::Unsure(None),
             sure => sure,
+        })
+    }
+
+    /// For a first try that leads over a flickering tile: the question that goes round. The tile would
+    /// shut, the agent would ask again, and it might find the tile open once more.
+    fn round_flickering(&self, world: &World, route: &Route) -> Option<Query> {
+        let Request {
+            origin,
+            profile,
+            query,
+            to_beat,
+        } = &self.request;
+        let is_first_try = self.shunning.is_none() && !self.is_second_try && to_beat.is_none();
+        let applies =
+            is_first_try && query.map == origin.map && matches!(query.method, Method::Search(_));
+        let shape = world
+            .graph(origin.map, profile)
+            .ok()
+            .filter(|_| applies)?
+            .shape();
+        let tiles = || world.log.flickering(origin.map);
+        let is_entered = |tile| shape.node(tile).is_some_and(|node| route.path.enters(node));
+        tiles().any(is_entered).then(|| {
+            let mut query = Query::clone(query);
+            query.goal.terms = query.goal.terms.blocked(tiles());
+            query.goal.or_closest = false;
+            query
         })
     }
 
@@ -241,7 +280,7 @@ impl Job {
                     return Ok(Some(Outcome::NoBetter));
                 }
             } else if let Some(start) = self.starts.as_mut().and_then(SmallVec::pop) {
-                let shared = (self.rejoining.is_none())
+                let shared = (self.rejoining.is_none() && self.shunning.is_none())
                     .then(|| (inputs.shared).path(world, graph, &self.request, start.node));
                 let Some((found, soundness)) = shared.flatten() else {
                     self.try_start(world, fields, graph, start, &mut scratch.filter);
@@ -262,252 +301,7 @@ impl Job {
 
     /// The question that is being searched for.
     fn query(&self) -> &Query {
-        self.rejoining
-            .as_ref()
-            .map_or(&self.request.query, |(query, _)| query)
-    }
-
-    fn begin(
-        &mut self,
-        graph: GraphView,
-        location: Location,
-        filter: &mut Filter,
-    ) -> Result<(), NavError> {
-        let query = self.query();
-        filter.reset(graph.grid(), query.terms_on(graph.map), None)?;
-        let mut starts = self.request.origin.starts(graph, location);
-        let tile_ahead = starts.last().map(|start| start.node);
-        // The search from its own tile weighs the terms on the other.
-        starts.retain(|start| {
-            start.node == location.node || !start.escape.is_empty() || !filter.is_marked(start.node)
-        });
-        let is_blind = matches!(
-            query.method,
-            Method::Walker | Method::Field { flee: true, .. }
-        );
-        if is_blind {
-            // With no costs to compare, the agent goes on the way that it is going.
-            starts.drain(..starts.len() - 1);
-        } else if self.request.to_beat.is_none() {
-            // A path from the tile behind mostly leads over the tile ahead, which settles it.
-            starts.reverse();
-        }
-        self.starts = Some(starts);
-        self.tile_ahead = tile_ahead;
-        Ok(())
-    }
-
-    fn try_start(
-        &mut self,
-        world: &World,
-        fields: &Fields,
-        graph: GraphView,
-        start: Start,
-        filter: &mut Filter,
-    ) {
-        let (query, place) = (self.query(), graph.place(start.node));
-        let found = match query.method {
-            Method::Walker => Ok(Found::on_one_map(graph.map, vec![place.tile], 0)),
-            Method::Field { field, flee, whole } => fields.get(field, world).and_then(|field| {
-                let tiles = field.path_so_far(
-                    graph,
-                    place.tile,
-                    flee,
-                    query.goal.limit,
-                    if whole { usize::MAX } else { 1 },
-                )?;
-                let left = if flee {
-                    0.0
-                } else {
-                    field.rough_distance(place.tile)?
-                };
-                Ok(Found::on_one_map(graph.map, tiles, cost_from_f64(left)))
-            }),
-            Method::Search(_) => {
-                let search = RouteSearch::new(world, place, &self.request.profile, query);
-                let least = || {
-                    query
-                        .lower_bound(graph, start.node, &query.goal.targets)
-                        .filter(|_| !search.may_leave_map())
-                        .unwrap_or(0)
-                };
-                let can_win = |best: &Candidate| (false, start.lead + least()) < best.rank();
-                if self.best.as_ref().is_none_or(can_win) {
-                    self.search = Some((start, search));
-                }
-                return;
-            }
-        };
-        self.consider(graph, start, found, filter);
-    }
-
-    /// Weighs what was found from one start. Returns false if that shows that there is no shortcut.
-    fn consider(
-        &mut self,
-        graph: GraphView,
-        start: Start,
-        found: Result<Found, NavError>,
-        filter: &mut Filter,
-    ) -> bool {
-        let is_first = self.best.is_none() && self.failure.is_none() && !self.has_rejoined;
-        let mut found = match found {
-            Ok(found) => found,
-            Err(reason) => {
-                self.failure.get_or_insert(reason);
-                return true;
-            }
-        };
-        let to_beat = self
-            .request
-            .to_beat
-            .filter(|_| is_first && !self.query().smooth && found.shortfall.is_none());
-        if to_beat.is_some_and(|to_beat| start.lead + found.cost() >= to_beat) {
-            return false;
-        }
-        let tiles = &mut found.sections[0].tiles;
-        if self.query().is_exact() {
-            filter.start = start.node;
-            let origin = self.request.origin;
-            keep_heading(graph.grid(), filter, tiles, origin.facing);
-            let onward = origin.instead_of_turning_back(graph.grid(), tiles);
-            let onward = onward.filter(|onward| {
-                is_first && !filter.is_marked(onward.node) && !self.query().smooth
-            });
-            self.starts.get_or_insert_default().extend(onward);
-        }
-        if let Some(starts) = &mut self.starts {
-            // No path from another start is cheaper than the rest of a cheapest path over it.
-            starts.retain(|other| tiles.get(1) != Some(&graph.shape().pos(other.node)));
-        }
-        let mut candidate = Candidate { start, found };
-        if let Some(best) = &self.best {
-            let is_as_close =
-                candidate.found.shortfall.is_none() || candidate.found.end() == best.found.end();
-            if !is_as_close || candidate.rank() >= best.rank() {
-                return true;
-            }
-            // If it is a cheapest path from the other start too, it is shown as starting there.
-            let step = graph
-                .grid()
-                .edge(best.start.node, candidate.start.node)
-                .filter(|step| step.dir.is_some());
-            if let Some(step) = step.filter(|step| {
-                best.start.escape.is_empty()
-                    && step.cost + candidate.found.cost() <= best.found.cost()
-            }) {
-                let first = &mut candidate.found.sections[0];
-                first.tiles.insert(0, graph.shape().pos(step.from));
-                first.cost += step.cost;
-            }
-        }
-        self.best = Some(candidate);
-        true
-    }
-
-    /// Makes the best that was found into a route. `None` if the agent must first rejoin it.
-    fn finish(
-        &mut self,
-        world: &World,
-        fields: &Fields,
-        graph: GraphView,
-        location: Location,
-    ) -> Result<Option<Outcome>, NavError> {
-        let (failure, rejoining) = (self.failure.take(), self.rejoining.take());
-        self.starts = None;
-        let Some(Candidate { start, mut found }) = self.best.take() else {
-            // With no way back to the path, the whole question is asked from here.
-            return rejoining
-                .map(|_| None)
-                .ok_or(failure.unwrap_or(NoPath::Unreachable.into()));
-        };
-        let is_priced = start.escape.is_empty()
-            && rejoining.is_none()
-            && !self.has_met_edits
-            && matches!(self.request.query.method, Method::Search(_));
-        found.sections[0].tiles.splice(..0, start.escape);
-        if let Some((_, mut rest)) = rejoining {
-            let last = found.sections.len() - 1;
-            let mut lead = found.sections.swap_remove(last).tiles;
-            lead.pop();
-            rest.sections[0].tiles.splice(..0, lead);
-            rest.sections.insert_many(0, found.sections);
-            found = rest;
-        }
-        let shape = graph.shape();
-        let tiles = &found.sections[0].tiles;
-        let joins_at = tiles
-            .iter()
-            .position(|&tile| location.touches(shape.node_inside(tile)));
-        // A step that the agent has begun since the search did may be as good as the way back.
-        let ahead = self
-            .request
-            .origin
-            .starts(graph, location)
-            .pop()
-            .filter(|ahead| ahead.escape.is_empty());
-        let untried = ahead
-            .map(|ahead| ahead.node)
-            .filter(|&ahead| self.tile_ahead.is_some_and(|was| was != ahead));
-        let turns_back = |at: usize| {
-            untried.is_some_and(|ahead| {
-                !tiles[at..]
-                    .iter()
-                    .take(2)
-                    .any(|&tile| tile == shape.pos(ahead))
-            })
-        };
-        let Some(joins_at) = joins_at.filter(|&at| self.has_retried || !turns_back(at)) else {
-            self.has_retried |= joins_at.is_some();
-            self.rejoin(graph, shape.pos(location.node), found);
-            return Ok(None);
-        };
-        let Request {
-            origin,
-            profile,
-            query,
-            ..
-        } = &self.request;
-        let (mut route, stride) = Route::new(
-            (world, graph, profile),
-            (*origin, location),
-            query.clone(),
-            found,
-            joins_at,
-            is_priced,
-        )?;
-        route.may_improve = (self.has_rejoined || self.may_improve) && query.is_exact();
-        if let Method::Field { field, .. } = query.method {
-            route.field_revision = Some(fields.get(field, world)?.revision);
-        }
-        Ok(Some(Outcome::Found(Box::new(route), stride)))
-    }
-
-    /// Sets the job to find a way from `here` onto `found`, or to start over if that is as quick.
-    fn rejoin(&mut self, graph: GraphView, here: Pos, mut found: Found) {
-        let (shape, tiles) = (graph.shape(), &mut found.sections[0].tiles);
-        let strayed = shape
-            .layout()
-            .length_squared(shape.shortest_line(here, tiles[0]))
-            .isqrt() as usize;
-        let meets_at = REJOIN_AFTER + 4 * strayed;
-        self.has_rejoined = meets_at < tiles.len();
-        if self.has_rejoined {
-            tiles.drain(..meets_at);
-            let terms = self.request.query.terms_on(graph.map).for_passing_through();
-            let query = Query {
-                map: graph.map,
-                goal: Goal {
-                    terms,
-                    ..Goal::any_of([tiles[0]])
-                },
-                has_choice: false,
-                smooth: false,
-                method: Method::Search(Algorithm::Auto),
-            };
-            self.rejoining = Some((query, found));
-        } else {
-            // The cost to beat was counted from where the agent was.
-            self.request.to_beat = self.request.to_beat.map(|_| cost_from_f32(f32::INFINITY));
-        }
+        let rejoining = self.rejoining.as_ref().map(|(query, _)| query);
+        (rejoining.or(self.shunning.as_ref())).unwrap_or(&self.request.query)
     }
 }

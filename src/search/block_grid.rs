@@ -42,7 +42,7 @@ impl RimValues {
     #[inline(always)]
     pub fn prefetch(&self) {
         for side in 0..4 {
-            prefetch_index::prefetch_index(&self.0, 16 * side);
+            prefetch_index::prefetch_index(self.0.as_slice(), 16 * side);
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each reader keeps a [`Cursor`], and reads what lies after it when it gets round to it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::chunks::CHUNK_SIDE;
 use super::{Id, Place};
@@ -10,6 +10,9 @@ use crate::grid::Pos;
 
 /// In seconds: a tile that has not changed for this long is no longer thought to flap.
 const FLAP_MEMORY: f64 = 30.0;
+
+/// In seconds: about the time of one step.
+const FLICKER: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
@@ -70,6 +73,8 @@ pub(crate) struct ChangeLog {
     now: f64,
     openings: HashMap<Place, Openings>,
     pruned_at: f64,
+    /// The tiles that keep being made dearer within [`FLICKER`] of being made cheaper, and when last.
+    flickering: BTreeMap<Place, f64>,
 }
 
 impl ChangeLog {
@@ -100,6 +105,8 @@ impl ChangeLog {
 
     pub fn set_time(&mut self, now: f64) {
         self.now = now;
+        self.flickering
+            .retain(|_, shut_at| now - *shut_at < 2.0 * FLICKER);
         if now - self.pruned_at > FLAP_MEMORY {
             self.pruned_at = now;
             self.openings
@@ -119,6 +126,9 @@ impl ChangeLog {
             (Effect::Cheaper, Some(tile)) if !tile.is_open => tile.spans,
             (Effect::Dearer, Some(tile)) if tile.is_open => {
                 let span = now - tile.changed_at;
+                if span < FLICKER && tile.spans.is_some_and(|(shortest, _)| shortest < FLICKER) {
+                    self.flickering.insert(change.place, now);
+                }
                 let (shortest, longest) = tile.spans.unwrap_or((span, span));
                 Some((shortest.min(span), longest.max(span)))
             }
@@ -133,6 +143,11 @@ impl ChangeLog {
                 spans,
             },
         );
+    }
+
+    /// The tiles of a map that keep shutting again too soon for anybody to get through.
+    pub fn flickering(&self, map: Id) -> impl Iterator<Item = Pos> {
+        (self.flickering.keys()).filter_map(move |place| (place.map == map).then_some(place.tile))
     }
 
     /// Whether a tile that has been made cheaper may be made dearer again within `seconds`, to judge

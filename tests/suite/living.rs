@@ -155,7 +155,12 @@ fn searches_of_many_frames_outlast_the_carts_and_end_as_cheapest_routes() {
 
 #[test]
 fn everybody_gets_through_though_a_gate_moves_on_every_frame() {
-    let mut town = Town::new(TilemapType::Square, 96, "..23", 0, 1);
+    for (seed, ground) in (1..).zip(["..23", ".", "..23", "..259"]) {
+        pass_a_flickering_gate(Town::new(TilemapType::Square, 96, ground, 0, seed));
+    }
+}
+
+fn pass_a_flickering_gate(mut town: Town) {
     for y in 1..95 {
         town.game.paint(town.map, tile(48, y), WALL);
     }
@@ -181,6 +186,8 @@ fn everybody_gets_through_though_a_gate_moves_on_every_frame() {
             at.x.abs_diff(to.x) + at.y.abs_diff(to.y) <= 2,
             "{at:?} is not {to:?}"
         );
+        let steps = town.game.entered(agent).len();
+        assert!(steps < 230, "it has dithered for {steps} steps");
     }
 }
 

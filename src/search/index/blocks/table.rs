@@ -111,8 +111,9 @@ impl BlockTable {
     pub fn prefetch_row(&self, source: usize) {
         match &self.rows {
             Rows::Narrow(rows) => {
-                prefetch_index(&rows[self.rank(source)].0, 0);
-                prefetch_index(&rows[self.rank(source)].0, RIM / 2);
+                let row = rows[self.rank(source)].0.as_slice();
+                prefetch_index(row, 0);
+                prefetch_index(row, RIM / 2);
             }
             Rows::Wide(rows) => rows[self.rank(source)].prefetch(),
         }
