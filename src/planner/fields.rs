@@ -11,6 +11,9 @@ use crate::world::{Change, Cursor, Effect, GraphView, Id, NavError, World};
 /// With more goals than this, the regions are not asked whether any can be reached.
 const MAX_CHECKED_GOALS: usize = 256;
 
+/// Clearing a field's memory cannot pause, so a plan begins new fields only for about this many cells.
+const NEW_CELLS_PER_PLAN: usize = 1 << 20;
+
 /// What a field is for.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FieldSpec {
@@ -60,7 +63,7 @@ impl SharedField {
         Ok((graph, query.goal))
     }
 
-    fn follow(&mut self, graph: GraphView, goal: Goal, changes: &[Change]) {
+    fn follow(&mut self, graph: GraphView, goal: Goal, changes: &[Change], cells_left: &mut usize) {
         let grid = graph.grid();
         self.seen = Some(grid.revision());
         let changes = changes
@@ -70,7 +73,9 @@ impl SharedField {
             .clone()
             .any(|change| change.effect == Effect::Rebuilt);
         let (Ok(current), false) = (&mut self.current, is_rebuilt) else {
-            self.current = Ok(Field::new(grid, goal));
+            let field = (*cells_left > 0).then(|| Field::new(grid, goal));
+            *cells_left = cells_left.saturating_sub(grid.shape().len());
+            self.current = field.ok_or(NavError::FieldNotReady);
             self.next = None;
             return;
         };
@@ -145,9 +150,10 @@ impl Fields {
         let changes = world
             .log
             .since(std::mem::replace(&mut self.read, world.log.head()));
+        let mut cells_left = NEW_CELLS_PER_PLAN;
         for field in self.fields.values_mut() {
             match field.goal(world, host) {
-                Ok((graph, goal)) => field.follow(graph, goal, changes),
+                Ok((graph, goal)) => field.follow(graph, goal, changes, &mut cells_left),
                 Err(reason) => {
                     field.current = Err(reason);
                     field.next = None;

@@ -15,7 +15,7 @@ struct Start {
 }
 
 /// Moves each new agent that is an object, or is just where one is, to that object's foot. Of
-/// several objects in one place, the smallest is taken to be the marker.
+/// several objects in one place, the one whose foot is nearest is taken to be the marker.
 pub(super) fn start_on_feet(
     new: Query<Entity, Added<NavAgent>>,
     agents: Query<(&NavAgent, Option<&ChildOf>)>,

@@ -15,6 +15,10 @@ const UNREACHED: u64 = u64::MAX - 1;
 /// So many pages are kept however few are used.
 const LEAST_PAGES: usize = 1024;
 
+/// At this many pages a search makes room for the whole map, since copying them as they doubled would
+/// make long frames. Memory that it does not come to is never mapped.
+const LARGE_SEARCH: usize = 8 * LEAST_PAGES;
+
 /// Pages are handed out as cells are reached. Each search takes the same ones again, so they stay in
 /// the cache.
 #[derive(Clone, Debug, Default)]
@@ -79,8 +83,12 @@ impl DistanceTable {
     /// Records `distance`, and marks the cell to be visited.
     #[inline(always)]
     pub fn set(&mut self, node: Node, distance: Cost) {
+        let most_pages = self.directory.len() + 1;
         let page = &mut self.directory[node as usize / PAGE];
         if *page == 0 {
+            if self.pages.len() == LARGE_SEARCH {
+                self.pages.reserve_exact(most_pages - LARGE_SEARCH);
+            }
             *page = self.pages.len() as u32;
             self.pages.push([UNREACHED; PAGE]);
             self.used.push(node / PAGE as u32);

@@ -106,11 +106,7 @@ impl Landmarks {
     /// By lane: the values on a block's rim. The rims must be [kept](Self::keep_rims).
     #[inline(always)]
     pub(super) fn rim(&self, block: usize) -> &[RimValues; LANES] {
-        static NONE: [RimValues; LANES] = [RimValues([0; _]); LANES];
-        self.table
-            .rims
-            .as_ref()
-            .map_or(&NONE, |rims| rims.of(block))
+        (self.table.rims.as_ref()).map_or(&rims::UNWRITTEN, |rims| rims.of(block))
     }
 
     /// Starts or stops keeping the values on the rims of blocks. They start out empty, so every lane

@@ -85,7 +85,7 @@ impl Blueprint {
         let ignored = rules().filter(|(_, rule)| *rule == Rule::Ignore);
         let ignored = Vec::from_iter(ignored.flat_map(|(tiles, _)| tiles.names()));
         let is_missing = |name: &&str| {
-            !base.known.is_of_a_piece(name)
+            !base.known.can_name_a_piece(name)
                 && !ignored.contains(name)
                 && !infos().any(|info| info.names.iter().any(|own| own == name))
         };

@@ -70,7 +70,7 @@ pub(super) struct LayerInfo {
     pub tiling: Tiling,
     /// The whole map's grid in the editor's space, moved by this layer's offset.
     pub canvas: Tiling,
-    pub fit: Fit,
+    pub grid_rank: GridRank,
     pub is_offset: bool,
     /// Whether the editor lets it have a grid that is unlike the other layers'.
     pub has_own_grid: bool,
@@ -95,7 +95,7 @@ pub(super) struct Cells {
 
 /// How well a layer shows where its map lies, best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
+pub(super) enum GridRank {
     Floor,
     /// It is hidden, or is not likely to hold the floor.
     Other,

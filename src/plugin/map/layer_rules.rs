@@ -99,7 +99,7 @@ impl LayerRules {
     }
 
     /// Whether a rule or its name singles out the layer, or any of these pieces on it.
-    pub fn has_a_say<'a>(&self, mut pieces: impl Iterator<Item = Piece<'a>>) -> bool {
+    pub fn singles_out<'a>(&self, mut pieces: impl Iterator<Item = Piece<'a>>) -> bool {
         let rules = self.general.iter().chain(self.profiles.iter().flatten());
         let rules = rules.filter(|rule| rule.is_named || rule.numbers != ANY_TEXTURE);
         self.is_named
@@ -207,7 +207,7 @@ fn terrain_rules(
             Rule::Bridge(cost) => Terrain::Bridge(TileCost::new(cost)?),
         };
         let lacking = tiles.names().filter(|name| !names.contains(name));
-        let could_have = |name: &str| editor.is_some_and(|info| info.known.is_of_a_piece(name));
+        let could_have = |name: &str| editor.is_some_and(|info| info.known.can_name_a_piece(name));
         if lacking.clone().all(could_have) {
             terrains.push(TerrainRule {
                 numbers: tiles.textures[0]..=tiles.textures[1],

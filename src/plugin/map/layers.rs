@@ -13,7 +13,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::NavMap;
 use super::blueprint::{Blueprint, LayerSource};
-use super::editor::{Conventions, EditorLayer, Fit, SelectedDepth};
+use super::editor::{Conventions, EditorLayer, GridRank, SelectedDepth};
 use super::fault::Fault;
 use super::layer_rules::LayerRules;
 use super::layout::{Tiling, layout_of};
@@ -79,7 +79,7 @@ impl Layer<'_> {
     /// Whether it has a grid of its own, and nothing on it is singled out.
     fn is_decoration(&self, rules: &LayerRules) -> bool {
         self.editor.is_some_and(|info| {
-            info.has_own_grid && !(self.is_tilemap && rules.has_a_say(info.samples()))
+            info.has_own_grid && !(self.is_tilemap && rules.singles_out(info.samples()))
         })
     }
 
@@ -232,8 +232,10 @@ where
 {
     let ranked = Vec::from_iter(counted.map(|&(layer, ref rules)| {
         let is_own = layer.entity == map && layer.is_tilemap;
-        let fit = (layer.editor).map_or((Fit::Floor, false), |info| (info.fit, info.is_offset));
-        ((!is_own, layer.is_decoration(rules), fit), layer)
+        let grid_rank = (layer.editor).map_or((GridRank::Floor, false), |info| {
+            (info.grid_rank, info.is_offset)
+        });
+        ((!is_own, layer.is_decoration(rules), grid_rank), layer)
     }));
     let best = ranked.iter().map(|&(rank, _)| rank).min()?;
     let candidates = (ranked.iter()).filter_map(|&(rank, layer)| (rank == best).then_some(layer));

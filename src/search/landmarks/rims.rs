@@ -5,7 +5,11 @@ use fixedbitset::FixedBitSet;
 
 use super::LANES;
 use crate::grid::{Node, Shape};
-use crate::search::block_grid::{BlockGrid, RIM, RimValues, is_on_rim, slot_at};
+use crate::search::block_grid::{BlockGrid, RIM, RIM_OFFSETS, RimValues, node_at, slot_at};
+
+type Lanes = [RimValues; LANES];
+
+pub(super) static UNWRITTEN: Lanes = [RimValues([0; RIM]); LANES];
 
 #[derive(Clone, Debug)]
 pub(super) struct Rims {
@@ -13,36 +17,39 @@ pub(super) struct Rims {
     blocks: BlockGrid,
     /// By node.
     is_on_rim: FixedBitSet,
-    /// By block and lane, as the table holds them.
-    values: Vec<[RimValues; LANES]>,
+    /// By block and lane, as the table holds them. A block gets its memory when it is first written.
+    values: Vec<Option<Box<Lanes>>>,
 }
 
 impl Rims {
     pub fn new(shape: &Shape) -> Self {
         let blocks = BlockGrid::new(shape);
         let mut on_rim = FixedBitSet::with_capacity(shape.len());
-        let tiles = shape.positions();
-        let tiles = tiles.filter(|&pos| is_on_rim(shape.layout().to_lattice(pos)));
-        on_rim.extend(tiles.map(|pos| shape.node_inside(pos) as usize));
+        for corner in (0..blocks.len()).map(|block| blocks.corner(block)) {
+            let rim = RIM_OFFSETS
+                .iter()
+                .filter_map(|&offset| node_at(shape, corner + offset));
+            on_rim.extend(rim.map(|node| node as usize));
+        }
         Self {
             shape: *shape,
             blocks,
             is_on_rim: on_rim,
-            values: vec![[RimValues([0; RIM]); LANES]; blocks.len()],
+            values: vec![None; blocks.len()],
         }
     }
 
     pub fn memory_needed(shape: &Shape) -> usize {
-        size_of::<[RimValues; LANES]>() * BlockGrid::new(shape).len() + shape.len() / 8
+        size_of::<Lanes>() * BlockGrid::new(shape).len() + shape.len() / 8
     }
 
     pub fn memory(&self) -> usize {
-        Self::memory_needed(&self.shape)
+        size_of::<Lanes>() * self.values.iter().flatten().count() + self.shape.len() / 8
     }
 
     #[inline(always)]
-    pub fn of(&self, block: usize) -> &[RimValues; LANES] {
-        &self.values[block]
+    pub fn of(&self, block: usize) -> &Lanes {
+        self.values[block].as_deref().unwrap_or(&UNWRITTEN)
     }
 
     /// Copies a cell's value, if the cell is on a rim.
@@ -50,7 +57,8 @@ impl Rims {
     pub fn write(&mut self, node: Node, lane: usize, value: u32) {
         if self.is_on_rim.contains(node as usize) {
             for (block, offset) in self.blocks.blocks_at(self.shape.lattice(node)) {
-                self.values[block][lane].0[slot_at(offset).unwrap_or_default()] = value;
+                let lanes = self.values[block].get_or_insert_with(|| Box::new(UNWRITTEN));
+                lanes[lane].0[slot_at(offset).unwrap_or_default()] = value;
             }
         }
     }

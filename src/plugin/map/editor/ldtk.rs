@@ -15,12 +15,14 @@ use bevy_ecs_ldtk::assets::{LdtkExternalLevel, LdtkProjectData};
 use bevy_ecs_ldtk::ldtk::{LdtkJson, Level, Type, WorldLayout};
 use bevy_ecs_ldtk::prelude::*;
 
-use super::{EditorLayer, EditorObject, Fit, LayerInfo, Names, Origin, Outline, SelectedDepth};
+use super::{
+    EditorLayer, EditorObject, GridRank, LayerInfo, Names, Origin, Outline, SelectedDepth,
+};
 use crate::plugin::NavMap;
 use crate::plugin::map::fault::Fault;
 use crate::plugin::map::layout::Tiling;
 use crate::world::NavError;
-use marks::Glossary;
+use marks::ProjectMarks;
 
 /// A level is placed differently while it is a map of its own.
 pub(super) fn read_again<E: EntityEvent>(
@@ -55,10 +57,10 @@ impl Files<'_> {
         Some(level?.raw())
     }
 
-    fn glossary(&self, project: &LdtkProject) -> Glossary {
+    fn project_marks(&self, project: &LdtkProject) -> ProjectMarks {
         let levels = (project.iter_raw_levels()).filter_map(|it| self.level(project, &it.iid));
         let layers = levels.flat_map(|level| level.layer_instances.iter().flatten());
-        Glossary::new(&project.json_data().defs, layers)
+        ProjectMarks::new(&project.json_data().defs, layers)
     }
 }
 
@@ -111,8 +113,8 @@ pub(super) fn read_layers(
                 .position(|layer| layer.iid == metadata.iid)
         {
             let (json, layer) = (project.json_data(), &layers[layers.len() - 1 - nth]);
-            let glossary =
-                (glossaries.entry(owner.parent())).or_insert_with(|| files.glossary(project));
+            let project_marks =
+                (glossaries.entry(owner.parent())).or_insert_with(|| files.project_marks(project));
             let is_overlay = unread.iter().any(|(_, other, owner, below, _)| {
                 (&other.iid, owner) == (&layer.iid, child_of)
                     && below.translation.z < transform.translation.z
@@ -121,7 +123,7 @@ pub(super) fn read_layers(
                 level: nth as u32,
                 cells: (layer.layer_instance_type != Type::Entities)
                     .then(|| marks::cells(layer, &json.defs, is_overlay)),
-                ..read_layer(layer, level, glossary, transform)
+                ..read_layer(layer, level, project_marks, transform)
             };
             let world = world_of(json, level).filter(|_| is_laid_out && !is_own_map);
             if let Some(world) = world {
@@ -159,7 +161,7 @@ fn offset(layer: &LayerInstance) -> Vec2 {
 fn read_layer(
     layer: &LayerInstance,
     level: &Level,
-    glossary: &Glossary,
+    project_marks: &ProjectMarks,
     transform: &Transform,
 ) -> LayerInfo {
     let (cell, is_offset) = (
@@ -168,10 +170,10 @@ fn read_layer(
     );
     let tiles = layer
         .tileset_def_uid
-        .and_then(|uid| glossary.tiles.get(&uid));
+        .and_then(|uid| project_marks.tiles.get(&uid));
     LayerInfo {
         names: vec![layer.identifier.clone()],
-        known: glossary.known.clone(),
+        known: project_marks.known.clone(),
         tiles: tiles.cloned().unwrap_or_default(),
         is_ground: true,
         tiling: Tiling {
@@ -180,11 +182,11 @@ fn read_layer(
             first: cell / 2.0 + offset(layer) - transform.translation.xy(),
             ..default()
         },
-        fit: match layer.layer_instance_type {
-            Type::Entities => Fit::NoTiles,
-            _ if is_offset => Fit::Offset,
-            Type::IntGrid => Fit::Floor,
-            _ => Fit::Other,
+        grid_rank: match layer.layer_instance_type {
+            Type::Entities => GridRank::NoTiles,
+            _ if is_offset => GridRank::Offset,
+            Type::IntGrid => GridRank::Floor,
+            _ => GridRank::Other,
         },
         is_offset,
         has_own_grid: true,

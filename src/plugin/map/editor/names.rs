@@ -20,11 +20,11 @@ pub(in crate::plugin::map) struct Names {
 
 impl Names {
     pub fn contains(&self, name: &str) -> bool {
-        self.layers.contains(name) || self.is_of_a_piece(name)
+        self.layers.contains(name) || self.can_name_a_piece(name)
     }
 
     /// Whether a single tile or object could have this name.
-    pub fn is_of_a_piece(&self, name: &str) -> bool {
+    pub fn can_name_a_piece(&self, name: &str) -> bool {
         [&self.classes, &self.properties, &self.others]
             .iter()
             .any(|names| names.contains(name))

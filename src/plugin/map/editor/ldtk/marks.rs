@@ -11,13 +11,13 @@ use fixedbitset::FixedBitSet;
 use crate::plugin::map::editor::{Cells, Mark, Names, Outline};
 
 /// What a project defines, for all of its levels.
-pub(super) struct Glossary {
+pub(super) struct ProjectMarks {
     pub known: Arc<Names>,
     /// By tileset and tile.
     pub tiles: BTreeMap<i32, Arc<BTreeMap<u32, Mark>>>,
 }
 
-impl Glossary {
+impl ProjectMarks {
     /// `layers` are those of all the levels that can be read.
     pub fn new<'a>(defs: &Definitions, layers: impl Iterator<Item = &'a LayerInstance>) -> Self {
         let mut known = Names::default();

@@ -10,7 +10,7 @@ use bevy_ecs_tiled::prelude::*;
 use super::properties::{self, Owner};
 use super::shapes::{self, Projection};
 use crate::plugin::map::editor::{
-    Conventions, EditorObject, Fit, LayerInfo, Mark, Names, Origin, Stated,
+    Conventions, EditorObject, GridRank, LayerInfo, Mark, Names, Origin, Stated,
 };
 use crate::plugin::map::fault::Fault;
 use crate::plugin::map::layout::Tiling;
@@ -112,10 +112,10 @@ impl<'a> MapFile<'a> {
             level: level as u32,
             stated: (marks.iter()).fold(Stated::default(), |inner, mark| inner.or(mark.stated)),
             fault: marks.iter().find_map(|mark| fault_of(mark)),
-            fit: if has_parallax {
-                Fit::Parallax
+            grid_rank: if has_parallax {
+                GridRank::Parallax
             } else {
-                Fit::NoTiles
+                GridRank::NoTiles
             },
             is_offset: offset(lineage) != Vec2::ZERO,
             ..self.blank_layer()
@@ -184,11 +184,11 @@ impl<'a> MapFile<'a> {
             .min_by_key(|it| it.message.clone()));
 
         let is_hidden = self.lineages[level].iter().any(|layer| !layer.visible);
-        info.fit = match info.fit {
-            fit if fit == Fit::Parallax || info.count == 0 => fit,
-            _ if info.is_offset => Fit::Offset,
-            _ if is_hidden || info.is_collision() => Fit::Other,
-            _ => Fit::Floor,
+        info.grid_rank = match info.grid_rank {
+            grid_rank if grid_rank == GridRank::Parallax || info.count == 0 => grid_rank,
+            _ if info.is_offset => GridRank::Offset,
+            _ if is_hidden || info.is_collision() => GridRank::Other,
+            _ => GridRank::Floor,
         };
         info
     }
