@@ -63,7 +63,7 @@ pub(crate) trait Clients {
 
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
-    /// The first is for agents that are put first, so that those never wait for a paused search.
+    /// The first is for agents that are put first, so that those wait for no other's paused search.
     workers: Vec<Worker>,
     shared: SharedSearches,
     /// The worker for first slices, which never keeps a search.
@@ -161,9 +161,9 @@ impl Planner {
             .queue()
             .take_fresh()
             .into_iter()
-            .filter_map(|(agent, ticket)| {
+            .filter_map(|agent| {
                 let request = clients.request(agent)?;
-                self.shared.note(sources.world, &request, ticket);
+                self.shared.note(sources.world, &request);
                 let least = request.least_work(sources.world);
                 (least < FIRST_SLICE).then_some((least, agent, request))
             });

@@ -271,6 +271,7 @@ impl AgentMut<'_> {
             profile,
             query,
             to_beat: None,
+            ticket: self.shared.queue.ticket(self.id),
         };
         if self.agent.phase() != Phase::Moving {
             return Some(request);

@@ -78,10 +78,10 @@ pub(super) struct Job {
     pub is_outdated: bool,
     /// Whether it has passed over a door that keeps flapping, and whether it is a second try, which
     /// passes over none.
-    has_shunned: bool,
+    has_passed_over_door: bool,
     is_second_try: bool,
     /// The question with the flickering tiles blocked, once a route has led over one.
-    shunning: Option<Query>,
+    round_flicker: Option<Query>,
 }
 
 impl Job {
@@ -100,9 +100,9 @@ impl Job {
             has_retried: false,
             has_met_edits: false,
             is_outdated: false,
-            has_shunned: false,
+            has_passed_over_door: false,
             is_second_try: false,
-            shunning: None,
+            round_flicker: None,
         }
     }
 
@@ -148,10 +148,10 @@ impl Job {
                 change.effect == Effect::Cheaper && change.concerns(map, graph.profile)
             })
             .filter(|change| {
-                let shuns =
+                let flaps =
                     !self.is_second_try && world.log.may_shut_within(change.place, f64::INFINITY);
-                self.has_shunned |= shuns;
-                !shuns
+                self.has_passed_over_door |= flaps;
+                !flaps
             })
             .filter_map(|change| graph.shape().node(change.place.tile));
         Some(scratch.searcher.absorb(graph.navigator, eased))
@@ -185,17 +185,19 @@ impl Job {
         let outcome = (self.try_resume(inputs, scratch, budget, watch))
             .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))?;
         Some(match outcome {
-            Outcome::Found(route, _) if let Some(query) = self.round_flickering(world, &route) => {
+            Outcome::Found(route, _)
+                if let Some(query) = self.query_round_flicker(world, &route) =>
+            {
                 *self = Self {
-                    shunning: Some(query),
-                    has_shunned: true,
+                    round_flicker: Some(query),
+                    has_passed_over_door: true,
                     is_outdated: self.is_outdated,
                     ..Self::new(self.request.clone(), world)
                 };
                 return None;
             }
             Outcome::Found(mut route, stride) => {
-                route.may_improve |= self.shunning.is_some() && self.request.query.is_exact();
+                route.may_improve |= self.round_flicker.is_some() && self.request.query.is_exact();
                 if self.has_met_edits {
                     route.verify(world, self.request.origin.map, &self.request.profile);
                 }
@@ -218,22 +220,20 @@ impl Job {
 
     /// For a first try that leads over a flickering tile: the question that goes round. The tile would
     /// shut, the agent would ask again, and it might find the tile open once more.
-    fn round_flickering(&self, world: &World, route: &Route) -> Option<Query> {
+    fn query_round_flicker(&self, world: &World, route: &Route) -> Option<Query> {
         let Request {
             origin,
             profile,
             query,
             to_beat,
+            ..
         } = &self.request;
-        let is_first_try = self.shunning.is_none() && !self.is_second_try && to_beat.is_none();
+        let is_first_try = self.round_flicker.is_none() && !self.is_second_try && to_beat.is_none();
         let applies =
             is_first_try && query.map == origin.map && matches!(query.method, Method::Search(_));
-        let shape = world
-            .graph(origin.map, profile)
-            .ok()
-            .filter(|_| applies)?
-            .shape();
-        let tiles = || world.log.flickering(origin.map);
+        let graph = world.graph(origin.map, profile).ok().filter(|_| applies)?;
+        let shape = graph.shape();
+        let tiles = || world.log.flickering(graph.map, graph.profile);
         let is_entered = |tile| shape.node(tile).is_some_and(|node| route.path.enters(node));
         tiles().any(is_entered).then(|| {
             let mut query = Query::clone(query);
@@ -245,7 +245,7 @@ impl Job {
 
     /// Whether edits may have made it fail though there was a way at every moment.
     fn may_be_wrong(&self, reason: NavError) -> bool {
-        self.has_shunned || (self.has_met_edits && reason == NoPath::OverLimit.into())
+        self.has_passed_over_door || (self.has_met_edits && reason == NoPath::OverLimit.into())
     }
 
     fn try_resume(
@@ -280,7 +280,7 @@ impl Job {
                     return Ok(Some(Outcome::NoBetter));
                 }
             } else if let Some(start) = self.starts.as_mut().and_then(SmallVec::pop) {
-                let shared = (self.rejoining.is_none() && self.shunning.is_none())
+                let shared = (self.rejoining.is_none() && self.round_flicker.is_none())
                     .then(|| (inputs.shared).path(world, graph, &self.request, start.node));
                 let Some((found, soundness)) = shared.flatten() else {
                     self.try_start(world, fields, graph, start, &mut scratch.filter);
@@ -302,6 +302,6 @@ impl Job {
     /// The question that is being searched for.
     fn query(&self) -> &Query {
         let rejoining = self.rejoining.as_ref().map(|(query, _)| query);
-        (rejoining.or(self.shunning.as_ref())).unwrap_or(&self.request.query)
+        (rejoining.or(self.round_flicker.as_ref())).unwrap_or(&self.request.query)
     }
 }

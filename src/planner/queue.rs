@@ -68,12 +68,8 @@ impl RequestQueue {
             }
             _ => {
                 self.issued += 1;
-                self.fresh.extend(
-                    Lane::Urgent
-                        .priorities()
-                        .contains(&priority)
-                        .then_some((agent, self.issued)),
-                );
+                self.fresh
+                    .extend((priority != Priority::Background).then_some((agent, self.issued)));
                 self.tickets.insert(
                     agent,
                     Ticket {
@@ -109,6 +105,11 @@ impl RequestQueue {
         self.tickets.contains_key(agent)
     }
 
+    /// The number of an agent's ticket, which is higher the later it asked.
+    pub fn ticket(&self, agent: AgentId) -> u64 {
+        self.tickets.get(agent).map_or(u64::MAX, |it| it.number)
+    }
+
     pub fn is_running(&self, agent: AgentId) -> bool {
         self.tickets
             .get(agent)
@@ -126,13 +127,12 @@ impl RequestQueue {
         (self.tickets.get(agent)).is_some_and(|ticket| lane.priorities().contains(&ticket.priority))
     }
 
-    /// Those who have begun to wait since this was last called, and whose searches have not begun, each
-    /// with its ticket's number.
-    pub(super) fn take_fresh(&mut self) -> Vec<(AgentId, u64)> {
+    /// Those who have begun to wait since this was last called, and whose searches have not begun.
+    pub(super) fn take_fresh(&mut self) -> Vec<AgentId> {
         let stands = |&(agent, number): &(AgentId, u64)| {
             (self.tickets.get(agent)).is_some_and(|it| it.number == number && !it.is_running)
         };
-        self.fresh.drain(..).filter(stands).collect()
+        (self.fresh.drain(..).filter(stands).map(|(agent, _)| agent)).collect()
     }
 
     /// The lowest number of a ticket that may be in line in a lane.

@@ -21,6 +21,8 @@ pub(crate) struct Request {
     pub query: Arc<Query>,
     /// For a shortcut: the cost from the origin that a route must stay under.
     pub to_beat: Option<Cost>,
+    /// Its number in the queue.
+    pub ticket: u64,
 }
 
 impl Request {

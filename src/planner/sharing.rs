@@ -12,7 +12,7 @@ use super::route_search::Found;
 use super::{Method, Query, Request};
 use crate::grid::{Node, Pos, Revision, cost_from_f32};
 use crate::search::{Algorithm, Field, Goal, Near};
-use crate::world::{GraphView, Id, World};
+use crate::world::{GraphView, World};
 
 /// Each field takes 8 bytes a tile while it lasts.
 const MAX_FIELDS: usize = 4;
@@ -56,8 +56,8 @@ struct SharedSearch {
 #[derive(Debug, Default)]
 pub(super) struct SharedSearches {
     searches: Vec<SharedSearch>,
-    /// By map, profile and first target.
-    demands: FxHashMap<(Id, usize, Pos), Demand>,
+    /// By the map's generation, the profile and the first target.
+    demands: FxHashMap<(Revision, usize, Option<Pos>), Demand>,
 }
 
 impl SharedSearch {
@@ -85,26 +85,37 @@ fn can_share(world: &World, graph: GraphView, request: &Request) -> bool {
 }
 
 impl SharedSearches {
-    /// Counts a request that has to wait in line, with this ticket.
-    pub fn note(&mut self, world: &World, request: &Request, ticket: u64) -> Option<()> {
-        let (query, graph) = (
-            &request.query,
-            world.graph(request.origin.map, &request.profile).ok()?,
-        );
-        let start = (graph.shape().node_under(request.origin.point))
-            .filter(|_| can_share(world, graph, request))?;
+    /// Counts a request that has to wait in line.
+    pub fn note(&mut self, world: &World, request: &Request) {
+        if let Ok(graph) = world.graph(request.origin.map, &request.profile)
+            && can_share(world, graph, request)
+            && let Some(start) = graph.shape().node_under(request.origin.point)
+            && graph.grid().cell(start).is_open()
+            // A field would flood all that it can before it gave such a start up.
+            && (request.query.lower_bound(graph, start, &request.query.goal.targets)).is_some()
+        {
+            self.add(world, graph, request, start);
+        }
+    }
+
+    fn add(&mut self, world: &World, graph: GraphView, request: &Request, start: Node) {
+        let Request { query, ticket, .. } = request;
         let is_current = |it: &&mut SharedSearch| {
             it.is_for(graph, query) && it.revision == graph.grid().revision()
         };
         if let Some(search) = self.searches.iter_mut().find(is_current) {
             search.starts.push(start);
-            search.last_ticket = ticket;
-            return None;
+            search.last_ticket = *ticket;
+            return;
         }
         if self.demands.len() > MAX_DEMANDS {
             self.demands.clear();
         }
-        let key = (graph.map, graph.profile, *query.goal.targets.first()?);
+        let key = (
+            graph.generation,
+            graph.profile,
+            query.goal.targets.first().copied(),
+        );
         let (demand, steps) = (
             self.demands.entry(key).or_default(),
             request.least_steps(world),
@@ -126,11 +137,10 @@ impl SharedSearches {
                 field: Field::new(graph.grid(), goal),
                 generation: graph.generation,
                 revision: graph.grid().revision(),
-                starts: self.demands.remove(&key)?.starts,
-                last_ticket: ticket,
+                starts: std::mem::take(demand).starts,
+                last_ticket: *ticket,
             });
         }
-        None
     }
 
     /// Drops the searches whose requests have all been taken up. `first_ticket` is the first that is
@@ -182,9 +192,12 @@ impl SharedSearches {
         request: &Request,
         start: Node,
     ) -> Option<&SharedSearch> {
-        let mut searches = self.searches.iter().rev();
-        let search =
-            searches.find(|it| it.is_for(graph, &request.query) && it.field.has_settled(start));
+        let search = self.searches.iter().rev().find(|it| {
+            // One who asks again because a path is broken must not be given that path again.
+            let is_fresh =
+                it.revision == graph.grid().revision() || request.ticket <= it.last_ticket;
+            is_fresh && it.is_for(graph, &request.query) && it.field.has_settled(start)
+        });
         search.filter(|_| can_share(world, graph, request))
     }
 

@@ -72,10 +72,12 @@ impl Filter {
         Ok(())
     }
 
-    /// Makes steps cost what they would with no terms, or undoes that.
+    /// Makes steps cost what they would with no terms, or undoes that. Tiles keep their flags meanwhile,
+    /// so [`may_stop`](Self::may_stop) still holds.
     #[inline]
     pub fn waive_terms(&mut self, is_waived: bool) {
-        if is_waived == self.waived.is_empty() {
+        let was_waived = !self.waived.is_empty();
+        if is_waived != was_waived {
             std::mem::swap(&mut self.extra_costs, &mut self.waived);
         }
     }

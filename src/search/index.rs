@@ -184,6 +184,11 @@ impl Index {
     }
 }
 
+/// Whether a budget asks for all the work to be done now, with no waiting for edits to end.
+pub(super) fn is_unlimited(budget: u64) -> bool {
+    budget >= u64::from(u32::MAX)
+}
+
 fn memory_needed(kind: Kind, grid: &Grid) -> usize {
     match kind {
         Kind::JumpPoints => JumpTable::memory_needed(grid),

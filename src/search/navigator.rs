@@ -1,6 +1,6 @@
 //! A grid together with the indexes that speed up searches on it.
 
-use super::index::{Index, IndexedMap};
+use super::index::{Index, IndexedMap, is_unlimited};
 use super::landmarks::Landmarks;
 use crate::grid::{Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision};
 
@@ -92,9 +92,9 @@ impl Navigator {
     /// Builds and repairs the indexes for about `budget` units of work, a unit being about one
     /// tile visited. Returns the work done, which is zero once nothing is left.
     pub fn maintain(&mut self, budget: u64) -> u64 {
-        let ready = self.landmarks.ready();
+        let (ready, shift) = (self.landmarks.ready(), self.landmarks.shift());
         self.calls_since_edit = self.calls_since_edit.saturating_add(1);
-        let is_quiet = self.calls_since_edit > QUIET_CALLS || budget >= u64::from(u32::MAX);
+        let is_quiet = self.calls_since_edit > QUIET_CALLS || is_unlimited(budget);
         let cap = match self.index.has_corridors() && !is_quiet {
             true => BUSY_MAZE_WORK / 2,
             false => u64::MAX,
@@ -109,8 +109,8 @@ impl Navigator {
             work +=
                 (self.landmarks).maintain(&self.grid, &self.regions, left(work).min(cap), is_quiet);
         }
-        if self.landmarks.take_retired() & ready != 0 {
-            // A paused search may be reading a lane that is being rewritten.
+        if self.landmarks.take_retired() & ready != 0 || self.landmarks.shift() != shift {
+            // A paused search may be reading a lane that is being rewritten, or keep bounds in the old units.
             self.revision = Revision::next();
         }
         work

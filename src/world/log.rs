@@ -63,6 +63,8 @@ struct Openings {
     changed_at: f64,
     /// The shortest and the longest that it has stayed cheap before it was made dearer again.
     spans: Option<(f64, f64)>,
+    /// Whether it has just been made dearer within [`FLICKER`], and not for the first time.
+    is_flicker: bool,
 }
 
 #[derive(Debug, Default)]
@@ -73,8 +75,8 @@ pub(crate) struct ChangeLog {
     now: f64,
     openings: HashMap<Place, Openings>,
     pruned_at: f64,
-    /// The tiles that keep being made dearer within [`FLICKER`] of being made cheaper, and when last.
-    flickering: BTreeMap<Place, f64>,
+    /// The tiles that keep shutting within [`FLICKER`] of opening, each with a profile, and when last.
+    flickering: BTreeMap<(Place, usize), f64>,
 }
 
 impl ChangeLog {
@@ -121,14 +123,13 @@ impl ChangeLog {
         let known = known
             .copied()
             .filter(|tile| now - tile.changed_at < FLAP_MEMORY);
+        let mut is_flicker = false;
         let spans = match (change.effect, known) {
             (Effect::Cheaper, None) => None,
             (Effect::Cheaper, Some(tile)) if !tile.is_open => tile.spans,
             (Effect::Dearer, Some(tile)) if tile.is_open => {
                 let span = now - tile.changed_at;
-                if span < FLICKER && tile.spans.is_some_and(|(shortest, _)| shortest < FLICKER) {
-                    self.flickering.insert(change.place, now);
-                }
+                is_flicker = span < FLICKER && tile.spans.is_some_and(|(least, _)| least < FLICKER);
                 let (shortest, longest) = tile.spans.unwrap_or((span, span));
                 Some((shortest.min(span), longest.max(span)))
             }
@@ -141,13 +142,26 @@ impl ChangeLog {
                 is_open,
                 changed_at: now,
                 spans,
+                is_flicker,
             },
         );
     }
 
-    /// The tiles of a map that keep shutting again too soon for anybody to get through.
-    pub fn flickering(&self, map: Id) -> impl Iterator<Item = Pos> {
-        (self.flickering.keys()).filter_map(move |place| (place.map == map).then_some(place.tile))
+    /// Notes that the change just recorded for a tile was to shut it, and not only to raise its cost.
+    pub(super) fn note_shut(&mut self, place: Place, profile: usize) {
+        if self
+            .openings
+            .get(&place)
+            .is_some_and(|it| it.is_flicker && it.changed_at == self.now)
+        {
+            self.flickering.insert((place, profile), self.now);
+        }
+    }
+
+    /// The tiles of a profile's graph that keep shutting again too soon for anybody to get through.
+    pub fn flickering(&self, map: Id, profile: usize) -> impl Iterator<Item = Pos> {
+        let own = (self.flickering.keys()).filter(move |it| (it.0.map, it.1) == (map, profile));
+        own.map(|(place, _)| place.tile)
     }
 
     /// Whether a tile that has been made cheaper may be made dearer again within `seconds`, to judge

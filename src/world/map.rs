@@ -288,6 +288,9 @@ impl Map {
                     effect: Effect::Dearer,
                 });
             }
+            if cell.closed() || !(cell.after.walls - cell.before.walls).is_empty() {
+                log.note_shut(place, profile);
+            }
             if cell.improved() || cell.opened() {
                 log.record(Change {
                     place,

@@ -157,6 +157,33 @@ fn blocks_are_exact_where_one_is_entered_early_and_again_much_later() {
 }
 
 #[test]
+fn a_paused_block_search_outlasts_landmarks_that_outgrow_their_bits() {
+    let (rng, dear) = (&mut Pcg64::seed_from_u64(1), TileCost::new(1000.0).unwrap());
+    let tile = |pos: Pos| match pos.y {
+        0 | 1 => (TileCost::BLOCKED, Dirs::NONE),
+        _ => (
+            TileCost::new(*[1.3, 1.7, 2.9].choose(rng).unwrap()).unwrap(),
+            Dirs::NONE,
+        ),
+    };
+    let mut map = Navigator::new(Grid::from_fn(Layout::SQUARE8, 200, 64, tile).unwrap());
+    map.prepare();
+    for pos in (0..200).map(|x| Pos::new(x, 0)).chain([Pos::new(0, 1)]) {
+        map.apply(Edit::Cost(pos, dear)).unwrap();
+    }
+    let (mut searcher, start, goals) = (Searcher::default(), Pos::new(5, 40), [Pos::new(195, 45)]);
+    searcher.begin(Algorithm::Auto, start, &goals);
+    assert_eq!(searcher.resume(&map, &mut 500, &mut ()), None);
+    map.prepare();
+    check(
+        &Model::of(map.grid()),
+        start,
+        &goals,
+        &searcher.finish(&map, &mut ()),
+    );
+}
+
+#[test]
 fn blocks_that_are_alike_share_their_memory() {
     let memory = |period: u32| {
         let cost = |Pos { x, y }| {
@@ -166,12 +193,12 @@ fn blocks_that_are_alike_share_their_memory() {
             (cost(pos).unwrap(), Dirs::NONE)
         });
         let mut map = Navigator::new(grid.unwrap());
-        let bare = map.memory();
         map.prepare();
         assert_eq!(map.express_ready(), Some("blocks"));
-        map.memory() - bare - 64 * 129 * 128
+        map.memory() / (128 * 128)
     };
-    assert!(5 * memory(16) < memory(127));
+    // A table takes over 60 bytes a tile, and only the blocks at the edges differ.
+    assert!(memory(16) + 55 < memory(127));
 }
 
 proptest! {

@@ -384,6 +384,27 @@ fn a_thousand_sent_to_one_goal_set_off_together_on_cheapest_routes() {
 }
 
 #[test]
+fn those_who_share_a_search_go_round_a_wall_that_is_built_meanwhile() {
+    let mut town = Town::new(TilemapType::Square, 128, "..259", 0, 12);
+    town.set_budget(10_000, 4);
+    let agents = Vec::from_iter((0..600).map(|_| {
+        let from = town.place(0..40);
+        let agent = town.game.agent(town.map, from, tile(120, 64));
+        town.game.set_speed(agent, 40.0);
+        agent
+    }));
+    (0..5).for_each(|_| town.frame());
+    let waiting = agents.iter().filter(|&&it| town.is_planning(it)).count();
+    assert!((100..590).contains(&waiting), "{waiting}");
+    (0..120).for_each(|y| town.game.paint(town.map, tile(44, y), WALL));
+    (0..1200).for_each(|_| town.frame());
+    for agent in agents {
+        assert_eq!(town.game.status(agent), NavStatus::Arrived);
+        assert!((town.game.entered(agent).iter()).all(|at| at.x != 44 || at.y >= 120));
+    }
+}
+
+#[test]
 fn bodies_that_are_spawned_on_one_tile_find_places_within_the_budget() {
     let mut town = Town::new(TilemapType::Square, 96, ".", 0, 10);
     let at = town.game.centre(town.map, tile(48, 48));

@@ -29,8 +29,9 @@ use table::BlockTable;
 /// The work of building a table. Finding that a block needs none takes a tenth of that.
 const WORK_PER_TABLE: u64 = 900;
 
-/// For how many calls to `maintain` a block must go unedited before it is built again.
-const QUIET_CALLS: u32 = 16;
+/// For how many calls to [`Blocks::maintain`] a block must go unedited before it is built again. The
+/// plugin makes four in a frame.
+const REBUILD_DELAY: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Block {
@@ -124,7 +125,7 @@ impl Blocks {
 
     pub fn maintain(&mut self, grid: &Grid, budget: u64) -> u64 {
         self.calls = self.calls.wrapping_add(1);
-        let is_patient = budget < u64::from(u32::MAX);
+        let is_patient = !super::is_unlimited(budget);
         while self.owed < budget && !self.is_ready() {
             self.build(grid, self.built);
             self.built += 1;
@@ -136,7 +137,7 @@ impl Blocks {
             let Some(block) = self.stale.pop_front_if(|_| self.owed < budget) else {
                 break;
             };
-            let is_recent = |edited: u32| self.calls.wrapping_sub(edited) < QUIET_CALLS;
+            let is_recent = |edited: u32| self.calls.wrapping_sub(edited) < REBUILD_DELAY;
             if is_patient && matches!(self.blocks[block], Block::Stale(edited) if is_recent(edited))
             {
                 self.owed += 1;

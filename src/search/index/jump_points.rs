@@ -32,8 +32,8 @@ const ENTRIES_PER_UNIT: u64 = 8;
 #[derive(Clone, Debug, Default)]
 pub(super) struct JumpTable {
     table: Vec<[Entry; 8]>,
-    /// How many cells the first build has sorted into regular and irregular.
-    sorted: usize,
+    /// How many cells the first build has classified as regular or irregular.
+    classified: usize,
     /// How many cells it has done since, summed over its sweeps.
     built: usize,
     /// Entries that may be wrong: of branches, and of trunks, which depend on branches.
@@ -145,7 +145,7 @@ impl<const DIAGONALS: bool> Pruning<DIAGONALS> {
 
 /// Whether the pruning rules fail at a cell.
 #[inline]
-pub(super) fn is_irregular(grid: &Grid, node: Node) -> bool {
+fn is_irregular(grid: &Grid, node: Node) -> bool {
     let cell = grid.cell(node);
     let differs = |dir| {
         let other = grid.cell(grid.shape().step(node, dir));
@@ -172,7 +172,7 @@ impl JumpTable {
     /// Marks the entries that an edit may have changed, or starts the build over if too many are
     /// stale.
     pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
-        if self.sorted == 0 || self.stale[BRANCHES].len() > self.table.len() {
+        if self.classified == 0 || self.stale[BRANCHES].len() > self.table.len() {
             return *self = Self::default();
         }
         let (layout, fork) = (
@@ -218,13 +218,13 @@ impl JumpTable {
         if self.table.is_empty() && budget > 0 {
             self.table = vec![[0; 8]; cells];
         }
-        let count = allowed.div_ceil(2).min((cells - self.sorted) as u64) as usize;
-        for node in self.sorted..self.sorted + count {
+        let count = allowed.div_ceil(2).min((cells - self.classified) as u64) as usize;
+        for node in self.classified..self.classified + count {
             if is_irregular(grid, node as Node) {
                 self.table[node] = [IRREGULAR; 8];
             }
         }
-        self.sorted += count;
+        self.classified += count;
         let mut entries = 2 * count as u64;
         while entries < allowed
             && let Some(&Sweep { trunks, rising }) = SWEEPS.get(self.built / cells)

@@ -41,7 +41,10 @@ impl BlockTracer {
     ) -> (Vec<Pos>, Cost) {
         let (shape, layout) = (tracer.grid.shape(), tracer.grid.layout());
         let cost = tracer.distances.get(goal).unwrap_or_default();
-        self.find_legs(search, blocks, tracer, goal, cost);
+        if self.find_legs(search, blocks, tracer, goal, cost).is_none() {
+            debug_assert!(false, "every distance comes from a step or a crossing");
+            return (Vec::new(), cost);
+        }
         let deltas: [IVec2; 8] = std::array::from_fn(|dir| layout.delta(Dir::new(dir as u8)));
         let path = &mut self.tiles;
         path.clear();
@@ -72,7 +75,7 @@ impl BlockTracer {
         tracer: &Tracer<Cheapest>,
         goal: Node,
         cost: Cost,
-    ) {
+    ) -> Option<()> {
         let grid = tracer.grid;
         let (mut node, mut distance, mut back) = (goal, cost, Dir::new(0));
         self.legs.clear();
@@ -85,13 +88,11 @@ impl BlockTracer {
                 Some((before, cost)) => Some((Leg::Step(before), before, distance - cost)),
                 None => search.crossing_to(grid, blocks, node, distance),
             };
-            let Some((leg, before, left)) = leg else {
-                debug_assert!(false, "every distance comes from a step or a crossing");
-                break;
-            };
+            let (leg, before, left) = leg?;
             self.legs.push(leg);
             (node, distance) = (before, left);
         }
+        Some(())
     }
 }
 
