@@ -77,6 +77,12 @@ fn generated() {
 
 #[test]
 #[ignore = "needs TILENAV_MAPS"]
+fn weighted() {
+    check_folder("weighted");
+}
+
+#[test]
+#[ignore = "needs TILENAV_MAPS"]
 fn wesnoth() {
     check_folder("wesnoth");
 }
