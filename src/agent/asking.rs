@@ -271,6 +271,7 @@ impl AgentMut<'_> {
             profile,
             query,
             to_beat: None,
+            distrusted_doors: self.distrusted_doors(),
             ticket: self.shared.queue.ticket(self.id),
         };
         if self.agent.phase() != Phase::Moving {

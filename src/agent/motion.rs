@@ -308,6 +308,7 @@ impl AgentMut<'_> {
         self.agent.query.clone_from(&query);
         self.agent.walk = None;
         self.agent.has_taken_shortcut = false;
+        self.agent.shut_doors.clear();
         let ready = self
             .agent
             .legs

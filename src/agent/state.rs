@@ -145,6 +145,8 @@ pub(super) struct Agent {
     /// How many waypoints in a row it has got no nearer to.
     pub futile_legs: usize,
     pub has_taken_shortcut: bool,
+    /// The doors that have shut across its route on this journey, each with the time at which it did.
+    pub shut_doors: Vec<(Pos, f64)>,
     /// The game's time before which it looks for no shortcut.
     pub no_shortcut_until: f64,
     /// The tiles that its last search visited, if those are being recorded.
@@ -184,6 +186,7 @@ impl Agent {
             has_target_moved: false,
             futile_legs: 0,
             has_taken_shortcut: false,
+            shut_doors: Vec::new(),
             no_shortcut_until: 0.0,
             visited: Vec::new(),
             is_due: false,
@@ -287,6 +290,7 @@ impl AgentMut<'_> {
         agent.order = Some(order);
         agent.futile_legs = 0;
         agent.has_taken_shortcut = false;
+        agent.shut_doors.clear();
         self.forget_query();
         if hold && self.stride().is_none() {
             self.agent.position.point += self.inset();

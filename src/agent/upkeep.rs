@@ -1,8 +1,12 @@
 //! What an agent does about edits.
 
 use super::state::{AgentMut, Phase};
+use crate::grid::Pos;
 use crate::planner::Method;
 use crate::world::{Area, Effect, GraphView, Path, Stride};
+
+/// An agent remembers this many of the latest doors that have shut across its route.
+const MAX_SHUT_DOORS: usize = 32;
 
 impl AgentMut<'_> {
     /// Makes sure that the move under way, and the next, are still legal. Unlike the rest of a
@@ -59,7 +63,44 @@ impl AgentMut<'_> {
             route.is_spoilt = true;
         });
         self.agent.has_new_path = true;
+        self.note_shut_doors(graph);
         self.replan();
+    }
+
+    /// For a route that has been cut short: remembers the doors that have just shut at its end.
+    fn note_shut_doors(&mut self, graph: GraphView) {
+        let Some(end) = self.path().map(Path::end) else {
+            return;
+        };
+        let grid = graph.grid();
+        for node in grid
+            .layout()
+            .steps()
+            .into_iter()
+            .map(|dir| grid.next(end, dir))
+        {
+            if grid.cell(node).is_inside()
+                && !grid.cell(node).is_open()
+                && let Some(time) = self.world.log.just_shut_at(graph.place(node))
+            {
+                let (doors, door) = (&mut self.agent.shut_doors, (graph.shape().pos(node), time));
+                if !doors.contains(&door) {
+                    doors.push(door);
+                    doors.drain(..doors.len().saturating_sub(MAX_SHUT_DOORS));
+                }
+            }
+        }
+    }
+
+    /// The doors to plan round. Once one has shut on it twice, it is pacing between doors that open in
+    /// turn, and it avoids them all.
+    pub(super) fn distrusted_doors(&self) -> Vec<Pos> {
+        let tiles = || self.agent.shut_doors.iter().map(|&(tile, _)| tile);
+        let is_repeat = |(nth, tile): (usize, Pos)| tiles().take(nth).any(|other| other == tile);
+        match tiles().enumerate().any(is_repeat) {
+            true => tiles().collect(),
+            false => Vec::new(),
+        }
     }
 
     /// Reads the changes that it has not seen. Returns the parts of work that it took.
@@ -120,6 +161,7 @@ impl AgentMut<'_> {
         let has_lost_legs = sound < self.agent.legs.len();
         self.agent.legs.truncate(sound);
         if is_spoilt {
+            self.note_shut_doors(graph);
             self.replan();
         } else if has_lost_legs || may_improve {
             self.wake();

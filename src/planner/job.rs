@@ -80,8 +80,8 @@ pub(super) struct Job {
     /// passes over none.
     has_passed_over_door: bool,
     is_second_try: bool,
-    /// The question with the flickering tiles blocked, once a route has led over one.
-    round_flicker: Option<Query>,
+    /// The question with the doors that cannot be trusted blocked, once a route has led through one.
+    round_doors: Option<Query>,
 }
 
 impl Job {
@@ -102,7 +102,7 @@ impl Job {
             is_outdated: false,
             has_passed_over_door: false,
             is_second_try: false,
-            round_flicker: None,
+            round_doors: None,
         }
     }
 
@@ -185,11 +185,9 @@ impl Job {
         let outcome = (self.try_resume(inputs, scratch, budget, watch))
             .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))?;
         Some(match outcome {
-            Outcome::Found(route, _)
-                if let Some(query) = self.query_round_flicker(world, &route) =>
-            {
+            Outcome::Found(route, _) if let Some(query) = self.query_round_doors(world, &route) => {
                 *self = Self {
-                    round_flicker: Some(query),
+                    round_doors: Some(query),
                     has_passed_over_door: true,
                     is_outdated: self.is_outdated,
                     ..Self::new(self.request.clone(), world)
@@ -197,7 +195,7 @@ impl Job {
                 return None;
             }
             Outcome::Found(mut route, stride) => {
-                route.may_improve |= self.round_flicker.is_some() && self.request.query.is_exact();
+                route.may_improve |= self.round_doors.is_some() && self.request.query.is_exact();
                 if self.has_met_edits {
                     route.verify(world, self.request.origin.map, &self.request.profile);
                 }
@@ -218,9 +216,9 @@ impl Job {
         })
     }
 
-    /// For a first try that leads over a flickering tile: the question that goes round. The tile would
-    /// shut, the agent would ask again, and it might find the tile open once more.
-    fn query_round_flicker(&self, world: &World, route: &Route) -> Option<Query> {
+    /// For a first try that leads through a door which flickers, or which its agent distrusts: the
+    /// question that goes round. The door would shut, and the agent would ask again, maybe for ever.
+    fn query_round_doors(&self, world: &World, route: &Route) -> Option<Query> {
         let Request {
             origin,
             profile,
@@ -228,12 +226,14 @@ impl Job {
             to_beat,
             ..
         } = &self.request;
-        let is_first_try = self.round_flicker.is_none() && !self.is_second_try && to_beat.is_none();
+        let is_first_try = self.round_doors.is_none() && !self.is_second_try && to_beat.is_none();
         let applies =
             is_first_try && query.map == origin.map && matches!(query.method, Method::Search(_));
         let graph = world.graph(origin.map, profile).ok().filter(|_| applies)?;
         let shape = graph.shape();
-        let tiles = || world.log.flickering(graph.map, graph.profile);
+        let distrusted = &self.request.distrusted_doors;
+        let tiles =
+            || (world.log.flickering(graph.map, graph.profile)).chain(distrusted.iter().copied());
         let is_entered = |tile| shape.node(tile).is_some_and(|node| route.path.enters(node));
         tiles().any(is_entered).then(|| {
             let mut query = Query::clone(query);
@@ -280,7 +280,7 @@ impl Job {
                     return Ok(Some(Outcome::NoBetter));
                 }
             } else if let Some(start) = self.starts.as_mut().and_then(SmallVec::pop) {
-                let shared = (self.rejoining.is_none() && self.round_flicker.is_none())
+                let shared = (self.rejoining.is_none() && self.round_doors.is_none())
                     .then(|| (inputs.shared).path(world, graph, &self.request, start.node));
                 let Some((found, soundness)) = shared.flatten() else {
                     self.try_start(world, fields, graph, start, &mut scratch.filter);
@@ -302,6 +302,6 @@ impl Job {
     /// The question that is being searched for.
     fn query(&self) -> &Query {
         let rejoining = self.rejoining.as_ref().map(|(query, _)| query);
-        (rejoining.or(self.round_flicker.as_ref())).unwrap_or(&self.request.query)
+        (rejoining.or(self.round_doors.as_ref())).unwrap_or(&self.request.query)
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Origin, Query, Route};
-use crate::grid::Cost;
+use crate::grid::{Cost, Pos};
 use crate::search::Near;
 use crate::world::{NavError, Stride, World};
 
@@ -21,6 +21,8 @@ pub(crate) struct Request {
     pub query: Arc<Query>,
     /// For a shortcut: the cost from the origin that a route must stay under.
     pub to_beat: Option<Cost>,
+    /// Tiles of the origin's map to go round, if there is another way.
+    pub distrusted_doors: Vec<Pos>,
     /// Its number in the queue.
     pub ticket: u64,
 }

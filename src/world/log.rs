@@ -158,6 +158,12 @@ impl ChangeLog {
         }
     }
 
+    /// When a tile that has been opened before was made dearer again, if that was in the last second.
+    pub fn just_shut_at(&self, place: Place) -> Option<f64> {
+        let tile = self.openings.get(&place)?;
+        (!tile.is_open && self.now - tile.changed_at < 1.0).then_some(tile.changed_at)
+    }
+
     /// The tiles of a profile's graph that keep shutting again too soon for anybody to get through.
     pub fn flickering(&self, map: Id, profile: usize) -> impl Iterator<Item = Pos> {
         let own = (self.flickering.keys()).filter(move |it| (it.0.map, it.1) == (map, profile));

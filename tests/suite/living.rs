@@ -535,6 +535,25 @@ fn patrols_that_all_set_out_at_once_keep_to_their_routes() {
 }
 
 #[test]
+fn an_agent_does_not_pace_for_ever_between_doors_that_open_in_turn() {
+    for period in [30, 120] {
+        let mut game = Game::at_60();
+        let (open, wall) = (".".repeat(100), "#".repeat(99) + ".");
+        let rows = [&open, &open, &wall, &open, &open].map(String::as_str);
+        let map = game.map_of(TilemapType::Square, &rows.join("/"), rules());
+        let agent = game.agent(map, tile(20, 0), tile(20, 4));
+        for frame in 0..4200 {
+            if frame % period == 0 {
+                game.paint(map, tile(10, 2), [1, WALL][frame / period % 2]);
+                game.paint(map, tile(30, 2), [WALL, 1][frame / period % 2]);
+            }
+            game.update();
+        }
+        assert_eq!(game.status(agent), NavStatus::Arrived, "{period}");
+    }
+}
+
+#[test]
 fn nobody_fails_at_two_doors_of_which_one_is_always_open() {
     let mut town = Town::new(TilemapType::Square, 48, "..23", 0, 7);
     (0..48).for_each(|y| town.game.paint(town.map, tile(24, y), WALL));
