@@ -23,7 +23,7 @@ use job::Inputs;
 pub(crate) use order::{Aim, Host, Order, Sighting, explain};
 pub(crate) use origin::{Origin, start_node};
 pub(crate) use query::{Method, Query};
-use queue::Lane;
+use queue::Tier;
 pub(crate) use queue::{AgentId, Priority, RequestQueue};
 pub(crate) use request::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use review::PARTS_PER_UNIT;
@@ -63,7 +63,7 @@ pub(crate) trait Clients {
 
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
-    /// The first is for agents that are put first, so that those wait for no other's paused search.
+    /// Worker 0 serves only [`Tier::First`], which so never waits for another tier's paused search.
     workers: Vec<Worker>,
     shared: SharedSearches,
     /// The worker for first slices, which never keeps a search.
@@ -103,7 +103,7 @@ impl Planner {
         }
         self.workers.resize_with(workers + 1, Worker::default);
         for (nth, worker) in self.workers.iter_mut().enumerate() {
-            if worker.is_in(Lane::First, clients.queue()) != (nth == 0) {
+            if worker.is_in(Tier::First, clients.queue()) != (nth == 0) {
                 worker.give_back(clients.queue());
             }
             let Some(agent) = worker.agent() else {
@@ -122,26 +122,26 @@ impl Planner {
     /// background gives up its worker if there is no other.
     pub fn serve(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
         let queue = clients.queue();
-        let is_in_background = |worker: &Worker| worker.is_in(Lane::Background, queue);
-        if queue.has_line(Lane::Urgent) && self.workers[1..].iter().all(is_in_background) {
+        let is_in_background = |worker: &Worker| worker.is_in(Tier::Background, queue);
+        if queue.has_line(Tier::Urgent) && self.workers[1..].iter().all(is_in_background) {
             self.workers[1].give_back(queue);
         }
-        let has_background = queue.has_line(Lane::Background)
-            || (self.workers.iter()).any(|it| it.is_in(Lane::Background, queue));
+        let has_background = queue.has_line(Tier::Background)
+            || (self.workers.iter()).any(|it| it.is_in(Tier::Background, queue));
         let budget = budget - budget / BACKGROUND_SHARE * u64::from(has_background);
         let kept = (FIRST_SLICES * FIRST_SLICE).min(budget / 5 * 4);
         let mut work = self.serve_in_order(budget - kept, sources, clients);
         work += self.try_fresh(budget.saturating_sub(work).min(kept), sources, clients);
         work += self.serve_in_order(budget.saturating_sub(work), sources, clients);
-        (self.shared).retire(sources.world, clients.queue().first_ticket(Lane::Urgent));
+        (self.shared).retire(sources.world, clients.queue().first_ticket(Tier::Urgent));
         work
     }
 
     fn serve_in_order(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
         let most_of = |left: u64| left - left / LEFT_OVER;
-        let mut work = self.run(Lane::First, most_of(budget), sources, clients);
+        let mut work = self.run(Tier::First, most_of(budget), sources, clients);
         work += (self.shared).grow(sources.world, most_of(budget.saturating_sub(work)));
-        work + self.run(Lane::Urgent, budget.saturating_sub(work), sources, clients)
+        work + self.run(Tier::Urgent, budget.saturating_sub(work), sources, clients)
     }
 
     /// Looks for shortcuts and retries failures, and returns the work done.
@@ -151,7 +151,7 @@ impl Planner {
         sources: Sources,
         clients: &mut impl Clients,
     ) -> u64 {
-        self.run(Lane::Background, budget, sources, clients)
+        self.run(Tier::Background, budget, sources, clients)
     }
 
     /// Gives new requests a first slice, nearest goal first, so that a short one does not wait behind
@@ -184,16 +184,16 @@ impl Planner {
 
     fn run(
         &mut self,
-        lane: Lane,
+        tier: Tier,
         budget: u64,
         sources: Sources,
         clients: &mut impl Clients,
     ) -> u64 {
         let mut work = 0;
         while work < budget {
-            let dealt = self.deal(lane, budget - work, sources.world, clients);
+            let dealt = self.deal(tier, budget - work, sources.world, clients);
             let queue = clients.queue();
-            let is_busy = |worker: &&mut Worker| worker.has_mail() || worker.is_in(lane, queue);
+            let is_busy = |worker: &&mut Worker| worker.has_mail() || worker.is_in(tier, queue);
             let mut busy = Vec::from_iter(self.workers.iter_mut().filter(is_busy));
             if busy.is_empty() {
                 break;
@@ -226,23 +226,23 @@ impl Planner {
     /// and half at most.
     fn deal(
         &mut self,
-        lane: Lane,
+        tier: Tier,
         budget: u64,
         world: &World,
         clients: &mut impl Clients,
     ) -> Vec<usize> {
         let count = self.workers.len() - 1;
-        let usable = match lane {
-            Lane::First => 0..1,
-            Lane::Urgent if count > 1 && clients.queue().has_line(Lane::Background) => 1..count,
-            Lane::Urgent => 1..count + 1,
-            Lane::Background => 1 + count / 2..count + 1,
+        let usable = match tier {
+            Tier::First => 0..1,
+            Tier::Urgent if count > 1 && clients.queue().has_line(Tier::Background) => 1..count,
+            Tier::Urgent => 1..count + 1,
+            Tier::Background => 1 + count / 2..count + 1,
         };
         let free = usable.filter(|&worker| self.workers[worker].agent().is_none());
         let (free, mut dealt, mut setup) = (Vec::from_iter(free), Vec::new(), 0);
         while dealt.len() < free.len() * BATCH
             && setup < budget
-            && let Some(agent) = clients.queue().pop(lane)
+            && let Some(agent) = clients.queue().pop(tier)
         {
             let Some(request) = clients.request(agent) else {
                 clients.queue().cancel(agent);

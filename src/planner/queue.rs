@@ -24,13 +24,13 @@ pub(crate) enum Priority {
 
 /// The priorities that are served together, out of one share of the budget.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Lane {
+pub(super) enum Tier {
     First,
     Urgent,
     Background,
 }
 
-impl Lane {
+impl Tier {
     fn priorities(self) -> &'static [Priority] {
         match self {
             Self::First => &[Priority::First],
@@ -118,13 +118,13 @@ impl RequestQueue {
 
     /// Moves an agent's request to the front, unless nobody is waiting for that.
     pub fn put_first(&mut self, agent: AgentId) {
-        if self.is_in(Lane::Urgent, agent) {
+        if self.is_in(Tier::Urgent, agent) {
             self.push(agent, Priority::First);
         }
     }
 
-    pub(super) fn is_in(&self, lane: Lane, agent: AgentId) -> bool {
-        (self.tickets.get(agent)).is_some_and(|ticket| lane.priorities().contains(&ticket.priority))
+    pub(super) fn is_in(&self, tier: Tier, agent: AgentId) -> bool {
+        (self.tickets.get(agent)).is_some_and(|ticket| tier.priorities().contains(&ticket.priority))
     }
 
     /// Those who have begun to wait since this was last called, and whose searches have not begun.
@@ -135,20 +135,20 @@ impl RequestQueue {
         (self.fresh.drain(..).filter(stands).map(|(agent, _)| agent)).collect()
     }
 
-    /// The lowest number of a ticket that may be in line in a lane.
-    pub(super) fn first_ticket(&self, lane: Lane) -> Option<u64> {
-        let heads = (lane.priorities().iter()).filter_map(|&it| self.lines[it as usize].front());
+    /// The lowest number of a ticket that may be in line in a tier.
+    pub(super) fn first_ticket(&self, tier: Tier) -> Option<u64> {
+        let heads = (tier.priorities().iter()).filter_map(|&it| self.lines[it as usize].front());
         heads.map(|&(_, number)| number).min()
     }
 
-    /// Whether anyone may be in line in a lane.
-    pub(super) fn has_line(&self, lane: Lane) -> bool {
-        self.first_ticket(lane).is_some()
+    /// Whether anyone may be in line in a tier.
+    pub(super) fn has_line(&self, tier: Tier) -> bool {
+        self.first_ticket(tier).is_some()
     }
 
-    /// Takes the next of a lane.
-    pub(super) fn pop(&mut self, lane: Lane) -> Option<AgentId> {
-        for &priority in lane.priorities() {
+    /// Takes the next of a tier.
+    pub(super) fn pop(&mut self, tier: Tier) -> Option<AgentId> {
+        for &priority in tier.priorities() {
             let line = &mut self.lines[priority as usize];
             while let Some((agent, number)) = line.pop_front() {
                 if let Some(ticket) = self

@@ -20,7 +20,7 @@ const MAX_FIELDS: usize = 4;
 /// With more goals than this in one backlog, the count starts afresh.
 const MAX_DEMANDS: usize = 1 << 14;
 
-/// A field grows by this much work between two looks at whom it has reached.
+/// How much work a field does between checks of which starts it has reached.
 const GROWTH: u64 = 2048;
 
 /// What is known of a path, given the edits since its field was begun.
@@ -49,7 +49,7 @@ struct SharedSearch {
     revision: Revision,
     /// The starts that it may have yet to reach.
     starts: Vec<Node>,
-    /// The last place in line of those for whom it is.
+    /// The ticket of the newest request that it serves.
     last_ticket: u64,
 }
 
@@ -219,8 +219,8 @@ impl SharedSearches {
             false if traced.is_intact && goal.near != Near::Beside => Soundness::Legal,
             false => Soundness::Unchecked,
         };
-        let is_affordable = |limit| traced.is_intact && traced.cost <= cost_from_f32(limit);
-        let is_affordable = goal.limit.is_none_or(is_affordable);
+        let is_within = |limit| traced.is_intact && traced.cost <= cost_from_f32(limit);
+        let is_affordable = goal.limit.is_none_or(is_within);
         let found = Found {
             target: traced.target,
             ..Found::on_one_map(graph.map, traced.tiles, traced.cost)

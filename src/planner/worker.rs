@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::job::{Inputs, Job, Scratch};
-use super::queue::Lane;
+use super::queue::Tier;
 use super::{AgentId, Method, Outcome, Request, RequestQueue};
 use crate::grid::Pos;
 use crate::search::Visits;
@@ -38,9 +38,9 @@ impl Worker {
         self.current.as_ref().map(|&(agent, _)| agent)
     }
 
-    /// Whether its paused search is for a request of this lane.
-    pub fn is_in(&self, lane: Lane, queue: &RequestQueue) -> bool {
-        self.agent().is_some_and(|agent| queue.is_in(lane, agent))
+    /// Whether its paused search is for a request of this tier.
+    pub fn is_in(&self, tier: Tier, queue: &RequestQueue) -> bool {
+        self.agent().is_some_and(|agent| queue.is_in(tier, agent))
     }
 
     pub fn has_mail(&self) -> bool {

@@ -106,7 +106,7 @@ impl Filter {
     /// Whether it has no terms and no limit.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.extra_costs.is_empty() && self.limit == Cost::MAX
+        !self.has_terms() && self.limit == Cost::MAX
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 mod agents;
 mod asking_again;
+mod backlogs;
 mod bodies;
 mod budget;
 #[cfg(feature = "cli")]
@@ -9,6 +10,7 @@ mod cli;
 mod crossings;
 mod crowds;
 mod disabling;
+mod doors;
 mod ecosystem;
 #[cfg(all(feature = "tiled", feature = "ldtk"))]
 mod editors;

@@ -4,6 +4,7 @@ pub mod game;
 pub mod indexed;
 pub mod model;
 pub mod scenes;
+pub mod town;
 pub mod track;
 pub mod trial;
 

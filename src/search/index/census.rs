@@ -86,6 +86,7 @@ impl Census {
         present: Option<Kind>,
     ) -> impl Iterator<Item = Kind> + use<> {
         let layout = grid.layout();
+        // In thirds: the present kind's threshold is eased by a factor of 4/3.
         let leeway = |kind| if present == Some(kind) { 4 } else { 3 };
         let share = |count: usize| (count as u64 * 100 / self.open.max(1) as u64) as usize;
         let is_maze = share(self.narrow) * leeway(Kind::Corridors) >= NARROW_IN_MAZE * 3;
