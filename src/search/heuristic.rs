@@ -153,6 +153,12 @@ impl<'a> StraightLine<'a> {
         heuristic
     }
 
+    /// Whether there is one goal, on evenly priced squares with no link.
+    pub fn is_simple(&self) -> bool {
+        let is_one_goal = self.others.is_empty() && self.first.low == self.first.high;
+        is_one_goal && !self.hex && self.uniform_potential.is_some()
+    }
+
     /// What a step along the longer axis costs, and what each along the other adds.
     pub fn step_costs(&self) -> [Cost; 2] {
         [self.major_cost, self.minor_cost]
@@ -306,5 +312,60 @@ impl<S: Simd> Heuristic for Alt<'_, S> {
             least = least.min(self.bound(bounds, at, row, here, by_link));
         }
         least
+    }
+}
+
+/// [`Alt`] for a straight line that [is simple](StraightLine::is_simple). All that it reads of the goal
+/// stays in registers.
+pub(crate) struct SimpleAlt<'a, S: Simd> {
+    straight_line: &'a StraightLine<'a>,
+    landmarks: &'a Landmarks,
+    goal: IVec2,
+    lane_low: u32x16<S>,
+    lane_high: u32x16<S>,
+    step_costs: [Cost; 2],
+}
+
+impl<'a, S: Simd> SimpleAlt<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, straight_line: &'a StraightLine<'a>, landmarks: &'a Landmarks) -> Self {
+        let goal = &straight_line.first;
+        Self {
+            straight_line,
+            landmarks,
+            goal: IVec2::from_slice(&goal.low),
+            lane_low: u32x16::from_slice(simd, &goal.lane_low),
+            lane_high: u32x16::from_slice(simd, &goal.lane_high),
+            step_costs: straight_line.step_costs(),
+        }
+    }
+}
+
+impl<S: Simd> Heuristic for SimpleAlt<'_, S> {
+    type Coords = IVec2;
+
+    #[inline(always)]
+    fn coords(&self, node: Node) -> IVec2 {
+        self.straight_line.coords(node)
+    }
+
+    #[inline(always)]
+    fn step(&self, from: IVec2, dir: Dir) -> IVec2 {
+        self.straight_line.step(from, dir)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, node: Node) {
+        self.landmarks.prefetch(node);
+    }
+
+    #[inline(always)]
+    fn estimate(&self, at: IVec2, node: Node) -> Cost {
+        let row = u32x16::from_slice(self.lane_low.simd, self.landmarks.row(node));
+        let gap = (row.max(self.lane_low) - row.min(self.lane_high)).reduce_max();
+        let du = Cost::from(at.x.abs_diff(self.goal.x));
+        let dv = Cost::from(at.y.abs_diff(self.goal.y));
+        let [major_cost, minor_cost] = self.step_costs;
+        (self.landmarks.to_cost(gap)).max(major_cost * du.max(dv) + minor_cost * du.min(dv))
     }
 }

@@ -356,19 +356,16 @@ impl<const DIAGONALS: bool> Expander for JumpExpander<'_, DIAGONALS> {
 
     #[inline(always)]
     fn prefetch_ahead(&self, node: Node, via: [u32; 2], mut hint: impl FnMut(Node)) {
-        let (entries, successor_dirs) = (self.table[node as usize], self.successor_dirs(node, via));
+        let entries = self.table[node as usize];
         let [heading, _] = via;
-        // The number of hints is fixed, since testing an entry would stall until it is loaded.
-        // A direction with no jump hints at `node` itself.
-        for turn in [0, 1, 2, 6, 7]
-            .into_iter()
-            .filter(|turn| DIAGONALS || turn % 2 == 0)
-        {
-            let dir = Pruning::<DIAGONALS>::turn(Dir::new(heading as u8), turn);
+        // The hints are always for the same three directions, since testing an entry would stall until
+        // it is loaded. A direction with no jump hints at `node` itself.
+        let heading = Dir::new(heading as u8);
+        let [left, right] = Pruning::<DIAGONALS>::forks(heading);
+        for dir in [heading, left, right] {
             let entry = u32::from(entries[dir.index()]);
             let stride = self.steps[dir.index()].stride;
-            let steps = (entry >> 1) * (entry & u32::from(successor_dirs.contains(dir)));
-            let ahead = node.wrapping_add(stride.wrapping_mul(steps));
+            let ahead = node.wrapping_add(stride.wrapping_mul((entry >> 1) * (entry & 1)));
             prefetch_index::prefetch_index(self.table, ahead as usize);
             hint(ahead);
         }

@@ -12,7 +12,7 @@ use crate::grid::{Cost, Grid, Node, Pos};
 use crate::search::best_first::Progress;
 use crate::search::distance_table::DistanceTable;
 use crate::search::frontier::Frontier;
-use crate::search::heuristic::{Alt, GoalBounds, Heuristic, StraightLine};
+use crate::search::heuristic::{Alt, GoalBounds, Heuristic, SimpleAlt, StraightLine};
 use crate::search::{Step, Watch};
 
 /// A resumable search over jump points or corridors.
@@ -150,7 +150,12 @@ impl LongMoveSearch {
             std::mem::take(&mut self.goal_bounds),
         );
         let straight_line = StraightLine::new(grid, &goal_bounds, self.is_backwards);
-        let outcome = if self.uses_landmarks {
+        let outcome = if self.uses_landmarks && straight_line.is_simple() {
+            dispatch!(Level::new(), simd => {
+                let alt = SimpleAlt::new(simd, &straight_line, landmarks);
+                self.search(grid, expander, &alt, scratch, budget, watch)
+            })
+        } else if self.uses_landmarks {
             dispatch!(Level::new(), simd => {
                 self.search(grid, expander, &Alt { simd, straight_line, landmarks }, scratch, budget, watch)
             })
@@ -213,10 +218,7 @@ impl LongMoveSearch {
                     if distances.would_improve(node, distance + cost) {
                         distances.set(node, distance + cost);
                         if uses_landmarks {
-                            expander.prefetch_ahead(node, via, |ahead| {
-                                heuristic.prefetch(ahead);
-                                distances.prefetch(ahead);
-                            });
+                            expander.prefetch_ahead(node, via, |ahead| heuristic.prefetch(ahead));
                         }
                         heap.push(
                             distance + cost + heuristic.estimate(coords, node),
