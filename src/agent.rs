@@ -17,6 +17,7 @@ mod report;
 mod runtime;
 mod shortcuts;
 mod state;
+mod streaming;
 #[cfg(test)]
 mod tests;
 mod upkeep;

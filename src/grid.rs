@@ -11,8 +11,11 @@ mod edit;
 mod footprint;
 mod layout;
 mod line;
+mod node;
+mod pages;
 mod plane;
 mod regions;
+mod reshape;
 mod revision;
 mod shape;
 mod tile_data;
@@ -34,12 +37,13 @@ pub(crate) use edit::CellChanges;
 pub use edit::Edit;
 pub use footprint::Footprint;
 pub use layout::{Diagonals, Layout, Pos};
-pub(crate) use plane::HEX_PITCH;
+pub(crate) use node::Node;
+pub(crate) use pages::{PAGE_SIDE, Pages, page_corner};
 pub(crate) use regions::Regions;
 pub use revision::Revision;
 pub use shape::MAX_SIDE;
+pub(crate) use shape::Shape;
 pub use shape::Wrap;
-pub(crate) use shape::{Node, Shape};
 pub(crate) use tile_data::TileData;
 
 /// Why a grid could not be made or edited.
@@ -123,7 +127,7 @@ impl Grid {
     pub(crate) fn with_shape(shape: Shape, mut data: impl FnMut(Pos) -> TileData) -> Self {
         let mut grid = Self {
             cells: vec![Cell::OUTSIDE; shape.len()],
-            shape,
+            shape: shape.clone(),
             cost_counts: BTreeMap::new(),
             cost_bits: 0,
             extras: Extras::default(),
@@ -153,7 +157,7 @@ impl Grid {
     /// # Errors
     /// If a side that wraps is under 3 tiles long, or has an odd number of shifted hex lines.
     pub fn wrapped(&self, wrap: Wrap) -> Result<Self, GridError> {
-        Ok(self.rebuilt(self.shape.wrapped(wrap)?, |pos| self.tile_data(pos)))
+        Ok(self.rebuilt(self.shape.clone().wrapped(wrap)?, |pos| self.tile_data(pos)))
     }
 
     /// Builds a grid with a new shape and new tile data, keeping this one's links, footprint and
@@ -192,22 +196,22 @@ impl Grid {
         self.shape.layout()
     }
 
-    /// The number of columns.
+    /// The number of columns. It is zero in a chunked world that has no edges.
     pub fn width(&self) -> u32 {
         self.shape.width()
     }
 
-    /// The number of rows.
+    /// The number of rows. It is zero in a chunked world that has no edges.
     pub fn height(&self) -> u32 {
         self.shape.height()
     }
 
-    /// Whether `pos` is on the map.
+    /// Whether `pos` is on the map, and in a chunked world loaded.
     pub fn contains(&self, pos: Pos) -> bool {
         self.shape.node(pos).is_some()
     }
 
-    /// Every position, row by row.
+    /// Every position, row by row. In a chunked world it is those that are loaded, in no set order.
     pub fn positions(&self) -> impl Iterator<Item = Pos> + use<> {
         self.shape.positions()
     }
@@ -291,6 +295,10 @@ impl Grid {
         &self.shape
     }
 
+    pub(crate) fn move_origin(&mut self, origin: IVec2) {
+        self.shape.move_origin(origin);
+    }
+
     #[inline]
     pub(crate) fn cell(&self, node: Node) -> Cell {
         self.cells[node as usize]
@@ -347,7 +355,7 @@ impl Grid {
 /// Grids are equal if they hold the same map, however they came to.
 impl PartialEq for Grid {
     fn eq(&self, other: &Self) -> bool {
-        (self.shape, self.y_up, self.footprint) == (other.shape, other.y_up, other.footprint)
+        (&self.shape, self.y_up, self.footprint) == (&other.shape, other.y_up, other.footprint)
             && self.cells == other.cells
             && self.links().eq(other.links())
             && self.tolls().eq(other.tolls())

@@ -33,6 +33,8 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../docs/maps.md")]
     struct Maps;
+    #[doc = include_str!("../docs/large-worlds.md")]
+    struct LargeWorlds;
     #[doc = include_str!("../docs/agents.md")]
     struct Agents;
     #[doc = include_str!("../docs/mazes.md")]

@@ -17,6 +17,7 @@ mod placements;
 mod range;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod renumber;
+mod signed;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod starts;
 mod transform_cache;
@@ -36,12 +37,13 @@ pub use destination::Destination;
 pub use draw::{DrawWalls, MazeFile, MazeSource, MazeTilemap};
 pub use field::NavField;
 pub use map::{
-    NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavObstacle, NavProfile, NavWalls,
-    OnMap, Profile, Sides, Tiles,
+    NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavObstacle, NavProfile, NavTile,
+    NavTiles, NavWalls, OnMap, Profile, Sides, Tiles,
 };
 pub use path::NavPath;
 pub use pathfinder::Pathfinder;
 pub use range::NavRange;
+pub use signed::SignedTile;
 
 /// Keeps each [`NavMap`]'s graph current, plans for each [`NavAgent`] and moves it.
 ///

@@ -28,7 +28,7 @@ pub(crate) use id::{Id, Place};
 pub(crate) use link::Link;
 use link::Links;
 pub(crate) use log::{Area, Change, ChangeLog, Cursor, Effect};
-pub(crate) use map::{GraphView, Map, MapSpec};
+pub(crate) use map::{GraphView, Map, MapSpec, Reshaping};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use path::{Condition, Path, Waymark};
 pub(crate) use stride::{EDGE, Stride};
@@ -42,6 +42,8 @@ pub(crate) struct World {
     pub log: ChangeLog,
     /// Rises whenever a map comes, goes or moves, so that a world position may lie on another tile.
     placements: u64,
+    /// What commits have done to chunked worlds, which agents and crowds have yet to follow.
+    pub reshapings: Vec<Reshaping>,
 }
 
 impl World {
@@ -84,11 +86,17 @@ impl World {
         let Some(Ok(map)) = self.maps.get_mut(&id) else {
             return false;
         };
+        let was_built = map.is_built();
+        let has_ground = has_ground && map.has_tiles();
+        let reshaping = map.commit_loading(&self.links, &mut self.log);
+        self.reshapings.extend(reshaping);
         match (map.is_built(), has_ground) {
-            (true, true) => return map.apply_edits(&self.links, &mut self.log),
-            (false, false) => return false,
+            (true, true) => {
+                return map.apply_edits(&self.links, &mut self.log) || reshaping.is_some();
+            }
             (false, true) => map.build(&self.links),
-            (true, false) => map.drop_graphs(),
+            (_, false) if was_built => map.drop_graphs(),
+            (_, false) => return false,
         }
         self.note_rebuilt(id);
         true

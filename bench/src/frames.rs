@@ -23,6 +23,26 @@ const UNLIMITED: NavBudget = NavBudget {
     searches: 4,
 };
 
+/// An app at 60 frames a second, with no limit on its budget.
+pub fn headless() -> App {
+    let mut app = App::new();
+    // On two cores, Bevy would keep one thread for compute unless told otherwise.
+    let mut task_pool_options = TaskPoolOptions::default();
+    (
+        task_pool_options.compute.min_threads,
+        task_pool_options.compute.max_threads,
+    ) = (2, 2);
+    app.add_plugins((
+        MinimalPlugins.set(TaskPoolPlugin { task_pool_options }),
+        NavPlugin::default(),
+    ))
+    .insert_resource(TimeUpdateStrategy::ManualDuration(
+        Duration::from_secs(1) / 60,
+    ))
+    .insert_resource(UNLIMITED);
+    app
+}
+
 pub struct Scene {
     pub app: App,
     pub map: Entity,
@@ -41,21 +61,7 @@ impl Scene {
 
     pub fn of(grid: Grid) -> Self {
         let grid = grid.with_y_up();
-        let mut app = App::new();
-        // On two cores, Bevy would keep one thread for compute unless told otherwise.
-        let mut task_pool_options = TaskPoolOptions::default();
-        (
-            task_pool_options.compute.min_threads,
-            task_pool_options.compute.max_threads,
-        ) = (2, 2);
-        app.add_plugins((
-            MinimalPlugins.set(TaskPoolPlugin { task_pool_options }),
-            NavPlugin::default(),
-        ))
-        .insert_resource(TimeUpdateStrategy::ManualDuration(
-            Duration::from_secs(1) / 60,
-        ))
-        .insert_resource(UNLIMITED);
+        let mut app = headless();
         let maze = Maze {
             grid: grid.clone(),
             start: None,

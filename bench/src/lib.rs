@@ -4,6 +4,8 @@ mod baseline;
 pub mod cases;
 pub mod chart;
 #[cfg(feature = "bevy")]
+pub mod chunks;
+#[cfg(feature = "bevy")]
 pub mod colony;
 #[cfg(feature = "bevy")]
 pub mod crowds;

@@ -95,6 +95,8 @@ fn frame_maps(
     for (map, grid) in maps
         .iter()
         .filter_map(|(map, graph)| Some((map, graph.navigator().ok()?.grid())))
+        // A chunked world has no outline.
+        .filter(|(_, grid)| grid.width() > 0)
     {
         let (right, top) = (grid.width() - 1, grid.height() - 1);
         for (x, y) in [

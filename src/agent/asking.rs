@@ -101,6 +101,9 @@ impl AgentMut<'_> {
         let (agent, settings) = (&*self.agent, &self.agent.settings);
         let graph = self.world.placed(settings.map, &settings.profile);
         let graph = graph.map_err(|reason| explain(reason, settings.map, host))?;
+        if graph.is_unloaded(agent.position.point) {
+            return Err(NavError::MapNotReady);
+        }
         let order = agent.order.as_ref().ok_or(NoPath::NoGoal)?;
         let mut query = order.resolve(self.world, host, graph, &settings.profile)?;
         let has_walker = agent.walker.is_some() || agent.algorithm.is_walker();
@@ -194,7 +197,7 @@ impl AgentMut<'_> {
     fn has_strayed(&self, now: &Query) -> bool {
         let strayed = || {
             let (then, route) = (self.agent.query.as_deref()?, self.agent.route.as_ref()?);
-            let shape = self
+            let shape = &self
                 .world
                 .map(now.map)
                 .ok()
@@ -297,6 +300,9 @@ impl AgentMut<'_> {
 
     pub(super) fn deliver(&mut self, Answer { outcome, visited }: Answer) {
         let Some(graph) = self.graph() else { return };
+        if graph.is_unloaded(self.agent.position.point) {
+            return self.lose_ground();
+        }
         let must_ask_again = match &outcome {
             Outcome::Found(route, _) => route.is_spoilt,
             other => matches!(other, Outcome::Unsure(_)),

@@ -82,6 +82,12 @@ impl Position {
         self.point = point;
     }
 
+    /// Moves it along with the whole plane.
+    pub fn translate(&mut self, by: Vec2) {
+        self.point += by;
+        self.anchor += by;
+    }
+
     /// Starts measuring a new frame.
     #[inline]
     pub fn start_frame(&mut self) {

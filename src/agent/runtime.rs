@@ -241,12 +241,34 @@ impl Runtime {
         work + self.world.maintain(total.saturating_sub(work), self.plans)
     }
 
-    /// Does what cannot wait after the maps have changed: no agent may take a step that is gone.
-    fn check_next_steps(&mut self) {
+    /// Brings agents and crowds into line with the chunked worlds. Call it straight after committing
+    /// those, since their cells and their planes may have changed.
+    pub fn follow_reshapings(&mut self) {
+        if !self.world.reshapings.is_empty() {
+            self.attach_all();
+        }
+        for reshaping in std::mem::take(&mut self.world.reshapings) {
+            self.all().for_each(|mut it| it.follow_reshaping(reshaping));
+            let navigators = self.world.navigators(reshaping.map);
+            if let Some(on_map) = self.shared.crowds.0.get_mut(&reshaping.map)
+                && !navigators.is_empty()
+            {
+                on_map.crowd.reshape(&navigators, reshaping.translation);
+            }
+        }
+    }
+
+    /// Lets agents and crowds start afresh on maps that have come, gone or changed their shape.
+    fn attach_all(&mut self) {
         if std::mem::replace(&mut self.placements, self.world.placements()) != self.placements {
             self.all().for_each(|mut agent| _ = agent.attach());
             self.shared.crowds.drop_outdated(&self.world);
         }
+    }
+
+    /// Does what cannot wait after the maps have changed: no agent may take a step that is gone.
+    fn check_next_steps(&mut self) {
+        self.attach_all();
         let changes = self
             .world
             .log

@@ -68,10 +68,14 @@ impl Crowd {
         let (replaced, onward) = if member.gathering.is_some() {
             // Any place is as good as the one that it leaves.
             (path.steps() - booked, self.way_on(id, edge.to))
-        } else if let Some((_, steps)) = self.exchange(grid, id).filter(|it| it.0.to == edge.to) {
-            let turn = edge.to.wrapping_sub(edge.from);
+        } else if let Some((first, steps)) = self.exchange(grid, id)
+            && let Some(turn) = first.dir.filter(|_| first.to == edge.to)
+        {
             let run = path.ahead().skip(booked).take(steps - 1);
-            (steps, run.map(|node| node.wrapping_add(turn)).collect())
+            (
+                steps,
+                run.map(|node| grid.shape().neighbour(node, turn)).collect(),
+            )
         } else {
             let is_step_away = |node| grid.edge(edge.to, node).is_some_and(|it| it.dir.is_some());
             let rejoins = (1..=REJOIN).rev().find_map(|replaced| {

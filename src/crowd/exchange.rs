@@ -5,7 +5,7 @@
 //! all their paths lead onto one line.
 
 use super::{Crowd, MemberId};
-use crate::grid::{Cost, Edge, Grid, Node};
+use crate::grid::{Cost, Dir, Edge, Grid, Node};
 
 /// How far ahead a turn is looked for.
 const LOOK_AHEAD: usize = 64;
@@ -20,21 +20,26 @@ impl Crowd {
     pub(super) fn exchange(&self, grid: &Grid, id: MemberId) -> Option<(Edge, usize)> {
         let member = &self.members[id];
         let from = member.path.node_after(member.bookings.len())?;
-        let run = member.wish()?.wrapping_sub(from);
+        let shape = grid.shape();
+        let dir_of = |from, to| {
+            let mut dirs = grid.layout().steps().into_iter();
+            dirs.find(|&dir| shape.neighbour(from, dir) == to)
+        };
+        let run = dir_of(from, member.wish()?)?;
         let nodes = std::iter::once(from).chain(member.path.ahead().skip(member.bookings.len()));
         let steps = nodes.clone().zip(nodes.skip(1)).take(LOOK_AHEAD);
         let (length, (corner, after)) = steps
             .enumerate()
-            .find(|(_, (from, to))| to.wrapping_sub(*from) != run)?;
-        let turn = after.wrapping_sub(corner);
+            .find(|&(_, (from, to))| shape.neighbour(from, run) != to)?;
+        let turn = dir_of(corner, after)?;
         let first = grid
-            .edge(from, from.wrapping_add(turn))
+            .edge(from, shape.neighbour(from, turn))
             .filter(|edge| edge.dir.is_some())?;
-        if !member.terms.is_empty() || turn == run.wrapping_neg() {
+        if !member.terms.is_empty() || turn == grid.layout().opposite(run) {
             return None;
         }
-        let price = |from: Node, by: Node| -> Option<Cost> {
-            let edge = grid.edge(from, from.wrapping_add(by))?;
+        let price = |from: Node, dir: Dir| -> Option<Cost> {
+            let edge = grid.edge(from, shape.neighbour(from, dir))?;
             let back = grid.layout().opposite(edge.dir?);
             let there = self.occupant(edge.to, id).map(|other| &self.members[other]);
             let is_parked = there.is_some_and(|other| other.is_settled() || other.is_fixed());
@@ -42,8 +47,8 @@ impl Crowd {
             Some(edge.cost + Cost::from(oncoming) + PARKED * Cost::from(is_parked))
         };
         let along = |start: Node| -> Option<Cost> {
-            let starts = (0..length as Node).map(|nth| start.wrapping_add(nth.wrapping_mul(run)));
-            starts.map(|from| price(from, run)).sum()
+            let starts = std::iter::successors(Some(start), |&at| Some(shape.neighbour(at, run)));
+            starts.take(length).map(|from| price(from, run)).sum()
         };
         let (old, new) = (
             along(from)? + price(corner, turn)?,

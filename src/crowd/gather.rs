@@ -242,7 +242,7 @@ impl Crowd {
             let there = self.occupant(node, id).map(|other| &self.members[other]);
             let is_parked = there.is_some_and(|other| other.wish().is_none());
             let is_side =
-                (shape.layout().sides().into_iter()).any(|it| shape.step(from, it) == node);
+                (shape.layout().sides().into_iter()).any(|it| shape.neighbour(from, it) == node);
             // Heading for the centre keeps a broad front from closing up into one line.
             let line = (!is_place).then(|| shape.lattice(node) - shape.lattice(*centre));
             let order = (

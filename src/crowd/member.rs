@@ -320,6 +320,11 @@ impl Member {
         self.struggle.stalled >= PATIENCE && (self.ordered || self.gathering.is_none())
     }
 
+    /// The cells that it stands on or is stepping between.
+    pub fn cells(&self) -> impl Iterator<Item = Node> {
+        self.held.iter().chain(&self.leaving).copied()
+    }
+
     /// Whether its way ends somewhere other than where it was sent.
     pub fn is_crowded_out(&self, shape: &Shape) -> bool {
         self.path.end() != self.goal && !self.spares.contains(&shape.pos(self.path.end()))

@@ -83,6 +83,10 @@ impl Reservations {
         Self(vec![Reservation::default(); shape.len()])
     }
 
+    pub fn grow(&mut self, shape: &Shape) {
+        self.0.resize(shape.len(), Reservation::default());
+    }
+
     #[inline]
     pub fn prefetch(&self, node: Node) {
         prefetch_index(&self.0, node as usize);

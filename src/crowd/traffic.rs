@@ -58,7 +58,7 @@ impl Crowd {
         let [from, to] = [0, 1].map(|nth| member.path.node_after(member.trail.len() + nth));
         if let Some((from, to)) = from.zip(to) {
             let mut dirs = self.shape.layout().steps().into_iter();
-            let step = (to, dirs.find(|&dir| self.shape.step(from, dir) == to));
+            let step = (to, dirs.find(|&dir| self.shape.neighbour(from, dir) == to));
             member.trail.push_back(step);
             self.count(id, step, 1);
         }

@@ -1,6 +1,6 @@
 //! What the grid stores for a tile, and how its legal steps follow from that.
 
-use super::{Diagonals, Dir, Dirs, Grid, Node, TileCost, Toll};
+use super::{Diagonals, Dir, Dirs, Grid, Node, Pages, TileCost, Toll};
 
 /// One tile. Blocked tiles, thin walls, corner rules and one-way steps all end up in `exits`,
 /// which on a plain cell is all that a search reads.
@@ -17,11 +17,11 @@ pub(crate) struct Cell {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum CellKind {
-    /// The padding round the map.
+    /// The padding round the map, or a tile that is not loaded.
     Outside,
     /// Each step onto or off it is a constant offset, and costs what the tile entered does.
     Plain,
-    /// It is on an edge that wraps, or on or beside a tile with a toll.
+    /// It is on the edge of a page or on one that wraps, or on or beside a tile with a toll.
     Special,
     /// A link starts or ends on it.
     Linked,
@@ -46,7 +46,7 @@ impl Cell {
         self.kind != CellKind::Outside
     }
 
-    /// Whether the fast path applies: no link, toll or wrapped edge affects its steps.
+    /// Whether the fast path applies: no link, toll, seam or wrapped edge affects its steps.
     #[inline]
     pub fn is_plain(self) -> bool {
         self.kind == CellKind::Plain
@@ -74,14 +74,16 @@ impl Grid {
     }
 
     fn kind_of(&self, node: Node) -> CellKind {
-        if self.is_regular() {
+        let is_on_seam = self.shape.is_paged() && Pages::is_on_seam(node);
+        if self.has_even_steps() && !is_on_seam {
             return CellKind::Plain;
         }
         let around = self.layout().dirs().into_iter();
         let mut around = around.map(|dir| (self.shape.next(node, dir), self.shape.step(node, dir)));
         if self.links_at(node).next().is_some() {
             CellKind::Linked
-        } else if self.has_toll(node)
+        } else if is_on_seam
+            || self.has_toll(node)
             || around.any(|(next, step)| next != step || self.has_toll(next))
         {
             CellKind::Special

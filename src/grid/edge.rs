@@ -146,6 +146,12 @@ impl Grid {
     /// Whether every cell is plain.
     #[inline]
     pub(crate) fn is_regular(&self) -> bool {
+        self.has_even_steps() && !self.shape.is_paged()
+    }
+
+    /// Whether it has no toll, link or wrapped edge.
+    #[inline]
+    pub(crate) fn has_even_steps(&self) -> bool {
         self.extras.in_use == 0 && self.wrap() == Wrap::None
     }
 

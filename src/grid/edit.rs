@@ -148,13 +148,7 @@ impl Grid {
 
     /// Makes one edit, and returns the cells that it may have altered: none if it had no effect.
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
-        let unchanged = |node| CellChange {
-            node,
-            before: self.cell(node),
-            after: self.cell(node),
-            gained: false,
-            lost: false,
-        };
+        let unchanged = |node| self.unchanged(node);
         let mut changes: CellChanges = self.reach_of(edit)?.into_iter().map(unchanged).collect();
         let CellChange { node, before, .. } = changes[0];
         let trend = self.write(node, edit);
@@ -171,6 +165,16 @@ impl Grid {
         }
         self.revision = Revision::next();
         Ok(changes)
+    }
+
+    pub(super) fn unchanged(&self, node: Node) -> CellChange {
+        CellChange {
+            node,
+            before: self.cell(node),
+            after: self.cell(node),
+            gained: false,
+            lost: false,
+        }
     }
 
     /// Stores an edit without updating any steps. Returns `Greater` if a toll or a link has become

@@ -103,7 +103,7 @@ impl Grid {
     #[must_use]
     #[doc(alias = "clearance")]
     pub fn widened(&self, footprint: Footprint) -> Self {
-        let mut grid = self.rebuilt(self.shape, |pos| {
+        let mut grid = self.rebuilt(self.shape.clone(), |pos| {
             footprint.wide_tile(&self.shape, pos, |tile| self.tile_data(tile))
         });
         grid.footprint = footprint;

@@ -6,7 +6,8 @@ use glam::{IVec2, ivec2};
 
 use super::{Dir, Dirs};
 
-/// A tile's column and row.
+/// A tile's column and row. In a chunked world they may be negative, and are then held as two's
+/// complement: convert to or from an `IVec2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub struct Pos {
@@ -23,9 +24,23 @@ impl Pos {
     }
 }
 
+impl From<IVec2> for Pos {
+    #[inline]
+    fn from(IVec2 { x, y }: IVec2) -> Self {
+        Self::new(x.cast_unsigned(), y.cast_unsigned())
+    }
+}
+
+impl From<Pos> for IVec2 {
+    #[inline]
+    fn from(Pos { x, y }: Pos) -> Self {
+        ivec2(x.cast_signed(), y.cast_signed())
+    }
+}
+
 impl fmt::Display for Pos {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({}, {})", self.x, self.y)
+        write!(f, "({}, {})", self.x.cast_signed(), self.y.cast_signed())
     }
 }
 
@@ -185,7 +200,7 @@ impl Layout {
     /// everywhere.
     #[inline]
     pub(crate) fn to_lattice(self, pos: Pos) -> IVec2 {
-        let offset = ivec2(pos.x.cast_signed(), pos.y.cast_signed());
+        let offset = IVec2::from(pos);
         offset.wrapping_sub(self.shear(offset))
     }
 

@@ -1,14 +1,15 @@
 //! Points between the centres of tiles.
 //!
 //! They lie in the *plane*, in which squares and hexes are regular and a step through a side is one
-//! unit long. Tile (0, 0) is centred on its origin.
+//! unit long. Tile (0, 0) is centred on its origin, but a chunked world moves that along with the
+//! game, so that points stay small and precise.
 
 use glam::{IVec2, Vec2, Vec3};
 
 use super::{Dir, Layout, Node, Pos, Shape};
 
 /// The distance between two rows of hexes.
-pub(crate) const HEX_PITCH: f32 = 0.866_025_4;
+const HEX_PITCH: f32 = 0.866_025_4;
 
 impl Layout {
     /// A difference of lattice coordinates, in the plane.
@@ -39,14 +40,14 @@ impl Layout {
         self.embed(self.delta(dir))
     }
 
-    /// A tile's centre in the plane.
+    /// A tile's centre in the plane whose origin has these lattice coordinates.
     #[inline]
-    pub(crate) fn centre(self, pos: Pos) -> Vec2 {
-        self.embed(self.to_lattice(pos))
+    pub(crate) fn centre(self, pos: Pos, origin: IVec2) -> Vec2 {
+        self.embed(self.to_lattice(pos).wrapping_sub(origin))
     }
 
-    /// The column and row of the tile under a point, on a map without edges.
-    pub(crate) fn column_and_row(self, point: Vec2) -> IVec2 {
+    /// The tile under a point of that plane, on a map without edges.
+    pub(crate) fn tile_under(self, point: Vec2, origin: IVec2) -> Pos {
         let exact = self.unembed(point.clamp(Vec2::splat(-1e7), Vec2::splat(1e7)));
         let lattice = if self.is_hex() {
             let cube = Vec3::new(exact.x, exact.y, -exact.x - exact.y);
@@ -58,12 +59,12 @@ impl Layout {
         } else {
             (exact + 0.5).floor()
         };
-        self.to_offset(lattice.as_ivec2())
+        self.to_offset(lattice.as_ivec2() + origin).into()
     }
 
     /// The point of a segment that is nearest to a tile's centre, of those that are on the tile.
-    pub(crate) fn nearest_on_tile(self, tile: Pos, from: Vec2, to: Vec2) -> Vec2 {
-        let (start, along) = (from - self.centre(tile), to - from);
+    pub(crate) fn nearest_on_tile(self, centre: Vec2, from: Vec2, to: Vec2) -> Vec2 {
+        let (start, along) = (from - centre, to - from);
         let (mut enters, mut leaves) = (0.0_f32, 1.0_f32);
         for normal in self.sides().into_iter().map(|side| self.step_vector(side)) {
             let rate = along.dot(normal);
@@ -83,12 +84,23 @@ impl Shape {
     /// A cell's centre in the plane.
     #[inline]
     pub fn centre(&self, node: Node) -> Vec2 {
-        self.layout().centre(self.pos(node))
+        self.centre_of(self.pos(node))
+    }
+
+    /// A tile's centre in the plane.
+    #[inline]
+    pub fn centre_of(&self, pos: Pos) -> Vec2 {
+        self.layout().centre(pos, self.origin)
+    }
+
+    /// Puts the plane's origin at these lattice coordinates. Returns what that adds to every point.
+    pub fn move_origin(&mut self, origin: IVec2) -> Vec2 {
+        let old = std::mem::replace(&mut self.origin, origin);
+        self.layout().embed(old - origin)
     }
 
     /// The cell under a point of the plane, unless that is off the map.
     pub fn node_under(&self, point: Vec2) -> Option<Node> {
-        let tile = self.layout().column_and_row(point).as_uvec2();
-        (self.node(Pos::new(tile.x, tile.y))).filter(|_| point.is_finite())
+        (self.node(self.layout().tile_under(point, self.origin))).filter(|_| point.is_finite())
     }
 }

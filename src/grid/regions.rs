@@ -17,6 +17,9 @@ type Label = u32;
 /// The label of blocked cells and padding.
 const NONE: Label = 0;
 
+/// After an edit to more cells than this, a flood is quicker than a check among those cells.
+const MAX_LOCAL_CHECK: usize = 64;
+
 /// A label's entry in the union-find forest.
 #[derive(Clone, Copy, Debug, Default)]
 struct LabelInfo {
@@ -111,6 +114,7 @@ impl Regions {
 
     /// Updates the regions after an edit: joins them at once, and records possible splits.
     pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
+        self.labels.resize(grid.shape().len(), NONE);
         let mut ends = SmallVec::<[Node; 9]>::new();
         let mut lost_suspect = false;
         for change in changes {
@@ -130,7 +134,10 @@ impl Regions {
                 ends.push(change.node);
             }
         }
-        if lost_suspect || !connected_within(grid, changes, &ends) {
+        if lost_suspect
+            || changes.len() > MAX_LOCAL_CHECK
+            || !connected_within(grid, changes, &ends)
+        {
             self.suspects.extend(ends);
         }
     }

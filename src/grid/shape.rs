@@ -3,17 +3,19 @@
 //! A tile's index is a linear function of its lattice coordinates, so a step in one direction adds
 //! the same number everywhere and no algorithm meets row parity. Padding between the lines and at
 //! both ends gives every tile a full ring of cells round it.
+//!
+//! A chunked world is made of [`Pages`], and that holds within each.
 
-use glam::{IVec2, ivec2};
+use std::sync::Arc;
+
+use glam::{IVec2, UVec2, ivec2};
 
 use super::cost::{DIAGONAL, STRAIGHT};
-use super::{Dir, GridError, Layout, Pos};
+use super::pages::{self, Pages};
+use super::{Dir, GridError, Layout, Node, Pos};
 
 /// The most tiles along either side of a map.
 pub const MAX_SIDE: u32 = 8192;
-
-/// An index into the arrays that hold one value for each cell.
-pub(crate) type Node = u32;
 
 /// Which opposite edges of a map are joined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,12 +40,16 @@ impl Wrap {
 }
 
 /// A map's layout, size and wrapping, and the mapping between its positions and its nodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     layout: Layout,
     wrap: Wrap,
+    /// Both are zero in a world without edges.
     width: u32,
     height: u32,
+    pages: Option<Arc<Pages>>,
+    /// The lattice coordinates of the plane's origin.
+    pub(super) origin: IVec2,
     /// Lines are columns, not rows. The axis that a hex layout shifts must run along the lines.
     by_column: bool,
     /// Line `n` starts at `margin + (n * period + phase) / 2`.
@@ -73,26 +79,56 @@ impl Shape {
             _ if by_column => ivec2(line, 1),
             _ => ivec2(1, line),
         };
-        let (mut offsets, mut lengths) = ([0; 8], [STRAIGHT; 8]);
-        for dir in layout.dirs() {
-            offsets[dir.index()] = layout.delta(dir).dot(axis_strides);
-            if !layout.sides().contains(dir) {
-                lengths[dir.index()] = DIAGONAL;
-            }
+        let mut lengths = [STRAIGHT; 8];
+        for dir in layout.dirs() - layout.sides() {
+            lengths[dir.index()] = DIAGONAL;
         }
         Ok(Self {
             layout,
             wrap: Wrap::None,
             width,
             height,
+            pages: None,
+            origin: IVec2::ZERO,
             by_column,
             // A staggered diagonal spans two lines.
             margin: 2 * stride + 2,
             period: 2 * stride - u32::from(shifted),
             phase: u32::from(matches!(layout, Layout::OddR | Layout::OddQ)),
-            offsets,
+            offsets: offsets(layout, axis_strides),
             lengths,
         })
+    }
+
+    /// A chunked world with no tile loaded. It has no edges if `size` is zero.
+    pub fn paged(layout: Layout, size: UVec2) -> Result<Self, GridError> {
+        Ok(Self {
+            width: size.x,
+            height: size.y,
+            pages: Some(Arc::default()),
+            offsets: offsets(layout, ivec2(1, pages::STRIDE.cast_signed())),
+            ..Self::new(layout, 1, 1)?
+        })
+    }
+
+    #[inline]
+    pub fn pages(&self) -> Option<&Arc<Pages>> {
+        self.pages.as_ref()
+    }
+
+    /// The table is copied if another shape shares it.
+    pub fn pages_mut(&mut self) -> Option<&mut Pages> {
+        self.pages.as_mut().map(Arc::make_mut)
+    }
+
+    #[inline]
+    pub fn is_paged(&self) -> bool {
+        self.pages.is_some()
+    }
+
+    /// No straight line between two connected tiles is longer than twice this, along both axes together.
+    pub fn span(&self) -> u32 {
+        (self.pages.as_ref()).map_or(self.width + self.height, |pages| pages.span())
     }
 
     pub fn wrapped(self, wrap: Wrap) -> Result<Self, GridError> {
@@ -128,6 +164,9 @@ impl Shape {
 
     /// The length of an array with one value for each cell, padding included.
     pub fn len(&self) -> usize {
+        if let Some(pages) = &self.pages {
+            return pages.cells();
+        }
         let (_, lines) = self.transpose(self.width, self.height);
         (self.line_start(lines) + self.margin) as usize
     }
@@ -142,14 +181,29 @@ impl Shape {
         self.margin + (line * self.period + self.phase) / 2
     }
 
+    /// Whether a tile is within the map's edges, loaded or not.
     #[inline]
-    pub fn node(&self, pos: Pos) -> Option<Node> {
-        (pos.x < self.width && pos.y < self.height).then(|| self.node_inside(pos))
+    pub fn is_in_bounds(&self, pos: Pos) -> bool {
+        (pos.x < self.width && pos.y < self.height) || self.width == 0
     }
 
-    /// The node of a position that is known to be on the map.
+    #[inline]
+    pub fn node(&self, pos: Pos) -> Option<Node> {
+        match &self.pages {
+            None => (pos.x < self.width && pos.y < self.height).then(|| self.node_inside(pos)),
+            Some(pages) => pages.node(self.layout.to_lattice(pos)),
+        }
+    }
+
+    /// The node of a position that is known to be on the map. One that has been unloaded since gets a
+    /// cell of the padding, which no step leads onto or off.
     #[inline]
     pub fn node_inside(&self, pos: Pos) -> Node {
+        if let Some(pages) = &self.pages {
+            return pages
+                .node(self.layout.to_lattice(pos))
+                .unwrap_or(pages::STRIDE);
+        }
         let (along, line) = self.transpose(pos.x, pos.y);
         self.line_start(line) + along
     }
@@ -157,6 +211,9 @@ impl Shape {
     /// The position of a node that is not padding.
     #[inline]
     pub fn pos(&self, node: Node) -> Pos {
+        if let Some(pages) = &self.pages {
+            return self.layout.to_offset(pages.lattice(node)).into();
+        }
         let line = (2 * (node - self.margin) + 1 - self.phase) / self.period;
         let (x, y) = self.transpose(node - self.line_start(line), line);
         Pos { x, y }
@@ -164,11 +221,19 @@ impl Shape {
 
     #[inline]
     pub fn lattice(&self, node: Node) -> IVec2 {
-        self.layout.to_lattice(self.pos(node))
+        match &self.pages {
+            None => self.layout.to_lattice(self.pos(node)),
+            Some(pages) => pages.lattice(node),
+        }
     }
 
     /// The tile at a lattice difference from `pos`, round any edge that wraps.
     pub fn shift(&self, pos: Pos, by: IVec2) -> Option<Pos> {
+        (self.shift_in_bounds(pos, by)).filter(|&pos| self.node(pos).is_some())
+    }
+
+    /// As [`shift`](Self::shift), whether or not that tile is loaded.
+    pub fn shift_in_bounds(&self, pos: Pos, by: IVec2) -> Option<Pos> {
         let lattice = self.layout.to_lattice(pos).wrapping_add(by);
         let at = self.layout.to_offset(lattice);
         let wrap_axis = |axis: usize, side: u32| match self.wrap.axes()[axis] {
@@ -176,30 +241,42 @@ impl Shape {
             false => at[axis].cast_unsigned(),
         };
         let pos = Pos::new(wrap_axis(0, self.width), wrap_axis(1, self.height));
-        self.node(pos).map(|_| pos)
+        self.is_in_bounds(pos).then_some(pos)
     }
 
-    /// The shortest lattice difference from one tile to another, round any edge that wraps.
-    pub fn shortest_line(&self, from: Pos, to: Pos) -> IVec2 {
+    /// Where a tile seems to be from the map: in its own place, and beyond each edge that wraps.
+    pub fn images(&self, pos: Pos) -> impl Iterator<Item = Pos> {
         let wrap_offsets = |axis: usize, side: u32| {
             let count = if self.wrap.axes()[axis] { 3 } else { 1 };
             [0, side, side.wrapping_neg()].into_iter().take(count)
         };
-        let image = |x, y| Pos::new(to.x.wrapping_add(x), to.y.wrapping_add(y));
-        let images = wrap_offsets(0, self.width)
-            .flat_map(|x| wrap_offsets(1, self.height).map(move |y| image(x, y)));
-        let lines = images.map(|to| self.layout.difference(from, to));
+        let image = move |x, y| Pos::new(pos.x.wrapping_add(x), pos.y.wrapping_add(y));
+        wrap_offsets(0, self.width)
+            .flat_map(move |x| wrap_offsets(1, self.height).map(move |y| image(x, y)))
+    }
+
+    /// The shortest lattice difference from one tile to another, round any edge that wraps.
+    pub fn shortest_line(&self, from: Pos, to: Pos) -> IVec2 {
+        let lines = self.images(to).map(|to| self.layout.difference(from, to));
         (lines.min_by_key(|&line| self.layout.length_squared(line))).unwrap_or_default()
     }
 
-    /// As [`step`](Self::step), round any edge that wraps. `node` is not padding.
+    /// As [`neighbour`](Self::neighbour), round any edge that wraps. `node` is not padding.
+    #[inline]
     pub fn next(&self, node: Node, dir: Dir) -> Node {
         let wrapped =
             (self.wrap != Wrap::None).then(|| self.shift(self.pos(node), self.layout.delta(dir)));
-        (wrapped.flatten()).map_or(self.step(node, dir), |pos| self.node_inside(pos))
+        (wrapped.flatten()).map_or_else(|| self.neighbour(node, dir), |pos| self.node_inside(pos))
     }
 
     /// The cell that touches `node` in a direction, if the map did not wrap.
+    #[inline]
+    pub fn neighbour(&self, node: Node, dir: Dir) -> Node {
+        let across = |pages: &Arc<Pages>| pages.across_seam(node, self.layout.delta(dir));
+        (self.pages.as_ref().and_then(across)).unwrap_or(self.step(node, dir))
+    }
+
+    /// As [`neighbour`](Self::neighbour), for a cell that is not on the edge of a page.
     #[inline]
     pub fn step(&self, node: Node, dir: Dir) -> Node {
         node.wrapping_add_signed(self.offsets[dir.index()])
@@ -210,13 +287,30 @@ impl Shape {
         self.lengths[dir.index()]
     }
 
-    pub fn positions(self) -> impl Iterator<Item = Pos> {
-        (0..self.height).flat_map(move |y| (0..self.width).map(move |x| Pos { x, y }))
+    /// Every tile that is loaded: row by row, or in a chunked world page by page.
+    pub fn positions(&self) -> impl Iterator<Item = Pos> + use<> {
+        let (width, height) = (self.width, self.height * u32::from(!self.is_paged()));
+        let paged = self.pages.iter().flat_map(|pages| pages.nodes());
+        let paged = Vec::from_iter(paged.map(|node| self.pos(node)));
+        let rows = (0..height).flat_map(move |y| (0..width).map(move |x| Pos { x, y }));
+        rows.chain(paged)
     }
 
     /// Every node that is not padding, in memory order.
-    pub fn nodes(self) -> impl Iterator<Item = Node> {
+    pub fn nodes(&self) -> impl Iterator<Item = Node> {
         let (length, lines) = self.transpose(self.width, self.height);
-        (0..lines).flat_map(move |line| self.line_start(line)..self.line_start(line) + length)
+        let lines = 0..lines * u32::from(!self.is_paged());
+        let dense =
+            lines.flat_map(move |line| self.line_start(line)..self.line_start(line) + length);
+        dense.chain(self.pages.iter().flat_map(|pages| pages.nodes()))
     }
+}
+
+/// By direction: what a step adds to a node, given what one along each axis of the lattice does.
+fn offsets(layout: Layout, axis_strides: IVec2) -> [i32; 8] {
+    let mut offsets = [0; 8];
+    for dir in layout.dirs() {
+        offsets[dir.index()] = layout.delta(dir).dot(axis_strides);
+    }
+    offsets
 }

@@ -139,7 +139,7 @@ impl Saved {
             let pos = Pos::new(x, y);
             shape.node(pos).map(|_| pos).ok_or(GridError::OffMap(pos))
         };
-        let mut grid = Grid::with_shape(shape, |pos| {
+        let mut grid = Grid::with_shape(shape.clone(), |pos| {
             cells[(pos.y * self.width + pos.x) as usize].into()
         });
         for (tile, side, extra) in self.tolls {

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{Host, Method, Order, explain};
-use crate::grid::{Edit, Pos, Revision};
+use crate::grid::{Edit, Pages, Pos, Revision};
 use crate::search::{Field, Goal, NoPath};
 use crate::world::{Change, Cursor, Effect, GraphView, Id, NavError, World};
 
@@ -30,6 +31,7 @@ struct SharedField {
     next: Option<Field>,
     /// The state of the graph that both have been told of.
     seen: Option<Revision>,
+    pages: Option<Arc<Pages>>,
     /// Changes when what can be seen of it does.
     revision: Revision,
 }
@@ -66,6 +68,10 @@ impl SharedField {
     fn follow(&mut self, graph: GraphView, goal: Goal, changes: &[Change], cells_left: &mut usize) {
         let grid = graph.grid();
         self.seen = Some(grid.revision());
+        let is_reshaped = self.pages.as_ref() != grid.shape().pages();
+        if is_reshaped {
+            self.pages = grid.shape().pages().cloned();
+        }
         let changes = changes
             .iter()
             .filter(|change| change.concerns(graph.map, graph.profile));
@@ -80,9 +86,15 @@ impl SharedField {
             return;
         };
         for field in self.next.iter_mut().chain([&mut *current]) {
-            for tile in changes.clone().map(|change| change.place.tile) {
+            if is_reshaped {
+                field.reshape(grid);
+            }
+            for &Change { place, node, .. } in changes.clone() {
                 // This has the field look again at every step onto the tile.
-                field.note(grid, Edit::Cost(tile, grid.cost(tile)));
+                field.note(grid, Edit::Cost(place.tile, grid.cost(place.tile)));
+                if is_reshaped {
+                    field.note_cell(node);
+                }
             }
         }
         if self.next.is_none() && current.goal().targets != goal.targets {
@@ -131,6 +143,7 @@ impl Fields {
                     current,
                     next: None,
                     seen: None,
+                    pages: None,
                     revision: Revision::next(),
                 },
             );

@@ -36,7 +36,7 @@ impl Request {
     /// The steps to the nearest end if the map were all open, or zero if that is not known.
     pub fn least_steps(&self, world: &World) -> u64 {
         let steps = || {
-            let shape = world.map(self.origin.map).ok()?.spec.shape;
+            let shape = world.graph(self.origin.map, &self.profile).ok()?.shape();
             let from = shape.pos(shape.node_under(self.origin.point)?);
             let targets = self.query.goal.targets.iter().take(FIRST_TARGETS);
             let lines = targets.map(|&to| shape.shortest_line(from, to).abs().max_element());

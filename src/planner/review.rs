@@ -153,12 +153,7 @@ fn check(path: &mut Path, graph: GraphView, changes: &[Change], parts: &mut u64)
     };
     let is_on_path = |(nth, change): (usize, &Change)| {
         *parts += path.steps() as u64 / 32;
-        nth >= FEW_CHANGES
-            || change.effect == Effect::Rebuilt
-            || graph
-                .shape()
-                .node(change.place.tile)
-                .is_some_and(|node| path.enters(node))
+        nth >= FEW_CHANGES || change.effect == Effect::Rebuilt || path.enters(change.node)
     };
     if changes.len() <= MANY_CHANGES && !changes.iter().filter(is_near).enumerate().any(is_on_path)
     {

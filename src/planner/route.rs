@@ -9,7 +9,7 @@ use super::origin::{Location, Origin};
 use super::route_search::Found;
 use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_from_f64};
 use crate::search::{Filter, NoPath, Run, Smoothed, Terms};
-use crate::world::{GraphView, Link, NavError, Path, Place, Stride, Waymark, World};
+use crate::world::{GraphView, Id, Link, NavError, Path, Place, Stride, Waymark, World};
 
 #[derive(Debug)]
 pub(crate) struct Route {
@@ -43,6 +43,13 @@ pub(crate) struct Onward {
 }
 
 impl Route {
+    /// Moves the parts of it that are on `map` in that map's plane. It starts on `first`.
+    pub fn translate(&mut self, first: Id, map: Id, by: Vec2) {
+        let beyond = (self.beyond.iter_mut()).map(|it| (it.link.to.map, &mut it.path));
+        let paths = beyond.chain([(first, &mut self.path)]);
+        (paths.filter(|(on, _)| *on == map)).for_each(|(_, path)| path.translate(by));
+    }
+
     /// Makes what a search has found into a route from the agent's very position, and gives the
     /// stride with which that begins. `joins_at` is the index of the first tile that the agent
     /// [touches](Location::touches). Unless `is_priced`, the first section's cost is not used.
@@ -195,7 +202,6 @@ fn lay(
     terms: &Terms,
     smooth: Option<Vec2>,
 ) -> (Path, bool) {
-    let layout = grid.layout();
     if let Some(Ok((smoothed, runs))) =
         smooth.map(|offset| Smoothed::with_runs(grid, tiles, terms, offset))
     {
@@ -203,7 +209,7 @@ fn lay(
         let mut path = Path::along(grid, &smoothed.tiles);
         path.mark(
             grid,
-            layout.centre(tiles[0]) + offset,
+            grid.shape().centre_of(tiles[0]) + offset,
             waymarks(grid, &smoothed, &runs),
         );
         return (path, offset != Vec2::ZERO);
@@ -217,11 +223,12 @@ fn lay(
     if terms.has_extra_costs() && filter.reset(grid, terms, None).is_ok() {
         filter.start = path.at;
         let price = |from, to| filter.price_between(grid, from, to).unwrap_or(0);
-        let waymark =
-            |&[from, to]: &[Pos; 2]| Waymark::new(layout.centre(to), price(from, to), true);
+        let waymark = |&[from, to]: &[Pos; 2]| {
+            Waymark::new(grid.shape().centre_of(to), price(from, to), true)
+        };
         path.mark(
             grid,
-            layout.centre(tiles[0]),
+            grid.shape().centre_of(tiles[0]),
             tiles.array_windows().map(waymark).collect(),
         );
     }
@@ -230,16 +237,18 @@ fn lay(
 
 /// Where each run passes over each of its tiles, and its cost shared out by length.
 fn waymarks(grid: &Grid, smoothed: &Smoothed, runs: &[Run]) -> Vec<Waymark> {
-    let (layout, tiles) = (grid.layout(), &smoothed.tiles);
+    let tiles = &smoothed.tiles;
     let mut waymarks = Vec::with_capacity(tiles.len());
     for (&[first, last], run) in smoothed.corners.array_windows().zip(runs) {
         let (from, to) = (
-            layout.centre(tiles[first]) + run.offset,
-            layout.centre(tiles[last]),
+            grid.shape().centre_of(tiles[first]) + run.offset,
+            grid.shape().centre_of(tiles[last]),
         );
         let mut paid = 0;
         for &tile in &tiles[first + 1..last] {
-            let point = layout.nearest_on_tile(tile, from, to);
+            let point = grid
+                .layout()
+                .nearest_on_tile(grid.shape().centre_of(tile), from, to);
             let due = cost_from_f64(
                 run.cost * f64::from((point.distance(from) / to.distance(from)).min(1.0)),
             )

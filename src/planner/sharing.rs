@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::route_search::Found;
 use super::{Method, Query, Request};
-use crate::grid::{Node, Pos, Revision, cost_from_f32};
+use crate::grid::{Node, Pages, Pos, Revision, cost_from_f32};
 use crate::search::{Algorithm, Field, Goal, Near};
 use crate::world::{GraphView, World};
 
@@ -47,6 +47,7 @@ struct SharedSearch {
     /// The states of the map and of its grid when it began.
     generation: Revision,
     revision: Revision,
+    pages: Option<Arc<Pages>>,
     /// The starts that it may have yet to reach.
     starts: Vec<Node>,
     /// The ticket of the newest request that it serves.
@@ -63,14 +64,20 @@ pub(super) struct SharedSearches {
 impl SharedSearch {
     fn is_for(&self, graph: GraphView, query: &Query) -> bool {
         let (own, goal) = (&self.query.goal, &query.goal);
-        (self.generation, self.profile) == (graph.generation, graph.profile)
+        self.fits(graph)
+            && self.profile == graph.profile
             && (own.near, &own.targets) == (goal.near, &goal.targets)
     }
 
     fn graph<'a>(&self, world: &'a World) -> Option<GraphView<'a>> {
         let spec = &world.map(self.query.map).ok()?.spec;
         let graph = world.graph(self.query.map, &spec.profiles.get(self.profile)?.name);
-        graph.ok().filter(|it| it.generation == self.generation)
+        graph.ok().filter(|&it| self.fits(it))
+    }
+
+    /// Whether its field has the cells that a graph has now.
+    fn fits(&self, graph: GraphView) -> bool {
+        self.generation == graph.generation && self.pages.as_ref() == graph.shape().pages()
     }
 }
 
@@ -137,6 +144,7 @@ impl SharedSearches {
                 field: Field::new(graph.grid(), goal),
                 generation: graph.generation,
                 revision: graph.grid().revision(),
+                pages: graph.shape().pages().cloned(),
                 starts: std::mem::take(demand).starts,
                 last_ticket: *ticket,
             });

@@ -222,6 +222,13 @@ impl From<TilePos> for Destination {
     }
 }
 
+/// The tile at these signed coordinates of a chunked world.
+impl From<IVec2> for Destination {
+    fn from(coordinates: IVec2) -> Self {
+        tile_of(coordinates.into()).into()
+    }
+}
+
 impl MapEntities for Destination {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.aim.map_entities(mapper);

@@ -1,10 +1,12 @@
 //! From tilemaps to the core's maps.
 
 mod blueprint;
+mod chunks;
 mod editor;
 mod fault;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod feet;
+mod frame;
 mod graph;
 mod layer_rules;
 mod layers;
@@ -12,9 +14,12 @@ mod layout;
 mod link;
 mod obstacle;
 mod profile;
+mod reading;
 mod rules;
 mod sides;
+mod source;
 mod stamps;
+mod survey;
 mod sync;
 mod terrain;
 mod tile;
@@ -33,6 +38,7 @@ pub use obstacle::NavObstacle;
 pub use profile::{NavProfile, OnMap, Profile};
 pub use rules::NavMap;
 pub use sides::Sides;
+pub use source::{NavTile, NavTiles};
 pub use tile::{NavBlocked, NavCost, NavExits, NavWalls};
 pub(super) use tile_cache::TileCaches;
 pub use tiles::Tiles;
@@ -41,9 +47,11 @@ pub(super) use {editor::EditorObject, obstacle::ObstacleMiddle};
 
 use super::NavSystems;
 
-/// The two halves of [`NavSystems::Sync`].
+/// The parts of [`NavSystems::Sync`].
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum SyncSystems {
+    /// Brings the [`NavTiles`] of each source up to date.
+    Read,
     /// Finds each map's layers, and where it lies.
     Survey,
     /// Copies obstacles, links and tiles in.
@@ -53,12 +61,13 @@ pub(super) enum SyncSystems {
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     {
-        editor::register(app, schedule, SyncSystems::Survey);
+        editor::register(app, schedule, SyncSystems::Read);
         let feet = (feet::drop_feet, feet::find_feet)
             .chain_ignore_deferred()
-            .after(sync::survey_maps);
+            .after(survey::survey_maps);
         app.add_systems(schedule, feet.in_set(SyncSystems::Survey));
     }
+    source::register(app, schedule);
     app.register_type::<NavMap>()
         .register_type::<NavBlocked>()
         .register_type::<NavCost>()
@@ -68,20 +77,21 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavObstacle>()
         .register_type::<NavProfile>()
         .init_resource::<TileCaches>()
-        .init_resource::<sync::TileIndex>()
+        .init_resource::<survey::Surveys>()
+        .init_resource::<sync::ChangedObjects>()
         .add_observer(sync::note_removal)
         .add_observer(sync::note_disabling)
-        .add_observer(sync::drop_graph)
+        .add_observer(survey::drop_graph)
         .configure_sets(
             schedule,
-            (SyncSystems::Survey, SyncSystems::Copy)
+            (SyncSystems::Read, SyncSystems::Survey, SyncSystems::Copy)
                 .chain()
                 .in_set(NavSystems::Sync),
         )
         .add_systems(
             schedule,
             (
-                sync::survey_maps.in_set(SyncSystems::Survey),
+                survey::survey_maps.in_set(SyncSystems::Survey),
                 (
                     obstacle::place_obstacles,
                     link::copy_links,

@@ -294,13 +294,14 @@ impl Pathfinder<'_, '_> {
     }
 
     /// The tile at a world position, if the map is ready and the position is on it. For a wide
-    /// profile, it is the tile on which an agent at that position is placed.
+    /// profile, it is the tile on which an agent at that position is placed. In a chunked world it
+    /// need not be loaded.
     pub fn tile_at<'a>(&self, map: impl Into<OnMap<'a>>, world: Vec2) -> Option<TilePos> {
         let graph = self.sources.graph_or_warn(map.into())?;
         graph
             .geometry
             .tile_at(world)
-            .filter(|&tile| graph.grid().contains(tile))
+            .filter(|&tile| graph.shape().is_in_bounds(tile))
             .map(tile_of)
     }
 
@@ -309,8 +310,8 @@ impl Pathfinder<'_, '_> {
     pub fn position_of<'a>(&self, map: impl Into<OnMap<'a>>, tile: TilePos) -> Option<Vec2> {
         let (graph, pos) = (self.sources.graph_or_warn(map.into())?, pos_of(tile));
         graph
-            .grid()
-            .contains(pos)
+            .shape()
+            .is_in_bounds(pos)
             .then(|| graph.geometry.world(pos))
     }
 

@@ -51,13 +51,19 @@ impl Placements<'_, '_> {
         let transforms = self
             .lineage(entity)
             .filter_map(|entity| self.transforms.get(entity).ok());
-        let Affine3A {
-            matrix3,
-            translation,
-        } = transforms.fold(Affine3A::IDENTITY, |inner, (outer, _)| {
+        flatten(transforms.fold(Affine3A::IDENTITY, |inner, (outer, _)| {
             outer.compute_affine() * inner
-        });
-        let flat = Affine2::from_mat2_translation(Mat2::from_mat3a(matrix3), translation.xy());
-        (flat, translation.z)
+        }))
     }
+}
+
+/// A transform as seen along z, and the z of its origin.
+pub(super) fn flatten(
+    Affine3A {
+        matrix3,
+        translation,
+    }: Affine3A,
+) -> (Affine2, f32) {
+    let flat = Affine2::from_mat2_translation(Mat2::from_mat3a(matrix3), translation.xy());
+    (flat, translation.z)
 }

@@ -4,11 +4,13 @@
 //! inside one. Blocks start on multiples of 16, whatever the size of the map. The 64 cells of a rim
 //! are numbered by *slots*, clockwise from the block's first cell.
 
+use std::sync::Arc;
+
 use fearless_simd::{Simd, prelude::*, u32x16};
 use glam::{IVec2, ivec2};
 use smallvec::SmallVec;
 
-use crate::grid::{Node, Pos, Shape};
+use crate::grid::{Node, PAGE_SIDE, Pages, Pos, Shape};
 
 /// The steps along one side of a block.
 pub(super) const SIDE: i32 = 16;
@@ -90,24 +92,36 @@ pub(super) fn is_on_rim(at: IVec2) -> bool {
     (at.x % SIDE == 0) | (at.y % SIDE == 0)
 }
 
-/// The blocks that cover a map, with a ring of empty ones round them, numbered row by row.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct BlockGrid {
-    /// The lattice coordinates of the first block's first cell.
-    origin: IVec2,
-    columns: i32,
-    rows: i32,
+/// Blocks along one side of a page, and in all of it.
+const ACROSS_PAGE: i32 = PAGE_SIDE / SIDE;
+const IN_PAGE: usize = (ACROSS_PAGE * ACROSS_PAGE) as usize;
+
+/// The blocks that cover a map, and their numbers.
+#[derive(Clone, Debug)]
+pub(super) enum BlockGrid {
+    /// Row by row, with a ring of empty ones round them.
+    Dense {
+        /// The lattice coordinates of the first block's first cell.
+        origin: IVec2,
+        columns: i32,
+        rows: i32,
+    },
+    /// Page by page, after one that stands for all those on no page.
+    Paged(Arc<Pages>),
 }
 
 impl BlockGrid {
     pub fn new(shape: &Shape) -> Self {
+        if let Some(pages) = shape.pages() {
+            return Self::Paged(pages.clone());
+        }
         let (right, bottom) = (shape.width() - 1, shape.height() - 1);
         let corners = [(0, 0), (right, 0), (0, bottom), (right, bottom)]
             .map(|(x, y)| shape.layout().to_lattice(Pos::new(x, y)));
         let block_of = |at: IVec2| at.div_euclid(IVec2::splat(SIDE));
         let first = block_of(corners.into_iter().fold(IVec2::MAX, IVec2::min)) - 1;
         let last = block_of(corners.into_iter().fold(IVec2::MIN, IVec2::max)) + 1;
-        Self {
+        Self::Dense {
             origin: first * SIDE,
             columns: last.x - first.x + 1,
             rows: last.y - first.y + 1,
@@ -115,42 +129,108 @@ impl BlockGrid {
     }
 
     pub fn len(&self) -> usize {
-        (self.columns * self.rows) as usize
+        match self {
+            Self::Dense { columns, rows, .. } => (columns * rows) as usize,
+            Self::Paged(pages) => 1 + IN_PAGE * pages.slots(),
+        }
     }
 
-    /// The lattice coordinates of a block's first cell.
+    /// Takes on the pages that a map has now. Returns the blocks that have come, gone or moved.
+    pub fn reshape(&mut self, shape: &Shape) -> Vec<usize> {
+        let (Self::Paged(old), Some(new)) = (self, shape.pages()) else {
+            return Vec::new();
+        };
+        let old = std::mem::replace(old, new.clone());
+        let slots = new.slots_unlike(&old);
+        Vec::from_iter(slots.flat_map(|slot| (1 + slot * IN_PAGE..).take(IN_PAGE)))
+    }
+
+    /// False for a block that is on no page.
+    #[inline(always)]
+    pub fn is_in_use(&self, block: usize) -> bool {
+        match self {
+            Self::Dense { .. } => true,
+            Self::Paged(pages) => block > 0 && pages.corner_in_use(split(block).0).is_some(),
+        }
+    }
+
+    /// The lattice coordinates of the first cell of a block that is in use.
     #[inline(always)]
     pub fn corner(&self, block: usize) -> IVec2 {
-        let (block, columns) = (block as u32, self.columns.cast_unsigned());
-        let at = ivec2((block % columns) as i32, (block / columns) as i32);
-        self.origin + at * SIDE
+        match self {
+            Self::Dense {
+                origin, columns, ..
+            } => {
+                let (block, columns) = (block as u32, columns.cast_unsigned());
+                origin + ivec2((block % columns) as i32, (block / columns) as i32) * SIDE
+            }
+            Self::Paged(pages) => {
+                let (slot, within) = split(block);
+                pages.corner(slot) + within * SIDE
+            }
+        }
     }
 
-    /// The block that lies so many blocks from another.
+    /// The block that touches one that is in use.
     #[inline(always)]
     pub fn beside(&self, block: usize, by: IVec2) -> usize {
-        block.wrapping_add_signed((by.y * self.columns + by.x) as isize)
+        match self {
+            Self::Dense { columns, .. } => {
+                block.wrapping_add_signed((by.y * columns + by.x) as isize)
+            }
+            Self::Paged(pages) => {
+                let (slot, within) = split(block);
+                let page = pages.beside(slot, (within + by) >> ACROSS_PAGE.ilog2());
+                join(page, within + by)
+            }
+        }
     }
 
     /// The one, two or four blocks that hold a tile, each with the tile's offset in it.
     #[inline(always)]
     pub fn blocks_at(&self, at: IVec2) -> SmallVec<[(usize, IVec2); 4]> {
-        let at = (at - self.origin).as_uvec2();
-        let (own, offset) = ((at / SIDE as u32).as_ivec2(), (at % SIDE as u32).as_ivec2());
-        let (own, mut blocks) = ((own.y * self.columns + own.x) as usize, SmallVec::new());
+        let (offset, mut blocks) = (at & (SIDE - 1), SmallVec::new());
         for y in 0..=i32::from(offset.y == 0) {
             for x in 0..=i32::from(offset.x == 0) {
-                let back = ivec2(x, y);
-                blocks.push((self.beside(own, -back), offset + back * SIDE));
+                let offset = offset + ivec2(x, y) * SIDE;
+                blocks.push((self.with_corner(at - offset), offset));
             }
         }
         blocks
     }
+
+    #[inline(always)]
+    fn with_corner(&self, corner: IVec2) -> usize {
+        match self {
+            Self::Dense {
+                origin, columns, ..
+            } => {
+                let at = (corner - origin) >> SIDE.ilog2();
+                (at.y * columns + at.x) as usize
+            }
+            Self::Paged(pages) => join(pages.slot_at(corner), corner >> SIDE.ilog2()),
+        }
+    }
+}
+
+/// The slot of a block's page, and which block of that it is.
+#[inline(always)]
+fn split(block: usize) -> (usize, IVec2) {
+    let nth = ((block - 1) % IN_PAGE) as i32;
+    let within = ivec2(nth % ACROSS_PAGE, nth / ACROSS_PAGE);
+    ((block - 1) / IN_PAGE, within)
+}
+
+/// The inverse of [`split`]. Only the low bits of `within` count.
+#[inline(always)]
+fn join(slot: Option<u32>, within: IVec2) -> usize {
+    let within = within & (ACROSS_PAGE - 1);
+    let nth = (within.y * ACROSS_PAGE + within.x) as usize;
+    slot.map_or(0, |slot| 1 + slot as usize * IN_PAGE + nth)
 }
 
 /// The cell at lattice coordinates, if that is a tile of the map.
 #[inline(always)]
 pub(super) fn node_at(shape: &Shape, at: IVec2) -> Option<Node> {
-    let at = shape.layout().to_offset(at).as_uvec2();
-    shape.node(Pos::new(at.x, at.y))
+    shape.node(shape.layout().to_offset(at).into())
 }

@@ -4,12 +4,14 @@
 //! search goes for that ring. If it fails, because of a one-way step, a term or the limit, all that
 //! can be reached is flooded, and the rings grow on until they meet the flood.
 
+use glam::{IVec2, UVec2};
+
 use super::best_first::Progress;
 use super::goal_set::End;
-use super::rings::Rings;
+use super::rings::{Rings, SparseRings};
 use super::state::SearchState;
 use super::{Algorithm, Goal, Navigator, Near, NoPath, Watch};
-use crate::grid::{Footprint, Grid, Pos};
+use crate::grid::{Footprint, Grid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum ClosestPhase {
@@ -24,31 +26,69 @@ enum ClosestPhase {
 }
 
 #[derive(Clone, Debug)]
+enum AnyRings {
+    Dense(Rings),
+    Sparse(SparseRings),
+}
+
+impl AnyRings {
+    fn ring(&self) -> &[End] {
+        match self {
+            Self::Dense(rings) => rings.ring(),
+            Self::Sparse(rings) => rings.ring(),
+        }
+    }
+
+    /// Moves on to the next ring, and returns the work done unless there is none.
+    fn grow(&mut self, grid: &Grid) -> Option<u64> {
+        let work = self.ring().len() as u64;
+        match self {
+            Self::Dense(rings) => rings.grow(grid).then_some(work),
+            Self::Sparse(rings) => rings.grow(grid),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct ClosestSearch {
     /// Why the goal itself was not reached.
     pub reason: NoPath,
     pub visited: u64,
-    rings: Rings,
+    rings: AnyRings,
     phase: ClosestPhase,
 }
 
 impl ClosestSearch {
     pub fn new(grid: &Grid, goal: &Goal, reason: NoPath) -> Self {
-        let shape = grid.shape();
+        let (shape, layout) = (grid.shape(), grid.layout());
         let footprint = match goal.near {
             Near::On => Footprint::ONE,
             _ => grid.footprint(),
         };
-        let centres = goal.targets.iter().enumerate().flat_map(|(target, pos)| {
-            // A column or a row below zero has wrapped round.
-            let clamp = |at: u32, side: u32| at.cast_signed().max(0).cast_unsigned().min(side - 1);
-            let pos = Pos::new(clamp(pos.x, grid.width()), clamp(pos.y, grid.height()));
-            (footprint.placements(shape, pos)).map(move |pos| (shape.node_inside(pos), target))
-        });
+        let rings = match shape.pages() {
+            Some(pages) => {
+                let images = goal.targets.iter().zip(0..).flat_map(|(&pos, target)| {
+                    (shape.images(pos)).map(move |pos| (layout.to_lattice(pos), target))
+                });
+                let centres = images.flat_map(|(at, target)| {
+                    (footprint.offsets(layout)).map(move |by| (at.wrapping_sub(by), target))
+                });
+                AnyRings::Sparse(SparseRings::new(grid, pages, centres.collect()))
+            }
+            None => {
+                let last = UVec2::new(grid.width(), grid.height()).as_ivec2() - 1;
+                let centres = goal.targets.iter().zip(0..).flat_map(|(&pos, target)| {
+                    let pos = IVec2::from(pos).clamp(IVec2::ZERO, last).into();
+                    (footprint.placements(shape, pos))
+                        .map(move |it| (shape.node_inside(it), target))
+                });
+                AnyRings::Dense(Rings::new(grid, layout.sides(), centres))
+            }
+        };
         Self {
             reason,
             visited: 0,
-            rings: Rings::new(grid, grid.layout().sides(), centres),
+            rings,
             phase: ClosestPhase::GrowingRings,
         }
     }
@@ -114,10 +154,10 @@ impl ClosestSearch {
                     continue;
                 }
             }
-            *budget = budget.saturating_sub(ring.len() as u64);
-            if !self.rings.grow(grid) {
+            let Some(work) = self.rings.grow(grid) else {
                 return Some(None);
-            }
+            };
+            *budget = budget.saturating_sub(work);
         }
         None
     }

@@ -53,6 +53,12 @@ impl DistanceTable {
         }
     }
 
+    /// Makes room for `cells` cells, and keeps every distance.
+    pub fn grow(&mut self, cells: usize) {
+        let runs = self.directory.len().max(cells.div_ceil(PAGE));
+        self.directory.resize(runs, 0);
+    }
+
     #[inline(always)]
     fn value(&self, node: Node) -> u64 {
         self.pages[self.directory[node as usize / PAGE] as usize][node as usize % PAGE]

@@ -70,6 +70,8 @@ pub struct Field {
     invalidated: Vec<Node>,
     /// How many repairs have ended. The first is the building.
     repairs: u64,
+    /// Whether the next repair must find the goals again, because tiles have been loaded or unloaded.
+    has_stale_goals: bool,
 }
 
 impl Field {
@@ -88,6 +90,7 @@ impl Field {
             deferred_horizon: UNREACHED,
             invalidated: Vec::new(),
             repairs: 0,
+            has_stale_goals: false,
         };
         field.goals.reset(grid.shape(), []);
         field.reset_queue(grid);
@@ -117,10 +120,7 @@ impl Field {
     /// Takes note of an edit that has been made to the grid.
     pub fn note(&mut self, grid: &Grid, edit: Edit) {
         let reach = grid.reach_of(edit).unwrap_or_default();
-        for &node in &reach {
-            self.deferred_horizon = self.deferred_horizon.min(self.horizon_at(node));
-            self.deferred.push(node);
-        }
+        reach.iter().for_each(|&node| self.note_cell(node));
         // The edit may have made a goal of a tile beside a target, however far that was from the others.
         if self.goal.near == Near::Beside {
             let shape = grid.shape();
@@ -132,6 +132,25 @@ impl Field {
         }
     }
 
+    /// Takes note that a cell or its steps have changed.
+    pub(crate) fn note_cell(&mut self, node: Node) {
+        self.deferred_horizon = self.deferred_horizon.min(self.horizon_at(node));
+        self.deferred.push(node);
+    }
+
+    /// Takes on the pages that the map has now, before it is told of their tiles.
+    pub(crate) fn reshape(&mut self, grid: &Grid) {
+        self.distances.resize(grid.shape().len(), 0);
+        let mut ends = Vec::new();
+        self.goal.resolve(grid, &mut ends);
+        let ends = ends.iter().map(|(node, _)| node);
+        if !ends.clone().eq(self.goals.nodes()) {
+            self.has_stale_goals = true;
+            self.deferred_horizon = 0;
+            self.deferred.extend(ends.chain(self.goals.nodes()));
+        }
+    }
+
     /// Begins to repair what the deferred edits have spoilt. The queue is empty.
     fn begin_repair(&mut self, grid: &Grid) {
         self.reset_queue(grid);
@@ -140,7 +159,7 @@ impl Field {
         nodes.sort_unstable();
         nodes.dedup();
         nodes.into_iter().for_each(|node| self.mark_dirty(node));
-        if self.goal.near == Near::Beside {
+        if std::mem::take(&mut self.has_stale_goals) || self.goal.near == Near::Beside {
             self.find_goals(grid);
         }
     }

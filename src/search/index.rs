@@ -101,6 +101,13 @@ impl Index {
         self.kind == Some(Kind::Corridors)
     }
 
+    /// Takes on the pages that the map has now, before it is told of their tiles.
+    pub fn reshape(&mut self, grid: &Grid) {
+        if let IndexData::Blocks(blocks) = &mut self.data {
+            blocks.reshape(grid);
+        }
+    }
+
     /// Takes note of an edit, and leaves the repair to [`maintain`](Self::maintain).
     pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
         self.census.absorb(grid, changes);

@@ -40,6 +40,9 @@ const TILES_PER_REFRESH: usize = 1024;
 /// carts, which leave nothing behind.
 const PATIENCE: usize = 8;
 
+/// Loading or unloading this many tiles counts as one edit.
+const LOADS_PER_EDIT: usize = 16;
+
 /// Half a cell's cost, which makes step costs symmetric. It is zero at the ends of a link, which
 /// may cost less than either tile.
 #[inline(always)]
@@ -191,6 +194,12 @@ impl Landmarks {
     /// Returns the lanes that have been given up since the last call.
     pub fn take_retired(&mut self) -> u32 {
         std::mem::take(&mut self.retired)
+    }
+
+    /// Takes on the pages that the map has now, before it [absorbs](Self::absorb) their `changes`.
+    pub fn reshape(&mut self, grid: &Grid, changes: &CellChanges) {
+        (self.table).reshape(grid.shape(), changes.iter().map(|change| change.node));
+        self.edits += changes.len() / LOADS_PER_EDIT;
     }
 
     /// Takes note of an edit: seeds a repair wherever a step is new or cheaper.

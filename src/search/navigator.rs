@@ -1,8 +1,12 @@
 //! A grid together with the indexes that speed up searches on it.
 
+use glam::IVec2;
+
 use super::index::{Index, IndexedMap, is_unlimited};
 use super::landmarks::Landmarks;
-use crate::grid::{Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision};
+use crate::grid::{
+    Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision, Shape, TileData,
+};
 
 /// After so many calls to `maintain` with no edit, a map counts as quiet.
 const QUIET_CALLS: u32 = 60;
@@ -21,6 +25,7 @@ pub struct Navigator {
     regions: Regions,
     landmarks: Landmarks,
     index: Index,
+    memory_cap: usize,
     revision: Revision,
     calls_since_edit: u32,
 }
@@ -39,14 +44,12 @@ impl Navigator {
     /// a tile and corridors up to 24. What they leave goes to up to 16 landmarks, at 4 bytes each.
     /// Blocks take up to 112, and are built only if all 16 landmarks fit too.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
-        let mut index = Index::new(&grid, bytes);
-        let mut landmarks = Landmarks::new(&grid, bytes - index.memory_needed(&grid));
-        landmarks.keep_rims(&grid, index.has_blocks());
-        index.set_memory_cap(bytes - landmarks.memory_needed());
+        let (index, landmarks) = indexes(&grid, bytes);
         Self {
             regions: Regions::new(&grid),
             landmarks,
             index,
+            memory_cap: bytes,
             revision: Revision::next(),
             calls_since_edit: QUIET_CALLS,
             grid,
@@ -79,14 +82,42 @@ impl Navigator {
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
         let change = self.grid.apply_tracked(edit)?;
         if !change.is_empty() {
-            self.regions.absorb(&self.grid, &change);
-            self.landmarks.absorb(&change);
-            self.index.absorb(&self.grid, &change);
-            (self.landmarks).keep_rims(&self.grid, self.index.has_blocks());
-            self.revision = Revision::next();
-            self.calls_since_edit = 0;
+            self.absorb(&change);
         }
         Ok(change)
+    }
+
+    /// As [`Grid::reshape`].
+    pub(crate) fn reshape(
+        &mut self,
+        shape: Shape,
+        tiles: &[Pos],
+        data: impl FnMut(Pos) -> TileData,
+    ) -> CellChanges {
+        let changes = self.grid.reshape(shape, tiles, data);
+        self.landmarks.reshape(&self.grid, &changes);
+        self.index.reshape(&self.grid);
+        let for_landmarks = self.landmarks.memory_needed();
+        (self.index).set_memory_cap(self.memory_cap.saturating_sub(for_landmarks));
+        self.absorb(&changes);
+        if for_landmarks > self.memory_cap {
+            // It has outgrown its cap, and starts over with room to grow.
+            (self.index, self.landmarks) = indexes(&self.grid, self.memory_cap / 4 * 3);
+        }
+        changes
+    }
+
+    pub(crate) fn move_origin(&mut self, origin: IVec2) {
+        self.grid.move_origin(origin);
+    }
+
+    fn absorb(&mut self, changes: &CellChanges) {
+        self.regions.absorb(&self.grid, changes);
+        self.landmarks.absorb(changes);
+        self.index.absorb(&self.grid, changes);
+        (self.landmarks).keep_rims(&self.grid, self.index.has_blocks());
+        self.revision = Revision::next();
+        self.calls_since_edit = 0;
     }
 
     /// Builds and repairs the indexes for about `budget` units of work, a unit being about one
@@ -229,4 +260,13 @@ impl Navigator {
             }
         }
     }
+}
+
+/// The indexes that fit in `bytes`, still to be built.
+fn indexes(grid: &Grid, bytes: usize) -> (Index, Landmarks) {
+    let mut index = Index::new(grid, bytes);
+    let mut landmarks = Landmarks::new(grid, bytes - index.memory_needed(grid));
+    landmarks.keep_rims(grid, index.has_blocks());
+    index.set_memory_cap(bytes - landmarks.memory_needed());
+    (index, landmarks)
 }

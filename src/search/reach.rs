@@ -26,10 +26,11 @@ impl Goal {
     /// Its reach, if a search needs only the outline of that. On a map that wraps or is very narrow, the
     /// steps between two tiles do not follow from their difference.
     pub(crate) fn outlined_reach(&self, grid: &Grid) -> Option<u32> {
-        let is_plain = grid.wrap() == Wrap::None && grid.width().min(grid.height()) >= 4;
+        let is_plain = grid.wrap() == Wrap::None
+            && (grid.shape().is_paged() || grid.width().min(grid.height()) >= 4);
         match self.near {
             Near::Within(reach @ LEAST_REACH..) if is_plain => {
-                Some(reach.min(2 * (grid.width() + grid.height())))
+                Some(reach.min(2 * grid.shape().span()))
             }
             _ => None,
         }

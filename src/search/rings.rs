@@ -1,9 +1,14 @@
 //! The tiles round some targets, ring by ring, as if the map were all open.
 
-use fixedbitset::FixedBitSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
+use fixedbitset::FixedBitSet;
+use glam::{IVec2, ivec2};
+
+use super::block_grid::node_at;
 use super::goal_set::End;
-use crate::grid::{Dirs, Grid};
+use crate::grid::{Dirs, Grid, PAGE_SIDE, Pages};
 
 #[derive(Clone, Debug)]
 pub(super) struct Rings {
@@ -42,6 +47,86 @@ impl Rings {
     fn add(&mut self, (node, target): End) {
         if !self.seen.put(node as usize) {
             self.ring.push((node, target));
+        }
+    }
+}
+
+/// As [`Rings`] of steps through sides, in a chunked world. The targets need not be loaded, and nor
+/// need the land between. Pages are quartered down to tiles, nearest first.
+#[derive(Clone, Debug)]
+pub(super) struct SparseRings {
+    /// In lattice coordinates, each with the index of its target.
+    centres: Vec<(IVec2, usize)>,
+    squares: BinaryHeap<Reverse<Square>>,
+    ring: Vec<End>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Square {
+    /// From the nearest target to its nearest tile.
+    steps: i64,
+    target: usize,
+    corner: [i32; 2],
+    side: i32,
+}
+
+impl SparseRings {
+    /// It starts with an empty ring.
+    pub fn new(grid: &Grid, pages: &Pages, centres: Vec<(IVec2, usize)>) -> Self {
+        let mut rings = Self {
+            centres,
+            squares: BinaryHeap::new(),
+            ring: Vec::new(),
+        };
+        for corner in (0..pages.slots()).filter_map(|slot| pages.corner_in_use(slot)) {
+            rings.add(grid, corner, PAGE_SIDE);
+        }
+        rings
+    }
+
+    pub fn ring(&self) -> &[End] {
+        &self.ring
+    }
+
+    /// Moves on to the next ring, which may be empty. Returns the work done, unless none is left.
+    pub fn grow(&mut self, grid: &Grid) -> Option<u64> {
+        let (steps, mut work) = (self.squares.peek()?.0.steps, 0);
+        self.ring.clear();
+        while let Some(&Reverse(square)) = self.squares.peek().filter(|it| it.0.steps == steps) {
+            self.squares.pop();
+            work += 1 + self.centres.len() as u64 / 8;
+            let (corner, half) = (IVec2::from(square.corner), square.side / 2);
+            if half == 0 {
+                (self.ring).extend(node_at(grid.shape(), corner).map(|node| (node, square.target)));
+                continue;
+            }
+            for quarter in [ivec2(0, 0), ivec2(1, 0), ivec2(0, 1), ivec2(1, 1)] {
+                self.add(grid, corner + quarter * half, half);
+            }
+        }
+        Some(work)
+    }
+
+    fn add(&mut self, grid: &Grid, corner: IVec2, side: i32) {
+        let steps = |&(centre, target): &(IVec2, usize)| {
+            let (by, last) = (
+                centre.as_i64vec2() - corner.as_i64vec2(),
+                i64::from(side - 1),
+            );
+            let gap = |at: i64, last: i64| (at - at.clamp(0, last)).abs();
+            let (du, dv) = (gap(by.x, last), gap(by.y, last));
+            match grid.layout().is_hex() {
+                true => (du.max(dv).max(gap(by.x + by.y, 2 * last)), target),
+                false => (du + dv, target),
+            }
+        };
+        if let Some((steps, target)) = self.centres.iter().map(steps).min() {
+            self.squares.push(Reverse(Square {
+                steps,
+                target,
+                corner: corner.into(),
+                side,
+            }));
         }
     }
 }

@@ -1,5 +1,9 @@
 //! The memory of one search, which can pause and go on.
 
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
+
 use super::best_first::Progress;
 use super::closest::ClosestSearch;
 use super::goal_set::End;
@@ -33,6 +37,8 @@ pub struct Searcher {
     closest: Option<ClosestSearch>,
     /// How often edits have made this query start over.
     restarts: u32,
+    /// What [`hash_named_cells`](Self::hash_named_cells) gave when the search began.
+    named_cells: u64,
 }
 
 impl Searcher {
@@ -113,6 +119,10 @@ impl Searcher {
         if !self.is_stale(map) || self.walk.is_some() {
             return 0;
         }
+        if self.meets_reshaping(map.grid()) {
+            self.map_revision = None;
+            return 0;
+        }
         let is_searching = self
             .closest
             .as_ref()
@@ -125,6 +135,30 @@ impl Searcher {
         self.restarts += u32::from(work.is_none());
         self.map_revision = work.map(|_| map.revision());
         work.unwrap_or(0)
+    }
+
+    /// Lets the search go on over tiles that have been loaded since it began. Returns true if it
+    /// cannot, because a tile that its query names, or one of its ends, has come or gone.
+    fn meets_reshaping(&mut self, grid: &Grid) -> bool {
+        if !grid.shape().is_paged() {
+            return false;
+        }
+        self.state.distances.grow(grid.shape().len());
+        let is_gone = |&node: &Node| !grid.cell(node).is_inside();
+        let start = self.state.filter.start;
+        (self.state.goals.nodes().iter().chain([&start])).any(is_gone)
+            || self.named_cells != self.hash_named_cells(grid)
+    }
+
+    /// Sums up which cells the targets and the terms are on, in a chunked world.
+    fn hash_named_cells(&self, grid: &Grid) -> u64 {
+        let (shape, mut hasher) = (grid.shape(), FxHasher::default());
+        if shape.is_paged() {
+            let terms = self.goal.terms.tiles.iter().map(|(pos, _)| pos);
+            (self.goal.targets.iter().chain(terms))
+                .for_each(|&it| shape.node(it).hash(&mut hasher));
+        }
+        hasher.finish()
     }
 
     /// Whether an end that the search has ruled out is now possible, and worth starting over for.
@@ -176,6 +210,7 @@ impl Searcher {
 
     /// Starts the query on the map as it is now.
     fn init(&mut self, map: &Navigator) -> Result<(), NoPath> {
+        self.named_cells = self.hash_named_cells(map.grid());
         let (grid, goal, state) = (map.grid(), &self.goal, &mut self.state);
         state.filter.start = grid.shape().node(self.start).ok_or(NoPath::StartOffMap)?;
         self.visited = 0;

@@ -131,7 +131,7 @@ fn run_rate(grid: &Grid, filter: &Filter, from: Pos, offset: Vec2, to: Pos) -> O
         for (node, side, next) in grid.line(start, offset, line, rightwards) {
             let step = grid.edges_from(node).find(|edge| edge.dir == Some(side))?;
             let tolled = step.cost != grid.entry_cost(next, side);
-            if tolled || filter.is_marked(next) || next != shape.step(node, side) {
+            if tolled || filter.is_marked(next) || next != shape.neighbour(node, side) {
                 return None;
             }
             dearest = dearest.max(step.cost);

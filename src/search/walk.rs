@@ -160,7 +160,7 @@ impl Walk {
                 Box::new(random_mouse::RandomMouse::new(seed, limit))
             }
             Algorithm::Micromouse { prove } => {
-                let shape = *grid.shape();
+                let shape = grid.shape().clone();
                 Box::new(micromouse::Micromouse::new(shape, start, goals, prove))
             }
             _ => return None,

@@ -1,4 +1,4 @@
-//! A map's terrain, in square chunks under signed coordinates.
+//! A map's terrain, in square chunks under signed lattice coordinates.
 //!
 //! This is what the game has laid down, before obstacles. Memory follows the chunks that hold
 //! anything, wherever they lie.
@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 
 use glam::IVec2;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::grid::{Dir, Dirs, TileCost, TileData, Toll};
+use crate::grid::{Dir, Dirs, PAGE_SIDE, TileCost, TileData, Toll};
 
 pub(super) const CHUNK_SIDE: i32 = 16;
 const CHUNK_TILES: usize = (CHUNK_SIDE * CHUNK_SIDE) as usize;
@@ -43,7 +44,7 @@ struct Chunk {
 
 /// A tile that has never been set is blocked.
 #[derive(Debug, Default)]
-pub(super) struct Chunks(BTreeMap<[i32; 2], Box<Chunk>>);
+pub(super) struct Chunks(FxHashMap<[i32; 2], Box<Chunk>>);
 
 /// The chunk that holds a tile, and the tile's slot in it.
 fn locate(at: IVec2) -> ([i32; 2], usize) {
@@ -76,6 +77,24 @@ impl Chunks {
             chunk.tolls.remove(&slot);
         } else {
             chunk.tolls.insert(slot, tile.tolls);
+        }
+    }
+
+    /// Makes a tile as if it had never been set.
+    pub fn clear(&mut self, at: IVec2) {
+        let (key, slot) = locate(at);
+        if let Some(chunk) = self.0.get_mut(&key) {
+            (chunk.costs.iter_mut()).for_each(|costs| costs[slot] = TileCost::BLOCKED);
+            chunk.walls[slot] = Dirs::NONE;
+            chunk.tolls.remove(&slot);
+        }
+    }
+
+    /// Frees the memory of a page whose tiles have all been cleared.
+    pub fn drop_page(&mut self, corner: IVec2) {
+        let along = || (0..PAGE_SIDE).step_by(CHUNK_SIDE as usize);
+        for by in along().flat_map(|y| along().map(move |x| IVec2::new(x, y))) {
+            self.0.remove(&locate(corner + by).0);
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Every layout, anchor and transform comes down to one affine map from the grid's plane to the world.
 
-use glam::{Affine2, UVec2, Vec2};
+use glam::{Affine2, IVec2, UVec2, Vec2};
 
 use crate::grid::{Footprint, Layout, Pos};
 
@@ -10,6 +10,8 @@ use crate::grid::{Footprint, Layout, Pos};
 pub(crate) struct Geometry {
     pub layout: Layout,
     pub size: UVec2,
+    /// The lattice coordinates of the plane's origin.
+    pub origin: IVec2,
     /// From the plane to the space of the tilemap that gives the map its shape.
     pub to_local: Affine2,
     pub to_world: Affine2,
@@ -34,12 +36,18 @@ impl Geometry {
         Self {
             layout,
             size,
+            origin: IVec2::ZERO,
             to_local,
             to_world,
             to_plane,
             top,
             has_area,
         }
+    }
+
+    /// The same plane in the world, with other tiles on it.
+    pub fn with_origin(self, origin: IVec2) -> Self {
+        Self { origin, ..self }
     }
 
     /// The geometry in which a tile's centre is the middle of a footprint placed on it.
@@ -73,7 +81,7 @@ impl Geometry {
     /// A tile's centre in the plane.
     #[inline]
     pub fn centre(&self, pos: Pos) -> Vec2 {
-        self.layout.centre(pos)
+        self.layout.centre(pos, self.origin)
     }
 
     /// A tile's centre in the world.
@@ -84,7 +92,6 @@ impl Geometry {
     /// The tile at a world position, on a map without edges. Columns and rows below zero wrap round.
     pub fn tile_at(&self, world: Vec2) -> Option<Pos> {
         let point = self.to_plane.transform_point2(world);
-        let tile = self.layout.column_and_row(point).as_uvec2();
-        point.is_finite().then_some(Pos::new(tile.x, tile.y))
+        (point.is_finite()).then(|| self.layout.tile_under(point, self.origin))
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::chunks::CHUNK_SIDE;
 use super::{Id, Place};
-use crate::grid::Pos;
+use crate::grid::{Node, Pos};
 
 /// In seconds: a tile that has not changed for this long is no longer thought to flap.
 const FLAP_MEMORY: f64 = 30.0;
@@ -27,6 +27,8 @@ pub(crate) enum Effect {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Change {
     pub place: Place,
+    /// The tile's cell, which its position cannot give once it is unloaded.
+    pub node: Node,
     /// The index of the profile for whose graph it holds.
     pub profile: usize,
     pub effect: Effect,
@@ -40,6 +42,7 @@ impl Change {
         };
         Self {
             place,
+            node: 0,
             profile: 0,
             effect: Effect::Rebuilt,
         }
@@ -100,6 +103,11 @@ impl ChangeLog {
         }
     }
 
+    /// Whether every reader has passed a cursor.
+    pub(super) fn is_read_up_to(&self, cursor: Cursor) -> bool {
+        self.start >= cursor
+    }
+
     /// The game's time in seconds.
     pub fn now(&self) -> f64 {
         self.now
@@ -114,6 +122,11 @@ impl ChangeLog {
             self.openings
                 .retain(|_, tile| now - tile.changed_at < FLAP_MEMORY);
         }
+    }
+
+    /// As [`record`](Self::record), for a tile that has come or gone with its chunk, and so is no door.
+    pub(super) fn record_reshaping(&mut self, change: Change) {
+        self.changes.push(change);
     }
 
     pub(super) fn record(&mut self, change: Change) {

@@ -1,8 +1,13 @@
 //! One map: its terrain and obstacles, and the graphs that are derived from them.
 
+mod streaming;
+
 use std::sync::Arc;
 
-use glam::IVec2;
+use glam::Vec2;
+
+pub(crate) use streaming::Reshaping;
+use streaming::Streaming;
 
 use super::chunks::Chunks;
 use super::link::Links;
@@ -11,12 +16,15 @@ use super::{
     Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileSpec,
     Tile,
 };
-use crate::grid::{Dirs, Edit, Footprint, Grid, Node, Pos, Revision, Shape, TileCost, TileData};
+use crate::grid::{
+    Dirs, Edit, Footprint, Grid, Node, Pages, Pos, Revision, Shape, TileCost, TileData,
+};
 use crate::search::Navigator;
 
 /// All that decides what a map's graphs are, but for its tiles.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct MapSpec {
+    /// With no tile loaded, if it is a chunked world.
     pub shape: Shape,
     /// The first is the map's own, which has no name.
     pub profiles: Vec<ProfileSpec>,
@@ -27,6 +35,9 @@ pub(crate) struct MapSpec {
 pub(crate) struct Map {
     id: Id,
     pub spec: MapSpec,
+    /// With the tiles that are loaded now. The graphs take it on at each commit.
+    shape: Shape,
+    streaming: Streaming,
     /// Stays the same for as long as nodes and profile indices mean the same, even across a rebuild.
     generation: Revision,
     pub geometry: Geometry,
@@ -48,10 +59,17 @@ impl Map {
     pub(super) fn new(id: Id, spec: MapSpec, geometry: Geometry, old: Option<Self>) -> Self {
         let old =
             old.filter(|old| old.spec.shape == spec.shape && old.spec.profiles == spec.profiles);
+        let (generation, mut shape, streaming) = match old {
+            Some(old) => (old.generation, old.shape, old.streaming),
+            None => (Revision::next(), spec.shape.clone(), Streaming::default()),
+        };
+        shape.pages_mut().into_iter().for_each(Pages::unload_all);
         let mut map = Self {
             id,
             spec,
-            generation: old.map_or_else(Revision::next, |old| old.generation),
+            shape,
+            streaming,
+            generation,
             geometry,
             centred: Vec::new(),
             terrain: Chunks::default(),
@@ -126,10 +144,10 @@ impl Map {
         }
     }
 
-    /// Sets the terrain of a tile that is on the map.
+    /// Sets the terrain of a tile that is within the map's edges. In a chunked world that loads it.
     pub fn set_tile(&mut self, at: Pos, tile: Tile) {
-        self.terrain.set(signed(at), tile);
-        if self.is_built() {
+        self.terrain.set(self.shape.layout().to_lattice(at), tile);
+        if !self.set_loaded(at, true) && self.is_built() {
             self.dirty_tiles.push(at);
         }
     }
@@ -154,9 +172,11 @@ impl Map {
     /// Logs a change to a tile for every profile.
     pub(super) fn log_all(&self, tile: Pos, effect: Effect, log: &mut ChangeLog) {
         let place = Place { map: self.id, tile };
+        let node = self.shape.node(tile).unwrap_or_default();
         for profile in 0..self.spec.profiles.len() {
             log.record(Change {
                 place,
+                node,
                 profile,
                 effect,
             });
@@ -166,7 +186,8 @@ impl Map {
     /// A single tile as a profile finds it, with only the walls that it names itself.
     fn own_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
         let (mut tile, spec) = (
-            self.terrain.get(signed(at), profile),
+            self.terrain
+                .get(self.shape.layout().to_lattice(at), profile),
             &self.spec.profiles[profile],
         );
         if spec.flying {
@@ -179,7 +200,7 @@ impl Map {
 
     /// What a profile's graph is to hold for a tile, given its footprint and the tiles round it.
     fn derived_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
-        let (shape, layout) = (&self.spec.shape, self.spec.shape.layout());
+        let (shape, layout) = (&self.shape, self.shape.layout());
         let single = |at| {
             let mut tile = self.own_tile(at, profile, with_obstacles);
             for side in layout.sides() {
@@ -207,7 +228,7 @@ impl Map {
     pub(super) fn build(&mut self, links: &Links) {
         let build = |(profile, spec): (usize, &ProfileSpec)| {
             let tile = |at| self.own_tile(at, profile, true);
-            let mut grid = Grid::with_shape(self.spec.shape, tile).with_y_up();
+            let mut grid = Grid::with_shape(self.shape.clone(), tile).with_y_up();
             if spec.footprint != Footprint::ONE {
                 grid = grid.widened(spec.footprint);
             }
@@ -240,22 +261,37 @@ impl Map {
         let link_ends = std::mem::take(&mut self.dirty_links);
         let mut has_changed = false;
         for profile in 0..self.graphs.len() {
-            for at in self.affected_by(&tiles, profile) {
-                let grid = self.graphs[profile].navigator.grid();
-                for edit in grid.edits_towards(at, &self.derived_tile(at, profile, true)) {
-                    has_changed |= self.apply(edit, profile, log);
-                }
+            let affected = self.affected_by(&tiles, profile);
+            has_changed |= self.edit_graph(profile, &affected, &link_ends, links, log);
+        }
+        has_changed
+    }
+
+    /// Makes some tiles and links of one graph what they should be. Returns whether any was not.
+    fn edit_graph(
+        &mut self,
+        profile: usize,
+        tiles: &[Pos],
+        link_ends: &[(Pos, Pos)],
+        links: &Links,
+        log: &mut ChangeLog,
+    ) -> bool {
+        let mut has_changed = false;
+        for &at in tiles {
+            let grid = self.graphs[profile].navigator.grid();
+            for edit in grid.edits_towards(at, &self.derived_tile(at, profile, true)) {
+                has_changed |= self.apply(edit, profile, log);
             }
-            for &(from, to) in &link_ends {
-                has_changed |= self.apply(self.link_edit(from, to, profile, links), profile, log);
-            }
+        }
+        for &(from, to) in link_ends {
+            has_changed |= self.apply(self.link_edit(from, to, profile, links), profile, log);
         }
         has_changed
     }
 
     /// The tiles of a profile's graph that depend on these tiles of the terrain.
     fn affected_by(&self, tiles: &[Pos], profile: usize) -> Vec<Pos> {
-        let (shape, layout) = (&self.spec.shape, self.spec.shape.layout());
+        let (shape, layout) = (&self.shape, self.shape.layout());
         let mut affected = match self.spec.profiles[profile].footprint {
             Footprint::ONE => tiles.to_vec(),
             wide => {
@@ -279,11 +315,12 @@ impl Map {
         for cell in &cells {
             let place = Place {
                 map: self.id,
-                tile: self.spec.shape.pos(cell.node),
+                tile: self.shape.pos(cell.node),
             };
             if cell.worsened() || cell.closed() {
                 log.record(Change {
                     place,
+                    node: cell.node,
                     profile,
                     effect: Effect::Dearer,
                 });
@@ -294,6 +331,7 @@ impl Map {
             if cell.improved() || cell.opened() {
                 log.record(Change {
                     place,
+                    node: cell.node,
                     profile,
                     effect: Effect::Cheaper,
                 });
@@ -304,10 +342,6 @@ impl Map {
         }
         !cells.is_empty()
     }
-}
-
-fn signed(at: Pos) -> IVec2 {
-    IVec2::new(at.x.cast_signed(), at.y.cast_signed())
 }
 
 /// A map that is ready for questions, as one profile finds it.
@@ -337,6 +371,15 @@ impl<'a> GraphView<'a> {
         Place {
             map: self.map,
             tile: self.shape().pos(node),
+        }
+    }
+
+    /// Whether a point of the plane is on a tile of a chunked world that is not loaded.
+    pub fn is_unloaded(&self, point: Vec2) -> bool {
+        let shape = self.shape();
+        shape.is_paged() && point.is_finite() && {
+            let tile = shape.layout().tile_under(point, self.geometry.origin);
+            shape.is_in_bounds(tile) && shape.node(tile).is_none()
         }
     }
 

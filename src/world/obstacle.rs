@@ -48,7 +48,7 @@ impl Obstacle {
             return SmallVec::new();
         };
         (footprint.offsets(layout))
-            .filter_map(|by| shape.shift(anchor, turned(by)))
+            .filter_map(|by| shape.shift_in_bounds(anchor, turned(by)))
             .collect()
     }
 }

@@ -169,6 +169,11 @@ impl Path {
         (nodes.iter()).for_each(|&node| self.area.add(grid.shape().pos(node)));
     }
 
+    /// Moves its waymarks in the plane.
+    pub fn translate(&mut self, by: Vec2) {
+        (self.waymarks.iter_mut()).for_each(|waymark| waymark.point += by);
+    }
+
     /// Keeps only the next `steps` steps.
     pub fn truncate(&mut self, grid: &Grid, steps: usize) {
         let dropped = self.ahead.len().saturating_sub(steps);

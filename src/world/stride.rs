@@ -45,7 +45,7 @@ impl Stride {
             };
         };
         let (shape, step) = (grid.shape(), grid.layout().step_vector(dir));
-        let jump = match shape.step(edge.from, dir) == edge.to {
+        let jump = match shape.neighbour(edge.from, dir) == edge.to {
             true => Vec2::ZERO,
             false => shape.centre(edge.to) - shape.centre(edge.from) - step,
         };
@@ -132,6 +132,12 @@ impl Stride {
             jumps_at: 1.0 - (1.0 - self.jumps_at) * self.length / by.length(),
             ..*self
         }
+    }
+
+    /// Moves it in the plane.
+    pub fn translate(&mut self, by: Vec2) {
+        self.start += by;
+        self.end += by;
     }
 
     /// Whether it is the wait for a link to another map.

@@ -8,6 +8,7 @@ mod tiled_maps;
 mod tiled_places;
 mod tiled_rules;
 mod tiled_walls;
+mod tiled_worlds;
 mod tmx;
 
 use std::path::{Path, PathBuf};

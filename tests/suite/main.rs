@@ -5,6 +5,7 @@ mod asking_again;
 mod backlogs;
 mod bodies;
 mod budget;
+mod chunks;
 #[cfg(feature = "cli")]
 mod cli;
 mod crossings;

@@ -47,7 +47,7 @@ fn main() -> Outcome {
         println!();
     }
     #[cfg(feature = "bevy")]
-    plugin()?;
+    plugin().and_then(|()| long_walk())?;
     Ok(())
 }
 
@@ -66,6 +66,28 @@ fn plugin() -> Outcome {
         let (for_agents, ()) = bytes(|| scene.walkers(AGENTS));
         let tiles = scene.grid.positions().count();
         println!("| {name} | {} | {} |", for_map / tiles, for_agents / AGENTS);
+    }
+    Ok(())
+}
+
+/// All that an app holds while an agent walks through chunks that stream in and out.
+#[cfg(feature = "bevy")]
+fn long_walk() -> Outcome {
+    use bevy_tilenav::grid::Layout;
+    use tilenav_bench::cases::hills;
+    use tilenav_bench::chunks::Land;
+
+    const STRETCH: u32 = 25_000;
+    let mut land = Land::new(&hills(Layout::SQUARE8, 512, false)?, false);
+    let (region, mut peaks) = (Region::new(ALLOCATOR), [0; 4]);
+    land.walk(4 * STRETCH, |tiles| {
+        let (change, stretch) = (region.change(), (tiles / STRETCH).min(3) as usize);
+        let in_use = (change.bytes_allocated).saturating_sub(change.bytes_deallocated);
+        peaks[stretch] = in_use.max(peaks[stretch]);
+    });
+    heading(&["A walk through 15 chunks at a time", "Most memory"]);
+    for (nth, peak) in (1..).zip(peaks) {
+        println!("| Up to tile {} | {} kB |", nth * STRETCH, peak / 1000);
     }
     Ok(())
 }

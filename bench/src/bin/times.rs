@@ -41,6 +41,8 @@ enum Table {
     #[cfg(feature = "bevy")]
     Strain,
     #[cfg(feature = "bevy")]
+    Chunks,
+    #[cfg(feature = "bevy")]
     Crowds,
     #[cfg(feature = "bevy")]
     Errands,
@@ -68,6 +70,8 @@ fn main() -> Outcome {
             Table::Muster => tilenav_bench::muster::run(&cases),
             #[cfg(feature = "bevy")]
             Table::Strain => tilenav_bench::strain::run()?,
+            #[cfg(feature = "bevy")]
+            Table::Chunks => tilenav_bench::chunks::run(&cases)?,
             #[cfg(feature = "bevy")]
             Table::Crowds | Table::Errands if args.tables.is_empty() => {}
             #[cfg(feature = "bevy")]

@@ -20,9 +20,9 @@ impl AgentMut<'_> {
         else {
             return true;
         };
-        // One that is off the map tries again when it is moved.
+        // One that is off the map tries again when it is moved, or its chunk is loaded.
         let Some(node) = start_node(graph.grid(), self.agent.position.point) else {
-            return true;
+            return !graph.is_unloaded(self.agent.position.point);
         };
         let (walks, tile) = (settings.walks, graph.shape().pos(node));
         let build = Build {

@@ -46,7 +46,7 @@ impl RoomGraph {
         rooms.iter().for_each(|&room| is_room[room as usize] = true);
         let first = *rooms.first().ok_or(PlanError::NoRooms)?;
         let mut graph = Self {
-            shape,
+            shape: shape.clone(),
             wall_tiles: plan.wall_tiles,
             start: first,
             goal: first,
@@ -120,7 +120,7 @@ impl RoomGraph {
 
     /// Opens the wall between `room` and the room beyond `side`.
     pub fn carve(&mut self, room: Node, side: Dir, watch: &mut impl Watch) {
-        let (shape, end, mut from) = (self.shape, self.beyond(room, side), room);
+        let (shape, end, mut from) = (&self.shape, self.beyond(room, side), room);
         while from != end {
             let to = shape.step(from, side);
             self.carved[from as usize].set(side, true);
@@ -134,7 +134,7 @@ impl RoomGraph {
     }
 
     pub fn into_maze(self) -> Maze {
-        let (shape, sides) = (self.shape, self.shape.layout().sides());
+        let (shape, sides) = (&self.shape, self.shape.layout().sides());
         let tile = |pos| {
             let node = shape.node_inside(pos) as usize;
             match (self.is_room[node], self.carved[node]) {
@@ -144,7 +144,7 @@ impl RoomGraph {
             }
         };
         Maze {
-            grid: Grid::with_shape(shape, |pos| tile(pos).into()),
+            grid: Grid::with_shape(shape.clone(), |pos| tile(pos).into()),
             start: Some(shape.pos(self.start)),
             goals: vec![shape.pos(self.goal)],
         }

@@ -12,7 +12,7 @@ use crate::plugin::{NavGraph, NavRange};
 use crate::world::{Geometry, GraphView};
 
 /// With more tiles in view, several are drawn as one block.
-const MAX_TILES: u32 = 16_384;
+const MAX_TILES: i64 = 16_384;
 
 const WALL: Srgba = Srgba::new(0.9, 0.1, 0.15, 0.9);
 const BLOCKED: Srgba = Srgba::new(0.9, 0.1, 0.15, 0.18);
@@ -26,7 +26,7 @@ const EDGE: Srgba = Srgba::new(0.1, 0.25, 0.45, 0.8);
 pub(super) struct Scene {
     debug: NavDebug,
     geometry: Geometry,
-    tiles: URect,
+    tiles: IRect,
     revision: Revision,
     regions_settled: bool,
     answered: u64,
@@ -37,13 +37,17 @@ pub(super) struct Scene {
 impl Scene {
     /// The tiles in view, or none if there are too many to draw their details.
     fn tiles_in_detail(&self) -> impl Iterator<Item = Pos> + use<> {
-        let URect { min, max } = self.tiles;
-        let rows = if self.tiles.size().element_product() <= MAX_TILES {
+        let IRect { min, max } = self.tiles;
+        let rows = if self.area() <= MAX_TILES {
             min.y..max.y
         } else {
             0..0
         };
-        rows.flat_map(move |y| (min.x..max.x).map(move |x| Pos::new(x, y)))
+        rows.flat_map(move |y| (min.x..max.x).map(move |x| ivec2(x, y).into()))
+    }
+
+    fn area(&self) -> i64 {
+        self.tiles.size().as_i64vec2().element_product()
     }
 }
 
@@ -129,16 +133,18 @@ pub(super) fn draw_tiles(
 }
 
 fn paint<'a>(scene: &Scene, map: GraphView<'a>, visited: impl Iterator<Item = Pos>) -> Canvas<'a> {
-    let (grid, debug, URect { min, max }) = (map.grid(), scene.debug, scene.tiles);
-    let area = scene.tiles.size().element_product();
-    let stride = (area as f32 / MAX_TILES as f32).sqrt().ceil().max(1.0) as u32;
+    let (grid, debug, IRect { min, max }) = (map.grid(), scene.debug, scene.tiles);
+    let stride = (scene.area() as f32 / MAX_TILES as f32)
+        .sqrt()
+        .ceil()
+        .max(1.0) as i32;
     let blocks = (scene.tiles.size() + stride - 1) / stride;
     let corners = (0..blocks.y)
-        .flat_map(|y| (0..blocks.x).map(move |x| min + UVec2::new(x, y) * stride))
-        .map(|tile| Pos::new(tile.x, tile.y));
+        .flat_map(|y| (0..blocks.x).map(move |x| min + ivec2(x, y) * stride))
+        .map(Pos::from);
 
     let mut was_visited = vec![false; blocks.element_product() as usize];
-    for tile in visited.map(|pos| UVec2::new(pos.x, pos.y)) {
+    for tile in visited.map(IVec2::from) {
         if tile.cmpge(min).all() && tile.cmplt(max).all() {
             let block = (tile - min) / stride;
             was_visited[(block.y * blocks.x + block.x) as usize] = true;
@@ -146,7 +152,7 @@ fn paint<'a>(scene: &Scene, map: GraphView<'a>, visited: impl Iterator<Item = Po
     }
 
     let mut canvas = Canvas::new(map.geometry, grid.layout(), map.geometry.to_world);
-    for (pos, visited) in corners.zip(was_visited) {
+    for (pos, visited) in corners.zip(was_visited).filter(|it| grid.contains(it.0)) {
         let tints = [
             (debug.walls && !grid.is_open(pos)).then_some(BLOCKED),
             debug.costs.then(|| cost_tint(map, pos)).flatten(),
@@ -157,7 +163,7 @@ fn paint<'a>(scene: &Scene, map: GraphView<'a>, visited: impl Iterator<Item = Po
             if stride == 1 {
                 canvas.tile(pos, tint.into());
             } else {
-                let size = (max - UVec2::new(pos.x, pos.y)).min(UVec2::splat(stride));
+                let size = (max - IVec2::from(pos)).min(IVec2::splat(stride));
                 canvas.polygon(block_outline(map.geometry, pos, size), tint.into());
             }
         }
@@ -194,11 +200,11 @@ fn region_tint(map: GraphView, pos: Pos) -> Option<Srgba> {
 }
 
 /// The parallelogram that a block of tiles roughly fills.
-fn block_outline(geometry: &Geometry, corner: Pos, size: UVec2) -> [Vec2; 4] {
+fn block_outline(geometry: &Geometry, corner: Pos, size: IVec2) -> [Vec2; 4] {
     // Two tiles along, a hex map's zigzag has come back into line.
-    let axis = |x, y| geometry.centre(Pos::new(x, y)) / 2.0;
-    let (x, y) = (axis(2, 0), axis(0, 2));
-    let origin = x * (corner.x as f32 - 0.5) + y * (corner.y as f32 - 0.5);
+    let along = |by: IVec2| geometry.centre((IVec2::from(corner) + by).into());
+    let [x, y] = IVec2::AXES.map(|axis| (along(2 * axis) - along(IVec2::ZERO)) / 2.0);
+    let origin = geometry.centre(corner) - (x + y) / 2.0;
     let (x, y) = (x * size.x as f32, y * size.y as f32);
     [origin, origin + x, origin + x + y, origin + y]
 }

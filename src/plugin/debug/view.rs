@@ -30,17 +30,19 @@ impl View<'_, '_> {
 
 /// The columns and rows of a map that may lie in `seen`, with `max` left out. They are rounded
 /// outwards, so that a camera that pans changes them only now and then.
-pub(super) fn tiles_in(seen: Rect, map: GraphView) -> URect {
+pub(super) fn tiles_in(seen: Rect, map: GraphView) -> IRect {
     const ROUNDING: i32 = 8;
-    let mut tiles = IRect::EMPTY;
+    let (geometry, mut tiles) = (map.geometry, IRect::EMPTY);
     for corner in corners(seen) {
-        let point = map.geometry.to_plane.transform_point2(corner);
-        tiles = tiles.union_point(map.geometry.layout.column_and_row(point));
+        let point = geometry.to_plane.transform_point2(corner);
+        tiles = tiles.union_point(geometry.layout.tile_under(point, geometry.origin).into());
     }
     let size = UVec2::new(map.grid().width(), map.grid().height()).as_ivec2();
-    let round = |tile: IVec2| (tile / ROUNDING * ROUNDING).clamp(IVec2::ZERO, size);
-    let (min, max) = (round(tiles.min - 2), round(tiles.max + 2 + ROUNDING));
-    URect::from_corners(min.as_uvec2(), max.as_uvec2())
+    let round = |tile: IVec2| match tile & !(ROUNDING - 1) {
+        tile if size == IVec2::ZERO => tile,
+        tile => tile.clamp(IVec2::ZERO, size),
+    };
+    IRect::from_corners(round(tiles.min - 2), round(tiles.max + 2 + ROUNDING))
 }
 
 fn corners(rect: Rect) -> [Vec2; 4] {

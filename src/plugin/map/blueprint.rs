@@ -4,24 +4,20 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::NavMap;
-use super::editor::{EditorLayer, Piece};
+use super::editor::{EditorLayer, Origin, Piece};
 use super::layer_rules::LayerRules;
 use super::tiles::Rule;
-use crate::grid::{Diagonals, Node, Pos, Shape};
+use crate::grid::{Diagonals, Layout, Pos, Shape};
 use crate::world::{Geometry, MapSpec, ProfileSpec};
 
-/// All that decides what a map's graph is, but for its tiles. When it changes, the graph is built anew.
+/// All that decides what a map's graph is, but for its chunks. When it changes, the graph is built anew.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Blueprint {
     pub rules: NavMap,
     pub map_type: TilemapType,
     pub shape: Shape,
-    /// Sorted by entity.
-    pub layers: Vec<LayerSource>,
-    /// For an editor's map: the layer that shows where it lies.
-    pub base: Option<EditorLayer>,
-    /// Whether a place with no tile is plain ground, whichever layers cover it.
-    pub is_open_where_empty: bool,
+    /// Where an editor has the map's first tile, if that is in one file.
+    pub origin: Option<Origin>,
 }
 
 impl Blueprint {
@@ -37,15 +33,10 @@ impl Blueprint {
                 flying: profile.flying,
             });
         MapSpec {
-            shape: self.shape,
+            shape: self.shape.clone(),
             profiles: profiles.collect(),
             memory_cap: self.rules.memory_cap,
         }
-    }
-
-    pub fn layer(&self, entity: Entity) -> Option<&LayerSource> {
-        let found = (self.layers).binary_search_by_key(&entity, |layer| layer.entity);
-        Some(&self.layers[found.ok()?])
     }
 
     /// Which of the required names a piece has.
@@ -56,29 +47,16 @@ impl Blueprint {
             .map(|(nth, _)| nth)
     }
 
-    /// Where the tiles lie in the editor's space.
-    pub fn canvas(&self) -> Option<Geometry> {
-        Some(self.base.as_ref()?.canvas.geometry(default(), 0.0))
-    }
-
-    /// Whether a place with no tile is plain ground.
-    pub fn is_ground(&self, node: Node) -> bool {
-        self.is_open_where_empty
-            || self
-                .layers
-                .iter()
-                .any(|layer| layer.is_ground(self.shape.pos(node)))
-    }
-
-    /// What the game has asked for, or the map has, that can have no effect.
-    pub fn warnings(&self) -> Vec<String> {
+    /// What the game has asked for, or a chunk has, that can have no effect.
+    pub fn warnings(&self, chunk: &Chunk) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.shape.layout().is_hex() && self.rules.diagonals != Diagonals::Never {
             warnings.push("`diagonals` has no effect on a map of hexes".into());
         }
-        let infos = || self.layers.iter().filter_map(|layer| layer.editor.as_ref());
+        let infos = || (chunk.layers.iter()).filter_map(|layer| layer.editor.as_ref());
         warnings.extend(infos().filter_map(|info| info.warning.clone()));
-        let Some(base) = &self.base else {
+        // In a world of several files, a rule may be for another.
+        let Some(base) = chunk.base.as_ref().filter(|_| self.origin.is_some()) else {
             return warnings;
         };
         let rules = || self.rules.all_rules();
@@ -99,34 +77,73 @@ impl Blueprint {
     }
 }
 
-/// A tilemap whose tiles count, or an editor's layer whose objects do.
+/// Layers that lie on each other: a whole map, or one part of a chunked world.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Chunk {
+    /// Sorted by entity, and never empty.
+    pub layers: Vec<LayerSource>,
+    /// For an editor's map: the layer that shows where it lies.
+    pub base: Option<EditorLayer>,
+    /// Whether a place with no tile is plain ground, whichever layers cover it.
+    pub is_open_where_empty: bool,
+    /// How its own columns and rows are arranged.
+    pub layout: Layout,
+    pub size: UVec2,
+    /// The lattice coordinates of its first tile on the map.
+    pub corner: IVec2,
+}
+
+impl Chunk {
+    /// The lattice coordinates on the map of one of its places, or of one beyond its edges.
+    #[inline]
+    pub fn lattice(&self, own: Pos) -> IVec2 {
+        self.layout.to_lattice(own) + self.corner
+    }
+
+    /// The inverse of [`lattice`](Self::lattice), if it covers that tile.
+    #[inline]
+    pub fn own_pos(&self, lattice: IVec2) -> Option<TilePos> {
+        let own = self.layout.to_offset(lattice - self.corner).as_uvec2();
+        own.cmplt(self.size).all().then(|| own.into())
+    }
+
+    /// All its places, in its own columns and rows.
+    pub fn places(&self) -> impl Iterator<Item = Pos> + use<> {
+        let size = self.size;
+        (0..size.y).flat_map(move |y| (0..size.x).map(move |x| Pos::new(x, y)))
+    }
+
+    pub fn layer(&self, entity: Entity) -> Option<&LayerSource> {
+        let found = (self.layers).binary_search_by_key(&entity, |layer| layer.entity);
+        Some(&self.layers[found.ok()?])
+    }
+
+    /// Where its tiles lie in the editor's space.
+    pub fn canvas(&self) -> Option<Geometry> {
+        Some(self.base.as_ref()?.canvas.geometry(default(), 0.0))
+    }
+
+    /// Whether a place with no tile is plain ground.
+    pub fn is_ground(&self) -> bool {
+        let is_ground = |layer: &LayerSource| {
+            layer.is_on_grid && layer.editor.as_ref().is_some_and(|info| info.is_ground)
+        };
+        self.is_open_where_empty || self.layers.iter().any(is_ground)
+    }
+}
+
+/// A layer whose tiles count, or an editor's layer whose objects do.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct LayerSource {
     pub entity: Entity,
-    pub is_tilemap: bool,
+    pub has_tiles: bool,
+    /// False for a layer of objects that has another grid than its chunk.
+    pub is_on_grid: bool,
     pub rules: LayerRules,
-    /// The places of the map that it covers, with `max` left out.
-    pub area: URect,
     pub editor: Option<EditorLayer>,
 }
 
 impl LayerSource {
-    /// Where one of its tiles is on the map.
-    pub fn place(&self, tile: TilePos) -> Option<Pos> {
-        let (tile, min) = (UVec2::from(tile), self.area.min);
-        tile.cmplt(self.area.size())
-            .all()
-            .then(|| Pos::new(min.x + tile.x, min.y + tile.y))
-    }
-
-    /// Whether it makes plain ground of a place where no tile says otherwise.
-    fn is_ground(&self, pos: Pos) -> bool {
-        let place = uvec2(pos.x, pos.y);
-        self.editor.as_ref().is_some_and(|info| info.is_ground)
-            && place.cmpge(self.area.min).all()
-            && place.cmplt(self.area.max).all()
-    }
-
     /// One of its tiles, as rules see it.
     #[inline]
     pub fn piece(&self, tile: TilePos, texture: u32) -> Piece<'_> {

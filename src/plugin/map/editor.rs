@@ -76,9 +76,19 @@ pub(super) struct LayerInfo {
     pub has_own_grid: bool,
     /// The storey that it is on. A map is made of one.
     pub depth: i32,
-    /// For one part of a larger map: its lowest corner on that, and the size of the whole.
-    pub part: Option<(UVec2, UVec2)>,
+    /// The entity of the map or the level that it is in.
+    pub unit: Option<Entity>,
     pub origin: Origin,
+    pub in_project: Option<PlaceInProject>,
+}
+
+/// Where a level lies among all those of its project, loaded or not.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct PlaceInProject {
+    /// Its lowest corner, in tiles from that of them all.
+    pub corner: UVec2,
+    pub whole_size: UVec2,
+    pub whole_origin: Origin,
 }
 
 /// What the places of a layer hold, row by row from the bottom.

@@ -22,21 +22,23 @@ pub(super) fn find_feet(
     placements: Placements,
     mut commands: Commands,
 ) {
-    let has_new_map = caches.0.values().any(|cache| cache.is_new());
+    let has_new_chunk = (caches.0.values()).any(|cache| cache.new_chunks().next().is_some());
     for (entity, object, transform, child_of) in &objects {
         let (at, parent) = (transform.translation.xy(), child_of.parent());
-        if (has_new_map || object.is_changed())
+        if (has_new_chunk || object.is_changed())
             && parent == object.layer
             && at.abs_diff_eq(object.rest.translation.xy(), SAME_PLACE)
             && let Some((&map, cache)) =
                 (placements.lineage(entity)).find_map(|it| caches.0.get_key_value(&it))
-            && let (Some(base), Ok(layer)) = (&cache.blueprint.base, layers.get(object.layer))
-            && base.depth == layer.depth
-            && let Some(canvas) = cache.blueprint.canvas()
-            && let Some(tile) = object.tile(&canvas)
+            && let Ok(layer) = layers.get(object.layer)
+            && let Some(chunk) = (cache.chunks())
+                .find(|chunk| chunk.base.as_ref().is_some_and(|it| it.unit == layer.unit))
+            && let Some(canvas) = chunk.canvas()
+            && let Some(own) = object.tile(&canvas)
             && let Ok(map) = navigation.runtime.world.map(id_of(map))
         {
             let (geometry, (placement, _)) = (map.geometry, placements.of(entity));
+            let tile = geometry.layout.to_offset(chunk.lattice(own)).into();
             let astray =
                 geometry.to_plane.transform_point2(placement.translation) - geometry.centre(tile);
             let mut sides = geometry.layout.sides().into_iter();
@@ -45,7 +47,7 @@ pub(super) fn find_feet(
                 let point = placement.inverse().transform_point2(world);
                 if point.is_finite() { point } else { Vec2::ZERO }
             };
-            let aside = object.origin + object.middle - canvas.world(tile);
+            let aside = object.origin + object.middle - canvas.world(own);
             let aside = (geometry.to_world * canvas.to_plane).transform_vector2(aside);
             commands.entity(entity).try_insert(Foot {
                 offset: if is_on_tile {

@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::fault::Fault;
-use crate::grid::Node;
+use crate::grid::Pos;
 use crate::plugin::navigation::{Navigation, id_of, pos_of, tile_of};
 use crate::search::Navigator;
 use crate::world::{NavError, ProfileGraph};
@@ -22,7 +22,8 @@ pub struct NavGraph {
     /// One for each profile. They are shared with the core, which has them to itself while it works.
     graphs: Option<Arc<Vec<ProfileGraph>>>,
     pub(super) fault: Option<Fault>,
-    pub(super) tile_problems: BTreeMap<Node, String>,
+    pub(super) tile_problems: BTreeMap<Pos, String>,
+    pub(super) chunk_problems: Vec<String>,
     pub(super) link_problems: Vec<String>,
 }
 
@@ -38,6 +39,7 @@ impl NavGraph {
             graphs: None,
             fault,
             tile_problems: BTreeMap::new(),
+            chunk_problems: Vec::new(),
             link_problems: Vec::new(),
         }
     }
@@ -80,10 +82,11 @@ impl NavGraph {
         neighbours.unwrap_or_default().into_iter().map(tile_of)
     }
 
-    /// What is wrong with the map or its tiles, in words.
+    /// What is wrong with the map, its chunks or its tiles, in words.
     pub fn problems(&self) -> impl Iterator<Item = &str> {
         let of_map = self.fault.iter().map(|fault| &fault.message);
         of_map
+            .chain(&self.chunk_problems)
             .chain(self.tile_problems.values())
             .chain(&self.link_problems)
             .map(String::as_str)

@@ -4,7 +4,7 @@ use bevy::math::{Affine2, Mat2};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::grid::{Diagonals, HEX_PITCH, Layout};
+use crate::grid::{Diagonals, Layout};
 use crate::world::Geometry;
 
 /// A grid of tiles, in some entity's or editor's space.
@@ -39,7 +39,9 @@ impl Tiling {
     /// `placement` is from its space to the world.
     pub fn geometry(&self, placement: Affine2, top: f32) -> Geometry {
         let layout = layout_of(self.map_type, Diagonals::Never);
-        let to_local = plane_to_tilemap(self.map_type, self.cell, self.first);
+        let to_lattice = Mat2::from_cols(layout.unembed(Vec2::X), layout.unembed(Vec2::Y));
+        let axes = lattice_axes(self.map_type, self.cell) * to_lattice;
+        let to_local = Affine2::from_mat2_translation(axes, self.first);
         Geometry::new(layout, self.size, to_local, placement, top)
     }
 }
@@ -67,17 +69,13 @@ pub(crate) fn is_flat_topped(map_type: TilemapType) -> bool {
     )
 }
 
-/// From the grid's plane to a tilemap's own space, in which the first tile lies at `offset`.
-fn plane_to_tilemap(map_type: TilemapType, grid_size: Vec2, offset: Vec2) -> Affine2 {
-    // Where the plane's axes go, on a grid of size 1.
+/// Where a step along each axis of the lattice leads, in a tilemap's own space.
+pub(super) fn lattice_axes(map_type: TilemapType, grid_size: Vec2) -> Mat2 {
     let axes = match map_type {
         TilemapType::Square => [1.0, 0.0, 0.0, 1.0],
         TilemapType::Isometric(_) => [0.5, -0.5, 0.5, 0.5],
-        _ if is_flat_topped(map_type) => [0.75, 0.5, -0.375 / HEX_PITCH, 0.75 / HEX_PITCH],
-        TilemapType::Hexagon(_) => [1.0, 0.0, 0.0, 0.75 / HEX_PITCH],
+        _ if is_flat_topped(map_type) => [0.75, 0.5, 0.0, 1.0],
+        TilemapType::Hexagon(_) => [1.0, 0.0, 0.5, 0.75],
     };
-    Affine2::from_mat2_translation(
-        Mat2::from_diagonal(grid_size) * Mat2::from_cols_array(&axes),
-        offset,
-    )
+    Mat2::from_diagonal(grid_size) * Mat2::from_cols_array(&axes)
 }

@@ -105,7 +105,7 @@ impl NavLink {
     /// What is wrong with its cost, or with its ends that are on `map`.
     fn problem(&self, map: Entity, shape: &Shape) -> Option<String> {
         let mut ends = [(self.map, self.from), (self.far_map, self.to)].into_iter();
-        match ends.find(|&(on, end)| on == map && shape.node(end).is_none()) {
+        match ends.find(|&(on, end)| on == map && !shape.is_in_bounds(end)) {
             Some((_, end)) => Some(format!("tile {end} is off the map")),
             None => TileCost::new(self.cost)
                 .err()

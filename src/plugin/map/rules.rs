@@ -7,7 +7,8 @@ use super::{NavGraph, Profile, Tiles};
 use crate::grid::{Diagonals, Wrap};
 use crate::search::Navigator;
 
-/// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers.
+/// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers
+/// or chunks.
 ///
 /// A tile that no rule names costs 1, and a place with no tile is blocked. If several rules name
 /// a tile, the last one counts. Across layers, a blocked tile blocks, and otherwise the highest
@@ -44,6 +45,8 @@ pub struct NavMap {
     pub(super) only_rules: bool,
     #[reflect(default)]
     pub(super) offset: Vec2,
+    #[reflect(default)]
+    pub(super) chunked: bool,
 }
 
 impl Default for NavMap {
@@ -58,6 +61,7 @@ impl Default for NavMap {
             memory_cap: Navigator::DEFAULT_MEMORY_CAP,
             only_rules: false,
             offset: Vec2::ZERO,
+            chunked: false,
         }
     }
 }
@@ -121,6 +125,14 @@ impl NavMap {
     #[must_use]
     pub fn offset(mut self, offset: Vec2) -> Self {
         self.offset = offset;
+        self
+    }
+
+    /// Makes it a chunked world even while it has one tilemap. It becomes one by itself once two lie
+    /// side by side, and until then its tiles go by that one tilemap's `TilePos`.
+    #[must_use]
+    pub fn chunked(mut self) -> Self {
+        self.chunked = true;
         self
     }
 

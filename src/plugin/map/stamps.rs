@@ -6,13 +6,15 @@ use bevy_ecs_tilemap::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::blueprint::{Blueprint, LayerSource};
+use super::NavTiles;
+use super::blueprint::{Blueprint, Chunk, LayerSource};
 use super::editor::{Cover, EditorObject, Outline, Piece, rasterise};
 use super::layout::Tiling;
 use super::terrain::{Claim, Terrain};
-use crate::grid::{Dir, Node, Pos};
+use crate::grid::Dir;
 
-/// How many tiles from its own the collision shapes of a large square tile can reach.
+/// How many tiles from its own the collision shapes of a large square tile can reach, and how far an
+/// object can reach beyond its chunk.
 const REACH: i32 = 64;
 
 /// All that one object, or one tile's collision shapes, say of the places that they are on.
@@ -22,126 +24,162 @@ pub(super) struct Stamp {
     pub claims: SmallVec<[Claim; 1]>,
     /// Which of the required layers it is on.
     pub satisfies: SmallVec<[usize; 1]>,
-    nodes: SmallVec<[Node; 2]>,
+    /// In lattice coordinates.
+    places: SmallVec<[IVec2; 2]>,
     /// For an object: where it lay.
     placement: Option<Isometry2d>,
 }
 
+/// What has made a stamp on a layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Maker {
+    Object(Entity),
+    /// By its place, and how many tiles there have made a stamp before it.
+    Tile(u32, usize),
+}
+
+/// A layer, with its chunk and its map.
+type OnLayer<'a> = (&'a Blueprint, &'a Chunk, &'a LayerSource);
+
+#[derive(Debug, Default)]
+struct LayerStamps {
+    stamps: FxHashMap<Maker, Stamp>,
+    /// By tile and flip: what its collision shapes cover, from its own place.
+    patterns: FxHashMap<(u32, [bool; 3]), Vec<(IVec2, Cover)>>,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Stamps {
-    stamps: EntityHashMap<Stamp>,
-    covers: FxHashMap<Node, SmallVec<[(Entity, Cover); 1]>>,
-    /// By tilemap, tile and flip: what its collision shapes cover, from its own place.
-    patterns: FxHashMap<(Entity, u32, [bool; 3]), Vec<(IVec2, Cover)>>,
+    layers: EntityHashMap<LayerStamps>,
+    layer_of_object: EntityHashMap<Entity>,
+    /// By lattice coordinates.
+    covers: FxHashMap<IVec2, SmallVec<[(Entity, Maker, Cover); 1]>>,
 }
 
 impl Stamps {
     pub fn is_empty(&self) -> bool {
-        self.stamps.is_empty()
+        self.covers.is_empty()
     }
 
-    /// Whether any tile has collision shapes, which turn with its `TileFlip`.
-    pub fn has_shapes(&self) -> bool {
-        !self.patterns.is_empty()
-    }
-
-    pub fn on(&self, node: Node) -> impl Iterator<Item = (&Stamp, Cover)> {
-        let covers = self.covers.get(&node).into_iter().flatten();
-        covers.map(|(entity, cover)| (&self.stamps[entity], *cover))
+    pub fn on(&self, lattice: IVec2) -> impl Iterator<Item = (&Stamp, Cover)> {
+        let covers = self.covers.get(&lattice).into_iter().flatten();
+        covers.map(|(layer, maker, cover)| (&self.layers[layer].stamps[maker], *cover))
     }
 
     /// Whether an object has been stamped just there.
     pub fn has_at(&self, object: Entity, placement: Isometry2d) -> bool {
-        (self.stamps.get(&object)).is_some_and(|stamp| stamp.placement == Some(placement))
+        let layer = self.layer_of_object.get(&object);
+        let stamp = layer.map(|layer| &self.layers[layer].stamps[&Maker::Object(object)]);
+        stamp.is_some_and(|stamp| stamp.placement == Some(placement))
     }
 
-    /// Lifts an entity's stamp, and lists its places as dirty.
-    pub fn remove(&mut self, entity: Entity, dirty: &mut Vec<Node>) {
-        for node in self
-            .stamps
-            .remove(&entity)
-            .into_iter()
-            .flat_map(|it| it.nodes)
-        {
-            if let Some(covers) = self.covers.get_mut(&node) {
-                covers.retain(|(other, _)| *other != entity);
-            }
-            dirty.push(node);
+    pub fn remove_object(&mut self, object: Entity, dirty: &mut Vec<IVec2>) {
+        if let Some(&layer) = self.layer_of_object.get(&object) {
+            self.remove(layer, Maker::Object(object), dirty);
         }
+    }
+
+    pub fn remove_layer(&mut self, layer: Entity, dirty: &mut Vec<IVec2>) {
+        let makers = self.layers.get(&layer).into_iter();
+        for maker in Vec::from_iter(makers.flat_map(|it| it.stamps.keys().copied())) {
+            self.remove(layer, maker, dirty);
+        }
+        self.layers.remove(&layer);
+    }
+
+    /// Lifts a stamp, and lists its places as dirty. Returns whether there was one.
+    fn remove(&mut self, layer: Entity, maker: Maker, dirty: &mut Vec<IVec2>) -> bool {
+        let Some(stamp) = (self.layers.get_mut(&layer)).and_then(|it| it.stamps.remove(&maker))
+        else {
+            return false;
+        };
+        if let Maker::Object(object) = maker {
+            self.layer_of_object.remove(&object);
+        }
+        for place in stamp.places {
+            let covers = self.covers.entry(place).or_default();
+            covers.retain(|cover| (cover.0, cover.1) != (layer, maker));
+            if covers.is_empty() {
+                self.covers.remove(&place);
+            }
+            dirty.push(place);
+        }
+        true
     }
 
     pub fn add_object(
         &mut self,
-        blueprint: &Blueprint,
+        (blueprint, chunk, layer): OnLayer,
         (entity, object, placement): (Entity, &EditorObject, Isometry2d),
-        dirty: &mut Vec<Node>,
+        dirty: &mut Vec<IVec2>,
     ) {
-        let (Some(layer), Some(canvas)) = (blueprint.layer(object.layer), blueprint.canvas())
-        else {
-            return;
-        };
         let piece = Piece::object(&object.mark);
         let mut stamp = Stamp::new(blueprint, |profile| layer.rules.claim(profile, &piece));
         stamp
             .satisfies
             .extend(blueprint.satisfied_by(layer, &piece));
         stamp.placement = Some(placement);
-        if stamp.has_effect() {
+        if let Some(canvas) = chunk.canvas().filter(|_| stamp.has_effect()) {
             let outlines = object.mark.outlines.iter();
             let outlines = Vec::from_iter(outlines.map(|it| it.map(|point| placement * point)));
-            let size = uvec2(blueprint.shape.width(), blueprint.shape.height()).as_ivec2();
-            let covers = rasterise(
-                &outlines,
-                &canvas,
-                IRect::from_corners(IVec2::ZERO, size - 1),
-            );
-            self.add(blueprint, entity, stamp, covers, dirty);
+            let bounds = IRect::from_corners(IVec2::ZERO, chunk.size.as_ivec2() - 1);
+            let reach = REACH * i32::from(blueprint.shape.is_paged());
+            let covers = rasterise(&outlines, &canvas, bounds.inflate(reach));
+            self.layer_of_object.insert(entity, layer.entity);
+            let maker = (layer.entity, Maker::Object(entity));
+            self.add(chunk, maker, stamp, covers, dirty);
         }
     }
 
-    /// For a tile that has collision shapes.
-    pub fn add_tile(
+    /// Stamps the collision shapes of the tiles on one place, in place of those that were there.
+    pub fn set_tiles(
         &mut self,
-        blueprint: &Blueprint,
-        layer: &LayerSource,
-        (entity, pos, piece, flip): (Entity, Pos, &Piece, TileFlip),
-        dirty: &mut Vec<Node>,
+        (blueprint, chunk, layer): OnLayer,
+        tiles: &NavTiles,
+        place: u32,
+        dirty: &mut Vec<IVec2>,
     ) {
-        let stamp = Stamp::new(blueprint, |profile| {
-            layer.rules.claim_of_shapes(profile, piece)
-        });
-        let (Some(mark), Some(info)) = (piece.mark(), &layer.editor) else {
-            return;
-        };
-        if !stamp.has_effect() {
-            return;
+        _ = (0..).find(|&nth| !self.remove(layer.entity, Maker::Tile(place, nth), dirty));
+        let (pos, mut count) = (tiles.pos_of(place), 0);
+        for (tile, flip) in tiles.stack(place) {
+            let piece = layer.piece(pos, tile.index);
+            let is_overridden = tile.blocked || tile.cost.is_some();
+            let mark = (piece.mark()).filter(|mark| mark.has_collider && !is_overridden);
+            let (Some(mark), Some(info)) = (mark, &layer.editor) else {
+                continue;
+            };
+            let stamp = Stamp::new(blueprint, |it| layer.rules.claim_of_shapes(it, &piece));
+            if !stamp.has_effect() {
+                continue;
+            }
+            let patterns = &mut self.layers.entry(layer.entity).or_default().patterns;
+            let pattern = (patterns.entry((mark.number, [flip.x, flip.y, flip.d])))
+                .or_insert_with(|| pattern_of(&mark.shapes_on_cell(flip), info.canvas));
+            let own = UVec2::from(pos).as_ivec2();
+            let covers = Vec::from_iter(pattern.iter().map(|&(at, cover)| (own + at, cover)));
+            let maker = (layer.entity, Maker::Tile(place, count));
+            self.add(chunk, maker, stamp, covers, dirty);
+            count += 1;
         }
-        let key = (layer.entity, mark.number, [flip.x, flip.y, flip.d]);
-        let pattern = self.patterns.entry(key);
-        let pattern =
-            pattern.or_insert_with(|| pattern_of(&mark.shapes_on_cell(flip), info.canvas));
-        let tile = uvec2(pos.x, pos.y).as_ivec2();
-        let covers = Vec::from_iter(pattern.iter().map(|&(at, cover)| (tile + at, cover)));
-        self.add(blueprint, entity, stamp, covers, dirty);
     }
 
+    /// `covers` are in the chunk's own columns and rows.
     fn add(
         &mut self,
-        blueprint: &Blueprint,
-        entity: Entity,
+        chunk: &Chunk,
+        (layer, maker): (Entity, Maker),
         mut stamp: Stamp,
         covers: Vec<(IVec2, Cover)>,
-        dirty: &mut Vec<Node>,
+        dirty: &mut Vec<IVec2>,
     ) {
-        for (tile, cover) in covers {
-            let tile = tile.as_uvec2();
-            if let Some(node) = blueprint.shape.node(Pos::new(tile.x, tile.y)) {
-                self.covers.entry(node).or_default().push((entity, cover));
-                stamp.nodes.push(node);
-                dirty.push(node);
-            }
+        for (own, cover) in covers {
+            let place = chunk.lattice(own.into());
+            (self.covers.entry(place).or_default()).push((layer, maker, cover));
+            stamp.places.push(place);
+            dirty.push(place);
         }
-        self.stamps.insert(entity, stamp);
+        let stamps = &mut self.layers.entry(layer).or_default().stamps;
+        stamps.insert(maker, stamp);
     }
 }
 
@@ -170,7 +208,7 @@ impl Stamp {
         Self {
             claims: (0..blueprint.rules.profiles.len()).map(claim).collect(),
             satisfies: SmallVec::new(),
-            nodes: SmallVec::new(),
+            places: SmallVec::new(),
             placement: None,
         }
     }

@@ -1,49 +1,18 @@
-//! Which tile entities stand at each place of a map, and what they add up to.
-//!
-//! `TileStorage` is no guide: nothing keeps it current, and the renderer never reads it. Like the
-//! renderer, this goes by each tile's `TilePos` and `TilemapId`.
+//! Which chunks lie on each place of a map, and which places have to be read again.
 
 use bevy::ecs::entity::EntityHashMap;
-use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
-use smallvec::{SmallVec, smallvec};
+use rustc_hash::FxHashMap;
+use slab::Slab;
+use smallvec::SmallVec;
 
-use super::blueprint::{Blueprint, LayerSource};
-use super::editor::{Cover, EditorObject, Origin};
+use super::NavTiles;
+use super::blueprint::{Blueprint, Chunk};
+use super::editor::{EditorObject, Origin};
 use super::stamps::Stamps;
-use super::terrain::{Stack, Terrain};
-use super::{NavBlocked, NavCost, NavExits, NavWalls, Sides};
-use crate::grid::{CostError, Dirs, Node, TileCost, TileData, Toll};
-use crate::world::Tile;
+use crate::grid::{PAGE_SIDE, Pos, page_corner};
 
-#[derive(QueryData)]
-pub(super) struct TileEntity {
-    pub entity: Entity,
-    pub pos: &'static TilePos,
-    pub tilemap: &'static TilemapId,
-    texture: Option<&'static TileTextureIndex>,
-    flip: Option<&'static TileFlip>,
-    blocked: Has<NavBlocked>,
-    cost: Option<&'static NavCost>,
-    walls: Option<&'static NavWalls>,
-    exits: Option<&'static NavExits>,
-}
-
-impl TileEntityItem<'_, '_> {
-    fn texture(&self) -> u32 {
-        self.texture.map_or(0, |texture| texture.0)
-    }
-
-    /// What its components make of it, whatever the rules say.
-    fn overridden(&self) -> Result<Option<Terrain>, CostError> {
-        if self.blocked {
-            return Ok(Some(Terrain::Solid));
-        }
-        let cost = self.cost.map(|cost| TileCost::new(cost.0));
-        Ok(cost.transpose()?.map(Terrain::Priced))
-    }
-}
+pub(super) type Arrays<'w, 's, 'a> = Query<'w, 's, &'a NavTiles>;
 
 /// By map. A map that is at fault has none.
 #[derive(Resource, Debug, Default)]
@@ -58,206 +27,207 @@ impl TileCaches {
 
     /// Each map that comes from an editor, with where the editor has its first tile.
     pub fn editor_origins(&self) -> impl Iterator<Item = (Entity, &Origin)> {
-        (self.0.iter())
-            .filter_map(|(&map, cache)| Some((map, &cache.blueprint.base.as_ref()?.origin)))
+        (self.0.iter()).filter_map(|(&map, cache)| Some((map, cache.blueprint.origin.as_ref()?)))
     }
 
-    /// The tilemaps whose tiles count for a map.
+    /// The layers whose tiles count for a map.
     pub fn layers(&self, map: Entity) -> impl Iterator<Item = Entity> {
-        self.0
-            .get(&map)
-            .into_iter()
-            .flat_map(|cache| &cache.blueprint.layers)
-            .filter(|layer| layer.is_tilemap)
-            .map(|layer| layer.entity)
+        let chunks = self.0.get(&map).into_iter().flat_map(TileCache::chunks);
+        let layers = chunks.flat_map(|chunk| &chunk.layers);
+        layers.filter(|it| it.has_tiles).map(|layer| layer.entity)
     }
+}
+
+#[derive(Debug)]
+struct Entry {
+    chunk: Chunk,
+    /// Whether there is anywhere to stand on it yet. Until then it is not loaded.
+    has_ground: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct TileCache {
     pub blueprint: Blueprint,
-    /// By node. Empty until the tiles have been gathered.
-    tiles: Vec<SmallVec<[Entity; 1]>>,
-    count: usize,
+    chunks: Slab<Entry>,
+    by_layer: EntityHashMap<usize>,
+    /// In a chunked world: the chunks that may reach onto each page.
+    by_page: FxHashMap<IVec2, SmallVec<[usize; 2]>>,
+    /// The chunks that have been added in this frame.
+    new_chunks: Vec<usize>,
+    is_new: bool,
     pub stamps: Stamps,
-    /// Nodes whose tiles have changed since they were read.
-    pub dirty: Vec<Node>,
+    /// The lattice coordinates of the places that have changed since they were read.
+    dirty: Vec<IVec2>,
 }
 
 impl TileCache {
     pub fn new(blueprint: Blueprint) -> Self {
         Self {
             blueprint,
-            tiles: Vec::new(),
-            count: 0,
+            chunks: Slab::new(),
+            by_layer: EntityHashMap::default(),
+            by_page: FxHashMap::default(),
+            new_chunks: Vec::new(),
+            is_new: true,
             stamps: Stamps::default(),
             dirty: Vec::new(),
         }
     }
 
-    /// Whether it has yet to be given the map's tiles.
+    /// Whether it has been made in this frame.
     pub fn is_new(&self) -> bool {
-        self.tiles.is_empty()
+        self.is_new
     }
 
-    /// Makes room for the tiles. The caller must then add every tile of the map.
-    pub fn start_gathering(&mut self) {
-        self.tiles = vec![SmallVec::new(); self.blueprint.shape.len()];
+    pub fn chunks(&self) -> impl Iterator<Item = &Chunk> {
+        self.chunks.iter().map(|(_, entry)| &entry.chunk)
+    }
+
+    /// Those that have been added in this frame.
+    pub fn new_chunks(&self) -> impl Iterator<Item = &Chunk> {
+        self.new_chunks.iter().map(|&key| &self.chunks[key].chunk)
+    }
+
+    pub fn chunk_of(&self, layer: Entity) -> Option<&Chunk> {
+        Some(&self.chunks[*self.by_layer.get(&layer)?].chunk)
+    }
+
+    /// The chunks with ground that may cover a place.
+    #[inline]
+    pub fn chunks_near(&self, lattice: IVec2) -> impl Iterator<Item = &Chunk> {
+        let keys = match self.blueprint.shape.is_paged() {
+            true => (self.by_page.get(&page_corner(lattice))).map_or(&[][..], |keys| keys),
+            false => &[0],
+        };
+        let entries = keys.iter().filter_map(|&key| self.chunks.get(key));
+        entries.filter(|it| it.has_ground).map(|entry| &entry.chunk)
     }
 
     /// Whether there is anywhere to stand yet.
     pub fn has_ground(&self) -> bool {
-        let is_ground =
-            |layer: &LayerSource| layer.editor.as_ref().is_some_and(|info| info.is_ground);
-        self.count > 0
-            || self.blueprint.is_open_where_empty
-            || self.blueprint.layers.iter().any(is_ground)
+        self.chunks.iter().any(|(_, entry)| entry.has_ground)
     }
 
-    /// Files a tile of one of its layers, and returns where. `None` if that is outside the layer.
-    pub fn add(&mut self, tile: &TileEntityItem) -> Option<Node> {
-        let layer = self.blueprint.layer(tile.tilemap.0)?;
-        let pos = layer.place(*tile.pos)?;
-        let node = self.blueprint.shape.node(pos)?;
-        self.tiles[node as usize].push(tile.entity);
-        self.count += 1;
-        self.dirty.push(node);
-        let piece = layer.piece(*tile.pos, tile.texture());
-        if piece.mark().is_some_and(|mark| mark.has_collider) && tile.overridden() == Ok(None) {
-            let placed = (
-                tile.entity,
-                pos,
-                &piece,
-                tile.flip.copied().unwrap_or_default(),
-            );
-            (self.stamps).add_tile(&self.blueprint, layer, placed, &mut self.dirty);
+    pub fn add(&mut self, chunk: Chunk) {
+        let key = self.chunks.vacant_key();
+        (self.by_layer).extend(chunk.layers.iter().map(|layer| (layer.entity, key)));
+        for page in self.pages_under(&chunk) {
+            self.by_page.entry(page).or_default().push(key);
         }
-        Some(node)
+        self.new_chunks.push(key);
+        let has_ground = false;
+        self.chunks.insert(Entry { chunk, has_ground });
     }
 
-    pub fn add_object(&mut self, entity: Entity, object: &EditorObject, placement: Isometry2d) {
-        (self.stamps).add_object(
-            &self.blueprint,
-            (entity, object, placement),
-            &mut self.dirty,
-        );
+    /// Removes the chunk that has a layer.
+    pub fn remove(&mut self, layer: Entity) {
+        let Some(&key) = self.by_layer.get(&layer) else {
+            return;
+        };
+        let Entry { chunk, .. } = self.chunks.remove(key);
+        self.new_chunks.retain(|&other| other != key);
+        for layer in &chunk.layers {
+            self.by_layer.remove(&layer.entity);
+            self.stamps.remove_layer(layer.entity, &mut self.dirty);
+        }
+        for page in self.pages_under(&chunk) {
+            let keys = self.by_page.entry(page).or_default();
+            keys.retain(|other| *other != key);
+            if keys.is_empty() {
+                self.by_page.remove(&page);
+            }
+        }
+        (self.dirty).extend(chunk.places().map(|own| chunk.lattice(own)));
     }
 
-    /// Lifts what an object, or a tile's collision shapes, have put on the map.
-    pub fn unstamp(&mut self, entity: Entity) {
-        self.stamps.remove(entity, &mut self.dirty);
+    fn pages_under(&self, chunk: &Chunk) -> Vec<IVec2> {
+        if !self.blueprint.shape.is_paged() {
+            return Vec::new();
+        }
+        let UVec2 { x, y } = chunk.size - 1;
+        let corners = [(0, 0), (x, 0), (0, y), (x, y)].map(|(x, y)| chunk.lattice(Pos::new(x, y)));
+        let first = page_corner(corners.into_iter().fold(IVec2::MAX, IVec2::min));
+        let last = corners.into_iter().fold(IVec2::MIN, IVec2::max);
+        let along = |axis: usize| (first[axis]..=last[axis]).step_by(PAGE_SIDE as usize);
+        Vec::from_iter(along(1).flat_map(|y| along(0).map(move |x| ivec2(x, y))))
     }
 
-    /// Does nothing if the tile was added to an earlier cache of the map.
-    pub fn remove(&mut self, node: Node, tile: Entity) {
-        if let Some(tiles) = self.tiles.get_mut(node as usize)
-            && let Some(index) = tiles.iter().position(|&other| other == tile)
+    /// Takes in the tiles of the chunks that have just been added.
+    pub fn read_new_chunks(&mut self, arrays: &Arrays) {
+        for key in std::mem::take(&mut self.new_chunks) {
+            let layers = self.chunks[key].chunk.layers.iter();
+            for layer in Vec::from_iter(layers.map(|layer| layer.entity)) {
+                self.restamp(key, layer, None, arrays);
+            }
+            self.check_ground(key, arrays);
+        }
+        self.is_new = false;
+    }
+
+    /// Takes note that some places of a layer have changed, or with `None` all.
+    pub fn note_tiles(&mut self, layer: Entity, places: Option<&[u32]>, arrays: &Arrays) {
+        let (Some(&key), Ok(tiles)) = (self.by_layer.get(&layer), arrays.get(layer)) else {
+            return;
+        };
+        if self.new_chunks.contains(&key) {
+            return;
+        }
+        let chunk = &self.chunks[key].chunk;
+        let lattice = |&place: &u32| chunk.lattice(tiles.pos_of(place).into());
+        match places {
+            Some(places) => self.dirty.extend(places.iter().map(lattice)),
+            None => (self.dirty).extend(chunk.places().map(|own| chunk.lattice(own))),
+        }
+        self.restamp(key, layer, places, arrays);
+        self.check_ground(key, arrays);
+    }
+
+    fn check_ground(&mut self, key: usize, arrays: &Arrays) {
+        let Entry { chunk, has_ground } = &mut self.chunks[key];
+        let mut tiles = arrays.iter_many(chunk.layers.iter().map(|layer| layer.entity));
+        let has_any = chunk.is_ground() || tiles.any(|tiles| tiles.count > 0);
+        if std::mem::replace(has_ground, has_any) != has_any {
+            (self.dirty).extend(chunk.places().map(|own| chunk.lattice(own)));
+        }
+    }
+
+    /// Stamps the collision shapes on some places of a layer anew, or with `None` on all.
+    fn restamp(&mut self, key: usize, layer: Entity, places: Option<&[u32]>, arrays: &Arrays) {
+        let chunk = &self.chunks[key].chunk;
+        let source = chunk.layer(layer).filter(|it| it.editor.is_some());
+        let (Some(source), Ok(tiles)) = (source, arrays.get(layer)) else {
+            return;
+        };
+        let all = 0..tiles.size().element_product() * u32::from(places.is_none());
+        for place in all.chain(places.into_iter().flatten().copied()) {
+            let on = (&self.blueprint, chunk, source);
+            (self.stamps).set_tiles(on, tiles, place, &mut self.dirty);
+        }
+    }
+
+    /// Stamps an object where it now lies, if it is on one of the map's layers. With `None`, lifts it.
+    pub fn set_object(&mut self, entity: Entity, object: Option<(&EditorObject, Isometry2d)>) {
+        // A game that sorts its sprites by z writes every `Transform` on every frame.
+        if object.is_some_and(|(_, placement)| self.stamps.has_at(entity, placement)) {
+            return;
+        }
+        self.stamps.remove_object(entity, &mut self.dirty);
+        if let Some((object, placement)) = object
+            && let Some(&key) = self.by_layer.get(&object.layer)
+            && let chunk = &self.chunks[key].chunk
+            && let Some(layer) = chunk.layer(object.layer)
         {
-            tiles.swap_remove(index);
-            self.count -= 1;
-            self.dirty.push(node);
+            let on = (&self.blueprint, chunk, layer);
+            (self.stamps).add_object(on, (entity, object, placement), &mut self.dirty);
         }
     }
 
-    /// What the tiles and the objects at `node` add up to.
-    pub fn read(&self, node: Node, entities: &Query<TileEntity>) -> Reading {
-        let blueprint = &self.blueprint;
-        let mut stacks: SmallVec<[_; 4]> =
-            smallvec![Stack::default(); blueprint.rules.profiles.len()];
-        let mut sides = TileData::from((TileCost::BLOCKED, Dirs::NONE));
-        let (mut satisfied, mut problem) = (SmallVec::<[usize; 4]>::new(), None);
-        for tile in entities.iter_many(&self.tiles[node as usize]) {
-            let Some(layer) = blueprint.layer(tile.tilemap.0) else {
-                continue;
-            };
-            let piece = layer.piece(*tile.pos, tile.texture());
-            // A tile with a bad property fails its map, unless the game has put it there since.
-            let overridden = match (
-                tile.overridden(),
-                piece.mark().and_then(|it| it.problem.as_ref()),
-            ) {
-                (Err(error), _) => Err(error.to_string()),
-                (Ok(None), Some(cause)) => Err(cause.clone()),
-                (Ok(terrain), _) => Ok(terrain),
-            };
-            let overridden = overridden.unwrap_or_else(|cause| {
-                problem = Some(format!("is blocked because {cause}"));
-                Some(Terrain::Solid)
-            });
-            for (profile, stack) in stacks.iter_mut().enumerate() {
-                let claim =
-                    overridden.map_or_else(|| layer.rules.claim(profile, &piece), Into::into);
-                // No profile can ignore a tile, so the first speaks for all.
-                if profile == 0 && claim.terrain != Terrain::Absent {
-                    satisfied.extend(blueprint.satisfied_by(layer, &piece));
-                }
-                stack.add(claim);
-            }
-            problem = add_sides(&tile, blueprint.map_type, &mut sides).or(problem);
-        }
-        if !self.stamps.is_empty() {
-            for (stamp, _) in self.stamps.on(node).filter(|it| it.1 == Cover::Centre) {
-                satisfied.extend_from_slice(&stamp.satisfies);
-                (stacks.iter_mut().zip(&stamp.claims)).for_each(|(stack, &claim)| stack.add(claim));
-            }
-            for (stamp, cover) in self.stamps.on(node) {
-                if let Cover::Sides(walls) = cover
-                    && stacks[0].upholds(stamp.claims[0])
-                {
-                    sides.walls = sides.walls | walls;
-                }
-            }
-        }
-        if !(0..blueprint.rules.required_layers.len()).all(|layer| satisfied.contains(&layer)) {
-            (stacks.iter_mut()).for_each(|stack| stack.add(Terrain::Blocked.into()));
-        }
-        let costs = stacks.iter().map(|stack| match stack.terrain() {
-            Terrain::Cost(cost) | Terrain::Bridge(cost) | Terrain::Priced(cost) => cost,
-            Terrain::Ground => TileCost::ONE,
-            Terrain::Absent if blueprint.is_ground(node) => TileCost::ONE,
-            Terrain::Absent | Terrain::Marked | Terrain::Blocked | Terrain::Solid => {
-                TileCost::BLOCKED
-            }
-        });
-        Reading {
-            has_wall: !sides.walls.is_empty() || stacks.iter().any(|it| it.terrain().is_wall()),
-            problem: problem.map(|problem| format!("tile {} {problem}", blueprint.shape.pos(node))),
-            tile: Tile {
-                costs: costs.collect(),
-                walls: sides.walls,
-                tolls: sides.tolls,
-            },
-        }
+    /// The lattice coordinates of the places that have changed since the last call, row by row.
+    pub fn take_dirty(&mut self) -> Vec<IVec2> {
+        let mut dirty = std::mem::take(&mut self.dirty);
+        // The list is a few runs that are each in order, which a stable sort only has to merge.
+        dirty.sort_by_key(|at| (at.y, at.x));
+        dirty.dedup();
+        dirty
     }
-}
-
-/// What is on one place.
-pub(super) struct Reading {
-    pub tile: Tile,
-    /// Whether anything on it blocks. An empty place has nothing that does.
-    pub has_wall: bool,
-    pub problem: Option<String>,
-}
-
-/// Adds a tile's thin walls and tolls, and returns what is wrong with them.
-fn add_sides(tile: &TileEntityItem, map_type: TilemapType, sides: &mut TileData) -> Option<String> {
-    let (mut named, mut problem) = (Sides::NONE, None);
-    if let Some(&NavWalls(walls)) = tile.walls {
-        named |= walls;
-        sides.walls = sides.walls | walls.to_dirs(map_type);
-    }
-    for &(tolled, extra) in tile.exits.iter().flat_map(|exits| &exits.tolls) {
-        let extra = extra.map(TileCost::new).transpose();
-        if let Err(error) = extra {
-            problem = Some(format!("has a side barred because {error}"));
-        }
-        named |= tolled;
-        for side in tolled.to_dirs(map_type) {
-            sides.charge(side, extra.ok().flatten().map_or(Toll::Barred, Toll::Extra));
-        }
-    }
-    if named != Sides::NONE && Sides::from_dirs(map_type, named.to_dirs(map_type)) != named {
-        problem = Some("names a side that this map's tiles do not have".into());
-    }
-    problem
 }

@@ -72,8 +72,8 @@ impl Blocks {
     pub fn new(grid: &Grid) -> Self {
         let blocks = BlockGrid::new(grid.shape());
         Self {
-            grid: blocks,
             blocks: vec![Block::Stale(0); blocks.len()],
+            grid: blocks,
             tables: Slab::new(),
             by_hash: FxHashMap::default(),
             built: 0,
@@ -86,6 +86,9 @@ impl Blocks {
 
     /// The most that it can take. The edges of a sheared layout cut through twice as many blocks.
     pub fn memory_needed(grid: &Grid) -> usize {
+        if grid.shape().is_paged() {
+            return BlockTable::MAX_MEMORY * BlockGrid::new(grid.shape()).len();
+        }
         let [across, down] = [grid.width(), grid.height()].map(|side| side.div_ceil(SIDE as u32));
         let sheared = match grid.layout() {
             Layout::Square(_) => 0,
@@ -113,14 +116,30 @@ impl Blocks {
         let changed = (changes.iter()).filter(|it| it.before != it.after || it.gained || it.lost);
         for change in changed {
             for (block, _) in self.grid.blocks_at(grid.shape().lattice(change.node)) {
-                match std::mem::replace(&mut self.blocks[block], Block::Stale(self.calls)) {
-                    Block::Stale(_) => continue,
-                    Block::Table(key) => self.release(key),
-                    Block::Empty | Block::Irregular => {}
+                if self.grid.is_in_use(block) {
+                    self.drop_table(block);
                 }
-                self.stale.push_back(block);
             }
         }
+    }
+
+    /// Takes on the pages that the map has now.
+    pub fn reshape(&mut self, grid: &Grid) {
+        let (was_ready, moved) = (self.is_ready(), self.grid.reshape(grid.shape()));
+        self.blocks.resize(self.grid.len(), Block::Irregular);
+        if was_ready {
+            self.built = self.blocks.len();
+        }
+        moved.into_iter().for_each(|block| self.drop_table(block));
+    }
+
+    fn drop_table(&mut self, block: usize) {
+        match std::mem::replace(&mut self.blocks[block], Block::Stale(self.calls)) {
+            Block::Stale(_) => return,
+            Block::Table(key) => self.release(key),
+            Block::Empty | Block::Irregular => {}
+        }
+        self.stale.push_back(block);
     }
 
     pub fn maintain(&mut self, grid: &Grid, budget: u64) -> u64 {
@@ -155,14 +174,20 @@ impl Blocks {
     }
 
     fn build(&mut self, grid: &Grid, block: usize) {
-        let built = self.builder.build(grid, self.grid.corner(block));
+        // A diagonal step between two pages may lie in a block that is on neither.
+        let built = match self.grid.is_in_use(block) {
+            true => self.builder.build(grid, self.grid.corner(block)),
+            false => Built::Irregular,
+        };
         let (work, built) = match built {
             Built::Empty => (WORK_PER_TABLE / 10, Block::Empty),
             Built::Irregular => (WORK_PER_TABLE / 10, Block::Irregular),
             Built::Table(table) => (WORK_PER_TABLE, Block::Table(self.share(*table))),
         };
         self.owed += work;
-        self.blocks[block] = built;
+        if let Block::Table(old) = std::mem::replace(&mut self.blocks[block], built) {
+            self.release(old);
+        }
     }
 
     /// Stores a table, unless an equal one is there, and returns its key.

@@ -64,15 +64,15 @@ impl Census {
     }
 
     pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
-        let before = |node| {
-            let change = changes.iter().find(|change| change.node == node);
-            change.map_or(grid.cell(node), |change| change.before)
-        };
         // A cell is listed twice if it is both a neighbour and the far end of a link.
-        let mut nodes: SmallVec<[Node; 9]> = changes.iter().map(|change| change.node).collect();
-        nodes.sort_unstable();
-        nodes.dedup();
-        for node in nodes {
+        let mut cells: SmallVec<[_; 9]> = changes.iter().map(|it| (it.node, it.before)).collect();
+        cells.sort_unstable_by_key(|&(node, _)| node);
+        cells.dedup_by_key(|&mut (node, _)| node);
+        let before = |node| {
+            let found = cells.binary_search_by_key(&node, |&(node, _)| node);
+            found.map_or(grid.cell(node), |nth| cells[nth].1)
+        };
+        for &(node, _) in &cells {
             self.count(grid, node, |node| grid.cell(node), usize::wrapping_add);
             self.count(grid, node, before, usize::wrapping_sub);
         }
@@ -89,9 +89,13 @@ impl Census {
         // In thirds: the present kind's threshold is eased by a factor of 4/3.
         let leeway = |kind| if present == Some(kind) { 4 } else { 3 };
         let share = |count: usize| (count as u64 * 100 / self.open.max(1) as u64) as usize;
-        let is_maze = share(self.narrow) * leeway(Kind::Corridors) >= NARROW_IN_MAZE * 3;
+        // Only blocks can come and go with the pages of a chunked world.
+        let is_dense = !grid.shape().is_paged();
+        let is_maze =
+            is_dense && share(self.narrow) * leeway(Kind::Corridors) >= NARROW_IN_MAZE * 3;
         let is_even = share(self.rough) * 3 <= ROUGH_ON_EVEN_GROUND * leeway(Kind::JumpPoints);
-        let can_jump = !layout.is_hex()
+        let can_jump = is_dense
+            && !layout.is_hex()
             && matches!(
                 layout.diagonals(),
                 Diagonals::Never | Diagonals::AvoidCorners

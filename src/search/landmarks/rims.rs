@@ -5,7 +5,9 @@ use fixedbitset::FixedBitSet;
 
 use super::LANES;
 use crate::grid::{Node, Shape};
-use crate::search::block_grid::{BlockGrid, RIM, RIM_OFFSETS, RimValues, node_at, slot_at};
+use crate::search::block_grid::{
+    BlockGrid, RIM, RIM_OFFSETS, RimValues, is_on_rim, node_at, slot_at,
+};
 
 type Lanes = [RimValues; LANES];
 
@@ -24,19 +26,33 @@ pub(super) struct Rims {
 impl Rims {
     pub fn new(shape: &Shape) -> Self {
         let blocks = BlockGrid::new(shape);
-        let mut on_rim = FixedBitSet::with_capacity(shape.len());
-        for corner in (0..blocks.len()).map(|block| blocks.corner(block)) {
-            let rim = RIM_OFFSETS
-                .iter()
-                .filter_map(|&offset| node_at(shape, corner + offset));
-            on_rim.extend(rim.map(|node| node as usize));
-        }
-        Self {
-            shape: *shape,
-            blocks,
-            is_on_rim: on_rim,
+        let mut rims = Self {
+            shape: shape.clone(),
+            is_on_rim: FixedBitSet::with_capacity(shape.len()),
             values: vec![None; blocks.len()],
-        }
+            blocks,
+        };
+        shape.nodes().for_each(|node| rims.note_tile(node));
+        rims
+    }
+
+    /// A cell is on a rim or not whichever page has its slot.
+    pub fn note_tile(&mut self, node: Node) {
+        (self.is_on_rim).set(node as usize, is_on_rim(self.shape.lattice(node)));
+    }
+
+    /// Takes on the pages that the map has now. Returns the tiles on the rims of the new blocks, whose
+    /// values must be written again.
+    pub fn reshape(&mut self, shape: &Shape) -> Vec<Node> {
+        let mut moved = self.blocks.reshape(shape);
+        self.shape = shape.clone();
+        self.is_on_rim.grow(shape.len());
+        self.values.resize(self.blocks.len(), None);
+        moved.iter().for_each(|&block| self.values[block] = None);
+        moved.retain(|&block| self.blocks.is_in_use(block));
+        let corners = moved.into_iter().map(|block| self.blocks.corner(block));
+        let rims = corners.flat_map(|corner| RIM_OFFSETS.map(|by| node_at(shape, corner + by)));
+        rims.flatten().collect()
     }
 
     pub fn memory_needed(shape: &Shape) -> usize {

@@ -2,7 +2,7 @@
 
 use super::LANES;
 use super::rims::Rims;
-use crate::grid::{Cost, Grid, Node};
+use crate::grid::{Cost, Grid, Node, Shape};
 
 /// The distance of a cell that no landmark has reached, and the cap on all the others. Capping
 /// keeps a lane valid.
@@ -42,7 +42,31 @@ impl Table {
     pub fn allocate(&mut self) {
         if self.values.is_empty() {
             self.values = vec![0; self.cells * self.lanes + 2 * LANES];
-            self.start = self.values.as_ptr().align_offset(64).min(LANES);
+            self.start = line_offset(&self.values);
+        }
+    }
+
+    /// Takes on the pages that the map has now. `tiles` are the cells that have changed with them.
+    pub fn reshape(&mut self, shape: &Shape, tiles: impl Iterator<Item = Node>) {
+        let rows = self.cells * self.lanes;
+        self.cells = shape.len();
+        if !self.values.is_empty() {
+            self.values.resize(self.cells * self.lanes + 2 * LANES, 0);
+            let old = std::mem::replace(&mut self.start, line_offset(&self.values));
+            if old != self.start {
+                self.values.copy_within(old..old + rows, self.start);
+                self.values[self.start + rows..][..LANES].fill(0);
+            }
+        }
+        let Some(rims) = &mut self.rims else {
+            return;
+        };
+        let on_new_rims = rims.reshape(shape);
+        tiles.for_each(|node| rims.note_tile(node));
+        for node in on_new_rims {
+            for lane in 0..self.lanes * usize::from(!self.values.is_empty()) {
+                self.set(node, lane, self.get(node, lane));
+            }
         }
     }
 
@@ -128,4 +152,9 @@ impl Table {
         }
         overflowed
     }
+}
+
+/// How many of the values come before the first cache line that starts among them.
+fn line_offset(values: &[u32]) -> usize {
+    values.as_ptr().align_offset(64).min(LANES)
 }

@@ -26,7 +26,7 @@ impl KnownMaze {
     fn around(&self, node: Node) -> impl Iterator<Item = (Dir, Node, bool)> {
         let layout = self.shape.layout();
         let steps = layout.steps().into_iter();
-        let cells = steps.map(move |dir| (dir, self.shape.step(node, dir)));
+        let cells = steps.map(move |dir| (dir, self.shape.neighbour(node, dir)));
         let cells = cells.filter(|&(_, next)| self.inside[next as usize]);
         cells.map(move |(dir, next)| (dir, next, !self.closed[node as usize].contains(dir)))
     }
@@ -128,7 +128,7 @@ impl Micromouse {
         shape.nodes().for_each(|node| inside[node as usize] = true);
         Self {
             known: KnownMaze {
-                shape,
+                shape: shape.clone(),
                 closed: vec![Dirs::NONE; shape.len()],
                 inside,
             },
@@ -147,9 +147,9 @@ impl Micromouse {
 
     /// Records the exits of a cell. A way that is closed is taken to be closed from both ends.
     fn record_exits(&mut self, node: Node, exits: Dirs) {
-        let (shape, layout) = (self.known.shape, self.known.shape.layout());
+        let layout = self.known.shape.layout();
         for dir in layout.steps() {
-            let (next, closed) = (shape.step(node, dir), !exits.contains(dir));
+            let (next, closed) = (self.known.shape.neighbour(node, dir), !exits.contains(dir));
             if self.known.closed[node as usize].contains(dir) == closed {
                 continue;
             }
@@ -223,7 +223,7 @@ impl Walker for Micromouse {
     }
 
     fn forget(&mut self, changed: &[Pos]) {
-        let shape = self.known.shape;
+        let shape = self.known.shape.clone();
         for node in changed.iter().filter_map(|&pos| shape.node(pos)) {
             self.record_exits(node, shape.layout().steps());
         }

@@ -1,7 +1,7 @@
 //! Projects from LDtk, as `bevy_ecs_ldtk` spawns them.
 //!
-//! Where levels are laid out in the world, they are parts of one map that spans the whole project.
-//! So they join by themselves, and a tile keeps its number whichever levels are loaded.
+//! Where levels are laid out in the world, they are the chunks of one map that spans the whole
+//! project. So a tile keeps its number whichever levels are loaded.
 
 mod marks;
 
@@ -16,7 +16,8 @@ use bevy_ecs_ldtk::ldtk::{LdtkJson, Level, Type, WorldLayout};
 use bevy_ecs_ldtk::prelude::*;
 
 use super::{
-    EditorLayer, EditorObject, GridRank, LayerInfo, Names, Origin, Outline, SelectedDepth,
+    EditorLayer, EditorObject, GridRank, LayerInfo, Names, Origin, Outline, PlaceInProject,
+    SelectedDepth,
 };
 use crate::plugin::NavMap;
 use crate::plugin::map::fault::Fault;
@@ -121,6 +122,7 @@ pub(super) fn read_layers(
             });
             let mut info = LayerInfo {
                 level: nth as u32,
+                unit: Some(child_of.parent()),
                 cells: (layer.layer_instance_type != Type::Entities)
                     .then(|| marks::cells(layer, &json.defs, is_overlay)),
                 ..read_layer(layer, level, project_marks, transform)
@@ -137,15 +139,11 @@ pub(super) fn read_layers(
                 .entity(entity)
                 .try_insert(EditorLayer(Arc::new(info)));
 
-            let top_left = world.map_or(Vec2::ZERO, |_| {
-                ivec2(level.world_x, -level.world_y).as_vec2()
-            });
             let instances = layer.entity_instances.iter();
             let instances = HashMap::<_, _>::from_iter(instances.map(|it| (&it.iid[..], it)));
             for (child, iid) in entities.iter_many(children.into_iter().flatten()) {
                 if let Some(instance) = instances.get(iid.as_str()) {
-                    let mut object = read_object(instance, layer, level, entity);
-                    object.origin += top_left;
+                    let object = read_object(instance, layer, level, entity);
                     commands.entity(child).try_insert(object);
                 }
             }
@@ -278,10 +276,13 @@ fn place(
         });
     }
     let size = (whole.max + grid - 1).div_euclid(grid) - origin;
-    info.part = Some(((corner / grid - origin).as_uvec2(), size.as_uvec2()));
-    info.origin = Origin {
-        of: format!("{world} at depth {}", level.world_depth),
-        at: origin,
-    };
+    info.in_project = Some(PlaceInProject {
+        corner: (corner / grid - origin).as_uvec2(),
+        whole_size: size.as_uvec2(),
+        whole_origin: Origin {
+            of: format!("{world} at depth {}", level.world_depth),
+            at: origin,
+        },
+    });
     Ok(())
 }

@@ -74,7 +74,9 @@ pub(in crate::plugin::map) fn rasterise(
     limits: IRect,
 ) -> Vec<(IVec2, Cover)> {
     let (layout, bias) = (canvas.layout, bias(canvas));
-    let under = |point: Vec2| layout.column_and_row(canvas.to_plane.transform_point2(point));
+    let under = |point: Vec2| {
+        IVec2::from(layout.tile_under(canvas.to_plane.transform_point2(point), IVec2::ZERO))
+    };
     let centre =
         |tile: IVec2| canvas.world(Pos::new(tile.x.cast_unsigned(), tile.y.cast_unsigned())) + bias;
     let near = |points: &[Vec2]| {

@@ -14,7 +14,7 @@ use bevy::prelude::*;
 use bevy::sprite::Anchor;
 use bevy_ecs_tiled::prelude::*;
 
-use super::{EditorLayer, EditorObject};
+use super::{EditorLayer, EditorObject, LayerInfo};
 use file::MapFile;
 
 /// What the loader has spawned.
@@ -71,9 +71,11 @@ pub(super) fn read_layers(
         let Some(file) = file else {
             continue;
         };
+        let unit = Some(map);
+        let in_map = |info| EditorLayer(Arc::new(LayerInfo { unit, ..info }));
         let Some(level) = spawned.level_of(layer, map, file) else {
             // It is not from the file, and is not looked at again.
-            let info = EditorLayer(Arc::new(file.blank_layer()));
+            let info = in_map(file.blank_layer());
             commands.entity(layer).try_insert(info);
             continue;
         };
@@ -82,7 +84,7 @@ pub(super) fn read_layers(
         let tilesets = Vec::from_iter(tilemaps.iter().map(|(_, id)| id.0 as usize));
         let entities = std::iter::once(layer).chain(tilemaps.iter().map(|&(entity, _)| entity));
         for (entity, info) in entities.zip(file.read_layer(level, &tilesets)) {
-            (commands.entity(entity)).try_insert(EditorLayer(Arc::new(info)));
+            (commands.entity(entity)).try_insert(in_map(info));
         }
 
         // Objects of the oldest files have no IDs either.

@@ -119,7 +119,7 @@ impl<'a> RimHeuristic<'a> {
 
 /// More than the straight line between any two tiles has, along both axes together.
 fn most_steps(grid: &Grid) -> Cost {
-    Cost::from(2 * (grid.width() + grid.height()))
+    Cost::from(2 * grid.shape().span())
 }
 
 /// How many low bits must be dropped for every bound to fit in 32.

@@ -1,0 +1,350 @@
+//! Sorting the layers of a chunked world into chunks, as they come, go and move.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::math::Affine2;
+use bevy::prelude::*;
+use slab::Slab;
+
+use super::NavMap;
+use super::blueprint::{Blueprint, Chunk};
+use super::editor::PlaceInProject;
+use super::fault::Fault;
+use super::frame::Frame;
+use super::layers::{Layer, check_names, make_chunk};
+use super::layout::layout_of;
+use super::tile_cache::TileCache;
+use crate::grid::Shape;
+use crate::world::{Geometry, NavError};
+
+/// How many of a world's first chunks are tried for the grid that most of them lie on.
+const FRAME_CANDIDATES: usize = 3;
+
+/// What a survey has found to have changed on a map.
+pub(super) struct Update {
+    /// If it has one, the map is built anew, and all its chunks are added.
+    pub blueprint: Option<Blueprint>,
+    pub geometry: Geometry,
+    /// A layer of each chunk that has gone.
+    pub removed: Vec<Entity>,
+    pub added: Vec<Chunk>,
+    pub problems: Vec<String>,
+}
+
+/// Whether some of the layers of a map lie side by side, or are levels of a project that do.
+pub(super) fn are_chunks(rules: &NavMap, layers: &[&Layer]) -> bool {
+    let counts = |layer: &&&Layer| layer.has_tiles && !matches!(layer.rules(rules), Ok(None));
+    let mut counted = layers.iter().filter(counts);
+    let first = counted.next();
+    let is_apart = |a: &Layer, b: &Layer| {
+        let by = a.tiles_to(b);
+        let is_beyond = by.cmpge(a.tiling.size.as_ivec2()) | (-by).cmpge(b.tiling.size.as_ivec2());
+        let is_sized = a.tiling.size.min(b.tiling.size).min_element() > 0;
+        is_beyond.any() && is_sized && a.has_area() && (a.unit().is_none() || a.unit() != b.unit())
+    };
+    layers.iter().any(|layer| place_in_project(layer).is_some())
+        || first.is_some_and(|first| counted.any(|other| is_apart(first, other)))
+}
+
+fn place_in_project(layer: &Layer) -> Option<&PlaceInProject> {
+    layer.editor.as_ref()?.in_project.as_ref()
+}
+
+/// The layers of one editor's map or level, or those of one size that mostly overlap.
+#[derive(Debug)]
+struct Group {
+    /// Its first layer as that was when it joined, which stands for where it lies.
+    first: Layer,
+    layers: BTreeSet<Entity>,
+    /// `None` until it has been made into a chunk, and while all its layers are ignored.
+    outcome: Option<Result<Placed, Fault>>,
+}
+
+#[derive(Clone, Debug)]
+struct Placed {
+    /// The layer that shows where the chunk lies, and that one's lattice coordinates.
+    base: Entity,
+    corner: IVec2,
+    in_project: Option<PlaceInProject>,
+}
+
+impl Group {
+    fn takes(&self, layer: &Layer) -> bool {
+        match layer.unit() {
+            Some(unit) => self.first.unit() == Some(unit),
+            None => {
+                let size = layer.tiling.size;
+                let reach = (size.as_vec2() * layer.tiling.cell).element_sum();
+                let apart = layer.to_map.translation - self.first.to_map.translation;
+                size == self.first.tiling.size
+                    && apart.length() <= layer.to_map.transform_vector2(Vec2::splat(reach)).length()
+                    && (2 * self.first.tiles_to(layer).abs().as_uvec2())
+                        .cmplt(size)
+                        .all()
+            }
+        }
+    }
+
+    fn placed(&self) -> Option<&Placed> {
+        self.outcome.as_ref()?.as_ref().ok()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct ChunkedWorld {
+    /// It outlasts every chunk, so that tiles keep their coordinates.
+    frame: Option<Frame>,
+    groups: Slab<Group>,
+    group_of: EntityHashMap<usize>,
+    storey: Option<i32>,
+    /// The names that rules depend on, and that no chunk has had yet.
+    unseen_names: Vec<String>,
+}
+
+impl ChunkedWorld {
+    /// Has the next update find all the chunks again.
+    pub fn forget_chunks(&mut self) {
+        self.groups.clear();
+        self.group_of.clear();
+        self.storey = None;
+    }
+
+    /// `layers` are sorted by entity. `changed` has those that have come, gone or changed, as they were.
+    pub fn update(
+        &mut self,
+        (map, rules): (Entity, &NavMap),
+        layers: &[&Layer],
+        changed: &BTreeMap<Entity, Option<Layer>>,
+        (placement, z): (Affine2, f32),
+        cache: Option<&TileCache>,
+    ) -> Result<Update, Fault> {
+        let find = |entity| {
+            let found = layers.binary_search_by_key(&entity, |layer| layer.entity);
+            found.ok().map(|nth| layers[nth])
+        };
+        let storey = layers.first().ok_or(NavError::MapNotReady)?.storey.1;
+        let is_same_storey = self.storey.replace(storey) == Some(storey);
+        let cache = cache.filter(|it| is_same_storey && it.blueprint.rules == *rules);
+        let shifted = self.follow_origin_shift(changed, find);
+        let mut loose = BTreeSet::from_iter(changed.keys().filter(|_| !shifted).copied());
+        loose.extend(
+            changed
+                .keys()
+                .filter(|it| find(**it).is_none() || !self.group_of.contains_key(*it)),
+        );
+        if cache.is_none() {
+            self.groups.clear();
+            self.group_of.clear();
+            self.unseen_names = rules.names().map(str::to_owned).collect();
+            loose = layers.iter().map(|layer| layer.entity).collect();
+        }
+
+        let (mut removed, touched) = self.regroup(rules, loose, find);
+        let mut added = self.place((map, rules), &touched, find);
+        if let Some(cache) = cache {
+            // A chunk that comes out as it was is left alone.
+            let is_known =
+                |chunk: &mut Chunk| cache.chunk_of(chunk.layers[0].entity) == Some(chunk);
+            for kept in added.extract_if(.., is_known) {
+                removed.retain(|&layer| kept.layer(layer).is_none());
+            }
+        }
+
+        let in_project = self.check_project()?;
+        let mut frame = self.frame.ok_or(NavError::MapNotReady)?;
+        let size = in_project.as_ref().map_or(UVec2::ZERO, |it| it.whole_size);
+        let layout = layout_of(frame.tiling.map_type, rules.diagonals);
+        let blueprint = Blueprint {
+            rules: rules.clone(),
+            map_type: frame.tiling.map_type,
+            shape: Shape::paged(layout, size)?.wrapped(rules.wrap)?,
+            origin: in_project.map(|it| it.whole_origin),
+        };
+        if cache.is_some_and(|cache| cache.blueprint != blueprint) {
+            return self.update((map, rules), layers, &BTreeMap::new(), (placement, z), None);
+        }
+        let top = layers.iter().map(|layer| layer.z).fold(f32::MIN, f32::max);
+        let geometry = frame.geometry(placement, rules.offset, size, z + top);
+        self.frame = Some(frame);
+        Ok(Update {
+            blueprint: cache.is_none().then_some(blueprint),
+            geometry,
+            removed,
+            added,
+            problems: self.problems(layers),
+        })
+    }
+
+    /// If every layer that is left has moved by the same amount, the game has shifted its origin, and the
+    /// grid goes along. Returns whether it has.
+    fn follow_origin_shift<'a>(
+        &mut self,
+        changed: &BTreeMap<Entity, Option<Layer>>,
+        find: impl Fn(Entity) -> Option<&'a Layer>,
+    ) -> bool {
+        let is_unchanged = |layer: &Entity| !changed.contains_key(layer);
+        if changed.len() < self.group_of.len() || self.group_of.keys().any(is_unchanged) {
+            return false;
+        }
+        let has_only_moved = |(&entity, old): (&Entity, &Option<Layer>)| {
+            old.as_ref().zip(find(entity)).is_none_or(|(old, new)| {
+                let mut moved_back = new.clone();
+                moved_back.to_map.translation = old.to_map.translation;
+                moved_back == *old
+            })
+        };
+        let placed = self.groups.iter().filter_map(|(_, group)| group.placed());
+        let left = Vec::from_iter(placed.filter_map(|it| Some((find(it.base)?, it.corner))));
+        let (Some(mut frame), Some(&(layer, corner))) = (self.frame, left.first()) else {
+            return false;
+        };
+        frame.follow(layer, corner);
+        let is_shift = changed.iter().all(has_only_moved)
+            && (left.iter()).all(|&(layer, corner)| frame.locate(layer) == Ok(corner));
+        if is_shift {
+            self.frame = Some(frame);
+            for (_, group) in &mut self.groups {
+                if let Some(first) = group.layers.iter().find_map(|&it| find(it)) {
+                    group.first = first.clone();
+                }
+            }
+        }
+        is_shift
+    }
+
+    /// Breaks up the groups that have any of the `loose` layers, and finds a group for each layer that is
+    /// then without. Returns the base of each chunk that is no more, and the groups that need a new one.
+    fn regroup<'a>(
+        &mut self,
+        rules: &NavMap,
+        mut loose: BTreeSet<Entity>,
+        find: impl Fn(Entity) -> Option<&'a Layer>,
+    ) -> (Vec<Entity>, BTreeSet<usize>) {
+        let (mut removed, mut touched) = (Vec::new(), BTreeSet::new());
+        let broken =
+            BTreeSet::from_iter(loose.iter().filter_map(|it| self.group_of.get(it).copied()));
+        for mut group in broken.into_iter().map(|key| self.groups.remove(key)) {
+            removed.extend(group.placed().map(|placed| placed.base));
+            loose.append(&mut group.layers);
+        }
+        for entity in loose {
+            self.group_of.remove(&entity);
+            let counts = |it: &&Layer| it.unit().is_some() || !matches!(it.rules(rules), Ok(None));
+            let layer = find(entity).inspect(|it| self.unseen_names.retain(|name| !it.knows(name)));
+            let Some(layer) = layer.filter(counts) else {
+                continue;
+            };
+            let found = self.groups.iter().find(|(_, group)| group.takes(layer));
+            let key = found.map(|(key, _)| key).unwrap_or_else(|| {
+                self.groups.insert(Group {
+                    first: layer.clone(),
+                    layers: BTreeSet::new(),
+                    outcome: None,
+                })
+            });
+            let group = &mut self.groups[key];
+            removed.extend(group.placed().map(|placed| placed.base));
+            group.outcome = None;
+            group.layers.insert(entity);
+            self.group_of.insert(entity, key);
+            touched.insert(key);
+        }
+        (removed, touched)
+    }
+
+    /// Makes chunks of some groups, and returns those that are sound.
+    fn place<'a>(
+        &mut self,
+        map: (Entity, &NavMap),
+        keys: &BTreeSet<usize>,
+        find: impl Fn(Entity) -> Option<&'a Layer>,
+    ) -> Vec<Chunk> {
+        let made = Vec::from_iter(keys.iter().map(|&key| {
+            let layers = Vec::from_iter(self.groups[key].layers.iter().filter_map(|&it| find(it)));
+            // All the levels of a project know the same names.
+            let needs_names = layers.iter().any(|it| place_in_project(it).is_some());
+            (key, make_chunk(map, &layers, needs_names))
+        }));
+        let bases = Vec::from_iter(made.iter().filter_map(|(_, it)| Some(it.as_ref().ok()?.1)));
+        if let Some((base, place)) = (bases.iter()).find_map(|it| Some((it, place_in_project(it)?)))
+        {
+            let corner = place.corner.as_ivec2();
+            let frame = self.frame.get_or_insert(Frame::of(base, corner));
+            frame.follow(base, corner);
+        } else if self.frame.is_none() {
+            let frames = bases
+                .iter()
+                .filter(|it| it.has_area())
+                .take(FRAME_CANDIDATES);
+            let misfits =
+                |frame: &Frame| bases.iter().filter(|it| frame.locate(it).is_err()).count();
+            self.frame = frames
+                .map(|it| Frame::numbered_from_origin(it))
+                .min_by_key(misfits);
+        }
+
+        let mut chunks = Vec::new();
+        for (key, made) in made {
+            let placed = made.and_then(|(chunk, base)| {
+                let in_project = place_in_project(base).cloned();
+                let frame = self.frame.as_ref().ok_or(NavError::FlatMap)?;
+                let corner = match &in_project {
+                    Some(place) => place.corner.as_ivec2(),
+                    None => frame.locate(base).map_err(|message| Fault {
+                        error: NavError::LayersDiffer,
+                        message,
+                    })?,
+                };
+                chunks.push(Chunk { corner, ..chunk });
+                Ok(Placed {
+                    base: base.entity,
+                    corner,
+                    in_project,
+                })
+            });
+            let is_ignored = matches!(&placed, Err(it) if it.error == NavError::MapNotReady);
+            self.groups[key].outcome = (!is_ignored).then_some(placed);
+        }
+        chunks
+    }
+
+    /// The project that the chunks are levels of, if any. Fails if no chunk is sound.
+    fn check_project(&self) -> Result<Option<PlaceInProject>, Fault> {
+        let placed = self.groups.iter().filter_map(|(_, group)| group.placed());
+        if placed.clone().next().is_none() {
+            let mut outcomes = self.groups.iter().filter_map(|(_, it)| it.outcome.clone());
+            let fault = outcomes.find_map(Result::err);
+            return Err(fault.unwrap_or(NavError::MapNotReady.into()));
+        }
+        let mut places = placed.filter_map(|it| it.in_project.as_ref());
+        let Some(first) = places.next() else {
+            return Ok(None);
+        };
+        let whole = |it: &PlaceInProject| (it.whole_origin.clone(), it.whole_size);
+        match places.find(|other| whole(other) != whole(first)) {
+            None => Ok(Some(first.clone())),
+            // While a project is reloaded, levels of the old file and of the new are there together.
+            Some(other) if other.whole_origin.of == first.whole_origin.of => {
+                Err(NavError::MapNotReady.into())
+            }
+            Some(_) => Err(Fault {
+                error: NavError::LayersDiffer,
+                message: "levels of different worlds need a NavMap each".into(),
+            }),
+        }
+    }
+
+    fn problems(&self, layers: &[&Layer]) -> Vec<String> {
+        let of_chunks = self.groups.iter().filter_map(|(_, group)| {
+            let fault = group.outcome.as_ref()?.as_ref().err()?;
+            let chunk = group.first.unit().unwrap_or(group.first.entity);
+            Some(format!("chunk {chunk} is left out: {}", fault.message))
+        });
+        let names = check_names(self.unseen_names.iter().map(String::as_str), layers);
+        let names = names
+            .err()
+            .map(|it| format!("a rule has no effect yet: {}", it.message));
+        of_chunks.chain(names).collect()
+    }
+}

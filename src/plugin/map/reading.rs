@@ -1,0 +1,145 @@
+//! What the tiles and the objects on one place add up to.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use smallvec::{SmallVec, smallvec};
+
+use super::editor::Cover;
+use super::terrain::{Stack, Terrain};
+use super::tile_cache::{Arrays, TileCache};
+use super::{NavTile, Sides};
+use crate::grid::{CostError, Dirs, Pos, TileCost, TileData, Toll};
+use crate::world::Tile;
+
+/// What is on one place.
+pub(super) struct Reading {
+    pub tile: Tile,
+    /// Whether anything on it blocks. An empty place has nothing that does.
+    pub has_wall: bool,
+    pub problem: Option<String>,
+}
+
+impl TileCache {
+    /// `None` if no chunk covers the place.
+    pub fn read(&self, lattice: IVec2, arrays: &Arrays) -> Option<Reading> {
+        let blueprint = &self.blueprint;
+        let chunks = self.chunks_near(lattice);
+        let chunks = chunks.filter_map(|chunk| Some((chunk, chunk.own_pos(lattice)?)));
+        let chunks = Some(SmallVec::<[_; 2]>::from_iter(chunks)).filter(|it| !it.is_empty())?;
+        let is_ground = chunks.iter().any(|(chunk, _)| chunk.is_ground());
+        let layers = chunks.iter().flat_map(|&(chunk, own)| {
+            (chunk.layers.iter().filter(|layer| layer.has_tiles)).map(move |layer| (layer, own))
+        });
+
+        let mut stacks: SmallVec<[_; 4]> =
+            smallvec![Stack::default(); blueprint.rules.profiles.len()];
+        let mut sides = TileData::from((TileCost::BLOCKED, Dirs::NONE));
+        let (mut satisfied, mut problem) = (SmallVec::<[usize; 4]>::new(), None);
+        for (layer, own) in layers {
+            let Ok(tiles) = arrays.get(layer.entity) else {
+                continue;
+            };
+            let Some(place) = tiles.place_of(own) else {
+                continue;
+            };
+            for (tile, _) in tiles.stack(place) {
+                let piece = layer.piece(own, tile.index);
+                // A tile with a bad property fails its map, unless the game has put it there since.
+                let overridden = match (
+                    overridden(&tile),
+                    piece.mark().and_then(|it| it.problem.as_ref()),
+                ) {
+                    (Err(error), _) => Err(error.to_string()),
+                    (Ok(None), Some(cause)) => Err(cause.clone()),
+                    (Ok(terrain), _) => Ok(terrain),
+                };
+                let overridden = overridden.unwrap_or_else(|cause| {
+                    problem = Some(format!("is blocked because {cause}"));
+                    Some(Terrain::Solid)
+                });
+                for (profile, stack) in stacks.iter_mut().enumerate() {
+                    let claim =
+                        overridden.map_or_else(|| layer.rules.claim(profile, &piece), Into::into);
+                    // No profile can ignore a tile, so the first speaks for all.
+                    if profile == 0 && claim.terrain != Terrain::Absent {
+                        satisfied.extend(blueprint.satisfied_by(layer, &piece));
+                    }
+                    stack.add(claim);
+                }
+                problem = add_sides(&tile, blueprint.map_type, &mut sides).or(problem);
+            }
+        }
+        if !self.stamps.is_empty() {
+            for (stamp, _) in self.stamps.on(lattice).filter(|it| it.1 == Cover::Centre) {
+                satisfied.extend_from_slice(&stamp.satisfies);
+                (stacks.iter_mut().zip(&stamp.claims)).for_each(|(stack, &claim)| stack.add(claim));
+            }
+            for (stamp, cover) in self.stamps.on(lattice) {
+                if let Cover::Sides(walls) = cover
+                    && stacks[0].upholds(stamp.claims[0])
+                {
+                    sides.walls = sides.walls | walls;
+                }
+            }
+        }
+        if !(0..blueprint.rules.required_layers.len()).all(|layer| satisfied.contains(&layer)) {
+            (stacks.iter_mut()).for_each(|stack| stack.add(Terrain::Blocked.into()));
+        }
+        let costs = stacks.iter().map(|stack| match stack.terrain() {
+            Terrain::Cost(cost) | Terrain::Bridge(cost) | Terrain::Priced(cost) => cost,
+            Terrain::Ground => TileCost::ONE,
+            Terrain::Absent if is_ground => TileCost::ONE,
+            Terrain::Absent | Terrain::Marked | Terrain::Blocked | Terrain::Solid => {
+                TileCost::BLOCKED
+            }
+        });
+        Some(Reading {
+            has_wall: !sides.walls.is_empty() || stacks.iter().any(|it| it.terrain().is_wall()),
+            problem: problem.map(|problem| {
+                format!(
+                    "tile {} {problem}",
+                    Pos::from(blueprint.shape.layout().to_offset(lattice))
+                )
+            }),
+            tile: Tile {
+                costs: costs.collect(),
+                walls: sides.walls,
+                tolls: sides.tolls,
+            },
+        })
+    }
+}
+
+/// What a tile's own settings make of it, whatever the rules say.
+fn overridden(tile: &NavTile) -> Result<Option<Terrain>, CostError> {
+    if tile.blocked {
+        return Ok(Some(Terrain::Solid));
+    }
+    Ok(tile
+        .cost
+        .map(TileCost::new)
+        .transpose()?
+        .map(Terrain::Priced))
+}
+
+/// Adds a tile's thin walls and tolls, and returns what is wrong with them.
+fn add_sides(tile: &NavTile, map_type: TilemapType, sides: &mut TileData) -> Option<String> {
+    let (mut named, mut problem) = (tile.walls, None);
+    if tile.walls != Sides::NONE {
+        sides.walls = sides.walls | tile.walls.to_dirs(map_type);
+    }
+    for &(tolled, extra) in &tile.exits.tolls {
+        let extra = extra.map(TileCost::new).transpose();
+        if let Err(error) = extra {
+            problem = Some(format!("has a side barred because {error}"));
+        }
+        named |= tolled;
+        for side in tolled.to_dirs(map_type) {
+            sides.charge(side, extra.ok().flatten().map_or(Toll::Barred, Toll::Extra));
+        }
+    }
+    if named != Sides::NONE && Sides::from_dirs(map_type, named.to_dirs(map_type)) != named {
+        problem = Some("names a side that this map's tiles do not have".into());
+    }
+    problem
+}

@@ -1,0 +1,331 @@
+//! bevy_ecs_tilemap as a source of tiles.
+//!
+//! `TileStorage` is no guide: nothing keeps it current, and the renderer never reads it. Like the
+//! renderer, this goes by each tile's `TilePos` and `TilemapId`.
+
+use bevy::ecs::entity::EntityGeneration;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{NavTile, NavTiles, Placed};
+use crate::plugin::changed::{Watched, scan};
+use crate::plugin::map::editor::EditorLayer;
+use crate::plugin::map::layout::Tiling;
+use crate::plugin::navigation::pos_of;
+use crate::plugin::placements::Placements;
+use crate::plugin::{NavBlocked, NavCost, NavExits, NavMap, NavWalls};
+
+#[derive(QueryData)]
+pub(super) struct Tilemap {
+    size: &'static TilemapSize,
+    map_type: &'static TilemapType,
+    grid_size: &'static TilemapGridSize,
+    tile_size: Option<&'static TilemapTileSize>,
+    anchor: Option<&'static TilemapAnchor>,
+}
+
+impl TilemapItem<'_, '_> {
+    fn tiling(&self) -> Tiling {
+        let cell = Vec2::from(*self.grid_size);
+        let art = self.tile_size.map_or(cell, |&size| size.into());
+        let anchor = self.anchor.copied().unwrap_or_default();
+        Tiling::anchored(*self.map_type, *self.size, cell, art, anchor)
+    }
+}
+
+#[derive(QueryData)]
+pub(super) struct TileEntity {
+    pos: &'static TilePos,
+    tilemap: &'static TilemapId,
+    texture: Option<&'static TileTextureIndex>,
+    flip: Option<&'static TileFlip>,
+    blocked: Has<NavBlocked>,
+    cost: Option<&'static NavCost>,
+    walls: Option<&'static NavWalls>,
+    exits: Option<&'static NavExits>,
+}
+
+impl TileEntityItem<'_, '_> {
+    #[inline]
+    fn read(&self) -> Placed {
+        let tile = NavTile {
+            index: self.texture.map_or(0, |texture| texture.0),
+            blocked: self.blocked,
+            cost: self.cost.map(|cost| cost.0),
+            walls: self.walls.map(|walls| walls.0).unwrap_or_default(),
+            exits: self.exits.cloned().unwrap_or_default(),
+        };
+        (tile, self.flip.copied().unwrap_or_default())
+    }
+}
+
+/// Which tile entities stand where. Tilemaps go by the indices of their entities.
+#[derive(Resource, Default)]
+pub(super) struct TileIndex {
+    /// Where each tile was last seen, by its entity's index.
+    places: Vec<Option<TilePlace>>,
+    tilemaps: FxHashMap<u32, Occupants>,
+    /// The tiles that have no place: their tilemap is under no map, or not there yet, or too small.
+    parked: FxHashMap<u32, FxHashSet<Entity>>,
+    /// Tiles to look at again. Observers note removals here, since `RemovedComponents` would forget
+    /// them between the runs of a fixed schedule.
+    changed: Vec<Entity>,
+}
+
+#[derive(Clone, Copy)]
+struct TilePlace {
+    generation: EntityGeneration,
+    tilemap: u32,
+    /// One more than the place, or [`PARKED`]. That keeps an `Option` of it to 12 bytes.
+    place: std::num::NonZero<u32>,
+}
+
+const PARKED: u32 = u32::MAX;
+
+/// The tile entities on each place of one tilemap.
+struct Occupants {
+    tilemap: Entity,
+    /// A placeholder where there is none.
+    first: Vec<Entity>,
+    others: FxHashMap<u32, Vec<Entity>>,
+    /// The places that have yet to be read again.
+    changed: Vec<u32>,
+    /// Its array, until that has been inserted.
+    new: Option<NavTiles>,
+    size: UVec2,
+}
+
+impl Occupants {
+    fn on(&self, place: u32) -> impl Iterator<Item = Entity> {
+        let first = Some(self.first[place as usize]).filter(|&it| it != Entity::PLACEHOLDER);
+        let others = self.others.get(&place).into_iter().flatten();
+        first.into_iter().chain(others.copied())
+    }
+
+    fn add(&mut self, place: u32, tile: Entity) {
+        match &mut self.first[place as usize] {
+            first if *first == Entity::PLACEHOLDER => *first = tile,
+            _ => self.others.entry(place).or_default().push(tile),
+        }
+        self.changed.push(place);
+    }
+
+    /// Does nothing if the tile was added before the tilemap was started anew.
+    fn remove(&mut self, place: u32, tile: Entity) {
+        let Some(first) = self.first.get_mut(place as usize) else {
+            return;
+        };
+        if *first == tile {
+            *first = Entity::PLACEHOLDER;
+        }
+        if let Some(others) = self.others.get_mut(&place) {
+            others.retain(|&other| other != tile);
+            if others.is_empty() {
+                self.others.remove(&place);
+            }
+        }
+        self.changed.push(place);
+    }
+
+    fn into_tiles(self) -> impl Iterator<Item = Entity> {
+        let first = (self.first.into_iter()).filter(|&it| it != Entity::PLACEHOLDER);
+        first.chain(self.others.into_values().flatten())
+    }
+}
+
+type TileComponents = (
+    TilePos,
+    TilemapId,
+    TileTextureIndex,
+    NavBlocked,
+    NavCost,
+    NavWalls,
+    NavExits,
+    TileFlip,
+    Disabled,
+);
+
+pub(super) fn note_removal(removed: On<Remove, TileComponents>, mut index: ResMut<TileIndex>) {
+    index.changed.push(removed.entity);
+}
+
+pub(super) fn note_disabling(added: On<Add, Disabled>, mut index: ResMut<TileIndex>) {
+    index.changed.push(added.entity);
+}
+
+/// Finds the tiles whose components have been written to.
+#[derive(SystemParam)]
+pub(super) struct ChangedTiles<'w, 's> {
+    positions: Watched<'w, 's, TilePos, TilemapId>,
+    tilemaps: Watched<'w, 's, TilemapId, TilemapId>,
+    textures: Watched<'w, 's, TileTextureIndex, TilemapId>,
+    blocks: Watched<'w, 's, NavBlocked, TilemapId>,
+    costs: Watched<'w, 's, NavCost, TilemapId>,
+    walls: Watched<'w, 's, NavWalls, TilemapId>,
+    exits: Watched<'w, 's, NavExits, TilemapId>,
+    flips: Watched<'w, 's, TileFlip, TilemapId>,
+    editor_layers: Query<'w, 's, (), With<EditorLayer>>,
+}
+
+impl ChangedTiles<'_, '_> {
+    fn add_to(&self, tiles: &mut Vec<Entity>) {
+        scan(&self.positions, None, tiles);
+        scan(&self.tilemaps, None, tiles);
+        scan(&self.textures, None, tiles);
+        scan(&self.blocks, None, tiles);
+        scan(&self.costs, None, tiles);
+        scan(&self.walls, None, tiles);
+        scan(&self.exits, None, tiles);
+        // Only an editor's tiles have collision shapes to turn.
+        if !self.editor_layers.is_empty() {
+            scan(&self.flips, None, tiles);
+        }
+    }
+}
+
+type Tilemaps<'w, 's> =
+    Query<'w, 's, (Entity, Tilemap, Option<&'static mut NavTiles>), Allow<Disabled>>;
+
+/// Keeps a [`NavTiles`] on each tilemap that is under a map, or has been.
+pub(super) fn copy_tilemaps(
+    mut tilemaps: Tilemaps,
+    (tiles, changed): (Query<TileEntity>, ChangedTiles),
+    (maps, placements): (Query<(), With<NavMap>>, Placements),
+    mut index: ResMut<TileIndex>,
+    mut commands: Commands,
+) {
+    let is_under_map = |entity| placements.lineage(entity).any(|it| maps.contains(it));
+    index.follow_tilemaps(&mut tilemaps, is_under_map, &mut commands);
+    changed.add_to(&mut index.changed);
+    index.refile(&tiles);
+    for occupants in index.tilemaps.values_mut() {
+        let (places, new) = (std::mem::take(&mut occupants.changed), occupants.new.take());
+        let read = |copy: &mut NavTiles| {
+            for &place in &places {
+                copy.put(
+                    place,
+                    tiles.iter_many(occupants.on(place)).map(|it| it.read()),
+                );
+            }
+        };
+        if let Some(mut new) = new {
+            read(&mut new);
+            commands.entity(occupants.tilemap).try_insert(new);
+        } else if !places.is_empty()
+            && let Ok((.., Some(mut copy))) = tilemaps.get_mut(occupants.tilemap)
+        {
+            read(&mut copy);
+        }
+    }
+}
+
+impl TileIndex {
+    /// Starts afresh on each tilemap that is new or has another size, and forgets those that are gone.
+    fn follow_tilemaps(
+        &mut self,
+        tilemaps: &mut Tilemaps,
+        is_under_map: impl Fn(Entity) -> bool,
+        commands: &mut Commands,
+    ) {
+        let is_outdated = |_: &u32, known: &mut Occupants| {
+            !tilemaps.get(known.tilemap).is_ok_and(|(_, tilemap, copy)| {
+                copy.is_some_and(|copy| copy.is_copy) && UVec2::from(*tilemap.size) == known.size
+            })
+        };
+        for (_, gone) in self.tilemaps.extract_if(is_outdated) {
+            commands.entity(gone.tilemap).queue_silenced(drop_copy);
+            self.changed.extend(gone.into_tiles());
+        }
+        for (entity, tilemap, copy) in tilemaps {
+            let key = entity.index_u32();
+            match copy {
+                Some(copy) if !copy.is_copy => {}
+                Some(mut copy) if self.tilemaps.contains_key(&key) => {
+                    copy.bypass_change_detection().tiling = tilemap.tiling();
+                }
+                _ if is_under_map(entity) => {
+                    let new = NavTiles::copy_of(tilemap.tiling());
+                    let occupants = Occupants {
+                        tilemap: entity,
+                        first: vec![Entity::PLACEHOLDER; new.cells.len()],
+                        others: FxHashMap::default(),
+                        changed: Vec::new(),
+                        size: new.size(),
+                        new: Some(new),
+                    };
+                    self.tilemaps.insert(key, occupants);
+                    (self.changed).extend(self.parked.remove(&key).into_iter().flatten());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Files each tile that has changed under its present tilemap and place.
+    fn refile(&mut self, tiles: &Query<TileEntity>) {
+        // The list is a few runs that are each in order, which a stable sort only has to merge.
+        self.changed.sort();
+        self.changed.dedup();
+        let last = self.changed.iter().map(|entity| entity.index_u32()).max();
+        let needed = last.map_or(0, |last| last as usize + 1);
+        self.places.resize(needed.max(self.places.len()), None);
+        for entity in std::mem::take(&mut self.changed) {
+            // A tile that has been despawned may find that its index has gone to a new one, which has
+            // then removed it.
+            let old = self.places[entity.index_u32() as usize]
+                .take_if(|old| old.generation == entity.generation() || tiles.contains(entity));
+            if let Some(old) = old {
+                let tile = Entity::from_index_and_generation(entity.index(), old.generation);
+                self.remove(tile, old);
+            }
+            if let Ok(tile) = tiles.get(entity) {
+                self.places[entity.index_u32() as usize] = self.add(entity, &tile);
+            }
+        }
+    }
+
+    fn add(&mut self, entity: Entity, tile: &TileEntityItem) -> Option<TilePlace> {
+        let key = tile.tilemap.0.index_u32();
+        let occupants = (self.tilemaps.get_mut(&key)).filter(|it| it.tilemap == tile.tilemap.0);
+        let place = occupants.and_then(|occupants| {
+            let Some(place) = NavTiles::index(occupants.size, *tile.pos) else {
+                let pos = pos_of(*tile.pos);
+                warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
+                return None;
+            };
+            occupants.add(place, entity);
+            Some(place + 1)
+        });
+        if place.is_none() {
+            self.parked.entry(key).or_default().insert(entity);
+        }
+        Some(TilePlace {
+            generation: entity.generation(),
+            tilemap: key,
+            place: place.unwrap_or(PARKED).try_into().ok()?,
+        })
+    }
+
+    fn remove(&mut self, tile: Entity, TilePlace { tilemap, place, .. }: TilePlace) {
+        if place.get() != PARKED {
+            if let Some(occupants) = self.tilemaps.get_mut(&tilemap) {
+                occupants.remove(place.get() - 1, tile);
+            }
+        } else if let Some(parked) = self.parked.get_mut(&tilemap)
+            && parked.remove(&tile)
+            && parked.is_empty()
+        {
+            self.parked.remove(&tilemap);
+        }
+    }
+}
+
+fn drop_copy(mut entity: EntityWorldMut) {
+    if entity.get::<NavTiles>().is_some_and(|tiles| tiles.is_copy) {
+        entity.remove::<NavTiles>();
+    }
+}

@@ -1,0 +1,322 @@
+//! Following maps and their layers as they come, go and move.
+
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::math::{Affine2, Affine3A};
+use bevy::prelude::*;
+use rustc_hash::FxHasher;
+
+use super::blueprint::{Blueprint, Chunk};
+use super::chunks::{ChunkedWorld, Update, are_chunks};
+use super::editor::{EditorLayer, SelectedDepth};
+use super::fault::Fault;
+use super::layers::{Layer, make_chunk};
+use super::layout::Tiling;
+use super::tile_cache::{TileCache, TileCaches};
+use super::{NavGraph, NavMap, NavTiles};
+use crate::grid::Shape;
+use crate::plugin::navigation::{Navigation, entity_of, id_of};
+use crate::plugin::placements::{Placements, flatten};
+use crate::world::{Geometry, NavError};
+
+/// What was last seen of each map and each layer, so that only those which change are surveyed again.
+#[derive(Resource, Default)]
+pub(super) struct Surveys {
+    maps: EntityHashMap<Survey>,
+    sightings: EntityHashMap<Sighting>,
+}
+
+#[derive(Default)]
+struct Survey {
+    /// Its rules, and where it lies.
+    seen: Option<(NavMap, (Affine2, f32))>,
+    layers: BTreeMap<Entity, Layer>,
+    /// The layers that have come, gone or changed since, as they were.
+    changed: BTreeMap<Entity, Option<Layer>>,
+    /// A map that has once been made of chunks stays so.
+    world: Option<ChunkedWorld>,
+}
+
+/// All that a [`Layer`] follows from, in a form that is quick to find and compare.
+#[derive(Clone, PartialEq)]
+struct Sighting {
+    map: Entity,
+    tiling: Tiling,
+    has_tiles: bool,
+    editor: Option<EditorLayer>,
+    names: u64,
+    selected_depth: i32,
+    to_map: Affine3A,
+}
+
+#[derive(QueryData)]
+struct Ancestor {
+    entity: Entity,
+    transform: Option<&'static Transform>,
+    child_of: Option<&'static ChildOf>,
+    name: Option<&'static Name>,
+    selection: Option<&'static SelectedDepth>,
+    has_rules: Has<NavMap>,
+    is_disabled: Has<Disabled>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Surveyor<'w, 's> {
+    layers: Query<'w, 's, (Entity, AnyOf<(&'static NavTiles, &'static EditorLayer)>)>,
+    ancestors: Query<'w, 's, Ancestor>,
+}
+
+impl Surveyor<'_, '_> {
+    /// Walks up from a layer to its map, which spares walking down through all the tiles. It gives
+    /// `note_name` the names on the way.
+    fn sight(
+        &self,
+        (entity, (tiles, editor)): (Entity, (Option<&NavTiles>, Option<&EditorLayer>)),
+        mut note_name: impl FnMut(&Name),
+    ) -> Option<Sighting> {
+        let (mut at, mut names) = (self.ancestors.get(entity).ok()?, FxHasher::default());
+        let (mut to_map, mut selected_depth) = (Affine3A::IDENTITY, 0);
+        loop {
+            if let Some(name) = at.name.filter(|_| editor.is_none()) {
+                name.hash(&mut names);
+                note_name(name);
+            }
+            selected_depth = at.selection.map_or(selected_depth, |it| it.0);
+            if at.has_rules && !at.is_disabled {
+                break;
+            }
+            to_map = at
+                .transform
+                .map_or(to_map, |it| it.compute_affine() * to_map);
+            at = self.ancestors.get(at.child_of?.parent()).ok()?;
+        }
+        Some(Sighting {
+            map: at.entity,
+            tiling: editor.map(|it| it.tiling).or(tiles.map(|it| it.tiling))?,
+            has_tiles: tiles.is_some(),
+            editor: editor.cloned(),
+            names: names.finish(),
+            selected_depth,
+            to_map,
+        })
+    }
+}
+
+impl Sighting {
+    fn layer(&self, entity: Entity, mut names: Vec<String>) -> Layer {
+        let infos = self.editor.iter();
+        names.extend(infos.flat_map(|it| it.names.iter().chain(&it.aliases).cloned()));
+        let depth = self.editor.as_ref().map_or(0, |info| info.depth);
+        let (to_map, z) = flatten(self.to_map);
+        Layer {
+            entity,
+            has_tiles: self.has_tiles,
+            editor: self.editor.clone(),
+            tiling: self.tiling,
+            names,
+            storey: (depth.abs_diff(self.selected_depth), depth),
+            to_map,
+            z,
+        }
+    }
+}
+
+impl Surveys {
+    pub fn map_of(&self, layer: Entity) -> Option<Entity> {
+        Some(self.sightings.get(&layer)?.map)
+    }
+
+    fn follow_layers(&mut self, surveyor: &Surveyor) {
+        let mut count = 0;
+        for item @ (entity, _) in &surveyor.layers {
+            let sighting = surveyor.sight(item, |_| {});
+            count += usize::from(sighting.is_some());
+            if sighting.as_ref() == self.sightings.get(&entity) {
+                continue;
+            }
+            self.forget_layer(entity);
+            let mut names = Vec::new();
+            if let Some(sighting) = surveyor.sight(item, |name| names.push(name.to_string())) {
+                let survey = self.maps.entry(sighting.map).or_default();
+                survey.layers.insert(entity, sighting.layer(entity, names));
+                survey.changed.entry(entity).or_default();
+                self.sightings.insert(entity, sighting);
+            }
+        }
+        if count < self.sightings.len() {
+            let known = self.sightings.keys().copied();
+            let gone = Vec::from_iter(known.filter(|&it| !surveyor.layers.contains(it)));
+            gone.into_iter().for_each(|it| self.forget_layer(it));
+        }
+    }
+
+    fn forget_layer(&mut self, entity: Entity) {
+        let sighting = self.sightings.remove(&entity);
+        if let Some(survey) = sighting.and_then(|it| self.maps.get_mut(&it.map)) {
+            survey.changed.insert(entity, survey.layers.remove(&entity));
+        }
+    }
+
+    fn forget_map(&mut self, map: Entity) {
+        for layer in self
+            .maps
+            .remove(&map)
+            .iter()
+            .flat_map(|it| it.layers.keys())
+        {
+            self.sightings.remove(layer);
+        }
+    }
+}
+
+/// A map that has been disabled has missed edits, so it is built anew too.
+pub(super) fn drop_graph(
+    removed: On<Remove, (NavMap, Disabled)>,
+    mut graphs: Query<&mut NavGraph, Allow<Disabled>>,
+    (mut caches, mut surveys): (ResMut<TileCaches>, ResMut<Surveys>),
+    mut navigation: ResMut<Navigation>,
+) {
+    if let Ok(mut graph) = graphs.get_mut(removed.entity) {
+        *graph = NavGraph::default();
+        caches.0.remove(&removed.entity);
+        surveys.forget_map(removed.entity);
+        navigation
+            .runtime
+            .world
+            .retain_maps(|map| map != id_of(removed.entity));
+    }
+}
+
+/// Tells the core where each map lies, and starts a map anew if what it is made of has changed.
+pub(super) fn survey_maps(
+    (surveyor, placements): (Surveyor, Placements),
+    mut maps: Query<(Entity, Ref<NavMap>, &mut NavGraph)>,
+    (mut caches, mut surveys): (ResMut<TileCaches>, ResMut<Surveys>),
+    mut navigation: ResMut<Navigation>,
+    time: Res<Time>,
+) {
+    let world = &mut navigation.runtime.world;
+    world.log.set_time(time.elapsed_secs_f64());
+    world.retain_maps(|map| maps.contains(entity_of(map)));
+    caches.0.retain(|&map, _| maps.contains(map));
+    surveys.follow_layers(&surveyor);
+    for (map, rules, mut graph) in &mut maps {
+        let (survey, placement) = (surveys.maps.entry(map).or_default(), placements.of(map));
+        let is_as_seen = survey.seen.as_ref().is_some_and(|(seen, seen_at)| {
+            *seen_at == placement && !(rules.is_changed() && *rules != *seen)
+        });
+        if is_as_seen && survey.changed.is_empty() {
+            continue;
+        }
+        let outcome = survey.update((map, &rules), &placements, caches.0.get(&map));
+        survey.seen = Some((NavMap::clone(&rules), placement));
+        match outcome {
+            Ok(update) => apply(map, update, &mut caches, &mut graph, &mut navigation),
+            Err(fault) if graph.fault.as_ref() == Some(&fault) => {}
+            Err(fault) => {
+                if fault.error != NavError::MapNotReady {
+                    warn!("map {map} cannot be navigated: {}", fault.message);
+                }
+                (navigation.runtime.world).define(id_of(map), Err(fault.error));
+                caches.0.remove(&map);
+                *graph = NavGraph::new(Some(fault));
+            }
+        }
+    }
+}
+
+impl Survey {
+    /// What has become of a map, or why it can have no graph.
+    fn update(
+        &mut self,
+        (map, rules): (Entity, &NavMap),
+        placements: &Placements,
+        cache: Option<&TileCache>,
+    ) -> Result<Update, Fault> {
+        let changed = std::mem::take(&mut self.changed);
+        let storey = self.layers.values().map(|layer| layer.storey).min();
+        let layers = self.layers.values().filter(|it| Some(it.storey) == storey);
+        let layers = Vec::from_iter(layers);
+        if self.world.is_none() && (rules.chunked || are_chunks(rules, &layers)) {
+            self.world = Some(ChunkedWorld::default());
+        }
+        if let Some(world) = &mut self.world {
+            let update = world.update((map, rules), &layers, &changed, placements.of(map), cache);
+            if update.is_err() {
+                world.forget_chunks();
+            }
+            return update;
+        }
+
+        let (chunk, base) = make_chunk((map, rules), &layers, true)?;
+        let blueprint = Blueprint {
+            rules: rules.clone(),
+            map_type: base.tiling.map_type,
+            shape: Shape::new(chunk.layout, chunk.size.x, chunk.size.y)?.wrapped(rules.wrap)?,
+            origin: chunk.base.as_ref().map(|base| base.origin.clone()),
+        };
+        let heights = layers.iter().map(|layer| placements.of(layer.entity).1);
+        let tiling = Tiling {
+            first: base.tiling.first + rules.offset,
+            ..base.tiling
+        };
+        let geometry = tiling.geometry(
+            placements.of(base.entity).0,
+            heights.fold(f32::MIN, f32::max),
+        );
+        Ok(whole_map(blueprint, chunk, geometry, cache))
+    }
+}
+
+/// The update for a map of one chunk. It is built anew if that has changed at all.
+fn whole_map(
+    blueprint: Blueprint,
+    chunk: Chunk,
+    geometry: Geometry,
+    cache: Option<&TileCache>,
+) -> Update {
+    let is_same = cache.is_some_and(|it| it.blueprint == blueprint && it.chunks().eq([&chunk]));
+    Update {
+        blueprint: (!is_same).then_some(blueprint),
+        geometry,
+        removed: Vec::new(),
+        added: Vec::from_iter((!is_same).then_some(chunk)),
+        problems: Vec::new(),
+    }
+}
+
+fn apply(
+    map: Entity,
+    update: Update,
+    caches: &mut TileCaches,
+    graph: &mut Mut<NavGraph>,
+    navigation: &mut Navigation,
+) {
+    let world = &mut navigation.runtime.world;
+    match update.blueprint {
+        Some(blueprint) => {
+            world.define(id_of(map), Ok((blueprint.spec(), update.geometry)));
+            caches.0.insert(map, TileCache::new(blueprint));
+            **graph = NavGraph::new(None);
+        }
+        None => world.place(id_of(map), update.geometry),
+    }
+    let Some(cache) = caches.0.get_mut(&map) else {
+        return;
+    };
+    update.removed.into_iter().for_each(|it| cache.remove(it));
+    for chunk in update.added {
+        (cache.blueprint.warnings(&chunk).into_iter()).for_each(|it| navigation.warn(it));
+        cache.add(chunk);
+    }
+    // One fault in a game's spawning code can spoil every chunk.
+    if let (true, Some(problem)) = (graph.chunk_problems.is_empty(), update.problems.first()) {
+        warn!("on map {map}, {problem} (NavGraph::problems lists any others)");
+    }
+    graph.bypass_change_detection().chunk_problems = update.problems;
+}

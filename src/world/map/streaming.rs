@@ -1,0 +1,150 @@
+//! Loading and unloading the tiles of a chunked world.
+
+use std::collections::VecDeque;
+
+use glam::Vec2;
+
+use super::Map;
+use crate::grid::{Edit, Footprint, Pos, Revision, TileCost};
+use crate::world::link::Links;
+use crate::world::{Change, ChangeLog, Cursor, Effect, Id, Place};
+
+/// A world that has had at least this many pages is built anew, to give memory back, once it uses
+/// under a quarter of them.
+const LEAST_PAGES_TO_SHRINK: usize = 64;
+
+#[derive(Debug, Default)]
+pub(super) struct Streaming {
+    /// The tiles that have been loaded or unloaded since the last commit.
+    tiles: Vec<Pos>,
+    /// The slots of the pages that have gone, each with the change after which routes no longer lead
+    /// through it. No other page takes one until every agent has read that far.
+    retired: VecDeque<(Cursor, u32)>,
+}
+
+/// What a commit has done to a chunked world, besides editing it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reshaping {
+    pub map: Id,
+    /// What it has added to every point of the plane.
+    pub translation: Vec2,
+}
+
+impl Map {
+    /// Takes a tile out of a chunked world.
+    pub fn unload_tile(&mut self, at: Pos) {
+        self.terrain.clear(self.shape.layout().to_lattice(at));
+        self.set_loaded(at, false);
+    }
+
+    /// Returns whether that is a change.
+    pub(super) fn set_loaded(&mut self, at: Pos, is_loaded: bool) -> bool {
+        let is_change = self.shape.is_paged() && self.shape.node(at).is_some() != is_loaded;
+        let lattice = self.shape.layout().to_lattice(at);
+        if is_change && let Some(pages) = self.shape.pages_mut() {
+            pages.set_loaded(lattice, is_loaded);
+            self.streaming.tiles.push(at);
+        }
+        is_change
+    }
+
+    /// False for a chunked world with no tile loaded.
+    pub(in crate::world) fn has_tiles(&self) -> bool {
+        self.shape.pages().is_none_or(|pages| pages.has_tiles())
+    }
+
+    /// Gives the graphs the tiles that have come and gone, and the plane's origin. It drops them if
+    /// they are better built anew.
+    pub(in crate::world) fn commit_loading(
+        &mut self,
+        links: &Links,
+        log: &mut ChangeLog,
+    ) -> Option<Reshaping> {
+        let (tiles, origin) = (
+            std::mem::take(&mut self.streaming.tiles),
+            self.geometry.origin,
+        );
+        let translation = self.shape.move_origin(origin);
+        if translation != Vec2::ZERO {
+            (self.graphs_mut().iter_mut()).for_each(|graph| graph.navigator.move_origin(origin));
+        }
+        let reshaping = Reshaping {
+            map: self.id,
+            translation,
+        };
+        if tiles.is_empty() {
+            return (translation != Vec2::ZERO).then_some(reshaping);
+        }
+
+        let pages = self.shape.pages_mut()?;
+        let retired = pages.settle();
+        for &slot in &retired {
+            self.terrain.drop_page(pages.corner(slot as usize));
+        }
+        let is_read = |&mut (cursor, _): &mut (Cursor, u32)| log.is_read_up_to(cursor);
+        while let Some((_, slot)) = self.streaming.retired.pop_front_if(is_read) {
+            pages.release(slot);
+        }
+        let is_wasteful = pages.slots() >= LEAST_PAGES_TO_SHRINK.max(4 * pages.slots_in_use() + 1);
+        if is_wasteful || pages.slots_in_use() == 0 {
+            *pages = pages.compacted();
+            self.streaming.retired.clear();
+            self.generation = Revision::next();
+            self.drop_graphs();
+            return Some(reshaping);
+        }
+        for profile in 0..self.graphs.len() {
+            self.reshape_graph(profile, &tiles, links, log);
+        }
+        self.walls_revision = Revision::next();
+        (self.streaming.retired).extend(retired.into_iter().map(|slot| (log.head(), slot)));
+        Some(reshaping)
+    }
+
+    fn reshape_graph(&mut self, profile: usize, tiles: &[Pos], links: &Links, log: &mut ChangeLog) {
+        let is_gone = |at| self.shape.node(at).is_none();
+        let old_links = self.graphs[profile].navigator.grid().links();
+        let cut = Vec::from_iter(old_links.filter(|&(from, to, _)| is_gone(from) || is_gone(to)));
+        for (from, to, _) in cut {
+            self.apply(Edit::Link(from, to, TileCost::BLOCKED), profile, log);
+        }
+
+        let mut graphs = std::mem::take(&mut self.graphs);
+        let navigator = &mut std::sync::Arc::make_mut(&mut graphs)[profile].navigator;
+        let data = |at| self.derived_tile(at, profile, true);
+        let cells = navigator.reshape(self.shape.clone(), tiles, data);
+        self.graphs = graphs;
+        let mut beside = Vec::new();
+        for cell in &cells {
+            let (node, tile) = (cell.node, self.shape.pos(cell.node));
+            let effects = [
+                (cell.worsened() || cell.closed()).then_some(Effect::Dearer),
+                (cell.improved() || cell.opened()).then_some(Effect::Cheaper),
+            ];
+            for effect in effects.into_iter().flatten() {
+                log.record_reshaping(Change {
+                    place: Place { map: self.id, tile },
+                    node,
+                    profile,
+                    effect,
+                });
+            }
+            // A wall that only a tile which has gone named is still on its neighbour.
+            let is_kept = cell.before.is_inside() && cell.after.is_inside();
+            if is_kept && !cell.after.walls.is_empty() {
+                beside.push(tile);
+            }
+        }
+
+        // A wide agent now fits, or no longer does, on tiles beside these.
+        let spec = &self.spec.profiles[profile];
+        if spec.footprint != Footprint::ONE {
+            beside.extend(self.affected_by(tiles, profile));
+        }
+        let inside = links
+            .from(self.id, &spec.name)
+            .filter(|it| !it.leaves_map());
+        let link_ends = Vec::from_iter(inside.map(|link| (link.from.tile, link.to.tile)));
+        self.edit_graph(profile, &beside, &link_ends, links, log);
+    }
+}
