@@ -39,6 +39,7 @@ fn main() {
         .add_plugins((Scenery("endless"), NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             walls: false,
+            costs: false,
             ..default()
         })
         .init_resource::<Chunks>()
@@ -77,7 +78,7 @@ fn setup(
         ))
         .id();
     for nth in 1..=FOLLOWERS {
-        let place = Vec2::from_angle(nth as f32 * 2.4) * TILE * (4 + nth) as f32;
+        let place = Vec2::from_angle(nth as f32 * 2.4) * TILE * (nth as f32).sqrt();
         commands.spawn((
             scenery::walker(&assets, 1 + nth as usize % 2 * 3, 68.0),
             Transform::from_translation(place.extend(1.0)),
@@ -142,7 +143,7 @@ fn spawn_chunk(map: Entity, chunk: IVec2, assets: &AssetServer, commands: &mut C
 fn terrain(tile: IVec2) -> u32 {
     let height = 0.7 * noise(tile, 9) + 0.3 * noise(tile, 4);
     match (height, noise(tile + 1000, 7)) {
-        _ if tile.length_squared() < 16 => GRASS,
+        _ if tile.length_squared() < 30 => GRASS,
         (0.67.., _) => ROCK,
         (..0.3, _) => WATER,
         (_, 0.68..) => WOOD,

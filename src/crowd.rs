@@ -38,6 +38,7 @@ mod passages;
 mod pibt;
 mod places;
 mod reservations;
+mod reshaping;
 mod rest;
 mod rings;
 mod rounds;
@@ -49,7 +50,6 @@ mod transit;
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
-use glam::Vec2;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
@@ -65,7 +65,6 @@ use guide::Guide;
 pub(crate) use member::Member;
 use passages::Mouths;
 use reservations::Reservations;
-use reservations::covered;
 use rings::Rings;
 
 /// The map as each profile finds it. All have one layout and one size.
@@ -245,31 +244,6 @@ impl Crowd {
     pub(crate) fn at_time(mut self, clock: f64) -> Self {
         self.clock = clock;
         self
-    }
-
-    /// Takes on the pages that its maps have now, and moves everybody in the plane. Those on tiles that
-    /// have been unloaded must have left.
-    pub(crate) fn reshape(&mut self, maps: &Maps, by: Vec2) {
-        let shape = maps[0].grid().shape();
-        self.reservations.grow(shape);
-        for (_, member) in &mut self.members.0 {
-            member.path.translate(by);
-            (member.transit.iter_mut()).for_each(|transit| transit.stride.translate(by));
-        }
-        // Which cells a booking holds follows from the old pages.
-        let is_gone = |node: &Node| !maps[0].grid().cell(*node).is_inside();
-        let old = &self.shape;
-        let is_cut_off = |member: &Member| {
-            let booked = member.bookings.iter().flat_map(|booking| &booking.cells);
-            (covered(old, member.footprint, member.planned_at)
-                .iter()
-                .chain(booked))
-            .any(is_gone)
-        };
-        for id in self.members.ids_where(is_cut_off) {
-            self.cancel_bookings(id);
-        }
-        self.shape = shape.clone();
     }
 
     /// Adds a member on a tile or, if that is taken, on the nearest free one that it could walk to.

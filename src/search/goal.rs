@@ -48,8 +48,11 @@ impl Goal {
 
     /// Fails unless some target is on the map.
     pub(crate) fn check(&self, grid: &Grid) -> Result<(), NoPath> {
+        // Within the edges of a map that has any, land that is not loaded counts as blocked.
+        let is_inside = |&Pos { x, y }: &Pos| x < grid.width() && y < grid.height();
         match self.targets.iter().any(|&target| grid.contains(target)) {
             true => Ok(()),
+            false if self.targets.iter().any(is_inside) => Err(NoPath::GoalBlocked),
             false if self.targets.is_empty() => Err(NoPath::NoGoal),
             false => Err(NoPath::GoalOffMap),
         }

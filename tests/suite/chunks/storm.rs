@@ -97,8 +97,8 @@ fn storm(seed: u64, diagonals: Diagonals) {
                     "agent {nth} jumped in frame {frame}"
                 );
                 assert!(
-                    is_loaded || now == before,
-                    "agent {nth} walks on nothing in frame {frame}"
+                    is_loaded || now.distance(before) < 1e-4,
+                    "agent {nth} walks on nothing from {before} to {now} in frame {frame}"
                 );
                 let is_inside = (now - tile.as_vec2()).abs().max_element() < 0.49;
                 assert!(

@@ -62,11 +62,11 @@ fn an_ldtk_level_off_the_grid_is_named() {
         &KEEP.replace("\"worldX\": 384,", "\"worldX\": 390,"),
     ));
     let map = game.ldtk("keep.ldtk", NavMap::default(), Some(true));
-    assert!(
-        game.get::<NavGraph>(map)
-            .problems()
-            .eq([r#"level "Hall" does not lie on the 32-pixel grid of its layers"#])
-    );
+    let [problem] = &game.problems(map)[..] else {
+        panic!("{:?}", game.problems(map));
+    };
+    assert!(problem.ends_with(r#"level "Hall" does not lie on the 32-pixel grid of its layers"#));
+    assert_eq!(game.get::<NavGraph>(map).cost(tile(2, 1)), Some(1.0));
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn the_maps_of_a_world_join_and_one_may_be_used_twice() {
 #[test]
 #[ignore = "needs TILENAV_MAPS"]
 fn a_public_world_is_one_map() {
-    let mut game = game(&folder().join("editors/games/world"));
+    let mut game = game(&folder("editors/games/world"));
     let world = load(
         &mut game,
         "worlds/orthogonal.world",

@@ -1,0 +1,59 @@
+//! Following a chunked world as its pages come and go.
+
+use glam::Vec2;
+
+use super::reservations::covered;
+use super::{Crowd, Maps, Member};
+use crate::grid::{Footprint, Node};
+
+impl Crowd {
+    /// Takes on the pages that its maps have now, and moves everybody in the plane. Those on tiles that
+    /// have been unloaded must have left.
+    pub(crate) fn reshape(&mut self, maps: &Maps, by: Vec2) {
+        let grid = maps[0].grid();
+        self.reservations.grow(grid.shape());
+        for (_, member) in &mut self.members.0 {
+            member.path.translate(by);
+            (member.transit.iter_mut()).for_each(|transit| transit.stride.translate(by));
+        }
+        let is_cut_off = |member: &Member| {
+            let mut booked = member.bookings.iter().flat_map(|booking| &booking.cells);
+            booked.any(|&cell| !grid.cell(cell).is_inside())
+        };
+        for id in self.members.ids_where(is_cut_off) {
+            self.cancel_bookings(id);
+        }
+
+        // Which cells a wide member has marked follows from the pages, so it marks them again.
+        let covers_other_cells = |member: &Member| {
+            let differs = |node: Node| {
+                let [old, new] =
+                    [&self.shape, grid.shape()].map(|it| covered(it, member.footprint, node));
+                old != new
+            };
+            let trail = member.trail.iter().map(|&(node, _)| node);
+            let marked = [member.goal, member.planned_at]
+                .into_iter()
+                .chain(member.claim);
+            member.footprint != Footprint::ONE && marked.chain(trail).any(differs)
+        };
+        let wide = self.members.ids_where(covers_other_cells);
+        for &id in &wide {
+            self.mark_goal(id, false);
+            self.unclaim(id);
+            self.lift_trail(id);
+            for cell in self.covered(id, self.members[id].planned_at) {
+                self.reservations[cell].planned.clear(id);
+            }
+        }
+        self.shape = grid.shape().clone();
+        for id in wide {
+            let member = &self.members[id];
+            let is_bound = member.has_goal && !member.exits;
+            self.plan_at(id, member.planned_at);
+            self.mark_goal(id, is_bound);
+            self.lay_trail(id);
+            self.wake(id);
+        }
+    }
+}
