@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::{Canvas, Easel};
 use crate::grid::Revision;
 use crate::plugin::navigation::{Navigation, id_of};
+use crate::plugin::placements::Placements;
 
 /// Draws a tilemap's thin walls as lines, and keeps them current. Put it on a tilemap that has a
 /// [`NavMap`](crate::NavMap).
@@ -37,6 +38,7 @@ pub(super) struct DrawnWalls {
 pub(super) fn draw_walls(
     mut maps: Query<(Entity, &DrawWalls, &mut DrawnWalls)>,
     navigation: Res<Navigation>,
+    placements: Placements,
     mut easel: Easel,
     mut commands: Commands,
 ) {
@@ -44,12 +46,17 @@ pub(super) fn draw_walls(
         let Ok(graph) = navigation.runtime.world.graph(id_of(map), "") else {
             continue;
         };
-        let wanted = Some((graph.owner.walls_revision, *style, graph.geometry.to_local));
+        // A chunked world has no one tilemap in whose space to draw.
+        let to_local = match graph.shape().is_paged() {
+            true => placements.of(map).0.inverse() * graph.geometry.to_world,
+            false => graph.geometry.to_local,
+        };
+        let wanted = Some((graph.owner.walls_revision, *style, to_local));
         if std::mem::replace(&mut drawn.showing, wanted) == wanted {
             continue;
         }
         let (grid, colour) = (graph.grid(), style.colour.to_linear());
-        let mut canvas = Canvas::new(graph.geometry, grid.layout(), graph.geometry.to_local);
+        let mut canvas = Canvas::new(graph.geometry, grid.layout(), to_local);
         for pos in grid.positions() {
             canvas.walls(grid, pos, style.width, colour);
         }

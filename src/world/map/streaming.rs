@@ -96,7 +96,6 @@ impl Map {
         for profile in 0..self.graphs.len() {
             self.reshape_graph(profile, &tiles, links, log);
         }
-        self.walls_revision = Revision::next();
         (self.streaming.retired).extend(retired.into_iter().map(|slot| (log.head(), slot)));
         Some(reshaping)
     }
@@ -114,6 +113,9 @@ impl Map {
         let data = |at| self.derived_tile(at, profile, true);
         let cells = navigator.reshape(self.shape.clone(), tiles, data);
         self.graphs = graphs;
+        if cells.iter().any(|it| it.before.walls != it.after.walls) {
+            self.walls_revision = Revision::next();
+        }
         let mut beside = Vec::new();
         for cell in &cells {
             let (node, tile) = (cell.node, self.shape.pos(cell.node));
