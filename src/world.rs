@@ -33,7 +33,7 @@ pub(crate) use obstacle::Obstacle;
 pub(crate) use path::{Condition, Path, Waymark};
 pub(crate) use stride::{EDGE, Stride};
 
-use crate::search::Navigator;
+use crate::search::{Navigator, QUIET_CALLS};
 
 #[derive(Debug, Default)]
 pub(crate) struct World {
@@ -42,6 +42,9 @@ pub(crate) struct World {
     pub log: ChangeLog,
     /// Rises whenever a map comes, goes or moves, so that a world position may lie on another tile.
     placements: u64,
+    /// The maps whose indexes may need work, each with how many times running they have needed none.
+    /// A map must be put here whenever its graphs change.
+    unsettled: BTreeMap<Id, u32>,
 }
 
 impl World {
@@ -62,6 +65,7 @@ impl World {
 
     fn note_rebuilt(&mut self, map: Id) {
         self.placements += 1;
+        self.unsettled.insert(map, 0);
         self.log.record(Change::rebuilt(map));
     }
 
@@ -85,7 +89,11 @@ impl World {
             return false;
         };
         match (map.is_built(), has_ground) {
-            (true, true) => return map.apply_edits(&self.links, &mut self.log),
+            (true, true) => {
+                let has_changed = map.apply_edits(&self.links, &mut self.log);
+                self.unsettled.extend(has_changed.then_some((id, 0)));
+                return has_changed;
+            }
             (false, false) => return false,
             (false, true) => map.build(&self.links),
             (true, false) => map.drop_graphs(),
@@ -94,9 +102,9 @@ impl World {
         true
     }
 
-    /// Replaces all the links. Those within one map count from its next commit.
-    pub fn set_links(&mut self, links: Vec<Link>) {
-        for (link, effect) in self.links.replace(links) {
+    /// Replaces some links with others. Those within one map count from its next commit.
+    pub fn update_links(&mut self, old: Vec<Link>, new: Vec<Link>) {
+        for (link, effect) in self.links.update(old, new) {
             for end in [link.from, link.to] {
                 match self.maps.get_mut(&end.map) {
                     Some(Ok(map)) if link.leaves_map() => {
@@ -124,7 +132,18 @@ impl World {
         map: Id,
         profile: &'a str,
     ) -> impl Iterator<Item = &'a Link> + Clone {
-        self.links.exits(map, profile)
+        (self.links.exits(map).iter()).filter(move |link| link.admits(profile))
+    }
+
+    /// The links that lead from a tile to other maps, whichever profiles may take them.
+    pub fn exits_at(&self, from: Place) -> &[Link] {
+        self.links.exits_at(from)
+    }
+
+    /// The links that lead to a map from others, whichever profiles may take them. They are sorted by
+    /// where they start.
+    pub fn arrivals(&self, map: Id) -> &[Link] {
+        self.links.arrivals(map)
     }
 
     /// The cheapest link from one tile to another that a profile may take.
@@ -173,14 +192,34 @@ impl World {
     }
 
     /// Builds and repairs indexes for about `budget` units of work, and returns how many it did.
-    /// As `turn` rises, the graphs take turns at going first.
+    /// As `turn` rises, the graphs take turns at going first. A map that has been quiet for a while,
+    /// and has nothing left to do, is not looked at.
     pub fn maintain(&mut self, budget: u64, turn: usize) -> u64 {
-        let graphs = self.maps_mut().flat_map(|(_, map)| map.graphs_mut());
-        let mut graphs: SmallVec<[_; 8]> = graphs.collect();
+        let mut graphs = SmallVec::<[(Id, usize); 8]>::new();
+        self.unsettled.retain(|&id, idle_calls| {
+            let map = self.maps.get(&id).and_then(|map| map.as_ref().ok());
+            // Some work waits until a map counts as quiet.
+            let map = map.filter(|_| *idle_calls <= QUIET_CALLS);
+            let count = map.map_or(0, |map| map.graphs().len());
+            graphs.extend((0..count).map(|profile| (id, profile)));
+            *idle_calls += 1;
+            count > 0
+        });
         let first = turn % graphs.len().max(1);
         graphs.rotate_left(first);
-        graphs.into_iter().fold(0, |work, graph| {
-            work + graph.navigator.maintain(budget.saturating_sub(work))
+        graphs.into_iter().fold(0, |work, (id, profile)| {
+            let left = budget.saturating_sub(work);
+            let maintain = |map: &mut Map| map.graphs_mut()[profile].navigator.maintain(left);
+            let done = self.map_mut(id).map_or(0, maintain);
+            if let Some(idle_calls) = self.unsettled.get_mut(&id) {
+                *idle_calls = match done {
+                    // With no budget, it has not shown that it has nothing to do.
+                    0 if left == 0 => (*idle_calls).min(QUIET_CALLS),
+                    0 => *idle_calls,
+                    _ => 0,
+                };
+            }
+            work + done
         })
     }
 }

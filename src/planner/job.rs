@@ -136,24 +136,32 @@ impl Job {
             return None;
         }
         self.has_met_edits |= changes.iter().any(|change| matters(&change));
-        let Some(map) = search.and_then(|search| search.paused_on(self.query())) else {
+        let Some((_, search)) = &mut self.search else {
             return Some(0);
         };
-        let graph = world.graph(map, &request.profile).ok()?;
-        self.has_met_edits |= scratch.searcher.is_stale(graph.navigator);
+        let paused_on = search.paused_on();
+        let is_searched = |change: &&Change| {
+            let map = change.place.map;
+            paused_on.is_none_or(|paused_on| paused_on == map)
+                && (world.graph(map, &request.profile)).is_ok_and(|it| it.profile == change.profile)
+        };
         // A search that has found a flapping door shut goes on round it. Otherwise every long one
         // would lead through it.
         let eased = (changes.iter())
-            .filter(|change| {
-                change.effect == Effect::Cheaper && change.concerns(map, graph.profile)
-            })
-            .filter(|change| {
-                let flaps =
-                    !self.is_second_try && world.log.may_shut_within(change.place, f64::INFINITY);
+            .filter(|change| change.effect == Effect::Cheaper)
+            .filter(is_searched)
+            .map(|change| change.place)
+            .filter(|&place| {
+                let flaps = !self.is_second_try && world.log.may_shut_within(place, f64::INFINITY);
                 self.has_passed_over_door |= flaps;
                 !flaps
-            })
-            .filter_map(|change| graph.shape().node(change.place.tile));
+            });
+        let Some(map) = paused_on else {
+            return Some(search.absorb(world, &request.profile, eased));
+        };
+        let graph = world.graph(map, &request.profile).ok()?;
+        self.has_met_edits |= scratch.searcher.is_stale(graph.navigator);
+        let eased = eased.filter_map(|place| graph.shape().node(place.tile));
         Some(scratch.searcher.absorb(graph.navigator, eased))
     }
 

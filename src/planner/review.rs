@@ -107,6 +107,7 @@ impl Route {
             )
         };
         let is_linked = exits.clone().next().is_some();
+        let exits = exits.inspect(|_| *parts += 2);
         let to_other_maps = exits.filter_map(to_exit).min();
         *parts += 4;
         gains.any(|change| {

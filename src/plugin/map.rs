@@ -59,6 +59,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             .after(sync::survey_maps);
         app.add_systems(schedule, feet.in_set(SyncSystems::Survey));
     }
+    link::register(app);
     app.register_type::<NavMap>()
         .register_type::<NavBlocked>()
         .register_type::<NavCost>()

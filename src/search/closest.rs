@@ -24,7 +24,7 @@ enum ClosestPhase {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct ClosestSearch {
+pub(crate) struct ClosestSearch {
     /// Why the goal itself was not reached.
     pub reason: NoPath,
     pub visited: u64,
@@ -53,6 +53,11 @@ impl ClosestSearch {
         }
     }
 
+    /// The rings, for a search that is run some other way.
+    pub fn into_rings(self) -> Rings {
+        self.rings
+    }
+
     /// Whether a search is under way in the state that it is lent.
     pub fn is_searching(&self) -> bool {
         matches!(self.phase, ClosestPhase::Searching | ClosestPhase::Flooding)
@@ -60,7 +65,7 @@ impl ClosestSearch {
 
     /// Continues the search, and returns the closest end. Returns `None` if the budget runs out
     /// first, and `Some(None)` if there is no tile to stop on.
-    pub fn run(
+    pub(super) fn run(
         &mut self,
         map: &Navigator,
         state: &mut SearchState,

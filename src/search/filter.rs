@@ -41,12 +41,7 @@ impl Filter {
         for (node, _) in self.extra_costs.drain(..) {
             self.flags[node as usize] = 0;
         }
-        self.limit = match limit {
-            None => Cost::MAX,
-            // Three steps of 0.1 must fit in 0.3, however each was rounded.
-            Some(limit) if limit >= 0.0 => cost_from_f32(limit * (1.0 + 5e-6)),
-            Some(_) => return Err(NoPath::BadCost),
-        };
+        self.limit = Self::limit_for(limit)?;
         let shape = grid.shape();
         if !terms.tiles.is_empty() && self.flags.len() < shape.len() {
             self.flags = vec![0; shape.len()];
@@ -70,6 +65,17 @@ impl Filter {
         }
         self.extra_costs.sort_unstable();
         Ok(())
+    }
+
+    /// The most that a path may cost under a query's limit. Fails if that is out of range.
+    #[inline]
+    pub fn limit_for(limit: Option<f32>) -> Result<Cost, NoPath> {
+        match limit {
+            None => Ok(Cost::MAX),
+            // Three steps of 0.1 must fit in 0.3, however each was rounded.
+            Some(limit) if limit >= 0.0 => Ok(cost_from_f32(limit * (1.0 + 5e-6))),
+            Some(_) => Err(NoPath::BadCost),
+        }
     }
 
     /// Makes steps cost what they would with no terms, or undoes that. Tiles keep their flags meanwhile,

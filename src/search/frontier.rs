@@ -194,12 +194,18 @@ impl Frontier for RadixHeap {
 }
 
 impl RadixHeap {
-    /// As [`push`](Frontier::push), for a key that may be below the last. Only [`Edited`] pops those.
+    /// As [`push`](Frontier::push), for a key that may be below the last. Only
+    /// [`pop_any`](Self::pop_any) pops those.
     pub fn push_any(&mut self, key: Cost, node: Node) {
         match key < self.last_key() {
             true => Frontier::push(&mut self.early, key, node),
             false => self.push(key, node),
         }
+    }
+
+    #[inline]
+    pub fn pop_any(&mut self) -> Option<Node> {
+        Frontier::pop(&mut self.early).or_else(|| self.pop())
     }
 }
 
@@ -219,7 +225,7 @@ impl Frontier for Edited<'_> {
 
     fn pop(&mut self) -> Option<Node> {
         loop {
-            let node = Frontier::pop(&mut self.heap.early).or_else(|| self.heap.pop())?;
+            let node = self.heap.pop_any()?;
             if node == self.start || self.grid.cell(node).is_open() {
                 return Some(node);
             }

@@ -5,7 +5,7 @@ use super::landmarks::Landmarks;
 use crate::grid::{Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision};
 
 /// After so many calls to `maintain` with no edit, a map counts as quiet.
-const QUIET_CALLS: u32 = 60;
+pub(crate) const QUIET_CALLS: u32 = 60;
 
 /// The most work that one call gives to the regions of a maze that is not quiet, and to its landmarks.
 /// One edit there can change half of either, and its corridors are quick without them.
@@ -128,6 +128,12 @@ impl Navigator {
     #[doc(alias("connected_component", "island"))]
     pub fn region(&self, pos: Pos) -> Option<u32> {
         self.regions.of(self.grid.shape().node(pos)?)
+    }
+
+    /// As [`region`](Self::region), for a cell.
+    #[inline]
+    pub(crate) fn region_of(&self, node: Node) -> Option<u32> {
+        self.regions.of(node)
     }
 
     /// False while a recent edit may have split a region that still has one number.

@@ -38,6 +38,19 @@ impl Goal {
     /// As [`resolve`](Self::resolve), but it may leave out ends on which no cheapest path from the
     /// filter's start stops.
     pub(super) fn resolve_for(&self, grid: &Grid, filter: &Filter, ends: &mut Vec<End>) {
+        self.resolve_from(grid, filter, Some(filter.start), std::iter::empty(), ends);
+    }
+
+    /// As [`resolve_for`](Self::resolve_for), for a route that may start on another map, and that may
+    /// come in from one at any of the `entrances`.
+    pub(crate) fn resolve_from(
+        &self,
+        grid: &Grid,
+        filter: &Filter,
+        start: Option<Node>,
+        entrances: impl Iterator<Item = Node>,
+        ends: &mut Vec<End>,
+    ) {
         let Some(reach) = self.outlined_reach(grid) else {
             return self.resolve(grid, ends);
         };
@@ -58,17 +71,15 @@ impl Goal {
             (steps <= reach).then_some((node, index))
         };
         ends.clear();
-        ends.extend(end_at(filter.start));
+        ends.extend(start.and_then(end_at));
         if !ends.is_empty() && grid.cell(filter.start).is_open() && filter.may_stop(filter.start) {
             return;
         }
         let passed = filter.marked().filter(|&node| !filter.may_stop(node));
-        let passed = passed
-            .chain([filter.start])
-            .filter(|&node| end_at(node).is_some());
+        let passed = passed.chain(start).filter(|&node| end_at(node).is_some());
         let inner = passed.flat_map(|node| grid.edges_from(node).map(|edge| edge.to));
         let landings = grid.links().map(|(_, to, _)| shape.node_inside(to));
-        ends.extend(inner.chain(landings).filter_map(end_at));
+        ends.extend(inner.chain(landings).chain(entrances).filter_map(end_at));
 
         let corners = Vec::from_iter(layout.steps().into_iter().map(|dir| layout.delta(dir)));
         for (&corner, &next) in corners.iter().zip(corners.iter().cycle().skip(1)) {

@@ -6,7 +6,7 @@ use super::goal_set::End;
 use crate::grid::{Dirs, Grid};
 
 #[derive(Clone, Debug)]
-pub(super) struct Rings {
+pub(crate) struct Rings {
     dirs: Dirs,
     seen: FixedBitSet,
     ring: Vec<End>,

@@ -1,16 +1,19 @@
 //! Links between any two tiles.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::profile::warn_of_unknown;
 use super::{NavGraph, TileCaches};
 use crate::grid::{Pos, Shape, TileCost};
+use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{Navigation, id_of, pos_of};
-use crate::world::{Link, Place};
+use crate::world::{Id, Link, Place, World};
 
 /// Joins two tiles, as a portal or a ladder does, for as long as its entity has it.
 ///
@@ -114,52 +117,121 @@ impl NavLink {
     }
 }
 
-/// Gives the core the links if any has changed, and notes what is wrong with them.
+pub(super) fn register(app: &mut App) {
+    app.init_resource::<KnownLinks>()
+        .add_observer(note_removal)
+        .add_observer(note_disabling);
+}
+
+/// The links as the core has them.
+#[derive(Resource, Default)]
+pub(super) struct KnownLinks {
+    links: EntityHashMap<NavLink>,
+    /// Those to look at again. Observers note removals here, since `RemovedComponents` would forget
+    /// them between the runs of a fixed schedule.
+    changed: Vec<Entity>,
+    /// By link and map: why the link is ignored.
+    problems: BTreeMap<(Id, Id), String>,
+}
+
+impl KnownLinks {
+    /// Takes note of what has become of some links, and tells the core.
+    fn copy(&mut self, changed: &[Entity], links: &Watched<NavLink, NavLink>, world: &mut World) {
+        let (mut old, mut new) = (Vec::new(), Vec::new());
+        for &entity in changed {
+            let now = links.get(entity).ok().map(|(_, link)| link.into_inner());
+            let before = match now {
+                Some(link) => self.links.insert(entity, link.clone()),
+                None => self.links.remove(&entity),
+            };
+            old.extend(before.iter().flat_map(|link| link.ways(entity)));
+            new.extend(now.iter().flat_map(|link| link.ways(entity)));
+        }
+        world.update_links(old, new);
+    }
+
+    /// Works out anew what is wrong with some links.
+    fn check(&mut self, changed: &[Entity], navigation: &Navigation) {
+        for &entity in changed {
+            let id = id_of(entity);
+            let old = (id, Id(0))..=(id, Id(u64::MAX));
+            self.problems.extract_if(old, |_, _| true).for_each(drop);
+            let Some(link) = self.links.get(&entity) else {
+                continue;
+            };
+            for on in [link.map, link.far_map] {
+                let Ok(map) = navigation.runtime.world.map(id_of(on)) else {
+                    continue;
+                };
+                warn_of_unknown(navigation, map, &link.only_for);
+                if let Some(cause) = link.problem(on, &map.spec.shape) {
+                    let problem = format!("link {entity} is ignored: {cause}");
+                    self.problems.insert((id, id_of(on)), problem);
+                }
+            }
+        }
+    }
+}
+
+/// Also for a link that is enabled again, since it may have been written to meanwhile.
+fn note_removal(
+    removed: On<Remove, (NavLink, Disabled)>,
+    links: Query<(), (With<NavLink>, Allow<Disabled>)>,
+    mut known: ResMut<KnownLinks>,
+) {
+    if links.contains(removed.entity) {
+        known.changed.push(removed.entity);
+    }
+}
+
+fn note_disabling(added: On<Add, Disabled>, mut known: ResMut<KnownLinks>) {
+    if known.links.contains_key(&added.entity) {
+        known.changed.push(added.entity);
+    }
+}
+
+/// Gives the core the links that have changed, and notes what is wrong with them.
 pub(super) fn copy_links(
-    links: Query<(Entity, &NavLink)>,
-    mut known: Local<Vec<(Entity, NavLink)>>,
+    links: Watched<NavLink, NavLink>,
+    mut known: ResMut<KnownLinks>,
     mut graphs: Query<(Entity, &mut NavGraph)>,
     caches: Res<TileCaches>,
     mut navigation: ResMut<Navigation>,
 ) {
-    if !links
-        .iter()
-        .eq(known.iter().map(|(entity, link)| (*entity, link)))
-    {
-        *known = links
-            .iter()
-            .map(|(entity, link)| (entity, link.clone()))
-            .collect();
-        let ways = links.iter().flat_map(|(entity, link)| link.ways(entity));
-        navigation.runtime.world.set_links(ways.collect());
-    } else if !caches.0.values().any(|cache| cache.is_new()) {
-        return;
+    let mut changed = std::mem::take(&mut known.changed);
+    scan(&links, None, &mut changed);
+    changed.sort();
+    changed.dedup();
+    known.copy(&changed, &links, &mut navigation.runtime.world);
+    if known.links.len() != links.count() {
+        // The game has a disabling component of its own, which no observer hears of.
+        let all = links.iter().map(|(entity, _)| entity);
+        changed.extend(all.chain(known.links.keys().copied()));
+        changed.sort();
+        changed.dedup();
+        known.copy(&changed, &links, &mut navigation.runtime.world);
     }
 
-    let mut problems = EntityHashMap::<Vec<String>>::default();
-    for (entity, link) in &links {
-        let far = (link.far_map != link.map).then_some(link.far_map);
-        for on in std::iter::once(link.map).chain(far) {
-            let Ok(map) = navigation.runtime.world.map(id_of(on)) else {
-                continue;
-            };
-            warn_of_unknown(&navigation, map, &link.only_for);
-            if let Some(cause) = link.problem(on, &map.spec.shape) {
-                problems
-                    .entry(on)
-                    .or_default()
-                    .push(format!("link {entity} is ignored: {cause}"));
-            }
-        }
+    let is_new = |map| caches.0.get(&map).is_some_and(|cache| cache.is_new());
+    if caches.0.values().any(|cache| cache.is_new()) {
+        let links = known.links.iter();
+        let on_new_maps = links.filter(|(_, link)| is_new(link.map) || is_new(link.far_map));
+        changed.extend(on_new_maps.map(|(&entity, _)| entity));
+    }
+    if changed.is_empty() {
+        return;
+    }
+    known.check(&changed, &navigation);
+    let mut problems = BTreeMap::<Id, Vec<String>>::new();
+    for (&(_, map), problem) in &known.problems {
+        problems.entry(map).or_default().push(problem.clone());
     }
     for (map, mut graph) in &mut graphs {
-        let (known, now) = (
-            &mut graph.bypass_change_detection().link_problems,
-            problems.remove(&map).unwrap_or_default(),
-        );
-        if let (true, Some(problem)) = (known.is_empty(), now.first()) {
+        let shown = &mut graph.bypass_change_detection().link_problems;
+        let now = problems.remove(&id_of(map)).unwrap_or_default();
+        if let (true, Some(problem)) = (shown.is_empty(), now.first()) {
             warn!("{problem} (NavGraph::problems lists any others)");
         }
-        *known = now;
+        *shown = now;
     }
 }
