@@ -28,6 +28,7 @@ mod goals;
 mod holdups;
 mod imports;
 mod layers;
+mod linked_routes;
 mod living;
 mod lost_agents;
 mod manual;
@@ -40,6 +41,7 @@ mod public_maps;
 mod questions;
 #[cfg(feature = "serde")]
 mod saved_mazes;
+mod seams;
 mod shortcuts;
 mod sight;
 mod solvers;
