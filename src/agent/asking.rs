@@ -308,7 +308,7 @@ impl AgentMut<'_> {
                 if must_ask_again =>
             {
                 self.set_out(graph, *route, stride);
-                self.replan();
+                self.replace_route();
             }
             (_, Outcome::Unsure(Some(reason))) => {
                 self.fail(reason);

@@ -115,7 +115,7 @@ impl AgentMut<'_> {
                 _ => self.begin_step(graph, edge),
             };
         }
-        if self.agent.phase() == Phase::Replanning {
+        if self.must_stay_on_map() {
             self.stand();
             return Flow::Stop;
         }

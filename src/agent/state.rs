@@ -329,6 +329,21 @@ impl AgentMut<'_> {
         self.enter(Phase::Replanning);
     }
 
+    /// As [`replan`](Self::replan), for a route that is spoilt. If that is only on a later map, the
+    /// agent goes on towards there meanwhile.
+    pub(super) fn replace_route(&mut self) {
+        match self.agent.route.as_ref().is_some_and(|it| it.leads_on) {
+            true => self.enter(Phase::Replanning),
+            false => self.replan(),
+        }
+    }
+
+    /// Whether it is `Replanning`, and its old route may not take it to another map.
+    pub(super) fn must_stay_on_map(&self) -> bool {
+        let route = self.agent.route.as_ref();
+        self.agent.phase == Phase::Replanning && route.is_none_or(|it| it.beyond.is_empty())
+    }
+
     /// Any phase to `Planning`. A stride under way is kept, and waits.
     pub(super) fn stand(&mut self) {
         self.drop_route();

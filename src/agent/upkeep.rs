@@ -162,7 +162,7 @@ impl AgentMut<'_> {
         self.agent.legs.truncate(sound);
         if is_spoilt {
             self.note_shut_doors(graph);
-            self.replan();
+            self.replace_route();
         } else if has_lost_legs || may_improve {
             self.wake();
         }

@@ -208,6 +208,7 @@ impl Job {
                     route.verify(world, self.request.origin.map, &self.request.profile);
                 }
                 route.is_spoilt |= self.is_outdated;
+                route.leads_on &= !self.is_outdated;
                 Outcome::Found(route, stride)
             }
             _ if self.is_outdated => Outcome::Unsure(None),

@@ -29,17 +29,11 @@ impl Route {
         if let Condition::Broken(steps) = condition {
             self.path.truncate(graph.grid(), steps);
         }
-        let mut from = graph.map;
-        let holds_beyond = self.beyond.iter_mut().rev().all(|onward| {
-            let link = &onward.link;
-            from = link.to.map;
-            world.link_between(link.from, link.to, profile) == Some(link)
-                && world.graph(from, profile).is_ok_and(|far| {
-                    far.generation == onward.generation
-                        && far.grid().is_open(link.to.tile)
-                        && check(&mut onward.path, far, changes, &mut parts) == Condition::Sound
-                })
-        });
+        let was_whole = !self.is_spoilt;
+        let holds_beyond = self.review_beyond(world, profile, changes, &mut parts);
+        self.leads_on |= was_whole && !holds_beyond;
+        // It would have to stop before a link within its map.
+        self.leads_on &= condition == Condition::Sound && !graph.grid().has_shortcuts();
         // A wall may have come between the last tile and a target that it is to be beside.
         let is_parted =
             |change: &Change| change.place == self.end && change.effect == Effect::Dearer;
@@ -51,6 +45,38 @@ impl Route {
             self.may_improve = self.could_gain(world, graph, profile, changes, &mut parts);
         }
         parts
+    }
+
+    /// Returns whether the links and the paths after the first path are sound. If not, they are cut
+    /// short where they are broken, and before any link by which there is no way back.
+    fn review_beyond(
+        &mut self,
+        world: &World,
+        profile: &str,
+        changes: &[Change],
+        parts: &mut u64,
+    ) -> bool {
+        let kept = (self.beyond.iter_mut().rev().enumerate()).find_map(|(nth, onward)| {
+            let link = &onward.link;
+            let far = world.graph(link.to.map, profile).ok().filter(|far| {
+                world.link_between(link.from, link.to, profile) == Some(link)
+                    && far.generation == onward.generation
+                    && far.grid().is_open(link.to.tile)
+            });
+            let Some(far) = far else { return Some(nth) };
+            match check(&mut onward.path, far, changes, parts) {
+                Condition::Sound => return None,
+                Condition::Broken(steps) => onward.path.truncate(far.grid(), steps),
+                Condition::Dearer => {}
+            }
+            Some(nth + 1)
+        });
+        let Some(kept) = kept else { return true };
+        let links = self.beyond.iter().rev().take(kept).map(|it| &it.link);
+        let two_way = links.take_while(|it| world.link_between(it.to, it.from, profile).is_some());
+        let dropped = self.beyond.len() - two_way.count();
+        self.beyond.drain(..dropped);
+        false
     }
 
     /// As [`review`](Self::review), for a route on whose maps anything may have changed.

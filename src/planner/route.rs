@@ -26,6 +26,9 @@ pub(crate) struct Route {
     pub shortfall: Option<NoPath>,
     /// Whether it has been cut short or made dearer, and so answers the question no longer.
     pub is_spoilt: bool,
+    /// Whether it is spoilt only on a later map, so that its agent may cross the links that are left
+    /// while it is being replaced.
+    pub leads_on: bool,
     /// Whether there may now be a cheaper one.
     pub may_improve: bool,
     /// The state of the field that it was read off.
@@ -128,6 +131,7 @@ impl Route {
             target: found.target,
             shortfall: found.shortfall,
             is_spoilt: false,
+            leads_on: false,
             may_improve: false,
             field_revision: None,
         };
@@ -174,6 +178,7 @@ impl Route {
             self.path.truncate(grid, steps);
         }
         self.is_spoilt |= link.is_some() || !self.beyond.is_empty();
+        self.leads_on = false;
         self.beyond.clear();
     }
 }

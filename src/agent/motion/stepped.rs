@@ -9,11 +9,12 @@ impl AgentMut<'_> {
     /// Spends the agent's time on its own stride. That is every move of an agent with no body, and
     /// the link to another map for any agent.
     pub(super) fn travel(&mut self, graph: GraphView) -> Flow {
+        let must_stay = self.must_stay_on_map();
         let (phase, agent) = (self.agent.phase(), &mut *self.agent);
         let Some(stride) = agent.stride.as_mut().filter(|_| phase != Phase::Planning) else {
             return Flow::Stop;
         };
-        if stride.is_link && phase == Phase::Replanning {
+        if stride.is_link && must_stay {
             self.stand();
             return Flow::Stop;
         }

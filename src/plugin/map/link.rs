@@ -224,7 +224,9 @@ pub(super) fn copy_links(
     known.check(&changed, &navigation);
     let mut problems = BTreeMap::<Id, Vec<String>>::new();
     for (&(_, map), problem) in &known.problems {
-        problems.entry(map).or_default().push(problem.clone());
+        if navigation.runtime.world.map(map).is_ok() {
+            problems.entry(map).or_default().push(problem.clone());
+        }
     }
     for (map, mut graph) in &mut graphs {
         let shown = &mut graph.bypass_change_detection().link_problems;
