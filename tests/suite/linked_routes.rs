@@ -445,7 +445,8 @@ proptest! {
         if is_open {
             prop_assert_eq!(matches!(estate.game.status(agent), NavStatus::Failed(_)), answer.is_none());
         }
-        if let Some((cost, ..)) = answer.filter(|_| is_open) {
+        // One that has entered a link where it stands takes no shortcut.
+        if let Some((cost, ..)) = answer.filter(|_| is_open && !estate.ways.contains_key(&from)) {
             // It takes a frame for each unit of cost.
             estate.game.set_speed(agent, 60.0);
             let frames = estate.game.until_arrived(agent) as f64;
