@@ -16,7 +16,7 @@ use super::sharing::{SharedSearches, Soundness};
 use super::{Fields, Method, Outcome, Query, Request, Route, RouteSearch};
 use crate::grid::{Cost, Node};
 use crate::search::{Filter, NoPath, Searcher, Watch};
-use crate::world::{Change, Cursor, Effect, NavError, World};
+use crate::world::{Change, Cursor, Effect, NavError, Place, World};
 
 /// How many steps of a path are read off a shared search for one unit of work.
 const STEPS_PER_UNIT: u64 = 4;
@@ -128,32 +128,43 @@ impl Job {
         let may_leave_map =
             search.is_some_and(RouteSearch::may_leave_map) || self.request.query.map != own.map;
         let matters = |change: &&Change| may_leave_map || change.concerns(own.map, own.profile);
-        if changes
-            .iter()
-            .filter(matters)
-            .any(|change| change.effect == Effect::Rebuilt)
-        {
+        // A search over several maps cannot tell which of its cells have been unloaded.
+        let is_unloaded = |Place { map, tile }| {
+            (world.graph(map, &request.profile)).is_ok_and(|it| !it.grid().contains(tile))
+        };
+        let ends_search = |change: &Change| {
+            change.effect == Effect::Rebuilt || (may_leave_map && is_unloaded(change.place))
+        };
+        if changes.iter().filter(matters).any(ends_search) {
             return None;
         }
         self.has_met_edits |= changes.iter().any(|change| matters(&change));
-        let Some(map) = search.and_then(|search| search.paused_on(self.query())) else {
+        let Some((_, search)) = &mut self.search else {
             return Some(0);
         };
-        let graph = world.graph(map, &request.profile).ok()?;
-        self.has_met_edits |= scratch.searcher.is_stale(graph.navigator);
+        let paused_on = search.paused_on();
+        let is_searched = |change: &&Change| {
+            let map = change.place.map;
+            paused_on.is_none_or(|paused_on| paused_on == map)
+                && (world.graph(map, &request.profile)).is_ok_and(|it| it.profile == change.profile)
+        };
         // A search that has found a flapping door shut goes on round it. Otherwise every long one
         // would lead through it.
         let eased = (changes.iter())
-            .filter(|change| {
-                change.effect == Effect::Cheaper && change.concerns(map, graph.profile)
-            })
-            .filter(|change| {
-                let flaps =
-                    !self.is_second_try && world.log.may_shut_within(change.place, f64::INFINITY);
+            .filter(|change| change.effect == Effect::Cheaper)
+            .filter(is_searched)
+            .map(|change| change.place)
+            .filter(|&place| {
+                let flaps = !self.is_second_try && world.log.may_shut_within(place, f64::INFINITY);
                 self.has_passed_over_door |= flaps;
                 !flaps
-            })
-            .filter_map(|change| graph.shape().node(change.place.tile));
+            });
+        let Some(map) = paused_on else {
+            return Some(search.absorb(world, &request.profile, eased));
+        };
+        let graph = world.graph(map, &request.profile).ok()?;
+        self.has_met_edits |= scratch.searcher.is_stale(graph.navigator);
+        let eased = eased.filter_map(|place| graph.shape().node(place.tile));
         Some(scratch.searcher.absorb(graph.navigator, eased))
     }
 
@@ -200,6 +211,7 @@ impl Job {
                     route.verify(world, self.request.origin.map, &self.request.profile);
                 }
                 route.is_spoilt |= self.is_outdated;
+                route.leads_on &= !self.is_outdated;
                 Outcome::Found(route, stride)
             }
             _ if self.is_outdated => Outcome::Unsure(None),

@@ -68,6 +68,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         app.add_systems(schedule, feet.in_set(SyncSystems::Survey));
     }
     source::register(app, schedule);
+    link::register(app);
     app.register_type::<NavMap>()
         .register_type::<NavBlocked>()
         .register_type::<NavCost>()

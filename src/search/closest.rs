@@ -26,13 +26,13 @@ enum ClosestPhase {
 }
 
 #[derive(Clone, Debug)]
-enum AnyRings {
+pub(crate) enum AnyRings {
     Dense(Rings),
     Sparse(SparseRings),
 }
 
 impl AnyRings {
-    fn ring(&self) -> &[End] {
+    pub fn ring(&self) -> &[End] {
         match self {
             Self::Dense(rings) => rings.ring(),
             Self::Sparse(rings) => rings.ring(),
@@ -40,7 +40,7 @@ impl AnyRings {
     }
 
     /// Moves on to the next ring, and returns the work done unless there is none.
-    fn grow(&mut self, grid: &Grid) -> Option<u64> {
+    pub fn grow(&mut self, grid: &Grid) -> Option<u64> {
         let work = self.ring().len() as u64;
         match self {
             Self::Dense(rings) => rings.grow(grid).then_some(work),
@@ -50,7 +50,7 @@ impl AnyRings {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct ClosestSearch {
+pub(crate) struct ClosestSearch {
     /// Why the goal itself was not reached.
     pub reason: NoPath,
     pub visited: u64,
@@ -93,6 +93,11 @@ impl ClosestSearch {
         }
     }
 
+    /// The rings, for a search that is run some other way.
+    pub fn into_rings(self) -> AnyRings {
+        self.rings
+    }
+
     /// Whether a search is under way in the state that it is lent.
     pub fn is_searching(&self) -> bool {
         matches!(self.phase, ClosestPhase::Searching | ClosestPhase::Flooding)
@@ -100,7 +105,7 @@ impl ClosestSearch {
 
     /// Continues the search, and returns the closest end. Returns `None` if the budget runs out
     /// first, and `Some(None)` if there is no tile to stop on.
-    pub fn run(
+    pub(super) fn run(
         &mut self,
         map: &Navigator,
         state: &mut SearchState,

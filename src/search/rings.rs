@@ -11,7 +11,7 @@ use super::goal_set::End;
 use crate::grid::{Dirs, Grid, PAGE_SIDE, Pages};
 
 #[derive(Clone, Debug)]
-pub(super) struct Rings {
+pub(crate) struct Rings {
     dirs: Dirs,
     seen: FixedBitSet,
     ring: Vec<End>,
@@ -54,7 +54,7 @@ impl Rings {
 /// As [`Rings`] of steps through sides, in a chunked world. The targets need not be loaded, and nor
 /// need the land between. Pages are quartered down to tiles, nearest first.
 #[derive(Clone, Debug)]
-pub(super) struct SparseRings {
+pub(crate) struct SparseRings {
     /// In lattice coordinates, each with the index of its target.
     centres: Vec<(IVec2, usize)>,
     squares: BinaryHeap<Reverse<Square>>,

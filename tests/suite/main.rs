@@ -29,6 +29,7 @@ mod goals;
 mod holdups;
 mod imports;
 mod layers;
+mod linked_routes;
 mod living;
 mod lost_agents;
 mod manual;
@@ -41,6 +42,7 @@ mod public_maps;
 mod questions;
 #[cfg(feature = "serde")]
 mod saved_mazes;
+mod seams;
 mod shortcuts;
 mod sight;
 mod solvers;
