@@ -10,6 +10,7 @@ mod coasting;
 mod crowds;
 mod fields;
 mod motion;
+mod movers;
 mod outbox;
 mod placing;
 mod position;
@@ -18,6 +19,7 @@ mod runtime;
 mod shortcuts;
 mod state;
 mod streaming;
+mod swarms;
 #[cfg(test)]
 mod tests;
 mod upkeep;

@@ -50,6 +50,7 @@ mod transit;
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
+use glam::Vec2;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
@@ -244,6 +245,17 @@ impl Crowd {
     pub(crate) fn at_time(mut self, clock: f64) -> Self {
         self.clock = clock;
         self
+    }
+
+    /// The middle, the velocity and the radius of each member, in the plane.
+    pub(crate) fn discs(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
+        self.members.iter().map(|(_, member)| {
+            let transit = member.transit.as_ref();
+            let point = transit.map_or_else(|| self.shape.centre(member.path.at), |it| it.point(self.clock).0);
+            let velocity = transit.and_then(|it| it.coast(self.clock)).map_or(Vec2::ZERO, |it| it.0);
+            let middle = member.footprint.middle(self.shape.layout());
+            (point + middle, velocity, 0.45 * member.footprint.span() as f32)
+        })
     }
 
     /// Adds a member on a tile or, if that is taken, on the nearest free one that it could walk to.

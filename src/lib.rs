@@ -15,6 +15,7 @@ mod planner;
 #[cfg(feature = "plugin")]
 mod plugin;
 pub mod search;
+mod steering;
 mod world;
 
 #[cfg(feature = "plugin")]

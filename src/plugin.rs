@@ -29,7 +29,7 @@ pub use crate::world::NavError;
 pub use agent::{
     Arrived, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget, NavCrowd,
     NavDiagnostics, NavMotion, NavPriority, NavStatus, NavWalker, PathBlocked, PathFailed,
-    PathFound, TileEntered, WaypointReached,
+    PathFound, NavVelocity, SendGroup, Steering, TileEntered, WaypointReached,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};

@@ -16,14 +16,14 @@ mod obstacle;
 mod path;
 mod stride;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
 pub(crate) use chunks::Tile;
 pub use error::NavError;
 pub(crate) use geometry::Geometry;
-pub(crate) use graph::{ProfileGraph, ProfileSpec};
+pub(crate) use graph::{ProfileGraph, ProfileSpec, round_name};
 pub(crate) use id::{Id, Place};
 pub(crate) use link::Link;
 use link::Links;
@@ -47,6 +47,8 @@ pub(crate) struct World {
     /// The maps whose indexes may need work, each with how many times running they have needed none.
     /// A map must be put here whenever its graphs change.
     unsettled: BTreeMap<Id, u32>,
+    /// The round names that agents have gone by. Every map provides for them.
+    pub round_names: BTreeSet<String>,
 }
 
 impl World {
@@ -82,6 +84,19 @@ impl World {
 
     pub fn placements(&self) -> u64 {
         self.placements
+    }
+
+    /// Derives the graphs that round agents need of a map. Call it after committing that.
+    pub fn provide_for_round_agents(&mut self, id: Id) {
+        let Some(Ok(map)) = self.maps.get_mut(&id) else {
+            return;
+        };
+        for name in &self.round_names {
+            if map.provide(name, &self.links) {
+                self.placements += 1;
+                self.unsettled.insert(id, 0);
+            }
+        }
     }
 
     /// Brings a map's graphs up to date with its tiles, or drops them if it has no ground to stand

@@ -49,7 +49,10 @@ impl AgentMut<'_> {
         }
         if self.agent.query.is_none() || chases {
             match self.resolve(host) {
-                Ok(query) => self.aim(query),
+                Ok(query) => {
+ self.note_target(&query, host);
+ self.aim(query);
+}
                 Err(reason) => {
                     self.agent.query = None;
                     self.fail(reason);
@@ -109,7 +112,7 @@ impl AgentMut<'_> {
         let has_walker = agent.walker.is_some() || agent.algorithm.is_walker();
         let (user, unused): (_, &[_]) = match &mut query.method {
             Method::Field { flee, whole, .. } => {
-                *whole = settings.is_reserved();
+                *whole = settings.is_reserved() || settings.disc.is_some();
                 let user = if *flee {
                     "an agent that flees"
                 } else {
@@ -134,7 +137,7 @@ impl AgentMut<'_> {
             }
             method => {
                 *method = Method::Search(agent.algorithm);
-                query.smooth &= !settings.is_reserved();
+                query.smooth = (query.smooth && !settings.is_reserved()) || settings.disc.is_some();
                 (
                     "an agent with a NavBody",
                     if settings.is_reserved() {

@@ -2,23 +2,28 @@
 //!
 //! What happens between steps is the same for every agent, and is here. A kind of motion decides
 //! only how far an agent may advance: as far as its speed takes it (`stepped`), as far as its crowd
-//! lets it (`reserved`), or as far as the game says (`manual`).
+//! lets it (`reserved`), as far as its swarm takes it (`steered`), or as far as the game says (`manual`).
 //!
 //! An agent pauses at each event, so that the game can answer before it goes on.
 
 mod manual;
 mod reserved;
+mod steered;
 mod stepped;
 
 use super::outbox::Event;
 use super::state::{AgentMut, Phase};
 use crate::grid::{Node, Pos};
-use crate::planner::{Aim, Method};
+use crate::planner::{Aim, Method, Route};
 use crate::search::walk::{self, Walk};
+use crate::steering::Mover;
 use crate::world::{GraphView, Link, NavError, Path, Stride};
 
 /// However little of the budget is left, each walker may do this much in a frame.
 const LEAST_WALKER_WORK: u64 = 32;
+
+/// One of a group leaves the route that they share when this many steps of it are left.
+const RALLY_STEPS: usize = 6;
 
 /// What an agent does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +60,9 @@ impl AgentMut<'_> {
         while flow == Flow::GoOn {
             self.agent.is_alert = false;
             let Some(graph) = self.graph() else { break };
-            flow = if self.agent.stride.is_some() {
+            flow = if self.agent.settings.disc.is_some() {
+                self.steer(graph)
+            } else if self.agent.stride.is_some() {
                 self.travel(graph)
             } else if self.agent.settings.is_reserved() {
                 self.follow_crowd(graph)
@@ -64,7 +71,9 @@ impl AgentMut<'_> {
             };
         }
         // One that has ended a step in a crowd is posed at the end of the round, unless it has news.
-        if !has_stepped || self.shared.outbox.events.len() > events {
+        // A round one is posed with its swarm.
+        let is_round = self.agent.settings.disc.is_some();
+        if !is_round && (!has_stepped || self.shared.outbox.events.len() > events) {
             self.pose();
         }
         flow == Flow::Pause
@@ -82,6 +91,7 @@ impl AgentMut<'_> {
         }
         self.agent.crossing = None;
         self.touch();
+        self.pass_rally();
         if self.shared.outbox.omits_tiles {
             self.agent.entered = Some(at);
         }
@@ -89,6 +99,19 @@ impl AgentMut<'_> {
             Flow::Pause
         } else {
             Flow::GoOn
+        }
+    }
+
+    /// For one of a group: heads for its own place once it has nearly come to the group's.
+    fn pass_rally(&mut self) {
+        let is_near = |route: &Route| route.beyond.is_empty() && route.shortfall.is_none();
+        if self.agent.order.as_ref().is_some_and(|order| order.rally.is_some())
+            && self.agent.phase() == Phase::Moving
+            && self.agent.route.as_ref().is_some_and(is_near)
+            && self.path().is_some_and(|path| path.steps() <= RALLY_STEPS)
+        {
+            self.agent.order.iter_mut().for_each(|order| order.rally = None);
+            self.ask_anew();
         }
     }
 
@@ -170,6 +193,7 @@ impl AgentMut<'_> {
         if let Some((crowd, member)) = self.crowd() {
             crowd.leave(member);
         }
+        self.leave_swarm();
         let (agent, at) = (&mut *self.agent, path.at);
         agent.member = None;
         agent.settings.map = far.map;
@@ -191,6 +215,7 @@ impl AgentMut<'_> {
         self.shared.outbox.moved_on.push(self.agent.name);
         self.enter_tile(far, at);
         self.land();
+        self.put_mover(far);
         Flow::Pause
     }
 
@@ -262,12 +287,13 @@ impl AgentMut<'_> {
 
     /// For an agent at the end of its route: arrives, fails or goes on to its next waypoint.
     fn end_leg(&mut self, graph: GraphView, tile: Pos) -> Flow {
-        if self.agent.has_target_moved || self.field_leads_on() {
+        let rally = (self.agent.order.as_mut()).and_then(|order| order.rally.take());
+        if self.agent.has_target_moved || self.field_leads_on() || rally.is_some() {
             self.forget_query();
             self.stand();
             return Flow::Stop;
         }
-        let crowded_out = self.note_resting_place(graph, tile);
+        let crowded_out = self.note_resting_place(graph, tile) || self.mover().is_some_and(Mover::is_crowded_out);
         let (Some(route), Some(order)) = (&self.agent.route, &self.agent.order) else {
             return Flow::Stop;
         };

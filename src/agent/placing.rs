@@ -17,6 +17,8 @@ impl<'a> AgentMut<'a> {
         let is_elsewhere = (old.map, &old.profile) != (settings.map, &settings.profile);
         let has_other_body =
             (old.body, old.is_reserved()) != (settings.body, settings.is_reserved());
+        let is_round = settings.disc.is_some();
+        let is_elsewhere = is_elsewhere || old.disc.is_some() != is_round;
         if is_elsewhere {
             self.detach();
         } else if has_other_body {
@@ -28,6 +30,11 @@ impl<'a> AgentMut<'a> {
         if settings.is_first {
             self.shared.queue.put_first(self.id);
         }
+        if let (Some(mover), Some(disc)) = (self.mover_mut(), settings.disc) {
+            mover.disc = disc;
+            mover.forget_tile();
+        }
+        self.agent.speed = settings.disc.map_or(self.agent.speed, |disc| disc.speed);
         self.agent.settings = settings;
         self.alert();
         is_elsewhere || has_other_body
@@ -37,6 +44,9 @@ impl<'a> AgentMut<'a> {
     pub fn set_speed(&mut self, speed: f32) {
         // `max` also turns NaN into zero.
         let speed = speed.max(0.0);
+        if self.agent.settings.disc.is_some() {
+            return;
+        }
         self.agent.speed = speed;
         self.alert();
         if let Some((crowd, member)) = self.crowd() {
@@ -58,6 +68,7 @@ impl<'a> AgentMut<'a> {
             self.stand();
         }
         self.leave_crowd();
+        self.leave_swarm();
         self.forget_query();
         self.shared.queue.cancel(self.id);
         self.agent.route = None;
@@ -91,6 +102,10 @@ impl<'a> AgentMut<'a> {
     /// its map or its parent has moved. Returns false if it cannot take that in yet.
     pub fn place(&mut self, position: Vec2, is_moved: bool) -> bool {
         self.agent.coasted_until = None;
+        if self.agent.settings.disc.is_some() {
+            let graph = self.attach();
+            return graph.map(|it| self.place_disc(it, position, is_moved)).is_some();
+        }
         let is_placed = self
             .attach()
             .is_some_and(|graph| self.place_on(graph, position, is_moved));
@@ -144,7 +159,7 @@ impl<'a> AgentMut<'a> {
     }
 
     /// `node` is the tile that it is now on, unless it stands and that is another than before.
-    fn react_to_move(&mut self, graph: GraphView, node: Option<Node>, is_near: bool) {
+    pub(super) fn react_to_move(&mut self, graph: GraphView, node: Option<Node>, is_near: bool) {
         let (phase, point) = (self.agent.phase(), self.agent.position.point);
         if phase.is_walking() && self.is_on_route(graph, node) {
             self.agent.stride = self.agent.stride.map(|stride| stride.resumed_from(point));

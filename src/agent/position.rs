@@ -82,6 +82,13 @@ impl Position {
         self.point = point;
     }
 
+    /// Puts it where its mover is.
+    #[inline]
+    pub fn follow(&mut self, point: Vec2, velocity: Vec2) {
+        self.point = point;
+        self.facing = velocity;
+    }
+
     /// Moves it along with the whole plane.
     pub fn translate(&mut self, by: Vec2) {
         self.point += by;

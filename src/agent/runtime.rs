@@ -163,6 +163,7 @@ impl Runtime {
     pub fn remove(&mut self, id: AgentId) {
         if let Some(mut agent) = self.agent(id) {
             agent.leave_crowd();
+            agent.leave_swarm();
         }
         self.shared.queue.cancel(id);
         self.shared.alarms.remove(id);
@@ -249,6 +250,9 @@ impl Runtime {
         }
         for reshaping in std::mem::take(&mut self.world.reshapings) {
             self.all().for_each(|mut it| it.follow_reshaping(reshaping));
+            if let Some(on_map) = self.shared.swarms.0.get_mut(&reshaping.map) {
+                on_map.swarm.reshape(reshaping.translation);
+            }
             let navigators = self.world.navigators(reshaping.map);
             if let Some(on_map) = self.shared.crowds.0.get_mut(&reshaping.map)
                 && !navigators.is_empty()
@@ -371,6 +375,13 @@ impl Runtime {
             *alarm = f64::INFINITY;
             self.active.push(id);
         }
+        if seconds > 0.0 && !self.shared.swarms.0.is_empty() {
+            let Shared { swarms, crowds, .. } = &mut self.shared;
+            swarms.run(&self.world, crowds, seconds, &mut self.active);
+            self.active.sort_unstable();
+            self.active.dedup();
+        }
+        self.shared.swarms.pose(&self.world, &mut self.shared.outbox);
         self.active
             .iter()
             .for_each(|&id| self.agents[id].prefetch());

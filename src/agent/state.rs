@@ -12,7 +12,9 @@ use slotmap::SecondaryMap;
 use super::crowds::Crowds;
 use super::outbox::{Event, Outbox};
 use super::position::Position;
+use super::swarms::Swarms;
 use crate::crowd::MemberId;
+use crate::steering::{Disc, Mover, MoverId};
 use crate::grid::{Node, Pos, Revision};
 use crate::planner::{AgentId, Fields, Order, Query, RequestQueue, Route};
 use crate::search::Algorithm;
@@ -60,6 +62,19 @@ pub(crate) struct Settings {
     pub body: Option<Body>,
     /// Whether its requests go before all others.
     pub is_first: bool,
+    /// If it is round, a swarm moves it. It then has no body, and `walks` is false.
+    pub disc: Option<Disc>,
+}
+
+/// The point or the entity that a round agent is bound for.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target {
+    /// In the plane of its map's tiles.
+    pub point: Vec2,
+    pub velocity: Vec2,
+    pub radius: f32,
+    /// By the runtime's clock.
+    pub seen_at: f64,
 }
 
 impl Settings {
@@ -99,7 +114,8 @@ pub(super) struct Agent {
     pub time: f32,
     /// While it is coasting, the time that its stride and its position stand for.
     pub coasted_until: Option<f64>,
-    /// In the plane: its velocity on that course, if a crowd is moving it.
+    /// In the plane: its velocity on that course, if a crowd is moving it. A round agent that has yet to
+    /// get its mover keeps its velocity in the world here.
     pub drift: Vec2,
     /// The frame in which it was last looked at.
     frame: u32,
@@ -114,6 +130,7 @@ pub(super) struct Agent {
     pub name: Id,
     pub settings: Settings,
     pub member: Option<MemberId>,
+    pub mover: Option<MoverId>,
     /// The state of its map that its nodes belong to.
     pub generation: Option<Revision>,
     /// The last tile reported. `None` between journeys, since a journey's start is not entered.
@@ -151,6 +168,12 @@ pub(super) struct Agent {
     pub no_shortcut_until: f64,
     /// The tiles that its last search visited, if those are being recorded.
     pub visited: Vec<Pos>,
+
+    /// For a round agent: how far its mover's point is from its own, what it is bound for, and the
+    /// seconds that it has spent in a link.
+    pub middle: Vec2,
+    pub target: Target,
+    pub time_in_link: f32,
 }
 
 impl Agent {
@@ -170,6 +193,10 @@ impl Agent {
             name,
             settings,
             member: None,
+            mover: None,
+            middle: Vec2::ZERO,
+            target: Target { point: Vec2::NAN, velocity: Vec2::ZERO, radius: 0.0, seen_at: 0.0 },
+            time_in_link: 0.0,
             generation: None,
             read,
             route: None,
@@ -227,6 +254,7 @@ impl Agent {
 pub(crate) struct Shared {
     pub queue: RequestQueue,
     pub crowds: Crowds,
+    pub swarms: Swarms,
     pub outbox: Outbox,
     /// Agents that the next plan must look at, and those that have a body and no place in a crowd.
     pub(super) due: Vec<AgentId>,
@@ -260,6 +288,12 @@ impl<'a> AgentMut<'a> {
         shared: &'a mut Shared,
     ) -> Self {
         agent.catch_up(shared.clock);
+        if let Some(id) = agent.mover
+            && let Some(on_map) = shared.swarms.0.get(&agent.settings.map)
+        {
+            let mover = &on_map.swarm[id];
+            agent.position.follow(mover.point - agent.middle, mover.velocity);
+        }
         if std::mem::replace(&mut agent.frame, shared.frame) != shared.frame && agent.settings.walks
         {
             agent.drift_until(shared.frame_start);
@@ -292,7 +326,8 @@ impl AgentMut<'_> {
         agent.has_taken_shortcut = false;
         agent.shut_doors.clear();
         self.forget_query();
-        if hold && self.stride().is_none() {
+        self.mover_mut().into_iter().for_each(Mover::start_afresh);
+        if hold && self.agent.settings.disc.is_none() && self.stride().is_none() {
             self.agent.position.point += self.inset();
             self.stand();
         } else {
@@ -382,6 +417,9 @@ impl AgentMut<'_> {
         } else if !is_over_link {
             agent.crossing = None;
         }
+        if agent.settings.disc.is_some() {
+            stride = None;
+        }
         let is_futile = route.shortfall.is_some() && route.path.steps() + route.steps_beyond() == 0;
         agent.futile_legs = if is_futile { agent.futile_legs + 1 } else { 0 };
         agent.stride = stride;
@@ -392,6 +430,7 @@ impl AgentMut<'_> {
         self.enter(Phase::Moving);
         self.lend_path(graph);
         self.note_start(graph);
+        self.mover_mut().into_iter().for_each(Mover::stop_resting);
     }
 
     /// `Moving` to `Arrived`.

@@ -24,6 +24,7 @@ impl AgentMut<'_> {
             return;
         }
         agent.position.translate(translation);
+        agent.target.point += translation;
         (agent.stride.iter_mut()).for_each(|stride| stride.translate(translation));
         // This walker is told which tiles there are.
         if matches!(agent.algorithm, Algorithm::Micromouse { .. }) {

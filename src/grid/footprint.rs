@@ -1,6 +1,6 @@
 //! Things that cover more than one tile, and the grid on which they move as if they covered one.
 
-use glam::{IVec2, ivec2};
+use glam::{IVec2, Vec2, ivec2};
 
 use super::{Dirs, Grid, Layout, Pos, Shape, TileCost, TileData};
 
@@ -45,6 +45,12 @@ impl Footprint {
         let all = (0..=top).flat_map(move |v| (0..=right).map(move |u| ivec2(u, v)));
         all.filter(move |offset| kept.contains(&offset.element_sum()))
             .map(move |offset| offset - ivec2(right, top) / 2)
+    }
+
+    /// From the centre of the tile on which it is placed to its middle, in the plane.
+    pub(crate) fn middle(self, layout: Layout) -> Vec2 {
+        let offsets = self.offsets(layout).map(|by| layout.embed(by));
+        offsets.clone().sum::<Vec2>() / offsets.count() as f32
     }
 
     /// The tiles of the map that it covers when placed on `pos`.

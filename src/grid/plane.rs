@@ -93,6 +93,11 @@ impl Shape {
         self.layout().centre(pos, self.origin)
     }
 
+    /// The lattice coordinates of the plane's origin.
+    pub fn origin(&self) -> IVec2 {
+ self.origin
+ }
+
     /// Puts the plane's origin at these lattice coordinates. Returns what that adds to every point.
     pub fn move_origin(&mut self, origin: IVec2) -> Vec2 {
         let old = std::mem::replace(&mut self.origin, origin);

@@ -12,7 +12,7 @@ use glam::{IVec2, UVec2, ivec2};
 
 use super::cost::{DIAGONAL, STRAIGHT};
 use super::pages::{self, Pages};
-use super::{Dir, GridError, Layout, Node, Pos};
+use super::{Diagonals, Dir, GridError, Layout, Node, Pos};
 
 /// The most tiles along either side of a map.
 pub const MAX_SIDE: u32 = 8192;
@@ -109,6 +109,14 @@ impl Shape {
             offsets: offsets(layout, ivec2(1, pages::STRIDE.cast_signed())),
             ..Self::new(layout, 1, 1)?
         })
+    }
+
+    /// The same cells, with another rule for diagonals.
+    pub fn with_diagonals(mut self, rule: Diagonals) -> Self {
+        if let Layout::Square(own) | Layout::Staggered(own) = &mut self.layout {
+            *own = rule;
+        }
+        self
     }
 
     #[inline]

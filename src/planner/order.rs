@@ -21,6 +21,8 @@ pub(crate) struct Sighting<'a> {
     pub position: Vec2,
     /// If it is an agent, its map and its profile.
     pub agent: Option<(Id, &'a str)>,
+    /// In steps, if it is a round agent, and otherwise zero.
+    pub radius: f32,
 }
 
 /// What an order's targets are.
@@ -48,6 +50,9 @@ pub(crate) struct Order {
     pub smooth: bool,
     /// `None` for the map of whoever asks.
     pub map: Option<Id>,
+    /// For one of a group: the world position that all are sent to, and how many steps from there each
+    /// heads for its own. Until then they ask the same question, and so can share a search.
+    pub rally: Option<(Vec2, u32)>,
 }
 
 impl Order {
@@ -102,6 +107,11 @@ impl Order {
             geometry.tile_at(position).ok_or(NoPath::GoalOffMap.into())
         };
         let map = self.map.unwrap_or(graph.map);
+        if let Some((position, reach)) = self.rally {
+            let mut query = self.query(map, [tile_at(graph_of(map)?, position)?].into());
+            query.goal.near = Near::Within(reach);
+            return Ok(query);
+        }
         match self.aim {
             Aim::Nearest => Ok(self.query(graph_of(map)?.map, self.goal.targets.clone())),
             Aim::Waypoints { next, .. } => Ok(self.query(

@@ -2,6 +2,7 @@
 
 mod budget;
 mod follow;
+mod group;
 mod handle;
 mod inputs;
 mod orders;
@@ -9,6 +10,7 @@ mod outputs;
 mod plan;
 mod settings;
 mod status;
+mod steering;
 mod turns;
 
 use bevy::diagnostic::{Diagnostic, RegisterDiagnostic};
@@ -23,6 +25,8 @@ pub use status::{
     Arrived, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound, TileEntered,
     WaypointReached,
 };
+pub use group::SendGroup;
+pub use steering::{NavVelocity, Steering};
 pub use turns::NavCrowd;
 
 use super::NavSystems;
@@ -36,6 +40,8 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavStatus>()
         .register_type::<FollowPath>()
         .register_type::<NavBody>()
+.register_type::<Steering>()
+.register_type::<NavVelocity>()
         .register_type::<NavPriority>()
         .register_type::<NavCrowd>()
         .init_resource::<NavCrowd>()
@@ -56,13 +62,14 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             (
                 (
                     copy_fields,
+                    steering::copy_discs,
                     inputs::copy_agents,
                     plan::plan,
                     outputs::publish_plans,
                 )
                     .chain()
                     .in_set(NavSystems::Plan),
-                follow::follow.in_set(NavSystems::Follow),
+                (steering::copy_velocities, follow::follow, steering::show_velocities).chain_ignore_deferred().in_set(NavSystems::Follow),
             ),
         );
 }

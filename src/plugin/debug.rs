@@ -2,6 +2,7 @@
 
 mod agents;
 mod crowds;
+mod discs;
 mod routes;
 mod tiles;
 mod view;
@@ -41,6 +42,7 @@ impl Plugin for NavDebugPlugin {
                 (
                     agents::draw_agents,
                     crowds::draw_crowds,
+discs::draw_discs,
                     tiles::draw_tiles.run_if(Easel::can_draw),
                 )
                     .after(NavSystems::Follow)
@@ -83,7 +85,8 @@ pub struct NavDebug {
     pub ranges: bool,
     /// Each [`NavField`](crate::NavField), as arrows. On by default.
     pub fields: bool,
-    /// The tiles that agents with a [`NavBody`](crate::NavBody) have reserved, and who waits for whom.
+    /// The tiles that agents with a [`NavBody`](crate::NavBody) have reserved, and who waits for whom. The
+    /// radius and the velocity of each with [`Steering`](crate::Steering).
     pub crowds: bool,
 }
 

@@ -33,6 +33,9 @@ pub struct Destination {
     /// `None` for the map that the agent is on.
     #[entities]
     pub(crate) map: Option<Entity>,
+    /// As in [`Order`].
+    #[reflect(default)]
+    pub(crate) rally: Option<([f32; 2], u32)>,
 }
 
 /// What the goal's targets are, in the shape in which that is saved.
@@ -68,6 +71,7 @@ impl Destination {
             goal: Goal::any_of(tiles.into_iter().map(pos_of)),
             smooth: false,
             map: None,
+            rally: None,
         }
     }
 
@@ -76,7 +80,7 @@ impl Destination {
         TilePos::new(x, y).into()
     }
 
-    /// The tile under a world position.
+    /// The tile under a world position. An agent with [`Steering`](crate::Steering) ends on that very point.
     pub fn point(world: Vec2) -> Self {
         Self::new(Aim::Point(world.into()), [])
     }
@@ -193,6 +197,7 @@ impl Destination {
             goal: self.goal.clone(),
             smooth: self.smooth,
             map: self.map.map(id_of),
+rally: self.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }
 
@@ -212,6 +217,7 @@ impl Destination {
             goal: order.goal.clone(),
             smooth: order.smooth,
             map: order.map.map(entity_of),
+rally: order.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }
 }

@@ -97,6 +97,14 @@ impl Terms {
         self.tiles.contains(&(pos, Term::Blocked))
     }
 
+    /// Whether a move over a tile is not what it would be with no terms. The tile is asked for only if
+    /// there are any.
+    #[inline]
+    pub(crate) fn name(&self, pos: impl Fn() -> Pos) -> bool {
+        let pos = (!self.tiles.is_empty()).then(pos);
+        (self.tiles.iter()).any(|&(tile, term)| Some(tile) == pos && term != Term::NoStopping)
+    }
+
     /// Whether any tile ends a move.
     pub(super) fn end_moves(&self) -> bool {
         self.tiles.iter().any(|&(_, term)| term == Term::EndsMove)

@@ -52,7 +52,7 @@ impl Geometry {
 
     /// The geometry in which a tile's centre is the middle of a footprint placed on it.
     pub fn centred_on(&self, footprint: Footprint) -> Self {
-        self.shifted(self.middle_of(footprint))
+        self.shifted(footprint.middle(self.layout))
     }
 
     /// The geometry in which each tile's centre lies further by `middle` in the plane.
@@ -62,14 +62,6 @@ impl Geometry {
             to_plane: Affine2::from_translation(-middle) * self.to_plane,
             ..*self
         }
-    }
-
-    /// From the centre of the tile on which a footprint is placed to its middle, in the plane.
-    pub fn middle_of(&self, footprint: Footprint) -> Vec2 {
-        let offsets = footprint
-            .offsets(self.layout)
-            .map(|by| self.layout.embed(by));
-        offsets.clone().sum::<Vec2>() / offsets.count() as f32
     }
 
     /// Whether world positions can be turned into tiles.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::graph::base_name;
 use super::{Effect, Id, Place};
 use crate::grid::TileCost;
 
@@ -24,7 +25,7 @@ impl Link {
     }
 
     pub fn admits(&self, profile: &str) -> bool {
-        self.only_for.is_empty() || self.only_for.iter().any(|name| name == profile)
+        self.only_for.is_empty() || self.only_for.iter().any(|name| name == base_name(profile))
     }
 }
 

@@ -1,11 +1,13 @@
 //! One map: its terrain and obstacles, and the graphs that are derived from them.
 
+mod clearance;
 mod streaming;
 
 use std::sync::Arc;
 
 use glam::Vec2;
 
+use super::graph::base_name;
 pub(crate) use streaming::Reshaping;
 use streaming::Streaming;
 
@@ -56,9 +58,14 @@ pub(crate) struct Map {
 }
 
 impl Map {
-    pub(super) fn new(id: Id, spec: MapSpec, geometry: Geometry, old: Option<Self>) -> Self {
-        let old =
-            old.filter(|old| old.spec.shape == spec.shape && old.spec.profiles == spec.profiles);
+    pub(super) fn new(id: Id, mut spec: MapSpec, geometry: Geometry, old: Option<Self>) -> Self {
+        let old = old.filter(|old| {
+            let own = (0..).zip(&old.spec.profiles).filter(|(nth, it)| it.base == *nth);
+            old.spec.shape == spec.shape && own.map(|(_, it)| it).eq(&spec.profiles)
+        });
+        if let Some(old) = &old {
+            spec.profiles.clone_from(&old.spec.profiles);
+        }
         let (generation, mut shape, streaming) = match old {
             Some(old) => (old.generation, old.shape, old.streaming),
             None => (Revision::next(), spec.shape.clone(), Streaming::default()),
@@ -117,7 +124,12 @@ impl Map {
 
     #[inline]
     pub(super) fn view(&self, profile: &str) -> Result<GraphView<'_>, NavError> {
-        let index = self.profile_named(profile).ok_or(NavError::NoSuchProfile)?;
+        let index = self.profile_named(profile).ok_or_else(|| {
+            match self.profile_named(base_name(profile)) {
+                Some(_) => NavError::MapNotReady,
+                None => NavError::NoSuchProfile,
+            }
+        })?;
         Ok(GraphView {
             map: self.id,
             profile: index,
@@ -136,11 +148,8 @@ impl Map {
     pub fn profile_named(&self, name: &str) -> Option<usize> {
         match name {
             "" => Some(0),
-            _ => self
-                .spec
-                .profiles
-                .iter()
-                .position(|known| known.name == name),
+            _ => (self.spec.profiles.iter().position(|known| known.name == name))
+                .or_else(|| self.round_profile(name)),
         }
     }
 
@@ -186,8 +195,7 @@ impl Map {
     /// A single tile as a profile finds it, with only the walls that it names itself.
     fn own_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
         let (mut tile, spec) = (
-            self.terrain
-                .get(self.shape.layout().to_lattice(at), profile),
+            self.terrain.get(self.shape.layout().to_lattice(at), self.spec.profiles[profile].base),
             &self.spec.profiles[profile],
         );
         if spec.flying {
@@ -225,26 +233,25 @@ impl Map {
         Edit::Link(from, to, link.map_or(TileCost::BLOCKED, |link| link.cost))
     }
 
+    fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
+        let (spec, tile) = (&self.spec.profiles[profile], |at| self.own_tile(at, profile, true));
+        let mut grid = Grid::with_shape(self.shape_for(profile), tile).with_y_up();
+        if spec.footprint != Footprint::ONE {
+            grid = grid.widened(spec.footprint);
+        }
+        for link in links.from(self.id, &spec.name).filter(|link| !link.leaves_map()) {
+            // A link with an end off the map is refused, and so ignored.
+            _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
+        }
+        ProfileGraph {
+            name: spec.name.clone(),
+            navigator: Navigator::with_memory_cap(grid, self.spec.memory_cap),
+        }
+    }
+
     pub(super) fn build(&mut self, links: &Links) {
-        let build = |(profile, spec): (usize, &ProfileSpec)| {
-            let tile = |at| self.own_tile(at, profile, true);
-            let mut grid = Grid::with_shape(self.shape.clone(), tile).with_y_up();
-            if spec.footprint != Footprint::ONE {
-                grid = grid.widened(spec.footprint);
-            }
-            for link in links
-                .from(self.id, &spec.name)
-                .filter(|link| !link.leaves_map())
-            {
-                // A link with an end off the map is refused, and so ignored.
-                _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
-            }
-            ProfileGraph {
-                name: spec.name.clone(),
-                navigator: Navigator::with_memory_cap(grid, self.spec.memory_cap),
-            }
-        };
-        self.graphs = Arc::new(self.spec.profiles.iter().enumerate().map(build).collect());
+        let profiles = 0..self.spec.profiles.len();
+        self.graphs = Arc::new(profiles.map(|it| self.build_graph(it, links)).collect());
         self.dirty_tiles = Vec::new();
         self.dirty_links = Vec::new();
         self.walls_revision = Revision::next();
@@ -372,6 +379,20 @@ impl<'a> GraphView<'a> {
             map: self.map,
             tile: self.shape().pos(node),
         }
+    }
+
+    /// What to add to a point of its plane to get the same point in that of the map's tiles.
+    #[inline]
+    pub fn middle(&self) -> Vec2 {
+        match self.grid().footprint() {
+            Footprint::ONE => Vec2::ZERO,
+            wide => wide.middle(self.grid().layout()),
+        }
+    }
+
+    /// The index of the graph that has the same tiles, as one who covers only one finds them.
+    pub fn narrow_profile(&self) -> usize {
+        self.owner.narrow_profile(self.profile).unwrap_or(self.profile)
     }
 
     /// Whether a point of the plane is on a tile of a chunked world that is not loaded.

@@ -43,7 +43,7 @@ impl Obstacle {
                 .as_ivec2()
         };
 
-        let middle = rotation.rotate(geometry.middle_of(footprint));
+        let middle = rotation.rotate(footprint.middle(layout));
         let Some(anchor) = geometry.shifted(middle).tile_at(placement.translation) else {
             return SmallVec::new();
         };

@@ -301,6 +301,12 @@ impl Path {
         }
     }
 
+    /// The length that is left after `steps` more.
+    pub fn length_after(&self, grid: &Grid, steps: usize) -> f32 {
+        let waymark = self.waymarks().nth(steps);
+        waymark.map_or_else(|| self.after(grid, steps).1, |waymark| waymark.length)
+    }
+
     /// The next move, if there is one and it is legal.
     #[inline]
     pub fn next_edge(&self, grid: &Grid) -> Option<Edge> {

@@ -11,6 +11,7 @@ mod cli;
 mod crossings;
 mod crowds;
 mod disabling;
+mod discs;
 mod doors;
 mod ecosystem;
 #[cfg(all(feature = "tiled", feature = "ldtk"))]

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod arena;
 pub mod chunks;
 pub mod game;
 pub mod indexed;

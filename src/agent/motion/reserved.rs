@@ -211,7 +211,7 @@ impl AgentMut<'_> {
             && (is_resting || is_rerouted || self.agent.is_unannounced || self.agent.is_alert)
     }
 
-    fn set_blocked(&mut self, is_blocked: bool, by: Option<Id>) {
+    pub(super) fn set_blocked(&mut self, is_blocked: bool, by: Option<Id>) {
         if self.agent.phase().is_walking()
             && std::mem::replace(&mut self.agent.is_blocked, is_blocked) != is_blocked
         {

@@ -6,11 +6,12 @@ use bevy::prelude::*;
 
 use super::outputs::Sending;
 use super::{
-    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavStatus, NavWalker,
+    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavStatus, NavWalker, Steering,
 };
-use crate::agent::{Body, Settings};
+use crate::agent::{Body, Settings, unused_option};
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::{Destination, NavPath, NavProfile};
+use crate::world::round_name;
 
 /// Inserting any of these is a new request. The core hears of it at once, so that no system sees
 /// the last request's status beside the new destination.
@@ -33,7 +34,7 @@ pub(super) fn note_lost_option(on: On<Remove, (NavProfile, NavWalker)>, mut comm
 }
 
 pub(super) fn note_setting(
-    on: On<Insert, (NavBody, NavPriority, Disabled)>,
+    on: On<Insert, (NavBody, NavPriority, Steering, Disabled)>,
     agents: Agents,
     mut commands: Commands,
 ) {
@@ -55,6 +56,7 @@ pub(super) fn note_lost_setting(
             NavBody,
             NavPriority,
             FollowPath,
+            Steering,
             ChildOf,
             Disabled,
         ),
@@ -92,6 +94,7 @@ struct Configuration {
     destination: Option<&'static Destination>,
     algorithm: Option<&'static NavAlgorithm>,
     walker: Option<&'static NavWalker>,
+    steering: Option<&'static Steering>,
     walks: Has<FollowPath>,
     is_first: Has<NavPriority>,
     is_disabled: Has<Disabled>,
@@ -100,12 +103,14 @@ struct Configuration {
 impl ConfigurationItem<'_, '_> {
     /// `None` if it is no agent just now.
     fn settings(&self) -> Option<Settings> {
+        let (profile, disc) = (self.profile.map(NavProfile::to_name).unwrap_or_default(), self.steering.map(Steering::disc));
         Some(Settings {
+            disc,
             map: id_of(self.agent.filter(|_| !self.is_disabled)?.0),
-            profile: self.profile.map(NavProfile::to_name).unwrap_or_default(),
-            walks: self.walks,
+            profile: match disc { Some(disc) => round_name(&profile, disc.radius).into(), None => profile },
+            walks: self.walks && disc.is_none(),
             is_first: self.is_first,
-            body: self.body.map(|body| match body {
+            body: self.body.filter(|_| disc.is_none()).map(|body| match body {
                 NavBody::Yielding => Body::Yielding,
                 NavBody::Immovable => Body::Immovable,
             }),
@@ -114,7 +119,7 @@ impl ConfigurationItem<'_, '_> {
 }
 
 /// A command that makes the core's agent agree with an entity's components.
-fn refresh(entity: Entity, is_order: bool) -> impl FnOnce(&mut World) {
+pub(super) fn refresh(entity: Entity, is_order: bool) -> impl FnOnce(&mut World) {
     move |world| _ = world.run_system_cached_with(configure, (entity, is_order))
 }
 
@@ -124,9 +129,16 @@ fn configure(
     sending: Res<Sending>,
     mut navigation: ResMut<Navigation>,
 ) {
-    let (Ok(mut it), runtime) = (agents.get_mut(entity), &mut navigation.runtime) else {
+    let Ok(mut it) = agents.get_mut(entity) else {
         return;
     };
+    if it.steering.is_some() {
+        let unused = [("FollowPath", it.walks), ("NavBody", it.body.is_some())];
+        for (option, _) in unused.into_iter().filter(|&(_, is_set)| is_set) {
+            navigation.warn(unused_option(option, "an agent with Steering"));
+        }
+    }
+    let runtime = &mut navigation.runtime;
     let Some(settings) = it.settings() else {
         // A disabled agent is dropped. It is added again from its components, as a loaded one is.
         if let Some(id) = std::mem::take(&mut *it.handle).id {
@@ -143,6 +155,9 @@ fn configure(
         }
         return;
     };
+    if settings.disc.is_some() && !runtime.world.round_names.contains(&*settings.profile) {
+        (runtime.world.round_names).insert(settings.profile.to_string());
+    }
     let is_new = it.handle.id.is_none();
     let id = *it
         .handle

@@ -6,7 +6,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 
-use super::{NavAgent, NavBudget, NavDiagnostics};
+use super::{NavAgent, NavBudget, NavDiagnostics, Steering};
 use crate::planner::{Host, Sighting};
 use crate::plugin::NavProfile;
 use crate::plugin::map::MapEditor;
@@ -19,6 +19,7 @@ use crate::world::Id;
 pub(super) struct Targets<'w, 's> {
     placements: Placements<'w, 's>,
     agents: Query<'w, 's, (&'static NavAgent, Option<&'static NavProfile>)>,
+    discs: Query<'w, 's, &'static Steering>,
     entities: &'w Entities,
 }
 
@@ -33,6 +34,7 @@ impl Host for Targets<'_, '_> {
         Some(Sighting {
             position,
             agent: agent.map(|(agent, profile)| agent.placing(profile)),
+radius: self.discs.get(entity_of(id)).map_or(0.0, |it| it.disc().radius),
         })
     }
 }

@@ -26,8 +26,10 @@ impl Blueprint {
         let profiles = self
             .rules
             .profiles
-            .iter()
-            .map(|(name, profile)| ProfileSpec {
+            .iter().enumerate()
+            .map(|(base, (name, profile))| ProfileSpec {
+                base,
+                is_round: false,
                 name: name.clone(),
                 footprint: profile.footprint,
                 flying: profile.flying,

@@ -115,6 +115,7 @@ pub(super) fn sync_tiles(
             if world.commit(id_of(entity), cache.has_ground()) {
                 graph.set_changed();
             }
+            world.provide_for_round_agents(id_of(entity));
             if is_whole
                 && !has_wall
                 && !cache.blueprint.rules.only_rules

@@ -111,7 +111,7 @@ impl Map {
         let mut graphs = std::mem::take(&mut self.graphs);
         let navigator = &mut std::sync::Arc::make_mut(&mut graphs)[profile].navigator;
         let data = |at| self.derived_tile(at, profile, true);
-        let cells = navigator.reshape(self.shape.clone(), tiles, data);
+        let cells = navigator.reshape(self.shape_for(profile), tiles, data);
         self.graphs = graphs;
         if cells.iter().any(|it| it.before.walls != it.after.walls) {
             self.walls_revision = Revision::next();

@@ -1,0 +1,115 @@
+//! Keeping a round agent's mover in step with the agent and with the game.
+
+use glam::Vec2;
+
+use super::state::{AgentMut, Target};
+use crate::planner::{Aim, Host, Query};
+use crate::steering::Mover;
+use crate::world::GraphView;
+
+/// In steps: a move by the game that is longer than this is a teleport, and not a shove.
+const TELEPORT: f32 = 2.0;
+
+/// In seconds: about how far back a target's velocity is measured.
+const SMOOTHING: f32 = 0.1;
+
+impl AgentMut<'_> {
+    #[inline]
+    pub(super) fn mover(&self) -> Option<&Mover> {
+        let on_map = self.shared.swarms.0.get(&self.agent.settings.map)?;
+        Some(&on_map.swarm[self.agent.mover?])
+    }
+
+    #[inline]
+    pub(super) fn mover_mut(&mut self) -> Option<&mut Mover> {
+        let on_map = self.shared.swarms.0.get_mut(&self.agent.settings.map)?;
+        Some(&mut on_map.swarm[self.agent.mover?])
+    }
+
+    pub(super) fn leave_swarm(&mut self) {
+        if let Some(id) = self.agent.mover.take() {
+            self.shared.swarms.leave(self.agent.settings.map, id);
+        }
+    }
+
+    /// Gives it a mover if it is round and has none, and puts that where the agent is.
+    pub(super) fn put_mover(&mut self, graph: GraphView) {
+        let Some(disc) = self.agent.settings.disc else {
+            return;
+        };
+        self.agent.middle = graph.middle();
+        let point = self.agent.position.point + graph.middle();
+        if self.agent.mover.is_none() {
+            let mut mover = Mover::new(self.agent.name, disc, graph.narrow_profile(), point);
+            mover.velocity = graph.geometry.to_plane.transform_vector2(std::mem::take(&mut self.agent.drift));
+            self.agent.mover = Some(self.shared.swarms.join(graph.map, self.id, mover));
+        }
+        if let Some(mover) = self.mover_mut() {
+            mover.place(point);
+            mover.has_changed |= disc.is_driven;
+        }
+    }
+
+    /// As [`place`](Self::place), for a round agent.
+    pub(super) fn place_disc(&mut self, graph: GraphView, position: Vec2, is_moved: bool) {
+        let (seconds, old) = (self.shared.seconds, self.agent.position.point);
+        if let Some(mover) = self.mover_mut().filter(|it| it.disc.is_driven && !is_moved) {
+            // It rides along with its map.
+            mover.has_changed = true;
+            return;
+        }
+        let point = graph.geometry.to_plane.transform_point2(position);
+        let is_near = old.distance(point) <= TELEPORT;
+        self.agent.position.jump_to(point);
+        self.put_mover(graph);
+        if let Some(mover) = self.mover_mut().filter(|it| it.disc.speed == 0.0 && !it.disc.is_driven) {
+            mover.velocity = if is_near && seconds > 0.0 { (point - old) / seconds } else { Vec2::ZERO };
+        }
+        if !is_near {
+            self.react_to_move(graph, None, false);
+            self.alert();
+        }
+    }
+
+    /// Gives a round agent a velocity in the world, as a blow would.
+    pub fn set_velocity(&mut self, velocity: Vec2) {
+        let velocity = if velocity.is_finite() { velocity } else { Vec2::ZERO };
+        let in_plane = self.graph().map(|it| it.geometry.to_plane.transform_vector2(velocity));
+        match self.mover_mut().zip(in_plane) {
+            Some((mover, velocity)) => {
+                mover.velocity = velocity;
+                mover.has_changed = true;
+            }
+            None => self.agent.drift = velocity,
+        }
+    }
+
+    /// For a round agent: notes just where the point or the entity is that its question is about.
+    pub(super) fn note_target(&mut self, query: &Query, host: &impl Host) {
+        let aim = self.agent.order.as_ref().map(|order| order.aim);
+        let (position, radius) = match aim.filter(|_| self.agent.settings.disc.is_some()) {
+            Some(Aim::Point(position)) => (position, 0.0),
+            Some(Aim::Entity(id)) if let Some(seen) = host.locate(id) => (seen.position, seen.radius),
+            _ => return,
+        };
+        let Ok(map) = self.world.map(query.map) else {
+            return;
+        };
+        let (old, point) = (self.agent.target, map.geometry.to_plane.transform_point2(position));
+        let (moved, seconds) = (point - old.point, (self.shared.clock - old.seen_at) as f32);
+        let velocity = match () {
+            () if self.agent.query.is_none() || !(moved.length() < TELEPORT) => Vec2::ZERO,
+            () if seconds <= 0.0 => old.velocity,
+            () => old.velocity.lerp(moved / seconds, (seconds / SMOOTHING).min(1.0)),
+        };
+        self.agent.target = Target {
+            point,
+            velocity: if velocity.length() < 0.05 { Vec2::ZERO } else { velocity },
+            radius,
+            seen_at: self.shared.clock,
+        };
+        if point != old.point || old.velocity != Vec2::ZERO {
+            self.alert();
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Round agents' components, and the systems that keep them in step with the core.
+
+use bevy::prelude::*;
+
+use super::orders::refresh;
+use super::{AgentHandle, NavMotion};
+use crate::plugin::navigation::Navigation;
+use crate::steering::Disc;
+
+/// Makes an agent a disc that moves freely, in place of [`FollowPath`](crate::FollowPath). It keeps its
+/// radius from walls, avoids the others, and is routed only through gaps that it fits.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn spawn(mut commands: Commands, map: Entity, click: Vec2) {
+/// commands.spawn((NavAgent(map), Steering::new(0.35, 4.0), Destination::point(click)));
+/// # }
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+#[require(NavVelocity)]
+#[non_exhaustive]
+#[doc(alias("orca", "rvo", "local_avoidance"))]
+pub struct Steering {
+    /// In tiles, from 0.01 to 16.
+    pub radius: f32,
+    /// Its top speed in tiles a second, on tiles that cost 1. At zero it never gives way.
+    pub speed: f32,
+    /// In tiles a second, a second.
+    pub acceleration: f32,
+    /// Whether the plugin moves its `Transform`. If not, it only writes its [`NavVelocity`].
+    pub moves_transform: bool,
+}
+
+impl Steering {
+    /// One that reaches its top speed in a tenth of a second.
+    pub fn new(radius: f32, speed: f32) -> Self {
+        Self {
+            radius,
+            speed,
+            acceleration: 10.0 * speed,
+            moves_transform: true,
+        }
+    }
+
+    /// For something that the game moves, such as the player, and that the others are to avoid.
+    pub fn obstacle(radius: f32) -> Self {
+        Self::new(radius, 0.0).velocity_only()
+    }
+
+    /// Sets its acceleration.
+    #[must_use]
+    pub fn acceleration(self, acceleration: f32) -> Self {
+        Self { acceleration, ..self }
+    }
+
+    /// Leaves its `Transform` to the game or to a physics engine, which is to apply its [`NavVelocity`].
+    #[must_use]
+    pub fn velocity_only(self) -> Self {
+        Self {
+            moves_transform: false,
+            ..self
+        }
+    }
+
+    /// `max` and `min` also turn NaN into a number.
+    pub(super) fn disc(&self) -> Disc {
+        Disc {
+            radius: 16.0_f32.min(self.radius.max(0.01)),
+            speed: 1e4_f32.min(self.speed.max(0.0)),
+            acceleration: 1e6_f32.min(self.acceleration.max(0.1)),
+            is_driven: self.moves_transform,
+        }
+    }
+}
+
+/// The velocity of an agent with [`Steering`], in world units a second. The plugin writes it in
+/// [`NavSystems::Follow`](crate::NavSystems::Follow), and goes on from whatever the game has written: set it for a
+/// knock-back, or to the velocity that a physics engine has come to.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Deref, DerefMut, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+#[require(ShownVelocity)]
+pub struct NavVelocity(pub Vec2);
+
+/// What the plugin last wrote there, so that anything else is known to be the game's doing.
+#[derive(Component, Debug, Default)]
+pub(super) struct ShownVelocity(Vec2);
+
+pub(super) fn copy_discs(changed: Query<(Entity, Ref<Steering>), Changed<Steering>>, mut commands: Commands) {
+    for (entity, _) in changed.iter().filter(|(_, steering)| !steering.is_added()) {
+        commands.queue(refresh(entity, false));
+    }
+}
+
+pub(super) fn copy_velocities(
+    agents: Query<(&AgentHandle, &NavVelocity, &ShownVelocity)>,
+    mut navigation: ResMut<Navigation>,
+) {
+    for (handle, velocity, _) in agents.iter().filter(|(_, now, shown)| now.0 != shown.0) {
+        if let Some(mut agent) = handle.id.and_then(|id| navigation.runtime.agent(id)) {
+            agent.set_velocity(velocity.0);
+        }
+    }
+}
+
+pub(super) fn show_velocities(mut agents: Query<(&NavMotion, &mut NavVelocity, &mut ShownVelocity), With<Steering>>) {
+    for (motion, mut velocity, mut shown) in &mut agents {
+        velocity.set_if_neq(NavVelocity(motion.velocity));
+        shown.bypass_change_detection().0 = motion.velocity;
+    }
+}

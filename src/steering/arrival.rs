@@ -1,0 +1,62 @@
+//! Deciding when a mover has come as near to its goal as it will.
+
+use glam::{IVec2, Vec2};
+use rustc_hash::FxHashMap;
+
+use super::mover::{Mover, Stop};
+
+/// In steps: a mover that is this near is on its goal. One that the game moves cannot be as exact.
+const ON_GOAL: f32 = 0.002;
+const ON_GOAL_LOOSELY: f32 = 0.05;
+
+/// The share of the ground round a goal that those who rest there cover.
+const PACKING: f32 = 0.6;
+
+/// In seconds: how long one that touches those at rest goes on trying to get nearer, and how long one
+/// that is kept from its goal by anything else does.
+const PATIENCE: f32 = 1.0;
+const LAST_STEP_PATIENCE: f32 = 0.6;
+
+/// The movers that rest round each goal: the sum of the squares of their radii.
+#[derive(Debug, Default)]
+pub(super) struct Gatherings(FxHashMap<IVec2, f32>);
+
+/// Goals in one tile, or nearly, count as one.
+fn key(goal: Vec2) -> IVec2 {
+    (goal * 1.5).round().as_ivec2()
+}
+
+impl Gatherings {
+    pub fn count<'a>(&mut self, movers: impl Iterator<Item = &'a Mover>) {
+        self.0.clear();
+        for (goal, mover) in movers.filter_map(|mover| Some((mover.rests_at?, mover))) {
+            *self.0.entry(key(goal)).or_default() += mover.disc.radius * mover.disc.radius;
+        }
+    }
+
+    /// Brings a mover to rest if it is on its goal, or among those who rest round that. `touched` has
+    /// the goal of each at rest that it touches.
+    #[inline]
+    pub fn settle(&self, mover: &mut Mover, mut touched: impl Iterator<Item = Vec2>) {
+        let Some(Stop::At(goal)) = mover.lead.map(|lead| lead.stop) else {
+            return;
+        };
+        let (left, radius) = (mover.distance_left(), mover.disc.radius);
+        let on_goal = if mover.disc.is_driven { ON_GOAL } else { ON_GOAL_LOOSELY };
+        let is_among_others = || {
+            let taken = self.0.get(&key(goal)).map_or(0.0, |squares| (squares / PACKING).sqrt());
+            mover.point.distance(goal) < taken + radius || mover.stalled > PATIENCE
+        };
+        if left <= on_goal
+            || (left < 3.0 * radius + 0.5 && mover.stalled > LAST_STEP_PATIENCE.max(2.0 / mover.disc.speed))
+            || (touched.any(|other| key(other) == key(goal)) && is_among_others())
+        {
+            if left <= on_goal && mover.disc.is_driven {
+                mover.velocity = Vec2::ZERO;
+            }
+            mover.set_lead(None);
+            mover.rests_at = Some(goal);
+            mover.is_due = true;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Linear limits on a velocity.
+
+use glam::Vec2;
+
+/// The velocities whose component along a unit `normal` is at most `limit`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct HalfPlane {
+    pub normal: Vec2,
+    pub limit: f32,
+}
+
+impl HalfPlane {
+    /// The nearest velocity that is in it.
+    #[inline]
+    pub fn clamp(&self, velocity: Vec2) -> Vec2 {
+        velocity - self.normal * (velocity.dot(self.normal) - self.limit).max(0.0)
+    }
+}
+
+/// The velocity nearest to `wanted` that is in all the half-planes, each of which holds zero. It is
+/// Seidel's incremental method: whenever one is broken, the answer so far lies on its edge.
+#[inline]
+pub(super) fn nearest_within(planes: &[HalfPlane], wanted: Vec2) -> Vec2 {
+    let mut best = wanted;
+    for (nth, plane) in planes.iter().enumerate() {
+        if best.dot(plane.normal) <= plane.limit + 1e-5 {
+            continue;
+        }
+        let (foot, along) = (plane.normal * plane.limit, plane.normal.perp());
+        let (mut low, mut high) = (f32::MIN, f32::MAX);
+        for other in &planes[..nth] {
+            let (rate, room) = (along.dot(other.normal), other.limit - foot.dot(other.normal));
+            if rate > 1e-4 {
+                high = high.min(room / rate);
+            } else if rate < -1e-4 {
+                low = low.max(room / rate);
+            }
+        }
+        // Only rounding can leave no room on the edge.
+        best = match low <= high {
+            true => foot + along * wanted.dot(along).clamp(low, high),
+            false => Vec2::ZERO,
+        };
+    }
+    best
+}

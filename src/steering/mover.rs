@@ -1,0 +1,197 @@
+//! One round agent, and the velocity that it would have if it were alone.
+
+use glam::Vec2;
+
+use super::walls::Walls;
+use crate::grid::Node;
+use crate::world::Id;
+
+/// A mover brakes with this share of its acceleration, which leaves some for steering.
+const BRAKING: f32 = 0.7;
+
+/// For each step that a chaser is too far off, it closes in by this many steps a second.
+const CHASE_GAIN: f32 = 3.0;
+
+/// In steps: what a mover must gain to count as getting on.
+const LEAST_PROGRESS: f32 = 0.2;
+
+/// The rank of one that is going nowhere.
+pub(super) const IDLE: f32 = 1e9;
+
+/// In steps of the way left: how much a radius of one step, and a second of being held up, count for rank.
+const RANK_PER_RADIUS: f32 = 2000.0;
+const RANK_PER_SECOND: f32 = 0.5;
+
+/// Distances are in steps, and times in seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Disc {
+    pub radius: f32,
+    /// On plain ground. With none, others go round it.
+    pub speed: f32,
+    pub acceleration: f32,
+    /// Whether the swarm moves it. If not, that only works out its velocity.
+    pub is_driven: bool,
+}
+
+/// Where a mover is to head for now.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lead {
+    pub point: Vec2,
+    /// The length of its way from there on.
+    pub beyond: f32,
+    pub stop: Stop,
+}
+
+/// What a mover does at the end of its way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stop {
+    /// It will have been led on by then.
+    Never,
+    /// It brakes, and waits to be led on.
+    Wait,
+    /// It comes to rest on this point, or as near as the others let it.
+    At(Vec2),
+    /// It keeps this far from its lead, which has this velocity.
+    Behind(f32, Vec2),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Mover {
+    pub point: Vec2,
+    pub velocity: Vec2,
+    pub disc: Disc,
+    pub(super) lead: Option<Lead>,
+    /// The velocity that it would have if nobody held it back.
+    pub(super) intent: Vec2,
+    /// The lower has the right of way. One that is being pushed takes on its pusher's.
+    pub(super) rank: f32,
+    /// The least way that it has had left, and the seconds since that last fell.
+    least_left: f32,
+    pub stalled: f32,
+    /// For how long it has been held up lately, which fades as it gets on.
+    impatience: f32,
+    /// The goal that it has come to rest at or near, until it is led on.
+    pub(super) rests_at: Option<Vec2>,
+    /// Whether somebody near it is moving, so that it may have to.
+    pub(super) is_awake: bool,
+    /// The tile under it, and its centre.
+    pub node: Option<Node>,
+    pub(super) centre: Vec2,
+    pub(super) walls: Walls,
+    /// The seconds since it was led.
+    pub(super) led_for: f32,
+    /// Whether its agent is to look at it, and whether it has changed since it was shown.
+    pub is_due: bool,
+    pub has_changed: bool,
+    /// The index of the graph that has its walls.
+    pub profile: usize,
+    pub name: Id,
+}
+
+impl Mover {
+    pub fn new(name: Id, disc: Disc, profile: usize, point: Vec2) -> Self {
+        Self {
+            point,
+            velocity: Vec2::ZERO,
+            disc,
+            lead: None,
+            intent: Vec2::ZERO,
+            rank: IDLE,
+            least_left: f32::INFINITY,
+            stalled: 0.0,
+            impatience: 0.0,
+            rests_at: None,
+            is_awake: true,
+            node: None,
+            centre: Vec2::NAN,
+            walls: Walls::default(),
+            led_for: 0.0,
+            is_due: false,
+            has_changed: true,
+            profile,
+            name,
+        }
+    }
+
+    /// With `None` it comes to rest where it is.
+    pub fn set_lead(&mut self, lead: Option<Lead>) {
+        self.has_changed |= self.lead.is_some() != lead.is_some();
+        self.lead = lead;
+        self.led_for = 0.0;
+        match lead {
+            Some(_) => self.rests_at = None,
+            None => self.start_afresh(),
+        }
+    }
+
+    /// For one whose way is now another, so that its length says nothing of its progress.
+    pub fn start_afresh(&mut self) {
+        self.least_left = f32::INFINITY;
+        self.stalled = 0.0;
+    }
+
+    /// Puts it somewhere else.
+    pub fn place(&mut self, point: Vec2) {
+        self.point = point;
+        self.is_awake = true;
+    }
+
+    pub fn stop_resting(&mut self) {
+        self.rests_at = None;
+    }
+
+    /// Whether it has come to rest short of its goal.
+    pub fn is_crowded_out(&self) -> bool {
+        (self.rests_at).is_some_and(|goal| goal.distance(self.point) > self.disc.radius.max(0.5))
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.rests_at.is_some()
+    }
+
+    /// The length of its way to its end.
+    #[inline]
+    pub fn distance_left(&self) -> f32 {
+        (self.lead).map_or(0.0, |lead| self.point.distance(lead.point) + lead.beyond)
+    }
+
+    /// The velocity that takes it to its lead, for a step of `seconds` on ground where it can do `speed`.
+    #[inline]
+    pub(super) fn wanted_velocity(&self, speed: f32, seconds: f32) -> Vec2 {
+        let Some(Lead { point, beyond, stop }) = self.lead else {
+            return Vec2::ZERO;
+        };
+        let (heading, distance) = (point - self.point).normalize_and_length();
+        let stoppable = |left: f32| {
+            (2.0 * BRAKING * self.disc.acceleration * left).sqrt().min(left / seconds)
+        };
+        let pace = match stop {
+            Stop::Never => speed,
+            Stop::Wait | Stop::At(_) => stoppable(distance + beyond),
+            Stop::Behind(gap, velocity) => {
+                let excess = distance - gap;
+                let closing = (CHASE_GAIN * excess).min(stoppable(excess.max(0.0)));
+                Some(velocity.dot(heading).max(0.0) + closing).filter(|&it| it > 0.05).unwrap_or(0.0)
+            }
+        };
+        if distance > 0.0 { heading * pace.min(speed) } else { Vec2::ZERO }
+    }
+
+    /// Notes how it has got on in the last `seconds`, and returns its own rank.
+    #[inline]
+    pub(super) fn rank_after(&mut self, seconds: f32) -> f32 {
+        if self.lead.is_none() {
+            self.impatience = 0.0;
+            return IDLE;
+        }
+        let left = self.distance_left();
+        self.led_for += seconds;
+        self.stalled += seconds;
+        if left < self.least_left - LEAST_PROGRESS || self.disc.speed == 0.0 {
+            self.least_left = left;
+            self.stalled = 0.0;
+        }
+        self.impatience = self.stalled.max(self.impatience - seconds);
+        left - RANK_PER_RADIUS * self.disc.radius - RANK_PER_SECOND * self.impatience
+    }
+}

@@ -1,0 +1,69 @@
+//! Finding the discs near a point, by a spatial hash.
+
+use glam::{IVec2, Vec2};
+
+/// A row of cells starts this many buckets after the one before.
+const ROW_STRIDE: i32 = 1543;
+
+#[derive(Debug, Default)]
+pub(super) struct SpatialHash {
+    cell_size: f32,
+    /// For each bucket, where its items start. The last is their count.
+    starts: Vec<u32>,
+    /// Bucket by bucket: each item's cell, and its index.
+    items: Vec<(IVec2, u32)>,
+}
+
+impl SpatialHash {
+    #[inline]
+    fn cell(&self, point: Vec2) -> IVec2 {
+        // `floor` is a call on the default x86-64 target.
+        let scaled = point / self.cell_size;
+        let truncated = scaled.as_ivec2();
+        truncated.wrapping_sub(IVec2::from(truncated.as_vec2().cmpgt(scaled)))
+    }
+
+    #[inline]
+    fn bucket(&self, cell: IVec2) -> usize {
+        let hash = cell.y.wrapping_mul(ROW_STRIDE).wrapping_add(cell.x);
+        hash.cast_unsigned() as usize & (self.starts.len() - 2)
+    }
+
+    /// Files the points by a counting sort, each under its index.
+    pub fn rebuild(&mut self, cell_size: f32, points: impl Iterator<Item = (u32, Vec2)> + Clone) {
+        let count = points.clone().count();
+        self.cell_size = cell_size;
+        self.starts.clear();
+        self.starts.resize((4 * count).next_power_of_two() + 1, 0);
+        for (_, point) in points.clone() {
+            let bucket = self.bucket(self.cell(point));
+            self.starts[bucket] += 1;
+        }
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
+        }
+        self.items.resize(count, (IVec2::ZERO, 0));
+        for (index, point) in points {
+            let cell = self.cell(point);
+            let bucket = self.bucket(cell);
+            self.starts[bucket] -= 1;
+            self.items[self.starts[bucket] as usize] = (cell, index);
+        }
+    }
+
+    /// Gives `visit` the index of every point that was within `range` of this one, and of some others,
+    /// until it returns false.
+    #[inline]
+    pub fn for_each_near(&self, point: Vec2, range: f32, mut visit: impl FnMut(u32) -> bool) {
+        let (low, high) = (self.cell(point - range), self.cell(point + range));
+        for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
+            let bucket = self.bucket(cell);
+            let items = &self.items[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
+            if !items.iter().all(|&(own, index)| own != cell || visit(index)) {
+                return;
+            }
+        }
+    }
+}

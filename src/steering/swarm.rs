@@ -1,0 +1,309 @@
+//! All the round agents of one map, and the steps by which they move.
+
+use glam::Vec2;
+use slab::Slab;
+
+use super::arrival::Gatherings;
+use super::avoidance::{Avoider, Disk, ESCAPE_SPEED, Neighbour, RANGE};
+use super::mover::{IDLE, Mover, Stop};
+use super::neighbours::SpatialHash;
+use super::walls::{REACH, way_out};
+use crate::grid::{Grid, Wrap, cost_to_f64};
+use crate::search::Navigator;
+
+/// A frame is cut into steps that come at least this often in a second, and into this many at most.
+const LEAST_RATE: f32 = 50.0;
+const MAX_STEPS: f32 = 16.0;
+
+/// In seconds: how long a mover keeps to one lead.
+const LEAD_LIFE: f32 = 0.3;
+
+/// No more than this many others are looked at, however many are heaped on one spot.
+const MAX_NEIGHBOURS: usize = 96;
+
+/// In steps a second: a mover with no lead that is slower than this stands still.
+const STILL: f32 = 0.02;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct MoverId(usize);
+
+impl MoverId {
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Swarm {
+    movers: Slab<Mover>,
+    /// What others see of each mover by its key, and after those of each obstacle. It is kept apart
+    /// since it is what every look at a neighbour reads.
+    disks: Vec<Disk>,
+    obstacles: Vec<Disk>,
+    hash: SpatialHash,
+    avoider: Avoider,
+    gatherings: Gatherings,
+    /// The largest radius in the hash, and the discs that are too large for it.
+    hashed_radius: f32,
+    giants: Vec<u32>,
+}
+
+impl std::ops::Index<MoverId> for Swarm {
+    type Output = Mover;
+    #[inline]
+    fn index(&self, id: MoverId) -> &Mover {
+        &self.movers[id.0]
+    }
+}
+
+impl std::ops::IndexMut<MoverId> for Swarm {
+    #[inline]
+    fn index_mut(&mut self, id: MoverId) -> &mut Mover {
+        &mut self.movers[id.0]
+    }
+}
+
+impl Mover {
+    #[inline]
+    fn disk(&self) -> Disk {
+        let is_fixed = self.disc.speed == 0.0;
+        Disk {
+            point: self.point,
+            velocity: self.velocity,
+            intent: if is_fixed { self.velocity } else { self.intent },
+            radius: self.disc.radius,
+            rank: self.rank,
+            is_fixed,
+        }
+    }
+
+    /// Finds the tile under it and the walls round that. Returns whether either may be new.
+    #[inline]
+    fn locate(&mut self, grid: &Grid) -> bool {
+        let is_on_tile = self.point.distance_squared(self.centre) < 0.25;
+        let node = if is_on_tile { self.node } else { grid.shape().node_under(self.point) };
+        self.is_due |= node != self.node && self.lead.is_some();
+        self.node = node;
+        let Some(node) = node.filter(|&node| !self.walls.is_current(grid, node)) else {
+            return false;
+        };
+        self.centre = grid.shape().centre(node);
+        self.walls.gather(grid, node, self.disc.radius);
+        true
+    }
+
+    /// Has it find its tile and its walls again, since its map or its size is another.
+    pub fn forget_tile(&mut self) {
+        self.centre = Vec2::NAN;
+        self.walls.forget();
+        self.is_awake = true;
+    }
+
+    /// Moves it, over an edge that wraps if need be.
+    #[inline]
+    fn advance(&mut self, grid: &Grid, by: Vec2) {
+        self.point += by;
+        let (shape, layout) = (grid.shape(), grid.layout());
+        if grid.wrap() != Wrap::None && shape.node_under(self.point).is_none() {
+            let beyond = layout.tile_under(self.point, shape.origin());
+            if let Some(tile) = shape.shift(beyond, glam::IVec2::ZERO) {
+                let jump = shape.centre_of(tile) - shape.centre_of(beyond);
+                self.point += jump;
+                self.lead.iter_mut().for_each(|lead| lead.point += jump);
+            }
+        }
+    }
+}
+
+impl Swarm {
+    pub fn join(&mut self, mover: Mover) -> MoverId {
+        MoverId(self.movers.insert(mover))
+    }
+
+    pub fn leave(&mut self, id: MoverId) -> Mover {
+        self.movers.remove(id.0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.movers.is_empty()
+    }
+
+    pub fn movers(&self) -> impl Iterator<Item = &Mover> {
+        self.movers.iter().map(|(_, mover)| mover)
+    }
+
+    pub fn movers_mut(&mut self) -> impl Iterator<Item = (MoverId, &mut Mover)> {
+        (self.movers.iter_mut()).map(|(key, mover)| (MoverId(key), mover))
+    }
+
+    /// Moves everything along with the whole plane, and has all find their tiles again.
+    pub fn reshape(&mut self, by: Vec2) {
+        for (_, mover) in &mut self.movers {
+            mover.point += by;
+            mover.rests_at.iter_mut().for_each(|goal| *goal += by);
+            if let Some(lead) = &mut mover.lead {
+                lead.point += by;
+                if let Stop::At(goal) = &mut lead.stop {
+                    *goal += by;
+                }
+            }
+            mover.forget_tile();
+        }
+    }
+
+    /// Sets the discs that others move, each with its point, its velocity and its radius.
+    pub fn set_obstacles(&mut self, obstacles: impl Iterator<Item = (Vec2, Vec2, f32)>) {
+        self.obstacles.clear();
+        self.obstacles.extend(obstacles.map(|(point, velocity, radius)| Disk {
+            point,
+            velocity,
+            intent: velocity,
+            radius,
+            rank: IDLE,
+            is_fixed: true,
+        }));
+    }
+
+    /// Moves on by a frame of this length. `maps` has the graph of each profile.
+    pub fn run(&mut self, maps: &[&Navigator], seconds: f32) {
+        let fastest = self.movers().map(|it| it.disc.speed).fold(0.0, f32::max);
+        let steps = (seconds * LEAST_RATE.max(fastest / REACH)).ceil().min(MAX_STEPS);
+        self.gatherings.count(self.movers.iter().map(|(_, mover)| mover));
+        for nth in 0..steps as u32 {
+            self.file_disks();
+            for key in 0..self.disks.len() - self.obstacles.len() {
+                match self.movers.get(key).map(|mover| mover.disc.is_driven) {
+                    Some(true) => self.step(maps, key, seconds / steps),
+                    Some(false) if nth == 0 => self.step(maps, key, seconds),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn file_disks(&mut self) {
+        let (movers, slots) = (&self.movers, self.movers.iter().next_back().map_or(0, |it| it.0 + 1));
+        let nowhere = Disk {
+            point: Vec2::NAN,
+            velocity: Vec2::ZERO,
+            intent: Vec2::ZERO,
+            radius: 0.0,
+            rank: IDLE,
+            is_fixed: true,
+        };
+        self.disks.clear();
+        (self.disks).extend((0..slots).map(|key| movers.get(key).map_or(nowhere, Mover::disk)));
+        self.disks.extend(&self.obstacles);
+        let disks = (0..).zip(&self.disks).filter(|(_, disk)| disk.point.is_finite());
+        // A few large ones would widen everybody's search.
+        let is_giant = |disk: &Disk| disk.radius > 1.0;
+        self.giants.clear();
+        (self.giants).extend(disks.clone().filter(|it| is_giant(it.1)).map(|(index, _)| index));
+        if self.giants.len() > MAX_NEIGHBOURS / 4 {
+            self.giants.clear();
+        }
+        let has_giants = !self.giants.is_empty();
+        let hashed = disks.filter(move |it| !(has_giants && is_giant(it.1)));
+        self.hashed_radius = hashed.clone().map(|it| it.1.radius).fold(0.0, f32::max);
+        let points = hashed.map(|(index, disk)| (index, disk.point));
+        self.hash.rebuild(2.0 * self.hashed_radius + RANGE, points);
+    }
+
+    /// Lists those within `range` of a mover's rim, nearest first.
+    #[inline]
+    fn find_neighbours(&mut self, key: usize, range: f32) {
+        let (own, found) = (self.disks[key], &mut self.avoider.neighbours);
+        found.clear();
+        let mut visit = |index: u32| {
+            let disk = self.disks[index as usize];
+            let (offset, radii) = (disk.point - own.point, own.radius + disk.radius);
+            if offset.length_squared() < (radii + range) * (radii + range) && index as usize != key {
+                let distance = offset.length();
+                let normal = match distance > 1e-4 {
+                    true => offset / distance,
+                    false => parting(key as u32, index),
+                };
+                let gap = distance - radii;
+                found.push(Neighbour { index, disk, normal, gap });
+            }
+            found.len() < MAX_NEIGHBOURS
+        };
+        self.giants.iter().for_each(|&index| _ = visit(index));
+        (self.hash).for_each_near(own.point, own.radius + self.hashed_radius + range, visit);
+        found.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
+    }
+
+    #[inline]
+    fn step(&mut self, maps: &[&Navigator], key: usize, seconds: f32) {
+        let mover = &mut self.movers[key];
+        let grid = maps[mover.profile].grid();
+        let has_new_walls = mover.locate(grid);
+        let is_still = mover.lead.is_none() && mover.velocity == Vec2::ZERO;
+        let is_awake = std::mem::take(&mut mover.is_awake) || has_new_walls;
+        let Some(node) = mover.node.filter(|_| is_awake || !is_still) else {
+            mover.has_changed |= mover.node.is_none() && mover.velocity != Vec2::ZERO;
+            mover.velocity *= f32::from(mover.node.is_some());
+            return;
+        };
+        let range = if mover.lead.is_some() { RANGE } else { REACH };
+        self.find_neighbours(key, range);
+
+        let (mover, cell) = (&mut self.movers[key], grid.cell(node));
+        let (before, rank) = (mover.velocity, mover.rank_after(seconds));
+        if mover.disc.speed == 0.0 && !mover.disc.is_driven {
+            // The game moves it, and says how fast.
+        } else if cell.is_open() {
+            let speed = mover.disc.speed / cost_to_f64(cell.cost.units()) as f32;
+            if mover.disc.speed == 0.0 {
+                self.avoider.neighbours.retain(|_| before != Vec2::ZERO);
+            }
+            self.avoider.steer(mover, rank, speed.min(REACH / seconds), seconds);
+        } else {
+            let out = way_out(grid, node, mover.point).map_or(Vec2::ZERO, |it| it - mover.point);
+            mover.velocity = (out / seconds).clamp_length_max(ESCAPE_SPEED);
+            mover.intent = mover.velocity;
+            mover.rank = -IDLE;
+        }
+        if mover.lead.is_none() && mover.velocity.length_squared() < STILL * STILL {
+            mover.velocity = Vec2::ZERO;
+            mover.intent = Vec2::ZERO;
+            mover.rank = IDLE;
+        }
+        if mover.disc.is_driven {
+            mover.advance(grid, mover.velocity * seconds);
+        }
+        if !cell.is_open() {
+            // It is put out of the wall, and not thrown.
+            mover.is_awake = mover.velocity != Vec2::ZERO;
+            mover.has_changed |= mover.is_awake;
+            mover.velocity *= f32::from(!mover.disc.is_driven);
+        }
+        mover.has_changed |= before != Vec2::ZERO || mover.velocity != Vec2::ZERO;
+        mover.is_due |= mover.lead.is_some_and(|lead| {
+            let is_reached = lead.point.distance_squared(mover.point) < 0.2;
+            mover.led_for > LEAD_LIFE || (is_reached && (lead.beyond > 0.0 || !matches!(lead.stop, Stop::At(_))))
+        });
+        self.disks[key] = mover.disk();
+        self.disturb_and_settle(key, is_still);
+    }
+
+    /// Wakes those that a mover may be about to touch, and brings it to rest if it has arrived.
+    #[inline]
+    fn disturb_and_settle(&mut self, key: usize, was_still: bool) {
+        let mut touched = smallvec::SmallVec::<[Vec2; 8]>::new();
+        for it in self.avoider.neighbours.iter().take_while(|it| it.gap < REACH) {
+            if let Some(other) = self.movers.get_mut(it.index as usize) {
+                other.is_awake |= !was_still || it.gap < -0.1 * it.disk.radius && self.disks[key].velocity != Vec2::ZERO;
+                touched.extend(other.rests_at.filter(|_| it.gap < 0.2));
+            }
+        }
+        self.gatherings.settle(&mut self.movers[key], touched.into_iter());
+    }
+}
+
+/// The way in which one of two discs on one spot takes the other to lie. It is opposite for the other.
+fn parting(own: u32, other: u32) -> Vec2 {
+    let hash = (own.min(other).wrapping_mul(0x9e37_79b9) ^ own.max(other)).wrapping_mul(0x85eb_ca6b);
+    let [x, y] = [hash >> 24, (hash >> 16) & 0xff].map(|byte| byte as f32 - 127.5);
+    Vec2::new(x, y).normalize() * if own < other { 1.0 } else { -1.0 }
+}

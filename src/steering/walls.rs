@@ -1,0 +1,90 @@
+//! The walls round a mover, as line segments.
+
+use glam::{Vec2, ivec2};
+use smallvec::SmallVec;
+
+use crate::grid::{Grid, Node, Revision};
+
+/// In steps: how far beyond its radius a mover knows of walls. No move is longer.
+pub(super) const REACH: f32 = 0.5;
+
+/// How many tiles from a mover that has been built over an open one is looked for.
+const ESCAPE_REACH: i32 = 12;
+
+/// A side of an open tile that cannot be crossed. It faces that tile.
+#[derive(Clone, Copy, Debug)]
+struct Segment {
+    middle: Vec2,
+    /// Out of the open tile.
+    normal: Vec2,
+}
+
+/// The segments that a mover could touch while it is on one tile.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Walls {
+    valid_for: Option<(Node, Revision)>,
+    segments: SmallVec<[Segment; 2]>,
+    half_length: f32,
+}
+
+impl Walls {
+    pub fn forget(&mut self) {
+        self.valid_for = None;
+    }
+
+    #[inline]
+    pub fn is_current(&self, grid: &Grid, node: Node) -> bool {
+        self.valid_for == Some((node, grid.revision()))
+    }
+
+    /// Finds those round the tile `node`, for a mover of this radius.
+    pub fn gather(&mut self, grid: &Grid, node: Node, radius: f32) {
+        let (shape, layout) = (grid.shape(), grid.layout());
+        let (own, centre) = (shape.pos(node), shape.centre(node));
+        self.valid_for = Some((node, grid.revision()));
+        self.half_length = if layout.is_hex() { 0.288_675_14 } else { 0.5 };
+        self.segments.clear();
+        let pitch = if layout.is_hex() { 0.866 } else { 1.0 };
+        let rings = ((radius + REACH) / pitch).ceil() as i32;
+        for by in (-rings..=rings).flat_map(|v| (-rings..=rings).map(move |u| ivec2(u, v))) {
+            let Some(other) = shape.shift(own, by).map(|pos| shape.node_inside(pos)) else {
+                continue;
+            };
+            let cell = grid.cell(other);
+            for side in (layout.sides() - cell.exits).into_iter().filter(|_| cell.is_open()) {
+                // A side that is barred one way is a wall only to those who would cross it that way.
+                if !cell.entries.contains(side) || !grid.is_clear(other, side) || other == node {
+                    let normal = layout.step_vector(side);
+                    let middle = centre + layout.embed(by) + normal / 2.0;
+                    self.segments.push(Segment { middle, normal });
+                }
+            }
+        }
+    }
+
+    /// The direction and the distance of each that faces a point and is within `range` of it.
+    #[inline]
+    pub fn near(&self, point: Vec2, range: f32) -> impl Iterator<Item = (Vec2, f32)> {
+        self.segments.iter().filter_map(move |segment| {
+            let offset = segment.middle - point;
+            let (ahead, aside) = (offset.dot(segment.normal), offset.dot(segment.normal.perp()));
+            let aside = aside - aside.clamp(-self.half_length, self.half_length);
+            let distance = (ahead * ahead + aside * aside).sqrt();
+            (ahead >= 0.0 && distance < range).then(|| {
+                let towards = segment.normal * ahead + segment.normal.perp() * aside;
+                (towards.try_normalize().unwrap_or(segment.normal), distance)
+            })
+        })
+    }
+}
+
+/// The centre of the open tile that is nearest to a point on the blocked tile `node`.
+pub(super) fn way_out(grid: &Grid, node: Node, point: Vec2) -> Option<Vec2> {
+    let (shape, own) = (grid.shape(), grid.shape().pos(node));
+    (1..=ESCAPE_REACH).find_map(|rings| {
+        let around = (-rings..=rings).flat_map(|v| (-rings..=rings).map(move |u| ivec2(u, v)));
+        let open = around.filter(|&by| shape.shift(own, by).is_some_and(|it| grid.is_open(it)));
+        open.map(|by| shape.centre(node) + grid.layout().embed(by))
+            .min_by(|a, b| (a.distance_squared(point)).total_cmp(&b.distance_squared(point)))
+    })
+}
