@@ -251,10 +251,19 @@ impl Crowd {
     pub(crate) fn discs(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
         self.members.iter().map(|(_, member)| {
             let transit = member.transit.as_ref();
-            let point = transit.map_or_else(|| self.shape.centre(member.path.at), |it| it.point(self.clock).0);
-            let velocity = transit.and_then(|it| it.coast(self.clock)).map_or(Vec2::ZERO, |it| it.0);
+            let point = transit.map_or_else(
+                || self.shape.centre(member.path.at),
+                |it| it.point(self.clock).0,
+            );
+            let velocity = transit
+                .and_then(|it| it.coast(self.clock))
+                .map_or(Vec2::ZERO, |it| it.0);
             let middle = member.footprint.middle(self.shape.layout());
-            (point + middle, velocity, 0.45 * member.footprint.span() as f32)
+            (
+                point + middle,
+                velocity,
+                0.45 * member.footprint.span() as f32,
+            )
         })
     }
 

@@ -42,6 +42,8 @@ mod manual {
     struct Mazes;
     #[doc = include_str!("../docs/crowds.md")]
     struct Crowds;
+    #[doc = include_str!("../docs/steering.md")]
+    struct Steering;
     #[doc = include_str!("../docs/integration.md")]
     struct Integration;
     #[cfg(all(feature = "tiled", feature = "ldtk"))]

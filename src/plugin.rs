@@ -28,8 +28,8 @@ use bevy::prelude::*;
 pub use crate::world::NavError;
 pub use agent::{
     Arrived, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget, NavCrowd,
-    NavDiagnostics, NavMotion, NavPriority, NavStatus, NavWalker, PathBlocked, PathFailed,
-    PathFound, NavVelocity, SendGroup, Steering, TileEntered, WaypointReached,
+    NavDiagnostics, NavMotion, NavPriority, NavStatus, NavVelocity, NavWalker, PathBlocked,
+    PathFailed, PathFound, SendGroup, Steering, TileEntered, WaypointReached,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};

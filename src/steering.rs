@@ -12,6 +12,7 @@ mod formation;
 mod half_plane;
 mod mover;
 mod neighbours;
+mod orca;
 mod sight;
 mod swarm;
 mod walls;

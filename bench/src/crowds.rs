@@ -20,10 +20,10 @@ const ERRANDS: f64 = 1200.0;
 pub struct Scenes {
     /// How many seeds each crowd scene gets.
     #[arg(long, default_value_t = 20)]
-    seeds: u64,
+    pub seeds: u64,
     /// Only the crowd scenes whose names hold this text.
     #[arg(long, default_value = "")]
-    scene: String,
+    pub scene: String,
     /// The share of the open tiles that bodies on errands take.
     #[arg(long, default_value_t = 0.05)]
     density: f64,

@@ -18,7 +18,7 @@ const SIDE: u32 = 512;
 const FRAMES: usize = 600;
 
 /// Enough to finish every search and index in one frame.
-const UNLIMITED: NavBudget = NavBudget {
+pub const UNLIMITED: NavBudget = NavBudget {
     work: 1 << 40,
     searches: 4,
 };
@@ -112,7 +112,7 @@ impl Scene {
     }
 
     /// Agents on tiles of their own, each with a random goal that it can reach.
-    fn spawn(&mut self, count: usize, extra: impl Bundle + Clone) {
+    pub fn spawn(&mut self, count: usize, extra: impl Bundle + Clone) {
         let mut taken = std::collections::BTreeSet::<Pos>::new();
         let trips = cases::random_pairs(&self.grid).filter(|trip| taken.insert(trip.0));
         for (start, goal) in trips.take(count) {

@@ -9,6 +9,8 @@ pub mod chunks;
 pub mod colony;
 #[cfg(feature = "bevy")]
 pub mod crowds;
+#[cfg(feature = "bevy")]
+pub mod discs;
 pub mod edits;
 pub mod engines;
 pub mod fields;

@@ -50,9 +50,9 @@ impl AgentMut<'_> {
         if self.agent.query.is_none() || chases {
             match self.resolve(host) {
                 Ok(query) => {
- self.note_target(&query, host);
- self.aim(query);
-}
+                    self.note_target(&query, host);
+                    self.aim(query);
+                }
                 Err(reason) => {
                     self.agent.query = None;
                     self.fail(reason);

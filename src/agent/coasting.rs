@@ -65,8 +65,10 @@ impl AgentMut<'_> {
     /// nothing to do and nothing to show.
     pub(super) fn alert(&mut self) {
         let agent = &mut *self.agent;
-        agent.is_alert =
-            agent.stride.is_some() || agent.mover.is_some() || agent.phase().is_walking() || !agent.position.is_idle();
+        agent.is_alert = agent.stride.is_some()
+            || agent.mover.is_some()
+            || agent.phase().is_walking()
+            || !agent.position.is_idle();
         if agent.is_alert {
             self.shared.alarms[self.id] = 0.0;
         }

@@ -105,12 +105,19 @@ impl AgentMut<'_> {
     /// For one of a group: heads for its own place once it has nearly come to the group's.
     fn pass_rally(&mut self) {
         let is_near = |route: &Route| route.beyond.is_empty() && route.shortfall.is_none();
-        if self.agent.order.as_ref().is_some_and(|order| order.rally.is_some())
+        if self
+            .agent
+            .order
+            .as_ref()
+            .is_some_and(|order| order.rally.is_some())
             && self.agent.phase() == Phase::Moving
             && self.agent.route.as_ref().is_some_and(is_near)
             && self.path().is_some_and(|path| path.steps() <= RALLY_STEPS)
         {
-            self.agent.order.iter_mut().for_each(|order| order.rally = None);
+            self.agent
+                .order
+                .iter_mut()
+                .for_each(|order| order.rally = None);
             self.ask_anew();
         }
     }
@@ -293,7 +300,8 @@ impl AgentMut<'_> {
             self.stand();
             return Flow::Stop;
         }
-        let crowded_out = self.note_resting_place(graph, tile) || self.mover().is_some_and(Mover::is_crowded_out);
+        let crowded_out =
+            self.note_resting_place(graph, tile) || self.mover().is_some_and(Mover::is_crowded_out);
         let (Some(route), Some(order)) = (&self.agent.route, &self.agent.order) else {
             return Flow::Stop;
         };

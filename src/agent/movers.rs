@@ -41,7 +41,10 @@ impl AgentMut<'_> {
         let point = self.agent.position.point + graph.middle();
         if self.agent.mover.is_none() {
             let mut mover = Mover::new(self.agent.name, disc, graph.narrow_profile(), point);
-            mover.velocity = graph.geometry.to_plane.transform_vector2(std::mem::take(&mut self.agent.drift));
+            mover.velocity = graph
+                .geometry
+                .to_plane
+                .transform_vector2(std::mem::take(&mut self.agent.drift));
             self.agent.mover = Some(self.shared.swarms.join(graph.map, self.id, mover));
         }
         if let Some(mover) = self.mover_mut() {
@@ -62,8 +65,15 @@ impl AgentMut<'_> {
         let is_near = old.distance(point) <= TELEPORT;
         self.agent.position.jump_to(point);
         self.put_mover(graph);
-        if let Some(mover) = self.mover_mut().filter(|it| it.disc.speed == 0.0 && !it.disc.is_driven) {
-            mover.velocity = if is_near && seconds > 0.0 { (point - old) / seconds } else { Vec2::ZERO };
+        if let Some(mover) = self
+            .mover_mut()
+            .filter(|it| it.disc.speed == 0.0 && !it.disc.is_driven)
+        {
+            mover.velocity = if is_near && seconds > 0.0 {
+                (point - old) / seconds
+            } else {
+                Vec2::ZERO
+            };
         }
         if !is_near {
             self.react_to_move(graph, None, false);
@@ -73,8 +83,14 @@ impl AgentMut<'_> {
 
     /// Gives a round agent a velocity in the world, as a blow would.
     pub fn set_velocity(&mut self, velocity: Vec2) {
-        let velocity = if velocity.is_finite() { velocity } else { Vec2::ZERO };
-        let in_plane = self.graph().map(|it| it.geometry.to_plane.transform_vector2(velocity));
+        let velocity = if velocity.is_finite() {
+            velocity
+        } else {
+            Vec2::ZERO
+        };
+        let in_plane = self
+            .graph()
+            .map(|it| it.geometry.to_plane.transform_vector2(velocity));
         match self.mover_mut().zip(in_plane) {
             Some((mover, velocity)) => {
                 mover.velocity = velocity;
@@ -89,22 +105,33 @@ impl AgentMut<'_> {
         let aim = self.agent.order.as_ref().map(|order| order.aim);
         let (position, radius) = match aim.filter(|_| self.agent.settings.disc.is_some()) {
             Some(Aim::Point(position)) => (position, 0.0),
-            Some(Aim::Entity(id)) if let Some(seen) = host.locate(id) => (seen.position, seen.radius),
+            Some(Aim::Entity(id)) if let Some(seen) = host.locate(id) => {
+                (seen.position, seen.radius)
+            }
             _ => return,
         };
         let Ok(map) = self.world.map(query.map) else {
             return;
         };
-        let (old, point) = (self.agent.target, map.geometry.to_plane.transform_point2(position));
+        let (old, point) = (
+            self.agent.target,
+            map.geometry.to_plane.transform_point2(position),
+        );
         let (moved, seconds) = (point - old.point, (self.shared.clock - old.seen_at) as f32);
         let velocity = match () {
             () if self.agent.query.is_none() || !(moved.length() < TELEPORT) => Vec2::ZERO,
             () if seconds <= 0.0 => old.velocity,
-            () => old.velocity.lerp(moved / seconds, (seconds / SMOOTHING).min(1.0)),
+            () => old
+                .velocity
+                .lerp(moved / seconds, (seconds / SMOOTHING).min(1.0)),
         };
         self.agent.target = Target {
             point,
-            velocity: if velocity.length() < 0.05 { Vec2::ZERO } else { velocity },
+            velocity: if velocity.length() < 0.05 {
+                Vec2::ZERO
+            } else {
+                velocity
+            },
             radius,
             seen_at: self.shared.clock,
         };

@@ -101,10 +101,13 @@ impl<'a> AgentMut<'a> {
     /// Tells it of its world position: because the game has moved it or, if not `is_moved`, because
     /// its map or its parent has moved. Returns false if it cannot take that in yet.
     pub fn place(&mut self, position: Vec2, is_moved: bool) -> bool {
+        self.agent.drift_until(self.shared.clock);
         self.agent.coasted_until = None;
         if self.agent.settings.disc.is_some() {
             let graph = self.attach();
-            return graph.map(|it| self.place_disc(it, position, is_moved)).is_some();
+            return graph
+                .map(|it| self.place_disc(it, position, is_moved))
+                .is_some();
         }
         let is_placed = self
             .attach()

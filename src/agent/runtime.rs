@@ -381,7 +381,9 @@ impl Runtime {
             self.active.sort_unstable();
             self.active.dedup();
         }
-        self.shared.swarms.pose(&self.world, &mut self.shared.outbox);
+        self.shared
+            .swarms
+            .pose(&self.world, &mut self.shared.outbox);
         self.active
             .iter()
             .for_each(|&id| self.agents[id].prefetch());

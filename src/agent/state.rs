@@ -14,11 +14,11 @@ use super::outbox::{Event, Outbox};
 use super::position::Position;
 use super::swarms::Swarms;
 use crate::crowd::MemberId;
-use crate::steering::{Disc, Mover, MoverId};
 use crate::grid::{Node, Pos, Revision};
 use crate::planner::{AgentId, Fields, Order, Query, RequestQueue, Route};
 use crate::search::Algorithm;
 use crate::search::walk::{Walk, Walker};
+use crate::steering::{Disc, Mover, MoverId};
 use crate::world::{Cursor, GraphView, Id, NavError, Path, Stride, World};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -195,7 +195,12 @@ impl Agent {
             member: None,
             mover: None,
             middle: Vec2::ZERO,
-            target: Target { point: Vec2::NAN, velocity: Vec2::ZERO, radius: 0.0, seen_at: 0.0 },
+            target: Target {
+                point: Vec2::NAN,
+                velocity: Vec2::ZERO,
+                radius: 0.0,
+                seen_at: 0.0,
+            },
             time_in_link: 0.0,
             generation: None,
             read,
@@ -292,7 +297,9 @@ impl<'a> AgentMut<'a> {
             && let Some(on_map) = shared.swarms.0.get(&agent.settings.map)
         {
             let mover = &on_map.swarm[id];
-            agent.position.follow(mover.point - agent.middle, mover.velocity);
+            agent
+                .position
+                .follow(mover.point - agent.middle, mover.velocity);
         }
         if std::mem::replace(&mut agent.frame, shared.frame) != shared.frame && agent.settings.walks
         {

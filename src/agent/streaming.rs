@@ -2,9 +2,10 @@
 
 use glam::Vec2;
 
+use super::outbox::Event;
 use super::state::AgentMut;
 use crate::search::Algorithm;
-use crate::world::{GraphView, Reshaping};
+use crate::world::{GraphView, Reshaping, Stride};
 
 impl AgentMut<'_> {
     pub(super) fn follow_reshaping(&mut self, Reshaping { map, translation }: Reshaping) {
@@ -45,9 +46,27 @@ impl AgentMut<'_> {
             || held.any(|node| !graph.grid().cell(node).is_inside())
     }
 
+    /// Reports the tile of a step that it is more than half through, since its next route starts there.
+    fn report_tile_ahead(&mut self) {
+        self.agent.drift_until(self.shared.clock);
+        let is_smooth = self.agent.route.as_ref().is_some_and(|it| it.query.smooth);
+        let is_unreported =
+            |it: &&Stride| !it.is_link && !is_smooth && self.agent.entered != Some(it.to);
+        let point = self.agent.position.point;
+        if let Some((stride, graph)) = self.stride().filter(is_unreported).zip(self.graph())
+            && stride.is_past_middle(point)
+        {
+            let shape = graph.shape();
+            self.emit(Event::Entered(
+                shape.layout().tile_under(point, shape.origin()),
+            ));
+        }
+    }
+
     /// Forgets its route and stays where it is. It asks again once it has a tile to start from.
     pub(super) fn lose_ground(&mut self) {
         if self.agent.phase().is_walking() {
+            self.report_tile_ahead();
             self.stand();
         }
         if self.agent.member.is_some() {

@@ -39,7 +39,13 @@ impl Swarms {
     }
 
     /// Moves every swarm on by a frame, and lists the agents that are to look at their movers.
-    pub(super) fn run(&mut self, world: &World, crowds: &Crowds, seconds: f32, due: &mut Vec<AgentId>) {
+    pub(super) fn run(
+        &mut self,
+        world: &World,
+        crowds: &Crowds,
+        seconds: f32,
+        due: &mut Vec<AgentId>,
+    ) {
         for (map, MapSwarm { swarm, agents }) in &mut self.0 {
             let crowd = crowds.0.get(map).into_iter();
             swarm.set_obstacles(crowd.flat_map(|on_map| on_map.crowd.discs()));
@@ -63,7 +69,8 @@ impl Swarms {
                     let is_turning = mover.velocity.length() > 0.25 * mover.disc.speed.min(1.0);
                     outbox.poses.push(Pose {
                         agent: mover.name,
-                        position: (mover.disc.is_driven).then(|| to_world.transform_point2(mover.point)),
+                        position: (mover.disc.is_driven)
+                            .then(|| to_world.transform_point2(mover.point)),
                         velocity,
                         facing: if is_turning { velocity } else { Vec2::ZERO },
                         distance_left: mover.distance_left(),

@@ -44,7 +44,7 @@ impl Scene {
             walks: true,
             body: None,
             is_first: false,
- disc: None,
+            disc: None,
         };
         let agent = runtime.add(Id(2), settings);
         Self {
@@ -93,7 +93,7 @@ impl Scene {
             aim: Aim::Nearest,
             goal: Goal::any_of([Pos::new(x, 0)]),
             smooth: false,
- rally: None,
+            rally: None,
             map: None,
         };
         self.runtime

@@ -95,8 +95,8 @@ impl Shape {
 
     /// The lattice coordinates of the plane's origin.
     pub fn origin(&self) -> IVec2 {
- self.origin
- }
+        self.origin
+    }
 
     /// Puts the plane's origin at these lattice coordinates. Returns what that adds to every point.
     pub fn move_origin(&mut self, origin: IVec2) -> Vec2 {

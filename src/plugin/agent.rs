@@ -18,6 +18,7 @@ use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
 pub use budget::{NavBudget, NavDiagnostics};
+pub use group::SendGroup;
 pub(super) use handle::AgentHandle;
 pub(super) use orders::place_anew;
 pub use settings::{FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavWalker};
@@ -25,7 +26,6 @@ pub use status::{
     Arrived, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound, TileEntered,
     WaypointReached,
 };
-pub use group::SendGroup;
 pub use steering::{NavVelocity, Steering};
 pub use turns::NavCrowd;
 
@@ -40,8 +40,8 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavStatus>()
         .register_type::<FollowPath>()
         .register_type::<NavBody>()
-.register_type::<Steering>()
-.register_type::<NavVelocity>()
+        .register_type::<Steering>()
+        .register_type::<NavVelocity>()
         .register_type::<NavPriority>()
         .register_type::<NavCrowd>()
         .init_resource::<NavCrowd>()
@@ -69,7 +69,13 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                 )
                     .chain()
                     .in_set(NavSystems::Plan),
-                (steering::copy_velocities, follow::follow, steering::show_velocities).chain_ignore_deferred().in_set(NavSystems::Follow),
+                (
+                    steering::copy_velocities,
+                    follow::follow,
+                    steering::show_velocities,
+                )
+                    .chain_ignore_deferred()
+                    .in_set(NavSystems::Follow),
             ),
         );
 }

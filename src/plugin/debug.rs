@@ -42,7 +42,7 @@ impl Plugin for NavDebugPlugin {
                 (
                     agents::draw_agents,
                     crowds::draw_crowds,
-discs::draw_discs,
+                    discs::draw_discs,
                     tiles::draw_tiles.run_if(Easel::can_draw),
                 )
                     .after(NavSystems::Follow)

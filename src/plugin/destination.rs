@@ -197,7 +197,7 @@ impl Destination {
             goal: self.goal.clone(),
             smooth: self.smooth,
             map: self.map.map(id_of),
-rally: self.rally.map(|(point, reach)| (point.into(), reach)),
+            rally: self.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }
 
@@ -217,7 +217,7 @@ rally: self.rally.map(|(point, reach)| (point.into(), reach)),
             goal: order.goal.clone(),
             smooth: order.smooth,
             map: order.map.map(entity_of),
-rally: order.rally.map(|(point, reach)| (point.into(), reach)),
+            rally: order.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }
 }

@@ -83,6 +83,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .add_observer(sync::note_removal)
         .add_observer(sync::note_disabling)
         .add_observer(survey::drop_graph)
+        .add_observer(survey::forget_map)
         .configure_sets(
             schedule,
             (SyncSystems::Read, SyncSystems::Survey, SyncSystems::Copy)

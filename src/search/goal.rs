@@ -95,6 +95,12 @@ impl Goal {
                     }
                 }
             }
+            Near::Within(steps) if shape.is_paged() => {
+                let centres = targets.flat_map(|(pos, index)| {
+                    covering(pos).map(move |node| (shape.pos(node), index))
+                });
+                *ends = super::reach::ends_within(shape, &Vec::from_iter(centres), steps);
+            }
             Near::Within(steps) => {
                 let centres =
                     targets.flat_map(|(pos, index)| covering(pos).map(move |node| (node, index)));

@@ -7,7 +7,7 @@ use glam::IVec2;
 
 use super::goal_set::End;
 use super::{Filter, Goal, Near};
-use crate::grid::{Grid, Layout, Node, Pos, Wrap};
+use crate::grid::{Grid, Layout, Node, Pos, Shape, Wrap};
 
 /// A shorter reach has too few ends for this to pay.
 const LEAST_REACH: u32 = 8;
@@ -22,6 +22,30 @@ fn steps_over(layout: Layout, by: IVec2) -> u32 {
     }
 }
 
+/// The tiles of a chunked world that are within `reach` of some centres, over unloaded land too. Each has
+/// the index of the nearest.
+pub(super) fn ends_within(shape: &Shape, centres: &[(Pos, usize)], reach: u32) -> Vec<End> {
+    let (layout, mut ends) = (shape.layout(), Vec::new());
+    for &(centre, index) in centres {
+        let end = |node| {
+            let steps = steps_over(layout, layout.difference(centre, shape.pos(node)));
+            (steps <= reach).then_some((node, steps, index))
+        };
+        if reach as usize > shape.len().isqrt() / 2 {
+            ends.extend(shape.nodes().filter_map(end));
+        } else {
+            let span = -reach.cast_signed()..=reach.cast_signed();
+            let square = span
+                .clone()
+                .flat_map(|v| span.clone().map(move |u| IVec2::new(u, v)));
+            ends.extend(square.filter_map(|by| end(shape.node_inside(shape.shift(centre, by)?))));
+        }
+    }
+    ends.sort_unstable();
+    ends.dedup_by_key(|&mut (node, ..)| node);
+    Vec::from_iter(ends.into_iter().map(|(node, _, index)| (node, index)))
+}
+
 impl Goal {
     /// Its reach, if a search needs only the outline of that. On a map that wraps or is very narrow, the
     /// steps between two tiles do not follow from their difference.
@@ -30,7 +54,9 @@ impl Goal {
             && (grid.shape().is_paged() || grid.width().min(grid.height()) >= 4);
         match self.near {
             Near::Within(reach @ LEAST_REACH..) if is_plain => {
-                Some(reach.min(2 * grid.shape().span()))
+                // The islands of a chunked world may lie further apart than that.
+                let longest = 2 * grid.shape().span();
+                (reach <= longest || !grid.shape().is_paged()).then_some(reach.min(longest))
             }
             _ => None,
         }

@@ -37,21 +37,28 @@ impl Gatherings {
     /// Brings a mover to rest if it is on its goal, or among those who rest round that. `touched` has
     /// the goal of each at rest that it touches.
     #[inline]
-    pub fn settle(&self, mover: &mut Mover, mut touched: impl Iterator<Item = Vec2>) {
+    pub fn settle(&self, mover: &mut Mover, seconds: f32, mut touched: impl Iterator<Item = Vec2>) {
         let Some(Stop::At(goal)) = mover.lead.map(|lead| lead.stop) else {
             return;
         };
         let (left, radius) = (mover.distance_left(), mover.disc.radius);
-        let on_goal = if mover.disc.is_driven { ON_GOAL } else { ON_GOAL_LOOSELY };
+        let is_on_goal = match mover.disc.is_driven {
+            true => left <= ON_GOAL && mover.velocity.length() <= mover.disc.acceleration * seconds,
+            false => left <= ON_GOAL_LOOSELY,
+        };
         let is_among_others = || {
-            let taken = self.0.get(&key(goal)).map_or(0.0, |squares| (squares / PACKING).sqrt());
+            let taken = self
+                .0
+                .get(&key(goal))
+                .map_or(0.0, |squares| (squares / PACKING).sqrt());
             mover.point.distance(goal) < taken + radius || mover.stalled > PATIENCE
         };
-        if left <= on_goal
-            || (left < 3.0 * radius + 0.5 && mover.stalled > LAST_STEP_PATIENCE.max(2.0 / mover.disc.speed))
+        if is_on_goal
+            || (left < 3.0 * radius + 0.5
+                && mover.stalled > LAST_STEP_PATIENCE.max(2.0 / mover.disc.speed))
             || (touched.any(|other| key(other) == key(goal)) && is_among_others())
         {
-            if left <= on_goal && mover.disc.is_driven {
+            if is_on_goal && mover.disc.is_driven {
                 mover.velocity = Vec2::ZERO;
             }
             mover.set_lead(None);

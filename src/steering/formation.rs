@@ -31,12 +31,21 @@ pub(crate) fn form_up(recruits: &[Recruit], to: Vec2) -> (Vec<Option<Vec2>>, Opt
         return (places, None);
     };
     let (geometry, shape) = (&first.graph.owner.geometry, first.graph.shape());
-    let (goal, count) = (geometry.to_plane.transform_point2(to), recruits.len() as f32);
+    let (goal, count) = (
+        geometry.to_plane.transform_point2(to),
+        recruits.len() as f32,
+    );
     let middle = recruits.iter().map(|it| it.point).sum::<Vec2>() / count;
     let area: usize = recruits.iter().map(|it| span(it).pow(2)).sum();
     // The mean square distance from the middle of a disc is its area over two pi.
-    let spread = recruits.iter().map(|it| it.point.distance_squared(middle)).sum::<f32>() / count;
-    let scale = (MOST_ROOM * area as f32 / std::f32::consts::TAU / spread).sqrt().min(1.0);
+    let spread = recruits
+        .iter()
+        .map(|it| it.point.distance_squared(middle))
+        .sum::<f32>()
+        / count;
+    let scale = (MOST_ROOM * area as f32 / std::f32::consts::TAU / spread)
+        .sqrt()
+        .min(1.0);
     let wish = |it: &Recruit| goal + (it.point - middle) * scale;
     let mut free = ground_round(first, goal, CHOICE * area + 64);
 
@@ -44,16 +53,27 @@ pub(crate) fn form_up(recruits: &[Recruit], to: Vec2) -> (Vec<Option<Vec2>>, Opt
     let mut order = Vec::from_iter(0..recruits.len());
     let key = |nth: &usize| {
         let recruit = &recruits[*nth];
-        (std::cmp::Reverse(span(recruit)), wish(recruit).distance_squared(goal).to_bits())
+        (
+            std::cmp::Reverse(span(recruit)),
+            wish(recruit).distance_squared(goal).to_bits(),
+        )
     };
     order.sort_by_cached_key(key);
     let mut reach = 0.0_f32;
     for nth in order {
-        let (graph, wish) = (recruits[nth].graph, wish(&recruits[nth]) - recruits[nth].graph.middle());
+        let (graph, wish) = (
+            recruits[nth].graph,
+            wish(&recruits[nth]) - recruits[nth].graph.middle(),
+        );
         let covered = |pos: Pos| graph.grid().footprint().tiles(shape, pos);
-        let fits = |&pos: &Pos| graph.grid().is_open(pos) && covered(pos).all(|it| free.contains(&it));
+        let fits =
+            |&pos: &Pos| graph.grid().is_open(pos) && covered(pos).all(|it| free.contains(&it));
         let around = |&pos: &Pos| {
-            let by = shape.layout().dirs().into_iter().map(|dir| shape.layout().delta(dir));
+            let by = shape
+                .layout()
+                .dirs()
+                .into_iter()
+                .map(|dir| shape.layout().delta(dir));
             Vec::from_iter(by.filter_map(|by| shape.shift_in_bounds(pos, by)))
         };
         let nearby = bfs_reach(shape.layout().tile_under(wish, shape.origin()), around);
@@ -79,12 +99,24 @@ fn ground_round(recruit: &Recruit, point: Vec2, count: usize) -> FxHashSet<Pos> 
     let graphs = recruit.graph.owner.graphs();
     let grid = graphs[recruit.graph.narrow_profile()].navigator.grid();
     let touching = |&node: &Node| {
-        let next = grid.layout().sides().into_iter().map(move |dir| grid.next(node, dir));
+        let next = grid
+            .layout()
+            .sides()
+            .into_iter()
+            .map(move |dir| grid.next(node, dir));
         next.filter(|&next| grid.cell(next).is_inside())
     };
     let under = grid.shape().node_under(point).into_iter();
-    let open = under.flat_map(|node| bfs_reach(node, touching).take(4096)).find(|&it| grid.cell(it).is_open());
-    let steps = |&node: &Node| grid.edges_from(node).filter_map(|edge| edge.dir.map(|_| edge.to));
+    let open = under
+        .flat_map(|node| bfs_reach(node, touching).take(4096))
+        .find(|&it| grid.cell(it).is_open());
+    let steps = |&node: &Node| {
+        grid.edges_from(node)
+            .filter_map(|edge| edge.dir.map(|_| edge.to))
+    };
     let ground = open.into_iter().flat_map(|node| bfs_reach(node, steps));
-    ground.take(count).map(|node| grid.shape().pos(node)).collect()
+    ground
+        .take(count)
+        .map(|node| grid.shape().pos(node))
+        .collect()
 }

@@ -29,7 +29,10 @@ pub(super) fn nearest_within(planes: &[HalfPlane], wanted: Vec2) -> Vec2 {
         let (foot, along) = (plane.normal * plane.limit, plane.normal.perp());
         let (mut low, mut high) = (f32::MIN, f32::MAX);
         for other in &planes[..nth] {
-            let (rate, room) = (along.dot(other.normal), other.limit - foot.dot(other.normal));
+            let (rate, room) = (
+                along.dot(other.normal),
+                other.limit - foot.dot(other.normal),
+            );
             if rate > 1e-4 {
                 high = high.min(room / rate);
             } else if rate < -1e-4 {

@@ -1,6 +1,8 @@
 //! One round agent, and the velocity that it would have if it were alone.
 
 use glam::Vec2;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg32;
 
 use super::walls::Walls;
 use crate::grid::Node;
@@ -18,9 +20,16 @@ const LEAST_PROGRESS: f32 = 0.2;
 /// The rank of one that is going nowhere.
 pub(super) const IDLE: f32 = 1e9;
 
-/// In steps of the way left: how much a radius of one step, and a second of being held up, count for rank.
+/// In steps of the way left: how much a radius of one step counts for rank, and a second of being held up at most.
 const RANK_PER_RADIUS: f32 = 2000.0;
-const RANK_PER_SECOND: f32 = 0.5;
+const RANK_PER_SECOND: f32 = 2.0;
+
+/// One that has been held up for this many seconds tries another heading and rank, and again as often.
+/// Nothing else is sure to free two that are wedged in a door.
+const FIDGET_TIME: f32 = 0.4;
+
+/// The tangent of the angle by which it then turns at most.
+const FIDGET_ANGLE: f32 = 0.4;
 
 /// Distances are in steps, and times in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,11 +74,15 @@ pub(crate) struct Mover {
     pub(super) intent: Vec2,
     /// The lower has the right of way. One that is being pushed takes on its pusher's.
     pub(super) rank: f32,
+    /// The rank that it has by itself, or for those who queue behind it.
+    pub(super) queue_rank: f32,
     /// The least way that it has had left, and the seconds since that last fell.
     least_left: f32,
     pub stalled: f32,
     /// For how long it has been held up lately, which fades as it gets on.
     impatience: f32,
+    /// From -1 to 1, and drawn anew while it is held up.
+    whim: f32,
     /// The goal that it has come to rest at or near, until it is led on.
     pub(super) rests_at: Option<Vec2>,
     /// Whether somebody near it is moving, so that it may have to.
@@ -97,9 +110,11 @@ impl Mover {
             lead: None,
             intent: Vec2::ZERO,
             rank: IDLE,
+            queue_rank: IDLE,
             least_left: f32::INFINITY,
             stalled: 0.0,
             impatience: 0.0,
+            whim: 0.0,
             rests_at: None,
             is_awake: true,
             node: None,
@@ -158,12 +173,20 @@ impl Mover {
     /// The velocity that takes it to its lead, for a step of `seconds` on ground where it can do `speed`.
     #[inline]
     pub(super) fn wanted_velocity(&self, speed: f32, seconds: f32) -> Vec2 {
-        let Some(Lead { point, beyond, stop }) = self.lead else {
+        let Some(Lead {
+            point,
+            beyond,
+            stop,
+        }) = self.lead
+        else {
             return Vec2::ZERO;
         };
         let (heading, distance) = (point - self.point).normalize_and_length();
+        // It loses the same speed in each step, and has none left after the last.
         let stoppable = |left: f32| {
-            (2.0 * BRAKING * self.disc.acceleration * left).sqrt().min(left / seconds)
+            let braking = BRAKING * self.disc.acceleration;
+            let half_step = braking * seconds / 2.0;
+            ((half_step * half_step + 2.0 * braking * left).sqrt() - half_step).min(left / seconds)
         };
         let pace = match stop {
             Stop::Never => speed,
@@ -171,15 +194,27 @@ impl Mover {
             Stop::Behind(gap, velocity) => {
                 let excess = distance - gap;
                 let closing = (CHASE_GAIN * excess).min(stoppable(excess.max(0.0)));
-                Some(velocity.dot(heading).max(0.0) + closing).filter(|&it| it > 0.05).unwrap_or(0.0)
+                Some(velocity.dot(heading).max(0.0) + closing)
+                    .filter(|&it| it > 0.05)
+                    .unwrap_or(0.0)
             }
         };
-        if distance > 0.0 { heading * pace.min(speed) } else { Vec2::ZERO }
+        // One that is only waiting at the end of its way stays there.
+        let aside = if distance + beyond > 1.0 {
+            self.whim * FIDGET_ANGLE
+        } else {
+            0.0
+        };
+        if distance > 0.0 {
+            (heading + heading.perp() * aside).normalize() * pace.min(speed)
+        } else {
+            Vec2::ZERO
+        }
     }
 
     /// Notes how it has got on in the last `seconds`, and returns its own rank.
     #[inline]
-    pub(super) fn rank_after(&mut self, seconds: f32) -> f32 {
+    pub(super) fn rank_after(&mut self, seed: usize, seconds: f32) -> f32 {
         if self.lead.is_none() {
             self.impatience = 0.0;
             return IDLE;
@@ -192,6 +227,11 @@ impl Mover {
             self.stalled = 0.0;
         }
         self.impatience = self.stalled.max(self.impatience - seconds);
-        left - RANK_PER_RADIUS * self.disc.radius - RANK_PER_SECOND * self.impatience
+        self.whim = match (self.stalled / FIDGET_TIME) as u64 {
+            0 => 0.0,
+            nth => Pcg32::seed_from_u64(nth << 32 | seed as u64).random_range(-1.0..1.0),
+        };
+        let urgency = self.impatience * (1.0 + self.whim) / 2.0;
+        left - RANK_PER_RADIUS * self.disc.radius - RANK_PER_SECOND * urgency
     }
 }

@@ -1,6 +1,34 @@
-//! Finding the discs near a point, by a spatial hash.
+//! What movers see of each other, and the spatial hash by which they find those near.
 
 use glam::{IVec2, Vec2};
+
+/// In steps between their rims: two that are nearer count as touching.
+pub(super) const TOUCHING: f32 = 0.15;
+
+/// What one mover knows of another.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Disk {
+    pub point: Vec2,
+    pub velocity: Vec2,
+    pub intent: Vec2,
+    pub radius: f32,
+    pub rank: f32,
+    pub queue_rank: f32,
+    /// A unit vector towards its lead, or zero.
+    pub heading: Vec2,
+    /// Whether it never gives way.
+    pub is_fixed: bool,
+}
+
+/// Another disc, as seen from a mover.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Neighbour {
+    pub index: u32,
+    pub disk: Disk,
+    /// A unit vector towards it, and the distance between their rims.
+    pub normal: Vec2,
+    pub gap: f32,
+}
 
 /// A row of cells starts this many buckets after the one before.
 const ROW_STRIDE: i32 = 1543;
@@ -61,7 +89,10 @@ impl SpatialHash {
         for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
             let bucket = self.bucket(cell);
             let items = &self.items[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
-            if !items.iter().all(|&(own, index)| own != cell || visit(index)) {
+            if !items
+                .iter()
+                .all(|&(own, index)| own != cell || visit(index))
+            {
                 return;
             }
         }

@@ -9,7 +9,12 @@ use crate::search::Terms;
 /// of `to`. `None` if it crosses a side that cannot be crossed, or a tile that the terms name.
 ///
 /// The line has no width. A mover rounds the corners that it passes by keeping off their walls.
-pub(crate) fn line_cost(grid: &Grid, (from, point): (Node, Vec2), to: Node, terms: &Terms) -> Option<f32> {
+pub(crate) fn line_cost(
+    grid: &Grid,
+    (from, point): (Node, Vec2),
+    to: Node,
+    terms: &Terms,
+) -> Option<f32> {
     let shape = grid.shape();
     let line = shape.lattice(to).wrapping_sub(shape.lattice(from));
     let offset = Some(point - shape.centre(from)).filter(|_| shape.node_under(point) == Some(from));

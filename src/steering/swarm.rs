@@ -4,9 +4,10 @@ use glam::Vec2;
 use slab::Slab;
 
 use super::arrival::Gatherings;
-use super::avoidance::{Avoider, Disk, ESCAPE_SPEED, Neighbour, RANGE};
+use super::avoidance::{Avoider, ESCAPE_SPEED};
 use super::mover::{IDLE, Mover, Stop};
-use super::neighbours::SpatialHash;
+use super::neighbours::{Disk, Neighbour, SpatialHash};
+use super::orca::RANGE;
 use super::walls::{REACH, way_out};
 use crate::grid::{Grid, Wrap, cost_to_f64};
 use crate::search::Navigator;
@@ -73,6 +74,10 @@ impl Mover {
             intent: if is_fixed { self.velocity } else { self.intent },
             radius: self.disc.radius,
             rank: self.rank,
+            queue_rank: self.queue_rank,
+            heading: self
+                .lead
+                .map_or(Vec2::ZERO, |it| (it.point - self.point).normalize_or_zero()),
             is_fixed,
         }
     }
@@ -81,7 +86,11 @@ impl Mover {
     #[inline]
     fn locate(&mut self, grid: &Grid) -> bool {
         let is_on_tile = self.point.distance_squared(self.centre) < 0.25;
-        let node = if is_on_tile { self.node } else { grid.shape().node_under(self.point) };
+        let node = if is_on_tile {
+            self.node
+        } else {
+            grid.shape().node_under(self.point)
+        };
         self.is_due |= node != self.node && self.lead.is_some();
         self.node = node;
         let Some(node) = node.filter(|&node| !self.walls.is_current(grid, node)) else {
@@ -108,7 +117,8 @@ impl Mover {
             let beyond = layout.tile_under(self.point, shape.origin());
             if let Some(tile) = shape.shift(beyond, glam::IVec2::ZERO) {
                 let jump = shape.centre_of(tile) - shape.centre_of(beyond);
-                self.point += jump;
+                // Rounding could leave it just off the far edge.
+                self.point = (self.point + jump).lerp(shape.centre_of(tile), 0.01);
                 self.lead.iter_mut().for_each(|lead| lead.point += jump);
             }
         }
@@ -154,21 +164,27 @@ impl Swarm {
     /// Sets the discs that others move, each with its point, its velocity and its radius.
     pub fn set_obstacles(&mut self, obstacles: impl Iterator<Item = (Vec2, Vec2, f32)>) {
         self.obstacles.clear();
-        self.obstacles.extend(obstacles.map(|(point, velocity, radius)| Disk {
-            point,
-            velocity,
-            intent: velocity,
-            radius,
-            rank: IDLE,
-            is_fixed: true,
-        }));
+        self.obstacles
+            .extend(obstacles.map(|(point, velocity, radius)| Disk {
+                point,
+                velocity,
+                intent: velocity,
+                radius,
+                rank: IDLE,
+                queue_rank: IDLE,
+                heading: Vec2::ZERO,
+                is_fixed: true,
+            }));
     }
 
     /// Moves on by a frame of this length. `maps` has the graph of each profile.
     pub fn run(&mut self, maps: &[&Navigator], seconds: f32) {
         let fastest = self.movers().map(|it| it.disc.speed).fold(0.0, f32::max);
-        let steps = (seconds * LEAST_RATE.max(fastest / REACH)).ceil().min(MAX_STEPS);
-        self.gatherings.count(self.movers.iter().map(|(_, mover)| mover));
+        let steps = (seconds * LEAST_RATE.max(fastest / REACH))
+            .ceil()
+            .min(MAX_STEPS);
+        self.gatherings
+            .count(self.movers.iter().map(|(_, mover)| mover));
         for nth in 0..steps as u32 {
             self.file_disks();
             for key in 0..self.disks.len() - self.obstacles.len() {
@@ -182,23 +198,35 @@ impl Swarm {
     }
 
     fn file_disks(&mut self) {
-        let (movers, slots) = (&self.movers, self.movers.iter().next_back().map_or(0, |it| it.0 + 1));
+        let (movers, slots) = (
+            &self.movers,
+            self.movers.iter().next_back().map_or(0, |it| it.0 + 1),
+        );
         let nowhere = Disk {
             point: Vec2::NAN,
             velocity: Vec2::ZERO,
             intent: Vec2::ZERO,
             radius: 0.0,
             rank: IDLE,
+            queue_rank: IDLE,
+            heading: Vec2::ZERO,
             is_fixed: true,
         };
         self.disks.clear();
         (self.disks).extend((0..slots).map(|key| movers.get(key).map_or(nowhere, Mover::disk)));
         self.disks.extend(&self.obstacles);
-        let disks = (0..).zip(&self.disks).filter(|(_, disk)| disk.point.is_finite());
+        let disks = (0..)
+            .zip(&self.disks)
+            .filter(|(_, disk)| disk.point.is_finite());
         // A few large ones would widen everybody's search.
         let is_giant = |disk: &Disk| disk.radius > 1.0;
         self.giants.clear();
-        (self.giants).extend(disks.clone().filter(|it| is_giant(it.1)).map(|(index, _)| index));
+        (self.giants).extend(
+            disks
+                .clone()
+                .filter(|it| is_giant(it.1))
+                .map(|(index, _)| index),
+        );
         if self.giants.len() > MAX_NEIGHBOURS / 4 {
             self.giants.clear();
         }
@@ -217,14 +245,20 @@ impl Swarm {
         let mut visit = |index: u32| {
             let disk = self.disks[index as usize];
             let (offset, radii) = (disk.point - own.point, own.radius + disk.radius);
-            if offset.length_squared() < (radii + range) * (radii + range) && index as usize != key {
+            if offset.length_squared() < (radii + range) * (radii + range) && index as usize != key
+            {
                 let distance = offset.length();
                 let normal = match distance > 1e-4 {
                     true => offset / distance,
                     false => parting(key as u32, index),
                 };
                 let gap = distance - radii;
-                found.push(Neighbour { index, disk, normal, gap });
+                found.push(Neighbour {
+                    index,
+                    disk,
+                    normal,
+                    gap,
+                });
             }
             found.len() < MAX_NEIGHBOURS
         };
@@ -249,7 +283,7 @@ impl Swarm {
         self.find_neighbours(key, range);
 
         let (mover, cell) = (&mut self.movers[key], grid.cell(node));
-        let (before, rank) = (mover.velocity, mover.rank_after(seconds));
+        let (before, rank) = (mover.velocity, mover.rank_after(key, seconds));
         if mover.disc.speed == 0.0 && !mover.disc.is_driven {
             // The game moves it, and says how fast.
         } else if cell.is_open() {
@@ -257,7 +291,8 @@ impl Swarm {
             if mover.disc.speed == 0.0 {
                 self.avoider.neighbours.retain(|_| before != Vec2::ZERO);
             }
-            self.avoider.steer(mover, rank, speed.min(REACH / seconds), seconds);
+            self.avoider
+                .steer(mover, rank, speed.min(REACH / seconds), seconds);
         } else {
             let out = way_out(grid, node, mover.point).map_or(Vec2::ZERO, |it| it - mover.point);
             mover.velocity = (out / seconds).clamp_length_max(ESCAPE_SPEED);
@@ -281,29 +316,38 @@ impl Swarm {
         mover.has_changed |= before != Vec2::ZERO || mover.velocity != Vec2::ZERO;
         mover.is_due |= mover.lead.is_some_and(|lead| {
             let is_reached = lead.point.distance_squared(mover.point) < 0.2;
-            mover.led_for > LEAD_LIFE || (is_reached && (lead.beyond > 0.0 || !matches!(lead.stop, Stop::At(_))))
+            mover.led_for > LEAD_LIFE
+                || (is_reached && (lead.beyond > 0.0 || !matches!(lead.stop, Stop::At(_))))
         });
         self.disks[key] = mover.disk();
-        self.disturb_and_settle(key, is_still);
+        self.disturb_and_settle(key, is_still, seconds);
     }
 
     /// Wakes those that a mover may be about to touch, and brings it to rest if it has arrived.
     #[inline]
-    fn disturb_and_settle(&mut self, key: usize, was_still: bool) {
+    fn disturb_and_settle(&mut self, key: usize, was_still: bool, seconds: f32) {
         let mut touched = smallvec::SmallVec::<[Vec2; 8]>::new();
-        for it in self.avoider.neighbours.iter().take_while(|it| it.gap < REACH) {
+        for it in self
+            .avoider
+            .neighbours
+            .iter()
+            .take_while(|it| it.gap < REACH)
+        {
             if let Some(other) = self.movers.get_mut(it.index as usize) {
-                other.is_awake |= !was_still || it.gap < -0.1 * it.disk.radius && self.disks[key].velocity != Vec2::ZERO;
+                other.is_awake |= !was_still
+                    || it.gap < -0.1 * it.disk.radius && self.disks[key].velocity != Vec2::ZERO;
                 touched.extend(other.rests_at.filter(|_| it.gap < 0.2));
             }
         }
-        self.gatherings.settle(&mut self.movers[key], touched.into_iter());
+        self.gatherings
+            .settle(&mut self.movers[key], seconds, touched.into_iter());
     }
 }
 
 /// The way in which one of two discs on one spot takes the other to lie. It is opposite for the other.
 fn parting(own: u32, other: u32) -> Vec2 {
-    let hash = (own.min(other).wrapping_mul(0x9e37_79b9) ^ own.max(other)).wrapping_mul(0x85eb_ca6b);
+    let hash =
+        (own.min(other).wrapping_mul(0x9e37_79b9) ^ own.max(other)).wrapping_mul(0x85eb_ca6b);
     let [x, y] = [hash >> 24, (hash >> 16) & 0xff].map(|byte| byte as f32 - 127.5);
     Vec2::new(x, y).normalize() * if own < other { 1.0 } else { -1.0 }
 }

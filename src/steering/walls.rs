@@ -51,7 +51,10 @@ impl Walls {
                 continue;
             };
             let cell = grid.cell(other);
-            for side in (layout.sides() - cell.exits).into_iter().filter(|_| cell.is_open()) {
+            for side in (layout.sides() - cell.exits)
+                .into_iter()
+                .filter(|_| cell.is_open())
+            {
                 // A side that is barred one way is a wall only to those who would cross it that way.
                 if !cell.entries.contains(side) || !grid.is_clear(other, side) || other == node {
                     let normal = layout.step_vector(side);
@@ -67,7 +70,10 @@ impl Walls {
     pub fn near(&self, point: Vec2, range: f32) -> impl Iterator<Item = (Vec2, f32)> {
         self.segments.iter().filter_map(move |segment| {
             let offset = segment.middle - point;
-            let (ahead, aside) = (offset.dot(segment.normal), offset.dot(segment.normal.perp()));
+            let (ahead, aside) = (
+                offset.dot(segment.normal),
+                offset.dot(segment.normal.perp()),
+            );
             let aside = aside - aside.clamp(-self.half_length, self.half_length);
             let distance = (ahead * ahead + aside * aside).sqrt();
             (ahead >= 0.0 && distance < range).then(|| {

@@ -44,7 +44,9 @@ pub(crate) fn base_name(name: &str) -> &str {
 #[inline]
 pub(super) fn split_round_name(name: &str) -> Option<(&str, [u8; 2])> {
     match *name.as_bytes() {
-        [.., 0, on_squares, on_hexes] => Some((name.get(..name.len() - 3)?, [on_squares, on_hexes])),
+        [.., 0, on_squares, on_hexes] => {
+            Some((name.get(..name.len() - 3)?, [on_squares, on_hexes]))
+        }
         _ => None,
     }
 }

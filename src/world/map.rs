@@ -60,7 +60,9 @@ pub(crate) struct Map {
 impl Map {
     pub(super) fn new(id: Id, mut spec: MapSpec, geometry: Geometry, old: Option<Self>) -> Self {
         let old = old.filter(|old| {
-            let own = (0..).zip(&old.spec.profiles).filter(|(nth, it)| it.base == *nth);
+            let own = (0..)
+                .zip(&old.spec.profiles)
+                .filter(|(nth, it)| it.base == *nth);
             old.spec.shape == spec.shape && own.map(|(_, it)| it).eq(&spec.profiles)
         });
         if let Some(old) = &old {
@@ -148,8 +150,12 @@ impl Map {
     pub fn profile_named(&self, name: &str) -> Option<usize> {
         match name {
             "" => Some(0),
-            _ => (self.spec.profiles.iter().position(|known| known.name == name))
-                .or_else(|| self.round_profile(name)),
+            _ => (self
+                .spec
+                .profiles
+                .iter()
+                .position(|known| known.name == name))
+            .or_else(|| self.round_profile(name)),
         }
     }
 
@@ -195,7 +201,10 @@ impl Map {
     /// A single tile as a profile finds it, with only the walls that it names itself.
     fn own_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
         let (mut tile, spec) = (
-            self.terrain.get(self.shape.layout().to_lattice(at), self.spec.profiles[profile].base),
+            self.terrain.get(
+                self.shape.layout().to_lattice(at),
+                self.spec.profiles[profile].base,
+            ),
             &self.spec.profiles[profile],
         );
         if spec.flying {
@@ -234,12 +243,17 @@ impl Map {
     }
 
     fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
-        let (spec, tile) = (&self.spec.profiles[profile], |at| self.own_tile(at, profile, true));
+        let (spec, tile) = (&self.spec.profiles[profile], |at| {
+            self.own_tile(at, profile, true)
+        });
         let mut grid = Grid::with_shape(self.shape_for(profile), tile).with_y_up();
         if spec.footprint != Footprint::ONE {
             grid = grid.widened(spec.footprint);
         }
-        for link in links.from(self.id, &spec.name).filter(|link| !link.leaves_map()) {
+        for link in links
+            .from(self.id, &spec.name)
+            .filter(|link| !link.leaves_map())
+        {
             // A link with an end off the map is refused, and so ignored.
             _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
         }
@@ -392,7 +406,9 @@ impl<'a> GraphView<'a> {
 
     /// The index of the graph that has the same tiles, as one who covers only one finds them.
     pub fn narrow_profile(&self) -> usize {
-        self.owner.narrow_profile(self.profile).unwrap_or(self.profile)
+        self.owner
+            .narrow_profile(self.profile)
+            .unwrap_or(self.profile)
     }
 
     /// Whether a point of the plane is on a tile of a chunked world that is not loaded.

@@ -187,6 +187,11 @@ impl Stride {
         (1.0 - self.progress) * self.length
     }
 
+    /// Whether a point is nearer to its end than to its start.
+    pub fn is_past_middle(&self, point: Vec2) -> bool {
+        point.distance_squared(self.end) < point.distance_squared(self.start)
+    }
+
     #[inline]
     pub fn point(&self) -> Vec2 {
         self.point_at(self.progress)

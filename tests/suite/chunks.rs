@@ -1,6 +1,7 @@
 //! Chunked worlds: where their tiles lie, and what is said of chunks that do not fit.
 
 mod exactness;
+mod origins;
 mod sources;
 mod storm;
 mod streaming;

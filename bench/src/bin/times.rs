@@ -14,7 +14,7 @@ struct Args {
     #[cfg(feature = "bevy")]
     #[command(flatten)]
     crowds: tilenav_bench::crowds::Scenes,
-    /// Only these tables. The default is all but `crowds` and `errands`, which take half an hour.
+    /// Only these tables. The default is all but `crowds`, `errands` and `throngs`, which take half an hour.
     #[arg(long, value_delimiter = ',')]
     tables: Vec<Table>,
     /// Where to write the chart of query speeds.
@@ -46,6 +46,10 @@ enum Table {
     Crowds,
     #[cfg(feature = "bevy")]
     Errands,
+    #[cfg(feature = "bevy")]
+    Discs,
+    #[cfg(feature = "bevy")]
+    Throngs,
 }
 
 fn main() -> Outcome {
@@ -73,11 +77,15 @@ fn main() -> Outcome {
             #[cfg(feature = "bevy")]
             Table::Chunks => tilenav_bench::chunks::run(&cases)?,
             #[cfg(feature = "bevy")]
-            Table::Crowds | Table::Errands if args.tables.is_empty() => {}
+            Table::Discs => tilenav_bench::discs::run()?,
+            #[cfg(feature = "bevy")]
+            Table::Crowds | Table::Errands | Table::Throngs if args.tables.is_empty() => {}
             #[cfg(feature = "bevy")]
             Table::Crowds => tilenav_bench::crowds::run(&args.crowds),
             #[cfg(feature = "bevy")]
             Table::Errands => tilenav_bench::crowds::run_errands(&args.crowds),
+            #[cfg(feature = "bevy")]
+            Table::Throngs => tilenav_bench::discs::run_throngs(&args.crowds),
         }
     }
     Ok(())

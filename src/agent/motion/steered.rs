@@ -59,6 +59,14 @@ impl AgentMut<'_> {
         let stalled = self.mover().map_or(0.0, |mover| mover.stalled);
         self.set_blocked(stalled > PATIENCE, None);
 
+        if self.agent.crossing.is_none()
+            && self
+                .path()
+                .and_then(|it| it.next_edge(graph.grid()))
+                .is_some_and(|it| it.to == own && it.dir.is_some())
+        {
+            self.pass(graph, 1);
+        }
         let marks = self.marks(graph);
         let Some(aim) = self.furthest_in_sight(graph, own, &marks) else {
             self.lose_route(graph, marks[0].point);
@@ -79,15 +87,28 @@ impl AgentMut<'_> {
             return Marks::new();
         };
         let (node, mut cost) = (path.at, 0);
-        let mut marks = Marks::from_elem(Mark { node, point: shape.centre(node), cost: 0.0 }, 1);
+        let mut marks = Marks::from_elem(
+            Mark {
+                node,
+                point: shape.centre(node),
+                cost: 0.0,
+            },
+            1,
+        );
         let steps = path.edges(graph.grid()).take(LOOK_AHEAD);
-        let steps = steps.map_while(|it| it.filter(|it| it.dir.is_some_and(|dir| shape.neighbour(it.from, dir) == it.to)));
+        let steps = steps.map_while(|it| {
+            it.filter(|it| {
+                it.dir.is_some() && shape.centre(it.from).distance(shape.centre(it.to)) < 1.5
+            })
+        });
         let mut waymarks = path.waymarks();
         marks.extend(steps.map(|edge| {
             cost += edge.cost;
             Mark {
                 node: edge.to,
-                point: waymarks.next().map_or_else(|| shape.centre(edge.to), |it| it.point),
+                point: waymarks
+                    .next()
+                    .map_or_else(|| shape.centre(edge.to), |it| it.point),
                 cost: cost_to_f64(cost) as f32,
             }
         }));
@@ -105,11 +126,14 @@ impl AgentMut<'_> {
             // The next step is legal from its own tile even if it cuts a corner.
             node == own
                 || (nth > 0 && marks[nth - 1].node == own)
-                || line_cost(grid, (own, point), node, terms).is_some_and(|it| nth <= 1 || it <= cost + to_path)
+                || line_cost(grid, (own, point), node, terms)
+                    .is_some_and(|it| nth <= 1 || it <= cost + to_path)
         };
         let last = marks.len() - 1;
         let mut tries = [last, 9, 6, 4, 3, 2, 1, 0].into_iter().enumerate();
-        tries.find_map(|(nth, mark)| Some(mark).filter(|&it| (nth == 0 || it < last) && is_in_sight(&it)))
+        tries.find_map(|(nth, mark)| {
+            Some(mark).filter(|&it| (nth == 0 || it < last) && is_in_sight(&it))
+        })
     }
 
     /// For one that has been pushed out of sight of its route: asks for another.
@@ -120,7 +144,14 @@ impl AgentMut<'_> {
         }
         let is_near = last_seen.distance(self.agent.position.point) < 3.0;
         let beyond = self.path().map_or(0.0, |path| path.length_left());
-        self.lead(graph, is_near.then_some(Lead { point: last_seen, beyond, stop: Stop::Wait }));
+        self.lead(
+            graph,
+            is_near.then_some(Lead {
+                point: last_seen,
+                beyond,
+                stop: Stop::Wait,
+            }),
+        );
     }
 
     /// Moves its path's cursor on.
@@ -132,7 +163,14 @@ impl AgentMut<'_> {
     }
 
     /// Leads it to `marks[aim]`, or deals with what comes after the last mark.
-    fn lead_to(&mut self, graph: GraphView, own: Node, marks: &[Mark], aim: usize, stalled: f32) -> Flow {
+    fn lead_to(
+        &mut self,
+        graph: GraphView,
+        own: Node,
+        marks: &[Mark],
+        aim: usize,
+        stalled: f32,
+    ) -> Flow {
         let (Some(route), point) = (&self.agent.route, self.agent.position.point) else {
             return Flow::Stop;
         };
@@ -145,7 +183,11 @@ impl AgentMut<'_> {
                 Stop::At(goal) if is_last => goal - graph.middle(),
                 _ => mark.point,
             },
-            beyond: if is_last { 0.0 } else { path.length_after(grid, aim).max(0.1) } + route.length_beyond(),
+            beyond: if is_last {
+                0.0
+            } else {
+                path.length_after(grid, aim).max(0.1)
+            } + route.length_beyond(),
             stop,
         };
         // A hop to the goal is one that only its mover can call done.
@@ -161,11 +203,15 @@ impl AgentMut<'_> {
                 }
             }
             // The step is over an edge that wraps.
-            (None, Some(dir)) if is_at_last_mark && own == mark.node => lead.point += grid.layout().step_vector(dir),
+            (None, Some(dir)) if is_at_last_mark && own == mark.node => {
+                lead.point += grid.layout().step_vector(dir)
+            }
             _ if is_last && is_near && stop == Stop::Never => {
                 self.pass(graph, aim);
                 let flow = self.at_end_of_path(graph, graph.shape().pos(end));
-                self.mover_mut().into_iter().for_each(|mover| mover.start_afresh());
+                self.mover_mut()
+                    .into_iter()
+                    .for_each(|mover| mover.start_afresh());
                 self.alert();
                 return flow;
             }
@@ -180,11 +226,17 @@ impl AgentMut<'_> {
         let (Some(route), Some(order)) = (&self.agent.route, &self.agent.order) else {
             return Stop::Wait;
         };
-        let is_exact = route.shortfall.is_none() && order.goal.near == Near::On && order.rally.is_none();
+        let is_exact =
+            route.shortfall.is_none() && order.goal.near == Near::On && order.rally.is_none();
         match () {
             () if self.agent.phase() != Phase::Moving || !route.beyond.is_empty() => Stop::Wait,
-            () if order.waypoint(1).is_some() || route.query.method == Method::Walker => Stop::Never,
-            () if is_exact && matches!(order.aim, Aim::Point(_)) && self.agent.target.point.is_finite() => {
+            () if order.waypoint(1).is_some() || route.query.method == Method::Walker => {
+                Stop::Never
+            }
+            () if is_exact
+                && matches!(order.aim, Aim::Point(_))
+                && self.agent.target.point.is_finite() =>
+            {
                 Stop::At(self.agent.target.point)
             }
             () => Stop::At(graph.shape().centre(end) + graph.middle()),
@@ -197,7 +249,9 @@ impl AgentMut<'_> {
             route.path = crate::world::Path::staying(own);
         }
         let flow = self.end_leg(graph, graph.shape().pos(own));
-        if self.agent.phase() != Phase::Arrived && let Some(mover) = self.mover_mut() {
+        if self.agent.phase() != Phase::Arrived
+            && let Some(mover) = self.mover_mut()
+        {
             mover.stop_resting();
         }
         flow
@@ -221,7 +275,9 @@ impl AgentMut<'_> {
         }
         self.pass(graph, 1);
         self.agent.crossing = None;
-        self.agent.position.jump_to(graph.shape().centre_of(link.to.tile));
+        self.agent
+            .position
+            .jump_to(graph.shape().centre_of(link.to.tile));
         self.put_mover(graph);
         Flow::GoOn
     }
@@ -230,31 +286,50 @@ impl AgentMut<'_> {
     fn chase_directly(&mut self, graph: GraphView, own: Node) -> Option<Flow> {
         let (order, query) = (self.agent.order.as_ref()?, self.agent.query.as_deref()?);
         let (target, point) = (self.agent.target, self.agent.position.point);
-        let is_chasing = matches!(order.aim, Aim::Entity(_)) && query.map == graph.map && self.agent.crossing.is_none();
+        let is_chasing = matches!(order.aim, Aim::Entity(_))
+            && query.map == graph.map
+            && self.agent.crossing.is_none();
         let touching = target.radius + self.mover()?.disc.radius * f32::from(target.radius > 0.0);
         let gap = match order.goal.near {
             Near::On => touching,
             Near::Beside => (touching + 0.1).max(1.0),
             Near::Within(steps) => touching.max(steps as f32),
         };
-        let there = Some(target.point - graph.middle()).filter(|_| is_chasing && query.goal.targets.len() == 1)?;
+        let there = Some(target.point - graph.middle())
+            .filter(|_| is_chasing && query.goal.targets.len() == 1)?;
         let distance = Some(there.distance(point)).filter(|&it| it < gap + DIRECT_CHASE)?;
         let node = graph.shape().node_under(there)?;
         let cost = line_cost(graph.grid(), (own, point), node, &query.goal.terms)?;
         let own_rate = graph.grid().cell(own).cost.get().unwrap_or(1.0);
         let by_route = self.path().filter(|_| self.agent.phase().is_walking());
         let by_route = by_route.map_or(0.0, |path| cost_to_f64(path.cost_left()) as f32);
-        if cost > by_route + own_rate * (gap + 3.0) || matches!(self.agent.phase(), Phase::Failed(_)) {
+        if cost > by_route + own_rate * (gap + 3.0)
+            || matches!(self.agent.phase(), Phase::Failed(_))
+        {
             return None;
         }
-        if self.agent.phase().is_walking() && self.agent.entered != Some(own) && self.enter_tile(graph, own) {
+        if self.agent.phase().is_walking()
+            && self.agent.entered != Some(own)
+            && self.enter_tile(graph, own)
+        {
             return Some(Flow::Pause);
         }
         let stop = Stop::Behind(gap, target.velocity);
         let is_there = distance < gap + 0.1 && target.velocity.length() < 0.1;
-        let is_held = self.mover().is_some_and(|it| it.stalled > 1.0) && distance < gap + 3.0 && target.velocity == Vec2::ZERO;
-        let is_done = is_there || is_held || (self.agent.phase() == Phase::Arrived && target.velocity == Vec2::ZERO);
-        self.lead(graph, (!is_done).then_some(Lead { point: there, beyond: 0.0, stop }));
+        let is_held = self.mover().is_some_and(|it| it.stalled > 1.0)
+            && distance < gap + 3.0
+            && target.velocity == Vec2::ZERO;
+        let is_done = is_there
+            || is_held
+            || (self.agent.phase() == Phase::Arrived && target.velocity == Vec2::ZERO);
+        self.lead(
+            graph,
+            (!is_done).then_some(Lead {
+                point: there,
+                beyond: 0.0,
+                stop,
+            }),
+        );
         if is_done && self.agent.phase() == Phase::Moving {
             self.agent.has_target_moved = false;
             return Some(self.come_to_rest(graph, own));
@@ -271,7 +346,10 @@ impl AgentMut<'_> {
     fn lead(&mut self, graph: GraphView, lead: Option<Lead>) {
         let point = |lead: Lead| lead.point + graph.middle();
         if let Some(mover) = self.mover_mut() {
-            mover.set_lead(lead.map(|lead| Lead { point: point(lead), ..lead }));
+            mover.set_lead(lead.map(|lead| Lead {
+                point: point(lead),
+                ..lead
+            }));
         }
     }
 }

@@ -49,16 +49,23 @@ fn send(
             let (agent, profile, steering) = agents.get(entity).ok()?;
             let (map, profile) = (id_of(agent.0), profile.map_or("", NavProfile::name));
             let world = &navigation.runtime.world;
-            let round = steering.and_then(|it| world.placed(map, &round_name(profile, it.disc().radius)).ok());
+            let round = steering.and_then(|it| {
+                world
+                    .placed(map, &round_name(profile, it.disc().radius))
+                    .ok()
+            });
             let graph = round.or_else(|| world.placed(map, profile).ok())?;
-            let point = (graph.owner.geometry.to_plane).transform_point2(placements.locate(entity)?);
+            let point =
+                (graph.owner.geometry.to_plane).transform_point2(placements.locate(entity)?);
             Some((entity, Recruit { graph, point }))
         };
         let (entities, recruits): (Vec<_>, Vec<_>) = on_map.iter().filter_map(recruit).unzip();
         let (places, reach) = form_up(&recruits, to);
         let mut places = entities.into_iter().zip(places).peekable();
         for &entity in on_map {
-            let place = places.next_if(|&(own, _)| own == entity).and_then(|it| it.1);
+            let place = places
+                .next_if(|&(own, _)| own == entity)
+                .and_then(|it| it.1);
             let mut destination = Destination::point(place.unwrap_or(to)).or_closest();
             destination.rally = reach.filter(|_| place.is_some()).map(|it| (to.into(), it));
             commands.entity(entity).try_insert(destination);

@@ -6,7 +6,8 @@ use bevy::prelude::*;
 
 use super::outputs::Sending;
 use super::{
-    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavStatus, NavWalker, Steering,
+    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavStatus, NavWalker,
+    Steering,
 };
 use crate::agent::{Body, Settings, unused_option};
 use crate::plugin::navigation::{Navigation, id_of};
@@ -103,11 +104,17 @@ struct Configuration {
 impl ConfigurationItem<'_, '_> {
     /// `None` if it is no agent just now.
     fn settings(&self) -> Option<Settings> {
-        let (profile, disc) = (self.profile.map(NavProfile::to_name).unwrap_or_default(), self.steering.map(Steering::disc));
+        let (profile, disc) = (
+            self.profile.map(NavProfile::to_name).unwrap_or_default(),
+            self.steering.map(Steering::disc),
+        );
         Some(Settings {
             disc,
             map: id_of(self.agent.filter(|_| !self.is_disabled)?.0),
-            profile: match disc { Some(disc) => round_name(&profile, disc.radius).into(), None => profile },
+            profile: match disc {
+                Some(disc) => round_name(&profile, disc.radius).into(),
+                None => profile,
+            },
             walks: self.walks && disc.is_none(),
             is_first: self.is_first,
             body: self.body.filter(|_| disc.is_none()).map(|body| match body {

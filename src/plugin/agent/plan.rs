@@ -34,7 +34,10 @@ impl Host for Targets<'_, '_> {
         Some(Sighting {
             position,
             agent: agent.map(|(agent, profile)| agent.placing(profile)),
-radius: self.discs.get(entity_of(id)).map_or(0.0, |it| it.disc().radius),
+            radius: self
+                .discs
+                .get(entity_of(id))
+                .map_or(0.0, |it| it.disc().radius),
         })
     }
 }

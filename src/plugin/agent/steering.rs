@@ -53,7 +53,10 @@ impl Steering {
     /// Sets its acceleration.
     #[must_use]
     pub fn acceleration(self, acceleration: f32) -> Self {
-        Self { acceleration, ..self }
+        Self {
+            acceleration,
+            ..self
+        }
     }
 
     /// Leaves its `Transform` to the game or to a physics engine, which is to apply its [`NavVelocity`].
@@ -89,8 +92,8 @@ pub struct NavVelocity(pub Vec2);
 #[derive(Component, Debug, Default)]
 pub(super) struct ShownVelocity(Vec2);
 
-pub(super) fn copy_discs(changed: Query<(Entity, Ref<Steering>), Changed<Steering>>, mut commands: Commands) {
-    for (entity, _) in changed.iter().filter(|(_, steering)| !steering.is_added()) {
+pub(super) fn copy_discs(changed: Query<Entity, Changed<Steering>>, mut commands: Commands) {
+    for entity in changed {
         commands.queue(refresh(entity, false));
     }
 }
@@ -106,7 +109,9 @@ pub(super) fn copy_velocities(
     }
 }
 
-pub(super) fn show_velocities(mut agents: Query<(&NavMotion, &mut NavVelocity, &mut ShownVelocity), With<Steering>>) {
+pub(super) fn show_velocities(
+    mut agents: Query<(&NavMotion, &mut NavVelocity, &mut ShownVelocity), With<Steering>>,
+) {
     for (motion, mut velocity, mut shown) in &mut agents {
         velocity.set_if_neq(NavVelocity(motion.velocity));
         shown.bypass_change_detection().0 = motion.velocity;

@@ -34,10 +34,17 @@ pub(super) fn draw_discs(
         };
         let to_world = |point| map.geometry.to_world.transform_point2(point);
         let movers = on_map.swarm.movers();
-        for mover in movers.filter(|it| seen.contains(to_world(it.point))).take(MAX_DISCS) {
+        for mover in movers
+            .filter(|it| seen.contains(to_world(it.point)))
+            .take(MAX_DISCS)
+        {
             // On an isometric map that is an ellipse.
-            let rim = (0..CORNERS).map(|nth| Vec2::from_angle(TAU * f32::from(nth) / f32::from(CORNERS)));
-            gizmos.lineloop_2d(rim.map(|out| to_world(mover.point + out * mover.disc.radius)), RIM);
+            let rim =
+                (0..CORNERS).map(|nth| Vec2::from_angle(TAU * f32::from(nth) / f32::from(CORNERS)));
+            gizmos.lineloop_2d(
+                rim.map(|out| to_world(mover.point + out * mover.disc.radius)),
+                RIM,
+            );
             if mover.velocity != Vec2::ZERO {
                 let ahead = mover.point + mover.velocity * ARROW_TIME;
                 gizmos.line_2d(to_world(mover.point), to_world(ahead), VELOCITY);

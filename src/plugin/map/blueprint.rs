@@ -26,7 +26,8 @@ impl Blueprint {
         let profiles = self
             .rules
             .profiles
-            .iter().enumerate()
+            .iter()
+            .enumerate()
             .map(|(base, (name, profile))| ProfileSpec {
                 base,
                 is_round: false,

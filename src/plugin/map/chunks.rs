@@ -1,6 +1,7 @@
 //! Sorting the layers of a chunked world into chunks, as they come, go and move.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Sub;
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::math::Affine2;
@@ -20,6 +21,9 @@ use crate::world::{Geometry, NavError};
 
 /// How many of a world's first chunks are tried for the grid that most of them lie on.
 const FRAME_CANDIDATES: usize = 3;
+
+/// About how many chunks are tried for the amount by which most have moved.
+const SHIFT_CANDIDATES: usize = 7;
 
 /// What a survey has found to have changed on a map.
 pub(super) struct Update {
@@ -127,12 +131,7 @@ impl ChunkedWorld {
         let is_same_storey = self.storey.replace(storey) == Some(storey);
         let cache = cache.filter(|it| is_same_storey && it.blueprint.rules == *rules);
         let shifted = self.follow_origin_shift(changed, find);
-        let mut loose = BTreeSet::from_iter(changed.keys().filter(|_| !shifted).copied());
-        loose.extend(
-            changed
-                .keys()
-                .filter(|it| find(**it).is_none() || !self.group_of.contains_key(*it)),
-        );
+        let mut loose = BTreeSet::from_iter(changed.keys().copied()).sub(&shifted);
         if cache.is_none() {
             self.groups.clear();
             self.group_of.clear();
@@ -140,8 +139,13 @@ impl ChunkedWorld {
             loose = layers.iter().map(|layer| layer.entity).collect();
         }
 
+        let had_frame = self.frame.is_some();
         let (mut removed, touched) = self.regroup(rules, loose, find);
         let mut added = self.place((map, rules), &touched, find);
+        if had_frame && self.is_all_off_grid() {
+            self.frame = None;
+            return self.update((map, rules), layers, &BTreeMap::new(), (placement, z), None);
+        }
         if let Some(cache) = cache {
             // A chunk that comes out as it was is left alone.
             let is_known =
@@ -176,41 +180,65 @@ impl ChunkedWorld {
         })
     }
 
-    /// If every layer that is left has moved by the same amount, the game has shifted its origin, and the
-    /// grid goes along. Returns whether it has.
+    /// Whether there are chunks that do not lie on the grid, and none that does.
+    fn is_all_off_grid(&self) -> bool {
+        let mut outcomes = self.groups.iter().filter_map(|(_, it)| it.outcome.as_ref());
+        outcomes.clone().all(Result::is_err)
+            && outcomes.any(|it| {
+                it.as_ref()
+                    .is_err_and(|it| it.error == NavError::LayersDiffer)
+            })
+    }
+
+    /// If every chunk that is left has moved, and most by the same amount, the game has shifted its
+    /// origin, and the grid goes along. Returns the layers that have done nothing but go along too.
     fn follow_origin_shift<'a>(
         &mut self,
         changed: &BTreeMap<Entity, Option<Layer>>,
         find: impl Fn(Entity) -> Option<&'a Layer>,
-    ) -> bool {
-        let is_unchanged = |layer: &Entity| !changed.contains_key(layer);
-        if changed.len() < self.group_of.len() || self.group_of.keys().any(is_unchanged) {
-            return false;
-        }
-        let has_only_moved = |(&entity, old): (&Entity, &Option<Layer>)| {
-            old.as_ref().zip(find(entity)).is_none_or(|(old, new)| {
+    ) -> BTreeSet<Entity> {
+        let placed = self.groups.iter().filter_map(|(_, group)| group.placed());
+        let has_moved = |it: &Placed| {
+            let place = |layer: &Layer| layer.to_map.translation;
+            (changed.get(&it.base))
+                .is_some_and(|old| old.as_ref().map(place) != find(it.base).map(place))
+        };
+        let Some(frame) = self.frame.filter(|_| placed.clone().all(has_moved)) else {
+            return BTreeSet::new();
+        };
+        let left = Vec::from_iter(placed.filter_map(|it| Some((find(it.base)?, it.corner))));
+        let fits =
+            |frame: &Frame, &(layer, corner): &(&Layer, IVec2)| frame.locate(layer) == Ok(corner);
+        let candidates = left.iter().step_by((left.len() / SHIFT_CANDIDATES).max(1));
+        let mut frames = candidates.map(|&(layer, corner)| frame.shifted(layer, corner));
+        let Some(frame) =
+            frames.find(|it| 2 * left.iter().filter(|chunk| fits(it, chunk)).count() > left.len())
+        else {
+            return BTreeSet::new();
+        };
+        self.frame = Some(frame);
+
+        let has_only_moved = |entity: &Entity| {
+            let old = changed.get(entity).and_then(Option::as_ref);
+            old.zip(find(*entity)).is_some_and(|(old, new)| {
                 let mut moved_back = new.clone();
                 moved_back.to_map.translation = old.to_map.translation;
                 moved_back == *old
             })
         };
-        let placed = self.groups.iter().filter_map(|(_, group)| group.placed());
-        let left = Vec::from_iter(placed.filter_map(|it| Some((find(it.base)?, it.corner))));
-        let (Some(mut frame), Some(&(layer, corner))) = (self.frame, left.first()) else {
-            return false;
-        };
-        frame.follow(layer, corner);
-        let is_shift = changed.iter().all(has_only_moved)
-            && (left.iter()).all(|&(layer, corner)| frame.locate(layer) == Ok(corner));
-        if is_shift {
-            self.frame = Some(frame);
-            for (_, group) in &mut self.groups {
-                if let Some(first) = group.layers.iter().find_map(|&it| find(it)) {
-                    group.first = first.clone();
-                }
+        let mut shifted = BTreeSet::new();
+        for (_, group) in &mut self.groups {
+            let base = group
+                .placed()
+                .and_then(|it| Some((find(it.base)?, it.corner)));
+            if let Some(base) =
+                base.filter(|it| fits(&frame, it) && group.layers.iter().all(has_only_moved))
+            {
+                group.first = base.0.clone();
+                shifted.extend(&group.layers);
             }
         }
-        is_shift
+        shifted
     }
 
     /// Breaks up the groups that have any of the `loose` layers, and finds a group for each layer that is

@@ -78,7 +78,14 @@ impl Frame {
         Self::of(layer, -zero.round().as_ivec2())
     }
 
-    /// Moves it so that a layer has its first tile at these lattice coordinates.
+    /// The same grid, moved so that a layer has its first tile at these lattice coordinates.
+    pub fn shifted(mut self, layer: &Layer, corner: IVec2) -> Self {
+        self.to_map.translation =
+            layer.lattice_to_map().translation - self.to_map.transform_vector2(corner.as_dvec2());
+        self
+    }
+
+    /// Becomes the grid of a layer, as in [`of`](Self::of), but keeps its plane's origin.
     pub fn follow(&mut self, layer: &Layer, corner: IVec2) {
         *self = Self {
             origin: self.origin,

@@ -66,6 +66,7 @@ pub(super) type Placed = (NavTile, TileFlip);
 /// Every source of tiles goes through it: the plugin keeps one on each tilemap and each
 /// `TilemapChunk` under a map. It is not saved with a world.
 #[derive(Component, Debug)]
+#[require(LastReading)]
 pub struct NavTiles {
     pub(super) tiling: Tiling,
     /// Row by row. It is empty if the size is past the limit.
@@ -76,9 +77,15 @@ pub struct NavTiles {
     pub(super) count: usize,
     /// The places that have changed since they were read. `None` stands for all.
     changed: Option<Vec<u32>>,
+    /// The number of that reading.
+    reading: u64,
     /// Whether the plugin has made it from another source.
     is_copy: bool,
 }
+
+/// The number of the last reading of an entity's array, which shows whether another has taken its place.
+#[derive(Component, Debug, Default)]
+pub(super) struct LastReading(u64);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Cell {
@@ -152,6 +159,7 @@ impl NavTiles {
             stacks: FxHashMap::default(),
             count: 0,
             changed: None,
+            reading: 0,
             is_copy: false,
         }
     }
@@ -266,8 +274,10 @@ impl NavTiles {
         self.changed.iter_mut().for_each(|it| it.push(place));
     }
 
-    /// The places that have changed since the last call, or `None` for all.
-    pub(super) fn take_changed(&mut self) -> Option<Vec<u32>> {
-        self.changed.replace(Vec::new())
+    /// The places that differ from the `last` reading, or `None` for all. No two readings have one `number`.
+    pub(super) fn take_changed(&mut self, last: &mut LastReading, number: u64) -> Option<Vec<u32>> {
+        let is_same =
+            std::mem::replace(&mut self.reading, number) == std::mem::replace(&mut last.0, number);
+        self.changed.replace(Vec::new()).filter(|_| is_same)
     }
 }

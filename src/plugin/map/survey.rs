@@ -161,16 +161,12 @@ impl Surveys {
             survey.changed.insert(entity, survey.layers.remove(&entity));
         }
     }
+}
 
-    fn forget_map(&mut self, map: Entity) {
-        for layer in self
-            .maps
-            .remove(&map)
-            .iter()
-            .flat_map(|it| it.layers.keys())
-        {
-            self.sightings.remove(layer);
-        }
+pub(super) fn forget_map(removed: On<Remove, NavMap>, mut surveys: ResMut<Surveys>) {
+    let survey = surveys.maps.remove(&removed.entity);
+    for layer in survey.iter().flat_map(|it| it.layers.keys()) {
+        surveys.sightings.remove(layer);
     }
 }
 
@@ -184,7 +180,10 @@ pub(super) fn drop_graph(
     if let Ok(mut graph) = graphs.get_mut(removed.entity) {
         *graph = NavGraph::default();
         caches.0.remove(&removed.entity);
-        surveys.forget_map(removed.entity);
+        surveys
+            .maps
+            .entry(removed.entity)
+            .and_modify(|it| it.seen = None);
         navigation
             .runtime
             .world

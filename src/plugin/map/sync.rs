@@ -6,6 +6,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::editor::EditorObject;
+use super::source::LastReading;
 use super::survey::Surveys;
 use super::tile_cache::{Arrays, TileCache, TileCaches};
 use super::{MapEditor, NavGraph, NavTiles};
@@ -84,14 +85,23 @@ pub(super) fn sync_tiles(
     mut editor: MapEditor,
     (mut caches, surveys): (ResMut<TileCaches>, Res<Surveys>),
     mut arrays: ParamSet<(
-        Query<(Entity, &mut NavTiles), Changed<NavTiles>>,
+        Query<(Entity, &mut NavTiles, &mut LastReading), Changed<NavTiles>>,
         Query<&NavTiles>,
     )>,
     mut objects: Objects,
+    mut readings: Local<u64>,
 ) {
     let mut edited = arrays.p0();
     let edited = edited.iter_mut();
-    let edited = edited.map(|(layer, mut it)| (layer, it.bypass_change_detection().take_changed()));
+    let edited = edited.map(|(layer, mut tiles, mut last)| {
+        *readings += 1;
+        (
+            layer,
+            tiles
+                .bypass_change_detection()
+                .take_changed(&mut last, *readings),
+        )
+    });
     let edited = Vec::from_iter(edited);
     let arrays = arrays.p1();
     for (layer, places) in edited {

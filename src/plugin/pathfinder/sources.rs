@@ -39,7 +39,7 @@ impl Host for Sources<'_, '_> {
         Some(Sighting {
             position,
             agent: agent.map(|(agent, profile)| agent.placing(profile)),
-radius: 0.0,
+            radius: 0.0,
         })
     }
 }

@@ -16,7 +16,10 @@ impl Map {
     #[inline]
     fn needs(&self, name: &str) -> Option<(usize, Footprint, bool)> {
         let ((base, sizes), layout) = (split_round_name(name)?, self.shape.layout());
-        let (base, size) = (self.profile_named(base)?, sizes[usize::from(layout.is_hex())]);
+        let (base, size) = (
+            self.profile_named(base)?,
+            sizes[usize::from(layout.is_hex())],
+        );
         let own = self.spec.profiles[base].footprint;
         let footprint = match own.span() >= size.into() {
             true => own,
@@ -53,7 +56,10 @@ impl Map {
 
     /// Derives the profiles that a round name needs. Returns whether any was missing.
     pub(in crate::world) fn provide(&mut self, name: &str, links: &Links) -> bool {
-        let Some(needs @ (base, ..)) = self.needs(name).filter(|_| self.round_profile(name).is_none()) else {
+        let Some(needs @ (base, ..)) = self
+            .needs(name)
+            .filter(|_| self.round_profile(name).is_none())
+        else {
             return false;
         };
         for wanted @ (_, footprint, is_round) in [needs, (base, Footprint::ONE, false)] {

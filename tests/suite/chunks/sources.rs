@@ -145,3 +145,42 @@ fn a_chunk_may_get_its_tiles_before_or_after_it_is_put_in_the_world() {
     game.update();
     assert_eq!(game.cost(map, at(0, 0), at(-3, 0)), Ok(9.0));
 }
+
+#[test]
+fn a_bevy_chunk_may_be_refilled_while_it_is_disabled() {
+    let mut game = Game::new();
+    let map = game.chunked_world();
+    game.open_chunk(map, 0, 0);
+    game.frames(2);
+    let chunk = game.chunk((Source::BevyChunk, map), (8, ivec2(1, 0)), |_| 1);
+    game.frames(2);
+    game.edit(chunk)
+        .insert(bevy::ecs::entity_disabling::Disabled);
+    game.frames(2);
+    (game
+        .edit(chunk)
+        .get_mut::<TilemapChunkTileData>()
+        .unwrap()
+        .0)
+        .fill(Some(TileData::from_tileset_index(3)));
+    game.frames(2);
+    game.edit(chunk)
+        .remove::<bevy::ecs::entity_disabling::Disabled>();
+    game.frames(2);
+    assert_eq!(game.cost(map, at(7, 0), at(8, 0)), Ok(3.0));
+}
+
+#[test]
+fn an_array_that_is_put_back_is_read_again() {
+    let mut game = Game::new();
+    let array = |n: u32| NavTiles::new(TilemapType::Square, uvec2(8, 8), CELL).filled(|_| Some(n));
+    let map = game.spawn((array(1), rules()));
+    game.frames(2);
+    let first = game.edit(map).take::<NavTiles>().unwrap();
+    game.edit(map).insert(array(3));
+    game.frames(2);
+    assert_eq!(game.cost(map, at(0, 0), at(1, 0)), Ok(3.0));
+    game.edit(map).insert(first);
+    game.frames(2);
+    assert_eq!(game.cost(map, at(0, 0), at(1, 0)), Ok(1.0));
+}

@@ -192,7 +192,10 @@ fn tiles_keep_their_coordinates_and_agents_their_pace_when_the_origin_is_shifted
             for by in [128.0, -40_000.0, 39_872.0] {
                 let before = game.position(agent);
                 shift(game, &[agent], vec2(by, 0.0));
-                let track = game.track(agent, 100, |_, _| {});
+                let track = game.track(agent, 100, |game, _| {
+                    let speed = game.get::<NavMotion>(agent).velocity.length() / 16.0;
+                    assert!((speed - 4.0).abs() < 0.3, "{speed}");
+                });
                 assert!(
                     track.moves().all(|it| (it.x - 4.0 / 60.0).abs() < 0.005),
                     "{track:?}"
@@ -236,4 +239,58 @@ fn memory_follows_the_chunks_that_are_loaded() {
     let ((together, left), (apart, _)) = (load(1), load(3000));
     assert!(apart < together * 5 / 4, "{apart} against {together}");
     assert!(left < together / 8, "{left} of {together}");
+}
+
+#[test]
+fn within_reaches_over_unloaded_land() {
+    let mut game = Game::new();
+    let map = game.chunked_world();
+    game.open_chunk(map, 0, 0);
+    game.open_chunk(map, 2, 0);
+    game.open_chunk(map, 60, 0);
+    game.frames(2);
+    let results = [(16, 9), (16, 12), (16, 30), (480, 476), (480, 1000)].map(|(x, reach)| {
+        let to = Destination::from(ivec2(x, 0)).within(reach);
+        let agent = game.agent(map, at(0, 0), to);
+        game.frames(80);
+        game.status(agent)
+    });
+    assert_eq!(results, [NavStatus::Arrived; 5]);
+}
+
+#[test]
+fn searches_and_fields_agree_on_a_reach_over_a_gap() {
+    let mut game = Game::new();
+    let map = game.chunked_world();
+    for x in [0, 2] {
+        game.chunk((Source::Array, map), (4, ivec2(x, 0)), |_| 1);
+    }
+    let to = |reach| Destination::from(ivec2(8, 0)).within(reach);
+    let field = game.spawn(NavField::new(map, to(8)));
+    game.frames(5);
+    let [near, far] =
+        [7, 8].map(|reach| game.ask(|it| it.path(map, at(0, 3), to(reach)).map(|it| it.cost())));
+    let by_field = game.ask(|it| it.distance(field, at(0, 3)));
+    assert_eq!((near, far, by_field), (Ok(4.0), Ok(3.0), Ok(3.0)));
+}
+
+#[test]
+fn no_tile_goes_unreported_when_an_agents_chunk_goes_and_comes_back() {
+    for frames in 16..32 {
+        for_each_kind(|game, dress| {
+            let (map, chunks) = strip(game, 0..2);
+            let agent = game.agent(map, at(0, 2), ivec2(10, 2));
+            dress(game, agent);
+            game.frames(frames);
+            game.despawn(chunks[&(0, 0)]);
+            game.frames(5);
+            game.open_chunk(map, 0, 0);
+            game.until_arrived(agent);
+            assert_eq!(
+                game.entered(agent),
+                Vec::from_iter((1..=10).map(|x| at(x, 2))),
+                "{frames}"
+            );
+        });
+    }
 }

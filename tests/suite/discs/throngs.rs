@@ -8,11 +8,15 @@ use crate::support::arena::{Arena, TRIALS, gap};
 
 fn pass(nth: usize) {
     let (name, limit, trial) = TRIALS[nth];
-    for (seed, (is_hex, rate)) in (0..).zip([(false, 30.0), (false, 60.0), (true, 60.0), (false, 144.0)]) {
+    for (seed, (is_hex, rate)) in
+        (0..).zip([(false, 30.0), (false, 60.0), (true, 60.0), (false, 144.0)])
+    {
         let (arena, time) = trial(is_hex, (seed, rate));
         let (wall, overlap) = (arena.nearest_wall, arena.deepest_overlap);
-        println!("RESULT {name}, hexes {is_hex}, {rate}: {time:.1} s, {wall:.3}, {overlap:.3}");
-        assert!(std::env::var("TUNE").is_ok() || time <= limit && arena.has_kept_its_distances());
+        assert!(
+            time <= limit && arena.has_kept_its_distances(),
+            "{name}, hexes {is_hex}, {rate}: {time} s, {wall}, {overlap}"
+        );
     }
 }
 
@@ -39,7 +43,6 @@ fn three_hundred_come_to_rest_round_one_point() {
 #[test]
 fn opposed_hundreds_take_turns_at_a_door() {
     let (arena, time) = gap(false, (1, 60.0), 1, true);
-    println!("RESULT door {time}");
     assert!(time.is_finite() && arena.has_kept_its_distances());
 }
 
@@ -47,14 +50,17 @@ fn opposed_hundreds_take_turns_at_a_door() {
 fn two_that_meet_head_on_and_a_ring_that_crosses_all_get_past() {
     for count in [2, 4, 24] {
         let mut arena = Arena::new(false, uvec2(31, 31), (0, 60.0), |_| false);
-        let places = (0..count).map(|nth| Vec2::from_angle(std::f32::consts::TAU * nth as f32 / count as f32) * 10.0);
+        let places = (0..count)
+            .map(|nth| Vec2::from_angle(std::f32::consts::TAU * nth as f32 / count as f32) * 10.0);
         for out in places {
             let agent = arena.spawn_sized(15.0 + out, 0.35);
             arena.edit(agent).insert(Destination::point(15.0 - out));
         }
         let time = arena.until(20.0, Arena::is_at_rest);
-        println!("RESULT ring {count} {time}");
-        assert!(time < 5.5 + 0.2 * count as f32 && arena.has_kept_its_distances(), "{count}: {time}");
+        assert!(
+            time < 5.5 + 0.2 * count as f32 && arena.has_kept_its_distances(),
+            "{count}: {time}"
+        );
     }
 }
 
@@ -64,14 +70,22 @@ fn idle_ones_make_room_and_small_ones_give_way_to_large() {
     for nth in 0..55 {
         let agent = arena.spawn(ivec2(15 + nth % 5, nth / 5));
         if nth % 2 == 0 {
-            arena.edit(agent).insert(Destination::tile(2 + nth as u32 % 3, nth as u32 / 5));
+            arena
+                .edit(agent)
+                .insert(Destination::tile(2 + nth as u32 % 3, nth as u32 / 5));
         }
     }
     let large = arena.spawn_sized(vec2(8.0, 5.0), 0.9);
-    arena.edit(large).insert(Destination::point(vec2(32.0, 5.0)));
-    let time = arena.until(20.0, |arena| *arena.get::<NavStatus>(large) == NavStatus::Arrived);
-    println!("RESULT large {time}");
-    assert!(time < 24.0 / 4.0 * 1.4 && arena.has_kept_its_distances(), "{time}");
+    arena
+        .edit(large)
+        .insert(Destination::point(vec2(32.0, 5.0)));
+    let time = arena.until(20.0, |arena| {
+        *arena.get::<NavStatus>(large) == NavStatus::Arrived
+    });
+    assert!(
+        time < 24.0 / 4.0 * 1.4 && arena.has_kept_its_distances(),
+        "{time}"
+    );
 }
 
 #[test]
@@ -79,13 +93,19 @@ fn they_go_round_the_games_own_movers_and_tile_bodies() {
     let mut arena = Arena::new(false, uvec2(30, 9), (0, 60.0), |_| false);
     let (map, player) = (arena.map, arena.spawn_sized(vec2(20.0, 4.0), 0.5));
     arena.edit(player).insert(Steering::obstacle(0.5));
-    let body = (NavAgent(map), NavBody::Immovable, Transform::from_xyz(8.0, 4.0, 0.0));
+    let body = (
+        NavAgent(map),
+        NavBody::Immovable,
+        Transform::from_xyz(8.0, 4.0, 0.0),
+    );
     arena.app.world_mut().spawn(body);
     let agent = arena.spawn_sized(vec2(2.0, 4.0), 0.35);
     arena.edit(agent).insert(Destination::tile(28, 4));
     while *arena.get::<NavStatus>(agent) != NavStatus::Arrived {
         let there = vec3(20.0 - arena.time, 4.0, 0.0);
-        arena.edit(player).insert(Transform::from_translation(there));
+        arena
+            .edit(player)
+            .insert(Transform::from_translation(there));
         arena.step();
         assert_eq!(arena.position(player), there.xy());
         assert!(arena.position(agent).distance(vec2(8.0, 4.0)) > 0.75 && arena.time < 7.5);
@@ -100,23 +120,36 @@ fn a_heap_on_one_spot_parts_within_half_a_second() {
     arena.excuse();
     arena.until(3.0, |_| false);
     assert!(arena.has_kept_its_distances(), "{}", arena.deepest_overlap);
-    assert!(arena.agents.iter().all(|&it| arena.get::<NavVelocity>(it).0 == Vec2::ZERO));
+    assert!(
+        arena
+            .agents
+            .iter()
+            .all(|&it| arena.get::<NavVelocity>(it).0 == Vec2::ZERO)
+    );
 }
 
 /// Returns where they all are in the end.
 fn errands(is_hex: bool, seed: u64) -> Vec<Vec2> {
-    let is_wall = |pos: UVec2| (pos.x % 12 == 6 && pos.y % 9 > 2) || (pos.y == 20 && pos.x % 10 > 3);
+    let is_wall =
+        |pos: UVec2| (pos.x % 12 == 6 && pos.y % 9 > 2) || (pos.y == 20 && pos.x % 10 > 3);
     let mut arena = Arena::new(is_hex, uvec2(48, 40), (seed, 60.0), is_wall);
-    let anywhere = |arena: &mut Arena| ivec2(arena.rng.random_range(0..48), arena.rng.random_range(0..40));
+    let anywhere =
+        |arena: &mut Arena| ivec2(arena.rng.random_range(0..48), arena.rng.random_range(0..40));
     for nth in 0..120 {
-        let (tile, radius) = (anywhere(&mut arena), arena.radius() * if nth % 15 == 0 { 2.0 } else { 1.0 });
+        let (tile, radius) = (
+            anywhere(&mut arena),
+            arena.radius() * if nth % 15 == 0 { 2.0 } else { 1.0 },
+        );
         arena.spawn_sized(arena.centre(tile), radius);
     }
     arena.excuse();
     let (mut built, mut orders) = (std::collections::VecDeque::new(), vec![0; 120]);
     for frame in 0..7200 {
         for (nth, agent) in arena.agents.clone().into_iter().enumerate() {
-            if matches!(arena.get(agent), NavStatus::Idle | NavStatus::Arrived | NavStatus::Failed(_)) {
+            if matches!(
+                arena.get(agent),
+                NavStatus::Idle | NavStatus::Arrived | NavStatus::Failed(_)
+            ) {
                 let goal = anywhere(&mut arena);
                 arena.edit(agent).insert(Destination::from(goal));
                 orders[nth] += usize::from(frame > 3600);
@@ -124,7 +157,9 @@ fn errands(is_hex: bool, seed: u64) -> Vec<Vec2> {
         }
         let tile = anywhere(&mut arena);
         if frame % 20 == 0 && !is_wall(tile.as_uvec2()) {
-            let is_hit = |&it: &Entity| arena.distance_to_tile(arena.position(it), tile) < arena.get::<Steering>(it).radius;
+            let is_hit = |&it: &Entity| {
+                arena.distance_to_tile(arena.position(it), tile) < arena.get::<Steering>(it).radius
+            };
             if arena.agents.iter().any(is_hit) {
                 arena.excuse();
             }
@@ -135,11 +170,19 @@ fn errands(is_hex: bool, seed: u64) -> Vec<Vec2> {
             }
         }
         arena.step();
-        assert!(arena.has_kept_its_distances(), "frame {frame}: {} {}", arena.nearest_wall, arena.deepest_overlap);
+        assert!(
+            arena.has_kept_its_distances(),
+            "frame {frame}: {} {}",
+            arena.nearest_wall,
+            arena.deepest_overlap
+        );
     }
-    println!("RESULT errands {} least {:?}", orders.iter().sum::<usize>(), orders.iter().min());
     assert!(orders.iter().all(|&count| count >= 2), "{orders:?}");
-    arena.agents.iter().map(|&agent| arena.position(agent)).collect()
+    arena
+        .agents
+        .iter()
+        .map(|&agent| arena.position(agent))
+        .collect()
 }
 
 #[test]

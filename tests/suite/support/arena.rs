@@ -39,12 +39,22 @@ pub struct Arena {
 }
 
 impl Arena {
-    pub fn new(is_hex: bool, size: UVec2, (seed, rate): (u64, f32), is_wall: impl Fn(UVec2) -> bool) -> Self {
+    pub fn new(
+        is_hex: bool,
+        size: UVec2,
+        (seed, rate): (u64, f32),
+        is_wall: impl Fn(UVec2) -> bool,
+    ) -> Self {
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, NavPlugin::default()))
-            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs_f32(1.0 / rate)))
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs_f32(
+                1.0 / rate,
+            )))
             .add_observer(|on: On<Arrived>, mut arrivals: Query<&mut Arrivals>| {
-                arrivals.get_mut(on.entity).into_iter().for_each(|mut it| it.0 += 1);
+                arrivals
+                    .get_mut(on.entity)
+                    .into_iter()
+                    .for_each(|mut it| it.0 += 1);
             });
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
@@ -58,7 +68,10 @@ impl Arena {
             walls.extend(is_wall(pos.into()).then_some(pos.signed().to_array()));
             Some(u32::from(!is_wall(pos.into())))
         });
-        let map = app.world_mut().spawn((tiles, NavMap::default().block(0).cost(3, 3.0))).id();
+        let map = app
+            .world_mut()
+            .spawn((tiles, NavMap::default().block(0).cost(3, 3.0)))
+            .id();
         app.update();
         Self {
             app,
@@ -82,7 +95,10 @@ impl Arena {
 
     pub fn centre(&self, tile: IVec2) -> Vec2 {
         match self.is_hex {
-            true => vec2(tile.x as f32 + 0.5 * (tile.y & 1) as f32, tile.y as f32 * 0.75 * HEX_CELL.y),
+            true => vec2(
+                tile.x as f32 + 0.5 * (tile.y & 1) as f32,
+                tile.y as f32 * 0.75 * HEX_CELL.y,
+            ),
             false => tile.as_vec2(),
         }
     }
@@ -97,7 +113,10 @@ impl Arena {
 
     /// One of the usual size, a little off the centre of a tile.
     pub fn spawn(&mut self, tile: IVec2) -> Entity {
-        let off = vec2(self.rng.random_range(-0.1..0.1), self.rng.random_range(-0.1..0.1));
+        let off = vec2(
+            self.rng.random_range(-0.1..0.1),
+            self.rng.random_range(-0.1..0.1),
+        );
         self.spawn_sized(self.centre(tile) + off, self.radius())
     }
 
@@ -124,7 +143,9 @@ impl Arena {
         };
         let map = self.map;
         let mut map = self.edit(map);
-        map.get_mut::<NavTiles>().unwrap().set(TilePos::from_signed(tile), u32::from(!is_wall));
+        map.get_mut::<NavTiles>()
+            .unwrap()
+            .set(TilePos::from_signed(tile), u32::from(!is_wall));
     }
 
     /// From a point to the outline of a tile, or zero inside it.
@@ -133,9 +154,15 @@ impl Arena {
         if !self.is_hex {
             return (by - 0.5).max(Vec2::ZERO).length();
         }
-        let corners = [vec2(0.5, 0.0), vec2(0.5, HEX_CELL.y / 4.0), vec2(0.0, HEX_CELL.y / 2.0)];
+        let corners = [
+            vec2(0.5, 0.0),
+            vec2(0.5, HEX_CELL.y / 4.0),
+            vec2(0.0, HEX_CELL.y / 2.0),
+        ];
         let edges = corners.array_windows().map(|&[a, b]| Segment2d::new(a, b));
-        let is_inside = edges.clone().all(|it| it.scaled_direction().perp_dot(by - it.point1()) >= 0.0);
+        let is_inside = edges
+            .clone()
+            .all(|it| it.scaled_direction().perp_dot(by - it.point1()) >= 0.0);
         let distances = edges.map(|edge| edge.closest_point(by).distance(by));
         distances.fold(if is_inside { 0.0 } else { f32::INFINITY }, f32::min)
     }
@@ -147,18 +174,31 @@ impl Arena {
         if self.time <= self.lenient_until {
             return;
         }
-        let discs = self.agents.iter().map(|&it| (self.position(it), self.get::<Steering>(it).radius));
+        let discs = self
+            .agents
+            .iter()
+            .map(|&it| (self.position(it), self.get::<Steering>(it).radius));
         let mut discs = Vec::from_iter(discs);
         discs.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
         for (nth, &(point, radius)) in discs.iter().enumerate() {
-            let near = (point / vec2(1.0, self.centre(IVec2::Y).y)).round().as_ivec2();
+            let near = (point / vec2(1.0, self.centre(IVec2::Y).y))
+                .round()
+                .as_ivec2();
             let rings = radius.ceil() as i32 + i32::from(self.is_hex);
-            for tile in (-rings..=rings).flat_map(|y| (-rings..=rings).map(move |x| near + ivec2(x, y))) {
-                if self.walls.contains(&tile.to_array()) || !tile.as_uvec2().cmplt(self.size).all() {
-                    self.nearest_wall = self.nearest_wall.min(self.distance_to_tile(point, tile) / radius);
+            for tile in
+                (-rings..=rings).flat_map(|y| (-rings..=rings).map(move |x| near + ivec2(x, y)))
+            {
+                if self.walls.contains(&tile.to_array()) || !tile.as_uvec2().cmplt(self.size).all()
+                {
+                    self.nearest_wall = self
+                        .nearest_wall
+                        .min(self.distance_to_tile(point, tile) / radius);
                 }
             }
-            for &(other, size) in discs[nth + 1..].iter().take_while(|it| it.0.x < point.x + radius + 1.5) {
+            for &(other, size) in discs[nth + 1..]
+                .iter()
+                .take_while(|it| it.0.x < point.x + radius + 1.5)
+            {
                 let overlap = radius + size - point.distance(other);
                 self.deepest_overlap = self.deepest_overlap.max(overlap / (2.0 * radius.min(size)));
             }
@@ -179,7 +219,8 @@ impl Arena {
 
     pub fn is_at_rest(&self) -> bool {
         self.agents.iter().all(|&agent| {
-            *self.get::<NavStatus>(agent) == NavStatus::Arrived && self.get::<NavVelocity>(agent).0 == Vec2::ZERO
+            *self.get::<NavStatus>(agent) == NavStatus::Arrived
+                && self.get::<NavVelocity>(agent).0 == Vec2::ZERO
         })
     }
 
@@ -192,16 +233,24 @@ impl Arena {
 pub type Trial = (&'static str, f32, fn(bool, (u64, f32)) -> (Arena, f32));
 
 pub const TRIALS: [Trial; 4] = [
-    ("100 through a gap of 4", 9.0, |is_hex, run| gap(is_hex, run, 4, false)),
-    ("100 through a gap of 1", 45.0, |is_hex, run| gap(is_hex, run, 1, false)),
-    ("100 and 100, opposed, gap of 4", 30.0, |is_hex, run| gap(is_hex, run, 4, true)),
+    ("100 through a gap of 4", 9.0, |is_hex, run| {
+        gap(is_hex, run, 4, false)
+    }),
+    ("100 through a gap of 1", 45.0, |is_hex, run| {
+        gap(is_hex, run, 1, false)
+    }),
+    ("100 and 100, opposed, gap of 4", 30.0, |is_hex, run| {
+        gap(is_hex, run, 4, true)
+    }),
     ("300 to one point", 10.0, muster),
 ];
 
 /// Blocks of 10x10 start 8 tiles from a wall, and are sent well beyond it. Returns when all are through.
 pub fn gap(is_hex: bool, run: (u64, f32), width: u32, is_opposed: bool) -> (Arena, f32) {
     const WALL: i32 = 40;
-    let is_wall = |pos: UVec2| pos.x == WALL as u32 && !(20 - width / 2..20 + width.div_ceil(2)).contains(&pos.y);
+    let is_wall = |pos: UVec2| {
+        pos.x == WALL as u32 && !(20 - width / 2..20 + width.div_ceil(2)).contains(&pos.y)
+    };
     let mut arena = Arena::new(is_hex, uvec2(81, 40), run, is_wall);
     let mut ways = Vec::new();
     for way in [1, -1].into_iter().take(1 + usize::from(is_opposed)) {
@@ -214,7 +263,12 @@ pub fn gap(is_hex: bool, run: (u64, f32), width: u32, is_opposed: bool) -> (Aren
     }
     let time = arena.until(120.0, |arena| {
         let beyond = |(&agent, way): (&Entity, &f32)| (arena.position(agent).x - WALL as f32) * way;
-        arena.agents.iter().zip(&ways).map(beyond).all(|by| by > 0.5)
+        arena
+            .agents
+            .iter()
+            .zip(&ways)
+            .map(beyond)
+            .all(|by| by > 0.5)
     });
     (arena, time)
 }
@@ -232,8 +286,26 @@ fn muster(is_hex: bool, run: (u64, f32)) -> (Arena, f32) {
         let agent = arena.spawn(tile);
         arena.edit(agent).insert(Destination::point(goal));
     }
-    let is_near = |arena: &Arena| arena.agents.iter().all(|&it| arena.position(it).distance(goal) < 12.0);
-    let (near, at_rest) = (arena.until(60.0, is_near), arena.until(60.0, Arena::is_at_rest));
-    let has_one_each = arena.agents.iter().all(|&it| arena.get::<Arrivals>(it).0 == 1);
-    (arena, if has_one_each { at_rest - near } else { f32::INFINITY })
+    let is_near = |arena: &Arena| {
+        arena
+            .agents
+            .iter()
+            .all(|&it| arena.position(it).distance(goal) < 12.0)
+    };
+    let (near, at_rest) = (
+        arena.until(60.0, is_near),
+        arena.until(60.0, Arena::is_at_rest),
+    );
+    let has_one_each = arena
+        .agents
+        .iter()
+        .all(|&it| arena.get::<Arrivals>(it).0 == 1);
+    (
+        arena,
+        if has_one_each {
+            at_rest - near
+        } else {
+            f32::INFINITY
+        },
+    )
 }

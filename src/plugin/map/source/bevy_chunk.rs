@@ -1,5 +1,6 @@
 //! Bevy's own `TilemapChunk` as a source of tiles.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
 use bevy_ecs_tilemap::prelude::*;
@@ -12,12 +13,15 @@ use crate::plugin::placements::Placements;
 /// Keeps a [`NavTiles`] on each chunk that is under a map. A chunk does not say which of its tiles
 /// have changed, so all are compared.
 pub(super) fn copy_chunks(
-    mut chunks: Query<(
-        Entity,
-        Ref<TilemapChunk>,
-        Ref<TilemapChunkTileData>,
-        Option<&mut NavTiles>,
-    )>,
+    mut chunks: Query<
+        (
+            Entity,
+            Ref<TilemapChunk>,
+            Ref<TilemapChunkTileData>,
+            Option<&mut NavTiles>,
+        ),
+        Allow<Disabled>,
+    >,
     maps: Query<(), With<NavMap>>,
     placements: Placements,
     mut commands: Commands,

@@ -1,0 +1,126 @@
+//! Round agents: the tests' trials over many seeds, and what a frame of them costs.
+
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/suite/support/arena.rs"]
+mod arena;
+
+use std::borrow::Cow;
+use std::hint::black_box;
+
+use bevy::prelude::*;
+use bevy_tilenav::grid::Pos;
+use bevy_tilenav::prelude::*;
+
+use crate::Outcome;
+use crate::crowds::Scenes;
+use crate::frames::{AGENTS, Scene};
+use crate::measure::{heading, median, micros};
+
+const RADIUS: f32 = 0.35;
+
+/// How many of the nearest each agent is given for the bare step.
+const NEIGHBOURS: usize = 10;
+
+/// Runs each trial on squares and on hexes, at three frame rates.
+pub fn run_throngs(scenes: &Scenes) {
+    heading(&[
+        "Trial",
+        "Limit, s",
+        "Squares, s",
+        "Hexes, s",
+        "Nearest wall, radii",
+        "Deepest overlap, diameters",
+    ]);
+    for (name, limit, trial) in arena::TRIALS
+        .into_iter()
+        .filter(|it| it.0.contains(&scenes.scene))
+    {
+        let (mut wall, mut overlap) = (f32::INFINITY, 0.0_f32);
+        let [squares, hexes] = [false, true].map(|is_hex| {
+            let (mut least, mut most) = (f32::INFINITY, 0.0_f32);
+            for run in
+                (0..scenes.seeds).flat_map(|seed| [30.0, 60.0, 144.0].map(|rate| (seed, rate)))
+            {
+                let (arena, time) = trial(is_hex, run);
+                (least, most) = (least.min(time), most.max(time));
+                (wall, overlap) = (
+                    wall.min(arena.nearest_wall),
+                    overlap.max(arena.deepest_overlap),
+                );
+            }
+            format!("{least:.1} to {most:.1}")
+        });
+        println!("| {name} | {limit} | {squares} | {hexes} | {wall:.3} | {overlap:.3} |");
+    }
+}
+
+/// Times whole frames against `dodgy_2d` choosing a velocity for each of the same agents.
+pub fn run() -> Outcome {
+    heading(&[
+        "10,000 round agents on",
+        "Whole frame",
+        "`dodgy_2d`'s bare step",
+        "Ratio",
+    ]);
+    for side in [512, 256] {
+        let mut scene = Scene::sized(true, side)?;
+        scene.app.update();
+        scene.spawn(AGENTS, Steering::new(RADIUS, arena::SPEED));
+        scene.drain(crate::frames::UNLIMITED);
+        scene.app.insert_resource(NavBudget::default());
+        let (mut frames, mut steps) = (Vec::new(), Vec::new());
+        for _ in 0..5 {
+            frames.extend((0..120).map(|_| micros(|| scene.app.update()).0));
+            steps.push(bare_step(&mut scene));
+        }
+        let (frame, step) = (median(frames), median(steps));
+        println!(
+            "| {side}x{side} | {frame:.0} µs | {step:.0} µs | {:.2} |",
+            frame / step
+        );
+    }
+    Ok(())
+}
+
+/// Finding the neighbours is not timed, and there are no walls.
+fn bare_step(scene: &mut Scene) -> f64 {
+    let cell =
+        scene.place(Pos::new(1, 0)).translation.x - scene.place(Pos::new(0, 0)).translation.x;
+    let in_tiles = |it: Vec2| dodgy_2d::Vec2::new(it.x, it.y) / cell;
+    let world = scene.app.world_mut();
+    let mut agents = world.query::<(&Transform, &NavVelocity)>();
+    let agents = Vec::from_iter(agents.iter(world).map(|(place, velocity)| dodgy_2d::Agent {
+        position: in_tiles(place.translation.xy()),
+        velocity: in_tiles(velocity.0),
+        radius: RADIUS,
+        avoidance_responsibility: 1.0,
+    }));
+    let nearest = Vec::from_iter(agents.iter().map(|own| {
+        let distance = |other: &&dodgy_2d::Agent| own.position.distance_squared(other.position);
+        let mut others = Vec::from_iter(agents.iter().filter(|other| !std::ptr::eq(own, *other)));
+        others.select_nth_unstable_by(NEIGHBOURS, |a, b| distance(a).total_cmp(&distance(b)));
+        Vec::from_iter(
+            others[..NEIGHBOURS]
+                .iter()
+                .map(|&other| Cow::Borrowed(other)),
+        )
+    }));
+    let options = dodgy_2d::AvoidanceOptions {
+        obstacle_margin: 0.0,
+        time_horizon: 0.5,
+        obstacle_time_horizon: 0.5,
+    };
+    let step = || {
+        for (own, others) in agents.iter().zip(&nearest) {
+            black_box(own.compute_avoiding_velocity(
+                others,
+                &[],
+                own.velocity,
+                arena::SPEED,
+                1.0 / 60.0,
+                &options,
+            ));
+        }
+    };
+    median((0..9).map(|_| micros(step).0).collect())
+}

@@ -1,0 +1,116 @@
+//! Steering clear of those who are still some way off, with `dodgy_2d`.
+
+use std::borrow::Cow;
+
+use glam::Vec2;
+
+use super::mover::{IDLE, Mover};
+use super::neighbours::{Neighbour, TOUCHING};
+
+/// In steps between their rims: how far off others are avoided.
+pub(super) const RANGE: f32 = 1.3;
+
+/// In seconds: how far ahead collisions are avoided.
+const HORIZON: f32 = 0.5;
+
+/// It looks at this many of the nearest.
+const MAX_AVOIDED: usize = 6;
+
+/// How much of the avoiding the higher of two does, for each part that the lower does.
+const HIGHER_SHARE: f32 = 0.15;
+
+/// A mover is opposed by one that lies within this cosine of straight ahead, and heads as straight back.
+const AHEAD: f32 = 0.6;
+
+/// All lean to the right, by this share of their speed. That breaks ties, and sorts opposed streams into lanes.
+const LEAN: f32 = 0.02;
+const LEAN_IF_OPPOSED: f32 = 0.6;
+
+/// ORCA slows a stream that narrows. Those in it go up to this many times as fast, and close up instead.
+const HASTE: f32 = 1.5;
+
+#[derive(Debug, Default)]
+pub(super) struct Orca {
+    avoided: Vec<Cow<'static, dodgy_2d::Agent>>,
+}
+
+fn to_dodgy(Vec2 { x, y }: Vec2) -> dodgy_2d::Vec2 {
+    dodgy_2d::Vec2::new(x, y)
+}
+
+impl Orca {
+    /// A velocity near to `wanted` that avoids the neighbours who are not yet touching.
+    #[inline]
+    pub fn avoid(
+        &mut self,
+        mover: &Mover,
+        neighbours: &[Neighbour],
+        wanted: Vec2,
+        (speed, seconds): (f32, f32),
+    ) -> Vec2 {
+        let Some(heading) = wanted.try_normalize() else {
+            return wanted;
+        };
+        self.avoided.clear();
+        let left = mover.distance_left();
+        let is_in_the_way = |it: &&Neighbour| {
+            let closing = (wanted - it.disk.velocity).dot(it.normal);
+            // A lower one that is on its goal must make room.
+            let is_on_goal =
+                it.disk.rank > mover.rank && left < it.gap + 2.0 * it.disk.radius + 1.0;
+            it.gap > 0.0
+                && closing * HORIZON > it.gap
+                && (it.disk.is_fixed || (it.gap >= TOUCHING && !is_on_goal))
+        };
+        for it in neighbours.iter().filter(is_in_the_way).take(MAX_AVOIDED) {
+            // The shares are in proportion to these, and the mover's own is 1.
+            let responsibility = match () {
+                () if it.disk.is_fixed || it.disk.rank >= IDLE => 0.0,
+                () if it.disk.rank < mover.rank => HIGHER_SHARE,
+                () => 1.0 / HIGHER_SHARE,
+            };
+            self.avoided.push(Cow::Owned(dodgy_2d::Agent {
+                position: to_dodgy(it.disk.point - mover.point),
+                velocity: to_dodgy(it.disk.velocity),
+                radius: it.disk.radius,
+                avoidance_responsibility: responsibility,
+            }));
+        }
+        let is_opposed = neighbours
+            .iter()
+            .any(|it| it.normal.dot(heading) > AHEAD && it.disk.heading.dot(heading) < -AHEAD);
+        if self.avoided.is_empty() && !is_opposed {
+            return wanted;
+        }
+        let (lean, haste) = if is_opposed {
+            (LEAN_IF_OPPOSED, 1.0)
+        } else {
+            (LEAN, HASTE)
+        };
+        let leaning = (wanted - wanted.perp() * lean).clamp_length_max(speed);
+        let own = dodgy_2d::Agent {
+            position: dodgy_2d::Vec2::ZERO,
+            velocity: to_dodgy(mover.velocity),
+            radius: mover.disc.radius,
+            avoidance_responsibility: 1.0,
+        };
+        let options = dodgy_2d::AvoidanceOptions {
+            obstacle_margin: 0.0,
+            time_horizon: HORIZON,
+            obstacle_time_horizon: HORIZON,
+        };
+        // It draws a random number only for two that overlap, and none of these does.
+        let avoiding = own.compute_avoiding_velocity(
+            &self.avoided,
+            &[],
+            to_dodgy(leaning),
+            speed,
+            seconds,
+            &options,
+        );
+        let avoiding = Some(Vec2::new(avoiding.x, avoiding.y)).filter(|it| it.is_finite());
+        avoiding.map_or(wanted, |it| {
+            (haste * it).clamp_length_max(it.length().max(wanted.length()))
+        })
+    }
+}
