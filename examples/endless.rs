@@ -171,7 +171,8 @@ fn take_input(
     mut commands: Commands,
 ) {
     debug.regions ^= keys.just_pressed(KeyCode::KeyR);
-    if let Some(point) = cursor.0.filter(|_| buttons.pressed(MouseButton::Left)) {
+    let is_pressed = buttons.pressed(MouseButton::Left) || buttons.just_pressed(MouseButton::Left);
+    if let Some(point) = cursor.0.filter(|_| is_pressed) {
         (commands.entity(*player)).insert(Destination::point(point).or_closest());
     }
 }

@@ -17,7 +17,9 @@ mod sight;
 mod swarm;
 mod walls;
 
+pub(crate) use arrival::CHASE_SLACK;
 pub(crate) use formation::{Recruit, form_up};
 pub(crate) use mover::{Disc, Lead, Mover, Stop};
 pub(crate) use sight::line_cost;
 pub(crate) use swarm::{MoverId, Swarm};
+pub(crate) use walls::way_out;

@@ -47,7 +47,11 @@ impl AgentMut<'_> {
         if self.agent.phase() == Phase::Arrived && !is_moving {
             return;
         }
-        if self.agent.query.is_none() || chases {
+        // One whose size has a graph of its own goes by its field's goal, which may move.
+        let is_derived = |it: GraphView| it.owner.spec.profiles[it.profile].base != it.profile;
+        let is_off_field =
+            is_moving && self.agent.mover.is_some() && self.graph().is_some_and(is_derived);
+        if self.agent.query.is_none() || chases || is_off_field {
             match self.resolve(host) {
                 Ok(query) => {
                     self.note_target(&query, host);
@@ -109,6 +113,7 @@ impl AgentMut<'_> {
         }
         let order = agent.order.as_ref().ok_or(NoPath::NoGoal)?;
         let mut query = order.resolve(self.world, host, graph, &settings.profile)?;
+        self.fit_query(graph, &mut query, host);
         let has_walker = agent.walker.is_some() || agent.algorithm.is_walker();
         let (user, unused): (_, &[_]) = match &mut query.method {
             Method::Field { flee, whole, .. } => {

@@ -2,8 +2,10 @@
 
 use glam::Vec2;
 
+use super::outbox::Pose;
 use super::state::{AgentMut, Target};
-use crate::planner::{Aim, Host, Query};
+use crate::planner::{Aim, Host, Method, Query};
+use crate::search::{Algorithm, Goal, Near};
 use crate::steering::Mover;
 use crate::world::GraphView;
 
@@ -29,6 +31,14 @@ impl AgentMut<'_> {
     pub(super) fn leave_swarm(&mut self) {
         if let Some(id) = self.agent.mover.take() {
             self.shared.swarms.leave(self.agent.settings.map, id);
+            self.shared.outbox.poses.push(Pose {
+                agent: self.agent.name,
+                position: None,
+                velocity: Vec2::ZERO,
+                facing: Vec2::ZERO,
+                distance_left: 0.0,
+                course: None,
+            });
         }
     }
 
@@ -100,6 +110,66 @@ impl AgentMut<'_> {
         }
     }
 
+    /// For a round agent: makes a question that its order stands for into one that its size can answer.
+    pub(super) fn fit_query(&self, graph: GraphView, query: &mut Query, host: &impl Host) {
+        let Some(order) = self
+            .agent
+            .order
+            .as_ref()
+            .filter(|_| self.agent.settings.disc.is_some())
+        else {
+            return;
+        };
+        let span = graph.grid().footprint().span() as u32;
+        let is_blocked = |query: &Query| query.goal.tiles(graph.grid()).is_err();
+        if let Method::Field {
+            field, flee: false, ..
+        } = query.method
+        {
+            // A field may lead through gaps that it does not fit, so it searches for the same goal.
+            let base = |it: GraphView| (it.map, it.owner.spec.profiles[it.profile].base);
+            if let Ok(it) = self.fields.get(field, self.world)
+                && it.graph.profile != graph.profile
+                && base(it.graph) == base(graph)
+            {
+                query.method = Method::Search(Algorithm::Auto);
+                query.goal = Goal {
+                    limit: query.goal.limit,
+                    ..it.field.goal().clone()
+                };
+                query.has_choice = query.goal.targets.len() > 1;
+                if span > 1 && query.goal.near == Near::On {
+                    query.goal.near = Near::Within(0);
+                }
+            }
+        } else if span > 1
+            && query.map == graph.map
+            && query.goal.near == Near::On
+            && !query
+                .goal
+                .targets
+                .iter()
+                .any(|&it| graph.grid().is_open(it))
+        {
+            // Beside a wall it can only cover its goal. What it chases may even be in a nook.
+            let reach = if matches!(order.aim, Aim::Entity(_)) {
+                span
+            } else {
+                0
+            };
+            let mut order = order.clone();
+            let looser = (0..=reach).filter_map(|steps| {
+                order.goal.near = Near::Within(steps);
+                order
+                    .resolve(self.world, host, graph, &self.agent.settings.profile)
+                    .ok()
+            });
+            if let Some(looser) = { looser }.find(|it| !is_blocked(it)) {
+                *query = looser;
+            }
+        }
+    }
+
     /// For a round agent: notes just where the point or the entity is that its question is about.
     pub(super) fn note_target(&mut self, query: &Query, host: &impl Host) {
         let aim = self.agent.order.as_ref().map(|order| order.aim);
@@ -119,7 +189,9 @@ impl AgentMut<'_> {
         );
         let (moved, seconds) = (point - old.point, (self.shared.clock - old.seen_at) as f32);
         let velocity = match () {
-            () if self.agent.query.is_none() || !(moved.length() < TELEPORT) => Vec2::ZERO,
+            () if self.agent.query.is_none() || moved.is_nan() || moved.length() >= TELEPORT => {
+                Vec2::ZERO
+            }
             () if seconds <= 0.0 => old.velocity,
             () => old
                 .velocity

@@ -4,6 +4,7 @@ use glam::{IVec2, Vec2};
 use rustc_hash::FxHashMap;
 
 use super::mover::{Mover, Stop};
+use super::neighbours::Neighbour;
 
 /// In steps: a mover that is this near is on its goal. One that the game moves cannot be as exact.
 const ON_GOAL: f32 = 0.002;
@@ -64,6 +65,38 @@ impl Gatherings {
             mover.set_lead(None);
             mover.rests_at = Some(goal);
             mover.is_due = true;
+        }
+    }
+}
+
+/// In steps between their rims: a mover queues behind one that is this near, and within 60 degrees of ahead.
+const QUEUE_GAP: f32 = 0.45;
+
+/// In steps: how much further off than where it stopped a chaser may be pushed, and stay.
+pub(crate) const CHASE_SLACK: f32 = 0.25;
+
+impl Mover {
+    /// Notes whether it is queueing, and ends its vigil if it has room to get nearer.
+    #[inline]
+    pub(super) fn look_ahead(&mut self, neighbours: &[Neighbour]) {
+        let towards = self
+            .lead
+            .map(|it| it.point)
+            .or(self.vigil.map(|it| it.point));
+        let Some((heading, distance)) = towards.map(|it| (it - self.point).normalize_and_length())
+        else {
+            return;
+        };
+        let mut near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
+        self.is_queueing = near.any(|it| it.normal.dot(heading) > 0.5);
+        let Some(vigil) = &mut self.vigil else { return };
+        if std::mem::take(&mut vigil.is_new) && !self.is_queueing {
+            vigil.reach = vigil.reach.max(distance + CHASE_SLACK);
+        }
+        if distance > vigil.reach && !self.is_queueing {
+            self.vigil = None;
+            self.has_room = true;
+            self.is_due = true;
         }
     }
 }

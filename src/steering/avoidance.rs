@@ -37,6 +37,9 @@ const FORCED: f32 = -IDLE / 1e4;
 const QUEUE_GAP: f32 = 0.3;
 const QUEUE_COSINE: f32 = 0.3;
 
+/// A mover that has this share of the velocity that it wants is not held up.
+const UNHINDERED: f32 = 0.8;
+
 /// The memory in which velocities are chosen.
 #[derive(Debug, Default)]
 pub(super) struct Avoider {
@@ -52,9 +55,26 @@ impl Avoider {
     /// Sets a mover's velocity, intent and rank for a step. `speed` is the most that its ground allows.
     #[inline]
     pub fn steer(&mut self, mover: &mut Mover, own_rank: f32, speed: f32, seconds: f32) {
+        let wanted = mover.wanted_velocity(speed, seconds);
+        if std::mem::take(&mut mover.is_escaping) {
+            mover.velocity = mover.velocity.clamp_length_max(wanted.length());
+        }
+        mover.velocity = mover.velocity.clamp_length_max(REACH / seconds);
+        self.choose(mover, own_rank, wanted, (speed, seconds));
+        mover.is_held = mover.velocity.dot(wanted) < UNHINDERED * wanted.length_squared();
+    }
+
+    #[inline]
+    fn choose(
+        &mut self,
+        mover: &mut Mover,
+        own_rank: f32,
+        wanted: Vec2,
+        (speed, seconds): (f32, f32),
+    ) {
         self.hard.clear();
         self.soft.clear();
-        let wanted = self.along_walls(mover, mover.wanted_velocity(speed, seconds), seconds);
+        let wanted = self.along_walls(mover, wanted, seconds);
         let (old, most_change) = (mover.velocity, mover.disc.acceleration * seconds);
         let towards = |velocity: Vec2| old.move_towards(velocity, most_change);
         mover.queue_rank = self.queue_rank(mover, own_rank, wanted);
@@ -74,7 +94,8 @@ impl Avoider {
             intent = wanted + parting;
             velocity = intent;
         }
-        let top_speed = match is_in_wall || parting.is_some() {
+        mover.is_escaping = is_in_wall || parting.is_some();
+        let top_speed = match mover.is_escaping {
             true => ESCAPE_SPEED.max(speed),
             false => velocity.length().max(speed),
         };
@@ -110,13 +131,13 @@ impl Avoider {
     #[inline]
     fn along_walls(&mut self, mover: &Mover, wanted: Vec2, seconds: f32) -> Vec2 {
         let radius = mover.disc.radius;
-        for (normal, distance) in mover.walls.near(mover.point, radius + REACH) {
+        for (normal, distance, is_solid) in mover.walls.near(mover.point, radius + REACH) {
             let gap = distance - radius;
             self.hard.push(HalfPlane {
                 normal,
                 limit: gap.max(0.0),
             });
-            if gap < -0.01 * radius {
+            if is_solid && gap < -0.01 * radius {
                 let limit = (gap / seconds).max(-ESCAPE_SPEED);
                 self.soft.push(HalfPlane { normal, limit });
             }

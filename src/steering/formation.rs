@@ -4,7 +4,9 @@ use glam::Vec2;
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::FxHashSet;
 
+use super::line_cost;
 use crate::grid::{Node, Pos};
+use crate::search::Terms;
 use crate::world::GraphView;
 
 /// A formation has this many tiles for each that its members cover at most, so a scattered group closes up.
@@ -12,6 +14,9 @@ const MOST_ROOM: f32 = 1.6;
 
 /// Places are chosen among this many times as many tiles as the group covers, nearest to the point first.
 const CHOICE: usize = 6;
+
+/// This many tiles round a member's wish are tried before all that are free.
+const NEARBY: usize = 256;
 
 /// In steps: a group that is this far beyond its formation shares a search.
 const LEAST_SHARED_WAY: f32 = 16.0;
@@ -47,7 +52,7 @@ pub(crate) fn form_up(recruits: &[Recruit], to: Vec2) -> (Vec<Option<Vec2>>, Opt
         .sqrt()
         .min(1.0);
     let wish = |it: &Recruit| goal + (it.point - middle) * scale;
-    let mut free = ground_round(first, goal, CHOICE * area + 64);
+    let mut free = ground_round(first, goal, area);
 
     // The large choose first, and the rest from the middle out.
     let mut order = Vec::from_iter(0..recruits.len());
@@ -78,8 +83,13 @@ pub(crate) fn form_up(recruits: &[Recruit], to: Vec2) -> (Vec<Option<Vec2>>, Opt
         };
         let nearby = bfs_reach(shape.layout().tile_under(wish, shape.origin()), around);
         let distance = |pos: &Pos| shape.centre_of(*pos).distance_squared(wish);
-        let choices = nearby.take(2 * CHOICE * area + 256).filter(fits).take(4);
-        let Some(pos) = choices.min_by(|a, b| distance(a).total_cmp(&distance(b))) else {
+        let nearest = |a: &Pos, b: &Pos| distance(a).total_cmp(&distance(b)).then(a.cmp(b));
+        let near = nearby
+            .take(NEARBY.min(free.len()))
+            .filter(fits)
+            .take(4)
+            .min_by(nearest);
+        let Some(pos) = near.or_else(|| free.iter().copied().filter(fits).min_by(nearest)) else {
             continue;
         };
         covered(pos).for_each(|tile| _ = free.remove(&tile));
@@ -94,8 +104,9 @@ fn span(recruit: &Recruit) -> usize {
     recruit.graph.grid().footprint().span()
 }
 
-/// The tiles that are the fewest steps from a point, or from the open tile nearest to it.
-fn ground_round(recruit: &Recruit, point: Vec2, count: usize) -> FxHashSet<Pos> {
+/// The tiles that are the fewest steps from a point, or from the open tile nearest to it. If those in sight
+/// of that have room for a group of this `area`, the others are left out, so that no wall splits it.
+fn ground_round(recruit: &Recruit, point: Vec2, area: usize) -> FxHashSet<Pos> {
     let graphs = recruit.graph.owner.graphs();
     let grid = graphs[recruit.graph.narrow_profile()].navigator.grid();
     let touching = |&node: &Node| {
@@ -115,8 +126,19 @@ fn ground_round(recruit: &Recruit, point: Vec2, count: usize) -> FxHashSet<Pos> 
             .filter_map(|edge| edge.dir.map(|_| edge.to))
     };
     let ground = open.into_iter().flat_map(|node| bfs_reach(node, steps));
+    let ground = Vec::from_iter(ground.take(CHOICE * area + 64));
+    let is_in_sight = |node: &&Node| {
+        let from = (ground[0], grid.shape().centre(ground[0]));
+        line_cost(grid, from, **node, &Terms::default()).is_some()
+    };
+    let in_sight = Vec::from_iter(ground.iter().filter(is_in_sight).copied());
+    let ground = if in_sight.len() >= area + area / 8 {
+        in_sight
+    } else {
+        ground
+    };
     ground
-        .take(count)
+        .into_iter()
         .map(|node| grid.shape().pos(node))
         .collect()
 }

@@ -24,6 +24,9 @@ pub(super) const IDLE: f32 = 1e9;
 const RANK_PER_RADIUS: f32 = 2000.0;
 const RANK_PER_SECOND: f32 = 2.0;
 
+/// The wait of one that is getting on counts this many times over, so a turn at a door lasts a while.
+const MOMENTUM: f32 = 2.0;
+
 /// One that has been held up for this many seconds tries another heading and rank, and again as often.
 /// Nothing else is sure to free two that are wedged in a door.
 const FIDGET_TIME: f32 = 0.4;
@@ -64,6 +67,15 @@ pub(crate) enum Stop {
     Behind(f32, Vec2),
 }
 
+/// What a chaser that has stopped is waiting for: room to come within `reach` of `point`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Vigil {
+    pub point: Vec2,
+    pub reach: f32,
+    /// Until its first step, which shows whether it was others that stopped it.
+    pub is_new: bool,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Mover {
     pub point: Vec2,
@@ -79,12 +91,23 @@ pub(crate) struct Mover {
     /// The least way that it has had left, and the seconds since that last fell.
     least_left: f32,
     pub stalled: f32,
+    /// Whether its last step was much slower than it wanted.
+    pub(super) is_held: bool,
     /// For how long it has been held up lately, which fades as it gets on.
     impatience: f32,
     /// From -1 to 1, and drawn anew while it is held up.
     whim: f32,
     /// The goal that it has come to rest at or near, until it is led on.
     pub(super) rests_at: Option<Vec2>,
+    pub(super) vigil: Option<Vigil>,
+    /// Whether its vigil has ended, which its agent has yet to hear.
+    pub has_room: bool,
+    /// Whether another is close in front of it.
+    pub is_queueing: bool,
+    /// Whether its velocity is only to get out of something, and is not to carry it on.
+    pub(super) is_escaping: bool,
+    /// Whether the game has put it somewhere since its last step.
+    pub(super) is_placed: bool,
     /// Whether somebody near it is moving, so that it may have to.
     pub(super) is_awake: bool,
     /// The tile under it, and its centre.
@@ -113,9 +136,15 @@ impl Mover {
             queue_rank: IDLE,
             least_left: f32::INFINITY,
             stalled: 0.0,
+            is_held: false,
             impatience: 0.0,
             whim: 0.0,
             rests_at: None,
+            vigil: None,
+            has_room: false,
+            is_queueing: false,
+            is_escaping: false,
+            is_placed: true,
             is_awake: true,
             node: None,
             centre: Vec2::NAN,
@@ -134,7 +163,7 @@ impl Mover {
         self.lead = lead;
         self.led_for = 0.0;
         match lead {
-            Some(_) => self.rests_at = None,
+            Some(_) => self.stop_resting(),
             None => self.start_afresh(),
         }
     }
@@ -148,16 +177,39 @@ impl Mover {
     /// Puts it somewhere else.
     pub fn place(&mut self, point: Vec2) {
         self.point = point;
+        self.is_placed = true;
         self.is_awake = true;
+    }
+
+    pub fn is_led(&self) -> bool {
+        self.lead.is_some()
     }
 
     pub fn stop_resting(&mut self) {
         self.rests_at = None;
+        self.vigil = None;
+    }
+
+    /// Has it say when it is further than `reach` from a point, with nobody in the way.
+    pub fn keep_vigil(&mut self, point: Vec2, reach: f32) {
+        self.vigil = Some(Vigil {
+            point,
+            reach,
+            is_new: true,
+        });
+        self.is_awake = true;
+    }
+
+    pub fn keeps_vigil(&self) -> bool {
+        self.vigil.is_some()
     }
 
     /// Whether it has come to rest short of its goal.
     pub fn is_crowded_out(&self) -> bool {
         (self.rests_at).is_some_and(|goal| goal.distance(self.point) > self.disc.radius.max(0.5))
+            || self
+                .vigil
+                .is_some_and(|it| it.point.distance(self.point) > it.reach)
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -221,8 +273,9 @@ impl Mover {
         }
         let left = self.distance_left();
         self.led_for += seconds;
-        self.stalled += seconds;
-        if left < self.least_left - LEAST_PROGRESS || self.disc.speed == 0.0 {
+        // A chaser may be going as fast as it wants to, and get no nearer.
+        self.stalled += if self.is_held { seconds } else { -seconds };
+        if left < self.least_left - LEAST_PROGRESS || self.stalled < 0.0 {
             self.least_left = left;
             self.stalled = 0.0;
         }
@@ -231,7 +284,12 @@ impl Mover {
             0 => 0.0,
             nth => Pcg32::seed_from_u64(nth << 32 | seed as u64).random_range(-1.0..1.0),
         };
-        let urgency = self.impatience * (1.0 + self.whim) / 2.0;
+        let share = if self.stalled < FIDGET_TIME {
+            MOMENTUM
+        } else {
+            (1.0 + self.whim) / 2.0
+        };
+        let urgency = self.impatience * share;
         left - RANK_PER_RADIUS * self.disc.radius - RANK_PER_SECOND * urgency
     }
 }

@@ -47,6 +47,8 @@ pub(crate) struct Swarm {
     /// The largest radius in the hash, and the discs that are too large for it.
     hashed_radius: f32,
     giants: Vec<u32>,
+    /// Whether a mover has left since the last frame, and so made room for others.
+    has_lost_one: bool,
 }
 
 impl std::ops::Index<MoverId> for Swarm {
@@ -131,6 +133,7 @@ impl Swarm {
     }
 
     pub fn leave(&mut self, id: MoverId) -> Mover {
+        self.has_lost_one = true;
         self.movers.remove(id.0)
     }
 
@@ -151,6 +154,7 @@ impl Swarm {
         for (_, mover) in &mut self.movers {
             mover.point += by;
             mover.rests_at.iter_mut().for_each(|goal| *goal += by);
+            mover.vigil.iter_mut().for_each(|vigil| vigil.point += by);
             if let Some(lead) = &mut mover.lead {
                 lead.point += by;
                 if let Stop::At(goal) = &mut lead.stop {
@@ -187,6 +191,7 @@ impl Swarm {
             .count(self.movers.iter().map(|(_, mover)| mover));
         for nth in 0..steps as u32 {
             self.file_disks();
+            self.wake_the_disturbed();
             for key in 0..self.disks.len() - self.obstacles.len() {
                 match self.movers.get(key).map(|mover| mover.disc.is_driven) {
                     Some(true) => self.step(maps, key, seconds / steps),
@@ -237,6 +242,28 @@ impl Swarm {
         self.hash.rebuild(2.0 * self.hashed_radius + RANGE, points);
     }
 
+    /// Wakes those whom an obstacle is about to touch, and those who wait for the room that one has left.
+    fn wake_the_disturbed(&mut self) {
+        if std::mem::take(&mut self.has_lost_one) {
+            (self.movers.iter_mut()).for_each(|(_, it)| it.is_awake |= it.keeps_vigil());
+        }
+        for obstacle in self.obstacles.iter().filter(|it| it.velocity != Vec2::ZERO) {
+            let mut wake = |index: u32| {
+                self.movers
+                    .get_mut(index as usize)
+                    .into_iter()
+                    .for_each(|it| it.is_awake = true);
+                true
+            };
+            self.giants.iter().for_each(|&index| _ = wake(index));
+            (self.hash).for_each_near(
+                obstacle.point,
+                obstacle.radius + self.hashed_radius + REACH,
+                wake,
+            );
+        }
+    }
+
     /// Lists those within `range` of a mover's rim, nearest first.
     #[inline]
     fn find_neighbours(&mut self, key: usize, range: f32) {
@@ -285,7 +312,8 @@ impl Swarm {
         let (mover, cell) = (&mut self.movers[key], grid.cell(node));
         let (before, rank) = (mover.velocity, mover.rank_after(key, seconds));
         if mover.disc.speed == 0.0 && !mover.disc.is_driven {
-            // The game moves it, and says how fast.
+            // The game moves it, which says how fast it is.
+            mover.velocity *= f32::from(std::mem::take(&mut mover.is_placed));
         } else if cell.is_open() {
             let speed = mover.disc.speed / cost_to_f64(cell.cost.units()) as f32;
             if mover.disc.speed == 0.0 {
@@ -298,6 +326,7 @@ impl Swarm {
             mover.velocity = (out / seconds).clamp_length_max(ESCAPE_SPEED);
             mover.intent = mover.velocity;
             mover.rank = -IDLE;
+            mover.is_escaping = true;
         }
         if mover.lead.is_none() && mover.velocity.length_squared() < STILL * STILL {
             mover.velocity = Vec2::ZERO;
@@ -307,18 +336,13 @@ impl Swarm {
         if mover.disc.is_driven {
             mover.advance(grid, mover.velocity * seconds);
         }
-        if !cell.is_open() {
-            // It is put out of the wall, and not thrown.
-            mover.is_awake = mover.velocity != Vec2::ZERO;
-            mover.has_changed |= mover.is_awake;
-            mover.velocity *= f32::from(!mover.disc.is_driven);
-        }
         mover.has_changed |= before != Vec2::ZERO || mover.velocity != Vec2::ZERO;
         mover.is_due |= mover.lead.is_some_and(|lead| {
             let is_reached = lead.point.distance_squared(mover.point) < 0.2;
             mover.led_for > LEAD_LIFE
                 || (is_reached && (lead.beyond > 0.0 || !matches!(lead.stop, Stop::At(_))))
         });
+        mover.look_ahead(&self.avoider.neighbours);
         self.disks[key] = mover.disk();
         self.disturb_and_settle(key, is_still, seconds);
     }

@@ -17,6 +17,8 @@ struct Segment {
     middle: Vec2,
     /// Out of the open tile.
     normal: Vec2,
+    /// If not, it can be crossed the other way, so a mover may well lie over it.
+    is_solid: bool,
 }
 
 /// The segments that a mover could touch while it is on one tile.
@@ -59,15 +61,19 @@ impl Walls {
                 if !cell.entries.contains(side) || !grid.is_clear(other, side) || other == node {
                     let normal = layout.step_vector(side);
                     let middle = centre + layout.embed(by) + normal / 2.0;
-                    self.segments.push(Segment { middle, normal });
+                    self.segments.push(Segment {
+                        middle,
+                        normal,
+                        is_solid: !cell.entries.contains(side),
+                    });
                 }
             }
         }
     }
 
-    /// The direction and the distance of each that faces a point and is within `range` of it.
+    /// The direction and the distance of each that faces a point and is within `range` of it, and whether it is solid.
     #[inline]
-    pub fn near(&self, point: Vec2, range: f32) -> impl Iterator<Item = (Vec2, f32)> {
+    pub fn near(&self, point: Vec2, range: f32) -> impl Iterator<Item = (Vec2, f32, bool)> {
         self.segments.iter().filter_map(move |segment| {
             let offset = segment.middle - point;
             let (ahead, aside) = (
@@ -78,14 +84,18 @@ impl Walls {
             let distance = (ahead * ahead + aside * aside).sqrt();
             (ahead >= 0.0 && distance < range).then(|| {
                 let towards = segment.normal * ahead + segment.normal.perp() * aside;
-                (towards.try_normalize().unwrap_or(segment.normal), distance)
+                (
+                    towards.try_normalize().unwrap_or(segment.normal),
+                    distance,
+                    segment.is_solid,
+                )
             })
         })
     }
 }
 
 /// The centre of the open tile that is nearest to a point on the blocked tile `node`.
-pub(super) fn way_out(grid: &Grid, node: Node, point: Vec2) -> Option<Vec2> {
+pub(crate) fn way_out(grid: &Grid, node: Node, point: Vec2) -> Option<Vec2> {
     let (shape, own) = (grid.shape(), grid.shape().pos(node));
     (1..=ESCAPE_REACH).find_map(|rings| {
         let around = (-rings..=rings).flat_map(|v| (-rings..=rings).map(move |u| ivec2(u, v)));

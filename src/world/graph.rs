@@ -31,7 +31,7 @@ const HEX_CORRIDOR: f32 = 0.577_350_3;
 
 /// The round name for a profile and a radius in steps.
 pub(crate) fn round_name(profile: &str, radius: f32) -> String {
-    let size = |width: f32| char::from(((2.0 * radius / width - 1e-4).ceil() as u8).clamp(1, 127));
+    let size = |width: f32| char::from(((2.0 * radius / width + 1e-4).ceil() as u8).clamp(1, 127));
     format!("{profile}{SEPARATOR}{}{}", size(1.0), size(HEX_CORRIDOR))
 }
 

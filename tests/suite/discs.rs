@@ -1,6 +1,8 @@
 //! Round agents, alone: where they go and how they move.
 
+mod chases;
 mod groups;
+mod mishaps;
 mod physics;
 mod throngs;
 
@@ -219,42 +221,6 @@ fn it_crosses_links_wrapped_edges_and_seams() {
     game.update();
     let agent = game.disc(world, at(10, 1), 0.3, ivec2(-45, 6));
     assert!(game.until_arrived(agent) < 56 * 15 + 10);
-}
-
-#[test]
-fn a_chaser_follows_smoothly_and_holds_its_distance() {
-    let mut arena = Arena::new(false, uvec2(60, 60), (0, 60.0), |_| false);
-    let place = |time: f32| vec2(30.0, 30.0) + Vec2::from_angle(time.min(20.0) * 0.25) * 12.0;
-    let target = arena.app.world_mut().spawn(Transform::default()).id();
-    let chaser = arena.spawn_sized(vec2(30.0, 25.0), 0.35);
-    arena
-        .edit(chaser)
-        .insert(Destination::entity(target).within(3));
-    let mut velocity = Vec2::ZERO;
-    while arena.time < 25.0 {
-        let there = place(arena.time);
-        arena
-            .edit(target)
-            .insert(Transform::from_translation(there.extend(0.0)));
-        arena.step();
-        let (now, gap) = (
-            arena.get::<NavVelocity>(chaser).0,
-            arena.position(chaser).distance(there),
-        );
-        if (8.0..20.0).contains(&arena.time) {
-            assert!(
-                (gap - 3.0).abs() < 0.15 && now.distance(velocity) < 0.05,
-                "{}: {gap} {now} {velocity}",
-                arena.time
-            );
-        }
-        assert!(
-            arena.time < 21.5 || (now == Vec2::ZERO && (gap - 3.0).abs() < 0.4),
-            "{gap} {now}"
-        );
-        velocity = now;
-    }
-    assert_eq!(*arena.get::<NavStatus>(chaser), NavStatus::Arrived);
 }
 
 #[test]

@@ -5,9 +5,9 @@ use glam::Vec2;
 use super::Flow;
 use crate::agent::state::{AgentMut, Phase};
 use crate::grid::{Node, cost_to_f64};
-use crate::planner::{Aim, Method, start_node};
+use crate::planner::{Aim, Method, Priority, start_node};
 use crate::search::Near;
-use crate::steering::{Lead, Stop, line_cost};
+use crate::steering::{CHASE_SLACK, Lead, Mover, Stop, line_cost, way_out};
 use crate::world::{GraphView, Link};
 
 /// How many steps of its path an agent may head straight past.
@@ -22,6 +22,9 @@ const PATIENCE: f32 = 5.0;
 
 /// In steps: a chaser heads straight for a target that is in sight, and at most this far beyond its place.
 const DIRECT_CHASE: f32 = 10.0;
+
+/// In seconds: a chaser that others have held up for this long stops behind them.
+const CHASE_PATIENCE: f32 = 0.6;
 
 /// A point of a path, as an agent may head for it.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +43,16 @@ impl AgentMut<'_> {
         self.announce();
         let point = self.agent.position.point;
         let own = start_node(graph.grid(), point).filter(|_| self.mover().is_some());
+        if self
+            .mover_mut()
+            .is_some_and(|it| std::mem::take(&mut it.has_room))
+            && self.agent.phase() == Phase::Arrived
+        {
+            self.ask(Priority::Standing);
+        }
+        if let Phase::Failed(_) = self.agent.phase() {
+            return self.leave_tight_spot(graph);
+        }
         if let Some(flow) = own.and_then(|own| self.chase_directly(graph, own)) {
             return flow;
         }
@@ -79,6 +92,27 @@ impl AgentMut<'_> {
         self.pass(graph, passed);
         self.pass_rally();
         self.lead_to(graph, own, &marks[passed..], aim - passed, stalled)
+    }
+
+    /// For one that has failed: if it is on a tile that it does not fit, it goes to one that it does, and asks again.
+    fn leave_tight_spot(&mut self, graph: GraphView) -> Flow {
+        let (grid, point) = (graph.grid(), self.agent.position.point);
+        let tight = graph
+            .shape()
+            .node_under(point)
+            .filter(|&it| !grid.cell(it).is_open());
+        let lead = tight
+            .and_then(|it| way_out(grid, it, point))
+            .map(|point| Lead {
+                point,
+                beyond: 0.0,
+                stop: Stop::Wait,
+            });
+        if lead.is_none() && self.mover().is_some_and(Mover::is_led) {
+            self.ask(Priority::Walking);
+        }
+        self.lead(graph, lead);
+        Flow::Stop
     }
 
     /// Its path's cursor, and the points after that up to the first that is not a plain step on.
@@ -303,9 +337,7 @@ impl AgentMut<'_> {
         let own_rate = graph.grid().cell(own).cost.get().unwrap_or(1.0);
         let by_route = self.path().filter(|_| self.agent.phase().is_walking());
         let by_route = by_route.map_or(0.0, |path| cost_to_f64(path.cost_left()) as f32);
-        if cost > by_route + own_rate * (gap + 3.0)
-            || matches!(self.agent.phase(), Phase::Failed(_))
-        {
+        if cost > by_route + own_rate * (gap + 3.0) {
             return None;
         }
         if self.agent.phase().is_walking()
@@ -315,22 +347,32 @@ impl AgentMut<'_> {
             return Some(Flow::Pause);
         }
         let stop = Stop::Behind(gap, target.velocity);
-        let is_there = distance < gap + 0.1 && target.velocity.length() < 0.1;
-        let is_held = self.mover().is_some_and(|it| it.stalled > 1.0)
-            && distance < gap + 3.0
-            && target.velocity == Vec2::ZERO;
-        let is_done = is_there
-            || is_held
-            || (self.agent.phase() == Phase::Arrived && target.velocity == Vec2::ZERO);
-        self.lead(
-            graph,
-            (!is_done).then_some(Lead {
-                point: there,
-                beyond: 0.0,
-                stop,
-            }),
-        );
-        if is_done && self.agent.phase() == Phase::Moving {
+        let (mover, is_still) = (self.mover()?, target.velocity == Vec2::ZERO);
+        let patience = if mover.is_queueing {
+            CHASE_PATIENCE
+        } else {
+            3.0 * CHASE_PATIENCE
+        };
+        let is_held = is_still && mover.stalled > patience;
+        let is_there = distance < gap + 0.1;
+        let is_waiting = is_still && mover.keeps_vigil();
+        if is_held || is_waiting || (is_there && is_still) {
+            self.lead(graph, None);
+            if let Some(mover) = self.mover_mut().filter(|_| !is_waiting) {
+                mover.keep_vigil(target.point, gap + CHASE_SLACK);
+            }
+        } else {
+            self.lead(
+                graph,
+                Some(Lead {
+                    point: there,
+                    beyond: 0.0,
+                    stop,
+                }),
+            );
+        }
+        // One that keeps pace with a walking target has caught it up.
+        if (is_held || is_waiting || is_there) && self.agent.phase() == Phase::Moving {
             self.agent.has_target_moved = false;
             return Some(self.come_to_rest(graph, own));
         }

@@ -110,10 +110,19 @@ pub(super) fn copy_velocities(
 }
 
 pub(super) fn show_velocities(
-    mut agents: Query<(&NavMotion, &mut NavVelocity, &mut ShownVelocity), With<Steering>>,
+    mut agents: Query<
+        (
+            &AgentHandle,
+            &NavMotion,
+            &mut NavVelocity,
+            &mut ShownVelocity,
+        ),
+        With<Steering>,
+    >,
 ) {
-    for (motion, mut velocity, mut shown) in &mut agents {
-        velocity.set_if_neq(NavVelocity(motion.velocity));
-        shown.bypass_change_detection().0 = motion.velocity;
+    for (handle, motion, mut velocity, mut shown) in &mut agents {
+        let now = handle.id.map_or(Vec2::ZERO, |_| motion.velocity);
+        velocity.set_if_neq(NavVelocity(now));
+        shown.bypass_change_detection().0 = now;
     }
 }

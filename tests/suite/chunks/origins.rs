@@ -105,7 +105,7 @@ fn a_shift_keeps_the_parity_of_hex_rows() {
     let map = game.chunked_world();
     let [odd, even] = [HexCoordSystem::RowOdd, HexCoordSystem::RowEven].map(TilemapType::Hexagon);
     let load = |game: &mut Game, nth: u32| {
-        let kind = if nth % 2 == 0 { odd } else { even };
+        let kind = if nth.is_multiple_of(2) { odd } else { even };
         let place = (kind, uvec2(5, 5), drawn_at(odd, uvec2(0, 5 * nth)));
         game.chunk_from((Source::Array, map), place, |_| 1.into())
     };

@@ -133,3 +133,18 @@ fn a_large_group_shares_its_search() {
     let (shared, apart) = (work(true), work(false));
     assert!(3.0 * shared < apart, "{shared} against {apart}");
 }
+
+#[test]
+fn a_group_that_fits_in_a_room_is_not_split_by_its_walls() {
+    let is_wall =
+        |pos: UVec2| (pos.as_ivec2() - ivec2(30, 15)).abs().max_element() == 4 && pos.x != 30;
+    let mut arena = Arena::new(false, uvec2(40, 30), (0, 60.0), is_wall);
+    (0..24).for_each(|nth| _ = arena.spawn(ivec2(2 + nth % 2, 9 + nth / 2)));
+    arena.step();
+    let group = arena.agents.clone();
+    (arena.app.world_mut().commands()).send_group(group, vec2(30.0, 15.0));
+    assert!(arena.until(30.0, Arena::is_at_rest).is_finite());
+    let is_inside =
+        |&it: &Entity| (arena.position(it) - vec2(30.0, 15.0)).abs().max_element() < 4.5;
+    assert!(arena.agents.iter().all(is_inside));
+}

@@ -261,7 +261,7 @@ pub fn gap(is_hex: bool, run: (u64, f32), width: u32, is_opposed: bool) -> (Aren
             ways.push(way as f32);
         }
     }
-    let time = arena.until(120.0, |arena| {
+    let time = arena.until(180.0, |arena| {
         let beyond = |(&agent, way): (&Entity, &f32)| (arena.position(agent).x - WALL as f32) * way;
         arena
             .agents

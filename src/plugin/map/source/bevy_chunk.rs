@@ -29,11 +29,8 @@ pub(super) fn copy_chunks(
     for (entity, chunk, data, copy) in &mut chunks {
         match copy {
             Some(copy) if !copy.is_copy => {}
-            Some(mut copy) if !chunk.is_changed() => {
-                if data.is_changed() {
-                    fill(&mut copy, &data);
-                }
-            }
+            Some(_) if !chunk.is_changed() && !data.is_changed() => {}
+            Some(mut copy) if !chunk.is_changed() => fill(&mut copy, &data),
             _ if placements.lineage(entity).any(|it| maps.contains(it)) => {
                 let mut copy = NavTiles::copy_of(Tiling {
                     map_type: TilemapType::Square,
