@@ -4,6 +4,7 @@ use glam::Vec2;
 
 use super::outbox::Pose;
 use super::state::{AgentMut, Target};
+use crate::grid::Pos;
 use crate::planner::{Aim, Host, Method, Query};
 use crate::search::{Algorithm, Goal, Near};
 use crate::steering::Mover;
@@ -121,7 +122,13 @@ impl AgentMut<'_> {
             return;
         };
         let span = graph.grid().footprint().span() as u32;
-        let is_blocked = |query: &Query| query.goal.tiles(graph.grid()).is_err();
+        let is_open = |&tile: &Pos| graph.grid().is_open(tile);
+        let has_open_end = |query: &Query| {
+            query
+                .goal
+                .tiles(graph.grid())
+                .is_ok_and(|it| it.iter().any(is_open))
+        };
         if let Method::Field {
             field, flee: false, ..
         } = query.method
@@ -145,11 +152,7 @@ impl AgentMut<'_> {
         } else if span > 1
             && query.map == graph.map
             && query.goal.near == Near::On
-            && !query
-                .goal
-                .targets
-                .iter()
-                .any(|&it| graph.grid().is_open(it))
+            && !query.goal.targets.iter().any(is_open)
         {
             // Beside a wall it can only cover its goal. What it chases may even be in a nook.
             let reach = if matches!(order.aim, Aim::Entity(_)) {
@@ -158,13 +161,13 @@ impl AgentMut<'_> {
                 0
             };
             let mut order = order.clone();
-            let looser = (0..=reach).filter_map(|steps| {
+            let mut looser = (0..=reach).filter_map(|steps| {
                 order.goal.near = Near::Within(steps);
                 order
                     .resolve(self.world, host, graph, &self.agent.settings.profile)
                     .ok()
             });
-            if let Some(looser) = { looser }.find(|it| !is_blocked(it)) {
+            if let Some(looser) = looser.find(has_open_end) {
                 *query = looser;
             }
         }

@@ -62,7 +62,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             (
                 (
                     copy_fields,
-                    steering::copy_discs,
+                    orders::copy_discs,
                     inputs::copy_agents,
                     plan::plan,
                     outputs::publish_plans,

@@ -1,11 +1,12 @@
 //! Where a path is to end.
 
+use glam::IVec2;
 use smallvec::SmallVec;
 
 use super::goal_set::End;
 use super::rings::Rings;
 use super::{NoPath, Terms};
-use crate::grid::{Grid, Pos};
+use crate::grid::{Grid, Layout, Pos, Shape};
 
 /// How near to a target a path must end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -99,7 +100,7 @@ impl Goal {
                 let centres = targets.flat_map(|(pos, index)| {
                     covering(pos).map(move |node| (shape.pos(node), index))
                 });
-                *ends = super::reach::ends_within(shape, &Vec::from_iter(centres), steps);
+                *ends = ends_within(shape, &Vec::from_iter(centres), steps);
             }
             Near::Within(steps) => {
                 let centres =
@@ -117,4 +118,38 @@ impl Goal {
         ends.sort_unstable();
         ends.dedup_by_key(|&mut (node, _)| node);
     }
+}
+
+/// The steps that a lattice difference takes on open ground.
+pub(super) fn steps_over(layout: Layout, by: IVec2) -> u32 {
+    let (u, v) = (by.x.unsigned_abs(), by.y.unsigned_abs());
+    match layout {
+        _ if layout.is_hex() => u.max(v).max((by.x + by.y).unsigned_abs()),
+        _ if layout.has_diagonals() => u.max(v),
+        _ => u + v,
+    }
+}
+
+/// The tiles of a chunked world that are within `reach` of some centres, over unloaded land too. Each has
+/// the index of the nearest.
+fn ends_within(shape: &Shape, centres: &[(Pos, usize)], reach: u32) -> Vec<End> {
+    let (layout, mut ends) = (shape.layout(), Vec::new());
+    for &(centre, index) in centres {
+        let end = |node| {
+            let steps = steps_over(layout, layout.difference(centre, shape.pos(node)));
+            (steps <= reach).then_some((node, steps, index))
+        };
+        if reach as usize > shape.len().isqrt() / 2 {
+            ends.extend(shape.nodes().filter_map(end));
+        } else {
+            let span = -reach.cast_signed()..=reach.cast_signed();
+            let square = span
+                .clone()
+                .flat_map(|v| span.clone().map(move |u| IVec2::new(u, v)));
+            ends.extend(square.filter_map(|by| end(shape.node_inside(shape.shift(centre, by)?))));
+        }
+    }
+    ends.sort_unstable();
+    ends.dedup_by_key(|&mut (node, ..)| node);
+    Vec::from_iter(ends.into_iter().map(|(node, _, index)| (node, index)))
 }

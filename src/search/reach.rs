@@ -3,48 +3,13 @@
 //! There are as many as the square of the reach. But a path stops on the first that it can, which is
 //! on the outline unless the path starts inside, comes in by a link, or may not stop there.
 
-use glam::IVec2;
-
+use super::goal::steps_over;
 use super::goal_set::End;
 use super::{Filter, Goal, Near};
-use crate::grid::{Grid, Layout, Node, Pos, Shape, Wrap};
+use crate::grid::{Grid, Node, Pos, Wrap};
 
 /// A shorter reach has too few ends for this to pay.
 const LEAST_REACH: u32 = 8;
-
-/// The steps that a lattice difference takes on open ground.
-fn steps_over(layout: Layout, by: IVec2) -> u32 {
-    let (u, v) = (by.x.unsigned_abs(), by.y.unsigned_abs());
-    match layout {
-        _ if layout.is_hex() => u.max(v).max((by.x + by.y).unsigned_abs()),
-        _ if layout.has_diagonals() => u.max(v),
-        _ => u + v,
-    }
-}
-
-/// The tiles of a chunked world that are within `reach` of some centres, over unloaded land too. Each has
-/// the index of the nearest.
-pub(super) fn ends_within(shape: &Shape, centres: &[(Pos, usize)], reach: u32) -> Vec<End> {
-    let (layout, mut ends) = (shape.layout(), Vec::new());
-    for &(centre, index) in centres {
-        let end = |node| {
-            let steps = steps_over(layout, layout.difference(centre, shape.pos(node)));
-            (steps <= reach).then_some((node, steps, index))
-        };
-        if reach as usize > shape.len().isqrt() / 2 {
-            ends.extend(shape.nodes().filter_map(end));
-        } else {
-            let span = -reach.cast_signed()..=reach.cast_signed();
-            let square = span
-                .clone()
-                .flat_map(|v| span.clone().map(move |u| IVec2::new(u, v)));
-            ends.extend(square.filter_map(|by| end(shape.node_inside(shape.shift(centre, by)?))));
-        }
-    }
-    ends.sort_unstable();
-    ends.dedup_by_key(|&mut (node, ..)| node);
-    Vec::from_iter(ends.into_iter().map(|(node, _, index)| (node, index)))
-}
 
 impl Goal {
     /// Its reach, if a search needs only the outline of that. On a map that wraps or is very narrow, the

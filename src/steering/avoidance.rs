@@ -9,7 +9,7 @@ use glam::Vec2;
 
 use super::half_plane::{HalfPlane, nearest_within};
 use super::mover::{IDLE, Mover};
-use super::neighbours::{Neighbour, TOUCHING};
+use super::neighbours::{Disk, Neighbour, TOUCHING};
 use super::orca::Orca;
 use super::walls::REACH;
 
@@ -179,7 +179,7 @@ impl Avoider {
             if it.gap < -1.2 * squeeze {
                 *parting.get_or_insert_default() += normal * it.gap / seconds;
                 rank = rank.min(FORCED);
-            } else if it.gap < TOUCHING && (it.disk.is_fixed || it.disk.rank < mover.rank) {
+            } else if it.gap < TOUCHING && gives_way(mover, &it.disk) {
                 let coming = it.disk.intent.dot(normal);
                 let limit = coming + it.gap / GIVE_WAY_HORIZON.max(seconds);
                 let is_pushed = limit < 0.0 && coming < 0.0;
@@ -203,4 +203,11 @@ impl Avoider {
         }
         (rank, parting)
     }
+}
+
+/// A chaser that has stopped keeps its place against others of its size, or a horde would never rest.
+#[inline]
+fn gives_way(mover: &Mover, to: &Disk) -> bool {
+    let is_rival = mover.keeps_vigil() && to.is_chasing && to.radius <= mover.disc.radius;
+    to.is_fixed || (to.rank < mover.rank && !is_rival)
 }

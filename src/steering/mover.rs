@@ -200,6 +200,13 @@ impl Mover {
         self.is_awake = true;
     }
 
+    /// Where the one is that it is heading straight for.
+    #[inline]
+    pub(super) fn quarry(&self) -> Option<Vec2> {
+        let lead = self.lead.filter(|it| matches!(it.stop, Stop::Behind(..)));
+        lead.map(|it| it.point)
+    }
+
     pub fn keeps_vigil(&self) -> bool {
         self.vigil.is_some()
     }

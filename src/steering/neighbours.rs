@@ -16,6 +16,7 @@ pub(super) struct Disk {
     pub queue_rank: f32,
     /// A unit vector towards its lead, or zero.
     pub heading: Vec2,
+    pub is_chasing: bool,
     /// Whether it never gives way.
     pub is_fixed: bool,
 }

@@ -58,7 +58,11 @@ impl Orca {
             // A lower one that is on its goal must make room.
             let is_on_goal =
                 it.disk.rank > mover.rank && left < it.gap + 2.0 * it.disk.radius + 1.0;
+            let is_quarry = mover
+                .quarry()
+                .is_some_and(|at| at.distance(it.disk.point) < it.disk.radius);
             it.gap > 0.0
+                && !is_quarry
                 && closing * HORIZON > it.gap
                 && (it.disk.is_fixed || (it.gap >= TOUCHING && !is_on_goal))
         };

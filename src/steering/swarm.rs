@@ -80,6 +80,7 @@ impl Mover {
             heading: self
                 .lead
                 .map_or(Vec2::ZERO, |it| (it.point - self.point).normalize_or_zero()),
+            is_chasing: self.quarry().is_some(),
             is_fixed,
         }
     }
@@ -177,6 +178,7 @@ impl Swarm {
                 rank: IDLE,
                 queue_rank: IDLE,
                 heading: Vec2::ZERO,
+                is_chasing: false,
                 is_fixed: true,
             }));
     }
@@ -215,6 +217,7 @@ impl Swarm {
             rank: IDLE,
             queue_rank: IDLE,
             heading: Vec2::ZERO,
+            is_chasing: false,
             is_fixed: true,
         };
         self.disks.clear();

@@ -58,13 +58,14 @@ impl Walls {
                 .filter(|_| cell.is_open())
             {
                 // A side that is barred one way is a wall only to those who would cross it that way.
-                if !cell.entries.contains(side) || !grid.is_clear(other, side) || other == node {
+                let is_solid = !cell.entries.contains(side) || !grid.is_clear(other, side);
+                if is_solid || other == node {
                     let normal = layout.step_vector(side);
                     let middle = centre + layout.embed(by) + normal / 2.0;
                     self.segments.push(Segment {
                         middle,
                         normal,
-                        is_solid: !cell.entries.contains(side),
+                        is_solid,
                     });
                 }
             }

@@ -48,7 +48,7 @@ impl AgentMut<'_> {
             .is_some_and(|it| std::mem::take(&mut it.has_room))
             && self.agent.phase() == Phase::Arrived
         {
-            self.ask(Priority::Standing);
+            self.stand();
         }
         if let Phase::Failed(_) = self.agent.phase() {
             return self.leave_tight_spot(graph);

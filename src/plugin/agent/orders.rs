@@ -48,6 +48,12 @@ pub(super) fn note_follower(on: On<Add, FollowPath>, mut commands: Commands) {
     commands.queue(refresh(on.entity, false));
 }
 
+pub(super) fn copy_discs(changed: Query<Entity, Changed<Steering>>, mut commands: Commands) {
+    for entity in changed {
+        commands.queue(refresh(entity, false));
+    }
+}
+
 pub(super) fn note_lost_setting(
     on: On<
         Remove,

@@ -2,7 +2,6 @@
 
 use bevy::prelude::*;
 
-use super::orders::refresh;
 use super::{AgentHandle, NavMotion};
 use crate::plugin::navigation::Navigation;
 use crate::steering::Disc;
@@ -91,12 +90,6 @@ pub struct NavVelocity(pub Vec2);
 /// What the plugin last wrote there, so that anything else is known to be the game's doing.
 #[derive(Component, Debug, Default)]
 pub(super) struct ShownVelocity(Vec2);
-
-pub(super) fn copy_discs(changed: Query<Entity, Changed<Steering>>, mut commands: Commands) {
-    for entity in changed {
-        commands.queue(refresh(entity, false));
-    }
-}
 
 pub(super) fn copy_velocities(
     agents: Query<(&AgentHandle, &NavVelocity, &ShownVelocity)>,

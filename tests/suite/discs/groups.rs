@@ -136,8 +136,9 @@ fn a_large_group_shares_its_search() {
 
 #[test]
 fn a_group_that_fits_in_a_room_is_not_split_by_its_walls() {
-    let is_wall =
-        |pos: UVec2| (pos.as_ivec2() - ivec2(30, 15)).abs().max_element() == 4 && pos.x != 30;
+    let is_wall = |pos: UVec2| {
+        (pos.as_ivec2() - ivec2(30, 15)).abs().max_element() == 4 && pos != uvec2(26, 12)
+    };
     let mut arena = Arena::new(false, uvec2(40, 30), (0, 60.0), is_wall);
     (0..24).for_each(|nth| _ = arena.spawn(ivec2(2 + nth % 2, 9 + nth / 2)));
     arena.step();
