@@ -3,7 +3,7 @@
 use glam::{IVec2, Vec2};
 use rustc_hash::FxHashMap;
 
-use super::mover::{Mover, Stop};
+use super::mover::{IDLE, Mover, Stop};
 use super::neighbours::Neighbour;
 
 /// In steps: a mover that is this near is on its goal. One that the game moves cannot be as exact.
@@ -54,16 +54,18 @@ impl Gatherings {
                 .map_or(0.0, |squares| (squares / PACKING).sqrt());
             mover.point.distance(goal) < taken + radius || mover.stalled > PATIENCE
         };
+        let is_shared = touched.any(|other| key(other) == key(goal));
         if is_on_goal
             || (left < 3.0 * radius + 0.5
                 && mover.stalled > LAST_STEP_PATIENCE.max(2.0 / mover.disc.speed))
-            || (touched.any(|other| key(other) == key(goal)) && is_among_others())
+            || (is_shared && is_among_others())
         {
             if is_on_goal && mover.disc.is_driven {
                 mover.velocity = Vec2::ZERO;
             }
             mover.set_lead(None);
             mover.rests_at = Some(goal);
+            mover.is_home = !is_shared;
             mover.is_due = true;
         }
     }
@@ -75,7 +77,26 @@ const QUEUE_GAP: f32 = 0.45;
 /// In steps: how much further off than where it stopped a chaser may be pushed, and stay.
 pub(crate) const CHASE_SLACK: f32 = 0.25;
 
+/// One that has been pushed off its goal heads back for this many seconds, from this many steps away at most.
+const HOMING_TIME: f32 = 3.0;
+const HOMING_RANGE: f32 = 8.0;
+
 impl Mover {
+    /// Times its way back to its goal. It pushes nobody on that, and the limit makes sure that all come to rest.
+    #[inline]
+    pub(super) fn time_homing(&mut self, seconds: f32) {
+        let Some(home) = self.rests_at.filter(|_| self.is_home) else {
+            return;
+        };
+        let is_astray = (ON_GOAL_LOOSELY..HOMING_RANGE).contains(&home.distance(self.point));
+        let is_pushed = self.rank < IDLE && !self.is_escaping;
+        self.homing_for = match (is_pushed, is_astray) {
+            (true, true) => HOMING_TIME,
+            (false, false) if self.velocity.length() <= self.disc.acceleration * seconds => 0.0,
+            _ => (self.homing_for - seconds).max(0.0),
+        };
+    }
+
     /// Notes whether it is queueing, and ends its vigil if it has room to get nearer.
     #[inline]
     pub(super) fn look_ahead(&mut self, neighbours: &[Neighbour]) {

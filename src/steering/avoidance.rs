@@ -115,7 +115,7 @@ impl Avoider {
     /// A mover outranks those who queue behind it, so that the head of a queue has the right of way.
     #[inline]
     fn queue_rank(&self, mover: &Mover, own_rank: f32, wanted: Vec2) -> f32 {
-        let heading = wanted.normalize_or_zero();
+        let heading = wanted.normalize_or_zero() * f32::from(mover.is_led());
         let near = self.neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
         let behind = near.filter(|it| {
             it.normal.dot(heading) < -QUEUE_COSINE

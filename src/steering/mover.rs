@@ -99,6 +99,9 @@ pub(crate) struct Mover {
     whim: f32,
     /// The goal that it has come to rest at or near, until it is led on.
     pub(super) rests_at: Option<Vec2>,
+    /// Whether that goal is its own, and for how many seconds it may yet head back there.
+    pub(super) is_home: bool,
+    pub(super) homing_for: f32,
     pub(super) vigil: Option<Vigil>,
     /// Whether its vigil has ended, which its agent has yet to hear.
     pub has_room: bool,
@@ -140,6 +143,8 @@ impl Mover {
             impatience: 0.0,
             whim: 0.0,
             rests_at: None,
+            is_home: false,
+            homing_for: 0.0,
             vigil: None,
             has_room: false,
             is_queueing: false,
@@ -187,6 +192,7 @@ impl Mover {
 
     pub fn stop_resting(&mut self) {
         self.rests_at = None;
+        self.homing_for = 0.0;
         self.vigil = None;
     }
 
@@ -232,11 +238,17 @@ impl Mover {
     /// The velocity that takes it to its lead, for a step of `seconds` on ground where it can do `speed`.
     #[inline]
     pub(super) fn wanted_velocity(&self, speed: f32, seconds: f32) -> Vec2 {
+        let home = self.rests_at.filter(|_| self.homing_for > 0.0);
+        let home = home.map(|point| Lead {
+            point,
+            beyond: 0.0,
+            stop: Stop::Wait,
+        });
         let Some(Lead {
             point,
             beyond,
             stop,
-        }) = self.lead
+        }) = self.lead.or(home)
         else {
             return Vec2::ZERO;
         };

@@ -302,7 +302,8 @@ impl Swarm {
         let mover = &mut self.movers[key];
         let grid = maps[mover.profile].grid();
         let has_new_walls = mover.locate(grid);
-        let is_still = mover.lead.is_none() && mover.velocity == Vec2::ZERO;
+        let is_still =
+            mover.lead.is_none() && mover.velocity == Vec2::ZERO && mover.homing_for == 0.0;
         let is_awake = std::mem::take(&mut mover.is_awake) || has_new_walls;
         let Some(node) = mover.node.filter(|_| is_awake || !is_still) else {
             mover.has_changed |= mover.node.is_none() && mover.velocity != Vec2::ZERO;
@@ -345,6 +346,7 @@ impl Swarm {
             mover.led_for > LEAD_LIFE
                 || (is_reached && (lead.beyond > 0.0 || !matches!(lead.stop, Stop::At(_))))
         });
+        mover.time_homing(seconds);
         mover.look_ahead(&self.avoider.neighbours);
         self.disks[key] = mover.disk();
         self.disturb_and_settle(key, is_still, seconds);

@@ -57,6 +57,9 @@ impl AgentMut<'_> {
             return flow;
         }
         let Some(own) = own.filter(|_| self.agent.phase().is_walking()) else {
+            if self.agent.phase() == Phase::Idle {
+                self.mover_mut().into_iter().for_each(Mover::stop_resting);
+            }
             self.lead(graph, None);
             return Flow::Stop;
         };

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 use rand::RngExt;
 
-use crate::support::arena::{Arena, TRIALS, gap};
+use crate::support::arena::{Arena, Arrivals, TRIALS, gap};
 
 fn pass(nth: usize) {
     let (name, limit, trial) = TRIALS[nth];
@@ -193,4 +193,28 @@ fn errands_go_on_under_random_edits_and_are_the_same_every_time() {
 #[test]
 fn errands_go_on_under_random_edits_on_hexes() {
     errands(true, 2);
+}
+
+#[test]
+fn those_who_have_arrived_go_back_to_their_places_after_making_room() {
+    let mut arena = Arena::new(false, uvec2(30, 11), (0, 60.0), |_| false);
+    let places = Vec::from_iter((0..25).map(|nth| ivec2(12 + nth % 5, 3 + nth / 5).as_vec2()));
+    for &place in &places {
+        let agent = arena.spawn_sized(place - Vec2::X, 0.35);
+        arena.edit(agent).insert(Destination::point(place));
+    }
+    let large = arena.spawn_sized(vec2(3.0, 5.0), 0.9);
+    arena
+        .edit(large)
+        .insert(Destination::point(vec2(26.0, 5.0)));
+    assert!(arena.until(14.0, Arena::is_at_rest).is_finite() && arena.has_kept_its_distances());
+    let is_back = |&(&agent, place): &(&Entity, Vec2)| arena.position(agent).distance(place) < 0.1;
+    let back = arena.agents.iter().zip(places).filter(is_back).count();
+    assert!(back >= 22, "{back}");
+    assert!(
+        arena
+            .agents
+            .iter()
+            .all(|&it| arena.get::<Arrivals>(it).0 == 1)
+    );
 }
