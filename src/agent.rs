@@ -5,10 +5,14 @@
 //! every change of [`Phase`].
 
 mod access;
+mod allowance;
 mod asking;
 mod coasting;
 mod crowds;
+mod doors;
+mod exploring;
 mod fields;
+mod jobs;
 mod motion;
 mod movers;
 mod outbox;
@@ -22,10 +26,11 @@ mod streaming;
 mod swarms;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod upkeep;
 
-pub(crate) use crowds::Turns;
 pub(crate) use outbox::{Course, Event, Pose, unused_option};
 pub(crate) use report::{PathReport, Report};
 pub(crate) use runtime::{Budget, Runtime};
 pub(crate) use state::{AgentMut, Body, Phase, Settings, WalkerFactory};
+pub(crate) use turns::Turns;

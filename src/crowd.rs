@@ -180,6 +180,8 @@ pub struct Crowd {
     frame_start: f64,
     earliest_start: f64,
     pace: Pace,
+    /// Whether a member may begin a step only while it has some allowance.
+    is_rationed: bool,
     /// By member: when its step ends, or it has waited a while.
     alarms: Vec<f64>,
     /// Members whose alarms have gone, that are to choose, that may be able to start a booked step,
@@ -188,6 +190,8 @@ pub struct Crowd {
     woken: Vec<MemberId>,
     startable: VecDeque<MemberId>,
     changed: Vec<MemberId>,
+    /// Members whose booked steps wait for a door, and are tried again on the next frame.
+    at_barriers: Vec<MemberId>,
     /// Members whose steps must be timed again before the clock moves on.
     retimed: Vec<MemberId>,
     /// In milliseconds: how long it has been moving. Priorities count from this.
@@ -221,6 +225,8 @@ impl Crowd {
             frame_start: 0.0,
             earliest_start: 0.0,
             pace: Pace::default(),
+            is_rationed: false,
+            at_barriers: Vec::new(),
             alarms: Vec::new(),
             overdue: Vec::new(),
             woken: Vec::new(),

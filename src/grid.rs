@@ -17,8 +17,11 @@ mod plane;
 mod regions;
 mod reshape;
 mod revision;
+mod shadowcasting;
 mod shape;
+mod sight;
 mod tile_data;
+mod walking;
 
 use std::collections::BTreeMap;
 
@@ -44,7 +47,11 @@ pub use revision::Revision;
 pub use shape::MAX_SIDE;
 pub(crate) use shape::Shape;
 pub use shape::Wrap;
+pub(crate) use sight::Occluder;
+pub use sight::Sight;
 pub(crate) use tile_data::TileData;
+use walking::Walking;
+pub(crate) use walking::{Barrier, WalkData};
 
 /// Why a grid could not be made or edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -91,6 +98,7 @@ pub struct Grid {
     /// The bitwise or of every cost that the grid has held. See [`grain`](Self::grain).
     cost_bits: u32,
     extras: Extras,
+    walking: Walking,
     /// The footprint that the grid was [`widened`](Self::widened) for.
     footprint: Footprint,
     y_up: bool,
@@ -131,6 +139,7 @@ impl Grid {
             cost_counts: BTreeMap::new(),
             cost_bits: 0,
             extras: Extras::default(),
+            walking: Walking::default(),
             footprint: Footprint::ONE,
             y_up: matches!(shape.layout(), Layout::Axial | Layout::Staggered(_)),
             revision: Revision::next(),
@@ -158,6 +167,15 @@ impl Grid {
     /// If a side that wraps is under 3 tiles long, or has an odd number of shifted hex lines.
     pub fn wrapped(&self, wrap: Wrap) -> Result<Self, GridError> {
         Ok(self.rebuilt(self.shape.clone().wrapped(wrap)?, |pos| self.tile_data(pos)))
+    }
+
+    /// The same map, on which a diagonal step costs the same as a straight one.
+    #[must_use]
+    #[doc(alias = "chebyshev")]
+    pub fn with_equal_diagonals(mut self) -> Self {
+        self.shape = self.shape.with_equal_diagonals(true);
+        self.revision = Revision::next();
+        self
     }
 
     /// Builds a grid with a new shape and new tile data, keeping this one's links, footprint and
@@ -332,7 +350,10 @@ impl Grid {
         let Some(&cheapest) = cheapest else { return 0 };
         let IVec2 { x: u, y: v } = self.layout().difference(from, to);
         let [du, dv, dw] = [u, v, u + v].map(|along| Cost::from(along.unsigned_abs()));
-        let (straight, diagonal) = (cheapest.units(), cheapest.over(cost::DIAGONAL));
+        let (straight, diagonal) = (
+            cheapest.units(),
+            cheapest.over(self.shape.length(Dir::new(1))),
+        );
         match self.layout() {
             layout if layout.is_hex() => straight * du.max(dv).max(dw),
             layout if layout.has_diagonals() => straight * du.abs_diff(dv) + diagonal * du.min(dv),

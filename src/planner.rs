@@ -4,7 +4,10 @@
 //! budget. Threads decide only when a worker runs, never what it does, so every machine gives the
 //! same routes on the same frames.
 
+mod claims;
 mod fields;
+mod firing;
+mod flight;
 mod heading;
 mod job;
 mod order;
@@ -18,9 +21,10 @@ mod route_search;
 mod sharing;
 mod worker;
 
+pub(crate) use claims::Claims;
 pub(crate) use fields::{FieldSpec, FieldView, Fields};
 use job::Inputs;
-pub(crate) use order::{Aim, Host, Order, Sighting, explain};
+pub(crate) use order::{Aim, Asker, Host, Order, Sighting, explain};
 pub(crate) use origin::{Origin, start_node};
 pub(crate) use query::{Method, Query};
 use queue::Tier;
@@ -56,6 +60,8 @@ pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
 /// Those for whom the planner works.
 pub(crate) trait Clients {
     fn queue(&mut self) -> &mut RequestQueue;
+    /// Lets one of them bring its targets up to date, just before its search begins.
+    fn revise(&mut self, agent: AgentId);
     /// What one of them asks now. It is asked again on each frame for which its search is paused.
     fn request(&mut self, agent: AgentId) -> Option<Request>;
     fn deliver(&mut self, agent: AgentId, answer: Answer);
@@ -170,9 +176,16 @@ impl Planner {
         let mut fresh = Vec::from_iter(fresh);
         fresh.sort_by_key(|&(least, ..)| least);
         let mut work = 0;
-        for (_, agent, request) in fresh {
+        for (_, agent, mut request) in fresh {
             if work + FIRST_SLICE > budget {
                 break;
+            }
+            if request.claims {
+                clients.revise(agent);
+                let Some(revised) = clients.request(agent) else {
+                    continue;
+                };
+                request = revised;
             }
             self.slicer.inbox.push_back((agent, request));
             (self.slicer).run(sources.with(&self.shared), FIRST_SLICE, self.records_visits);
@@ -244,14 +257,19 @@ impl Planner {
             && setup < budget
             && let Some(agent) = clients.queue().pop(tier)
         {
+            clients.revise(agent);
             let Some(request) = clients.request(agent) else {
                 clients.queue().cancel(agent);
                 continue;
             };
             setup += request.setup_work(world);
-            let worker = free[dealt.len() % free.len()];
+            let (worker, claims) = (free[dealt.len() % free.len()], request.claims);
             self.workers[worker].inbox.push_back((agent, request));
             dealt.push(worker);
+            // The next may want the same target, so it must first know which this one takes.
+            if claims {
+                break;
+            }
         }
         dealt
     }

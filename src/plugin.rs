@@ -9,6 +9,7 @@ mod debug;
 mod destination;
 mod draw;
 mod field;
+mod fog;
 mod map;
 mod navigation;
 mod path;
@@ -27,18 +28,20 @@ use bevy::prelude::*;
 
 pub use crate::world::NavError;
 pub use agent::{
-    Arrived, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget, NavCrowd,
-    NavDiagnostics, NavMotion, NavPriority, NavStatus, NavVelocity, NavWalker, PathBlocked,
-    PathFailed, PathFound, SendGroup, Steering, TileEntered, WaypointReached,
+    Arrived, DoorReached, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget,
+    NavCrowd, NavDiagnostics, NavMotion, NavPriority, NavStatus, NavTurns, NavVelocity, NavWalker,
+    PathBlocked, PathFailed, PathFound, SendGroup, Steering, TileEntered, TurnEnded,
+    WaypointReached,
 };
 #[cfg(feature = "debug")]
 pub use debug::{NavDebug, NavDebugPlugin, NavGizmos};
 pub use destination::Destination;
 pub use draw::{DrawWalls, MazeFile, MazeSource, MazeTilemap};
 pub use field::NavField;
+pub use fog::NavFog;
 pub use map::{
-    NavBlocked, NavCost, NavExits, NavGraph, NavLink, NavMap, NavObstacle, NavProfile, NavTile,
-    NavTiles, NavWalls, OnMap, Profile, Sides, Tiles,
+    NavBlocked, NavCost, NavDoor, NavExits, NavGraph, NavLink, NavMap, NavObstacle, NavOpaque,
+    NavPenalty, NavProfile, NavTile, NavTiles, NavWalls, OnMap, Profile, Sides, Tiles,
 };
 pub use path::NavPath;
 pub use pathfinder::Pathfinder;
@@ -78,10 +81,15 @@ impl Plugin for NavPlugin {
         app.init_resource::<navigation::Navigation>()
             .register_type::<Destination>()
             .register_type::<NavField>()
+            .register_type::<NavFog>()
             .register_type::<NavPath>()
             .register_type::<NavRange>()
             .add_plugins(draw::MazePlugin);
         map::register(app, self.schedule);
+        let copy_fogs = fog::copy_fogs
+            .in_set(NavSystems::Sync)
+            .after(map::SyncSystems::Survey);
+        app.add_systems(self.schedule, copy_fogs.before(map::SyncSystems::Copy));
         #[cfg(any(feature = "tiled", feature = "ldtk"))]
         app.add_systems(
             self.schedule,

@@ -6,6 +6,7 @@
 
 mod chunks;
 mod error;
+mod fog;
 mod geometry;
 mod graph;
 mod id;
@@ -20,18 +21,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
-pub(crate) use chunks::Tile;
+pub(crate) use chunks::{Ground, Tile};
 pub use error::NavError;
+pub(crate) use fog::Explored;
 pub(crate) use geometry::Geometry;
 pub(crate) use graph::{ProfileGraph, ProfileSpec, round_name};
 pub(crate) use id::{Id, Place};
 pub(crate) use link::Link;
 use link::Links;
 pub(crate) use log::{Area, Change, ChangeLog, Cursor, Effect};
-pub(crate) use map::{GraphView, Map, MapSpec, Reshaping};
+pub(crate) use map::{GraphView, Map, MapSpec, Reshaping, SightStamp};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use path::{Condition, Path, Waymark};
-pub(crate) use stride::{EDGE, Stride};
+pub(crate) use stride::{EDGE, LEAST_ALLOWANCE, Stride};
 
 use crate::search::{Navigator, QUIET_CALLS};
 
@@ -206,6 +208,12 @@ impl World {
             .into_iter()
             .flat_map(|map| map.graphs().iter());
         graphs.map(|graph| &graph.navigator).collect()
+    }
+
+    /// Whether any profile of any map has a fog.
+    pub fn has_fog(&self) -> bool {
+        (self.maps.values().flatten())
+            .any(|map| map.spec.profiles.iter().any(|it| it.fog.is_some()))
     }
 
     /// The map that an obstacle stands on, and the obstacle.

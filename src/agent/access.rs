@@ -119,6 +119,7 @@ impl<'a> AgentMut<'a> {
         self.agent.route = None;
         self.agent.legs.clear();
         self.agent.is_blocked = false;
+        self.agent.barrier = None;
         self.agent.is_unannounced = false;
         self.agent.has_new_path = true;
         if let Some((crowd, member)) = self.crowd() {
@@ -204,11 +205,19 @@ impl<'a> AgentMut<'a> {
             .cloned()
     }
 
+    /// The step that it has paid for in a turn, and so takes whatever it is asked meanwhile.
+    pub(super) fn committed_stride(&self, graph: GraphView) -> Option<Stride> {
+        let is_legal =
+            |it: &Stride| it.dir.is_some() && graph.grid().edge(it.from, it.to).is_some();
+        (self.agent.stride)
+            .filter(|it| self.is_turn_based() && self.agent.settings.walks && is_legal(it))
+    }
+
     /// Where a search for it starts. A member of a crowd ends its step whatever the answer.
     pub(super) fn origin(&self, graph: GraphView) -> Origin {
-        let held = self
-            .member()
-            .map(|member| graph.shape().centre(member.path.at));
+        let held = self.member().map(|member| member.path.at);
+        let held = held.or_else(|| Some(self.committed_stride(graph)?.to));
+        let held = held.map(|node| graph.shape().centre(node));
         let point: Vec2 = held.unwrap_or(self.agent.position.point);
         Origin {
             map: graph.map,

@@ -1,14 +1,17 @@
 //! Deciding what an agent asks of the planner, and what it makes of the answer.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use glam::Vec2;
+use rustc_hash::FxBuildHasher;
 
-use super::outbox::Event;
+use super::outbox::{Event, unused_option};
 use super::state::{AgentMut, Phase, WalkerFactory};
 use crate::grid::{Cost, cost_from_f32, cost_to_f64};
 use crate::planner::{
-    Aim, Answer, Host, Method, Order, Origin, Outcome, Priority, Query, Request, Route, explain,
+    Aim, Answer, Asker, Host, Method, Order, Origin, Outcome, Priority, Query, Request, Route,
+    explain,
 };
 use crate::search::{Algorithm, Goal, NoPath, Terms};
 use crate::world::{GraphView, NavError, Place, Stride};
@@ -19,6 +22,9 @@ const CHASE_SLACK: i64 = 4;
 /// Routes to the next waypoints are planned for this many seconds ahead, and at most this many.
 const LOOK_AHEAD: f32 = 0.5;
 const MAX_LEGS: usize = 64;
+
+/// One that has found none of its many targets to be had looks again after this many frames.
+const SURVEY_INTERVAL: u32 = 16;
 
 impl AgentMut<'_> {
     /// Sets how it looks for routes. If that is new, an agent that has not arrived asks again.
@@ -38,29 +44,32 @@ impl AgentMut<'_> {
         }
     }
 
-    /// Works out what the agent needs, and queues a request for it.
-    pub(super) fn think(&mut self, host: &impl Host) {
-        let Some(order) = &self.agent.order else {
-            return;
-        };
-        let (is_moving, chases) = (order.is_moving(), matches!(order.aim, Aim::Entity(_)));
-        if self.agent.phase() == Phase::Arrived && !is_moving {
-            return;
+    /// Works out what the agent needs, and queues a request for it. Returns how many targets it has looked up.
+    pub(super) fn think(&mut self, host: &impl Host) -> usize {
+        self.give_up_vanished_choice(host);
+        if self.is_exploring() {
+            self.watch_frontier();
         }
-        // One whose size has a graph of its own goes by its field's goal, which may move.
-        let is_derived = |it: GraphView| it.owner.spec.profiles[it.profile].base != it.profile;
-        let is_off_field =
-            is_moving && self.agent.mover.is_some() && self.graph().is_some_and(is_derived);
-        if self.agent.query.is_none() || chases || is_off_field {
+        let Some(order) = &self.agent.order else {
+            return 0;
+        };
+        let (is_moving, mut targets) = (order.is_moving(), 0);
+        if self.agent.phase() == Phase::Arrived && !is_moving {
+            return 0;
+        }
+        if self.must_resolve(host) {
+            self.agent.surveyed_in = self.shared.frame;
             match self.resolve(host) {
                 Ok(query) => {
+                    targets = query.goal.targets.len();
                     self.note_target(&query, host);
                     self.aim(query);
                 }
                 Err(reason) => {
                     self.agent.query = None;
                     self.fail(reason);
-                    return self.wake();
+                    self.wake();
+                    return 0;
                 }
             }
         }
@@ -74,6 +83,57 @@ impl AgentMut<'_> {
             Phase::Moving => self.look_ahead(),
             _ => {}
         }
+        targets
+    }
+
+    /// Whether its order may stand for another question than it did.
+    fn must_resolve(&mut self, host: &impl Host) -> bool {
+        let Some(order) = &self.agent.order else {
+            return false;
+        };
+        let (is_new, phase) = (self.agent.query.is_none(), self.agent.phase());
+        if order.is_choosing() || order.aim == Aim::Explore {
+            let is_partial = self
+                .agent
+                .route
+                .as_ref()
+                .is_some_and(|it| it.shortfall.is_some());
+            let is_due = self.shared.frame.wrapping_sub(self.agent.surveyed_in) >= SURVEY_INTERVAL;
+            return match matches!(phase, Phase::Failed(_)) || (is_partial && !is_new) {
+                true => is_due && !self.shared.queue.is_running(self.id),
+                false => is_new,
+            };
+        }
+        if let Some([_, most]) = order.in_sight {
+            let sighted = self.asker(host).and_then(|asker| {
+                let Query { map, goal, .. } = order.resolve_targets(asker)?;
+                let graph = asker.graph_of(map)?;
+                let stamp = |&tile: &_| (tile, graph.sight_stamp(tile, most.min(255) as u8));
+                Ok(FxBuildHasher.hash_one(Vec::from_iter(goal.targets.iter().map(stamp))))
+            });
+            let sighted = sighted.unwrap_or_default();
+            return std::mem::replace(&mut self.agent.sighted, sighted) != sighted || is_new;
+        }
+        // One whose size has a graph of its own goes by its field's goal, which may move.
+        let is_derived = |it: GraphView| it.owner.spec.profiles[it.profile].base != it.profile;
+        is_new
+            || order.entity().is_some()
+            || (order.is_moving()
+                && self.agent.mover.is_some()
+                && self.graph().is_some_and(is_derived))
+    }
+
+    /// Fails if it is not on a map that is ready.
+    pub(super) fn asker<'b, H: Host>(&'b self, host: &'b H) -> Result<Asker<'b, H>, NavError> {
+        let (world, settings) = (self.world, &self.agent.settings);
+        let graph = world.placed(settings.map, &settings.profile);
+        Ok(Asker {
+            world,
+            claims: &self.shared.claims,
+            host,
+            graph: graph.map_err(|reason| explain(reason, settings.map, host))?,
+            profile: &settings.profile,
+        })
     }
 
     pub(super) fn ask(&mut self, priority: Priority) {
@@ -105,16 +165,35 @@ impl AgentMut<'_> {
 
     /// The question that its order stands for now.
     fn resolve(&mut self, host: &impl Host) -> Result<Query, NavError> {
-        let (agent, settings) = (&*self.agent, &self.agent.settings);
-        let graph = self.world.placed(settings.map, &settings.profile);
-        let graph = graph.map_err(|reason| explain(reason, settings.map, host))?;
+        let (agent, settings, asker) = (&*self.agent, &self.agent.settings, self.asker(host)?);
+        let graph = asker.graph;
         if graph.is_unloaded(agent.position.point) {
             return Err(NavError::MapNotReady);
         }
         let order = agent.order.as_ref().ok_or(NoPath::NoGoal)?;
-        let mut query = order.resolve(self.world, host, graph, &settings.profile)?;
-        self.fit_query(graph, &mut query, host);
-        let has_walker = agent.walker.is_some() || agent.algorithm.is_walker();
+        let misplaced = order
+            .misplaced_options()
+            .map(|(option, user)| unused_option(option, user));
+        let mut warnings = Vec::from_iter(misplaced);
+        if order.aim == Aim::Explore && graph.fog().is_none() {
+            warnings.push(unused_option(
+                "explore",
+                "an agent whose profile has no fog",
+            ));
+        }
+        let (map, query) = (graph.map, order.resolve(asker));
+        let query = query.map(|mut query| {
+            self.fit_query(asker, &mut query);
+            query
+        });
+        if agent.query.is_none() {
+            self.shared.outbox.warnings.append(&mut warnings);
+        }
+        let mut query = query?;
+        // A walker cannot weigh targets that it has not been to.
+        let must_search = order.is_choosing() || order.aim == Aim::Explore;
+        let has_walker = agent.has_walker() && !must_search;
+        let takes_steps = settings.is_reserved() || (settings.walks && self.is_turn_based());
         let (user, unused): (_, &[_]) = match &mut query.method {
             Method::Field { flee, whole, .. } => {
                 *whole = settings.is_reserved() || settings.disc.is_some();
@@ -125,7 +204,7 @@ impl AgentMut<'_> {
                 };
                 (user, Order::unused_on_field(*flee))
             }
-            _ if has_walker && query.map != graph.map => return Err(NoPath::GoalOffMap.into()),
+            _ if has_walker && query.map != map => return Err(NoPath::GoalOffMap.into()),
             method if has_walker => {
                 *method = Method::Walker;
                 query.goal = Goal {
@@ -141,24 +220,22 @@ impl AgentMut<'_> {
                 )
             }
             method => {
-                *method = Method::Search(agent.algorithm);
-                query.smooth = (query.smooth && !settings.is_reserved()) || settings.disc.is_some();
-                (
-                    "an agent with a NavBody",
-                    if settings.is_reserved() {
-                        &["smoothed"]
-                    } else {
-                        &[]
-                    },
-                )
+                *method = Method::Search(if agent.has_walker() {
+                    Algorithm::Auto
+                } else {
+                    agent.algorithm
+                });
+                query.smooth = (query.smooth && !takes_steps) || settings.disc.is_some();
+                match () {
+                    () if settings.is_reserved() => ("an agent with a NavBody", &["smoothed"]),
+                    () if takes_steps => ("a map with NavTurns", &["smoothed"]),
+                    () => ("", &[]),
+                }
             }
         };
         if agent.query.is_none() && !unused.is_empty() {
             let others = [
-                order
-                    .map
-                    .is_some_and(|map| map != graph.map)
-                    .then_some("on"),
+                order.map.is_some_and(|other| other != map).then_some("on"),
                 (agent.algorithm != Algorithm::Auto).then_some("NavAlgorithm"),
                 agent.walker.is_some().then_some("NavWalker"),
             ];
@@ -212,7 +289,10 @@ impl AgentMut<'_> {
                 .filter(|_| now.map == then.map)?
                 .spec
                 .shape;
-            let by = shape.shortest_line(*then.goal.targets.first()?, *now.goal.targets.first()?);
+            let [from, to] = [then, now].map(|it| it.anchor.or(it.goal.targets.first().copied()));
+            // Firing positions have changed round a target that has not moved.
+            let by = Some(shape.shortest_line(from?, to?))
+                .filter(|_| from != to || now.anchor.is_none())?;
             let left =
                 self.path()?.steps() + usize::from(self.stride().is_some()) + route.steps_beyond();
             Some(shape.layout().length_squared(by) >= (left as i64 / CHASE_SLACK).pow(2))
@@ -242,7 +322,8 @@ impl AgentMut<'_> {
             self.emit(Event::Found {
                 goal: route.end.tile,
                 cost: cost_to_f64(cost + route.cost_beyond()) as f32,
-                target: order.target_index(route.target),
+                target: order.target_index(&route.query, route.target),
+                chosen: order.entity(),
                 partial: route.shortfall.is_some(),
             });
         }
@@ -251,7 +332,11 @@ impl AgentMut<'_> {
     /// The waypoint to which it should have a route ready next, and where that route starts.
     fn next_leg(&self) -> Option<(usize, Place)> {
         let (agent, route) = (&*self.agent, self.agent.route.as_ref()?);
-        let waypoint = agent.order.as_ref()?.waypoint(agent.legs.len() + 1);
+        let order = agent
+            .order
+            .as_ref()
+            .filter(|order| order.in_sight.is_none())?;
+        let waypoint = order.waypoint(agent.legs.len() + 1);
         let waypoint = waypoint.filter(|_| matches!(route.query.method, Method::Search(_)))?;
         let Some(last) = agent.legs.back() else {
             return Some((waypoint, route.end));
@@ -268,8 +353,9 @@ impl AgentMut<'_> {
     /// The question for a waypoint, asked in the same way as the present one.
     pub(super) fn leg_query(&self, waypoint: usize) -> Option<Arc<Query>> {
         let (order, present) = (self.agent.order.as_ref()?, self.agent.query.as_deref()?);
+        let targets = order.goal.targets.get(waypoint..=waypoint);
         Some(Arc::new(
-            present.with_targets(order.goal.targets.get(waypoint..=waypoint)?),
+            present.with_targets(targets.filter(|_| order.in_sight.is_none())?),
         ))
     }
 
@@ -283,6 +369,7 @@ impl AgentMut<'_> {
             query,
             to_beat: None,
             distrusted_doors: self.distrusted_doors(),
+            claims: self.is_claiming(),
             ticket: self.shared.queue.ticket(self.id),
         };
         if self.agent.phase() != Phase::Moving {
@@ -306,10 +393,34 @@ impl AgentMut<'_> {
         self.shortcut_request(request)
     }
 
-    pub(super) fn deliver(&mut self, Answer { outcome, visited }: Answer) {
+    /// For a search that is about to begin.
+    pub(super) fn revise_targets(&mut self) {
+        if self.is_claiming() {
+            self.skip_claimed();
+        } else if self.is_exploring() && self.agent.phase() != Phase::Moving {
+            self.update_frontier();
+        }
+    }
+
+    pub(super) fn deliver(
+        &mut self,
+        Answer {
+            mut outcome,
+            visited,
+        }: Answer,
+    ) {
         let Some(graph) = self.graph() else { return };
         if graph.is_unloaded(self.agent.position.point) {
             return self.lose_ground();
+        }
+        let is_outdated = match &mut outcome {
+            Outcome::Found(route, _) => !route.is_spoilt && !self.choose(route),
+            // The tiles that it was looking for may have turned out to be walls.
+            Outcome::Unsure(Some(_)) => self.is_exploring() && self.agent.phase().is_walking(),
+            _ => false,
+        };
+        if is_outdated {
+            return self.ask_anew();
         }
         let must_ask_again = match &outcome {
             Outcome::Found(route, _) => route.is_spoilt,

@@ -1,30 +1,11 @@
-//! The crowd of each map, and the clock that they share.
+//! The crowd of each map.
 
 use std::collections::BTreeMap;
 
-use crate::crowd::{Crowd, MemberId, Pace};
+use crate::crowd::{Crowd, MemberId};
 use crate::grid::Revision;
 use crate::planner::AgentId;
 use crate::world::{GraphView, Id, World};
-
-/// Whether crowds move freely or a step at a time, and how the present turn stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Turns {
-    pub turn_based: bool,
-    pub steps_due: u32,
-    pub in_motion: bool,
-}
-
-impl Turns {
-    /// What a round allows. Only the first of a frame may start a turn.
-    pub fn pace(&self, is_first: bool) -> Pace {
-        match self.turn_based {
-            false => Pace::Free,
-            true if is_first && self.steps_due > 0 && !self.in_motion => Pace::Turn,
-            true => Pace::BetweenTurns,
-        }
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct MapCrowd {

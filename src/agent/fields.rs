@@ -40,6 +40,12 @@ impl AgentMut<'_> {
 
     /// Asks again if its field now says something other than what it is doing.
     pub(super) fn watch_field(&mut self) {
+        if let Some(Method::Field {
+            field, flee: true, ..
+        }) = self.agent.query.as_ref().map(|it| it.method)
+        {
+            self.shared.fled.insert(field);
+        }
         let whole = self
             .agent
             .route
@@ -75,11 +81,10 @@ impl AgentMut<'_> {
         match self.fields.get(field, self.world) {
             Err(reason) => reason == NavError::TargetGone,
             Ok(field) => {
-                let is_detour =
-                    |next| field.is_detour(graph.shape().pos(path.at), graph.shape().pos(next));
-                (!flee
-                    && route.field_revision != Some(field.revision)
-                    && path.next().is_some_and(is_detour))
+                let is_detour = |next| {
+                    field.is_detour(graph.shape().pos(path.at), graph.shape().pos(next), flee)
+                };
+                (route.field_revision != Some(field.revision) && path.next().is_some_and(is_detour))
                     || (path.steps() <= 1 && self.field_step(Some(route.end)) == Some(Ok(true)))
             }
         }

@@ -124,6 +124,9 @@ impl AgentMut<'_> {
 
     fn between_steps(&mut self, graph: GraphView) -> Flow {
         self.announce();
+        if self.is_turn_based() && !self.may_step_in_turn(graph) {
+            return Flow::Stop;
+        }
         let (Some(path), true) = (self.path(), self.agent.phase().is_walking()) else {
             return Flow::Stop;
         };
@@ -136,6 +139,9 @@ impl AgentMut<'_> {
                 self.cut_route(graph);
                 return Flow::GoOn;
             };
+            if self.wait_at_barrier(graph, edge).is_some() {
+                return Flow::Stop;
+            }
             return match self.link_of(graph, edge) {
                 Some(_) if self.agent.phase() == Phase::Replanning => {
                     self.cut_route(graph);
@@ -145,11 +151,12 @@ impl AgentMut<'_> {
                 _ => self.begin_step(graph, edge),
             };
         }
+        let at = path.at;
+        self.set_barrier(None);
         if self.must_stay_on_map() {
             self.stand();
             return Flow::Stop;
         }
-        let at = path.at;
         match self
             .agent
             .route
@@ -158,15 +165,21 @@ impl AgentMut<'_> {
         {
             Some(onward) if self.agent.crossing.is_none() => self.enter_link(onward.link.clone()),
             Some(onward) => {
-                self.agent.stride = Some(Stride::off_map(
-                    onward.link.cost.units(),
-                    at,
-                    self.agent.position.point,
-                ));
+                let cost = onward.link.cost.units();
+                self.agent.stride = Some(Stride::off_map(cost, at, self.agent.position.point));
+                self.spend_on_link(cost);
                 Flow::GoOn
             }
             None => self.at_end_of_path(graph, graph.shape().pos(at)),
         }
+    }
+
+    /// For an agent on a turn-based map: false if it has a step to take, and must not take it yet.
+    fn may_step_in_turn(&mut self, graph: GraphView) -> bool {
+        let has_step = self.path().is_some_and(|path| path.next().is_some());
+        let has_link = (self.agent.route.as_ref()).is_some_and(|route| !route.beyond.is_empty());
+        let is_crossing = self.agent.crossing.is_some();
+        is_crossing || !(has_step || has_link) || (!self.awaits_turn() && self.reread_field(graph))
     }
 
     fn enter_link(&mut self, link: Link) -> Flow {
@@ -203,6 +216,7 @@ impl AgentMut<'_> {
         self.leave_swarm();
         let (agent, at) = (&mut *self.agent, path.at);
         agent.member = None;
+        agent.allowance = 0.0;
         agent.settings.map = far.map;
         agent.generation = Some(far.generation);
         agent.position.to_world = far.geometry.to_world;
@@ -295,7 +309,11 @@ impl AgentMut<'_> {
     /// For an agent at the end of its route: arrives, fails or goes on to its next waypoint.
     fn end_leg(&mut self, graph: GraphView, tile: Pos) -> Flow {
         let rally = (self.agent.order.as_mut()).and_then(|order| order.rally.take());
-        if self.agent.has_target_moved || self.field_leads_on() || rally.is_some() {
+        if self.agent.has_target_moved
+            || self.field_leads_on()
+            || rally.is_some()
+            || self.is_exploring()
+        {
             self.forget_query();
             self.stand();
             return Flow::Stop;
@@ -305,7 +323,10 @@ impl AgentMut<'_> {
         let (Some(route), Some(order)) = (&self.agent.route, &self.agent.order) else {
             return Flow::Stop;
         };
-        let (target, shortfall) = (order.target_index(route.target), route.shortfall);
+        let (target, shortfall) = (
+            order.target_index(&route.query, route.target),
+            route.shortfall,
+        );
         let is_waypoint = order.waypoint(0).is_some() && shortfall.is_none();
         // A patrol that has been shut in for a whole lap gives up.
         let next = order

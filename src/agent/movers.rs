@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::outbox::Pose;
 use super::state::{AgentMut, Target};
 use crate::grid::Pos;
-use crate::planner::{Aim, Host, Method, Query};
+use crate::planner::{Aim, Asker, Host, Method, Query};
 use crate::search::{Algorithm, Goal, Near};
 use crate::steering::Mover;
 use crate::world::GraphView;
@@ -112,7 +112,8 @@ impl AgentMut<'_> {
     }
 
     /// For a round agent: makes a question that its order stands for into one that its size can answer.
-    pub(super) fn fit_query(&self, graph: GraphView, query: &mut Query, host: &impl Host) {
+    pub(super) fn fit_query(&self, asker: Asker<impl Host>, query: &mut Query) {
+        let graph = asker.graph;
         let Some(order) = self
             .agent
             .order
@@ -138,6 +139,7 @@ impl AgentMut<'_> {
             if let Ok(it) = self.fields.get(field, self.world)
                 && it.graph.profile != graph.profile
                 && base(it.graph) == base(graph)
+                && !it.field.has_several_goals()
             {
                 query.method = Method::Search(Algorithm::Auto);
                 query.goal = Goal {
@@ -151,21 +153,15 @@ impl AgentMut<'_> {
             }
         } else if span > 1
             && query.map == graph.map
-            && query.goal.near == Near::On
+            && order.ends_on_target()
             && !query.goal.targets.iter().any(is_open)
         {
             // Beside a wall it can only cover its goal. What it chases may even be in a nook.
-            let reach = if matches!(order.aim, Aim::Entity(_)) {
-                span
-            } else {
-                0
-            };
+            let reach = if order.entity().is_some() { span } else { 0 };
             let mut order = order.clone();
             let mut looser = (0..=reach).filter_map(|steps| {
                 order.goal.near = Near::Within(steps);
-                order
-                    .resolve(self.world, host, graph, &self.agent.settings.profile)
-                    .ok()
+                order.resolve(asker).ok()
             });
             if let Some(looser) = looser.find(has_open_end) {
                 *query = looser;
@@ -175,12 +171,17 @@ impl AgentMut<'_> {
 
     /// For a round agent: notes just where the point or the entity is that its question is about.
     pub(super) fn note_target(&mut self, query: &Query, host: &impl Host) {
-        let aim = self.agent.order.as_ref().map(|order| order.aim);
-        let (position, radius) = match aim.filter(|_| self.agent.settings.disc.is_some()) {
-            Some(Aim::Point(position)) => (position, 0.0),
-            Some(Aim::Entity(id)) if let Some(seen) = host.locate(id) => {
-                (seen.position, seen.radius)
-            }
+        let Some(order) = self
+            .agent
+            .order
+            .as_ref()
+            .filter(|_| self.agent.settings.disc.is_some())
+        else {
+            return;
+        };
+        let (position, radius) = match (order.aim, order.entity().and_then(|id| host.locate(id))) {
+            (Aim::Point(position), _) => (position, 0.0),
+            (_, Some(seen)) => (seen.position, seen.radius),
             _ => return,
         };
         let Ok(map) = self.world.map(query.map) else {

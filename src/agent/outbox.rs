@@ -12,11 +12,13 @@ pub(crate) enum Event {
         goal: Pos,
         cost: f32,
         target: usize,
+        chosen: Option<Id>,
         partial: bool,
     },
     Failed(NavError),
     Entered(Pos),
     LinkEntered(Link),
+    DoorReached(Id),
     WaypointReached {
         tile: Pos,
         target: usize,
@@ -24,11 +26,20 @@ pub(crate) enum Event {
     Arrived {
         tile: Pos,
         target: usize,
+        chosen: Option<Id>,
         crowded_out: bool,
     },
     Blocked {
         by: Option<Id>,
     },
+}
+
+/// Tiles from which a fog is lifted.
+#[derive(Debug)]
+pub(crate) struct Discovery {
+    pub map: Id,
+    pub fog: String,
+    pub tiles: Vec<Pos>,
 }
 
 /// How an agent is to be drawn.
@@ -94,11 +105,14 @@ pub(crate) struct Outbox {
     pub poses: Vec<Pose>,
     /// Agents that have a new [`Report`](super::Report).
     pub changed: Vec<AgentId>,
-    /// Agents that have moved on to another waypoint or another map. The engine must bring its copy of
+    /// Agents that have moved on to another waypoint, target or map. The engine must bring its copy of
     /// their orders and settings up to date before the game hears of any event.
     pub moved_on: Vec<Id>,
     pub events: Vec<(Id, Event)>,
     pub warnings: Vec<String>,
+    /// The tiles that agents have explored, and the maps whose turns have ended.
+    pub discoveries: Vec<Discovery>,
+    pub ended_turns: Vec<Id>,
     /// Whether nobody is listening for tiles, so that agents need not pause on them.
     pub omits_tiles: bool,
 }

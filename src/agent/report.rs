@@ -1,7 +1,7 @@
 //! An agent's phase and path, as the game is to see them.
 
 use super::state::{AgentMut, Phase};
-use crate::grid::{Cost, Node, Pos, cost_to_f64};
+use crate::grid::{Barrier, Cost, Node, Pos, cost_to_f64};
 use crate::planner::Order;
 use crate::search::NoPath;
 use crate::world::Id;
@@ -12,6 +12,8 @@ pub(crate) struct Report {
     pub phase: Phase,
     /// Whether its crowd keeps it from getting on.
     pub is_blocked: bool,
+    /// What its next step waits for.
+    pub barrier: Option<Barrier>,
     /// How many tiles of its path it has yet to reach.
     pub tiles_left: usize,
     /// Which of its order's targets it is bound for, if it has a route.
@@ -60,13 +62,14 @@ impl AgentMut<'_> {
             agent: self.agent.name,
             phase,
             is_blocked: self.agent.is_blocked,
+            barrier: self.agent.barrier.filter(|_| phase.is_walking()),
             tiles_left: self
                 .path()
                 .filter(|_| phase.is_walking())
                 .map_or(0, |path| path.steps() + usize::from(is_stepping)),
             target: order_and_route
                 .filter(|_| phase != Phase::Replanning)
-                .map(|(order, route)| order.target_index(route.target)),
+                .map(|(order, route)| order.target_index(&route.query, route.target)),
             path: has_new_path.then(|| self.report_path().unwrap_or_default()),
         }
     }

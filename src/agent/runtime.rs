@@ -1,11 +1,13 @@
 //! All the agents, and the order in which a frame's work is done.
 
+mod turn_taking;
+
 use std::collections::VecDeque;
 
 use slotmap::SlotMap;
 
-use super::crowds::Turns;
 use super::state::{Agent, AgentMut, Settings, Shared};
+use super::turns::Turns;
 use crate::crowd::{Crowd, Pace};
 use crate::grid::Pos;
 use crate::planner::{
@@ -24,6 +26,9 @@ const LEAST_NEW_ORDERS: u64 = 256;
 /// small the budget.
 const WORK_PER_DISPLACED: u64 = 8;
 const LEAST_DISPLACED: u64 = 64;
+
+/// Looking up this many targets counts as one unit of work.
+const TARGETS_PER_UNIT: u64 = 4;
 
 /// So many of the newest orders are taken up however many older ones wait.
 const NEWEST_ORDERS: usize = 32;
@@ -60,6 +65,9 @@ pub(crate) struct Runtime {
     /// Agents that have time left in this frame.
     active: Vec<AgentId>,
     rounds: Rounds,
+    /// How the crowds' turns stood at the last plan, and whether that has left a body waiting for its field.
+    pub crowd_turns: Turns,
+    do_bodies_wait: bool,
 }
 
 /// How far the crowds have come in this frame.
@@ -102,6 +110,14 @@ impl Agents<'_> {
             let Some(mut agent) = self.get(id) else {
                 return false;
             };
+            let is_costly = agent
+                .agent
+                .order
+                .as_ref()
+                .is_some_and(|it| it.in_sight.is_some());
+            if is_costly && work == 0 && agent.agent.query.is_some() {
+                return true;
+            }
             if agent.agent.query.is_none() {
                 waiting = waiting.saturating_sub(1);
                 if work == 0 && waiting >= NEWEST_ORDERS && !agent.agent.settings.is_first {
@@ -115,7 +131,7 @@ impl Agents<'_> {
                 work = work.saturating_sub(WORK_PER_REQUEST + terms as u64 / 16);
             }
             agent.agent.is_due = false;
-            agent.think(host);
+            work = work.saturating_sub(agent.think(host) as u64 / TARGETS_PER_UNIT);
             false
         });
         self.shared.due.splice(..0, due);
@@ -137,6 +153,12 @@ impl Agents<'_> {
 impl Clients for Agents<'_> {
     fn queue(&mut self) -> &mut RequestQueue {
         &mut self.shared.queue
+    }
+
+    fn revise(&mut self, agent: AgentId) {
+        if let Some(mut agent) = self.get(agent) {
+            agent.revise_targets();
+        }
     }
 
     fn request(&mut self, agent: AgentId) -> Option<Request> {
@@ -162,6 +184,7 @@ impl Runtime {
 
     pub fn remove(&mut self, id: AgentId) {
         if let Some(mut agent) = self.agent(id) {
+            agent.replace_order(None);
             agent.leave_crowd();
             agent.leave_swarm();
         }
@@ -204,17 +227,20 @@ impl Runtime {
     pub fn plan(&mut self, budget: Budget, host: &impl Host, executor: Executor) -> u64 {
         let total = budget.work.max(1);
         self.plans += 1;
+        let mut work = self.lift_fogs(total / 8);
         self.check_next_steps();
-        let mut work = self.seat_bodies((total / 4).max(LEAST_DISPLACED * WORK_PER_DISPLACED));
+        work += self.seat_bodies((total / 4).max(LEAST_DISPLACED * WORK_PER_DISPLACED));
 
         // Indexes go first, so that all the rest find them repaired. Half is kept for searches, and
         // fields and indexes come back for whatever those leave.
         work += (self.world).maintain((total / 4).saturating_sub(work), self.plans);
-        self.fields.follow(&self.world, host);
+        let fled = std::mem::take(&mut self.shared.fled);
+        (self.fields).follow(&self.world, &self.shared.claims, host, &fled);
         work += self.review(total / 12);
         work += self
             .fields
             .update(&self.world, (total / 2).saturating_sub(work).max(1));
+        self.note_waits_for_fields();
 
         let mut agents = Agents {
             agents: &mut self.agents,
@@ -238,8 +264,28 @@ impl Runtime {
         let spare = total.saturating_sub(work).min(total.div_ceil(2));
         work += planner.serve_background(spare, sources, &mut agents);
 
+        self.note_waits_for_answers();
+
         work += self.fields.update(&self.world, total.saturating_sub(work));
         work + self.world.maintain(total.saturating_sub(work), self.plans)
+    }
+
+    /// Lets agents with a fog see what is round them. Returns the work done.
+    fn lift_fogs(&mut self, budget: u64) -> u64 {
+        if !self.world.has_fog() {
+            return 0;
+        }
+        let (mut left, mut found) = (budget.max(1), Vec::new());
+        self.all()
+            .for_each(|mut agent| found.extend(agent.look_round(&mut left)));
+        for it in &found {
+            if let Some(map) = self.world.map_mut(it.map) {
+                map.reveal(&it.fog, it.tiles.iter().copied());
+                self.world.commit(it.map, true);
+            }
+        }
+        self.shared.outbox.discoveries.extend(found);
+        budget.saturating_sub(left)
     }
 
     /// Brings agents and crowds into line with the chunked worlds. Call it straight after committing
@@ -353,6 +399,7 @@ impl Runtime {
         self.shared.seconds = seconds;
         self.shared.walker_work = budget.work / 4;
         self.shared.frame_start = self.shared.clock;
+        self.begin_turns();
         let (end, crowds) = (self.clock_after(seconds), &mut self.shared.crowds.0);
         let work = (budget.work / 2).div_ceil(crowds.len().max(1) as u64);
         for (&map, on_map) in &mut *crowds {
@@ -376,8 +423,13 @@ impl Runtime {
             self.active.push(id);
         }
         if seconds > 0.0 && !self.shared.swarms.0.is_empty() {
-            let Shared { swarms, crowds, .. } = &mut self.shared;
-            swarms.run(&self.world, crowds, seconds, &mut self.active);
+            let Shared {
+                swarms,
+                crowds,
+                turns,
+                ..
+            } = &mut self.shared;
+            swarms.run(&self.world, (crowds, turns), seconds, &mut self.active);
             self.active.sort_unstable();
             self.active.dedup();
         }
@@ -414,7 +466,10 @@ impl Runtime {
     pub fn resume(&mut self, turns: &mut Turns) -> bool {
         if self.active.is_empty() {
             match (self.rounds.left, self.rounds.has_advanced) {
-                (0, _) => return false,
+                (0, _) => {
+                    self.end_turns();
+                    return false;
+                }
                 (_, false) => self.advance_crowds(turns),
                 (_, true) => self.decide_crowds(turns),
             }
@@ -428,12 +483,13 @@ impl Runtime {
     /// The first half of a round: members end the steps that are due.
     fn advance_crowds(&mut self, turns: &Turns) {
         self.rounds.has_advanced = true;
-        self.rounds.pace = turns.pace(self.rounds.left == MAX_ROUNDS);
-        for on_map in self.shared.crowds.0.values_mut() {
+        self.rounds.pace = turns.pace(self.rounds.left == MAX_ROUNDS && !self.do_bodies_wait);
+        for (&map, on_map) in &mut self.shared.crowds.0 {
+            let pace = self.shared.turns.pace(map, self.rounds.pace);
             for (member, seconds) in on_map.crowd.end_steps() {
                 let (id, member) = (on_map.agent(member), on_map.crowd.member(member));
                 self.agents[id].prefetch();
-                self.agents[id].time = match self.rounds.pace {
+                self.agents[id].time = match pace {
                     Pace::Free => seconds,
                     // A turn pays for a whole crossing to another map.
                     Pace::Turn if !member.stepped => f32::INFINITY,
@@ -450,7 +506,9 @@ impl Runtime {
         self.rounds.left -= 1;
         let mut members = Vec::new();
         for (&map, on_map) in &mut self.shared.crowds.0 {
-            (on_map.crowd).decide(&self.world.navigators(map), self.rounds.pace);
+            let pace = self.shared.turns.pace(map, self.rounds.pace);
+            (on_map.crowd).set_rationed(self.shared.turns.0.contains_key(&map));
+            (on_map.crowd).decide(&self.world.navigators(map), pace);
             members.extend(on_map.crowd.take_changed().into_iter().map(|id| {
                 let is_blocked = on_map.crowd.member(id).is_blocked();
                 let waits_for = is_blocked.then(|| on_map.crowd.awaited_by(id)).flatten();
@@ -462,7 +520,9 @@ impl Runtime {
         }
         let crowds = || self.shared.crowds.0.values().map(|on_map| &on_map.crowd);
         turns.steps_due -= u32::from(self.rounds.pace == Pace::Turn && turns.steps_due > 0);
-        turns.in_motion = turns.turn_based && crowds().any(Crowd::is_in_motion);
+        turns.in_motion = turns.turn_based
+            && (self.shared.crowds.0.iter())
+                .any(|(map, it)| !self.shared.turns.0.contains_key(map) && it.crowd.is_in_motion());
         let has_work = crowds().any(Crowd::has_work);
 
         for (nth, &(id, waits_for)) in members.iter().enumerate() {

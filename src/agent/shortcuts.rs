@@ -46,7 +46,7 @@ impl AgentMut<'_> {
             if stride.is_link {
                 stride.cost
             } else {
-                stride.cost_left()
+                stride.price_left()
             }
         });
         cost_from_f32(stride) + path.cost_left() + route.cost_beyond()
@@ -73,7 +73,7 @@ impl AgentMut<'_> {
                 self.agent.position.point,
                 grid.shape().centre(step.to),
             );
-            Some(step.cost.saturating_sub(cost_from_f32(rest.cost)))
+            Some(step.cost.saturating_sub(cost_from_f32(rest.price_left())))
         };
         let saved = walked().unwrap_or(0) + cost_from_f32(LEAST_GAIN);
         Some(Self::cost_of(route, path, stride).saturating_sub(saved))

@@ -1,7 +1,7 @@
 //! What is known about an agent, and every change of its phase.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,13 +13,14 @@ use super::crowds::Crowds;
 use super::outbox::{Event, Outbox};
 use super::position::Position;
 use super::swarms::Swarms;
+use super::turns::TurnBasedMaps;
 use crate::crowd::MemberId;
-use crate::grid::{Node, Pos, Revision};
-use crate::planner::{AgentId, Fields, Order, Query, RequestQueue, Route};
-use crate::search::Algorithm;
+use crate::grid::{Barrier, Node, Pos, Revision};
+use crate::planner::{AgentId, Aim, Claims, Fields, Order, Query, RequestQueue, Route};
 use crate::search::walk::{Walk, Walker};
+use crate::search::{Algorithm, NoPath};
 use crate::steering::{Disc, Mover, MoverId};
-use crate::world::{Cursor, GraphView, Id, NavError, Path, Stride, World};
+use crate::world::{Cursor, GraphView, Id, NavError, Path, SightStamp, Stride, World};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -138,6 +139,8 @@ pub(super) struct Agent {
     /// The link that it has reported entering, and not yet left.
     pub crossing: Option<Id>,
     pub is_blocked: bool,
+    /// What its next step waits for.
+    pub barrier: Option<Barrier>,
     /// Whether it is listed for the next plan, and in the outbox, and whether with a new path.
     pub is_due: bool,
     pub is_changed: bool,
@@ -159,6 +162,14 @@ pub(super) struct Agent {
     pub query: Option<Arc<Query>>,
     /// Whether what it chases has moved since then.
     pub has_target_moved: bool,
+    /// For an order to end in sight of something: a hash of where that was, and of what stood round it.
+    pub sighted: u64,
+    /// For an order with targets to choose from: the frame in which it last looked them up.
+    pub surveyed_in: u32,
+    /// Where it last lifted its fog from, and how things stood there.
+    pub last_view: Option<(Pos, SightStamp)>,
+    /// The cost that it may still spend in this turn, unless its crowd keeps that.
+    pub allowance: f32,
     /// How many waypoints in a row it has got no nearer to.
     pub futile_legs: usize,
     pub has_taken_shortcut: bool,
@@ -209,6 +220,11 @@ impl Agent {
             entered: None,
             crossing: None,
             is_blocked: false,
+            barrier: None,
+            sighted: 0,
+            surveyed_in: 0,
+            last_view: None,
+            allowance: 0.0,
             must_settle: false,
             order: None,
             algorithm: Algorithm::Auto,
@@ -231,6 +247,10 @@ impl Agent {
     #[inline]
     pub fn is_moved_by_crowd(&self) -> bool {
         self.settings.walks && self.member.is_some()
+    }
+
+    pub fn has_walker(&self) -> bool {
+        self.walker.is_some() || self.algorithm.is_walker()
     }
 
     /// Hints that it is about to end a step.
@@ -260,7 +280,11 @@ pub(crate) struct Shared {
     pub queue: RequestQueue,
     pub crowds: Crowds,
     pub swarms: Swarms,
+    pub turns: TurnBasedMaps,
+    pub claims: Claims,
     pub outbox: Outbox,
+    /// The fields that agents have wanted to flee from since the last plan.
+    pub(super) fled: BTreeSet<Id>,
     /// Agents that the next plan must look at, and those that have a body and no place in a crowd.
     pub(super) due: Vec<AgentId>,
     pub(super) unseated: Vec<AgentId>,
@@ -321,17 +345,21 @@ impl<'a> AgentMut<'a> {
 impl AgentMut<'_> {
     /// Any phase to `Replanning` or `Planning`, unless the agent is already doing just that. With
     /// `hold`, an agent that is between steps stays on its tile until it is answered.
-    pub fn give_order(&mut self, order: Order, hold: bool) {
+    pub fn give_order(&mut self, mut order: Order, hold: bool) {
+        self.carry_choice_over(&mut order);
+        if let Aim::Field { field, flee: true } = order.aim {
+            self.shared.fled.insert(field);
+        }
         let agent = &mut *self.agent;
         let is_reusable = agent.route.as_ref().is_some_and(Route::is_reusable);
         if agent.phase == Phase::Moving && is_reusable && agent.order.as_ref() == Some(&order) {
             agent.is_unannounced = true;
             return self.wake();
         }
-        agent.order = Some(order);
         agent.futile_legs = 0;
         agent.has_taken_shortcut = false;
         agent.shut_doors.clear();
+        self.replace_order(Some(order));
         self.forget_query();
         self.mover_mut().into_iter().for_each(Mover::start_afresh);
         if hold && self.agent.settings.disc.is_none() && self.stride().is_none() {
@@ -344,7 +372,8 @@ impl AgentMut<'_> {
 
     /// Any phase to `Idle`.
     pub fn withdraw_order(&mut self) {
-        if self.agent.order.take().is_some() {
+        if self.agent.order.is_some() {
+            self.replace_order(None);
             self.forget_query();
             self.halt(Phase::Idle);
         }
@@ -414,6 +443,7 @@ impl AgentMut<'_> {
             .member()
             .and_then(|member| member.transit)
             .is_some_and(|transit| transit.stride.is_link);
+        let committed = self.committed_stride(graph);
         let agent = &mut *self.agent;
         if first_link.is_some_and(|link| agent.crossing == Some(link.id)) {
             // A crossing that is under way goes on where it was.
@@ -427,6 +457,7 @@ impl AgentMut<'_> {
         if agent.settings.disc.is_some() {
             stride = None;
         }
+        let stride = committed.or(stride);
         let is_futile = route.shortfall.is_some() && route.path.steps() + route.steps_beyond() == 0;
         agent.futile_legs = if is_futile { agent.futile_legs + 1 } else { 0 };
         agent.stride = stride;
@@ -450,12 +481,24 @@ impl AgentMut<'_> {
         self.emit(Event::Arrived {
             tile,
             target,
+            chosen: self.agent.order.as_ref().and_then(Order::entity),
             crowded_out,
         });
     }
 
-    /// Any phase to `Failed` or, if the map is only not there yet, to `Waiting`.
-    pub(super) fn fail(&mut self, reason: NavError) {
+    /// Any phase to `Failed` or, if the map is only not there yet, to `Waiting`. One that has chosen a
+    /// target chooses again instead.
+    pub(super) fn fail(&mut self, mut reason: NavError) {
+        if reason != NavError::MapNotReady && self.give_up_choice() {
+            return;
+        }
+        let is_cut_off = matches!(
+            reason,
+            NavError::NoPath(NoPath::Unreachable | NoPath::NoGoal | NoPath::GoalBlocked)
+        );
+        if is_cut_off && self.is_exploring() {
+            reason = NavError::AllExplored;
+        }
         let phase = if reason == NavError::MapNotReady {
             Phase::Waiting
         } else {

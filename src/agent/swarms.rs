@@ -6,6 +6,7 @@ use glam::Vec2;
 
 use super::crowds::Crowds;
 use super::outbox::{Outbox, Pose};
+use super::turns::TurnBasedMaps;
 use crate::planner::AgentId;
 use crate::steering::{Mover, MoverId, Swarm};
 use crate::world::{Id, World};
@@ -42,14 +43,21 @@ impl Swarms {
     pub(super) fn run(
         &mut self,
         world: &World,
-        crowds: &Crowds,
+        (crowds, turns): (&Crowds, &TurnBasedMaps),
         seconds: f32,
         due: &mut Vec<AgentId>,
     ) {
         for (map, MapSwarm { swarm, agents }) in &mut self.0 {
             let crowd = crowds.0.get(map).into_iter();
             swarm.set_obstacles(crowd.flat_map(|on_map| on_map.crowd.discs()));
-            swarm.run(&world.navigators(*map), seconds);
+            let seconds = turns
+                .0
+                .get(map)
+                .map_or(seconds, |it| it.swarm_time.min(seconds));
+            match seconds > 0.0 {
+                true => swarm.run(&world.navigators(*map), seconds),
+                false => swarm.halt(),
+            }
             for (id, mover) in swarm.movers_mut() {
                 due.extend(std::mem::take(&mut mover.is_due).then_some(agents[id.index()]));
             }

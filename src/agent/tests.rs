@@ -77,11 +77,11 @@ impl Scene {
     }
 
     fn set_cost(&mut self, x: u32, cost: TileCost) {
-        let (world, costs) = (&mut self.runtime.world, [cost].into_iter().collect());
+        let (world, profiles) = (&mut self.runtime.world, [cost.into()].into_iter().collect());
         world.map_mut(MAP).unwrap().set_tile(
             Pos::new(x, 0),
             Tile {
-                costs,
+                profiles,
                 ..Tile::default()
             },
         );
@@ -90,11 +90,8 @@ impl Scene {
 
     fn send_to(&mut self, x: u32) {
         let order = Order {
-            aim: Aim::Nearest,
             goal: Goal::any_of([Pos::new(x, 0)]),
-            smooth: false,
-            rally: None,
-            map: None,
+            ..Order::default()
         };
         self.runtime
             .agent(self.agent)

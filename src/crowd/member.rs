@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::struggle::Struggle;
 use super::transit::Transit;
 use super::{Build, MemberId};
-use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Node, Pos, Shape, TileCost};
+use crate::grid::{Barrier, Cost, Dir, Edge, Footprint, Grid, Node, Pos, Shape, TileCost};
 use crate::search::{Goal, Terms};
 use crate::world::Path;
 
@@ -101,6 +101,10 @@ pub(crate) struct Member {
     pub(super) reviews_near: bool,
     /// The steps' time since it last moved.
     pub(super) waited: f32,
+    /// The cost that it may still spend in this turn, on a map that has turns of its own.
+    pub allowance: f32,
+    /// Whether it has tried to begin its first booked step, and met a barrier.
+    pub(super) has_met_barrier: bool,
     pub profile: usize,
     /// Its cursor is on the member's tile, or on the end of the step that it is taking.
     pub path: Path,
@@ -258,9 +262,16 @@ impl Member {
         (self.path.nth(self.bookings.len())).filter(|_| self.gives_way_to.is_none())
     }
 
+    /// What its first booked step is waiting for.
+    #[inline]
+    pub fn barrier(&self, grid: &Grid) -> Option<Barrier> {
+        let edge = self.bookings.first().filter(|_| self.has_met_barrier)?.edge;
+        grid.barrier(edge.from, edge.to, edge.dir)
+    }
+
     /// What a straight step costs where it is, which is the unit of the prices that traffic adds.
     pub(super) fn step_cost(&self, grid: &Grid) -> Cost {
-        let cost = Some(grid.cell(self.path.at).cost).filter(|cost| !cost.is_blocked());
+        let cost = Some(grid.pace(self.path.at)).filter(|cost| !cost.is_blocked());
         cost.unwrap_or(TileCost::ONE).units()
     }
 

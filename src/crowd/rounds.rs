@@ -27,9 +27,24 @@ impl Crowd {
                 ((clock * 1000.0) as u64).saturating_sub((self.frame_start * 1000.0) as u64);
         }
         self.grant(work);
+        while let Some(id) = self.at_barriers.pop() {
+            self.wake(id);
+        }
         self.overdue.clear();
         let alarms = (0..).map(MemberId).zip(&self.alarms);
         (self.overdue).extend(alarms.filter(|&(_, &at)| at <= clock).map(|(id, _)| id));
+    }
+
+    /// Says whether members may step only on their allowances.
+    pub(crate) fn set_rationed(&mut self, is_rationed: bool) {
+        if std::mem::replace(&mut self.is_rationed, is_rationed) && !is_rationed {
+            self.begin_turn();
+        }
+    }
+
+    /// Has all who are under way choose again, because they have new allowances.
+    pub(crate) fn begin_turn(&mut self) {
+        self.pace = Pace::BetweenTurns;
     }
 
     /// Work that was not used is lost, and work that was overspent is paid off.
@@ -173,10 +188,11 @@ impl Crowd {
             self.drop_loop(maps[member.profile].grid(), id);
         }
         self.find_resting_place(maps, id);
+        let has_allowance = self.has_allowance(id);
         let member = &mut self.members[id];
         if member.exits && member.is_resting() {
             self.set_alarm(id, self.clock.next_up());
-        } else if member.wish().is_none() || member.speed <= 0.0 {
+        } else if member.wish().is_none() || member.speed <= 0.0 || !has_allowance {
             self.wait_a_while(id);
         } else if self.pace != Pace::BetweenTurns {
             member.since.get_or_insert(self.age);

@@ -10,7 +10,7 @@ use super::reservations::flanks;
 use super::transit::Transit;
 use super::{Crowd, Maps, Member, MemberId};
 use crate::grid::{Edge, Grid, Node};
-use crate::world::{EDGE, Path, Stride};
+use crate::world::{EDGE, LEAST_ALLOWANCE, Path, Stride};
 
 /// A follower ends its step later than its leader by this share of the step.
 const LAG: f64 = 2.0 * EDGE as f64;
@@ -22,7 +22,8 @@ impl Crowd {
             let Some(member) = self.members.get(id) else {
                 continue;
             };
-            let is_ready = member.transit.is_none() && member.ready_at <= self.clock;
+            let is_ready =
+                member.transit.is_none() && member.ready_at <= self.clock && self.has_allowance(id);
             let Some(edge) = member
                 .bookings
                 .first()
@@ -33,11 +34,21 @@ impl Crowd {
             };
             let grid = maps[member.profile].grid();
             match legal_again(grid, &member.path, edge) {
+                Some(edge) if grid.barrier(edge.from, edge.to, edge.dir).is_some() => {
+                    self.members[id].has_met_barrier = true;
+                    self.at_barriers.push(id);
+                    self.note_change(id);
+                }
                 Some(edge) if self.can_start(grid, id, edge) => self.start(grid, id, edge),
                 Some(_) => {}
                 None => self.cancel_bookings(id),
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn has_allowance(&self, id: MemberId) -> bool {
+        !self.is_rationed || self.members[id].allowance >= LEAST_ALLOWANCE
     }
 
     /// Whether a move needs its tiles to itself from start to end: a wide member's diagonal step, one
@@ -113,8 +124,11 @@ impl Crowd {
         let end = member.path.advance(grid, edge);
         debug_assert_eq!(member.path.at, edge.to);
         let since = since.max(member.ready_at);
+        let stride = Stride::over(grid, edge, self.shape.centre(edge.from), end);
+        member.allowance -= if self.is_rationed { stride.cost } else { 0.0 };
+        member.has_met_barrier = false;
         member.transit = Some(Transit {
-            stride: Stride::over(grid, edge, self.shape.centre(edge.from), end),
+            stride,
             since,
             ends: since,
             is_backing: false,

@@ -82,6 +82,26 @@ impl TileCost {
         (!self.is_blocked()).then_some(if reads_back { tidy } else { exact as f32 })
     }
 
+    /// The cost with a penalty added, up to the highest. A blocked tile stays so, and a blocked penalty is none.
+    #[inline]
+    pub(crate) fn plus(self, penalty: Self) -> Self {
+        match self.is_blocked() || penalty.is_blocked() {
+            true => self,
+            false => {
+                Self((self.units() + penalty.units()).min((Self::MAX as Cost) << COST_BITS) as u32)
+            }
+        }
+    }
+
+    /// Checks a penalty. Zero gives [`BLOCKED`](Self::BLOCKED), which stands for none.
+    pub(crate) fn penalty(extra: f32) -> Result<Self, CostError> {
+        if extra == 0.0 {
+            Ok(Self::BLOCKED)
+        } else {
+            Self::new(extra)
+        }
+    }
+
     /// Whether the tile cannot be entered.
     #[inline]
     pub fn is_blocked(self) -> bool {

@@ -119,6 +119,20 @@ impl Shape {
         self
     }
 
+    /// The same cells, with diagonals that are as long as straight steps if `are_equal`.
+    pub fn with_equal_diagonals(mut self, are_equal: bool) -> Self {
+        if are_equal {
+            self.lengths = [STRAIGHT; 8];
+        }
+        self
+    }
+
+    /// Whether it has diagonal steps, and those are as long as straight ones.
+    #[inline]
+    pub fn has_equal_diagonals(&self) -> bool {
+        self.lengths[1] == STRAIGHT && self.layout.has_diagonals()
+    }
+
     #[inline]
     pub fn pages(&self) -> Option<&Arc<Pages>> {
         self.pages.as_ref()

@@ -1,12 +1,13 @@
 //! Flow fields that any number of agents share, kept up to date within the budget.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Host, Method, Order, explain};
+use super::flight::{self, Flight};
+use super::{Asker, Claims, Host, Method, Order, explain};
 use crate::grid::{Edit, Pages, Pos, Revision};
-use crate::search::{Field, Goal, NoPath};
+use crate::search::{Escape, Field, Goal, NoPath};
 use crate::world::{Change, Cursor, Effect, GraphView, Id, NavError, World};
 
 /// With more goals than this, the regions are not asked whether any can be reached.
@@ -15,12 +16,16 @@ const MAX_CHECKED_GOALS: usize = 256;
 /// Clearing a field's memory cannot pause, so a plan begins new fields only for about this many cells.
 const NEW_CELLS_PER_PLAN: usize = 1 << 20;
 
+/// A field that has been brought up to date this often, and is still behind, is not worth waiting for.
+const MAX_LAG: u32 = 4;
+
 /// What a field is for.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FieldSpec {
     pub map: Id,
     pub profile: Cow<'static, str>,
-    pub order: Order,
+    /// Each with its value.
+    pub orders: Vec<(Order, f32)>,
 }
 
 #[derive(Debug)]
@@ -32,40 +37,82 @@ struct SharedField {
     /// The state of the graph that both have been told of.
     seen: Option<Revision>,
     pages: Option<Arc<Pages>>,
-    /// Changes when what can be seen of it does.
+    /// Changes when the distances do.
     revision: Revision,
+    /// The goals of the latest field to be begun.
+    goals: Vec<(Goal, f32)>,
+    flight: Flight,
+    /// Changes when the distances or the ways to flee do.
+    shown: Revision,
+    /// How often it has changed since it last had nothing to do.
+    lag: u32,
 }
 
 impl SharedField {
-    fn is_busy(&self) -> bool {
+    fn is_behind(&self) -> bool {
         self.next.is_some() || self.current.as_ref().is_ok_and(|field| !field.is_settled())
     }
 
-    fn goal<'a>(
+    fn is_busy(&self) -> bool {
+        self.is_behind() || (self.current.is_ok() && self.flight.is_behind(self.revision))
+    }
+
+    /// Of several goals, those that cannot be found are passed over.
+    fn goals<'a>(
         &self,
         world: &'a World,
+        claims: &Claims,
         host: &impl Host,
-    ) -> Result<(GraphView<'a>, Goal), NavError> {
+    ) -> Result<(GraphView<'a>, Vec<(Goal, f32)>), NavError> {
         let FieldSpec {
             map,
             profile,
-            order,
+            orders,
         } = &self.spec;
         let graph = world
             .placed(*map, profile)
             .map_err(|reason| explain(reason, *map, host))?;
-        let query = order.resolve(world, host, graph, profile)?;
-        if matches!(query.method, Method::Field { .. }) {
-            return Err(NavError::WrongField);
+        let goal_of = |order: &Order| {
+            let query = order.resolve(Asker {
+                world,
+                claims,
+                host,
+                graph,
+                profile,
+            })?;
+            if matches!(query.method, Method::Field { .. }) {
+                return Err(NavError::WrongField);
+            }
+            if query.map != graph.map {
+                return Err(NoPath::GoalOffMap.into());
+            }
+            query.goal.check(graph.grid())?;
+            Ok(Goal {
+                near: query.goal.near,
+                ..Goal::any_of(query.goal.targets)
+            })
+        };
+        let (mut goals, mut reason) = (Vec::new(), NoPath::NoGoal.into());
+        for (order, value) in orders {
+            if !(..=Field::MAX_VALUE).contains(&value.abs()) {
+                return Err(NoPath::BadCost.into());
+            }
+            match goal_of(order) {
+                Ok(goal) => goals.push((goal, *value)),
+                Err(NavError::WrongField) => return Err(NavError::WrongField),
+                Err(other) => reason = other,
+            }
         }
-        if query.map != graph.map {
-            return Err(NoPath::GoalOffMap.into());
-        }
-        query.goal.check(graph.grid())?;
-        Ok((graph, query.goal))
+        (!goals.is_empty()).then_some((graph, goals)).ok_or(reason)
     }
 
-    fn follow(&mut self, graph: GraphView, goal: Goal, changes: &[Change], cells_left: &mut usize) {
+    fn follow(
+        &mut self,
+        graph: GraphView,
+        goals: Vec<(Goal, f32)>,
+        changes: &[Change],
+        cells_left: &mut usize,
+    ) {
         let grid = graph.grid();
         self.seen = Some(grid.revision());
         let is_reshaped = self.pages.as_ref() != grid.shape().pages();
@@ -79,10 +126,14 @@ impl SharedField {
             .clone()
             .any(|change| change.effect == Effect::Rebuilt);
         let (Ok(current), false) = (&mut self.current, is_rebuilt) else {
-            let field = (*cells_left > 0).then(|| Field::new(grid, goal));
+            self.current = match *cells_left {
+                0 => Err(NavError::FieldNotReady),
+                _ => Field::with_values(grid, goals.clone()).map_err(Into::into),
+            };
             *cells_left = cells_left.saturating_sub(grid.shape().len());
-            self.current = field.ok_or(NavError::FieldNotReady);
+            self.goals = goals;
             self.next = None;
+            self.flight.note_change(true);
             return;
         };
         for field in self.next.iter_mut().chain([&mut *current]) {
@@ -97,12 +148,34 @@ impl SharedField {
                 }
             }
         }
-        if self.next.is_none() && current.goal().targets != goal.targets {
-            self.next = Some(Field::new(grid, goal));
+        if self.next.is_none() && self.goals != goals {
+            self.next = Field::with_values(grid, goals.clone()).ok();
+            self.goals = goals;
         }
     }
 
     fn update(&mut self, graph: GraphView, budget: u64) -> u64 {
+        // The ways to flee must be finished on the field that they were begun on.
+        let mut work = match self.flight.is_building() {
+            true => self.update_flight(graph, budget.div_ceil(2)),
+            false => 0,
+        };
+        work += self.update_distances(graph, budget.saturating_sub(work));
+        work += self.update_flight(graph, budget.saturating_sub(work));
+        self.lag *= u32::from(self.is_busy());
+        work
+    }
+
+    fn update_flight(&mut self, graph: GraphView, budget: u64) -> u64 {
+        let Ok(field) = &self.current else { return 0 };
+        let (work, is_done) = (self.flight).update(graph.grid(), field, self.revision, budget);
+        if is_done {
+            self.shown = Revision::next();
+        }
+        work
+    }
+
+    fn update_distances(&mut self, graph: GraphView, budget: u64) -> u64 {
         let repairs = |field: &Result<Field, NavError>| field.as_ref().map(Field::repairs).ok();
         let before = repairs(&self.current);
         // The field for a target that has moved gets half at least, however the old one is edited.
@@ -114,12 +187,19 @@ impl SharedField {
         let mut work = (self.current.as_mut()).map_or(0, |field| field.update(graph.grid(), share));
         work += (self.next.as_mut()).map_or(0, |next| next.update(graph.grid(), budget - work));
         let mut has_changed = repairs(&self.current) != before;
-        if let Some(next) = self.next.take_if(|next| next.repairs() > 0) {
+        if let Some(next) =
+            (self.next).take_if(|next| next.repairs() > 0 && !self.flight.is_building())
+        {
             self.current = Ok(next);
             has_changed = true;
         }
         if has_changed {
             self.revision = Revision::next();
+            self.shown = self.revision;
+            self.lag += 1;
+            self.flight.note_change(false);
+            // It begins at once, or a target that keeps moving would keep it from ever doing so.
+            work += self.update_flight(graph, budget.saturating_sub(work).max(1));
         }
         work
     }
@@ -134,7 +214,21 @@ pub(crate) struct Fields {
 impl Fields {
     /// Adds a field, or builds it anew if it is now for something else.
     pub fn set(&mut self, id: Id, spec: FieldSpec) {
-        if self.fields.get(&id).is_none_or(|known| known.spec != spec) {
+        let is_alike = |known: &&mut SharedField| {
+            (known.spec.map, &known.spec.profile) == (spec.map, &spec.profile)
+        };
+        // Values that a game keeps changing are taken up as a target that moves is.
+        let is_revalued = |known: &&mut SharedField| {
+            (known.spec.orders.iter().map(|it| &it.0)).eq(spec.orders.iter().map(|it| &it.0))
+        };
+        if let Some(known) = self
+            .fields
+            .get_mut(&id)
+            .filter(is_alike)
+            .filter(is_revalued)
+        {
+            known.spec = spec;
+        } else {
             let current = Err(NavError::FieldNotReady);
             self.fields.insert(
                 id,
@@ -145,9 +239,17 @@ impl Fields {
                     seen: None,
                     pages: None,
                     revision: Revision::next(),
+                    goals: Vec::new(),
+                    flight: Flight::default(),
+                    shown: Revision::next(),
+                    lag: 0,
                 },
             );
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
     }
 
     pub fn contains(&self, id: Id) -> bool {
@@ -158,15 +260,22 @@ impl Fields {
         self.fields.retain(|&id, _| keep(id));
     }
 
-    /// Tells each field of the latest changes, and of where its target is.
-    pub fn follow(&mut self, world: &World, host: &impl Host) {
+    /// Tells each field of the latest changes, and of where its target is. `fled` are those that agents flee from.
+    pub fn follow(
+        &mut self,
+        world: &World,
+        claims: &Claims,
+        host: &impl Host,
+        fled: &BTreeSet<Id>,
+    ) {
         let changes = world
             .log
             .since(std::mem::replace(&mut self.read, world.log.head()));
         let mut cells_left = NEW_CELLS_PER_PLAN;
-        for field in self.fields.values_mut() {
-            match field.goal(world, host) {
-                Ok((graph, goal)) => field.follow(graph, goal, changes, &mut cells_left),
+        for (id, field) in &mut self.fields {
+            field.flight.note_demand(fled.contains(id));
+            match field.goals(world, claims, host) {
+                Ok((graph, goals)) => field.follow(graph, goals, changes, &mut cells_left),
                 Err(reason) => {
                     field.current = Err(reason);
                     field.next = None;
@@ -188,6 +297,32 @@ impl Fields {
         work
     }
 
+    /// Whether a field, or with `flee` the ways away from it, will soon be more up to date than now.
+    pub fn is_catching_up(&self, id: Id, flee: bool) -> bool {
+        self.fields.get(&id).is_some_and(|field| {
+            let is_behind = if flee {
+                field.is_busy()
+            } else {
+                field.is_behind()
+            };
+            (is_behind && field.lag < MAX_LAG)
+                || matches!(field.current, Err(NavError::FieldNotReady))
+        })
+    }
+
+    /// As [`get`](Self::get), with ways to flee that are up to date, whatever it takes.
+    pub fn get_for_fleeing<'a>(
+        &'a self,
+        id: Id,
+        world: &'a World,
+    ) -> Result<FieldView<'a>, NavError> {
+        let mut view = self.get(id, world)?;
+        let flight = Some(&self.fields[&id].flight).filter(|_| view.field.repairs() > 0);
+        let flight = flight.ok_or(NavError::FieldNotReady)?;
+        view.escape = Some(flight.now(view.graph.grid(), view.field, self.fields[&id].revision));
+        Ok(view)
+    }
+
     /// A field that has been told of every edit.
     pub fn get<'a>(&'a self, id: Id, world: &'a World) -> Result<FieldView<'a>, NavError> {
         let shared = self.fields.get(&id).ok_or(NavError::TargetGone)?;
@@ -196,7 +331,8 @@ impl Fields {
         let view = FieldView {
             field,
             graph,
-            revision: shared.revision,
+            revision: shared.shown,
+            escape: shared.flight.latest(),
             is_outdated: shared.next.is_some(),
         };
         (shared.seen == Some(graph.grid().revision()))
@@ -220,6 +356,7 @@ pub(crate) struct FieldView<'a> {
     pub field: &'a Field,
     pub graph: GraphView<'a>,
     pub revision: Revision,
+    escape: Option<&'a Escape>,
     /// Whether another is being built to replace it.
     is_outdated: bool,
 }
@@ -245,14 +382,10 @@ impl FieldView<'_> {
         if (graph.map, graph.profile) != (self.graph.map, self.graph.profile) {
             return Err(NavError::WrongField);
         }
-        let next = match self.exact_step(here, flee, limit) {
-            Err(NavError::FieldNotReady) => {
-                let rough = self.field.rough_step(graph.grid(), here, flee);
-                let (next, left) = rough.ok_or_else(|| self.why_no_step(here, flee))?;
-                let is_within = flee || limit.is_none_or(|limit| left <= f64::from(limit));
-                Some(is_within.then_some(next).ok_or(NavError::FieldNotReady)?)
-            }
-            exact => exact?,
+        let next = match flee {
+            true => flight::flee(graph.grid(), self.field, self.escape, here)
+                .ok_or(NavError::FieldNotReady)?,
+            false => self.step_towards(here, limit)?,
         };
         // The end of a field that is about to be replaced is no end.
         (next.is_some() || !self.is_outdated)
@@ -261,25 +394,31 @@ impl FieldView<'_> {
     }
 
     /// Edits may keep a field from ever being up to date, but the regions can tell who is sealed in.
-    fn why_no_step(&self, here: Pos, flee: bool) -> NavError {
+    fn why_no_step(&self, here: Pos) -> NavError {
         let (goals, node) = (self.field.goal_cells(), self.graph.shape().node(here));
         let may_reach = |&goal| node.is_none_or(|node| self.graph.navigator.may_reach(node, goal));
-        let is_unsure = flee || self.is_outdated || self.field.repairs() == 0 || goals.is_empty();
+        let is_unsure = self.is_outdated || self.field.repairs() == 0 || goals.is_empty();
         match is_unsure || goals.len() > MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
             true => NavError::FieldNotReady,
             false => NoPath::Unreachable.into(),
         }
     }
 
-    fn exact_step(
-        &self,
-        here: Pos,
-        flee: bool,
-        limit: Option<f32>,
-    ) -> Result<Option<Pos>, NavError> {
-        if flee {
-            return Ok(self.field.away(self.graph.grid(), here)?);
+    fn step_towards(&self, here: Pos, limit: Option<f32>) -> Result<Option<Pos>, NavError> {
+        match self.exact_step(here, limit) {
+            Err(NavError::FieldNotReady) => {
+                let rough = self.field.rough_step(self.graph.grid(), here);
+                let (next, left) = rough.ok_or_else(|| self.why_no_step(here))?;
+                let is_within = limit.is_none_or(|limit| left <= f64::from(limit));
+                is_within
+                    .then_some(Some(next))
+                    .ok_or(NavError::FieldNotReady)
+            }
+            exact => exact,
         }
+    }
+
+    fn exact_step(&self, here: Pos, limit: Option<f32>) -> Result<Option<Pos>, NavError> {
         let left = self.distance(here)?;
         if limit.is_some_and(|limit| left > f64::from(limit) * (1.0 + 5e-6)) {
             return Err(NoPath::OverLimit.into());
@@ -289,7 +428,7 @@ impl FieldView<'_> {
 
     /// As [`distance`](Self::distance), but from before the edits where the field is not up to date.
     pub fn rough_distance(&self, tile: Pos) -> Result<f64, NavError> {
-        let rough = || self.field.rough_step(self.graph.grid(), tile, false);
+        let rough = || self.field.rough_step(self.graph.grid(), tile);
         (self.distance(tile)).or_else(|reason| match reason {
             NavError::FieldNotReady => Ok(rough().ok_or(reason)?.1),
             _ => Err(reason),
@@ -318,8 +457,11 @@ impl FieldView<'_> {
         Ok(tiles)
     }
 
-    /// Whether it is known that no cheapest path takes this step.
-    pub fn is_detour(&self, from: Pos, to: Pos) -> bool {
+    /// Whether it is known that no cheapest path takes this step or, with `flee`, that the way to flee does not.
+    pub fn is_detour(&self, from: Pos, to: Pos, flee: bool) -> bool {
+        if flee {
+            return (self.step(self.graph, from, true, None)).is_ok_and(|next| next != Some(to));
+        }
         let excess = || {
             Some(
                 self.graph.grid().step_cost(from, to)? + self.distance(to).ok()?

@@ -3,7 +3,7 @@
 use glam::Vec2;
 use smallvec::SmallVec;
 
-use super::{Method, Query};
+use super::{Claims, Method, Query};
 use crate::grid::{Footprint, Pos};
 use crate::search::{Algorithm, Goal, Near, NoPath};
 use crate::world::{GraphView, Id, NavError, World};
@@ -25,13 +25,47 @@ pub(crate) struct Sighting<'a> {
     pub radius: f32,
 }
 
+/// Who asks a question, and all that is needed to look its targets up.
+pub(crate) struct Asker<'a, H> {
+    pub world: &'a World,
+    pub claims: &'a Claims,
+    pub host: &'a H,
+    pub graph: GraphView<'a>,
+    pub profile: &'a str,
+}
+
+impl<H> Clone for Asker<'_, H> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<H> Copy for Asker<'_, H> {}
+
+impl<'a, H: Host> Asker<'a, H> {
+    pub fn graph_of(self, map: Id) -> Result<GraphView<'a>, NavError> {
+        match map == self.graph.map {
+            true => Ok(self.graph),
+            false => (self.world.graph(map, self.profile))
+                .map_err(|reason| explain(reason, map, self.host)),
+        }
+    }
+}
+
 /// What an order's targets are.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Aim {
     /// Those that its goal lists.
+    #[default]
     Nearest,
     Point(Vec2),
     Entity(Id),
+    /// One of its candidates, by index once that has been chosen.
+    NearestEntity {
+        chosen: Option<usize>,
+    },
+    /// The tiles on the edge of the fog.
+    Explore,
     /// One of those that its goal lists at a time.
     Waypoints {
         next: usize,
@@ -43,7 +77,7 @@ pub(crate) enum Aim {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Order {
     pub aim: Aim,
     pub goal: Goal,
@@ -53,12 +87,42 @@ pub(crate) struct Order {
     /// For one of a group: the world position that all are sent to, and how many steps from there each
     /// heads for its own. Until then they ask the same question, and so can share a search.
     pub rally: Option<(Vec2, u32)>,
+    pub candidates: Vec<Id>,
+    /// Whether it takes a candidate that nobody has claimed, and claims that.
+    pub claims: bool,
+    /// The least and the greatest steps from its target at which to end, with that in sight.
+    pub in_sight: Option<[u32; 2]>,
 }
 
 impl Order {
     /// Whether its end can move, so that arriving does not settle it.
     pub fn is_moving(&self) -> bool {
-        matches!(self.aim, Aim::Entity(_) | Aim::Field { .. })
+        let is_fixed = matches!(
+            self.aim,
+            Aim::Nearest | Aim::Point(_) | Aim::Waypoints { .. }
+        );
+        !is_fixed || self.in_sight.is_some()
+    }
+
+    /// Whether it has yet to choose one of its candidates.
+    pub fn is_choosing(&self) -> bool {
+        matches!(self.aim, Aim::NearestEntity { .. }) && self.chosen().is_none()
+    }
+
+    /// The candidate that it has chosen.
+    pub fn chosen(&self) -> Option<Id> {
+        let Aim::NearestEntity { chosen } = self.aim else {
+            return None;
+        };
+        self.candidates.get(chosen?).copied()
+    }
+
+    /// The entity that it is after.
+    pub fn entity(&self) -> Option<Id> {
+        match self.aim {
+            Aim::Entity(target) => Some(target),
+            _ => self.chosen(),
+        }
     }
 
     /// The index of the waypoint that it is bound for, or that comes `legs` after that.
@@ -72,55 +136,42 @@ impl Order {
         }
     }
 
-    /// The index by which the game knows the target that a search has chosen.
-    pub fn target_index(&self, chosen: usize) -> usize {
+    /// The index by which the game knows the target that a search for `query` has found.
+    pub fn target_index(&self, query: &Query, found: usize) -> usize {
         match self.aim {
-            Aim::Nearest => chosen,
+            Aim::NearestEntity { chosen: Some(nth) } => nth,
+            Aim::Nearest | Aim::NearestEntity { .. } => query.owner(found),
             _ => self.waypoint(0).unwrap_or(0),
         }
     }
 
     /// The question for its present leg, asked from `graph`, with the default method.
-    pub fn resolve(
-        &self,
-        world: &World,
-        host: &impl Host,
-        graph: GraphView,
-        profile: &str,
-    ) -> Result<Query, NavError> {
-        let graph_of = |map| match map == graph.map {
-            true => Ok(graph),
-            false => world
-                .graph(map, profile)
-                .map_err(|reason| explain(reason, map, host)),
-        };
-        let tile_at = |graph: GraphView, position| {
-            // A wide agent that is to stand on a position goes to be centred on it.
-            let geometry = if self.goal.near == Near::On {
-                graph.geometry
-            } else {
-                &graph.owner.geometry
-            };
-            if !geometry.has_area() {
-                return Err(NavError::FlatMap);
+    pub fn resolve(&self, asker: Asker<impl Host>) -> Result<Query, NavError> {
+        let query = self.resolve_targets(asker)?;
+        match self
+            .in_sight
+            .filter(|_| matches!(query.method, Method::Search(_)) && self.rally.is_none())
+        {
+            Some(range) if self.aim != Aim::Explore => {
+                let graph = asker.graph_of(query.map)?;
+                query.seen_from(graph, range)
             }
-            geometry.tile_at(position).ok_or(NoPath::GoalOffMap.into())
-        };
-        let map = self.map.unwrap_or(graph.map);
+            _ => Ok(query),
+        }
+    }
+
+    /// As [`resolve`](Self::resolve), for the targets themselves even if it asks only to see them.
+    pub fn resolve_targets(&self, asker: Asker<impl Host>) -> Result<Query, NavError> {
+        let map = self.map.unwrap_or(asker.graph.map);
         if let Some((position, reach)) = self.rally {
-            let mut query = self.query(map, [tile_at(graph_of(map)?, position)?].into());
+            let mut query = self.query(map, [self.tile_at(asker.graph_of(map)?, position)?].into());
             query.goal.near = Near::Within(reach);
             return Ok(query);
         }
+        if let Some(target) = self.entity() {
+            return self.resolve_entity(asker, target);
+        }
         match self.aim {
-            Aim::Nearest => Ok(self.query(graph_of(map)?.map, self.goal.targets.clone())),
-            Aim::Waypoints { next, .. } => Ok(self.query(
-                graph_of(map)?.map,
-                self.goal.targets.get(next).copied().into_iter().collect(),
-            )),
-            Aim::Point(position) => {
-                Ok(self.query(map, [tile_at(graph_of(map)?, position)?].into()))
-            }
             Aim::Field { field, flee } => Ok(Query {
                 method: Method::Field {
                     field,
@@ -132,35 +183,107 @@ impl Order {
                     ..Goal::default()
                 },
                 smooth: false,
-                ..self.query(graph.map, SmallVec::new())
+                ..self.query(asker.graph.map, SmallVec::new())
             }),
-            Aim::Entity(target) => {
-                let sighting = host.locate(target).ok_or(NavError::TargetGone)?;
-                let (own_map, covered) = extent(world, target, &sighting);
-                let far = graph_of(own_map.unwrap_or(map))?;
-                if self.goal.near == Near::On || covered.len() <= 1 {
-                    return Ok(self.query(far.map, [tile_at(far, sighting.position)?].into()));
-                }
-                let mut query = Query {
-                    has_choice: false,
-                    ..self.query(far.map, covered)
+            Aim::Nearest => Ok(self.query(asker.graph_of(map)?.map, self.goal.targets.clone())),
+            Aim::Waypoints { next, .. } => Ok(self.query(
+                asker.graph_of(map)?.map,
+                self.goal.targets.get(next).copied().into_iter().collect(),
+            )),
+            Aim::Point(position) => {
+                Ok(self.query(map, [self.tile_at(asker.graph_of(map)?, position)?].into()))
+            }
+            Aim::Explore => {
+                let mut query = self.query(map, asker.graph_of(map)?.frontier().into());
+                query.goal.near = Near::On;
+                query.goal.or_closest = false;
+                (!query.goal.targets.is_empty())
+                    .then_some(query)
+                    .ok_or(NavError::AllExplored)
+            }
+            Aim::Entity(_) | Aim::NearestEntity { .. } => self.resolve_candidates(asker, map),
+        }
+    }
+
+    /// Whether it is to end on its target, and not near it.
+    pub fn ends_on_target(&self) -> bool {
+        self.goal.near == Near::On && self.in_sight.is_none()
+    }
+
+    fn tile_at(&self, graph: GraphView, position: Vec2) -> Result<Pos, NavError> {
+        // A wide agent that is to stand on a position goes to be centred on it.
+        let geometry = match self.ends_on_target() {
+            true => graph.geometry,
+            false => &graph.owner.geometry,
+        };
+        if !geometry.has_area() {
+            return Err(NavError::FlatMap);
+        }
+        geometry.tile_at(position).ok_or(NoPath::GoalOffMap.into())
+    }
+
+    /// The map that an entity is on, and the tiles that stand for it.
+    fn tiles_of(
+        &self,
+        asker: Asker<impl Host>,
+        target: Id,
+    ) -> Result<(Id, SmallVec<[Pos; 1]>), NavError> {
+        let sighting = asker.host.locate(target).ok_or(NavError::TargetGone)?;
+        let (own_map, covered) = extent(asker.world, target, &sighting);
+        let far = asker.graph_of(own_map.or(self.map).unwrap_or(asker.graph.map))?;
+        match self.ends_on_target() || covered.len() <= 1 {
+            true => Ok((far.map, [self.tile_at(far, sighting.position)?].into())),
+            false => Ok((far.map, covered)),
+        }
+    }
+
+    fn resolve_entity(&self, asker: Asker<impl Host>, target: Id) -> Result<Query, NavError> {
+        let (map, tiles) = self.tiles_of(asker, target)?;
+        let mut query = Query {
+            has_choice: false,
+            ..self.query(map, tiles)
+        };
+        let (goal, grid) = (&mut query.goal, asker.graph_of(map)?.grid());
+        // Each tile of a footprint is beside another of its tiles.
+        if goal.near == Near::Beside
+            && goal.targets.len() > 1
+            && goal.targets.iter().any(|&tile| grid.is_open(tile))
+        {
+            goal.terms = std::mem::take(&mut goal.terms).no_stopping(goal.targets.iter().copied());
+        }
+        Ok(query)
+    }
+
+    /// The question for the nearest of the candidates that are on `map` and are to be had.
+    fn resolve_candidates(&self, asker: Asker<impl Host>, map: Id) -> Result<Query, NavError> {
+        let mut query = self.query(asker.graph_of(map)?.map, SmallVec::new());
+        let mut reason = NavError::TargetGone;
+        for (nth, &target) in self.candidates.iter().enumerate() {
+            if self.claims && asker.claims.claimant(target).is_some() {
+                reason = if asker.host.exists(target) {
+                    NavError::AllClaimed
+                } else {
+                    reason
                 };
-                let (goal, grid) = (&mut query.goal, far.grid());
-                // Each tile of a footprint is beside another of its tiles.
-                if goal.near == Near::Beside && goal.targets.iter().any(|&tile| grid.is_open(tile))
-                {
-                    goal.terms =
-                        std::mem::take(&mut goal.terms).no_stopping(goal.targets.iter().copied());
+            } else if let Ok((on, tiles)) = self.tiles_of(asker, target) {
+                if on == map {
+                    query.owners.extend(tiles.iter().map(|_| nth));
+                    query.goal.targets.extend(tiles);
+                } else if reason == NavError::TargetGone {
+                    reason = NoPath::GoalOffMap.into();
                 }
-                Ok(query)
             }
         }
+        query.has_choice = true;
+        (!query.owners.is_empty()).then_some(query).ok_or(reason)
     }
 
     fn query(&self, map: Id, targets: SmallVec<[Pos; 1]>) -> Query {
         Query {
             map,
             has_choice: targets.len() > 1,
+            owners: Vec::new(),
+            anchor: None,
             goal: Goal {
                 targets,
                 terms: self.goal.terms.clone(),
@@ -177,6 +300,7 @@ impl Order {
             "limit",
             "beside",
             "within",
+            "in_sight",
             "or_closest",
             "under",
             "smoothed",
@@ -188,11 +312,28 @@ impl Order {
         if flee { UNUSED } else { &UNUSED[1..] }
     }
 
+    /// Those of its options that its kind of target has no use for.
+    pub fn misplaced_options(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let is_choice = matches!(self.aim, Aim::NearestEntity { .. });
+        let claim =
+            (self.claims && !is_choice).then_some(("claim", "a destination that is not an entity"));
+        let is_unused = |option: &&str| {
+            self.aim == Aim::Explore
+                && ["beside", "within", "in_sight", "or_closest"].contains(option)
+        };
+        (self
+            .options()
+            .filter(is_unused)
+            .map(|option| (option, "`explore`")))
+        .chain(claim)
+    }
+
     /// The options that are set, by the names that a game knows them by.
     pub fn options(&self) -> impl Iterator<Item = &'static str> {
         let options = [
             ("beside", self.goal.near == Near::Beside),
             ("within", matches!(self.goal.near, Near::Within(_))),
+            ("in_sight", self.in_sight.is_some()),
             ("or_closest", self.goal.or_closest),
             ("limit", self.goal.limit.is_some()),
             ("under", !self.goal.terms.is_empty()),

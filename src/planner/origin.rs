@@ -125,7 +125,8 @@ impl Origin {
         let Some(step) = location.step else {
             return smallvec![start(location.node, to_centre)];
         };
-        let onward = Stride::over(grid, step, self.point, grid.shape().centre(step.to)).cost;
+        let onward =
+            Stride::over(grid, step, self.point, grid.shape().centre(step.to)).price_left();
         let is_leaving = (self.point - grid.shape().centre(location.node)).dot(self.facing) >= 0.0;
         match is_leaving {
             true => smallvec![

@@ -28,6 +28,10 @@ pub(crate) struct Query {
     pub goal: Goal,
     /// Whether the goal's targets are rivals, and not one target or the tiles of one thing.
     pub has_choice: bool,
+    /// For each of those, the index of the rival that it stands for, in rising order. If it is empty, each stands for itself.
+    pub owners: Vec<usize>,
+    /// If the targets are firing positions, a tile of what they see.
+    pub anchor: Option<Pos>,
     pub smooth: bool,
     pub method: Method,
 }
@@ -65,15 +69,40 @@ impl Query {
         Self {
             goal,
             has_choice: false,
+            owners: Vec::new(),
             ..*self
         }
+    }
+
+    /// The same question, for only some of its rivals.
+    pub fn keeping(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let targets = self.goal.targets.iter().enumerate();
+        let targets = targets.map(|(nth, &tile)| (tile, self.owner(nth)));
+        let (tiles, owners): (Vec<_>, _) = targets.filter(|&(_, owner)| keep(owner)).unzip();
+        Self {
+            has_choice: self.has_choice,
+            owners,
+            ..self.with_targets(&tiles)
+        }
+    }
+
+    /// The index of the rival that a target stands for.
+    pub fn owner(&self, target: usize) -> usize {
+        self.owners.get(target).copied().unwrap_or(target)
     }
 
     /// The targets that remain once one has been chosen.
     pub fn targets_given(&self, chosen: usize) -> &[Pos] {
         let targets = self.goal.targets.as_slice();
+        let own = match self.owners.get(chosen) {
+            Some(owner) => {
+                self.owners.partition_point(|it| it < owner)
+                    ..self.owners.partition_point(|it| it <= owner)
+            }
+            None => chosen..chosen + 1,
+        };
         targets
-            .get(chosen..=chosen)
+            .get(own)
             .filter(|_| self.has_choice)
             .unwrap_or(targets)
     }

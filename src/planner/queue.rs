@@ -105,6 +105,11 @@ impl RequestQueue {
         self.tickets.contains_key(agent)
     }
 
+    /// Whether an agent has a request that is not for the background.
+    pub fn is_waiting(&self, agent: AgentId) -> bool {
+        (self.tickets.get(agent)).is_some_and(|it| it.priority != Priority::Background)
+    }
+
     /// The number of an agent's ticket, which is higher the later it asked.
     pub fn ticket(&self, agent: AgentId) -> u64 {
         self.tickets.get(agent).map_or(u64::MAX, |it| it.number)

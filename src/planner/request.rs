@@ -23,6 +23,8 @@ pub(crate) struct Request {
     pub to_beat: Option<Cost>,
     /// Tiles of the origin's map to go round, if there is another way.
     pub distrusted_doors: Vec<Pos>,
+    /// Whether the target that it leads to is then taken.
+    pub claims: bool,
     /// Its number in the queue.
     pub ticket: u64,
 }

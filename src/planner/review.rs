@@ -166,6 +166,7 @@ impl Route {
             let straight = |to| graph.grid().straight_line_cost(change.place.tile, to);
             // The straight lines rule most agents out without a look at the indexes.
             let is_hopeless = self.query.goal.near == Near::On
+                && targets.len() == 1
                 && straight(graph.shape().pos(at)) + straight(self.end.tile) >= left;
             !is_hopeless && tile.and_then(by_way_of).is_some_and(|least| least < left)
         })

@@ -86,6 +86,7 @@ fn can_share(world: &World, graph: GraphView, request: &Request) -> bool {
     let query = &request.query;
     query.method == Method::Search(Algorithm::Auto)
         && request.to_beat.is_none()
+        && !request.claims
         && query.map == graph.map
         && query.goal.terms.is_empty()
         && world.exits(graph.map, &request.profile).next().is_none()

@@ -23,14 +23,15 @@ pub(super) use handle::AgentHandle;
 pub(super) use orders::place_anew;
 pub use settings::{FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavWalker};
 pub use status::{
-    Arrived, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound, TileEntered,
-    WaypointReached,
+    Arrived, DoorReached, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound,
+    TileEntered, WaypointReached,
 };
 pub use steering::{NavVelocity, Steering};
-pub use turns::NavCrowd;
+pub use turns::{NavCrowd, NavTurns, TurnEnded};
 
 use super::NavSystems;
 use super::field::copy_fields;
+use super::fog::show_discoveries;
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     app.register_type::<NavAgent>()
@@ -44,6 +45,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavVelocity>()
         .register_type::<NavPriority>()
         .register_type::<NavCrowd>()
+        .register_type::<NavTurns>()
         .init_resource::<NavCrowd>()
         .init_resource::<NavBudget>()
         .init_resource::<outputs::OwnWrites>()
@@ -64,7 +66,9 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                     copy_fields,
                     orders::copy_discs,
                     inputs::copy_agents,
+                    turns::copy_turns,
                     plan::plan,
+                    show_discoveries,
                     outputs::publish_plans,
                 )
                     .chain()
@@ -73,6 +77,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                     steering::copy_velocities,
                     follow::follow,
                     steering::show_velocities,
+                    turns::end_turns,
                 )
                     .chain_ignore_deferred()
                     .in_set(NavSystems::Follow),

@@ -1,5 +1,7 @@
 //! Where an agent is to go.
 
+use std::ops::RangeInclusive;
+
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -36,6 +38,13 @@ pub struct Destination {
     /// As in [`Order`].
     #[reflect(default)]
     pub(crate) rally: Option<([f32; 2], u32)>,
+    #[entities]
+    #[reflect(default)]
+    candidates: Vec<Entity>,
+    #[reflect(default)]
+    claims: bool,
+    #[reflect(default)]
+    in_sight: Option<[u32; 2]>,
 }
 
 /// What the goal's targets are, in the shape in which that is saved.
@@ -54,6 +63,11 @@ pub(crate) enum Aim {
         field: Entity,
         flee: bool,
     },
+    /// One of its candidates, by index once that has been chosen.
+    NearestEntity {
+        chosen: Option<usize>,
+    },
+    Explore,
 }
 
 impl MapEntities for Aim {
@@ -72,6 +86,9 @@ impl Destination {
             smooth: false,
             map: None,
             rally: None,
+            candidates: Vec::new(),
+            claims: false,
+            in_sight: None,
         }
     }
 
@@ -98,6 +115,35 @@ impl Destination {
     /// [`within`](Self::within) count from its whole footprint.
     pub fn entity(target: Entity) -> Self {
         Self::new(Aim::Entity(target), [])
+    }
+
+    /// Whichever of these entities is cheapest to reach, which is then chased as by [`entity`](Self::entity).
+    /// [`chosen`](Self::chosen) and the events say which.
+    ///
+    /// An agent keeps to its choice for as long as that exists and can be reached. It then chooses again, and sends
+    /// [`PathFound`](crate::PathFound).
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # #[derive(Component)] struct Tree;
+    /// fn send(mut commands: Commands, woodcutter: Entity, trees: Query<Entity, With<Tree>>) {
+    ///     commands.entity(woodcutter).insert(Destination::nearest_entity(trees).beside().claim());
+    /// }
+    /// ```
+    #[doc(alias = "job")]
+    pub fn nearest_entity(targets: impl IntoIterator<Item = Entity>) -> Self {
+        Self {
+            candidates: targets.into_iter().collect(),
+            ..Self::new(Aim::NearestEntity { chosen: None }, [])
+        }
+    }
+
+    /// The nearest tile under the [fog](crate::Profile::fog) of the agent's profile, and then the next. It never arrives, and
+    /// in the end fails with [`AllExplored`](crate::NavError::AllExplored).
+    #[doc(alias = "auto_explore")]
+    pub fn explore() -> Self {
+        Self::new(Aim::Explore, [])
     }
 
     /// Each of these tiles in turn.
@@ -128,7 +174,7 @@ impl Destination {
         Self::new(Aim::Field { field, flee: false }, [])
     }
 
-    /// Away from a field's goals, until no neighbour is further from them.
+    /// Away from a field's goals, to as far a place as it can reach well ahead of them.
     pub fn flee(field: Entity) -> Self {
         Self::new(Aim::Field { field, flee: true }, [])
     }
@@ -136,13 +182,52 @@ impl Destination {
     /// Ends one step from the target, with no thin wall between. The target may be blocked.
     pub fn beside(mut self) -> Self {
         self.goal.near = Near::Beside;
+        self.in_sight = None;
         self
     }
 
     /// Ends this many steps from the target at most, counted as if the map were all open.
     pub fn within(mut self, steps: u32) -> Self {
         self.goal.near = Near::Within(steps);
+        self.in_sight = None;
         self
+    }
+
+    /// Ends on a tile that [sees](crate::Pathfinder::sees) the target from so many steps away, counted as for
+    /// [`within`](Self::within) and 128 at most. An agent that has arrived moves again when that no longer holds.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # let player = Entity::PLACEHOLDER;
+    /// Destination::entity(player).in_sight(3..=6); // an archer who keeps its distance
+    /// ```
+    #[doc(alias("firing_position", "ranged", "kite"))]
+    pub fn in_sight(mut self, steps: RangeInclusive<u32>) -> Self {
+        self.goal.near = Near::On;
+        self.in_sight = Some([*steps.start(), *steps.end()]);
+        self
+    }
+
+    /// Passes over the entities that other agents have claimed, and claims the one that it chooses. That is freed when the
+    /// agent gets another destination or none, chooses again or goes. Arriving does not free it.
+    #[doc(alias = "reserve")]
+    pub fn claim(mut self) -> Self {
+        if let Aim::Entity(target) = self.aim {
+            self.aim = Aim::NearestEntity { chosen: None };
+            self.candidates = vec![target];
+        }
+        self.claims = true;
+        self
+    }
+
+    /// The entity that it is after. For [`nearest_entity`](Self::nearest_entity), the plugin writes that once the agent has chosen.
+    pub fn chosen(&self) -> Option<Entity> {
+        match self.aim {
+            Aim::Entity(target) => Some(target),
+            Aim::NearestEntity { chosen } => self.candidates.get(chosen?).copied(),
+            _ => None,
+        }
     }
 
     /// If there is no path, gives a [partial](crate::NavPath::is_partial) one to the closest tile
@@ -184,6 +269,8 @@ impl Destination {
     pub(super) fn to_order(&self) -> Order {
         let aim = match self.aim {
             Aim::Nearest => planner::Aim::Nearest,
+            Aim::NearestEntity { chosen } => planner::Aim::NearestEntity { chosen },
+            Aim::Explore => planner::Aim::Explore,
             Aim::Point(point) => planner::Aim::Point(point.into()),
             Aim::Entity(target) => planner::Aim::Entity(id_of(target)),
             Aim::Waypoints { next, patrol } => planner::Aim::Waypoints { next, patrol },
@@ -197,6 +284,9 @@ impl Destination {
             goal: self.goal.clone(),
             smooth: self.smooth,
             map: self.map.map(id_of),
+            candidates: self.candidates.iter().copied().map(id_of).collect(),
+            claims: self.claims,
+            in_sight: self.in_sight,
             rally: self.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }
@@ -204,6 +294,8 @@ impl Destination {
     pub(super) fn from_order(order: &Order) -> Self {
         let aim = match order.aim {
             planner::Aim::Nearest => Aim::Nearest,
+            planner::Aim::NearestEntity { chosen } => Aim::NearestEntity { chosen },
+            planner::Aim::Explore => Aim::Explore,
             planner::Aim::Point(point) => Aim::Point(point.into()),
             planner::Aim::Entity(target) => Aim::Entity(entity_of(target)),
             planner::Aim::Waypoints { next, patrol } => Aim::Waypoints { next, patrol },
@@ -217,6 +309,9 @@ impl Destination {
             goal: order.goal.clone(),
             smooth: order.smooth,
             map: order.map.map(entity_of),
+            candidates: order.candidates.iter().copied().map(entity_of).collect(),
+            claims: order.claims,
+            in_sight: order.in_sight,
             rally: order.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }
@@ -239,5 +334,6 @@ impl MapEntities for Destination {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.aim.map_entities(mapper);
         self.map.map_entities(mapper);
+        self.candidates.map_entities(mapper);
     }
 }

@@ -1,5 +1,6 @@
 //! Flow fields that any number of agents share.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 
 use super::navigation::{Navigation, entity_of, id_of};
@@ -19,16 +20,60 @@ pub struct NavField {
     #[entities]
     map: Entity,
     #[entities]
-    pub(super) to: Destination,
+    to: Destination,
+    /// If there are any, they count in place of that.
+    #[entities]
+    #[reflect(default)]
+    goals: Vec<ValuedGoal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Reflect, MapEntities)]
+struct ValuedGoal {
+    #[entities]
+    to: Destination,
+    value: f32,
 }
 
 impl NavField {
-    /// A field that leads to tiles, a point or an entity, or beside or within reach of them.
+    /// A field that leads to tiles, a point or an entity, or beside, within reach or in sight of them.
     /// The destination's other options do not count, and get a warning.
     ///
     /// If an entity moves, agents keep to the old field until the new one is whole.
     pub fn new(map: Entity, to: impl Into<Destination>) -> Self {
-        Self { map, to: to.into() }
+        Self {
+            map,
+            to: to.into(),
+            goals: Vec::new(),
+        }
+    }
+
+    /// A field with several goals, each of which starts at a value of its own, from -1,000,000 to 1,000,000. It leads to the goal whose
+    /// value plus the cost of getting there is least. Goals that are gone are passed over.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # let [map, gold, bread] = [Entity::PLACEHOLDER; 3];
+    /// // Gold is worth a walk of 10 tiles more.
+    /// NavField::with_values(map, [(Destination::entity(gold), -10.0), (Destination::entity(bread), 0.0)]);
+    /// ```
+    #[doc(alias = "desire_map")]
+    pub fn with_values(
+        map: Entity,
+        goals: impl IntoIterator<Item = (impl Into<Destination>, f32)>,
+    ) -> Self {
+        let goals = goals.into_iter().map(|(to, value)| ValuedGoal {
+            to: to.into(),
+            value,
+        });
+        Self {
+            goals: goals.collect(),
+            ..Self::new(map, Destination::nearest([]))
+        }
+    }
+
+    pub(super) fn destinations_mut(&mut self) -> impl Iterator<Item = &mut Destination> {
+        (self.goals.iter_mut().map(|goal| &mut goal.to)).chain([&mut self.to])
     }
 
     /// The map that it lies on.
@@ -47,11 +92,14 @@ pub(super) fn copy_fields(
         .fields
         .retain(|field| fields.contains(entity_of(field)));
     for (entity, field, profile) in &fields {
-        let order = field.to.to_order();
-        for option in order
-            .options()
-            .filter(|option| !["beside", "within"].contains(option))
-        {
+        let goals = field
+            .goals
+            .iter()
+            .map(|goal| (goal.to.to_order(), goal.value));
+        let only = field.goals.is_empty().then(|| (field.to.to_order(), 0.0));
+        let orders = Vec::from_iter(goals.chain(only));
+        let options = orders.iter().flat_map(|(order, _)| order.options());
+        for option in options.filter(|option| !["beside", "within", "in_sight"].contains(option)) {
             navigation.warn(unused_option(option, "a NavField"));
         }
         let profile = profile.map(NavProfile::to_name).unwrap_or_default();
@@ -60,7 +108,7 @@ pub(super) fn copy_fields(
             FieldSpec {
                 map: id_of(field.map),
                 profile,
-                order,
+                orders,
             },
         );
     }

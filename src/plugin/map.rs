@@ -2,6 +2,7 @@
 
 mod blueprint;
 mod chunks;
+mod door;
 mod editor;
 mod fault;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
@@ -29,6 +30,7 @@ mod tiles;
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
+pub use door::NavDoor;
 pub(super) use editor::Origin;
 pub(super) use graph::MapEditor;
 pub use graph::NavGraph;
@@ -39,7 +41,7 @@ pub use profile::{NavProfile, OnMap, Profile};
 pub use rules::NavMap;
 pub use sides::Sides;
 pub use source::{NavTile, NavTiles};
-pub use tile::{NavBlocked, NavCost, NavExits, NavWalls};
+pub use tile::{NavBlocked, NavCost, NavExits, NavOpaque, NavPenalty, NavWalls};
 pub(super) use tile_cache::TileCaches;
 pub use tiles::Tiles;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
@@ -74,6 +76,9 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavCost>()
         .register_type::<NavWalls>()
         .register_type::<NavExits>()
+        .register_type::<NavOpaque>()
+        .register_type::<NavPenalty>()
+        .register_type::<NavDoor>()
         .register_type::<NavLink>()
         .register_type::<NavObstacle>()
         .register_type::<NavProfile>()

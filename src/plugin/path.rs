@@ -26,6 +26,9 @@ pub struct NavPath {
     shortfall: Option<NoPath>,
     /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
     corners: Vec<usize>,
+    /// Whether its next step must wait.
+    #[reflect(default)]
+    pub(super) is_held: bool,
 }
 
 impl NavPath {
@@ -38,6 +41,7 @@ impl NavPath {
             target,
             shortfall: path.shortfall,
             corners: path.corners,
+            is_held: false,
         }
     }
 
@@ -51,11 +55,10 @@ impl NavPath {
         self.target = target;
     }
 
-    /// Adds a path that starts where this one ends, and may lead to the waypoint with an index.
-    pub(super) fn append(&mut self, onward: Self, waypoint: Option<usize>) {
-        let target = waypoint.unwrap_or(onward.target);
+    /// Adds a path that starts where this one ends.
+    pub(super) fn append(&mut self, onward: Self) {
         if self.tiles.is_empty() {
-            return *self = Self { target, ..onward };
+            return *self = onward;
         }
         self.tiles.pop();
         self.corners.pop();
@@ -67,7 +70,7 @@ impl NavPath {
         );
         self.tiles.extend(onward.tiles);
         self.cost += onward.cost;
-        self.target = target;
+        self.target = onward.target;
         self.shortfall = self.shortfall.or(onward.shortfall);
     }
 
@@ -87,8 +90,12 @@ impl NavPath {
     }
 
     /// The tile to head for. It is the start tile if the agent has yet to get to its centre.
+    /// There is none while the agent waits at a closed door.
     pub fn next(&self) -> Option<TilePos> {
-        self.tiles.get(self.reached).copied()
+        self.tiles
+            .get(self.reached)
+            .copied()
+            .filter(|_| !self.is_held)
     }
 
     /// Marks the next tile as reached.
@@ -106,7 +113,7 @@ impl NavPath {
         self.cost
     }
 
-    /// Which of the destination's tiles it leads to, counted from 0 in the order given.
+    /// Which of the destination's tiles or entities it leads to, counted from 0 in the order given.
     pub fn target(&self) -> usize {
         self.target
     }

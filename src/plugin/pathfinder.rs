@@ -77,7 +77,7 @@ impl Pathfinder<'_, '_> {
                 .warn_of(&order, &["or_closest", "limit", "under"], "a walker");
         }
         let mut path = NavPath::default();
-        for (target, question) in legs {
+        for (order, question) in legs {
             let start = pos_of(path.goal().unwrap_or(from));
             let found = self
                 .searcher
@@ -92,10 +92,8 @@ impl Pathfinder<'_, '_> {
                 shortfall: found.failure,
                 corners: Vec::new(),
             };
-            path.append(
-                NavPath::new(smoothed(leg, graph, &question), found.target),
-                target,
-            );
+            let target = order.target_index(&question, found.target);
+            path.append(NavPath::new(smoothed(leg, graph, &question), target));
         }
         Ok(path)
     }
@@ -130,7 +128,7 @@ impl Pathfinder<'_, '_> {
                 tile: pos_of(from),
             },
         );
-        for (target, question) in self.sources.legs(graph, on, &order)? {
+        for (order, question) in self.sources.legs(graph, on, &order)? {
             let found = RouteSearch::new(world, at, on.profile, &question).finish(
                 world,
                 on.profile,
@@ -155,9 +153,8 @@ impl Pathfinder<'_, '_> {
                 };
                 let path = smoothed(path, world.graph(section.map, on.profile)?, &question);
                 let last = route.len() - 1;
-                route[last]
-                    .1
-                    .append(NavPath::new(path, found.target), target);
+                let target = order.target_index(&question, found.target);
+                route[last].1.append(NavPath::new(path, target));
             }
         }
         Ok(route)
@@ -173,14 +170,54 @@ impl Pathfinder<'_, '_> {
         })
     }
 
-    /// Whether the line between two tiles' centres is free of blocked tiles and thin walls. It is
-    /// the same both ways, and either end may be blocked. False if the map is not ready, and with
+    /// Whether the line between two tiles' centres is free of opaque tiles and thin walls. It is
+    /// the same both ways, and either end may be opaque. False if the map is not ready, and with
     /// a warning if it has no such profile.
     ///
-    /// To see across water, ask for a profile in which only what is opaque is blocked.
+    /// What blocks a profile is opaque to it, unless a [rule](crate::NavMap::transparent) or a
+    /// [`NavOpaque`](crate::NavOpaque) says otherwise. A fog hides nothing from it.
+    #[doc(alias("line_of_sight", "los"))]
     pub fn sees<'a>(&self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
         (self.sources.graph_or_warn(map.into()))
-            .is_some_and(|graph| graph.grid().sees(pos_of(from), pos_of(to)))
+            .is_some_and(|graph| graph.sight().sees(pos_of(from), pos_of(to)))
+    }
+
+    /// As [`sees`](Self::sees), between two world positions. The tiles that they are on hide nothing.
+    #[doc(alias = "raycast")]
+    pub fn sees_point<'a>(&self, map: impl Into<OnMap<'a>>, from: Vec2, to: Vec2) -> bool {
+        self.sources.graph_or_warn(map.into()).is_some_and(|graph| {
+            let geometry = &graph.owner.geometry;
+            let end = |world| {
+                let tile = geometry.tile_at(world)?;
+                Some((
+                    tile,
+                    geometry.to_plane.transform_point2(world) - geometry.centre(tile),
+                ))
+            };
+            (end(from).zip(end(to))).is_some_and(|ends| graph.sight().sees_between(ends.into()))
+        })
+    }
+
+    /// The tiles that are in view from a tile, walls included, within a radius in steps. It is empty if the map is not ready.
+    ///
+    /// It agrees with [`sees`](Self::sees) on tiles that are not opaque, so two of those see each other or neither
+    /// does. An opaque tile is in view if any light falls on it, or if it is a corner between two that are.
+    #[doc(alias("fov", "shadowcasting", "visibility"))]
+    pub fn field_of_view<'a>(
+        &self,
+        map: impl Into<OnMap<'a>>,
+        from: TilePos,
+        radius: u32,
+    ) -> Vec<TilePos> {
+        let graph = self.sources.graph_or_warn(map.into());
+        let tiles = graph.map(|graph| graph.sight().field_of_view(pos_of(from), radius));
+        tiles.unwrap_or_default().into_iter().map(tile_of).collect()
+    }
+
+    /// The agent that has [claimed](Destination::claim) an entity.
+    pub fn claimant(&self, target: Entity) -> Option<Entity> {
+        let claims = &self.sources.navigation.runtime.shared.claims;
+        claims.claimant(id_of(target)).map(entity_of)
     }
 
     /// Everywhere that one can go for `budget`, with the cost and the path to each tile.

@@ -103,7 +103,11 @@ pub(super) fn follow_origins(
         }
         (fields.iter_mut())
             .filter(|field| field.map() == map && is_old(field.last_changed()))
-            .for_each(|mut field| field.to = shift.apply(&field.to));
+            .for_each(|mut field| {
+                field
+                    .destinations_mut()
+                    .for_each(|to| *to = shift.apply(to))
+            });
         (links.iter_mut().filter(|link| is_old(link.last_changed())))
             .for_each(|mut link| link.ends_on(map).for_each(|end| *end = shift.of(*end)));
         for (entity, (agent, obstacle)) in &standing {

@@ -1,6 +1,6 @@
 //! Distance fields (flow fields, or Dijkstra maps), built and repaired a little at a time.
 //!
-//! Every finite distance is *supported*: the cell is a goal, or has an edge whose cost plus the
+//! Every finite distance is *supported*: the cell is a goal of no greater value, or has an edge whose cost plus the
 //! distance at its end is no greater. After an edit, cells that have lost their support are
 //! invalidated, and so in turn are those that depended on them. Then Dijkstra's search, run
 //! backwards, fills them in and propagates whatever has become cheaper.
@@ -9,13 +9,15 @@
 //! A cell that has been invalidated remembers its old distance, which is good enough to walk by.
 
 mod bucket_queue;
+mod escape;
 mod trace;
 
 use bucket_queue::BucketQueue;
+pub(crate) use escape::Escape;
 
 use super::goal_set::GoalSet;
-use super::{Goal, Near};
-use crate::grid::{Cost, Dir, Edge, Edit, Grid, Node, Pos, cost_to_f64};
+use super::{Goal, Near, NoPath};
+use crate::grid::{Cost, Dir, Edge, Edit, Grid, Node, Pos, cost_from_f64, cost_to_f64};
 
 const UNREACHED: Cost = Cost::MAX;
 
@@ -49,10 +51,12 @@ pub struct Unsettled;
 #[derive(Clone, Debug)]
 #[doc(alias("flow_field", "dijkstra_map"))]
 pub struct Field {
-    goal: Goal,
+    /// Each with its value less the least value. There is always one.
+    valued_goals: Vec<(Goal, Cost)>,
+    least_value: f64,
     goals: GoalSet,
-    /// For each of those, the index of the target that it stands for.
-    targets: Vec<usize>,
+    /// For each of those, its value and the index of the target that it stands for.
+    ends: Vec<(Cost, usize)>,
     /// By node, with the bits inverted so that zeroed memory reads as [`UNREACHED`], as blocked
     /// cells do. An old distance is not inverted, and so is lower than any that could replace it.
     distances: Vec<Cost>,
@@ -75,12 +79,42 @@ pub struct Field {
 }
 
 impl Field {
+    /// The greatest value that a goal may have, and the negative of the least.
+    pub const MAX_VALUE: f32 = 1e6;
+
     /// A field that is still to be built. Only the goal's targets and `near` count.
     pub fn new(grid: &Grid, goal: Goal) -> Self {
+        Self::unbuilt(grid, vec![(goal, 0)], 0.0)
+    }
+
+    /// As [`new`](Self::new), for goals that each start at a value of their own. A tile's distance is
+    /// the least sum of a goal's value and the cost of getting there, so a lower value draws from further away.
+    ///
+    /// # Errors
+    /// If there is no goal, or a value is out of range.
+    pub fn with_values(grid: &Grid, goals: Vec<(Goal, f32)>) -> Result<Self, NoPath> {
+        if !goals
+            .iter()
+            .all(|(_, value)| value.abs() <= Self::MAX_VALUE)
+        {
+            return Err(NoPath::BadCost);
+        }
+        let values = goals.iter().map(|&(_, value)| f64::from(value));
+        let least = values.reduce(f64::min).ok_or(NoPath::NoGoal)?;
+        let above_least = |(goal, value)| (goal, cost_from_f64(f64::from(value) - least));
+        Ok(Self::unbuilt(
+            grid,
+            goals.into_iter().map(above_least).collect(),
+            least,
+        ))
+    }
+
+    fn unbuilt(grid: &Grid, valued_goals: Vec<(Goal, Cost)>, least_value: f64) -> Self {
         let mut field = Self {
-            goal,
+            valued_goals,
+            least_value,
             goals: GoalSet::default(),
-            targets: Vec::new(),
+            ends: Vec::new(),
             distances: vec![0; grid.shape().len()],
             suspects: Vec::new(),
             seeds: Vec::new(),
@@ -98,9 +132,39 @@ impl Field {
         field
     }
 
-    /// What it leads to.
+    /// What it leads to, or the first of its goals with values.
     pub fn goal(&self) -> &Goal {
-        &self.goal
+        &self.valued_goals[0].0
+    }
+
+    pub(crate) fn has_several_goals(&self) -> bool {
+        self.valued_goals.len() > 1
+    }
+
+    /// The goals whose cells depend on the walls round their targets.
+    fn goals_beside(&self) -> impl Iterator<Item = &Goal> {
+        let goals = self.valued_goals.iter().map(|(goal, _)| goal);
+        goals.filter(|goal| goal.near == Near::Beside)
+    }
+
+    /// Each cell on which a way may end, in order, with its least value and its target.
+    fn resolve(&self, grid: &Grid) -> Vec<(Node, (Cost, usize))> {
+        let (mut all, mut ends) = (Vec::new(), Vec::new());
+        for (goal, value) in &self.valued_goals {
+            goal.resolve(grid, &mut ends);
+            all.extend(ends.iter().map(|&(node, target)| (node, (*value, target))));
+        }
+        all.sort_unstable();
+        all.dedup_by_key(|&mut (node, _)| node);
+        all
+    }
+
+    /// The value of a cell that is a goal, and otherwise [`UNREACHED`].
+    #[inline]
+    fn value(&self, node: Node) -> Cost {
+        let nth = (self.goals.contains(node)).then(|| self.goals.nodes().binary_search(&node));
+        nth.and_then(Result::ok)
+            .map_or(UNREACHED, |nth| self.ends[nth].0)
     }
 
     pub(crate) fn goal_cells(&self) -> &[Node] {
@@ -122,13 +186,13 @@ impl Field {
         let reach = grid.reach_of(edit).unwrap_or_default();
         reach.iter().for_each(|&node| self.note_cell(node));
         // The edit may have made a goal of a tile beside a target, however far that was from the others.
-        if self.goal.near == Near::Beside {
-            let shape = grid.shape();
-            let targets = self.goal.targets.iter().filter(|&&it| grid.contains(it));
-            let mut covering = targets.flat_map(|&it| grid.footprint().placements(shape, it));
-            if covering.any(|pos| reach.contains(&shape.node_inside(pos))) {
-                self.deferred_horizon = 0;
-            }
+        let shape = grid.shape();
+        let targets = self.goals_beside().flat_map(|goal| &goal.targets);
+        let is_beside_target = (targets.filter(|&&it| grid.contains(it)))
+            .flat_map(|&it| grid.footprint().placements(shape, it))
+            .any(|pos| reach.contains(&shape.node_inside(pos)));
+        if is_beside_target {
+            self.deferred_horizon = 0;
         }
     }
 
@@ -141,8 +205,7 @@ impl Field {
     /// Takes on the pages that the map has now, before it is told of their tiles.
     pub(crate) fn reshape(&mut self, grid: &Grid) {
         self.distances.resize(grid.shape().len(), 0);
-        let mut ends = Vec::new();
-        self.goal.resolve(grid, &mut ends);
+        let ends = self.resolve(grid);
         let ends = ends.iter().map(|(node, _)| node);
         if !ends.clone().eq(self.goals.nodes()) {
             self.has_stale_goals = true;
@@ -159,7 +222,7 @@ impl Field {
         nodes.sort_unstable();
         nodes.dedup();
         nodes.into_iter().for_each(|node| self.mark_dirty(node));
-        if std::mem::take(&mut self.has_stale_goals) || self.goal.near == Near::Beside {
+        if std::mem::take(&mut self.has_stale_goals) || self.goals_beside().next().is_some() {
             self.find_goals(grid);
         }
     }
@@ -187,13 +250,14 @@ impl Field {
 
     /// Resolves the goal to cells again, and marks those that were added or removed.
     fn find_goals(&mut self, grid: &Grid) {
-        let (old, mut ends) = (self.goals.nodes().to_vec(), Vec::new());
-        self.goal.resolve(grid, &mut ends);
-        let mut changed: Vec<Node> = ends.iter().map(|&(node, _)| node).collect();
-        changed.retain(|&node| !self.goals.contains(node));
+        let (old, ends) = (self.goals.nodes().to_vec(), self.resolve(grid));
+        let changed = ends
+            .iter()
+            .filter(|&&(node, (value, _))| self.value(node) != value);
+        let mut changed = Vec::from_iter(changed.map(|&(node, _)| node));
         self.goals
             .reset(grid.shape(), ends.iter().map(|&(node, _)| node));
-        self.targets = ends.iter().map(|&(_, target)| target).collect();
+        self.ends = ends.iter().map(|&(_, end)| end).collect();
         changed.extend(old.into_iter().filter(|&node| !self.goals.contains(node)));
         changed.into_iter().for_each(|node| self.mark_dirty(node));
     }
@@ -274,10 +338,9 @@ impl Field {
     fn lookahead(&self, grid: &Grid, node: Node) -> Cost {
         match grid.cell(node).is_open() {
             false => UNREACHED,
-            true if self.goals.contains(node) => 0,
-            true => self
-                .best_edge(grid, node)
-                .map_or(UNREACHED, |(_, distance)| distance),
+            true => (self.best_edge(grid, node))
+                .map_or(UNREACHED, |(_, distance)| distance)
+                .min(self.value(node)),
         }
     }
 
@@ -398,10 +461,10 @@ impl Field {
             .shape()
             .node(pos)
             .map_or(Ok(UNREACHED), |node| self.node_distance(grid, node))?;
-        Ok((distance != UNREACHED).then(|| cost_to_f64(distance)))
+        Ok((distance != UNREACHED).then(|| cost_to_f64(distance) + self.least_value))
     }
 
-    /// The next tile of a cheapest path. `None` on a goal, and where no way leads to one.
+    /// The next tile of a cheapest path. `None` at its end, and where no way leads to one.
     ///
     /// # Errors
     /// If the field is not up to date there.
@@ -409,27 +472,36 @@ impl Field {
         let Some(node) = grid.shape().node(pos) else {
             return Ok(None);
         };
-        let under_way = self.node_distance(grid, node)? != 0;
+        let under_way =
+            self.node_distance(grid, node)? < self.value(node) || !grid.cell(node).is_open();
         let way = self.best_edge(grid, node).filter(|_| under_way);
         Ok(way.map(|(edge, _)| grid.shape().pos(edge.to)))
     }
 
     /// For a tile at which the field is not up to date: the next tile by the distances that it has,
-    /// towards the goals or with `flee` away, and the cost that is left.
-    pub(crate) fn rough_step(&self, grid: &Grid, pos: Pos, flee: bool) -> Option<(Pos, f64)> {
+    /// and the cost that is left.
+    pub(crate) fn rough_step(&self, grid: &Grid, pos: Pos) -> Option<(Pos, f64)> {
         let node = grid.shape().node(pos)?;
-        let here = self.get_rough(node)?;
+        let here = self.get_rough(node).filter(|&it| it < self.value(node))?;
         let ways = grid
             .edges_from(node)
             .filter_map(|edge| Some((self.get_rough(edge.to)?, edge)));
-        let (_, edge) = match flee {
-            true => ways
-                .filter(|&(there, _)| there > here)
-                .max_by_key(|&(there, _)| there),
-            false => (ways.filter(|&(there, _)| there < here))
-                .min_by_key(|&(there, edge)| there + edge.cost),
-        }?;
-        Some((grid.shape().pos(edge.to), cost_to_f64(here)))
+        let (_, edge) = (ways.filter(|&(there, _)| there < here))
+            .min_by_key(|&(there, edge)| there + edge.cost)?;
+        Some((
+            grid.shape().pos(edge.to),
+            cost_to_f64(here) + self.least_value,
+        ))
+    }
+
+    /// As [`away`](Self::away), by the distances that it has.
+    pub(crate) fn rough_away(&self, grid: &Grid, pos: Pos) -> Option<Pos> {
+        let node = grid.shape().node(pos)?;
+        let ways = grid
+            .edges_from(node)
+            .map(|edge| (self.get_rough(edge.to), edge.to));
+        let (there, next) = ways.max()?;
+        (there > Some(self.get_rough(node)?)).then(|| grid.shape().pos(next))
     }
 
     /// The neighbour from which the goals are furthest, or `None` if none is further than this tile.

@@ -121,7 +121,7 @@ impl Goal {
 }
 
 /// The steps that a lattice difference takes on open ground.
-pub(super) fn steps_over(layout: Layout, by: IVec2) -> u32 {
+pub(crate) fn steps_over(layout: Layout, by: IVec2) -> u32 {
     let (u, v) = (by.x.unsigned_abs(), by.y.unsigned_abs());
     match layout {
         _ if layout.is_hex() => u.max(v).max((by.x + by.y).unsigned_abs()),

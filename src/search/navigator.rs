@@ -6,6 +6,7 @@ use super::index::{Index, IndexedMap, is_unlimited};
 use super::landmarks::Landmarks;
 use crate::grid::{
     Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision, Shape, TileData,
+    WalkData,
 };
 
 /// After so many calls to `maintain` with no edit, a map counts as quiet.
@@ -105,6 +106,10 @@ impl Navigator {
             (self.index, self.landmarks) = indexes(&self.grid, self.memory_cap / 4 * 3);
         }
         changes
+    }
+
+    pub(crate) fn set_walk_data(&mut self, node: Node, data: WalkData) {
+        self.grid.set_walk_data(node, data);
     }
 
     pub(crate) fn move_origin(&mut self, origin: IVec2) {

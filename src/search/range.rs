@@ -95,7 +95,20 @@ impl Searcher {
         };
         let Visits(mut tiles) = visits;
         tiles.sort_unstable();
-        let spots = tiles.into_iter().map(reached).collect();
+        let mut spots = Vec::from_iter(tiles.into_iter().map(reached));
+        if terms.allows_one_step {
+            let mut steps = state.filter.moves(grid, state.filter.start, false);
+            steps.sort_unstable();
+            spots.extend(steps.into_iter().map(|(node, cost, _)| ReachedTile {
+                pos: shape.pos(node),
+                cost: cost_to_f64(cost),
+                before: Some(start),
+                may_stop: state.filter.may_stop(node),
+            }));
+            // Both keep the first of equals, which is the cheapest.
+            spots.sort_by_key(|tile| tile.pos);
+            spots.dedup_by_key(|tile| tile.pos);
+        }
         Ok(Range { spots })
     }
 }

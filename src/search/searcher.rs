@@ -95,6 +95,7 @@ impl Searcher {
         own.limit = goal.limit;
         own.targets.clone_from(&goal.targets);
         own.terms.tiles.clone_from(&goal.terms.tiles);
+        own.terms.allows_one_step = goal.terms.allows_one_step;
     }
 
     /// Runs the search to its end.
@@ -298,6 +299,9 @@ impl Searcher {
             Progress::Exhausted => Err(NoPath::Unreachable),
         };
         solution.failure = outcome.err();
+        if solution.failure == Some(NoPath::OverLimit) && self.goal.terms.allows_one_step {
+            self.write_single_step(grid, &mut solution);
+        }
         match solution
             .failure
             .map(|reason| self.fall_back_to_closest(grid, reason))
@@ -313,6 +317,26 @@ impl Searcher {
         let (path, cost) = self.state.path_to(map, end);
         self.map_revision.take_if(|_| path.is_empty());
         (!path.is_empty()).then_some((path, cost))
+    }
+
+    /// Makes `solution` the cheapest step from the start onto an end, if there is one.
+    fn write_single_step(&mut self, grid: &Grid, solution: &mut Solution) {
+        let filter = &mut self.state.filter;
+        filter.waive_terms(false);
+        let steps = filter.moves(grid, filter.start, false).into_iter();
+        let onto_ends = steps.filter_map(|(node, cost, _)| {
+            let nth = self
+                .ends
+                .binary_search_by_key(&node, |&(end, _)| end)
+                .ok()?;
+            filter.may_stop(node).then_some((cost, self.ends[nth]))
+        });
+        if let Some((cost, (end, target))) = onto_ends.min() {
+            solution.failure = None;
+            solution.path = vec![self.start, grid.shape().pos(end)];
+            solution.cost = cost_to_f64(cost);
+            solution.target = target;
+        }
     }
 
     /// Writes the path to `end` into `solution`, unless it is over the limit.

@@ -65,8 +65,11 @@ impl Smoothed {
                     grid.layout(),
                     run_rate(grid, &filter, path[from], offset, end)?,
                 );
-                let length =
-                    (layout.length_squared(layout.difference(path[from], end)) as f64).sqrt();
+                let line = layout.difference(path[from], end);
+                let length = match grid.shape().has_equal_diagonals() {
+                    true => f64::from(line.abs().max_element()),
+                    false => (layout.length_squared(line) as f64).sqrt(),
+                };
                 let (cost, by_tiles) = (length * rate, spent[to] - spent[from]);
                 (cost <= by_tiles * (1.0 + 1e-6)).then_some(cost.min(by_tiles))
             };

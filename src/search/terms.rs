@@ -21,6 +21,8 @@ use crate::grid::Pos;
 #[doc(alias("query_filter", "QueryFilter"))]
 pub struct Terms {
     pub(super) tiles: Vec<(Pos, Term)>,
+    #[cfg_attr(feature = "plugin", reflect(default))]
+    pub(super) allows_one_step: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +36,10 @@ pub(super) enum Term {
 
 impl Terms {
     /// No terms.
-    pub const NONE: Self = Self { tiles: Vec::new() };
+    pub const NONE: Self = Self {
+        tiles: Vec::new(),
+        allows_one_step: false,
+    };
 
     /// These tiles are blocked, corner rules included.
     pub fn blocked(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
@@ -58,6 +63,13 @@ impl Terms {
         self.with(tiles, Term::EndsMove)
     }
 
+    /// A move of a single step is allowed whatever it costs: in a range, in a turn and under a limit.
+    #[doc(alias = "minimum_move")]
+    pub fn always_one_step(mut self) -> Self {
+        self.allows_one_step = true;
+        self
+    }
+
     fn with(mut self, tiles: impl IntoIterator<Item = impl Into<Pos>>, term: Term) -> Self {
         (self.tiles).extend(tiles.into_iter().map(|tile| (tile.into(), term)));
         self
@@ -75,6 +87,7 @@ impl Terms {
             .filter(|(_, term)| *term != Term::NoStopping);
         Self {
             tiles: kept.copied().collect(),
+            ..*self
         }
     }
 
@@ -89,7 +102,7 @@ impl Terms {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.tiles.is_empty()
+        self.tiles.is_empty() && !self.allows_one_step
     }
 
     /// Whether the terms block this tile.

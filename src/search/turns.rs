@@ -29,7 +29,7 @@ impl Terms {
                     break;
                 };
                 spent += step;
-                if spent > filter.limit {
+                if spent > filter.limit && !(self.allows_one_step && at == start + 1) {
                     reason = NoPath::OverLimit;
                     break;
                 }

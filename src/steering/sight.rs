@@ -22,7 +22,10 @@ pub(crate) fn line_cost(
         let (mut total, mut count) = (0, 0_u32);
         for (node, side, next) in grid.line(from, offset.unwrap_or_default(), line, rightwards) {
             let cell = grid.cell(node);
-            if !cell.exits.contains(side) || (next != to && terms.name(|| shape.pos(next))) {
+            if !cell.exits.contains(side)
+                || grid.barrier(node, next, Some(side)).is_some()
+                || (next != to && terms.name(|| shape.pos(next)))
+            {
                 return None;
             }
             total += match cell.is_plain() {
@@ -34,5 +37,12 @@ pub(crate) fn line_cost(
         Some(cost_to_f64(total) as f32 / count.max(1) as f32)
     };
     let rate = mean_cost(false).or_else(|| mean_cost(true))?;
-    Some(rate * point.distance(shape.centre(to)))
+    let by = shape.centre(to) - point;
+    Some(
+        rate * if shape.has_equal_diagonals() {
+            by.abs().max_element()
+        } else {
+            by.length()
+        },
+    )
 }

@@ -204,6 +204,13 @@ impl Swarm {
         }
     }
 
+    /// Stops all where they are.
+    pub fn halt(&mut self) {
+        for (_, mover) in &mut self.movers {
+            mover.has_changed |= std::mem::take(&mut mover.velocity) != Vec2::ZERO;
+        }
+    }
+
     fn file_disks(&mut self) {
         let (movers, slots) = (
             &self.movers,
@@ -319,7 +326,7 @@ impl Swarm {
             // The game moves it, which says how fast it is.
             mover.velocity *= f32::from(std::mem::take(&mut mover.is_placed));
         } else if cell.is_open() {
-            let speed = mover.disc.speed / cost_to_f64(cell.cost.units()) as f32;
+            let speed = mover.disc.speed / cost_to_f64(grid.pace(node).units()) as f32;
             if mover.disc.speed == 0.0 {
                 self.avoider.neighbours.retain(|_| before != Vec2::ZERO);
             }

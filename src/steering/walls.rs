@@ -3,7 +3,7 @@
 use glam::{Vec2, ivec2};
 use smallvec::SmallVec;
 
-use crate::grid::{Grid, Node, Revision};
+use crate::grid::{Dirs, Grid, Node, Revision};
 
 /// In steps: how far beyond its radius a mover knows of walls. No move is longer.
 pub(super) const REACH: f32 = 0.5;
@@ -24,7 +24,7 @@ struct Segment {
 /// The segments that a mover could touch while it is on one tile.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Walls {
-    valid_for: Option<(Node, Revision)>,
+    valid_for: Option<(Node, Revision, Option<Revision>)>,
     segments: SmallVec<[Segment; 2]>,
     half_length: f32,
 }
@@ -36,14 +36,14 @@ impl Walls {
 
     #[inline]
     pub fn is_current(&self, grid: &Grid, node: Node) -> bool {
-        self.valid_for == Some((node, grid.revision()))
+        self.valid_for == Some((node, grid.revision(), grid.barriers_revision()))
     }
 
     /// Finds those round the tile `node`, for a mover of this radius.
     pub fn gather(&mut self, grid: &Grid, node: Node, radius: f32) {
         let (shape, layout) = (grid.shape(), grid.layout());
         let (own, centre) = (shape.pos(node), shape.centre(node));
-        self.valid_for = Some((node, grid.revision()));
+        self.valid_for = Some((node, grid.revision(), grid.barriers_revision()));
         self.half_length = if layout.is_hex() { 0.288_675_14 } else { 0.5 };
         self.segments.clear();
         let pitch = if layout.is_hex() { 0.866 } else { 1.0 };
@@ -53,12 +53,25 @@ impl Walls {
                 continue;
             };
             let cell = grid.cell(other);
-            for side in (layout.sides() - cell.exits)
+            let is_barred = |&side: &_| {
+                grid.barrier(other, grid.next(other, side), Some(side))
+                    .is_some()
+            };
+            let barred = match grid.barriers_revision() {
+                Some(_) => (layout.sides() & cell.exits)
+                    .into_iter()
+                    .filter(is_barred)
+                    .collect(),
+                None => Dirs::NONE,
+            };
+            for side in ((layout.sides() - cell.exits) | barred)
                 .into_iter()
                 .filter(|_| cell.is_open())
             {
                 // A side that is barred one way is a wall only to those who would cross it that way.
-                let is_solid = !cell.entries.contains(side) || !grid.is_clear(other, side);
+                let is_solid = barred.contains(side)
+                    || !cell.entries.contains(side)
+                    || !grid.is_clear(other, side);
                 if is_solid || other == node {
                     let normal = layout.step_vector(side);
                     let middle = centre + layout.embed(by) + normal / 2.0;

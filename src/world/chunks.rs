@@ -9,18 +9,39 @@ use glam::IVec2;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::grid::{Dir, Dirs, PAGE_SIDE, TileCost, TileData, Toll};
+use crate::grid::{Dir, Dirs, Occluder, PAGE_SIDE, TileCost, TileData, Toll};
 
 pub(super) const CHUNK_SIDE: i32 = 16;
 const CHUNK_TILES: usize = (CHUNK_SIDE * CHUNK_SIDE) as usize;
 
 type Tolls = SmallVec<[(Dir, Toll); 2]>;
 
+/// The terrain at one place, as one profile finds it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ground {
+    pub cost: TileCost,
+    /// Blocked for none.
+    pub penalty: TileCost,
+    /// With the opaque ones of the walls that the tile names.
+    pub occluder: Occluder,
+}
+
+/// It is opaque if it is blocked.
+impl From<TileCost> for Ground {
+    fn from(cost: TileCost) -> Self {
+        Self {
+            cost,
+            penalty: TileCost::BLOCKED,
+            occluder: Occluder::new(cost.is_blocked(), Dirs::NONE),
+        }
+    }
+}
+
 /// The terrain at one place.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tile {
     /// For each profile.
-    pub costs: SmallVec<[TileCost; 4]>,
+    pub profiles: SmallVec<[Ground; 4]>,
     /// The thin walls that this tile names. Its neighbours may name others on its sides.
     pub walls: Dirs,
     pub tolls: Tolls,
@@ -28,7 +49,7 @@ pub(crate) struct Tile {
 
 impl Tile {
     fn is_void(&self) -> bool {
-        self.costs.iter().all(|cost| cost.is_blocked())
+        (self.profiles.iter()).all(|it| it.cost.is_blocked() && it.occluder == Occluder::SOLID)
             && self.walls.is_empty()
             && self.tolls.is_empty()
     }
@@ -38,8 +59,18 @@ impl Tile {
 struct Chunk {
     /// For each profile, by slot.
     costs: Vec<[TileCost; CHUNK_TILES]>,
+    occluders: Vec<[Occluder; CHUNK_TILES]>,
+    /// Empty until there is one.
+    penalties: Vec<[TileCost; CHUNK_TILES]>,
     walls: [Dirs; CHUNK_TILES],
     tolls: BTreeMap<usize, Tolls>,
+}
+
+impl Chunk {
+    #[inline]
+    fn penalty(&self, profile: usize, slot: usize) -> TileCost {
+        (self.penalties.get(profile)).map_or(TileCost::BLOCKED, |penalties| penalties[slot])
+    }
 }
 
 /// A tile that has never been set is blocked.
@@ -64,13 +95,22 @@ impl Chunks {
         }
         let chunk = self.0.entry(key).or_insert_with(|| {
             Box::new(Chunk {
-                costs: vec![[TileCost::BLOCKED; CHUNK_TILES]; tile.costs.len()],
+                costs: vec![[TileCost::BLOCKED; CHUNK_TILES]; tile.profiles.len()],
+                occluders: vec![[Occluder::SOLID; CHUNK_TILES]; tile.profiles.len()],
+                penalties: Vec::new(),
                 walls: [Dirs::NONE; CHUNK_TILES],
                 tolls: BTreeMap::new(),
             })
         });
-        for (costs, &cost) in chunk.costs.iter_mut().zip(&tile.costs) {
-            costs[slot] = cost;
+        if tile.profiles.iter().any(|it| !it.penalty.is_blocked()) {
+            (chunk.penalties).resize(tile.profiles.len(), [TileCost::BLOCKED; CHUNK_TILES]);
+        }
+        for (profile, ground) in tile.profiles.iter().enumerate() {
+            chunk.costs[profile][slot] = ground.cost;
+            chunk.occluders[profile][slot] = ground.occluder;
+            if let Some(penalties) = chunk.penalties.get_mut(profile) {
+                penalties[slot] = ground.penalty;
+            }
         }
         chunk.walls[slot] = tile.walls;
         if tile.tolls.is_empty() {
@@ -85,6 +125,7 @@ impl Chunks {
         let (key, slot) = locate(at);
         if let Some(chunk) = self.0.get_mut(&key) {
             (chunk.costs.iter_mut()).for_each(|costs| costs[slot] = TileCost::BLOCKED);
+            (chunk.occluders.iter_mut()).for_each(|occluders| occluders[slot] = Occluder::SOLID);
             chunk.walls[slot] = Dirs::NONE;
             chunk.tolls.remove(&slot);
         }
@@ -98,14 +139,31 @@ impl Chunks {
         }
     }
 
-    /// A tile as one profile finds it, with only the walls that it names itself.
+    /// Whether any tile may have a penalty.
+    pub fn has_penalties(&self) -> bool {
+        self.0.values().any(|chunk| !chunk.penalties.is_empty())
+    }
+
+    #[inline]
+    pub fn ground(&self, at: IVec2, profile: usize) -> Ground {
+        let (key, slot) = locate(at);
+        self.0
+            .get(&key)
+            .map_or(TileCost::BLOCKED.into(), |chunk| Ground {
+                cost: chunk.costs[profile][slot],
+                penalty: chunk.penalty(profile, slot),
+                occluder: chunk.occluders[profile][slot],
+            })
+    }
+
+    /// A tile as one profile plans over it, with only the walls that it names itself.
     pub fn get(&self, at: IVec2, profile: usize) -> TileData {
         let (key, slot) = locate(at);
         let Some(chunk) = self.0.get(&key) else {
             return (TileCost::BLOCKED, Dirs::NONE).into();
         };
         TileData {
-            cost: chunk.costs[profile][slot],
+            cost: chunk.costs[profile][slot].plus(chunk.penalty(profile, slot)),
             walls: chunk.walls[slot],
             tolls: chunk.tolls.get(&slot).cloned().unwrap_or_default(),
         }
@@ -122,11 +180,14 @@ mod tests {
         let cost_of = |nth: usize| TileCost::new(1.0 + nth as f32).unwrap();
         let mut chunks = Chunks::default();
         for (nth, &at) in places.iter().enumerate() {
-            let costs = [TileCost::ONE, cost_of(nth)].into_iter().collect();
+            let profiles = [TileCost::ONE, cost_of(nth)]
+                .into_iter()
+                .map(Ground::from)
+                .collect();
             chunks.set(
                 at,
                 Tile {
-                    costs,
+                    profiles,
                     ..Tile::default()
                 },
             );

@@ -57,6 +57,15 @@ pub enum NavError {
     /// The field is not yet built or repaired as far as this tile. Agents wait, and do not fail.
     #[error("the field is not up to date yet")]
     FieldNotReady,
+    /// Other agents have claimed all the entities that are left. An agent tries again when one is freed.
+    #[error("every target has been claimed")]
+    AllClaimed,
+    /// No unexplored tile can be reached. An agent goes on exploring if a way to one opens.
+    #[error("there is nothing left to explore")]
+    AllExplored,
+    /// The least distance of [`in_sight`](crate::Destination::in_sight) is over the greatest, or that is over 128.
+    #[error("the distances to keep are not in order, or are over 128 steps")]
+    BadRange,
 }
 
 impl From<GridError> for NavError {

@@ -15,6 +15,8 @@ pub(crate) struct ProfileSpec {
     pub base: usize,
     /// Whether it takes no diagonal between two blocked tiles, even if the map allows those.
     pub is_round: bool,
+    /// The name of the fog under which it takes all tiles to be open, and how far its agents see.
+    pub fog: Option<(String, u8)>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,8 +1,11 @@
 //! One map: its terrain and obstacles, and the graphs that are derived from them.
 
 mod clearance;
+mod exploring;
 mod streaming;
+mod tiles;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::Vec2;
@@ -12,16 +15,17 @@ pub(crate) use streaming::Reshaping;
 use streaming::Streaming;
 
 use super::chunks::Chunks;
+use super::fog::Fog;
 use super::link::Links;
 use super::obstacle::Obstacles;
 use super::{
     Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileSpec,
     Tile,
 };
-use crate::grid::{
-    Dirs, Edit, Footprint, Grid, Node, Pages, Pos, Revision, Shape, TileCost, TileData,
-};
+use crate::grid::{Edit, Footprint, Grid, Node, Pages, Pos, Revision, Shape, Sight, TileCost};
 use crate::search::Navigator;
+
+pub(crate) type SightStamp = (Revision, u32);
 
 /// All that decides what a map's graphs are, but for its tiles.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +51,11 @@ pub(crate) struct Map {
     centred: Vec<Geometry>,
     terrain: Chunks,
     obstacles: Obstacles,
+    /// By name.
+    fogs: BTreeMap<String, Fog>,
+    /// One for each of the game's profiles, or none until the map is built.
+    sights: Vec<Sight>,
+    sights_built: Revision,
     /// One for each profile, or none until the map is built. Whoever shares them must let go before
     /// the map is changed, or they are copied.
     graphs: Arc<Vec<ProfileGraph>>,
@@ -83,6 +92,9 @@ impl Map {
             centred: Vec::new(),
             terrain: Chunks::default(),
             obstacles: Obstacles::default(),
+            fogs: BTreeMap::new(),
+            sights: Vec::new(),
+            sights_built: Revision::next(),
             graphs: Arc::default(),
             dirty_tiles: Vec::new(),
             dirty_links: Vec::new(),
@@ -198,43 +210,6 @@ impl Map {
         }
     }
 
-    /// A single tile as a profile finds it, with only the walls that it names itself.
-    fn own_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
-        let (mut tile, spec) = (
-            self.terrain.get(
-                self.shape.layout().to_lattice(at),
-                self.spec.profiles[profile].base,
-            ),
-            &self.spec.profiles[profile],
-        );
-        if spec.flying {
-            tile = (tile.cost, Dirs::NONE).into();
-        } else if with_obstacles && self.obstacles.block(at, &spec.name) {
-            tile.cost = TileCost::BLOCKED;
-        }
-        tile
-    }
-
-    /// What a profile's graph is to hold for a tile, given its footprint and the tiles round it.
-    fn derived_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
-        let (shape, layout) = (&self.shape, self.shape.layout());
-        let single = |at| {
-            let mut tile = self.own_tile(at, profile, with_obstacles);
-            for side in layout.sides() {
-                let behind = shape.shift(at, layout.delta(side));
-                let walls = behind.map(|behind| self.own_tile(behind, profile, false).walls);
-                if walls.is_some_and(|walls| walls.contains(layout.opposite(side))) {
-                    tile.walls.set(side, true);
-                }
-            }
-            tile
-        };
-        match self.spec.profiles[profile].footprint {
-            Footprint::ONE => single(at),
-            wide => wide.wide_tile(shape, at, single),
-        }
-    }
-
     /// The edit that makes a profile's graph agree with the links from one tile to another.
     fn link_edit(&self, from: Pos, to: Pos, profile: usize, links: &Links) -> Edit {
         let [start, end] = [from, to].map(|tile| Place { map: self.id, tile });
@@ -243,12 +218,16 @@ impl Map {
     }
 
     fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
-        let (spec, tile) = (&self.spec.profiles[profile], |at| {
-            self.own_tile(at, profile, true)
-        });
+        let spec = &self.spec.profiles[profile];
+        let tile = |at| self.own_tile(at, profile, true);
         let mut grid = Grid::with_shape(self.shape_for(profile), tile).with_y_up();
         if spec.footprint != Footprint::ONE {
             grid = grid.widened(spec.footprint);
+        }
+        if spec.fog.is_some() || self.terrain.has_penalties() || self.obstacles.have_walk_data() {
+            for at in self.shape.positions() {
+                grid.set_walk_data(self.shape.node_inside(at), self.walk_data(at, profile));
+            }
         }
         for link in links
             .from(self.id, &spec.name)
@@ -266,6 +245,10 @@ impl Map {
     pub(super) fn build(&mut self, links: &Links) {
         let profiles = 0..self.spec.profiles.len();
         self.graphs = Arc::new(profiles.map(|it| self.build_graph(it, links)).collect());
+        let own = (0..self.spec.profiles.len()).filter(|&it| self.spec.profiles[it].base == it);
+        let sight = |it| Sight::with_shape(self.shape.clone(), |at| self.own_occluder(at, it));
+        self.sights = own.map(sight).collect();
+        self.sights_built = Revision::next();
         self.dirty_tiles = Vec::new();
         self.dirty_links = Vec::new();
         self.walls_revision = Revision::next();
@@ -273,6 +256,7 @@ impl Map {
 
     pub(super) fn drop_graphs(&mut self) {
         self.graphs = Arc::default();
+        self.sights = Vec::new();
     }
 
     /// Edits the graphs to match the tiles and links that have changed. Returns whether any edit
@@ -281,6 +265,7 @@ impl Map {
         let tiles = std::mem::take(&mut self.dirty_tiles);
         let link_ends = std::mem::take(&mut self.dirty_links);
         let mut has_changed = false;
+        self.update_sights(&tiles);
         for profile in 0..self.graphs.len() {
             let affected = self.affected_by(&tiles, profile);
             has_changed |= self.edit_graph(profile, &affected, &link_ends, links, log);
@@ -304,10 +289,29 @@ impl Map {
                 has_changed |= self.apply(edit, profile, log);
             }
         }
+        self.update_walk_data(tiles, profile);
         for &(from, to) in link_ends {
             has_changed |= self.apply(self.link_edit(from, to, profile, links), profile, log);
         }
         has_changed
+    }
+
+    fn update_walk_data(&mut self, tiles: &[Pos], profile: usize) {
+        for &at in tiles {
+            if let Some(node) = self.shape.node(at) {
+                let data = self.walk_data(at, profile);
+                (self.graphs_mut()[profile].navigator).set_walk_data(node, data);
+            }
+        }
+    }
+
+    fn update_sights(&mut self, tiles: &[Pos]) {
+        for profile in 0..self.sights.len() {
+            for &at in tiles {
+                let occluder = self.occluder(at, profile);
+                self.sights[profile].set(at, occluder);
+            }
+        }
     }
 
     /// The tiles of a profile's graph that depend on these tiles of the terrain.
@@ -393,6 +397,16 @@ impl<'a> GraphView<'a> {
             map: self.map,
             tile: self.shape().pos(node),
         }
+    }
+
+    /// What blocks its profile's sight.
+    pub fn sight(&self) -> &'a Sight {
+        &self.owner.sights[self.owner.spec.profiles[self.profile].base]
+    }
+
+    /// A token that changes whenever what can be seen within `radius` of a tile may have.
+    pub fn sight_stamp(&self, tile: Pos, radius: u8) -> SightStamp {
+        (self.owner.sights_built, self.sight().stamp(tile, radius))
     }
 
     /// What to add to a point of its plane to get the same point in that of the map's tiles.

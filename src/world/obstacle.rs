@@ -1,4 +1,4 @@
-//! Things that stand on the terrain and block it.
+//! Things that stand on the terrain: solid ones, doors, and those that are only to be avoided.
 
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
@@ -7,7 +7,7 @@ use glam::{Affine2, Vec2};
 use smallvec::SmallVec;
 
 use super::{Geometry, Id};
-use crate::grid::{Footprint, Pos, Shape};
+use crate::grid::{Footprint, Pos, Shape, TileCost};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Obstacle {
@@ -15,6 +15,21 @@ pub(crate) struct Obstacle {
     pub tiles: SmallVec<[Pos; 4]>,
     /// The profiles that it lets through.
     pub passable_by: Vec<String>,
+    /// If it is a door, whether it is open.
+    pub door: Option<bool>,
+    /// With one, it does not block. A blocked cost stands for zero.
+    pub penalty: Option<TileCost>,
+    pub is_opaque: Option<bool>,
+}
+
+/// What the obstacles on a tile add up to, for one profile.
+#[derive(Clone, Debug)]
+pub(super) struct Obstruction {
+    pub blocks: bool,
+    pub is_opaque: bool,
+    /// Blocked for none.
+    pub penalty: TileCost,
+    pub closed_doors: SmallVec<[u64; 1]>,
 }
 
 impl Obstacle {
@@ -69,15 +84,35 @@ impl Obstacles {
         self.by_id.keys().copied()
     }
 
-    /// Whether one keeps a profile off a tile.
-    pub fn block(&self, tile: Pos, profile: &str) -> bool {
-        let mut here = self.by_tile.get(&tile).into_iter().flatten();
-        here.any(|id| {
-            self.by_id[id]
-                .passable_by
-                .iter()
-                .all(|name| name != profile)
-        })
+    /// Whether any is a door or has a penalty.
+    pub fn have_walk_data(&self) -> bool {
+        (self.by_id.values()).any(|it| it.door.is_some() || it.penalty.is_some())
+    }
+
+    /// `None` if there is none on the tile.
+    #[inline]
+    pub fn on(&self, tile: Pos, profile: &str) -> Option<Obstruction> {
+        let here = self.by_tile.get(&tile)?;
+        let mut sum = Obstruction {
+            blocks: false,
+            is_opaque: false,
+            penalty: TileCost::BLOCKED,
+            closed_doors: SmallVec::new(),
+        };
+        for (id, it) in here.iter().map(|id| (id, &self.by_id[id])) {
+            let is_named = it.passable_by.iter().any(|name| name == profile);
+            let (blocks, penalty) = match (it.door, it.penalty) {
+                (Some(_), penalty) => (!is_named && !it.passable_by.is_empty(), penalty),
+                (None, Some(penalty)) => (false, (!is_named).then_some(penalty)),
+                (None, None) => (!is_named, None),
+            };
+            sum.blocks |= blocks;
+            sum.is_opaque |=
+                it.door != Some(true) && it.is_opaque.unwrap_or(blocks || it.door.is_some());
+            sum.penalty = penalty.map_or(sum.penalty, |it| it.max(sum.penalty));
+            (sum.closed_doors).extend((it.door == Some(false) && !blocks).then_some(id.0));
+        }
+        Some(sum)
     }
 
     /// Puts an obstacle down, moves it or lifts it, and adds the tiles that it affects to `touched`.

@@ -11,6 +11,9 @@ const NEARLY: f32 = 1e-5;
 /// tiles, where rounding could put it on a third.
 pub(crate) const EDGE: f32 = 0.002;
 
+/// In a turn, a step may begin if this much of the allowance is left. Less is rounding.
+pub(crate) const LEAST_ALLOWANCE: f32 = 1e-3;
+
 /// A straight stretch of the plane that leads to a tile.
 ///
 /// A position is derived from it and not added to, so no error builds up far from the origin.
@@ -18,7 +21,9 @@ pub(crate) const EDGE: f32 = 0.002;
 pub(crate) struct Stride {
     /// From 0 to 1.
     pub progress: f32,
+    /// What it takes in time, and what planning adds to that.
     pub cost: f32,
+    penalty: f32,
     start: Vec2,
     /// The way that is walked, and its length. A link has none.
     by: Vec2,
@@ -51,9 +56,12 @@ impl Stride {
         };
         let by = end - jump - start;
         let share = by.length() / step.length();
+        let pace = grid.pace(edge.to).over(shape.length(dir));
+        let penalty = grid.entry_cost(edge.to, dir).saturating_sub(pace);
         Self {
             progress: 0.0,
-            cost: cost_to_f64(edge.cost) as f32 * share,
+            cost: cost_to_f64(edge.cost.saturating_sub(penalty)) as f32 * share,
+            penalty: cost_to_f64(penalty) as f32 * share,
             start,
             by,
             length: by.length(),
@@ -70,7 +78,7 @@ impl Stride {
     /// To the centre of a tile from a point on it or just off it, at the pace of that tile.
     pub fn to_centre(grid: &Grid, node: Node, start: Vec2) -> Self {
         let end = grid.shape().centre(node);
-        let rate = Some(grid.cell(node).cost).filter(|rate| !rate.is_blocked());
+        let rate = Some(grid.pace(node)).filter(|rate| !rate.is_blocked());
         Self {
             cost: start.distance(end) * cost_to_f64(rate.unwrap_or(TileCost::ONE).units()) as f32,
             by: end - start,
@@ -97,6 +105,7 @@ impl Stride {
         Self {
             progress: 0.0,
             cost: cost_to_f64(cost) as f32,
+            penalty: 0.0,
             start,
             by: Vec2::ZERO,
             length: 0.0,
@@ -125,6 +134,7 @@ impl Stride {
         Self {
             progress: 0.0,
             cost: rate * by.length(),
+            penalty: self.penalty * (by.length() / self.length).min(1.0),
             start: point,
             by,
             length: by.length(),
@@ -180,6 +190,12 @@ impl Stride {
     #[inline]
     pub fn cost_left(&self) -> f32 {
         (1.0 - self.progress) * self.cost
+    }
+
+    /// As [`cost_left`](Self::cost_left), with the penalty.
+    #[inline]
+    pub fn price_left(&self) -> f32 {
+        (1.0 - self.progress) * (self.cost + self.penalty)
     }
 
     #[inline]

@@ -182,6 +182,7 @@ impl AgentMut<'_> {
         };
         let member = crowd.member_mut(member);
         let is_rerouted = std::mem::take(&mut member.rerouted);
+        let barrier = member.barrier(graph.grid());
         let (is_blocked, is_resting, is_stepping) = (
             member.is_blocked(),
             member.is_resting(),
@@ -203,6 +204,10 @@ impl AgentMut<'_> {
             self.touch();
         }
         self.set_blocked(is_blocked, waits_for);
+        self.set_barrier(barrier);
+        if is_stepping || is_rerouted {
+            self.hold_turn();
+        }
         let position = &self.agent.position;
         if is_walking || is_stepping || !position.is_at_rest || position.is_displaced {
             self.pose();

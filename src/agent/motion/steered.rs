@@ -17,6 +17,9 @@ const LOOK_AHEAD: usize = 14;
 const NEAR: f32 = 0.45;
 const NEAR_PER_SECOND: f32 = 0.5;
 
+/// In steps: how near it must come to the tile before a door.
+const AT_DOOR: f32 = 0.75;
+
 /// In seconds: an agent that has got no nearer for this long is blocked.
 const PATIENCE: f32 = 5.0;
 
@@ -135,7 +138,9 @@ impl AgentMut<'_> {
         let steps = path.edges(graph.grid()).take(LOOK_AHEAD);
         let steps = steps.map_while(|it| {
             it.filter(|it| {
-                it.dir.is_some() && shape.centre(it.from).distance(shape.centre(it.to)) < 1.5
+                it.dir.is_some()
+                    && shape.centre(it.from).distance(shape.centre(it.to)) < 1.5
+                    && graph.grid().barrier(it.from, it.to, it.dir).is_none()
             })
         });
         let mut waymarks = path.waymarks();
@@ -231,7 +236,21 @@ impl AgentMut<'_> {
         let is_near = point.distance(mark.point) < NEAR + NEAR_PER_SECOND * stalled;
         let is_at_last_mark = marks.len() == 1;
         let is_held = self.agent.phase() == Phase::Replanning && self.must_stay_on_map();
-        match (link, path.next_edge(grid).and_then(|edge| edge.dir)) {
+        let onward = grid
+            .barriers_revision()
+            .and_then(|_| path.edges(grid).nth(aim)?);
+        let barrier = onward.and_then(|it| grid.barrier(it.from, it.to, it.dir));
+        let next_dir = path.next_edge(grid).and_then(|edge| edge.dir);
+        let is_at_barrier = point.distance(mark.point) < AT_DOOR + NEAR_PER_SECOND * stalled;
+        // One that has knocked is still waiting if it is pushed back.
+        let is_waiting = |&it: &_| is_at_barrier || self.agent.barrier == Some(it);
+        self.set_barrier(barrier.filter(is_waiting));
+        match (link, next_dir) {
+            _ if barrier.is_some() => {
+                lead.point = graph.shape().centre(mark.node);
+                lead.beyond = 0.0;
+                lead.stop = Stop::Wait;
+            }
             (Some(link), _) if !is_held => {
                 lead.beyond = 0.0;
                 lead.stop = Stop::Wait;
@@ -263,8 +282,7 @@ impl AgentMut<'_> {
         let (Some(route), Some(order)) = (&self.agent.route, &self.agent.order) else {
             return Stop::Wait;
         };
-        let is_exact =
-            route.shortfall.is_none() && order.goal.near == Near::On && order.rally.is_none();
+        let is_exact = route.shortfall.is_none() && order.ends_on_target() && order.rally.is_none();
         match () {
             () if self.agent.phase() != Phase::Moving || !route.beyond.is_empty() => Stop::Wait,
             () if order.waypoint(1).is_some() || route.query.method == Method::Walker => {
@@ -323,7 +341,8 @@ impl AgentMut<'_> {
     fn chase_directly(&mut self, graph: GraphView, own: Node) -> Option<Flow> {
         let (order, query) = (self.agent.order.as_ref()?, self.agent.query.as_deref()?);
         let (target, point) = (self.agent.target, self.agent.position.point);
-        let is_chasing = matches!(order.aim, Aim::Entity(_))
+        let is_chasing = order.entity().is_some()
+            && order.in_sight.is_none()
             && query.map == graph.map
             && self.agent.crossing.is_none();
         let touching = target.radius + self.mover()?.disc.radius * f32::from(target.radius > 0.0);
@@ -349,6 +368,7 @@ impl AgentMut<'_> {
         {
             return Some(Flow::Pause);
         }
+        self.set_barrier(None);
         let stop = Stop::Behind(gap, target.velocity);
         let (mover, is_still) = (self.mover()?, target.velocity == Vec2::ZERO);
         let patience = if mover.is_queueing {

@@ -54,7 +54,9 @@ impl AgentMut<'_> {
             return Flow::Stop;
         };
         let end = route.path.advance(graph.grid(), edge);
-        agent.stride = Some(Stride::over(graph.grid(), edge, agent.position.point, end));
+        let stride = Stride::over(graph.grid(), edge, agent.position.point, end);
+        agent.stride = Some(stride);
+        self.spend(stride.cost);
         Flow::GoOn
     }
 }

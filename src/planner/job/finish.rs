@@ -109,6 +109,8 @@ impl Job {
                     ..Goal::any_of([tiles[0]])
                 },
                 has_choice: false,
+                owners: Vec::new(),
+                anchor: None,
                 smooth: false,
                 method: Method::Search(Algorithm::Auto),
             };

@@ -135,7 +135,7 @@ impl AgentHandle {
         status: &mut Mut<NavStatus>,
         path: &mut Mut<NavPath>,
     ) {
-        self.status = NavStatus::new(report.phase, report.is_blocked);
+        self.status = NavStatus::new(&report);
         status.set_if_neq(self.status);
         let target = report.target.unwrap_or(path.target());
         if let Some(new) = report.path {
@@ -144,9 +144,13 @@ impl AgentHandle {
                 report.tiles_left,
                 if new.tiles().is_empty() { 0 } else { target },
             );
+            new.is_held = report.barrier.is_some();
             path.set_if_neq(new);
         } else if (path.remaining().len(), path.target()) != (report.tiles_left, target) {
             path.set_progress(report.tiles_left, target);
+        }
+        if path.is_held != report.barrier.is_some() {
+            path.is_held = report.barrier.is_some();
         }
         self.tiles = path.tiles().len() as u32;
         self.reached = path.reached() as u32;

@@ -6,8 +6,8 @@ use bevy::ecs::system::{SystemChangeTick, SystemParam, SystemState};
 use bevy::prelude::*;
 
 use super::{
-    AgentHandle, Arrived, LinkEntered, NavAgent, NavMotion, NavStatus, PathBlocked, PathFailed,
-    PathFound, TileEntered, WaypointReached,
+    AgentHandle, Arrived, DoorReached, LinkEntered, NavAgent, NavMotion, NavStatus, PathBlocked,
+    PathFailed, PathFound, TileEntered, WaypointReached,
 };
 use crate::agent::Event;
 use crate::plugin::navigation::{Navigation, entity_of, tile_of};
@@ -132,12 +132,14 @@ fn send(world: &mut World, entity: Entity, event: Event) {
             goal,
             cost,
             target,
+            chosen,
             partial,
         } => world.trigger(PathFound {
             entity,
             goal: tile_of(goal),
             cost,
             target,
+            chosen: chosen.map(entity_of),
             partial,
         }),
         Event::Failed(reason) => world.trigger(PathFailed { entity, reason }),
@@ -152,6 +154,10 @@ fn send(world: &mut World, entity: Entity, event: Event) {
             to: tile_of(link.to.tile),
             map: entity_of(link.to.map),
         }),
+        Event::DoorReached(door) => world.trigger(DoorReached {
+            entity,
+            door: entity_of(door),
+        }),
         Event::WaypointReached { tile, target } => world.trigger(WaypointReached {
             entity,
             tile: tile_of(tile),
@@ -162,11 +168,13 @@ fn send(world: &mut World, entity: Entity, event: Event) {
         Event::Arrived {
             tile,
             target,
+            chosen,
             crowded_out,
         } => world.trigger(Arrived {
             entity,
             tile: tile_of(tile),
             target,
+            chosen: chosen.map(entity_of),
             crowded_out,
         }),
         Event::Blocked { by } => world.trigger(PathBlocked {

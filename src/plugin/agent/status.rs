@@ -3,7 +3,8 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::agent::Phase;
+use crate::agent::{Phase, Report};
+use crate::grid::Barrier;
 use crate::world::NavError;
 
 /// How an agent's request stands. The plugin writes it.
@@ -29,11 +30,15 @@ pub enum NavStatus {
     Arrived,
     /// It has no path. It tries again by itself when the map opens up or it is moved.
     Failed(NavError),
+    /// It has a path, and waits for a [`NavDoor`](crate::NavDoor) to open.
+    AtDoor,
 }
 
 impl NavStatus {
-    pub(super) fn new(phase: Phase, is_blocked: bool) -> Self {
-        match phase {
+    pub(super) fn new(report: &Report) -> Self {
+        let is_blocked = report.is_blocked;
+        match report.phase {
+            _ if matches!(report.barrier, Some(Barrier::Door(_))) => Self::AtDoor,
             Phase::Idle => Self::Idle,
             Phase::Waiting => Self::Waiting,
             Phase::Planning => Self::Planning,
@@ -103,8 +108,10 @@ pub struct PathFound {
     pub goal: TilePos,
     /// What the path costs.
     pub cost: f32,
-    /// Which of the destination's tiles it leads to.
+    /// Which of the destination's tiles or entities it leads to.
     pub target: usize,
+    /// The entity that it leads to, if the destination has any.
+    pub chosen: Option<Entity>,
     /// Whether it ends short of the goal.
     pub partial: bool,
 }
@@ -141,8 +148,10 @@ pub struct Arrived {
     pub entity: Entity,
     /// The tile on which it stands.
     pub tile: TilePos,
-    /// Which of the destination's tiles it has reached.
+    /// Which of the destination's tiles or entities it has reached.
     pub target: usize,
+    /// The entity that it has reached, if the destination has any.
+    pub chosen: Option<Entity>,
     /// Whether other agents with a [`NavBody`](crate::NavBody) had taken its place, so that it has
     /// come to rest as near as it could.
     pub crowded_out: bool,
@@ -158,6 +167,16 @@ pub struct WaypointReached {
     pub tile: TilePos,
     /// Which waypoint it is.
     pub target: usize,
+}
+
+/// An agent has come to a closed [`NavDoor`](crate::NavDoor), and waits there until that is open.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct DoorReached {
+    /// The agent.
+    pub entity: Entity,
+    /// The entity with the door.
+    pub door: Entity,
 }
 
 /// An agent is about to cross a [`NavLink`](crate::NavLink).

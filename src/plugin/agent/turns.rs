@@ -1,10 +1,91 @@
-//! Moving crowds turn by turn.
+//! Moving maps and crowds turn by turn.
 
 use bevy::prelude::*;
 
 use crate::agent::Turns;
+use crate::plugin::navigation::{Navigation, entity_of, id_of};
+
+/// Makes a map turn-based. Put it beside the [`NavMap`](crate::NavMap), and the agents that the plugin moves there do so
+/// only when [`step`](Self::step) is called.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn pass(mut turns: Single<&mut NavTurns>, keys: Res<ButtonInput<KeyCode>>) {
+///     if turns.is_still() && keys.pressed(KeyCode::Space) {
+///         turns.step();
+///     }
+/// }
+/// ```
+///
+/// A turn begins once the paths and the fields that its agents need are ready. It lasts until none can go on, so a
+/// chaser answers its target's move in the same turn. It then sends [`TurnEnded`].
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+#[doc(alias("turn_based", "energy"))]
+pub struct NavTurns {
+    speed: f32,
+    due: u32,
+}
+
+impl NavTurns {
+    /// In each turn, an agent with this speed takes one step that costs 1. One that is twice as fast takes two. A step may
+    /// begin while any of a turn is left, and the next turns pay for the rest of it.
+    pub fn at_speed(tiles_per_second: f32) -> Self {
+        Self {
+            speed: tiles_per_second,
+            due: 0,
+        }
+    }
+
+    /// Asks for one more turn.
+    pub fn step(&mut self) {
+        self.due = self.due.saturating_add(1);
+    }
+
+    /// Whether every turn that was asked for is over.
+    pub fn is_still(&self) -> bool {
+        self.due == 0
+    }
+}
+
+/// A turn of a map with [`NavTurns`] is over, and its agents stand on their tiles.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TurnEnded {
+    /// The map.
+    pub entity: Entity,
+}
+
+pub(super) fn copy_turns(
+    maps: Query<(Entity, &NavTurns)>,
+    crowd: Res<NavCrowd>,
+    mut navigation: ResMut<Navigation>,
+) {
+    // `max` also turns NaN into a number.
+    let maps = maps
+        .iter()
+        .map(|(map, it)| (id_of(map), 1.0 / it.speed.max(0.01), it.due > 0));
+    navigation.runtime.set_turn_based_maps(maps);
+    navigation.runtime.crowd_turns = crowd.to_core();
+}
+
+pub(super) fn end_turns(
+    mut maps: Query<&mut NavTurns>,
+    mut navigation: ResMut<Navigation>,
+    mut commands: Commands,
+) {
+    for entity in (navigation.runtime.shared.outbox.ended_turns.drain(..)).map(entity_of) {
+        if let Ok(mut turns) = maps.get_mut(entity) {
+            turns.due = turns.due.saturating_sub(1);
+            commands.trigger(TurnEnded { entity });
+        }
+    }
+}
 
 /// Whether agents with a [`NavBody`](crate::NavBody) move freely, which is the default, or a step at a time.
+/// A map with [`NavTurns`] goes by those instead.
 #[derive(Resource, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_tilenav"]

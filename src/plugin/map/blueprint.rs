@@ -34,6 +34,7 @@ impl Blueprint {
                 name: name.clone(),
                 footprint: profile.footprint,
                 flying: profile.flying,
+                fog: profile.fog.clone(),
             });
         MapSpec {
             shape: self.shape.clone(),
@@ -55,6 +56,9 @@ impl Blueprint {
         let mut warnings = Vec::new();
         if self.shape.layout().is_hex() && self.rules.diagonals != Diagonals::Never {
             warnings.push("`diagonals` has no effect on a map of hexes".into());
+        }
+        if self.rules.equal_diagonals && !self.shape.layout().has_diagonals() {
+            warnings.push("`equal_diagonals` has no effect on a map with no diagonal steps".into());
         }
         let infos = || (chunk.layers.iter()).filter_map(|layer| layer.editor.as_ref());
         warnings.extend(infos().filter_map(|info| info.warning.clone()));

@@ -162,7 +162,9 @@ impl ChunkedWorld {
         let blueprint = Blueprint {
             rules: rules.clone(),
             map_type: frame.tiling.map_type,
-            shape: Shape::paged(layout, size)?.wrapped(rules.wrap)?,
+            shape: Shape::paged(layout, size)?
+                .with_equal_diagonals(rules.equal_diagonals)
+                .wrapped(rules.wrap)?,
             origin: in_project.map(|it| it.whole_origin),
         };
         if cache.is_some_and(|cache| cache.blueprint != blueprint) {

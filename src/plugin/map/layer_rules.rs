@@ -10,17 +10,26 @@ use crate::grid::{CostError, TileCost};
 
 /// A rule that can take in something on the layer.
 #[derive(Clone, Debug, PartialEq)]
-struct TerrainRule {
+struct LayerRule<T> {
     numbers: RangeInclusive<u32>,
     /// Those of its names that the layer does not have, and so a piece must.
     names: Vec<String>,
     is_named: bool,
-    terrain: Terrain,
+    says: T,
 }
 
-impl TerrainRule {
-    fn makes_all(&self, terrain: Terrain) -> bool {
-        self.numbers == ANY_TEXTURE && self.names.is_empty() && self.terrain == terrain
+type TerrainRule = LayerRule<Terrain>;
+
+impl<T: Copy + PartialEq> LayerRule<T> {
+    fn makes_all(&self, says: T) -> bool {
+        self.numbers == ANY_TEXTURE && self.names.is_empty() && self.says == says
+    }
+
+    /// What the first of some rules says that takes a piece in. Unless it `is_terrain`, that must be by a name.
+    #[inline]
+    fn first(rules: &[Self], piece: &Piece, is_terrain: bool) -> Option<T> {
+        let applies = |rule: &&Self| (is_terrain || rule.is_named) && rule.takes_in(piece);
+        Some(rules.iter().find(applies)?.says)
     }
 
     /// Decoration is taken in only by a name of its own.
@@ -37,6 +46,9 @@ pub(super) struct LayerRules {
     /// The map's own and each profile's, with the last rule first.
     general: Vec<TerrainRule>,
     profiles: Vec<Vec<TerrainRule>>,
+    opacity: Vec<LayerRule<bool>>,
+    /// For each profile: its own, and then the map's.
+    penalties: Vec<Vec<LayerRule<TileCost>>>,
     /// Which of the required layers this is.
     pub satisfies: Vec<usize>,
     pub conventions: Conventions,
@@ -55,13 +67,18 @@ impl LayerRules {
         names: &[&str],
         editor: Option<&LayerInfo>,
     ) -> Result<Option<Self>, CostError> {
-        let general = terrain_rules(&map.rules, names, editor)?;
-        let profiles = map.profiles.iter();
-        let profiles = profiles.map(|(_, profile)| terrain_rules(&profile.rules, names, editor));
+        let general = layer_rules(&map.rules, names, editor, terrain_of)?;
+        let own_rules = || map.profiles.iter().map(|(_, profile)| &profile.rules);
+        let profiles = own_rules().map(|rules| layer_rules(rules, names, editor, terrain_of));
         let profiles = profiles.collect::<Result<_, _>>()?;
+        let penalties = own_rules()
+            .map(|rules| layer_rules(map.rules.iter().chain(rules), names, editor, penalty_of));
+        let penalties = penalties.collect::<Result<_, _>>()?;
+        let opacity = layer_rules(&map.rules, names, editor, opacity_of)?;
 
         let names_it = |tiles: &Tiles| tiles.names().any(|name| names.contains(&name));
-        let last_by_name = map.rules.iter().rfind(|(tiles, _)| names_it(tiles));
+        let terrain_rules = || map.rules.iter().filter(|(_, rule)| rule.is_terrain());
+        let last_by_name = terrain_rules().rfind(|(tiles, _)| names_it(tiles));
         let is_whole = |tiles: &Tiles| {
             tiles.textures == [0, u32::MAX] && tiles.names().all(|name| names.contains(&name))
         };
@@ -76,7 +93,7 @@ impl LayerRules {
         let is_own = |name: &str| editor.is_some_and(|it| it.names.iter().any(|own| own == name));
         let required = map.required_layers.iter().map(String::as_str);
         let mut named =
-            (map.rules.iter().flat_map(|(tiles, _)| tiles.names())).chain(required.clone());
+            (terrain_rules().flat_map(|(tiles, _)| tiles.names())).chain(required.clone());
         let conventions = match () {
             () if map.only_rules => Conventions::None,
             () if named.any(is_own) => Conventions::Walkable,
@@ -88,6 +105,8 @@ impl LayerRules {
         Ok(Some(Self {
             general,
             profiles,
+            opacity,
+            penalties,
             satisfies: satisfies.map(|(index, _)| index).collect(),
             conventions,
             is_collision: conventions == Conventions::All
@@ -121,10 +140,17 @@ impl LayerRules {
         let marked = self.marked(piece);
         let terrain = self.ruled(profile, piece, marked).unwrap_or(marked);
         let is_open = terrain != Terrain::Absent && !terrain.is_wall();
+        let is_terrain = terrain != Terrain::Absent;
+        // A tile that is ignored says nothing. An object may be only a cloud or a trap.
+        let counts =
+            is_terrain || (piece.is_object && self.ruled(profile, piece, marked).is_none());
         Claim {
             terrain,
             level: self.level,
             bridges: matches!(terrain, Terrain::Bridge(_)) || (is_open && self.is_walkway(piece)),
+            is_opaque: LayerRule::first(&self.opacity, piece, is_terrain).filter(|_| counts),
+            penalty: LayerRule::first(&self.penalties[profile], piece, is_terrain)
+                .filter(|_| counts),
         }
     }
 
@@ -141,6 +167,8 @@ impl LayerRules {
             terrain,
             level: self.level,
             bridges: false,
+            is_opaque: own.is_opaque.filter(|_| terrain != Terrain::Absent),
+            penalty: None,
         }
     }
 
@@ -148,11 +176,7 @@ impl LayerRules {
     /// have no name pass over those of which nothing else is said.
     #[inline]
     fn ruled(&self, profile: usize, piece: &Piece, marked: Terrain) -> Option<Terrain> {
-        let find = |rules: &[TerrainRule], is_terrain: bool| {
-            let applies =
-                |rule: &&TerrainRule| (is_terrain || rule.is_named) && rule.takes_in(piece);
-            Some(rules.iter().find(applies)?.terrain)
-        };
+        let find = |rules: &[TerrainRule], is_terrain| LayerRule::first(rules, piece, is_terrain);
         let is_terrain = !piece.is_object || marked != Terrain::Absent;
         match find(&self.general, is_terrain) {
             Some(Terrain::Absent) => Some(Terrain::Absent),
@@ -193,29 +217,52 @@ impl LayerRules {
     }
 }
 
-fn terrain_rules(
-    rules: &[(Tiles, Rule)],
+type Says<T> = Result<Option<T>, CostError>;
+
+fn terrain_of(rule: Rule) -> Says<Terrain> {
+    Ok(match rule {
+        Rule::Ignore => Some(Terrain::Absent),
+        Rule::Block => Some(Terrain::Blocked),
+        Rule::Cost(cost) => Some(Terrain::Cost(TileCost::new(cost)?)),
+        Rule::Bridge(cost) => Some(Terrain::Bridge(TileCost::new(cost)?)),
+        Rule::Opaque(_) | Rule::Penalty(_) => None,
+    })
+}
+
+fn penalty_of(rule: Rule) -> Says<TileCost> {
+    match rule {
+        Rule::Penalty(extra) => TileCost::penalty(extra).map(Some),
+        _ => Ok(None),
+    }
+}
+
+fn opacity_of(rule: Rule) -> Says<bool> {
+    match rule {
+        Rule::Opaque(is_opaque) => Ok(Some(is_opaque)),
+        _ => Ok(None),
+    }
+}
+
+/// Those of some rules that say a certain kind of thing, last first.
+fn layer_rules<'a, T>(
+    rules: impl IntoIterator<Item = &'a (Tiles, Rule), IntoIter: DoubleEndedIterator>,
     names: &[&str],
     editor: Option<&LayerInfo>,
-) -> Result<Vec<TerrainRule>, CostError> {
-    let mut terrains = Vec::new();
-    for (tiles, rule) in rules.iter().rev() {
-        let terrain = match *rule {
-            Rule::Ignore => Terrain::Absent,
-            Rule::Block => Terrain::Blocked,
-            Rule::Cost(cost) => Terrain::Cost(TileCost::new(cost)?),
-            Rule::Bridge(cost) => Terrain::Bridge(TileCost::new(cost)?),
-        };
+    says: fn(Rule) -> Says<T>,
+) -> Result<Vec<LayerRule<T>>, CostError> {
+    let mut kept = Vec::new();
+    for (tiles, rule) in rules.into_iter().rev() {
+        let Some(says) = says(*rule)? else { continue };
         let lacking = tiles.names().filter(|name| !names.contains(name));
         let could_have = |name: &str| editor.is_some_and(|info| info.known.can_name_a_piece(name));
         if lacking.clone().all(could_have) {
-            terrains.push(TerrainRule {
+            kept.push(LayerRule {
                 numbers: tiles.textures[0]..=tiles.textures[1],
                 names: lacking.map(str::to_owned).collect(),
                 is_named: tiles.names().next().is_some(),
-                terrain,
+                says,
             });
         }
     }
-    Ok(terrains)
+    Ok(kept)
 }

@@ -1,18 +1,23 @@
 //! Entities that block the tiles under them.
 
+use bevy::ecs::system::SystemParam;
 use bevy::math::Affine2;
 use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use smallvec::smallvec;
 
 use super::profile::warn_of_unknown;
-use crate::grid::Footprint;
+use super::survey::Surveys;
+use super::{NavDoor, NavOpaque, NavPenalty, TileCaches};
+use crate::grid::{Footprint, TileCost};
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::placements::Placements;
-use crate::world::Obstacle;
+use crate::world::{Id, Obstacle};
 
 /// Blocks the tiles under an entity, such as a crate or a tower, until it moves or is despawned.
 ///
 /// Its `Transform` is the middle of its footprint, and turns that by the nearest quarter of a turn
-/// on squares, or sixth on hexes.
+/// on squares, or sixth on hexes. With a [`NavDoor`] or a [`NavPenalty`] it does not block.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
@@ -46,7 +51,7 @@ impl NavObstacle {
         self.map
     }
 
-    /// Lets a profile through, as a door does for those who have its key.
+    /// Lets a profile through, with no penalty. A [`NavDoor`] that names any profiles is a wall to the others.
     pub fn passable_by(mut self, profile: impl Into<String>) -> Self {
         self.passable_by.push(profile.into());
         self
@@ -58,49 +63,105 @@ impl NavObstacle {
 #[derive(Component, Clone, Copy, Debug)]
 pub(crate) struct ObstacleMiddle(pub Vec2);
 
-/// Tells the core of each obstacle that has come, gone or moved onto other tiles.
+/// Finds the doors that are tiles.
+#[derive(SystemParam)]
+pub(super) struct TileDoors<'w, 's> {
+    doors: Query<
+        'w,
+        's,
+        (
+            Entity,
+            &'static NavDoor,
+            &'static TilePos,
+            &'static TilemapId,
+            Option<&'static NavOpaque>,
+        ),
+        Without<NavObstacle>,
+    >,
+    surveys: Res<'w, Surveys>,
+    caches: Res<'w, TileCaches>,
+}
+
+impl TileDoors<'_, '_> {
+    /// The map that one is on, and the obstacle that stands for it.
+    fn get(&self, entity: Entity) -> Option<(Entity, Obstacle)> {
+        let (_, &door, &tile, layer, opaque) = self.doors.get(entity).ok()?;
+        let map = self.surveys.map_of(layer.0)?;
+        let cache = self.caches.0.get(&map)?;
+        let lattice = cache.chunk_of(layer.0)?.lattice(tile.into());
+        let obstacle = Obstacle {
+            tiles: smallvec![cache.blueprint.shape.layout().to_offset(lattice).into()],
+            passable_by: Vec::new(),
+            door: Some(door == NavDoor::Open),
+            penalty: None,
+            is_opaque: opaque.map(|it| it.0),
+        };
+        Some((map, obstacle))
+    }
+}
+
+/// Tells the core of each obstacle and door that has come, gone or changed.
 pub(super) fn place_obstacles(
-    obstacles: Query<(Entity, &NavObstacle, Option<&ObstacleMiddle>)>,
+    obstacles: Query<(
+        Entity,
+        &NavObstacle,
+        Option<&ObstacleMiddle>,
+        (Option<&NavDoor>, Option<&NavPenalty>, Option<&NavOpaque>),
+    )>,
+    tile_doors: TileDoors,
     placements: Placements,
     mut navigation: ResMut<Navigation>,
 ) {
+    let map_of = |id: Id| match obstacles.get(entity_of(id)) {
+        Ok((_, obstacle, ..)) => Some(id_of(obstacle.map)),
+        Err(_) => tile_doors.get(entity_of(id)).map(|(map, _)| id_of(map)),
+    };
     for (id, map) in navigation.runtime.world.maps_mut() {
-        let is_gone = |&obstacle: &_| {
-            !obstacles
-                .get(entity_of(obstacle))
-                .is_ok_and(|(_, obstacle, _)| id_of(obstacle.map) == id)
-        };
-        for gone in Vec::from_iter(map.obstacle_ids().filter(is_gone)) {
+        for gone in Vec::from_iter(map.obstacle_ids().filter(|&it| map_of(it) != Some(id))) {
             map.set_obstacle(gone, None);
         }
     }
-    for (entity, obstacle, middle) in &obstacles {
+    for (entity, obstacle, middle, (door, penalty, opaque)) in &obstacles {
         let Ok(map) = navigation.runtime.world.map(id_of(obstacle.map)) else {
             continue;
         };
         let middle = Affine2::from_translation(middle.map_or(Vec2::ZERO, |middle| middle.0));
         let placement = placements.of(entity).0 * middle;
-        let tiles = Obstacle::tiles_under(
-            obstacle.footprint,
-            placement,
-            &map.spec.shape,
-            &map.geometry,
-        );
-        if map
-            .obstacle(id_of(entity))
-            .is_some_and(|known| known.tiles == tiles && known.passable_by == obstacle.passable_by)
-        {
-            continue;
+        let penalty = penalty.map(|it| TileCost::penalty(it.0)).transpose();
+        if let Err(error) = penalty {
+            navigation.warn(format!(
+                "an obstacle with a NavPenalty blocks, because {error}"
+            ));
         }
-        warn_of_unknown(&navigation, map, &obstacle.passable_by);
-        if let Some(map) = navigation.runtime.world.map_mut(id_of(obstacle.map)) {
-            map.set_obstacle(
-                id_of(entity),
-                Some(Obstacle {
-                    tiles,
-                    passable_by: obstacle.passable_by.clone(),
-                }),
-            );
+        let new = Obstacle {
+            tiles: Obstacle::tiles_under(
+                obstacle.footprint,
+                placement,
+                &map.spec.shape,
+                &map.geometry,
+            ),
+            passable_by: obstacle.passable_by.clone(),
+            door: door
+                .filter(|_| penalty.is_ok())
+                .map(|&it| it == NavDoor::Open),
+            penalty: penalty.unwrap_or_default(),
+            is_opaque: opaque.map(|it| it.0),
+        };
+        put(&mut navigation, entity, obstacle.map, new);
+    }
+    for (entity, ..) in &tile_doors.doors {
+        if let Some((map, new)) = tile_doors.get(entity) {
+            put(&mut navigation, entity, map, new);
+        }
+    }
+}
+
+fn put(navigation: &mut Navigation, entity: Entity, map: Entity, new: Obstacle) {
+    let known = navigation.runtime.world.map(id_of(map)).ok();
+    if let Some(known) = known.filter(|it| it.obstacle(id_of(entity)) != Some(&new)) {
+        warn_of_unknown(navigation, known, &new.passable_by);
+        if let Some(map) = navigation.runtime.world.map_mut(id_of(map)) {
+            map.set_obstacle(id_of(entity), Some(new));
         }
     }
 }

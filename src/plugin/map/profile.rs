@@ -32,6 +32,8 @@ pub struct Profile {
     pub(super) rules: Vec<(Tiles, Rule)>,
     pub(super) footprint: Footprint,
     pub(super) flying: bool,
+    #[reflect(default)]
+    pub(super) fog: Option<(String, u8)>,
 }
 
 impl Profile {
@@ -48,6 +50,11 @@ impl Profile {
     /// These tiles cost it `cost` whatever the other layers hold.
     pub fn bridge(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
         self.rule(tiles, Rule::Bridge(cost))
+    }
+
+    /// These tiles cost it `extra` more in planning, and do not slow it.
+    pub fn penalty(self, tiles: impl Into<Tiles>, extra: f32) -> Self {
+        self.rule(tiles, Rule::Penalty(extra))
     }
 
     fn rule(mut self, tiles: impl Into<Tiles>, rule: Rule) -> Self {
@@ -68,6 +75,14 @@ impl Profile {
     /// hinder it.
     pub fn flying(mut self) -> Self {
         self.flying = true;
+        self
+    }
+
+    /// It takes the tiles that have not been explored to be plain ground. Its agents explore all that they see within
+    /// `radius`, and plan again when that spoils their way. Profiles that give one `name` share what they know, which is
+    /// in the map's [`NavFog`](crate::NavFog).
+    pub fn fog(mut self, name: impl Into<String>, radius: u8) -> Self {
+        self.fog = Some((name.into(), radius));
         self
     }
 }

@@ -5,11 +5,11 @@ use bevy_ecs_tilemap::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use super::editor::Cover;
-use super::terrain::{Stack, Terrain};
+use super::terrain::{Claim, Stack, Terrain};
 use super::tile_cache::{Arrays, TileCache};
 use super::{NavTile, Sides};
-use crate::grid::{CostError, Dirs, Pos, TileCost, TileData, Toll};
-use crate::world::Tile;
+use crate::grid::{CostError, Dirs, Occluder, Pos, TileCost, TileData, Toll};
+use crate::world::{Ground, Tile};
 
 /// What is on one place.
 pub(super) struct Reading {
@@ -34,6 +34,7 @@ impl TileCache {
         let mut stacks: SmallVec<[_; 4]> =
             smallvec![Stack::default(); blueprint.rules.profiles.len()];
         let mut sides = TileData::from((TileCost::BLOCKED, Dirs::NONE));
+        let mut opaque_walls = Dirs::NONE;
         let (mut satisfied, mut problem) = (SmallVec::<[usize; 4]>::new(), None);
         for (layer, own) in layers {
             let Ok(tiles) = arrays.get(layer.entity) else {
@@ -57,9 +58,17 @@ impl TileCache {
                     problem = Some(format!("is blocked because {cause}"));
                     Some(Terrain::Solid)
                 });
+                let penalty = tile.penalty.and_then(|extra| TileCost::penalty(extra).ok());
                 for (profile, stack) in stacks.iter_mut().enumerate() {
-                    let claim =
-                        overridden.map_or_else(|| layer.rules.claim(profile, &piece), Into::into);
+                    let ruled = layer.rules.claim(profile, &piece);
+                    let claim = Claim {
+                        is_opaque: tile.opaque.or(ruled.is_opaque),
+                        penalty: penalty.or(ruled.penalty),
+                        ..overridden.map_or(ruled, Into::into)
+                    };
+                    if profile == 0 && tile.walls != Sides::NONE && claim.is_opaque != Some(false) {
+                        opaque_walls = opaque_walls | tile.walls.to_dirs(blueprint.map_type);
+                    }
                     // No profile can ignore a tile, so the first speaks for all.
                     if profile == 0 && claim.terrain != Terrain::Absent {
                         satisfied.extend(blueprint.satisfied_by(layer, &piece));
@@ -79,20 +88,31 @@ impl TileCache {
                     && stacks[0].upholds(stamp.claims[0])
                 {
                     sides.walls = sides.walls | walls;
+                    if stamp.claims[0].is_opaque != Some(false) {
+                        opaque_walls = opaque_walls | walls;
+                    }
                 }
             }
         }
         if !(0..blueprint.rules.required_layers.len()).all(|layer| satisfied.contains(&layer)) {
             (stacks.iter_mut()).for_each(|stack| stack.add(Terrain::Blocked.into()));
         }
-        let costs = stacks.iter().map(|stack| match stack.terrain() {
+        let cost = |stack: &Stack| match stack.terrain() {
             Terrain::Cost(cost) | Terrain::Bridge(cost) | Terrain::Priced(cost) => cost,
             Terrain::Ground => TileCost::ONE,
             Terrain::Absent if is_ground => TileCost::ONE,
             Terrain::Absent | Terrain::Marked | Terrain::Blocked | Terrain::Solid => {
                 TileCost::BLOCKED
             }
-        });
+        };
+        let ground = |stack: &Stack| {
+            let is_void = stack.terrain() == Terrain::Absent && !is_ground;
+            Ground {
+                cost: cost(stack),
+                penalty: stack.penalty.unwrap_or(TileCost::BLOCKED),
+                occluder: Occluder::new(stack.is_opaque() || is_void, opaque_walls),
+            }
+        };
         Some(Reading {
             has_wall: !sides.walls.is_empty() || stacks.iter().any(|it| it.terrain().is_wall()),
             problem: problem.map(|problem| {
@@ -102,7 +122,7 @@ impl TileCache {
                 )
             }),
             tile: Tile {
-                costs: costs.collect(),
+                profiles: stacks.iter().map(ground).collect(),
                 walls: sides.walls,
                 tolls: sides.tolls,
             },
@@ -115,6 +135,7 @@ fn overridden(tile: &NavTile) -> Result<Option<Terrain>, CostError> {
     if tile.blocked {
         return Ok(Some(Terrain::Solid));
     }
+    tile.penalty.map(TileCost::penalty).transpose()?;
     Ok(tile
         .cost
         .map(TileCost::new)

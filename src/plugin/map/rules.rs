@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::tiles::Rule;
 use super::{NavGraph, Profile, Tiles};
 use crate::grid::{Diagonals, Wrap};
+use crate::plugin::fog::NavFog;
 use crate::search::Navigator;
 
 /// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers
@@ -31,7 +32,7 @@ use crate::search::Navigator;
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
-#[require(NavGraph)]
+#[require(NavGraph, NavFog)]
 pub struct NavMap {
     pub(super) rules: Vec<(Tiles, Rule)>,
     pub(super) required_layers: Vec<String>,
@@ -47,6 +48,8 @@ pub struct NavMap {
     pub(super) offset: Vec2,
     #[reflect(default)]
     pub(super) chunked: bool,
+    #[reflect(default)]
+    pub(super) equal_diagonals: bool,
 }
 
 impl Default for NavMap {
@@ -62,6 +65,7 @@ impl Default for NavMap {
             only_rules: false,
             offset: Vec2::ZERO,
             chunked: false,
+            equal_diagonals: false,
         }
     }
 }
@@ -90,6 +94,25 @@ impl NavMap {
     #[must_use]
     pub fn ignore(self, tiles: impl Into<Tiles>) -> Self {
         self.rule(tiles, Rule::Ignore)
+    }
+
+    /// These tiles cost `extra` more in planning, and slow nobody: 0, or from 0.05 to 1000.
+    #[must_use]
+    #[doc(alias = "avoid")]
+    pub fn penalty(self, tiles: impl Into<Tiles>, extra: f32) -> Self {
+        self.rule(tiles, Rule::Penalty(extra))
+    }
+
+    /// These tiles block sight, even if they can be walked on.
+    #[must_use]
+    pub fn opaque(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Opaque(true))
+    }
+
+    /// These tiles and their thin walls do not block sight, even if they block walking.
+    #[must_use]
+    pub fn transparent(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Opaque(false))
     }
 
     fn rule(mut self, tiles: impl Into<Tiles>, rule: Rule) -> Self {
@@ -140,6 +163,14 @@ impl NavMap {
     #[must_use]
     pub fn diagonals(mut self, rule: Diagonals) -> Self {
         self.diagonals = rule;
+        self
+    }
+
+    /// Makes a diagonal step cost the same as a straight one, and take as long. It needs [`diagonals`](Self::diagonals).
+    #[must_use]
+    #[doc(alias = "chebyshev")]
+    pub fn equal_diagonals(mut self) -> Self {
+        self.equal_diagonals = true;
         self
     }
 

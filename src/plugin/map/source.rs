@@ -34,6 +34,10 @@ pub struct NavTile {
     pub cost: Option<f32>,
     /// As [`NavWalls`](crate::NavWalls).
     pub walls: Sides,
+    /// As [`NavOpaque`](crate::NavOpaque).
+    pub opaque: Option<bool>,
+    /// As [`NavPenalty`](crate::NavPenalty).
+    pub penalty: Option<f32>,
     /// As on a tile's entity.
     pub exits: NavExits,
 }
@@ -109,7 +113,7 @@ bitflags! {
 }
 
 impl Cell {
-    /// For a tile with no exits.
+    /// For a tile with no exits, opacity or penalty of its own.
     #[inline]
     fn pack((tile, flip): &Placed) -> Self {
         let mut flags = Flags::ONE_TILE;
@@ -134,7 +138,7 @@ impl Cell {
             blocked: has(Flags::BLOCKED),
             cost: has(Flags::HAS_COST).then_some(self.cost),
             walls: self.walls,
-            exits: NavExits::default(),
+            ..default()
         };
         let [x, y, d] = [Flags::FLIP_X, Flags::FLIP_Y, Flags::FLIP_D].map(has);
         (tile, TileFlip { x, y, d })
@@ -254,7 +258,13 @@ impl NavTiles {
         let tiles = SmallVec::<[Placed; 1]>::from_iter(tiles);
         let new = match &tiles[..] {
             [] => Cell::default(),
-            [one] if one.0.exits.tolls.is_empty() => Cell::pack(one),
+            [one @ (tile, _)]
+                if tile.exits.tolls.is_empty()
+                    && tile.opaque.is_none()
+                    && tile.penalty.is_none() =>
+            {
+                Cell::pack(one)
+            }
             _ => Cell {
                 flags: Flags::STACK,
                 ..default()

@@ -214,6 +214,9 @@ impl Stamp {
     }
 
     fn has_effect(&self) -> bool {
-        !self.satisfies.is_empty() || self.claims.iter().any(|it| it.terrain != Terrain::Absent)
+        let says_anything = |it: &Claim| {
+            it.terrain != Terrain::Absent || it.is_opaque == Some(true) || it.penalty.is_some()
+        };
+        !self.satisfies.is_empty() || self.claims.iter().any(says_anything)
     }
 }

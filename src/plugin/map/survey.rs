@@ -256,7 +256,9 @@ impl Survey {
         let blueprint = Blueprint {
             rules: rules.clone(),
             map_type: base.tiling.map_type,
-            shape: Shape::new(chunk.layout, chunk.size.x, chunk.size.y)?.wrapped(rules.wrap)?,
+            shape: Shape::new(chunk.layout, chunk.size.x, chunk.size.y)?
+                .with_equal_diagonals(rules.equal_diagonals)
+                .wrapped(rules.wrap)?,
             origin: chunk.base.as_ref().map(|base| base.origin.clone()),
         };
         let heights = layers.iter().map(|layer| placements.of(layer.entity).1);

@@ -33,6 +33,9 @@ pub(super) struct Claim {
     pub level: u32,
     /// Whether it bridges the marked walls of lower levels.
     pub bridges: bool,
+    /// `None` if it blocks sight just if it blocks walking.
+    pub is_opaque: Option<bool>,
+    pub penalty: Option<TileCost>,
 }
 
 impl From<Terrain> for Claim {
@@ -52,6 +55,11 @@ pub(super) struct Stack {
     marked: Option<u32>,
     /// The highest level that bridges.
     bridge: u32,
+    /// Whether any is said to be opaque, and whether any is a wall that is not said to be transparent.
+    has_opaque: bool,
+    has_dark_wall: bool,
+    /// The highest.
+    pub penalty: Option<TileCost>,
 }
 
 impl Stack {
@@ -64,6 +72,15 @@ impl Stack {
         if claim.bridges {
             self.bridge = self.bridge.max(claim.level);
         }
+        self.has_opaque |= claim.is_opaque == Some(true);
+        self.has_dark_wall |= claim.terrain.is_wall() && claim.is_opaque.is_none();
+        self.penalty = self.penalty.max(claim.penalty);
+    }
+
+    /// Whether anything on the place blocks sight.
+    #[inline]
+    pub fn is_opaque(&self) -> bool {
+        self.has_opaque || (self.has_dark_wall && self.terrain().is_wall())
     }
 
     /// Whether a claim is a wall that nothing in the stack bridges.

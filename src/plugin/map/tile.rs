@@ -19,6 +19,41 @@ pub struct NavBlocked;
 #[type_path = "bevy_tilenav"]
 pub struct NavCost(pub f32);
 
+/// Says whether a tile or a [`NavObstacle`](crate::NavObstacle) blocks sight, whatever the rules say and whether or not it
+/// blocks walking. On a tile it holds for that tile's thin walls too.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn furnish(mut commands: Commands, map: Entity, tall_grass: Entity) {
+/// commands.spawn((NavObstacle::new(map), NavOpaque(false))); // a table
+/// commands.entity(tall_grass).insert(NavOpaque(true));
+/// # }
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+#[doc(alias = "transparent")]
+pub struct NavOpaque(pub bool);
+
+/// Adds to what a tile costs in planning, and slows nobody: 0, or from 0.05 to 1000. A
+/// [`NavObstacle`](crate::NavObstacle) that has one puts it on its tiles, and does not block them.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn ignite(mut commands: Commands, map: Entity, place: Transform) {
+/// commands.spawn((place, NavObstacle::new(map), NavPenalty(20.0))); // a fire
+/// # }
+/// ```
+///
+/// Any other value blocks, and is reported in the log.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+#[doc(alias("avoid", "hazard"))]
+pub struct NavPenalty(pub f32);
+
 /// Thin walls on a tile's sides. A wall stops steps both ways, and stands while either tile beside
 /// it names it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]

@@ -11,6 +11,15 @@ pub(super) enum Rule {
     Block,
     Cost(f32),
     Bridge(f32),
+    Opaque(bool),
+    Penalty(f32),
+}
+
+impl Rule {
+    /// Whether it says where one can walk.
+    pub fn is_terrain(self) -> bool {
+        !matches!(self, Self::Opaque(_) | Self::Penalty(_))
+    }
 }
 
 pub(super) const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;

@@ -7,16 +7,15 @@ use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
 use crate::agent::{PathReport, unused_option};
-use crate::planner::{Aim, FieldView, Host, Order, Query as Question, Sighting, explain};
+use crate::planner::{Aim, Asker, FieldView, Host, Order, Query as Question, Sighting, explain};
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
 use crate::plugin::transform_cache::CachedPositions;
 use crate::plugin::{NavAgent, NavField, NavGraph, NavPath, NavProfile, OnMap};
 use crate::search::NoPath;
 use crate::world::{GraphView, Id, NavError};
 
-/// The questions to ask in turn, each with the index to report for its target unless the search
-/// chooses that.
-type Legs = SmallVec<[(Option<usize>, Question); 1]>;
+/// The questions to ask in turn, each with the order as it stands on that leg.
+type Legs = SmallVec<[(Order, Question); 1]>;
 
 #[derive(SystemParam)]
 pub(super) struct Sources<'w, 's> {
@@ -99,7 +98,11 @@ impl Sources<'_, '_> {
         if !graph.grid().contains(pos_of(from)) {
             return Err(NoPath::StartOffMap.into());
         }
-        let field = self.field(field)?;
+        let runtime = &self.navigation.runtime;
+        let field = match (self.field(field)?, flee) {
+            (_, true) => runtime.fields.get_for_fleeing(field, &runtime.world)?,
+            (view, false) => view,
+        };
         let tiles = field.path_so_far(graph, pos_of(from), flee, order.goal.limit, usize::MAX)?;
         // This fails if the path has only stopped where the field is not up to date.
         field.step(graph, tiles[tiles.len() - 1], flee, order.goal.limit)?;
@@ -116,18 +119,29 @@ impl Sources<'_, '_> {
 
     /// One leg for each waypoint, and one lap of a patrol. There is always at least one.
     pub fn legs(&self, graph: GraphView, on: OnMap, order: &Order) -> Result<Legs, NavError> {
-        let question = order.resolve(&self.navigation.runtime.world, self, graph, on.profile)?;
+        let runtime = &self.navigation.runtime;
+        let asker = Asker {
+            world: &runtime.world,
+            claims: &runtime.shared.claims,
+            host: self,
+            graph,
+            profile: on.profile,
+        };
+        for (option, user) in order.misplaced_options() {
+            self.navigation.warn(unused_option(option, user));
+        }
         let (Aim::Waypoints { patrol, .. }, count @ 1..) = (order.aim, order.goal.targets.len())
         else {
-            return Ok([((order.aim != Aim::Nearest).then_some(0), question)].into());
+            return Ok([(order.clone(), order.resolve(asker)?)].into());
         };
-        let leg = |waypoint| {
-            (
-                Some(waypoint),
-                question.with_targets(&order.goal.targets[waypoint..=waypoint]),
-            )
+        let leg = |next| {
+            let order = Order {
+                aim: Aim::Waypoints { next, patrol },
+                ..order.clone()
+            };
+            order.resolve(asker).map(|question| (order, question))
         };
-        Ok((0..count).chain(patrol.then_some(0)).map(leg).collect())
+        (0..count).chain(patrol.then_some(0)).map(leg).collect()
     }
 
     /// As [`legs`](Self::legs), for a question that keeps to one map, and that map.
@@ -138,7 +152,7 @@ impl Sources<'_, '_> {
     ) -> Result<(GraphView<'_>, Legs), NavError> {
         let graph = self.graph(on)?;
         let is_elsewhere =
-            !matches!(order.aim, Aim::Entity(_)) && order.map.is_some_and(|map| map != graph.map);
+            order.entity().is_none() && order.map.is_some_and(|map| map != graph.map);
         let legs = (!is_elsewhere)
             .then(|| self.legs(graph, on, order))
             .transpose()?;

@@ -19,7 +19,7 @@ impl Field {
         self.if_settled(self.get(node)).is_ok()
     }
 
-    /// The path from a settled cell, straight on where it can be.
+    /// The path from a settled cell, straight on where it can be. The goals must have no values.
     pub(crate) fn trace(&self, grid: &Grid, mut node: Node) -> Option<Traced> {
         let (shape, mut heading) = (grid.shape(), Dir::new(0));
         let total = Some(self.get(node)).filter(|&total| total != UNREACHED)?;
@@ -52,7 +52,7 @@ impl Field {
         Some(Traced {
             tiles,
             cost: total,
-            target: self.targets[end],
+            target: self.ends[end].1,
             is_intact,
         })
     }

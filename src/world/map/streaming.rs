@@ -93,6 +93,8 @@ impl Map {
             self.drop_graphs();
             return Some(reshaping);
         }
+        (self.sights.iter_mut()).for_each(|sight| sight.reshape(self.shape.clone(), &tiles));
+        self.update_sights(&tiles);
         for profile in 0..self.graphs.len() {
             self.reshape_graph(profile, &tiles, links, log);
         }
@@ -113,6 +115,7 @@ impl Map {
         let data = |at| self.derived_tile(at, profile, true);
         let cells = navigator.reshape(self.shape_for(profile), tiles, data);
         self.graphs = graphs;
+        self.update_walk_data(tiles, profile);
         if cells.iter().any(|it| it.before.walls != it.after.walls) {
             self.walls_revision = Revision::next();
         }

@@ -17,7 +17,7 @@ use crate::plugin::map::editor::EditorLayer;
 use crate::plugin::map::layout::Tiling;
 use crate::plugin::navigation::pos_of;
 use crate::plugin::placements::Placements;
-use crate::plugin::{NavBlocked, NavCost, NavExits, NavMap, NavWalls};
+use crate::plugin::{NavBlocked, NavCost, NavExits, NavMap, NavOpaque, NavPenalty, NavWalls};
 
 #[derive(QueryData)]
 pub(super) struct Tilemap {
@@ -47,6 +47,8 @@ pub(super) struct TileEntity {
     cost: Option<&'static NavCost>,
     walls: Option<&'static NavWalls>,
     exits: Option<&'static NavExits>,
+    opaque: Option<&'static NavOpaque>,
+    penalty: Option<&'static NavPenalty>,
 }
 
 impl TileEntityItem<'_, '_> {
@@ -57,6 +59,8 @@ impl TileEntityItem<'_, '_> {
             blocked: self.blocked,
             cost: self.cost.map(|cost| cost.0),
             walls: self.walls.map(|walls| walls.0).unwrap_or_default(),
+            opaque: self.opaque.map(|opaque| opaque.0),
+            penalty: self.penalty.map(|penalty| penalty.0),
             exits: self.exits.cloned().unwrap_or_default(),
         };
         (tile, self.flip.copied().unwrap_or_default())
@@ -145,6 +149,8 @@ type TileComponents = (
     NavCost,
     NavWalls,
     NavExits,
+    NavOpaque,
+    NavPenalty,
     TileFlip,
     Disabled,
 );
@@ -167,6 +173,8 @@ pub(super) struct ChangedTiles<'w, 's> {
     costs: Watched<'w, 's, NavCost, TilemapId>,
     walls: Watched<'w, 's, NavWalls, TilemapId>,
     exits: Watched<'w, 's, NavExits, TilemapId>,
+    opacities: Watched<'w, 's, NavOpaque, TilemapId>,
+    penalties: Watched<'w, 's, NavPenalty, TilemapId>,
     flips: Watched<'w, 's, TileFlip, TilemapId>,
     editor_layers: Query<'w, 's, (), With<EditorLayer>>,
 }
@@ -180,6 +188,8 @@ impl ChangedTiles<'_, '_> {
         scan(&self.costs, None, tiles);
         scan(&self.walls, None, tiles);
         scan(&self.exits, None, tiles);
+        scan(&self.opacities, None, tiles);
+        scan(&self.penalties, None, tiles);
         // Only an editor's tiles have collision shapes to turn.
         if !self.editor_layers.is_empty() {
             scan(&self.flips, None, tiles);

@@ -1,0 +1,263 @@
+//! The field of view, by shadowcasting (Bergström, 2001), with shadows of the tiles' true shapes.
+//!
+//! The view is cut into sectors: eight on squares and twelve on hexes. In each, a tile is a `depth` of steps
+//! outwards and a `column` of steps across, and a ray is the slope of column over depth. Rings of tiles are
+//! visited outwards, and each ring by rising column, which is the order in which rays pass through them.
+//!
+//! A slope is a quotient of small whole numbers, so equal ones are equal as floats, and others are not.
+
+use glam::IVec2;
+use smallvec::{SmallVec, smallvec};
+
+use super::sight::Occluder;
+use super::{Dir, Layout, Pos, Sight, Wrap};
+
+/// In sixths of a step, as depth and column: a tile's corners that face the eye, by rising slope.
+const SQUARE_CORNERS: &[[i32; 2]] = &[[3, -3], [-3, -3], [-3, 3]];
+const HEX_CORNERS: &[[i32; 2]] = &[[2, -2], [-2, -4], [-4, -2], [-2, 2]];
+
+/// How much of a tile is in view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Lit {
+    #[default]
+    No,
+    /// It is opaque, and is lit but for its centre.
+    Partly,
+    Centre,
+}
+
+/// A tile of a ring.
+#[derive(Clone, Copy, Debug, Default)]
+struct Spot {
+    lit: Lit,
+    is_opaque: bool,
+    pos: Pos,
+    offset: IVec2,
+}
+
+/// The rays that are still unblocked, as open intervals of slopes in rising order.
+#[derive(Clone, Debug)]
+struct Light(SmallVec<[[f64; 2]; 4]>);
+
+impl Light {
+    /// Whether rays pass as near as one likes to a slope, on one side of it at least.
+    #[inline]
+    fn touches(&self, slope: f64) -> bool {
+        let nth = self.0.partition_point(|&[_, high]| high < slope);
+        self.0.get(nth).is_some_and(|&[low, _]| low <= slope)
+    }
+
+    /// Takes out the rays between two slopes. Returns whether there were any.
+    fn block(&mut self, from: f64, to: f64) -> bool {
+        let first = self.0.partition_point(|&[_, high]| high <= from);
+        let end = self.0.partition_point(|&[low, _]| low < to);
+        if first >= end || from >= to {
+            return false;
+        }
+        let rests = [[self.0[first][0], from], [to, self.0[end - 1][1]]];
+        self.0.drain(first..end);
+        (self.0).insert_many(first, rests.into_iter().filter(|[low, high]| low < high));
+        true
+    }
+}
+
+struct Sector {
+    outwards: Dir,
+    /// 1 or -1, for the way round in which its columns rise.
+    hand: i32,
+    /// The sides between the corners that face the eye.
+    sides: [Dir; 3],
+    light: Light,
+}
+
+impl Sector {
+    fn new(layout: Layout, outwards: Dir, hand: i32) -> Self {
+        let back = |turns: i32| layout.opposite(layout.turn(outwards, turns * hand));
+        let (sides, least_slope) = match layout.is_hex() {
+            true => ([2, 1, 0].map(back), 0.5),
+            false => ([2, 0, 0].map(back), 0.0),
+        };
+        Self {
+            outwards,
+            hand,
+            sides,
+            light: Light(smallvec![[least_slope, 1.0]]),
+        }
+    }
+
+    /// The place of one of its tiles in a ring, given that ring's length.
+    #[inline]
+    fn place(&self, depth: i32, column: i32, length: usize) -> usize {
+        let place = self.outwards.index() as i32 * depth + self.hand * column;
+        match place {
+            ..0 => (place + length as i32) as usize,
+            _ if place as usize >= length => place as usize - length,
+            _ => place as usize,
+        }
+    }
+
+    /// The lattice offset of one of its tiles from the eye.
+    #[inline]
+    fn offset(&self, layout: Layout, depth: i32, column: i32) -> IVec2 {
+        let across = layout.turn(self.outwards, 2 * self.hand);
+        layout.delta(self.outwards) * depth + layout.delta(across) * column
+    }
+}
+
+impl Sight {
+    /// The tiles that are in view from a tile, nearest rings first. It takes no longer on a larger map.
+    ///
+    /// A tile that is not opaque is in view just if [`sees`](Self::sees) says so, so two such tiles see each other or
+    /// neither does. An opaque one is in view if any light falls on it, or if it is a corner between two that are.
+    /// The view is round on squares, and a hexagon on hexes.
+    #[doc(alias("fov", "shadowcasting"))]
+    pub fn field_of_view(&self, eye: Pos, radius: u32) -> Vec<Pos> {
+        let (layout, mut tiles) = (self.shape.layout(), Vec::new());
+        let reach = i64::from(radius.min(1 << 30));
+        self.cast(eye, radius, |pos, offset, _| {
+            // Half a step more keeps single tiles from sticking out on the axes.
+            if layout.is_hex() || layout.length_squared(offset) <= reach * (reach + 1) {
+                tiles.push(pos);
+            }
+        });
+        tiles
+    }
+
+    /// Visits each tile that is in view within some rings, with its lattice offset and whether its centre is seen.
+    pub(crate) fn cast(&self, eye: Pos, rings: u32, mut visit: impl FnMut(Pos, IVec2, bool)) {
+        let (shape, layout) = (&self.shape, self.shape.layout());
+        if shape.node(eye).is_none() {
+            return;
+        }
+        visit(eye, IVec2::ZERO, true);
+        let hands = |side| [1, -1].map(|hand| Sector::new(layout, side, hand));
+        let mut sectors = Vec::from_iter(layout.sides().into_iter().flat_map(hands));
+        let mut ring = Vec::new();
+        let mut inner = vec![Spot {
+            lit: Lit::Centre,
+            ..Spot::default()
+        }];
+        for depth in 1..=rings.min(shape.span().saturating_mul(2)) as i32 {
+            ring.clear();
+            ring.resize(layout.dirs().len() * depth as usize, Spot::default());
+            sectors.retain(|sector| !sector.light.0.is_empty());
+            for sector in &mut sectors {
+                self.light_row(eye, sector, depth, &mut ring);
+            }
+            for sector in sectors.iter().filter(|_| !layout.is_hex()) {
+                self.light_corners(eye, sector, depth, &inner, &mut ring);
+            }
+            for spot in ring.iter().filter(|spot| spot.lit != Lit::No) {
+                if shape.wrap() == Wrap::None || self.is_shortest(eye, spot) {
+                    visit(spot.pos, spot.offset, spot.lit == Lit::Centre);
+                }
+            }
+            if sectors.is_empty() {
+                return;
+            }
+            std::mem::swap(&mut ring, &mut inner);
+        }
+    }
+
+    /// On a map that wraps, a tile is seen only by the line that `sees` takes.
+    fn is_shortest(&self, eye: Pos, spot: &Spot) -> bool {
+        let line = (self.shape).shortest_line(eye.min(spot.pos), eye.max(spot.pos));
+        spot.offset == if eye < spot.pos { line } else { -line }
+    }
+
+    #[inline]
+    fn look_up(&self, eye: Pos, offset: IVec2) -> (Pos, Occluder) {
+        let pos = self.shape.shift_in_bounds(eye, offset);
+        let node = pos.and_then(|pos| self.shape.node(pos));
+        let cell = node.map_or(Occluder::OUTSIDE, |node| self.cell(node));
+        (pos.unwrap_or_default(), cell)
+    }
+
+    /// Lights the tiles of one sector at one depth, and casts their shadows.
+    fn light_row(&self, eye: Pos, sector: &mut Sector, depth: i32, ring: &mut [Spot]) {
+        let layout = self.shape.layout();
+        let corners = match layout.is_hex() {
+            true => HEX_CORNERS,
+            false => SQUARE_CORNERS,
+        };
+        let (far, mut next) = (f64::from(depth), 0);
+        for [low, high] in sector.light.0.clone() {
+            let first = ((low * (far - 0.5) - 0.5) as i32).max(next);
+            next = ((high * (far + 0.5) + 0.5) as i32).min(depth) + 1;
+            for column in first..next {
+                let offset = sector.offset(layout, depth, column);
+                let (pos, cell) = self.look_up(eye, offset);
+                let corner = |nth: usize| {
+                    let [out, across] = corners[nth];
+                    f64::from(6 * column + across) / f64::from(6 * depth + out)
+                };
+                if !cell.walls().is_empty() {
+                    for nth in 0..corners.len() - 1 {
+                        if cell.walls().contains(sector.sides[nth]) {
+                            sector.light.block(corner(nth), corner(nth + 1));
+                        }
+                    }
+                }
+                let is_seen = sector.light.touches(f64::from(column) / far);
+                let is_opaque = cell.is_opaque();
+                let is_lit = is_opaque && sector.light.block(corner(0), corner(corners.len() - 1));
+                let lit = match () {
+                    () if cell == Occluder::OUTSIDE => continue,
+                    () if is_seen => Lit::Centre,
+                    () if is_lit => Lit::Partly,
+                    () => continue,
+                };
+                let spot = &mut ring[sector.place(depth, column, ring.len())];
+                *spot = Spot {
+                    lit: lit.max(spot.lit),
+                    is_opaque,
+                    pos,
+                    offset,
+                };
+            }
+        }
+    }
+
+    /// No light falls on the corner of a square room. It is shown where both walls and the floor between them are.
+    fn light_corners(
+        &self,
+        eye: Pos,
+        sector: &Sector,
+        depth: i32,
+        inner: &[Spot],
+        ring: &mut [Spot],
+    ) {
+        let is_wall = |spot: Spot| spot.lit != Lit::No && spot.is_opaque;
+        for column in 1..=depth {
+            let here = |column| ring[sector.place(depth, column, ring.len())];
+            if !is_wall(here(column - 1)) || here(column).lit != Lit::No {
+                continue;
+            }
+            let before = |column| inner[sector.place(depth - 1, column, inner.len()) % inner.len()];
+            let floor = if depth == 1 {
+                inner[0]
+            } else {
+                before(column - 1)
+            };
+            let other_wall = match column == depth {
+                true => here(column + 1),
+                false => before(column),
+            };
+            let offset = sector.offset(self.shape.layout(), depth, column);
+            let (pos, cell) = self.look_up(eye, offset);
+            if floor.lit != Lit::No
+                && !floor.is_opaque
+                && is_wall(other_wall)
+                && cell.is_opaque()
+                && cell != Occluder::OUTSIDE
+            {
+                ring[sector.place(depth, column, ring.len())] = Spot {
+                    lit: Lit::Partly,
+                    is_opaque: true,
+                    pos,
+                    offset,
+                };
+            }
+        }
+    }
+}

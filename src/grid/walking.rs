@@ -1,0 +1,103 @@
+//! What a walker meets and a search does not: its true pace on a tile with a penalty, closed doors and
+//! unexplored tiles. No route or index depends on these.
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Dir, Grid, Node, Revision, TileCost};
+
+type Doors = SmallVec<[u64; 1]>;
+
+/// How walking onto one tile differs from planning over it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct WalkData {
+    /// Its cost less its penalty, if it has one.
+    pub pace: Option<TileCost>,
+    /// The engine's names for the closed doors on it.
+    pub doors: Doors,
+    pub is_unexplored: bool,
+}
+
+/// Why a legal step must wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Barrier {
+    Door(u64),
+    /// The tile has yet to be looked at, and may be a wall.
+    Fog,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Walking {
+    paces: FxHashMap<Node, TileCost>,
+    doors: FxHashMap<Node, Doors>,
+    unexplored: FixedBitSet,
+    /// Changes when a barrier does. `None` while there has been none.
+    revision: Option<Revision>,
+}
+
+impl Grid {
+    pub(crate) fn set_walk_data(&mut self, node: Node, data: WalkData) {
+        let walking = &mut self.walking;
+        match data.pace {
+            Some(pace) => walking.paces.insert(node, pace),
+            None => walking.paces.remove(&node),
+        };
+        let old_doors = match data.doors.is_empty() {
+            true => walking.doors.remove(&node),
+            false => walking.doors.insert(node, data.doors.clone()),
+        };
+        let is_news = walking.unexplored.contains(node as usize) != data.is_unexplored;
+        if is_news {
+            walking.unexplored.grow(self.cells.len());
+            walking.unexplored.toggle(node as usize);
+        }
+        if is_news || old_doors.unwrap_or_default() != data.doors {
+            walking.revision = Some(Revision::next());
+        }
+    }
+
+    /// The cost by which a tile slows a walker.
+    #[inline]
+    pub(crate) fn pace(&self, node: Node) -> TileCost {
+        match self.walking.paces.is_empty() {
+            true => self.cell(node).cost,
+            false => (self.walking.paces.get(&node).copied()).unwrap_or(self.cell(node).cost),
+        }
+    }
+
+    /// A token that changes with every barrier that comes or goes. `None` if there has been none.
+    #[inline]
+    pub(crate) fn barriers_revision(&self) -> Option<Revision> {
+        self.walking.revision
+    }
+
+    /// What holds up a step in a direction or, with `None`, over a link. A door that has closed on a walker lets it out.
+    #[inline]
+    pub(crate) fn barrier(&self, from: Node, to: Node, dir: Option<Dir>) -> Option<Barrier> {
+        self.walking.revision?;
+        let Walking {
+            doors, unexplored, ..
+        } = &self.walking;
+        let on = |node: Node| {
+            let is_new = |door: &&u64| doors.get(&from).is_none_or(|own| !own.contains(door));
+            match unexplored.contains(node as usize) {
+                true => Some(Barrier::Fog),
+                false => doors
+                    .get(&node)?
+                    .iter()
+                    .find(is_new)
+                    .copied()
+                    .map(Barrier::Door),
+            }
+        };
+        on(to).or_else(|| {
+            let dir = dir.filter(|&dir| !self.layout().sides().contains(dir))?;
+            let is_open = |flank| self.cell(flank).is_open() && on(flank).is_none();
+            let mut flanks = [1, -1]
+                .into_iter()
+                .map(|turn| self.next(from, self.layout().turn(dir, turn)));
+            (!self.passes_corner(from, dir, is_open)).then(|| flanks.find_map(on))?
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! The fog of war: which tiles of a map have been explored.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use super::navigation::{Navigation, entity_of, id_of, pos_of, tile_of};
+use crate::world::Explored;
+
+/// The tiles that have been explored under each [fog](crate::Profile::fog) of a map. It is on the entity with the
+/// [`NavMap`](crate::NavMap), and is saved with that. Agents add what they see.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn draw(fog: Single<&NavFog, Changed<NavFog>>, mut tiles: Query<(&TilePos, &mut TileVisible)>) {
+///     for (&tile, mut visible) in &mut tiles {
+///         visible.0 = fog.is_explored("heroes", tile);
+///     }
+/// }
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+#[doc(alias = "fog_of_war")]
+pub struct NavFog {
+    explored: BTreeMap<String, Explored>,
+}
+
+impl NavFog {
+    /// Whether the fog of this name has been lifted off a tile.
+    pub fn is_explored(&self, fog: &str, tile: TilePos) -> bool {
+        (self.explored.get(fog)).is_some_and(|it| it.contains(pos_of(tile)))
+    }
+
+    /// Every tile that it has been lifted off.
+    pub fn explored(&self, fog: &str) -> impl Iterator<Item = TilePos> {
+        const NONE: &Explored = &Explored::NONE;
+        (self.explored.get(fog).unwrap_or(NONE).difference(NONE)).map(tile_of)
+    }
+
+    /// Lifts it off some tiles, as a watchtower or a treasure map would.
+    pub fn reveal(&mut self, fog: &str, tiles: impl IntoIterator<Item = TilePos>) {
+        let explored = self.explored.entry(fog.to_owned()).or_default();
+        (tiles.into_iter()).for_each(|tile| _ = explored.insert(pos_of(tile)));
+    }
+
+    /// Lets it cover the whole map again.
+    pub fn forget(&mut self, fog: &str) {
+        self.explored.remove(fog);
+    }
+}
+
+/// Tells the core of the fogs that have changed, and of those whose maps are about to be built.
+pub(super) fn copy_fogs(fogs: Query<(Entity, Ref<NavFog>)>, mut navigation: ResMut<Navigation>) {
+    for (entity, fog) in &fogs {
+        let map = navigation.runtime.world.map_mut(id_of(entity));
+        let Some(map) = map.filter(|map| fog.is_changed() || !map.is_built()) else {
+            continue;
+        };
+        let names = (map.spec.profiles.iter()).filter_map(|it| Some(it.fog.as_ref()?.0.clone()));
+        for name in Vec::from_iter(names) {
+            map.set_explored(&name, fog.explored.get(&name).unwrap_or(&Explored::NONE));
+        }
+    }
+}
+
+/// Writes down what agents have seen.
+pub(super) fn show_discoveries(mut fogs: Query<&mut NavFog>, mut navigation: ResMut<Navigation>) {
+    for it in navigation.runtime.shared.outbox.discoveries.drain(..) {
+        if let Ok(mut fog) = fogs.get_mut(entity_of(it.map)) {
+            fog.reveal(&it.fog, it.tiles.into_iter().map(tile_of));
+        }
+    }
+}
