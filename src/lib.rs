@@ -55,4 +55,6 @@ mod manual {
     struct TowerDefense;
     #[doc = include_str!("../docs/colony.md")]
     struct Colony;
+    #[doc = include_str!("../docs/roguelike.md")]
+    struct Roguelike;
 }

@@ -82,6 +82,7 @@ impl Plugin for NavPlugin {
             .register_type::<Destination>()
             .register_type::<NavField>()
             .register_type::<NavFog>()
+            .register_type::<crate::world::Explored>()
             .register_type::<NavPath>()
             .register_type::<NavRange>()
             .add_plugins(draw::MazePlugin);

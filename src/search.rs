@@ -40,6 +40,7 @@ mod smoothing;
 mod solution;
 mod squad;
 mod state;
+mod straightening;
 mod terms;
 mod turns;
 pub mod walk;

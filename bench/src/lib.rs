@@ -22,6 +22,7 @@ pub mod measure;
 #[cfg(feature = "bevy")]
 pub mod muster;
 pub mod queries;
+pub mod sight;
 #[cfg(feature = "bevy")]
 pub mod strain;
 

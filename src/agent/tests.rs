@@ -4,7 +4,7 @@ use glam::{Affine2, UVec2, Vec2};
 
 use super::{Budget, Event, Phase, Runtime, Settings, Turns};
 use crate::grid::{Layout, Pos, Shape, TileCost};
-use crate::planner::{AgentId, Aim, Host, Order, Sighting};
+use crate::planner::{AgentId, Host, Order, Sighting};
 use crate::search::{Algorithm, Goal, NoPath};
 use crate::world::{Geometry, Id, MapSpec, ProfileSpec, Tile};
 
@@ -136,6 +136,7 @@ fn an_order_waits_for_its_map_and_is_then_walked() {
         goal,
         cost: 2.0,
         target,
+        chosen: None,
         partial: false,
     };
     assert_eq!(
@@ -145,6 +146,7 @@ fn an_order_waits_for_its_map_and_is_then_walked() {
     let arrived = Event::Arrived {
         tile: goal,
         target,
+        chosen: None,
         crowded_out: false,
     };
     assert_eq!(

@@ -282,6 +282,15 @@ impl Grid {
         cell.entries.into_iter().map(step_edge).chain(links)
     }
 
+    /// Whether an edge is a diagonal that costs no more than a straight step. Of equal ways, the other looks better.
+    #[inline]
+    pub(crate) fn is_free_diagonal(&self, edge: Edge) -> bool {
+        self.shape.has_equal_diagonals()
+            && edge
+                .dir
+                .is_some_and(|dir| !self.layout().sides().contains(dir))
+    }
+
     /// The cheapest edge from one tile to another.
     pub(crate) fn edge_between(&self, from: Pos, to: Pos) -> Option<Edge> {
         self.edge(self.shape.node(from)?, self.shape.node(to)?)

@@ -331,7 +331,7 @@ impl Field {
             .edges_from(node)
             .filter(|edge| self.get(edge.to) != UNREACHED);
         (edges.map(|edge| (edge, edge.cost + self.get(edge.to))))
-            .min_by_key(|&(_, distance)| distance)
+            .min_by_key(|&(edge, distance)| (distance, grid.is_free_diagonal(edge)))
     }
 
     /// The distance that a cell should have, going by its neighbours' distances.

@@ -85,7 +85,19 @@ impl Searcher {
         let tracer = state.tracer(grid, Cheapest::<false>);
         let reached = |pos| {
             let node = shape.node_inside(pos);
-            let before = tracer.predecessor(node, &mut Dir::new(0));
+            // Where diagonals cost no more, a straight step is tried first, so that no path bulges.
+            let sides = grid
+                .layout()
+                .sides()
+                .into_iter()
+                .filter(|_| shape.has_equal_diagonals());
+            let mut straight = sides.filter_map(|side| {
+                let mut back = side;
+                tracer.predecessor(node, &mut back).filter(|_| back == side)
+            });
+            let before = straight
+                .next()
+                .or_else(|| tracer.predecessor(node, &mut Dir::new(0)));
             ReachedTile {
                 pos,
                 cost: cost_to_f64(state.distances.get(node).unwrap_or_default()),

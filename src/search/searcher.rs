@@ -8,6 +8,7 @@ use super::best_first::Progress;
 use super::closest::ClosestSearch;
 use super::goal_set::End;
 use super::state::SearchState;
+use super::straightening::straighten;
 use super::walk::Walk;
 use super::{Algorithm, Goal, Navigator, Near, NoPath, Solution, Terms, Watch};
 use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_to_f64};
@@ -314,7 +315,11 @@ impl Searcher {
     /// The path to a cell, and its cost. If edits have left no way to trace it, the search is set to
     /// start over.
     fn trace(&mut self, map: &Navigator, end: Node) -> Option<(Vec<Pos>, Cost)> {
-        let (path, cost) = self.state.path_to(map, end);
+        let (mut path, cost) = self.state.path_to(map, end);
+        if self.algorithm.is_exact() && map.grid().shape().has_equal_diagonals() {
+            self.state.filter.waive_terms(false);
+            straighten(map.grid(), &self.state.filter, &mut path);
+        }
         self.map_revision.take_if(|_| path.is_empty());
         (!path.is_empty()).then_some((path, cost))
     }

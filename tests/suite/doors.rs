@@ -1,115 +1,217 @@
-//! Doors that keep opening and shutting.
+//! Doors, and tiles that are avoided and do not slow.
 
-use bevy_ecs_tilemap::prelude::*;
+use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
-use crate::support::game::{Game, Heard, WALL, rules, tile};
-use crate::support::town::Town;
+use crate::support::chunks::{Source, at};
+use crate::support::game::{Game, Heard, KINDS, Kind, MAP_TYPES, WALL, open_rows, rules, tile};
 
-#[test]
-fn everybody_gets_through_though_a_gate_moves_on_every_frame() {
-    for (seed, ground) in (1..).zip(["..23", ".", "..23", "..259"]) {
-        pass_a_flickering_gate(Town::new(TilemapType::Square, 96, ground, 0, seed));
-    }
-}
+const HALL: &str = "........./........./........./####.####/........./........./.........";
 
-fn pass_a_flickering_gate(mut town: Town) {
-    for y in 1..95 {
-        town.game.paint(town.map, tile(48, y), WALL);
-    }
-    town.set_budget(3000, 4);
-    let agents = Vec::from_iter((0..60).map(|nth| {
-        let [from, to] = town.crossing();
-        let agent = town.game.agent(town.map, from, to);
-        town.game.set_speed(agent, 20.0);
-        if nth % 4 == 0 {
-            town.game.edit(agent).insert(NavBody::Yielding);
-        }
-        (agent, to)
-    }));
-    for frame in 0..1800 {
-        town.game
-            .paint(town.map, tile(48, 40), [WALL, 1][frame % 2]);
-        town.frame();
-    }
-    for (agent, to) in agents {
-        assert_eq!(town.game.status(agent), NavStatus::Arrived);
-        let at = town.game.standing_on(agent).unwrap();
-        assert!(
-            at.x.abs_diff(to.x) + at.y.abs_diff(to.y) <= 2,
-            "{at:?} is not {to:?}"
-        );
-        let steps = town.game.entered(agent).len();
-        assert!(steps < 230, "it has dithered for {steps} steps");
-    }
+fn door(game: &mut Game, map: Entity, x: u32, y: u32) -> Entity {
+    let place = Transform::from_translation(game.centre(map, tile(x, y)).extend(0.0));
+    game.spawn((place, NavObstacle::new(map), NavDoor::Closed))
 }
 
 #[test]
-fn agents_on_fields_keep_moving_though_a_gate_moves_every_two_seconds() {
-    let mut town = Town::new(TilemapType::Square, 256, "..23", 0, 11);
-    (1..255).for_each(|y| town.game.paint(town.map, tile(128, y), WALL));
-    let agents = Vec::from_iter((0..20).map(|_| {
-        let [from, to] = town.crossing();
-        let field = town.game.spawn(NavField::new(town.map, to));
-        town.game.agent(town.map, from, Destination::field(field))
-    }));
-    (0..180).for_each(|_| town.frame());
-    let mut standing = 0;
-    for frame in 0..1800 {
-        if frame % 120 == 0 {
-            (town.game).paint(town.map, tile(128, 128), [1, WALL][frame / 120 % 2]);
-        }
-        let before = Vec::from_iter(agents.iter().map(|&it| town.game.position(it)));
-        town.frame();
-        let places = agents.iter().zip(before);
-        standing += places
-            .filter(|&(&it, at)| town.game.position(it) == at)
-            .count();
-    }
-    assert!(standing * 100 < 20 * 1800, "{standing}");
-}
-
-#[test]
-fn an_agent_does_not_pace_for_ever_between_doors_that_open_in_turn() {
-    for period in [30, 120] {
-        let mut game = Game::at_60();
-        let (open, wall) = (".".repeat(100), "#".repeat(99) + ".");
-        let rows = [&open, &open, &wall, &open, &open].map(String::as_str);
-        let map = game.map_of(TilemapType::Square, &rows.join("/"), rules());
-        let agent = game.agent(map, tile(20, 0), tile(20, 4));
-        for frame in 0..4200 {
-            if frame % period == 0 {
-                game.paint(map, tile(10, 2), [1, WALL][frame / period % 2]);
-                game.paint(map, tile(30, 2), [WALL, 1][frame / period % 2]);
-            }
+fn every_kind_of_agent_walks_up_waits_and_goes_through() {
+    for (map_type, kind) in MAP_TYPES
+        .into_iter()
+        .flat_map(|it| KINDS.map(|kind| (it, kind)))
+    {
+        let mut game = Game::at_60().with_own_movement();
+        let map = game.map_of(map_type, HALL, rules());
+        let door = door(&mut game, map, 4, 3);
+        let agent = game.agent_of(kind, map, tile(4, 0), tile(4, 6));
+        for _ in 0..200 {
             game.update();
+            assert!(
+                game.standing_on(agent).unwrap().y < 3,
+                "{map_type:?} {kind:?}"
+            );
         }
-        assert_eq!(game.status(agent), NavStatus::Arrived, "{period}");
+        assert_eq!(
+            (game.status(agent), game.standing_on(agent).unwrap().y),
+            (NavStatus::AtDoor, 2),
+            "{map_type:?} {kind:?}"
+        );
+        assert!(!game.ask(|it| it.sees(map, tile(4, 2), tile(4, 4))));
+        game.edit(door).insert(NavDoor::Open);
+        game.frames(2);
+        assert_eq!(
+            game.status(agent),
+            NavStatus::Moving,
+            "{map_type:?} {kind:?}"
+        );
+        assert!(game.until_arrived(agent) < 90, "{map_type:?} {kind:?}");
+        let counts = [Heard::Door(door), Heard::Found].map(|it| game.count(agent, it));
+        assert_eq!(counts, [1, 1], "{map_type:?} {kind:?}");
     }
 }
 
 #[test]
-fn nobody_fails_at_two_doors_of_which_one_is_always_open() {
-    let mut town = Town::new(TilemapType::Square, 48, "..23", 0, 7);
-    (0..48).for_each(|y| town.game.paint(town.map, tile(24, y), WALL));
-    town.set_budget(100, 1);
-    let agents = [(); 6].map(|()| {
-        let [from, to] = town.crossing();
-        town.game.agent(town.map, from, to)
-    });
-    for frame in 0..900 {
-        for (y, phase) in [(3, 0), (44, 1)] {
-            town.game
-                .paint(town.map, tile(24, y), [WALL, 1][(frame / 5 + phase) % 2]);
-        }
-        town.frame();
+fn a_door_that_opens_and_shuts_makes_nobody_plan_again() {
+    let mut game = Game::at_60();
+    let map = game.map(
+        &[
+            open_rows(20),
+            format!("{0}.{0}#", "#".repeat(9)),
+            open_rows(20),
+        ]
+        .join("/"),
+    );
+    let door = game.tile_entity(map, tile(9, 20));
+    game.edit(door).insert(NavDoor::Closed);
+    let field = game.spawn(NavField::new(map, tile(19, 40)));
+    let mut agents = vec![game.agent(map, tile(0, 0), Destination::field(field))];
+    for nth in 0..60 {
+        let (x, y) = (nth % 20, nth / 20);
+        agents.push(game.agent_of(KINDS[y as usize], map, tile(x, y), tile(x, 40 - 2 * y)));
     }
-    for agent in agents {
-        let heard = town.game.heard(agent);
-        assert!(
-            !heard.iter().any(|event| matches!(event, Heard::Failed(_))),
-            "{heard:?}"
+    game.frames(100);
+    let mut searches = 0.0;
+    for frame in 0..3600 {
+        let state = [NavDoor::Open, NavDoor::Closed][frame / 45 % 2];
+        game.edit(door).insert(state);
+        game.update();
+        // Those who touch push each other off their routes.
+        searches += game.measured(&NavDiagnostics::SEARCHES) * f64::from(frame < 100);
+    }
+    assert_eq!(searches, 0.0);
+    for (nth, agent) in agents.into_iter().enumerate() {
+        assert_eq!(game.status(agent), NavStatus::Arrived, "{nth}");
+        assert!(nth > 40 || game.count(agent, Heard::Found) <= 1);
+    }
+}
+
+#[test]
+fn a_penalty_turns_agents_aside_and_does_not_slow_them() {
+    for kind in [Kind::Stepped, Kind::Body, Kind::Round] {
+        let time = |rows, rules, fire: Option<f32>| {
+            let mut game = Game::at_60();
+            let map = game.map_of(MAP_TYPES[0], rows, rules);
+            if let Some(penalty) = fire {
+                game.spawn((
+                    NavObstacle::new(map),
+                    NavPenalty(penalty),
+                    Transform::from_xyz(32.0, 0.0, 0.0),
+                ));
+            }
+            let agent = game.agent_of(kind, map, tile(0, 0), tile(4, 0));
+            let frames = game.until_arrived(agent);
+            (
+                frames,
+                game.cost(map, tile(0, 0), tile(4, 0)).unwrap(),
+                game.entered(agent).contains(&tile(2, 0)),
+            )
+        };
+        let plain = NavMap::default().block(WALL);
+        let (frames, ..) = time("..2..", plain.clone(), None);
+        assert_eq!(
+            time("..2..", plain.clone().penalty(2, 50.0), None),
+            (frames, 54.0, true)
         );
-        assert!(town.game.entered(agent).len() > 5);
+        assert_eq!(
+            time("..2..", plain.clone(), Some(9.0)),
+            (frames, 13.0, true)
+        );
+        let (_, cost, has_crossed) = time("..2../.....", plain.penalty(2, 50.0), None);
+        assert_eq!((cost, has_crossed), (6.0, false));
     }
+}
+
+#[test]
+fn penalties_and_doors_go_by_profile() {
+    let mut game = Game::new();
+    let rules = NavMap::default()
+        .penalty(2, 5.0)
+        .profile("imp", Profile::default().penalty(2, 0.0))
+        .profile("ogre", Profile::default().size(2));
+    let map = game.map_of(MAP_TYPES[0], "..2....../..2......", rules);
+    let cost = |game: &mut Game, profile: &'static str| {
+        game.update();
+        game.ask(|it| it.path((map, profile), tile(0, 0), tile(7, 0)))
+            .map(|it| it.cost())
+            .ok()
+    };
+    assert_eq!(
+        ["", "imp", "ogre"].map(|it| cost(&mut game, it)),
+        [Some(12.0), Some(7.0), Some(17.0)]
+    );
+    let gate = NavObstacle::new(map).size(1, 2).passable_by("ogre");
+    let gate = game.spawn((
+        gate,
+        NavDoor::Closed,
+        NavPenalty(1.0),
+        Transform::from_xyz(80.0, 8.0, 0.0),
+    ));
+    assert_eq!(
+        ["", "imp", "ogre"].map(|it| cost(&mut game, it)),
+        [None, None, Some(19.0)]
+    );
+    let ogre = game.agent(map, tile(0, 0), tile(7, 0));
+    game.teleport(ogre, vec2(8.0, 8.0));
+    game.edit(ogre).insert(NavProfile::new("ogre"));
+    game.frames(17);
+    assert_eq!(
+        (game.status(ogre), game.position(ogre)),
+        (NavStatus::AtDoor, vec2(56.0, 8.0))
+    );
+    game.edit(gate).insert(NavPenalty(f32::NAN));
+    assert_eq!(cost(&mut game, "imp"), None);
+    game.tile_mut(map, tile(1, 0)).insert(NavPenalty(-1.0));
+    game.update();
+    assert!(game.problems(map)[0].contains("(1, 0)"));
+}
+
+#[test]
+fn nobody_cuts_the_corner_of_a_closed_door_or_is_caught_by_one() {
+    let mut game = Game::at_60();
+    let map = game.map_of(
+        MAP_TYPES[0],
+        "..../#...",
+        rules().diagonals(Diagonals::CutOneCorner),
+    );
+    let doors = [door(&mut game, map, 1, 0), door(&mut game, map, 2, 1)];
+    let agent = game.agent(
+        map,
+        tile(0, 0),
+        Destination::waypoints([tile(1, 1), tile(3, 1)]),
+    );
+    game.frames(30);
+    assert_eq!(
+        (game.position(agent), game.heard(agent).pop()),
+        (Vec2::ZERO, Some(Heard::Door(doors[0])))
+    );
+    doors
+        .into_iter()
+        .for_each(|it| _ = game.edit(it).insert(NavDoor::Open));
+    game.frames(26);
+    game.edit(doors[1]).insert(NavDoor::Closed);
+    assert!(game.until_arrived(agent) < 30);
+}
+
+#[test]
+fn a_door_on_a_chunk_lies_where_its_tile_does_and_waiting_ends_when_it_is_locked() {
+    let mut game = Game::at_60();
+    let map = game.chunked_world();
+    let index = |at: IVec2| if at.y == 0 { 1 } else { WALL };
+    let chunks = [0, -1].map(|x| game.chunk((Source::Tilemap, map), (8, ivec2(x, 0)), index));
+    let door = game.tile_entity(chunks[1], tile(5, 0));
+    game.edit(door).insert(NavDoor::Closed);
+    game.frames(2);
+    let agent = game.agent(map, at(1, 0), ivec2(-7, 0));
+    game.frames(90);
+    assert_eq!(
+        (game.status(agent), game.standing_on(agent)),
+        (NavStatus::AtDoor, Some(at(-2, 0)))
+    );
+    game.edit(door).insert(NavBlocked);
+    game.frames(5);
+    assert_eq!(
+        game.status(agent),
+        NavStatus::Failed(NoPath::Unreachable.into())
+    );
+    game.edit(door).remove::<(NavBlocked, NavDoor)>();
+    game.until_arrived(agent);
 }

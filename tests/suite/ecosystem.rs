@@ -143,6 +143,65 @@ fn a_world_saved_in_mid_walk_carries_on() {
 }
 
 #[test]
+fn claims_fog_doors_and_turns_are_saved() {
+    let mut game = game();
+    let rules = NavMap::default().profile("scout", Profile::default().fog("red", 2));
+    let map = game.map_of(MAP_TYPES[0], &".".repeat(20), rules);
+    let items = [3.0, 12.0].map(|x| game.spawn(Transform::from_xyz(16.0 * x, 0.0, 0.0)));
+    let door = (
+        NavObstacle::new(map),
+        NavDoor::Closed,
+        NavOpaque(false),
+        NavPenalty(2.0),
+    );
+    game.spawn((door, Transform::from_xyz(160.0, 0.0, 0.0)));
+    let lures = items.map(|item| (Destination::entity(item), -1.0));
+    game.spawn(NavField::with_values(map, lures));
+    for name in ["first", "second"] {
+        let agent = game.agent(map, tile(0, 0), Destination::nearest_entity(items).claim());
+        game.edit(agent)
+            .insert((Name::new(name), NavProfile::new("scout")));
+    }
+    game.frames(60);
+    game.edit(map).insert(NavTurns::at_speed(4.0));
+
+    let mut game = load(&save(&game));
+    game.frames(3);
+    let world = game.world_mut();
+    let (fog, mut turns) = world
+        .query::<(&NavFog, &mut NavTurns)>()
+        .single_mut(world)
+        .unwrap();
+    assert_eq!(fog.explored("red").count(), 12);
+    turns.step();
+    game.frames(10);
+    let world = game.world_mut();
+    let field = world
+        .query_filtered::<Entity, With<NavField>>()
+        .single(world)
+        .unwrap();
+    let mut agents = world.query::<(Entity, &Destination, &NavStatus)>();
+    let agents = Vec::from_iter(
+        agents
+            .iter(world)
+            .map(|(agent, to, &status)| (agent, to.chosen().unwrap(), status)),
+    );
+    for (agent, item, status) in agents {
+        assert_eq!(game.ask(|it| it.claimant(item)), Some(agent));
+        let is_far = game.position(item).x > 100.0;
+        assert_eq!(
+            status,
+            if is_far {
+                NavStatus::AtDoor
+            } else {
+                NavStatus::Arrived
+            }
+        );
+    }
+    assert_eq!(game.ask(|it| it.distance(field, tile(1, 0))), Ok(1.0));
+}
+
+#[test]
 fn a_world_saved_by_the_first_version_carries_on() {
     assert_carries_on(include_str!("saved_world.ron"));
 }

@@ -117,6 +117,26 @@ proptest! {
     }
 
     #[test]
+    fn every_index_is_exact_with_equal_diagonals(seed: u64) {
+        let (rng, mut quick) = (&mut Pcg64::seed_from_u64(seed), [0; 3]);
+        for layout in LAYOUTS.into_iter().filter(|it| it.diagonals() != Diagonals::Never) {
+            let maze = MazePlan::new(layout, 30, 30).seed(rng.random()).loops(0.01);
+            let mut cases = vec![
+                (0, Model::patchy(rng, layout, (64, 64), 300), "blocks"),
+                (1, Model::of(&maze.generate().unwrap().grid), "corridors"),
+            ];
+            for size in [(48, 48), (180, 14), (14, 180)].into_iter().filter(|_| JUMP_LAYOUTS.contains(&layout)) {
+                cases.push((2, Model::patchy(rng, layout, size, 4), "jump points"));
+            }
+            for (nth, mut model, index) in cases {
+                model.has_equal_diagonals = true;
+                quick[nth] += interrogate(rng, model, index);
+            }
+        }
+        prop_assert!(quick.iter().all(|&it| it > 2), "{quick:?}");
+    }
+
+    #[test]
     fn corridors_are_exact_past_tolls_and_links(seed: u64) {
         let (rng, mut quick) = (&mut Pcg64::seed_from_u64(seed), 0);
         for layout in LAYOUTS {

@@ -1,5 +1,8 @@
 //! Lines of sight and smoothed paths, against plain geometry.
 
+mod archers;
+mod views;
+
 use bevy::math::DVec2;
 use bevy_tilenav::grid::{Layout, Pos};
 use bevy_tilenav::search::{Algorithm, Navigator, Searcher, Smoothed, Terms};
@@ -26,9 +29,15 @@ fn centre(layout: Layout, pos: Pos) -> DVec2 {
 
 /// The tiles under a line that is moved a hair to one side, or `None` if it leaves the map.
 fn tiles_under(model: &Model, from: Pos, to: Pos, side: f64) -> Option<Vec<Pos>> {
+    let heading = centre(model.layout, to) - centre(model.layout, from);
+    let origin = centre(model.layout, from) + heading.normalize_or_zero().perp() * side * 1e-6;
+    let tiles = tiles_along(model, origin, heading);
+    (tiles.last() == Some(&to)).then_some(tiles)
+}
+
+/// The tiles under a segment, up to where it first leaves the map.
+fn tiles_along(model: &Model, origin: DVec2, heading: DVec2) -> Vec<Pos> {
     let place = |pos| centre(model.layout, pos);
-    let heading = place(to) - place(from);
-    let origin = place(from) + heading.normalize_or_zero().perp() * side * 1e-6;
     let sides = if model.layout.is_hex() { 6 } else { 4 };
     let turn = if matches!(model.layout, Layout::OddQ | Layout::EvenQ) {
         0.5
@@ -54,8 +63,8 @@ fn tiles_under(model: &Model, from: Pos, to: Pos, side: f64) -> Option<Vec<Pos>>
     };
     let mut under = Vec::from_iter(model.positions().into_iter().filter_map(clip));
     under.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let unbroken = under.array_windows().all(|[a, b]| b.0 - a.1 < 1e-10);
-    unbroken.then(|| under.iter().map(|tile| tile.2).collect())
+    let unbroken = under.array_windows().take_while(|[a, b]| b.0 - a.1 < 1e-10);
+    Vec::from_iter(under.iter().take(unbroken.count() + 1).map(|tile| tile.2))
 }
 
 fn is_clear(model: &Model, from: Pos, to: Pos, side: f64) -> bool {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 use tilenav_bench::cases::Selection;
-use tilenav_bench::{Outcome, chart, edits, fields, growth, irregular, queries};
+use tilenav_bench::{Outcome, chart, edits, fields, growth, irregular, queries, sight};
 
 /// Times bevy_tilenav against its peers, and prints Markdown tables.
 #[derive(Parser)]
@@ -30,6 +30,7 @@ enum Table {
     Edits,
     Fields,
     Growth,
+    Sight,
     #[cfg(feature = "bevy")]
     Frames,
     #[cfg(feature = "bevy")]
@@ -64,6 +65,7 @@ fn main() -> Outcome {
             Table::Edits => edits::run(&cases)?,
             Table::Fields => fields::run(&cases)?,
             Table::Growth => growth::run()?,
+            Table::Sight => sight::run()?,
             #[cfg(feature = "bevy")]
             Table::Frames => tilenav_bench::frames::run()?,
             #[cfg(feature = "bevy")]

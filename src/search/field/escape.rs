@@ -109,7 +109,7 @@ impl Escape {
                 .filter(|&lead| 2 * lead >= distance)
             {
                 self.offer(Way {
-                    value: way.value + cost,
+                    value: way.value + cost + Cost::from(grid.is_free_diagonal(edge)),
                     node: edge.from,
                     next: way.node,
                     lead,

@@ -2,6 +2,8 @@
 
 use super::{Field, UNREACHED};
 use crate::grid::{Cost, Dir, Grid, Node, Pos};
+use crate::search::Filter;
+use crate::search::straightening::straighten;
 
 /// A path that has been read off a field.
 pub(crate) struct Traced {
@@ -48,6 +50,7 @@ impl Field {
             left = self.get(node);
             tiles.push(shape.pos(node));
         }
+        straighten(grid, &Filter::default(), &mut tiles);
         let end = self.goals.nodes().binary_search(&node).ok()?;
         Some(Traced {
             tiles,

@@ -52,6 +52,42 @@ pub enum Heard {
     Entered(TilePos),
     Arrived(TilePos),
     Blocked,
+    Door(Entity),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Stepped,
+    Body,
+    Round,
+    Manual,
+}
+
+pub const KINDS: [Kind; 4] = [Kind::Stepped, Kind::Body, Kind::Round, Kind::Manual];
+
+#[derive(Component)]
+struct MovedByGame;
+
+/// The manual's recipe.
+fn walk(
+    agents: Query<(&NavAgent, &mut NavPath, &mut Transform), With<MovedByGame>>,
+    pathfinder: Pathfinder,
+    time: Res<Time>,
+) {
+    for (agent, mut path, mut transform) in agents {
+        if let Some(next) = path
+            .next()
+            .and_then(|tile| pathfinder.position_of(agent.0, tile))
+        {
+            let next = next.extend(transform.translation.z);
+            transform.translation = transform
+                .translation
+                .move_towards(next, 64.0 * time.delta_secs());
+            if transform.translation == next {
+                path.advance();
+            }
+        }
+    }
 }
 
 #[derive(Resource, Default)]
@@ -89,6 +125,9 @@ impl Game {
             })
             .add_observer(|on: On<PathBlocked>, mut log: ResMut<Log>| {
                 log.0.push((on.entity, Heard::Blocked));
+            })
+            .add_observer(|on: On<DoorReached>, mut log: ResMut<Log>| {
+                log.0.push((on.entity, Heard::Door(on.door)));
             })
             .add_observer(|on: On<Arrived>, mut log: ResMut<Log>| {
                 log.0.push((on.entity, Heard::Arrived(on.tile)));
@@ -211,6 +250,36 @@ impl Game {
         let transform = Transform::from_translation(self.centre(map, from).extend(7.0));
         let follow = FollowPath::tiles_per_second(4.0);
         self.spawn((transform, NavAgent(map), follow, to.into()))
+    }
+
+    /// As [`agent`](Self::agent), moved in any of the ways that there are.
+    pub fn agent_of(
+        &mut self,
+        kind: Kind,
+        map: Entity,
+        from: TilePos,
+        to: impl Into<Destination>,
+    ) -> Entity {
+        let agent = self.agent(map, from, to);
+        let mut entity = self.edit(agent);
+        match kind {
+            Kind::Stepped => &mut entity,
+            Kind::Body => entity.insert(NavBody::Yielding),
+            Kind::Round => entity
+                .remove::<FollowPath>()
+                .insert(Steering::new(0.25, 4.0)),
+            Kind::Manual => entity.remove::<FollowPath>().insert(MovedByGame),
+        };
+        agent
+    }
+
+    /// Lets agents of [`Kind::Manual`] walk.
+    pub fn with_own_movement(mut self) -> Self {
+        self.add_systems(
+            Update,
+            walk.after(NavSystems::Plan).before(NavSystems::Follow),
+        );
+        self
     }
 
     pub fn order(&mut self, agent: Entity, to: impl Into<Destination>) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_tilenav::grid::{Diagonals, Dir, Dirs, Edit, Grid, Layout, Pos, TileCost, Toll, Wrap};
-use pathfinding::prelude::{bfs, bfs_reach, dijkstra, dijkstra_all};
+use pathfinding::prelude::{bfs, bfs_reach, dijkstra, dijkstra_all, dijkstra_reach};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand_pcg::Pcg64;
@@ -31,6 +31,7 @@ pub struct Model {
     /// Each wall both ways round.
     pub walls: BTreeSet<(Pos, Pos)>,
     pub wrap: Wrap,
+    pub has_equal_diagonals: bool,
     /// On steps through a side. An infinite one bars the step.
     pub tolls: BTreeMap<(Pos, Pos), f32>,
     pub links: BTreeMap<(Pos, Pos), f32>,
@@ -50,6 +51,7 @@ impl Model {
             costs: BTreeMap::new(),
             walls: BTreeSet::new(),
             wrap: Wrap::None,
+            has_equal_diagonals: false,
             tolls: BTreeMap::new(),
             links: BTreeMap::new(),
             odd_share: 0.0,
@@ -129,6 +131,7 @@ impl Model {
                 .collect(),
             walls: BTreeSet::new(),
             wrap: Wrap::None,
+            has_equal_diagonals: false,
             tolls: BTreeMap::new(),
             links: BTreeMap::new(),
             odd_share: 0.0,
@@ -250,6 +253,9 @@ impl Model {
         let tile = |pos| (self.tile_cost(pos), Dirs::NONE);
         let grid = Grid::from_fn(self.layout, self.width, self.height, tile).unwrap();
         let mut grid = grid.wrapped(self.wrap).unwrap();
+        if self.has_equal_diagonals {
+            grid = grid.with_equal_diagonals();
+        }
         let walls = self
             .walls
             .iter()
@@ -342,7 +348,11 @@ impl Model {
                 let tolls = flanks().map(|flank| toll(pos, flank) + toll(flank, to));
                 steps.extend(cost(
                     to,
-                    std::f64::consts::SQRT_2,
+                    if self.has_equal_diagonals {
+                        1.0
+                    } else {
+                        std::f64::consts::SQRT_2
+                    },
                     tolls.fold(0.0, f64::max),
                 ));
             }
@@ -389,6 +399,13 @@ impl Model {
             links: BTreeMap::new(),
             ..self.clone()
         }
+    }
+
+    /// Each tile that is at most so many steps from one, with the steps.
+    pub fn within(&self, start: Pos, most: u32) -> Vec<(Pos, u32)> {
+        let next = |&pos: &Pos| self.steps(pos).into_iter().map(|step| (step.0, 1));
+        let reached = dijkstra_reach(&start, next).take_while(|it| it.total_cost <= most);
+        reached.map(|it| (it.node, it.total_cost)).collect()
     }
 
     pub fn whole_steps(&self, pos: Pos) -> Vec<(Pos, u64)> {

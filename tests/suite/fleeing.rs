@@ -1,0 +1,144 @@
+//! Fleeing, and fields whose goals have values.
+
+use bevy::prelude::*;
+use bevy_tilenav::prelude::*;
+use bevy_tilenav::search::{Field, Goal};
+use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
+
+use crate::support::game::{Game, KINDS, MAP_TYPES, WALL, open_rows, rules, tile};
+use crate::support::model::Model;
+use crate::support::{LAYOUTS, seeded};
+
+#[test]
+fn one_who_flees_runs_past_a_niche_to_the_far_end() {
+    for kind in KINDS {
+        let mut game = Game::at_60().with_own_movement();
+        let map = game.map("............/########.###");
+        let threat = game.spawn(NavField::new(map, tile(11, 0)));
+        game.update();
+        let path = game.ask(|it| it.path(map, tile(9, 0), Destination::flee(threat)));
+        assert_eq!(path.unwrap().goal(), Some(tile(0, 0)));
+        let agent = game.agent_of(kind, map, tile(9, 0), Destination::flee(threat));
+        game.until_arrived(agent);
+        assert_eq!(
+            game.entered(agent),
+            Vec::from_iter((0..9).rev().map(|x| tile(x, 0))),
+            "{kind:?}"
+        );
+    }
+}
+
+#[test]
+fn it_makes_for_the_door_of_a_room_and_never_runs_past_the_threat() {
+    let mut game = Game::new();
+    let corridor = ".".repeat(40);
+    let walls = "#".repeat(33);
+    let map = game.map(&format!(
+        ".......{walls}/.......{walls}/{corridor}/.......{walls}/.......{walls}"
+    ));
+    let mut end = |threat, from| {
+        let field = game.spawn(NavField::new(map, threat));
+        game.update();
+        game.ask(|it| it.path(map, from, Destination::flee(field)))
+            .unwrap()
+            .goal()
+            .unwrap()
+    };
+    assert_eq!(end(tile(0, 2), tile(6, 4)), tile(39, 2));
+    assert_eq!(end(tile(9, 2), tile(7, 2)).x, 0);
+    assert_eq!(end(tile(5, 2), tile(2, 1)).x, 0);
+}
+
+#[test]
+fn a_hen_outruns_a_wolf_round_a_loop_while_the_map_changes() {
+    for map_type in [MAP_TYPES[0], MAP_TYPES[4]] {
+        let mut game = Game::at_60();
+        let side = format!("..{}..", "#".repeat(36));
+        let rows = [
+            vec![".".repeat(40); 2],
+            vec![side; 36],
+            vec![".".repeat(40); 2],
+        ]
+        .concat();
+        let map = game.map_of(map_type, &rows.join("/"), rules());
+        let hen = game.agent(map, tile(10, 0), tile(10, 0));
+        let wolf = game.agent(map, tile(2, 0), Destination::entity(hen));
+        let danger = game.spawn(NavField::new(map, Destination::entity(wolf)));
+        game.order(hen, Destination::flee(danger));
+        for frame in 0..3600 {
+            if frame % 7 == 0 {
+                game.paint(map, tile(20, 20), [WALL, 1][frame % 2]);
+            }
+            game.update();
+            assert!(
+                game.position(hen).distance(game.position(wolf)) > 64.0,
+                "{frame}"
+            );
+        }
+        assert!(game.entered(hen).len() > 200);
+    }
+}
+
+#[test]
+fn a_lure_of_lower_value_draws_from_further_away() {
+    let mut game = Game::at_60();
+    let map = game.map(&open_rows(21));
+    let gold = game.spawn(Transform::from_xyz(320.0, 0.0, 0.0));
+    let lures = |value| {
+        NavField::with_values(
+            map,
+            [
+                (Destination::tile(0, 0), 0.0),
+                (Destination::entity(gold), value),
+            ],
+        )
+    };
+    let field = game.spawn(lures(-10.0));
+    let agents = [4, 6].map(|x| game.agent(map, tile(x, 0), Destination::field(field)));
+    let ends = |game: &mut Game| {
+        game.frames(400);
+        agents.map(|it| game.standing_on(it).unwrap().x)
+    };
+    assert_eq!(ends(&mut game), [0, 20]);
+    assert_eq!(game.ask(|it| it.distance(field, tile(18, 1))), Ok(-7.0));
+    game.edit(field).insert(lures(-21.0));
+    assert_eq!(ends(&mut game), [20, 20]);
+    game.despawn(gold);
+    assert_eq!(ends(&mut game), [0, 0]);
+    game.edit(field).insert(lures(f32::NAN));
+    game.frames(2);
+    assert_eq!(
+        game.status(agents[0]),
+        NavStatus::Failed(NoPath::BadCost.into())
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn a_field_with_values_is_exact_under_edits(seed: u64) {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        for layout in LAYOUTS {
+            let mut model = Model::irregular(rng, layout, 9);
+            let goals = [(); 3].map(|()| (model.any_pos(rng), rng.random_range(-8..8) as f32));
+            let mut grid = model.grid();
+            let mut field = Field::with_values(&grid, goals.map(|(pos, value)| (Goal::any_of([pos]), value)).into()).unwrap();
+            for _ in 0..12 {
+                let edit = model.random_edit(rng);
+                grid.apply(edit).unwrap();
+                field.note(&grid, edit);
+                field.update(&grid, rng.random_range(0..40));
+            }
+            field.update(&grid, u64::MAX);
+            for &from in model.costs.keys() {
+                let sums = goals.iter().filter_map(|&(to, value)| Some(model.cheapest(from, &[to])? + f64::from(value)));
+                let (found, expected) = (field.distance(&grid, from).unwrap(), sums.reduce(f64::min));
+                prop_assert_eq!(found.is_some(), expected.is_some());
+                prop_assert!(found.zip(expected).is_none_or(|(a, b)| (a - b).abs() < 1e-5 * (9.0 + b)));
+            }
+        }
+    }
+}
