@@ -426,7 +426,7 @@ impl Crowd {
     }
 
     /// Lets every member take one whole step, or wait. `budget` limits the work spent on searches.
-    /// A step costs nothing more on dear ground.
+    /// A step costs nothing more on expensive ground.
     pub fn step(&mut self, maps: &Maps, budget: u64) {
         self.grant(budget);
         self.decide(maps, Pace::Turn);

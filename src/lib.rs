@@ -1,4 +1,4 @@
-#![cfg_attr(feature = "debug", doc = include_str!("../README.md"))]
+#![cfg_attr(feature = "debug", doc = include_str!("overview.md"))]
 #![cfg_attr(not(feature = "debug"), doc = "Exact, fast pathfinding on tile maps.")]
 // Some code serves only one feature. The build with them all finds what serves none.
 #![cfg_attr(
@@ -25,13 +25,25 @@ pub use plugin::*;
 #[cfg(feature = "plugin")]
 pub mod prelude {
     pub use crate::grid::{Diagonals, Wrap};
-    pub use crate::plugin::*;
+    pub use crate::plugin::{
+        Arrived, Destination, DoorReached, DrawWalls, FollowPath, LinkEntered, MazeFile,
+        MazeSource, MazeTilemap, NavAgent, NavAlgorithm, NavBlocked, NavBody, NavBudget, NavCost,
+        NavCrowd, NavDiagnostics, NavDoor, NavError, NavExits, NavField, NavFog, NavGraph, NavLink,
+        NavMap, NavMotion, NavObstacle, NavOpaque, NavPath, NavPenalty, NavPlugin, NavPriority,
+        NavProfile, NavRange, NavStatus, NavSystems, NavTile, NavTiles, NavTurns, NavVelocity,
+        NavWalker, NavWalls, OnMap, PathBlocked, PathFailed, PathFound, Pathfinder, Profile,
+        SendGroup, Sides, SignedTile, Steering, TileEntered, Tiles, TurnEnded, WaypointReached,
+    };
+    #[cfg(feature = "debug")]
+    pub use crate::plugin::{NavDebug, NavDebugPlugin, NavGizmos};
     pub use crate::search::{Algorithm, Hand, NoPath, Terms};
 }
 
 /// Compiles the code in the manual.
 #[cfg(all(doctest, feature = "debug"))]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
     #[doc = include_str!("../docs/maps.md")]
     struct Maps;
     #[doc = include_str!("../docs/large-worlds.md")]

@@ -23,6 +23,7 @@ mod worker;
 
 pub(crate) use claims::Claims;
 pub(crate) use fields::{FieldSpec, FieldView, Fields};
+pub(crate) use firing::Shortlist;
 use job::Inputs;
 pub(crate) use order::{Aim, Asker, Host, Order, Sighting, explain};
 pub(crate) use origin::{Origin, start_node};

@@ -111,6 +111,7 @@ impl Plugin for NavPlugin {
 
 /// The plugin's phases, in the order in which they run.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum NavSystems {
     /// Brings each [`NavGraph`] up to date with its tilemap. Edit tiles before this.
     Sync,

@@ -130,6 +130,7 @@ impl<'a> AgentMut<'a> {
     /// Has its order worked out again, because that or what it depends on has changed.
     pub(super) fn forget_query(&mut self) {
         self.agent.query = None;
+        self.agent.sighted = None;
         self.agent.walk = None;
         self.agent.legs.clear();
         self.wake();

@@ -1,10 +1,8 @@
 //! Deciding what an agent asks of the planner, and what it makes of the answer.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use glam::Vec2;
-use rustc_hash::FxBuildHasher;
 
 use super::outbox::{Event, unused_option};
 use super::state::{AgentMut, Phase, WalkerFactory};
@@ -104,15 +102,10 @@ impl AgentMut<'_> {
                 false => is_new,
             };
         }
-        if let Some([_, most]) = order.in_sight {
-            let sighted = self.asker(host).and_then(|asker| {
-                let Query { map, goal, .. } = order.resolve_targets(asker)?;
-                let graph = asker.graph_of(map)?;
-                let stamp = |&tile: &_| (tile, graph.sight_stamp(tile, most.min(255) as u8));
-                Ok(FxBuildHasher.hash_one(Vec::from_iter(goal.targets.iter().map(stamp))))
-            });
-            let sighted = sighted.unwrap_or_default();
-            return std::mem::replace(&mut self.agent.sighted, sighted) != sighted || is_new;
+        if order.in_sight.is_some() {
+            let sighted = self.asker(host).ok().and_then(|it| order.sight_stamp(it));
+            let is_news = std::mem::replace(&mut self.agent.sighted, sighted) != sighted;
+            return is_news || sighted.is_none() || (is_new && !matches!(phase, Phase::Failed(_)));
         }
         // One whose size has a graph of its own goes by its field's goal, which may move.
         let is_derived = |it: GraphView| it.owner.spec.profiles[it.profile].base != it.profile;
@@ -165,7 +158,7 @@ impl AgentMut<'_> {
 
     /// The question that its order stands for now.
     fn resolve(&mut self, host: &impl Host) -> Result<Query, NavError> {
-        let (agent, settings, asker) = (&*self.agent, &self.agent.settings, self.asker(host)?);
+        let (agent, asker) = (&*self.agent, self.asker(host)?);
         let graph = asker.graph;
         if graph.is_unloaded(agent.position.point) {
             return Err(NavError::MapNotReady);
@@ -181,7 +174,20 @@ impl AgentMut<'_> {
                 "an agent whose profile has no fog",
             ));
         }
-        let (map, query) = (graph.map, order.resolve(asker));
+        let (map, mut shortlist) = (graph.map, agent.shortlist);
+        let query = order.resolve_targets(asker).and_then(|mut query| {
+            if let (Some([_, most]), true) = (order.in_sight, order.is_choosing()) {
+                let here = graph.shape().node_under(agent.position.point);
+                let here = here.map(|node| graph.shape().pos(node));
+                query = shortlist.pick(
+                    &query,
+                    graph.shape(),
+                    here.filter(|_| query.map == map),
+                    most,
+                );
+            }
+            order.finish(asker, query)
+        });
         let query = query.map(|mut query| {
             self.fit_query(asker, &mut query);
             query
@@ -189,7 +195,9 @@ impl AgentMut<'_> {
         if agent.query.is_none() {
             self.shared.outbox.warnings.append(&mut warnings);
         }
-        let mut query = query?;
+        self.agent.shortlist = shortlist;
+        let (agent, settings) = (&*self.agent, &self.agent.settings);
+        let (order, mut query) = (agent.order.as_ref().ok_or(NoPath::NoGoal)?, query?);
         // A walker cannot weigh targets that it has not been to.
         let must_search = order.is_choosing() || order.aim == Aim::Explore;
         let has_walker = agent.has_walker() && !must_search;
@@ -202,7 +210,7 @@ impl AgentMut<'_> {
                 } else {
                     "an agent on a field"
                 };
-                (user, Order::unused_on_field(*flee))
+                (user, Order::UNUSED_ON_FIELD)
             }
             _ if has_walker && query.map != map => return Err(NoPath::GoalOffMap.into()),
             method if has_walker => {

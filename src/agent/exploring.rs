@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::outbox::Discovery;
 use super::state::{AgentMut, Phase};
+use crate::grid::Barrier;
 use crate::planner::Aim;
 
 /// Looking at this many tiles counts as one unit of work.
@@ -12,12 +13,16 @@ const TILES_PER_UNIT: u64 = 4;
 impl AgentMut<'_> {
     /// The unexplored tiles that it could step onto, and those in view if `budget` has any work left.
     pub(super) fn look_round(&mut self, budget: &mut u64) -> Option<Discovery> {
+        let is_held = self.agent.barrier == Some(Barrier::Fog);
+        if is_held && self.barrier_beyond() == Some(Barrier::Fog) && self.path()?.steps() <= 1 {
+            return self.look_through_link();
+        }
         let graph = self.graph()?;
         let ((fog, radius), grid, shape) = (graph.fog()?, graph.grid(), graph.shape());
         let node = shape.node_under(self.agent.position.point)?;
         let eye = shape.pos(node);
         let view = Some((eye, graph.sight_stamp(eye, *radius)));
-        if self.agent.last_view == view {
+        if self.agent.last_view == view && !is_held {
             return None;
         }
         let layout = grid.layout();
@@ -37,6 +42,17 @@ impl AgentMut<'_> {
             map: graph.map,
             fog: fog.clone(),
             tiles,
+        })
+    }
+
+    /// The tiles on which it would come out on the next map of its route.
+    fn look_through_link(&self) -> Option<Discovery> {
+        let end = self.agent.route.as_ref()?.beyond.last()?.link.to;
+        let far = (self.world.graph(end.map, &self.agent.settings.profile)).ok()?;
+        Some(Discovery {
+            map: far.map,
+            fog: far.fog()?.0.clone(),
+            tiles: (far.grid().footprint().tiles(far.shape(), end.tile)).collect(),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::state::{AgentMut, Phase};
 use crate::planner::{Method, Priority, Route, start_node};
-use crate::world::{NavError, Place};
+use crate::world::{Id, NavError, Place};
 
 impl AgentMut<'_> {
     /// What its field says for a tile, which is the agent's own unless one is given.
@@ -18,6 +18,14 @@ impl AgentMut<'_> {
             .get(field, self.world)
             .and_then(|field| field.step(graph, here, flee, query.goal.limit));
         Some(step.map(|next| next.is_some()))
+    }
+
+    /// Has the ways to flee from a field kept up for its profile.
+    pub(super) fn note_flight(&mut self, field: Id) {
+        let settings = &self.agent.settings;
+        if let Ok(graph) = self.world.graph(settings.map, &settings.profile) {
+            self.shared.fled.insert((field, graph.profile));
+        }
     }
 
     /// False while it must wait for its field.
@@ -44,7 +52,7 @@ impl AgentMut<'_> {
             field, flee: true, ..
         }) = self.agent.query.as_ref().map(|it| it.method)
         {
-            self.shared.fled.insert(field);
+            self.note_flight(field);
         }
         let whole = self
             .agent
@@ -82,7 +90,7 @@ impl AgentMut<'_> {
             Err(reason) => reason == NavError::TargetGone,
             Ok(field) => {
                 let is_detour = |next| {
-                    field.is_detour(graph.shape().pos(path.at), graph.shape().pos(next), flee)
+                    field.is_detour(graph, [path.at, next].map(|it| graph.shape().pos(it)), flee)
                 };
                 (route.field_revision != Some(field.revision) && path.next().is_some_and(is_detour))
                     || (path.steps() <= 1 && self.field_step(Some(route.end)) == Some(Ok(true)))

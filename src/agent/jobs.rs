@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::state::{AgentMut, Phase};
-use crate::planner::{Aim, Host, Order, Route};
+use crate::planner::{Aim, Host, Order, Route, Shortlist};
 use crate::world::NavError;
 
 impl AgentMut<'_> {
@@ -14,6 +14,7 @@ impl AgentMut<'_> {
             claims.free(target, name);
         }
         self.agent.order = order;
+        self.agent.shortlist = Shortlist::default();
         if let Some(order) = self.agent.order.as_mut().filter(|order| order.claims)
             && order
                 .chosen()
@@ -45,6 +46,7 @@ impl AgentMut<'_> {
     fn set_choice(&mut self, chosen: Option<usize>) {
         if let Some(order) = &mut self.agent.order {
             order.aim = Aim::NearestEntity { chosen };
+            self.agent.shortlist = Shortlist::default();
             self.shared.outbox.moved_on.push(self.agent.name);
         }
     }

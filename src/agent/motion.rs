@@ -152,7 +152,9 @@ impl AgentMut<'_> {
             };
         }
         let at = path.at;
-        self.set_barrier(None);
+        if self.wait_at(self.barrier_beyond()).is_some() {
+            return Flow::Stop;
+        }
         if self.must_stay_on_map() {
             self.stand();
             return Flow::Stop;
@@ -228,6 +230,7 @@ impl AgentMut<'_> {
             order.map = Some(route.query.map);
         }
         agent.entered = None;
+        agent.last_view = None;
         agent.has_new_path = true;
         agent.is_unannounced = true;
         self.shared.queue.cancel(self.id);

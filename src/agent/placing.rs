@@ -75,6 +75,7 @@ impl<'a> AgentMut<'a> {
         self.agent.must_settle |= self.agent.stride.take().is_some();
         self.agent.entered = None;
         self.agent.crossing = None;
+        self.agent.last_view = None;
         self.agent.position.jump_to(Vec2::NAN);
         self.agent.position.is_displaced = false;
         self.alert();

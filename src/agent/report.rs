@@ -14,6 +14,8 @@ pub(crate) struct Report {
     pub is_blocked: bool,
     /// What its next step waits for.
     pub barrier: Option<Barrier>,
+    /// How many tiles of its path it may reach before it must wait, if that is soon.
+    pub tiles_to_barrier: Option<usize>,
     /// How many tiles of its path it has yet to reach.
     pub tiles_left: usize,
     /// Which of its order's targets it is bound for, if it has a route.
@@ -63,6 +65,7 @@ impl AgentMut<'_> {
             phase,
             is_blocked: self.agent.is_blocked,
             barrier: self.agent.barrier.filter(|_| phase.is_walking()),
+            tiles_to_barrier: self.steps_to_barrier().filter(|_| phase.is_walking()),
             tiles_left: self
                 .path()
                 .filter(|_| phase.is_walking())

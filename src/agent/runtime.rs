@@ -9,7 +9,7 @@ use slotmap::SlotMap;
 use super::state::{Agent, AgentMut, Settings, Shared};
 use super::turns::Turns;
 use crate::crowd::{Crowd, Pace};
-use crate::grid::Pos;
+use crate::grid::{Barrier, Pos};
 use crate::planner::{
     AgentId, Answer, Clients, Executor, Fields, Host, PARTS_PER_UNIT, Planner, Request,
     RequestQueue, Sources, WORK_PER_REQUEST,
@@ -268,6 +268,19 @@ impl Runtime {
 
         work += self.fields.update(&self.world, total.saturating_sub(work));
         work + self.world.maintain(total.saturating_sub(work), self.plans)
+    }
+
+    /// For doors that the game has opened: whoever waits at one knocks again if it is found shut.
+    pub fn note_opened(&mut self, is_opened: impl Fn(Id) -> bool) {
+        let waiting = self.agents.iter().filter(
+            |(_, agent)| matches!(agent.barrier, Some(Barrier::Door(door)) if is_opened(Id(door))),
+        );
+        for id in Vec::from_iter(waiting.map(|(id, _)| id)) {
+            if let Some(mut agent) = self.agent(id) {
+                agent.set_barrier(None);
+                agent.alert();
+            }
+        }
     }
 
     /// Lets agents with a fog see what is round them. Returns the work done.

@@ -16,10 +16,10 @@ use super::swarms::Swarms;
 use super::turns::TurnBasedMaps;
 use crate::crowd::MemberId;
 use crate::grid::{Barrier, Node, Pos, Revision};
-use crate::planner::{AgentId, Aim, Claims, Fields, Order, Query, RequestQueue, Route};
+use crate::planner::{AgentId, Aim, Claims, Fields, Order, Query, RequestQueue, Route, Shortlist};
 use crate::search::walk::{Walk, Walker};
 use crate::search::{Algorithm, NoPath};
-use crate::steering::{Disc, Mover, MoverId};
+use crate::steering::{Disc, MoverId};
 use crate::world::{Cursor, GraphView, Id, NavError, Path, SightStamp, Stride, World};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -162,8 +162,9 @@ pub(super) struct Agent {
     pub query: Option<Arc<Query>>,
     /// Whether what it chases has moved since then.
     pub has_target_moved: bool,
-    /// For an order to end in sight of something: a hash of where that was, and of what stood round it.
-    pub sighted: u64,
+    /// For an order to end in sight of something: how things stood there, and which of its candidates it is weighing.
+    pub sighted: Option<u64>,
+    pub shortlist: Shortlist,
     /// For an order with targets to choose from: the frame in which it last looked them up.
     pub surveyed_in: u32,
     /// Where it last lifted its fog from, and how things stood there.
@@ -221,7 +222,8 @@ impl Agent {
             crossing: None,
             is_blocked: false,
             barrier: None,
-            sighted: 0,
+            sighted: None,
+            shortlist: Shortlist::default(),
             surveyed_in: 0,
             last_view: None,
             allowance: 0.0,
@@ -283,8 +285,8 @@ pub(crate) struct Shared {
     pub turns: TurnBasedMaps,
     pub claims: Claims,
     pub outbox: Outbox,
-    /// The fields that agents have wanted to flee from since the last plan.
-    pub(super) fled: BTreeSet<Id>,
+    /// The fields that agents have wanted to flee from since the last plan, each with the index of a profile.
+    pub(super) fled: BTreeSet<(Id, usize)>,
     /// Agents that the next plan must look at, and those that have a body and no place in a crowd.
     pub(super) due: Vec<AgentId>,
     pub(super) unseated: Vec<AgentId>,
@@ -348,7 +350,7 @@ impl AgentMut<'_> {
     pub fn give_order(&mut self, mut order: Order, hold: bool) {
         self.carry_choice_over(&mut order);
         if let Aim::Field { field, flee: true } = order.aim {
-            self.shared.fled.insert(field);
+            self.note_flight(field);
         }
         let agent = &mut *self.agent;
         let is_reusable = agent.route.as_ref().is_some_and(Route::is_reusable);
@@ -361,7 +363,10 @@ impl AgentMut<'_> {
         agent.shut_doors.clear();
         self.replace_order(Some(order));
         self.forget_query();
-        self.mover_mut().into_iter().for_each(Mover::start_afresh);
+        if let Some(mover) = self.mover_mut() {
+            mover.start_afresh();
+            mover.forget_goal();
+        }
         if hold && self.agent.settings.disc.is_none() && self.stride().is_none() {
             self.agent.position.point += self.inset();
             self.stand();
@@ -461,6 +466,8 @@ impl AgentMut<'_> {
         let is_futile = route.shortfall.is_some() && route.path.steps() + route.steps_beyond() == 0;
         agent.futile_legs = if is_futile { agent.futile_legs + 1 } else { 0 };
         agent.stride = stride;
+        agent.barrier.take_if(|_| stride.is_some());
+        let has_other_end = agent.route.as_ref().is_none_or(|old| old.end != route.end);
         agent.route = Some(route);
         agent.is_unannounced = true;
         agent.has_new_path = true;
@@ -468,7 +475,12 @@ impl AgentMut<'_> {
         self.enter(Phase::Moving);
         self.lend_path(graph);
         self.note_start(graph);
-        self.mover_mut().into_iter().for_each(Mover::stop_resting);
+        if let Some(mover) = self.mover_mut() {
+            mover.stop_resting();
+            if has_other_end {
+                mover.forget_goal();
+            }
+        }
     }
 
     /// `Moving` to `Arrived`.
@@ -490,6 +502,13 @@ impl AgentMut<'_> {
     /// target chooses again instead.
     pub(super) fn fail(&mut self, mut reason: NavError) {
         if reason != NavError::MapNotReady && self.give_up_choice() {
+            return;
+        }
+        if matches!(reason, NavError::NoPath(_)) && self.agent.shortlist.move_on() {
+            self.forget_query();
+            if !matches!(self.agent.phase, Phase::Failed(_)) {
+                self.replan();
+            }
             return;
         }
         let is_cut_off = matches!(

@@ -266,7 +266,7 @@ impl Member {
     #[inline]
     pub fn barrier(&self, grid: &Grid) -> Option<Barrier> {
         let edge = self.bookings.first().filter(|_| self.has_met_barrier)?.edge;
-        grid.barrier(edge.from, edge.to, edge.dir)
+        grid.barrier_of(edge)
     }
 
     /// What a straight step costs where it is, which is the unit of the prices that traffic adds.

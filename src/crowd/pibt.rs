@@ -180,7 +180,10 @@ impl Crowd {
         let is_returning = !first.ordered && first.gathering.is_none();
         let is_kept_off = first.keeps_off(member, &self.shape)
             && (!is_returning || (first.is_packed() && !has_room()));
+        // One that was only idling has no better right than one who was sent, or they might trade pushes for ever.
+        let is_outranked = is_returning && !first.has_goal && member.has_goal && !member.ordered;
         if member.failed_in == self.plans
+            || is_outranked
             || member.is_making_way
             || push.exempt.contains(&id)
             || member.is_fixed()

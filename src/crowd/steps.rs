@@ -34,7 +34,7 @@ impl Crowd {
             };
             let grid = maps[member.profile].grid();
             match legal_again(grid, &member.path, edge) {
-                Some(edge) if grid.barrier(edge.from, edge.to, edge.dir).is_some() => {
+                Some(edge) if grid.barrier_of(edge).is_some() => {
                     self.members[id].has_met_barrier = true;
                     self.at_barriers.push(id);
                     self.note_change(id);

@@ -8,7 +8,7 @@ use super::{Cost, Dir, Grid, Node, Pos, TileCost, Wrap};
 
 /// What it takes to leave a tile through one of its sides, beyond the cost of the tile entered.
 ///
-/// A diagonal step pays the dearer of its two ways round, and is barred if either is.
+/// A diagonal step pays the more expensive of its two ways round, and is barred if either is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Toll {
     /// Nothing.

@@ -105,7 +105,7 @@ impl Footprint {
 
 impl Grid {
     /// The map as something of this size finds it. A tile is open if the thing fits there with no
-    /// thin wall through it, and costs as much as the dearest tile that it would cover.
+    /// thin wall through it, and costs as much as the most expensive tile that it would cover.
     #[must_use]
     #[doc(alias = "clearance")]
     pub fn widened(&self, footprint: Footprint) -> Self {

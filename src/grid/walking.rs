@@ -5,7 +5,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Dir, Grid, Node, Revision, TileCost};
+use super::{Dir, Edge, Grid, Node, Revision, TileCost};
 
 type Doors = SmallVec<[u64; 1]>;
 
@@ -70,6 +70,17 @@ impl Grid {
     #[inline]
     pub(crate) fn barriers_revision(&self) -> Option<Revision> {
         self.walking.revision
+    }
+
+    #[inline]
+    pub(crate) fn barrier_of(&self, edge: Edge) -> Option<Barrier> {
+        self.barrier(edge.from, edge.to, edge.dir)
+    }
+
+    /// What holds up one who comes to a cell from another map.
+    pub(crate) fn barrier_on(&self, node: Node) -> Option<Barrier> {
+        // Node zero is padding, which has no door.
+        self.barrier(0, node, None)
     }
 
     /// What holds up a step in a direction or, with `None`, over a link. A door that has closed on a walker lets it out.

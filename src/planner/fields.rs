@@ -37,11 +37,12 @@ struct SharedField {
     /// The state of the graph that both have been told of.
     seen: Option<Revision>,
     pages: Option<Arc<Pages>>,
-    /// Changes when the distances do.
-    revision: Revision,
     /// The goals of the latest field to be begun.
     goals: Vec<(Goal, f32)>,
-    flight: Flight,
+    /// For each order to end in sight of something: how things stood there, and its goal then.
+    sighted: Vec<Option<(u64, Result<Goal, NavError>)>>,
+    /// One for each profile of its map.
+    flights: Vec<Flight>,
     /// Changes when the distances or the ways to flee do.
     shown: Revision,
     /// How often it has changed since it last had nothing to do.
@@ -54,12 +55,16 @@ impl SharedField {
     }
 
     fn is_busy(&self) -> bool {
-        self.is_behind() || (self.current.is_ok() && self.flight.is_behind(self.revision))
+        self.is_behind() || (self.current.is_ok() && self.flights.iter().any(Flight::is_behind))
+    }
+
+    fn is_building_flight(&self) -> bool {
+        self.flights.iter().any(Flight::is_building)
     }
 
     /// Of several goals, those that cannot be found are passed over.
     fn goals<'a>(
-        &self,
+        &mut self,
         world: &'a World,
         claims: &Claims,
         host: &impl Host,
@@ -72,14 +77,15 @@ impl SharedField {
         let graph = world
             .placed(*map, profile)
             .map_err(|reason| explain(reason, *map, host))?;
+        let asker = Asker {
+            world,
+            claims,
+            host,
+            graph,
+            profile,
+        };
         let goal_of = |order: &Order| {
-            let query = order.resolve(Asker {
-                world,
-                claims,
-                host,
-                graph,
-                profile,
-            })?;
+            let query = order.resolve(asker)?;
             if matches!(query.method, Method::Field { .. }) {
                 return Err(NavError::WrongField);
             }
@@ -93,17 +99,34 @@ impl SharedField {
             })
         };
         let (mut goals, mut reason) = (Vec::new(), NoPath::NoGoal.into());
-        for (order, value) in orders {
+        self.sighted.resize(orders.len(), None);
+        for ((order, value), sighted) in orders.iter().zip(&mut self.sighted) {
             if !(..=Field::MAX_VALUE).contains(&value.abs()) {
                 return Err(NoPath::BadCost.into());
             }
-            match goal_of(order) {
+            let stamp = order.sight_stamp(asker);
+            let known = sighted.take().filter(|&(then, _)| Some(then) == stamp);
+            let goal = known.map_or_else(|| goal_of(order), |(_, goal)| goal);
+            *sighted = stamp.map(|stamp| (stamp, goal.clone()));
+            match goal {
                 Ok(goal) => goals.push((goal, *value)),
                 Err(NavError::WrongField) => return Err(NavError::WrongField),
                 Err(other) => reason = other,
             }
         }
         (!goals.is_empty()).then_some((graph, goals)).ok_or(reason)
+    }
+
+    /// Tells the ways to flee for each profile whether they are wanted, and of edits that the field does not see.
+    fn follow_profiles(&mut self, graph: GraphView, is_fled: impl Fn(usize) -> bool) {
+        let graphs = graph.owner.graphs();
+        self.flights.resize_with(graphs.len(), Flight::default);
+        for (profile, (flight, own)) in self.flights.iter_mut().zip(graphs.iter()).enumerate() {
+            flight.note_demand(is_fled(profile));
+            if profile != graph.profile {
+                flight.note_graph(own.navigator.grid().revision());
+            }
+        }
     }
 
     fn follow(
@@ -133,7 +156,7 @@ impl SharedField {
             *cells_left = cells_left.saturating_sub(grid.shape().len());
             self.goals = goals;
             self.next = None;
-            self.flight.note_change(true);
+            self.flights.iter_mut().for_each(Flight::clear);
             return;
         };
         for field in self.next.iter_mut().chain([&mut *current]) {
@@ -156,7 +179,7 @@ impl SharedField {
 
     fn update(&mut self, graph: GraphView, budget: u64) -> u64 {
         // The ways to flee must be finished on the field that they were begun on.
-        let mut work = match self.flight.is_building() {
+        let mut work = match self.is_building_flight() {
             true => self.update_flight(graph, budget.div_ceil(2)),
             false => 0,
         };
@@ -168,11 +191,17 @@ impl SharedField {
 
     fn update_flight(&mut self, graph: GraphView, budget: u64) -> u64 {
         let Ok(field) = &self.current else { return 0 };
-        let (work, is_done) = (self.flight).update(graph.grid(), field, self.revision, budget);
-        if is_done {
-            self.shown = Revision::next();
+        let mut total = 0;
+        for (flight, own) in self.flights.iter_mut().zip(graph.owner.graphs().iter()) {
+            // Each gets at least enough to begin.
+            let share = budget.saturating_sub(total).max(budget.min(1));
+            let (work, is_done) = flight.update(own.navigator.grid(), field, share);
+            total += work;
+            if is_done {
+                self.shown = Revision::next();
+            }
         }
-        work
+        total
     }
 
     fn update_distances(&mut self, graph: GraphView, budget: u64) -> u64 {
@@ -187,17 +216,15 @@ impl SharedField {
         let mut work = (self.current.as_mut()).map_or(0, |field| field.update(graph.grid(), share));
         work += (self.next.as_mut()).map_or(0, |next| next.update(graph.grid(), budget - work));
         let mut has_changed = repairs(&self.current) != before;
-        if let Some(next) =
-            (self.next).take_if(|next| next.repairs() > 0 && !self.flight.is_building())
-        {
+        let is_free = !self.is_building_flight();
+        if let Some(next) = (self.next).take_if(|next| next.repairs() > 0 && is_free) {
             self.current = Ok(next);
             has_changed = true;
         }
         if has_changed {
-            self.revision = Revision::next();
-            self.shown = self.revision;
+            self.shown = Revision::next();
             self.lag += 1;
-            self.flight.note_change(false);
+            self.flights.iter_mut().for_each(Flight::note_change);
             // It begins at once, or a target that keeps moving would keep it from ever doing so.
             work += self.update_flight(graph, budget.saturating_sub(work).max(1));
         }
@@ -238,9 +265,9 @@ impl Fields {
                     next: None,
                     seen: None,
                     pages: None,
-                    revision: Revision::next(),
                     goals: Vec::new(),
-                    flight: Flight::default(),
+                    sighted: Vec::new(),
+                    flights: Vec::new(),
                     shown: Revision::next(),
                     lag: 0,
                 },
@@ -260,22 +287,25 @@ impl Fields {
         self.fields.retain(|&id, _| keep(id));
     }
 
-    /// Tells each field of the latest changes, and of where its target is. `fled` are those that agents flee from.
+    /// Tells each field of the latest changes, and of where its target is. `fled` are those that agents
+    /// flee from, each with a profile.
     pub fn follow(
         &mut self,
         world: &World,
         claims: &Claims,
         host: &impl Host,
-        fled: &BTreeSet<Id>,
+        fled: &BTreeSet<(Id, usize)>,
     ) {
         let changes = world
             .log
             .since(std::mem::replace(&mut self.read, world.log.head()));
         let mut cells_left = NEW_CELLS_PER_PLAN;
         for (id, field) in &mut self.fields {
-            field.flight.note_demand(fled.contains(id));
             match field.goals(world, claims, host) {
-                Ok((graph, goals)) => field.follow(graph, goals, changes, &mut cells_left),
+                Ok((graph, goals)) => {
+                    field.follow_profiles(graph, |profile| fled.contains(&(*id, profile)));
+                    field.follow(graph, goals, changes, &mut cells_left);
+                }
                 Err(reason) => {
                     field.current = Err(reason);
                     field.next = None;
@@ -310,16 +340,20 @@ impl Fields {
         })
     }
 
-    /// As [`get`](Self::get), with ways to flee that are up to date, whatever it takes.
+    /// As [`get`](Self::get), with ways to flee on `graph` that are up to date, whatever it takes.
     pub fn get_for_fleeing<'a>(
         &'a self,
         id: Id,
         world: &'a World,
+        graph: GraphView,
     ) -> Result<FieldView<'a>, NavError> {
         let mut view = self.get(id, world)?;
-        let flight = Some(&self.fields[&id].flight).filter(|_| view.field.repairs() > 0);
+        if graph.map != view.graph.map {
+            return Err(NavError::WrongField);
+        }
+        let flight = (view.flights.get(graph.profile)).filter(|_| view.field.repairs() > 0);
         let flight = flight.ok_or(NavError::FieldNotReady)?;
-        view.escape = Some(flight.now(view.graph.grid(), view.field, self.fields[&id].revision));
+        view.escape = Some(flight.now(graph.grid(), view.field));
         Ok(view)
     }
 
@@ -332,7 +366,8 @@ impl Fields {
             field,
             graph,
             revision: shared.shown,
-            escape: shared.flight.latest(),
+            flights: &shared.flights,
+            escape: None,
             is_outdated: shared.next.is_some(),
         };
         (shared.seen == Some(graph.grid().revision()))
@@ -356,6 +391,8 @@ pub(crate) struct FieldView<'a> {
     pub field: &'a Field,
     pub graph: GraphView<'a>,
     pub revision: Revision,
+    flights: &'a [Flight],
+    /// Ways to flee that stand in for the latest of those.
     escape: Option<&'a Escape>,
     /// Whether another is being built to replace it.
     is_outdated: bool,
@@ -379,17 +416,31 @@ impl FieldView<'_> {
         flee: bool,
         limit: Option<f32>,
     ) -> Result<Option<Pos>, NavError> {
-        if (graph.map, graph.profile) != (self.graph.map, self.graph.profile) {
+        if graph.map != self.graph.map || !(flee || graph.profile == self.graph.profile) {
             return Err(NavError::WrongField);
         }
         let next = match flee {
-            true => flight::flee(graph.grid(), self.field, self.escape, here)
-                .ok_or(NavError::FieldNotReady)?,
+            true => self.step_away(graph, here, limit)?,
             false => self.step_towards(here, limit)?,
         };
         // The end of a field that is about to be replaced is no end.
         (next.is_some() || !self.is_outdated)
             .then_some(next)
+            .ok_or(NavError::FieldNotReady)
+    }
+
+    fn step_away(
+        &self,
+        graph: GraphView,
+        here: Pos,
+        limit: Option<f32>,
+    ) -> Result<Option<Pos>, NavError> {
+        let is_far = |limit| (self.rough_distance(here)).is_ok_and(|it| it >= f64::from(limit));
+        if limit.is_some_and(is_far) {
+            return Ok(None);
+        }
+        let latest = || self.flights.get(graph.profile)?.latest();
+        flight::flee(graph.grid(), self.field, self.escape.or_else(latest), here)
             .ok_or(NavError::FieldNotReady)
     }
 
@@ -458,9 +509,9 @@ impl FieldView<'_> {
     }
 
     /// Whether it is known that no cheapest path takes this step or, with `flee`, that the way to flee does not.
-    pub fn is_detour(&self, from: Pos, to: Pos, flee: bool) -> bool {
+    pub fn is_detour(&self, graph: GraphView, [from, to]: [Pos; 2], flee: bool) -> bool {
         if flee {
-            return (self.step(self.graph, from, true, None)).is_ok_and(|next| next != Some(to));
+            return (self.step(graph, from, true, None)).is_ok_and(|next| next != Some(to));
         }
         let excess = || {
             Some(

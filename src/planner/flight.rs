@@ -8,13 +8,17 @@ use crate::search::{Escape, Field};
 /// They are dropped once nobody has fled for this many plans.
 const KEPT_FOR: u32 = 600;
 
+/// The ways to flee for one profile.
 #[derive(Debug, Default)]
 pub(super) struct Flight {
-    /// Each with the state of the field that it was begun for.
-    built: Option<(Escape, Revision)>,
-    building: Option<(Escape, Revision)>,
+    /// Each with the count of changes at which it was begun.
+    built: Option<(Escape, u64)>,
+    building: Option<(Escape, u64)>,
     /// For questions that cannot wait. It is dropped whenever the field changes.
     at_once: OnceLock<Escape>,
+    changes: u64,
+    /// The state of its graph, if that is not the field's.
+    seen: Option<Revision>,
     plans_left: u32,
 }
 
@@ -32,44 +36,44 @@ impl Flight {
         }
     }
 
-    /// For a field that has changed, or that is built anew.
-    pub fn note_change(&mut self, is_rebuilt: bool) {
+    pub fn note_change(&mut self) {
         self.at_once.take();
-        if is_rebuilt {
-            self.built = None;
-            self.building = None;
+        self.changes += 1;
+    }
+
+    pub fn note_graph(&mut self, revision: Revision) {
+        if self.seen.replace(revision) != Some(revision) {
+            self.note_change();
         }
+    }
+
+    /// For a field that is built anew.
+    pub fn clear(&mut self) {
+        self.note_change();
+        self.built = None;
+        self.building = None;
     }
 
     pub fn is_building(&self) -> bool {
         self.building.is_some()
     }
 
-    fn current(&self, revision: Revision) -> Option<&Escape> {
-        let built = self
-            .built
-            .as_ref()
-            .filter(|&&(_, built_for)| built_for == revision);
-        built.map(|(escape, _)| escape)
+    fn current(&self) -> Option<&Escape> {
+        let (escape, begun_at) = self.built.as_ref()?;
+        (*begun_at == self.changes).then_some(escape)
     }
 
-    /// Whether it has work to do for a field in this state.
-    pub fn is_behind(&self, revision: Revision) -> bool {
-        self.plans_left > 0 && self.current(revision).is_none()
+    /// Whether it has work to do.
+    pub fn is_behind(&self) -> bool {
+        self.plans_left > 0 && self.current().is_none()
     }
 
     /// Returns the work done, and whether that has ended a build.
-    pub fn update(
-        &mut self,
-        grid: &Grid,
-        field: &Field,
-        revision: Revision,
-        budget: u64,
-    ) -> (u64, bool) {
-        if budget == 0 || field.repairs() == 0 || !self.is_behind(revision) {
+    pub fn update(&mut self, grid: &Grid, field: &Field, budget: u64) -> (u64, bool) {
+        if budget == 0 || field.repairs() == 0 || !self.is_behind() {
             return (0, false);
         }
-        let (escape, _) = (self.building).get_or_insert_with(|| (Escape::new(grid), revision));
+        let (escape, _) = (self.building).get_or_insert_with(|| (Escape::new(grid), self.changes));
         let work = escape.update(grid, field, budget);
         let done = self.building.take_if(|(escape, _)| escape.is_built());
         let is_done = done.is_some();
@@ -83,8 +87,8 @@ impl Flight {
     }
 
     /// Ways that are up to date, which are worked out now if need be.
-    pub fn now(&self, grid: &Grid, field: &Field, revision: Revision) -> &Escape {
-        self.current(revision).unwrap_or_else(|| {
+    pub fn now(&self, grid: &Grid, field: &Field) -> &Escape {
+        self.current().unwrap_or_else(|| {
             self.at_once.get_or_init(|| {
                 let mut escape = Escape::new(grid);
                 escape.update(grid, field, u64::MAX);
@@ -109,8 +113,8 @@ pub(super) fn flee(
     };
     match escape.step(grid, here) {
         Some(next) if next != here => Some(Some(next)),
-        // Only ground that the threat cannot reach leads on from a refuge, unless the field has changed.
-        Some(_) => uphill.filter(|next| next.is_none_or(|it| field.distance(grid, it) == Ok(None))),
+        // Nothing leads on from a refuge, unless the field has changed.
+        Some(_) => uphill.filter(Option::is_none),
         None if escape.covers(grid, here) => None,
         None => uphill.or_else(|| rough().map(Some)),
     }

@@ -1,6 +1,9 @@
 //! Where a game wants something to go, and how that becomes a question about tiles.
 
+use std::hash::BuildHasher;
+
 use glam::Vec2;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Claims, Method, Query};
@@ -147,7 +150,11 @@ impl Order {
 
     /// The question for its present leg, asked from `graph`, with the default method.
     pub fn resolve(&self, asker: Asker<impl Host>) -> Result<Query, NavError> {
-        let query = self.resolve_targets(asker)?;
+        self.finish(asker, self.resolve_targets(asker)?)
+    }
+
+    /// Makes a question about its targets into one about the tiles that see them, if that is what it asks for.
+    pub fn finish(&self, asker: Asker<impl Host>, query: Query) -> Result<Query, NavError> {
         match self
             .in_sight
             .filter(|_| matches!(query.method, Method::Search(_)) && self.rally.is_none())
@@ -194,7 +201,11 @@ impl Order {
                 Ok(self.query(map, [self.tile_at(asker.graph_of(map)?, position)?].into()))
             }
             Aim::Explore => {
-                let mut query = self.query(map, asker.graph_of(map)?.frontier().into());
+                let graph = asker.graph_of(map)?;
+                let mut query = self.query(map, graph.frontier().into());
+                let exits = asker.world.exits(asker.graph.map, asker.profile);
+                let landings = exits.filter(|it| it.to.map == map && graph.is_in_fog(it.to.tile));
+                query.goal.targets.extend(landings.map(|it| it.to.tile));
                 query.goal.near = Near::On;
                 query.goal.or_closest = false;
                 (!query.goal.targets.is_empty())
@@ -203,6 +214,15 @@ impl Order {
             }
             Aim::Entity(_) | Aim::NearestEntity { .. } => self.resolve_candidates(asker, map),
         }
+    }
+
+    /// For an order to end in sight of its targets: a hash of where those are, and of what stands round them.
+    pub fn sight_stamp(&self, asker: Asker<impl Host>) -> Option<u64> {
+        let [_, most] = self.in_sight?;
+        let Query { map, goal, .. } = self.resolve_targets(asker).ok()?;
+        let graph = asker.graph_of(map).ok()?;
+        let stamp = |&tile: &_| (tile, graph.sight_stamp(tile, most.min(255) as u8));
+        Some(FxBuildHasher.hash_one(Vec::from_iter(goal.targets.iter().map(stamp))))
     }
 
     /// Whether it is to end on its target, and not near it.
@@ -243,15 +263,24 @@ impl Order {
             has_choice: false,
             ..self.query(map, tiles)
         };
-        let (goal, grid) = (&mut query.goal, asker.graph_of(map)?.grid());
-        // Each tile of a footprint is beside another of its tiles.
-        if goal.near == Near::Beside
-            && goal.targets.len() > 1
-            && goal.targets.iter().any(|&tile| grid.is_open(tile))
-        {
-            goal.terms = std::mem::take(&mut goal.terms).no_stopping(goal.targets.iter().copied());
+        let tiles = query.goal.targets.clone();
+        self.keep_off(&mut query, asker.graph_of(map)?, &tiles);
+        if self.in_sight.is_some_and(|[least, _]| least > 0) {
+            // It does not walk through what it is to keep its distance from.
+            query.goal.terms = std::mem::take(&mut query.goal.terms).blocked(tiles);
         }
         Ok(query)
+    }
+
+    /// Keeps a query from ending on a target that covers these tiles, each of which is beside another.
+    fn keep_off(&self, query: &mut Query, graph: GraphView, tiles: &[Pos]) {
+        if self.goal.near == Near::Beside
+            && tiles.len() > 1
+            && tiles.iter().any(|&tile| graph.grid().is_open(tile))
+        {
+            let terms = &mut query.goal.terms;
+            *terms = std::mem::take(terms).no_stopping(tiles.iter().copied());
+        }
     }
 
     /// The question for the nearest of the candidates that are on `map` and are to be had.
@@ -267,6 +296,7 @@ impl Order {
                 };
             } else if let Ok((on, tiles)) = self.tiles_of(asker, target) {
                 if on == map {
+                    self.keep_off(&mut query, asker.graph_of(map)?, &tiles);
                     query.owners.extend(tiles.iter().map(|_| nth));
                     query.goal.targets.extend(tiles);
                 } else if reason == NavError::TargetGone {
@@ -295,22 +325,17 @@ impl Order {
     }
 
     /// The options that have no effect on a way along a field, or away from one.
-    pub fn unused_on_field(flee: bool) -> &'static [&'static str] {
-        const UNUSED: &[&str] = &[
-            "limit",
-            "beside",
-            "within",
-            "in_sight",
-            "or_closest",
-            "under",
-            "smoothed",
-            "on",
-            "NavAlgorithm",
-            "NavWalker",
-        ];
-        // A way along a field does keep to its limit.
-        if flee { UNUSED } else { &UNUSED[1..] }
-    }
+    pub const UNUSED_ON_FIELD: &[&str] = &[
+        "beside",
+        "within",
+        "in_sight",
+        "or_closest",
+        "under",
+        "smoothed",
+        "on",
+        "NavAlgorithm",
+        "NavWalker",
+    ];
 
     /// Those of its options that its kind of target has no use for.
     pub fn misplaced_options(&self) -> impl Iterator<Item = (&'static str, &'static str)> {

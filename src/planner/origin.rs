@@ -78,7 +78,8 @@ impl Origin {
         };
         let step = grid
             .edges_from(node)
-            .find(|edge| !is_centred && edge.dir.is_some_and(is_along));
+            .find(|edge| !is_centred && edge.dir.is_some_and(is_along))
+            .filter(|&edge| grid.barrier_of(edge).is_none());
         Some(Location {
             node,
             step,

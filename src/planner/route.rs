@@ -118,7 +118,7 @@ impl Route {
             )),
             _ if location.is_centred => None,
             (step, Some(next))
-                if starts_off_centre
+                if (starts_off_centre && grid.barrier_of(next).is_none())
                     || step.is_some_and(|step| (step.to, step.dir) == (next.to, next.dir)) =>
             {
                 Some(Stride::over(

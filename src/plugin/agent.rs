@@ -32,6 +32,7 @@ pub use turns::{NavCrowd, NavTurns, TurnEnded};
 use super::NavSystems;
 use super::field::copy_fields;
 use super::fog::show_discoveries;
+use super::map::note_opened;
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     app.register_type::<NavAgent>()
@@ -64,6 +65,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             (
                 (
                     copy_fields,
+                    note_opened,
                     orders::copy_discs,
                     inputs::copy_agents,
                     turns::copy_turns,
@@ -77,6 +79,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                     steering::copy_velocities,
                     follow::follow,
                     steering::show_velocities,
+                    note_opened,
                     turns::end_turns,
                 )
                     .chain_ignore_deferred()

@@ -59,9 +59,18 @@ pub struct NavGizmos;
 ///
 /// Only what a camera sees is drawn. With more than 16,384 tiles in view, colours are drawn in
 /// blocks, and edges and thin walls are left out.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(app: &mut App) {
+/// app.insert_resource(NavDebug { regions: true, ..default() });
+/// # }
+/// ```
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("gizmos", "overlay"))]
 pub struct NavDebug {
     /// Switches the whole overlay. On by default.
     pub enabled: bool,
@@ -69,7 +78,7 @@ pub struct NavDebug {
     pub edges: bool,
     /// Blocked tiles and thin walls, in red. On by default.
     pub walls: bool,
-    /// Tiles dearer than 1 in orange, and cheaper ones in green. On by default.
+    /// Tiles that cost over 1 in orange, and cheaper ones in green. On by default.
     pub costs: bool,
     /// A colour for each connected region.
     pub regions: bool,

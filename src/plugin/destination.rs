@@ -27,6 +27,7 @@ use crate::search::{Goal, Near, Terms};
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
 #[must_use]
+#[doc(alias("goal", "target", "move_to"))]
 pub struct Destination {
     #[entities]
     pub(crate) aim: Aim,
@@ -93,17 +94,41 @@ impl Destination {
     }
 
     /// The tile at this `TilePos`.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// Destination::tile(9, 4);
+    /// ```
     pub fn tile(x: u32, y: u32) -> Self {
         TilePos::new(x, y).into()
     }
 
     /// The tile under a world position. An agent with [`Steering`](crate::Steering) ends on that very point.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(click: Vec2) {
+    /// Destination::point(click);
+    /// # }
+    /// ```
     pub fn point(world: Vec2) -> Self {
         Self::new(Aim::Point(world.into()), [])
     }
 
     /// Whichever of these tiles is cheapest to reach. [`NavPath::target`](crate::NavPath::target)
     /// and the events say which.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(wells: Vec<TilePos>) {
+    /// Destination::nearest(wells);
+    /// # }
+    /// ```
+    #[doc(alias("multi_goal"))]
     pub fn nearest(tiles: impl IntoIterator<Item = TilePos>) -> Self {
         Self::new(Aim::Nearest, tiles)
     }
@@ -113,6 +138,15 @@ impl Destination {
     /// It plans again when the entity has strayed by a quarter of the steps that are left. An agent
     /// or an obstacle is followed onto whichever map it is on, and [`beside`](Self::beside) and
     /// [`within`](Self::within) count from its whole footprint.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(player: Entity) {
+    /// Destination::entity(player);
+    /// # }
+    /// ```
+    #[doc(alias("chase", "follow", "pursue"))]
     pub fn entity(target: Entity) -> Self {
         Self::new(Aim::Entity(target), [])
     }
@@ -141,12 +175,29 @@ impl Destination {
 
     /// The nearest tile under the [fog](crate::Profile::fog) of the agent's profile, and then the next. It never arrives, and
     /// in the end fails with [`AllExplored`](crate::NavError::AllExplored).
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut scout: EntityCommands) {
+    /// scout.insert((NavProfile::new("scout"), Destination::explore()));
+    /// # }
+    /// ```
     #[doc(alias = "auto_explore")]
     pub fn explore() -> Self {
         Self::new(Aim::Explore, [])
     }
 
     /// Each of these tiles in turn.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(shop: TilePos, home: TilePos) {
+    /// Destination::waypoints([shop, home]);
+    /// # }
+    /// ```
     pub fn waypoints(tiles: impl IntoIterator<Item = TilePos>) -> Self {
         Self::new(
             Aim::Waypoints {
@@ -158,6 +209,15 @@ impl Destination {
     }
 
     /// Each of these tiles in turn, round and round.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(gate: TilePos, tower: TilePos) {
+    /// Destination::patrol([gate, tower]);
+    /// # }
+    /// ```
     pub fn patrol(tiles: impl IntoIterator<Item = TilePos>) -> Self {
         Self::new(
             Aim::Waypoints {
@@ -170,16 +230,45 @@ impl Destination {
 
     /// Wherever the [`NavField`](crate::NavField) on this entity leads. Of the options, only
     /// [`limit`](Self::limit) counts, and any other gets a warning.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut commands: Commands, map: Entity, base: TilePos) {
+    /// Destination::field(commands.spawn(NavField::new(map, base)).id());
+    /// # }
+    /// ```
     pub fn field(field: Entity) -> Self {
         Self::new(Aim::Field { field, flee: false }, [])
     }
 
-    /// Away from a field's goals, to as far a place as it can reach well ahead of them.
+    /// Away from a field's goals, to as far a place as it can reach well ahead of them. With a [`limit`](Self::limit), it stops once
+    /// it is that far. The field may be for another profile.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut commands: Commands, map: Entity, wolf: Entity) {
+    /// let danger = commands.spawn(NavField::new(map, Destination::entity(wolf))).id();
+    /// Destination::flee(danger);
+    /// # }
+    /// ```
+    #[doc(alias("evade", "retreat", "safety_map"))]
     pub fn flee(field: Entity) -> Self {
         Self::new(Aim::Field { field, flee: true }, [])
     }
 
     /// Ends one step from the target, with no thin wall between. The target may be blocked.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(chest: Entity) {
+    /// Destination::entity(chest).beside();
+    /// # }
+    /// ```
+    #[doc(alias("adjacent"))]
     pub fn beside(mut self) -> Self {
         self.goal.near = Near::Beside;
         self.in_sight = None;
@@ -187,6 +276,15 @@ impl Destination {
     }
 
     /// Ends this many steps from the target at most, counted as if the map were all open.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(leader: Entity) {
+    /// Destination::entity(leader).within(3);
+    /// # }
+    /// ```
+    #[doc(alias("stopping_distance"))]
     pub fn within(mut self, steps: u32) -> Self {
         self.goal.near = Near::Within(steps);
         self.in_sight = None;
@@ -211,6 +309,14 @@ impl Destination {
 
     /// Passes over the entities that other agents have claimed, and claims the one that it chooses. That is freed when the
     /// agent gets another destination or none, chooses again or goes. Arriving does not free it.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(seats: Vec<Entity>) {
+    /// Destination::nearest_entity(seats).claim();
+    /// # }
+    /// ```
     #[doc(alias = "reserve")]
     pub fn claim(mut self) -> Self {
         if let Aim::Entity(target) = self.aim {
@@ -222,6 +328,13 @@ impl Destination {
     }
 
     /// The entity that it is after. For [`nearest_entity`](Self::nearest_entity), the plugin writes that once the agent has chosen.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// let player = Entity::PLACEHOLDER;
+    /// assert_eq!(Destination::entity(player).chosen(), Some(player));
+    /// ```
     pub fn chosen(&self) -> Option<Entity> {
         match self.aim {
             Aim::Entity(target) => Some(target),
@@ -232,36 +345,88 @@ impl Destination {
 
     /// If there is no path, gives a [partial](crate::NavPath::is_partial) one to the closest tile
     /// that can be reached. An agent walks that, and then fails with the reason.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(click: Vec2) {
+    /// Destination::point(click).or_closest();
+    /// # }
+    /// ```
+    #[doc(alias("partial_path"))]
     pub fn or_closest(mut self) -> Self {
         self.goal.or_closest = true;
         self
     }
 
     /// Refuses any path that costs more. It holds for each search, so for each waypoint.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(player: Entity) {
+    /// Destination::entity(player).limit(20.0); // gives up a long chase
+    /// # }
+    /// ```
+    #[doc(alias("max_cost"))]
     pub fn limit(mut self, cost: f32) -> Self {
         self.goal.limit = Some(cost);
         self
     }
 
     /// Adds rules that hold for this destination only.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(enemies: Vec<TilePos>) {
+    /// Destination::tile(9, 4).under(Terms::default().blocked(enemies));
+    /// # }
+    /// ```
+    #[doc(alias("filter", "mask"))]
     pub fn under(mut self, terms: Terms) -> Self {
         self.goal.terms = terms;
         self
     }
 
     /// Pulls the path into straight runs at any angle, which touch no wall and cost no more.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(click: Vec2) {
+    /// Destination::point(click).smoothed();
+    /// # }
+    /// ```
+    #[doc(alias("any_angle", "string_pulling", "theta_star"))]
     pub fn smoothed(mut self) -> Self {
         self.smooth = true;
         self
     }
 
     /// Places it on another map than the agent's, to which [links](crate::NavLink::between) lead.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(attic: Entity) {
+    /// Destination::tile(4, 2).on(attic);
+    /// # }
+    /// ```
     pub fn on(mut self, map: Entity) -> Self {
         self.map = Some(map);
         self
     }
 
     /// The tiles that it lists.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// assert!(Destination::tile(9, 4).tiles().eq([TilePos::new(9, 4)]));
+    /// ```
     pub fn tiles(&self) -> impl Iterator<Item = TilePos> {
         self.goal.targets.iter().copied().map(tile_of)
     }

@@ -13,9 +13,19 @@ use crate::planner::FieldSpec;
 ///
 /// It is built and repaired within the frame budget, nearest tiles first. An agent waits while its
 /// tile is not up to date. A [`NavProfile`] on the same entity makes it a field for that profile.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, map: Entity, creep: Entity) {
+/// let to_base = commands.spawn(NavField::new(map, Destination::tile(9, 4))).id();
+/// commands.entity(creep).insert(Destination::field(to_base));
+/// # }
+/// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("flow_field", "flowfield", "dijkstra_map", "distance_field"))]
 pub struct NavField {
     #[entities]
     map: Entity,

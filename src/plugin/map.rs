@@ -31,6 +31,7 @@ use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
 pub use door::NavDoor;
+pub(super) use door::note_opened;
 pub(super) use editor::Origin;
 pub(super) use graph::MapEditor;
 pub use graph::NavGraph;

@@ -13,9 +13,20 @@ use crate::search::NoPath;
 /// [`FollowPath`](crate::FollowPath) walks it. To move an agent yourself, steer it towards
 /// [`next`](Self::next) and call [`advance`](Self::advance) when it is there. The plugin still
 /// sends the events, and plans again when the map changes or the agent leaves its route.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn report(paths: Query<&NavPath>) {
+///     for path in paths {
+///         info!("{} tiles to go, to {:?}", path.remaining().len(), path.goal());
+///     }
+/// }
+/// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("route"))]
 pub struct NavPath {
     tiles: Vec<TilePos>,
     /// How many of the tiles have been reached.
@@ -26,9 +37,9 @@ pub struct NavPath {
     shortfall: Option<NoPath>,
     /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
     corners: Vec<usize>,
-    /// Whether its next step must wait.
+    /// The index of a tile that cannot be stepped onto yet.
     #[reflect(default)]
-    pub(super) is_held: bool,
+    pub(super) held_at: Option<usize>,
 }
 
 impl NavPath {
@@ -41,7 +52,7 @@ impl NavPath {
             target,
             shortfall: path.shortfall,
             corners: path.corners,
-            is_held: false,
+            held_at: None,
         }
     }
 
@@ -95,7 +106,7 @@ impl NavPath {
         self.tiles
             .get(self.reached)
             .copied()
-            .filter(|_| !self.is_held)
+            .filter(|_| self.held_at != Some(self.reached))
     }
 
     /// Marks the next tile as reached.

@@ -36,6 +36,7 @@ use sources::Sources;
 /// }
 /// ```
 #[derive(SystemParam)]
+#[doc(alias("query", "immediate"))]
 pub struct Pathfinder<'w, 's> {
     sources: Sources<'w, 's>,
     searcher: Local<'s, Searcher>,
@@ -45,8 +46,19 @@ impl Pathfinder<'_, '_> {
     /// A cheapest path to a tile or to any other [`Destination`]. Waypoints give one path through
     /// them all, and a patrol gives one lap.
     ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, from: TilePos, to: TilePos) -> Result {
+    /// let path = pathfinder.path(map, from, to)?;
+    /// info!("{} tiles for {}", path.tiles().len(), path.cost());
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// If there is none, with the reason.
+    #[doc(alias("find_path", "shortest_path"))]
     pub fn path<'a>(
         &mut self,
         map: impl Into<OnMap<'a>>,
@@ -57,6 +69,15 @@ impl Pathfinder<'_, '_> {
     }
 
     /// As [`path`](Self::path), by the algorithm named.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, from: TilePos, to: TilePos) -> Result {
+    /// let fewest_steps = pathfinder.path_with(map, from, to, Algorithm::Bfs)?;
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// If it finds none, with the reason.
@@ -100,6 +121,17 @@ impl Pathfinder<'_, '_> {
 
     /// A cheapest route over any maps that [links](crate::NavLink::between) join, as the path on each
     /// map in turn. The other methods keep to one map.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, from: TilePos, attic: Entity) -> Result {
+    /// for (map, path) in pathfinder.route(map, from, Destination::tile(4, 2).on(attic))? {
+    ///     info!("{} on {map}", path.cost());
+    /// }
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// If there is none, with the reason.
@@ -162,6 +194,16 @@ impl Pathfinder<'_, '_> {
 
     /// Whether any path leads from one tile to another. Where all steps are two-way, that is a
     /// look-up. False if the map is not ready, and with a warning if it has no such profile.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, from: TilePos, to: TilePos) {
+    /// let can_sail = pathfinder.reaches((map, "boat"), from, to);
+    /// # }
+    /// ```
+    #[doc(alias("reachable", "connected"))]
     pub fn reaches<'a>(&mut self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
         let graph = self.sources.graph_or_warn(map.into());
         graph.is_some_and(|graph| {
@@ -176,6 +218,15 @@ impl Pathfinder<'_, '_> {
     ///
     /// What blocks a profile is opaque to it, unless a [rule](crate::NavMap::transparent) or a
     /// [`NavOpaque`](crate::NavOpaque) says otherwise. A fog hides nothing from it.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, archer: TilePos, foe: TilePos) {
+    /// let can_shoot = pathfinder.sees(map, archer, foe);
+    /// # }
+    /// ```
     #[doc(alias("line_of_sight", "los"))]
     pub fn sees<'a>(&self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
         (self.sources.graph_or_warn(map.into()))
@@ -183,6 +234,14 @@ impl Pathfinder<'_, '_> {
     }
 
     /// As [`sees`](Self::sees), between two world positions. The tiles that they are on hide nothing.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, guard: Transform, thief: Transform) {
+    /// let is_spotted = pathfinder.sees_point(map, guard.translation.xy(), thief.translation.xy());
+    /// # }
+    /// ```
     #[doc(alias = "raycast")]
     pub fn sees_point<'a>(&self, map: impl Into<OnMap<'a>>, from: Vec2, to: Vec2) -> bool {
         self.sources.graph_or_warn(map.into()).is_some_and(|graph| {
@@ -202,6 +261,15 @@ impl Pathfinder<'_, '_> {
     ///
     /// It agrees with [`sees`](Self::sees) on tiles that are not opaque, so two of those see each other or neither
     /// does. An opaque tile is in view if any light falls on it, or if it is a corner between two that are.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, hero: TilePos) {
+    /// let lit: Vec<TilePos> = pathfinder.field_of_view(map, hero, 8);
+    /// # }
+    /// ```
     #[doc(alias("fov", "shadowcasting", "visibility"))]
     pub fn field_of_view<'a>(
         &self,
@@ -215,6 +283,14 @@ impl Pathfinder<'_, '_> {
     }
 
     /// The agent that has [claimed](Destination::claim) an entity.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(pathfinder: Pathfinder, tree: Entity) {
+    /// let is_free = pathfinder.claimant(tree).is_none();
+    /// # }
+    /// ```
     pub fn claimant(&self, target: Entity) -> Option<Entity> {
         let claims = &self.sources.navigation.runtime.shared.claims;
         claims.claimant(id_of(target)).map(entity_of)
@@ -222,8 +298,20 @@ impl Pathfinder<'_, '_> {
 
     /// Everywhere that one can go for `budget`, with the cost and the path to each tile.
     ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, unit: TilePos) -> Result {
+    /// for (tile, cost) in pathfinder.range(map, unit, 5.0, &Terms::NONE)?.tiles() {
+    ///     info!("{tile:?} costs {cost}");
+    /// }
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// If the map is not ready, the start is off it, or a cost is out of range.
+    #[doc(alias("movement_range", "flood_fill"))]
     pub fn range<'a>(
         &mut self,
         map: impl Into<OnMap<'a>>,
@@ -243,6 +331,16 @@ impl Pathfinder<'_, '_> {
 
     /// Cuts a path into the fewest turns that each cost `budget` at most, and gives the tiles
     /// entered in each.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, from: TilePos, to: TilePos) -> Result {
+    /// let path = pathfinder.path(map, from, to)?;
+    /// info!("there in {} turns", pathfinder.turns(map, &path, 4.0, &Terms::NONE)?.len());
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// With [`NoPath::OverLimit`] if some stretch fits in no turn, and with
@@ -269,8 +367,18 @@ impl Pathfinder<'_, '_> {
     /// To try several at once, and see the route that would be left, ask for a
     /// [`path`](Self::path) [`under`](Destination::under) terms that block them.
     ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, gate: TilePos, base: TilePos, site: TilePos) -> Result {
+    /// let may_build = !pathfinder.seals(map, gate, base)?.contains(&site);
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// If there is no path as it is.
+    #[doc(alias("chokepoints", "articulation_points"))]
     pub fn seals<'a>(
         &mut self,
         map: impl Into<OnMap<'a>>,
@@ -301,8 +409,18 @@ impl Pathfinder<'_, '_> {
     /// Gives each of a squad its own tile among those that a destination allows, such as
     /// `Destination::from(target).beside()`. As many as possible get one, at the least total cost.
     ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, squad: Vec<TilePos>, foe: TilePos) -> Result {
+    /// let places = pathfinder.spread(map, squad, Destination::from(foe).beside())?;
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// If the map is not ready, or the destination is not on it.
+    #[doc(alias("surround", "assignment"))]
     pub fn spread<'a>(
         &mut self,
         map: impl Into<OnMap<'a>>,
@@ -324,6 +442,15 @@ impl Pathfinder<'_, '_> {
 
     /// The cost that is left from a tile along the [`NavField`](crate::NavField) on an entity.
     ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(pathfinder: Pathfinder, field: Entity, creep: TilePos) -> Result {
+    /// let way_left = pathfinder.distance(field, creep)?;
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// If no way leads from the tile, or the field is not up to date there.
     pub fn distance(&self, field: Entity, from: TilePos) -> Result<f32, NavError> {
@@ -333,6 +460,16 @@ impl Pathfinder<'_, '_> {
     /// The tile at a world position, if the map is ready and the position is on it. For a wide
     /// profile, it is the tile on which an agent at that position is placed. In a chunked world it
     /// need not be loaded.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, cursor: Vec2) {
+    /// let hovered: Option<TilePos> = pathfinder.tile_at(map, cursor);
+    /// # }
+    /// ```
+    #[doc(alias("world_to_tile"))]
     pub fn tile_at<'a>(&self, map: impl Into<OnMap<'a>>, world: Vec2) -> Option<TilePos> {
         let graph = self.sources.graph_or_warn(map.into())?;
         graph
@@ -344,6 +481,16 @@ impl Pathfinder<'_, '_> {
 
     /// The world position of a tile's centre, if the map is ready and the tile is on it. For a
     /// wide profile, it is the middle of an agent placed on the tile.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity) {
+    /// let start: Option<Vec2> = pathfinder.position_of(map, TilePos::new(3, 4));
+    /// # }
+    /// ```
+    #[doc(alias("tile_to_world"))]
     pub fn position_of<'a>(&self, map: impl Into<OnMap<'a>>, tile: TilePos) -> Option<Vec2> {
         let (graph, pos) = (self.sources.graph_or_warn(map.into())?, pos_of(tile));
         graph
@@ -353,6 +500,15 @@ impl Pathfinder<'_, '_> {
     }
 
     /// A map's graph, for its tiles' costs and neighbours.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, map: Entity, tile: TilePos) -> Result {
+    /// let is_open = pathfinder.graph(map)?.cost(tile).is_some();
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// If the entity is gone or has no [`NavMap`](crate::NavMap).

@@ -11,9 +11,21 @@ use crate::search::Range;
 /// The tiles that can be reached for a budget, from [`Pathfinder::range`](crate::Pathfinder::range).
 ///
 /// It is a snapshot, and does not follow edits. The overlay draws any that is on an entity.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn highlight(range: Single<&NavRange>, tiles: Query<(&TilePos, &mut TileColor)>) {
+///     for (&tile, mut color) in tiles {
+///         color.0 = range.cost(tile).map_or(Color::WHITE, |_| Color::srgb(0.6, 0.8, 1.0));
+///     }
+/// }
+/// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("movement_range", "reachable_tiles"))]
 pub struct NavRange {
     #[entities]
     pub(super) map: Entity,

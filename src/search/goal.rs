@@ -11,6 +11,7 @@ use crate::grid::{Grid, Layout, Pos, Shape};
 /// How near to a target a path must end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
+#[non_exhaustive]
 pub enum Near {
     /// On it.
     #[default]

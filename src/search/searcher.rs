@@ -109,7 +109,7 @@ impl Searcher {
     }
 
     /// Whether a search is paused, and would have to start over because the map has changed.
-    pub fn is_stale(&self, map: &Navigator) -> bool {
+    pub(crate) fn is_stale(&self, map: &Navigator) -> bool {
         self.map_revision
             .is_some_and(|revision| revision != map.revision())
     }

@@ -15,7 +15,7 @@ pub struct Smoothed {
     pub tiles: Vec<Pos>,
     /// The indices of the tiles at whose centres it starts, turns and ends.
     pub corners: Vec<usize>,
-    /// A run costs its length times the cost of the dearest tile that it enters.
+    /// A run costs its length times the cost of the most expensive tile that it enters.
     pub cost: f64,
 }
 

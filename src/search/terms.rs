@@ -2,7 +2,7 @@
 
 use crate::grid::Pos;
 
-/// Rules for one query, which leave the map as it is.
+/// A query filter: rules for one query, which leave the map as it is.
 ///
 /// ```
 /// # use bevy_tilenav::{grid::Pos, search::Terms};
@@ -18,7 +18,7 @@ use crate::grid::Pos;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[must_use]
-#[doc(alias("query_filter", "QueryFilter"))]
+#[doc(alias("filter", "query_filter", "QueryFilter", "mask"))]
 pub struct Terms {
     pub(super) tiles: Vec<(Pos, Term)>,
     #[cfg_attr(feature = "plugin", reflect(default))]
@@ -47,6 +47,7 @@ impl Terms {
     }
 
     /// These tiles cost `extra` more, from 0 to 1000. If one is named twice, the higher counts.
+    #[doc(alias("more_expensive", "extra_cost", "avoid"))]
     pub fn dearer(self, tiles: impl IntoIterator<Item = impl Into<Pos>>, extra: f32) -> Self {
         self.with(tiles, Term::Dearer(extra))
     }

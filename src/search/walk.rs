@@ -52,6 +52,7 @@ const MAX_STALLED_STEPS_PER_TILE: usize = 32;
 
 /// What a walker does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Move {
     /// Takes this exit.
     Go(Dir),
@@ -178,7 +179,7 @@ impl Walk {
     }
 
     /// Puts the walker on another tile.
-    pub fn relocate(&mut self, to: Pos) {
+    pub(crate) fn relocate(&mut self, to: Pos) {
         if to != self.at {
             self.walker.forget(&[self.at]);
             self.at = to;

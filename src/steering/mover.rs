@@ -179,6 +179,15 @@ impl Mover {
         self.stalled = 0.0;
     }
 
+    /// Keeps it from coming to rest at the end of its lead, which is no longer where it is bound.
+    pub fn forget_goal(&mut self) {
+        if let Some(lead) = &mut self.lead
+            && matches!(lead.stop, Stop::At(_))
+        {
+            lead.stop = Stop::Wait;
+        }
+    }
+
     /// Puts it somewhere else.
     pub fn place(&mut self, point: Vec2) {
         self.point = point;

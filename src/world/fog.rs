@@ -6,7 +6,11 @@ use crate::grid::{Pos, Shape};
 
 /// A set of tiles, as a bit for each in squares of 8x8. Worlds are saved in this shape.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect), type_path = "bevy_tilenav")]
+#[cfg_attr(
+    feature = "plugin",
+    derive(bevy::reflect::Reflect),
+    type_path = "bevy_tilenav"
+)]
 pub(crate) struct Explored(BTreeMap<u64, u64>);
 
 #[inline]

@@ -409,3 +409,21 @@ fn a_taken_target_is_passed_over_for_a_free_one() {
         (Some(tile(4, 1)), 1)
     );
 }
+
+#[test]
+fn an_idler_that_was_pushed_down_a_corridor_does_not_push_back_for_ever() {
+    let mut game = Game::at_60();
+    let map = game.map("..........");
+    let [idler, walker] = [(7, 7), (9, 3)].map(|(from, to)| {
+        let agent = game.agent(map, tile(from, 0), tile(to, 0));
+        game.edit(agent).insert(NavBody::Yielding);
+        agent
+    });
+    game.edit(idler).remove::<Destination>();
+    game.set_speed(idler, 2.0);
+    game.until_arrived(walker);
+    for _ in 0..600 {
+        game.update();
+        assert_eq!(game.standing_on(walker), Some(tile(3, 0)));
+    }
+}

@@ -4,7 +4,9 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use crate::support::chunks::{Source, at};
-use crate::support::game::{Game, Heard, KINDS, Kind, MAP_TYPES, WALL, open_rows, rules, tile};
+use crate::support::game::{
+    Game, Heard, KINDS, Kind, MAP_TYPES, WALL, open_rows, rules, tile, until,
+};
 
 const HALL: &str = "........./........./........./####.####/........./........./.........";
 
@@ -214,4 +216,110 @@ fn a_door_on_a_chunk_lies_where_its_tile_does_and_waiting_ends_when_it_is_locked
     );
     game.edit(door).remove::<(NavBlocked, NavDoor)>();
     game.until_arrived(agent);
+}
+
+fn corridor_with_door(x: u32) -> (Game, Entity, Entity) {
+    let mut game = Game::at_60().with_own_movement();
+    let map = game.map("......");
+    let door = door(&mut game, map, x, 0);
+    game.update();
+    (game, map, door)
+}
+
+#[test]
+fn one_who_is_sent_from_just_before_a_door_knocks_once_and_waits() {
+    for (kind, is_smoothed) in KINDS.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let (mut game, map, door) = corridor_with_door(3);
+        let to = |x| match is_smoothed {
+            true => Destination::tile(x, 0).smoothed(),
+            false => Destination::tile(x, 0),
+        };
+        let agent = game.agent_of(kind, map, tile(2, 0), to(5));
+        game.teleport(agent, Vec2::new(35.0, 0.0));
+        game.frames(60);
+        let counts = [Heard::Door(door), Heard::Found].map(|it| game.count(agent, it));
+        assert_eq!(counts, [1, 1], "{kind:?}");
+        game.order(agent, to(4));
+        game.frames(60);
+        assert_eq!(game.status(agent), NavStatus::AtDoor, "{kind:?}");
+        assert_eq!(game.standing_on(agent), Some(tile(2, 0)), "{kind:?}");
+        game.edit(door).insert(NavDoor::Open);
+        game.until_arrived(agent);
+    }
+}
+
+#[test]
+fn a_game_that_hops_several_tiles_in_a_frame_is_not_led_through_a_door() {
+    for start in 0..3 {
+        let (mut game, map, door) = corridor_with_door(3);
+        let place = Transform::from_xyz(16.0 * start as f32, 0.0, 0.0);
+        let agent = game.spawn((place, NavAgent(map), Destination::tile(5, 0)));
+        let hop = |agents: Query<(&mut NavPath, &mut Transform)>| {
+            for (mut path, mut place) in agents {
+                while let Some(next) = path.next() {
+                    place.translation.x = 16.0 * next.x as f32;
+                    path.advance();
+                }
+            }
+        };
+        game.add_systems(
+            Update,
+            hop.after(NavSystems::Plan).before(NavSystems::Follow),
+        );
+        game.frames(20);
+        assert_eq!(game.standing_on(agent), Some(tile(2, 0)));
+        assert_eq!(game.count(agent, Heard::Door(door)), 1);
+        game.edit(door).insert(NavDoor::Open);
+        game.until_arrived(agent);
+    }
+}
+
+#[test]
+fn a_door_on_the_far_end_of_the_stairs_is_waited_for() {
+    for kind in KINDS {
+        let (mut game, upstairs, door) = corridor_with_door(0);
+        let map = game.map("....");
+        game.spawn(NavLink::between((map, tile(3, 0)), (upstairs, tile(0, 0))));
+        let agent = game.agent_of(kind, map, tile(0, 0), Destination::tile(3, 0).on(upstairs));
+        game.frames(200);
+        assert_eq!(game.status(agent), NavStatus::AtDoor, "{kind:?}");
+        assert_eq!(game.get::<NavAgent>(agent).0, map);
+        game.edit(door).insert(NavDoor::Open);
+        game.until_arrived(agent);
+        assert_eq!(game.count(agent, Heard::Door(door)), 1, "{kind:?}");
+    }
+}
+
+#[test]
+fn a_door_that_is_shut_again_at_once_is_knocked_at_again() {
+    for kind in KINDS {
+        let (mut game, map, door) = corridor_with_door(3);
+        game.add_observer(|reached: On<DoorReached>, mut commands: Commands| {
+            commands.entity(reached.door).insert(NavDoor::Open);
+        });
+        let agent = game.agent_of(kind, map, tile(0, 0), tile(5, 0));
+        until(&mut game, |it| *it.get::<NavDoor>(door) == NavDoor::Open);
+        game.edit(door).insert(NavDoor::Closed);
+        game.until_arrived(agent);
+        assert_eq!(game.count(agent, Heard::Door(door)), 2, "{kind:?}");
+    }
+}
+
+#[test]
+fn so_is_one_that_has_opened_and_shut_between_two_turns() {
+    for kind in [Kind::Stepped, Kind::Body, Kind::Round] {
+        let (mut game, map, door) = corridor_with_door(2);
+        game.edit(map).insert(NavTurns::at_speed(4.0));
+        let agent = game.agent_of(kind, map, tile(0, 0), tile(5, 0));
+        for knocks in 1..3 {
+            for _ in 0..3 {
+                game.edit(map).get_mut::<NavTurns>().unwrap().step();
+                until(&mut game, |it| it.get::<NavTurns>(map).is_still());
+            }
+            assert_eq!(game.count(agent, Heard::Door(door)), knocks, "{kind:?}");
+            game.edit(door).insert(NavDoor::Open);
+            game.frames(5);
+            game.edit(door).insert(NavDoor::Closed);
+        }
+    }
 }

@@ -82,6 +82,43 @@ fn a_hen_outruns_a_wolf_round_a_loop_while_the_map_changes() {
 }
 
 #[test]
+fn a_mouse_makes_for_the_hole_that_the_cat_cannot_enter() {
+    for kind in KINDS {
+        let mut game = Game::at_60().with_own_movement();
+        let rules = rules().profile("mouse", Profile::default());
+        let map = game.map_of(
+            MAP_TYPES[0],
+            "..................../##########.#########",
+            rules,
+        );
+        let place = Transform::from_xyz(160.0, 16.0, 0.0);
+        let hole = game.spawn((place, NavObstacle::new(map).passable_by("mouse")));
+        let cat = game.spawn(NavField::new(map, tile(0, 0)));
+        let mouse = game.agent_of(kind, map, tile(7, 0), Destination::flee(cat));
+        game.edit(mouse).insert(NavProfile::new("mouse"));
+        game.until_arrived(mouse);
+        assert_eq!(game.standing_on(mouse), Some(tile(10, 1)), "{kind:?}");
+
+        // This edit is none to the cat.
+        game.edit(hole).insert(NavObstacle::new(map));
+        game.frames(400);
+        assert_eq!(game.standing_on(mouse), Some(tile(19, 0)), "{kind:?}");
+    }
+}
+
+#[test]
+fn it_leaves_a_dangerous_area_by_the_nearest_way_and_stops_at_its_limit() {
+    for kind in KINDS {
+        let mut game = Game::at_60().with_own_movement();
+        let map = game.map(&".".repeat(60));
+        let fire = game.spawn(NavField::new(map, Destination::tile(40, 0).within(3)));
+        let agent = game.agent_of(kind, map, tile(41, 0), Destination::flee(fire).limit(5.0));
+        game.until_arrived(agent);
+        assert_eq!(game.standing_on(agent), Some(tile(48, 0)), "{kind:?}");
+    }
+}
+
+#[test]
 fn a_lure_of_lower_value_draws_from_further_away() {
     let mut game = Game::at_60();
     let map = game.map(&open_rows(21));

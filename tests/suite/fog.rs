@@ -168,3 +168,53 @@ fn exploring_goes_on_through_a_door_that_is_unlocked_and_into_a_new_chunk() {
     game.open_chunk(map, -1, 0);
     assert_eq!(explored(&mut game), 128);
 }
+
+fn two_fogs() -> NavMap {
+    let [red, blue] = ["red", "blue"].map(|name| Profile::default().fog(name, 3));
+    rules().profile("red", red).profile("blue", blue)
+}
+
+#[test]
+fn one_who_stands_still_sees_another_fog_and_through_a_new_portal() {
+    for kind in KINDS {
+        let mut game = Game::at_60().with_own_movement();
+        let map = game.map_of(MAP_TYPES[0], "..#............", two_fogs());
+        let agent = game.agent_of(kind, map, tile(0, 0), tile(0, 0));
+        game.edit(agent).insert(NavProfile::new("red"));
+        game.frames(10);
+        game.edit(agent).insert(NavProfile::new("blue"));
+        game.frames(10);
+        assert!(game.get::<NavFog>(map).is_explored("blue", tile(1, 0)));
+        game.spawn(NavLink::new(map, tile(0, 0), tile(12, 0)));
+        game.order(agent, tile(14, 0));
+        game.frames(300);
+        assert_eq!(game.standing_on(agent), Some(tile(14, 0)), "{kind:?}");
+    }
+}
+
+#[test]
+fn stairs_into_the_fog_are_looked_down_before_they_are_taken() {
+    for (kind, rows) in KINDS
+        .into_iter()
+        .flat_map(|it| [(it, "#......."), (it, "........")])
+    {
+        let mut game = Game::at_60().with_own_movement();
+        let [map, cellar] = ["....", rows].map(|it| game.map_of(MAP_TYPES[0], it, two_fogs()));
+        game.spawn(NavLink::between((map, tile(3, 0)), (cellar, tile(0, 0))));
+        let agent = game.agent_of(kind, map, tile(0, 0), Destination::explore().on(cellar));
+        game.edit(agent).insert(NavProfile::new("red"));
+        game.frames(400);
+        assert_eq!(game.status(agent), NavStatus::Failed(NavError::AllExplored));
+        let expected = if rows.starts_with('#') {
+            (map, 1)
+        } else {
+            (cellar, 8)
+        };
+        let explored = game.get::<NavFog>(cellar).explored("red").count();
+        assert_eq!(
+            (game.get::<NavAgent>(agent).0, explored),
+            expected,
+            "{kind:?}"
+        );
+    }
+}

@@ -21,7 +21,11 @@ fn game() -> Game {
         told.0.extend(found.chosen.map(|item| (found.entity, item)));
     });
     game.add_observer(|arrived: On<Arrived>, told: Res<Announced>| {
-        assert!(arrived.chosen.is_none_or(|it| Some(&it) == told.0.get(&arrived.entity)));
+        assert!(
+            arrived
+                .chosen
+                .is_none_or(|it| Some(&it) == told.0.get(&arrived.entity))
+        );
     });
     game
 }
@@ -239,4 +243,57 @@ fn two_hundred_haulers_never_share_an_item_or_leak_a_claim_in_ten_minutes() {
     let claimants =
         game.ask(|it| BTreeSet::from_iter(items.iter().filter_map(|&item| it.claimant(item))));
     assert!(claimants.is_empty());
+}
+
+#[test]
+fn beside_a_rug_that_was_chosen_is_not_on_it() {
+    let mut game = game();
+    let map = game.map("......");
+    let place = Transform::from_xyz(56.0, 0.0, 0.0);
+    let rug = game.spawn((place, NavObstacle::new(map).size(2, 1), NavPenalty(2.0)));
+    game.update();
+    let agent = game.agent(map, tile(3, 0), Destination::nearest_entity([rug]).beside());
+    game.until_arrived(agent);
+    assert_eq!(game.standing_on(agent), Some(tile(2, 0)));
+}
+
+#[test]
+fn an_archer_passes_over_any_number_of_nearer_targets_that_it_cannot_get_at() {
+    let mut game = game();
+    let map = game.map(&format!("...#{}", ".".repeat(90)));
+    let mut at = |x: f32| game.spawn(Transform::from_xyz(16.0 * x, 0.0, 0.0));
+    let mut targets = Vec::from_iter((0..50).map(|_| at(1.0)));
+    targets.push(at(90.0));
+    let order = Destination::nearest_entity(targets.clone()).in_sight(1..=30);
+    let agent = game.agent(map, tile(4, 0), order);
+    game.until_arrived(agent);
+    assert_eq!(game.standing_on(agent), Some(tile(60, 0)));
+
+    game.despawn(targets[50]);
+    game.frames(200);
+    assert!(matches!(game.status(agent), NavStatus::Failed(_)));
+    let heard = game.heard(agent);
+    assert_eq!(
+        heard
+            .iter()
+            .filter(|it| matches!(it, Heard::Failed(_)))
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn a_cornered_archer_does_not_run_through_its_target() {
+    let mut game = game();
+    let map = game.map("..........");
+    let hero = game.spawn(Transform::from_xyz(32.0, 0.0, 0.0));
+    let archer = game.agent(map, tile(1, 0), Destination::entity(hero).in_sight(4..=6));
+    game.frames(100);
+    assert_eq!(
+        game.status(archer),
+        NavStatus::Failed(NoPath::Unreachable.into())
+    );
+    game.teleport(hero, Vec2::new(64.0, 0.0));
+    game.until_arrived(archer);
+    assert_eq!(game.standing_on(archer), Some(tile(0, 0)));
 }

@@ -92,6 +92,7 @@ fn ends(model: &Model, target: Pos, near: Near) -> Vec<Pos> {
                 .map(|step| step.0)
                 .collect()
         }
+        other => panic!("the model has no {other:?}"),
     }
 }
 

@@ -320,3 +320,19 @@ fn bodies_of_mixed_speeds_get_past_each_other_and_up_the_stairs_turn_by_turn() {
             .all(|&it| game.status(it) == NavStatus::Arrived)
     );
 }
+
+#[test]
+fn a_round_agent_takes_a_link_in_turns_only() {
+    let mut game = Game::at_60();
+    let map = game.map("..#..");
+    game.spawn(NavLink::new(map, tile(1, 0), tile(3, 0)).cost(3.0));
+    game.edit(map).insert(NavTurns::at_speed(4.0));
+    let agent = game.agent_of(Kind::Round, map, tile(1, 0), tile(4, 0));
+    let mut turns = 0;
+    while game.standing_on(agent) == Some(tile(1, 0)) && turns < 10 {
+        game.edit(map).get_mut::<NavTurns>().unwrap().step();
+        game.frames(100);
+        turns += 1;
+    }
+    assert!((3..=4).contains(&turns), "{turns}");
+}

@@ -204,7 +204,10 @@ impl AgentMut<'_> {
             self.touch();
         }
         self.set_blocked(is_blocked, waits_for);
-        self.set_barrier(barrier);
+        // One that has come to a link to another map sees to its far end by itself.
+        if barrier.is_some() || !is_resting {
+            self.set_barrier(barrier);
+        }
         if is_stepping || is_rerouted {
             self.hold_turn();
         }

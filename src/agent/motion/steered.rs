@@ -140,7 +140,7 @@ impl AgentMut<'_> {
             it.filter(|it| {
                 it.dir.is_some()
                     && shape.centre(it.from).distance(shape.centre(it.to)) < 1.5
-                    && graph.grid().barrier(it.from, it.to, it.dir).is_none()
+                    && graph.grid().barrier_of(*it).is_none()
             })
         });
         let mut waymarks = path.waymarks();
@@ -239,7 +239,10 @@ impl AgentMut<'_> {
         let onward = grid
             .barriers_revision()
             .and_then(|_| path.edges(grid).nth(aim)?);
-        let barrier = onward.and_then(|it| grid.barrier(it.from, it.to, it.dir));
+        let barrier = match is_last {
+            true => self.barrier_beyond(),
+            false => onward.and_then(|it| grid.barrier_of(it)),
+        };
         let next_dir = path.next_edge(grid).and_then(|edge| edge.dir);
         let is_at_barrier = point.distance(mark.point) < AT_DOOR + NEAR_PER_SECOND * stalled;
         // One that has knocked is still waiting if it is pushed back.
@@ -315,12 +318,17 @@ impl AgentMut<'_> {
     /// Enters a link, waits for as long as its cost takes, and comes out at its far end.
     fn cross(&mut self, graph: GraphView, link: Link) -> Flow {
         self.lead(graph, None);
+        self.alert();
+        let turn_left = (self.shared.turns.0.get(&graph.map)).map(|turns| turns.swarm_time);
+        if turn_left.is_some_and(|left| left <= 0.0) {
+            return Flow::Stop;
+        }
         if self.agent.crossing.is_none() {
             self.agent.time_in_link = 0.0;
             return self.enter_link(link);
         }
-        self.agent.time_in_link += std::mem::take(&mut self.agent.time);
-        self.alert();
+        let seconds = std::mem::take(&mut self.agent.time);
+        self.agent.time_in_link += turn_left.map_or(seconds, |left| left.min(seconds));
         let speed = self.mover().map_or(0.0, |mover| mover.disc.speed);
         if self.agent.time_in_link * speed < cost_to_f64(link.cost.units()) as f32 {
             return Flow::Stop;

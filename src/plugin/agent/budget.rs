@@ -6,9 +6,18 @@ use bevy::prelude::*;
 use crate::agent::Budget;
 
 /// How much the plugin may search in one run. Change it at any time.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(app: &mut App) {
+/// app.insert_resource(NavBudget { work: 60_000, ..default() });
+/// # }
+/// ```
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("time_slicing", "async"))]
 pub struct NavBudget {
     /// Units of work, over all threads, for searches, fields, indexes and checking routes. A
     /// unit is about one tile visited. The default is 30,000.

@@ -138,19 +138,20 @@ impl AgentHandle {
         self.status = NavStatus::new(&report);
         status.set_if_neq(self.status);
         let target = report.target.unwrap_or(path.target());
+        let held_at = |path: &NavPath| Some(path.reached() + report.tiles_to_barrier?);
         if let Some(new) = report.path {
             let mut new = NavPath::new(new, 0);
             new.set_progress(
                 report.tiles_left,
                 if new.tiles().is_empty() { 0 } else { target },
             );
-            new.is_held = report.barrier.is_some();
+            new.held_at = held_at(&new);
             path.set_if_neq(new);
         } else if (path.remaining().len(), path.target()) != (report.tiles_left, target) {
             path.set_progress(report.tiles_left, target);
         }
-        if path.is_held != report.barrier.is_some() {
-            path.is_held = report.barrier.is_some();
+        if path.held_at != held_at(path) {
+            path.held_at = held_at(path);
         }
         self.tiles = path.tiles().len() as u32;
         self.reached = path.reached() as u32;

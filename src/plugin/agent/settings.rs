@@ -15,11 +15,20 @@ use crate::world::Id;
 /// Makes an entity an agent on the map that it names: the entity with the
 /// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`. Insert another
 /// to move it to another map.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, map: Entity, start: Transform) {
+/// commands.spawn((start, NavAgent(map), FollowPath::tiles_per_second(4.0), Destination::tile(9, 4)));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[component(immutable)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
 #[require(Transform, NavStatus, NavPath, NavMotion, NavAlgorithm, AgentHandle)]
+#[doc(alias("npc", "unit"))]
 pub struct NavAgent(#[entities] pub Entity);
 
 impl NavAgent {
@@ -30,19 +39,44 @@ impl NavAgent {
 }
 
 /// How an agent looks for its paths. When it changes, an agent under way plans again.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, agent: Entity) {
+/// commands.entity(agent).insert(NavAlgorithm(Algorithm::Dijkstra));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("astar", "bfs"))]
 pub struct NavAlgorithm(pub Algorithm);
 
 /// Puts an agent's requests before all others, as for the player's character. They get most of the
 /// [`NavBudget`](crate::NavBudget), so give it to few.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, player: Entity) {
+/// commands.entity(player).insert(NavPriority);
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 pub struct NavPriority;
 
 /// Steers an agent by a [`Walker`] of your own, whatever its [`NavAlgorithm`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, agent: Entity, my_walker: impl bevy_tilenav::search::walk::Walker + Clone) {
+/// commands.entity(agent).insert(NavWalker::new(my_walker));
+/// # }
+/// ```
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
 pub struct NavWalker(pub(super) WalkerFactory);
@@ -56,12 +90,21 @@ impl NavWalker {
 
 /// Moves an agent's `Transform` along its [`NavPath`]. Only x and y are written.
 ///
-/// A path takes its cost divided by the speed, so dear terrain is slow. An agent that loses its
+/// A path takes its cost divided by the speed, so expensive terrain is slow. An agent that loses its
 /// path in mid-step comes to rest on the centre of the tile that it is on.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn stun(mut follow: Single<&mut FollowPath>) {
+///     follow.speed = 0.0;
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
 #[non_exhaustive]
+#[doc(alias("movement", "path_following"))]
 pub struct FollowPath {
     /// Tiles a second, on tiles that cost 1. At zero or below, the agent stands still.
     pub speed: f32,
@@ -80,10 +123,21 @@ impl FollowPath {
 /// then go back. One that is spawned or teleported onto a taken tile is put on the nearest free one.
 ///
 /// Without [`FollowPath`] it takes up whichever tile the game moves it to, and the others go round.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, villager: Entity, sentry: Entity) {
+/// commands.entity(villager).insert(NavBody::Yielding);
+/// commands.entity(sentry).insert(NavBody::Immovable);
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(immutable)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("collision", "reservation", "mapf"))]
+#[non_exhaustive]
 pub enum NavBody {
     /// It makes way when asked, unless its speed is zero.
     #[default]

@@ -8,6 +8,18 @@ use crate::grid::Barrier;
 use crate::world::NavError;
 
 /// How an agent's request stands. The plugin writes it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn report(agents: Query<&NavStatus, Changed<NavStatus>>) {
+///     for status in agents {
+///         if let NavStatus::Failed(reason) = status {
+///             warn!("{reason}");
+///         }
+///     }
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
@@ -61,10 +73,21 @@ impl NavStatus {
 
 /// How an agent is moving, for choosing and turning its sprite. The plugin writes it in
 /// [`NavSystems::Follow`](crate::NavSystems::Follow), whoever moves the agent.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn turn_sprites(agents: Query<(&NavMotion, &mut Sprite)>) {
+///     for (motion, mut sprite) in agents {
+///         sprite.flip_x = motion.facing.x < 0.0;
+///     }
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 #[non_exhaustive]
+#[doc(alias("heading", "direction"))]
 pub struct NavMotion {
     /// In world units a second, over the last frame. A jump over a link or an edge, a teleport and
     /// the motion of the map do not count.

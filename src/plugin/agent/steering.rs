@@ -81,10 +81,19 @@ impl Steering {
 /// The velocity of an agent with [`Steering`], in world units a second. The plugin writes it in
 /// [`NavSystems::Follow`](crate::NavSystems::Follow), and goes on from whatever the game has written: set it for a
 /// knock-back, or to the velocity that a physics engine has come to.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn knock_back(mut velocity: Single<&mut NavVelocity>) {
+///     velocity.x += 200.0;
+/// }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Deref, DerefMut, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 #[require(ShownVelocity)]
+#[doc(alias("physics", "knockback"))]
 pub struct NavVelocity(pub Vec2);
 
 /// What the plugin last wrote there, so that anything else is known to be the game's doing.

@@ -86,6 +86,14 @@ pub(super) fn end_turns(
 
 /// Whether agents with a [`NavBody`](crate::NavBody) move freely, which is the default, or a step at a time.
 /// A map with [`NavTurns`] goes by those instead.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(app: &mut App) {
+/// app.insert_resource(NavCrowd::turn_based());
+/// # }
+/// ```
 #[derive(Resource, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Resource, Default)]
 #[type_path = "bevy_tilenav"]

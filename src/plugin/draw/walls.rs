@@ -9,6 +9,14 @@ use crate::plugin::placements::Placements;
 
 /// Draws a tilemap's thin walls as lines, and keeps them current. Put it on a tilemap that has a
 /// [`NavMap`](crate::NavMap).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, tilemap: Entity) {
+/// commands.entity(tilemap).insert(DrawWalls::default());
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]

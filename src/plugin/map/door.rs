@@ -2,6 +2,8 @@
 
 use bevy::prelude::*;
 
+use crate::plugin::navigation::{Navigation, entity_of};
+
 /// Makes a tile or a [`NavObstacle`](crate::NavObstacle) a door. Agents plan through it, open or not, so nobody plans
 /// again when it moves. One that comes to it closed sends [`DoorReached`](crate::DoorReached), and waits.
 ///
@@ -22,10 +24,23 @@ use bevy::prelude::*;
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 #[doc(alias = "gate")]
+#[non_exhaustive]
 pub enum NavDoor {
     /// Agents wait before it. One that is in the doorway goes on.
     #[default]
     Closed,
     /// Agents walk through.
     Open,
+}
+
+/// A door may be shut again before the map is next read, or before the next turn. It is looked at on both sides of the
+/// game's own systems, so that no opening is missed.
+pub(in crate::plugin) fn note_opened(
+    doors: Query<&NavDoor, Changed<NavDoor>>,
+    mut navigation: ResMut<Navigation>,
+) {
+    if doors.iter().any(|&door| door == NavDoor::Open) {
+        let is_opened = |id| doors.get(entity_of(id)) == Ok(&NavDoor::Open);
+        navigation.runtime.note_opened(is_opened);
+    }
 }

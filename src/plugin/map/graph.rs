@@ -17,7 +17,18 @@ use crate::world::{NavError, ProfileGraph};
 /// The graph that the plugin keeps for a [`NavMap`](crate::NavMap), on the same entity.
 ///
 /// It is marked as changed when the tiles' costs or walls change, or the map is built anew.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn inspect(graph: Single<&NavGraph, Changed<NavGraph>>) {
+///     info!("{:?}", graph.cost(TilePos::new(3, 4)));
+///     graph.problems().for_each(|problem| warn!("{problem}"));
+/// }
+/// ```
 #[derive(Component, Debug)]
+#[doc(alias("neighbors", "walkable"))]
 pub struct NavGraph {
     /// One for each profile. They are shared with the core, which has them to itself while it works.
     graphs: Option<Arc<Vec<ProfileGraph>>>,

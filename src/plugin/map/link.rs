@@ -19,10 +19,20 @@ use crate::world::{Id, Link, Place, World};
 ///
 /// An agent sends [`LinkEntered`](crate::LinkEntered), waits for as long as the link's cost takes,
 /// and appears at the far end. Walls do not stop it, but the far tile must be open.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, map: Entity) {
+/// commands.spawn(NavLink::new(map, TilePos::new(0, 0), TilePos::new(9, 4)).cost(3.0).one_way());
+/// # }
+/// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
 #[must_use]
+#[doc(alias("portal", "teleport", "off_mesh_link", "stairs", "ladder"))]
 pub struct NavLink {
     #[entities]
     map: Entity,

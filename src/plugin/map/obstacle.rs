@@ -18,11 +18,20 @@ use crate::world::{Id, Obstacle};
 ///
 /// Its `Transform` is the middle of its footprint, and turns that by the nearest quarter of a turn
 /// on squares, or sixth on hexes. With a [`NavDoor`] or a [`NavPenalty`] it does not block.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, map: Entity, place: Transform) {
+/// commands.spawn((place, NavObstacle::new(map).size(2, 1)));
+/// # }
+/// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
 #[require(Transform)]
 #[must_use]
+#[doc(alias("blocker", "dynamic_obstacle", "building"))]
 pub struct NavObstacle {
     #[entities]
     map: Entity,

@@ -28,6 +28,7 @@ use crate::world::Map;
 /// Each profile has a graph and indexes of its own. Components on a tile override its rules too.
 #[derive(Clone, Debug, Default, PartialEq, Reflect)]
 #[must_use]
+#[doc(alias("clearance", "agent_size", "flying"))]
 pub struct Profile {
     pub(super) rules: Vec<(Tiles, Rule)>,
     pub(super) footprint: Footprint,
@@ -88,10 +89,19 @@ impl Profile {
 }
 
 /// Names the [`Profile`] by which an agent moves. Without one it goes by the map's own rules.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, ferry: Entity) {
+/// commands.entity(ferry).insert(NavProfile::new("boat"));
+/// # }
+/// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(immutable)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("agent_type", "movement_type"))]
 pub struct NavProfile(Cow<'static, str>);
 
 impl NavProfile {

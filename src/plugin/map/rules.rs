@@ -33,6 +33,7 @@ use crate::search::Navigator;
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 #[require(NavGraph, NavFog)]
+#[doc(alias("navmesh", "navgrid"))]
 pub struct NavMap {
     pub(super) rules: Vec<(Tiles, Rule)>,
     pub(super) required_layers: Vec<String>,

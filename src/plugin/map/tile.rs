@@ -5,18 +5,36 @@ use bevy::prelude::*;
 use super::Sides;
 
 /// Blocks a tile, whatever its texture and cost.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, tile: Entity) {
+/// commands.entity(tile).insert(NavBlocked);
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("impassable", "solid", "wall"))]
 pub struct NavBlocked;
 
 /// The cost of entering a tile, from 0.05 to 1000, whatever the [`NavMap`](crate::NavMap) says.
 ///
 /// Any other value blocks the tile and is reported in
 /// [`NavGraph::problems`](crate::NavGraph::problems).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, mud: Entity) {
+/// commands.entity(mud).insert(NavCost(3.0));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("weight", "terrain_cost"))]
 pub struct NavCost(pub f32);
 
 /// Says whether a tile or a [`NavObstacle`](crate::NavObstacle) blocks sight, whatever the rules say and whether or not it
@@ -56,9 +74,18 @@ pub struct NavPenalty(pub f32);
 
 /// Thin walls on a tile's sides. A wall stops steps both ways, and stands while either tile beside
 /// it names it.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, tile: Entity) {
+/// commands.entity(tile).insert(NavWalls(Sides::NORTH | Sides::EAST));
+/// # }
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
+#[doc(alias("edge_wall", "fence"))]
 pub struct NavWalls(pub Sides);
 
 /// What it takes to leave a tile through its sides: for ledges, slopes and rivers. Steps onto the
@@ -69,11 +96,12 @@ pub struct NavWalls(pub Sides);
 /// NavExits::default().barred(Sides::NORTH).toll(Sides::EAST | Sides::WEST, 2.0);
 /// ```
 ///
-/// A diagonal step pays the dearer of its two ways round, and is barred if either is.
+/// A diagonal step pays the more expensive of its two ways round, and is barred if either is.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 #[must_use]
+#[doc(alias("one_way", "ledge"))]
 pub struct NavExits {
     /// `None` bars the sides.
     pub(super) tolls: Vec<(Sides, Option<f32>)>,

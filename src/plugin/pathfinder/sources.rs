@@ -94,13 +94,15 @@ impl Sources<'_, '_> {
         let Aim::Field { field, flee } = order.aim else {
             return Err(NavError::WrongField);
         };
-        self.warn_of(order, Order::unused_on_field(flee), "a path on a field");
+        self.warn_of(order, Order::UNUSED_ON_FIELD, "a path on a field");
         if !graph.grid().contains(pos_of(from)) {
             return Err(NoPath::StartOffMap.into());
         }
         let runtime = &self.navigation.runtime;
         let field = match (self.field(field)?, flee) {
-            (_, true) => runtime.fields.get_for_fleeing(field, &runtime.world)?,
+            (_, true) => runtime
+                .fields
+                .get_for_fleeing(field, &runtime.world, graph)?,
             (view, false) => view,
         };
         let tiles = field.path_so_far(graph, pos_of(from), flee, order.goal.limit, usize::MAX)?;

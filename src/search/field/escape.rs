@@ -8,13 +8,19 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Field;
-use crate::grid::{Cost, Grid, Node, Pos};
+use crate::grid::{Barrier, Cost, Grid, Node, Pos};
 
 /// A refuge that is one step further from the threat is worth a walk of this many.
 const WORTH: Cost = 2;
 
 /// Above twice any distance, so that no value is negative.
 const TOP: Cost = 1 << 62;
+
+/// The distance of a tile that the threat cannot reach.
+const OUT_OF_REACH: Cost = TOP / 4;
+
+/// A step over the field's goals counts this many times over, so that one who is among them leaves by the nearest way.
+const AT_THREAT: Cost = 1000;
 
 /// Looking for refuges among this many cells counts as one unit of work.
 const CELLS_PER_UNIT: u64 = 4;
@@ -61,9 +67,13 @@ impl Escape {
         let left = (self.next.len() - self.scanned) as u64;
         let count = left.min(budget.saturating_mul(CELLS_PER_UNIT));
         for node in (self.scanned as Node..).take(count as usize) {
-            if let Some(distance) = field.get_rough(node)
-                && grid.cell(node).is_open()
-                && (grid.edges_from(node)).all(|edge| field.get_rough(edge.to) <= Some(distance))
+            let distance = field.get_rough(node).unwrap_or(OUT_OF_REACH);
+            let is_no_further = |to| field.get_rough(to).unwrap_or(OUT_OF_REACH) <= distance;
+            // A tile in the fog that the threat cannot reach is most likely a wall.
+            if grid.cell(node).is_open()
+                && distance > 0
+                && (distance < OUT_OF_REACH || grid.barrier_on(node) != Some(Barrier::Fog))
+                && grid.edges_from(node).all(|edge| is_no_further(edge.to))
             {
                 self.offer(Way {
                     value: TOP - WORTH * distance,
@@ -103,13 +113,11 @@ impl Escape {
             let cost = edge.dir.map_or(edge.cost, |dir| {
                 edge.cost - grid.entry_cost(edge.to, dir) + grid.entry_cost(edge.from, dir)
             });
-            if let Some(lead) = way
-                .lead
-                .checked_sub(cost)
-                .filter(|&lead| 2 * lead >= distance)
-            {
+            let lead = way.lead.saturating_sub(cost).min(distance);
+            let weight = if distance == 0 { AT_THREAT } else { 1 };
+            if 2 * lead >= distance {
                 self.offer(Way {
-                    value: way.value + cost + Cost::from(grid.is_free_diagonal(edge)),
+                    value: way.value + weight * cost + Cost::from(grid.is_free_diagonal(edge)),
                     node: edge.from,
                     next: way.node,
                     lead,

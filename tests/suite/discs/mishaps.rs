@@ -5,6 +5,7 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use crate::support::arena::{Arena, SPEED};
+use crate::support::game::{Game, Kind, tile};
 
 fn field() -> Arena {
     Arena::new(false, uvec2(30, 15), (0, 60.0), |_| false)
@@ -144,5 +145,18 @@ fn its_velocity_is_zero_once_it_has_no_map() {
         }
         arena.until(0.05, |_| false);
         assert_eq!(arena.get::<NavVelocity>(agent).0, Vec2::ZERO);
+    }
+}
+
+#[test]
+fn an_order_that_comes_as_it_is_stopping_is_carried_out() {
+    for frames in 25..45 {
+        let mut game = Game::at_60();
+        let map = game.map("......");
+        let agent = game.agent_of(Kind::Round, map, tile(0, 0), tile(2, 0));
+        game.frames(frames);
+        game.order(agent, tile(5, 0));
+        game.frames(90);
+        assert_eq!(game.standing_on(agent), Some(tile(5, 0)), "{frames}");
     }
 }
