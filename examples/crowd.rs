@@ -39,7 +39,7 @@ impl Town {
     }
 }
 
-fn main() {
+pub(crate) fn main() {
     App::new()
         .add_plugins((Scenery("crowd"), NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {

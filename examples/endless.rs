@@ -10,7 +10,7 @@ use bevy_tilenav::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use scenery::{Cursor, PANEL_WIDTH, Panel, Scenery, tick};
+use scenery::{Cursor, Panel, Scenery, Stage, tick};
 
 /// In pixels, and in tiles.
 const TILE: f32 = 48.0;
@@ -34,7 +34,7 @@ struct Player;
 #[derive(Resource, Default)]
 struct Chunks(HashMap<IVec2, Entity>);
 
-fn main() {
+pub(crate) fn main() {
     App::new()
         .add_plugins((Scenery("endless"), NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
@@ -180,8 +180,9 @@ fn take_input(
 fn follow_player(
     player: Single<&Transform, With<Player>>,
     mut camera: Single<&mut Transform, (With<Camera>, Without<Player>)>,
+    stage: Res<Stage>,
 ) {
-    let beside_panel = vec2(PANEL_WIDTH / 2.0 * camera.scale.x, 0.0);
+    let beside_panel = stage.offset() * camera.scale.x;
     camera.translation = (player.translation.xy() - beside_panel).extend(0.0);
 }
 

@@ -31,7 +31,7 @@ struct Unit {
     is_selected: bool,
 }
 
-fn main() {
+pub(crate) fn main() {
     App::new()
         .add_plugins((Scenery("rts"), NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {

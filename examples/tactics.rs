@@ -36,7 +36,7 @@ struct Turn {
     preview: Option<NavPath>,
 }
 
-fn main() {
+pub(crate) fn main() {
     App::new()
         .add_plugins((Scenery("tactics"), NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {

@@ -31,7 +31,7 @@ struct Game {
     leaked: u32,
 }
 
-fn main() {
+pub(crate) fn main() {
     App::new()
         .add_plugins((
             Scenery("tower defence"),

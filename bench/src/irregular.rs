@@ -25,10 +25,10 @@ struct Variant {
 pub fn run(cases: &[Case]) -> Outcome {
     heading(&[
         "Share of the plain speed on",
-        "A dear tile",
+        "A costly tile",
         "A link",
         "A toll",
-        "20 tiles in the terms",
+        "20 tiles in the filter",
         "A limit",
     ]);
     cases.iter().try_for_each(compare)

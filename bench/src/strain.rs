@@ -27,7 +27,7 @@ pub fn run() -> Outcome {
             Destination::from(goal).within(100)
         }),
         (
-            "1,000 with 5,000 tiles in their terms",
+            "1,000 with 5,000 tiles in their filters",
             512,
             1000,
             |_, goal| {

@@ -34,7 +34,7 @@ enum Monster {
 #[derive(Resource, Default, PartialEq)]
 struct Torchlight(Vec<TilePos>);
 
-fn main() {
+pub(crate) fn main() {
     App::new()
         .add_plugins((Scenery("dungeon"), NavPlugin::default(), picture::plugin))
         .init_resource::<Torchlight>()

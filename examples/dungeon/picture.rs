@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
-use crate::{Hero, Monster, TORCH, Torchlight, scenery};
+use super::{Hero, Monster, TORCH, Torchlight, scenery};
 
 /// In pixels.
 pub const TILE: f32 = 48.0;
@@ -79,7 +79,12 @@ pub fn lay_level(
 fn shade_tiles(
     light: Res<Torchlight>,
     fog: Single<Ref<NavFog>>,
-    mut tiles: Query<(&TilePos, &mut TileColor, &mut TileVisible)>,
+    mut tiles: Query<(
+        &TilePos,
+        &TileTextureIndex,
+        &mut TileColor,
+        &mut TileVisible,
+    )>,
 ) {
     let Some(&torch) = light
         .0
@@ -88,7 +93,7 @@ fn shade_tiles(
     else {
         return;
     };
-    for (&tile, mut color, mut visible) in &mut tiles {
+    for (&tile, texture, mut color, mut visible) in &mut tiles {
         let far = Vec2::from(tile).distance(torch.into()) / f32::from(TORCH);
         let flame = Color::srgb(1.0, 0.96, 0.85).mix(&Color::srgb(0.86, 0.7, 0.5), far * far);
         color.0 = if light.0.contains(&tile) {
@@ -96,6 +101,10 @@ fn shade_tiles(
         } else {
             REMEMBERED
         };
+        if texture.0 == WALL {
+            // Their art is dark already.
+            color.0 = (color.0.to_linear() * 5.0).with_alpha(1.0).into();
+        }
         visible.0 = fog.is_explored("hero", tile);
     }
 }

@@ -17,7 +17,7 @@ use state::Lab;
 #[derive(Component)]
 struct Side(usize);
 
-fn main() -> Result {
+pub(crate) fn main() -> Result {
     App::new()
         .add_plugins((Scenery("lab"), NavPlugin::default(), picture::plugin))
         .insert_resource(Lab::new()?)

@@ -8,8 +8,8 @@ use bevy_tilenav::grid::Pos;
 use bevy_tilenav::prelude::*;
 use bevy_tilenav::search::Step;
 
-use crate::Side;
-use crate::state::Lab;
+use super::Side;
+use super::state::Lab;
 
 const VISITED: Color = Color::srgb(0.62, 0.8, 1.0);
 const FRONTIER: Color = Color::srgb(1.0, 0.82, 0.3);

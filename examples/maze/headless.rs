@@ -8,8 +8,8 @@ use bevy::time::TimeUpdateStrategy;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
-use crate::levels::Level;
-use crate::npcs::{Npc, spawn_npcs};
+use super::levels::Level;
+use super::npcs::{Npc, spawn_npcs};
 
 /// As `println!`, but quiet once a reader such as `head` has gone.
 macro_rules! say {

@@ -11,7 +11,7 @@ mod window;
 
 use std::process::ExitCode;
 
-fn main() -> ExitCode {
+pub(crate) fn main() -> ExitCode {
     let (flags, files): (Vec<String>, Vec<String>) =
         (std::env::args().skip(1)).partition(|arg| arg.starts_with('-'));
     let levels = match &files[..] {

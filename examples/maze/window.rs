@@ -7,9 +7,9 @@ use bevy_tilenav::prelude::*;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
-use crate::levels::Level;
-use crate::npcs::{Npc, OpenTiles, spawn_npcs};
-use crate::scenery::{self, Cursor, Panel, Scenery, tick};
+use super::levels::Level;
+use super::npcs::{Npc, OpenTiles, spawn_npcs};
+use super::scenery::{self, Cursor, Panel, Scenery, tick};
 
 const ALGORITHMS: [Algorithm; 4] = [
     Algorithm::Auto,

@@ -3,15 +3,21 @@
 
 #![allow(dead_code, reason = "each example uses a part")]
 
+use bevy::asset::AssetMetaCheck;
+use bevy::input::InputSystems;
 use bevy::input::mouse::{AccumulatedMouseScroll, MouseScrollUnit};
+use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
-/// In pixels.
-pub const PANEL_WIDTH: f32 = 290.0;
+/// In pixels: the room that the panel's text needs at its full size.
+const PANEL: Vec2 = vec2(290.0, 600.0);
 
-/// Opens a window with a camera and a [`Panel`]. Arrow keys pan and the wheel zooms.
+/// In an upright window, the panel lies along the top and takes this share of the height.
+const PANEL_SHARE: f32 = 0.4;
+
+/// Opens a window, or fills a page's canvas, with a camera and a [`Panel`]. Arrow keys pan and the wheel zooms.
 pub struct Scenery(pub &'static str);
 
 impl Plugin for Scenery {
@@ -19,20 +25,59 @@ impl Plugin for Scenery {
         let window = WindowPlugin {
             primary_window: Some(Window {
                 title: format!("bevy_tilenav: {}", self.0),
+                canvas: Some("#game".into()),
+                fit_canvas_to_parent: true,
+                // The page keeps only the examples' own keys from the browser.
+                prevent_default_event_handling: false,
                 ..default()
             }),
             ..default()
         };
-        app.add_plugins((DefaultPlugins.set(window), TilemapPlugin))
-            .insert_resource(ClearColor(Color::srgb_u8(24, 27, 38)))
-            .init_resource::<Cursor>()
-            .add_systems(PreStartup, open)
-            .add_systems(PreUpdate, track_cursor.after(bevy::input::InputSystems))
-            .add_systems(Update, (frame_maps.after(NavSystems::Sync), steer_camera));
+        let assets = AssetPlugin {
+            meta_check: AssetMetaCheck::Never,
+            ..default()
+        };
+        let mut log = LogPlugin::default();
+        if cfg!(target_family = "wasm") {
+            log.filter += ",arrivals=debug";
+        }
+        app.add_plugins((
+            DefaultPlugins.set(window).set(assets).set(log),
+            TilemapPlugin,
+        ))
+        .insert_resource(ClearColor(Color::srgb_u8(24, 27, 38)))
+        .init_resource::<Cursor>()
+        .init_resource::<Stage>()
+        .add_systems(PreStartup, open)
+        .add_systems(
+            PreUpdate,
+            (lay_out, track_cursor).chain().after(InputSystems),
+        )
+        .add_systems(Update, (frame_maps.after(NavSystems::Sync), steer_camera))
+        .add_observer(log_arrival);
     }
 }
 
-/// The text on the left.
+/// Logs one in a second at most, at the debug level.
+fn log_arrival(arrived: On<Arrived>, time: Res<Time<Real>>, mut quiet_until: Local<f32>) {
+    if time.elapsed_secs() >= *quiet_until {
+        *quiet_until = time.elapsed_secs() + 1.0;
+        debug!(target: "arrivals", "{} arrived at {}", arrived.entity, arrived.tile.signed());
+    }
+}
+
+/// The part of the window that the panel leaves.
+#[derive(Resource, Default, PartialEq)]
+pub struct Stage(Rect);
+
+impl Stage {
+    /// In pixels, with y up: from the middle of the window to its own.
+    pub fn offset(&self) -> Vec2 {
+        self.0.min * vec2(0.5, -0.5)
+    }
+}
+
+/// The text beside the scene.
 #[derive(Component)]
 pub struct Panel;
 
@@ -44,8 +89,7 @@ fn open(mut commands: Commands) {
     commands.spawn((Camera2d, Msaa::Off));
     commands.spawn((
         Node {
-            width: px(PANEL_WIDTH),
-            height: percent(100),
+            overflow: Overflow::clip(),
             padding: UiRect::all(px(16)),
             ..default()
         },
@@ -57,6 +101,31 @@ fn open(mut commands: Commands) {
             TextColor(Color::srgb_u8(214, 219, 232)),
         )],
     ));
+}
+
+fn lay_out(
+    window: Single<&Window>,
+    mut panel: Single<&mut Node, With<Children>>,
+    (mut stage, mut ui_scale): (ResMut<Stage>, ResMut<UiScale>),
+) {
+    let size = window.size().max(Vec2::ONE);
+    let is_upright = size.y > size.x;
+    let height = size.y * if is_upright { PANEL_SHARE } else { 1.0 };
+    let scale = (height / PANEL.y).clamp(0.5, 1.0);
+    let corner = if is_upright {
+        vec2(0.0, height)
+    } else {
+        vec2(PANEL.x * scale, 0.0)
+    };
+    if stage.set_if_neq(Stage(Rect::from_corners(corner, size))) {
+        ui_scale.0 = scale;
+        panel.width = if is_upright {
+            percent(100)
+        } else {
+            px(PANEL.x)
+        };
+        panel.height = px(height / scale);
+    }
 }
 
 /// Gives a maze the tiles in `assets/tiles` that fit its layout.
@@ -81,12 +150,12 @@ pub fn walker(assets: &AssetServer, nth: usize, size: f32) -> Sprite {
     }
 }
 
-/// Fits all the maps beside the panel, whenever their outline changes.
+/// Fits all the maps beside the panel, whenever their outline or the window changes.
 fn frame_maps(
     maps: Query<(Entity, &NavGraph)>,
     tile_sizes: Query<&TilemapTileSize>,
     pathfinder: Pathfinder,
-    window: Single<&Window>,
+    stage: Res<Stage>,
     mut camera: Single<&mut Transform, With<Camera>>,
     mut framed: Local<Rect>,
 ) {
@@ -112,13 +181,14 @@ fn frame_maps(
             }
         }
     }
-    if bounds.is_empty() || std::mem::replace(&mut *framed, bounds) == bounds {
+    if bounds.is_empty()
+        || (std::mem::replace(&mut *framed, bounds) == bounds && !stage.is_changed())
+    {
         return;
     }
-    let room = (window.size() - vec2(PANEL_WIDTH, 0.0)).max(Vec2::ONE);
-    let scale = (bounds.size() / room).max_element();
+    let scale = (bounds.size() / stage.0.size().max(Vec2::ONE)).max_element();
     camera.scale = vec3(scale, scale, 1.0);
-    camera.translation = (bounds.center() - vec2(PANEL_WIDTH / 2.0 * scale, 0.0)).extend(0.0);
+    camera.translation = (bounds.center() - stage.offset() * scale).extend(0.0);
 }
 
 fn steer_camera(
@@ -144,13 +214,23 @@ fn steer_camera(
     camera.scale *= vec3(zoom, zoom, 1.0);
 }
 
+/// A finger counts as the left button.
 fn track_cursor(
-    window: Single<&Window>,
+    (window, stage): (Single<&Window>, Res<Stage>),
+    (touches, mut buttons): (Res<Touches>, ResMut<ButtonInput<MouseButton>>),
     camera: Single<(&Camera, &GlobalTransform)>,
     mut cursor: ResMut<Cursor>,
 ) {
     let (camera, transform) = *camera;
-    let point = (window.cursor_position()).filter(|point| point.x > PANEL_WIDTH);
+    if touches.any_just_pressed() {
+        buttons.press(MouseButton::Left);
+    }
+    if touches.any_just_released() || touches.any_just_canceled() {
+        buttons.release(MouseButton::Left);
+    }
+    let finger = touches.iter().chain(touches.iter_just_released()).next();
+    let point = finger.map(|it| it.position()).or(window.cursor_position());
+    let point = point.filter(|&point| stage.0.contains(point));
     cursor.0 = point.and_then(|point| camera.viewport_to_world_2d(transform, point).ok());
 }
 

@@ -26,18 +26,36 @@ enum Lit {
     Centre,
 }
 
-/// A tile of a ring.
+/// What is known of one tile of a ring.
 #[derive(Clone, Copy, Debug, Default)]
 struct Spot {
     lit: Lit,
     is_opaque: bool,
-    pos: Pos,
-    offset: IVec2,
+}
+
+/// The tiles at one depth.
+#[derive(Debug, Default)]
+struct Ring {
+    spots: Vec<Spot>,
+    /// Those in view: each one's index, its position, and its lattice offset from the eye.
+    lit: Vec<(usize, Pos, IVec2)>,
+}
+
+impl Ring {
+    #[inline]
+    fn light(&mut self, index: usize, pos: Pos, offset: IVec2, new: Spot) {
+        let spot = &mut self.spots[index];
+        if spot.lit == Lit::No {
+            self.lit.push((index, pos, offset));
+        }
+        spot.lit = spot.lit.max(new.lit);
+        spot.is_opaque = new.is_opaque;
+    }
 }
 
 /// The rays that are still unblocked, as open intervals of slopes in rising order.
 #[derive(Clone, Debug)]
-struct Light(SmallVec<[[f64; 2]; 4]>);
+struct Light(SmallVec<[[f64; 2]; 8]>);
 
 impl Light {
     /// Whether rays pass as near as one likes to a slope, on one side of it at least.
@@ -54,9 +72,19 @@ impl Light {
         if first >= end || from >= to {
             return false;
         }
-        let rests = [[self.0[first][0], from], [to, self.0[end - 1][1]]];
-        self.0.drain(first..end);
-        (self.0).insert_many(first, rests.into_iter().filter(|[low, high]| low < high));
+        let (low, high) = (self.0[first][0], self.0[end - 1][1]);
+        for nth in (first + 1..end).rev() {
+            self.0.remove(nth);
+        }
+        match (low < from, to < high) {
+            (false, false) => _ = self.0.remove(first),
+            (true, false) => self.0[first] = [low, from],
+            (false, true) => self.0[first] = [to, high],
+            (true, true) => {
+                self.0[first] = [low, from];
+                self.0.insert(first + 1, [to, high]);
+            }
+        }
         true
     }
 }
@@ -67,6 +95,8 @@ struct Sector {
     hand: i32,
     /// The sides between the corners that face the eye.
     sides: [Dir; 3],
+    /// The lattice offsets of a step outwards and of one across.
+    axes: [IVec2; 2],
     light: Light,
 }
 
@@ -81,6 +111,7 @@ impl Sector {
             outwards,
             hand,
             sides,
+            axes: [0, 2].map(|turns| layout.delta(layout.turn(outwards, turns * hand))),
             light: Light(smallvec![[least_slope, 1.0]]),
         }
     }
@@ -98,9 +129,8 @@ impl Sector {
 
     /// The lattice offset of one of its tiles from the eye.
     #[inline]
-    fn offset(&self, layout: Layout, depth: i32, column: i32) -> IVec2 {
-        let across = layout.turn(self.outwards, 2 * self.hand);
-        layout.delta(self.outwards) * depth + layout.delta(across) * column
+    fn offset(&self, depth: i32, column: i32) -> IVec2 {
+        self.axes[0] * depth + self.axes[1] * column
     }
 }
 
@@ -112,19 +142,30 @@ impl Sight {
     /// The view is round on squares, and a hexagon on hexes.
     #[doc(alias("fov", "shadowcasting"))]
     pub fn field_of_view(&self, eye: Pos, radius: u32) -> Vec<Pos> {
-        let (layout, mut tiles) = (self.shape.layout(), Vec::new());
         let reach = i64::from(radius.min(1 << 30));
-        self.cast(eye, radius, |pos, offset, _| {
-            // Half a step more keeps single tiles from sticking out on the axes.
-            if layout.is_hex() || layout.length_squared(offset) <= reach * (reach + 1) {
-                tiles.push(pos);
-            }
-        });
+        // Half a step more keeps single tiles from sticking out on the axes.
+        let last_column = |depth: i32| match self.shape.layout().is_hex() {
+            true => depth,
+            false => depth.min((reach * (reach + 1) - i64::from(depth).pow(2)).isqrt() as i32),
+        };
+        let mut tiles = Vec::with_capacity(256);
+        self.cast_within(eye, radius, last_column, |pos, _, _| tiles.push(pos));
         tiles
     }
 
     /// Visits each tile that is in view within some rings, with its lattice offset and whether its centre is seen.
-    pub(crate) fn cast(&self, eye: Pos, rings: u32, mut visit: impl FnMut(Pos, IVec2, bool)) {
+    pub(crate) fn cast(&self, eye: Pos, rings: u32, visit: impl FnMut(Pos, IVec2, bool)) {
+        self.cast_within(eye, rings, |depth| depth, visit);
+    }
+
+    /// As [`cast`](Self::cast), as far across each ring as `last_column` says.
+    fn cast_within(
+        &self,
+        eye: Pos,
+        rings: u32,
+        last_column: impl Fn(i32) -> i32,
+        mut visit: impl FnMut(Pos, IVec2, bool),
+    ) {
         let (shape, layout) = (&self.shape, self.shape.layout());
         if shape.node(eye).is_none() {
             return;
@@ -132,37 +173,42 @@ impl Sight {
         visit(eye, IVec2::ZERO, true);
         let hands = |side| [1, -1].map(|hand| Sector::new(layout, side, hand));
         let mut sectors = Vec::from_iter(layout.sides().into_iter().flat_map(hands));
-        let mut ring = Vec::new();
+        let (mut ring, mut walls) = (Ring::default(), Vec::new());
         let mut inner = vec![Spot {
             lit: Lit::Centre,
-            ..Spot::default()
+            is_opaque: false,
         }];
         for depth in 1..=rings.min(shape.span().saturating_mul(2)) as i32 {
-            ring.clear();
-            ring.resize(layout.dirs().len() * depth as usize, Spot::default());
+            ring.spots.clear();
+            (ring.spots).resize(layout.dirs().len() * depth as usize, Spot::default());
             sectors.retain(|sector| !sector.light.0.is_empty());
-            for sector in &mut sectors {
-                self.light_row(eye, sector, depth, &mut ring);
+            let last = last_column(depth);
+            for (nth, sector) in sectors.iter_mut().enumerate() {
+                self.light_row(eye, sector, [depth, last], &mut ring, |column| {
+                    walls.push((nth, column));
+                });
             }
-            for sector in sectors.iter().filter(|_| !layout.is_hex()) {
-                self.light_corners(eye, sector, depth, &inner, &mut ring);
+            for (nth, column) in walls.drain(..) {
+                if column < last && !layout.is_hex() {
+                    self.light_corner(eye, &sectors[nth], [depth, column + 1], &inner, &mut ring);
+                }
             }
-            for spot in ring.iter().filter(|spot| spot.lit != Lit::No) {
-                if shape.wrap() == Wrap::None || self.is_shortest(eye, spot) {
-                    visit(spot.pos, spot.offset, spot.lit == Lit::Centre);
+            for (index, pos, offset) in ring.lit.drain(..) {
+                if shape.wrap() == Wrap::None || self.is_shortest(eye, pos, offset) {
+                    visit(pos, offset, ring.spots[index].lit == Lit::Centre);
                 }
             }
             if sectors.is_empty() {
                 return;
             }
-            std::mem::swap(&mut ring, &mut inner);
+            std::mem::swap(&mut ring.spots, &mut inner);
         }
     }
 
     /// On a map that wraps, a tile is seen only by the line that `sees` takes.
-    fn is_shortest(&self, eye: Pos, spot: &Spot) -> bool {
-        let line = (self.shape).shortest_line(eye.min(spot.pos), eye.max(spot.pos));
-        spot.offset == if eye < spot.pos { line } else { -line }
+    fn is_shortest(&self, eye: Pos, pos: Pos, offset: IVec2) -> bool {
+        let line = (self.shape).shortest_line(eye.min(pos), eye.max(pos));
+        offset == if eye < pos { line } else { -line }
     }
 
     #[inline]
@@ -173,19 +219,27 @@ impl Sight {
         (pos.unwrap_or_default(), cell)
     }
 
-    /// Lights the tiles of one sector at one depth, and casts their shadows.
-    fn light_row(&self, eye: Pos, sector: &mut Sector, depth: i32, ring: &mut [Spot]) {
+    /// Lights the tiles of one sector at one depth, and casts their shadows. `note_wall` is given the column of each that is opaque.
+    #[inline]
+    fn light_row(
+        &self,
+        eye: Pos,
+        sector: &mut Sector,
+        [depth, last]: [i32; 2],
+        ring: &mut Ring,
+        mut note_wall: impl FnMut(i32),
+    ) {
         let layout = self.shape.layout();
         let corners = match layout.is_hex() {
             true => HEX_CORNERS,
             false => SQUARE_CORNERS,
         };
         let (far, mut next) = (f64::from(depth), 0);
-        for [low, high] in sector.light.0.clone() {
+        for [low, high] in SmallVec::<[_; 8]>::from_slice(&sector.light.0) {
             let first = ((low * (far - 0.5) - 0.5) as i32).max(next);
-            next = ((high * (far + 0.5) + 0.5) as i32).min(depth) + 1;
+            next = ((high * (far + 0.5) + 0.5) as i32).min(last) + 1;
             for column in first..next {
-                let offset = sector.offset(layout, depth, column);
+                let offset = sector.offset(depth, column);
                 let (pos, cell) = self.look_up(eye, offset);
                 let corner = |nth: usize| {
                     let [out, across] = corners[nth];
@@ -200,6 +254,9 @@ impl Sight {
                 }
                 let is_seen = sector.light.touches(f64::from(column) / far);
                 let is_opaque = cell.is_opaque();
+                if is_opaque {
+                    note_wall(column);
+                }
                 let is_lit = is_opaque && sector.light.block(corner(0), corner(corners.len() - 1));
                 let lit = match () {
                     () if cell == Occluder::OUTSIDE => continue,
@@ -207,57 +264,47 @@ impl Sight {
                     () if is_lit => Lit::Partly,
                     () => continue,
                 };
-                let spot = &mut ring[sector.place(depth, column, ring.len())];
-                *spot = Spot {
-                    lit: lit.max(spot.lit),
-                    is_opaque,
-                    pos,
-                    offset,
-                };
+                let index = sector.place(depth, column, ring.spots.len());
+                ring.light(index, pos, offset, Spot { lit, is_opaque });
             }
         }
     }
 
     /// No light falls on the corner of a square room. It is shown where both walls and the floor between them are.
-    fn light_corners(
+    fn light_corner(
         &self,
         eye: Pos,
         sector: &Sector,
-        depth: i32,
+        [depth, column]: [i32; 2],
         inner: &[Spot],
-        ring: &mut [Spot],
+        ring: &mut Ring,
     ) {
         let is_wall = |spot: Spot| spot.lit != Lit::No && spot.is_opaque;
-        for column in 1..=depth {
-            let here = |column| ring[sector.place(depth, column, ring.len())];
-            if !is_wall(here(column - 1)) || here(column).lit != Lit::No {
-                continue;
-            }
-            let before = |column| inner[sector.place(depth - 1, column, inner.len()) % inner.len()];
-            let floor = if depth == 1 {
-                inner[0]
-            } else {
-                before(column - 1)
+        let here = |column| ring.spots[sector.place(depth, column, ring.spots.len())];
+        if !is_wall(here(column - 1)) || here(column).lit != Lit::No {
+            return;
+        }
+        let before = |column| match depth {
+            1 => inner[0],
+            _ => inner[sector.place(depth - 1, column, inner.len())],
+        };
+        let floor = before(column - 1);
+        let other_wall = match column == depth {
+            true => here(column + 1),
+            false => before(column),
+        };
+        if floor.lit == Lit::No || floor.is_opaque || !is_wall(other_wall) {
+            return;
+        }
+        let offset = sector.offset(depth, column);
+        let (pos, cell) = self.look_up(eye, offset);
+        if cell.is_opaque() && cell != Occluder::OUTSIDE {
+            let index = sector.place(depth, column, ring.spots.len());
+            let spot = Spot {
+                lit: Lit::Partly,
+                is_opaque: true,
             };
-            let other_wall = match column == depth {
-                true => here(column + 1),
-                false => before(column),
-            };
-            let offset = sector.offset(self.shape.layout(), depth, column);
-            let (pos, cell) = self.look_up(eye, offset);
-            if floor.lit != Lit::No
-                && !floor.is_opaque
-                && is_wall(other_wall)
-                && cell.is_opaque()
-                && cell != Occluder::OUTSIDE
-            {
-                ring[sector.place(depth, column, ring.len())] = Spot {
-                    lit: Lit::Partly,
-                    is_opaque: true,
-                    pos,
-                    offset,
-                };
-            }
+            ring.light(index, pos, offset, spot);
         }
     }
 }

@@ -1,6 +1,9 @@
 //! What movers see of each other, and the spatial hash by which they find those near.
 
 use glam::{IVec2, Vec2};
+use prefetch_index::prefetch_index;
+
+use super::walls::REACH;
 
 /// In steps between their rims: two that are nearer count as touching.
 pub(super) const TOUCHING: f32 = 0.15;
@@ -34,13 +37,16 @@ pub(super) struct Neighbour {
 /// A row of cells starts this many buckets after the one before.
 const ROW_STRIDE: i32 = 1543;
 
+/// No search is as many cells wide.
+const LEAST_BUCKETS: usize = 256;
+
 #[derive(Debug, Default)]
 pub(super) struct SpatialHash {
     cell_size: f32,
     /// For each bucket, where its items start. The last is their count.
     starts: Vec<u32>,
-    /// Bucket by bucket: each item's cell, and its index.
-    items: Vec<(IVec2, u32)>,
+    /// Bucket by bucket: each item's point, the row of its cell, and its index.
+    items: Vec<(Vec2, i32, u32)>,
 }
 
 impl SpatialHash {
@@ -63,7 +69,8 @@ impl SpatialHash {
         let count = points.clone().count();
         self.cell_size = cell_size;
         self.starts.clear();
-        self.starts.resize((4 * count).next_power_of_two() + 1, 0);
+        self.starts
+            .resize((4 * count).next_power_of_two().max(LEAST_BUCKETS) + 1, 0);
         for (_, point) in points.clone() {
             let bucket = self.bucket(self.cell(point));
             self.starts[bucket] += 1;
@@ -73,12 +80,12 @@ impl SpatialHash {
             total += *start;
             *start = total;
         }
-        self.items.resize(count, (IVec2::ZERO, 0));
+        self.items.resize(count, (Vec2::ZERO, 0, 0));
         for (index, point) in points {
             let cell = self.cell(point);
             let bucket = self.bucket(cell);
             self.starts[bucket] -= 1;
-            self.items[self.starts[bucket] as usize] = (cell, index);
+            self.items[self.starts[bucket] as usize] = (point, cell.y, index);
         }
     }
 
@@ -87,15 +94,44 @@ impl SpatialHash {
     #[inline]
     pub fn for_each_near(&self, point: Vec2, range: f32, mut visit: impl FnMut(u32) -> bool) {
         let (low, high) = (self.cell(point - range), self.cell(point + range));
-        for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
-            let bucket = self.bucket(cell);
-            let items = &self.items[self.starts[bucket] as usize..self.starts[bucket + 1] as usize];
-            if !items
-                .iter()
-                .all(|&(own, index)| own != cell || visit(index))
-            {
-                return;
+        // Others may have come nearer since they were filed.
+        let most = (range + REACH) * (range + REACH);
+        for y in low.y..=high.y {
+            // A row's buckets lie side by side, but for one that runs off the end of the table.
+            let (first, last) = (self.bucket(low.with_y(y)), self.bucket(high.with_y(y)));
+            let spans = match first <= last {
+                true => [first..last + 1, 0..0],
+                false => [first..self.starts.len() - 1, 0..last + 1],
+            };
+            for span in spans {
+                let items = self.starts[span.start] as usize..self.starts[span.end] as usize;
+                for &(at, row, index) in &self.items[items] {
+                    if (row == y) & (at.distance_squared(point) < most) && !visit(index) {
+                        return;
+                    }
+                }
             }
+        }
+    }
+
+    /// The first bucket of each of the three rows round a point.
+    #[inline]
+    fn rows_round(&self, point: Vec2) -> impl Iterator<Item = usize> {
+        let cell = self.cell(point);
+        (-1..2).map(move |y| self.bucket(cell.wrapping_add(IVec2::new(-1, y))))
+    }
+
+    #[inline]
+    pub fn prefetch_buckets(&self, point: Vec2) {
+        for bucket in self.rows_round(point) {
+            prefetch_index(&self.starts, bucket);
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_items(&self, point: Vec2) {
+        for bucket in self.rows_round(point) {
+            prefetch_index(&self.items, self.starts[bucket] as usize);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! All the round agents of one map, and the steps by which they move.
 
 use glam::Vec2;
+use prefetch_index::prefetch_index;
 use slab::Slab;
 
 use super::arrival::Gatherings;
@@ -22,6 +23,9 @@ const LEAD_LIFE: f32 = 0.3;
 /// No more than this many others are looked at, however many are heaped on one spot.
 const MAX_NEIGHBOURS: usize = 96;
 
+/// How many movers ahead their surroundings are fetched into the cache.
+const PREFETCH_AHEAD: usize = 2;
+
 /// In steps a second: a mover with no lead that is slower than this stands still.
 const STILL: f32 = 0.02;
 
@@ -42,6 +46,8 @@ pub(crate) struct Swarm {
     disks: Vec<Disk>,
     obstacles: Vec<Disk>,
     hash: SpatialHash,
+    /// Those whom the hash has given for the mover that is stepping.
+    near: Vec<u32>,
     avoider: Avoider,
     gatherings: Gatherings,
     /// The largest radius in the hash, and the discs that are too large for it.
@@ -185,22 +191,38 @@ impl Swarm {
 
     /// Moves on by a frame of this length. `maps` has the graph of each profile.
     pub fn run(&mut self, maps: &[&Navigator], seconds: f32) {
-        let fastest = self.movers().map(|it| it.disc.speed).fold(0.0, f32::max);
+        let mut fastest = 0.0_f32;
+        let movers = self.movers.iter().map(|(_, mover)| mover);
+        (self.gatherings).count(movers.inspect(|it| fastest = fastest.max(it.disc.speed)));
         let steps = (seconds * LEAST_RATE.max(fastest / REACH))
             .ceil()
             .min(MAX_STEPS);
-        self.gatherings
-            .count(self.movers.iter().map(|(_, mover)| mover));
         for nth in 0..steps as u32 {
             self.file_disks();
             self.wake_the_disturbed();
             for key in 0..self.disks.len() - self.obstacles.len() {
+                self.prefetch(maps, key);
                 match self.movers.get(key).map(|mover| mover.disc.is_driven) {
                     Some(true) => self.step(maps, key, seconds / steps),
                     Some(false) if nth == 0 => self.step(maps, key, seconds),
                     _ => {}
                 }
             }
+        }
+    }
+
+    /// Asks for the memory that the steps after this one read. Each stage needs what the one before has fetched.
+    #[inline]
+    fn prefetch(&self, maps: &[&Navigator], key: usize) {
+        if let Some(mover) = self.movers.get(key + 2 * PREFETCH_AHEAD) {
+            prefetch_index(std::slice::from_ref(&mover.is_awake), 0);
+            self.hash.prefetch_buckets(mover.point);
+            if let Some(node) = mover.node {
+                maps[mover.profile].grid().prefetch(node);
+            }
+        }
+        if let Some(disk) = self.disks.get(key + PREFETCH_AHEAD) {
+            self.hash.prefetch_items(disk.point);
         }
     }
 
@@ -279,8 +301,17 @@ impl Swarm {
     fn find_neighbours(&mut self, key: usize, range: f32) {
         let (own, found) = (self.disks[key], &mut self.avoider.neighbours);
         found.clear();
-        let mut visit = |index: u32| {
-            let disk = self.disks[index as usize];
+        // They are all listed before any is read, so that their cache misses overlap.
+        let near = &mut self.near;
+        near.clone_from(&self.giants);
+        let reach = own.radius + self.hashed_radius + range;
+        self.hash.for_each_near(own.point, reach, |index| {
+            prefetch_index(&self.disks, index as usize);
+            near.push(index);
+            near.len() < 2 * MAX_NEIGHBOURS
+        });
+        for &index in &self.near {
+            let disk = &self.disks[index as usize];
             let (offset, radii) = (disk.point - own.point, own.radius + disk.radius);
             if offset.length_squared() < (radii + range) * (radii + range) && index as usize != key
             {
@@ -292,15 +323,15 @@ impl Swarm {
                 let gap = distance - radii;
                 found.push(Neighbour {
                     index,
-                    disk,
+                    disk: *disk,
                     normal,
                     gap,
                 });
+                if found.len() == MAX_NEIGHBOURS {
+                    break;
+                }
             }
-            found.len() < MAX_NEIGHBOURS
-        };
-        self.giants.iter().for_each(|&index| _ = visit(index));
-        (self.hash).for_each_near(own.point, own.radius + self.hashed_radius + range, visit);
+        }
         found.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
     }
 
@@ -368,6 +399,8 @@ impl Swarm {
             .neighbours
             .iter()
             .take_while(|it| it.gap < REACH)
+            // One that is heading somewhere is awake, and not at rest.
+            .filter(|it| it.disk.heading == Vec2::ZERO)
         {
             if let Some(other) = self.movers.get_mut(it.index as usize) {
                 other.is_awake |= !was_still

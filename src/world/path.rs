@@ -224,6 +224,15 @@ impl Path {
         grid.prefetch(self.at);
     }
 
+    /// Hints that so many steps, their cells and their waymarks are about to be read.
+    #[inline]
+    pub fn prefetch_stretch(&self, grid: &Grid, steps: usize) {
+        for (nth, node) in self.ahead().take(steps).enumerate() {
+            grid.prefetch(node);
+            prefetch_index(&self.waymarks, self.waymarks.len().wrapping_sub(nth + 1));
+        }
+    }
+
     /// Hints that [`nth`](Self::nth) is about to be read.
     #[inline]
     pub fn prefetch_step(&self, steps: usize) {

@@ -43,6 +43,9 @@ type Marks = smallvec::SmallVec<[Mark; LOOK_AHEAD + 1]>;
 impl AgentMut<'_> {
     /// Brings its route into line with where its mover is, and leads that on.
     pub(super) fn steer(&mut self, graph: GraphView) -> Flow {
+        if let Some(path) = self.path() {
+            path.prefetch_stretch(graph.grid(), LOOK_AHEAD);
+        }
         self.announce();
         let point = self.agent.position.point;
         let own = start_node(graph.grid(), point).filter(|_| self.mover().is_some());
