@@ -21,6 +21,7 @@ mod position;
 mod report;
 mod runtime;
 mod shortcuts;
+mod spreading;
 mod state;
 mod streaming;
 mod swarms;

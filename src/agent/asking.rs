@@ -79,9 +79,19 @@ impl AgentMut<'_> {
             Phase::Planning if self.can_be_answered() => self.ask(Priority::Standing),
             Phase::Replanning if self.can_be_answered() => self.ask(Priority::Walking),
             Phase::Moving => self.look_ahead(),
+            Phase::Arrived if self.agent.mover.is_some() && self.is_survey_due() => {
+                self.agent.surveyed_in = self.shared.frame;
+                if self.has_lost_position() {
+                    targets += self.seek_free_position();
+                }
+            }
             _ => {}
         }
         targets
+    }
+
+    fn is_survey_due(&self) -> bool {
+        self.shared.frame.wrapping_sub(self.agent.surveyed_in) >= SURVEY_INTERVAL
     }
 
     /// Whether its order may stand for another question than it did.
@@ -96,9 +106,8 @@ impl AgentMut<'_> {
                 .route
                 .as_ref()
                 .is_some_and(|it| it.shortfall.is_some());
-            let is_due = self.shared.frame.wrapping_sub(self.agent.surveyed_in) >= SURVEY_INTERVAL;
             return match matches!(phase, Phase::Failed(_)) || (is_partial && !is_new) {
-                true => is_due && !self.shared.queue.is_running(self.id),
+                true => self.is_survey_due() && !self.shared.queue.is_running(self.id),
                 false => is_new,
             };
         }
@@ -190,6 +199,7 @@ impl AgentMut<'_> {
         });
         let query = query.map(|mut query| {
             self.fit_query(asker, &mut query);
+            self.avoid_taken_positions(&mut query);
             query
         });
         if agent.query.is_none() {

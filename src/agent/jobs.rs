@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::spreading::TakenPositions;
 use super::state::{AgentMut, Phase};
 use crate::planner::{Aim, Host, Order, Route, Shortlist};
 use crate::world::NavError;
@@ -14,6 +15,7 @@ impl AgentMut<'_> {
             claims.free(target, name);
         }
         self.agent.order = order;
+        self.agent.taken = TakenPositions::default();
         self.agent.shortlist = Shortlist::default();
         if let Some(order) = self.agent.order.as_mut().filter(|order| order.claims)
             && order

@@ -321,8 +321,21 @@ impl AgentMut<'_> {
             self.stand();
             return Flow::Stop;
         }
-        let crowded_out =
-            self.note_resting_place(graph, tile) || self.mover().is_some_and(Mover::is_crowded_out);
+        let is_whole = (self.agent.route.as_ref()).is_some_and(|it| it.shortfall.is_none());
+        let crowded_out = match self.is_in_position().filter(|_| is_whole) {
+            Some(true) => false,
+            Some(false) => {
+                self.seek_free_position();
+                if self.agent.phase() == Phase::Planning {
+                    return Flow::Stop;
+                }
+                true
+            }
+            None => {
+                self.note_resting_place(graph, tile)
+                    || self.mover().is_some_and(Mover::is_crowded_out)
+            }
+        };
         let (Some(route), Some(order)) = (&self.agent.route, &self.agent.order) else {
             return Flow::Stop;
         };

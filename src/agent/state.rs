@@ -12,6 +12,7 @@ use slotmap::SecondaryMap;
 use super::crowds::Crowds;
 use super::outbox::{Event, Outbox};
 use super::position::Position;
+use super::spreading::TakenPositions;
 use super::swarms::Swarms;
 use super::turns::TurnBasedMaps;
 use crate::crowd::MemberId;
@@ -165,6 +166,7 @@ pub(super) struct Agent {
     /// For an order to end in sight of something: how things stood there, and which of its candidates it is weighing.
     pub sighted: Option<u64>,
     pub shortlist: Shortlist,
+    pub taken: TakenPositions,
     /// For an order with targets to choose from: the frame in which it last looked them up.
     pub surveyed_in: u32,
     /// Where it last lifted its fog from, and how things stood there.
@@ -224,6 +226,7 @@ impl Agent {
             barrier: None,
             sighted: None,
             shortlist: Shortlist::default(),
+            taken: TakenPositions::default(),
             surveyed_in: 0,
             last_view: None,
             allowance: 0.0,
@@ -501,6 +504,9 @@ impl AgentMut<'_> {
     /// Any phase to `Failed` or, if the map is only not there yet, to `Waiting`. One that has chosen a
     /// target chooses again instead.
     pub(super) fn fail(&mut self, mut reason: NavError) {
+        if matches!(reason, NavError::NoPath(_)) && self.accept_taken_positions() {
+            return;
+        }
         if reason != NavError::MapNotReady && self.give_up_choice() {
             return;
         }

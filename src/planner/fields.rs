@@ -435,6 +435,12 @@ impl FieldView<'_> {
         here: Pos,
         limit: Option<f32>,
     ) -> Result<Option<Pos>, NavError> {
+        let (goals, grid) = (self.field.goal_cells(), self.graph.grid());
+        // Such a field reaches no tile, so every tile would pass for a refuge.
+        let is_blocked = !goals.is_empty() && !goals.iter().any(|&it| grid.cell(it).is_open());
+        if is_blocked && !self.is_outdated {
+            return Err(NoPath::GoalBlocked.into());
+        }
         let is_far = |limit| (self.rough_distance(here)).is_ok_and(|it| it >= f64::from(limit));
         if limit.is_some_and(is_far) {
             return Ok(None);

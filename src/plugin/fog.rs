@@ -51,6 +51,15 @@ impl NavFog {
     pub fn forget(&mut self, fog: &str) {
         self.explored.remove(fog);
     }
+
+    /// Gives its tiles new numbers.
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    pub(super) fn renumber(&mut self, new: impl Fn(TilePos) -> TilePos) {
+        let old = std::mem::take(self);
+        for fog in old.explored.keys() {
+            self.reveal(fog, old.explored(fog).map(&new));
+        }
+    }
 }
 
 /// Tells the core of the fogs that have changed, and of those whose maps are about to be built.

@@ -8,9 +8,9 @@ use bevy::prelude::*;
 use super::agent::place_anew;
 use super::destination::Aim;
 use super::map::{Origin, TileCaches};
-use super::navigation::{Navigation, id_of};
+use super::navigation::{Navigation, id_of, pos_of, tile_of};
 use super::placements::Placements;
-use super::{Destination, NavAgent, NavField, NavGraph, NavLink, NavObstacle};
+use super::{Destination, NavAgent, NavField, NavFog, NavGraph, NavLink, NavObstacle};
 use crate::grid::Pos;
 use crate::world::Geometry;
 
@@ -67,6 +67,7 @@ pub(super) fn follow_origins(
     mut known: Local<EntityHashMap<(Origin, Geometry)>>,
     destinations: Query<(Entity, &NavAgent, Ref<Destination>)>,
     (mut fields, mut links): (Query<&mut NavField>, Query<&mut NavLink>),
+    mut fogs: Query<&mut NavFog>,
     standing: Query<(Entity, AnyOf<(Ref<NavAgent>, Ref<NavObstacle>)>)>,
     (parents, spawns, ticks): (Query<&ChildOf>, Query<SpawnDetails>, SystemChangeTick),
     mut places: ParamSet<(Placements, Query<&mut Transform>)>,
@@ -110,6 +111,9 @@ pub(super) fn follow_origins(
             });
         (links.iter_mut().filter(|link| is_old(link.last_changed())))
             .for_each(|mut link| link.ends_on(map).for_each(|end| *end = shift.of(*end)));
+        if let Some(mut fog) = fogs.get_mut(map).ok().filter(|fog| is_old(fog.added())) {
+            fog.renumber(|tile| tile_of(shift.of(pos_of(tile))));
+        }
         for (entity, (agent, obstacle)) in &standing {
             let agent = agent.filter(|agent| agent.0 == map && is_old(agent.last_changed()));
             if agent.is_some() {

@@ -144,6 +144,10 @@ impl Swarm {
         self.movers.remove(id.0)
     }
 
+    pub fn len(&self) -> usize {
+        self.movers.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.movers.is_empty()
     }
@@ -340,8 +344,7 @@ impl Swarm {
         let mover = &mut self.movers[key];
         let grid = maps[mover.profile].grid();
         let has_new_walls = mover.locate(grid);
-        let is_still =
-            mover.lead.is_none() && mover.velocity == Vec2::ZERO && mover.homing_for == 0.0;
+        let is_still = mover.is_still();
         let is_awake = std::mem::take(&mut mover.is_awake) || has_new_walls;
         let Some(node) = mover.node.filter(|_| is_awake || !is_still) else {
             mover.has_changed |= mover.node.is_none() && mover.velocity != Vec2::ZERO;

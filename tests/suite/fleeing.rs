@@ -119,6 +119,24 @@ fn it_leaves_a_dangerous_area_by_the_nearest_way_and_stops_at_its_limit() {
 }
 
 #[test]
+fn a_threat_that_blocks_its_tile_is_not_taken_for_no_threat() {
+    for kind in KINDS {
+        let mut game = Game::at_60().with_own_movement();
+        let map = game.map(&".".repeat(12));
+        let turret = game.spawn((Transform::from_xyz(32.0, 0.0, 0.0), NavObstacle::new(map)));
+        let danger = game.spawn(NavField::new(map, Destination::entity(turret)));
+        let agent = game.agent_of(kind, map, tile(3, 0), Destination::flee(danger));
+        game.frames(5);
+        let blocked = NavStatus::Failed(NoPath::GoalBlocked.into());
+        assert_eq!(game.status(agent), blocked, "{kind:?}");
+        game.edit(danger)
+            .insert(NavField::new(map, Destination::entity(turret).beside()));
+        game.frames(200);
+        assert_eq!(game.standing_on(agent), Some(tile(11, 0)), "{kind:?}");
+    }
+}
+
+#[test]
 fn a_lure_of_lower_value_draws_from_further_away() {
     let mut game = Game::at_60();
     let map = game.map(&open_rows(21));

@@ -175,8 +175,8 @@ pub struct Arrived {
     pub target: usize,
     /// The entity that it has reached, if the destination has any.
     pub chosen: Option<Entity>,
-    /// Whether other agents with a [`NavBody`](crate::NavBody) had taken its place, so that it has
-    /// come to rest as near as it could.
+    /// Whether agents with a [`NavBody`](crate::NavBody) or [`Steering`](crate::Steering) had taken its place,
+    /// so that it has come to rest as near as it could.
     pub crowded_out: bool,
 }
 

@@ -91,6 +91,9 @@ fn agents_keep_their_editor_tiles_when_an_infinite_map_grows() {
     let field = game.spawn(NavField::new(map, tile(14, 3)));
     let agents = [Destination::tile(14, 3), Destination::field(field)]
         .map(|to| game.agent(map, tile(1, 3), to));
+    let mut fog = NavFog::default();
+    fog.reveal("party", [tile(14, 3)]);
+    game.edit(map).insert(fog);
     game.frames(12);
     game.world_mut().resource_mut::<Time<Virtual>>().pause();
     workshop(
@@ -104,6 +107,7 @@ fn agents_keep_their_editor_tiles_when_an_infinite_map_grows() {
         agents.map(|agent| game.standing_on(agent)),
         [Some(tile(19, 19)); 2]
     );
+    assert!(game.get::<NavFog>(map).explored("party").eq([tile(30, 19)]));
     game.world_mut().resource_mut::<Time<Virtual>>().unpause();
     game.frames(70);
     assert_eq!(

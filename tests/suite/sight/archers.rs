@@ -12,6 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use super::is_clear;
+use crate::support::arena::{Arena, Arrivals};
 use crate::support::assert_close;
 use crate::support::game::{
     Game, Heard, KINDS, MAP_TYPES, WALL, open_rows, pos_of, rules, tile, tile_of,
@@ -123,6 +124,44 @@ fn archers_of_every_kind_keep_their_distance_from_one_who_comes_at_them() {
             "{map_type:?}"
         );
     }
+}
+
+/// Sends round archers from the west to see one tile, and lets them come to rest.
+fn volley(count: i32, seed: u64, is_wall: fn(UVec2) -> bool) -> Arena {
+    let mut arena = Arena::new(false, uvec2(40, 21), (seed, 60.0), is_wall);
+    for nth in 0..count {
+        let archer = arena.spawn(ivec2(1 + nth / 8, 6 + nth % 8));
+        arena
+            .edit(archer)
+            .insert(Destination::tile(25, 10).in_sight(3..=5));
+    }
+    arena.until(60.0, |_| false);
+    let places = |arena: &Arena| Vec::from_iter(arena.agents.iter().map(|&it| arena.position(it)));
+    let before = places(&arena);
+    arena.until(3.0, |_| false);
+    assert!(arena.is_at_rest() && places(&arena) == before && arena.has_kept_its_distances());
+    arena
+}
+
+#[test]
+fn round_archers_spread_over_the_firing_positions() {
+    for seed in 0..3 {
+        let arena = volley(24, seed, |pos| pos.x == 21 && (4..17).contains(&pos.y));
+        for &archer in &arena.agents {
+            let tile = arena.position(archer).round().as_ivec2();
+            let steps = (tile - ivec2(25, 10)).abs().element_sum();
+            assert!(tile.x > 21 && (3..=5).contains(&steps), "{seed}: {tile}");
+            assert!(arena.get::<Arrivals>(archer).0 <= 3);
+        }
+    }
+}
+
+#[test]
+fn round_archers_rest_where_there_are_too_few_positions_or_the_free_ones_are_out_of_reach() {
+    volley(12, 0, |pos| pos.x > 16 && pos.y != 10);
+    volley(80, 0, |_| false);
+    // The target is a wall, and half of the positions are behind it.
+    volley(12, 0, |pos| pos.x > 16 && (pos.y != 10 || pos.x == 25));
 }
 
 #[test]
