@@ -41,6 +41,7 @@ fn main() {
                 "left button: send them there     right button: blast",
             ));
         })
+        .add_systems(PostStartup, show_agents)
         .add_systems(Update, take_input)
         .run();
 }
@@ -107,18 +108,26 @@ fn setup(mut commands: Commands) -> Result {
             LockedAxes::ROTATION_LOCKED,
         );
         let agent = (NavAgent(map), Steering::new(RADIUS, 4.0).velocity_only());
-        let sprite = Sprite::from_color(Color::srgb(0.2, 0.4, 0.9), Vec2::splat(RADIUS * TILE));
-        (commands.spawn((
-            place(2 + nth % 5, 4 + nth / 5),
-            body,
-            Friction::ZERO,
-            agent,
-            sprite,
-        )))
-        .id()
+        let place = place(2 + nth % 5, 4 + nth / 5);
+        commands.spawn((place, body, Friction::ZERO, agent)).id()
     }));
     commands.send_group(agents, place(22, 7).translation.xy());
     Ok(())
+}
+
+fn show_agents(
+    agents: Query<Entity, With<NavAgent>>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<ColorMaterial>>,
+    mut commands: Commands,
+) {
+    let look = (
+        Mesh2d(meshes.add(Circle::new(RADIUS * TILE))),
+        MeshMaterial2d(materials.add(Color::srgb(0.2, 0.4, 0.9))),
+    );
+    for agent in &agents {
+        commands.entity(agent).insert(look.clone());
+    }
 }
 
 fn blast(In(centre): In<Vec2>, mut bodies: Query<(&Transform, &mut LinearVelocity)>) {

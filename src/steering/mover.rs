@@ -238,16 +238,18 @@ impl Mover {
         self.rests_at.is_some()
     }
 
-    /// Whether it stands, and is not about to head back to its goal.
+    /// Whether it stands, is not being pushed, and is not about to head back to its goal.
     #[inline]
     pub fn is_still(&self) -> bool {
-        self.lead.is_none() && self.velocity == Vec2::ZERO && self.homing_for == 0.0
+        self.lead.is_none()
+            && (self.velocity, self.intent) == (Vec2::ZERO, Vec2::ZERO)
+            && self.homing_for == 0.0
     }
 
     /// Where it stands, or is to.
     pub fn resting_place(&self) -> Option<Vec2> {
         match self.lead.map(|it| it.stop) {
-            None => Some(self.point),
+            None => self.rests_at.filter(|_| self.is_home).or(Some(self.point)),
             Some(Stop::At(goal)) => Some(goal),
             Some(_) => None,
         }

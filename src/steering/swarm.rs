@@ -29,6 +29,9 @@ const PREFETCH_AHEAD: usize = 2;
 /// In steps a second: a mover with no lead that is slower than this stands still.
 const STILL: f32 = 0.02;
 
+/// In steps a second: one that stands still, and is pushed to go this fast, is wedged.
+const WEDGED: f32 = 0.3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct MoverId(usize);
 
@@ -375,8 +378,11 @@ impl Swarm {
         }
         if mover.lead.is_none() && mover.velocity.length_squared() < STILL * STILL {
             mover.velocity = Vec2::ZERO;
-            mover.intent = Vec2::ZERO;
-            mover.rank = IDLE;
+            // One that is wedged must pass a push on, although it cannot move yet.
+            if mover.rank >= IDLE || mover.intent.length_squared() < WEDGED * WEDGED {
+                mover.intent = Vec2::ZERO;
+                mover.rank = IDLE;
+            }
         }
         if mover.disc.is_driven {
             mover.advance(grid, mover.velocity * seconds);

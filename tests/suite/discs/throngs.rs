@@ -218,3 +218,21 @@ fn those_who_have_arrived_go_back_to_their_places_after_making_room() {
             .all(|&it| arena.get::<Arrivals>(it).0 == 1)
     );
 }
+
+#[test]
+fn a_push_is_passed_along_a_row_that_is_packed_tight() {
+    let is_wall = |pos: UVec2| pos.x < 12 && pos.y != 3;
+    let mut arena = Arena::new(false, uvec2(24, 7), (0, 60.0), is_wall);
+    // They are as deep in each other as a push can make them.
+    let row =
+        [0.0, 1.0, 2.0, 3.0, 4.0].map(|nth| arena.spawn_sized(vec2(5.0 + 0.925 * nth, 3.0), 0.499));
+    arena.edit(row[0]).insert(Destination::tile(20, 3));
+    let time = arena.until(12.0, |it| {
+        *it.get::<NavStatus>(row[0]) == NavStatus::Arrived
+    });
+    assert!(
+        time.is_finite() && arena.has_kept_its_distances(),
+        "{}",
+        arena.position(row[0])
+    );
+}
