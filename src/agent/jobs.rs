@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::spreading::TakenPositions;
-use super::state::{AgentMut, Phase};
+use super::state::{AgentMut, Phase, TakenPositions};
 use crate::planner::{Aim, Host, Order, Route, Shortlist};
 use crate::world::NavError;
 

@@ -10,15 +10,6 @@ use crate::steering::Mover;
 /// After this many moves for one target that stands still, an agent stays where it is. So all come to rest.
 const MAX_TRIES: u32 = 16;
 
-/// The firing positions that an agent has found taken.
-#[derive(Debug, Default)]
-pub(super) struct TakenPositions {
-    tiles: Vec<Pos>,
-    tries: u32,
-    /// How things stood round its target then.
-    sighted: Option<u64>,
-}
-
 impl AgentMut<'_> {
     /// For a round agent that is to end in sight of something: whether its tile is a firing position.
     pub(super) fn is_in_position(&self) -> Option<bool> {

@@ -12,7 +12,6 @@ use slotmap::SecondaryMap;
 use super::crowds::Crowds;
 use super::outbox::{Event, Outbox};
 use super::position::Position;
-use super::spreading::TakenPositions;
 use super::swarms::Swarms;
 use super::turns::TurnBasedMaps;
 use crate::crowd::MemberId;
@@ -77,6 +76,15 @@ pub(super) struct Target {
     pub radius: f32,
     /// By the runtime's clock.
     pub seen_at: f64,
+}
+
+/// The firing positions that a round agent has found taken.
+#[derive(Debug, Default)]
+pub(super) struct TakenPositions {
+    pub tiles: Vec<Pos>,
+    pub tries: u32,
+    /// How things stood round its target then.
+    pub sighted: Option<u64>,
 }
 
 impl Settings {
