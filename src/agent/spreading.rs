@@ -7,8 +7,9 @@ use crate::grid::Pos;
 use crate::planner::{Query, start_node};
 use crate::steering::Mover;
 
-/// After this many moves for one target that stands still, an agent stays where it is. So all come to rest.
-const MAX_TRIES: u32 = 16;
+/// After this many moves for one target that stands still, an agent stays where it is. In a corridor,
+/// each move pushes the others off their positions, and they would never all rest.
+const MAX_TRIES: u32 = 2;
 
 impl AgentMut<'_> {
     /// For a round agent that is to end in sight of something: whether its tile is a firing position.

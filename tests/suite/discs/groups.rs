@@ -35,10 +35,9 @@ fn march(is_wall: impl Fn(UVec2) -> bool, are_bodies: bool) -> (Arena, Vec<Entit
     let places = Vec::from_iter(group.iter().map(|&it| arena.position(it)));
     arena.until(3.0, |_| false);
     for (&agent, place) in group.iter().zip(places) {
-        assert_eq!(
-            (arena.position(agent), arena.get::<Arrivals>(agent).0),
-            (place, 1)
-        );
+        // One that is kept off its place may still lean on its neighbours.
+        assert!(arena.position(agent).distance(place) < 0.001);
+        assert_eq!(arena.get::<Arrivals>(agent).0, 1);
         assert!(place.distance(goal) < 8.0);
     }
     (arena, group, goal)

@@ -135,7 +135,7 @@ fn volley(count: i32, seed: u64, is_wall: fn(UVec2) -> bool) -> Arena {
             .edit(archer)
             .insert(Destination::tile(25, 10).in_sight(3..=5));
     }
-    arena.until(60.0, |_| false);
+    arena.until(30.0, |_| false);
     let places = |arena: &Arena| Vec::from_iter(arena.agents.iter().map(|&it| arena.position(it)));
     let before = places(&arena);
     arena.until(3.0, |_| false);
