@@ -36,6 +36,7 @@ mod reach;
 mod rings;
 mod seals;
 mod searcher;
+mod sidestep;
 mod smoothing;
 mod solution;
 mod squad;
@@ -43,6 +44,7 @@ mod state;
 mod straightening;
 mod terms;
 mod turns;
+mod vicinity;
 pub mod walk;
 mod watch;
 

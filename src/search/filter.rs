@@ -1,11 +1,13 @@
 //! The query filter: a query's terms and cost limit, in the form that the search loop reads.
 
 use bitflags::bitflags;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::terms::Term;
+use super::vicinity::Vicinity;
 use super::{NoPath, Terms};
-use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Layout, Node, Pos, TileCost, cost_from_f32};
+use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Node, Pos, TileCost, Wrap, cost_from_f32};
 
 bitflags! {
     /// The kinds of term that apply to a cell.
@@ -25,10 +27,13 @@ pub(crate) struct Filter {
     /// The bits of each node's [`Flags`]. Empty until a query has terms. Plain bytes can be
     /// allocated as zeroed pages, which cost nothing until they are touched.
     flags: Vec<u8>,
-    /// Sorted. Each flagged node, once for each of its terms, with the cost that the term adds.
-    extra_costs: Vec<(Node, Cost)>,
-    /// What `extra_costs` held, while the terms are waived.
-    waived: Vec<(Node, Cost)>,
+    /// Each flagged node, once for each of its terms.
+    marked: Vec<Node>,
+    /// What entering each of the [`Flags::DEARER`] adds.
+    extra_costs: FxHashMap<Node, Cost>,
+    /// Holds the end of every step that a term bears on.
+    vicinity: Vicinity,
+    is_waived: bool,
     pub limit: Cost,
     /// The one cell that may be left even if it ends a move.
     pub start: Node,
@@ -37,33 +42,50 @@ pub(crate) struct Filter {
 impl Filter {
     /// Loads the terms and the limit of a new query. Fails if a cost is out of range.
     pub fn reset(&mut self, grid: &Grid, terms: &Terms, limit: Option<f32>) -> Result<(), NoPath> {
-        self.waive_terms(false);
-        for (node, _) in self.extra_costs.drain(..) {
+        self.is_waived = false;
+        for node in self.marked.drain(..) {
             self.flags[node as usize] = 0;
         }
+        self.extra_costs.clear();
         self.limit = Self::limit_for(limit)?;
+        if terms.tiles.is_empty() {
+            return Ok(());
+        }
         let shape = grid.shape();
-        if !terms.tiles.is_empty() && self.flags.len() < shape.len() {
+        if self.flags.len() < shape.len() {
             self.flags = vec![0; shape.len()];
         }
+        // Where edges wrap, a tile's neighbours may be on the other side of the map.
+        self.vicinity.fill(grid.wrap() != Wrap::None);
         for &(pos, term) in terms.tiles.iter().filter(|&&(pos, _)| grid.contains(pos)) {
-            let (flag, extra) = match term {
-                Term::Blocked => (Flags::BLOCKED, 0.0),
-                Term::Dearer(extra @ 0.0..=TileCost::MAX) => (Flags::DEARER, extra),
-                Term::Dearer(_) => return Err(NoPath::BadCost),
-                Term::NoStopping => (Flags::NO_STOPPING, 0.0),
-                Term::EndsMove => (Flags::ENDS_MOVE, 0.0),
-            };
-            let mut mark = |pos| {
-                self.flags[shape.node_inside(pos) as usize] |= flag.bits();
-                (self.extra_costs).push((shape.node_inside(pos), cost_from_f32(extra)));
-            };
             match grid.footprint() {
-                Footprint::ONE => mark(pos),
-                wide => wide.placements(shape, pos).for_each(mark),
+                Footprint::ONE => self.mark(shape.node_inside(pos), pos, term)?,
+                wide => (wide.placements(shape, pos))
+                    .try_for_each(|pos| self.mark(shape.node_inside(pos), pos, term))?,
             }
         }
-        self.extra_costs.sort_unstable();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, node: Node, pos: Pos, term: Term) -> Result<(), NoPath> {
+        let flag = match term {
+            Term::Blocked => {
+                self.vicinity.insert_around(pos);
+                Flags::BLOCKED
+            }
+            Term::Dearer(extra @ 0.0..=TileCost::MAX) => {
+                let highest = self.extra_costs.entry(node).or_default();
+                *highest = cost_from_f32(extra).max(*highest);
+                Flags::DEARER
+            }
+            Term::Dearer(_) => return Err(NoPath::BadCost),
+            Term::NoStopping => Flags::NO_STOPPING,
+            Term::EndsMove => Flags::ENDS_MOVE,
+        };
+        self.vicinity.insert(pos);
+        self.flags[node as usize] |= flag.bits();
+        self.marked.push(node);
         Ok(())
     }
 
@@ -82,30 +104,23 @@ impl Filter {
     /// so [`may_stop`](Self::may_stop) still holds.
     #[inline]
     pub fn waive_terms(&mut self, is_waived: bool) {
-        let was_waived = !self.waived.is_empty();
-        if is_waived != was_waived {
-            std::mem::swap(&mut self.extra_costs, &mut self.waived);
-        }
+        self.is_waived = is_waived && !self.marked.is_empty();
     }
 
-    /// Whether a term that is waived could bear on a path.
-    pub fn has_waived_term_on(&self, grid: &Grid, path: &[Pos]) -> bool {
-        if self.waived.is_empty() {
-            return false;
-        }
-        let (shape, layout) = (grid.shape(), grid.layout());
-        let is_in_the_way = |pos| self.has(shape.node_inside(pos), !Flags::NO_STOPPING);
-        path.array_windows().any(|&[from, to]| {
-            let step = layout.difference(from, to);
-            let is_flanked = || match layout {
-                Layout::Square(_) => [Pos::new(from.x, to.y), Pos::new(to.x, from.y)]
-                    .into_iter()
-                    .any(is_in_the_way),
-                _ => (layout.sides().into_iter())
-                    .any(|side| self.is_blocked(grid.next(shape.node_inside(from), side))),
-            };
-            is_in_the_way(to)
-                || (layout.has_diagonals() && step.x != 0 && step.y != 0 && is_flanked())
+    pub fn is_waived(&self) -> bool {
+        self.is_waived
+    }
+
+    /// Whether the terms forbid an edge, make it more expensive, or end a move after it.
+    pub fn hinders(&self, grid: &Grid, edge: Edge) -> bool {
+        self.price(grid, edge) != Some(edge.cost) || self.ends_move(edge.to)
+    }
+
+    /// The first step of a path that the terms [hinder](Self::hinders). There must be some terms.
+    pub fn first_hindered_step(&self, grid: &Grid, path: &[Pos]) -> Option<usize> {
+        self.vicinity.candidates(&path[1..]).find(|&nth| {
+            let edge = grid.edge_between(path[nth], path[nth + 1]);
+            edge.is_none_or(|edge| self.hinders(grid, edge))
         })
     }
 
@@ -117,18 +132,24 @@ impl Filter {
 
     #[inline]
     pub fn has_terms(&self) -> bool {
-        !self.extra_costs.is_empty()
+        !self.marked.is_empty() && !self.is_waived
     }
 
     /// The cells that have a term, once for each of their terms.
     pub fn marked(&self) -> impl ExactSizeIterator<Item = Node> {
-        self.extra_costs.iter().map(|&(node, _)| node)
+        let marked: &[Node] = if self.is_waived { &[] } else { &self.marked };
+        marked.iter().copied()
     }
 
     /// As [`Grid::grain`], with the extra costs counted.
     pub fn grain(&self, grid: &Grid) -> u32 {
-        let bits = (self.extra_costs.iter()).fold(0, |bits, &(_, extra)| bits | extra);
-        grid.grain(bits)
+        let extras = self.has_terms().then(|| self.extra_costs.values());
+        grid.grain(
+            extras
+                .into_iter()
+                .flatten()
+                .fold(0, |bits, extra| bits | extra),
+        )
     }
 
     #[inline]
@@ -157,7 +178,7 @@ impl Filter {
     /// What an edge costs under the terms, or `None` if it may not be taken.
     #[inline]
     pub fn price(&self, grid: &Grid, edge: Edge) -> Option<Cost> {
-        if self.extra_costs.is_empty() {
+        if !self.has_terms() {
             return Some(edge.cost);
         }
         let is_open = |flank| grid.cell(flank).is_open() && !self.is_blocked(flank);
@@ -171,11 +192,7 @@ impl Filter {
         if !self.has(edge.to, Flags::DEARER) {
             return Some(edge.cost);
         }
-        // A node's last entry has its highest extra cost.
-        let after = self
-            .extra_costs
-            .partition_point(|&(node, _)| node <= edge.to);
-        let (_, extra) = self.extra_costs[after - 1];
+        let extra = self.extra_costs[&edge.to];
         let stretched = diagonal.map(|dir| TileCost::stretch(extra, grid.shape().length(dir)));
         Some(edge.cost + stretched.unwrap_or(extra))
     }

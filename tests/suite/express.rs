@@ -2,7 +2,7 @@
 
 use bevy_tilenav::grid::{Diagonals, Dirs, Edit, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::maze::{Generator, MazePlan};
-use bevy_tilenav::search::{Algorithm, Goal, Navigator, Searcher};
+use bevy_tilenav::search::{Algorithm, Goal, Navigator, Searcher, Terms};
 use proptest::prelude::*;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -146,6 +146,48 @@ proptest! {
             quick += interrogate(rng, model, "corridors");
         }
         prop_assert!(quick > 8, "{quick}");
+    }
+}
+
+#[test]
+fn a_term_on_the_path_is_mostly_sidestepped_with_no_second_search() {
+    let terms: [fn(Pos) -> Terms; 3] = [
+        |tile| Terms::NONE.blocked([tile]),
+        |tile| Terms::NONE.dearer([tile], 0.5),
+        |tile| Terms::NONE.ends_move([tile]),
+    ];
+    let (start, target) = (Pos::new(18, 26), Pos::new(42, 34));
+    for layout in JUMP_LAYOUTS {
+        let mut map = Navigator::new(Grid::new(layout, 60, 60).unwrap());
+        map.prepare();
+        let (mut searcher, mut model) = (Searcher::default(), Model::of(map.grid()));
+        let plain = searcher.solve(&map, Algorithm::Auto, start, &[target]);
+        let (tiles, mut sidestepped) = (&plain.path[3..plain.path.len() - 3], 0);
+        for &tile in tiles {
+            for (nth, terms) in terms.into_iter().enumerate() {
+                let goal = Goal {
+                    terms: terms(tile),
+                    ..Goal::any_of([target])
+                };
+                let found = searcher.seek(&map, Algorithm::Auto, start, &goal);
+                let blocked = (nth == 0)
+                    .then(|| model.costs.remove_entry(&tile))
+                    .flatten();
+                assert!(!found.path.contains(&tile));
+                assert_eq!(
+                    [found.path[0], found.path[found.path.len() - 1]],
+                    [start, target]
+                );
+                assert_close(model.walk(&found.path), plain.cost);
+                model.costs.extend(blocked);
+                sidestepped += usize::from(found.visited == plain.visited);
+            }
+        }
+        assert!(
+            10 * sidestepped > 9 * terms.len() * tiles.len(),
+            "{layout:?}: {sidestepped} of {}",
+            3 * tiles.len()
+        );
     }
 }
 

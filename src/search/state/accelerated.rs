@@ -1,11 +1,12 @@
 //! Running [`Algorithm::Auto`] over the map's index, and from whichever end suits the landmarks.
 //!
 //! Terms only make a path dearer, and most lie off it. So where they would slow the index down, they
-//! are first waived. If the path that is then found meets none, it is the answer.
+//! are first waived. If the path that is then found meets none, or can sidestep them, it is the answer.
 
 use super::SearchState;
 use crate::search::best_first::{Cheapest, Progress, Tracer};
 use crate::search::index::{IndexedQuery, Scratch};
+use crate::search::sidestep::sidestep_terms;
 use crate::search::{Algorithm, Navigator, Watch};
 
 impl SearchState {
@@ -96,15 +97,15 @@ impl SearchState {
             policy: Cheapest,
         };
         self.indexed_path = self.indexed.path(map.index(), &tracer, end);
-        let (path, cost) = &self.indexed_path;
-        let meets_a_term = self.filter.has_waived_term_on(map.grid(), path);
+        let was_waived = self.filter.is_waived();
         self.filter.waive_terms(false);
+        let (path, cost) = &mut self.indexed_path;
         // A search of a maze's core does not count the dead ends that lead to it.
         if *cost > self.filter.limit {
             self.hit_limit = true;
             return (Progress::Exhausted, visited);
         }
-        if !meets_a_term {
+        if !was_waived || sidestep_terms(map.grid(), &self.filter, path) {
             return (Progress::Found(end), visited);
         }
         if let Some(goal) = self.backwards_from {
