@@ -112,11 +112,13 @@ impl Regions {
         size_of_val(self.labels.as_slice()) + size_of::<LabelInfo>() * self.infos.capacity()
     }
 
-    /// Updates the regions after an edit: joins them at once, and records possible splits.
-    pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
+    /// Updates the regions after an edit: joins them at once, and records possible splits. Returns whether
+    /// it joined any.
+    pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) -> bool {
         self.labels.resize(grid.shape().len(), NONE);
         let mut ends = SmallVec::<[Node; 9]>::new();
         let mut lost_suspect = false;
+        let mut has_joined = false;
         for change in changes {
             let gained = change.opened() || change.gained_exit();
             if self.job == Job::Flood && (gained || change.closed() || change.lost_step()) {
@@ -128,7 +130,7 @@ impl Regions {
                 continue;
             }
             if gained {
-                self.join(grid, change.node);
+                has_joined |= self.join(grid, change.node);
             }
             if change.lost_step() {
                 ends.push(change.node);
@@ -140,6 +142,7 @@ impl Regions {
         {
             self.suspects.extend(ends);
         }
+        has_joined
     }
 
     /// Does about `budget` units of outstanding work, and returns how many it did.
@@ -200,13 +203,16 @@ impl Regions {
         (root, child)
     }
 
-    /// Puts an open cell in one region with all the labelled cells adjacent to it.
-    fn join(&mut self, grid: &Grid, node: Node) {
+    /// Puts an open cell in one region with all the labelled cells adjacent to it. Returns whether those were
+    /// in several.
+    fn join(&mut self, grid: &Grid, node: Node) -> bool {
+        let mut has_joined = false;
         let mut region = self.of(node);
         for next in grid.adjacent(node) {
             region = match (region, self.of(next)) {
                 (Some(a), Some(b)) if a != b => {
                     let (root, _) = self.union(a, b);
+                    has_joined = true;
                     Some(root)
                 }
                 (a, b) => a.or(b),
@@ -214,6 +220,7 @@ impl Regions {
         }
         let region = region.unwrap_or_else(|| self.new_label());
         self.set_label(node, region);
+        has_joined
     }
 
     /// Labels a cell, and stamps the label so that a flattening under way does not free it.

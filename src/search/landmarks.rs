@@ -14,7 +14,7 @@
 //! A lane is *valid* while its values at the two ends of every step differ by no more than that
 //! price. Then the difference between any two tiles is a lower bound, whether or not the values are
 //! true distances. Walls and dearer tiles keep a lane valid. Openings and cheaper tiles invalidate
-//! it until the decrease has been propagated, and meanwhile searches do without it.
+//! it until it has been repaired, and meanwhile searches do without it.
 
 mod propagation;
 mod rims;
@@ -66,6 +66,8 @@ pub(crate) struct Landmarks {
     retired: u32,
     /// For each lane, the cells at which it may be invalid.
     seeds: [Vec<Node>; LANES],
+    /// A bit for each lane that has not been repaired since an edit joined two regions.
+    joined: u32,
     /// The lane that is being built.
     build: Option<(usize, LaneBuild)>,
     /// Repairs have a propagation of their own, so they need not wait for a lane to be built.
@@ -84,6 +86,7 @@ impl Landmarks {
             built: 0,
             retired: 0,
             seeds: Default::default(),
+            joined: 0,
             build: None,
             repair: Propagation::default(),
             repairing: None,
@@ -203,8 +206,11 @@ impl Landmarks {
     }
 
     /// Takes note of an edit: seeds a repair wherever a step is new or cheaper.
-    pub fn absorb(&mut self, changes: &CellChanges) {
+    pub fn absorb(&mut self, changes: &CellChanges, has_joined_regions: bool) {
         self.edits += 1;
+        if has_joined_regions {
+            self.joined |= self.built;
+        }
         let building = self.build.as_ref().map(|&(lane, _)| lane);
         for lane in 0..self.table.lanes() {
             if self.built & (1 << lane) == 0 && building != Some(lane) {
@@ -253,6 +259,12 @@ impl Landmarks {
         let seeds = &mut self.seeds[lane];
         let (work, done) = self.repair.run(grid, &mut self.table, lane, seeds, budget);
         self.repairing = (!done).then_some(lane);
+        if self.joined & (1 << lane) != 0 && self.repair.has_given_up_raising() {
+            // Both regions are large. Lowering would put each landmark of one where it joins the other.
+            self.retire(lane);
+        } else if done && self.seeds[lane].is_empty() {
+            self.joined &= !(1 << lane);
+        }
         work
     }
 
@@ -314,6 +326,7 @@ impl Landmarks {
     /// Gives up a lane, so that it is built again from scratch.
     fn retire(&mut self, lane: usize) {
         self.built &= !(1 << lane);
+        self.joined &= !(1 << lane);
         self.retired |= 1 << lane;
         self.seeds[lane].clear();
         self.repairing.take_if(|repairing| *repairing == lane);

@@ -117,8 +117,8 @@ impl Navigator {
     }
 
     fn absorb(&mut self, changes: &CellChanges) {
-        self.regions.absorb(&self.grid, changes);
-        self.landmarks.absorb(changes);
+        let has_joined = self.regions.absorb(&self.grid, changes);
+        self.landmarks.absorb(changes, has_joined);
         self.index.absorb(&self.grid, changes);
         (self.landmarks).keep_rims(&self.grid, self.index.has_blocks());
         self.revision = Revision::next();

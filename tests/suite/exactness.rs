@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::support::model::Model;
-use crate::support::{LAYOUTS, assert_close, picture, seeded};
+use crate::support::{LAYOUTS, assert_close, seeded};
 
 const SEARCHES: [Algorithm; 4] = [
     Algorithm::Auto,
@@ -148,39 +148,6 @@ fn a_path_dearer_than_32_bits_hold_is_exact() {
     let goals = [Pos::new(128, 128)];
     let found = Searcher::default().solve(&map, Algorithm::Auto, Pos::new(0, 0), &goals);
     assert_eq!(found.cost, 1000.0 * f64::from(65 * 129 + 64 - 1));
-}
-
-#[test]
-fn landmarks_keep_to_their_memory_cap() {
-    let grid = Grid::new(Layout::OddR, 100, 100).unwrap();
-    let mut bare = Navigator::with_memory_cap(grid.clone(), 0);
-    let mut capped = Navigator::with_memory_cap(grid, 200_000);
-    bare.prepare();
-    capped.prepare();
-    assert_eq!((bare.landmarks_ready(), capped.landmarks_ready()), (0, 4));
-    assert!(capped.memory() - bare.memory() <= 200_000);
-}
-
-#[test]
-fn landmarks_save_work_and_come_back_after_an_opening() {
-    let rows = ["S2222222#2222222G", "22222222#22222222"].join("/");
-    let maze = picture(
-        &(rows + &"/22222222#22222222".repeat(8) + "/22222222222222222"),
-        Layout::OddR,
-    );
-    let (start, mut map) = (maze.start.unwrap(), Navigator::new(maze.grid));
-    let visited = |map: &Navigator, algorithm| {
-        (Searcher::default().solve(map, algorithm, start, &maze.goals)).visited
-    };
-    map.prepare();
-    assert!(2 * visited(&map, Algorithm::Auto) < visited(&map, Algorithm::AStar));
-
-    map.apply(Edit::Cost(Pos::new(8, 4), TileCost::ONE))
-        .unwrap();
-    assert_eq!(map.landmarks_ready(), 0);
-    assert!(map.maintain(10) <= 12, "repair keeps to its budget");
-    map.prepare();
-    assert_eq!(map.landmarks_ready(), 16);
 }
 
 #[test]

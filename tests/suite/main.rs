@@ -33,6 +33,7 @@ mod goals;
 mod holdups;
 mod imports;
 mod jobs;
+mod landmarks;
 mod layers;
 mod linked_routes;
 mod living;

@@ -1,23 +1,70 @@
 //! Propagating distances through one lane, which both builds it and repairs it.
+//!
+//! Where the values at the ends of a step differ by too much, either end can give way. Lowering the high
+//! end keeps the distances exact, and is mostly over at once. Where it is not, raising the low end does better in two cases:
+//!
+//! - A slight shortcut on a main route lowers half of the map. Raising spreads only along the narrow band of
+//!   routes from the landmark to the shortcut, and weakens no bound by more than the shortcut saves.
+//! - A sealed room has a landmark of its own in every lane. When it opens, lowering would measure much of the
+//!   map from that room alone. Raising changes only the room.
 
 use super::potential;
 use super::table::{Table, UNREACHED};
 use crate::grid::{Cell, Cost, Grid, Node};
 use crate::search::frontier::{Frontier, RadixHeap};
 
+/// After this much work, a propagation looks at whether it may raise.
+const LONG_PROPAGATION: u64 = 2000;
+
+/// A raise is slight up to the cost of this many steps over the map's cheapest tile.
+const SLIGHT_RAISE: Cost = 16;
+
+/// A raise that is not slight is given up once the propagation has taken this much work.
+const LONG_RAISE: u64 = 4 * LONG_PROPAGATION;
+
 /// A resumable Dijkstra's search from any number of seeds.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Propagation {
     heap: RadixHeap,
-    /// Whether a cell has been popped. The heap then takes no lower key, so later seeds wait for a
-    /// restart.
-    under_way: bool,
+    phase: Phase,
+    work: u64,
+    has_given_up_raising: bool,
+}
+
+/// Seeds that come after the first phase have to wait, since the heap then takes no lower key.
+#[derive(Clone, Debug, Default)]
+enum Phase {
+    #[default]
+    Seeding,
+    /// The heap holds lowered cells, lowest first.
+    Lowering,
+    /// The heap is being emptied, to see how much is left to lower.
+    Surveying(Violations),
+    /// The heap holds cells that may be too high for their neighbours, highest first.
+    Raising { is_slight: bool },
+    /// The heap is being emptied into the seeds, to lower after all.
+    Retreating,
+}
+
+/// Steps whose ends differ by more than their price.
+#[derive(Clone, Debug, Default)]
+struct Violations {
+    low_ends: Vec<Node>,
+    high_ends: Vec<Node>,
+    /// `Cost::MAX` if one ends on an unreached cell.
+    greatest_excess: Cost,
 }
 
 impl Propagation {
     pub fn restart(&mut self) {
         self.heap.reset(0);
-        self.under_way = false;
+        self.phase = Phase::Seeding;
+        self.work = 0;
+        self.has_given_up_raising = false;
+    }
+
+    pub fn has_given_up_raising(&self) -> bool {
+        self.has_given_up_raising
     }
 
     /// Propagates within the budget. Returns the work done, and whether it has ended.
@@ -30,30 +77,97 @@ impl Propagation {
         budget: u64,
     ) -> (u64, bool) {
         for work in 1..=budget {
-            if !self.under_way
-                && let Some(seed) = seeds.pop()
-            {
-                self.seed(grid, table, lane, seed);
-                continue;
-            }
-            self.under_way = true;
-            let Some(node) = self.heap.pop() else {
-                return (work, true);
-            };
-            let (cell, distance) = (grid.cell(node), self.heap.last_key());
-            if Cost::from(table.get(node, lane)) != distance || !cell.is_open() {
-                continue;
-            }
-            for_each_adjacent(grid, node, |next, step, ahead| {
-                let distance = distance + (step >> table.shift());
-                if table.lower(next, lane, distance) {
-                    table.prefetch(ahead);
-                    grid.prefetch(ahead);
-                    self.heap.push(distance, next);
+            self.work += 1;
+            match &mut self.phase {
+                Phase::Seeding => match seeds.pop() {
+                    Some(seed) => self.seed(grid, table, lane, seed),
+                    None => self.phase = Phase::Lowering,
+                },
+                Phase::Lowering if self.work == LONG_PROPAGATION => {
+                    self.phase = Phase::Surveying(Violations::default());
                 }
-            });
+                Phase::Lowering => match self.heap.pop() {
+                    Some(node) => self.lower_neighbours(grid, table, lane, node),
+                    None => return (work, true),
+                },
+                Phase::Surveying(violations) => match self.heap.pop() {
+                    Some(node) => violations.add_from(grid, table, lane, node),
+                    None => {
+                        let violations = std::mem::take(violations);
+                        self.choose_side(grid, table, lane, violations);
+                    }
+                },
+                Phase::Raising { is_slight: false } if self.work > LONG_RAISE => {
+                    self.phase = Phase::Retreating;
+                    self.has_given_up_raising = true;
+                }
+                Phase::Retreating => match self.heap.pop() {
+                    Some(node) => seeds.push(node),
+                    None => {
+                        self.heap.reset(0);
+                        self.phase = Phase::Seeding;
+                    }
+                },
+                Phase::Raising { .. } => match self.heap.pop() {
+                    Some(node) => self.raise_neighbours(grid, table, lane, node),
+                    None => return (work, true),
+                },
+            }
         }
         (budget, false)
+    }
+
+    #[inline(always)]
+    fn lower_neighbours(&mut self, grid: &Grid, table: &mut Table, lane: usize, node: Node) {
+        let distance = self.heap.last_key();
+        if Cost::from(table.get(node, lane)) != distance || !grid.cell(node).is_open() {
+            return;
+        }
+        for_each_adjacent(grid, node, |next, step, ahead| {
+            let distance = distance + (step >> table.shift());
+            if table.lower(next, lane, distance) {
+                table.prefetch(ahead);
+                grid.prefetch(ahead);
+                self.heap.push(distance, next);
+            }
+        });
+    }
+
+    fn raise_neighbours(&mut self, grid: &Grid, table: &mut Table, lane: usize, node: Node) {
+        let value = table.get(node, lane);
+        if Cost::from(UNREACHED - value) != self.heap.last_key() || !grid.cell(node).is_open() {
+            return;
+        }
+        for_each_adjacent(grid, node, |next, step, ahead| {
+            let least = Cost::from(value).saturating_sub(step >> table.shift()) as u32;
+            if table.get(next, lane) < least {
+                table.set(next, lane, least);
+                table.prefetch(ahead);
+                grid.prefetch(ahead);
+                self.heap.push(Cost::from(UNREACHED - least), next);
+            }
+        });
+    }
+
+    /// Fills the heap again, to raise unless that would leave cells unreached.
+    fn choose_side(&mut self, grid: &Grid, table: &Table, lane: usize, violations: Violations) {
+        let cheapest = grid.cost_range().map_or(0, |(lowest, _)| lowest.units());
+        let is_slight = violations.greatest_excess <= (SLIGHT_RAISE * cheapest) >> table.shift();
+        let raises = violations.greatest_excess != Cost::MAX;
+        let (phase, nodes) = match raises {
+            true => (Phase::Raising { is_slight }, violations.high_ends),
+            false => (Phase::Lowering, violations.low_ends),
+        };
+        self.phase = phase;
+        self.heap.reset(0);
+        for node in nodes {
+            let value = table.get(node, lane);
+            // An edit has cleared such a cell since, and has made it a seed.
+            if value != UNREACHED {
+                let key = if raises { UNREACHED - value } else { value };
+                self.heap.push(key.into(), node);
+            }
+        }
     }
 
     /// Lowers a seed to what its neighbours offer, and queues it to lower them in turn.
@@ -72,6 +186,26 @@ impl Propagation {
         if distance != UNREACHED {
             self.heap.push(Cost::from(distance), seed);
         }
+    }
+}
+
+impl Violations {
+    /// Adds those of which `node` is the low end.
+    fn add_from(&mut self, grid: &Grid, table: &Table, lane: usize, node: Node) {
+        let value = table.get(node, lane);
+        if value == UNREACHED || !grid.cell(node).is_open() {
+            return;
+        }
+        self.low_ends.push(node);
+        for_each_adjacent(grid, node, |next, step, _| {
+            let most = Cost::from(value) + (step >> table.shift());
+            let excess = match table.get(next, lane) {
+                UNREACHED => Cost::MAX,
+                other => Cost::from(other).saturating_sub(most),
+            };
+            self.high_ends.extend((excess > 0).then_some(next));
+            self.greatest_excess = self.greatest_excess.max(excess);
+        });
     }
 }
 

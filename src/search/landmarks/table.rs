@@ -123,7 +123,7 @@ impl Table {
     }
 
     #[inline]
-    fn set(&mut self, node: Node, lane: usize, distance: u32) {
+    pub fn set(&mut self, node: Node, lane: usize, distance: u32) {
         let index = self.index(node, lane);
         self.values[index] = !distance;
         if let Some(rims) = &mut self.rims {

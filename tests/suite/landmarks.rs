@@ -1,0 +1,164 @@
+//! What landmarks save a search, and what edits cost them.
+
+use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost};
+use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
+use proptest::prelude::*;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
+
+use crate::exactness::check;
+use crate::support::model::Model;
+use crate::support::{picture, seeded};
+
+const SIDE: u32 = 200;
+
+/// Room for 16 landmarks and no other index, so that a search's visits show how good those are.
+const MEMORY_CAP: usize = 70 * (SIDE * SIDE) as usize;
+
+/// Tiles that cost from 3 to 6, and walls where `is_wall` says.
+fn terrain(layout: Layout, is_wall: impl Fn(Pos) -> bool) -> Navigator {
+    let rng = &mut Pcg64::seed_from_u64(1);
+    let tile = |pos| {
+        let cost = TileCost::new(rng.random_range(3..7) as f32).unwrap();
+        (
+            if is_wall(pos) {
+                TileCost::BLOCKED
+            } else {
+                cost
+            },
+            Dirs::NONE,
+        )
+    };
+    prepared(Grid::from_fn(layout, SIDE, SIDE, tile).unwrap())
+}
+
+fn prepared(grid: Grid) -> Navigator {
+    let mut map = Navigator::with_memory_cap(grid, MEMORY_CAP);
+    map.prepare();
+    assert_eq!((map.landmarks_ready(), map.express_ready()), (16, None));
+    map
+}
+
+fn any_pos(rng: &mut Pcg64) -> Pos {
+    Pos::new(rng.random_range(0..SIDE), rng.random_range(0..SIDE))
+}
+
+/// Asserts that random queries take under 1.3 times the visits that they would with landmarks built anew.
+#[track_caller]
+fn assert_as_good_as_new(map: &Navigator) {
+    let [mended, new] = [map, &prepared(map.grid().clone())].map(|map| {
+        let (rng, mut searcher) = (&mut Pcg64::seed_from_u64(2), Searcher::default());
+        let found =
+            (0..200).map(|_| searcher.solve(map, Algorithm::Auto, any_pos(rng), &[any_pos(rng)]));
+        found.map(|it| it.visited).sum::<u64>()
+    });
+    assert!(10 * mended < 13 * new, "{mended} against {new}");
+}
+
+/// Whether a tile is on the outline of a square.
+fn is_on_square(Pos { x, y }: Pos, first: u32, last: u32) -> bool {
+    let (least, most) = (x.min(y), x.max(y));
+    least >= first && most <= last && (least == first || most == last)
+}
+
+#[test]
+fn landmarks_keep_to_their_memory_cap() {
+    let grid = Grid::new(Layout::OddR, 100, 100).unwrap();
+    let mut bare = Navigator::with_memory_cap(grid.clone(), 0);
+    let mut capped = Navigator::with_memory_cap(grid, 200_000);
+    bare.prepare();
+    capped.prepare();
+    assert_eq!((bare.landmarks_ready(), capped.landmarks_ready()), (0, 4));
+    assert!(capped.memory() - bare.memory() <= 200_000);
+}
+
+#[test]
+fn landmarks_save_work_and_come_back_after_an_opening() {
+    let rows = ["S2222222#2222222G", "22222222#22222222"].join("/");
+    let maze = picture(
+        &(rows + &"/22222222#22222222".repeat(8) + "/22222222222222222"),
+        Layout::OddR,
+    );
+    let (start, mut map) = (maze.start.unwrap(), Navigator::new(maze.grid));
+    let visited = |map: &Navigator, algorithm| {
+        (Searcher::default().solve(map, algorithm, start, &maze.goals)).visited
+    };
+    map.prepare();
+    assert!(2 * visited(&map, Algorithm::Auto) < visited(&map, Algorithm::AStar));
+
+    map.apply(Edit::Cost(Pos::new(8, 4), TileCost::ONE))
+        .unwrap();
+    assert_eq!(map.landmarks_ready(), 0);
+    assert!(map.maintain(10) <= 12, "repair keeps to its budget");
+    map.prepare();
+    assert_eq!(map.landmarks_ready(), 16);
+}
+
+#[test]
+fn opening_a_sealed_room_leaves_the_landmarks_outside_it_alone() {
+    let mut map = terrain(Layout::SQUARE4, |pos| is_on_square(pos, 90, 100));
+    map.apply(Edit::Cost(Pos::new(90, 95), TileCost::new(3.0).unwrap()))
+        .unwrap();
+    let work = map.maintain(u64::MAX);
+    assert!(work < 16 * 6000, "{work}");
+    assert_as_good_as_new(&map);
+}
+
+#[test]
+fn breaking_into_a_large_cave_leaves_good_landmarks() {
+    let mut map = terrain(Layout::SQUARE4, |pos| is_on_square(pos, 60, 140));
+    map.apply(Edit::Cost(Pos::new(60, 100), TileCost::new(3.0).unwrap()))
+        .unwrap();
+    while map.maintain(30_000) > 0 {}
+    assert_as_good_as_new(&map);
+}
+
+#[test]
+fn a_slight_shortcut_on_a_main_route_is_repaired_locally() {
+    let gap = Pos::new(100, 100);
+    let mut map = terrain(Layout::OddR, |pos| pos.x == gap.x && pos != gap);
+    map.apply(Edit::Cost(gap, TileCost::ONE)).unwrap();
+    // Lowering would reach each tile of the far half, in each lane.
+    let work = map.maintain(u64::MAX);
+    assert!(work < 16 * 8000, "{work}");
+    assert_as_good_as_new(&map);
+}
+
+proptest! {
+    #![proptest_config(seeded(3))]
+
+    /// Edits to the gaps in long walls make repairs that raise, and that give raising up. More come meanwhile.
+    #[test]
+    fn searches_stay_exact_through_long_repairs(seed: u64) {
+        let (rng, mut searcher) = (&mut Pcg64::seed_from_u64(seed), Searcher::default());
+        let layout = *[Layout::SQUARE4, Layout::SQUARE8, Layout::OddR].choose(rng).unwrap();
+        let is_wall = |pos: Pos| pos.x == 130 || is_on_square(pos, 20, 30) || is_on_square(pos, 50, 110);
+        let gaps = [(130, 10), (130, 14), (130, 190), (20, 25), (50, 80), (110, 80)].map(|(x, y)| Pos::new(x, y));
+        let (mut map, mut long_repairs) = (terrain(layout, is_wall), 0);
+        for _ in 0..8 {
+            for _ in 0..3 {
+                let cost = *[None, Some(1.0), Some(4.0), Some(9.0)].choose(rng).unwrap();
+                let cost = cost.map_or(TileCost::BLOCKED, |it| TileCost::new(it).unwrap());
+                map.apply(Edit::Cost(*gaps.choose(rng).unwrap(), cost)).unwrap();
+                map.maintain(rng.random_range(1500..9000));
+            }
+            long_repairs += usize::from(map.maintain(u64::MAX) > 40_000);
+            // Any bound that is too high shows soonest on a short way through a gap.
+            for gap in gaps {
+                for _ in 0..20 {
+                    let mut near = || {
+                        let [x, y] = [gap.x, gap.y].map(|at| (at + rng.random_range(0..20) - 10).min(SIDE - 1));
+                        Pos::new(x, y)
+                    };
+                    let (start, goals) = (near(), [near()]);
+                    let [fast, plain] = [Algorithm::Auto, Algorithm::AStar].map(|it| searcher.solve(&map, it, start, &goals));
+                    prop_assert_eq!((fast.failure, fast.cost), (plain.failure, plain.cost));
+                }
+            }
+        }
+        let (model, start, goals) = (Model::of(map.grid()), any_pos(rng), [any_pos(rng)]);
+        check(&model, start, &goals, &searcher.solve(&map, Algorithm::Auto, start, &goals));
+        prop_assert!(long_repairs >= 2, "{long_repairs}");
+    }
+}
