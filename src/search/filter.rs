@@ -31,7 +31,7 @@ pub(crate) struct Filter {
     marked: Vec<Node>,
     /// What entering each of the [`Flags::DEARER`] adds.
     extra_costs: FxHashMap<Node, Cost>,
-    /// Holds the end of every step that a term bears on.
+    /// Holds the end of the first step of any path that a term hinders.
     vicinity: Vicinity,
     is_waived: bool,
     pub limit: Cost,

@@ -21,7 +21,7 @@ mod rims;
 mod selection;
 mod table;
 
-use propagation::Propagation;
+use propagation::{Leeway, Propagation, Stop};
 use rims::Rims;
 use selection::Selection;
 use table::Table;
@@ -39,6 +39,9 @@ const TILES_PER_REFRESH: usize = 1024;
 /// While edits keep coming, a refresh waits for this many times as many. Most of those are doors and
 /// carts, which leave nothing behind.
 const PATIENCE: usize = 8;
+
+/// How far a landmark may stand above zero, in steps over the map's cheapest tile.
+const SLIGHT_RAISE: Cost = 16;
 
 /// Loading or unloading this many tiles counts as one edit.
 const LOADS_PER_EDIT: usize = 16;
@@ -68,11 +71,15 @@ pub(crate) struct Landmarks {
     seeds: [Vec<Node>; LANES],
     /// A bit for each lane that has not been repaired since an edit joined two regions.
     joined: u32,
+    /// For each lane, the landmarks that repairs have raised.
+    raised: [Vec<Node>; LANES],
     /// The lane that is being built.
     build: Option<(usize, LaneBuild)>,
     /// Repairs have a propagation of their own, so they need not wait for a lane to be built.
     repair: Propagation,
     repairing: Option<usize>,
+    /// Whether that repair is putting raised landmarks back, and so must only lower.
+    is_restoring: bool,
     /// How many edits no refresh has yet made up for.
     edits: usize,
     /// The lane that the next refresh rebuilds.
@@ -87,9 +94,11 @@ impl Landmarks {
             retired: 0,
             seeds: Default::default(),
             joined: 0,
+            raised: Default::default(),
             build: None,
             repair: Propagation::default(),
             repairing: None,
+            is_restoring: false,
             edits: 0,
             oldest: 0,
         }
@@ -206,11 +215,8 @@ impl Landmarks {
     }
 
     /// Takes note of an edit: seeds a repair wherever a step is new or cheaper.
-    pub fn absorb(&mut self, changes: &CellChanges, has_joined_regions: bool) {
+    pub fn absorb(&mut self, changes: &CellChanges) {
         self.edits += 1;
-        if has_joined_regions {
-            self.joined |= self.built;
-        }
         let building = self.build.as_ref().map(|&(lane, _)| lane);
         for lane in 0..self.table.lanes() {
             if self.built & (1 << lane) == 0 && building != Some(lane) {
@@ -227,6 +233,11 @@ impl Landmarks {
                 self.retire(lane);
             }
         }
+    }
+
+    /// Takes note that an edit has joined regions, each of which may have landmarks of its own.
+    pub fn note_join(&mut self) {
+        self.joined |= self.built;
     }
 
     /// Does about `budget` units of outstanding work, and returns how many it did.
@@ -255,17 +266,50 @@ impl Landmarks {
     fn repair(&mut self, grid: &Grid, lane: usize, budget: u64) -> u64 {
         if self.repairing.is_none() {
             self.repair.restart();
+            self.is_restoring = false;
         }
+        let cheapest = grid.cost_range().map_or(0, |(lowest, _)| lowest.units());
+        let slight = (SLIGHT_RAISE * cheapest) >> self.table.shift();
+        let leeway = match self.is_restoring {
+            true => Leeway::default(),
+            false => Leeway {
+                slight,
+                has_joined_regions: self.joined & (1 << lane) != 0,
+            },
+        };
         let seeds = &mut self.seeds[lane];
-        let (work, done) = self.repair.run(grid, &mut self.table, lane, seeds, budget);
-        self.repairing = (!done).then_some(lane);
-        if self.joined & (1 << lane) != 0 && self.repair.has_given_up_raising() {
-            // Both regions are large. Lowering would put each landmark of one where it joins the other.
-            self.retire(lane);
-        } else if done && self.seeds[lane].is_empty() {
-            self.joined &= !(1 << lane);
+        let (work, stop) = (self.repair).run(grid, &mut self.table, lane, seeds, leeway, budget);
+        self.raised[lane].append(&mut self.repair.raised_landmarks);
+        self.repairing = (stop != Stop::Done).then_some(lane);
+        match stop {
+            // Lowering would put each landmark of one region at the place where it joins the other.
+            Stop::GaveUpRaising => self.retire(lane),
+            Stop::Done if self.seeds[lane].is_empty() => {
+                self.joined &= !(1 << lane);
+                self.restore_landmarks_above(grid, lane, slight);
+            }
+            _ => {}
         }
         work
+    }
+
+    /// If a landmark has been raised above `most`, starts a repair that lowers the lane from zero again.
+    fn restore_landmarks_above(&mut self, grid: &Grid, lane: usize, most: Cost) {
+        let raised = &mut self.raised[lane];
+        raised.retain(|&it| grid.cell(it).is_open());
+        if raised
+            .iter()
+            .all(|&it| Cost::from(self.table.get(it, lane)) <= most)
+        {
+            return;
+        }
+        for landmark in raised.drain(..) {
+            self.table.lower(landmark, lane, 0);
+            self.seeds[lane].push(landmark);
+        }
+        self.repair.restart();
+        self.repairing = Some(lane);
+        self.is_restoring = true;
     }
 
     /// Picks the next lane to build: a missing one, or the oldest if a refresh is due.
@@ -305,7 +349,9 @@ impl Landmarks {
                 selection.run(regions, table, lane, self.built, budget)
             }
             LaneBuild::Propagating(propagation) => {
-                propagation.run(grid, table, lane, seeds, budget)
+                let (work, stop) =
+                    propagation.run(grid, table, lane, seeds, Leeway::default(), budget);
+                (work, stop == Stop::Done)
             }
         };
         match build {
@@ -329,6 +375,7 @@ impl Landmarks {
         self.joined &= !(1 << lane);
         self.retired |= 1 << lane;
         self.seeds[lane].clear();
+        self.raised[lane].clear();
         self.repairing.take_if(|repairing| *repairing == lane);
         self.build.take_if(|(building, _)| *building == lane);
     }

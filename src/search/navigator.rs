@@ -82,8 +82,9 @@ impl Navigator {
 
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
         let change = self.grid.apply_tracked(edit)?;
-        if !change.is_empty() {
-            self.absorb(&change);
+        // Loading a chunk joins regions too, but it must cost in proportion to the chunk.
+        if !change.is_empty() && self.absorb(&change) {
+            self.landmarks.note_join();
         }
         Ok(change)
     }
@@ -116,13 +117,15 @@ impl Navigator {
         self.grid.move_origin(origin);
     }
 
-    fn absorb(&mut self, changes: &CellChanges) {
+    /// Returns whether the changes have joined regions.
+    fn absorb(&mut self, changes: &CellChanges) -> bool {
         let has_joined = self.regions.absorb(&self.grid, changes);
-        self.landmarks.absorb(changes, has_joined);
+        self.landmarks.absorb(changes);
         self.index.absorb(&self.grid, changes);
         (self.landmarks).keep_rims(&self.grid, self.index.has_blocks());
         self.revision = Revision::next();
         self.calls_since_edit = 0;
+        has_joined
     }
 
     /// Builds and repairs the indexes for about `budget` units of work, a unit being about one

@@ -44,16 +44,21 @@ fn any_pos(rng: &mut Pcg64) -> Pos {
     Pos::new(rng.random_range(0..SIDE), rng.random_range(0..SIDE))
 }
 
-/// Asserts that random queries take under 1.3 times the visits that they would with landmarks built anew.
-#[track_caller]
-fn assert_as_good_as_new(map: &Navigator) {
+/// The visits of random queries, as a multiple of what they would be with landmarks built anew.
+fn wear(map: &Navigator) -> f64 {
     let [mended, new] = [map, &prepared(map.grid().clone())].map(|map| {
         let (rng, mut searcher) = (&mut Pcg64::seed_from_u64(2), Searcher::default());
         let found =
             (0..200).map(|_| searcher.solve(map, Algorithm::Auto, any_pos(rng), &[any_pos(rng)]));
         found.map(|it| it.visited).sum::<u64>()
     });
-    assert!(10 * mended < 13 * new, "{mended} against {new}");
+    mended as f64 / new as f64
+}
+
+#[track_caller]
+fn assert_as_good_as_new(map: &Navigator) {
+    let wear = wear(map);
+    assert!(wear < 1.3, "{wear}");
 }
 
 /// Whether a tile is on the outline of a square.
@@ -106,6 +111,25 @@ fn opening_a_sealed_room_leaves_the_landmarks_outside_it_alone() {
 }
 
 #[test]
+fn a_room_that_opens_among_hundreds_of_edits_does_little_harm() {
+    let is_rock = |pos: Pos| pos.x % 9 == 4 && pos.y % 9 == 4;
+    let is_wall = |pos| is_on_square(pos, 90, 100);
+    let mut map = terrain(Layout::SQUARE4, |pos| is_wall(pos) || is_rock(pos));
+    let opened = map.grid().positions().filter(|&pos| is_rock(pos));
+    let opened = opened.chain([Pos::new(90, 95)]);
+    let edits = Vec::from_iter(opened.map(|pos| Edit::Cost(pos, TileCost::new(6.0).unwrap())));
+    map.apply_all(&edits).unwrap();
+    // Edits keep coming, so few lanes are refreshed.
+    let door = [TileCost::BLOCKED, TileCost::new(6.0).unwrap()];
+    for cost in door.into_iter().cycle().take(30) {
+        map.apply(Edit::Cost(Pos::new(0, 0), cost)).unwrap();
+        map.maintain(30_000);
+    }
+    // Lowering alone would make it 6.
+    assert!(wear(&map) < 2.0, "{}", wear(&map));
+}
+
+#[test]
 fn breaking_into_a_large_cave_leaves_good_landmarks() {
     let mut map = terrain(Layout::SQUARE4, |pos| is_on_square(pos, 60, 140));
     map.apply(Edit::Cost(Pos::new(60, 100), TileCost::new(3.0).unwrap()))
@@ -122,6 +146,17 @@ fn a_slight_shortcut_on_a_main_route_is_repaired_locally() {
     // Lowering would reach each tile of the far half, in each lane.
     let work = map.maintain(u64::MAX);
     assert!(work < 16 * 8000, "{work}");
+    assert_as_good_as_new(&map);
+}
+
+#[test]
+fn slight_shortcuts_that_add_up_to_a_road_leave_good_landmarks() {
+    let mut map = terrain(Layout::SQUARE4, |_| false);
+    for x in 40..160 {
+        map.apply(Edit::Cost(Pos::new(x, 100), TileCost::ONE))
+            .unwrap();
+        while map.maintain(1_000_000) > 0 {}
+    }
     assert_as_good_as_new(&map);
 }
 

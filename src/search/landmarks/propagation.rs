@@ -5,22 +5,26 @@
 //!
 //! - A slight shortcut on a main route lowers half of the map. Raising spreads only along the narrow band of
 //!   routes from the landmark to the shortcut, and weakens no bound by more than the shortcut saves.
+//!   Once such raises add up, one lowering from the landmark makes up for them all.
 //! - A sealed room has a landmark of its own in every lane. When it opens, lowering would measure much of the
-//!   map from that room alone. Raising changes only the room.
+//!   map from that room alone. Raising changes only the room and the tiles near its door.
 
 use super::potential;
 use super::table::{Table, UNREACHED};
 use crate::grid::{Cell, Cost, Grid, Node};
 use crate::search::frontier::{Frontier, RadixHeap};
 
-/// After this much work, a propagation looks at whether it may raise.
+/// A propagation is long once it has taken this much work, and [`WORK_PER_SEED`] for each seed. It then
+/// looks at whether it may raise.
 const LONG_PROPAGATION: u64 = 2000;
+const WORK_PER_SEED: u64 = 4;
 
-/// A raise is slight up to the cost of this many steps over the map's cheapest tile.
-const SLIGHT_RAISE: Cost = 16;
+/// With more seeds than this it only lowers, since refilling the heap cannot pause. So many edits
+/// soon have the lanes rebuilt in any case.
+const MAX_SEEDS_TO_RAISE: u64 = 10_000;
 
-/// A raise that is not slight is given up once the propagation has taken this much work.
-const LONG_RAISE: u64 = 4 * LONG_PROPAGATION;
+/// A raise that is not slight is given up once the propagation is this many times as long.
+const RAISE_PATIENCE: u64 = 4;
 
 /// A resumable Dijkstra's search from any number of seeds.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +32,28 @@ pub(super) struct Propagation {
     heap: RadixHeap,
     phase: Phase,
     work: u64,
-    has_given_up_raising: bool,
+    /// The work at which it is long, once its seeds have been counted.
+    long_at: Option<u64>,
+    /// The landmarks that slight raises have lifted off zero.
+    pub raised_landmarks: Vec<Node>,
+}
+
+/// How far a propagation may raise. By default it only lowers.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Leeway {
+    /// Up to this much is slight, in the table's units.
+    pub slight: Cost,
+    /// Whether it may try a raise of any height.
+    pub has_joined_regions: bool,
+}
+
+/// Why a propagation has returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stop {
+    OutOfBudget,
+    /// Both of the regions that were joined are large. The lane is left invalid.
+    GaveUpRaising,
+    Done,
 }
 
 /// Seeds that come after the first phase have to wait, since the heap then takes no lower key.
@@ -42,8 +67,6 @@ enum Phase {
     Surveying(Violations),
     /// The heap holds cells that may be too high for their neighbours, highest first.
     Raising { is_slight: bool },
-    /// The heap is being emptied into the seeds, to lower after all.
-    Retreating,
 }
 
 /// Steps whose ends differ by more than their price.
@@ -60,61 +83,58 @@ impl Propagation {
         self.heap.reset(0);
         self.phase = Phase::Seeding;
         self.work = 0;
-        self.has_given_up_raising = false;
+        self.long_at = None;
     }
 
-    pub fn has_given_up_raising(&self) -> bool {
-        self.has_given_up_raising
-    }
-
-    /// Propagates within the budget. Returns the work done, and whether it has ended.
+    /// Propagates within the budget. Returns the work done, and why it has stopped.
     pub fn run(
         &mut self,
         grid: &Grid,
         table: &mut Table,
         lane: usize,
         seeds: &mut Vec<Node>,
+        leeway: Leeway,
         budget: u64,
-    ) -> (u64, bool) {
+    ) -> (u64, Stop) {
         for work in 1..=budget {
             self.work += 1;
             match &mut self.phase {
                 Phase::Seeding => match seeds.pop() {
                     Some(seed) => self.seed(grid, table, lane, seed),
-                    None => self.phase = Phase::Lowering,
+                    None => {
+                        self.phase = Phase::Lowering;
+                        self.long_at = (leeway.slight > 0 && self.work <= MAX_SEEDS_TO_RAISE)
+                            .then_some(LONG_PROPAGATION + WORK_PER_SEED * self.work);
+                    }
                 },
-                Phase::Lowering if self.work == LONG_PROPAGATION => {
+                Phase::Lowering if self.long_at == Some(self.work) => {
                     self.phase = Phase::Surveying(Violations::default());
                 }
                 Phase::Lowering => match self.heap.pop() {
                     Some(node) => self.lower_neighbours(grid, table, lane, node),
-                    None => return (work, true),
+                    None => return (work, Stop::Done),
                 },
                 Phase::Surveying(violations) => match self.heap.pop() {
                     Some(node) => violations.add_from(grid, table, lane, node),
                     None => {
                         let violations = std::mem::take(violations);
-                        self.choose_side(grid, table, lane, violations);
+                        self.choose_side(table, lane, violations, leeway);
                     }
                 },
-                Phase::Raising { is_slight: false } if self.work > LONG_RAISE => {
-                    self.phase = Phase::Retreating;
-                    self.has_given_up_raising = true;
+                Phase::Raising { is_slight: false }
+                    if self
+                        .long_at
+                        .is_some_and(|long| self.work > RAISE_PATIENCE * long) =>
+                {
+                    return (work, Stop::GaveUpRaising);
                 }
-                Phase::Retreating => match self.heap.pop() {
-                    Some(node) => seeds.push(node),
-                    None => {
-                        self.heap.reset(0);
-                        self.phase = Phase::Seeding;
-                    }
-                },
                 Phase::Raising { .. } => match self.heap.pop() {
                     Some(node) => self.raise_neighbours(grid, table, lane, node),
-                    None => return (work, true),
+                    None => return (work, Stop::Done),
                 },
             }
         }
-        (budget, false)
+        (budget, Stop::OutOfBudget)
     }
 
     #[inline(always)]
@@ -140,7 +160,11 @@ impl Propagation {
         }
         for_each_adjacent(grid, node, |next, step, ahead| {
             let least = Cost::from(value).saturating_sub(step >> table.shift()) as u32;
-            if table.get(next, lane) < least {
+            let old = table.get(next, lane);
+            if old < least {
+                if old == 0 && matches!(self.phase, Phase::Raising { is_slight: true }) {
+                    self.raised_landmarks.push(next);
+                }
                 table.set(next, lane, least);
                 table.prefetch(ahead);
                 grid.prefetch(ahead);
@@ -149,11 +173,11 @@ impl Propagation {
         });
     }
 
-    /// Fills the heap again, to raise unless that would leave cells unreached.
-    fn choose_side(&mut self, grid: &Grid, table: &Table, lane: usize, violations: Violations) {
-        let cheapest = grid.cost_range().map_or(0, |(lowest, _)| lowest.units());
-        let is_slight = violations.greatest_excess <= (SLIGHT_RAISE * cheapest) >> table.shift();
-        let raises = violations.greatest_excess != Cost::MAX;
+    /// Fills the heap again, to raise if it may and otherwise to go on lowering.
+    fn choose_side(&mut self, table: &Table, lane: usize, violations: Violations, leeway: Leeway) {
+        let is_slight = violations.greatest_excess <= leeway.slight;
+        let raises =
+            is_slight || (leeway.has_joined_regions && violations.greatest_excess != Cost::MAX);
         let (phase, nodes) = match raises {
             true => (Phase::Raising { is_slight }, violations.high_ends),
             false => (Phase::Lowering, violations.low_ends),
