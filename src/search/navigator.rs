@@ -42,7 +42,7 @@ impl Navigator {
     }
 
     /// Like [`new`](Self::new), with only the indexes that fit in `bytes`. Jump points take 8 bytes
-    /// a tile and corridors up to 24. What they leave goes to up to 16 landmarks, at 4 bytes each.
+    /// a tile and corridors up to 25. What they leave goes to up to 16 landmarks, at 4 bytes each.
     /// Blocks take up to 112, and are built only if all 16 landmarks fit too.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
         let (index, landmarks) = indexes(&grid, bytes);

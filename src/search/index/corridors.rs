@@ -13,10 +13,11 @@
 //! and moves the tails between those and the core into it. The index is built anew only when such
 //! splits have added up.
 
+use fixedbitset::FixedBitSet;
 use glam::IVec2;
 
 use super::expander::{Expander, Successor};
-use crate::grid::{CellChanges, Cost, Grid, Node, Pos, TileCost};
+use crate::grid::{CellChanges, Cost, Grid, Node, Pos};
 
 /// Stands for no tile. Node 0 is always padding.
 const NO_NODE: Node = 0;
@@ -62,8 +63,9 @@ pub(super) struct Corridors {
     /// The first is not used. Tails come before corridors.
     chains: Vec<Chain>,
     tail_count: u32,
-    /// What every tile costs, if all cost the same.
-    uniform_cost: Option<Cost>,
+    /// What the cheapest tile cost when the build began, and by slot whether a tile costs anything else.
+    base_cost: Cost,
+    off_base: FixedBitSet,
     phase: BuildPhase,
     /// Cells of chains that are to become junctions, and how many have.
     to_split: Vec<Node>,
@@ -75,14 +77,15 @@ pub(super) struct Corridors {
 
 impl Corridors {
     pub fn memory_needed(grid: &Grid) -> usize {
-        (size_of::<[u32; 2]>() + size_of::<[u16; 2]>() + size_of::<Chain>() / 2)
-            * grid.shape().len()
+        let cells = grid.shape().len();
+        (size_of::<[u32; 2]>() + size_of::<[u16; 2]>() + size_of::<Chain>() / 2) * cells + cells / 8
     }
 
     pub fn memory(&self) -> usize {
         size_of_val(self.locations.as_slice())
             + size_of_val(self.tiles.as_slice())
             + size_of_val(self.chains.as_slice())
+            + size_of_val(self.off_base.as_slice())
     }
 
     pub fn is_ready(&self) -> bool {
@@ -106,7 +109,7 @@ impl Corridors {
         if self.phase == BuildPhase::Waiting && budget > 0 {
             self.locations = vec![[0; 2]; grid.shape().len()];
             self.chains.push(Chain::default());
-            self.uniform_cost = grid.uniform_cost().map(TileCost::units);
+            self.base_cost = grid.cost_range().map_or(0, |(lowest, _)| lowest.units());
             self.phase = BuildPhase::Peeling;
             self.tail_count = u32::MAX;
         }
@@ -240,10 +243,14 @@ impl Corridors {
             return;
         };
         let Pos { x, y } = grid.shape().pos(node);
+        let cost = grid.cell(node).cost.units();
+        if cost != self.base_cost {
+            self.off_base.grow_and_insert(self.tiles.len());
+        }
         self.tiles.push([x as u16, y as u16]);
         self.locations[node as usize] = [id as u32, chain.slots[BACK]];
         chain.slots[BACK] += 1;
-        chain.cost += grid.cell(node).cost.units();
+        chain.cost += cost;
         let onward = if self.phase == BuildPhase::Contracting && b == last {
             a
         } else {
@@ -287,10 +294,11 @@ impl Corridors {
     pub fn cost(&self, grid: &Grid, range: SlotRange) -> Cost {
         let tiles = self.slots(range);
         let cost = |&[x, y]: &[u16; 2]| grid.cost(Pos::new(x.into(), y.into())).units();
-        (self.uniform_cost).map_or_else(
-            || tiles.iter().map(cost).sum(),
-            |each| each * tiles.len() as Cost,
-        )
+        let [a, b] = range.map(|slot| (slot as usize).min(self.off_base.len()));
+        match self.off_base.contains_any_in_range(a.min(b)..a.max(b)) {
+            true => tiles.iter().map(cost).sum(),
+            false => self.base_cost * tiles.len() as Cost,
+        }
     }
 
     /// Appends the tiles of a range to `path`.
