@@ -57,7 +57,7 @@ pub(crate) fn potential(cell: Cell) -> Cost {
 #[derive(Clone, Debug)]
 enum LaneBuild {
     Selecting(Selection),
-    Propagating(Propagation),
+    Propagating(Box<Propagation>),
 }
 
 #[derive(Clone, Debug)]
@@ -362,7 +362,7 @@ impl Landmarks {
                 for &landmark in &*seeds {
                     table.lower(landmark, lane, 0);
                 }
-                self.build = Some((lane, LaneBuild::Propagating(Propagation::default())));
+                self.build = Some((lane, LaneBuild::Propagating(Box::default())));
             }
             LaneBuild::Propagating(_) => self.built |= 1 << lane,
         }
