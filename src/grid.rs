@@ -333,6 +333,11 @@ impl Grid {
         node.map_or(Cell::OUTSIDE, |node| self.cell(node))
     }
 
+    /// What a straight step onto the cheapest tile costs, if any tile is open.
+    pub(crate) fn cheapest_step(&self) -> Option<Cost> {
+        self.cost_range().map(|(lowest, _)| lowest.units())
+    }
+
     /// The cost of entering `node` by a step in direction `dir`.
     #[inline]
     pub(crate) fn entry_cost(&self, node: Node, dir: Dir) -> Cost {

@@ -18,6 +18,7 @@
 mod algorithm;
 mod best_first;
 mod block_grid;
+mod bloom_filter;
 mod closest;
 mod dead_ends;
 mod distance_table;
@@ -44,7 +45,6 @@ mod state;
 mod straightening;
 mod terms;
 mod turns;
-mod vicinity;
 pub mod walk;
 mod watch;
 

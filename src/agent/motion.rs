@@ -321,8 +321,8 @@ impl AgentMut<'_> {
             self.stand();
             return Flow::Stop;
         }
-        let is_whole = (self.agent.route.as_ref()).is_some_and(|it| it.shortfall.is_none());
-        let crowded_out = match self.is_in_position().filter(|_| is_whole) {
+        let reaches_goal = (self.agent.route.as_ref()).is_some_and(|it| it.shortfall.is_none());
+        let crowded_out = match self.is_in_position().filter(|_| reaches_goal) {
             Some(true) => false,
             Some(false) => {
                 self.seek_free_position();

@@ -38,8 +38,8 @@ impl AgentMut<'_> {
             return 0;
         };
         let (shape, footprint) = (graph.shape(), graph.grid().footprint());
-        let positions = query.goal.targets.iter();
-        let covered = positions.clone().flat_map(|&it| footprint.tiles(shape, it));
+        let positions = &query.goal.targets;
+        let covered = positions.iter().flat_map(|&it| footprint.tiles(shape, it));
         let covered = FxHashSet::from_iter(covered);
         let others = (on_map.swarm.movers()).filter(|it| it.name != self.agent.name);
         let taken = others.filter_map(|it| shape.node_under(it.resting_place()?));
@@ -50,7 +50,7 @@ impl AgentMut<'_> {
                 && !(footprint.tiles(shape, tile)).any(|it| taken.contains(&it))
         };
         let looked_at = on_map.swarm.len();
-        if positions.into_iter().any(is_free) {
+        if positions.iter().any(is_free) {
             self.agent.taken.tiles = Vec::from_iter(taken);
             self.agent.taken.tries += 1;
             self.forget_query();

@@ -83,7 +83,7 @@ pub(super) struct Target {
 pub(super) struct TakenPositions {
     pub tiles: Vec<Pos>,
     pub tries: u32,
-    /// How things stood round its target then.
+    /// The agent's `sighted` when it found them. They hold only while that is unchanged.
     pub sighted: Option<u64>,
 }
 

@@ -228,7 +228,7 @@ impl Field {
     }
 
     fn reset_queue(&mut self, grid: &Grid) {
-        let cheapest = grid.cost_range().map_or(1, |(lowest, _)| lowest.units());
+        let cheapest = grid.cheapest_step().unwrap_or(1);
         self.queue.restart(cheapest);
     }
 

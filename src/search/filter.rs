@@ -4,8 +4,8 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::bloom_filter::BloomFilter;
 use super::terms::Term;
-use super::vicinity::Vicinity;
 use super::{NoPath, Terms};
 use crate::grid::{Cost, Dir, Edge, Footprint, Grid, Node, Pos, TileCost, Wrap, cost_from_f32};
 
@@ -29,10 +29,10 @@ pub(crate) struct Filter {
     flags: Vec<u8>,
     /// Each flagged node, once for each of its terms.
     marked: Vec<Node>,
-    /// What entering each of the [`Flags::DEARER`] adds.
+    /// What the terms add to the cost of each [`Flags::DEARER`] node.
     extra_costs: FxHashMap<Node, Cost>,
-    /// Holds the end of the first step of any path that a term hinders.
-    vicinity: Vicinity,
+    /// The tiles with a term and those round a blocked one, so that most steps of a path need no check.
+    near_terms: BloomFilter,
     is_waived: bool,
     pub limit: Cost,
     /// The one cell that may be left even if it ends a move.
@@ -56,7 +56,7 @@ impl Filter {
             self.flags = vec![0; shape.len()];
         }
         // Where edges wrap, a tile's neighbours may be on the other side of the map.
-        self.vicinity.fill(grid.wrap() != Wrap::None);
+        self.near_terms.fill(grid.wrap() != Wrap::None);
         for &(pos, term) in terms.tiles.iter().filter(|&&(pos, _)| grid.contains(pos)) {
             match grid.footprint() {
                 Footprint::ONE => self.mark(shape.node_inside(pos), pos, term)?,
@@ -71,7 +71,7 @@ impl Filter {
     fn mark(&mut self, node: Node, pos: Pos, term: Term) -> Result<(), NoPath> {
         let flag = match term {
             Term::Blocked => {
-                self.vicinity.insert_around(pos);
+                self.near_terms.insert_around(pos);
                 Flags::BLOCKED
             }
             Term::Dearer(extra @ 0.0..=TileCost::MAX) => {
@@ -83,7 +83,7 @@ impl Filter {
             Term::NoStopping => Flags::NO_STOPPING,
             Term::EndsMove => Flags::ENDS_MOVE,
         };
-        self.vicinity.insert(pos);
+        self.near_terms.insert(pos);
         self.flags[node as usize] |= flag.bits();
         self.marked.push(node);
         Ok(())
@@ -118,7 +118,7 @@ impl Filter {
 
     /// The first step of a path that the terms [hinder](Self::hinders). There must be some terms.
     pub fn first_hindered_step(&self, grid: &Grid, path: &[Pos]) -> Option<usize> {
-        self.vicinity.candidates(&path[1..]).find(|&nth| {
+        self.near_terms.candidates(&path[1..]).find(|&nth| {
             let edge = grid.edge_between(path[nth], path[nth + 1]);
             edge.is_none_or(|edge| self.hinders(grid, edge))
         })
@@ -143,13 +143,10 @@ impl Filter {
 
     /// As [`Grid::grain`], with the extra costs counted.
     pub fn grain(&self, grid: &Grid) -> u32 {
-        let extras = self.has_terms().then(|| self.extra_costs.values());
-        grid.grain(
-            extras
-                .into_iter()
-                .flatten()
-                .fold(0, |bits, extra| bits | extra),
-        )
+        grid.grain(match self.has_terms() {
+            true => (self.extra_costs.values()).fold(0, |bits, extra| bits | extra),
+            false => 0,
+        })
     }
 
     #[inline]

@@ -21,7 +21,7 @@ mod rims;
 mod selection;
 mod table;
 
-use propagation::{Leeway, Propagation, Stop};
+use propagation::{Propagation, RaiseLimits, Stop};
 use rims::Rims;
 use selection::Selection;
 use table::Table;
@@ -40,7 +40,8 @@ const TILES_PER_REFRESH: usize = 1024;
 /// carts, which leave nothing behind.
 const PATIENCE: usize = 8;
 
-/// How far a landmark may stand above zero, in steps over the map's cheapest tile.
+/// The most that counts as a slight raise, and that such raises may add up to at a landmark. It is in
+/// steps over the map's cheapest tile.
 const SLIGHT_RAISE: Cost = 16;
 
 /// Loading or unloading this many tiles counts as one edit.
@@ -268,17 +269,17 @@ impl Landmarks {
             self.repair.restart();
             self.is_restoring = false;
         }
-        let cheapest = grid.cost_range().map_or(0, |(lowest, _)| lowest.units());
+        let cheapest = grid.cheapest_step().unwrap_or(0);
         let slight = (SLIGHT_RAISE * cheapest) >> self.table.shift();
-        let leeway = match self.is_restoring {
-            true => Leeway::default(),
-            false => Leeway {
+        let limits = match self.is_restoring {
+            true => RaiseLimits::default(),
+            false => RaiseLimits {
                 slight,
                 has_joined_regions: self.joined & (1 << lane) != 0,
             },
         };
         let seeds = &mut self.seeds[lane];
-        let (work, stop) = (self.repair).run(grid, &mut self.table, lane, seeds, leeway, budget);
+        let (work, stop) = (self.repair).run(grid, &mut self.table, lane, seeds, limits, budget);
         self.raised[lane].append(&mut self.repair.raised_landmarks);
         self.repairing = (stop != Stop::Done).then_some(lane);
         match stop {
@@ -350,7 +351,7 @@ impl Landmarks {
             }
             LaneBuild::Propagating(propagation) => {
                 let (work, stop) =
-                    propagation.run(grid, table, lane, seeds, Leeway::default(), budget);
+                    propagation.run(grid, table, lane, seeds, RaiseLimits::default(), budget);
                 (work, stop == Stop::Done)
             }
         };

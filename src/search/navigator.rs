@@ -82,9 +82,12 @@ impl Navigator {
 
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
         let change = self.grid.apply_tracked(edit)?;
-        // Loading a chunk joins regions too, but it must cost in proportion to the chunk.
-        if !change.is_empty() && self.absorb(&change) {
-            self.landmarks.note_join();
+        if !change.is_empty() {
+            let has_joined_regions = self.absorb(&change);
+            // A join can rebuild the landmarks, so `reshape` reports none: a chunk must cost only its size.
+            if has_joined_regions {
+                self.landmarks.note_join();
+            }
         }
         Ok(change)
     }

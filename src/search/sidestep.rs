@@ -1,4 +1,4 @@
-//! Taking a path that was found without a query's terms past them, at no extra cost.
+//! Moving a path off the tiles in a query's terms at no extra cost, so that no second search is needed.
 //!
 //! On even ground, the same steps cost the same in any order. Terms never make a path cheaper, so one
 //! that meets none of them after such a reordering is a cheapest path under them.
@@ -32,8 +32,8 @@ pub(super) fn sidestep_terms(grid: &Grid, filter: &Filter, path: &mut [Pos]) -> 
     false
 }
 
-/// Shifts step `nth` to one side, by moving steps of another direction from one end of its straight run
-/// to just beyond it. Returns the index of the tile at which the path is as it was.
+/// Shifts step `nth` to one side. Either the last steps before its straight run are put off until after it,
+/// or the first steps after the run are taken before it. Returns the index at which the old path is rejoined.
 fn sidestep(grid: &Grid, filter: &Filter, path: &mut [Pos], nth: usize) -> Option<usize> {
     let step = |at: usize| grid.layout().difference(path[at], path[at + 1]);
     let (steps, heading) = (path.len() - 1, step(nth));
@@ -41,6 +41,8 @@ fn sidestep(grid: &Grid, filter: &Filter, path: &mut [Pos], nth: usize) -> Optio
     let before = (0..nth).rev().take(MAX_REACH).find(turns);
     let after = (nth..steps).take(MAX_REACH).find(turns);
     for count in 1..=MAX_MOVED {
+        // Each is a range of steps, and how many of those to move from its front to its back. It reaches
+        // past step `nth`, so that a moved diagonal does not cut the corner of the tile that is avoided.
         let postponed = before.and_then(|last| (last + 1).checked_sub(count));
         let postponed = postponed.map(|first| (first..steps.min(nth + 3), count));
         let advanced = after.map(|first| nth.saturating_sub(1)..first + count);

@@ -65,7 +65,7 @@ pub(super) struct Corridors {
     tail_count: u32,
     /// What the cheapest tile cost when the build began, and by slot whether a tile costs anything else.
     base_cost: Cost,
-    off_base: FixedBitSet,
+    has_other_cost: FixedBitSet,
     phase: BuildPhase,
     /// Cells of chains that are to become junctions, and how many have.
     to_split: Vec<Node>,
@@ -85,7 +85,7 @@ impl Corridors {
         size_of_val(self.locations.as_slice())
             + size_of_val(self.tiles.as_slice())
             + size_of_val(self.chains.as_slice())
-            + size_of_val(self.off_base.as_slice())
+            + size_of_val(self.has_other_cost.as_slice())
     }
 
     pub fn is_ready(&self) -> bool {
@@ -109,7 +109,7 @@ impl Corridors {
         if self.phase == BuildPhase::Waiting && budget > 0 {
             self.locations = vec![[0; 2]; grid.shape().len()];
             self.chains.push(Chain::default());
-            self.base_cost = grid.cost_range().map_or(0, |(lowest, _)| lowest.units());
+            self.base_cost = grid.cheapest_step().unwrap_or(0);
             self.phase = BuildPhase::Peeling;
             self.tail_count = u32::MAX;
         }
@@ -245,7 +245,7 @@ impl Corridors {
         let Pos { x, y } = grid.shape().pos(node);
         let cost = grid.cell(node).cost.units();
         if cost != self.base_cost {
-            self.off_base.grow_and_insert(self.tiles.len());
+            self.has_other_cost.grow_and_insert(self.tiles.len());
         }
         self.tiles.push([x as u16, y as u16]);
         self.locations[node as usize] = [id as u32, chain.slots[BACK]];
@@ -294,8 +294,11 @@ impl Corridors {
     pub fn cost(&self, grid: &Grid, range: SlotRange) -> Cost {
         let tiles = self.slots(range);
         let cost = |&[x, y]: &[u16; 2]| grid.cost(Pos::new(x.into(), y.into())).units();
-        let [a, b] = range.map(|slot| (slot as usize).min(self.off_base.len()));
-        match self.off_base.contains_any_in_range(a.min(b)..a.max(b)) {
+        let [a, b] = range.map(|slot| (slot as usize).min(self.has_other_cost.len()));
+        match self
+            .has_other_cost
+            .contains_any_in_range(a.min(b)..a.max(b))
+        {
             true => tiles.iter().map(cost).sum(),
             false => self.base_cost * tiles.len() as Cost,
         }

@@ -14,8 +14,8 @@ use super::table::{Table, UNREACHED};
 use crate::grid::{Cell, Cost, Grid, Node};
 use crate::search::frontier::{Frontier, RadixHeap};
 
-/// A propagation is long once it has taken this much work, and [`WORK_PER_SEED`] for each seed. It then
-/// looks at whether it may raise.
+/// After this much work, plus [`WORK_PER_SEED`] for each seed, a propagation counts as long and
+/// considers raising.
 const LONG_PROPAGATION: u64 = 2000;
 const WORK_PER_SEED: u64 = 4;
 
@@ -23,7 +23,7 @@ const WORK_PER_SEED: u64 = 4;
 /// soon have the lanes rebuilt in any case.
 const MAX_SEEDS_TO_RAISE: u64 = 10_000;
 
-/// A raise that is not slight is given up once the propagation is this many times as long.
+/// A raise that is not slight is given up at this multiple of the work that counts as long.
 const RAISE_PATIENCE: u64 = 4;
 
 /// A resumable Dijkstra's search from any number of seeds.
@@ -40,7 +40,7 @@ pub(super) struct Propagation {
 
 /// How far a propagation may raise. By default it only lowers.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Leeway {
+pub(super) struct RaiseLimits {
     /// Up to this much is slight, in the table's units.
     pub slight: Cost,
     /// Whether it may try a raise of any height.
@@ -64,7 +64,7 @@ enum Phase {
     /// The heap holds lowered cells, lowest first.
     Lowering,
     /// The heap is being emptied, to see how much is left to lower.
-    Surveying(Violations),
+    Measuring(Violations),
     /// The heap holds cells that may be too high for their neighbours, highest first.
     Raising { is_slight: bool },
 }
@@ -93,7 +93,7 @@ impl Propagation {
         table: &mut Table,
         lane: usize,
         seeds: &mut Vec<Node>,
-        leeway: Leeway,
+        limits: RaiseLimits,
         budget: u64,
     ) -> (u64, Stop) {
         for work in 1..=budget {
@@ -103,22 +103,22 @@ impl Propagation {
                     Some(seed) => self.seed(grid, table, lane, seed),
                     None => {
                         self.phase = Phase::Lowering;
-                        self.long_at = (leeway.slight > 0 && self.work <= MAX_SEEDS_TO_RAISE)
+                        self.long_at = (limits.slight > 0 && self.work <= MAX_SEEDS_TO_RAISE)
                             .then_some(LONG_PROPAGATION + WORK_PER_SEED * self.work);
                     }
                 },
                 Phase::Lowering if self.long_at == Some(self.work) => {
-                    self.phase = Phase::Surveying(Violations::default());
+                    self.phase = Phase::Measuring(Violations::default());
                 }
                 Phase::Lowering => match self.heap.pop() {
                     Some(node) => self.lower_neighbours(grid, table, lane, node),
                     None => return (work, Stop::Done),
                 },
-                Phase::Surveying(violations) => match self.heap.pop() {
+                Phase::Measuring(violations) => match self.heap.pop() {
                     Some(node) => violations.add_from(grid, table, lane, node),
                     None => {
                         let violations = std::mem::take(violations);
-                        self.choose_side(table, lane, violations, leeway);
+                        self.choose_side(table, lane, violations, limits);
                     }
                 },
                 Phase::Raising { is_slight: false }
@@ -174,10 +174,16 @@ impl Propagation {
     }
 
     /// Fills the heap again, to raise if it may and otherwise to go on lowering.
-    fn choose_side(&mut self, table: &Table, lane: usize, violations: Violations, leeway: Leeway) {
-        let is_slight = violations.greatest_excess <= leeway.slight;
+    fn choose_side(
+        &mut self,
+        table: &Table,
+        lane: usize,
+        violations: Violations,
+        limits: RaiseLimits,
+    ) {
+        let is_slight = violations.greatest_excess <= limits.slight;
         let raises =
-            is_slight || (leeway.has_joined_regions && violations.greatest_excess != Cost::MAX);
+            is_slight || (limits.has_joined_regions && violations.greatest_excess != Cost::MAX);
         let (phase, nodes) = match raises {
             true => (Phase::Raising { is_slight }, violations.high_ends),
             false => (Phase::Lowering, violations.low_ends),

@@ -6,9 +6,9 @@ const ROWS: usize = 128;
 
 /// A bitmap that repeats over the map, and is small enough to stay in the cache.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Vicinity(Vec<u64>);
+pub(super) struct BloomFilter(Vec<u64>);
 
-impl Vicinity {
+impl BloomFilter {
     /// Makes it hold every tile, or none.
     pub fn fill(&mut self, holds_all: bool) {
         self.0.clear();
