@@ -1,0 +1,153 @@
+//! Reading a shared field: distances, and the steps towards its goals or away from them.
+
+use crate::grid::{Pos, Revision};
+use crate::planner::flight::{self, Flight};
+use crate::search::{Escape, Field, NoPath};
+use crate::world::{GraphView, NavError};
+
+/// With more goals than this, the regions are not asked whether any can be reached.
+const MAX_CHECKED_GOALS: usize = 256;
+
+/// A field, and the graph that it is for.
+#[derive(Clone, Copy)]
+pub(crate) struct FieldView<'a> {
+    pub field: &'a Field,
+    pub graph: GraphView<'a>,
+    pub revision: Revision,
+    pub(super) flights: &'a [Flight],
+    /// Ways to flee that stand in for the latest of those.
+    pub(super) escape: Option<&'a Escape>,
+    /// Whether another is being built to replace it.
+    pub(super) is_outdated: bool,
+}
+
+impl FieldView<'_> {
+    /// The cost that is left from a tile.
+    pub fn distance(&self, tile: Pos) -> Result<f64, NavError> {
+        Ok(self
+            .field
+            .distance(self.graph.grid(), tile)?
+            .ok_or(NoPath::Unreachable)?)
+    }
+
+    /// The next tile for someone at `here` on `graph`, or `None` at the end of the way. Where the
+    /// field is being repaired, it goes by the old distances.
+    pub fn step(
+        &self,
+        graph: GraphView,
+        here: Pos,
+        flee: bool,
+        limit: Option<f32>,
+    ) -> Result<Option<Pos>, NavError> {
+        if graph.map != self.graph.map || !(flee || graph.profile == self.graph.profile) {
+            return Err(NavError::WrongField);
+        }
+        let next = match flee {
+            true => self.step_away(graph, here, limit)?,
+            false => self.step_towards(here, limit)?,
+        };
+        // The end of a field that is about to be replaced is no end.
+        (next.is_some() || !self.is_outdated)
+            .then_some(next)
+            .ok_or(NavError::FieldNotReady)
+    }
+
+    fn step_away(
+        &self,
+        graph: GraphView,
+        here: Pos,
+        limit: Option<f32>,
+    ) -> Result<Option<Pos>, NavError> {
+        let (goals, grid) = (self.field.goal_cells(), self.graph.grid());
+        // Such a field reaches no tile, so every tile would pass for a refuge.
+        let is_blocked = !goals.is_empty() && !goals.iter().any(|&it| grid.cell(it).is_open());
+        if is_blocked && !self.is_outdated {
+            return Err(NoPath::GoalBlocked.into());
+        }
+        let is_far = |limit| (self.rough_distance(here)).is_ok_and(|it| it >= f64::from(limit));
+        if limit.is_some_and(is_far) {
+            return Ok(None);
+        }
+        let latest = || self.flights.get(graph.profile)?.latest();
+        flight::flee(graph.grid(), self.field, self.escape.or_else(latest), here)
+            .ok_or(NavError::FieldNotReady)
+    }
+
+    /// Edits may keep a field from ever being up to date, but the regions can tell who is sealed in.
+    fn why_no_step(&self, here: Pos) -> NavError {
+        let (goals, node) = (self.field.goal_cells(), self.graph.shape().node(here));
+        let may_reach = |&goal| node.is_none_or(|node| self.graph.navigator.may_reach(node, goal));
+        let is_unsure = self.is_outdated || self.field.repairs() == 0 || goals.is_empty();
+        match is_unsure || goals.len() > MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
+            true => NavError::FieldNotReady,
+            false => NoPath::Unreachable.into(),
+        }
+    }
+
+    fn step_towards(&self, here: Pos, limit: Option<f32>) -> Result<Option<Pos>, NavError> {
+        match self.exact_step(here, limit) {
+            Err(NavError::FieldNotReady) => {
+                let rough = self.field.rough_step(self.graph.grid(), here);
+                let (next, left) = rough.ok_or_else(|| self.why_no_step(here))?;
+                let is_within = limit.is_none_or(|limit| left <= f64::from(limit));
+                is_within
+                    .then_some(Some(next))
+                    .ok_or(NavError::FieldNotReady)
+            }
+            exact => exact,
+        }
+    }
+
+    fn exact_step(&self, here: Pos, limit: Option<f32>) -> Result<Option<Pos>, NavError> {
+        let left = self.distance(here)?;
+        if limit.is_some_and(|limit| left > f64::from(limit) * (1.0 + 5e-6)) {
+            return Err(NoPath::OverLimit.into());
+        }
+        Ok(self.field.towards(self.graph.grid(), here)?)
+    }
+
+    /// As [`distance`](Self::distance), but from before the edits where the field is not up to date.
+    pub fn rough_distance(&self, tile: Pos) -> Result<f64, NavError> {
+        let rough = || self.field.rough_step(self.graph.grid(), tile);
+        (self.distance(tile)).or_else(|reason| match reason {
+            NavError::FieldNotReady => Ok(rough().ok_or(reason)?.1),
+            _ => Err(reason),
+        })
+    }
+
+    /// The way that [`step`](Self::step) leads, for up to `steps` steps. It stops short where the
+    /// field is not up to date, unless that is at once.
+    pub fn path_so_far(
+        &self,
+        graph: GraphView,
+        from: Pos,
+        flee: bool,
+        limit: Option<f32>,
+        steps: usize,
+    ) -> Result<Vec<Pos>, NavError> {
+        let mut tiles = vec![from];
+        while tiles.len() <= steps {
+            match self.step(graph, tiles[tiles.len() - 1], flee, limit) {
+                Ok(Some(next)) => tiles.push(next),
+                Ok(None) => break,
+                Err(NavError::FieldNotReady) if tiles.len() > 1 => break,
+                Err(reason) => return Err(reason),
+            }
+        }
+        Ok(tiles)
+    }
+
+    /// Whether it is known that no cheapest path takes this step or, with `flee`, that the way to flee does not.
+    pub fn is_detour(&self, graph: GraphView, [from, to]: [Pos; 2], flee: bool) -> bool {
+        if flee {
+            return (self.step(graph, from, true, None)).is_ok_and(|next| next != Some(to));
+        }
+        let excess = || {
+            Some(
+                self.graph.grid().step_cost(from, to)? + self.distance(to).ok()?
+                    - self.distance(from).ok()?,
+            )
+        };
+        excess().is_some_and(|excess| excess > 1e-6)
+    }
+}
