@@ -3,6 +3,7 @@
 //! It holds no algorithm: it copies changes in, calls the core, and copies the results out.
 
 mod agent;
+mod bevy_version;
 mod changed;
 #[cfg(feature = "debug")]
 mod debug;

@@ -90,8 +90,8 @@ pub(super) fn follow_origins(
             continue;
         };
         // What a game has made since the loader spawned the new layers already has the new numbers.
-        let layers = caches.layers(map);
-        let owners = spawns.iter_many(parents.iter_many(layers).map(ChildOf::parent));
+        let owner_of = |layer| spawns.get(parents.get(layer).ok()?.parent()).ok();
+        let owners = caches.layers(map).filter_map(owner_of);
         let reloaded = Vec::from_iter(owners.map(|owner| owner.spawn_tick()));
         let is_old = |made| (reloaded.iter()).all(|at| at.is_newer_than(made, ticks.this_run()));
 

@@ -12,6 +12,7 @@ use bevy::prelude::*;
 use bevy::transform::systems::StaticTransformOptimizations;
 
 use super::placements::Foot;
+use crate::plugin::bevy_version::{OnInsert, OnRemove};
 
 #[derive(Resource, Debug, Default)]
 pub(super) struct TransformCache(Option<EntityHashMap<Transform>>);
@@ -70,7 +71,7 @@ pub(super) fn register(app: &mut App) {
 }
 
 fn note_insertion(
-    on: On<Insert, Transform>,
+    on: OnInsert<Transform>,
     transforms: Query<&Transform, Allow<Disabled>>,
     mut cache: ResMut<TransformCache>,
 ) {
@@ -79,7 +80,7 @@ fn note_insertion(
     }
 }
 
-fn note_removal(on: On<Remove, Transform>, mut cache: ResMut<TransformCache>) {
+fn note_removal(on: OnRemove<Transform>, mut cache: ResMut<TransformCache>) {
     if let Some(copies) = &mut cache.0 {
         copies.remove(&on.entity);
     }

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
 
 use pathfinding::prelude::strongly_connected_components;
+
+use crate::support::repository;
 
 /// The segments of a path. A module's own path starts with the name of its crate.
 type Segments = Vec<String>;
 
 /// The path from `src/` and the text of each Rust file under `folder`.
 fn sources(folder: &str) -> Vec<(String, String)> {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let src = repository().join("src");
     let mut files = Vec::new();
     for entry in fs::read_dir(src.join(folder)).unwrap() {
         let name = format!("{folder}{}", entry.unwrap().file_name().display());

@@ -1,6 +1,9 @@
 //! What the tests share.
 
 pub mod arena;
+#[path = "../../src/plugin/bevy_version.rs"]
+#[allow(dead_code, reason = "the tests observe few kinds of event")]
+pub mod bevy_version;
 pub mod chunks;
 pub mod game;
 pub mod indexed;
@@ -9,6 +12,8 @@ pub mod scenes;
 pub mod town;
 pub mod track;
 pub mod trial;
+
+use std::path::Path;
 
 use bevy_tilenav::format::read_map;
 use bevy_tilenav::grid::{Diagonals, Layout, Pos};
@@ -32,6 +37,12 @@ pub const LAYOUTS: [Layout; 11] = [
     Layout::OddQ,
     Layout::EvenQ,
 ];
+
+/// The top folder of the repository. The second manifest is one folder below it.
+pub fn repository() -> &'static Path {
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.find(|it| it.join("src/lib.rs").exists()).unwrap()
+}
 
 /// Tile text with `/` between the rows.
 pub fn picture(rows: &str, layout: Layout) -> Maze {

@@ -69,9 +69,10 @@ pub(super) struct Changes<'w, 's> {
 
 impl Changes<'_, '_> {
     pub fn copy(&mut self, agents: Vec<Entity>) {
-        let mut agents = self.agents.iter_many_mut(agents);
-        while let Some((mut inputs, transform)) = agents.fetch_next() {
-            if inputs.have_changed(transform) {
+        for entity in agents {
+            if let Ok((mut inputs, transform)) = self.agents.get_mut(entity)
+                && inputs.have_changed(transform)
+            {
                 inputs.copy(transform, &mut self.navigation.runtime, false);
             }
         }
@@ -171,8 +172,9 @@ pub(super) fn copy_agents(
     if have_maps_moved || changed.len() >= agents.count() {
         return agents.iter_mut().for_each(copy);
     }
-    let mut changed = agents.iter_many_mut(changed);
-    while let Some(agent) = changed.fetch_next() {
-        copy(agent);
+    for entity in changed {
+        if let Ok(agent) = agents.get_mut(entity) {
+            copy(agent);
+        }
     }
 }

@@ -10,6 +10,7 @@ use super::{
     Steering,
 };
 use crate::agent::{Body, Settings, unused_option};
+use crate::plugin::bevy_version::{OnAdd, OnDiscard, OnInsert, OnRemove};
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::{Destination, NavPath, NavProfile};
 use crate::world::round_name;
@@ -17,7 +18,7 @@ use crate::world::round_name;
 /// Inserting any of these is a new request. The core hears of it at once, so that no system sees
 /// the last request's status beside the new destination.
 pub(super) fn note_order(
-    on: On<Insert, (Destination, NavAgent, NavProfile, NavWalker)>,
+    on: OnInsert<(Destination, NavAgent, NavProfile, NavWalker)>,
     mut sending: ResMut<Sending>,
     mut commands: Commands,
 ) {
@@ -30,12 +31,12 @@ pub(super) fn note_order(
     }
 }
 
-pub(super) fn note_lost_option(on: On<Remove, (NavProfile, NavWalker)>, mut commands: Commands) {
+pub(super) fn note_lost_option(on: OnRemove<(NavProfile, NavWalker)>, mut commands: Commands) {
     commands.queue(refresh(on.entity, true));
 }
 
 pub(super) fn note_setting(
-    on: On<Insert, (NavBody, NavPriority, Steering, Disabled)>,
+    on: OnInsert<(NavBody, NavPriority, Steering, Disabled)>,
     agents: Agents,
     mut commands: Commands,
 ) {
@@ -44,7 +45,7 @@ pub(super) fn note_setting(
     }
 }
 
-pub(super) fn note_follower(on: On<Add, FollowPath>, mut commands: Commands) {
+pub(super) fn note_follower(on: OnAdd<FollowPath>, mut commands: Commands) {
     commands.queue(refresh(on.entity, false));
 }
 
@@ -55,19 +56,16 @@ pub(super) fn copy_discs(changed: Query<Entity, Changed<Steering>>, mut commands
 }
 
 pub(super) fn note_lost_setting(
-    on: On<
-        Remove,
-        (
-            Destination,
-            NavAgent,
-            NavBody,
-            NavPriority,
-            FollowPath,
-            Steering,
-            ChildOf,
-            Disabled,
-        ),
-    >,
+    on: OnRemove<(
+        Destination,
+        NavAgent,
+        NavBody,
+        NavPriority,
+        FollowPath,
+        Steering,
+        ChildOf,
+        Disabled,
+    )>,
     agents: Agents,
     mut commands: Commands,
 ) {
@@ -77,7 +75,7 @@ pub(super) fn note_lost_setting(
 }
 
 pub(super) fn note_despawn(
-    on: On<Discard, AgentHandle>,
+    on: OnDiscard<AgentHandle>,
     handles: Query<&AgentHandle, Allow<Disabled>>,
     mut navigation: ResMut<Navigation>,
 ) {

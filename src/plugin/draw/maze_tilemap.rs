@@ -7,6 +7,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::{DrawWalls, tileset};
 use crate::grid::{Dir, Dirs, Layout, Pos, Toll};
 use crate::maze::Maze;
+use crate::plugin::bevy_version::OnInsert;
 use crate::plugin::map::is_flat_topped;
 use crate::plugin::navigation::pos_of;
 use crate::plugin::{NavBlocked, NavCost, NavExits, NavLink, NavMap, NavWalls, Profile, Sides};
@@ -159,7 +160,7 @@ impl MazeTilemap {
 pub(super) struct MazeLink;
 
 pub(super) fn lay_tiles(
-    inserted: On<Insert, MazeTilemap>,
+    inserted: OnInsert<MazeTilemap>,
     mazes: Query<(&MazeTilemap, Option<&Children>)>,
     old_tiles: Query<(Entity, &TilePos), With<TilemapId>>,
     old_links: Query<Entity, With<MazeLink>>,
@@ -175,7 +176,10 @@ pub(super) fn lay_tiles(
     let size = TilemapSize::new(grid.width(), grid.height());
     let mut storage = TileStorage::empty(size);
     // From the back, since a parent looks for the child to remove from there.
-    for (tile, position) in old_tiles.iter_many(children.into_iter().flatten().rev()) {
+    for &child in children.into_iter().flatten().rev() {
+        let Ok((tile, position)) = old_tiles.get(child) else {
+            continue;
+        };
         if position.within_map_bounds(&size) && storage.get(position).is_none() {
             storage.set(position, tile);
         } else {
@@ -210,7 +214,8 @@ pub(super) fn lay_tiles(
         }
         storage.set(&position, tile.id());
     }
-    for old in old_links.iter_many(children.into_iter().flatten()) {
+    let children = children.into_iter().flatten();
+    for old in children.filter_map(|&child| old_links.get(child).ok()) {
         commands.entity(old).despawn();
     }
     for (from, to, cost) in grid.links() {

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::{Canvas, Easel};
 use crate::grid::Revision;
+use crate::plugin::bevy_version::OnRemove;
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::placements::Placements;
 
@@ -76,7 +77,7 @@ pub(super) fn draw_walls(
 }
 
 pub(super) fn erase_walls(
-    removed: On<Remove, DrawWalls>,
+    removed: OnRemove<DrawWalls>,
     mut maps: Query<&mut DrawnWalls>,
     mut commands: Commands,
 ) {

@@ -210,7 +210,7 @@ pub(super) fn register(
     #[cfg(feature = "tiled")]
     app.add_observer(tiled::despawn_stale_layers);
     #[cfg(feature = "ldtk")]
-    app.add_observer(ldtk::read_again::<Add>)
-        .add_observer(ldtk::read_again::<Remove>);
+    app.add_observer(ldtk::note_own_map)
+        .add_observer(ldtk::note_lost_map);
     app.add_systems(schedule, readers.before(before));
 }

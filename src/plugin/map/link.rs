@@ -11,6 +11,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::profile::warn_of_unknown;
 use super::{NavGraph, TileCaches};
 use crate::grid::{Pos, Shape, TileCost};
+use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{Navigation, id_of, pos_of};
 use crate::world::{Id, Link, Place, World};
@@ -185,7 +186,7 @@ impl KnownLinks {
 
 /// Also for a link that is enabled again, since it may have been written to meanwhile.
 fn note_removal(
-    removed: On<Remove, (NavLink, Disabled)>,
+    removed: OnRemove<(NavLink, Disabled)>,
     links: Query<(), (With<NavLink>, Allow<Disabled>)>,
     mut known: ResMut<KnownLinks>,
 ) {
@@ -194,7 +195,7 @@ fn note_removal(
     }
 }
 
-fn note_disabling(added: On<Add, Disabled>, mut known: ResMut<KnownLinks>) {
+fn note_disabling(added: OnAdd<Disabled>, mut known: ResMut<KnownLinks>) {
     if known.links.contains_key(&added.entity) {
         known.changed.push(added.entity);
     }

@@ -20,6 +20,7 @@ use super::layout::Tiling;
 use super::tile_cache::{TileCache, TileCaches};
 use super::{NavGraph, NavMap, NavTiles};
 use crate::grid::Shape;
+use crate::plugin::bevy_version::OnRemove;
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::placements::{Placements, flatten};
 use crate::world::{Geometry, NavError};
@@ -163,7 +164,7 @@ impl Surveys {
     }
 }
 
-pub(super) fn forget_map(removed: On<Remove, NavMap>, mut surveys: ResMut<Surveys>) {
+pub(super) fn forget_map(removed: OnRemove<NavMap>, mut surveys: ResMut<Surveys>) {
     let survey = surveys.maps.remove(&removed.entity);
     for layer in survey.iter().flat_map(|it| it.layers.keys()) {
         surveys.sightings.remove(layer);
@@ -172,7 +173,7 @@ pub(super) fn forget_map(removed: On<Remove, NavMap>, mut surveys: ResMut<Survey
 
 /// A map that has been disabled has missed edits, so it is built anew too.
 pub(super) fn drop_graph(
-    removed: On<Remove, (NavMap, Disabled)>,
+    removed: OnRemove<(NavMap, Disabled)>,
     mut graphs: Query<&mut NavGraph, Allow<Disabled>>,
     (mut caches, mut surveys): (ResMut<TileCaches>, ResMut<Surveys>),
     mut navigation: ResMut<Navigation>,

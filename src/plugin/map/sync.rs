@@ -11,6 +11,7 @@ use super::survey::Surveys;
 use super::tile_cache::{Arrays, TileCache, TileCaches};
 use super::{MapEditor, NavGraph, NavTiles};
 use crate::grid::Pos;
+use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::id_of;
 use crate::world::Map;
@@ -23,7 +24,7 @@ pub(super) struct ChangedObjects(Vec<Entity>);
 type AnyObject<'w, 's> = Query<'w, 's, (), (With<EditorObject>, Allow<Disabled>)>;
 
 pub(super) fn note_removal(
-    removed: On<Remove, (EditorObject, Disabled)>,
+    removed: OnRemove<(EditorObject, Disabled)>,
     objects: AnyObject,
     mut changed: ResMut<ChangedObjects>,
 ) {
@@ -31,7 +32,7 @@ pub(super) fn note_removal(
 }
 
 pub(super) fn note_disabling(
-    added: On<Add, Disabled>,
+    added: OnAdd<Disabled>,
     objects: AnyObject,
     mut changed: ResMut<ChangedObjects>,
 ) {

@@ -184,7 +184,7 @@ impl TileCache {
 
     fn check_ground(&mut self, key: usize, arrays: &Arrays) {
         let Entry { chunk, has_ground } = &mut self.chunks[key];
-        let mut tiles = arrays.iter_many(chunk.layers.iter().map(|layer| layer.entity));
+        let mut tiles = (chunk.layers.iter()).filter_map(|layer| arrays.get(layer.entity).ok());
         let has_any = chunk.is_ground() || tiles.any(|tiles| tiles.count > 0);
         if std::mem::replace(has_ground, has_any) != has_any {
             (self.dirty).extend(chunk.places().map(|own| chunk.lattice(own)));

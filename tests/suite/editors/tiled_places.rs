@@ -6,6 +6,7 @@ use bevy_ecs_tiled::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::tmx::*;
+use crate::support::bevy_version::OnAdd;
 use crate::support::game::{Game, tile};
 
 const ANCHORS: [TilemapAnchor; 4] = [
@@ -119,7 +120,7 @@ fn a_tile_object_that_is_made_an_agent_as_it_loads_stays_where_it_is_drawn() {
     );
     let mut game = super::game(&save(&squares((3, 2), &body, &[floor(3, 2), npc])));
     game.add_observer(
-        |on: On<Add, TiledObject>, maps: Query<&TiledMapReference>, mut commands: Commands| {
+        |on: OnAdd<TiledObject>, maps: Query<&TiledMapReference>, mut commands: Commands| {
             commands
                 .entity(on.entity)
                 .insert(NavAgent(maps.get(on.entity).unwrap().0));
@@ -226,7 +227,7 @@ fn an_object_that_the_game_puts_elsewhere_as_it_loads_stays_there() {
     let npc = objects_on("spawns", "", &[markers(SQUARES)[1]]);
     let mut game = super::game(&save(&squares((7, 4), &[], &[floor(7, 4), npc])));
     game.add_observer(
-        |on: On<Add, TiledObject>, maps: Query<&TiledMapReference>, mut commands: Commands| {
+        |on: OnAdd<TiledObject>, maps: Query<&TiledMapReference>, mut commands: Commands| {
             let agent = NavAgent(maps.get(on.entity).unwrap().0);
             commands
                 .entity(on.entity)

@@ -20,18 +20,25 @@ use super::{
     SelectedDepth,
 };
 use crate::plugin::NavMap;
+use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::map::fault::Fault;
 use crate::plugin::map::layout::Tiling;
 use crate::world::NavError;
 use marks::ProjectMarks;
 
 /// A level is placed differently while it is a map of its own.
-pub(super) fn read_again<E: EntityEvent>(
-    on: On<E, NavMap>,
-    levels: Query<&Children, With<LevelIid>>,
-    mut commands: Commands,
-) {
-    for &layer in levels.get(on.event_target()).into_iter().flatten() {
+pub(super) fn note_own_map(added: OnAdd<NavMap>, levels: Levels, commands: Commands) {
+    read_again(added.entity, levels, commands);
+}
+
+pub(super) fn note_lost_map(removed: OnRemove<NavMap>, levels: Levels, commands: Commands) {
+    read_again(removed.entity, levels, commands);
+}
+
+type Levels<'w, 's> = Query<'w, 's, &'static Children, With<LevelIid>>;
+
+fn read_again(level: Entity, levels: Levels, mut commands: Commands) {
+    for &layer in levels.get(level).into_iter().flatten() {
         commands.entity(layer).try_remove::<EditorLayer>();
     }
 }
@@ -141,7 +148,8 @@ pub(super) fn read_layers(
 
             let instances = layer.entity_instances.iter();
             let instances = HashMap::<_, _>::from_iter(instances.map(|it| (&it.iid[..], it)));
-            for (child, iid) in entities.iter_many(children.into_iter().flatten()) {
+            let children = children.into_iter().flatten();
+            for (child, iid) in children.filter_map(|&it| entities.get(it).ok()) {
                 if let Some(instance) = instances.get(iid.as_str()) {
                     let object = read_object(instance, layer, level, entity);
                     commands.entity(child).try_insert(object);

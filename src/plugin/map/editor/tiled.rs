@@ -28,13 +28,16 @@ pub(super) struct Spawned<'w, 's> {
 }
 
 impl Spawned<'_, '_> {
-    fn children(&self, entity: Entity) -> &[Entity] {
-        self.children.get(entity).map_or(&[], |children| children)
+    fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.children.get(entity).into_iter().flatten().copied()
     }
 
     /// Adds the layers under an entity that have this name and no ID, in the order of the file.
     fn namesakes(&self, parent: Entity, name: &str, found: &mut Vec<Entity>) {
-        for (entity, id, own) in self.layers.iter_many(self.children(parent)) {
+        for (entity, id, own) in self
+            .children(parent)
+            .filter_map(|it| self.layers.get(it).ok())
+        {
             found.extend((id.0 == 0 && own.0 == name).then_some(entity));
             self.namesakes(entity, name, found);
         }
@@ -79,8 +82,8 @@ pub(super) fn read_layers(
             commands.entity(layer).try_insert(info);
             continue;
         };
-        let children = spawned.children(layer);
-        let tilemaps = Vec::from_iter(spawned.tilemaps.iter_many(children));
+        let children = || spawned.children(layer);
+        let tilemaps = Vec::from_iter(children().filter_map(|it| spawned.tilemaps.get(it).ok()));
         let tilesets = Vec::from_iter(tilemaps.iter().map(|(_, id)| id.0 as usize));
         let entities = std::iter::once(layer).chain(tilemaps.iter().map(|&(entity, _)| entity));
         for (entity, info) in entities.zip(file.read_layer(level, &tilesets)) {
@@ -92,7 +95,7 @@ pub(super) fn read_layers(
         for (id, object) in file.read_objects(level, layer) {
             objects.entry(id).or_default().push_back(object);
         }
-        for (entity, id) in spawned.objects.iter_many(children) {
+        for (entity, id) in children().filter_map(|it| spawned.objects.get(it).ok()) {
             if let Some(object) = objects.get_mut(&id.0).and_then(VecDeque::pop_front) {
                 (commands.entity(entity)).try_insert(EditorObject {
                     centre_sprite: Some(centre_sprite),

@@ -7,6 +7,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::NavTiles;
 use crate::plugin::NavMap;
+use crate::plugin::bevy_version::OnRemove;
 use crate::plugin::map::layout::Tiling;
 use crate::plugin::placements::Placements;
 
@@ -58,7 +59,7 @@ fn fill(copy: &mut NavTiles, data: &TilemapChunkTileData) {
 }
 
 pub(super) fn drop_copy(
-    removed: On<Remove, (TilemapChunk, TilemapChunkTileData)>,
+    removed: OnRemove<(TilemapChunk, TilemapChunkTileData)>,
     copies: Query<&NavTiles>,
     mut commands: Commands,
 ) {

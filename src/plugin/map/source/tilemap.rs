@@ -12,6 +12,7 @@ use bevy_ecs_tilemap::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{NavTile, NavTiles, Placed};
+use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::map::editor::EditorLayer;
 use crate::plugin::map::layout::Tiling;
@@ -155,11 +156,11 @@ type TileComponents = (
     Disabled,
 );
 
-pub(super) fn note_removal(removed: On<Remove, TileComponents>, mut index: ResMut<TileIndex>) {
+pub(super) fn note_removal(removed: OnRemove<TileComponents>, mut index: ResMut<TileIndex>) {
     index.changed.push(removed.entity);
 }
 
-pub(super) fn note_disabling(added: On<Add, Disabled>, mut index: ResMut<TileIndex>) {
+pub(super) fn note_disabling(added: OnAdd<Disabled>, mut index: ResMut<TileIndex>) {
     index.changed.push(added.entity);
 }
 
@@ -216,10 +217,8 @@ pub(super) fn copy_tilemaps(
         let (places, new) = (std::mem::take(&mut occupants.changed), occupants.new.take());
         let read = |copy: &mut NavTiles| {
             for &place in &places {
-                copy.put(
-                    place,
-                    tiles.iter_many(occupants.on(place)).map(|it| it.read()),
-                );
+                let on_place = occupants.on(place).filter_map(|it| tiles.get(it).ok());
+                copy.put(place, on_place.map(|it| it.read()));
             }
         };
         if let Some(mut new) = new {
