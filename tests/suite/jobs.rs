@@ -144,7 +144,17 @@ fn a_walker_is_given_the_nearest_and_then_finds_its_own_way() {
 }
 
 #[test]
-fn two_hundred_haulers_never_share_an_item_or_leak_a_claim_in_ten_minutes() {
+fn two_hundred_haulers_never_share_an_item_or_leak_a_claim() {
+    haul_for_minutes(1);
+}
+
+#[test]
+#[ignore = "soak"]
+fn soak_two_hundred_haulers_never_share_an_item_or_leak_a_claim_in_ten_minutes() {
+    haul_for_minutes(10);
+}
+
+fn haul_for_minutes(minutes: usize) {
     const SIDE: u32 = 96;
     let (mut game, rng) = (game(), &mut Pcg64::seed_from_u64(1));
     let tiles = NavTiles::new(MAP_TYPES[0], UVec2::splat(SIDE), Vec2::splat(16.0));
@@ -172,7 +182,7 @@ fn two_hundred_haulers_never_share_an_item_or_leak_a_claim_in_ten_minutes() {
     let mut items = Vec::from_iter((0..400).map(|_| drop_item(&mut game, rng)));
     let mut haulers = Vec::from_iter((0..200).map(|nth| hire(&mut game, nth, &items)));
     let (mut hauled, mut gone) = (0, Vec::new());
-    for frame in 0..36_000 {
+    for frame in 0..3600 * minutes {
         let nth = rng.random_range(0..200);
         match frame % 60 {
             10 => {
@@ -238,7 +248,7 @@ fn two_hundred_haulers_never_share_an_item_or_leak_a_claim_in_ten_minutes() {
             }
         }
     }
-    assert!(hauled > 20_000, "{hauled}");
+    assert!(hauled > 2000 * minutes, "{hauled}");
     haulers.into_iter().for_each(|it| game.despawn(it));
     let claimants =
         game.ask(|it| BTreeSet::from_iter(items.iter().filter_map(|&item| it.claimant(item))));

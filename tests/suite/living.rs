@@ -58,7 +58,8 @@ fn searches_of_many_frames_outlast_the_carts_and_end_as_cheapest_routes() {
 }
 
 #[test]
-fn under_a_hail_of_edits_agents_never_jump_and_arrive_where_they_were_sent() {
+#[ignore = "soak"]
+fn soak_under_a_hail_of_edits_agents_never_jump_and_arrive_where_they_were_sent() {
     for (seed, map_type) in (0..9).zip(MAP_TYPES) {
         let mut town = Town::new(
             map_type,

@@ -316,11 +316,13 @@ fn on_squares() {
 }
 
 #[test]
-fn on_diamonds_with_diagonals() {
+#[ignore = "soak"]
+fn soak_on_diamonds_with_diagonals() {
     weather(MAP_TYPES[1], Diagonals::AvoidCorners);
 }
 
 #[test]
-fn on_hexes() {
+#[ignore = "soak"]
+fn soak_on_hexes() {
     weather(MAP_TYPES[4], Diagonals::Never);
 }

@@ -85,7 +85,8 @@ fn forty_get_past_each_other_in_a_corridor_two_wide() {
 }
 
 #[test]
-fn corridors_of_every_width_clear_two_hundred() {
+#[ignore = "soak"]
+fn soak_corridors_of_every_width_clear_two_hundred() {
     for width in 1..=6 {
         let limit = 100.0 + 300.0 / f64::from(width * width);
         assert!(scenes::swap_halls(quick(u64::from(width) - 1), width, 100, limit) < limit);
@@ -93,7 +94,8 @@ fn corridors_of_every_width_clear_two_hundred() {
 }
 
 #[test]
-fn errands_in_a_warehouse_stay_steady_for_twenty_minutes() {
+#[ignore = "soak"]
+fn soak_errands_in_a_warehouse_stay_steady_for_twenty_minutes() {
     let errands = Errands::at(Site::Warehouse(1), quick(0), 64, 0.05, 1200.0);
     assert!(errands.are_steady(), "{errands:?}");
 }

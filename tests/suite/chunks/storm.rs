@@ -140,6 +140,7 @@ fn agents_outlast_a_storm_of_chunks_with_four_directions() {
 }
 
 #[test]
-fn agents_outlast_a_storm_of_chunks_with_eight_directions() {
+#[ignore = "soak"]
+fn soak_agents_outlast_a_storm_of_chunks_with_eight_directions() {
     storm(2, Diagonals::AvoidCorners);
 }
