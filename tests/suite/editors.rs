@@ -117,13 +117,6 @@ impl Game {
         pairs.filter(is_walled).collect()
     }
 
-    /// The entity whose `Name` this is.
-    fn named(&mut self, name: &str) -> Entity {
-        let mut names = self.world_mut().query::<(Entity, &Name)>();
-        let mut names = names.iter(self.world());
-        names.find(|it| it.1.as_str() == name).unwrap().0
-    }
-
     /// Where an entity is, by its `Transform` and those of its ancestors.
     fn placement(&self, entity: Entity) -> Transform {
         let own = *self.get::<Transform>(entity);

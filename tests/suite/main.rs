@@ -48,6 +48,7 @@ mod public_maps;
 mod questions;
 #[cfg(feature = "serde")]
 mod saved_mazes;
+mod saved_worlds;
 mod seams;
 mod shortcuts;
 mod sight;

@@ -167,6 +167,13 @@ impl Game {
         self.world().get(entity).unwrap()
     }
 
+    /// The entity whose `Name` this is.
+    pub fn named(&mut self, name: &str) -> Entity {
+        let mut names = self.world_mut().query::<(Entity, &Name)>();
+        let mut names = names.iter(self.world());
+        names.find(|it| it.1.as_str() == name).unwrap().0
+    }
+
     /// A tilemap of 16-pixel tiles, with no tiles and no `NavMap`.
     pub fn tilemap(&mut self, map_type: TilemapType, width: u32, height: u32) -> Entity {
         self.spawn((
