@@ -183,7 +183,7 @@ impl Avoider {
                 let coming = it.disk.intent.dot(normal);
                 let limit = coming + it.gap / GIVE_WAY_HORIZON.max(seconds);
                 let is_pushed = limit < 0.0 && coming < 0.0;
-                let aside = normal.reject_from(it.disk.intent).try_normalize();
+                let aside = part_across(normal, it.disk.intent).try_normalize();
                 let aside = aside.unwrap_or(it.disk.intent.perp().normalize_or_zero());
                 let normal = if is_pushed {
                     (normal + aside * SIDESTEP).normalize()
@@ -203,6 +203,13 @@ impl Avoider {
         }
         (rank, parting)
     }
+}
+
+/// The part of a vector that lies across another. glam has this as `reject_from`, but its versions round
+/// it differently, and agents must move alike on each version of Bevy.
+#[inline]
+fn part_across(vector: Vec2, other: Vec2) -> Vec2 {
+    vector - other * vector.dot(other) * other.length_squared().recip()
 }
 
 /// A chaser that has stopped keeps its place against others of its size, or a horde would never rest.
