@@ -138,7 +138,7 @@ fn give_orders(
             .tile_at(map, transform.translation.xy())
             .ok_or("a unit is off the map")?;
         if unit.side != turn.side {
-            terms = terms.blocked([tile]).ends_move(graph.neighbours(tile));
+            terms = terms.blocked([tile]).ends_move(graph.tiles_beside(tile));
         } else if tile == clicked && !spent {
             picked = Some((entity, unit, profile));
         } else {
@@ -148,10 +148,12 @@ fn give_orders(
 
     if let Some((entity, range)) = selected.as_deref() {
         commands.entity(*entity).remove::<NavRange>();
-        if picked.is_none() && range.cost(clicked).is_some() {
+        if picked.is_none()
+            && let Some(preview) = range.path(clicked)
+        {
             commands
                 .entity(*entity)
-                .insert((Spent, Destination::from(clicked).under(terms.clone())));
+                .insert((Spent, Destination::along(&preview)));
         }
     }
     if let Some((entity, unit, profile)) = picked {

@@ -6,6 +6,7 @@
 
 mod access;
 mod allowance;
+mod along;
 mod asking;
 mod coasting;
 mod crowds;

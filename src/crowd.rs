@@ -379,6 +379,17 @@ impl Crowd {
         self.wake(id);
     }
 
+    /// As [`follow`](Self::follow), for a path that the member must not leave. It waits for whoever is
+    /// in its way, or pushes them aside.
+    pub(crate) fn follow_exactly(&mut self, id: MemberId, path: Path, terms: Terms) {
+        if !self.members[id].keeps_to_path {
+            // That drops any detour that it was waiting for.
+            self.halt(id);
+        }
+        self.follow(id, path, Vec::new(), terms, false);
+        self.members[id].keeps_to_path = true;
+    }
+
     /// Lets `change` check a member's path, or cut it short. It must not move the cursor.
     pub(crate) fn revise_path<T>(
         &mut self,

@@ -103,7 +103,7 @@ impl Plugin for NavPlugin {
                 .chain()
                 .in_set(NavSystems::Sync)
                 .after(map::SyncSystems::Survey)
-                .before(map::SyncSystems::Copy),
+                .before(fog::copy_fogs),
         );
         agent::register(app, self.schedule);
         transform_cache::register(app);

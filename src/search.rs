@@ -31,6 +31,7 @@ mod goal_set;
 mod heuristic;
 mod index;
 mod landmarks;
+mod march;
 mod navigator;
 mod range;
 mod reach;

@@ -21,7 +21,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use smallvec::SmallVec;
 
-pub(crate) use chunks::{Ground, Tile};
+pub(crate) use chunks::{Ground, Tile, Tolls};
 pub use error::NavError;
 pub(crate) use fog::Explored;
 pub(crate) use geometry::Geometry;

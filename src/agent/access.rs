@@ -110,8 +110,11 @@ impl<'a> AgentMut<'a> {
             spares.truncate(MAX_SPARE_ENDS);
         }
         let terms = route.query.terms_on(graph.map).clone();
-        if let Some((crowd, member)) = self.crowd() {
-            crowd.follow(member, path, spares, terms, exits);
+        let keeps_to_path = self.keeps_to_path();
+        match self.crowd() {
+            Some((crowd, member)) if keeps_to_path => crowd.follow_exactly(member, path, terms),
+            Some((crowd, member)) => crowd.follow(member, path, spares, terms, exits),
+            None => {}
         }
     }
 
@@ -168,7 +171,13 @@ impl<'a> AgentMut<'a> {
         let (Some(at), stride) = (self.path().map(|path| path.at), self.stride().copied()) else {
             return;
         };
-        let own = stride.map_or(at, |stride| stride.from);
+        // A round agent has no stride, and the cursor of its path may be a tile ahead of it.
+        let under = || start_node(graph.grid(), self.agent.position.point);
+        let own = match stride {
+            Some(stride) => stride.from,
+            None if self.agent.settings.disc.is_some() => under().unwrap_or(at),
+            None => at,
+        };
         let is_on_its_way =
             stride.is_some_and(|stride| stride.from == stride.to || self.agent.entered == Some(at));
         if self.agent.entered.is_none() {

@@ -222,6 +222,10 @@ impl AgentMut<'_> {
                 };
                 (user, Order::UNUSED_ON_FIELD)
             }
+            Method::Given(_) => {
+                query.smooth &= !takes_steps;
+                ("`along`", &["NavAlgorithm", "NavWalker"])
+            }
             _ if has_walker && query.map != map => return Err(NoPath::GoalOffMap.into()),
             method if has_walker => {
                 *method = Method::Walker;
@@ -388,6 +392,7 @@ impl AgentMut<'_> {
             to_beat: None,
             distrusted_doors: self.distrusted_doors(),
             claims: self.is_claiming(),
+            progress: self.progress(),
             ticket: self.shared.queue.ticket(self.id),
         };
         if self.agent.phase() != Phase::Moving {

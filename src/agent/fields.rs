@@ -48,9 +48,9 @@ impl AgentMut<'_> {
 
     /// Asks again if its field now says something other than what it is doing.
     pub(super) fn watch_field(&mut self) {
-        if let Some(Method::Field {
+        if let Some(&Method::Field {
             field, flee: true, ..
-        }) = self.agent.query.as_ref().map(|it| it.method)
+        }) = self.agent.query.as_ref().map(|it| &it.method)
         {
             self.note_flight(field);
         }
@@ -81,8 +81,8 @@ impl AgentMut<'_> {
 
     /// Whether a path that was read off a field takes a step, or nears an end, that the field no longer has.
     fn has_left_field(&self, route: &Route) -> bool {
-        let (Method::Field { field, flee, .. }, Some(path), Some(graph)) =
-            (route.query.method, self.path(), self.graph())
+        let (&Method::Field { field, flee, .. }, Some(path), Some(graph)) =
+            (&route.query.method, self.path(), self.graph())
         else {
             return false;
         };

@@ -67,7 +67,7 @@ impl AgentMut<'_> {
 
     pub(super) fn give_up_vanished_choice(&mut self, host: &impl Host) {
         let chosen = self.agent.order.as_ref().and_then(Order::chosen);
-        if chosen.is_some_and(|target| host.locate(target).is_none()) {
+        if chosen.is_some_and(|target| host.locate(target, self.world).is_none()) {
             self.give_up_choice();
         }
     }

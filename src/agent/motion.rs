@@ -92,6 +92,7 @@ impl AgentMut<'_> {
         self.agent.crossing = None;
         self.touch();
         self.pass_rally();
+        self.note_progress(graph, at);
         if self.shared.outbox.omits_tiles {
             self.agent.entered = Some(at);
         }

@@ -179,7 +179,10 @@ impl AgentMut<'_> {
         else {
             return;
         };
-        let (position, radius) = match (order.aim, order.entity().and_then(|id| host.locate(id))) {
+        let (position, radius) = match (
+            order.aim,
+            order.entity().and_then(|id| host.locate(id, self.world)),
+        ) {
             (Aim::Point(position), _) => (position, 0.0),
             (_, Some(seen)) => (seen.position, seen.radius),
             _ => return,

@@ -23,7 +23,7 @@ impl Host for NoEngine {
         true
     }
 
-    fn locate(&self, _: Id) -> Option<Sighting<'_>> {
+    fn locate(&self, _: Id, _: &crate::world::World) -> Option<Sighting<'_>> {
         None
     }
 }

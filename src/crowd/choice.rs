@@ -20,6 +20,12 @@ impl Crowd {
         if !member.is_standing() || member.wish().is_none() {
             return;
         }
+        if member.keeps_to_path {
+            if let Some(edge) = member.path.next_edge(grid) {
+                self.try_push(maps, id, edge, self.force_of(id));
+            }
+            return;
+        }
         let Some(edge) = member.path.next_edge(grid) else {
             return self.ask_for_detour(id);
         };
@@ -62,19 +68,26 @@ impl Crowd {
                 return;
             }
         }
-        let member = &self.members[id];
         let obstacle = self.barred_by(id).filter(|&it| self.members[it].is_fixed());
         let force = match obstacle {
             // Pushing would only win it a better place in a queue that does not move.
             Some(_) => Force::Asks,
-            None if member.waited >= INSIST_AFTER => Force::Insists,
-            None => Force::Displaces,
+            None => self.force_of(id),
         };
         match (self.try_push(maps, id, edge, force), obstacle) {
             (Outcome::Goes, _) => self.count_futile(maps, id, u32::from(!is_gain)),
             (_, Some(obstacle)) => self.note_obstacle(id, obstacle),
             (Outcome::Stays, None) => self.note_standstill(maps, id, force),
             (Outcome::Later, None) => {}
+        }
+    }
+
+    /// How hard a member pushes, by how long it has waited.
+    fn force_of(&self, id: MemberId) -> Force {
+        if self.members[id].waited >= INSIST_AFTER {
+            Force::Insists
+        } else {
+            Force::Displaces
         }
     }
 

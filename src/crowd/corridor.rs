@@ -155,7 +155,7 @@ impl Crowd {
                 .get()
                 .map(|id| &self.members[id])
                 .filter(|member| member.wish().is_none());
-            resting.is_some_and(|member| member.immovable || grid.cell(way).exits.len() == 1)
+            resting.is_some_and(|member| member.is_immovable() || grid.cell(way).exits.len() == 1)
         };
         let around = grid
             .cell(node)

@@ -153,7 +153,8 @@ impl Crowd {
 
     /// For a member that is about to choose a step. Half of the budget is kept for those who are held up.
     pub(super) fn review_if_due(&mut self, maps: &Maps, id: MemberId) {
-        if self.budget <= self.allowance / 2 || self.members[id].gathering.is_some() {
+        let member = &self.members[id];
+        if self.budget <= self.allowance / 2 || member.gathering.is_some() || member.keeps_to_path {
             return;
         }
         let slower = self.slower_ahead(id);

@@ -87,7 +87,9 @@ pub(crate) struct Member {
     pub(super) ordered: bool,
     /// Whether it leaves the map at the end of its path.
     pub exits: bool,
-    pub(super) immovable: bool,
+    immovable: bool,
+    /// Whether it takes only the steps of its path, until it has come to rest.
+    pub(super) keeps_to_path: bool,
     pub(super) footprint: Footprint,
     /// Whether it has been pushed off its path since it last looked at the traffic.
     pub(super) is_off_course: bool,
@@ -206,6 +208,7 @@ impl Member {
     /// Forgets how long it has been on its way, and who was in it.
     pub(super) fn come_to_rest(&mut self) {
         self.ordered = false;
+        self.keeps_to_path = false;
         self.since = None;
         self.right_of_way = 0;
         self.struggle.review_at = 0.0;
@@ -225,6 +228,7 @@ impl Member {
             self.struggle.restart(path.left());
         }
         self.ordered = true;
+        self.keeps_to_path = false;
         self.has_goal = true;
         self.since = Some(since);
         self.sent_at = since;
@@ -247,7 +251,7 @@ impl Member {
 
     pub(super) fn priority(&self, member: MemberId) -> Priority {
         Priority {
-            is_movable: !self.immovable,
+            is_movable: !self.is_immovable(),
             since: (self.since).map_or(u64::MAX, |since| {
                 since + if self.right_of_way > 0 { 0 } else { HEAD_START }
             }),
@@ -273,6 +277,12 @@ impl Member {
     pub(super) fn step_cost(&self, grid: &Grid) -> Cost {
         let cost = Some(grid.pace(self.path.at)).filter(|cost| !cost.is_blocked());
         cost.unwrap_or(TileCost::ONE).units()
+    }
+
+    /// Whether nobody may push it.
+    #[inline]
+    pub(super) fn is_immovable(&self) -> bool {
+        self.immovable || self.keeps_to_path
     }
 
     #[inline]
@@ -370,6 +380,7 @@ impl Member {
         let is_rival = || self.set_out_with(other) && other.is_crowded_out(shape);
         let is_filling = || self.set_out_with(other) && self.struggle.stalled < GO_ROUND_FOR;
         other.is_settled()
+            && !self.keeps_to_path
             && ((self.is_packed() && (!self.ordered || is_filling()))
                 || self.gathers_with(other)
                 || ((self.gathering.is_some() || is_rival()) && is_neighbour()))
@@ -383,7 +394,7 @@ impl Member {
     #[inline]
     pub(super) fn makes_way(&self) -> bool {
         let is_leaving = self.exits && self.path.next().is_none();
-        !self.immovable && self.speed > 0.0 && !is_leaving && !self.is_stuck()
+        !self.is_immovable() && self.speed > 0.0 && !is_leaving && !self.is_stuck()
     }
 
     /// Whether it will neither make way nor soon go of its own accord.
@@ -393,7 +404,7 @@ impl Member {
         match self.transit {
             Some(transit) => transit.is_stuck(),
             None if self.exits && self.path.next().is_none() => false,
-            None if self.immovable => {
+            None if self.is_immovable() => {
                 self.speed <= 0.0 || self.path.next().is_none() || self.waited >= LOITERING
             }
             None => self.speed <= 0.0,

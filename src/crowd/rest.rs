@@ -33,6 +33,9 @@ impl Crowd {
         if member.exits || !member.is_standing() {
             return;
         }
+        if member.keeps_to_path {
+            return self.rest_on_end_of_path(id);
+        }
         let timeout = if member.is_packed() {
             FORMATION_TIMEOUT
         } else {
@@ -62,12 +65,29 @@ impl Crowd {
                 && self.reservations[member.path.at].load() > 0
         };
         if member.is_resting() && member.claim.is_some() && !is_crossed() {
-            if member.ordered {
-                self.note_change(id);
-                self.wake_waiters(id);
-            }
-            self.members[id].come_to_rest();
+            self.come_to_rest(id);
         }
+    }
+
+    fn come_to_rest(&mut self, id: MemberId) {
+        if self.members[id].ordered {
+            self.note_change(id);
+            self.wake_waiters(id);
+        }
+        self.members[id].come_to_rest();
+    }
+
+    /// No other tile will do for a member that keeps to its path. It takes the end from whoever it has pushed off that.
+    fn rest_on_end_of_path(&mut self, id: MemberId) {
+        if !self.members[id].is_resting() {
+            return;
+        }
+        while let Some(owner) = self.owner_at(id, self.members[id].path.end()) {
+            self.unclaim(owner);
+            self.wake(owner);
+        }
+        self.claim(id);
+        self.come_to_rest(id);
     }
 
     /// For a member that has arrived, and cannot get back to its place.

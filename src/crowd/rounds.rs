@@ -184,7 +184,7 @@ impl Crowd {
             self.wait_a_while(id);
             return false;
         }
-        if member.is_off_course {
+        if member.is_off_course && !member.keeps_to_path {
             self.drop_loop(maps[member.profile].grid(), id);
         }
         self.find_resting_place(maps, id);

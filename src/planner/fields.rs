@@ -87,7 +87,7 @@ impl SharedField {
         };
         let goal_of = |order: &Order| {
             let query = order.resolve(asker)?;
-            if matches!(query.method, Method::Field { .. }) {
+            if !matches!(query.method, Method::Search(_)) {
                 return Err(NavError::WrongField);
             }
             if query.map != graph.map {

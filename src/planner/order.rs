@@ -1,12 +1,13 @@
 //! Where a game wants something to go, and how that becomes a question about tiles.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use glam::Vec2;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{Claims, Method, Query};
+use super::{Claims, GivenPath, Method, Query};
 use crate::grid::{Footprint, Pos};
 use crate::search::{Algorithm, Goal, Near, NoPath};
 use crate::world::{GraphView, Id, NavError, World};
@@ -15,15 +16,17 @@ use crate::world::{GraphView, Id, NavError, World};
 pub(crate) trait Host {
     fn exists(&self, id: Id) -> bool;
     /// `None` if the thing is gone or has no position.
-    fn locate(&self, id: Id) -> Option<Sighting<'_>>;
+    fn locate(&self, id: Id, world: &World) -> Option<Sighting<'_>>;
 }
 
 /// Where something is.
 pub(crate) struct Sighting<'a> {
     /// In the world.
     pub position: Vec2,
-    /// If it is an agent, its map and its profile.
-    pub agent: Option<(Id, &'a str)>,
+    /// The map that it is on, if it is an agent or a tile.
+    pub map: Option<Id>,
+    /// Its profile, if it is an agent.
+    pub profile: Option<&'a str>,
     /// In steps, if it is a round agent, and otherwise zero.
     pub radius: f32,
 }
@@ -78,6 +81,11 @@ pub(crate) enum Aim {
         field: Id,
         flee: bool,
     },
+    /// Its goal lists the tiles of a path, and the agent has got to the one at `reached` or further.
+    Along {
+        reached: usize,
+        shortfall: Option<NoPath>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,16 +103,26 @@ pub(crate) struct Order {
     pub claims: bool,
     /// The least and the greatest steps from its target at which to end, with that in sight.
     pub in_sight: Option<[u32; 2]>,
+    /// For a smoothed path that is given: the indices of the tiles at which it starts, turns and ends.
+    pub corners: Vec<usize>,
 }
 
 impl Order {
     /// Whether its end can move, so that arriving does not settle it.
     pub fn is_moving(&self) -> bool {
-        let is_fixed = matches!(
-            self.aim,
-            Aim::Nearest | Aim::Point(_) | Aim::Waypoints { .. }
-        );
-        !is_fixed || self.in_sight.is_some()
+        match self.aim {
+            Aim::Along { .. } => false,
+            Aim::Nearest | Aim::Point(_) | Aim::Waypoints { .. } => self.in_sight.is_some(),
+            _ => true,
+        }
+    }
+
+    /// If it is along a given path, the index of a tile that has been reached.
+    pub fn reached(&self) -> usize {
+        match self.aim {
+            Aim::Along { reached, .. } => reached,
+            _ => 0,
+        }
     }
 
     /// Whether it has yet to choose one of its candidates.
@@ -197,6 +215,19 @@ impl Order {
                 asker.graph_of(map)?.map,
                 self.goal.targets.get(next).copied().into_iter().collect(),
             )),
+            Aim::Along { .. } if map != asker.graph.map => Err(NoPath::GoalOffMap.into()),
+            Aim::Along { shortfall, .. } => {
+                let end = *self.goal.targets.last().ok_or(NoPath::NoGoal)?;
+                let mut query = self.query(map, [end].into());
+                query.goal.near = Near::On;
+                query.smooth = !self.corners.is_empty();
+                query.method = Method::Given(Arc::new(GivenPath {
+                    tiles: self.goal.targets.to_vec(),
+                    corners: self.corners.clone(),
+                    shortfall,
+                }));
+                Ok(query)
+            }
             Aim::Point(position) => {
                 Ok(self.query(map, [self.tile_at(asker.graph_of(map)?, position)?].into()))
             }
@@ -248,7 +279,7 @@ impl Order {
         asker: Asker<impl Host>,
         target: Id,
     ) -> Result<(Id, SmallVec<[Pos; 1]>), NavError> {
-        let sighting = asker.host.locate(target).ok_or(NavError::TargetGone)?;
+        let sighting = (asker.host.locate(target, asker.world)).ok_or(NavError::TargetGone)?;
         let (own_map, covered) = extent(asker.world, target, &sighting);
         let far = asker.graph_of(own_map.or(self.map).unwrap_or(asker.graph.map))?;
         match self.ends_on_target() || covered.len() <= 1 {
@@ -342,15 +373,16 @@ impl Order {
         let is_choice = matches!(self.aim, Aim::NearestEntity { .. });
         let claim =
             (self.claims && !is_choice).then_some(("claim", "a destination that is not an entity"));
-        let is_unused = |option: &&str| {
-            self.aim == Aim::Explore
-                && ["beside", "within", "in_sight", "or_closest"].contains(option)
+        let (user, unused): (_, &[_]) = match self.aim {
+            Aim::Explore => ("`explore`", &["beside", "within", "in_sight", "or_closest"]),
+            Aim::Along { .. } => (
+                "`along`",
+                &["beside", "within", "in_sight", "or_closest", "smoothed"],
+            ),
+            _ => ("", &[]),
         };
-        (self
-            .options()
-            .filter(is_unused)
-            .map(|option| (option, "`explore`")))
-        .chain(claim)
+        let unused = self.options().filter(|option| unused.contains(option));
+        unused.map(move |option| (option, user)).chain(claim)
     }
 
     /// The options that are set, by the names that a game knows them by.
@@ -379,13 +411,13 @@ pub(crate) fn explain(reason: NavError, map: Id, host: &impl Host) -> NavError {
     }
 }
 
-/// The map that an agent or an obstacle is on, and the tiles that it covers if it is wide.
+/// The map that an agent, an obstacle or a tile is on, and the tiles that it covers if it is wide.
 fn extent(world: &World, target: Id, sighting: &Sighting) -> (Option<Id>, SmallVec<[Pos; 1]>) {
     if let Some((map, obstacle)) = world.obstacle(target) {
         return (Some(map), obstacle.tiles.iter().copied().collect());
     }
-    let Some((map, profile)) = sighting.agent else {
-        return (None, SmallVec::new());
+    let Some((map, profile)) = sighting.map.zip(sighting.profile) else {
+        return (sighting.map, SmallVec::new());
     };
     let covered = || {
         let graph = world.placed(map, profile).ok()?;

@@ -1,5 +1,8 @@
 //! A question, with every target resolved to tiles.
 
+use std::sync::Arc;
+
+use super::GivenPath;
 use crate::grid::{Cost, Node, Pos};
 use crate::search::{Algorithm, Goal, Near, Terms};
 use crate::world::{GraphView, Id};
@@ -8,7 +11,7 @@ use crate::world::{GraphView, Id};
 const MAX_BOUNDED_TARGETS: usize = 32;
 
 /// Where a route's steps come from.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Method {
     Search(Algorithm),
     /// Read off a field: one step at a time or, if `whole`, to its end.
@@ -19,6 +22,8 @@ pub(crate) enum Method {
     },
     /// Chosen one at a time by a walker.
     Walker,
+    /// Given by the game.
+    Given(Arc<GivenPath>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +51,7 @@ impl Query {
     pub fn is_whole(&self) -> bool {
         matches!(
             self.method,
-            Method::Search(_) | Method::Field { whole: true, .. }
+            Method::Search(_) | Method::Given(_) | Method::Field { whole: true, .. }
         )
     }
 
@@ -70,6 +75,7 @@ impl Query {
             goal,
             has_choice: false,
             owners: Vec::new(),
+            method: self.method.clone(),
             ..*self
         }
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Origin, Query, Route};
+use super::{Origin, Progress, Query, Route};
 use crate::grid::{Cost, Pos};
 use crate::search::Near;
 use crate::world::{NavError, Stride, World};
@@ -25,6 +25,8 @@ pub(crate) struct Request {
     pub distrusted_doors: Vec<Pos>,
     /// Whether the target that it leads to is then taken.
     pub claims: bool,
+    /// Where the agent is on a path that has been given.
+    pub progress: Progress,
     /// Its number in the queue.
     pub ticket: u64,
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::Query;
 use super::origin::{Location, Origin};
 use super::route_search::Found;
+use super::{Method, Query};
 use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_from_f64};
 use crate::search::{Filter, NoPath, Run, Smoothed, Terms};
 use crate::world::{GraphView, Id, Link, NavError, Path, Place, Stride, Waymark, World};
@@ -73,6 +73,7 @@ impl Route {
                 None,
                 query.terms_on(far.map),
                 query.smooth.then_some(Vec2::ZERO),
+                &[],
             );
             let onward = |(link, cost)| Onward {
                 link,
@@ -101,12 +102,17 @@ impl Route {
         } else {
             Vec2::ZERO
         };
+        let corners = match &query.method {
+            Method::Given(path) => path.corners_of_rest(tiles.len()),
+            _ => Vec::new(),
+        };
         let (mut path, starts_off_centre) = lay(
             grid,
             tiles,
             cost,
             query.terms_on(graph.map),
             query.smooth.then_some(offset),
+            &corners,
         );
 
         let stride = match (location.step, path.next_edge(grid)) {
@@ -170,7 +176,7 @@ impl Route {
 
     /// Whether asking its question again would be answered by the rest of it.
     pub fn is_reusable(&self) -> bool {
-        let is_field = matches!(self.query.method, super::Method::Field { .. });
+        let is_field = matches!(self.query.method, Method::Field { .. });
         !self.is_spoilt && (is_field || (self.query.is_exact() && !self.query.has_choice))
     }
 
@@ -198,17 +204,18 @@ impl Location {
 }
 
 /// Makes tiles into a path. `cost` is what they cost, if that is known. To smooth it, give the
-/// offset from the first centre at which the walk begins. Also returns whether the first step does
-/// begin at that offset.
+/// offset from the first centre at which the walk begins, and any `corners` that it must keep. Also
+/// returns whether the first step does begin at that offset.
 fn lay(
     grid: &Grid,
     tiles: &[Pos],
     cost: Option<Cost>,
     terms: &Terms,
     smooth: Option<Vec2>,
+    corners: &[usize],
 ) -> (Path, bool) {
     if let Some(Ok((smoothed, runs))) =
-        smooth.map(|offset| Smoothed::with_runs(grid, tiles, terms, offset))
+        smooth.map(|offset| Smoothed::with_runs(grid, tiles, terms, offset, corners))
     {
         let offset = runs.first().map_or(Vec2::ZERO, |run| run.offset);
         let mut path = Path::along(grid, &smoothed.tiles);

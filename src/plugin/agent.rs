@@ -9,6 +9,7 @@ mod orders;
 mod outputs;
 mod plan;
 mod settings;
+mod sightings;
 mod status;
 mod steering;
 mod turns;
@@ -22,6 +23,7 @@ pub use group::SendGroup;
 pub(super) use handle::AgentHandle;
 pub(super) use orders::place_anew;
 pub use settings::{FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavWalker};
+pub(super) use sightings::Sightings;
 pub use status::{
     Arrived, DoorReached, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound,
     TileEntered, WaypointReached,

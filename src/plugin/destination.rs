@@ -6,9 +6,10 @@ use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
+use super::NavPath;
 use super::navigation::{entity_of, id_of, pos_of, tile_of};
 use crate::planner::{self, Order};
-use crate::search::{Goal, Near, Terms};
+use crate::search::{Goal, Near, NoPath, Terms};
 
 /// Where an agent is to go. Insert it to ask, insert another to change the goal, and remove it to
 /// stop. It stays on the agent after it arrives.
@@ -46,6 +47,8 @@ pub struct Destination {
     claims: bool,
     #[reflect(default)]
     in_sight: Option<[u32; 2]>,
+    #[reflect(default)]
+    corners: Vec<usize>,
 }
 
 /// What the goal's targets are, in the shape in which that is saved.
@@ -69,6 +72,11 @@ pub(crate) enum Aim {
         chosen: Option<usize>,
     },
     Explore,
+    /// The tiles that it lists are a path.
+    Along {
+        reached: usize,
+        shortfall: Option<NoPath>,
+    },
 }
 
 impl MapEntities for Aim {
@@ -90,6 +98,7 @@ impl Destination {
             candidates: Vec::new(),
             claims: false,
             in_sight: None,
+            corners: Vec::new(),
         }
     }
 
@@ -226,6 +235,34 @@ impl Destination {
             },
             tiles,
         )
+    }
+
+    /// Exactly this path, such as one that was shown as a preview. The agent must be on it, and goes on from there.
+    ///
+    /// It takes no shortcut and no detour. If the path is cut, the agent stops and fails with
+    /// [`IllegalStep`](NoPath::IllegalStep). Of the options, only [`limit`](Self::limit) and
+    /// [`under`](Self::under) count, and any other gets a warning.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut unit: EntityCommands, range: &NavRange, click: TilePos) {
+    /// if let Some(preview) = range.path(click) {
+    ///     unit.insert(Destination::along(&preview));
+    /// }
+    /// # }
+    /// ```
+    #[doc(alias("follow_path", "set_path"))]
+    pub fn along(path: &NavPath) -> Self {
+        let aim = Aim::Along {
+            reached: path.reached().saturating_sub(1),
+            shortfall: path.shortfall,
+        };
+        Self {
+            corners: path.corners.clone(),
+            ..Self::new(aim, path.tiles().iter().copied())
+        }
     }
 
     /// Wherever the [`NavField`](crate::NavField) on this entity leads. Of the options, only
@@ -436,6 +473,7 @@ impl Destination {
             Aim::Nearest => planner::Aim::Nearest,
             Aim::NearestEntity { chosen } => planner::Aim::NearestEntity { chosen },
             Aim::Explore => planner::Aim::Explore,
+            Aim::Along { reached, shortfall } => planner::Aim::Along { reached, shortfall },
             Aim::Point(point) => planner::Aim::Point(point.into()),
             Aim::Entity(target) => planner::Aim::Entity(id_of(target)),
             Aim::Waypoints { next, patrol } => planner::Aim::Waypoints { next, patrol },
@@ -452,6 +490,7 @@ impl Destination {
             candidates: self.candidates.iter().copied().map(id_of).collect(),
             claims: self.claims,
             in_sight: self.in_sight,
+            corners: self.corners.clone(),
             rally: self.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }
@@ -461,6 +500,7 @@ impl Destination {
             planner::Aim::Nearest => Aim::Nearest,
             planner::Aim::NearestEntity { chosen } => Aim::NearestEntity { chosen },
             planner::Aim::Explore => Aim::Explore,
+            planner::Aim::Along { reached, shortfall } => Aim::Along { reached, shortfall },
             planner::Aim::Point(point) => Aim::Point(point.into()),
             planner::Aim::Entity(target) => Aim::Entity(entity_of(target)),
             planner::Aim::Waypoints { next, patrol } => Aim::Waypoints { next, patrol },
@@ -477,6 +517,7 @@ impl Destination {
             candidates: order.candidates.iter().copied().map(entity_of).collect(),
             claims: order.claims,
             in_sight: order.in_sight,
+            corners: order.corners.clone(),
             rally: order.rally.map(|(point, reach)| (point.into(), reach)),
         }
     }

@@ -11,6 +11,9 @@ use crate::world::Explored;
 /// The tiles that have been explored under each [fog](crate::Profile::fog) of a map. It is on the entity with the
 /// [`NavMap`](crate::NavMap), and is saved with that. Agents add what they see.
 ///
+/// On an editor's map, each level or file has fogs of its own. The methods are about the level whose
+/// graph is built now, and the others are remembered until they come back.
+///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_ecs_tilemap::prelude::*;
@@ -26,8 +29,16 @@ use crate::world::Explored;
 #[type_path = "bevy_tilenav"]
 #[doc(alias = "fog_of_war")]
 pub struct NavFog {
-    explored: BTreeMap<String, Explored>,
+    explored: Fogs,
+    /// The editor's level or file that `explored` is about. It is empty until there has been one.
+    #[reflect(default)]
+    level: String,
+    #[reflect(default)]
+    other_levels: BTreeMap<String, Fogs>,
 }
+
+/// The explored tiles, by the name of the fog.
+type Fogs = BTreeMap<String, Explored>;
 
 impl NavFog {
     /// Whether the fog of this name has been lifted off a tile.
@@ -55,9 +66,22 @@ impl NavFog {
     /// Gives its tiles new numbers.
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     pub(super) fn renumber(&mut self, new: impl Fn(TilePos) -> TilePos) {
-        let old = std::mem::take(self);
-        for fog in old.explored.keys() {
-            self.reveal(fog, old.explored(fog).map(&new));
+        for (fog, old) in std::mem::take(&mut self.explored) {
+            self.reveal(&fog, old.difference(&Explored::NONE).map(tile_of).map(&new));
+        }
+    }
+
+    pub(super) fn is_about(&self, level: &str) -> bool {
+        self.level == level
+    }
+
+    /// Puts the fogs of the present level aside, and takes up those of another.
+    pub(super) fn enter_level(&mut self, level: &str) {
+        let left = std::mem::replace(&mut self.level, level.to_owned());
+        if !left.is_empty() {
+            let remembered = self.other_levels.remove(level).unwrap_or_default();
+            let fogs = std::mem::replace(&mut self.explored, remembered);
+            self.other_levels.insert(left, fogs);
         }
     }
 }

@@ -25,6 +25,7 @@ mod sync;
 mod terrain;
 mod tile;
 mod tile_cache;
+mod tile_places;
 mod tiles;
 
 use bevy::ecs::schedule::InternedScheduleLabel;
@@ -44,6 +45,7 @@ pub use sides::Sides;
 pub use source::{NavTile, NavTiles};
 pub use tile::{NavBlocked, NavCost, NavExits, NavOpaque, NavPenalty, NavWalls};
 pub(super) use tile_cache::TileCaches;
+pub(super) use tile_places::TilePlaces;
 pub use tiles::Tiles;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(super) use {editor::EditorObject, obstacle::ObstacleMiddle};

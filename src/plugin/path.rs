@@ -34,9 +34,9 @@ pub struct NavPath {
     cost: f32,
     target: usize,
     /// Why it ends short of its goal.
-    shortfall: Option<NoPath>,
+    pub(super) shortfall: Option<NoPath>,
     /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
-    corners: Vec<usize>,
+    pub(super) corners: Vec<usize>,
     /// The index of a tile that cannot be stepped onto yet.
     #[reflect(default)]
     pub(super) held_at: Option<usize>,

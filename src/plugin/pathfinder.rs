@@ -12,7 +12,7 @@ use super::navigation::{entity_of, id_of, pos_of, tile_of};
 use super::{Destination, NavGraph, NavPath, NavRange, OnMap};
 use crate::agent::PathReport;
 use crate::grid::{Pos, cost_to_f64};
-use crate::planner::{Aim, Method, Query as Question, RouteSearch, explain};
+use crate::planner::{Method, Query as Question, RouteSearch, explain};
 use crate::search::{Algorithm, Goal, NoPath, Searcher, Smoothed, Terms};
 use crate::world::{GraphView, NavError, Place};
 use sources::Sources;
@@ -90,8 +90,8 @@ impl Pathfinder<'_, '_> {
     ) -> Result<NavPath, NavError> {
         let (on, order) = (map.into(), to.into().to_order());
         let (graph, legs) = self.sources.legs_on_one_map(on, &order)?;
-        if let Aim::Field { .. } = order.aim {
-            return self.sources.path_on_field(graph, from, &order);
+        if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
+            return path;
         }
         if algorithm.is_walker() {
             self.sources
@@ -147,11 +147,8 @@ impl Pathfinder<'_, '_> {
             &self.sources.navigation.runtime.world,
         );
         let graph = self.sources.graph(on)?;
-        if let Aim::Field { .. } = order.aim {
-            return Ok(vec![(
-                on.map,
-                self.sources.path_on_field(graph, from, &order)?,
-            )]);
+        if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
+            return Ok(vec![(on.map, path?)]);
         }
         let (mut route, mut at) = (
             vec![(on.map, NavPath::default())],
@@ -329,8 +326,61 @@ impl Pathfinder<'_, '_> {
         Ok(NavRange { map: on.map, range })
     }
 
+    /// The way to a destination that takes the fewest turns of `budget` points, and of those the
+    /// cheapest, as one path for each turn. There are none if `from` is there already.
+    ///
+    /// Points that are left at the end of a turn are lost, so this is not always a cheapest
+    /// [`path`](Self::path). The terms count as they do for [`turns`](Self::turns), along with any
+    /// that the destination has.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, mut unit: EntityCommands, map: Entity, from: TilePos, to: TilePos) -> Result {
+    /// let turns = pathfinder.march(map, from, to, 4.0, &Terms::NONE)?;
+    /// if let Some(this_turn) = turns.first() {
+    ///     unit.insert(Destination::along(this_turn));
+    /// }
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no path, with the reason. That is [`NoPath::OverLimit`] if every way has a stretch
+    /// that fits in no turn.
+    #[doc(alias("fewest_turns", "multi_turn"))]
+    pub fn march<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        from: TilePos,
+        to: impl Into<Destination>,
+        budget: f32,
+        terms: &Terms,
+    ) -> Result<Vec<NavPath>, NavError> {
+        let order = to.into().to_order();
+        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
+        let unused = ["or_closest", "limit", "smoothed", "waypoints"];
+        self.sources.warn_of(&order, &unused, "`march`");
+        let (order, question) = &legs[0];
+        let mut goal = searchable(question)?.clone();
+        goal.terms = goal.terms.and(terms);
+        let found = (self.searcher).march(graph.navigator, pos_of(from), &goal, budget)?;
+        let target = order.target_index(question, found.target);
+        let mut start = 0;
+        let turns = goal.terms.try_turns(graph.grid(), &found.path, budget)?;
+        let paths = turns.into_iter().map(|(end, cost)| {
+            let turn = PathReport {
+                tiles: found.path[std::mem::replace(&mut start, end)..=end].to_vec(),
+                cost: cost_to_f64(cost) as f32,
+                ..default()
+            };
+            NavPath::new(turn, target)
+        });
+        Ok(paths.collect())
+    }
+
     /// Cuts a path into the fewest turns that each cost `budget` at most, and gives the tiles
-    /// entered in each.
+    /// entered in each. To find the path that takes the fewest, use [`march`](Self::march).
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -354,12 +404,10 @@ impl Pathfinder<'_, '_> {
         terms: &Terms,
     ) -> Result<Vec<&'p [TilePos]>, NavError> {
         let tiles: Vec<Pos> = path.tiles().iter().copied().map(pos_of).collect();
-        let ends = terms.try_turns(self.sources.graph(map.into())?.grid(), &tiles, budget)?;
-        let starts = std::iter::once(&0).chain(&ends);
-        Ok(starts
-            .zip(&ends)
-            .map(|(start, &end)| &path.tiles()[start + 1..=end])
-            .collect())
+        let turns = terms.try_turns(self.sources.graph(map.into())?.grid(), &tiles, budget)?;
+        let mut start = 0;
+        let entered = |(end, _)| &path.tiles()[std::mem::replace(&mut start, end) + 1..=end];
+        Ok(turns.into_iter().map(entered).collect())
     }
 
     /// Every tile that would leave no path if it alone were blocked.
@@ -520,7 +568,7 @@ impl Pathfinder<'_, '_> {
     }
 }
 
-/// The goal of a question that is not about a field.
+/// The goal of a question that is not about a field or a given path.
 fn searchable(question: &Question) -> Result<&Goal, NavError> {
     matches!(question.method, Method::Search(_))
         .then_some(&question.goal)

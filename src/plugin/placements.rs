@@ -6,7 +6,6 @@ use bevy::math::{Affine2, Affine3A, Mat2};
 use bevy::prelude::*;
 
 /// In pixels: two positions that differ by no more than this are one.
-#[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(super) const SAME_PLACE: f32 = 0.01;
 
 /// Where an editor's object stands.
@@ -22,6 +21,8 @@ pub(super) struct Foot {
     /// The translation and the parent for which those hold.
     pub at: Vec2,
     pub parent: Entity,
+    /// The map that its tile is on.
+    pub map: Entity,
 }
 
 /// `GlobalTransform` would be a frame late, and is never set on a server without `TransformPlugin`.

@@ -1,4 +1,4 @@
-//! Keeping things on their tiles when an editor's map grows, and every `TilePos` changes.
+//! Keeping things on their tiles when an editor's map grows or shows another level, and every `TilePos` changes.
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::SpawnDetails;
@@ -75,6 +75,11 @@ pub(super) fn follow_origins(
 ) {
     known.retain(|&map, _| graphs.contains(map));
     for (map, origin) in caches.editor_origins() {
+        if let Ok(mut fog) = fogs.get_mut(map)
+            && !fog.is_about(&origin.of)
+        {
+            fog.enter_level(&origin.of);
+        }
         let Ok(now) = navigation
             .runtime
             .world

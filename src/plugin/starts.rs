@@ -10,6 +10,7 @@ use super::{NavAgent, NavObstacle};
 /// Where an object's `Transform` and its foot are in the world.
 struct Start {
     object: Entity,
+    map: Entity,
     origin: Vec2,
     foot: Vec2,
 }
@@ -38,6 +39,7 @@ pub(super) fn start_on_feet(
         let (placement, _) = placements.of(object);
         Start {
             object,
+            map: foot.map,
             origin: placement.translation,
             foot: placement.transform_point2(foot.offset),
         }
@@ -50,7 +52,7 @@ pub(super) fn start_on_feet(
         let start = (starts[first..].iter())
             .take_while(|it| it.origin.x <= at.x + SAME_PLACE)
             .filter(|it| (it.origin.y - at.y).abs() <= SAME_PLACE)
-            .filter(|it| placements.lineage(it.object).any(|map| map == agent.0))
+            .filter(|it| placements.lineage(it.map).any(|map| map == agent.0))
             .min_by_key(|it| (it.object != entity, FloatOrd(it.foot.distance(at))))
             .filter(|it| it.foot != it.origin)?;
         let to_world = child_of.map(|child_of| placements.of(child_of.parent()).0);

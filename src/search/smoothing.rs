@@ -26,17 +26,19 @@ impl Smoothed {
     /// # Errors
     /// If a step of the path cannot be taken, or a term's cost is out of range.
     pub fn new(grid: &Grid, path: &[Pos], terms: &Terms) -> Result<Self, NoPath> {
-        let (smoothed, _) = Self::with_runs(grid, path, terms, Vec2::ZERO)?;
+        let (smoothed, _) = Self::with_runs(grid, path, terms, Vec2::ZERO, &[])?;
         Ok(smoothed)
     }
 
     /// As [`new`](Self::new), and also gives each run. The first starts at `offset` from the centre
-    /// of the path's first tile, if a straight line from there is clear.
+    /// of the path's first tile, if a straight line from there is clear. `corners` are indices, in rising
+    /// order, at which the path must turn. It runs straight from one to the next wherever it can.
     pub(crate) fn with_runs(
         grid: &Grid,
         path: &[Pos],
         terms: &Terms,
         mut offset: Vec2,
+        corners: &[usize],
     ) -> Result<(Self, Vec<Run>), NoPath> {
         let mut filter = Filter::default();
         filter.reset(grid, terms, None)?;
@@ -57,9 +59,15 @@ impl Smoothed {
         };
         let (mut from, mut runs) = (0, Vec::new());
         while from + 1 < path.len() {
+            let corner = corners
+                .get(corners.partition_point(|&it| it <= from))
+                .copied();
             // A run is judged by its length from the centre, so where on the tile it starts does
             // not decide whether it pays.
             let run = |to: usize| {
+                if corner.is_some_and(|corner| to > corner) {
+                    return None;
+                }
                 let end = *path.get(to)?;
                 let (layout, rate) = (
                     grid.layout(),
@@ -75,6 +83,12 @@ impl Smoothed {
             };
             // Doubling and then halving the stride keeps a long run from costing its length squared.
             let (mut to, mut cost, mut stride, mut growing) = (from + 1, None, 1, true);
+            if let Some(corner) = corner
+                && let Some(found) = run(corner)
+            {
+                to = corner;
+                cost = Some(found);
+            }
             while stride > 0 {
                 match run(to + stride) {
                     Some(found) => {

@@ -92,6 +92,24 @@ impl Terms {
         }
     }
 
+    /// The same terms, for a path that goes on in later turns from the tiles that end a move.
+    pub(super) fn for_several_moves(&self) -> Self {
+        let mut terms = self.clone();
+        terms.tiles.retain(|(_, term)| *term != Term::EndsMove);
+        terms
+    }
+
+    /// These terms together with some others.
+    pub(crate) fn and(mut self, other: &Self) -> Self {
+        self.tiles.extend_from_slice(&other.tiles);
+        self.allows_one_step |= other.allows_one_step;
+        self
+    }
+
+    pub(crate) fn allows_one_step(&self) -> bool {
+        self.allows_one_step
+    }
+
     pub(crate) fn has_extra_costs(&self) -> bool {
         self.tiles
             .iter()

@@ -2,22 +2,23 @@
 
 use super::filter::Filter;
 use super::{NoPath, Terms};
-use crate::grid::{Grid, Pos};
+use crate::grid::{Cost, Grid, Pos};
 
 impl Terms {
     /// Cuts a path into the fewest turns that each cost `budget` at most, and returns the index at
     /// which each ends. `None` if some stretch fits in no turn, or cannot be walked at all.
     pub fn turns(&self, grid: &Grid, path: &[Pos], budget: f32) -> Option<Vec<usize>> {
-        self.try_turns(grid, path, budget).ok()
+        let turns = self.try_turns(grid, path, budget).ok()?;
+        Some(turns.into_iter().map(|(end, _)| end).collect())
     }
 
-    /// As [`turns`](Self::turns), with the reason if there are none.
+    /// As [`turns`](Self::turns), with the cost of each turn, or the reason if there are none.
     pub(crate) fn try_turns(
         &self,
         grid: &Grid,
         path: &[Pos],
         budget: f32,
-    ) -> Result<Vec<usize>, NoPath> {
+    ) -> Result<Vec<(usize, Cost)>, NoPath> {
         let (mut filter, mut ends, mut start) = (Filter::default(), Vec::new(), 0);
         filter.reset(grid, self, Some(budget))?;
         while start + 1 < path.len() {
@@ -34,11 +35,12 @@ impl Terms {
                     break;
                 }
                 if filter.may_stop(grid.shape().node_inside(path[at])) {
-                    end = Some(at);
+                    end = Some((at, spent));
                 }
             }
-            start = end.ok_or(reason)?;
-            ends.push(start);
+            let turn = end.ok_or(reason)?;
+            start = turn.0;
+            ends.push(turn);
         }
         Ok(ends)
     }

@@ -14,7 +14,8 @@ use crate::grid::{Dir, Dirs, Occluder, PAGE_SIDE, TileCost, TileData, Toll};
 pub(super) const CHUNK_SIDE: i32 = 16;
 const CHUNK_TILES: usize = (CHUNK_SIDE * CHUNK_SIDE) as usize;
 
-type Tolls = SmallVec<[(Dir, Toll); 2]>;
+/// Each with the index of the profile that pays it. Of several on one side, the highest counts.
+pub(crate) type Tolls = Vec<(usize, Dir, Toll)>;
 
 /// The terrain at one place, as one profile finds it.
 #[derive(Clone, Copy, Debug)]
@@ -162,11 +163,14 @@ impl Chunks {
         let Some(chunk) = self.0.get(&key) else {
             return (TileCost::BLOCKED, Dirs::NONE).into();
         };
-        TileData {
-            cost: chunk.costs[profile][slot].plus(chunk.penalty(profile, slot)),
-            walls: chunk.walls[slot],
-            tolls: chunk.tolls.get(&slot).cloned().unwrap_or_default(),
+        let cost = chunk.costs[profile][slot].plus(chunk.penalty(profile, slot));
+        let mut tile = TileData::from((cost, chunk.walls[slot]));
+        for &(payer, side, toll) in chunk.tolls.get(&slot).into_iter().flatten() {
+            if payer == profile {
+                tile.charge(side, toll);
+            }
         }
+        tile
     }
 }
 

@@ -51,7 +51,8 @@ pub enum NavError {
     /// [`NavField`](crate::NavField).
     #[error("the target is gone")]
     TargetGone,
-    /// The field is for another map or profile, or itself leads along a field.
+    /// The field is for another map or profile. Also the reason if a field, `seals`, `spread` or `march`
+    /// is given a destination that is itself a field or a path.
     #[error("the field is for another map or profile")]
     WrongField,
     /// The field is not yet built or repaired as far as this tile. Agents wait, and do not fail.
@@ -66,6 +67,14 @@ pub enum NavError {
     /// The least distance of [`in_sight`](crate::Destination::in_sight) is over the greatest, or that is over 128.
     #[error("the distances to keep are not in order, or are over 128 steps")]
     BadRange,
+    /// The LDtk loader has refused the project, or cannot load a level or an image of it.
+    #[error(
+        "the LDtk project did not load (the loader needs all its files, saved by LDtk 1.5 or later)"
+    )]
+    LoadFailed,
+    /// The agent is not on the path that it was sent [`along`](crate::Destination::along).
+    #[error("the agent is not on the path that it was given")]
+    OffPath,
 }
 
 impl From<GridError> for NavError {

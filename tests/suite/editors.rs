@@ -1,9 +1,11 @@
 //! Maps from Tiled and LDtk, through their real loaders.
 
 mod games;
+mod ldtk_play;
 mod ldtk_projects;
 mod ldtk_walls;
 mod public;
+mod tiled_loader;
 mod tiled_maps;
 mod tiled_places;
 mod tiled_rules;
@@ -33,7 +35,10 @@ impl Plugin for NoRenderer {
 }
 
 fn game(assets: &Path) -> Game {
-    let mut game = Game::new();
+    with_loaders(Game::new(), assets)
+}
+
+fn with_loaders(mut game: Game, assets: &Path) -> Game {
     let assets = AssetPlugin {
         file_path: assets.to_str().unwrap().to_owned(),
         watch_for_changes_override: Some(false),
@@ -153,6 +158,10 @@ impl Game {
 
     fn loaded(&mut self, bundle: impl Bundle) -> Entity {
         let map = self.spawn(bundle);
+        self.wait_for(map)
+    }
+
+    fn wait_for(&mut self, map: Entity) -> Entity {
         until(self, |game| game.verdict(map) != Err(NavError::MapNotReady));
         self.frames(3);
         map
@@ -163,6 +172,11 @@ impl Game {
     }
 
     fn ldtk(&mut self, file: &str, rules: NavMap, neighbours: Option<bool>) -> Entity {
+        let map = self.spawn_ldtk(file, rules, neighbours);
+        self.wait_for(map)
+    }
+
+    fn spawn_ldtk(&mut self, file: &str, rules: NavMap, neighbours: Option<bool>) -> Entity {
         let laid_out =
             neighbours.map(
                 |load_level_neighbors| LevelSpawnBehavior::UseWorldTranslation {
@@ -174,7 +188,7 @@ impl Game {
             level_spawn_behavior: laid_out.unwrap_or_default(),
             ..default()
         });
-        self.loaded((
+        self.spawn((
             LdtkWorldBundle {
                 ldtk_handle: self.assets().load(file.to_owned()).into(),
                 ..default()

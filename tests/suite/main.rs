@@ -1,6 +1,7 @@
 //! All the integration tests, in one program, because each one linked with Bevy is slow to build.
 
 mod agents;
+mod along;
 mod asking_again;
 mod backlogs;
 mod bodies;
@@ -30,6 +31,7 @@ mod game_rules;
 mod generators;
 mod geometry;
 mod goals;
+mod guides;
 mod holdups;
 mod imports;
 mod jobs;
@@ -39,6 +41,7 @@ mod linked_routes;
 mod living;
 mod lost_agents;
 mod manual;
+mod marches;
 mod maze_assets;
 mod motion_storm;
 mod paths;
@@ -57,6 +60,7 @@ mod steering;
 mod storm;
 mod support;
 mod targets;
+mod tile_targets;
 mod tilemaps;
 mod timing;
 mod traffic;

@@ -238,3 +238,54 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_toll_or_a_barred_side_can_be_for_some_profiles_only() {
+    let mut game = Game::new();
+    let rules = NavMap::default()
+        .profile("ship", Profile::default())
+        .profile("giant", Profile::default().size(2))
+        .profile("bird", Profile::default().flying());
+    let map = game.map_of(TilemapType::Square, "..../....", rules);
+    let exits = NavExits::default;
+    for (exits, expected) in [
+        (
+            exits().toll_for("", Sides::EAST, 3.0),
+            [Some(5.0), Some(2.0), Some(2.0), Some(2.0)],
+        ),
+        (
+            exits()
+                .toll(Sides::EAST, 1.0)
+                .toll_for("giant", Sides::EAST, 2.0)
+                .barred_for("ship", Sides::EAST),
+            [Some(3.0), None, Some(6.0), Some(2.0)],
+        ),
+        (
+            exits().barred_for("bird", Sides::EAST),
+            [Some(2.0), Some(2.0), Some(2.0), None],
+        ),
+    ] {
+        for y in 0..2 {
+            game.tile_mut(map, tile(1, y)).insert(exits.clone());
+        }
+        game.update();
+        let cost = |profile| {
+            game.ask(|ask| {
+                Some(
+                    ask.path((map, profile), tile(0, 0), tile(2, 0))
+                        .ok()?
+                        .cost(),
+                )
+            })
+        };
+        assert_eq!(
+            ["", "ship", "giant", "bird"].map(cost),
+            expected,
+            "{exits:?}"
+        );
+    }
+    game.tile_mut(map, tile(0, 0))
+        .insert(exits().barred_for("shpi", Sides::EAST));
+    game.update();
+    assert!(game.problems(map)[0].contains(r#""shpi""#));
+}

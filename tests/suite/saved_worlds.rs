@@ -6,9 +6,11 @@ use bevy::prelude::*;
 use bevy::world_serialization::serde::WorldDeserializer;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
 use serde::de::DeserializeSeed;
 
-use crate::support::game::{Game, MAP_TYPES, WALL, tile};
+use crate::support::game::{Game, MAP_TYPES, WALL, rules, tile};
 
 /// A game that can save its tilemaps, as `TilemapPlugin` would let it.
 fn game() -> Game {
@@ -348,4 +350,116 @@ fn a_world_with_the_later_features_carries_on() {
 #[test]
 fn a_world_saved_in_the_second_shape_carries_on() {
     assert_late_features_carry_on(include_str!("saved_world_2.ron"));
+}
+
+#[test]
+fn an_array_of_tiles_is_saved_whole_in_a_few_bytes_a_tile() {
+    let rng = &mut Pcg64::seed_from_u64(1);
+    let odd = NavTile {
+        blocked: true,
+        cost: Some(0.1),
+        walls: Sides::EAST,
+        opaque: Some(false),
+        penalty: Some(2.0),
+        exits: NavExits::default()
+            .barred(Sides::WEST)
+            .toll_for("", Sides::EAST, 1.5),
+        ..7.into()
+    };
+    for map_type in MAP_TYPES {
+        let mut game = game();
+        let tiles = NavTiles::new(map_type, uvec2(100, 80), vec2(16.0, 12.0))
+            .anchored(TilemapAnchor::Center);
+        let mut tiles = tiles.filled(|at| (at.y < 70).then(|| rng.random_range(1..4)));
+        tiles.set(tile(3, 3), odd.clone());
+        tiles.set(
+            tile(4, 3),
+            NavTile {
+                penalty: Some(1.0),
+                ..odd.clone()
+            },
+        );
+        let map = game.spawn((
+            tiles.clone(),
+            rules(),
+            Transform::default(),
+            Name::new("map"),
+        ));
+        game.update();
+        let agent = game.agent(map, tile(0, 0), tile(9, 9));
+        game.edit(agent).insert(Name::new("agent"));
+        let (saved, centre) = (save(&game), game.centre(map, tile(9, 9)));
+        assert!(saved.len() < 3 * 8000, "{}", saved.len());
+
+        let mut game = load(&saved);
+        let [map, agent] = ["map", "agent"].map(|name| game.named(name));
+        for at in (0..8000).map(|nth| tile(nth % 100, nth / 100)) {
+            assert_eq!(game.get::<NavTiles>(map).get(at), tiles.get(at));
+        }
+        game.until_arrived(agent);
+        assert_eq!(game.position(agent), centre);
+    }
+}
+
+#[test]
+fn the_saved_shape_of_an_array_stays_readable_and_a_damaged_one_is_named() {
+    let saved = r#"Array((map_type: "row-odd", size: (3, 2), grid_size: (16.0, 16.0), first: (0.0, 0.0),
+        palette: [(index: 4, blocked: false, cost: Some(2.0), walls: 1, opaque: None, penalty: None,
+            exits: [(Some("ship"), 16, None)])],
+        places: "- 0*4 -"))"#;
+    let tiles: NavTiles = ron::from_str(saved).unwrap();
+    let expected = NavTile {
+        cost: Some(2.0),
+        walls: Sides::EAST,
+        exits: NavExits::default().barred_for("ship", Sides::WEST),
+        ..4.into()
+    };
+    assert_eq!(
+        [tile(0, 0), tile(1, 1)].map(|at| tiles.get(at)),
+        [None, Some(expected)]
+    );
+    for (good, bad, cause) in [
+        ("0*4", "0*3", "only 5 of its 6"),
+        ("0*4", "0*18446744073709551615", "more than its 6"),
+        ("0*4", "1*4", r#""1*4" is not a run"#),
+        ("row-odd", "rows", r#""rows" is not a type"#),
+    ] {
+        let error = ron::from_str::<NavTiles>(&saved.replace(good, bad)).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_tilemap_that_is_loaded_over_itself_keeps_its_graph() {
+    let mut game = game();
+    let map = game.map(".3.");
+    let copy = ron::to_string(game.get::<NavTiles>(map)).unwrap();
+    assert_eq!(copy, "Derived");
+    game.edit(map)
+        .insert(ron::from_str::<NavTiles>(&copy).unwrap());
+    game.update();
+    assert_eq!(game.cost(map, tile(0, 0), tile(2, 0)), Ok(4.0));
+}
+
+#[test]
+fn an_agent_goes_on_along_a_path_that_crosses_itself() {
+    for frames in 1..39 {
+        let mut game = game();
+        let map = game.map("....");
+        let path = game.tour(map, &[0, 3, 0, 2].map(|x| tile(x, 0)));
+        let agent = game.agent(map, tile(0, 0), Destination::along(&path));
+        game.edit(agent).insert(Name::new("agent"));
+        game.frames(frames);
+        let before = game.entered(agent).len();
+
+        let mut game = load(&save(&game));
+        let agent = game.named("agent");
+        game.until_arrived(agent);
+        // The tile on which it is loaded is the start of a journey, and is not reported.
+        let (after, left) = (game.entered(agent), &path.tiles()[1 + before..]);
+        assert!(
+            after == left || after == left[1..],
+            "after {frames} frames: {after:?}"
+        );
+    }
 }

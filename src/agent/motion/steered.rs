@@ -8,7 +8,7 @@ use crate::grid::{Node, cost_to_f64};
 use crate::planner::{Aim, Method, Priority, start_node};
 use crate::search::Near;
 use crate::steering::{CHASE_SLACK, Lead, Mover, Stop, line_cost, way_out};
-use crate::world::{GraphView, Link};
+use crate::world::{GraphView, Link, Path};
 
 /// How many steps of its path an agent may head straight past.
 const LOOK_AHEAD: usize = 14;
@@ -69,6 +69,7 @@ impl AgentMut<'_> {
             self.lead(graph, None);
             return Flow::Stop;
         };
+        self.note_progress(graph, own);
         let has_rested = self.mover().is_some_and(|mover| mover.is_at_rest());
         if self.shared.outbox.omits_tiles {
             self.agent.entered = Some(own);
@@ -89,7 +90,16 @@ impl AgentMut<'_> {
         {
             self.pass(graph, 1);
         }
-        let marks = self.marks(graph);
+        let mut marks = self.marks(graph);
+        if self.keeps_to_path() {
+            // It heads for the tile after its own, so that it cuts no corner.
+            let previous = self.path().and_then(Path::previous);
+            marks.truncate(if previous.is_some_and(|(node, _)| node == own) {
+                1
+            } else {
+                2
+            });
+        }
         let Some(aim) = self.furthest_in_sight(graph, own, &marks) else {
             self.lose_route(graph, marks[0].point);
             return Flow::Stop;
@@ -307,7 +317,7 @@ impl AgentMut<'_> {
     /// For one whose mover has come as near to its goal as it will.
     fn come_to_rest(&mut self, graph: GraphView, own: Node) -> Flow {
         if let Some(route) = &mut self.agent.route {
-            route.path = crate::world::Path::staying(own);
+            route.path = Path::staying(own);
         }
         let flow = self.end_leg(graph, graph.shape().pos(own));
         if self.agent.phase() != Phase::Arrived

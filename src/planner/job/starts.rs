@@ -51,6 +51,13 @@ impl Job {
         let (query, place) = (self.query(), graph.place(start.node));
         let found = match query.method {
             Method::Walker => Ok(Found::on_one_map(graph.map, vec![place.tile], 0)),
+            Method::Given(ref path) => {
+                let rest = path.rest(graph, start.node, self.request.progress, &query.goal);
+                rest.map(|(tiles, cost)| Found {
+                    shortfall: path.shortfall,
+                    ..Found::on_one_map(graph.map, tiles, cost)
+                })
+            }
             Method::Field { field, flee, whole } => fields.get(field, world).and_then(|field| {
                 let tiles = field.path_so_far(
                     graph,

@@ -6,19 +6,18 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 
-use super::{NavAgent, NavBudget, NavDiagnostics, Steering};
+use super::{NavBudget, NavDiagnostics, Sightings, Steering};
 use crate::planner::{Host, Sighting};
-use crate::plugin::NavProfile;
 use crate::plugin::map::MapEditor;
 use crate::plugin::navigation::entity_of;
 use crate::plugin::placements::Placements;
-use crate::world::Id;
+use crate::world::{Id, World as NavWorld};
 
 /// Finds the things that agents and fields are after.
 #[derive(SystemParam)]
 pub(super) struct Targets<'w, 's> {
     placements: Placements<'w, 's>,
-    agents: Query<'w, 's, (&'static NavAgent, Option<&'static NavProfile>)>,
+    sightings: Sightings<'w, 's>,
     discs: Query<'w, 's, &'static Steering>,
     entities: &'w Entities,
 }
@@ -28,16 +27,11 @@ impl Host for Targets<'_, '_> {
         self.entities.contains(entity_of(id))
     }
 
-    fn locate(&self, id: Id) -> Option<Sighting<'_>> {
-        let position = self.placements.locate(entity_of(id))?;
-        let agent = self.agents.get(entity_of(id)).ok();
+    fn locate(&self, id: Id, world: &NavWorld) -> Option<Sighting<'_>> {
+        let entity = entity_of(id);
         Some(Sighting {
-            position,
-            agent: agent.map(|(agent, profile)| agent.placing(profile)),
-            radius: self
-                .discs
-                .get(entity_of(id))
-                .map_or(0.0, |it| it.disc().radius),
+            radius: self.discs.get(entity).map_or(0.0, |it| it.disc().radius),
+            ..(self.sightings).of(entity, self.placements.locate(entity), world)?
         })
     }
 }

@@ -6,11 +6,9 @@ use bevy::prelude::*;
 
 use super::{AgentHandle, NavMotion, NavStatus};
 use crate::agent::WalkerFactory;
-use crate::plugin::navigation::id_of;
-use crate::plugin::{NavPath, NavProfile};
+use crate::plugin::NavPath;
 use crate::search::Algorithm;
 use crate::search::walk::Walker;
-use crate::world::Id;
 
 /// Makes an entity an agent on the map that it names: the entity with the
 /// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`. Insert another
@@ -30,13 +28,6 @@ use crate::world::Id;
 #[require(Transform, NavStatus, NavPath, NavMotion, NavAlgorithm, AgentHandle)]
 #[doc(alias("npc", "unit"))]
 pub struct NavAgent(#[entities] pub Entity);
-
-impl NavAgent {
-    /// Its map, and the name of its profile.
-    pub(in crate::plugin) fn placing(self, profile: Option<&NavProfile>) -> (Id, &str) {
-        (id_of(self.0), profile.map_or("", NavProfile::name))
-    }
-}
 
 /// How an agent looks for its paths. When it changes, an agent under way plans again.
 ///

@@ -6,6 +6,7 @@ use bevy_ecs_tilemap::prelude::*;
 use super::NavMap;
 use super::editor::{EditorLayer, Origin, Piece};
 use super::layer_rules::LayerRules;
+use super::source::Placed;
 use super::tiles::Rule;
 use crate::grid::{Diagonals, Layout, Pos, Shape};
 use crate::world::{Geometry, MapSpec, ProfileSpec};
@@ -61,7 +62,8 @@ impl Blueprint {
             warnings.push("`equal_diagonals` has no effect on a map with no diagonal steps".into());
         }
         let infos = || (chunk.layers.iter()).filter_map(|layer| layer.editor.as_ref());
-        warnings.extend(infos().filter_map(|info| info.warning.clone()));
+        warnings.extend(infos().flat_map(|info| info.warnings.clone()));
+        warnings.extend(self.unclear_walls(chunk));
         // In a world of several files, a rule may be for another.
         let Some(base) = chunk.base.as_ref().filter(|_| self.origin.is_some()) else {
             return warnings;
@@ -72,7 +74,7 @@ impl Blueprint {
         let is_missing = |name: &&str| {
             !base.known.can_name_a_piece(name)
                 && !ignored.contains(name)
-                && !infos().any(|info| info.names.iter().any(|own| own == name))
+                && !infos().any(|info| info.is_called(name))
         };
         let missing = rules()
             .flat_map(|(tiles, _)| tiles.names())
@@ -81,6 +83,23 @@ impl Blueprint {
             format!("a rule for layer {name:?} has no effect: no tiles or objects of it count")
         }));
         warnings
+    }
+
+    /// A warning for each wall property whose meaning is left to a rule that the game has not written.
+    fn unclear_walls(&self, chunk: &Chunk) -> Vec<String> {
+        let Some(base) = &chunk.base else {
+            return Vec::new();
+        };
+        let has_rule = |name| self.rules.only_rules || self.rules.names().any(|it| it == name);
+        let unclear = base.known.unclear_walls();
+        let unruled = unclear.filter(|&(name, pair)| !has_rule(name) && !has_rule(pair));
+        let warning = |(_, pair)| {
+            format!(
+                "the property {pair:?} is neither true nor false, so it marks no wall: make it a \
+                 bool, or write the rule `.block({pair:?})`"
+            )
+        };
+        unruled.map(warning).collect()
     }
 }
 
@@ -114,10 +133,28 @@ impl Chunk {
         own.cmplt(self.size).all().then(|| own.into())
     }
 
-    /// All its places, in its own columns and rows.
-    pub fn places(&self) -> impl Iterator<Item = Pos> + use<> {
-        let size = self.size;
-        (0..size.y).flat_map(move |y| (0..size.x).map(move |x| Pos::new(x, y)))
+    /// The lattice coordinates on the map at which a tile of one of its layers counts.
+    #[inline]
+    pub fn lattice_of_tile(&self, layer: &LayerSource, tile: TilePos) -> IVec2 {
+        self.lattice(tile.into()) + layer.shift
+    }
+
+    /// Zero, and each other [`shift`](LayerSource::shift) that a layer has.
+    pub fn shifts(&self) -> Vec<IVec2> {
+        let mut shifts = vec![IVec2::ZERO];
+        for layer in &self.layers {
+            if !shifts.contains(&layer.shift) {
+                shifts.push(layer.shift);
+            }
+        }
+        shifts
+    }
+
+    /// The lattice coordinates of every place that it covers or that a layer of it may have a tile on.
+    pub fn places(&self) -> impl Iterator<Item = IVec2> {
+        let row = move |y| (0..self.size.x).map(move |x| self.lattice(Pos::new(x, y)));
+        let shifted = move |shift| (0..self.size.y).flat_map(row).map(move |at| at + shift);
+        self.shifts().into_iter().flat_map(shifted)
     }
 
     pub fn layer(&self, entity: Entity) -> Option<&LayerSource> {
@@ -146,6 +183,10 @@ pub(super) struct LayerSource {
     pub has_tiles: bool,
     /// False for a layer of objects that has another grid than its chunk.
     pub is_on_grid: bool,
+    /// For a layer that an editor draws with an offset: the whole tiles of that, on the lattice, and
+    /// the pixels that are left over.
+    pub shift: IVec2,
+    pub leftover: Vec2,
     pub rules: LayerRules,
     pub editor: Option<EditorLayer>,
 }
@@ -153,10 +194,10 @@ pub(super) struct LayerSource {
 impl LayerSource {
     /// One of its tiles, as rules see it.
     #[inline]
-    pub fn piece(&self, tile: TilePos, texture: u32) -> Piece<'_> {
+    pub fn piece(&self, pos: TilePos, placed: &Placed) -> Piece<'_> {
         match &self.editor {
-            Some(info) => info.piece(tile, texture),
-            None => Piece::tile(Some(texture), [None; 2]),
+            Some(info) => info.piece(pos, placed.tile.index, placed.edited),
+            None => Piece::tile(Some(placed.tile.index), [None; 2]),
         }
     }
 }

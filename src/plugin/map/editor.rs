@@ -15,9 +15,11 @@ mod outline;
 #[cfg(feature = "tiled")]
 mod tiled;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bevy::math::{Affine2, FloatOrd};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use fixedbitset::FixedBitSet;
@@ -28,6 +30,7 @@ pub(super) use outline::{Cover, Outline, rasterise};
 
 use super::fault::Fault;
 use super::layout::Tiling;
+use crate::plugin::placements::{Placements, SAME_PLACE, flatten};
 use crate::world::Geometry;
 
 /// Put on each layer and each tilemap that an editor's loader has spawned.
@@ -48,8 +51,11 @@ pub(super) struct LayerInfo {
     pub aliases: Vec<String>,
     /// All that rules can name in its file.
     pub known: Arc<Names>,
+    /// What is wrong with it, unless it is ignored.
     pub fault: Option<Fault>,
-    pub warning: Option<String>,
+    /// Why its file cannot be read, or not yet.
+    pub file_fault: Option<Fault>,
+    pub warnings: Vec<String>,
     /// Higher layers are drawn over lower ones.
     pub level: u32,
 
@@ -103,6 +109,15 @@ pub(super) struct Cells {
     pub textures: Vec<u32>,
 }
 
+/// Put on a layer in place of the tilemap that a loader has left out: each tile's place, texture and flip.
+#[derive(Component, Debug)]
+#[require(Transform)]
+pub(super) struct UndrawnTiles(pub Vec<(TilePos, u32, TileFlip)>);
+
+/// Put on a tile whose IntGrid value the game has changed.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct EditedValue(pub u32);
+
 /// How well a layer shows where its map lies, best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum GridRank {
@@ -115,10 +130,24 @@ pub(super) enum GridRank {
     Parallax,
 }
 
+/// Of some layers with the same [`GridRank`], the one most likely to be the floor. Each comes with how
+/// many tiles it has, if that is known, and with its z.
+pub(super) fn likeliest_floor<T>(
+    layers: impl Iterator<Item = (T, Option<usize>, f32)> + Clone,
+) -> Option<T> {
+    // A few scattered tiles under the floor are not the floor.
+    let most = layers.clone().filter_map(|(_, count, _)| count).max();
+    let enough = most.unwrap_or(0) / 2;
+    layers
+        .filter(|(_, count, _)| count.is_none_or(|count| count >= enough))
+        .min_by_key(|&(_, count, z)| (FloatOrd(z), Reverse(count)))
+        .map(|(layer, ..)| layer)
+}
+
 /// Where `TilePos` (0, 0) is in the editor's own coordinates, with y up.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Origin {
-    /// The file or the level. Origins compare only within one.
+    /// Names the file or the level, in the same way on every run. Origins compare only within one.
     pub of: String,
     pub at: IVec2,
 }
@@ -129,15 +158,50 @@ pub(super) struct SelectedDepth(pub i32);
 
 impl LayerInfo {
     /// What rules and conventions know of one of its tiles.
-    pub fn piece(&self, pos: TilePos, texture: u32) -> Piece<'_> {
+    pub fn piece(&self, pos: TilePos, texture: u32, edited: Option<EditedValue>) -> Piece<'_> {
         let art = self.tiles.get(&texture);
         let Some(cells) = &self.cells else {
             return Piece::tile(Some(art.map_or(texture, |art| art.number)), [art, None]);
         };
-        let index = (pos.y * self.tiling.size.x + pos.x) as usize;
-        let value = cells.values.get(index).copied().filter(|&value| value != 0);
-        let art = art.filter(|_| cells.drawn.contains(index));
+        let value = edited.map_or_else(|| self.value_in_file(pos), |edited| edited.0);
+        let value = (value != 0).then_some(value);
+        let art = art.filter(|_| cells.drawn.contains(self.index_of(pos)));
         Piece::tile(value, [value.and_then(|it| cells.marks.get(&it)), art])
+    }
+
+    fn index_of(&self, pos: TilePos) -> usize {
+        pos.y as usize * self.tiling.size.x as usize + pos.x as usize
+    }
+
+    /// The IntGrid value that the file has at a place. Zero is none.
+    pub fn value_in_file(&self, pos: TilePos) -> u32 {
+        let values = self.cells.as_ref().map_or(&[][..], |cells| &cells.values);
+        values.get(self.index_of(pos)).copied().unwrap_or(0)
+    }
+
+    pub fn has_int_grid(&self) -> bool {
+        (self.cells.as_ref()).is_some_and(|cells| !cells.marks.is_empty())
+    }
+
+    /// Whether this is its own name or a group's.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own == name)
+    }
+
+    /// How far the editor draws its tiles from those of the `base` layer, in pixels.
+    pub fn offset_from(&self, base: &Self) -> Vec2 {
+        let offset = self.canvas.first - base.canvas.first;
+        // Isometric maps stack their storeys by raising whole layers. Each tile stays over its own cell.
+        let is_height =
+            matches!(self.canvas.map_type, TilemapType::Isometric(_)) && offset.x == 0.0;
+        if is_height
+            || [self, base]
+                .iter()
+                .any(|it| it.grid_rank == GridRank::Parallax)
+        {
+            return Vec2::ZERO;
+        }
+        offset
     }
 
     /// One piece for each value that it can hold, and for each texture that it draws.
@@ -174,17 +238,45 @@ pub(crate) struct EditorObject {
     pub centre_sprite: Option<fn(EntityWorldMut)>,
 }
 
+/// An object's entity, with its `Transform` and its parent.
+pub(super) type Spawn<'a> = (Entity, &'a Transform, Entity);
+
 impl EditorObject {
-    /// From its outlines to the editor's space, with any move or turn that the game has given it on
-    /// its layer. One that has another parent stays where the editor has it.
-    pub fn placement(&self, transform: &Transform, parent: Entity) -> Isometry2d {
-        let now = if parent == self.layer {
-            transform
-        } else {
-            &self.rest
+    /// Where the game now has the object, in the space of its layer.
+    ///
+    /// LDtk's loader makes a `Worldly` entity a child of the project, and keeps its place in the world.
+    /// `None` if the game has given it any other parent, or its place has been lost.
+    fn on_layer(
+        &self,
+        (entity, transform, parent): Spawn,
+        placements: &Placements,
+    ) -> Option<Affine2> {
+        if parent == self.layer {
+            return Some(flatten(transform.compute_affine()).0);
+        }
+        // In an app with no `TransformPlugin`, that loader resets the `Transform` instead.
+        let is_adopted = *transform != Transform::IDENTITY
+            && placements.lineage(self.layer).any(|it| it == parent);
+        is_adopted.then(|| placements.of(self.layer).0.inverse() * placements.of(entity).0)
+    }
+
+    /// Whether the object is still where its loader put it.
+    pub(super) fn is_at_rest(&self, spawn: Spawn, placements: &Placements) -> bool {
+        let rest = self.rest.translation.xy();
+        (self.on_layer(spawn, placements))
+            .is_some_and(|now| now.translation.abs_diff_eq(rest, SAME_PLACE))
+    }
+
+    /// From its outlines to the editor's space, with any move or turn that the game has given it.
+    pub(super) fn placement(&self, spawn: Spawn, placements: &Placements) -> Isometry2d {
+        let Some(now) = self.on_layer(spawn, placements) else {
+            return Isometry2d::from_translation(self.origin);
         };
-        let (turn, ..) = (now.rotation * self.rest.rotation.inverse()).to_euler(EulerRot::ZYX);
-        let moved = (now.translation - self.rest.translation).xy();
+        // A game mirrors a sprite by a negative x scale, which is no turn.
+        let up = now.matrix2.y_axis * spawn.1.scale.y.signum();
+        let turn = (self.rest.rotation * Vec3::Y).xy().angle_to(up);
+        let moved = now.translation - self.rest.translation.xy();
+        let turn = if turn.is_finite() { turn } else { 0.0 };
         Isometry2d::new(self.origin + moved, Rot2::radians(turn))
     }
 
@@ -202,15 +294,10 @@ pub(super) fn register(
 ) {
     let readers = (
         #[cfg(feature = "tiled")]
-        tiled::read_layers,
+        tiled::register(app),
         #[cfg(feature = "ldtk")]
-        (ldtk::read_layers, ldtk::read_selection),
+        ldtk::register(app),
     );
     let readers = readers.in_set(crate::plugin::NavSystems::Sync);
-    #[cfg(feature = "tiled")]
-    app.add_observer(tiled::despawn_stale_layers);
-    #[cfg(feature = "ldtk")]
-    app.add_observer(ldtk::note_own_map)
-        .add_observer(ldtk::note_lost_map);
     app.add_systems(schedule, readers.before(before));
 }

@@ -26,16 +26,15 @@ pub(super) fn find_feet(
     for (entity, object, transform, child_of) in &objects {
         let (at, parent) = (transform.translation.xy(), child_of.parent());
         if (has_new_chunk || object.is_changed())
-            && parent == object.layer
-            && at.abs_diff_eq(object.rest.translation.xy(), SAME_PLACE)
-            && let Some((&map, cache)) =
-                (placements.lineage(entity)).find_map(|it| caches.0.get_key_value(&it))
+            && object.is_at_rest((entity, transform, parent), &placements)
+            && let Some((&map_entity, cache)) =
+                (placements.lineage(object.layer)).find_map(|it| caches.0.get_key_value(&it))
             && let Ok(layer) = layers.get(object.layer)
             && let Some(chunk) = (cache.chunks())
                 .find(|chunk| chunk.base.as_ref().is_some_and(|it| it.unit == layer.unit))
             && let Some(canvas) = chunk.canvas()
             && let Some(own) = object.tile(&canvas)
-            && let Ok(map) = navigation.runtime.world.map(id_of(map))
+            && let Ok(map) = navigation.runtime.world.map(id_of(map_entity))
         {
             let (geometry, (placement, _)) = (map.geometry, placements.of(entity));
             let tile = geometry.layout.to_offset(chunk.lattice(own)).into();
@@ -58,6 +57,7 @@ pub(super) fn find_feet(
                 middle: to_own(geometry.world(tile) + aside),
                 at,
                 parent,
+                map: map_entity,
             });
         }
     }

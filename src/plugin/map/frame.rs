@@ -57,10 +57,15 @@ impl Layer {
 impl Frame {
     /// The grid of a layer, on which that has its first tile at these lattice coordinates.
     pub fn of(layer: &Layer, corner: IVec2) -> Self {
+        Self::at(layer, corner.as_dvec2())
+    }
+
+    /// As [`of`](Self::of), for coordinates that may be too large for any tile.
+    fn at(layer: &Layer, corner: DVec2) -> Self {
         Self {
             tiling: layer.tiling,
             chunk_axes: layer.to_map.matrix2,
-            to_map: layer.lattice_to_map() * DAffine2::from_translation(-corner.as_dvec2()),
+            to_map: layer.lattice_to_map() * DAffine2::from_translation(-corner),
             origin: IVec2::ZERO,
         }
     }
@@ -75,7 +80,7 @@ impl Frame {
         let own = layer.lattice_to_map().inverse();
         // An origin on a corner belongs to the tile with the greater coordinates.
         let zero = own.transform_point2(zero.as_dvec2()) + 2.0 * TOLERANCE;
-        Self::of(layer, -zero.round().as_ivec2())
+        Self::at(layer, -zero.round())
     }
 
     /// The same grid, moved so that a layer has its first tile at these lattice coordinates.

@@ -7,6 +7,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use smallvec::SmallVec;
 
 use super::fault::Fault;
 use crate::grid::Pos;
@@ -86,7 +87,21 @@ impl NavGraph {
         self.navigator().ok()?.grid().cost(pos_of(tile)).get()
     }
 
-    /// The tiles that one can step to from `tile`.
+    /// The tiles that lie beside `tile`, whatever the walls, profiles and links: for zones of control
+    /// and melee range. Diagonal neighbours count if the map has diagonals, and so do those over a
+    /// wrapped edge. Tiles that are off the map or not loaded are left out.
+    #[doc(alias("adjacent", "zone_of_control"))]
+    pub fn tiles_beside(&self, tile: TilePos) -> impl Iterator<Item = TilePos> + use<> {
+        let mut tiles = SmallVec::<[Pos; 8]>::new();
+        if let Ok(shape) = self.navigator().map(|it| it.grid().shape()) {
+            let (layout, pos) = (shape.layout(), pos_of(tile));
+            let steps = layout.steps().into_iter();
+            tiles.extend(steps.filter_map(|dir| shape.shift(pos, layout.delta(dir))));
+        }
+        tiles.into_iter().map(tile_of)
+    }
+
+    /// The tiles that an agent with no profile can move to from `tile`, by one step or one link.
     pub fn neighbours(&self, tile: TilePos) -> impl Iterator<Item = TilePos> + use<> {
         let grid = self.navigator().map(Navigator::grid);
         let neighbours = grid.map(|grid| grid.neighbours(pos_of(tile)));

@@ -15,6 +15,8 @@ struct LayerRule<T> {
     /// Those of its names that the layer does not have, and so a piece must.
     names: Vec<String>,
     is_named: bool,
+    /// Whether it is plainly about some of this layer's own tiles or values, as `("Collisions", 2)` is.
+    is_about_part_of_layer: bool,
     says: T,
 }
 
@@ -25,11 +27,16 @@ impl<T: Copy + PartialEq> LayerRule<T> {
         self.numbers == ANY_TEXTURE && self.names.is_empty() && self.says == says
     }
 
-    /// What the first of some rules says that takes a piece in. Unless it `is_terrain`, that must be by a name.
+    /// The first of some rules that takes a piece in. Unless the piece `is_terrain`, the rule must have a name.
+    #[inline]
+    fn find<'a>(rules: &'a [Self], piece: &Piece, is_terrain: bool) -> Option<&'a Self> {
+        (rules.iter()).find(|rule| (is_terrain || rule.is_named) && rule.takes_in(piece))
+    }
+
+    /// What that rule says.
     #[inline]
     fn first(rules: &[Self], piece: &Piece, is_terrain: bool) -> Option<T> {
-        let applies = |rule: &&Self| (is_terrain || rule.is_named) && rule.takes_in(piece);
-        Some(rules.iter().find(applies)?.says)
+        Some(Self::find(rules, piece, is_terrain)?.says)
     }
 
     /// Decoration is taken in only by a name of its own.
@@ -90,15 +97,17 @@ impl LayerRules {
             return Ok(None);
         }
 
-        let is_own = |name: &str| editor.is_some_and(|it| it.names.iter().any(|own| own == name));
-        let required = map.required_layers.iter().map(String::as_str);
-        let mut named =
-            (terrain_rules().flat_map(|(tiles, _)| tiles.names())).chain(required.clone());
-        let conventions = match () {
-            () if map.only_rules => Conventions::None,
-            () if named.any(is_own) => Conventions::Walkable,
-            () => Conventions::All,
+        let is_own = |name: &str| editor.is_some_and(|info| info.is_called(name));
+        let replaces_marks =
+            |(tiles, rule): &(Tiles, Rule)| rule.says_what_blocks() && tiles.names().any(is_own);
+        let conventions = if map.only_rules {
+            Conventions::None
+        } else if map.rules.iter().any(replaces_marks) {
+            Conventions::Walkable
+        } else {
+            Conventions::All
         };
+        let required = map.required_layers.iter().map(String::as_str);
         let satisfies = required
             .enumerate()
             .filter(|(_, name)| names.contains(name));
@@ -157,11 +166,15 @@ impl LayerRules {
     /// What a tile says of the places that its collision shapes are on.
     pub fn claim_of_shapes(&self, profile: usize, piece: &Piece) -> Claim {
         let own = self.claim(profile, piece);
-        let terrain = match self.ruled(profile, piece, own.terrain) {
-            _ if !self.is_solid(piece) => Terrain::Absent,
-            _ if own.terrain.is_wall() => own.terrain,
-            Some(_) => Terrain::Absent,
-            None => Terrain::Marked,
+        let terrain = if !self.is_solid(piece) {
+            Terrain::Absent
+        } else if own.terrain.is_wall() {
+            own.terrain
+        } else {
+            match self.ruled(profile, piece, Terrain::Marked) {
+                None | Some(Terrain::Marked) => Terrain::Marked,
+                Some(_) => Terrain::Absent,
+            }
         };
         Claim {
             terrain,
@@ -176,12 +189,35 @@ impl LayerRules {
     /// have no name pass over those of which nothing else is said.
     #[inline]
     fn ruled(&self, profile: usize, piece: &Piece, marked: Terrain) -> Option<Terrain> {
-        let find = |rules: &[TerrainRule], is_terrain| LayerRule::first(rules, piece, is_terrain);
         let is_terrain = !piece.is_object || marked != Terrain::Absent;
-        match find(&self.general, is_terrain) {
-            Some(Terrain::Absent) => Some(Terrain::Absent),
-            general => find(&self.profiles[profile], is_terrain || general.is_some()).or(general),
+        let general = LayerRule::find(&self.general, piece, is_terrain)
+            .map(|rule| self.apply_map_rule(rule, piece, marked));
+        if general == Some(Terrain::Absent) {
+            return general;
         }
+        let is_terrain = is_terrain || general.is_some();
+        LayerRule::first(&self.profiles[profile], piece, is_terrain).or(general)
+    }
+
+    /// A map's `cost` rule prices ground, and leaves a marked wall standing. The name of a collision
+    /// layer is only a guess at what each value on it means, so a price for some of those values counts.
+    #[inline]
+    fn apply_map_rule(&self, rule: &TerrainRule, piece: &Piece, marked: Terrain) -> Terrain {
+        match (rule.says, marked) {
+            (Terrain::Cost(_), Terrain::Marked) => marked,
+            (Terrain::Cost(_), Terrain::Blocked)
+                if !rule.is_about_part_of_layer || self.has_wall_mark(piece) =>
+            {
+                marked
+            }
+            (says, _) => says,
+        }
+    }
+
+    /// Whether a piece would be a wall on a layer of any name.
+    #[inline]
+    fn has_wall_mark(&self, piece: &Piece) -> bool {
+        self.stated(piece).is_wall(self.conventions) || (piece.is_object && self.is_solid(piece))
     }
 
     fn stated(&self, piece: &Piece) -> Stated {
@@ -191,13 +227,13 @@ impl LayerRules {
     /// What a piece is where no rule takes it in.
     #[inline]
     fn marked(&self, piece: &Piece) -> Terrain {
-        let stated = self.stated(piece);
         match piece.number {
             None => Terrain::Absent,
             _ if self.is_collision => Terrain::Blocked,
-            _ if stated.is_wall(self.conventions) => Terrain::Marked,
-            _ if !piece.is_object => stated.cost.map_or(Terrain::Ground, Terrain::Cost),
-            _ if self.is_solid(piece) => Terrain::Marked,
+            _ if self.has_wall_mark(piece) => Terrain::Marked,
+            _ if !piece.is_object => {
+                (self.stated(piece).cost).map_or(Terrain::Ground, Terrain::Cost)
+            }
             _ if self.is_walkway(piece) => Terrain::Ground,
             _ => Terrain::Absent,
         }
@@ -256,8 +292,15 @@ fn layer_rules<'a, T>(
         let lacking = tiles.names().filter(|name| !names.contains(name));
         let could_have = |name: &str| editor.is_some_and(|info| info.known.can_name_a_piece(name));
         if lacking.clone().all(could_have) {
+            let numbers = tiles.textures[0]..=tiles.textures[1];
+            let is_narrower = numbers != ANY_TEXTURE || lacking.clone().next().is_some();
+            // An IntGrid value belongs to its layer, while a tileset's tile may be on any.
+            let is_about_layer = editor.is_some_and(|info| {
+                info.has_int_grid() || tiles.names().any(|name| info.is_called(name))
+            });
             kept.push(LayerRule {
-                numbers: tiles.textures[0]..=tiles.textures[1],
+                is_about_part_of_layer: is_narrower && is_about_layer,
+                numbers,
                 names: lacking.map(str::to_owned).collect(),
                 is_named: tiles.names().next().is_some(),
                 says,

@@ -1,14 +1,13 @@
 //! Making one chunk of the layers that lie on each other.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use bevy::math::{Affine2, FloatOrd};
+use bevy::math::Affine2;
 use bevy::prelude::*;
 
 use super::NavMap;
 use super::blueprint::{Chunk, LayerSource};
-use super::editor::{Conventions, EditorLayer, GridRank};
+use super::editor::{Conventions, EditorLayer, GridRank, likeliest_floor};
 use super::fault::Fault;
 use super::layer_rules::LayerRules;
 use super::layout::{Tiling, layout_of};
@@ -89,6 +88,12 @@ pub(super) fn make_chunk<'a>(
     for &layer in layers {
         counted.extend(layer.rules(rules)?.map(|own| (layer, own)));
     }
+    if let Some(fault) = layers
+        .iter()
+        .find_map(|it| it.editor.as_ref()?.file_fault.clone())
+    {
+        return Err(fault);
+    }
     let base = choose_base(map, counted.iter()).ok_or(NavError::MapNotReady)?;
     let of_editor = counted
         .iter()
@@ -124,12 +129,23 @@ pub(super) fn make_chunk<'a>(
             !info.is_ground && (info.count == 0 || is_marked || own.blocks_all())
         })
     });
-    let sources = counted.into_iter().map(|(layer, rules)| LayerSource {
-        entity: layer.entity,
-        has_tiles: layer.has_tiles,
-        is_on_grid: !has_other_grid(layer),
-        rules,
-        editor: layer.editor.clone(),
+    let sources = counted.into_iter().map(|(layer, rules)| {
+        // An object's own position already has its layer's offset in it.
+        let (shift, leftover) = match (&layer.editor, &editor_base) {
+            (Some(info), Some(base)) if layer.has_tiles => {
+                base.canvas.split(info.offset_from(base))
+            }
+            _ => default(),
+        };
+        LayerSource {
+            entity: layer.entity,
+            has_tiles: layer.has_tiles,
+            is_on_grid: !has_other_grid(layer),
+            shift,
+            leftover,
+            rules,
+            editor: layer.editor.clone(),
+        }
     });
     let chunk = Chunk {
         layers: sources.collect(),
@@ -161,11 +177,7 @@ where
     let best = ranked.iter().map(|&(rank, _)| rank).min()?;
     let candidates = (ranked.iter()).filter_map(|&(rank, layer)| (rank == best).then_some(layer));
     let count = |layer: &Layer| Some(layer.editor.as_ref()?.count);
-    // A few scattered tiles under the floor are not the floor.
-    let enough = candidates.clone().filter_map(count).max().unwrap_or(0) / 2;
-    candidates
-        .filter(|layer| count(layer).is_none_or(|count| count >= enough))
-        .min_by_key(|layer| (FloatOrd(layer.z), Reverse(count(layer))))
+    likeliest_floor(candidates.map(|layer| (layer, count(layer), layer.z)))
 }
 
 pub(super) fn check_names<'a>(

@@ -4,7 +4,7 @@ use bevy::math::{Affine2, Mat2};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::grid::{Diagonals, Layout};
+use crate::grid::{Diagonals, Layout, MAX_SIDE};
 use crate::world::Geometry;
 
 /// A grid of tiles, in some entity's or editor's space.
@@ -34,6 +34,26 @@ impl Tiling {
             cell,
             first: anchor.as_offset(&least, &cell.into(), &art.into(), &map_type),
         }
+    }
+
+    /// Splits an offset into the nearest whole step on the lattice, and the rest.
+    pub fn split(&self, offset: Vec2) -> (IVec2, Vec2) {
+        /// An offset of exactly half a tile, as in a dual grid, is rounded towards zero.
+        const JUST_UNDER_ONE: f32 = 0.999;
+
+        let (layout, axes) = (
+            layout_of(self.map_type, Diagonals::Never),
+            lattice_axes(self.map_type, self.cell),
+        );
+        let steps = axes.inverse() * offset;
+        if !steps.abs().cmplt(Vec2::splat(MAX_SIDE as f32)).all() {
+            return default();
+        }
+        let whole = steps.trunc();
+        let to_plane = Mat2::from_cols(layout.embed(IVec2::X), layout.embed(IVec2::Y));
+        let rest = to_plane * (steps - whole) * JUST_UNDER_ONE;
+        let shift = whole.as_ivec2() + layout.to_lattice(layout.tile_under(rest, IVec2::ZERO));
+        (shift, offset - axes * shift.as_vec2())
     }
 
     /// `placement` is from its space to the world.

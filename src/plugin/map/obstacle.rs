@@ -3,12 +3,10 @@
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine2;
 use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
 use smallvec::smallvec;
 
 use super::profile::warn_of_unknown;
-use super::survey::Surveys;
-use super::{NavDoor, NavOpaque, NavPenalty, TileCaches};
+use super::{NavDoor, NavOpaque, NavPenalty, TilePlaces};
 use crate::grid::{Footprint, TileCost};
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::placements::Placements;
@@ -75,37 +73,24 @@ pub(crate) struct ObstacleMiddle(pub Vec2);
 /// Finds the doors that are tiles.
 #[derive(SystemParam)]
 pub(super) struct TileDoors<'w, 's> {
-    doors: Query<
-        'w,
-        's,
-        (
-            Entity,
-            &'static NavDoor,
-            &'static TilePos,
-            &'static TilemapId,
-            Option<&'static NavOpaque>,
-        ),
-        Without<NavObstacle>,
-    >,
-    surveys: Res<'w, Surveys>,
-    caches: Res<'w, TileCaches>,
+    doors:
+        Query<'w, 's, (Entity, &'static NavDoor, Option<&'static NavOpaque>), Without<NavObstacle>>,
+    places: TilePlaces<'w>,
 }
 
 impl TileDoors<'_, '_> {
-    /// The map that one is on, and the obstacle that stands for it.
+    /// The map that a door is on, and the obstacle that stands for the door.
     fn get(&self, entity: Entity) -> Option<(Entity, Obstacle)> {
-        let (_, &door, &tile, layer, opaque) = self.doors.get(entity).ok()?;
-        let map = self.surveys.map_of(layer.0)?;
-        let cache = self.caches.0.get(&map)?;
-        let lattice = cache.chunk_of(layer.0)?.lattice(tile.into());
+        let (_, &door, opaque) = self.doors.get(entity).ok()?;
+        let place = self.places.of(entity)?;
         let obstacle = Obstacle {
-            tiles: smallvec![cache.blueprint.shape.layout().to_offset(lattice).into()],
+            tiles: smallvec![place.tile],
             passable_by: Vec::new(),
             door: Some(door == NavDoor::Open),
             penalty: None,
             is_opaque: opaque.map(|it| it.0),
         };
-        Some((map, obstacle))
+        Some((entity_of(place.map), obstacle))
     }
 }
 

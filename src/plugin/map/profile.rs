@@ -73,7 +73,7 @@ impl Profile {
     }
 
     /// Thin walls, [`NavExits`](crate::NavExits) and [`NavObstacle`](crate::NavObstacle)s do not
-    /// hinder it.
+    /// hinder it, apart from exits that name this profile.
     pub fn flying(mut self) -> Self {
         self.flying = true;
         self

@@ -1,15 +1,15 @@
 //! What the tiles and the objects on one place add up to.
 
 use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
+use super::blueprint::Blueprint;
 use super::editor::Cover;
 use super::terrain::{Claim, Stack, Terrain};
 use super::tile_cache::{Arrays, TileCache};
 use super::{NavTile, Sides};
-use crate::grid::{CostError, Dirs, Occluder, Pos, TileCost, TileData, Toll};
-use crate::world::{Ground, Tile};
+use crate::grid::{CostError, Dirs, Occluder, Pos, TileCost, Toll};
+use crate::world::{Ground, Tile, Tolls};
 
 /// What is on one place.
 pub(super) struct Reading {
@@ -23,18 +23,18 @@ impl TileCache {
     /// `None` if no chunk covers the place.
     pub fn read(&self, lattice: IVec2, arrays: &Arrays) -> Option<Reading> {
         let blueprint = &self.blueprint;
-        let chunks = self.chunks_near(lattice);
-        let chunks = chunks.filter_map(|chunk| Some((chunk, chunk.own_pos(lattice)?)));
-        let chunks = Some(SmallVec::<[_; 2]>::from_iter(chunks)).filter(|it| !it.is_empty())?;
-        let is_ground = chunks.iter().any(|(chunk, _)| chunk.is_ground());
-        let layers = chunks.iter().flat_map(|&(chunk, own)| {
-            (chunk.layers.iter().filter(|layer| layer.has_tiles)).map(move |layer| (layer, own))
+        let chunks = SmallVec::<[_; 2]>::from_iter(self.chunks_near(lattice));
+        let covering = chunks.iter().filter(|it| it.own_pos(lattice).is_some());
+        let is_ground = covering.map(|chunk| chunk.is_ground()).max()?;
+        let layers = chunks.iter().flat_map(|&chunk| {
+            let with_tiles = chunk.layers.iter().filter(|layer| layer.has_tiles);
+            with_tiles.filter_map(|layer| Some((layer, chunk.own_pos(lattice - layer.shift)?)))
         });
 
         let mut stacks: SmallVec<[_; 4]> =
             smallvec![Stack::default(); blueprint.rules.profiles.len()];
-        let mut sides = TileData::from((TileCost::BLOCKED, Dirs::NONE));
-        let mut opaque_walls = Dirs::NONE;
+        let (mut thin_walls, mut opaque_walls) = (Dirs::NONE, Dirs::NONE);
+        let mut tolls = Tolls::new();
         let (mut satisfied, mut problem) = (SmallVec::<[usize; 4]>::new(), None);
         for (layer, own) in layers {
             let Ok(tiles) = arrays.get(layer.entity) else {
@@ -43,11 +43,11 @@ impl TileCache {
             let Some(place) = tiles.place_of(own) else {
                 continue;
             };
-            for (tile, _) in tiles.stack(place) {
-                let piece = layer.piece(own, tile.index);
+            for placed in tiles.stack(place) {
+                let (piece, tile) = (layer.piece(own, &placed), &placed.tile);
                 // A tile with a bad property fails its map, unless the game has put it there since.
                 let overridden = match (
-                    overridden(&tile),
+                    overridden(tile),
                     piece.mark().and_then(|it| it.problem.as_ref()),
                 ) {
                     (Err(error), _) => Err(error.to_string()),
@@ -75,7 +75,10 @@ impl TileCache {
                     }
                     stack.add(claim);
                 }
-                problem = add_sides(&tile, blueprint.map_type, &mut sides).or(problem);
+                if tile.walls != Sides::NONE || !tile.exits.is_empty() {
+                    thin_walls = thin_walls | tile.walls.to_dirs(blueprint.map_type);
+                    problem = add_tolls(tile, blueprint, &mut tolls).or(problem);
+                }
             }
         }
         if !self.stamps.is_empty() {
@@ -87,7 +90,7 @@ impl TileCache {
                 if let Cover::Sides(walls) = cover
                     && stacks[0].upholds(stamp.claims[0])
                 {
-                    sides.walls = sides.walls | walls;
+                    thin_walls = thin_walls | walls;
                     if stamp.claims[0].is_opaque != Some(false) {
                         opaque_walls = opaque_walls | walls;
                     }
@@ -114,7 +117,7 @@ impl TileCache {
             }
         };
         Some(Reading {
-            has_wall: !sides.walls.is_empty() || stacks.iter().any(|it| it.terrain().is_wall()),
+            has_wall: !thin_walls.is_empty() || stacks.iter().any(|it| it.terrain().is_wall()),
             problem: problem.map(|problem| {
                 format!(
                     "tile {} {problem}",
@@ -123,8 +126,8 @@ impl TileCache {
             }),
             tile: Tile {
                 profiles: stacks.iter().map(ground).collect(),
-                walls: sides.walls,
-                tolls: sides.tolls,
+                walls: thin_walls,
+                tolls,
             },
         })
     }
@@ -143,23 +146,32 @@ fn overridden(tile: &NavTile) -> Result<Option<Terrain>, CostError> {
         .map(Terrain::Priced))
 }
 
-/// Adds a tile's thin walls and tolls, and returns what is wrong with them.
-fn add_sides(tile: &NavTile, map_type: TilemapType, sides: &mut TileData) -> Option<String> {
+/// Adds a tile's tolls for each profile that pays them. Returns what is wrong with its sides, if anything.
+fn add_tolls(tile: &NavTile, blueprint: &Blueprint, tolls: &mut Tolls) -> Option<String> {
+    let (map_type, profiles) = (blueprint.map_type, &blueprint.rules.profiles);
     let (mut named, mut problem) = (tile.walls, None);
-    if tile.walls != Sides::NONE {
-        sides.walls = sides.walls | tile.walls.to_dirs(map_type);
-    }
-    for &(tolled, extra) in &tile.exits.tolls {
+    for (payer, sides, extra) in tile.exits.all() {
         let extra = extra.map(TileCost::new).transpose();
         if let Err(error) = extra {
             problem = Some(format!("has a side barred because {error}"));
         }
-        named |= tolled;
-        for side in tolled.to_dirs(map_type) {
-            sides.charge(side, extra.ok().flatten().map_or(Toll::Barred, Toll::Extra));
+        if let Some(name) = payer
+            && blueprint.rules.profile_named(name).is_none()
+        {
+            problem = Some(format!(
+                "has exits for the profile {name:?}, which its map does not have"
+            ));
+        }
+        named |= sides;
+        let toll = extra.ok().flatten().map_or(Toll::Barred, Toll::Extra);
+        for (index, (name, profile)) in profiles.iter().enumerate() {
+            if payer.map_or(!profile.flying, |payer| payer == name) {
+                let dirs = sides.to_dirs(map_type).into_iter();
+                tolls.extend(dirs.map(|side| (index, side, toll)));
+            }
         }
     }
-    if named != Sides::NONE && Sides::from_dirs(map_type, named.to_dirs(map_type)) != named {
+    if Sides::from_dirs(map_type, named.to_dirs(map_type)) != named {
         problem = Some("names a side that this map's tiles do not have".into());
     }
     problem

@@ -78,7 +78,8 @@ impl NavMap {
         self.rule(tiles, Rule::Block)
     }
 
-    /// Entering these tiles costs `cost`, from 0.05 to 1000. Plain ground costs 1.
+    /// Entering these tiles costs `cost`, from 0.05 to 1000. Plain ground costs 1. A wall that is
+    /// marked in an editor stays a wall: open that with [`bridge`](Self::bridge).
     #[must_use]
     pub fn cost(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
         self.rule(tiles, Rule::Cost(cost))
@@ -128,8 +129,7 @@ impl NavMap {
         self
     }
 
-    /// A place with no tile on this layer is blocked, even if another layer has one there. On an
-    /// editor's map it counts as a rule that names the layer.
+    /// A place with no tile on this layer is blocked, even if another layer has one there.
     #[must_use]
     pub fn require(mut self, layer: impl Into<String>) -> Self {
         self.required_layers.push(layer.into());
@@ -195,7 +195,7 @@ impl NavMap {
         self
     }
 
-    fn profile_named(&self, name: &str) -> Option<usize> {
+    pub(super) fn profile_named(&self, name: &str) -> Option<usize> {
         match name {
             "" => Some(0),
             _ => self.profiles.iter().position(|(known, _)| known == name),

@@ -47,6 +47,15 @@ impl Sides {
         self.0 & other.0 == other.0
     }
 
+    /// The form in which it is saved.
+    pub(super) fn bits(self) -> u8 {
+        self.0
+    }
+
+    pub(super) fn from_bits(bits: u8) -> Self {
+        Self(bits)
+    }
+
     /// Each side that the tiles of a map have, and its direction in the graph.
     fn sides(map_type: TilemapType) -> impl Iterator<Item = (Self, Dir)> {
         let bits: &[(u8, u8)] = match map_type {

@@ -1,7 +1,9 @@
 //! The array of tiles that every source fills in, and from which maps are read.
 
 mod bevy_chunk;
+mod save;
 mod tilemap;
+mod undrawn;
 
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
@@ -10,13 +12,20 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::editor::EditedValue;
 use super::layout::Tiling;
 use super::{NavExits, Sides, SyncSystems};
 use crate::grid::MAX_SIDE;
+pub(super) use tilemap::TileIndex;
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
-    let copy = (tilemap::copy_tilemaps, bevy_chunk::copy_chunks);
-    app.init_resource::<tilemap::TileIndex>()
+    let copy = (
+        tilemap::copy_tilemaps,
+        bevy_chunk::copy_chunks,
+        undrawn::lay_undrawn_tiles,
+    );
+    app.register_type::<NavTiles>()
+        .init_resource::<TileIndex>()
         .add_observer(tilemap::note_removal)
         .add_observer(tilemap::note_disabling)
         .add_observer(bevy_chunk::drop_copy)
@@ -48,8 +57,25 @@ impl From<u32> for NavTile {
     }
 }
 
-/// A tile, and how its collision shapes are turned.
-pub(super) type Placed = (NavTile, TileFlip);
+/// A tile, with what only an editor's tiles have.
+#[derive(Clone, Debug)]
+pub(super) struct Placed {
+    pub tile: NavTile,
+    /// How its collision shapes are turned.
+    pub flip: TileFlip,
+    pub edited: Option<EditedValue>,
+}
+
+impl Placed {
+    #[inline]
+    fn new(tile: impl Into<NavTile>) -> Self {
+        Self {
+            tile: tile.into(),
+            flip: default(),
+            edited: None,
+        }
+    }
+}
 
 /// A plain array of tiles, for a game that draws them its own way or not at all. Put it wherever a
 /// tilemap could be: on the entity with the [`NavMap`](crate::NavMap), or under that as a layer or a
@@ -68,8 +94,11 @@ pub(super) type Placed = (NavTile, TileFlip);
 /// ```
 ///
 /// Every source of tiles goes through it: the plugin keeps one on each tilemap and each
-/// `TilemapChunk` under a map. It is not saved with a world.
-#[derive(Component, Debug)]
+/// `TilemapChunk` under a map. An array that you have made is saved with the world, as a palette and
+/// runs of equal tiles. The plugin's own are made again after loading.
+#[derive(Component, Clone, Debug, Reflect)]
+#[reflect(opaque, Component, Clone, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
 #[require(LastReading)]
 pub struct NavTiles {
     pub(super) tiling: Tiling,
@@ -113,21 +142,41 @@ bitflags! {
 }
 
 impl Cell {
-    /// For a tile with no exits, opacity or penalty of its own.
+    /// Stands for the tiles that are in [`NavTiles::stacks`].
+    const STACK: Self = Self {
+        index: 0,
+        cost: 0.0,
+        walls: Sides::NONE,
+        flags: Flags::STACK,
+    };
+
     #[inline]
-    fn pack((tile, flip): &Placed) -> Self {
+    fn is_stack(self) -> bool {
+        self.flags == Flags::STACK
+    }
+
+    /// `None` if the tile has more to it than a cell has room for.
+    #[inline]
+    fn pack(Placed { tile, flip, edited }: &Placed) -> Option<Self> {
+        if !tile.exits.is_empty()
+            || tile.opaque.is_some()
+            || tile.penalty.is_some()
+            || edited.is_some()
+        {
+            return None;
+        }
         let mut flags = Flags::ONE_TILE;
         flags.set(Flags::BLOCKED, tile.blocked);
         flags.set(Flags::HAS_COST, tile.cost.is_some());
         flags.set(Flags::FLIP_X, flip.x);
         flags.set(Flags::FLIP_Y, flip.y);
         flags.set(Flags::FLIP_D, flip.d);
-        Self {
+        Some(Self {
             index: tile.index,
             cost: tile.cost.unwrap_or_default(),
             walls: tile.walls,
             flags,
-        }
+        })
     }
 
     #[inline]
@@ -141,7 +190,10 @@ impl Cell {
             ..default()
         };
         let [x, y, d] = [Flags::FLIP_X, Flags::FLIP_Y, Flags::FLIP_D].map(has);
-        (tile, TileFlip { x, y, d })
+        Placed {
+            flip: TileFlip { x, y, d },
+            ..Placed::new(tile)
+        }
     }
 }
 
@@ -149,12 +201,16 @@ impl NavTiles {
     /// An array with no tiles yet. They lie as those of a tilemap with this type, size and grid size
     /// do, so the first is centred on the entity.
     pub fn new(map_type: TilemapType, size: UVec2, grid_size: Vec2) -> Self {
-        let tiling = Tiling {
+        Self::on(Tiling {
             map_type,
             size,
             cell: grid_size,
             first: Vec2::ZERO,
-        };
+        })
+    }
+
+    fn on(tiling: Tiling) -> Self {
+        let size = tiling.size;
         let is_too_large = size.max_element() > MAX_SIDE;
         let places = if is_too_large { UVec2::ZERO } else { size }.element_product();
         Self {
@@ -170,9 +226,8 @@ impl NavTiles {
 
     fn copy_of(tiling: Tiling) -> Self {
         Self {
-            tiling,
             is_copy: true,
-            ..Self::new(tiling.map_type, tiling.size, tiling.cell)
+            ..Self::on(tiling)
         }
     }
 
@@ -193,7 +248,7 @@ impl NavTiles {
     #[must_use]
     pub fn filled<T: Into<NavTile>>(mut self, mut tile: impl FnMut(TilePos) -> Option<T>) -> Self {
         for place in 0..self.cells.len() as u32 {
-            let tile = tile(self.pos_of(place)).map(|tile| (tile.into(), default()));
+            let tile = tile(self.pos_of(place)).map(Placed::new);
             self.put(place, tile);
         }
         self
@@ -206,15 +261,14 @@ impl NavTiles {
 
     /// The tile at a place, if there is one.
     pub fn get(&self, pos: TilePos) -> Option<NavTile> {
-        let (tile, _) = self.stack(self.place_of(pos)?).next()?;
-        Some(tile)
+        Some(self.stack(self.place_of(pos)?).next()?.tile)
     }
 
     /// Puts a tile down in place of any other. Returns false if the place is outside the array.
     pub fn set(&mut self, pos: TilePos, tile: impl Into<NavTile>) -> bool {
         let place = self.place_of(pos);
         place
-            .map(|place| self.put(place, [(tile.into(), default())]))
+            .map(|place| self.put(place, [Placed::new(tile)]))
             .is_some()
     }
 
@@ -246,10 +300,7 @@ impl NavTiles {
     pub(super) fn stack(&self, place: u32) -> impl Iterator<Item = Placed> {
         let cell = self.cells[place as usize];
         let one = cell.flags.contains(Flags::ONE_TILE).then(|| cell.unpack());
-        let others = cell
-            .flags
-            .contains(Flags::STACK)
-            .then(|| &self.stacks[&place]);
+        let others = cell.is_stack().then(|| &self.stacks[&place]);
         one.into_iter().chain(others.into_iter().flatten().cloned())
     }
 
@@ -258,22 +309,13 @@ impl NavTiles {
         let tiles = SmallVec::<[Placed; 1]>::from_iter(tiles);
         let new = match &tiles[..] {
             [] => Cell::default(),
-            [one @ (tile, _)]
-                if tile.exits.tolls.is_empty()
-                    && tile.opaque.is_none()
-                    && tile.penalty.is_none() =>
-            {
-                Cell::pack(one)
-            }
-            _ => Cell {
-                flags: Flags::STACK,
-                ..default()
-            },
+            [one] => Cell::pack(one).unwrap_or(Cell::STACK),
+            _ => Cell::STACK,
         };
         let old = std::mem::replace(&mut self.cells[place as usize], new);
-        if new.flags == Flags::STACK {
+        if new.is_stack() {
             self.stacks.insert(place, tiles);
-        } else if old.flags == Flags::STACK {
+        } else if old.is_stack() {
             self.stacks.remove(&place);
         } else if old == new {
             return;

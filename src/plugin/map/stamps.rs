@@ -141,8 +141,8 @@ impl Stamps {
     ) {
         _ = (0..).find(|&nth| !self.remove(layer.entity, Maker::Tile(place, nth), dirty));
         let (pos, mut count) = (tiles.pos_of(place), 0);
-        for (tile, flip) in tiles.stack(place) {
-            let piece = layer.piece(pos, tile.index);
+        for placed in tiles.stack(place) {
+            let (piece, tile, flip) = (layer.piece(pos, &placed), &placed.tile, placed.flip);
             let is_overridden = tile.blocked || tile.cost.is_some();
             let mark = (piece.mark()).filter(|mark| mark.has_collider && !is_overridden);
             let (Some(mark), Some(info)) = (mark, &layer.editor) else {
@@ -153,9 +153,13 @@ impl Stamps {
                 continue;
             }
             let patterns = &mut self.layers.entry(layer.entity).or_default().patterns;
-            let pattern = (patterns.entry((mark.number, [flip.x, flip.y, flip.d])))
-                .or_insert_with(|| pattern_of(&mark.shapes_on_cell(flip), info.canvas));
-            let own = UVec2::from(pos).as_ivec2();
+            let pattern =
+                (patterns.entry((mark.number, [flip.x, flip.y, flip.d]))).or_insert_with(|| {
+                    pattern_of(&mark.shapes_on_cell(flip), info.canvas, layer.leftover)
+                });
+            let own = chunk
+                .layout
+                .to_offset(chunk.layout.to_lattice(pos.into()) + layer.shift);
             let covers = Vec::from_iter(pattern.iter().map(|&(at, cover)| (own + at, cover)));
             let maker = (layer.entity, Maker::Tile(place, count));
             self.add(chunk, maker, stamp, covers, dirty);
@@ -184,14 +188,13 @@ impl Stamps {
 }
 
 /// What a tile's collision shapes cover, from its own place. Only on a square grid is art that
-/// overlaps another cell also on that cell's ground.
-fn pattern_of(shapes: &[Outline], tiling: Tiling) -> Vec<(IVec2, Cover)> {
-    let reach = REACH * i32::from(tiling.map_type == TilemapType::Square);
-    let canvas = Tiling {
-        first: Vec2::ZERO,
-        ..tiling
-    }
-    .geometry(default(), 0.0);
+/// overlaps another cell also on that cell's ground. `offset` is how far its layer draws it off centre.
+fn pattern_of(shapes: &[Outline], tiling: Tiling, offset: Vec2) -> Vec<(IVec2, Cover)> {
+    let (reach, first) = match tiling.map_type {
+        TilemapType::Square => (REACH, -offset),
+        _ => (0, Vec2::ZERO),
+    };
+    let canvas = Tiling { first, ..tiling }.geometry(default(), 0.0);
     let mut pattern = rasterise(shapes, &canvas, IRect::new(-reach, -reach, reach, reach));
     // A wall round the tile is named by the tile alone, so that a bridge on that takes it away.
     for (at, cover) in &mut pattern {

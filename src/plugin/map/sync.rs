@@ -14,6 +14,7 @@ use crate::grid::Pos;
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::id_of;
+use crate::plugin::placements::Placements;
 use crate::world::Map;
 
 /// Objects to look at again. Observers note removals here, since `RemovedComponents` would forget them
@@ -54,6 +55,7 @@ pub(super) struct Objects<'w, 's> {
     rewritten: Watched<'w, 's, EditorObject, EditorObject>,
     moved: Watched<'w, 's, Transform, EditorObject>,
     changed: ResMut<'w, ChangedObjects>,
+    placements: Placements<'w, 's>,
 }
 
 impl Objects<'_, '_> {
@@ -74,7 +76,8 @@ impl Objects<'_, '_> {
         for entity in changed {
             let object = self.all.get(entity).ok();
             let object = object.map(|(_, object, transform, child_of)| {
-                (object, object.placement(transform, child_of.parent()))
+                let spawn = (entity, transform, child_of.parent());
+                (object, object.placement(spawn, &self.placements))
             });
             (caches.0.values_mut()).for_each(|cache| cache.set_object(entity, object));
         }

@@ -94,6 +94,7 @@ pub struct NavWalls(pub Sides);
 /// ```
 /// # use bevy_tilenav::prelude::*;
 /// NavExits::default().barred(Sides::NORTH).toll(Sides::EAST | Sides::WEST, 2.0);
+/// NavExits::default().toll_for("soldier", Sides::SOUTH, 3.0); // ships pay nothing
 /// ```
 ///
 /// A diagonal step pays the more expensive of its two ways round, and is barred if either is.
@@ -104,7 +105,10 @@ pub struct NavWalls(pub Sides);
 #[doc(alias("one_way", "ledge"))]
 pub struct NavExits {
     /// `None` bars the sides.
-    pub(super) tolls: Vec<(Sides, Option<f32>)>,
+    tolls: Vec<(Sides, Option<f32>)>,
+    /// The same for single profiles, by name.
+    #[reflect(default)]
+    profile_tolls: Vec<(String, Sides, Option<f32>)>,
 }
 
 impl NavExits {
@@ -120,5 +124,36 @@ impl NavExits {
         self.tolls
             .extend((extra != 0.0).then_some((sides, Some(extra))));
         self
+    }
+
+    /// As [`barred`](Self::barred), for one [`Profile`](crate::Profile) only, even one that is
+    /// `flying`. The name `""` stands for the agents that have no profile.
+    pub fn barred_for(mut self, profile: impl Into<String>, sides: Sides) -> Self {
+        self.profile_tolls.push((profile.into(), sides, None));
+        self
+    }
+
+    /// As [`toll`](Self::toll), for one profile only, named as in [`barred_for`](Self::barred_for).
+    /// If a profile has several tolls on one side, it pays the highest.
+    pub fn toll_for(mut self, profile: impl Into<String>, sides: Sides, extra: f32) -> Self {
+        if extra != 0.0 {
+            (self.profile_tolls).push((profile.into(), sides, Some(extra)));
+        }
+        self
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.tolls.is_empty() && self.profile_tolls.is_empty()
+    }
+
+    /// Each toll: the profile that it is for unless it is for all, its sides, and its cost unless it bars them.
+    pub(super) fn all(&self) -> impl Iterator<Item = (Option<&str>, Sides, Option<f32>)> {
+        let for_all = self
+            .tolls
+            .iter()
+            .map(|&(sides, extra)| (None, sides, extra));
+        let named = self.profile_tolls.iter();
+        for_all.chain(named.map(|(name, sides, extra)| (Some(name.as_str()), *sides, *extra)))
     }
 }

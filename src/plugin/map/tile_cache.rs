@@ -2,6 +2,7 @@
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
@@ -88,6 +89,13 @@ impl TileCache {
         self.new_chunks.iter().map(|&key| &self.chunks[key].chunk)
     }
 
+    /// The position on the map of a tile of one of its layers.
+    pub fn pos_of_tile(&self, layer: Entity, tile: TilePos) -> Option<Pos> {
+        let chunk = self.chunk_of(layer)?;
+        let lattice = chunk.lattice_of_tile(chunk.layer(layer)?, tile);
+        Some(self.blueprint.shape.layout().to_offset(lattice).into())
+    }
+
     pub fn chunk_of(&self, layer: Entity) -> Option<&Chunk> {
         Some(&self.chunks[*self.by_layer.get(&layer)?].chunk)
     }
@@ -137,7 +145,7 @@ impl TileCache {
                 self.by_page.remove(&page);
             }
         }
-        (self.dirty).extend(chunk.places().map(|own| chunk.lattice(own)));
+        (self.dirty).extend(chunk.places());
     }
 
     fn pages_under(&self, chunk: &Chunk) -> Vec<IVec2> {
@@ -146,8 +154,10 @@ impl TileCache {
         }
         let UVec2 { x, y } = chunk.size - 1;
         let corners = [(0, 0), (x, 0), (0, y), (x, y)].map(|(x, y)| chunk.lattice(Pos::new(x, y)));
-        let first = page_corner(corners.into_iter().fold(IVec2::MAX, IVec2::min));
-        let last = corners.into_iter().fold(IVec2::MIN, IVec2::max);
+        let shifts = chunk.shifts();
+        let corners = shifts.iter().flat_map(|shift| corners.map(|it| it + shift));
+        let first = page_corner(corners.clone().fold(IVec2::MAX, IVec2::min));
+        let last = corners.fold(IVec2::MIN, IVec2::max);
         let along = |axis: usize| (first[axis]..=last[axis]).step_by(PAGE_SIDE as usize);
         Vec::from_iter(along(1).flat_map(|y| along(0).map(move |x| ivec2(x, y))))
     }
@@ -173,10 +183,13 @@ impl TileCache {
             return;
         }
         let chunk = &self.chunks[key].chunk;
-        let lattice = |&place: &u32| chunk.lattice(tiles.pos_of(place).into());
+        let Some(source) = chunk.layer(layer) else {
+            return;
+        };
+        let lattice = |&place: &u32| chunk.lattice_of_tile(source, tiles.pos_of(place));
         match places {
             Some(places) => self.dirty.extend(places.iter().map(lattice)),
-            None => (self.dirty).extend(chunk.places().map(|own| chunk.lattice(own))),
+            None => (self.dirty).extend(chunk.places()),
         }
         self.restamp(key, layer, places, arrays);
         self.check_ground(key, arrays);
@@ -187,7 +200,7 @@ impl TileCache {
         let mut tiles = (chunk.layers.iter()).filter_map(|layer| arrays.get(layer.entity).ok());
         let has_any = chunk.is_ground() || tiles.any(|tiles| tiles.count > 0);
         if std::mem::replace(has_ground, has_any) != has_any {
-            (self.dirty).extend(chunk.places().map(|own| chunk.lattice(own)));
+            (self.dirty).extend(chunk.places());
         }
     }
 

@@ -20,6 +20,11 @@ impl Rule {
     pub fn is_terrain(self) -> bool {
         !matches!(self, Self::Opaque(_) | Self::Penalty(_))
     }
+
+    /// Whether it makes or opens walls. Such a rule replaces an editor's marks on a layer that it names.
+    pub fn says_what_blocks(self) -> bool {
+        matches!(self, Self::Block | Self::Bridge(_) | Self::Ignore)
+    }
 }
 
 pub(super) const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;

@@ -7,12 +7,16 @@ use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
 use crate::agent::{PathReport, unused_option};
-use crate::planner::{Aim, Asker, FieldView, Host, Order, Query as Question, Sighting, explain};
+use crate::grid::cost_to_f64;
+use crate::planner::{
+    Aim, Asker, FieldView, Host, Method, Order, Progress, Query as Question, Sighting, explain,
+};
+use crate::plugin::agent::Sightings;
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
 use crate::plugin::transform_cache::CachedPositions;
-use crate::plugin::{NavAgent, NavField, NavGraph, NavPath, NavProfile, OnMap};
-use crate::search::NoPath;
-use crate::world::{GraphView, Id, NavError};
+use crate::plugin::{NavField, NavGraph, NavPath, OnMap};
+use crate::search::{NoPath, Smoothed};
+use crate::world::{GraphView, Id, NavError, World as NavWorld};
 
 /// The questions to ask in turn, each with the order as it stands on that leg.
 type Legs = SmallVec<[(Order, Question); 1]>;
@@ -22,7 +26,7 @@ pub(super) struct Sources<'w, 's> {
     pub navigation: Res<'w, Navigation>,
     pub graphs: Query<'w, 's, &'static NavGraph>,
     fields: Query<'w, 's, (), With<NavField>>,
-    agents: Query<'w, 's, (&'static NavAgent, Option<&'static NavProfile>)>,
+    sightings: Sightings<'w, 's>,
     positions: CachedPositions<'w, 's>,
     entities: &'w Entities,
 }
@@ -32,14 +36,9 @@ impl Host for Sources<'_, '_> {
         self.entities.contains(entity_of(id))
     }
 
-    fn locate(&self, id: Id) -> Option<Sighting<'_>> {
-        let position = self.positions.locate(entity_of(id))?;
-        let agent = self.agents.get(entity_of(id)).ok();
-        Some(Sighting {
-            position,
-            agent: agent.map(|(agent, profile)| agent.placing(profile)),
-            radius: 0.0,
-        })
+    fn locate(&self, id: Id, world: &NavWorld) -> Option<Sighting<'_>> {
+        let entity = entity_of(id);
+        (self.sightings).of(entity, self.positions.locate(entity), world)
     }
 }
 
@@ -84,16 +83,64 @@ impl Sources<'_, '_> {
         }
     }
 
-    /// The whole way along the field that an order names.
-    pub fn path_on_field(
+    /// The path for an order that takes no search. `None` for any other order.
+    pub fn path_without_search(
+        &self,
+        graph: GraphView,
+        on: OnMap,
+        from: TilePos,
+        order: &Order,
+    ) -> Option<Result<NavPath, NavError>> {
+        match order.aim {
+            Aim::Field { field, flee } => Some(self.path_on_field(graph, from, order, field, flee)),
+            Aim::Along { .. } => Some(self.rest_of_given_path(graph, on, from, order)),
+            _ => None,
+        }
+    }
+
+    fn rest_of_given_path(
+        &self,
+        graph: GraphView,
+        on: OnMap,
+        from: TilePos,
+        order: &Order,
+    ) -> Result<NavPath, NavError> {
+        let (_, question) = self.legs(graph, on, order)?.swap_remove(0);
+        let Method::Given(path) = &question.method else {
+            return Err(NoPath::NoGoal.into());
+        };
+        let start = (graph.shape().node(pos_of(from))).ok_or(NoPath::StartOffMap)?;
+        let progress = Progress {
+            reached: order.reached(),
+            may_be_beside: false,
+        };
+        let (tiles, cost) = path.rest(graph, start, progress, &question.goal)?;
+        let mut rest = PathReport {
+            cost: cost_to_f64(cost) as f32,
+            tiles,
+            shortfall: path.shortfall,
+            corners: Vec::new(),
+        };
+        if question.smooth {
+            let (terms, corners) = (&question.goal.terms, path.corners_of_rest(rest.tiles.len()));
+            let (smoothed, _) =
+                Smoothed::with_runs(graph.grid(), &rest.tiles, terms, Vec2::ZERO, &corners)?;
+            rest.tiles = smoothed.tiles;
+            rest.corners = smoothed.corners;
+            rest.cost = smoothed.cost as f32;
+        }
+        Ok(NavPath::new(rest, 0))
+    }
+
+    /// The whole way along a field, or away from its goals.
+    fn path_on_field(
         &self,
         graph: GraphView,
         from: TilePos,
         order: &Order,
+        field: Id,
+        flee: bool,
     ) -> Result<NavPath, NavError> {
-        let Aim::Field { field, flee } = order.aim else {
-            return Err(NavError::WrongField);
-        };
         self.warn_of(order, Order::UNUSED_ON_FIELD, "a path on a field");
         if !graph.grid().contains(pos_of(from)) {
             return Err(NoPath::StartOffMap.into());

@@ -26,7 +26,7 @@ impl Map {
         let (spec, layout) = (&self.spec.profiles[profile], self.shape.layout());
         let mut tile = self.terrain.get(layout.to_lattice(at), spec.base);
         if spec.flying {
-            tile = (tile.cost, Dirs::NONE).into();
+            tile.walls = Dirs::NONE;
         }
         if self.is_unexplored(at, profile) {
             // A wall is known once the tile on either side of it is.

@@ -184,3 +184,71 @@ fn an_array_that_is_put_back_is_read_again() {
     game.frames(2);
     assert_eq!(game.cost(map, at(0, 0), at(1, 0)), Ok(1.0));
 }
+
+#[test]
+fn the_index_that_bevy_draws_as_empty_is_no_tile() {
+    let mut game = Game::new();
+    let map = game.chunked_world();
+    game.chunk((Source::BevyChunk, map), (2, IVec2::ZERO), |at| {
+        [1, 0xffff][at.x as usize]
+    });
+    game.update();
+    let costs = [0, 1].map(|x| game.get::<NavGraph>(map).cost(at(x, 0)));
+    assert_eq!(costs, [Some(1.0), None]);
+}
+
+#[test]
+fn a_chunk_that_is_too_far_away_is_refused() {
+    let places = [4e10, -4e10, f32::MAX, f32::INFINITY, f32::NAN];
+    for (map_type, far) in MAP_TYPES
+        .into_iter()
+        .flat_map(|it| places.map(|far| (it, far)))
+    {
+        for (first, has_company) in [
+            (vec2(far, 0.0), false),
+            (vec2(far, far), true),
+            (vec2(-far, far), true),
+        ] {
+            let mut game = Game::at_60();
+            let map = game.chunked_world();
+            let mut add = |first| {
+                game.chunk_from((Source::Array, map), (map_type, uvec2(4, 4), first), |_| {
+                    1.into()
+                })
+            };
+            add(first);
+            if has_company {
+                add(Vec2::ZERO);
+            }
+            game.frames(2);
+            assert_eq!(game.problems(map).len(), 1, "{map_type:?} {first}");
+            assert_eq!(
+                game.cost(map, at(0, 0), at(1, 0)).is_ok(),
+                has_company,
+                "{map_type:?} {first}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_array_is_cloned_with_its_map_and_can_be_put_back() {
+    let mut game = Game::new();
+    let tiles = NavTiles::new(TilemapType::Square, uvec2(4, 1), CELL).filled(|_| Some(1));
+    let map = game.spawn((tiles, rules()));
+    game.update();
+    let (twin, undo) = (
+        game.edit(map).clone_and_spawn(),
+        game.get::<NavTiles>(map).clone(),
+    );
+    game.edit(map)
+        .get_mut::<NavTiles>()
+        .unwrap()
+        .set(tile(1, 0), 5);
+    game.update();
+    let costs = [map, twin].map(|it| game.cost(it, tile(0, 0), tile(3, 0)));
+    assert_eq!(costs, [Ok(7.0), Ok(3.0)]);
+    game.edit(map).insert(undo);
+    game.update();
+    assert_eq!(game.cost(map, tile(0, 0), tile(3, 0)), Ok(3.0));
+}

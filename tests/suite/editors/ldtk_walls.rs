@@ -6,14 +6,15 @@ use bevy_ecs_ldtk::prelude::*;
 use bevy_tilenav::prelude::*;
 use serde_json::{Value, json};
 
+use super::tmx::{folder_name, plain};
 use super::{game, workshop};
 use crate::support::game::{Game, tile};
 
 /// The example's project with its layers taken out. Its first level is 128 by 64 pixels.
-struct Project(Value);
+pub struct Project(Value);
 
 impl Project {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let mut json: Value =
             serde_json::from_str(include_str!("../../../assets/maps/keep.ldtk")).unwrap();
         json["defs"]["tilesets"] = json!([{
@@ -54,7 +55,7 @@ impl Project {
     }
 
     /// Adds a layer under the others, the same in each level but for its entities.
-    fn layer(mut self, name: &str, kind: &str, grid: u32, more: Value) -> Self {
+    pub fn layer(mut self, name: &str, kind: &str, grid: u32, more: Value) -> Self {
         let uid = 100 + self.0["defs"]["layers"].as_array().unwrap().len();
         let [mut definition, mut layer] = [0, 1].map(|nth| self.0["blank"][nth].clone());
         merge(
@@ -86,19 +87,27 @@ impl Project {
     }
 
     /// 1 is named `wall`, and 2 `mud`.
-    fn int_grid(self, name: &str, grid: u32, rows: &str) -> Self {
+    pub fn int_grid(self, name: &str, grid: u32, rows: &str) -> Self {
         let values = Vec::from_iter(rows.chars().filter_map(|symbol| symbol.to_digit(10)));
         self.layer(name, "IntGrid", grid, json!({ "intGridCsv": values }))
     }
 
-    fn load(&self, rules: NavMap, neighbours: Option<bool>) -> (Game, Entity) {
-        let test = std::thread::current().name().unwrap().replace("::", "-");
-        let mut game = game(&workshop(&test, "map.ldtk", &self.0.to_string()));
+    pub fn text(&self) -> String {
+        self.0.to_string()
+    }
+
+    /// Saves it as `map.ldtk`, and returns the folder.
+    pub fn save(&self) -> std::path::PathBuf {
+        workshop(&folder_name(), "map.ldtk", &self.text())
+    }
+
+    pub fn load(&self, rules: NavMap, neighbours: Option<bool>) -> (Game, Entity) {
+        let mut game = game(&self.save());
         let map = game.ldtk("map.ldtk", rules, neighbours);
         (game, map)
     }
 
-    fn picture(&self, rules: NavMap) -> String {
+    pub fn picture(&self, rules: NavMap) -> String {
         let (game, map) = self.load(rules, None);
         game.picture(map)
     }
@@ -117,7 +126,12 @@ fn drawn(column: u32, id: u32) -> Value {
 }
 
 /// One that stands on the bottom edge of a cell of 32 pixels.
-fn entity(name: &str, [column, row]: [u32; 2], [width, height]: [u32; 2], is_solid: bool) -> Value {
+pub fn entity(
+    name: &str,
+    [column, row]: [u32; 2],
+    [width, height]: [u32; 2],
+    is_solid: bool,
+) -> Value {
     let field = json!({
         "__identifier": "solid", "__type": "Bool", "__value": is_solid, "__tile": null,
         "defUid": 0, "realEditorValues": [],
@@ -130,18 +144,16 @@ fn entity(name: &str, [column, row]: [u32; 2], [width, height]: [u32; 2], is_sol
     })
 }
 
-fn plain() -> NavMap {
-    NavMap::default()
-}
-
 #[test]
-fn a_collision_layer_blocks_until_a_rule_names_it() {
+fn a_collision_layer_blocks_until_a_rule_says_what_blocks_on_it() {
     let project = Project::new().int_grid("Collisions", 32, "1200/0001");
     for (rules, expected) in [
         (plain(), "##../...#"),
         (plain().block(("Collisions", 1)), "#.../...#"),
         (plain().block(("Collisions", "wall")), "#.../...#"),
         (plain().cost("mud", 3.0), "#3../...#"),
+        (plain().cost(("Collisions", 2), 3.0), "#3../...#"),
+        (plain().cost("Collisions", 3.0), "##../...#"),
         (plain().only_rules().block("mud"), ".#../...."),
     ] {
         assert_eq!(project.picture(rules.clone()), expected, "{rules:?}");

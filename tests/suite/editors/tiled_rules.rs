@@ -42,14 +42,15 @@ fn a_rule_names_a_class_a_property_an_object_or_its_layer() {
         (plain().block("hot=false"), "...#...#"),
         (plain().block("things").cost("well", 4.0), ".....#4#"),
         (plain().require("things"), "#####..#"),
-        (plain().cost("collides", 5.0), ".......5"),
+        (plain().cost("collides", 5.0), ".......#"),
+        (plain().bridge("collides", 5.0), ".......5"),
     ] {
         assert_eq!(picture(&village(), rules.clone()), expected, "{rules:?}");
     }
 }
 
 #[test]
-fn a_rule_that_names_a_layer_turns_its_conventions_off_but_for_walkable() {
+fn only_a_rule_that_says_what_blocks_turns_the_conventions_of_a_layer_off() {
     let tiles = [
         properties("collides=true"),
         shapes(&[FULL]),
@@ -60,13 +61,38 @@ fn a_rule_that_names_a_layer_turns_its_conventions_off_but_for_walkable() {
     for (rules, expected) in [
         (plain(), "###.##"),
         (plain().block(("Collisions", 4)), "###..#"),
-        (plain().cost(("ground", 0), 2.0), "..#2##"),
-        (plain().cost(("art", 2), 2.0), "#2#.##"),
+        (plain().block(("ground", 0)), "..####"),
+        (plain().cost(("ground", 0), 2.0), "###2##"),
+        (plain().cost("ground", 2.0), "###2##"),
+        (plain().cost(.., 2.0), "###2##"),
+        (plain().cost(4, 2.0), "###.##"),
+        (plain().cost(("Collisions", 4), 2.0), "###.#2"),
+        (plain().cost(("art", 2), 2.0), "###.##"),
+        (plain().bridge(("art", 2), 2.0), "#2#.##"),
+        (plain().block(0).cost(0, 2.0), "###2##"),
+        (plain().require("ground"), "###.##"),
+        (plain().transparent("ground").opaque("Collisions"), "###.##"),
+        (plain().penalty("ground", 1.0), "###2##"),
         (plain().ignore("Collisions"), "###..."),
         (plain().only_rules().block(4), ".....#"),
     ] {
         assert_eq!(picture(&text, rules.clone()), expected, "{rules:?}");
     }
+}
+
+#[test]
+fn a_price_for_mud_leaves_the_walls_of_its_layer() {
+    let fence = shapes(&[r#"x="14" y="0" width="2" height="16""#]);
+    let tiles = [
+        properties("collides=true"),
+        properties("terrain=mud"),
+        properties("terrain=mud") + &fence,
+        properties("terrain=mud collides=true"),
+    ];
+    let text = squares((6, 1), &tiles, &[layer("ground", "012304")]);
+    let (game, map) = load(&text, plain().cost(("ground", "terrain=mud"), 3.0));
+    assert_eq!(game.picture(map), ".#33.#");
+    assert_eq!(game.thin_walls(map), [[(3, 0), (4, 0)]]);
 }
 
 #[test]
@@ -130,8 +156,8 @@ fn a_message_names_the_cause_and_never_denies_a_layer_that_exists() {
         .block("backdrop")
         .ignore("spare")
         .block("loose");
-    let log = logged(|| assert_eq!(picture(&squares((2, 1), &[], &layers), rules), ".."));
-    assert!(log.contains(r#"tileset "loose" on layer "statues" do not count"#));
+    let log = logged(|| assert_eq!(picture(&squares((2, 1), &[], &layers), rules), "#."));
+    assert!(log.contains(r#"tileset "loose" count, but the loader does not draw them"#));
     assert!(log.contains(r#"layer "backdrop" has no effect"#) && !log.contains(r#"layer "spare""#));
 
     for (name, cause) in [

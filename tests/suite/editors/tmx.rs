@@ -111,10 +111,14 @@ pub fn squares(size: (u32, u32), tiles: &[String], layers: &[String]) -> String 
     )
 }
 
-/// Saves a map in a folder of the running test's own.
+/// The name of a folder of the running test's own.
+pub fn folder_name() -> String {
+    std::thread::current().name().unwrap().replace("::", "-")
+}
+
+/// Saves a map in that folder.
 pub fn save(text: &str) -> std::path::PathBuf {
-    let test = std::thread::current().name().unwrap().replace("::", "-");
-    workshop(&test, "map.tmx", text)
+    workshop(&folder_name(), "map.tmx", text)
 }
 
 pub fn load(text: &str, with: impl Bundle) -> (Game, Entity) {

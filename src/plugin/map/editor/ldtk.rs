@@ -8,16 +8,19 @@ mod marks;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use bevy::asset::RecursiveDependencyLoadState;
 use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::schedule::ScheduleConfigs;
+use bevy::ecs::system::{ScheduleSystem, SystemParam};
 use bevy::prelude::*;
 use bevy_ecs_ldtk::assets::{LdtkExternalLevel, LdtkProjectData};
 use bevy_ecs_ldtk::ldtk::{LdtkJson, Level, Type, WorldLayout};
 use bevy_ecs_ldtk::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
 
 use super::{
-    EditorLayer, EditorObject, GridRank, LayerInfo, Names, Origin, Outline, PlaceInProject,
-    SelectedDepth,
+    EditedValue, EditorLayer, EditorObject, GridRank, LayerInfo, Names, Origin, Outline,
+    PlaceInProject, SelectedDepth,
 };
 use crate::plugin::NavMap;
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
@@ -26,12 +29,19 @@ use crate::plugin::map::layout::Tiling;
 use crate::world::NavError;
 use marks::ProjectMarks;
 
+/// Returns the systems that belong in the plugin's own schedule.
+pub(super) fn register(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
+    app.add_observer(note_own_map).add_observer(note_lost_map);
+    let layers = (read_layers, read_edited_values).chain();
+    (layers, read_selection, report_load_failures).into_configs()
+}
+
 /// A level is placed differently while it is a map of its own.
-pub(super) fn note_own_map(added: OnAdd<NavMap>, levels: Levels, commands: Commands) {
+fn note_own_map(added: OnAdd<NavMap>, levels: Levels, commands: Commands) {
     read_again(added.entity, levels, commands);
 }
 
-pub(super) fn note_lost_map(removed: OnRemove<NavMap>, levels: Levels, commands: Commands) {
+fn note_lost_map(removed: OnRemove<NavMap>, levels: Levels, commands: Commands) {
     read_again(removed.entity, levels, commands);
 }
 
@@ -44,7 +54,7 @@ fn read_again(level: Entity, levels: Levels, mut commands: Commands) {
 }
 
 #[derive(SystemParam)]
-pub(super) struct Files<'w> {
+struct Files<'w> {
     projects: Option<Res<'w, Assets<LdtkProject>>>,
     levels: Option<Res<'w, Assets<LdtkExternalLevel>>>,
 }
@@ -72,7 +82,7 @@ impl Files<'_> {
     }
 }
 
-pub(super) fn read_selection(
+fn read_selection(
     projects: Query<(Entity, &LdtkProjectHandle, Option<&SelectedDepth>)>,
     selection: Option<Res<LevelSelection>>,
     files: Files,
@@ -88,20 +98,11 @@ pub(super) fn read_selection(
     }
 }
 
-pub(super) fn read_layers(
-    unread: Query<
-        (
-            Entity,
-            &LayerMetadata,
-            &ChildOf,
-            &Transform,
-            Option<&Children>,
-        ),
-        Without<EditorLayer>,
-    >,
+fn read_layers(
+    unread: Query<(Entity, &LayerMetadata, &ChildOf, &Transform), Without<EditorLayer>>,
     levels: Query<(&LevelIid, &ChildOf, Has<NavMap>)>,
     entities: Query<(Entity, &EntityIid), Allow<Disabled>>,
-    projects: Query<&LdtkProjectHandle>,
+    (projects, children): (Query<&LdtkProjectHandle>, Query<&Children>),
     (files, settings): (Files, Option<Res<LdtkSettings>>),
     mut commands: Commands,
 ) {
@@ -109,7 +110,7 @@ pub(super) fn read_layers(
         settings.level_spawn_behavior != LevelSpawnBehavior::UseZeroTranslation
     });
     let mut glossaries = HashMap::new();
-    for (entity, metadata, child_of, transform, children) in &unread {
+    for (entity, metadata, child_of, transform) in &unread {
         if let Ok((iid, owner, is_own_map)) = levels.get(child_of.parent())
             && let Some(project) =
                 (projects.get(owner.parent()).ok()).and_then(|it| files.project(it))
@@ -123,7 +124,7 @@ pub(super) fn read_layers(
             let (json, layer) = (project.json_data(), &layers[layers.len() - 1 - nth]);
             let project_marks =
                 (glossaries.entry(owner.parent())).or_insert_with(|| files.project_marks(project));
-            let is_overlay = unread.iter().any(|(_, other, owner, below, _)| {
+            let is_overlay = unread.iter().any(|(_, other, owner, below)| {
                 (&other.iid, owner) == (&layer.iid, child_of)
                     && below.translation.z < transform.translation.z
             });
@@ -148,13 +149,80 @@ pub(super) fn read_layers(
 
             let instances = layer.entity_instances.iter();
             let instances = HashMap::<_, _>::from_iter(instances.map(|it| (&it.iid[..], it)));
-            let children = children.into_iter().flatten();
+            // The loader moves `Worldly` entities from their layer to the project, where they outlast it.
+            let holders = [entity, owner.parent()].into_iter();
+            let children = holders.filter_map(|it| children.get(it).ok()).flatten();
             for (child, iid) in children.filter_map(|&it| entities.get(it).ok()) {
                 if let Some(instance) = instances.get(iid.as_str()) {
                     let object = read_object(instance, layer, level, entity);
                     commands.entity(child).try_insert(object);
                 }
             }
+        }
+    }
+}
+
+/// Gives an [`EditedValue`] to each tile whose `IntGridCell` differs from the file.
+fn read_edited_values(
+    cells: Query<
+        (
+            Entity,
+            &IntGridCell,
+            &TilePos,
+            &TilemapId,
+            Option<&EditedValue>,
+        ),
+        (
+            Or<(Changed<IntGridCell>, Changed<TilePos>)>,
+            Allow<Disabled>,
+        ),
+    >,
+    layers: Query<&EditorLayer, Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    for (tile, cell, &pos, layer, known) in &cells {
+        let value = cell.value.cast_unsigned();
+        let in_file = layers.get(layer.0).map(|info| info.value_in_file(pos));
+        if in_file != Ok(value) {
+            commands.entity(tile).try_insert(EditedValue(value));
+        } else if known.is_some() {
+            commands.entity(tile).try_remove::<EditedValue>();
+        }
+    }
+}
+
+/// The loader spawns nothing of a project that it cannot load whole. Such a project gets a layer that
+/// holds only the fault, so that its agents fail with a reason instead of waiting for ever.
+fn report_load_failures(
+    projects: Query<(
+        Entity,
+        &LdtkProjectHandle,
+        Option<&Children>,
+        Has<EditorLayer>,
+    )>,
+    levels: Query<(), With<LevelIid>>,
+    server: If<Res<AssetServer>>,
+    mut commands: Commands,
+) {
+    for (project, handle, children, is_reported) in &projects {
+        // After a reload that fails, the old levels are still there.
+        let has_levels = children
+            .into_iter()
+            .flatten()
+            .any(|&it| levels.contains(it));
+        match server.get_recursive_dependency_load_state(handle) {
+            Some(RecursiveDependencyLoadState::Failed(_)) if is_reported => {}
+            Some(RecursiveDependencyLoadState::Failed(cause)) if !has_levels => {
+                let error = NavError::LoadFailed;
+                let message = format!("{error}: {cause}");
+                let info = LayerInfo {
+                    file_fault: Some(Fault { error, message }),
+                    ..default()
+                };
+                (commands.entity(project)).try_insert(EditorLayer(Arc::new(info)));
+            }
+            _ if is_reported => _ = commands.entity(project).try_remove::<EditorLayer>(),
+            _ => {}
         }
     }
 }

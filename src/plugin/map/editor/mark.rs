@@ -13,6 +13,15 @@ pub(super) fn is_collision_layer(name: &str) -> bool {
     is_among(name, &["collision", "collisions"])
 }
 
+pub(super) fn is_wall_property(name: &str) -> bool {
+    is_among(name, &BLOCKING) || is_among(name, &OPENING)
+}
+
+/// A new property in Tiled is a string, so authors often type "true" into one.
+pub(super) fn as_bool(text: &str) -> Option<bool> {
+    text.trim().to_ascii_lowercase().parse().ok()
+}
+
 fn is_among(name: &str, known: &[&str]) -> bool {
     known.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
@@ -36,8 +45,9 @@ pub(in crate::plugin::map) struct Stated {
 }
 
 impl Stated {
-    /// Takes in a boolean property. Of two that disagree, the wall counts.
-    pub fn note(&mut self, name: &str, value: bool) {
+    /// Takes in a property, with its value as text. Of two that disagree, the wall counts.
+    pub fn note(&mut self, name: &str, value: &str) {
+        let Some(value) = as_bool(value) else { return };
         if is_among(name, &BLOCKING) {
             self.blocks = self.blocks.max(Some(value));
         } else if is_among(name, &OPENING) {

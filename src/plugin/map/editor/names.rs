@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::mark::{as_bool, is_wall_property};
+
 /// A message lists no more than this many names of a kind.
 const MAX_LISTED: usize = 40;
 
@@ -43,8 +45,17 @@ impl Names {
         let pair = value.as_ref().map(|value| format!("{name}={value}"));
         self.properties.insert(name.to_owned());
         self.others.extend(pair.clone());
-        let is_set = value.as_deref() != Some("false");
+        let is_set = value.as_deref().and_then(as_bool) != Some(false);
         Vec::from_iter(is_set.then(|| name.to_owned()).into_iter().chain(pair))
+    }
+
+    /// Each wall property that has a value which is neither true nor false, as its name and as `name=value`.
+    pub fn unclear_walls(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.others.iter().filter_map(|pair| {
+            let (name, value) = pair.split_once('=')?;
+            let is_unclear = !value.is_empty() && as_bool(value).is_none();
+            (is_unclear && is_wall_property(name)).then_some((name, pair.as_str()))
+        })
     }
 
     /// Why a rule cannot use a name that is not here.

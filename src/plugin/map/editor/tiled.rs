@@ -1,30 +1,44 @@
 //! Maps from Tiled, as `bevy_ecs_tiled` spawns them.
 
 mod file;
+mod grids;
 mod properties;
+mod realign;
 mod shapes;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::schedule::ScheduleConfigs;
+use bevy::ecs::system::{ScheduleSystem, SystemParam};
 use bevy::prelude::*;
 use bevy::sprite::Anchor;
 use bevy_ecs_tiled::prelude::*;
 
-use super::{EditorLayer, EditorObject, LayerInfo};
+use super::{EditorLayer, EditorObject, GridRank, LayerInfo, likeliest_floor};
+use crate::world::NavError;
 use file::MapFile;
+use grids::GridReadings;
+use realign::{EditorAnchor, FloorError};
+
+/// Returns the systems that belong in the plugin's own schedule.
+pub(super) fn register(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
+    app.init_resource::<GridReadings>()
+        .add_observer(despawn_stale_layers)
+        .add_systems(Last, grids::read_grids);
+    let realign = (realign::align_maps_of_worlds, realign::align_sprites);
+    (read_maps, realign).chain()
+}
 
 /// What the loader has spawned.
 #[derive(SystemParam)]
-pub(super) struct Spawned<'w, 's> {
+struct Spawned<'w, 's> {
     children: Query<'w, 's, &'static Children, Allow<Disabled>>,
-    layers: Query<'w, 's, (Entity, &'static TiledLayerId, &'static TiledName), Allow<Disabled>>,
-    tilemaps:
-        Query<'w, 's, (Entity, &'static TiledTilesetId), (With<TiledTilemap>, Allow<Disabled>)>,
-    objects: Query<'w, 's, (Entity, &'static TiledObjectId), Allow<Disabled>>,
+    layers: Query<'w, 's, (&'static TiledLayerId, &'static TiledName), Allow<Disabled>>,
+    tilemaps: Query<'w, 's, &'static TiledTilesetId, (With<TiledTilemap>, Allow<Disabled>)>,
+    transforms: Query<'w, 's, &'static Transform, Allow<Disabled>>,
+    objects: Query<'w, 's, &'static TiledObjectId, Allow<Disabled>>,
 }
 
 impl Spawned<'_, '_> {
@@ -32,110 +46,182 @@ impl Spawned<'_, '_> {
         self.children.get(entity).into_iter().flatten().copied()
     }
 
-    /// Adds the layers under an entity that have this name and no ID, in the order of the file.
-    fn namesakes(&self, parent: Entity, name: &str, found: &mut Vec<Entity>) {
-        for (entity, id, own) in self
-            .children(parent)
-            .filter_map(|it| self.layers.get(it).ok())
-        {
-            found.extend((id.0 == 0 && own.0 == name).then_some(entity));
-            self.namesakes(entity, name, found);
+    /// A layer's tilemaps, each with the index of its tileset.
+    fn tilemaps(&self, layer: Entity) -> impl Iterator<Item = (Entity, usize)> {
+        (self.children(layer)).filter_map(|it| Some((it, self.tilemaps.get(it).ok()?.0 as usize)))
+    }
+
+    /// Adds the layers under an entity that have this ID and this name, in the order of the file.
+    fn twins(&self, parent: Entity, key: (u32, &str), found: &mut Vec<Entity>) {
+        for child in self.children(parent) {
+            if let Ok((id, name)) = self.layers.get(child) {
+                found.extend(((id.0, &name.0[..]) == key).then_some(child));
+                self.twins(child, key, found);
+            }
         }
     }
 
-    /// A layer's level in its file. Before Tiled 1.2 layers had no IDs, and the loader gives them 0.
+    /// A layer's level in its file. An ID alone does not tell: before Tiled 1.2 layers had none, and
+    /// in a file that has been merged from two versions, layers can share one.
     fn level_of(&self, layer: Entity, map: Entity, file: &MapFile) -> Option<usize> {
-        let (_, id, name) = self.layers.get(layer).ok()?;
-        let mut layers = file.layers().enumerate().filter(|(_, it)| it.id() == id.0);
-        if id.0 != 0 {
-            return Some(layers.next()?.0);
-        }
-        let mut namesakes = Vec::new();
-        self.namesakes(map, &name.0, &mut namesakes);
-        let nth = namesakes.iter().position(|&it| it == layer).unwrap_or(0);
-        Some(layers.filter(|(_, it)| it.name == name.0).nth(nth)?.0)
+        let (id, name) = self.layers.get(layer).ok()?;
+        let mut twins = Vec::new();
+        self.twins(map, (id.0, &name.0), &mut twins);
+        let nth = twins.iter().position(|&it| it == layer).unwrap_or(0);
+        let layers = file.layers().enumerate();
+        let mut in_file = layers.filter(|(_, it)| it.id() == id.0 && it.name == name.0);
+        Some(in_file.nth(nth)?.0)
     }
 }
 
-pub(super) fn read_layers(
-    unread: Query<(Entity, &TiledMapReference), (With<TiledLayer>, Without<EditorLayer>)>,
+/// Gives an [`EditorLayer`] to each layer and tilemap that has been spawned, and an [`EditorObject`] to each object.
+fn read_maps(
+    layers: Query<(Entity, &TiledMapReference, Option<&EditorLayer>), With<TiledLayer>>,
     maps: Query<(&TiledMap, &TilemapAnchor)>,
-    assets: Option<Res<Assets<TiledMapAsset>>>,
+    (assets, readings): (If<Res<Assets<TiledMapAsset>>>, Res<GridReadings>),
     spawned: Spawned,
     mut commands: Commands,
 ) {
-    let mut files = EntityHashMap::default();
-    for (layer, &TiledMapReference(map)) in &unread {
-        let file = files.entry(map).or_insert_with(|| {
-            let (TiledMap(handle), &anchor) = maps.get(map).ok()?;
-            let asset = assets.as_ref()?.get(handle)?;
-            Some(MapFile::new(asset, handle.id().to_string(), anchor))
-        });
-        let Some(file) = file else {
+    let mut unread = BTreeMap::<Entity, Vec<Entity>>::new();
+    for (layer, map, info) in &layers {
+        if info.is_none_or(|info| info.file_fault.is_some()) {
+            unread.entry(map.0).or_default().push(layer);
+        }
+    }
+    for (map, layers) in unread {
+        let Ok((TiledMap(handle), &anchor)) = maps.get(map) else {
             continue;
         };
-        let unit = Some(map);
-        let in_map = |info| EditorLayer(Arc::new(LayerInfo { unit, ..info }));
-        let Some(level) = spawned.level_of(layer, map, file) else {
-            // It is not from the file, and is not looked at again.
-            let info = in_map(file.blank_layer());
-            commands.entity(layer).try_insert(info);
+        let Some(asset) = assets.get(handle) else {
             continue;
         };
-        let children = || spawned.children(layer);
-        let tilemaps = Vec::from_iter(children().filter_map(|it| spawned.tilemaps.get(it).ok()));
-        let tilesets = Vec::from_iter(tilemaps.iter().map(|(_, id)| id.0 as usize));
-        let entities = std::iter::once(layer).chain(tilemaps.iter().map(|&(entity, _)| entity));
-        for (entity, info) in entities.zip(file.read_layer(level, &tilesets)) {
-            (commands.entity(entity)).try_insert(in_map(info));
-        }
-
-        // Objects of the oldest files have no IDs either.
-        let mut objects = BTreeMap::<u32, VecDeque<EditorObject>>::new();
-        for (id, object) in file.read_objects(level, layer) {
-            objects.entry(id).or_default().push_back(object);
-        }
-        for (entity, id) in children().filter_map(|it| spawned.objects.get(it).ok()) {
-            if let Some(object) = objects.get_mut(&id.0).and_then(VecDeque::pop_front) {
-                (commands.entity(entity)).try_insert(EditorObject {
-                    centre_sprite: Some(centre_sprite),
-                    ..object
-                });
+        let infos = match readings.get(handle.id(), &asset.map) {
+            Some(grids) => {
+                let identity = (handle.path()).map_or(handle.id().to_string(), |it| it.to_string());
+                let mut file = MapFile::new(asset, grids, identity, anchor);
+                read_map(map, &layers, &mut file, &spawned, &mut commands)
             }
+            None => hold_back(&layers, &spawned),
+        };
+        for (entity, info) in infos {
+            let unit = Some(map);
+            (commands.entity(entity)).try_insert(EditorLayer(Arc::new(LayerInfo { unit, ..info })));
         }
     }
 }
 
-/// The loader keeps its layers by ID. Of those that have none, it despawns only one on a reload.
-pub(super) fn despawn_stale_layers(
+/// Keeps layers that cannot be read yet from being taken for plain tilemaps, which would have no walls.
+fn hold_back(layers: &[Entity], spawned: &Spawned) -> Vec<(Entity, LayerInfo)> {
+    let tilemaps = layers
+        .iter()
+        .flat_map(|&it| spawned.tilemaps(it).map(|(tilemap, _)| tilemap));
+    let not_ready = || LayerInfo {
+        file_fault: Some(NavError::MapNotReady.into()),
+        ..default()
+    };
+    let entities = layers.iter().copied().chain(tilemaps);
+    entities.map(|entity| (entity, not_ready())).collect()
+}
+
+fn read_map(
+    map: Entity,
+    layers: &[Entity],
+    file: &mut MapFile,
+    spawned: &Spawned,
+    commands: &mut Commands,
+) -> Vec<(Entity, LayerInfo)> {
+    let (mut infos, mut tilemaps) = (Vec::new(), Vec::new());
+    for &layer in layers {
+        let Some(level) = spawned.level_of(layer, map, file) else {
+            // It is not from the file, and is not looked at again.
+            infos.push((layer, file.blank_layer()));
+            continue;
+        };
+        let (own, mut tiles) = file.read_layer(level);
+        infos.push((layer, own));
+        for (tilemap, tileset) in spawned.tilemaps(layer) {
+            let tiles = tiles.remove(&tileset).unwrap_or_default();
+            tilemaps.push((tilemap, file.read_tilemap(level, tileset, &tiles)));
+        }
+        // The loader has spawned no tilemap for the tilesets that are left.
+        for (tileset, tiles) in tiles {
+            let (info, tiles) = file.read_undrawn_tiles(level, tileset, tiles);
+            infos.push((commands.spawn((tiles, ChildOf(layer))).id(), info));
+        }
+        read_objects(layer, level, file, spawned, commands);
+    }
+    if let Some(error) = compare_with_floor(&mut tilemaps, file, spawned) {
+        commands.entity(map).try_insert(FloorError(error));
+    }
+    infos.append(&mut tilemaps);
+    infos
+}
+
+fn read_objects(
+    layer: Entity,
+    level: usize,
+    file: &mut MapFile,
+    spawned: &Spawned,
+    commands: &mut Commands,
+) {
+    // Objects too can share an ID, or have none.
+    let mut objects = BTreeMap::<u32, VecDeque<(EditorObject, Anchor)>>::new();
+    for (id, object, anchor) in file.read_objects(level, layer) {
+        objects.entry(id).or_default().push_back((object, anchor));
+    }
+    for entity in spawned.children(layer) {
+        if let Ok(id) = spawned.objects.get(entity)
+            && let Some((object, anchor)) = objects.get_mut(&id.0).and_then(VecDeque::pop_front)
+        {
+            let object = EditorObject {
+                centre_sprite: Some(realign::centre_sprite),
+                ..object
+            };
+            (commands.entity(entity).try_insert(object))
+                .try_insert_if(EditorAnchor(anchor.0), || anchor != Anchor::BOTTOM_LEFT);
+        }
+    }
+}
+
+/// The loader places each tilemap by the size of its own art. Gives a warning to each that it draws out of
+/// line with the floor, and returns how far it draws the floor from where Tiled does.
+fn compare_with_floor(
+    tilemaps: &mut [(Entity, LayerInfo)],
+    file: &MapFile,
+    spawned: &Spawned,
+) -> Option<Vec2> {
+    let in_tiled = file.blank_layer().tiling.first;
+    let error_of = |(tilemap, info): &(Entity, LayerInfo)| {
+        let transform = spawned.transforms.get(*tilemap).copied();
+        transform.unwrap_or_default().translation.xy() + info.tiling.first - in_tiled
+    };
+    let best = tilemaps.iter().map(|(_, info)| info.grid_rank).min();
+    let best = best.filter(|&rank| rank < GridRank::NoTiles)?;
+    let candidates = tilemaps.iter().filter(|(_, info)| info.grid_rank == best);
+    let floor_error =
+        likeliest_floor(candidates.map(|it| (error_of(it), Some(it.1.count), it.1.level as f32)))?;
+    for tilemap in tilemaps {
+        let (apart, info) = (error_of(tilemap) - floor_error, &mut tilemap.1);
+        if info.count > 0 && apart.abs().cmpge(info.tiling.cell / 2.0).any() {
+            info.warnings.push(format!(
+                "the loader draws some tiles of layer {:?} {apart} pixels from where they count, \
+                 since their art has another size than the floor's: try `TilemapAnchor::BottomLeft`",
+                info.names[0]
+            ));
+        }
+    }
+    Some(floor_error)
+}
+
+/// The loader keeps its layers by ID. Of several that share one, it despawns only the last on a reload.
+fn despawn_stale_layers(
     created: On<TiledEvent<MapCreated>>,
-    layers: Query<(Entity, &TiledLayerId, &TiledMapReference), With<EditorLayer>>,
+    layers: Query<(Entity, &TiledMapReference), (With<TiledLayerId>, With<EditorLayer>)>,
     mut commands: Commands,
 ) {
-    for (layer, id, map) in &layers {
-        if id.0 == 0 && map.0 == created.origin {
+    for (layer, map) in &layers {
+        if map.0 == created.origin {
             commands.entity(layer).try_despawn();
         }
     }
-}
-
-/// The loader draws a tile object from its corner. One that is an agent is drawn round its foot
-/// instead, since that is what walks on the centres of tiles.
-fn centre_sprite(mut object: EntityWorldMut) {
-    let layer = object.get::<ChildOf>().map(ChildOf::parent);
-    let layer = layer.and_then(|layer| object.world().get::<EditorLayer>(layer));
-    let (Some(&TiledObject::Tile { height, .. }), Some(layer)) = (object.get(), layer) else {
-        return;
-    };
-    let foot = vec2(0.0, (layer.tiling.cell.y / height).min(1.0) / 2.0 - 0.5);
-    let sprites = object.get::<TiledObjectVisuals>().into_iter();
-    let sprites = Vec::from_iter(sprites.flat_map(RelationshipTarget::iter));
-    object.world_scope(|world| {
-        for sprite in sprites {
-            let anchor = world.get_mut::<Anchor>(sprite);
-            if let Some(mut anchor) = anchor.filter(|anchor| **anchor == Anchor::BOTTOM_LEFT) {
-                anchor.0 = foot;
-            }
-        }
-    });
 }

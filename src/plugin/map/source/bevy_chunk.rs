@@ -5,11 +5,14 @@ use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
 use bevy_ecs_tilemap::prelude::*;
 
-use super::NavTiles;
+use super::{NavTiles, Placed};
 use crate::plugin::NavMap;
 use crate::plugin::bevy_version::OnRemove;
 use crate::plugin::map::layout::Tiling;
 use crate::plugin::placements::Placements;
+
+/// Bevy's shader draws nothing for this tileset index.
+const EMPTY: u16 = u16::MAX;
 
 /// Keeps a [`NavTiles`] on each chunk that is under a map. A chunk does not say which of its tiles
 /// have changed, so all are compared.
@@ -28,10 +31,12 @@ pub(super) fn copy_chunks(
     mut commands: Commands,
 ) {
     for (entity, chunk, data, copy) in &mut chunks {
+        // A copy that has been loaded with a world is empty.
+        let is_current = |copy: &NavTiles| !chunk.is_changed() && copy.size() == chunk.chunk_size;
         match copy {
             Some(copy) if !copy.is_copy => {}
-            Some(_) if !chunk.is_changed() && !data.is_changed() => {}
-            Some(mut copy) if !chunk.is_changed() => fill(&mut copy, &data),
+            Some(copy) if is_current(&copy) && !data.is_changed() => {}
+            Some(mut copy) if is_current(&copy) => fill(&mut copy, &data),
             _ if placements.lineage(entity).any(|it| maps.contains(it)) => {
                 let mut copy = NavTiles::copy_of(Tiling {
                     map_type: TilemapType::Square,
@@ -52,9 +57,13 @@ pub(super) fn copy_chunks(
 fn fill(copy: &mut NavTiles, data: &TilemapChunkTileData) {
     let is_drawn = data.len() == copy.cells.len();
     for place in 0..copy.cells.len() {
-        let tile = data.get(place).copied().flatten().filter(|_| is_drawn);
-        let tile = tile.map(|tile| (u32::from(tile.tileset_index).into(), default()));
-        copy.put(place as u32, tile);
+        let index = data
+            .get(place)
+            .copied()
+            .flatten()
+            .map(|it| it.tileset_index);
+        let index = index.filter(|&index| is_drawn && index != EMPTY);
+        copy.put(place as u32, index.map(|it| Placed::new(u32::from(it))));
     }
 }
 

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{NavTile, NavTiles, Placed};
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
-use crate::plugin::map::editor::EditorLayer;
+use crate::plugin::map::editor::{EditedValue, EditorLayer};
 use crate::plugin::map::layout::Tiling;
 use crate::plugin::navigation::pos_of;
 use crate::plugin::placements::Placements;
@@ -50,6 +50,7 @@ pub(super) struct TileEntity {
     exits: Option<&'static NavExits>,
     opaque: Option<&'static NavOpaque>,
     penalty: Option<&'static NavPenalty>,
+    edited: Option<&'static EditedValue>,
 }
 
 impl TileEntityItem<'_, '_> {
@@ -64,13 +65,17 @@ impl TileEntityItem<'_, '_> {
             penalty: self.penalty.map(|penalty| penalty.0),
             exits: self.exits.cloned().unwrap_or_default(),
         };
-        (tile, self.flip.copied().unwrap_or_default())
+        Placed {
+            tile,
+            flip: self.flip.copied().unwrap_or_default(),
+            edited: self.edited.copied(),
+        }
     }
 }
 
 /// Which tile entities stand where. Tilemaps go by the indices of their entities.
 #[derive(Resource, Default)]
-pub(super) struct TileIndex {
+pub(in crate::plugin::map) struct TileIndex {
     /// Where each tile was last seen, by its entity's index.
     places: Vec<Option<TilePlace>>,
     tilemaps: FxHashMap<u32, Occupants>,
@@ -153,6 +158,7 @@ type TileComponents = (
     NavOpaque,
     NavPenalty,
     TileFlip,
+    EditedValue,
     Disabled,
 );
 
@@ -177,6 +183,7 @@ pub(super) struct ChangedTiles<'w, 's> {
     opacities: Watched<'w, 's, NavOpaque, TilemapId>,
     penalties: Watched<'w, 's, NavPenalty, TilemapId>,
     flips: Watched<'w, 's, TileFlip, TilemapId>,
+    edited_values: Watched<'w, 's, EditedValue, TilemapId>,
     editor_layers: Query<'w, 's, (), With<EditorLayer>>,
 }
 
@@ -191,9 +198,10 @@ impl ChangedTiles<'_, '_> {
         scan(&self.exits, None, tiles);
         scan(&self.opacities, None, tiles);
         scan(&self.penalties, None, tiles);
-        // Only an editor's tiles have collision shapes to turn.
+        // Only an editor's tiles have collision shapes to turn, or IntGrid values.
         if !self.editor_layers.is_empty() {
             scan(&self.flips, None, tiles);
+            scan(&self.edited_values, None, tiles);
         }
     }
 }
@@ -233,6 +241,20 @@ pub(super) fn copy_tilemaps(
 }
 
 impl TileIndex {
+    /// A tile's tilemap and its position on that, if the tilemap is under a map.
+    pub fn find(&self, entity: Entity) -> Option<(Entity, TilePos)> {
+        let known = (*self.places.get(entity.index_u32() as usize)?)?;
+        if known.generation != entity.generation() || known.place.get() == PARKED {
+            return None;
+        }
+        let (occupants, place) = (self.tilemaps.get(&known.tilemap)?, known.place.get() - 1);
+        let width = occupants.size.x;
+        Some((
+            occupants.tilemap,
+            TilePos::new(place % width, place / width),
+        ))
+    }
+
     /// Starts afresh on each tilemap that is new or has another size, and forgets those that are gone.
     fn follow_tilemaps(
         &mut self,
@@ -242,7 +264,9 @@ impl TileIndex {
     ) {
         let is_outdated = |_: &u32, known: &mut Occupants| {
             !tilemaps.get(known.tilemap).is_ok_and(|(_, tilemap, copy)| {
-                copy.is_some_and(|copy| copy.is_copy) && UVec2::from(*tilemap.size) == known.size
+                // A copy that has been loaded with a world is empty.
+                copy.is_some_and(|copy| copy.is_copy && copy.size() == known.size)
+                    && UVec2::from(*tilemap.size) == known.size
             })
         };
         for (_, gone) in self.tilemaps.extract_if(is_outdated) {

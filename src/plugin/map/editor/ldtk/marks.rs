@@ -134,10 +134,7 @@ pub(super) fn read_entity(instance: &EntityInstance, known: &mut Names) -> Mark 
     };
     for field in &instance.field_instances {
         let texts = match &field.value {
-            FieldValue::Bool(value) => {
-                mark.stated.note(&field.identifier, *value);
-                vec![Some(value.to_string())]
-            }
+            FieldValue::Bool(value) => vec![Some(value.to_string())],
             FieldValue::Int(value) => vec![value.map(|value| value.to_string())],
             FieldValue::Float(value) => vec![value.map(|value| value.to_string())],
             FieldValue::String(value) | FieldValue::Enum(value) => vec![value.clone()],
@@ -153,6 +150,7 @@ pub(super) fn read_entity(instance: &EntityInstance, known: &mut Names) -> Mark 
             }
         };
         for text in texts.into_iter().flatten() {
+            mark.stated.note(&field.identifier, &text);
             (mark.names).extend(known.property(&field.identifier, Some(text)));
         }
     }

@@ -4,20 +4,31 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy::prelude::*;
+use bevy::sprite::Anchor;
 use bevy_ecs_tiled::prelude::tiled::{self, ChunkData, Layer, Tileset};
 use bevy_ecs_tiled::prelude::*;
+use rustc_hash::FxHashSet;
 
+use super::grids::Grids;
 use super::properties::{self, Owner};
 use super::shapes::{self, Projection};
 use crate::plugin::map::editor::{
-    Conventions, EditorObject, GridRank, LayerInfo, Mark, Names, Origin, Stated,
+    Conventions, EditorObject, GridRank, LayerInfo, Mark, Names, Origin, Stated, UndrawnTiles,
 };
 use crate::plugin::map::fault::Fault;
 use crate::plugin::map::layout::Tiling;
 use crate::world::NavError;
 
+/// The `tiled` crate does not know the flag of a hex tile that is turned by 120 degrees, and takes it for a
+/// part of the tile's number. No tileset has half as many tiles as the flag is worth.
+const LEAST_TURNED_HEX: u32 = 1 << 27;
+
+/// The tiles of one tileset on one layer: each one's place, ID and flip.
+type LaidTiles = Vec<(TilePos, u32, TileFlip)>;
+
 pub(super) struct MapFile<'a> {
     asset: &'a TiledMapAsset,
+    grids: &'a Grids,
     anchor: TilemapAnchor,
     origin: Origin,
     /// In the order in which they are drawn: each layer, and then the groups that it is in.
@@ -34,13 +45,18 @@ pub(super) struct MapFile<'a> {
 
 impl<'a> MapFile<'a> {
     /// `identity` tells it from other files.
-    pub fn new(asset: &'a TiledMapAsset, identity: String, anchor: TilemapAnchor) -> Self {
+    pub fn new(
+        asset: &'a TiledMapAsset,
+        grids: &'a Grids,
+        identity: String,
+        anchor: TilemapAnchor,
+    ) -> Self {
         let (map, mut names, mut lineages) = (&asset.map, Names::default(), Vec::new());
         add_lineages(map.layers().collect(), &[], &mut lineages);
         let (mut tiles, mut of_tilesets) = (Vec::new(), Vec::new());
         for tileset in map.tilesets() {
             of_tilesets.push(properties::of_tileset(tileset, &mut names));
-            tiles.push(Arc::new(read_tiles(map, tileset, &mut names)));
+            tiles.push(Arc::new(read_tiles(map, tileset, grids, &mut names)));
         }
         let (mut objects, mut of_layers) = (Vec::new(), Vec::new());
         for layer in lineages.iter().map(|lineage| &lineage[0]) {
@@ -54,6 +70,7 @@ impl<'a> MapFile<'a> {
         }
         Self {
             asset,
+            grids,
             anchor,
             origin: Origin {
                 of: identity,
@@ -124,44 +141,67 @@ impl<'a> MapFile<'a> {
         info
     }
 
-    /// For the layer's own entity, and then for its tilemap of each of these tilesets.
-    pub fn read_layer(&self, level: usize, tilesets: &[usize]) -> Vec<LayerInfo> {
+    /// What is said of the layer's own entity, and its tiles by tileset.
+    pub fn read_layer(&self, level: usize) -> (LayerInfo, BTreeMap<usize, LaidTiles>) {
         let layer = &self.lineages[level][0];
-        let mut counts = BTreeMap::<usize, BTreeMap<u32, usize>>::new();
+        let (mut laid, mut dropped) = (BTreeMap::<usize, LaidTiles>::new(), None);
         if let Some(tiles) = layer.as_tile_layer() {
-            self.asset.for_each_tile(&tiles, |tile, _, _, _| {
-                let of_tileset = counts.entry(tile.tileset_index()).or_default();
-                *of_tileset.entry(tile.id()).or_default() += 1;
+            self.asset.for_each_tile(&tiles, |tile, data, pos, _| {
+                if tile.get_tile().is_none() {
+                    dropped = dropped.max(Some(tile.id()));
+                    return;
+                }
+                let (x, y, d) = (data.flip_h, data.flip_v, data.flip_d);
+                let of_tileset = laid.entry(tile.tileset_index()).or_default();
+                of_tileset.push((pos, tile.id(), TileFlip { x, y, d }));
             });
         }
-        let tilemaps = Vec::from_iter(tilesets.iter().map(|&tileset| {
-            self.read_tilemap(level, tileset, &counts.remove(&tileset).unwrap_or_default())
-        }));
         let mut own = LayerInfo {
             fault: None,
+            warnings: self.grids.warnings.clone(),
             ..self.inherited(level)
         };
         if layer.as_image_layer().is_some() || layer.as_group_layer().is_some() {
             own.names.clear();
         }
-        own.warning = counts.keys().next().map(|&skipped| {
-            format!(
-                "the tiles of tileset {:?} on layer {:?} do not count, since the loader has not \
-                 spawned them: it skips a collection whose images differ in size",
-                self.asset.map.tilesets()[skipped].name,
+        if let Some(id) = dropped {
+            let cause = match id {
+                LEAST_TURNED_HEX.. => "the loader drops hex tiles that are turned by 120 degrees",
+                _ => "their tileset has no tile of that ID",
+            };
+            own.warnings.push(format!(
+                "some tiles of layer {:?} are not drawn and do not count, since {cause}",
                 layer.name
-            )
-        });
-        std::iter::once(own).chain(tilemaps).collect()
+            ));
+        }
+        (own, laid)
     }
 
-    /// `counts` is how often each tile is used.
-    fn read_tilemap(
+    /// For the tiles of a tileset for which the loader has spawned no tilemap.
+    pub fn read_undrawn_tiles(
         &self,
         level: usize,
         tileset: usize,
-        counts: &BTreeMap<u32, usize>,
-    ) -> LayerInfo {
+        mut laid: LaidTiles,
+    ) -> (LayerInfo, UndrawnTiles) {
+        let mut info = self.read_tilemap(level, tileset, &laid);
+        info.tiling = self.tiling(None);
+        info.grid_rank = info.grid_rank.max(GridRank::Other);
+        info.warnings.push(format!(
+            "the tiles of tileset {:?} count, but the loader does not draw them: it skips a \
+             collection whose images differ in size",
+            self.asset.map.tilesets()[tileset].name,
+        ));
+        let marks = info.tiles.iter();
+        let textures = BTreeMap::from_iter(marks.map(|(&texture, mark)| (mark.number, texture)));
+        for (_, id, _) in &mut laid {
+            *id = textures.get(id).copied().unwrap_or(Mark::NO_NUMBER);
+        }
+        (info, UndrawnTiles(laid))
+    }
+
+    /// For a layer's tilemap of one tileset.
+    pub fn read_tilemap(&self, level: usize, tileset: usize, laid: &LaidTiles) -> LayerInfo {
         let mut info = self.inherited(level);
         let Some(data) = self.asset.map.tilesets().get(tileset) else {
             return info;
@@ -170,15 +210,15 @@ impl<'a> MapFile<'a> {
         info.stated = info.stated.or(self.of_tilesets[tileset].stated);
         info.tiles = self.tiles[tileset].clone();
         info.tiling = self.tiling(Some(data));
-        info.count = counts.values().sum();
+        info.count = laid.len();
 
-        let used = (self.tiles[tileset].values()).filter(|mark| counts.contains_key(&mark.number));
+        let ids = FxHashSet::from_iter(laid.iter().map(|&(_, id, _)| id));
+        let used = (self.tiles[tileset].values()).filter(|mark| ids.contains(&mark.number));
         let is_wall = |mark: &&Mark| {
             let stated = mark.stated.or(info.stated);
             stated.is_wall(Conventions::All) || (stated.blocks.is_none() && mark.has_collider)
         };
-        info.has_floor =
-            !info.is_collision() && used.clone().filter(is_wall).count() < counts.len();
+        info.has_floor = !info.is_collision() && used.clone().filter(is_wall).count() < ids.len();
         info.fault = info.fault.or(used
             .filter_map(fault_of)
             .min_by_key(|it| it.message.clone()));
@@ -193,19 +233,24 @@ impl<'a> MapFile<'a> {
         info
     }
 
-    /// The objects of a layer, each with its ID. `entity` is the layer's.
-    pub fn read_objects(&mut self, level: usize, entity: Entity) -> Vec<(u32, EditorObject)> {
+    /// The objects of a layer, each with its ID and the anchor that its sprite needs. `entity` is the layer's.
+    pub fn read_objects(
+        &mut self,
+        level: usize,
+        entity: Entity,
+    ) -> Vec<(u32, EditorObject, Anchor)> {
         let (lineage, projection) = (&self.lineages[level], Projection::of(&self.asset.map));
         let marks = std::mem::take(&mut self.objects[level]);
         let objects = objects_of(&lineage[0])
             .zip(marks)
             .map(|(object, (id, mark))| {
-                let (outlines, foot) = shapes::of_object(&self.asset.map, &object);
+                let (outlines, foot) = shapes::of_object(&self.asset.map, self.grids, &object);
+                let anchor = shapes::sprite_anchor(&self.asset.map, &object);
                 let object = EditorObject {
                     layer: entity,
                     mark: Mark {
                         outlines,
-                        has_collider: shapes::has_collider(&object),
+                        has_collider: shapes::has_collider(&object, self.grids),
                         ..mark
                     },
                     origin: projection.apply(object.x, object.y) + offset(lineage),
@@ -214,7 +259,7 @@ impl<'a> MapFile<'a> {
                     rest: shapes::loaded_transform(self.asset, &object, self.anchor),
                     centre_sprite: None,
                 };
-                (id, object)
+                (id, object, anchor)
             });
         objects.collect()
     }
@@ -246,13 +291,18 @@ fn fault_of(mark: &Mark) -> Option<Fault> {
 }
 
 /// By texture index. The loader numbers the images of a collection in the order in which they come.
-fn read_tiles(map: &tiled::Map, tileset: &Tileset, names: &mut Names) -> BTreeMap<u32, Mark> {
+fn read_tiles(
+    map: &tiled::Map,
+    tileset: &Tileset,
+    grids: &Grids,
+    names: &mut Names,
+) -> BTreeMap<u32, Mark> {
     let is_collection = tileset.image.is_none();
     let tiles = (tileset.tiles()).filter(|(_, tile)| !is_collection || tile.image.is_some());
     let marks = (0..).zip(tiles).map(|(nth, (id, tile))| {
         let owner = Owner::Tile(id, &tileset.name);
         let art = shapes::drawn_size(map, tileset, tile_size(&tile).into());
-        let outlines = shapes::of_tile(&tile, art);
+        let outlines = shapes::of_tile(&tile, grids, art);
         let mark = Mark {
             number: id,
             has_collider: !outlines.is_empty(),

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{self, Properties, PropertyValue};
 
 use crate::grid::TileCost;
+use crate::plugin::map::editor::mark::as_bool;
 use crate::plugin::map::editor::{Mark, Names, Stated};
 
 #[derive(Clone, Copy)]
@@ -22,7 +23,7 @@ pub(super) fn read(class: &str, properties: &Properties, owner: Owner, known: &m
         stated: stated(properties),
         ..default()
     };
-    for (name, value) in properties {
+    for (name, value) in with_members(properties) {
         mark.names.extend(known.property(name, text_of(value)));
         if let PropertyValue::ClassValue { property_type, .. } = value {
             mark.names.extend(known.class(property_type));
@@ -80,12 +81,21 @@ pub(super) fn of_object(object: &tiled::Object, known: &mut Names) -> Mark {
 
 pub(super) fn stated(properties: &Properties) -> Stated {
     let mut stated = Stated::default();
-    for (name, value) in properties {
-        if let &PropertyValue::BoolValue(value) = value {
-            stated.note(name, value);
-        }
+    for (name, value) in with_members(properties) {
+        stated.note(name, &text_of(value).unwrap_or_default());
     }
     stated
+}
+
+/// Some properties, and the members of those that are classes, however deep.
+fn with_members(properties: &Properties) -> Vec<(&String, &PropertyValue)> {
+    let mut all = Vec::from_iter(properties);
+    for value in properties.values() {
+        if let PropertyValue::ClassValue { properties, .. } = value {
+            all.extend(with_members(properties));
+        }
+    }
+    all
 }
 
 /// The value as a rule writes it.
@@ -106,7 +116,8 @@ fn cost(properties: &Properties, stated: Stated) -> Result<Option<TileCost>, (&S
         (all.filter(|(key, _)| key.eq_ignore_ascii_case(name))).min_by_key(|(key, _)| *key)
     };
     if let Some((key, value)) = named("walkable")
-        && !matches!(value, PropertyValue::BoolValue(_))
+        && !matches!(value, PropertyValue::ClassValue { .. })
+        && text_of(value).as_deref().and_then(as_bool).is_none()
     {
         return Err((key, format!("must be a bool, not {value:?}")));
     }

@@ -3,12 +3,14 @@
 use std::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
+use bevy::sprite::Anchor;
 use bevy_ecs_tiled::prelude::tiled::{
     self, Map, ObjectAlignment, ObjectData, ObjectShape, Orientation, StaggerAxis, StaggerIndex,
     TileRenderSize, Tileset,
 };
 use bevy_ecs_tiled::prelude::*;
 
+use super::grids::Grids;
 use super::properties;
 use crate::plugin::map::editor::Outline;
 use crate::plugin::map::layout::Tiling;
@@ -29,11 +31,15 @@ impl Projection {
 
     /// On an isometric map they run along the grid, with a tile's height for each tile.
     pub fn of(map: &Map) -> Self {
-        let across = cell(map).x / cell(map).y / 2.0;
         match map.orientation {
-            Orientation::Isometric => Self(Mat2::from_cols_array(&[across, -0.5, -across, -0.5])),
+            Orientation::Isometric => Self::isometric(cell(map)),
             _ => Self::FLAT,
         }
+    }
+
+    fn isometric(cell: Vec2) -> Self {
+        let across = cell.x / cell.y / 2.0;
+        Self(Mat2::from_cols_array(&[across, -0.5, -across, -0.5]))
     }
 
     pub fn apply(self, x: f32, y: f32) -> Vec2 {
@@ -137,13 +143,22 @@ fn outline(object: &ObjectData, projection: Projection) -> Option<Outline> {
 
 /// A tile's collision shapes, measured from the middle of its art when that is drawn at `size`.
 /// Points only mark places on the art.
-pub(super) fn of_tile(tile: &tiled::Tile, size: Vec2) -> Vec<Outline> {
+pub(super) fn of_tile(tile: &tiled::Tile, grids: &Grids, size: Vec2) -> Vec<Outline> {
     let art = Vec2::from(tile_size(tile));
+    // Shapes count from the art's top left or, on an isometric grid, from the top corner of a
+    // diamond that lies in the art's bottom left.
+    let (projection, origin) = match grids.of(tile.tileset()) {
+        Some(grid) => (
+            Projection::isometric(grid),
+            vec2(grid.x / 2.0, grid.y) - art / 2.0,
+        ),
+        None => (Projection::FLAT, vec2(-art.x, art.y) / 2.0),
+    };
     let shapes = tile.collision.iter().flat_map(|layer| layer.object_data());
     let solid = shapes.filter(|shape| properties::stated(&shape.properties).blocks != Some(false));
     let outlines = solid.filter_map(|shape| {
-        let from_middle = Projection::FLAT.apply(shape.x - art.x / 2.0, shape.y - art.y / 2.0);
-        let outline = outline(shape, Projection::FLAT).filter(|it| it.points.len() > 1)?;
+        let from_middle = origin + projection.apply(shape.x, shape.y);
+        let outline = outline(shape, projection).filter(|it| it.points.len() > 1)?;
         Some(outline.map(|point| (from_middle + point) * size / art))
     });
     outlines.collect()
@@ -166,17 +181,23 @@ pub(super) fn loaded_transform(
 }
 
 /// Whether an object is a tile that has collision shapes.
-pub(super) fn has_collider(object: &tiled::Object) -> bool {
+pub(super) fn has_collider(object: &tiled::Object, grids: &Grids) -> bool {
     let tile = object.get_tile().and_then(|placed| placed.get_tile());
-    tile.is_some_and(|tile| !of_tile(&tile, Vec2::ONE).is_empty())
+    tile.is_some_and(|tile| !of_tile(&tile, grids, Vec2::ONE).is_empty())
 }
 
 /// What an object covers, and its foot, both measured from its position.
-pub(super) fn of_object(map: &Map, object: &tiled::Object) -> (Vec<Outline>, Vec2) {
+pub(super) fn of_object(map: &Map, grids: &Grids, object: &tiled::Object) -> (Vec<Outline>, Vec2) {
     if let Some(placed) = object.get_tile()
         && let Some(tile) = placed.get_tile()
     {
-        return of_tile_object(map, object, &tile, bvec2(placed.flip_h, placed.flip_v));
+        return of_tile_object(
+            map,
+            grids,
+            object,
+            &tile,
+            bvec2(placed.flip_h, placed.flip_v),
+        );
     }
     let outline = outline(object, Projection::of(map));
     let foot = match (&object.shape, &outline) {
@@ -191,6 +212,7 @@ pub(super) fn of_object(map: &Map, object: &tiled::Object) -> (Vec<Outline>, Vec
 /// stands up from a diamond, and covers that.
 fn of_tile_object(
     map: &Map,
+    grids: &Grids,
     object: &ObjectData,
     tile: &tiled::Tile,
     flip: BVec2,
@@ -206,7 +228,7 @@ fn of_tile_object(
     let place = |point: Vec2| turn_of(object) * (middle + point);
 
     let mirror = Vec2::select(flip, Vec2::NEG_ONE, Vec2::ONE);
-    let shapes = of_tile(tile, size).into_iter();
+    let shapes = of_tile(tile, grids, size).into_iter();
     let mut outlines =
         Vec::from_iter(shapes.map(|it| it.map(|point| place(point * mirror + offset))));
     if outlines.is_empty() && is_isometric {
@@ -218,6 +240,17 @@ fn of_tile_object(
         outlines.push(Outline::rectangle(Rect::from_center_size(offset, size)).map(place));
     }
     (outlines, place(vec2(0.0, (cell.y - size.y).min(0.0) / 2.0)))
+}
+
+/// The anchor with which an object's sprite lies where Tiled draws it, given the loader's `Transform`.
+pub(super) fn sprite_anchor(map: &Map, object: &tiled::Object) -> Anchor {
+    let Some(placed) = object.get_tile() else {
+        return Anchor::BOTTOM_LEFT;
+    };
+    let is_isometric = map.orientation == Orientation::Isometric;
+    let anchor = alignment(placed.get_tileset().object_alignment, is_isometric) / 2.0;
+    // On an isometric map the loader has moved the object left by half its width.
+    Anchor(anchor - vec2(0.5, 0.0) * f32::from(is_isometric))
 }
 
 /// Where on its art a tile object has its position, from -1 to 1.

@@ -1,0 +1,270 @@
+//! The path that takes the fewest turns, and of those the least cost.
+//!
+//! Points that are left at the end of a turn are lost, so a cheapest path can take more turns than another.
+//! This is a multi-criteria Dijkstra search (Martins, 1984), run once for each turn. A turn starts from the
+//! tiles on which the last turn could stop for the first time. Within a turn, a tile keeps each way to it
+//! that no other beats in both the points spent and the total cost.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
+use super::filter::Filter;
+use super::{Algorithm, Goal, Navigator, NoPath, Searcher, Solution};
+use crate::grid::{Cost, Grid, Node, Pos, cost_from_f64, cost_to_f64};
+
+/// With more tiles than this to end on, a lower bound takes more time than it saves.
+const MAX_BOUNDED_ENDS: usize = 8;
+
+/// One way to a tile.
+#[derive(Clone, Copy)]
+struct Label {
+    node: Node,
+    /// The index of the label that it is one step on from. The first label names itself.
+    before: u32,
+    total: Cost,
+}
+
+/// What a new way to a tile has to beat.
+struct Record {
+    /// The last turn that reached the tile.
+    turn: u32,
+    /// The least points spent on reaching it in the turns before that, and in that turn.
+    spent_earlier: Cost,
+    spent: Cost,
+    /// The least total cost of reaching it in that turn.
+    total: Cost,
+    /// Whether some turn has started from it, or the next one will.
+    is_start: bool,
+    /// In that last turn: the label with the least total cost.
+    label: u32,
+}
+
+impl Record {
+    const NONE: Self = Self {
+        turn: 0,
+        spent_earlier: Cost::MAX,
+        spent: Cost::MAX,
+        total: Cost::MAX,
+        is_start: false,
+        label: 0,
+    };
+
+    /// Ways come in the order of the points spent, so one of the same turn must cost less in total.
+    fn is_beaten_by(&self, turn: u32, spent: Cost, total: Cost) -> bool {
+        if self.turn == turn {
+            spent < self.spent_earlier && total < self.total
+        } else {
+            spent < self.spent_earlier.min(self.spent)
+        }
+    }
+}
+
+struct March<'a, Bound> {
+    grid: &'a Grid,
+    /// Its limit is the points of one turn.
+    filter: Filter,
+    allows_one_step: bool,
+    /// Sorted.
+    ends: Vec<Node>,
+    /// A lower bound on the cost from a tile to an end, and the most that one turn can cover.
+    bound: Bound,
+    most_a_turn: Cost,
+    /// No march is wanted that takes more turns than this.
+    max_turns: u32,
+    labels: Vec<Label>,
+    records: FxHashMap<Node, Record>,
+}
+
+impl Searcher {
+    /// The path to a goal that [`Terms::turns`](super::Terms::turns) cuts into the fewest turns of
+    /// `budget`, and of those the cheapest. The goal's `limit` and `or_closest` are not used.
+    ///
+    /// # Errors
+    /// If there is no path, or with [`NoPath::OverLimit`] if every path has a stretch that fits in no turn.
+    pub fn march(
+        &mut self,
+        map: &Navigator,
+        start: Pos,
+        goal: &Goal,
+        budget: f32,
+    ) -> Result<Solution, NoPath> {
+        let (grid, terms) = (map.grid(), &goal.terms);
+        let mut filter = Filter::default();
+        filter.reset(grid, terms, Some(budget))?;
+        let relaxed = Goal {
+            targets: goal.targets.clone(),
+            near: goal.near,
+            terms: terms.for_several_moves(),
+            ..Goal::default()
+        };
+        let cheapest = self.seek(map, Algorithm::Auto, start, &relaxed);
+        if let Some(reason) = cheapest.failure {
+            return Err(reason);
+        }
+        let turns_of_cheapest = terms
+            .turns(grid, &cheapest.path, budget)
+            .map(|it| it.len() as u32);
+        let most_a_turn = if terms.allows_one_step {
+            Cost::MAX
+        } else {
+            filter.limit.max(1)
+        };
+        let fewest_possible = cost_from_f64(cheapest.cost).div_ceil(most_a_turn);
+        if turns_of_cheapest.is_some_and(|turns| Cost::from(turns) <= fewest_possible) {
+            return Ok(cheapest);
+        }
+
+        let mut ends = Vec::new();
+        goal.resolve(grid, &mut ends);
+        ends.retain(|&(end, _)| grid.cell(end).is_open() && filter.may_stop(end));
+        let bounded = if ends.len() <= MAX_BOUNDED_ENDS {
+            &ends[..]
+        } else {
+            &[]
+        };
+        let start_node = grid.shape().node_inside(start);
+        let bounded = bounded
+            .iter()
+            .filter(|&&(end, _)| map.may_reach(start_node, end));
+        let bounds = Vec::from_iter(bounded.map(|&(end, _)| map.bound_to(end)));
+        let mut march = March {
+            grid,
+            filter,
+            allows_one_step: terms.allows_one_step,
+            ends: ends.iter().map(|&(end, _)| end).collect(),
+            bound: |node| bounds.iter().map(|bound| bound(node)).min().unwrap_or(0),
+            most_a_turn,
+            // Nothing beats the cheapest path in as many turns as that takes.
+            max_turns: turns_of_cheapest.map_or(u32::MAX, |turns| turns - 1),
+            labels: Vec::new(),
+            records: FxHashMap::default(),
+        };
+        let Some(last) = march.run(start_node) else {
+            return turns_of_cheapest.map(|_| cheapest).ok_or(NoPath::OverLimit);
+        };
+        let Label { node, total, .. } = march.labels[last as usize];
+        let mut solution = Solution::new(Algorithm::Auto, None, march.labels.len() as u64);
+        solution.path = march.path_to(last);
+        solution.cost = cost_to_f64(total);
+        solution.target = ends[ends.partition_point(|&(end, _)| end < node)].1;
+        Ok(solution)
+    }
+}
+
+impl<Bound: Fn(Node) -> Cost> March<'_, Bound> {
+    /// The last label of the best march.
+    fn run(&mut self, start: Node) -> Option<u32> {
+        let first = Label {
+            node: start,
+            before: 0,
+            total: 0,
+        };
+        self.labels.push(first);
+        self.records.entry(start).or_insert(Record::NONE).is_start = true;
+        let mut starts = vec![0];
+        for turn in 1..=self.max_turns {
+            starts = self.take_turn(turn, &starts);
+            let label = |&index: &u32| self.labels[index as usize];
+            let on_ends =
+                (starts.iter()).filter(|it| self.ends.binary_search(&label(it).node).is_ok());
+            let best = on_ends.min_by_key(|it| label(it).total);
+            if best.is_some() || starts.is_empty() {
+                return best.copied();
+            }
+        }
+        None
+    }
+
+    /// Spends one turn's points from each of these labels. Returns the labels that the next turn starts from.
+    fn take_turn(&mut self, turn: u32, starts: &[u32]) -> Vec<u32> {
+        let (mut open, mut stops) = (BinaryHeap::new(), Vec::new());
+        for &index in starts {
+            let Label { node, total, .. } = self.labels[index as usize];
+            self.record(turn, 0, total, node, index);
+        }
+        for &index in starts {
+            self.expand(turn, 0, index, &mut open);
+        }
+        while let Some(Reverse((spent, total, node, before))) = open.pop() {
+            if !self.is_worth_keeping(turn, spent, total, node) {
+                continue;
+            }
+            let index = self.labels.len() as u32;
+            self.labels.push(Label {
+                node,
+                before,
+                total,
+            });
+            let may_stop = self.filter.may_stop(node);
+            let record = self.record(turn, spent, total, node, index);
+            if may_stop && !std::mem::replace(&mut record.is_start, true) {
+                stops.push(node);
+            }
+            if !self.filter.ends_move(node) {
+                self.expand(turn, spent, index, &mut open);
+            }
+        }
+        stops.iter().map(|node| self.records[node].label).collect()
+    }
+
+    /// Queues each step on from a label that fits in the turn, and after which the march can still be in time.
+    fn expand(
+        &mut self,
+        turn: u32,
+        spent: Cost,
+        index: u32,
+        open: &mut BinaryHeap<Reverse<(Cost, Cost, Node, u32)>>,
+    ) {
+        let from = self.labels[index as usize];
+        let is_any_step_allowed = spent == 0 && self.allows_one_step;
+        let later_turns = Cost::from(self.max_turns - turn).saturating_mul(self.most_a_turn);
+        self.filter.start = from.node;
+        for edge in self.grid.edges_from(from.node) {
+            let Some(price) = self.filter.price(self.grid, edge) else {
+                continue;
+            };
+            let (spent, total) = (spent + price, from.total + price);
+            let reach = later_turns.saturating_add(self.filter.limit.saturating_sub(spent));
+            if (spent <= self.filter.limit || is_any_step_allowed)
+                && self.is_worth_keeping(turn, spent, total, edge.to)
+                && (self.bound)(edge.to) <= reach
+            {
+                open.push(Reverse((spent, total, edge.to, index)));
+            }
+        }
+    }
+
+    fn is_worth_keeping(&self, turn: u32, spent: Cost, total: Cost, node: Node) -> bool {
+        (self.records.get(&node)).is_none_or(|record| record.is_beaten_by(turn, spent, total))
+    }
+
+    fn record(
+        &mut self,
+        turn: u32,
+        spent: Cost,
+        total: Cost,
+        node: Node,
+        label: u32,
+    ) -> &mut Record {
+        let record = self.records.entry(node).or_insert(Record::NONE);
+        if record.turn != turn {
+            record.turn = turn;
+            record.spent_earlier = record.spent_earlier.min(record.spent);
+            record.spent = spent;
+        }
+        record.total = total;
+        record.label = label;
+        record
+    }
+
+    fn path_to(&self, last: u32) -> Vec<Pos> {
+        let before = |&index: &u32| (index != 0).then(|| self.labels[index as usize].before);
+        let labels = std::iter::successors(Some(last), before);
+        let mut path =
+            Vec::from_iter(labels.map(|it| self.grid.shape().pos(self.labels[it as usize].node)));
+        path.reverse();
+        path
+    }
+}
