@@ -1,9 +1,9 @@
-//! Flow fields and ranges.
+//! Flow fields, ranges and marches.
 
 use std::hint::black_box;
 
 use bevy_tilenav::grid::{Grid, Pos};
-use bevy_tilenav::search::{Field, Goal, Navigator, Searcher, Terms};
+use bevy_tilenav::search::{Algorithm, Field, Goal, Navigator, Searcher, Terms};
 
 use crate::Outcome;
 use crate::baseline::Baseline;
@@ -12,6 +12,9 @@ use crate::measure::{agree, heading, median, micros};
 
 const GOALS: usize = 9;
 const EDITS: usize = 200;
+/// A turn's points. Each tile of the generated terrain can be entered with them.
+const POINTS: f32 = 12.0;
+const NEAR_STEPS: usize = 30;
 
 pub fn run(cases: &[Case]) -> Outcome {
     heading(&[
@@ -21,6 +24,8 @@ pub fn run(cases: &[Case]) -> Outcome {
         "Repair, mean",
         "Range",
         "On 16 times the map",
+        "March, near",
+        "March, far",
     ]);
     let weighted = |case: &&Case| {
         case.grid
@@ -65,13 +70,16 @@ fn compare(case: &Case) -> Outcome {
         (small.cost(repeat(pos)), small.walls(repeat(pos)))
     })?;
     let [near, far] = [small.clone(), large].map(|grid| ranges(case, &Navigator::new(grid)));
+    let [short, long] = [NEAR_STEPS, usize::MAX].map(|steps| marches(case, steps));
     println!(
-        "| {} | {:.0} ms | {:.1} ms, {:.1}× | {repair:.0} µs, {:.0}× a rebuild | {near:.0} µs | {far:.0} µs |",
+        "| {} | {:.0} ms | {:.1} ms, {:.1}× | {repair:.0} µs, {:.0}× a rebuild | {near:.0} µs | {far:.0} µs \
+         | {short:.0} µs | {:.1} ms |",
         case.name,
         theirs / 1e3,
         ours / 1e3,
         theirs / ours,
         ours / repair,
+        long / 1e3,
     );
     Ok(())
 }
@@ -85,4 +93,17 @@ fn ranges(case: &Case, map: &Navigator) -> f64 {
         }
     };
     micros(pass).0 / case.queries.len() as f64
+}
+
+/// The mean microseconds of a march to the tile that lies so many steps along each query's path.
+fn marches(case: &Case, steps: usize) -> f64 {
+    let (mut map, mut searcher) = (Navigator::new(case.grid.clone()), Searcher::default());
+    map.prepare();
+    let mut total = 0.0;
+    for &(start, goal) in &case.queries {
+        let path = searcher.solve(&map, Algorithm::Auto, start, &[goal]).path;
+        let goal = Goal::any_of([path.get(steps).copied().unwrap_or(goal)]);
+        total += micros(|| black_box(searcher.march(&map, start, &goal, POINTS))).0;
+    }
+    total / case.queries.len() as f64
 }
