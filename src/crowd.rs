@@ -53,7 +53,7 @@ use std::ops::{Index, IndexMut};
 use glam::Vec2;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
 use crate::grid::{Grid, Node, Pos, Revision, Shape};
@@ -388,6 +388,18 @@ impl Crowd {
         }
         self.follow(id, path, Vec::new(), terms, false);
         self.members[id].keeps_to_path = true;
+    }
+
+    /// Whether a member is in a ring of members that wait for each other and must all keep to their paths.
+    pub(crate) fn is_deadlocked(&self, id: MemberId) -> bool {
+        let awaited = |&id: &MemberId| {
+            let member = self.members.get(id).filter(|it| it.keeps_to_path)?;
+            member.waits_for
+        };
+        let mut seen = FxHashSet::default();
+        std::iter::successors(awaited(&id), awaited)
+            .take_while(|&other| seen.insert(other))
+            .any(|other| other == id)
     }
 
     /// Lets `change` check a member's path, or cut it short. It must not move the cursor.

@@ -16,9 +16,10 @@ impl AgentMut<'_> {
     }
 
     pub(super) fn progress(&self) -> Progress {
+        let reached = self.agent.order.as_ref().map_or(0, Order::reached);
         Progress {
-            reached: self.agent.order.as_ref().map_or(0, Order::reached),
-            may_be_beside: self.agent.settings.disc.is_some(),
+            reached,
+            may_be_beside: reached > 0 || self.agent.settings.disc.is_some(),
         }
     }
 

@@ -19,11 +19,18 @@ pub(crate) struct GivenPath {
 pub(crate) struct Progress {
     /// The agent is on the tile of this index, or on a later one.
     pub reached: usize,
-    /// Whether it may also be one step off the path. Other agents push a round one about.
+    /// Whether it may also be one step off the path. Other agents can push it aside, and a smoothed run that is
+    /// laid anew can cross other tiles.
     pub may_be_beside: bool,
 }
 
 impl GivenPath {
+    /// How many of the tiles that are left come before the next visit to `tile`.
+    pub fn steps_to(&self, tile: Pos, progress: Progress) -> Option<usize> {
+        let mut left = self.tiles.iter().skip(progress.reached);
+        left.position(|&it| it == tile)
+    }
+
     /// The tiles that are left for an agent on `start`, and their cost under the terms and the limit of `goal`.
     pub fn rest(
         &self,
@@ -39,7 +46,7 @@ impl GivenPath {
         let here = graph.shape().pos(start);
         let left = self.tiles.get(progress.reached..).unwrap_or_default();
         let is_one_step_on = |&tile: &Pos| filter.price_between(grid, here, tile).is_some();
-        let tiles = if let Some(nth) = left.iter().position(|&tile| tile == here) {
+        let tiles = if let Some(nth) = self.steps_to(here, progress) {
             left[nth..].to_vec()
         } else if progress.may_be_beside
             && let Some(nth) = left.iter().position(is_one_step_on)

@@ -239,6 +239,60 @@ fn a_body_waits_behind_one_that_will_not_move() {
 }
 
 #[test]
+fn of_two_bodies_that_meet_head_on_one_fails_and_lets_the_other_pass() {
+    let mut game = Game::at_60();
+    let map = game.map(&open_rows(7));
+    let ends = [tile(0, 3), tile(6, 3)];
+    let walks = [ends, [ends[1], ends[0]]].map(|ends| {
+        let path = game.tour(map, &ends);
+        (game.body(map, ends[0], Destination::along(&path)), path)
+    });
+    game.frames(1500);
+    let has_failed = |agent| game.heard(agent).contains(&Heard::Failed(CUT));
+    let passed = Vec::from_iter(walks.iter().filter(|(agent, _)| !has_failed(*agent)));
+    let [(agent, path)] = passed[..] else {
+        panic!("{} have not failed", passed.len());
+    };
+    assert_eq!(game.status(*agent), NavStatus::Arrived);
+    assert_eq!(game.entered(*agent), path.tiles()[1..]);
+}
+
+#[test]
+fn an_agent_that_leans_towards_the_end_of_a_lap_walks_all_of_it() {
+    for kind in [Kind::Stepped, Kind::Round] {
+        let mut game = Game::at_60();
+        let map = game.map(&open_rows(3));
+        let corners = [tile(0, 0), tile(2, 0), tile(2, 2), tile(0, 2), tile(0, 0)];
+        let path = game.tour(map, &corners);
+        let agent = game.agent_of(kind, map, tile(0, 0), Destination::along(&path));
+        let place = (game.centre(map, tile(0, 0))).lerp(game.centre(map, tile(0, 1)), 0.3);
+        game.edit(agent)
+            .insert(Transform::from_translation(place.extend(0.0)));
+        game.until_arrived(agent);
+        assert!(
+            game.entered(agent).ends_with(&path.tiles()[1..]),
+            "{kind:?}"
+        );
+    }
+}
+
+#[test]
+fn an_agent_that_has_set_out_rejoins_its_path_from_one_step_away() {
+    let mut game = Game::at_60();
+    let map = game.map(&open_rows(7));
+    let path = game.tour(map, &[tile(0, 3), tile(6, 3)]);
+    let agent = game.body(map, tile(0, 3), Destination::along(&path));
+    while game.entered(agent).len() < 2 {
+        game.update();
+    }
+    let aside = game.centre(map, tile(2, 4));
+    game.edit(agent)
+        .insert(Transform::from_translation(aside.extend(0.0)));
+    game.until_arrived(agent);
+    assert!(game.entered(agent).ends_with(&path.tiles()[3..]));
+}
+
+#[test]
 fn a_path_is_walked_turn_by_turn() {
     for kind in [Kind::Stepped, Kind::Body] {
         let mut game = Game::at_60();

@@ -402,6 +402,20 @@ fn an_array_of_tiles_is_saved_whole_in_a_few_bytes_a_tile() {
 }
 
 #[test]
+fn an_array_that_was_cloned_from_a_tilemap_is_saved() {
+    let mut game = game();
+    let tilemap = game.map("..3.");
+    game.update();
+    let tiles = game.get::<NavTiles>(tilemap).clone();
+    game.spawn((tiles, rules(), Transform::default(), Name::new("clone")));
+    game.update();
+    let mut game = load(&save(&game));
+    let clone = game.named("clone");
+    game.update();
+    assert_eq!(game.cost(clone, tile(0, 0), tile(3, 0)), Ok(5.0));
+}
+
+#[test]
 fn the_saved_shape_of_an_array_stays_readable_and_a_damaged_one_is_named() {
     let saved = r#"Array((map_type: "row-odd", size: (3, 2), grid_size: (16.0, 16.0), first: (0.0, 0.0),
         palette: [(index: 4, blocked: false, cost: Some(2.0), walls: 1, opaque: None, penalty: None,

@@ -8,6 +8,7 @@ use crate::agent::state::{AgentMut, Body, Phase};
 use crate::crowd::Build;
 use crate::grid::{Edge, Pos};
 use crate::planner::start_node;
+use crate::search::NoPath;
 use crate::world::{GraphView, Id};
 
 impl AgentMut<'_> {
@@ -180,6 +181,7 @@ impl AgentMut<'_> {
         let Some((crowd, member)) = self.crowd() else {
             return false;
         };
+        let is_deadlocked = crowd.is_blocked(member) && crowd.is_deadlocked(member);
         let member = crowd.member_mut(member);
         let is_rerouted = std::mem::take(&mut member.rerouted);
         let barrier = member.barrier(graph.grid());
@@ -193,6 +195,11 @@ impl AgentMut<'_> {
             self.agent.crossing = None;
         }
         self.take_crowds_point(graph);
+        if is_deadlocked {
+            // Its path is as good as cut. Once it has failed, the others can push it aside.
+            self.fail(NoPath::IllegalStep.into());
+            return false;
+        }
         if is_blocked && self.agent.phase() == Phase::Arrived {
             // It has made way and cannot get back, which the game must hear of.
             self.forget_query();

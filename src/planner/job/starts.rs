@@ -24,6 +24,13 @@ impl Job {
         starts.retain(|start| {
             start.node == location.node || !start.escape.is_empty() || !filter.is_marked(start.node)
         });
+        if let Method::Given(path) = &query.method {
+            // A start that comes much later on the path would be cheaper, and skip a loop of it.
+            let progress = self.request.progress;
+            let steps = |start: &Start| path.steps_to(graph.shape().pos(start.node), progress);
+            let least = starts.iter().filter_map(steps).min().unwrap_or(0);
+            starts.retain(|start| steps(start).is_none_or(|it| it <= least + 1));
+        }
         let is_blind = matches!(
             query.method,
             Method::Walker | Method::Field { flee: true, .. }

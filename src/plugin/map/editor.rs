@@ -165,7 +165,8 @@ impl LayerInfo {
         };
         let value = edited.map_or_else(|| self.value_in_file(pos), |edited| edited.0);
         let value = (value != 0).then_some(value);
-        let art = art.filter(|_| cells.drawn.contains(self.index_of(pos)));
+        let is_drawn = cells.drawn.contains(self.index_of(pos));
+        let art = if is_drawn { art } else { None };
         Piece::tile(value, [value.and_then(|it| cells.marks.get(&it)), art])
     }
 

@@ -7,6 +7,7 @@ mod undrawn;
 
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
+use bevy::sprite_render::TilemapChunk;
 use bevy_ecs_tilemap::prelude::*;
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
@@ -16,6 +17,7 @@ use super::editor::EditedValue;
 use super::layout::Tiling;
 use super::{NavExits, Sides, SyncSystems};
 use crate::grid::MAX_SIDE;
+use crate::plugin::bevy_version::OnInsert;
 pub(super) use tilemap::TileIndex;
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
@@ -29,7 +31,20 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .add_observer(tilemap::note_removal)
         .add_observer(tilemap::note_disabling)
         .add_observer(bevy_chunk::drop_copy)
+        .add_observer(hand_over_clone)
         .add_systems(schedule, copy.in_set(SyncSystems::Read));
+}
+
+type HasNoSource = (Without<TilemapSize>, Without<TilemapChunk>);
+
+/// A game can clone the plugin's copy of a tilemap, and put it on an entity with no tilemap. That array
+/// is the game's own, so it has to be saved. A loaded copy has no tiles, and waits for its source.
+fn hand_over_clone(inserted: OnInsert<NavTiles>, mut arrays: Query<&mut NavTiles, HasNoSource>) {
+    if let Ok(mut tiles) = arrays.get_mut(inserted.entity)
+        && tiles.count > 0
+    {
+        tiles.is_copy = false;
+    }
 }
 
 /// One tile of a [`NavTiles`]. A plain number converts into one.
