@@ -383,7 +383,7 @@ impl Crowd {
     /// in its way, or pushes them aside.
     pub(crate) fn follow_exactly(&mut self, id: MemberId, path: Path, terms: Terms) {
         if !self.members[id].keeps_to_path {
-            // That drops any detour that it was waiting for.
+            // Halting cancels any detour that the member has asked for.
             self.halt(id);
         }
         self.follow(id, path, Vec::new(), terms, false);

@@ -9,7 +9,7 @@ use crate::world::GraphView;
 const TILES_AHEAD: usize = 2;
 
 impl AgentMut<'_> {
-    /// Whether its route is a path that it must not leave.
+    /// Whether the agent's route is a given path, which it must not leave.
     #[inline]
     pub(super) fn keeps_to_path(&self) -> bool {
         (self.agent.route.as_ref()).is_some_and(|it| matches!(it.query.method, Method::Given(_)))
@@ -23,7 +23,7 @@ impl AgentMut<'_> {
         }
     }
 
-    /// For an agent that has come onto a tile.
+    /// Advances the order's `reached` when the agent enters one of the next tiles of its given path.
     #[inline]
     pub(super) fn note_progress(&mut self, graph: GraphView, node: Node) {
         if !self.keeps_to_path() {

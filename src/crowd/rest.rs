@@ -77,7 +77,7 @@ impl Crowd {
         self.members[id].come_to_rest();
     }
 
-    /// No other tile will do for a member that keeps to its path. It takes the end from whoever it has pushed off that.
+    /// A member that keeps to its path must rest on the path's last tile, so it takes over any other member's claim there.
     fn rest_on_end_of_path(&mut self, id: MemberId) {
         if !self.members[id].is_resting() {
             return;

@@ -19,7 +19,7 @@ pub(crate) struct GivenPath {
 pub(crate) struct Progress {
     /// The agent is on the tile of this index, or on a later one.
     pub reached: usize,
-    /// Whether it may also be one step off the path. Other agents can push it aside, and a smoothed run that is
+    /// Whether the agent may be one step off the path. Other agents can push it aside, and a smoothed run that is
     /// laid anew can cross other tiles.
     pub may_be_beside: bool,
 }
@@ -69,7 +69,7 @@ impl GivenPath {
         Ok((tiles, cost))
     }
 
-    /// Its corners, as indices into a path of `count` tiles that has the same end.
+    /// The path's corners, as indices into a path of `count` tiles that has the same end.
     pub fn corners_of_rest(&self, count: usize) -> Vec<usize> {
         let moved = |corner: &usize| corner.saturating_add(count).checked_sub(self.tiles.len());
         self.corners.iter().filter_map(moved).collect()

@@ -72,7 +72,7 @@ pub(crate) enum Aim {
         chosen: Option<usize>,
     },
     Explore,
-    /// The tiles that it lists are a path.
+    /// The destination's tiles are a path to walk.
     Along {
         reached: usize,
         shortfall: Option<NoPath>,
@@ -237,7 +237,7 @@ impl Destination {
         )
     }
 
-    /// Exactly this path, such as one that was shown as a preview. The agent must be on it, and goes on from there.
+    /// Walks exactly this path, such as a move's preview. The agent must be on the path, and goes on from its own tile.
     ///
     /// It takes no shortcut and no detour. If the path is cut, the agent stops and fails with
     /// [`IllegalStep`](NoPath::IllegalStep). Of the options, only [`limit`](Self::limit) and

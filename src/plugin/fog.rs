@@ -11,8 +11,8 @@ use crate::world::Explored;
 /// The tiles that have been explored under each [fog](crate::Profile::fog) of a map. It is on the entity with the
 /// [`NavMap`](crate::NavMap), and is saved with that. Agents add what they see.
 ///
-/// On an editor's map, each level or file has fogs of its own. The methods are about the level whose
-/// graph is built now, and the others are remembered until they come back.
+/// On an editor's map, each level or file has fogs of its own. The methods read and change the current
+/// level's fogs. Those of other levels are kept until their level is loaded again.
 ///
 /// ```
 /// # use bevy::prelude::*;

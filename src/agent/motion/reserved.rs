@@ -196,7 +196,7 @@ impl AgentMut<'_> {
         }
         self.take_crowds_point(graph);
         if is_deadlocked {
-            // Its path is as good as cut. Once it has failed, the others can push it aside.
+            // Failing ends the deadlock, since the other bodies can push a failed agent aside.
             self.fail(NoPath::IllegalStep.into());
             return false;
         }

@@ -1,4 +1,4 @@
-//! Telling the core where the entities are that agents and fields are after.
+//! Looking up the position, map and profile of an entity that is the target of a destination.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;

@@ -126,7 +126,7 @@ impl NavExits {
         self
     }
 
-    /// As [`barred`](Self::barred), for one [`Profile`](crate::Profile) only, even one that is
+    /// As [`barred`](Self::barred), for a single [`Profile`](crate::Profile), even if that profile is
     /// `flying`. The name `""` stands for the agents that have no profile.
     pub fn barred_for(mut self, profile: impl Into<String>, sides: Sides) -> Self {
         self.profile_tolls.push((profile.into(), sides, None));

@@ -20,7 +20,7 @@ use super::{EditorLayer, EditorObject, GridRank, LayerInfo, likeliest_floor};
 use crate::world::NavError;
 use file::MapFile;
 use grids::GridReadings;
-use realign::{EditorAnchor, FloorError};
+use realign::{EditorAnchor, FloorOffset};
 
 /// Returns the systems that belong in the plugin's own schedule.
 pub(super) fn register(app: &mut App) -> ScheduleConfigs<ScheduleSystem> {
@@ -52,11 +52,11 @@ impl Spawned<'_, '_> {
     }
 
     /// Adds the layers under an entity that have this ID and this name, in the order of the file.
-    fn twins(&self, parent: Entity, key: (u32, &str), found: &mut Vec<Entity>) {
+    fn find_layers(&self, parent: Entity, key: (u32, &str), found: &mut Vec<Entity>) {
         for child in self.children(parent) {
             if let Ok((id, name)) = self.layers.get(child) {
                 found.extend(((id.0, &name.0[..]) == key).then_some(child));
-                self.twins(child, key, found);
+                self.find_layers(child, key, found);
             }
         }
     }
@@ -65,9 +65,9 @@ impl Spawned<'_, '_> {
     /// in a file that has been merged from two versions, layers can share one.
     fn level_of(&self, layer: Entity, map: Entity, file: &MapFile) -> Option<usize> {
         let (id, name) = self.layers.get(layer).ok()?;
-        let mut twins = Vec::new();
-        self.twins(map, (id.0, &name.0), &mut twins);
-        let nth = twins.iter().position(|&it| it == layer).unwrap_or(0);
+        let mut duplicates = Vec::new();
+        self.find_layers(map, (id.0, &name.0), &mut duplicates);
+        let nth = duplicates.iter().position(|&it| it == layer).unwrap_or(0);
         let layers = file.layers().enumerate();
         let mut in_file = layers.filter(|(_, it)| it.id() == id.0 && it.name == name.0);
         Some(in_file.nth(nth)?.0)
@@ -101,7 +101,7 @@ fn read_maps(
                 let mut file = MapFile::new(asset, grids, identity, anchor);
                 read_map(map, &layers, &mut file, &spawned, &mut commands)
             }
-            None => hold_back(&layers, &spawned),
+            None => mark_not_ready(&layers, &spawned),
         };
         for (entity, info) in infos {
             let unit = Some(map);
@@ -111,7 +111,7 @@ fn read_maps(
 }
 
 /// Keeps layers that cannot be read yet from being taken for plain tilemaps, which would have no walls.
-fn hold_back(layers: &[Entity], spawned: &Spawned) -> Vec<(Entity, LayerInfo)> {
+fn mark_not_ready(layers: &[Entity], spawned: &Spawned) -> Vec<(Entity, LayerInfo)> {
     let tilemaps = layers
         .iter()
         .flat_map(|&it| spawned.tilemaps(it).map(|(tilemap, _)| tilemap));
@@ -150,8 +150,8 @@ fn read_map(
         }
         read_objects(layer, level, file, spawned, commands);
     }
-    if let Some(error) = compare_with_floor(&mut tilemaps, file, spawned) {
-        commands.entity(map).try_insert(FloorError(error));
+    if let Some(offset) = compare_with_floor(&mut tilemaps, file, spawned) {
+        commands.entity(map).try_insert(FloorOffset(offset));
     }
     infos.append(&mut tilemaps);
     infos
@@ -191,17 +191,17 @@ fn compare_with_floor(
     spawned: &Spawned,
 ) -> Option<Vec2> {
     let in_tiled = file.blank_layer().tiling.first;
-    let error_of = |(tilemap, info): &(Entity, LayerInfo)| {
+    let offset_of = |(tilemap, info): &(Entity, LayerInfo)| {
         let transform = spawned.transforms.get(*tilemap).copied();
         transform.unwrap_or_default().translation.xy() + info.tiling.first - in_tiled
     };
     let best = tilemaps.iter().map(|(_, info)| info.grid_rank).min();
     let best = best.filter(|&rank| rank < GridRank::NoTiles)?;
     let candidates = tilemaps.iter().filter(|(_, info)| info.grid_rank == best);
-    let floor_error =
-        likeliest_floor(candidates.map(|it| (error_of(it), Some(it.1.count), it.1.level as f32)))?;
+    let floor_offset =
+        likeliest_floor(candidates.map(|it| (offset_of(it), Some(it.1.count), it.1.level as f32)))?;
     for tilemap in tilemaps {
-        let (apart, info) = (error_of(tilemap) - floor_error, &mut tilemap.1);
+        let (apart, info) = (offset_of(tilemap) - floor_offset, &mut tilemap.1);
         if info.count > 0 && apart.abs().cmpge(info.tiling.cell / 2.0).any() {
             info.warnings.push(format!(
                 "the loader draws some tiles of layer {:?} {apart} pixels from where they count, \
@@ -210,7 +210,7 @@ fn compare_with_floor(
             ));
         }
     }
-    Some(floor_error)
+    Some(floor_offset)
 }
 
 /// The loader keeps its layers by ID. Of several that share one, it despawns only the last on a reload.

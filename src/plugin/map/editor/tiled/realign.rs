@@ -9,9 +9,9 @@ use crate::plugin::map::editor::EditorLayer;
 
 /// Put on a map: how far the loader draws its floor from where Tiled does.
 #[derive(Component, Clone, Copy, Debug)]
-pub(super) struct FloorError(pub Vec2);
+pub(super) struct FloorOffset(pub Vec2);
 
-/// How much of a map's [`FloorError`] has been taken off its `Transform`.
+/// How much of a map's [`FloorOffset`] has been taken off its `Transform`.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub(super) struct Correction(Vec2);
 
@@ -35,7 +35,7 @@ pub(super) fn align_maps_of_worlds(
     mut maps: Query<(
         Entity,
         &ChildOf,
-        &FloorError,
+        &FloorOffset,
         Option<&Correction>,
         &mut Transform,
     )>,
@@ -43,14 +43,14 @@ pub(super) fn align_maps_of_worlds(
     (parents, nav_maps): (Query<&ChildOf>, NavMaps),
     mut commands: Commands,
 ) {
-    for (map, world, &FloorError(error), correction, mut transform) in &mut maps {
-        let left = error - correction.copied().unwrap_or_default().0;
+    for (map, world, &FloorOffset(offset), correction, mut transform) in &mut maps {
+        let left = offset - correction.copied().unwrap_or_default().0;
         if left != Vec2::ZERO
             && worlds.contains(world.parent())
             && is_under_nav_map(map, &parents, &nav_maps)
         {
             transform.translation -= left.extend(0.0);
-            commands.entity(map).try_insert(Correction(error));
+            commands.entity(map).try_insert(Correction(offset));
         }
     }
 }
