@@ -1,38 +1,45 @@
-//! Agents: one state machine that asks for routes, keeps them true and walks them.
+//! Agents: each asks for routes, keeps them true and walks them.
 //!
-//! The engine's layer copies changes in through [`AgentMut`], calls [`Runtime::plan`] and then
-//! [`Runtime::start_frame`] and [`Runtime::resume`], and copies the outbox out. `state` has
-//! every change of [`Phase`].
+//! Start with `frame`, which lists the passes of a frame, and `replan`, which decides when an agent
+//! plans again. An agent (`state`) has a kind of [`motion`], a `task` and a `journey`. The other files
+//! are the passes, as functions over one agent.
 
-mod access;
-mod allowance;
-mod along;
+mod answers;
 mod asking;
-mod coasting;
+mod crossing;
 mod crowds;
-mod doors;
-mod exploring;
-mod fields;
-mod jobs;
+mod fog;
+mod following_fields;
+mod frame;
+mod ground;
+mod input;
+mod journey;
 mod motion;
-mod movers;
 mod outbox;
 mod placing;
 mod position;
+mod replan;
 mod report;
 mod runtime;
-mod shortcuts;
-mod spreading;
+mod settings;
+mod shared;
+mod signals;
+mod solver;
 mod state;
-mod streaming;
 mod swarms;
+mod task;
 #[cfg(test)]
 mod tests;
 mod turns;
 mod upkeep;
+mod walking;
 
-pub(crate) use outbox::{Course, Event, Pose, unused_option};
+pub(crate) use frame::{Budget, Engine, follow, plan};
+pub(crate) use input::{AgentMut, Assignment};
+pub(crate) use journey::Phase;
+pub(crate) use outbox::{Course, Event, Pose};
 pub(crate) use report::{PathReport, Report};
-pub(crate) use runtime::{Budget, Runtime};
-pub(crate) use state::{AgentMut, Body, Phase, Settings, WalkerFactory};
-pub(crate) use turns::Turns;
+pub(crate) use runtime::Runtime;
+pub(crate) use settings::{Gait, Settings};
+pub(crate) use solver::WalkerFactory;
+pub(crate) use turns::{TurnRule, TurnScope};

@@ -56,7 +56,7 @@ use rand_pcg::Pcg32;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
-use crate::grid::{Grid, Node, Pos, Revision, Shape};
+use crate::grid::{Edge, Grid, Node, Pos, Revision, Shape};
 use crate::search::{Navigator, Terms};
 use crate::world::Path;
 use bookings::Queues;
@@ -247,16 +247,18 @@ impl Crowd {
         }
     }
 
-    /// The same crowd, with its clock set.
-    pub(crate) fn at_time(mut self, clock: f64) -> Self {
-        self.clock = clock;
-        self
+    /// An empty crowd for agents, whose clock is at `now`. Its members take no links, since their agents cross those.
+    pub(crate) fn for_agents(grid: &Grid, now: f64) -> Self {
+        let mut crowd = Self::new(grid);
+        crowd.clock = now;
+        crowd.detours.leaves_links_to_agents = true;
+        crowd
     }
 
     /// The middle, the velocity and the radius of each member, in the plane.
     pub(crate) fn discs(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
         self.members.iter().map(|(_, member)| {
-            let transit = member.transit.as_ref();
+            let transit = member.motion.transit.as_ref();
             let point = transit.map_or_else(
                 || self.shape.centre(member.path.at),
                 |it| it.point(self.clock).0,
@@ -277,11 +279,13 @@ impl Crowd {
     /// `None` if there is none.
     pub fn join(&mut self, maps: &Maps, tile: Pos, build: Build) -> Option<MemberId> {
         let grid = maps.get(build.profile)?.grid();
-        let node = match self.shape.node(tile)? {
-            node if self.has_room(grid, tile) => node,
-            node => self.room_near(grid, (node, build.profile))?,
-        };
-        let member = Member::new(node, build, grid.footprint());
+        let node = self.room_near(grid, self.shape.node(tile)?, build.profile)?;
+        Some(self.join_on(grid, node, build))
+    }
+
+    /// As [`join`](Self::join), for a tile that is free.
+    pub(crate) fn join_on(&mut self, grid: &Grid, node: Node, build: Build) -> MemberId {
+        let member = Member::new(node, build, grid.footprint(), self.age);
         let id = MemberId(self.members.0.insert(member) as u32);
         (self.alarms).resize(self.alarms.len().max(id.index() + 1), f64::INFINITY);
         let cells = self.covered(id, node);
@@ -289,18 +293,24 @@ impl Crowd {
         self.hold(id, &cells);
         self.plan_at(id, node);
         self.wake(id);
-        Some(id)
+        id
     }
 
-    /// Goes on from where the last search round the same tile ended, so that many cost little each.
-    fn room_near(&mut self, grid: &Grid, key: (Node, usize)) -> Option<Node> {
+    /// A tile if it is free, or else the nearest free tile that a member could step to with no wait. It goes on
+    /// from where the last search round the same tile ended, so that many cost little each.
+    pub(crate) fn room_near(&mut self, grid: &Grid, node: Node, profile: usize) -> Option<Node> {
+        if self.has_room(grid, node) {
+            return Some(node);
+        }
+        let key = (node, profile);
         let known = self.entrances.remove(&key);
         let (revision, mut rings, mut taken) = (known.filter(|known| known.0 == grid.revision()))
             .unwrap_or_else(|| (grid.revision(), Rings::new([key.0]), 0));
-        let onward = |node| grid.edges_from(node).map(|edge| edge.to);
+        let is_plain = |edge: &Edge| edge.dir.is_some() && grid.barrier_of(*edge).is_none();
+        let onward = |node| grid.edges_from(node).filter(is_plain).map(|edge| edge.to);
         let found = loop {
             match rings.get(taken, onward) {
-                Some((node, _)) if !self.has_room(grid, self.shape.pos(node)) => taken += 1,
+                Some((node, _)) if !self.has_room(grid, node) => taken += 1,
                 found => break found.map(|(node, _)| node),
             }
         };
@@ -309,9 +319,9 @@ impl Crowd {
     }
 
     /// Whether a member that moves on `grid` could stand on a tile of it now.
-    pub(crate) fn has_room(&self, grid: &Grid, tile: Pos) -> bool {
-        let mut tiles = grid.footprint().tiles(&self.shape, tile);
-        tiles.all(|tile| self.reservations[self.shape.node_inside(tile)].is_free())
+    pub(crate) fn has_room(&self, grid: &Grid, node: Node) -> bool {
+        let cells = reservations::covered(&self.shape, grid.footprint(), node);
+        cells.iter().all(|&cell| self.reservations[cell].is_free())
     }
 
     /// Removes a member, and frees all that it had reserved.
@@ -340,28 +350,26 @@ impl Crowd {
         {
             return self.halt(id);
         }
-        self.follow(
-            id,
-            Path::along(grid, &order.path),
-            order.spares,
-            order.terms,
-            order.exits,
-        );
+        self.follow(id, Path::along(grid, &order.path), order, false);
     }
 
-    /// As [`send`](Self::send), for a path that starts on the member's tile.
-    pub(crate) fn follow(
-        &mut self,
-        id: MemberId,
-        path: Path,
-        spares: Vec<Pos>,
-        terms: Terms,
-        exits: bool,
-    ) {
+    /// As [`send`](Self::send), for a `path` that starts on the member's tile and stands in for that of the
+    /// order. A member that `keeps_to_path` waits for whoever is in its way, or pushes them aside.
+    pub(crate) fn follow(&mut self, id: MemberId, path: Path, order: Order, keeps_to_path: bool) {
+        let Order {
+            spares,
+            terms,
+            exits,
+            ..
+        } = order;
+        if keeps_to_path && !self.members[id].order.keeps_to_path {
+            // Halting cancels any detour that the member has asked for.
+            self.halt(id);
+        }
         let member = &self.members[id];
         debug_assert_eq!(path.at, member.path.at);
-        let since = member.since.filter(|_| member.ordered);
-        if !member.ordered || member.terms != terms {
+        let since = member.order.since.filter(|_| member.order.is_open);
+        if !member.order.is_open || member.order.terms != terms {
             self.halt(id);
         }
         self.cancel_bookings(id);
@@ -369,32 +377,22 @@ impl Crowd {
         self.mark_goal(id, false);
         let member = &mut self.members[id];
         member.start_order(path, since.unwrap_or(self.age));
-        member.spares = spares;
-        member.centre = member.centres(&self.shape)[0];
-        member.terms = terms;
-        member.exits = exits;
+        member.order.spares = spares;
+        member.place.centre = member.centres(&self.shape)[0];
+        member.order.terms = terms;
+        member.order.exits = exits;
+        member.order.keeps_to_path = keeps_to_path;
         self.mark_goal(id, !exits);
         self.lay_trail(id);
         self.recall_obstacles(id);
         self.wake(id);
     }
 
-    /// As [`follow`](Self::follow), for a path that the member must not leave. It waits for whoever is
-    /// in its way, or pushes them aside.
-    pub(crate) fn follow_exactly(&mut self, id: MemberId, path: Path, terms: Terms) {
-        if !self.members[id].keeps_to_path {
-            // Halting cancels any detour that the member has asked for.
-            self.halt(id);
-        }
-        self.follow(id, path, Vec::new(), terms, false);
-        self.members[id].keeps_to_path = true;
-    }
-
     /// Whether a member is in a ring of members that wait for each other and must all keep to their paths.
     pub(crate) fn is_deadlocked(&self, id: MemberId) -> bool {
         let awaited = |&id: &MemberId| {
-            let member = self.members.get(id).filter(|it| it.keeps_to_path)?;
-            member.waits_for
+            let member = self.members.get(id).filter(|it| it.order.keeps_to_path)?;
+            member.contention.waits_for
         };
         let mut seen = FxHashSet::default();
         std::iter::successors(awaited(&id), awaited)
@@ -415,7 +413,7 @@ impl Crowd {
             self.unclaim(id);
             self.lay_trail(id);
             self.wake(id);
-            self.members[id].exits = false;
+            self.members[id].order.exits = false;
         }
         answer
     }
@@ -433,15 +431,14 @@ impl Crowd {
 
     /// Sets a member's pace in tiles a second, from the end of this frame.
     pub(crate) fn set_speed(&mut self, id: MemberId, speed: f32) {
-        if std::mem::replace(&mut self.members[id].speed, speed) == speed {
+        if std::mem::replace(&mut self.members[id].motion.speed, speed) == speed {
             return;
         }
         if speed <= 0.0 {
             self.cancel_bookings(id);
         }
-        // How long it waits depends on its speed. One that is leaving the map is due in every frame.
-        let member = &self.members[id];
-        if member.transit.is_none() && !(member.exits && member.is_resting()) {
+        // How long it waits depends on its speed.
+        if self.members[id].motion.transit.is_none() {
             self.alarms[id.index()] = f64::INFINITY;
         }
         self.retimed.push(id);
@@ -453,7 +450,10 @@ impl Crowd {
     pub fn step(&mut self, maps: &Maps, budget: u64) {
         self.grant(budget);
         self.decide(maps, Pace::Turn);
-        for id in self.members.ids_where(|member| member.transit.is_some()) {
+        for id in self
+            .members
+            .ids_where(|member| member.motion.transit.is_some())
+        {
             self.finish_step(id);
         }
         self.decide(maps, Pace::BetweenTurns);
@@ -467,7 +467,7 @@ impl Crowd {
 
     /// Whether a member is at the end of its way: on its goal or, if that was taken, near it.
     pub fn is_resting(&self, id: MemberId) -> bool {
-        self.members[id].is_resting() && self.members[id].gathering.is_none()
+        self.members[id].is_resting() && self.members[id].place.gathering.is_none()
     }
 
     /// Whether a member has got no nearer to its goal for 40 steps, or has found no way round
@@ -503,6 +503,7 @@ impl Crowd {
     /// The member for whom another waits, if it is still there.
     pub(crate) fn awaited_by(&self, id: MemberId) -> Option<MemberId> {
         self.members[id]
+            .contention
             .waits_for
             .filter(|&other| self.members.get(other).is_some())
     }

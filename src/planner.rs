@@ -4,13 +4,15 @@
 //! budget. Threads decide only when a worker runs, never what it does, so every machine gives the
 //! same routes on the same frames.
 
+mod aim;
 mod claims;
 mod fields;
 mod firing;
 mod flight;
 mod given;
-mod heading;
 mod job;
+mod lookup;
+mod options;
 mod order;
 mod origin;
 mod query;
@@ -22,19 +24,23 @@ mod route_search;
 mod sharing;
 mod worker;
 
+pub(crate) use aim::{
+    Aim, Along, Chase, Choice, Explore, Next, OnField, Point, Pursuit, Tiles, Tracking, Waypoints,
+};
 pub(crate) use claims::Claims;
 pub(crate) use fields::{FieldSpec, FieldView, Fields};
-pub(crate) use firing::Shortlist;
 pub(crate) use given::{GivenPath, Progress};
 use job::Inputs;
-pub(crate) use order::{Aim, Asker, Host, Order, Sighting, explain};
+pub(crate) use lookup::{Asker, Host, Sighting, explain};
+pub(crate) use options::{OptionSet, Options, Unused, User, drop_unused};
+pub(crate) use order::Order;
 pub(crate) use origin::{Origin, start_node};
 pub(crate) use query::{Method, Query};
 use queue::Tier;
 pub(crate) use queue::{AgentId, Priority, RequestQueue};
 pub(crate) use request::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use review::PARTS_PER_UNIT;
-pub(crate) use route::Route;
+pub(crate) use route::{Route, Terrain, Way};
 pub(crate) use route_search::RouteSearch;
 use sharing::SharedSearches;
 pub(crate) use worker::Answer;
@@ -103,6 +109,12 @@ impl<'a> Sources<'a> {
 }
 
 impl Planner {
+    /// Drops its paused and shared searches.
+    pub fn forget_searches(&mut self) {
+        self.workers.clear();
+        self.shared = SharedSearches::default();
+    }
+
     /// Readies this many workers for a frame, and brings their paused searches up to date. Returns the
     /// work done.
     pub fn prepare(&mut self, workers: usize, world: &World, clients: &mut impl Clients) -> u64 {

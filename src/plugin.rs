@@ -20,6 +20,7 @@ mod range;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod renumber;
 mod signed;
+mod spawn_order;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod starts;
 mod transform_cache;

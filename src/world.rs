@@ -6,6 +6,7 @@
 
 mod chunks;
 mod error;
+mod flapping;
 mod fog;
 mod geometry;
 mod graph;
@@ -17,16 +18,17 @@ mod obstacle;
 mod path;
 mod stride;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
 
 pub(crate) use chunks::{Ground, Tile, Tolls};
 pub use error::NavError;
+pub(crate) use flapping::Flapping;
 pub(crate) use fog::Explored;
 pub(crate) use geometry::Geometry;
-pub(crate) use graph::{ProfileGraph, ProfileSpec, round_name};
-pub(crate) use id::{Id, Place};
+pub(crate) use graph::{DiscSize, ProfileGraph, ProfileId, ProfileSpec};
+pub(crate) use id::{Id, IdMap, Place};
 pub(crate) use link::Link;
 use link::Links;
 pub(crate) use log::{Area, Change, ChangeLog, Cursor, Effect};
@@ -39,7 +41,7 @@ use crate::search::{Navigator, QUIET_CALLS};
 
 #[derive(Debug, Default)]
 pub(crate) struct World {
-    maps: BTreeMap<Id, Result<Map, NavError>>,
+    maps: IdMap<Result<Map, NavError>>,
     links: Links,
     pub log: ChangeLog,
     /// Rises whenever a map comes, goes or moves, so that a world position may lie on another tile.
@@ -48,15 +50,18 @@ pub(crate) struct World {
     pub reshapings: Vec<Reshaping>,
     /// The maps whose indexes may need work, each with how many times running they have needed none.
     /// A map must be put here whenever its graphs change.
-    unsettled: BTreeMap<Id, u32>,
-    /// The round names that agents have gone by. Every map provides for them.
-    pub round_names: BTreeSet<String>,
+    unsettled: IdMap<u32>,
+    /// Says which of their graphs is maintained first. It starts over whenever none needs any work.
+    turn: usize,
 }
 
 impl World {
     /// Starts a map anew with no tiles, or records why it can have no graph.
     pub fn define(&mut self, id: Id, map: Result<(MapSpec, Geometry), NavError>) {
-        let old = self.maps.remove(&id).and_then(Result::ok);
+        let old = self
+            .maps
+            .insert(id, Err(NavError::MapNotReady))
+            .and_then(Result::ok);
         let new = map.map(|(spec, geometry)| Map::new(id, spec, geometry, old));
         self.maps.insert(id, new);
         self.note_rebuilt(id);
@@ -66,6 +71,10 @@ impl World {
     pub fn retain_maps(&mut self, keep: impl Fn(Id) -> bool) {
         for (id, _) in Vec::from_iter(self.maps.extract_if(.., |&id, _| !keep(id))) {
             self.note_rebuilt(id);
+            self.unsettled.shift_remove(&id);
+        }
+        if self.unsettled.is_empty() {
+            self.turn = 0;
         }
     }
 
@@ -88,15 +97,15 @@ impl World {
         self.placements
     }
 
-    /// Derives the graphs that round agents need of a map. Call it after committing that.
-    pub fn provide_for_round_agents(&mut self, id: Id) {
-        let Some(Ok(map)) = self.maps.get_mut(&id) else {
-            return;
-        };
-        for name in &self.round_names {
-            if map.provide(name, &self.links) {
-                self.placements += 1;
-                self.unsettled.insert(id, 0);
+    /// Derives the graphs that round agents of these profiles need, on every map.
+    pub fn provide_for(&mut self, profiles: &BTreeSet<ProfileId>) {
+        for (&id, map) in &mut self.maps {
+            let Ok(map) = map else { continue };
+            for profile in profiles {
+                if map.provide(profile, &self.links) {
+                    self.placements += 1;
+                    self.unsettled.insert(id, 0);
+                }
             }
         }
     }
@@ -145,18 +154,18 @@ impl World {
     pub fn links_from<'a>(
         &'a self,
         map: Id,
-        profile: &'a str,
+        profile: &'a ProfileId,
     ) -> impl Iterator<Item = &'a Link> + Clone {
-        self.links.from(map, profile)
+        self.links.from(map, &profile.name)
     }
 
     /// As [`links_from`](Self::links_from), for those that lead to other maps.
     pub fn exits<'a>(
         &'a self,
         map: Id,
-        profile: &'a str,
+        profile: &'a ProfileId,
     ) -> impl Iterator<Item = &'a Link> + Clone {
-        (self.links.exits(map).iter()).filter(move |link| link.admits(profile))
+        (self.links.exits(map).iter()).filter(move |link| link.admits(&profile.name))
     }
 
     /// The links that lead from a tile to other maps, whichever profiles may take them.
@@ -164,15 +173,15 @@ impl World {
         self.links.exits_at(from)
     }
 
-    /// The links that lead to a map from others, whichever profiles may take them. They are sorted by
-    /// where they start.
+    /// The links that lead to a map from others, whichever profiles may take them. Those from
+    /// one map lie together.
     pub fn arrivals(&self, map: Id) -> &[Link] {
         self.links.arrivals(map)
     }
 
     /// The cheapest link from one tile to another that a profile may take.
-    pub fn link_between(&self, from: Place, to: Place, profile: &str) -> Option<&Link> {
-        self.links.between(from, to, profile)
+    pub fn link_between(&self, from: Place, to: Place, profile: &ProfileId) -> Option<&Link> {
+        self.links.between(from, to, &profile.name)
     }
 
     pub fn map(&self, id: Id) -> Result<&Map, NavError> {
@@ -184,19 +193,20 @@ impl World {
         self.maps.get_mut(&id)?.as_mut().ok()
     }
 
+    /// Every map, in the order in which they were first defined.
     pub fn maps_mut(&mut self) -> impl Iterator<Item = (Id, &mut Map)> {
         (self.maps.iter_mut()).filter_map(|(&id, map)| Some((id, map.as_mut().ok()?)))
     }
 
     /// A map as one profile finds it.
     #[inline]
-    pub fn graph(&self, map: Id, profile: &str) -> Result<GraphView<'_>, NavError> {
+    pub fn graph(&self, map: Id, profile: &ProfileId) -> Result<GraphView<'_>, NavError> {
         self.map(map)?.view(profile)
     }
 
     /// As [`graph`](Self::graph), for a map on which world positions can be located.
     #[inline]
-    pub fn placed(&self, map: Id, profile: &str) -> Result<GraphView<'_>, NavError> {
+    pub fn placed(&self, map: Id, profile: &ProfileId) -> Result<GraphView<'_>, NavError> {
         let graph = self.graph(map, profile)?;
         (graph.geometry.has_area().then_some(graph)).ok_or(NavError::FlatMap)
     }
@@ -222,9 +232,9 @@ impl World {
     }
 
     /// Builds and repairs indexes for about `budget` units of work, and returns how many it did.
-    /// As `turn` rises, the graphs take turns at going first. A map that has been quiet for a while,
+    /// The graphs take turns at going first. A map that has been quiet for a while,
     /// and has nothing left to do, is not looked at.
-    pub fn maintain(&mut self, budget: u64, turn: usize) -> u64 {
+    pub fn maintain(&mut self, budget: u64) -> u64 {
         let mut graphs = SmallVec::<[(Id, usize); 8]>::new();
         self.unsettled.retain(|&id, idle_calls| {
             let map = self.maps.get(&id).and_then(|map| map.as_ref().ok());
@@ -235,7 +245,8 @@ impl World {
             *idle_calls += 1;
             count > 0
         });
-        let first = turn % graphs.len().max(1);
+        self.turn += 1;
+        let first = self.turn % graphs.len().max(1);
         graphs.rotate_left(first);
         graphs.into_iter().fold(0, |work, (id, profile)| {
             let left = budget.saturating_sub(work);

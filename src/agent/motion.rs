@@ -1,431 +1,274 @@
-//! Getting on along a route.
+//! The kinds of motion. Each is a type in a file of its own, owns its state, and implements [`Locomotion`].
 //!
-//! What happens between steps is the same for every agent, and is here. A kind of motion decides
-//! only how far an agent may advance: as far as its speed takes it (`stepped`), as far as its crowd
-//! lets it (`reserved`), as far as its swarm takes it (`steered`), or as far as the game says (`manual`).
-//!
-//! An agent pauses at each event, so that the game can answer before it goes on.
+//! A kind of motion takes an agent along one path, which has no link, and says how far it has got. Tiles,
+//! links, waypoints and arrivals are the same for every kind, and are in `walking` and `crossing`.
 
+mod body;
+mod disc;
 mod manual;
-mod reserved;
-mod steered;
 mod stepped;
 
-use super::outbox::Event;
-use super::state::{AgentMut, Phase};
-use crate::grid::{Node, Pos};
-use crate::planner::{Aim, Method, Route};
-use crate::search::walk::{self, Walk};
-use crate::steering::Mover;
-use crate::world::{GraphView, Link, NavError, Path, Stride};
+use enum_dispatch::enum_dispatch;
+use glam::Vec2;
 
-/// However little of the budget is left, each walker may do this much in a frame.
-const LEAST_WALKER_WORK: u64 = 32;
+use super::ground::Ground;
+use super::position::Position;
+use super::replan::Reason;
+use super::settings::Gait;
+use super::shared::Shared;
+use super::task::Task;
+use super::turns::TurnRule;
+use crate::grid::{Edge, Grid, Node, Pos, cost_to_f64};
+use crate::planner::{Asker, Fields, Host, Query, User};
+use crate::world::{NavError, Path, Stride};
+use body::Body;
+use disc::Round;
+use manual::Manual;
+use stepped::Stepped;
 
-/// One of a group leaves the route that they share when this many steps of it are left.
-const RALLY_STEPS: usize = 6;
-
-/// What an agent does next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Flow {
-    GoOn,
-    /// It goes on once the game has heard its events.
-    Pause,
-    /// It can get no further in this frame, or in this round of its crowd.
-    Stop,
+#[enum_dispatch(Locomotion)]
+#[derive(Debug)]
+pub(super) enum Motion {
+    Stepped,
+    Body,
+    Round,
+    Manual,
 }
 
-impl AgentMut<'_> {
-    /// Gives it the frame's time, unless its crowd is to move it.
-    pub(super) fn start_frame(&mut self) {
-        let (agent, seconds) = (&mut *self.agent, self.shared.seconds);
-        // The engine may have moved it on along its course.
-        agent.position.is_displaced |= agent.coasted_until.take().is_some();
-        if !agent.settings.walks {
-            agent.position.measure(seconds);
-            agent.position.start_frame();
-            agent.has_thought = false;
+impl From<Gait> for Motion {
+    fn from(gait: Gait) -> Self {
+        match gait {
+            Gait::Stepped => Stepped::default().into(),
+            Gait::Body { is_immovable } => Body::new(is_immovable).into(),
+            Gait::Disc(disc) => Round::new(disc).into(),
+            Gait::Manual { is_solid } => Manual::new(is_solid).into(),
         }
-        let is_in_crowd = agent.is_moved_by_crowd();
-        agent.time = if is_in_crowd { 0.0 } else { seconds };
-        if !is_in_crowd && let (Some(route), Some(graph)) = (&self.agent.route, self.graph()) {
-            route.path.prefetch(graph.grid());
+    }
+}
+
+/// How far a kind of motion has got.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Progress {
+    /// It can get no further in this frame, or in this round of its crowd.
+    Underway,
+    /// It has come onto a tile.
+    Entered(Node),
+    /// It stands at the cursor of its path, and is ready for the next step or link.
+    BetweenSteps,
+    /// It has stopped on a tile, as near to its goal as it will get.
+    AtRest {
+        on: Node,
+        has_caught_up: bool,
+    },
+    Replan(Reason),
+    Failed(NavError),
+}
+
+/// Whether an agent can stay where its route has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rest {
+    OnGoal,
+    /// Other agents have taken the goal.
+    CrowdedOut,
+    /// Other agents have taken the goal, and another tile would do.
+    Elsewhere,
+}
+
+/// What has come of looking for a place in a crowd.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Seating {
+    /// There is nothing more to do, and the agent's path still holds.
+    Done,
+    /// The agent now stands on the centre of its own tile or, if `is_displaced`, of another.
+    Moved {
+        is_displaced: bool,
+    },
+    /// Try again on the next plan.
+    Postponed,
+    NoRoom,
+}
+
+/// How an agent is moving at the end of a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stance {
+    /// In steps: how far it is from the cursor of its path.
+    pub length_left: f32,
+    /// How far from its point it is to be shown, in the plane.
+    pub inset: Vec2,
+    /// If it goes straight on: its velocity, for how many seconds, and the span of those that is not shown.
+    pub coast: Option<(Vec2, f32, [f32; 2])>,
+    pub is_moving: bool,
+    /// Whether something else says when its step is over, so that it needs no alarm for that.
+    pub is_timed: bool,
+}
+
+/// A kind of motion. The defaults suit an agent that walks through the others and keeps no state elsewhere.
+#[enum_dispatch]
+pub(super) trait Locomotion {
+    /// The path that it is walking. It means nothing while the agent has no route.
+    fn path<'a>(&'a self, shared: &'a Shared) -> &'a Path;
+
+    /// Lets `edit` check the path, or cut it short.
+    fn edit_path<T>(&mut self, shared: &mut Shared, edit: impl FnOnce(&mut Path) -> T) -> T;
+
+    /// Takes up a path of the agent's route. `stride` leads onto it.
+    fn follow(&mut self, ground: &mut Ground, path: Path, stride: Option<Stride>);
+
+    /// Spends the agent's time.
+    fn advance(&mut self, ground: &mut Ground) -> Progress;
+
+    /// The game has put the agent on `point` or, unless `is_moved`, has moved its map. Returns whether
+    /// the agent goes on as before.
+    fn place(&mut self, ground: &mut Ground, point: Vec2, is_moved: bool) -> bool;
+
+    /// `None` if the agent is shown in another way, or later in this frame and has no news before then.
+    fn stance(&mut self, ground: &Ground, has_news: bool) -> Option<Stance>;
+
+    /// Begins the next step of the path. Returns false if the step must wait, or something else begins it.
+    fn begin_step(&mut self, _ground: &mut Ground, _edge: Edge) -> bool {
+        false
+    }
+
+    /// The step that it is taking.
+    fn stride<'a>(&'a self, _shared: &'a Shared) -> Option<&'a Stride> {
+        None
+    }
+
+    /// Whether the step under way, or one to the centre of its tile, is still legal after an edit.
+    fn check_stride(&mut self, _ground: &mut Ground) -> bool {
+        true
+    }
+
+    /// Brings the position up to date, before anything reads it.
+    fn catch_up(&mut self, _position: &mut Position, _speed: f32, _shared: &Shared) {}
+
+    /// Stops walking, since the route has gone.
+    fn halt(&mut self, _position: &mut Position, _shared: &mut Shared) {}
+
+    /// Sends the agent to the centre of its tile, since it has nowhere else to go.
+    fn settle(&mut self, _ground: &mut Ground) {}
+
+    /// Frees all that it holds outside itself, before it is dropped.
+    fn leave(&mut self, _shared: &mut Shared) {}
+
+    /// Moves what it knows of the plane along with the whole plane.
+    fn translate(&mut self, by: Vec2);
+
+    /// Takes up the speed or the size that the game has written.
+    fn tune(&mut self, _gait: Gait, _speed: f32, _shared: &mut Shared) {}
+
+    /// Puts the agent on the far end of its next link. Returns whether it is on that very tile, or `None`
+    /// if there is no room yet.
+    fn land(&mut self, ground: &mut Ground, node: Node) -> Option<bool> {
+        ground.position.land_on(ground.graph, node);
+        Some(true)
+    }
+
+    /// The seconds of this frame in which it may wait out a link.
+    fn time_for_link(&self, ground: &Ground) -> f32 {
+        *ground.time
+    }
+
+    /// The cost that it may still spend in this turn, if turns ration it in that way.
+    fn allowance<'a>(&'a mut self, _shared: &'a mut Shared) -> Option<&'a mut f32> {
+        None
+    }
+
+    /// Gives it its allowance for a new turn.
+    fn begin_turn(&mut self, rule: TurnRule, speed: f32, shared: &mut Shared) {
+        if let Some(allowance) = self.allowance(shared) {
+            *allowance = rule.allowance(*allowance, speed);
         }
     }
 
-    /// Spends the agent's time. Returns whether it has paused, and must be resumed.
-    pub(super) fn advance(&mut self) -> bool {
-        let (mut flow, events) = (Flow::GoOn, self.shared.outbox.events.len());
-        let has_stepped = self.member().is_some_and(|member| member.stepped);
-        while flow == Flow::GoOn {
-            self.agent.is_alert = false;
-            let Some(graph) = self.graph() else { break };
-            flow = if self.agent.settings.disc.is_some() {
-                self.steer(graph)
-            } else if self.agent.stride.is_some() {
-                self.travel(graph)
-            } else if self.agent.settings.is_reserved() {
-                self.follow_crowd(graph)
-            } else {
-                self.between_steps(graph)
-            };
-        }
-        // One that has ended a step in a crowd is posed at the end of the round, unless it has news.
-        // A round one is posed with its swarm.
-        let is_round = self.agent.settings.disc.is_some();
-        if !is_round && (!has_stepped || self.shared.outbox.events.len() > events) {
-            self.pose();
-        }
-        flow == Flow::Pause
+    /// Whether it is in the middle of a step that it will end, so that its turn must go on.
+    fn is_stepping(&self, _speed: f32, _shared: &Shared) -> bool {
+        false
     }
 
-    /// For an agent that has ended a step onto `at`.
-    fn reach_tile(&mut self, graph: GraphView, at: Node) -> Flow {
-        if !self.agent.phase().is_walking() {
-            // The step that ends a journey is reported, and those by which it makes way are not.
-            if self.agent.entered.is_some() {
-                self.enter_tile(graph, at);
-            }
-            self.agent.entered = None;
-            return Flow::Stop;
-        }
-        self.agent.crossing = None;
-        self.touch();
-        self.pass_rally();
-        self.note_progress(graph, at);
-        if self.shared.outbox.omits_tiles {
-            self.agent.entered = Some(at);
-        }
-        if self.enter_tile(graph, at) {
-            Flow::Pause
-        } else {
-            Flow::GoOn
-        }
+    /// The tile that it is bound to step onto, from which a search must start.
+    fn committed_to(&self, _ground: &Ground) -> Option<Node> {
+        None
     }
 
-    /// For one of a group: heads for its own place once it has nearly come to the group's.
-    fn pass_rally(&mut self) {
-        let is_near = |route: &Route| route.beyond.is_empty() && route.shortfall.is_none();
-        if self
-            .agent
-            .order
-            .as_ref()
-            .is_some_and(|order| order.rally.is_some())
-            && self.agent.phase() == Phase::Moving
-            && self.agent.route.as_ref().is_some_and(is_near)
-            && self.path().is_some_and(|path| path.steps() <= RALLY_STEPS)
-        {
-            self.agent
-                .order
-                .iter_mut()
-                .for_each(|order| order.rally = None);
-            self.ask_anew();
-        }
+    /// The cost from where a search would start to the cursor of its path. It is negative past the cursor.
+    fn cost_to_cursor(&self, _ground: &Ground) -> f32 {
+        0.0
     }
 
-    fn between_steps(&mut self, graph: GraphView) -> Flow {
-        self.announce();
-        if self.is_turn_based() && !self.may_step_in_turn(graph) {
-            return Flow::Stop;
-        }
-        let (Some(path), true) = (self.path(), self.agent.phase().is_walking()) else {
-            return Flow::Stop;
-        };
-        if path.next().is_some() {
-            let may_enter = |to| graph.grid().cell(to).is_open() || graph.is_under_obstacle(to);
-            let Some(edge) = path
-                .next_edge(graph.grid())
-                .filter(|edge| may_enter(edge.to))
-            else {
-                self.cut_route(graph);
-                return Flow::GoOn;
-            };
-            if self.wait_at_barrier(graph, edge).is_some() {
-                return Flow::Stop;
-            }
-            return match self.link_of(graph, edge) {
-                Some(_) if self.agent.phase() == Phase::Replanning => {
-                    self.cut_route(graph);
-                    Flow::GoOn
-                }
-                Some(link) if self.agent.crossing.is_none() => self.enter_link(link),
-                _ => self.begin_step(graph, edge),
-            };
-        }
-        let at = path.at;
-        if self.wait_at(self.barrier_beyond()).is_some() {
-            return Flow::Stop;
-        }
-        if self.must_stay_on_map() {
-            self.stand();
-            return Flow::Stop;
-        }
-        match self
-            .agent
-            .route
-            .as_ref()
-            .and_then(|route| route.beyond.last())
-        {
-            Some(onward) if self.agent.crossing.is_none() => self.enter_link(onward.link.clone()),
-            Some(onward) => {
-                let cost = onward.link.cost.units();
-                self.agent.stride = Some(Stride::off_map(cost, at, self.agent.position.point));
-                self.spend_on_link(cost);
-                Flow::GoOn
-            }
-            None => self.at_end_of_path(graph, graph.shape().pos(at)),
-        }
+    /// The tiles of the agents that stand in its way, which its next route should go round.
+    fn obstructions(&self) -> &[Pos] {
+        &[]
     }
 
-    /// For an agent on a turn-based map: false if it has a step to take, and must not take it yet.
-    fn may_step_in_turn(&mut self, graph: GraphView) -> bool {
-        let has_step = self.path().is_some_and(|path| path.next().is_some());
-        let has_link = (self.agent.route.as_ref()).is_some_and(|route| !route.beyond.is_empty());
-        let is_crossing = self.agent.crossing.is_some();
-        is_crossing || !(has_step || has_link) || (!self.awaits_turn() && self.reread_field(graph))
+    /// Whether it is so nearly there that no shortcut is worth looking for.
+    fn has_place(&self, _shared: &Shared) -> bool {
+        false
     }
 
-    fn enter_link(&mut self, link: Link) -> Flow {
-        self.agent.crossing = Some(link.id);
-        self.emit(Event::LinkEntered(link));
-        Flow::Pause
+    /// Forgets what it has learnt about the last order.
+    fn note_order(&mut self, _shared: &mut Shared) {}
+
+    /// Makes a question into one that it can follow the answer to. Returns its row in the table of options.
+    fn fit(
+        &self,
+        _query: &mut Query,
+        _task: &Task,
+        _asker: Asker,
+        _fields: &Fields,
+        _has_turns: bool,
+    ) -> Option<User> {
+        None
     }
 
-    /// For an agent that has waited out a link to another map: puts it there.
-    fn change_map(&mut self) -> Flow {
-        let (world, profile) = (self.world, self.agent.settings.profile.clone());
-        let onward = self
-            .agent
-            .route
-            .as_mut()
-            .and_then(|route| route.beyond.pop());
-        let landing = onward.and_then(|onward| {
-            let (link, far) = (
-                &onward.link,
-                world.placed(onward.link.to.map, &profile).ok()?,
-            );
-            let is_there = world.link_between(link.from, link.to, &profile).is_some();
-            (is_there && far.generation == onward.generation && far.grid().is_open(link.to.tile))
-                .then_some((far, onward.path))
-        });
-        self.agent.crossing = None;
-        let Some((far, path)) = landing else {
-            self.stand();
-            return Flow::Stop;
-        };
-        if let Some((crowd, member)) = self.crowd() {
-            crowd.leave(member);
-        }
-        self.leave_swarm();
-        let (agent, at) = (&mut *self.agent, path.at);
-        agent.member = None;
-        agent.allowance = 0.0;
-        agent.settings.map = far.map;
-        agent.generation = Some(far.generation);
-        agent.position.to_world = far.geometry.to_world;
-        agent.position.jump_to(far.shape().centre(at));
-        agent.position.is_displaced = true;
-        if let (Some(route), Some(order)) = (&mut agent.route, &mut agent.order) {
-            route.path = path;
-            // Its goal stays where it is.
-            order.map = Some(route.query.map);
-        }
-        agent.entered = None;
-        agent.last_view = None;
-        agent.has_new_path = true;
-        agent.is_unannounced = true;
-        self.shared.queue.cancel(self.id);
-        self.touch();
-        self.wake();
-        self.shared.outbox.moved_on.push(self.agent.name);
-        self.enter_tile(far, at);
-        self.land();
-        self.put_mover(far);
-        Flow::Pause
+    /// Notes just where the target of a question is.
+    fn watch_target(&mut self, _ground: &mut Ground, _query: &Query, _host: &dyn Host) {}
+
+    /// Asks for less after a failure. Returns false if there is nothing to give up.
+    fn relax(&mut self) -> bool {
+        false
     }
 
-    /// For an agent that is moving and has no step left: asks its field or its walker for another.
-    fn at_end_of_path(&mut self, graph: GraphView, here: Pos) -> Flow {
-        let Some(query) = self.agent.route.as_ref().map(|route| route.query.clone()) else {
-            return Flow::Stop;
-        };
-        let next = match query.method {
-            Method::Field {
-                field,
-                flee,
-                whole: false,
-            } => self
-                .fields
-                .get(field, self.world)
-                .and_then(|field| field.step(graph, here, flee, query.goal.limit)),
-            Method::Walker => self.ask_walker(graph, here),
-            _ if self.finds_place_taken(graph) => return Flow::Stop,
-            _ => Ok(None),
-        };
-        match next {
-            Ok(None) => return self.end_leg(graph, here),
-            Ok(Some(to)) => {
-                if let Some(route) = &mut self.agent.route {
-                    route.path = Path::along(graph.grid(), &[here, to]);
-                }
-                self.lend_path(graph);
-                self.agent.has_new_path = true;
-                self.touch();
-                return Flow::GoOn;
-            }
-            // A walker that is still thinking is waited for as a field is.
-            Err(NavError::FieldNotReady) => self.alert(),
-            Err(reason) => self.fail(reason),
-        }
-        Flow::Stop
+    /// For an agent at the end of a route that has reached its goal.
+    fn rest(&mut self, _ground: &mut Ground) -> Rest {
+        Rest::OnGoal
     }
 
-    fn ask_walker(&mut self, graph: GraphView, here: Pos) -> Result<Option<Pos>, NavError> {
-        let (agent, grid, work) = (&mut *self.agent, graph.grid(), &mut self.shared.walker_work);
-        if !std::mem::replace(&mut agent.has_thought, true) {
-            *work = LEAST_WALKER_WORK.max(*work);
-        }
-        if let (None, Some(route)) = (&agent.walk, &agent.route) {
-            let goals = route.query.goal.tiles(grid)?;
-            let own = agent
-                .walker
-                .as_ref()
-                .map(|factory| Walk::new(factory.0(), grid, here, &goals));
-            agent.walk = own
-                .or_else(|| Walk::by(agent.algorithm, grid, here, &goals))
-                .transpose()?
-                .map(Box::new);
-        }
-        let walk = agent
-            .walk
-            .as_mut()
-            .filter(|_| *work > 0)
-            .ok_or(NavError::FieldNotReady)?;
-        walk.relocate(here);
-        match walk.step(grid, work, &mut ()) {
-            walk::Stride::Moved(to) => Ok(Some(to)),
-            walk::Stride::Solved => Ok(None),
-            walk::Stride::Thinking => Err(NavError::FieldNotReady),
-            walk::Stride::Failed(reason) => Err(reason.into()),
-        }
+    /// Finds it a place in its map's crowd. Unless it `may_search`, only its own tile is tried.
+    fn seat(&mut self, _ground: &mut Ground, _may_search: bool) -> Seating {
+        Seating::Done
     }
 
-    /// For an agent at the end of its route: arrives, fails or goes on to its next waypoint.
-    fn end_leg(&mut self, graph: GraphView, tile: Pos) -> Flow {
-        let rally = (self.agent.order.as_mut()).and_then(|order| order.rally.take());
-        if self.agent.has_target_moved
-            || self.field_leads_on()
-            || rally.is_some()
-            || self.is_exploring()
-        {
-            self.forget_query();
-            self.stand();
-            return Flow::Stop;
-        }
-        let reaches_goal = (self.agent.route.as_ref()).is_some_and(|it| it.shortfall.is_none());
-        let crowded_out = match self.is_in_position().filter(|_| reaches_goal) {
-            Some(true) => false,
-            Some(false) => {
-                self.seek_free_position();
-                if self.agent.phase() == Phase::Planning {
-                    return Flow::Stop;
-                }
-                true
-            }
-            None => {
-                self.note_resting_place(graph, tile)
-                    || self.mover().is_some_and(Mover::is_crowded_out)
-            }
-        };
-        let (Some(route), Some(order)) = (&self.agent.route, &self.agent.order) else {
-            return Flow::Stop;
-        };
-        let (target, shortfall) = (
-            order.target_index(&route.query, route.target),
-            route.shortfall,
+    /// Whether any tile that it takes up has been unloaded.
+    fn holds_unloaded(&self, _grid: &Grid, _shared: &Shared) -> bool {
+        false
+    }
+}
+
+/// [`Locomotion::cost_to_cursor`] for an agent that walks the next step of `path` with no stride.
+fn cost_walked(path: &Path, ground: &Ground) -> f32 {
+    let grid = ground.graph.grid();
+    path.next_edge(grid).map_or(0.0, |step| {
+        let rest = Stride::over(
+            grid,
+            step,
+            ground.position.point,
+            grid.shape().centre(step.to),
         );
-        let is_waypoint = order.waypoint(0).is_some() && shortfall.is_none();
-        // A patrol that has been shut in for a whole lap gives up.
-        let next = order
-            .waypoint(1)
-            .filter(|_| self.agent.futile_legs < order.goal.targets.len());
-        if next.is_some() {
-            self.shared.outbox.moved_on.push(self.agent.name);
-        }
-        if is_waypoint {
-            self.emit(Event::WaypointReached { tile, target });
-        }
-        match (next, shortfall) {
-            (Some(waypoint), _) => {
-                self.begin_leg(graph, waypoint);
-                return Flow::Pause;
-            }
-            (None, Some(reason)) => {
-                let route = self.agent.route.as_ref();
-                self.fall_short(reason, route.is_some_and(|route| route.may_improve));
-            }
-            (None, None) => self.arrive(tile, target, crowded_out),
-        }
-        Flow::Stop
-    }
+        (rest.price_left() - cost_to_f64(step.cost) as f32).min(0.0)
+    })
+}
 
-    /// Sends it on to a waypoint, by the route that it has ready if that starts where it is.
-    fn begin_leg(&mut self, graph: GraphView, waypoint: usize) {
-        let (query, at) = (self.leg_query(waypoint), self.path().map(|path| path.at));
-        if let Some(Aim::Waypoints { next, .. }) =
-            self.agent.order.as_mut().map(|order| &mut order.aim)
-        {
-            *next = waypoint;
+/// Whether an agent on `point` can end a stride along `path`, on the map as it is now.
+fn can_finish(grid: &Grid, path: &Path, stride: &Stride, point: Vec2) -> bool {
+    let is_legal = |from| {
+        path.edge(grid, from, stride.to)
+            .is_some_and(|it| it.dir.is_some())
+    };
+    match grid.shape().node_under(point) {
+        Some(under) if stride.from == stride.to => under == stride.to || is_legal(under),
+        under => {
+            is_legal(stride.from) || (under == Some(stride.to) && grid.cell(stride.to).is_open())
         }
-        self.agent.query.clone_from(&query);
-        self.agent.walk = None;
-        self.agent.has_taken_shortcut = false;
-        self.agent.shut_doors.clear();
-        let ready = self
-            .agent
-            .legs
-            .pop_front()
-            .flatten()
-            .filter(|leg| Some(leg.path.at) == at);
-        match (ready, &mut self.agent.route, query) {
-            (Some(leg), ..) => self.set_out(graph, leg, None),
-            // A walker needs no search.
-            (None, Some(route), Some(query)) if query.method == Method::Walker => {
-                route.query = query
-            }
-            _ => self.stand(),
-        }
-    }
-
-    /// Tells the engine where it is and how it is moving.
-    pub(super) fn pose(&mut self) {
-        let member = self.member();
-        let route = self
-            .agent
-            .route
-            .as_ref()
-            .filter(|_| self.agent.phase().is_walking());
-        let ahead = route.map_or(0.0, |route| {
-            member
-                .map_or(&route.path, |member| &member.path)
-                .length_left()
-                + route.length_beyond()
-        });
-        let under_way = match member.and_then(|member| member.transit.as_ref()) {
-            Some(transit) => transit.length_left(self.shared.clock),
-            None if self.agent.settings.walks => {
-                self.agent.stride.map_or(0.0, |stride| stride.length_left())
-            }
-            None => self.lead_of_game(),
-        };
-        let transit = member.and_then(|member| member.transit.as_ref());
-        let inset = transit.map_or_else(|| self.inset(), |it| it.point(self.shared.clock).1);
-        let (agent, distance_left) = (&mut *self.agent, (ahead + under_way).max(0.0));
-        if agent.settings.walks {
-            agent.position.measure(self.shared.seconds);
-        }
-        let mut pose = agent.position.pose(agent.name, inset, distance_left);
-        pose.course = self.set_alarm(distance_left);
-        self.shared.outbox.poses.push(pose);
     }
 }

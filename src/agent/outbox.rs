@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use crate::grid::Pos;
-use crate::planner::AgentId;
+use crate::planner::{AgentId, Unused};
 use crate::world::{Id, Link, NavError};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +58,19 @@ pub(crate) struct Pose {
     pub course: Option<Course>,
 }
 
+impl Pose {
+    pub(super) fn standing(agent: Id, position: Option<Vec2>) -> Self {
+        Self {
+            agent,
+            position,
+            velocity: Vec2::ZERO,
+            facing: Vec2::ZERO,
+            distance_left: 0.0,
+            course: None,
+        }
+    }
+}
+
 /// Steady motion in a straight line. Times are seconds on the runtime's clock.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Course {
@@ -107,24 +120,12 @@ pub(crate) struct Outbox {
     pub changed: Vec<AgentId>,
     /// Agents that have moved on to another waypoint, target or map. The engine must bring its copy of
     /// their orders and settings up to date before the game hears of any event.
-    pub moved_on: Vec<Id>,
+    pub moved_on: Vec<AgentId>,
     pub events: Vec<(Id, Event)>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Unused>,
     /// The tiles that agents have explored, and the maps whose turns have ended.
     pub discoveries: Vec<Discovery>,
     pub ended_turns: Vec<Id>,
     /// Whether nobody is listening for tiles, so that agents need not pause on them.
     pub omits_tiles: bool,
-}
-
-impl Outbox {
-    pub(super) fn warn_unused(&mut self, options: impl Iterator<Item = &'static str>, user: &str) {
-        self.warnings
-            .extend(options.map(|option| unused_option(option, user)));
-    }
-}
-
-/// The warning for an option that does not apply to whatever it was given to.
-pub(crate) fn unused_option(option: &str, user: &str) -> String {
-    format!("`{option}` has no effect on {user}")
 }

@@ -1,9 +1,16 @@
 //! Where an agent is, and how it has moved in this frame.
+//!
+//! On most frames most agents only go straight on. Such an agent *coasts*: it hands the engine a
+//! [`Course`], and its own position is brought up to date when it is next looked at (dead reckoning).
 
 use glam::{Affine2, Vec2};
 
-use super::outbox::Pose;
-use crate::world::Id;
+use super::outbox::{Course, Pose};
+use crate::grid::Node;
+use crate::world::{GraphView, Id};
+
+/// In steps: a move by the game that is longer than this is a teleport. No walk or shove goes so far in a frame.
+pub(super) const TELEPORT: f32 = 2.0;
 
 /// In steps: a move this short is rounding, and does not turn the agent.
 const STILL: f32 = 1e-4;
@@ -17,13 +24,11 @@ pub(super) struct Position {
     /// In the plane: its last move, and its pace in this frame.
     facing: Vec2,
     velocity: Vec2,
-    pub to_world: Affine2,
+    /// While the agent is coasting: the time that the point stands for, and the velocity since then.
+    coasted_until: Option<f64>,
+    drift: Vec2,
     /// Whether the engine has yet to be given the point.
     pub is_displaced: bool,
-    /// Whether the last pose showed it at rest, and still holds.
-    pub is_at_rest: bool,
-    /// Whether the last pose showed some distance left.
-    has_way_to_go: bool,
 }
 
 impl Default for Position {
@@ -33,10 +38,9 @@ impl Default for Position {
             anchor: Vec2::NAN,
             facing: Vec2::ZERO,
             velocity: Vec2::ZERO,
-            to_world: Affine2::IDENTITY,
+            coasted_until: None,
+            drift: Vec2::ZERO,
             is_displaced: false,
-            is_at_rest: true,
-            has_way_to_go: false,
         }
     }
 }
@@ -45,11 +49,6 @@ impl Position {
     /// A unit vector of the plane, or zero if the agent has never moved.
     pub fn facing(&self) -> Vec2 {
         self.facing.normalize_or_zero()
-    }
-
-    /// Whether the last pose showed it doing nothing, and still holds.
-    pub fn is_idle(&self) -> bool {
-        self.is_at_rest && !self.has_way_to_go && !self.is_displaced
     }
 
     /// Moves it on foot, but for `jump`, which counts if the move is nearer to that than to none.
@@ -68,7 +67,6 @@ impl Position {
         }
         self.point = point;
         self.is_displaced = true;
-        self.is_at_rest = false;
     }
 
     /// Puts it somewhere else, which neither turns it nor gives it a velocity.
@@ -110,20 +108,78 @@ impl Position {
         }
     }
 
-    /// It is shown further on by `inset`, in the plane.
+    /// Whether it has not moved in this frame.
     #[inline]
-    pub fn pose(&mut self, agent: Id, inset: Vec2, distance_left: f32) -> Pose {
-        self.is_at_rest = self.velocity == Vec2::ZERO;
-        self.has_way_to_go = distance_left > 0.0;
-        let position = self.to_world.transform_point2(self.point + inset);
+    pub fn is_at_rest(&self) -> bool {
+        self.velocity == Vec2::ZERO
+    }
+
+    /// Puts it on the centre of a tile, which the engine has yet to hear of.
+    pub fn land_on(&mut self, graph: GraphView, node: Node) {
+        self.jump_to(graph.shape().centre(node));
+        self.is_displaced = true;
+    }
+
+    /// The seconds for which it has coasted up to a time, and which the caller must now move it by.
+    #[inline]
+    pub fn coast_until(&mut self, time: f64) -> Option<f32> {
+        let since = self.coasted_until.as_mut().filter(|since| **since < time)?;
+        Some((time - std::mem::replace(since, time)) as f32)
+    }
+
+    /// Moves it along its course up to a time.
+    #[inline]
+    pub fn drift_until(&mut self, time: f64) {
+        if let Some(seconds) = self.coast_until(time) {
+            self.move_to(self.point + self.drift * seconds, Vec2::ZERO);
+        }
+    }
+
+    /// Ends its course at a time. The engine may have moved it on along that.
+    #[inline]
+    pub fn stop_coasting(&mut self, time: f64) {
+        self.drift_until(time);
+        self.is_displaced |= self.coasted_until.take().is_some();
+    }
+
+    /// How it is shown, further on by `inset` in the plane.
+    #[inline]
+    pub fn pose(&mut self, agent: Id, to_world: &Affine2, inset: Vec2, distance_left: f32) -> Pose {
+        // The engine may have moved it on along its course.
+        self.is_displaced |= self.coasted_until.take().is_some();
+        let is_displaced = std::mem::replace(&mut self.is_displaced, inset != Vec2::ZERO);
         Pose {
             agent,
-            position: std::mem::replace(&mut self.is_displaced, inset != Vec2::ZERO)
-                .then_some(position),
-            velocity: self.to_world.transform_vector2(self.velocity),
-            facing: self.to_world.transform_vector2(self.facing),
+            position: is_displaced.then(|| to_world.transform_point2(self.point + inset)),
+            velocity: to_world.transform_vector2(self.velocity),
+            facing: to_world.transform_vector2(self.facing),
             distance_left,
             course: None,
         }
+    }
+
+    /// Begins to coast at `now`. The velocity is in the plane, and holds for so many seconds.
+    #[inline]
+    pub fn coast(
+        &mut self,
+        (velocity, duration, skipped): (Vec2, f32, [f32; 2]),
+        to_world: &Affine2,
+        now: f64,
+        distance_left: f32,
+    ) -> Option<Course> {
+        let in_world = to_world.transform_vector2(velocity);
+        let facing = in_world.try_normalize()?;
+        self.coasted_until = Some(now);
+        self.drift = velocity;
+        Some(Course {
+            since: now,
+            duration,
+            skipped,
+            origin: to_world.transform_point2(self.point),
+            velocity: in_world,
+            facing,
+            distance_left,
+            pace: velocity.length(),
+        })
     }
 }

@@ -1,16 +1,23 @@
 //! An agent's phase and path, as the game is to see them.
 
-use super::state::{AgentMut, Phase};
-use crate::grid::{Barrier, Cost, Node, Pos, cost_to_f64};
-use crate::planner::Order;
+use super::journey::Phase;
+use super::motion::Locomotion;
+use super::outbox::Event;
+use super::shared::Shared;
+use super::state::Agent;
+use crate::grid::{Barrier, Cost, Grid, Node, Pos, cost_to_f64};
+use crate::planner::{Pursuit, Route};
 use crate::search::NoPath;
-use crate::world::Id;
+use crate::world::{Id, Path, World};
+
+/// A game that moves an agent itself is told of a barrier this many steps ahead, which is as far as it can safely go in a frame.
+const SHOWN_AHEAD: usize = 16;
 
 #[derive(Debug)]
 pub(crate) struct Report {
     pub agent: Id,
     pub phase: Phase,
-    /// Whether its crowd keeps it from getting on.
+    /// Whether other agents keep it from getting on.
     pub is_blocked: bool,
     /// What its next step waits for.
     pub barrier: Option<Barrier>,
@@ -24,7 +31,7 @@ pub(crate) struct Report {
     pub path: Option<PathReport>,
 }
 
-/// The part of a route that lies on the agent's own map. It has no tiles if there is no route.
+/// The part of a route that comes before it leaves the agent's map. It has no tiles if there is no route.
 #[derive(Debug, Default)]
 pub(crate) struct PathReport {
     pub tiles: Vec<Pos>,
@@ -34,98 +41,139 @@ pub(crate) struct PathReport {
     pub corners: Vec<usize>,
 }
 
-impl AgentMut<'_> {
-    /// Its map, and its order as far as it has got with that.
-    pub fn assignment(&self) -> (Id, Option<&Order>) {
-        (self.agent.settings.map, self.agent.order.as_ref())
+/// What has changed since the last report.
+#[inline]
+pub(super) fn report(agent: &mut Agent, world: &World, shared: &Shared) -> Report {
+    agent.signals.is_changed = false;
+    let (phase, has_new_path) = (
+        agent.journey.phase,
+        std::mem::take(&mut agent.signals.has_new_path),
+    );
+    let mut report = Report {
+        agent: agent.signals.name,
+        phase,
+        is_blocked: agent.signals.is_blocked,
+        barrier: None,
+        tiles_to_barrier: None,
+        tiles_left: 0,
+        target: None,
+        path: has_new_path.then(|| path_report(agent, world, shared).unwrap_or_default()),
+    };
+    let Some(route) = &agent.journey.route else {
+        return report;
+    };
+    if phase != Phase::Replanning {
+        report.target = agent
+            .task
+            .aim()
+            .map(|aim| aim.target_index(&route.query, route.target));
     }
-
-    /// Has the next report say everything, since the engine's copy may have been overwritten.
-    pub fn report_again(&mut self) {
-        self.agent.has_new_path |= self.agent.phase() != Phase::Arrived;
-        self.touch();
-    }
-
-    /// What has changed since the last report.
-    pub fn report(&mut self) -> Report {
-        self.agent.is_changed = false;
-        // An order is reported as soon as it is given, and need not be again.
-        self.shared
-            .outbox
-            .changed
-            .pop_if(|&mut last| last == self.id);
-        let (phase, has_new_path) = (
-            self.agent.phase(),
-            std::mem::take(&mut self.agent.has_new_path),
+    if phase.is_walking() {
+        let (path, stride) = (
+            agent.motion.path(shared),
+            usize::from(agent.motion.stride(shared).is_some()),
         );
-        let is_stepping = self.stride().is_some_and(|stride| !stride.leaves_map());
-        let order_and_route = self.agent.order.as_ref().zip(self.agent.route.as_ref());
-        Report {
-            agent: self.agent.name,
-            phase,
-            is_blocked: self.agent.is_blocked,
-            barrier: self.agent.barrier.filter(|_| phase.is_walking()),
-            tiles_to_barrier: self.steps_to_barrier().filter(|_| phase.is_walking()),
-            tiles_left: self
-                .path()
-                .filter(|_| phase.is_walking())
-                .map_or(0, |path| path.steps() + usize::from(is_stepping)),
-            target: order_and_route
-                .filter(|_| phase != Phase::Replanning)
-                .map(|(order, route)| order.target_index(&route.query, route.target)),
-            path: has_new_path.then(|| self.report_path().unwrap_or_default()),
+        report.tiles_left = stride
+            + path.steps()
+            + route
+                .on_same_map()
+                .map(|it| 1 + it.path.steps())
+                .sum::<usize>();
+        report.barrier = agent.signals.barrier;
+        report.tiles_to_barrier = report.barrier.map(|_| 0);
+        if agent.is_manual() {
+            let steps = agent
+                .graph(world)
+                .and_then(|it| steps_to_barrier(it.grid(), path, route));
+            report.tiles_to_barrier = steps.map(|it| it + stride);
         }
     }
+    report
+}
 
-    /// The first tile of its path as the game sees it, and the cost from there. A step under way is
-    /// shown from the tile that it leaves.
-    pub(super) fn shown_start(&self) -> Option<(Node, Cost)> {
-        let path = self.path()?;
-        let is_leaving = |&(node, _): &(Node, Cost)| {
-            self.stride()
-                .is_some_and(|stride| (stride.from, stride.to) == (node, path.at))
+fn steps_to_barrier(grid: &Grid, path: &Path, route: &Route) -> Option<usize> {
+    grid.barriers_revision()?;
+    fn barriers<'a>(grid: &'a Grid, path: &'a Path) -> impl Iterator<Item = Option<Barrier>> {
+        path.edges(grid).map(|step| grid.barrier_of(step?))
+    }
+    let beyond = route.on_same_map().flat_map(|it| {
+        [grid.barrier_on(it.path.at)]
+            .into_iter()
+            .chain(barriers(grid, &it.path))
+    });
+    barriers(grid, path)
+        .chain(beyond)
+        .take(SHOWN_AHEAD)
+        .position(|it| it.is_some())
+}
+
+/// Tells the game of an agent's route, if that has yet to be done.
+#[inline]
+pub(super) fn announce(agent: &mut Agent, shared: &mut Shared) {
+    if std::mem::take(&mut agent.signals.is_unannounced)
+        && let (Some(route), Some(aim)) = (agent.journey.current_route(), agent.task.aim())
+        && route.query.is_whole()
+    {
+        let found = Event::Found {
+            goal: route.end.tile,
+            cost: cost_to_f64(shown_start(agent, shared).1 + route.cost_beyond()) as f32,
+            target: aim.target_index(&route.query, route.target),
+            chosen: aim.entity(),
+            partial: route.shortfall.is_some(),
         };
-        Some(
-            path.previous()
-                .filter(is_leaving)
-                .unwrap_or((path.at, path.cost_left())),
-        )
+        agent.signals.emit(found, shared);
     }
+}
 
-    fn report_path(&self) -> Option<PathReport> {
-        let (route, path, shape) = (
-            self.agent.route.as_ref()?,
-            self.path()?,
-            self.graph()?.shape(),
-        );
-        let (first, cost) = self.shown_start()?;
-        let mut tiles = Vec::with_capacity(path.steps() + 2);
-        tiles.extend((first != path.at).then(|| shape.pos(first)));
+/// The first tile of the path as the game sees it, and the path's cost from there. A step under way is
+/// shown from the tile that it leaves.
+fn shown_start(agent: &Agent, shared: &Shared) -> (Node, Cost) {
+    let (path, stride) = (agent.motion.path(shared), agent.motion.stride(shared));
+    let is_leaving =
+        |&(node, _): &(Node, Cost)| stride.is_some_and(|it| (it.from, it.to) == (node, path.at));
+    path.previous()
+        .filter(is_leaving)
+        .unwrap_or((path.at, path.cost_left()))
+}
+
+fn path_report(agent: &Agent, world: &World, shared: &Shared) -> Option<PathReport> {
+    let (route, path, shape) = (
+        agent.journey.route.as_ref()?,
+        agent.motion.path(shared),
+        agent.graph(world)?.shape(),
+    );
+    let (first, mut cost) = shown_start(agent, shared);
+    let mut tiles = Vec::with_capacity(path.steps() + 2);
+    tiles.extend((first != path.at).then(|| shape.pos(first)));
+    let mut corners = Vec::from_iter(route.query.smooth.then_some(0));
+    let mut is_corner = agent
+        .motion
+        .stride(shared)
+        .is_none_or(|it| it.end() == shape.centre(path.at));
+    cost += route
+        .on_same_map()
+        .map(|it| it.cost + it.path.cost_left())
+        .sum::<Cost>();
+    for path in std::iter::once(path).chain(route.on_same_map().map(|it| &it.path)) {
+        let at = tiles.len();
         tiles.push(shape.pos(path.at));
-        let behind = tiles.len();
         tiles.extend(path.ahead().map(|node| shape.pos(node)));
-
-        let mut corners = Vec::new();
         if route.query.smooth {
-            let is_corner = self
-                .stride()
-                .is_none_or(|stride| stride.end() == shape.centre(path.at))
-                || path.steps() == 0;
-            corners.extend((0..behind).filter(|&nth| nth == 0 || is_corner));
+            corners.extend(std::mem::replace(&mut is_corner, true).then_some(at));
             corners.extend(
-                (behind..)
+                (at + 1..)
                     .zip(path.waymarks())
-                    .filter(|(_, waymark)| waymark.is_corner)
-                    .map(|(nth, _)| nth),
+                    .filter_map(|(nth, it)| it.is_corner.then_some(nth)),
             );
-            // A route that has been cut short may end in the middle of a run.
-            corners.extend((corners.last() != Some(&(tiles.len() - 1))).then_some(tiles.len() - 1));
+            // A path that has been cut short may end in the middle of a run.
+            corners.push(tiles.len() - 1);
         }
-        Some(PathReport {
-            tiles,
-            cost: cost_to_f64(cost) as f32,
-            shortfall: route.shortfall,
-            corners,
-        })
     }
+    corners.dedup();
+    Some(PathReport {
+        tiles,
+        cost: cost_to_f64(cost) as f32,
+        shortfall: route.shortfall,
+        corners,
+    })
 }

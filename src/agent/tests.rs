@@ -2,10 +2,10 @@
 
 use glam::{Affine2, UVec2, Vec2};
 
-use super::{Budget, Event, Phase, Runtime, Settings, Turns};
+use super::{Budget, Engine, Event, Gait, Phase, Runtime, Settings, follow, plan};
 use crate::grid::{Layout, Pos, Shape, TileCost};
-use crate::planner::{AgentId, Host, Order, Sighting};
-use crate::search::{Algorithm, Goal, NoPath};
+use crate::planner::{AgentId, Host, Options, Order, Sighting, Tiles};
+use crate::search::{Algorithm, NoPath};
 use crate::world::{Geometry, Id, MapSpec, ProfileSpec, Tile};
 
 const MAP: Id = Id(1);
@@ -28,6 +28,14 @@ impl Host for NoEngine {
     }
 }
 
+impl Engine for Runtime {
+    fn runtime(&mut self) -> &mut Runtime {
+        self
+    }
+
+    fn exchange(&mut self) {}
+}
+
 /// One agent on a map that is one row of tiles. It walks half a tile in a frame.
 struct Scene {
     runtime: Runtime,
@@ -41,10 +49,8 @@ impl Scene {
         let settings = Settings {
             map: MAP,
             profile: "".into(),
-            walks: true,
-            body: None,
+            gait: Gait::Stepped,
             is_first: false,
-            disc: None,
         };
         let agent = runtime.add(Id(2), settings);
         Self {
@@ -89,10 +95,7 @@ impl Scene {
     }
 
     fn send_to(&mut self, x: u32) {
-        let order = Order {
-            goal: Goal::any_of([Pos::new(x, 0)]),
-            ..Order::default()
-        };
+        let order = Order::new(Tiles([Pos::new(x, 0)].into()), Options::default());
         self.runtime
             .agent(self.agent)
             .unwrap()
@@ -103,11 +106,10 @@ impl Scene {
     fn run(&mut self, frames: usize, work: u64) -> (Phase, Vec<Event>) {
         let (runtime, budget) = (&mut self.runtime, Budget { work, searches: 1 });
         for _ in 0..frames {
-            runtime.plan(budget, &NoEngine, |tasks| {
+            plan(runtime, budget, &NoEngine, |tasks| {
                 tasks.iter_mut().for_each(|task| task())
             });
-            runtime.start_frame(0.5, budget);
-            while runtime.resume(&mut Turns::default()) {}
+            follow(runtime, 0.5, budget);
         }
         let outbox = std::mem::take(&mut runtime.shared.outbox);
         let moved_to = outbox.poses.iter().rev().find_map(|pose| pose.position);

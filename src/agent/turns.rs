@@ -1,95 +1,194 @@
-//! Turns: maps on which agents move only when the game says, and crowds that do so a step at a time.
+//! Turns: agents that move only when the game says. `NavTurns` and `NavCrowd` are two rules of this one system.
 //!
-//! A turn gives each agent of its map an allowance of cost. A step may begin while any of that is left, and what
-//! it overspends is owed. The turn lasts until a whole frame has gone by with nothing to plan and nobody
-//! moving, so a chaser answers its target's move in the same turn.
+//! A turn gives each of its agents an allowance of cost, and a step or a link may begin while any of that is
+//! left. The turn begins once the agents have their routes. It lasts until a whole frame has gone by with
+//! nothing to plan and nobody moving, so a chaser answers its target's move in the same turn.
 
-use std::collections::BTreeMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
+use super::settings::{Gait, Settings};
 use crate::crowd::Pace;
-use crate::world::Id;
+use crate::world::{Id, LEAST_ALLOWANCE};
 
-/// Whether crowds move freely or a step at a time, and how the present turn stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Turns {
-    pub turn_based: bool,
-    pub steps_due: u32,
-    pub in_motion: bool,
+/// Whose turns they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TurnScope {
+    Map(Id),
+    /// The bodies of all the maps that have no turns of their own.
+    Bodies,
 }
 
-impl Turns {
-    /// What a round allows, given whether a turn may start in it.
-    pub fn pace(&self, may_start: bool) -> Pace {
-        match self.turn_based {
-            false => Pace::Free,
-            true if may_start && self.steps_due > 0 && !self.in_motion => Pace::Turn,
-            true => Pace::BetweenTurns,
+/// How far an agent gets in a turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum TurnRule {
+    /// As far as its speed takes it in so many seconds. What it overspends is owed.
+    Seconds(f32),
+    /// One step, whatever that costs.
+    OneStep,
+}
+
+impl TurnRule {
+    /// An agent's allowance for a new turn. What was `left` of the last turn is lost, unless it is a debt.
+    pub(super) fn allowance(self, left: f32, speed: f32) -> f32 {
+        match self {
+            Self::Seconds(seconds) => left.min(0.0) + speed * seconds,
+            Self::OneStep => LEAST_ALLOWANCE,
         }
     }
 }
 
-/// The turns of a map that has its own.
-#[derive(Debug, Default)]
-pub(crate) struct MapTurns {
-    /// The time for which a turn lets each agent move.
-    pub seconds: f32,
-    /// Whether the game has asked for one that has not ended.
-    pub is_due: bool,
-    pub(super) is_running: bool,
-    /// What is left of that time for round agents.
-    pub(super) swarm_time: f32,
+#[derive(Debug)]
+pub(crate) struct Turn {
+    pub(super) rule: TurnRule,
+    /// Whether the game has asked for a turn that has not ended.
+    is_due: bool,
+    pub is_running: bool,
+    /// Whether it has begun in this frame.
+    pub has_begun: bool,
+    /// The seconds for which round agents may still move.
+    pub(super) time_left: f32,
     /// Whether the last plan has left any of its agents waiting, and how many plans in a row have.
     pub(super) is_waiting: bool,
     pub(super) waited: u32,
     /// Whether anything has happened in this frame.
-    pub(super) has_stirred: bool,
+    has_stirred: bool,
+}
+
+impl Turn {
+    /// Whether an agent with this allowance may begin a step.
+    #[inline]
+    pub(super) fn allows(&self, allowance: f32) -> bool {
+        self.is_running && allowance >= LEAST_ALLOWANCE
+    }
+
+    /// What a round of a crowd allows.
+    pub(super) fn pace(&self, is_first_round: bool) -> Pace {
+        match self.rule {
+            TurnRule::Seconds(_) if self.is_running => Pace::Free,
+            TurnRule::OneStep if self.has_begun && is_first_round => Pace::Turn,
+            _ => Pace::BetweenTurns,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct TurnBasedMaps(pub BTreeMap<Id, MapTurns>);
+pub(crate) struct Turns(IndexMap<TurnScope, Turn, FxBuildHasher>);
 
-impl TurnBasedMaps {
-    /// Whether any map is in a turn, or waits to begin one.
+impl Turns {
+    /// Says who has turns, by which rule, and whether a turn is due. Returns the scopes that are new or gone.
+    pub(super) fn set(
+        &mut self,
+        wanted: impl Iterator<Item = (TurnScope, TurnRule, bool)>,
+    ) -> Vec<TurnScope> {
+        let (mut old, mut changed) = (std::mem::take(&mut self.0), Vec::new());
+        for (scope, rule, is_due) in wanted {
+            let known = old.swap_remove(&scope);
+            changed.extend(known.is_none().then_some(scope));
+            let new = Turn {
+                rule,
+                is_due,
+                is_running: false,
+                has_begun: false,
+                time_left: 0.0,
+                is_waiting: false,
+                waited: 0,
+                has_stirred: false,
+            };
+            self.0.insert(
+                scope,
+                Turn {
+                    rule,
+                    is_due,
+                    is_waiting: false,
+                    ..known.unwrap_or(new)
+                },
+            );
+        }
+        changed.extend(old.into_keys());
+        changed
+    }
+
+    #[inline]
+    pub fn get(&self, scope: TurnScope) -> Option<&Turn> {
+        self.0.get(&scope)
+    }
+
+    /// The turn that a map's crowd goes by.
+    pub(super) fn of_crowd(&self, map: Id) -> Option<&Turn> {
+        self.get(TurnScope::Map(map))
+            .or(self.get(TurnScope::Bodies))
+    }
+
+    #[inline]
+    fn index_of(&self, agent: &Settings) -> Option<usize> {
+        match self.0.get_index_of(&TurnScope::Map(agent.map)) {
+            None if matches!(agent.gait, Gait::Body { .. }) => {
+                self.0.get_index_of(&TurnScope::Bodies)
+            }
+            own => own,
+        }
+    }
+
+    /// The turn that an agent goes by.
+    #[inline]
+    pub(super) fn of(&self, agent: &Settings) -> Option<&Turn> {
+        Some(&self.0[self.index_of(agent)?])
+    }
+
+    #[inline]
+    pub(super) fn of_mut(&mut self, agent: &Settings) -> Option<&mut Turn> {
+        self.index_of(agent).map(|index| &mut self.0[index])
+    }
+
+    /// Keeps an agent's turn from ending in this frame. Returns false if the agent has no turns.
+    #[inline]
+    pub(super) fn stir(&mut self, agent: &Settings) -> bool {
+        self.of_mut(agent)
+            .map(|turn| turn.has_stirred = true)
+            .is_some()
+    }
+
+    /// Whether any turn is running, or waits to begin.
     pub(super) fn are_busy(&self) -> bool {
         self.0.values().any(|it| it.is_due || it.is_running)
     }
 
-    /// What a round of a map's crowd allows. `otherwise` holds if the map has no turns of its own.
-    pub(super) fn pace(&self, map: Id, otherwise: Pace) -> Pace {
-        match self.0.get(&map) {
-            None => otherwise,
-            Some(turns) if turns.is_running => Pace::Free,
-            Some(_) => Pace::BetweenTurns,
-        }
-    }
-
-    /// Begins those that are due, and returns their maps. Nothing ends in a frame that takes no time.
-    pub(super) fn begin(&mut self, seconds: f32) -> Vec<Id> {
-        let mut begun = Vec::new();
-        for (&map, turns) in &mut self.0 {
-            turns.waited = if turns.is_waiting {
-                turns.waited + 1
-            } else {
-                0
-            };
-            turns.has_stirred = turns.swarm_time > 0.0 || seconds == 0.0;
-            if turns.is_due && !turns.is_running && !turns.is_waiting {
-                turns.is_running = true;
-                turns.has_stirred = true;
-                turns.swarm_time = turns.seconds;
-                begun.push(map);
+    /// Begins the turns that are due. No turn begins or ends in a frame that takes no time.
+    pub(super) fn begin(&mut self, seconds: f32) {
+        for turn in self.0.values_mut() {
+            turn.waited = if turn.is_waiting { turn.waited + 1 } else { 0 };
+            turn.has_begun = turn.is_due && !turn.is_running && !turn.is_waiting && seconds > 0.0;
+            turn.has_stirred = turn.has_begun || turn.time_left > 0.0 || seconds == 0.0;
+            turn.is_running |= turn.has_begun;
+            if let (true, TurnRule::Seconds(length)) = (turn.has_begun, turn.rule) {
+                turn.time_left = length;
             }
         }
-        begun
     }
 
-    /// Ends those in which nothing has happened for a frame.
-    pub(super) fn end(&mut self, ended: &mut Vec<Id>) {
-        for (&map, turns) in &mut self.0 {
-            if turns.is_running && !turns.has_stirred && !turns.is_waiting {
-                turns.is_running = false;
-                turns.is_due = false;
-                ended.push(map);
+    /// Ends the turns in which nothing has happened for a frame, and lists the maps of those in `ended`.
+    pub(super) fn end(
+        &mut self,
+        seconds: f32,
+        has_discs: impl Fn(Id) -> bool,
+        ended: &mut Vec<Id>,
+    ) {
+        for (&scope, turn) in &mut self.0 {
+            let map = if let TurnScope::Map(map) = scope {
+                Some(map)
+            } else {
+                None
+            };
+            turn.time_left = if map.is_some_and(&has_discs) {
+                turn.time_left - seconds
+            } else {
+                0.0
+            };
+            if turn.is_running && !turn.has_stirred && !turn.is_waiting {
+                turn.is_running = false;
+                turn.is_due = false;
+                ended.extend(map);
             }
         }
     }

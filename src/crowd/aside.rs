@@ -51,7 +51,7 @@ impl Crowd {
         id: MemberId,
         from: Node,
     ) -> impl Iterator<Item = Edge> {
-        let terms = &self.members[id].terms;
+        let terms = &self.members[id].order.terms;
         grid.edges_from(from).filter(move |edge| {
             let back = edge.dir.map(|dir| grid.layout().opposite(dir));
             back.is_some_and(|back| grid.cell(edge.to).exits.contains(back))
@@ -91,8 +91,9 @@ impl Crowd {
         let member = &self.members[id];
         let end = |walk: &Walk| walk.last().map_or(member.planned_at, |last| last.to);
         let is_pushing = |cell: Node| {
-            (self.occupant(cell, id))
-                .is_some_and(|other| self.members[other].is_making_way || exempt.contains(&other))
+            (self.occupant(cell, id)).is_some_and(|other| {
+                self.members[other].contention.is_making_way || exempt.contains(&other)
+            })
         };
         let (mut walks, mut next) = (SmallVec::<[Walk; 8]>::from_elem(Walk::new(), 1), 0);
         while let Some(walk) = walks.get(next).cloned() {
@@ -130,7 +131,7 @@ impl Crowd {
         };
         let mut steps = IN_THE_WAY * Cost::from(cells.iter().any(is_needed));
         for other in cells.iter().filter_map(|&cell| self.occupant(cell, id)) {
-            steps += match (member.ordered || member.is_in_formation())
+            steps += match (member.order.is_open || member.is_in_formation())
                 && self.members[other].is_settled()
             {
                 true if spares_settled => return None,
@@ -151,6 +152,7 @@ impl Crowd {
         let half_steps = self.occupant(to, id).map_or(0, |other| {
             let other = &self.members[other];
             let progress = other
+                .motion
                 .transit
                 .map_or(1.0, |it| it.stride_at(self.clock).progress);
             1 + 2 * TAKEN * (other.bookings.len() as Cost + Cost::from(progress < 0.7))

@@ -65,7 +65,7 @@ impl Crowd {
         if path.nth(booked) == Some(edge.to) {
             return;
         }
-        let (replaced, onward) = if member.gathering.is_some() {
+        let (replaced, onward) = if member.place.gathering.is_some() {
             // Any place is as good as the one that it leaves.
             (path.steps() - booked, self.way_on(id, edge.to))
         } else if let Some((first, steps)) = self.exchange(grid, id)
@@ -83,8 +83,8 @@ impl Crowd {
                 (node == edge.to || is_step_away(node)).then_some((replaced, node))
             });
             let (replaced, node) = rejoins.unwrap_or((0, edge.from));
-            self.members[id].review_in = 0;
-            self.members[id].is_off_course = true;
+            self.members[id].course.review_in = 0;
+            self.members[id].course.is_lost = true;
             (replaced, Vec::from_iter((node != edge.to).then_some(node)))
         };
         let nodes = [&[edge.to], &onward[..]].concat();
@@ -146,7 +146,7 @@ impl Crowd {
             self.plan_at(id, from);
         }
         for &(_, id, _) in &undone {
-            self.members[id].is_off_course = true;
+            self.members[id].course.is_lost = true;
             self.wake(id);
         }
     }

@@ -20,7 +20,7 @@ impl Crowd {
         if !member.is_standing() || member.wish().is_none() {
             return;
         }
-        if member.keeps_to_path {
+        if member.order.keeps_to_path {
             if let Some(edge) = member.path.next_edge(grid) {
                 self.try_push(maps, id, edge, self.force_of(id));
             }
@@ -29,8 +29,8 @@ impl Crowd {
         let Some(edge) = member.path.next_edge(grid) else {
             return self.ask_for_detour(id);
         };
-        self.members[id].is_at_mouth = self.must_wait_at_mouth(grid, id);
-        if self.members[id].is_at_mouth {
+        self.members[id].course.is_at_mouth = self.must_wait_at_mouth(grid, id);
+        if self.members[id].course.is_at_mouth {
             if self.review_when_held_up(maps, id) {
                 self.wake(id);
             }
@@ -45,7 +45,7 @@ impl Crowd {
         }
         // A step back would undo whatever led it here, and it could go to and fro.
         if let Some((other_way, _)) = self.exchange(grid, id)
-            && other_way.to != self.members[id].came_from
+            && other_way.to != self.members[id].motion.came_from
             && self.try_push(maps, id, other_way, Force::Asks) == Outcome::Goes
         {
             return;
@@ -61,7 +61,10 @@ impl Crowd {
         let member = &self.members[id];
         let is_gain = member.path.left().saturating_sub(edge.cost) < member.struggle.best;
         // A knot with one who rests is best untied before that one has been pushed off its place.
-        let in_the_way = member.waits_for.and_then(|other| self.members.get(other));
+        let in_the_way = member
+            .contention
+            .waits_for
+            .and_then(|other| self.members.get(other));
         if !is_gain && in_the_way.is_some_and(|other| other.is_settled() && other.makes_way()) {
             self.count_futile(maps, id, STANDSTILL);
             if !self.members[id].is_standing() {
@@ -84,7 +87,7 @@ impl Crowd {
 
     /// How hard a member pushes, by how long it has waited.
     fn force_of(&self, id: MemberId) -> Force {
-        if self.members[id].waited >= INSIST_AFTER {
+        if self.members[id].motion.waited >= INSIST_AFTER {
             Force::Insists
         } else {
             Force::Displaces
@@ -93,7 +96,7 @@ impl Crowd {
 
     /// For a member that nobody could make way for.
     fn note_standstill(&mut self, maps: &Maps, id: MemberId, force: Force) {
-        let Some(other) = self.members[id].waits_for else {
+        let Some(other) = self.members[id].contention.waits_for else {
             return;
         };
         let there = &self.members[other];
@@ -106,7 +109,7 @@ impl Crowd {
             return;
         }
         if is_fixed || (member.is_blocked() && member.struggle.knots >= HOPELESS) {
-            member.barred_by = Some((other, node));
+            member.contention.barred_by = Some((other, node));
         }
         if is_fixed || (rests && member.struggle.knots > 0) {
             self.note_obstacle(id, other);
@@ -125,9 +128,9 @@ impl Crowd {
         let cells = swept(maps[member.profile].grid(), member.footprint, edge);
         let in_the_way = cells.iter().filter_map(|&cell| self.occupant(cell, id));
         let in_the_way = in_the_way.max_by_key(|&other| self.members[other].is_fixed());
-        self.members[id].waits_for = in_the_way.or(push.awaited);
+        self.members[id].contention.waits_for = in_the_way.or(push.awaited);
         for other in [in_the_way, push.awaited].into_iter().flatten() {
-            let waiters = &mut self.members[other].waiters;
+            let waiters = &mut self.members[other].contention.waiters;
             if !waiters.contains(&id) {
                 waiters.push(id);
             }

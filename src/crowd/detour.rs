@@ -9,12 +9,15 @@ use pathfinding::prelude::bfs_reach;
 
 use super::member::PATIENCE;
 use super::{Crowd, Maps, MemberId};
-use crate::grid::{Node, Pos};
+use crate::grid::{Cost, Node, Pos};
 use crate::search::{Algorithm, Searcher};
 use crate::world::Path;
 
 /// After this many detours for one order, another no longer counts as progress.
 const FREE_DETOURS: u32 = 16;
+
+/// In steps: a stop that is shorter than this is waited out, unless the way round is no longer than this.
+pub(super) const BRIEF_STOP: Cost = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Detours {
@@ -22,6 +25,7 @@ pub(super) struct Detours {
     searcher: Searcher,
     /// The start and the end of the search that is under way for the first in the queue.
     between: Option<[Node; 2]>,
+    pub leaves_links_to_agents: bool,
 }
 
 impl Detours {
@@ -34,10 +38,18 @@ impl Detours {
 }
 
 impl Crowd {
+    /// Whether a member that will not move has stood for so short a time that `id` should wait for it,
+    /// and not go a long way round.
+    pub(super) fn may_soon_leave(&self, other: MemberId, id: MemberId) -> bool {
+        self.steps_since(id, self.members[other].motion.moved_at) < BRIEF_STOP as f32
+    }
+
     /// `other` is on the member's path, and has not made way.
     pub(super) fn note_obstacle(&mut self, id: MemberId, other: MemberId) {
         let member = &self.members[id];
-        if member.struggle.stalled < member.struggle.retry_at || member.gathering.is_some() {
+        let is_too_soon =
+            member.struggle.stalled < member.struggle.retry_at || self.may_soon_leave(other, id);
+        if is_too_soon || member.place.gathering.is_some() {
             return;
         }
         let (shape, first) = (&self.shape, self.members[other].held[0]);
@@ -62,7 +74,7 @@ impl Crowd {
         avoided.extend(cluster);
         avoided.sort_unstable();
         avoided.dedup();
-        self.members[id].avoided = avoided;
+        self.members[id].course.avoided = avoided;
         self.ask_for_detour(id);
     }
 
@@ -73,6 +85,7 @@ impl Crowd {
             })
         };
         self.members[id]
+            .course
             .avoided
             .iter()
             .copied()
@@ -89,14 +102,14 @@ impl Crowd {
         } else if !avoided.is_empty() && path.ahead().any(is_avoided) {
             self.ask_for_detour(id);
         }
-        self.members[id].avoided = avoided;
+        self.members[id].course.avoided = avoided;
     }
 
     /// Gives a member another path from its tile.
     fn reroute(&mut self, id: MemberId, path: Path) {
         self.cancel_bookings(id);
         self.members[id].path = path;
-        self.members[id].barred_by = None;
+        self.members[id].contention.barred_by = None;
         self.note_new_path(id);
         self.wake(id);
     }
@@ -143,12 +156,18 @@ impl Crowd {
             self.note_change(id);
 
             let on_end = self.reservations[self.members[id].path.end()].holder.get();
-            let will_be_free = on_end.is_some_and(|other| self.members[other].ordered);
+            let will_be_free = on_end.is_some_and(|other| self.members[other].order.is_open);
             let member = &mut self.members[id];
             member.struggle.retry_at = 0.0;
             if found.solved() && found.path.last() == Some(&self.shape.pos(member.path.end())) {
                 let path = Path::along(map.grid(), &found.path);
                 if path.edges(map.grid()).any(|edge| edge.is_none()) {
+                    continue;
+                }
+                if self.detours.leaves_links_to_agents
+                    && path.edges(map.grid()).flatten().any(|it| it.dir.is_none())
+                {
+                    member.news.needs_route = true;
                     continue;
                 }
                 self.reroute(id, path);
@@ -157,8 +176,9 @@ impl Crowd {
                 if member.struggle.detours <= FREE_DETOURS {
                     member.struggle.best = member.path.left();
                 }
-            } else if member.ordered {
-                // It keeps its path, and so goes on as soon as that is clear.
+            } else if member.order.is_open {
+                // It keeps its path, and so goes on as soon as that is clear. A way to its goal may leave out its next link.
+                member.news.needs_route = member.order.exits && !member.is_blocked();
                 member.struggle.stalled = member.struggle.stalled.max(PATIENCE);
                 member.struggle.retry_at = member.struggle.stalled + PATIENCE / 4.0;
             } else if will_be_free {

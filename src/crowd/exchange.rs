@@ -35,7 +35,7 @@ impl Crowd {
         let first = grid
             .edge(from, shape.neighbour(from, turn))
             .filter(|edge| edge.dir.is_some())?;
-        if !member.terms.is_empty() || turn == grid.layout().opposite(run) {
+        if !member.order.terms.is_empty() || turn == grid.layout().opposite(run) {
             return None;
         }
         let price = |from: Node, dir: Dir| -> Option<Cost> {

@@ -34,7 +34,7 @@ const OUTSIDE: usize = 128;
 impl Crowd {
     /// Notes where a member has been sent, or with `is_bound` false takes that back.
     pub(super) fn mark_goal(&mut self, id: MemberId, is_bound: bool) {
-        for cell in self.covered(id, self.members[id].goal) {
+        for cell in self.covered(id, self.members[id].order.goal) {
             let bound = &mut self.reservations[cell].bound;
             match is_bound {
                 true if bound.get().is_none() => bound.set(id),
@@ -47,40 +47,42 @@ impl Crowd {
     /// Decides whether a member that is on its goal, or has been, must wait for another.
     pub(super) fn let_deeper_go_first(&mut self, grid: &Grid, id: MemberId) {
         let member = &self.members[id];
-        if !member.ordered || member.claim.is_some() || member.gathering.is_some() {
+        if !member.order.is_open || member.place.claim.is_some() || member.place.gathering.is_some()
+        {
             return;
         }
         let steps = member.path.steps();
-        let is_due = steps == 0 || (member.review_in == 0 && !member.is_in_formation());
+        let is_due = steps == 0 || (member.course.review_in == 0 && !member.is_in_formation());
         if is_due && steps <= NEAR && member.struggle.waiting_since.is_none() {
-            self.members[id].formation = match self.formation(grid, id).take(LEAST_PACKED).count() {
-                ..LEAST_MEMBERS => Formation::None,
-                LEAST_MEMBERS..LEAST_PACKED => Formation::Small,
-                _ => Formation::Packed,
-            };
+            self.members[id].place.formation =
+                match self.formation(grid, id).take(LEAST_PACKED).count() {
+                    ..LEAST_MEMBERS => Formation::None,
+                    LEAST_MEMBERS..LEAST_PACKED => Formation::Small,
+                    _ => Formation::Packed,
+                };
         }
         let member = &mut self.members[id];
-        if !member.is_in_formation() || (steps > 0 && member.gives_way_to.is_none()) {
+        if !member.is_in_formation() || (steps > 0 && member.place.gives_way_to.is_none()) {
             return;
         }
         let since = *member.struggle.waiting_since.get_or_insert(self.age);
-        let awaited = match self.members[id].gives_way_to {
+        let awaited = match self.members[id].place.gives_way_to {
             _ if self.steps_since(id, since) >= MAX_WAIT => None,
             Some(other) if self.is_worth_waiting_for(id, other) => Some(other),
             _ => self.nearest_deeper(grid, id),
         };
         // Each waits for a deeper one, so the last of a chain is on its way or runs out of time.
-        if awaited.is_some_and(|other| self.members[other].gives_way_to.is_some()) {
+        if awaited.is_some_and(|other| self.members[other].place.gives_way_to.is_some()) {
             self.members[id].struggle.waiting_since = Some(self.age);
         }
-        self.members[id].gives_way_to = awaited;
+        self.members[id].place.gives_way_to = awaited;
     }
 
     /// A member and those who set out with it for goals that join up with its own, nearest first.
     fn formation(&self, grid: &Grid, id: MemberId) -> impl Iterator<Item = MemberId> {
         bfs_reach(id, move |&id| {
             let member = &self.members[id];
-            let cells = self.covered(id, member.goal).into_iter();
+            let cells = self.covered(id, member.order.goal).into_iter();
             (cells.flat_map(|cell| grid.adjacent(cell)))
                 .filter_map(move |cell| self.reservations[cell].bound.other_than(id))
                 .filter(move |&other| self.members[other].set_out_with(member))
@@ -90,11 +92,11 @@ impl Crowd {
     fn is_worth_waiting_for(&self, id: MemberId, other: MemberId) -> bool {
         let member = &self.members[id];
         self.members.get(other).is_some_and(|other| {
-            other.ordered
+            other.order.is_open
                 && other.set_out_with(member)
-                && other.speed > 0.0
-                && other.goal != member.goal
-                && other.path.end() == other.goal
+                && other.motion.speed > 0.0
+                && other.order.goal != member.order.goal
+                && other.path.end() == other.order.goal
                 && other.path.steps() <= NEAR
                 && !other.is_blocked()
         })
@@ -119,7 +121,10 @@ impl Crowd {
             let there = &self.reservations[node];
             there.bound.get().or(there.owner.get()).is_none()
         };
-        let (mut rings, mut gaps) = (Rings::new([self.members[id].goal]), FxHashSet::default());
+        let (mut rings, mut gaps) = (
+            Rings::new([self.members[id].order.goal]),
+            FxHashSet::default(),
+        );
         let (mut depth, mut nth) = (None, 0);
         while nth < MAX_TILES
             && let Some((node, steps)) = rings.get(nth, |node| grid.adjacent(node))

@@ -50,7 +50,7 @@ enum Verdict {
 impl Crowd {
     #[inline]
     pub(super) fn gathering_of(&self, id: MemberId) -> Option<&Gathering> {
-        Some(&self.gatherings[self.members[id].gathering?.0])
+        Some(&self.gatherings[self.members[id].place.gathering?.0])
     }
 
     /// Whether a member of a gathering is on one of its places.
@@ -64,7 +64,8 @@ impl Crowd {
     fn gathering_for(&self, id: MemberId) -> Option<usize> {
         let member = &self.members[id];
         let is_its_own = |it: &Gathering| {
-            (it.centre, it.profile, &it.terms) == (member.centre, member.profile, &member.terms)
+            (it.centre, it.profile, &it.terms)
+                == (member.place.centre, member.profile, &member.order.terms)
         };
         let mut gatherings = self.gatherings.iter();
         gatherings.find_map(|(key, it)| is_its_own(it).then_some(key))
@@ -75,7 +76,7 @@ impl Crowd {
         let member = &self.members[id];
         self.gathering_for(id).is_some_and(|key| {
             // This is about the radius that those who are nearly there will fill.
-            let coming = u32::from(self.reservations[member.goal].load() / 2).isqrt();
+            let coming = u32::from(self.reservations[member.order.goal].load() / 2).isqrt();
             let radius = self.gatherings[key].places.radius.max(coming);
             member.path.steps() <= REACH * (radius as usize + 1)
         })
@@ -86,46 +87,46 @@ impl Crowd {
         // Two gatherings that would fill the same ground become one.
         let member = &self.members[id];
         let covers = |it: &&Gathering| {
-            let line = self.shape.lattice(it.centre) - self.shape.lattice(member.centre);
+            let line = self.shape.lattice(it.centre) - self.shape.lattice(member.place.centre);
             let reach = i64::from(it.places.radius) + 2;
             self.shape.layout().length_squared(line) <= reach * reach
-                && it.places.role_of(member.centre) != Role::Beyond
-                && (it.profile, &it.terms) == (member.profile, &member.terms)
+                && it.places.role_of(member.place.centre) != Role::Beyond
+                && (it.profile, &it.terms) == (member.profile, &member.order.terms)
         };
         let mut others = self
             .gatherings
             .iter()
             .map(|(_, it)| it)
-            .filter(|_| member.has_goal);
+            .filter(|_| member.order.has_goal);
         if let Some(centre) = others.find(covers).map(|it| it.centre) {
-            self.members[id].centre = centre;
+            self.members[id].place.centre = centre;
         }
         let key = self.gathering_for(id).unwrap_or_else(|| {
             let member = &self.members[id];
             self.gatherings.insert(Gathering {
-                centre: member.centre,
+                centre: member.place.centre,
                 profile: member.profile,
-                terms: member.terms.clone(),
+                terms: member.order.terms.clone(),
                 members: Vec::new(),
                 places: Places::default(),
                 surveyed: None,
             })
         });
         let (member, members) = (&mut self.members[id], &mut self.gatherings[key].members);
-        member.gathering = Some((key, members.len()));
+        member.place.gathering = Some((key, members.len()));
         member.struggle.placed_at = self.age;
-        member.waited = 0.0;
+        member.motion.waited = 0.0;
         members.push(id);
     }
 
     pub(super) fn leave_gathering(&mut self, id: MemberId) {
-        let Some((key, nth)) = self.members[id].gathering.take() else {
+        let Some((key, nth)) = self.members[id].place.gathering.take() else {
             return;
         };
         let members = &mut self.gatherings[key].members;
         members.swap_remove(nth);
         if let Some(&moved) = members.get(nth) {
-            self.members[moved].gathering = Some((key, nth));
+            self.members[moved].place.gathering = Some((key, nth));
         } else if members.is_empty() {
             self.gatherings.remove(key);
         }
@@ -133,7 +134,7 @@ impl Crowd {
 
     /// Gives a member of a gathering its next steps, or its place.
     pub(super) fn follow_gathering(&mut self, maps: &Maps, id: MemberId) {
-        let Some((key, _)) = self.members[id].gathering else {
+        let Some((key, _)) = self.members[id].place.gathering else {
             return;
         };
         let (grid, here) = (
@@ -149,7 +150,7 @@ impl Crowd {
             self.survey(grid, key);
         }
         if self.is_on_place(id) {
-            self.members[id].waited = 0.0;
+            self.members[id].motion.waited = 0.0;
         }
         let joined = self.members[id].struggle.placed_at;
         let is_counted = surveys || (self.gatherings[key].surveyed).is_some_and(|it| it.0 > joined);
@@ -164,7 +165,7 @@ impl Crowd {
             }
             Verdict::Strays => {
                 self.lead_along(grid, id, &[]);
-                self.members[id].centre = here;
+                self.members[id].place.centre = here;
                 self.join_gathering(id);
             }
         }
@@ -175,13 +176,13 @@ impl Crowd {
         let member = &self.members[id];
         let (here, is_free) = (member.path.at, self.owner_at(id, member.path.at).is_none());
         let longest = MAX_GATHERING + 10.0 * places.radius as f32;
-        let is_overdue = member.waited >= MAX_STANDING
+        let is_overdue = member.motion.waited >= MAX_STANDING
             || self.steps_since(id, member.struggle.placed_at) >= longest;
         let has_way = member.wish().is_some_and(|next| !self.is_wall_to(id, next));
         match places.role_of(here) {
             Role::Final if is_free && !self.is_crossed(id, places) => Verdict::Rests,
-            _ if member.speed <= 0.0 => Verdict::KeepsPath,
-            _ if is_overdue && (is_free || member.centre == here) => Verdict::Rests,
+            _ if member.motion.speed <= 0.0 => Verdict::KeepsPath,
+            _ if is_overdue && (is_free || member.place.centre == here) => Verdict::Rests,
             Role::Outside if is_free && self.is_far_round(id, places) => Verdict::Rests,
             role if role >= Role::Place || places.steps_to_vacancy(here).is_some() => {
                 let next = self.step_on(id, here, member.wish());
@@ -193,7 +194,7 @@ impl Crowd {
             // Over a link or a one-way step, it has to get nearer before the places know of it.
             Role::Beyond if has_way => Verdict::KeepsPath,
             _ if !is_counted => Verdict::KeepsPath,
-            _ if is_free || member.centre == here => Verdict::Rests,
+            _ if is_free || member.place.centre == here => Verdict::Rests,
             _ => Verdict::Strays,
         }
     }
@@ -202,10 +203,10 @@ impl Crowd {
     fn is_crossed(&self, id: MemberId, places: &Places) -> bool {
         let member = &self.members[id];
         let is_used = |node: Node| self.reservations[node].load() > 0;
-        member.path.at != member.goal
+        member.path.at != member.order.goal
             && !member.is_wide()
             && is_used(member.path.at)
-            && (places.outsiders > 0 || is_used(member.goal))
+            && (places.outsiders > 0 || is_used(member.order.goal))
             && self.steps_since(id, member.struggle.placed_at) < 2.0 * MAX_STANDING
     }
 
@@ -219,7 +220,7 @@ impl Crowd {
         let is_inner = |&nth: &usize| nth < here && tiles[nth].1 < tiles[here].1;
         let mut inner = rings.beside(here).filter(is_inner);
         if member.is_wide() {
-            let is_near = left <= 2 * member.footprint.span() as u32 && member.waited < 2.0;
+            let is_near = left <= 2 * member.footprint.span() as u32 && member.motion.waited < 2.0;
             return !is_near && inner.all(|nth| places.role(nth) == Role::Wall);
         }
         let is_filled = |nth: usize| {
@@ -275,7 +276,7 @@ impl Crowd {
         let (first, members) = (gathering.members[0], &self.gatherings[key].members);
         if known.is_none_or(|(_, revision)| revision != grid.revision()) {
             let (centre, centres) = (
-                self.members[first].centre,
+                self.members[first].place.centre,
                 self.members[first].centres(&self.shape),
             );
             rings = Rings::new(if centres[0] == centre {
@@ -322,7 +323,7 @@ impl Crowd {
     /// Whether a member's gathering could have a tile without taking it from anybody else.
     fn is_available(&self, id: MemberId, cell: Node) -> bool {
         let (member, there) = (&self.members[id], &self.reservations[cell]);
-        let key = |id: MemberId| self.members[id].gathering.map(|(key, _)| key);
+        let key = |id: MemberId| self.members[id].place.gathering.map(|(key, _)| key);
         let is_rival = |other: MemberId| !self.members[other].gathers_with(member);
         let has_it = |other: MemberId| {
             key(other).is_some() && key(other) != key(id) && self.members[other].wish().is_none()

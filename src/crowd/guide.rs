@@ -10,6 +10,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
+use super::detour::BRIEF_STOP;
 use super::traffic::{HORIZON, Prices};
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Cost, Node};
@@ -126,10 +127,10 @@ impl Crowd {
     ) -> T {
         let (mut guide, member) = (std::mem::take(&mut self.guide), &self.members[id]);
         // Terms that are out of range have failed the search for its path.
-        _ = guide.filter.reset(map.grid(), &member.terms, None);
+        _ = guide.filter.reset(map.grid(), &member.order.terms, None);
         guide.filter.start = member.path.at;
         guide.expanded = 0;
-        self.spend(member.terms.len() as u64);
+        self.spend(member.order.terms.len() as u64);
         self.lift_trail(id);
         let answer = search(&mut guide, &Prices::new(self, map.grid(), id), self);
         self.spend(WORK_PER_EDGE * guide.expanded * map.grid().layout().steps().len() as u64);
@@ -154,14 +155,17 @@ impl Crowd {
     /// For a member that is about to choose a step. Half of the budget is kept for those who are held up.
     pub(super) fn review_if_due(&mut self, maps: &Maps, id: MemberId) {
         let member = &self.members[id];
-        if self.budget <= self.allowance / 2 || member.gathering.is_some() || member.keeps_to_path {
+        if self.budget <= self.allowance / 2
+            || member.place.gathering.is_some()
+            || member.order.keeps_to_path
+        {
             return;
         }
         let slower = self.slower_ahead(id);
         let member = &mut self.members[id];
         let is_slowed =
-            slower.is_some() && std::mem::replace(&mut member.overtakes, slower) != slower;
-        if is_slowed || (member.review_in == 0 && member.struggle.stalled < STALLED / 2.0) {
+            slower.is_some() && std::mem::replace(&mut member.course.overtakes, slower) != slower;
+        if is_slowed || (member.course.review_in == 0 && member.struggle.stalled < STALLED / 2.0) {
             self.review(maps, id, WORTH_A_SEARCH);
         }
     }
@@ -171,7 +175,7 @@ impl Crowd {
         let member = &mut self.members[id];
         let struggle = &mut member.struggle;
         let is_due = struggle.stalled >= struggle.review_at && self.budget > 0;
-        if !is_due || member.gathering.is_some() {
+        if !is_due || member.place.gathering.is_some() {
             return false;
         }
         struggle.review_at = 1.5 * struggle.stalled + 1.0;
@@ -189,18 +193,21 @@ impl Crowd {
                 tiles: (TILES * (1.0 + member.struggle.stalled.min(STALLED))) as u64,
             };
             let is_dear =
-                member.is_off_course || stretch.cost >= stretch.plain + least * prices.step;
+                member.course.is_lost || stretch.cost >= stretch.plain + least * prices.step;
             let way = is_dear.then(|| guide.search(map, prices, member.path.at, errand));
             (stretch, way)
         });
         self.spend((stretch.steps + HORIZON) as u64);
+        let is_brief = stretch
+            .obstacle
+            .is_some_and(|(other, _)| self.may_soon_leave(other, id));
         let member = &mut self.members[id];
-        member.review_in = REVIEW_EVERY;
-        member.is_off_course = false;
+        member.course.review_in = REVIEW_EVERY;
+        member.course.is_lost = false;
         // A search for the end that fails may only have been too long, and the other way about.
-        member.reviews_near ^= way == Some(None);
+        member.course.reviews_near ^= way == Some(None);
         let Some(way) = way.flatten() else {
-            member.barred_by = stretch.obstacle.or(member.barred_by);
+            member.contention.barred_by = stretch.obstacle.or(member.contention.barred_by);
             return false;
         };
         let (grid, before) = (map.grid(), member.path.left());
@@ -208,13 +215,14 @@ impl Crowd {
         member.path.replace(grid, 0, stretch.steps, &way);
         let longer = member.path.left().saturating_sub(before);
         // Without a limit, traffic could lead it to and fro for ever.
-        if longer > member.struggle.slack && stretch.obstacle.is_none() {
+        let is_too_long = longer > member.struggle.slack && stretch.obstacle.is_none();
+        if is_too_long || (is_brief && longer > BRIEF_STOP * member.step_cost(grid)) {
             member.path.replace(grid, 0, way.len(), &old);
             return false;
         }
         member.struggle.concede(longer.min(member.struggle.slack));
-        member.reviews_near = false;
-        member.barred_by = None;
+        member.course.reviews_near = false;
+        member.contention.barred_by = None;
         self.note_new_path(id);
         true
     }
@@ -228,7 +236,7 @@ impl Crowd {
         } else {
             WHOLE
         };
-        let length = if steps <= longest && !member.reviews_near {
+        let length = if steps <= longest && !member.course.reviews_near {
             steps
         } else {
             HORIZON

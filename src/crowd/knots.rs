@@ -40,7 +40,7 @@ struct Strand {
 impl Crowd {
     /// Counts pushes that have not got a member nearer, and looks for a knot if they are many.
     pub(super) fn count_futile(&mut self, maps: &Maps, id: MemberId, pushes: u32) {
-        if self.members[id].gathering.is_some() {
+        if self.members[id].place.gathering.is_some() {
             return;
         }
         let struggle = &mut self.members[id].struggle;
@@ -111,7 +111,7 @@ impl Crowd {
         let grid = maps[member.profile].grid();
         // One that has made way must end on its place, or it would undo the others on going back.
         let to_place = member.path.steps() - member.bookings.len();
-        let gain = if member.ordered { gain } else { to_place };
+        let gain = if member.order.is_open { gain } else { to_place };
         let is_wall = |other: MemberId| {
             let there = &self.members[other];
             there.is_fixed()

@@ -39,10 +39,10 @@ impl Member {
     /// For a member that has begun a step. Only one that got it further than ever earns the right of way.
     #[inline]
     pub(super) fn note_passage(&mut self, grid: &Grid, edge: Edge, is_gain: bool) {
-        self.is_at_mouth = false;
-        self.right_of_way = match is_gain && is_narrow(grid, edge.to) {
+        self.course.is_at_mouth = false;
+        self.course.right_of_way = match is_gain && is_narrow(grid, edge.to) {
             true => RIGHT_OF_WAY,
-            false => self.right_of_way.saturating_sub(1),
+            false => self.course.right_of_way.saturating_sub(1),
         };
         if is_gain || !is_narrow(grid, edge.from) {
             self.struggle.stalled_outside = self.struggle.stalled;

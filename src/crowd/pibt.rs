@@ -134,7 +134,7 @@ impl Crowd {
 
     /// The member that this one has found no way past, if that is still where it was.
     pub(super) fn barred_by(&self, id: MemberId) -> Option<MemberId> {
-        let (other, node) = self.members[id].barred_by?;
+        let (other, node) = self.members[id].contention.barred_by?;
         (self.members.get(other)?.planned_at == node).then_some(other)
     }
 
@@ -143,12 +143,12 @@ impl Crowd {
         let member = &self.members[id];
         // One that can get no further for now must not hold up those who can.
         let is_striving = (member.wish().is_some() || member.is_arriving())
-            && !member.is_at_mouth
+            && !member.course.is_at_mouth
             && !self.is_on_place(id)
             && self.barred_by(id).is_none_or(|it| it == priority.member);
         // Those who gather can do with any tile, so they give way to one who goes back to its goal.
         let first = &self.members[priority.member];
-        let is_ahead = match (first.gathering, member.gathering) {
+        let is_ahead = match (first.place.gathering, member.place.gathering) {
             (Some(_), None) if member.is_going_back() => false,
             (None, Some(_)) if first.is_going_back() => true,
             _ => !is_striving || priority < member.priority(id),
@@ -166,7 +166,7 @@ impl Crowd {
         depth: usize,
     ) -> Outcome {
         let (member, first) = (&self.members[id], &self.members[push.priority.member]);
-        if member.failed_in == self.plans && member.is_delayed {
+        if member.contention.failed_in == self.plans && member.contention.is_delayed {
             return Outcome::Later;
         }
         // A member that is returning to its place may push settled ones. In a packed formation it
@@ -177,14 +177,15 @@ impl Crowd {
                 self.reservations[node].owner.get().is_none() && self.occupant(node, id).is_none()
             })
         };
-        let is_returning = !first.ordered && first.gathering.is_none();
+        let is_returning = !first.order.is_open && first.place.gathering.is_none();
         let is_kept_off = first.keeps_off(member, &self.shape)
             && (!is_returning || (first.is_packed() && !has_room()));
         // One that was only idling has no better right than one who was sent, or they might trade pushes for ever.
-        let is_outranked = is_returning && !first.has_goal && member.has_goal && !member.ordered;
-        if member.failed_in == self.plans
+        let is_outranked =
+            is_returning && !first.order.has_goal && member.order.has_goal && !member.order.is_open;
+        if member.contention.failed_in == self.plans
             || is_outranked
-            || member.is_making_way
+            || member.contention.is_making_way
             || push.exempt.contains(&id)
             || member.is_fixed()
             || is_kept_off
@@ -211,20 +212,21 @@ impl Crowd {
             && first.struggle.stalled < SPARE_FOR;
         // One that is about to take a link frees its tile soonest if it is left to do so.
         let link = member.path.next_edge(maps[member.profile].grid());
-        let is_leaving = link.is_some_and(|it| it.dir.is_none()) && member.waited < SPARE_FOR;
+        let is_leaving =
+            link.is_some_and(|it| it.dir.is_none()) && member.motion.waited < SPARE_FOR;
         if is_busy || is_leaving || is_spared || !self.outranks(push.priority, id) {
             push.awaited.get_or_insert(id);
             return Outcome::Later;
         }
         push.asked += 1;
         self.asks_left = self.asks_left.saturating_sub(1);
-        self.members[id].is_making_way = true;
+        self.members[id].contention.is_making_way = true;
         let outcome = self.make_way(maps, push, id, pusher, depth);
         let member = &mut self.members[id];
-        member.is_making_way = false;
+        member.contention.is_making_way = false;
         if outcome != Outcome::Goes {
-            member.failed_in = self.plans;
-            member.is_delayed = outcome == Outcome::Later;
+            member.contention.failed_in = self.plans;
+            member.contention.is_delayed = outcome == Outcome::Later;
         }
         outcome
     }
@@ -248,7 +250,7 @@ impl Crowd {
             let is_followed = behind.path.nth(behind.bookings.len() + 1) == Some(walk[0].to);
             if is_head_on || !self.must_wait_at_mouth(map.grid(), id) {
                 outcome = self.try_own_way(maps, push, id, &walk, depth);
-            } else if is_followed && self.members[push.priority.member].right_of_way == 0 {
+            } else if is_followed && self.members[push.priority.member].course.right_of_way == 0 {
                 push.is_in_line = true;
                 outcome = Outcome::Later;
             }

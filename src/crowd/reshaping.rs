@@ -14,7 +14,7 @@ impl Crowd {
         self.reservations.grow(grid.shape());
         for (_, member) in &mut self.members.0 {
             member.path.translate(by);
-            (member.transit.iter_mut()).for_each(|transit| transit.stride.translate(by));
+            (member.motion.transit.iter_mut()).for_each(|transit| transit.stride.translate(by));
         }
         let is_cut_off = |member: &Member| {
             let mut booked = member.bookings.iter().flat_map(|booking| &booking.cells);
@@ -31,10 +31,10 @@ impl Crowd {
                     [&self.shape, grid.shape()].map(|it| covered(it, member.footprint, node));
                 old != new
             };
-            let trail = member.trail.iter().map(|&(node, _)| node);
-            let marked = [member.goal, member.planned_at]
+            let trail = member.course.trail.iter().map(|&(node, _)| node);
+            let marked = [member.order.goal, member.planned_at]
                 .into_iter()
-                .chain(member.claim);
+                .chain(member.place.claim);
             member.footprint != Footprint::ONE && marked.chain(trail).any(differs)
         };
         let wide = self.members.ids_where(covers_other_cells);
@@ -49,7 +49,7 @@ impl Crowd {
         self.shape = grid.shape().clone();
         for id in wide {
             let member = &self.members[id];
-            let is_bound = member.has_goal && !member.exits;
+            let is_bound = member.order.has_goal && !member.order.exits;
             self.plan_at(id, member.planned_at);
             self.mark_goal(id, is_bound);
             self.lay_trail(id);

@@ -27,13 +27,19 @@ const TILES_PER_TRY: u64 = 500;
 const MAX_WAIT: f32 = 12.0;
 
 impl Crowd {
+    /// For a member at the end of its path: lets it claim the tile. Returns whether it has come to rest for good.
+    pub(crate) fn settle(&mut self, maps: &Maps, id: MemberId) -> bool {
+        self.find_resting_place(maps, id);
+        self.members[id].is_settled()
+    }
+
     /// For a member between steps: finds it a place, or lets it come to rest, as is due.
-    pub(crate) fn find_resting_place(&mut self, maps: &Maps, id: MemberId) {
+    pub(super) fn find_resting_place(&mut self, maps: &Maps, id: MemberId) {
         let member = &self.members[id];
-        if member.exits || !member.is_standing() {
+        if member.order.exits || !member.is_standing() {
             return;
         }
-        if member.keeps_to_path {
+        if member.order.keeps_to_path {
             return self.rest_on_end_of_path(id);
         }
         let timeout = if member.is_packed() {
@@ -41,13 +47,13 @@ impl Crowd {
         } else {
             RETURN_TIMEOUT
         };
-        if !member.ordered && member.struggle.stalled >= timeout {
+        if !member.order.is_open && member.struggle.stalled >= timeout {
             self.give_up_place(id);
         }
         self.let_deeper_go_first(maps[self.members[id].profile].grid(), id);
         let member = &self.members[id];
-        match member.claim {
-            _ if member.gives_way_to.is_some() || member.gathering.is_some() => {}
+        match member.place.claim {
+            _ if member.place.gives_way_to.is_some() || member.place.gathering.is_some() => {}
             None => self.seek_claim(maps, id),
             // Those who have been pushed out of a gathering fill it again in any order.
             Some(_) if !member.is_resting() && member.is_crowded_out(&self.shape) => {
@@ -60,17 +66,17 @@ impl Crowd {
         let member = &self.members[id];
         let is_crossed = || {
             member.is_in_formation()
-                && member.ordered
+                && member.order.is_open
                 && self.steps_since(id, member.struggle.placed_at) < MAX_WAIT
                 && self.reservations[member.path.at].load() > 0
         };
-        if member.is_resting() && member.claim.is_some() && !is_crossed() {
+        if member.is_resting() && member.place.claim.is_some() && !is_crossed() {
             self.come_to_rest(id);
         }
     }
 
     fn come_to_rest(&mut self, id: MemberId) {
-        if self.members[id].ordered {
+        if self.members[id].order.is_open {
             self.note_change(id);
             self.wake_waiters(id);
         }
@@ -92,9 +98,9 @@ impl Crowd {
 
     /// For a member that has arrived, and cannot get back to its place.
     pub(super) fn give_up_place(&mut self, id: MemberId) {
-        let formation = self.members[id].formation;
+        let formation = self.members[id].place.formation;
         self.halt(id);
-        self.members[id].formation = formation;
+        self.members[id].place.formation = formation;
         self.note_new_path(id);
     }
 
@@ -114,10 +120,14 @@ impl Crowd {
             return;
         };
         let there = &self.members[owner];
-        if member.has_goal && !there.has_goal && there.makes_way() {
+        if member.order.has_goal && !there.order.has_goal && there.makes_way() {
             self.unclaim(owner);
             self.wake(owner);
-        } else if !member.has_goal && member.is_packed() && there.is_packed() && !there.ordered {
+        } else if !member.order.has_goal
+            && member.is_packed()
+            && there.is_packed()
+            && !there.order.is_open
+        {
             // It has given up its own place, and has no room to get off this one.
             self.give_up_place(owner);
         } else {
@@ -158,9 +168,9 @@ impl Crowd {
     /// Whether a member has found no way round those who were sent to the same tile.
     fn is_shut_out(&self, id: MemberId) -> bool {
         let member = &self.members[id];
-        member.ordered
+        member.order.is_open
             && !member.is_packed()
-            && member.waited >= SHUT_OUT_AFTER
+            && member.motion.waited >= SHUT_OUT_AFTER
             && self.meets_settled(id)
     }
 
@@ -176,6 +186,7 @@ impl Crowd {
     fn take_spare(&mut self, maps: &Maps, id: MemberId) -> bool {
         let (member, map) = (&self.members[id], maps[self.members[id].profile]);
         let spares = member
+            .order
             .spares
             .iter()
             .filter_map(|&tile| self.shape.node(tile));
@@ -188,9 +199,9 @@ impl Crowd {
                 tiles: TILES_PER_TRY,
             };
             // With a claim, it keeps off those who have come to rest on the other tiles.
-            self.members[id].claim = Some(to);
+            self.members[id].place.claim = Some(to);
             let way = self.find_way(map, id, errand);
-            self.members[id].claim = None;
+            self.members[id].place.claim = None;
             if let Some(way) = way {
                 self.lead_along(map.grid(), id, &way);
                 self.claim(id);
@@ -208,7 +219,7 @@ impl Crowd {
         }
         member.path.replace(grid, 0, member.path.steps(), way);
         member.struggle.best = member.path.left();
-        member.barred_by = None;
+        member.contention.barred_by = None;
         self.note_new_path(id);
     }
 
@@ -226,13 +237,13 @@ impl Crowd {
                 owner.set(id);
             }
         }
-        self.members[id].claim = Some(end);
+        self.members[id].place.claim = Some(end);
     }
 
     /// Gives up a member's place, or its part in a gathering.
     pub(super) fn unclaim(&mut self, id: MemberId) {
         self.leave_gathering(id);
-        if let Some(place) = self.members[id].claim.take() {
+        if let Some(place) = self.members[id].place.claim.take() {
             for cell in self.covered(id, place) {
                 self.reservations[cell].owner.clear(id);
             }

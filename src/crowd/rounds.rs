@@ -58,7 +58,7 @@ impl Crowd {
     /// How many steps a member could have taken since the crowd had some age.
     pub(super) fn steps_since(&self, id: MemberId, age: u64) -> f32 {
         match self.pace {
-            Pace::Free => (self.age - age) as f32 / 1000.0 * self.members[id].speed,
+            Pace::Free => (self.age - age) as f32 / 1000.0 * self.members[id].motion.speed,
             _ => (self.age - age) as f32 / TURN as f32,
         }
     }
@@ -73,8 +73,8 @@ impl Crowd {
         !self.overdue.is_empty() || !self.woken.is_empty()
     }
 
-    /// Ends the steps that are due. Returns the members that have ended one, and those that are
-    /// waiting to leave the map, each with the seconds of this frame that it has yet to spend.
+    /// Ends the steps that are due. Returns the members that have ended one, each with
+    /// the seconds of this frame that it has yet to spend.
     pub(crate) fn end_steps(&mut self) -> Vec<(MemberId, f32)> {
         let mut ended = Vec::with_capacity(self.overdue.len());
         let overdue = std::mem::take(&mut self.overdue);
@@ -84,23 +84,18 @@ impl Crowd {
                 continue;
             }
             self.alarms[id.index()] = f64::INFINITY;
-            match self.members[id].transit {
+            match self.members[id].motion.transit {
                 Some(transit) if transit.due() <= self.clock => self.finish_step(id),
-                None if self.members[id].exits && self.members[id].is_resting() => {}
                 _ => {
                     self.time_out(id);
                     continue;
                 }
             }
-            let member = &mut self.members[id];
+            let member = &self.members[id];
             ended.push((
                 id,
-                (self.clock - member.ready_at.max(self.frame_start)) as f32,
+                (self.clock - member.motion.ready_at.max(self.frame_start)) as f32,
             ));
-            if member.exits && member.is_resting() {
-                member.ready_at = self.clock;
-                self.set_alarm(id, self.clock.next_up());
-            }
         }
         ended
     }
@@ -108,7 +103,7 @@ impl Crowd {
     /// For a member that has been held up for a while.
     fn time_out(&mut self, id: MemberId) {
         if self.pace == Pace::Free {
-            let frame = (self.clock - self.frame_start) * f64::from(self.members[id].speed);
+            let frame = (self.clock - self.frame_start) * f64::from(self.members[id].motion.speed);
             self.count_wait(id, frame.clamp(RETRY, 16.0) as f32);
         }
         self.wake(id);
@@ -117,8 +112,12 @@ impl Crowd {
     fn count_wait(&mut self, id: MemberId, steps: f32) {
         let member = &mut self.members[id];
         let was_blocked = member.is_blocked();
-        member.waited += steps;
-        member.struggle.courtesy += if member.is_at_mouth { steps } else { 0.0 };
+        member.motion.waited += steps;
+        member.struggle.courtesy += if member.course.is_at_mouth {
+            steps
+        } else {
+            0.0
+        };
         if member.wish().is_some() || !member.is_standing() {
             member.struggle.stalled += steps;
         }
@@ -154,7 +153,7 @@ impl Crowd {
             }
             for id in self.woken.drain(..) {
                 if let Some(member) = self.members.0.get_mut(id.index()) {
-                    member.is_woken = false;
+                    member.news.is_woken = false;
                 }
             }
             if pace == Pace::BetweenTurns {
@@ -170,7 +169,7 @@ impl Crowd {
             }
         }
         for id in under_way.into_iter().filter(|_| !is_set_free) {
-            if (self.members[id].transit).is_none_or(|transit| transit.is_stuck()) {
+            if (self.members[id].motion.transit).is_none_or(|transit| transit.is_stuck()) {
                 self.count_wait(id, 1.0);
             }
         }
@@ -184,18 +183,16 @@ impl Crowd {
             self.wait_a_while(id);
             return false;
         }
-        if member.is_off_course && !member.keeps_to_path {
+        if member.course.is_lost && !member.order.keeps_to_path {
             self.drop_loop(maps[member.profile].grid(), id);
         }
         self.find_resting_place(maps, id);
         let has_allowance = self.has_allowance(id);
         let member = &mut self.members[id];
-        if member.exits && member.is_resting() {
-            self.set_alarm(id, self.clock.next_up());
-        } else if member.wish().is_none() || member.speed <= 0.0 || !has_allowance {
+        if member.wish().is_none() || member.motion.speed <= 0.0 || !has_allowance {
             self.wait_a_while(id);
         } else if self.pace != Pace::BetweenTurns {
-            member.since.get_or_insert(self.age);
+            member.order.since.get_or_insert(self.age);
             self.review_if_due(maps, id);
             return true;
         }
@@ -205,11 +202,11 @@ impl Crowd {
     /// Sets the alarm of a member that has something to wait for, unless it is set.
     pub(super) fn wait_a_while(&mut self, id: MemberId) {
         let member = &self.members[id];
-        let is_waiting = member.transit.is_some() || !member.is_settled();
-        if is_waiting && member.speed > 0.0 && self.alarms[id.index()] == f64::INFINITY {
+        let is_waiting = member.motion.transit.is_some() || !member.is_settled();
+        if is_waiting && member.motion.speed > 0.0 && self.alarms[id.index()] == f64::INFINITY {
             // The time is counted from the middle of the frame, so that it comes out right on average.
             let from = self.clock.midpoint(self.frame_start);
-            let time = from + RETRY / f64::from(member.speed);
+            let time = from + RETRY / f64::from(member.motion.speed);
             self.set_alarm(id, time.max(self.clock.next_up()));
         }
     }
@@ -226,7 +223,7 @@ impl Crowd {
     #[inline]
     pub(super) fn wake(&mut self, id: MemberId) {
         if let Some(member) = self.members.0.get_mut(id.index())
-            && !std::mem::replace(&mut member.is_woken, true)
+            && !std::mem::replace(&mut member.news.is_woken, true)
         {
             self.woken.push(id);
         }
@@ -234,7 +231,7 @@ impl Crowd {
 
     #[inline]
     pub(super) fn wake_waiters(&mut self, id: MemberId) {
-        while let Some(waiter) = self.members[id].waiters.pop() {
+        while let Some(waiter) = self.members[id].contention.waiters.pop() {
             self.wake(waiter);
         }
     }
@@ -242,14 +239,14 @@ impl Crowd {
     /// Lists a member whose motion, path or state is no longer what was last read.
     #[inline]
     pub(super) fn note_change(&mut self, id: MemberId) {
-        if !std::mem::replace(&mut self.members[id].is_changed, true) {
+        if !std::mem::replace(&mut self.members[id].news.is_changed, true) {
             self.changed.push(id);
         }
     }
 
     /// For a member whose path the crowd has changed.
     pub(super) fn note_new_path(&mut self, id: MemberId) {
-        self.members[id].rerouted = true;
+        self.members[id].news.rerouted = true;
         self.lay_trail(id);
         self.note_change(id);
     }
@@ -259,14 +256,9 @@ impl Crowd {
         let mut changed = std::mem::take(&mut self.changed);
         changed.retain(|id| {
             let member = self.members.0.get_mut(id.index());
-            member.is_some_and(|member| std::mem::take(&mut member.is_changed))
+            member.is_some_and(|member| std::mem::take(&mut member.news.is_changed))
         });
         changed
-    }
-
-    /// Whether any member is getting on with a step.
-    pub(crate) fn is_in_motion(&self) -> bool {
-        (self.members.iter()).any(|(_, member)| member.transit.is_some() && !member.is_stuck())
     }
 
     /// Hints that these members are about to be looked at, in this order. Each hint asks for the memory

@@ -22,8 +22,9 @@ impl Crowd {
             let Some(member) = self.members.get(id) else {
                 continue;
             };
-            let is_ready =
-                member.transit.is_none() && member.ready_at <= self.clock && self.has_allowance(id);
+            let is_ready = member.motion.transit.is_none()
+                && member.motion.ready_at <= self.clock
+                && self.has_allowance(id);
             let Some(edge) = member
                 .bookings
                 .first()
@@ -35,7 +36,7 @@ impl Crowd {
             let grid = maps[member.profile].grid();
             match legal_again(grid, &member.path, edge) {
                 Some(edge) if grid.barrier_of(edge).is_some() => {
-                    self.members[id].has_met_barrier = true;
+                    self.members[id].motion.has_met_barrier = true;
                     self.at_barriers.push(id);
                     self.note_change(id);
                 }
@@ -48,7 +49,7 @@ impl Crowd {
 
     #[inline]
     pub(super) fn has_allowance(&self, id: MemberId) -> bool {
-        !self.is_rationed || self.members[id].allowance >= LEAST_ALLOWANCE
+        !self.is_rationed || self.members[id].motion.allowance >= LEAST_ALLOWANCE
     }
 
     /// Whether a move needs its tiles to itself from start to end: a wide member's diagonal step, one
@@ -65,7 +66,10 @@ impl Crowd {
         // Round a corner, a wide member would be drawn over the other.
         let may_follow = |other: MemberId| {
             let other = &self.members[other];
-            let is_in_line = other.transit.is_some_and(|it| it.stride.dir == edge.dir);
+            let is_in_line = other
+                .motion
+                .transit
+                .is_some_and(|it| it.stride.dir == edge.dir);
             !self.goes_alone(grid, id, edge)
                 && !other.is_stuck()
                 && (is_in_line || !(member.is_wide() || other.is_wide()))
@@ -86,7 +90,7 @@ impl Crowd {
         [(a, b), (b, a)].into_iter().find_map(|(from, to)| {
             let there = &self.reservations[from];
             let takes_it = |&other: &MemberId| {
-                let transit = self.members[other].transit.as_ref();
+                let transit = self.members[other].motion.transit.as_ref();
                 transit.is_some_and(|it| (it.stride.from, it.stride.to) == (from, to))
             };
             // One that is going back holds the tile that it was leaving.
@@ -123,19 +127,20 @@ impl Crowd {
         let member = &mut self.members[id];
         let end = member.path.advance(grid, edge);
         debug_assert_eq!(member.path.at, edge.to);
-        let since = since.max(member.ready_at);
+        let since = since.max(member.motion.ready_at);
         let stride = Stride::over(grid, edge, self.shape.centre(edge.from), end);
-        member.allowance -= if self.is_rationed { stride.cost } else { 0.0 };
-        member.has_met_barrier = false;
-        member.transit = Some(Transit {
+        member.motion.allowance -= if self.is_rationed { stride.cost } else { 0.0 };
+        member.motion.has_met_barrier = false;
+        member.motion.transit = Some(Transit {
             stride,
             since,
             ends: since,
             is_backing: false,
         });
-        member.waits_for = None;
-        member.waited = 0.0;
-        member.review_in = member.review_in.saturating_sub(1);
+        member.contention.waits_for = None;
+        member.motion.waited = 0.0;
+        member.motion.moved_at = self.age;
+        member.course.review_in = member.course.review_in.saturating_sub(1);
         let is_gain = member.struggle.note_step(member.path.left());
         member.note_passage(grid, edge, is_gain);
         self.advance_trail(id);
@@ -146,7 +151,7 @@ impl Crowd {
     fn leaders(&self, id: MemberId) -> impl Iterator<Item = &Transit> {
         let cells = self.members[id].held.iter();
         let leaders = cells.filter_map(move |&cell| self.reservations[cell].leaver.other_than(id));
-        leaders.filter_map(|leader| self.members[leader].transit.as_ref())
+        leaders.filter_map(|leader| self.members[leader].motion.transit.as_ref())
     }
 
     /// The members that are stepping onto the tiles that this one is leaving.
@@ -158,11 +163,11 @@ impl Crowd {
     /// Works out when a member's step ends, from its speed and its leader's.
     fn time_step(&mut self, id: MemberId) {
         let member = &self.members[id];
-        let Some(mut transit) = member.transit else {
+        let Some(mut transit) = member.motion.transit else {
             return;
         };
         let Stride { progress, cost, .. } = transit.stride;
-        let seconds = match member.speed {
+        let seconds = match member.motion.speed {
             0.0 => f64::INFINITY,
             speed => f64::from(cost) / f64::from(speed),
         };
@@ -176,7 +181,7 @@ impl Crowd {
             let lag = LAG * seconds.max(leader.ends - leader.since);
             transit.ends = transit.ends.max(leader.ends + lag);
         }
-        self.members[id].transit = Some(transit);
+        self.members[id].motion.transit = Some(transit);
         self.note_change(id);
         if transit.ends.is_finite() {
             self.set_alarm(id, transit.due());
@@ -191,7 +196,10 @@ impl Crowd {
     pub(super) fn retime(&mut self, maps: &Maps) {
         let now = self.clock;
         while let Some(id) = self.retimed.pop() {
-            let transit = self.members.get(id).and_then(|member| member.transit);
+            let transit = self
+                .members
+                .get(id)
+                .and_then(|member| member.motion.transit);
             let Some(transit) = transit.filter(|transit| transit.due() > now) else {
                 continue;
             };
@@ -200,7 +208,7 @@ impl Crowd {
                 self.turn_back(maps, id);
                 continue;
             }
-            self.members[id].transit = Some(Transit {
+            self.members[id].motion.transit = Some(Transit {
                 stride: transit.stride_at(now),
                 since: now,
                 ..transit
@@ -216,6 +224,7 @@ impl Crowd {
                 self.cancel_bookings_onto(&cells);
             }
             if self.members[id]
+                .motion
                 .transit
                 .is_some_and(|it| it.ends != transit.ends)
             {
@@ -225,15 +234,16 @@ impl Crowd {
     }
 
     pub(super) fn finish_step(&mut self, id: MemberId) {
-        let Some(transit) = self.members[id].transit else {
+        let Some(transit) = self.members[id].motion.transit else {
             return;
         };
         self.vacate(id);
         let member = &mut self.members[id];
-        member.transit = None;
-        member.stepped = !transit.is_backing;
-        member.came_from = transit.stride.from;
-        member.ready_at = transit.ends.min(self.clock);
+        member.motion.transit = None;
+        member.news.stepped = !transit.is_backing;
+        member.motion.came_from = transit.stride.from;
+        member.motion.last_jump = transit.stride.jump;
+        member.motion.ready_at = transit.ends.min(self.clock);
         let at = member.path.at;
         self.hold(id, &self.covered(id, at));
         self.note_change(id);
@@ -247,7 +257,7 @@ impl Crowd {
         let mut waiting = SmallVec::<[_; 8]>::new();
         let cells = member.held.iter().chain(&member.leaving);
         waiting.extend(cells.filter_map(|&cell| self.next_in_line(cell)));
-        if let Some(Transit { stride, .. }) = &member.transit {
+        if let Some(Transit { stride, .. }) = &member.motion.transit {
             // The other diagonal of its corner leads onto one of these.
             let flanks = flanks(&self.shape, stride.from, stride.dir);
             waiting.extend((flanks.into_iter().flatten()).filter_map(|it| self.next_in_line(it)));
@@ -259,7 +269,7 @@ impl Crowd {
     /// Turns back whoever has not yet crossed over on a step that an edit has taken away.
     pub(crate) fn turn_back_from_walls(&mut self, maps: &Maps) {
         let is_cut_off = |member: &Member| {
-            member.transit.as_ref().is_some_and(|transit| {
+            member.motion.transit.as_ref().is_some_and(|transit| {
                 let Stride { from, to, dir, .. } = transit.stride;
                 let edge = Edge {
                     from,
@@ -279,10 +289,15 @@ impl Crowd {
 
     /// Turns a member back, and those who follow it, since it needs its old tile back.
     fn turn_back(&mut self, maps: &Maps, first: MemberId) {
-        let is_going_on =
-            |&id: &MemberId| self.members[id].transit.is_some_and(|it| !it.is_backing);
+        let is_going_on = |&id: &MemberId| {
+            self.members[id]
+                .motion
+                .transit
+                .is_some_and(|it| !it.is_backing)
+        };
         let line = bfs_reach(first, |&id| self.followers(id)).filter(is_going_on);
-        let line = Vec::from_iter(line.filter_map(|id| Some((id, self.members[id].transit?))));
+        let line =
+            Vec::from_iter(line.filter_map(|id| Some((id, self.members[id].motion.transit?))));
         for &(id, _) in &line {
             let cells = [&self.members[id].held[..], &self.members[id].leaving].concat();
             self.cancel_bookings(id);
@@ -296,7 +311,7 @@ impl Crowd {
                 self.hold(id, &self.covered(id, from));
             }
             let member = &mut self.members[id];
-            member.transit = Some(Transit {
+            member.motion.transit = Some(Transit {
                 stride: transit.stride_at(self.clock),
                 since: self.clock,
                 is_backing: true,

@@ -39,14 +39,14 @@ impl Crowd {
     }
 
     pub(super) fn lift_trail(&mut self, id: MemberId) {
-        while let Some(step) = self.members[id].trail.pop_front() {
+        while let Some(step) = self.members[id].course.trail.pop_front() {
             self.count(id, step, -1);
         }
     }
 
     /// For a member that has begun a step.
     pub(super) fn advance_trail(&mut self, id: MemberId) {
-        if let Some(step) = self.members[id].trail.pop_front() {
+        if let Some(step) = self.members[id].course.trail.pop_front() {
             self.count(id, step, -1);
         }
         self.extend_trail(id);
@@ -55,11 +55,11 @@ impl Crowd {
     #[inline]
     fn extend_trail(&mut self, id: MemberId) {
         let member = &mut self.members[id];
-        let [from, to] = [0, 1].map(|nth| member.path.node_after(member.trail.len() + nth));
+        let [from, to] = [0, 1].map(|nth| member.path.node_after(member.course.trail.len() + nth));
         if let Some((from, to)) = from.zip(to) {
             let mut dirs = self.shape.layout().steps().into_iter();
             let step = (to, dirs.find(|&dir| self.shape.neighbour(from, dir) == to));
-            member.trail.push_back(step);
+            member.course.trail.push_back(step);
             self.count(id, step, 1);
         }
     }
@@ -78,7 +78,9 @@ impl Crowd {
         let member = &self.members[id];
         let is_slower = |&other: &MemberId| {
             let other = &self.members[other];
-            other.path.next().is_some() && other.speed > 0.0 && other.speed < SLOWER * member.speed
+            other.path.next().is_some()
+                && other.motion.speed > 0.0
+                && other.motion.speed < SLOWER * member.motion.speed
         };
         let ahead = member.path.ahead().take(member.footprint.span() + 1);
         let there = ahead
@@ -120,7 +122,7 @@ impl<'a> Prices<'a> {
             let way = std::iter::once(ahead.path.at).chain(ahead.path.ahead().take(HORIZON));
             prices.slow_lane = way.flat_map(|node| crowd.covered(slow, node)).collect();
             prices.slow_lane.sort_unstable();
-            prices.slow_price = (member.speed / ahead.speed - 1.0).min(RESTING);
+            prices.slow_price = (member.motion.speed / ahead.motion.speed - 1.0).min(RESTING);
         }
         prices
     }
@@ -180,7 +182,8 @@ impl<'a> Prices<'a> {
         let is_first = other
             .map(|other| &self.crowd.members[other])
             .is_some_and(|other| {
-                other.goal != self.member.goal && (other.path.steps() as f32) < steps_away + 2.0
+                other.order.goal != self.member.order.goal
+                    && (other.path.steps() as f32) < steps_away + 2.0
             });
         if is_first { RESTING } else { 0.0 }
     }
@@ -191,20 +194,24 @@ impl<'a> Prices<'a> {
         let member = self.member;
         let is_fellow = other.gathers_with(member);
         // One whose goal is taken heads for the others, since it is to gather with them.
-        let has_place =
-            || member.claim.is_some() || self.crowd.owner_at(self.id, member.path.end()).is_none();
+        let has_place = || {
+            member.place.claim.is_some()
+                || self.crowd.owner_at(self.id, member.path.end()).is_none()
+        };
         if other.is_fixed() || (member.keeps_off(other, &self.crowd.shape) && has_place()) {
             return None;
         }
         let delay = match other.wish() {
             _ if is_fellow => return Some(0.0),
-            None if other.exits => 0.0,
-            None if other.ordered => WAITING,
+            None if other.order.exits => 0.0,
+            None if other.order.is_open => WAITING,
             None if member.is_in_formation() && other.set_out_with(member) => IN_FORMATION,
             None => RESTING,
             // One that is near and stands is taken to stand for as long again.
-            Some(_) if steps_away < 1.0 => WAITING + other.waited.max(member.waited).min(4.0),
-            Some(_) if steps_away < 8.0 => other.waited.min(2.0),
+            Some(_) if steps_away < 1.0 => {
+                WAITING + other.motion.waited.max(member.motion.waited).min(4.0)
+            }
+            Some(_) if steps_away < 8.0 => other.motion.waited.min(2.0),
             Some(_) => 0.0,
         };
         // So is a jam.

@@ -66,15 +66,14 @@ impl Transit {
         (rate > 0.0).then_some((velocity, left, edge))
     }
 
-    /// On a link, a member with no speed is one whose crossing the game is animating.
     #[inline]
     pub fn is_stuck(&self) -> bool {
-        self.ends == f64::INFINITY && !self.stride.is_link
+        self.ends == f64::INFINITY
     }
 
     /// Whether it is on the tile that it is stepping onto.
     pub(super) fn is_across(&self, time: f64) -> bool {
-        !self.stride.is_link && self.stride_at(time).progress >= 0.5 + EDGE
+        self.stride_at(time).progress >= 0.5 + EDGE
     }
 
     /// The time from which it counts as over.

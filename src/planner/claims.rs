@@ -4,23 +4,26 @@ use rustc_hash::FxHashMap;
 
 use crate::world::Id;
 
+/// An agent has one claim at most.
 #[derive(Debug, Default)]
-pub(crate) struct Claims(FxHashMap<Id, Id>);
+pub(crate) struct Claims {
+    by_target: FxHashMap<Id, Id>,
+    by_agent: FxHashMap<Id, Id>,
+}
 
 impl Claims {
     pub fn claimant(&self, target: Id) -> Option<Id> {
-        self.0.get(&target).copied()
+        self.by_target.get(&target).copied()
     }
 
-    /// Returns false if another has the target.
-    pub fn take(&mut self, target: Id, agent: Id) -> bool {
-        *self.0.entry(target).or_insert(agent) == agent
-    }
-
-    /// Does nothing if another has the target.
-    pub fn free(&mut self, target: Id, agent: Id) {
-        if self.claimant(target) == Some(agent) {
-            self.0.remove(&target);
+    /// Frees an agent's claim, and claims `target` for it. Returns false if another agent has that.
+    pub fn set(&mut self, agent: Id, target: Option<Id>) -> bool {
+        if let Some(old) = self.by_agent.remove(&agent) {
+            self.by_target.remove(&old);
         }
+        let Some(target) = target else { return true };
+        let is_own = *self.by_target.entry(target).or_insert(agent) == agent;
+        self.by_agent.extend(is_own.then_some((agent, target)));
+        is_own
     }
 }

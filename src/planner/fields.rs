@@ -4,15 +4,15 @@ mod view;
 
 pub(crate) use view::FieldView;
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::flight::Flight;
-use super::{Asker, Claims, Host, Method, Order, explain};
+use super::{Asker, Claims, Host, Method, Order};
 use crate::grid::{Edit, Pages, Revision};
 use crate::search::{Field, Goal, NoPath};
-use crate::world::{Change, Cursor, Effect, GraphView, Id, NavError, World};
+use crate::world::{Change, Cursor, Effect, GraphView, Id, IdMap, NavError, ProfileId, World};
 
 /// Clearing a field's memory cannot pause, so a plan begins new fields only for about this many cells.
 const NEW_CELLS_PER_PLAN: usize = 1 << 20;
@@ -24,7 +24,7 @@ const MAX_LAG: u32 = 4;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FieldSpec {
     pub map: Id,
-    pub profile: Cow<'static, str>,
+    pub profile: ProfileId<'static>,
     /// Each with its value.
     pub orders: Vec<(Order, f32)>,
 }
@@ -68,23 +68,15 @@ impl SharedField {
         &mut self,
         world: &'a World,
         claims: &Claims,
-        host: &impl Host,
+        host: &dyn Host,
     ) -> Result<(GraphView<'a>, Vec<(Goal, f32)>), NavError> {
         let FieldSpec {
             map,
             profile,
             orders,
         } = &self.spec;
-        let graph = world
-            .placed(*map, profile)
-            .map_err(|reason| explain(reason, *map, host))?;
-        let asker = Asker {
-            world,
-            claims,
-            host,
-            graph,
-            profile,
-        };
+        let asker = Asker::new((world, claims, host), *map, profile)?;
+        let graph = world.graph(*map, profile)?;
         let goal_of = |order: &Order| {
             let query = order.resolve(asker)?;
             if !matches!(query.method, Method::Search(_)) {
@@ -180,10 +172,10 @@ impl SharedField {
 
     fn update(&mut self, graph: GraphView, budget: u64) -> u64 {
         // The ways to flee must be finished on the field that they were begun on.
-        let mut work = match self.is_building_flight() {
-            true => self.update_flight(graph, budget.div_ceil(2)),
-            false => 0,
-        };
+        let mut work = 0;
+        if self.is_building_flight() {
+            work = self.update_flight(graph, budget.div_ceil(2));
+        }
         work += self.update_distances(graph, budget.saturating_sub(work));
         work += self.update_flight(graph, budget.saturating_sub(work));
         self.lag *= u32::from(self.is_busy());
@@ -235,7 +227,7 @@ impl SharedField {
 
 #[derive(Debug, Default)]
 pub(crate) struct Fields {
-    fields: BTreeMap<Id, SharedField>,
+    fields: IdMap<SharedField>,
     read: Cursor,
 }
 
@@ -276,10 +268,6 @@ impl Fields {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.fields.is_empty()
-    }
-
     pub fn contains(&self, id: Id) -> bool {
         self.fields.contains_key(&id)
     }
@@ -294,8 +282,8 @@ impl Fields {
         &mut self,
         world: &World,
         claims: &Claims,
-        host: &impl Host,
-        fled: &BTreeSet<(Id, usize)>,
+        host: &dyn Host,
+        fled: &FxHashSet<(Id, usize)>,
     ) {
         let changes = world
             .log

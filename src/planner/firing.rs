@@ -14,8 +14,8 @@ const MAX_DISTANCE: u32 = 128;
 const MAX_LOOKED_AT: usize = 1 << 15;
 
 /// Which of many candidates an agent weighs: the nearest in a straight line and, if it can get to none of those, the next.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Shortlist {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Shortlist {
     passed_over: usize,
     /// Where the next batch starts, if there is one.
     next: Option<usize>,

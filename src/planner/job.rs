@@ -5,105 +5,62 @@
 //! search joins the two, and the route is marked as one that may be bettered. So is one whose
 //! search has met edits, and it is cut short where those have broken it.
 
-mod finish;
-mod starts;
+mod rejoining;
+mod round;
 
-use smallvec::SmallVec;
+use rejoining::Rejoining;
+pub(super) use round::{Inputs, Scratch};
+use round::{Question, Round};
 
-use super::origin::Start;
-use super::route_search::Found;
-use super::sharing::{SharedSearches, Soundness};
-use super::{Fields, Method, Outcome, Query, Request, Route, RouteSearch};
-use crate::grid::{Cost, Node};
-use crate::search::{Filter, NoPath, Searcher, Watch};
+use super::sharing::Soundness;
+use super::{Method, Outcome, Query, Request, Way};
+use crate::grid::{cost_from_f32, cost_to_f64};
+use crate::search::{NoPath, Watch};
 use crate::world::{Change, Cursor, Effect, NavError, Place, World};
 
-/// How many steps of a path are read off a shared search for one unit of work.
-const STEPS_PER_UNIT: u64 = 4;
-
-/// What a job reads.
-#[derive(Clone, Copy)]
-pub(super) struct Inputs<'a> {
-    pub world: &'a World,
-    pub fields: &'a Fields,
-    pub shared: &'a SharedSearches,
-}
-
-/// The memory that a worker lends to each of its jobs.
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    searcher: Searcher,
-    /// The terms that hold on the agent's own map.
-    filter: Filter,
-}
-
-/// A route from one of the starts.
+/// The one policy for searching again. A job only ever moves down this list, so it always ends.
 #[derive(Debug)]
-struct Candidate {
-    start: Start,
-    found: Found,
-}
-
-impl Candidate {
-    /// Lower is better.
-    fn rank(&self) -> (bool, Cost) {
-        (
-            self.found.shortfall.is_some(),
-            self.start.lead + self.found.cost(),
-        )
-    }
+enum Attempt {
+    First,
+    /// The first way led over tiles that flap, or into bodies that stand. This question has those blocked.
+    Avoiding(Query),
+    /// There was no way round them, or edits may have made the search fail. Its result stands.
+    Last,
 }
 
 #[derive(Debug)]
 pub(super) struct Job {
     pub request: Request,
-    /// The changes that it has seen.
-    read: Cursor,
-    /// The starts that are still to be tried, last first. `None` before the job has begun.
-    starts: Option<SmallVec<[Start; 2]>>,
-    search: Option<(Start, RouteSearch)>,
-    best: Option<Candidate>,
-    failure: Option<NavError>,
-    /// For an agent that has left the path: the question that leads back, and the route from there.
-    rejoining: Option<(Query, Found)>,
-    has_rejoined: bool,
-    /// Whether it has read a path off a shared search that edits may have left behind.
-    may_improve: bool,
-    /// The tile for which the agent was heading when the search began, and whether the job has already
-    /// searched again because that had changed.
-    tile_ahead: Option<Node>,
-    has_retried: bool,
-    /// Whether a map has changed while it was paused, and whether its agent has asked something else.
-    has_met_edits: bool,
+    /// Whether the agent has asked something else since.
     pub is_outdated: bool,
-    /// Whether it has passed over a door that keeps flapping, and whether it is a second try, which
-    /// passes over none.
-    has_passed_over_door: bool,
-    is_second_try: bool,
-    /// The question with the doors that cannot be trusted blocked, once a route has led through one.
-    round_doors: Option<Query>,
+    attempt: Attempt,
+    /// The changes that it has seen, and what those leave of its result.
+    read: Cursor,
+    soundness: Soundness,
+    /// `None` until the searches from the agent's present position have begun.
+    round: Option<Round>,
+    rejoining: Rejoining,
 }
 
 impl Job {
     pub fn new(request: Request, world: &World) -> Self {
         Self {
             request,
-            read: world.log.head(),
-            starts: None,
-            search: None,
-            best: None,
-            failure: None,
-            rejoining: None,
-            has_rejoined: false,
-            may_improve: false,
-            tile_ahead: None,
-            has_retried: false,
-            has_met_edits: false,
             is_outdated: false,
-            has_passed_over_door: false,
-            is_second_try: false,
-            round_doors: None,
+            attempt: Attempt::First,
+            read: world.log.head(),
+            soundness: Soundness::Cheapest,
+            round: None,
+            rejoining: Rejoining::default(),
         }
+    }
+
+    /// Drops all that it has found, and searches from the start.
+    pub fn restart(&mut self, world: &World) {
+        self.read = world.log.head();
+        self.soundness = Soundness::Cheapest;
+        self.round = None;
+        self.rejoining = Rejoining::default();
     }
 
     /// Takes in the agent's new position and the edits. Returns the work done, or `None` if the job
@@ -118,15 +75,14 @@ impl Job {
         let old = &self.request;
         let is_alike = (old.origin.map, &old.profile) == (request.origin.map, &request.profile)
             && old.to_beat.is_some() == request.to_beat.is_some();
-        let own = world
-            .graph(old.origin.map, &old.profile)
-            .ok()
-            .filter(|_| is_alike)?;
+        if !is_alike {
+            return None;
+        }
+        let own = world.graph(old.origin.map, &old.profile).ok()?;
         self.request.origin = request.origin;
-
-        let search = self.search.as_ref().map(|(_, search)| search);
-        let may_leave_map =
-            search.is_some_and(RouteSearch::may_leave_map) || self.request.query.map != own.map;
+        let search = self.round.as_mut().and_then(Round::search);
+        let may_leave_map = search.as_ref().is_some_and(|it| it.may_leave_map())
+            || self.request.query.map != own.map;
         let matters = |change: &&Change| may_leave_map || change.concerns(own.map, own.profile);
         // A search over several maps cannot tell which of its cells have been unloaded.
         let is_unloaded = |Place { map, tile }| {
@@ -138,32 +94,27 @@ impl Job {
         if changes.iter().filter(matters).any(ends_search) {
             return None;
         }
-        self.has_met_edits |= changes.iter().any(|change| matters(&change));
-        let Some((_, search)) = &mut self.search else {
-            return Some(0);
-        };
+        if changes.iter().any(|change| matters(&change)) {
+            self.soundness = Soundness::Unchecked;
+        }
+        let Some(search) = search else { return Some(0) };
         let paused_on = search.paused_on();
         let is_searched = |change: &&Change| {
             let map = change.place.map;
             paused_on.is_none_or(|paused_on| paused_on == map)
                 && (world.graph(map, &request.profile)).is_ok_and(|it| it.profile == change.profile)
         };
-        // A search that has found a flapping door shut goes on round it. Otherwise every long one
-        // would lead through it.
-        let eased = (changes.iter())
-            .filter(|change| change.effect == Effect::Cheaper)
-            .filter(is_searched)
-            .map(|change| change.place)
-            .filter(|&place| {
-                let flaps = !self.is_second_try && world.log.may_shut_within(place, f64::INFINITY);
-                self.has_passed_over_door |= flaps;
-                !flaps
-            });
+        let eased = changes
+            .iter()
+            .filter(|change| change.effect == Effect::Cheaper);
+        let eased = eased.filter(is_searched).map(|change| change.place);
         let Some(map) = paused_on else {
             return Some(search.absorb(world, &request.profile, eased));
         };
         let graph = world.graph(map, &request.profile).ok()?;
-        self.has_met_edits |= scratch.searcher.is_stale(graph.navigator);
+        if scratch.searcher.is_stale(graph.navigator) {
+            self.soundness = Soundness::Unchecked;
+        }
         let eased = eased.filter_map(|place| graph.shape().node(place.tile));
         Some(scratch.searcher.absorb(graph.navigator, eased))
     }
@@ -171,17 +122,22 @@ impl Job {
     /// The work of writing its route out.
     pub fn overhead(&self, outcome: &Outcome) -> u64 {
         let query = &self.request.query;
-        let steps = match outcome {
-            Outcome::Found(route, _) => (route.path.steps() + route.steps_beyond()) as u64,
-            _ => 0,
+        let Outcome::Found(way) = outcome else {
+            return 0;
         };
+        let steps = (way.path.steps() + way.route.steps_beyond()) as u64;
         let writing = match query.method {
             // Smoothing goes over each tile several times.
             _ if query.smooth => 8 * steps,
             Method::Field { .. } => 2 * steps,
             _ => steps / 16,
         };
-        writing + if self.has_met_edits { steps } else { 0 }
+        writing
+            + if self.soundness == Soundness::Unchecked {
+                steps
+            } else {
+                0
+            }
     }
 
     /// Goes on, taking the work from `budget`. `None` if that runs out first.
@@ -193,127 +149,180 @@ impl Job {
         watch: &mut impl Watch,
     ) -> Option<Outcome> {
         let world = inputs.world;
-        let outcome = (self.try_resume(inputs, scratch, budget, watch))
+        let outcome = (self.search(inputs, scratch, budget, watch))
             .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))?;
-        Some(match outcome {
-            Outcome::Found(route, _) if let Some(query) = self.query_round_doors(world, &route) => {
-                *self = Self {
-                    round_doors: Some(query),
-                    has_passed_over_door: true,
-                    is_outdated: self.is_outdated,
-                    ..Self::new(self.request.clone(), world)
-                };
-                return None;
-            }
-            Outcome::Found(mut route, stride) => {
-                route.may_improve |= self.round_doors.is_some() && self.request.query.is_exact();
-                if self.has_met_edits {
-                    route.verify(world, self.request.origin.map, &self.request.profile);
+        let is_shortcut = self.request.to_beat.is_some();
+        let has_met_edits = self.soundness == Soundness::Unchecked;
+        self.attempt = match (outcome, &self.attempt) {
+            (Outcome::Found(way), Attempt::First) if self.is_doubtful(world, &way) => {
+                if is_shortcut {
+                    return Some(Outcome::Unsure(None));
                 }
-                route.is_spoilt |= self.is_outdated;
-                route.leads_on &= !self.is_outdated;
-                Outcome::Found(route, stride)
+                let query = self.query_round_doubts(world);
+                *budget = budget.saturating_sub(query.goal.terms.len() as u64);
+                Attempt::Avoiding(query)
             }
-            _ if self.is_outdated => Outcome::Unsure(None),
-            Outcome::Failed(reason) if self.may_be_wrong(reason) && !self.is_second_try => {
-                *self = Self {
-                    is_second_try: true,
-                    ..Self::new(self.request.clone(), world)
+            (Outcome::Found(way), _) => return Some(Outcome::Found(self.checked(world, way))),
+            _ if self.is_outdated => return Some(Outcome::Unsure(None)),
+            (Outcome::Failed(_), Attempt::Avoiding(_)) => Attempt::Last,
+            (Outcome::Failed(NavError::NoPath(NoPath::OverLimit)), Attempt::First)
+                if has_met_edits =>
+            {
+                Attempt::Last
+            }
+            (Outcome::Failed(reason), _) if has_met_edits => {
+                return Some(Outcome::Unsure(Some(reason)));
+            }
+            (Outcome::NoBetter, _) if has_met_edits => return Some(Outcome::Unsure(None)),
+            (sure, _) => return Some(sure),
+        };
+        self.restart(world);
+        None
+    }
+
+    /// Marks a way that may be bettered, and cuts it short where edits have broken it.
+    fn checked(&self, world: &World, mut way: Box<Way>) -> Box<Way> {
+        let (Way { path, route, .. }, request) = (&mut *way, &self.request);
+        // A way round bodies stays the better one, since the map does not show them.
+        let goes_round =
+            matches!(self.attempt, Attempt::Avoiding(_)) && request.obstructions.is_empty();
+        route.may_improve =
+            (goes_round || self.soundness == Soundness::Legal) && request.query.is_exact();
+        if let (Soundness::Unchecked, Ok(terrain)) = (self.soundness, request.terrain(world)) {
+            route.verify(path, terrain);
+        }
+        if self.is_outdated {
+            route.stop_before_links();
+            route.is_spoilt = true;
+        }
+        way
+    }
+
+    /// Whether a way leads into bodies that stand, or over a tile that is expected to close before a wary
+    /// agent is across. That agent would only be turned back, and ask again, maybe for ever.
+    fn is_doubtful(&self, world: &World, way: &Way) -> bool {
+        let request = &self.request;
+        let is_searched = matches!(request.query.method, Method::Search(_));
+        if !is_searched || (request.wary_at.is_none() && request.obstructions.is_empty()) {
+            return false;
+        }
+        let beyond = way
+            .route
+            .beyond
+            .iter()
+            .rev()
+            .map(|it| (it.link.to.map, it.cost, &it.path));
+        let mut cost = 0;
+        let mut paths = std::iter::once((request.origin.map, 0, &way.path)).chain(beyond);
+        paths.any(|(map, link_cost, path)| {
+            let Ok(graph) = world.graph(map, &request.profile) else {
+                return false;
+            };
+            let landing = (link_cost > 0).then_some((path.at, link_cost));
+            let steps = path
+                .edges(graph.grid())
+                .flatten()
+                .map(|it| (it.to, it.cost));
+            landing.into_iter().chain(steps).any(|(node, step_cost)| {
+                cost += step_cost;
+                // The step under way, and the step off the tile, take time too.
+                let (place, steps) = (graph.place(node), cost_to_f64(cost) as f32 + 2.0);
+                let closes = |speed| {
+                    world
+                        .log
+                        .flapping
+                        .closes_within(place, graph.profile, steps / speed)
                 };
-                return None;
-            }
-            Outcome::Failed(reason) if self.has_met_edits => Outcome::Unsure(Some(reason)),
-            Outcome::NoBetter if self.has_met_edits => Outcome::Unsure(None),
-            sure => sure,
+                request.wary_at.is_some_and(closes)
+                    || request.obstructions.binary_search(&place.tile).is_ok()
+            })
         })
     }
 
-    /// For a first try that leads through a door which flickers, or which its agent distrusts: the
-    /// question that goes round. The door would shut, and the agent would ask again, maybe for ever.
-    fn query_round_doors(&self, world: &World, route: &Route) -> Option<Query> {
-        let Request {
-            origin,
-            profile,
-            query,
-            to_beat,
-            ..
-        } = &self.request;
-        let is_first_try = self.round_doors.is_none() && !self.is_second_try && to_beat.is_none();
-        let applies =
-            is_first_try && query.map == origin.map && matches!(query.method, Method::Search(_));
-        let graph = world.graph(origin.map, profile).ok().filter(|_| applies)?;
-        let shape = graph.shape();
-        let distrusted = &self.request.distrusted_doors;
-        let tiles =
-            || (world.log.flickering(graph.map, graph.profile)).chain(distrusted.iter().copied());
-        let is_entered = |tile| shape.node(tile).is_some_and(|node| route.path.enters(node));
-        tiles().any(is_entered).then(|| {
-            let mut query = Query::clone(query);
-            query.goal.terms = query.goal.terms.blocked(tiles());
-            query.goal.or_closest = false;
-            query
-        })
+    fn query_round_doubts(&self, world: &World) -> Query {
+        let (request, mut query) = (&self.request, Query::clone(&self.request.query));
+        let mut tiles = request.obstructions.clone();
+        if let (Some(_), Ok(graph)) = (request.wary_at, world.graph(query.map, &request.profile)) {
+            tiles.extend(world.log.flapping.doubted_doors(graph.map, graph.profile));
+        }
+        query.goal.terms = query.goal.terms.blocked(tiles);
+        query.goal.or_closest = false;
+        query
     }
 
-    /// Whether edits may have made it fail though there was a way at every moment.
-    fn may_be_wrong(&self, reason: NavError) -> bool {
-        self.has_passed_over_door || (self.has_met_edits && reason == NoPath::OverLimit.into())
-    }
-
-    fn try_resume(
+    /// Runs rounds of searches until one gives a way that the agent is still on.
+    fn search(
         &mut self,
         inputs: Inputs,
         scratch: &mut Scratch,
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Result<Option<Outcome>, NavError> {
-        let Inputs { world, fields, .. } = inputs;
-        let (origin, profile) = (self.request.origin, self.request.profile.clone());
-        let graph = world.placed(origin.map, &profile)?;
-        let location = origin.locate(graph.grid()).ok_or(NoPath::StartOffMap)?;
         loop {
-            if self.starts.is_none() {
-                self.begin(graph, location, &mut scratch.filter)?;
-            }
-            if let Some((start, mut search)) = self.search.take() {
-                let found = search.resume(
-                    world,
-                    &profile,
-                    self.query(),
-                    &mut scratch.searcher,
-                    budget,
-                    watch,
-                );
-                let Some(found) = found.transpose() else {
-                    self.search = Some((start, search));
-                    return Ok(None);
-                };
-                if !self.consider(graph, start, found, &mut scratch.filter) {
-                    return Ok(Some(Outcome::NoBetter));
+            let (request, terrain) = (&self.request, self.request.terrain(inputs.world)?);
+            let location =
+                (request.origin.locate(terrain.graph.grid())).ok_or(NoPath::StartOffMap)?;
+            let detour = match &self.attempt {
+                Attempt::Avoiding(query) => Some(query),
+                _ => None,
+            };
+            let rejoining = self.rejoining.query();
+            let question = Question {
+                inputs,
+                terrain,
+                request,
+                query: rejoining.or(detour).unwrap_or(&request.query),
+                is_own: rejoining.or(detour).is_none(),
+                is_rejoining: rejoining.is_some(),
+            };
+            let round = match &mut self.round {
+                Some(round) => round,
+                none => none.insert(Round::new(question, location, scratch)?),
+            };
+            let Some(best) = round.resume(question, scratch, budget, watch) else {
+                return Ok(None);
+            };
+            self.soundness = self.soundness.max(round.soundness);
+            let tile_ahead = round.tile_ahead;
+            self.round = None;
+            let best = match best {
+                Ok(Some(best)) => best,
+                Ok(None) => return Ok(Some(Outcome::NoBetter)),
+                // With no way back to the path, the whole question is asked from here.
+                Err(_) if self.rejoining.give_up() => continue,
+                Err(reason) => return Err(reason),
+            };
+            let is_priced = best.start.escape.is_empty()
+                && self.soundness == Soundness::Cheapest
+                && matches!(request.query.method, Method::Search(_));
+            let here = (request.origin, location);
+            if let Some((found, joins_at)) =
+                self.rejoining
+                    .join(best, terrain.graph, here, tile_ahead, &request.query)
+            {
+                let mut way = Way::new(
+                    terrain,
+                    here,
+                    request.query.clone(),
+                    found,
+                    joins_at,
+                    is_priced,
+                )?;
+                if let Method::Field { field, .. } = request.query.method {
+                    way.route.field_revision =
+                        Some(inputs.fields.get(field, inputs.world)?.revision);
                 }
-            } else if let Some(start) = self.starts.as_mut().and_then(SmallVec::pop) {
-                let shared = (self.rejoining.is_none() && self.round_doors.is_none())
-                    .then(|| (inputs.shared).path(world, graph, &self.request, start.node));
-                let Some((found, soundness)) = shared.flatten() else {
-                    self.try_start(world, fields, graph, start, &mut scratch.filter);
-                    continue;
-                };
-                let steps = found.sections[0].tiles.len() as u64;
-                *budget = budget.saturating_sub(steps / STEPS_PER_UNIT);
-                self.has_met_edits |= soundness == Soundness::Unchecked;
-                self.may_improve |= soundness == Soundness::Legal;
-                self.consider(graph, start, Ok(found), &mut scratch.filter);
-            } else if let Some(outcome) = self.finish(world, fields, graph, location)? {
-                return Ok(Some(outcome));
-            } else if *budget == 0 {
+                return Ok(Some(Outcome::Found(Box::new(way))));
+            }
+            if self.rejoining.query().is_some() {
+                self.soundness = self.soundness.max(Soundness::Legal);
+            } else if let Some(to_beat) = &mut self.request.to_beat {
+                // The cost to beat was counted from where the agent was.
+                *to_beat = cost_from_f32(f32::INFINITY);
+            }
+            if *budget == 0 {
                 return Ok(None);
             }
         }
-    }
-
-    /// The question that is being searched for.
-    fn query(&self) -> &Query {
-        let rejoining = self.rejoining.as_ref().map(|(query, _)| query);
-        (rejoining.or(self.round_doors.as_ref())).unwrap_or(&self.request.query)
     }
 }

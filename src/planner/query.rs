@@ -55,6 +55,13 @@ impl Query {
         )
     }
 
+    /// If it is for a field, has the way read to its end and not a step at a time.
+    pub fn read_whole_field(&mut self) {
+        if let Method::Field { whole, .. } = &mut self.method {
+            *whole = true;
+        }
+    }
+
     pub fn terms_on(&self, map: Id) -> &Terms {
         const NONE: &Terms = &Terms::NONE;
         if map == self.map {

@@ -1,12 +1,11 @@
 //! What an agent asks of the planner, and what comes of it.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Origin, Progress, Query, Route};
+use super::{Origin, Progress, Query, Terrain, Way};
 use crate::grid::{Cost, Pos};
 use crate::search::Near;
-use crate::world::{NavError, Stride, World};
+use crate::world::{NavError, ProfileId, World};
 
 /// What a request costs beyond the tiles that it visits.
 pub(crate) const WORK_PER_REQUEST: u64 = 16;
@@ -17,12 +16,14 @@ const FIRST_TARGETS: usize = 64;
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
     pub origin: Origin,
-    pub profile: Cow<'static, str>,
+    pub profile: ProfileId<'static>,
     pub query: Arc<Query>,
     /// For a shortcut: the cost from the origin that a route must stay under.
     pub to_beat: Option<Cost>,
-    /// Tiles of the origin's map to go round, if there is another way.
-    pub distrusted_doors: Vec<Pos>,
+    /// The agent's speed, if a tile that flaps has spoilt its route and it is to avoid all such tiles.
+    pub wary_at: Option<f32>,
+    /// The tiles of bodies that stand in the agent's way, which it goes round if there is another way.
+    pub obstructions: Vec<Pos>,
     /// Whether the target that it leads to is then taken.
     pub claims: bool,
     /// Where the agent is on a path that has been given.
@@ -32,6 +33,16 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// The map that the agent is on.
+    pub(super) fn terrain<'a>(&'a self, world: &'a World) -> Result<Terrain<'a>, NavError> {
+        let graph = world.placed(self.origin.map, &self.profile)?;
+        Ok(Terrain {
+            world,
+            graph,
+            profile: &self.profile,
+        })
+    }
+
     /// About the least work in which it could be answered: a search visits each tile of its path.
     pub fn least_work(&self, world: &World) -> u64 {
         self.setup_work(world) + self.least_steps(world)
@@ -73,21 +84,11 @@ impl Request {
 
 #[derive(Debug)]
 pub(crate) enum Outcome {
-    /// With the stride that leads onto the route.
-    Found(Box<Route>, Option<Stride>),
+    Found(Box<Way>),
     /// There is no shortcut.
     NoBetter,
     Failed(NavError),
-    /// The search has met edits, or was for a question that has changed, and has found nothing. It is
-    /// worth asking again. With a reason, the agent has failed meanwhile.
+    /// The search has found nothing, but asking again may: it has met edits, or was for a question that
+    /// has changed. With a reason, the agent has failed meanwhile.
     Unsure(Option<NavError>),
-}
-
-impl Outcome {
-    pub fn into_route(self) -> Option<(Route, Option<Stride>)> {
-        match self {
-            Self::Found(route, stride) => Some((*route, stride)),
-            _ => None,
-        }
-    }
 }

@@ -1,9 +1,9 @@
 //! Reading the change log for one route: whether it still holds, and whether it may be bettered.
 
-use super::Route;
+use super::route::{Onward, Route, Terrain};
 use crate::grid::{Cost, Node};
 use crate::search::Near;
-use crate::world::{Change, Condition, Effect, GraphView, Id, Path, World};
+use crate::world::{Change, Condition, Effect, GraphView, Id, Path};
 
 /// With more changes than this near a path, pricing its steps is quicker than looking for each.
 const FEW_CHANGES: usize = 16;
@@ -15,55 +15,39 @@ const MANY_CHANGES: usize = 1024;
 pub(crate) const PARTS_PER_UNIT: u64 = 16;
 
 impl Route {
-    /// Cuts it short where it has been broken, and marks it if it is spoilt or may be bettered.
-    /// Returns the parts of work that it took.
-    pub fn review(
-        &mut self,
-        world: &World,
-        graph: GraphView,
-        profile: &str,
-        changes: &[Change],
-    ) -> u64 {
+    /// Checks it and the `path` before it against some changes. It is marked if it is spoilt or may be
+    /// bettered, and a spoilt route is cut to what an agent may walk while it is being replaced. Returns
+    /// the parts of work that it took.
+    pub fn review(&mut self, path: &mut Path, terrain: Terrain, changes: &[Change]) -> u64 {
         let mut parts = 2 + changes.len().min(MANY_CHANGES) as u64 / 4;
-        let condition = check(&mut self.path, graph, changes, &mut parts);
+        let condition = check(path, terrain.graph, changes, &mut parts);
         if let Condition::Broken(steps) = condition {
-            self.path.truncate(graph.grid(), steps);
+            path.truncate(terrain.graph.grid(), steps);
         }
-        let was_whole = !self.is_spoilt;
-        let holds_beyond = self.review_beyond(world, profile, changes, &mut parts);
-        self.leads_on |= was_whole && !holds_beyond;
-        // It would have to stop before a link within its map.
-        self.leads_on &= condition == Condition::Sound && !graph.grid().has_shortcuts();
         // A wall may have come between the last tile and a target that it is to be beside.
         let is_parted =
             |change: &Change| change.place == self.end && change.effect == Effect::Dearer;
-        let has_lost_end = changes.iter().take(MANY_CHANGES).any(is_parted)
-            && self.query.goal.near == Near::Beside
-            && !self.ends_well(world, profile);
-        self.is_spoilt |= condition != Condition::Sound || !holds_beyond || has_lost_end;
+        let has_lost_end =
+            changes.iter().take(MANY_CHANGES).any(is_parted) && !self.ends_well(terrain);
+        if condition != Condition::Sound || has_lost_end {
+            self.stop_before_links();
+            self.is_spoilt = true;
+        }
+        self.is_spoilt |= !self.review_beyond(terrain, changes, &mut parts);
         if !self.is_spoilt && !self.may_improve {
-            self.may_improve = self.could_gain(world, graph, profile, changes, &mut parts);
+            self.may_improve = self.could_gain(path, terrain, changes, &mut parts);
         }
         parts
     }
 
-    /// Returns whether the links and the paths after the first path are sound. If not, they are cut
-    /// short where they are broken, and before any link by which there is no way back.
-    fn review_beyond(
-        &mut self,
-        world: &World,
-        profile: &str,
-        changes: &[Change],
-        parts: &mut u64,
-    ) -> bool {
+    /// Returns whether the links and the paths after them are sound. If not, the agent may still go on
+    /// towards the damage, but only over links between maps by which there is a way back.
+    fn review_beyond(&mut self, terrain: Terrain, changes: &[Change], parts: &mut u64) -> bool {
+        let Terrain { world, profile, .. } = terrain;
         let kept = (self.beyond.iter_mut().rev().enumerate()).find_map(|(nth, onward)| {
-            let link = &onward.link;
-            let far = world.graph(link.to.map, profile).ok().filter(|far| {
-                world.link_between(link.from, link.to, profile) == Some(link)
-                    && far.generation == onward.generation
-                    && far.grid().is_open(link.to.tile)
-            });
-            let Some(far) = far else { return Some(nth) };
+            let (Some(far), true) = (onward.landing(terrain), onward.is_linked(terrain)) else {
+                return Some(nth);
+            };
             match check(&mut onward.path, far, changes, parts) {
                 Condition::Sound => return None,
                 Condition::Broken(steps) => onward.path.truncate(far.grid(), steps),
@@ -73,37 +57,81 @@ impl Route {
         });
         let Some(kept) = kept else { return true };
         let links = self.beyond.iter().rev().take(kept).map(|it| &it.link);
-        let two_way = links.take_while(|it| world.link_between(it.to, it.from, profile).is_some());
+        let two_way = links.take_while(|it| {
+            it.leaves_map() && world.link_between(it.to, it.from, profile).is_some()
+        });
         let dropped = self.beyond.len() - two_way.count();
         self.beyond.drain(..dropped);
         false
     }
 
     /// As [`review`](Self::review), for a route on whose maps anything may have changed.
-    pub(super) fn verify(&mut self, world: &World, map: Id, profile: &str) {
-        let maps = self.beyond.iter().map(|onward| onward.link.to.map);
-        let changes = Vec::from_iter(maps.chain([map]).map(Change::rebuilt));
-        if let Ok(graph) = world.graph(map, profile) {
-            self.review(world, graph, profile, &changes);
-        }
+    pub(super) fn verify(&mut self, path: &mut Path, terrain: Terrain) {
+        self.review(path, terrain, &self.any_change(terrain.graph.map));
         self.may_improve |= self.shortfall.is_some();
-        self.is_spoilt |= self.query.goal.near == Near::Beside && !self.ends_well(world, profile);
+        if !self.ends_well(terrain) {
+            self.stop_before_links();
+            self.is_spoilt = true;
+        }
     }
 
-    fn ends_well(&self, world: &World, profile: &str) -> bool {
-        let ends = world
-            .graph(self.end.map, profile)
-            .ok()
-            .and_then(|graph| self.query.goal.tiles(graph.grid()).ok());
-        self.shortfall.is_some() || ends.is_some_and(|ends| ends.contains(&self.end.tile))
+    /// Changes that stand for any edit to the maps of a route that starts on `first`.
+    pub fn any_change(&self, first: Id) -> Vec<Change> {
+        let mut maps = Vec::from_iter(self.beyond.iter().map(|it| it.link.to.map).chain([first]));
+        maps.dedup();
+        maps.into_iter().map(Change::rebuilt).collect()
+    }
+
+    /// False if a route that was to end beside its target no longer does.
+    fn ends_well(&self, terrain: Terrain) -> bool {
+        let ends = || {
+            self.query
+                .goal
+                .tiles(terrain.on(self.end.map).ok()?.graph.grid())
+                .ok()
+        };
+        self.query.goal.near != Near::Beside
+            || self.shortfall.is_some()
+            || ends().is_some_and(|ends| ends.contains(&self.end.tile))
+    }
+
+    /// For a spoilt route: whether a tile that flaps lies on it, or beside a tile on which it has been cut short.
+    pub fn meets_flapping(&self, path: &Path, terrain: Terrain) -> bool {
+        let beyond = self
+            .beyond
+            .iter()
+            .filter_map(|it| Some((terrain.on(it.link.to.map).ok()?.graph, &it.path)));
+        beyond.chain([(terrain.graph, path)]).any(|(graph, path)| {
+            let (grid, end) = (graph.grid(), path.end());
+            let beside = grid
+                .layout()
+                .steps()
+                .into_iter()
+                .map(|dir| grid.next(end, dir));
+            let mut nodes = path
+                .ahead()
+                .chain(beside)
+                .chain([end])
+                .filter(|&it| grid.cell(it).is_inside());
+            nodes.any(|it| {
+                terrain.world.log.flapping.closes_within(
+                    graph.place(it),
+                    graph.profile,
+                    f32::INFINITY,
+                )
+            })
+        })
     }
 
     /// Whether a way over some tile that has become cheaper could cost less than what is left.
     fn could_gain(
         &self,
-        world: &World,
-        graph: GraphView,
-        profile: &str,
+        path: &Path,
+        Terrain {
+            world,
+            graph,
+            profile,
+        }: Terrain,
         changes: &[Change],
         parts: &mut u64,
     ) -> bool {
@@ -116,13 +144,13 @@ impl Route {
         }
         // A smoothed path costs less than its tiles, which are what the bounds are about.
         let left = |path: &Path| path.left().max(path.cost_left());
-        let left = left(&self.path)
+        let left = left(path)
             + self
                 .beyond
                 .iter()
                 .map(|onward| onward.cost + left(&onward.path))
                 .sum::<Cost>();
-        let (at, targets) = (self.path.at, self.query.targets_given(self.target));
+        let (at, targets) = (path.at, self.query.targets_given(self.target));
         let exits = world.exits(graph.map, profile);
         let to_exit = |link: &crate::world::Link| {
             Some(
@@ -170,6 +198,22 @@ impl Route {
                 && straight(graph.shape().pos(at)) + straight(self.end.tile) >= left;
             !is_hopeless && tile.and_then(by_way_of).is_some_and(|least| least < left)
         })
+    }
+}
+
+impl Onward {
+    /// Whether the link is still there.
+    pub fn is_linked(&self, terrain: Terrain) -> bool {
+        terrain
+            .world
+            .link_between(self.link.from, self.link.to, terrain.profile)
+            == Some(&self.link)
+    }
+
+    /// The graph on which the link comes out, if the path is still for that graph and starts on an open tile.
+    pub fn landing<'a>(&self, terrain: Terrain<'a>) -> Option<GraphView<'a>> {
+        let far = terrain.on(self.link.to.map).ok()?.graph;
+        (far.generation == self.generation && far.grid().is_open(self.link.to.tile)).then_some(far)
     }
 }
 

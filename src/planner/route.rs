@@ -1,4 +1,4 @@
-//! A route: a path on the agent's own map, and the links and paths that follow it.
+//! Routes. A route is cut into paths at every link, whether or not that leaves the map.
 
 use std::sync::Arc;
 
@@ -7,14 +7,23 @@ use glam::Vec2;
 use super::origin::{Location, Origin};
 use super::route_search::Found;
 use super::{Method, Query};
-use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_from_f64};
+use crate::grid::{Cost, Grid, Node, Pos, Revision, Shape, cost_from_f32, cost_from_f64};
 use crate::search::{Filter, NoPath, Run, Smoothed, Terms};
-use crate::world::{GraphView, Id, Link, NavError, Path, Place, Stride, Waymark, World};
+use crate::world::{GraphView, Id, Link, NavError, Path, Place, ProfileId, Stride, Waymark, World};
 
+/// What the planner finds for an agent. The agent's kind of motion takes over the stride and the path.
+#[derive(Debug)]
+pub(crate) struct Way {
+    /// Leads from the agent's very position onto the path.
+    pub stride: Option<Stride>,
+    /// The steps up to the first link.
+    pub path: Path,
+    pub route: Route,
+}
+
+/// What follows the path that an agent is walking, and what is known about the whole.
 #[derive(Debug)]
 pub(crate) struct Route {
-    /// While its agent is in a crowd, the crowd holds this.
-    pub path: Path,
     /// Last first.
     pub beyond: Vec<Onward>,
     /// The question that it answers.
@@ -24,18 +33,15 @@ pub(crate) struct Route {
     pub target: usize,
     /// Why it ends short of its goal.
     pub shortfall: Option<NoPath>,
-    /// Whether it has been cut short or made dearer, and so answers the question no longer.
+    /// Whether it has been cut short or made more expensive, and so no longer answers the question.
     pub is_spoilt: bool,
-    /// Whether it is spoilt only on a later map, so that its agent may cross the links that are left
-    /// while it is being replaced.
-    pub leads_on: bool,
     /// Whether there may now be a cheaper one.
     pub may_improve: bool,
     /// The state of the field that it was read off.
     pub field_revision: Option<Revision>,
 }
 
-/// A link to another map, and the path on that map.
+/// A link, and the path from its far end to the next link.
 #[derive(Debug)]
 pub(crate) struct Onward {
     pub link: Link,
@@ -45,56 +51,81 @@ pub(crate) struct Onward {
     pub path: Path,
 }
 
-impl Route {
-    /// Moves the parts of it that are on `map` in that map's plane. It starts on `first`.
-    pub fn translate(&mut self, first: Id, map: Id, by: Vec2) {
-        let beyond = (self.beyond.iter_mut()).map(|it| (it.link.to.map, &mut it.path));
-        let paths = beyond.chain([(first, &mut self.path)]);
-        (paths.filter(|(on, _)| *on == map)).for_each(|(_, path)| path.translate(by));
+/// A map as one profile finds it, with the world that has its links.
+#[derive(Clone, Copy)]
+pub(crate) struct Terrain<'a> {
+    pub world: &'a World,
+    pub graph: GraphView<'a>,
+    pub profile: &'a ProfileId<'a>,
+}
+
+impl Terrain<'_> {
+    /// The same profile's view of another map.
+    pub fn on(self, map: Id) -> Result<Self, NavError> {
+        let graph = self.world.graph(map, self.profile)?;
+        Ok(Self { graph, ..self })
     }
 
-    /// Makes what a search has found into a route from the agent's very position, and gives the
-    /// stride with which that begins. `joins_at` is the index of the first tile that the agent
-    /// [touches](Location::touches). Unless `is_priced`, the first section's cost is not used.
+    /// The link that a path takes from one tile of this map to another, unless it takes a step.
+    fn link(&self, from: Pos, to: Pos) -> Option<&Link> {
+        let edge = self
+            .graph
+            .grid()
+            .edge_between(from, to)
+            .filter(|it| it.dir.is_none())?;
+        let [from, to] = [edge.from, edge.to].map(|node| self.graph.place(node));
+        self.world.link_between(from, to, self.profile)
+    }
+}
+
+impl Way {
+    /// Makes what a search has found into a way from the agent's very position. `joins_at` is the index of
+    /// the first tile that the agent [touches](Location::touches). Unless `is_priced`, the first section's
+    /// cost is not used.
     pub(super) fn new(
-        (world, graph, profile): (&World, GraphView, &str),
+        terrain: Terrain,
         (origin, location): (Origin, Location),
         query: Arc<Query>,
         mut found: Found,
         joins_at: usize,
         is_priced: bool,
-    ) -> Result<(Self, Option<Stride>), NavError> {
-        let mut beyond = Vec::new();
+    ) -> Result<Self, NavError> {
+        let mut route = Route {
+            beyond: Vec::new(),
+            query,
+            end: found.end(),
+            target: found.target,
+            shortfall: found.shortfall,
+            is_spoilt: false,
+            may_improve: false,
+            field_revision: None,
+        };
         for [before, section] in found.sections.array_windows().rev() {
-            let far = world.graph(section.map, profile)?;
-            let (path, _) = lay(
-                far.grid(),
-                &section.tiles,
-                None,
-                query.terms_on(far.map),
-                query.smooth.then_some(Vec2::ZERO),
-                &[],
-            );
+            let far = terrain.on(section.map)?;
+            let path = route.prepend(far, &section.tiles);
+            let generation = far.graph.generation;
             let onward = |(link, cost)| Onward {
                 link,
                 cost,
-                generation: far.generation,
+                generation,
                 path,
             };
-            beyond.extend(before.exit.clone().map(onward));
+            route.beyond.extend(before.exit.clone().map(onward));
         }
-
-        let (end, grid, shape) = (found.end(), graph.grid(), graph.shape());
+        let (grid, shape, smooth) = (
+            terrain.graph.grid(),
+            terrain.graph.shape(),
+            route.query.smooth,
+        );
         let first = &mut found.sections[0];
         let (tiles, own) = (&mut first.tiles, shape.pos(location.node));
         // A path from the tile that the agent is leaving or nearing may lead straight onto its own.
         let skipped = joins_at + usize::from(tiles.get(joins_at + 1) == Some(&own));
         tiles.drain(..skipped);
-        let is_ahead = tiles[0] != own;
-        if is_ahead && query.smooth {
+        if tiles[0] != own && smooth {
             tiles.insert(0, own);
         }
-        let cost = (is_priced && skipped == 0 && !query.smooth).then_some(first.cost);
+        let cost = (is_priced && skipped == 0 && !smooth).then_some(first.cost);
         let is_on_own =
             shape.node_under(origin.point) == Some(location.node) && !location.is_centred;
         let offset = if is_on_own {
@@ -102,76 +133,154 @@ impl Route {
         } else {
             Vec2::ZERO
         };
-        let corners = match &query.method {
-            Method::Given(path) => path.corners_of_rest(tiles.len()),
-            _ => Vec::new(),
-        };
-        let (mut path, starts_off_centre) = lay(
-            grid,
-            tiles,
-            cost,
-            query.terms_on(graph.map),
-            query.smooth.then_some(offset),
-            &corners,
-        );
-
+        let (mut path, starts_off_centre) = route.lay_tiles(terrain, tiles, cost, offset);
+        let stride_over = |edge, end| Some(Stride::over(grid, edge, origin.point, end));
         let stride = match (location.step, path.next_edge(grid)) {
-            (Some(step), _) if path.at == step.to => Some(Stride::over(
-                grid,
-                step,
-                origin.point,
-                shape.centre(step.to),
-            )),
+            (Some(step), _) if path.at == step.to => stride_over(step, shape.centre(step.to)),
             _ if location.is_centred => None,
             (step, Some(next))
                 if (starts_off_centre && grid.barrier_of(next).is_none())
                     || step.is_some_and(|step| (step.to, step.dir) == (next.to, next.dir)) =>
             {
-                Some(Stride::over(
-                    grid,
-                    next,
-                    origin.point,
-                    path.advance(grid, next),
-                ))
+                stride_over(next, path.advance(grid, next))
             }
             _ => Some(Stride::to_centre(grid, location.node, origin.point)),
         };
-        let route = Self {
+        Ok(Self {
+            stride,
             path,
-            beyond,
-            query,
-            end,
-            target: found.target,
-            shortfall: found.shortfall,
-            is_spoilt: false,
-            leads_on: false,
-            may_improve: false,
-            field_revision: None,
-        };
-        Ok((route, stride))
+            route,
+        })
     }
 
-    /// The cost of the links and the paths after the first path.
+    /// Whether it takes no step and no link.
+    pub fn stays(&self) -> bool {
+        self.path.steps() == 0 && self.route.beyond.is_empty()
+    }
+
+    /// What it costs from the agent's position.
+    pub fn cost(&self) -> Cost {
+        self.route.cost_from(&self.path, self.stride.as_ref())
+    }
+}
+
+impl Route {
+    /// Puts tiles of one map in front of the links that it has. Returns the path up to their first link.
+    pub fn prepend(&mut self, terrain: Terrain, tiles: &[Pos]) -> Path {
+        self.lay_tiles(terrain, tiles, None, Vec2::ZERO).0
+    }
+
+    /// As [`prepend`](Self::prepend), for a walk that begins at an `offset` from the first centre. `cost` is
+    /// that of all the tiles, if it is known. Also returns whether the first step does begin at the offset.
+    fn lay_tiles(
+        &mut self,
+        terrain: Terrain,
+        tiles: &[Pos],
+        cost: Option<Cost>,
+        offset: Vec2,
+    ) -> (Path, bool) {
+        let (grid, query) = (terrain.graph.grid(), &*self.query);
+        let terms = query.terms_on(terrain.graph.map);
+        let corners = match &query.method {
+            Method::Given(path) => path.corners_of_rest(tiles.len()),
+            _ => Vec::new(),
+        };
+        let lay_part = |first: usize, end: usize, cost, offset| {
+            let own = corners.iter().filter(|&it| (first..end).contains(it));
+            let corners = Vec::from_iter(own.map(|it| it - first));
+            lay(
+                grid,
+                &tiles[first..end],
+                cost,
+                terms,
+                query.smooth.then_some(offset),
+                &corners,
+            )
+        };
+        if !grid.has_shortcuts() {
+            return lay_part(0, tiles.len(), cost, offset);
+        }
+        let (mut end, mut filter) = (tiles.len(), None);
+        for (nth, &[from, to]) in tiles.array_windows().enumerate().rev() {
+            let Some(link) = terrain.link(from, to) else {
+                continue;
+            };
+            let filter = filter.get_or_insert_with(|| prices(grid, terms));
+            let price = filter
+                .as_ref()
+                .and_then(|it| it.price_between(grid, from, to));
+            self.beyond.push(Onward {
+                link: link.clone(),
+                cost: price.unwrap_or(link.cost.units()),
+                generation: terrain.graph.generation,
+                path: lay_part(nth + 1, end, None, Vec2::ZERO).0,
+            });
+            end = nth + 1;
+        }
+        lay_part(0, end, None, offset)
+    }
+
+    /// The link at the end of the agent's present path.
+    #[inline]
+    pub fn next_link(&self) -> Option<&Link> {
+        Some(&self.beyond.last()?.link)
+    }
+
+    /// The parts that come before it leaves the agent's map, in order.
+    pub fn on_same_map(&self) -> impl Iterator<Item = &Onward> {
+        self.beyond
+            .iter()
+            .rev()
+            .take_while(|it| !it.link.leaves_map())
+    }
+
+    /// The same question, for only the target that it leads to.
+    pub fn query_for_target(&self) -> Arc<Query> {
+        Arc::new(
+            self.query
+                .with_targets(self.query.targets_given(self.target)),
+        )
+    }
+
+    /// Moves the paths that are on `map` in that map's plane.
+    pub fn translate(&mut self, map: Id, by: Vec2) {
+        for onward in self.beyond.iter_mut().filter(|it| it.link.to.map == map) {
+            onward.path.translate(by);
+        }
+    }
+
+    /// What is left to pay for an agent on this stride and this path.
+    pub fn cost_from(&self, path: &Path, stride: Option<&Stride>) -> Cost {
+        cost_from_f32(stride.map_or(0.0, Stride::price_left))
+            + path.cost_left()
+            + self.cost_beyond()
+    }
+
+    /// The cost of its links and the paths after them.
     pub fn cost_beyond(&self) -> Cost {
         self.beyond
             .iter()
-            .map(|onward| onward.cost + onward.path.cost_left())
+            .map(|it| it.cost + it.path.cost_left())
             .sum()
+    }
+
+    /// The squared distance by which it falls short of its nearest target.
+    pub fn gap(&self, shape: &Shape) -> i64 {
+        let gaps = (self.query.goal.targets.iter()).map(|&it| {
+            shape
+                .layout()
+                .length_squared(shape.shortest_line(self.end.tile, it))
+        });
+        self.shortfall.and(gaps.min()).unwrap_or(0)
     }
 
     #[inline]
     pub fn length_beyond(&self) -> f32 {
-        self.beyond
-            .iter()
-            .map(|onward| onward.path.length_left())
-            .sum()
+        self.beyond.iter().map(|it| it.path.length_left()).sum()
     }
 
     pub fn steps_beyond(&self) -> usize {
-        self.beyond
-            .iter()
-            .map(|onward| 1 + onward.path.steps())
-            .sum()
+        self.beyond.iter().map(|it| 1 + it.path.steps()).sum()
     }
 
     /// Whether asking its question again would be answered by the rest of it.
@@ -180,20 +289,17 @@ impl Route {
         !self.is_spoilt && (is_field || (self.query.is_exact() && !self.query.has_choice))
     }
 
-    /// Cuts it short before its first link, which a route that is being replaced must not enter.
-    pub fn stop_before_links(&mut self, grid: &Grid) {
-        let is_link = |edge: Option<crate::grid::Edge>| edge.is_none_or(|edge| edge.dir.is_none());
-        let link = grid
-            .has_shortcuts()
-            .then(|| self.path.edges(grid).position(is_link))
-            .flatten();
-        if let Some(steps) = link {
-            self.path.truncate(grid, steps);
-        }
-        self.is_spoilt |= link.is_some() || !self.beyond.is_empty();
-        self.leads_on = false;
+    /// Ends it before its first link, which an agent must not enter while its route is being replaced.
+    pub fn stop_before_links(&mut self) {
+        self.is_spoilt |= !self.beyond.is_empty();
         self.beyond.clear();
     }
+}
+
+/// A filter that prices steps under the terms, if those add any cost.
+fn prices(grid: &Grid, terms: &Terms) -> Option<Filter> {
+    let mut filter = Filter::default();
+    (terms.has_extra_costs() && filter.reset(grid, terms, None).is_ok()).then_some(filter)
 }
 
 impl Location {
@@ -231,8 +337,7 @@ fn lay(
         None => Path::along(grid, tiles),
     };
     path.escapes = tiles.get(1).is_some_and(|&tile| !grid.is_open(tile));
-    let mut filter = Filter::default();
-    if terms.has_extra_costs() && filter.reset(grid, terms, None).is_ok() {
+    if let Some(mut filter) = prices(grid, terms) {
         filter.start = path.at;
         let price = |from, to| filter.price_between(grid, from, to).unwrap_or(0);
         let waymark = |&[from, to]: &[Pos; 2]| {

@@ -15,7 +15,7 @@ use stages::Stages;
 
 use super::{Method, Query};
 use crate::search::{Algorithm, Searcher, Watch};
-use crate::world::{GraphView, Id, NavError, Place, World};
+use crate::world::{GraphView, Id, NavError, Place, ProfileId, World};
 
 /// It can pause. If a map changes meanwhile, its route must be checked.
 #[derive(Debug)]
@@ -31,7 +31,7 @@ pub(crate) struct RouteSearch {
 #[derive(Clone, Copy)]
 struct Context<'a> {
     world: &'a World,
-    profile: &'a str,
+    profile: &'a ProfileId<'a>,
     query: &'a Query,
     algorithm: Algorithm,
     start: Place,
@@ -44,7 +44,7 @@ impl<'a> Context<'a> {
 }
 
 impl RouteSearch {
-    pub fn new(world: &World, start: Place, profile: &str, query: &Query) -> Self {
+    pub fn new(world: &World, start: Place, profile: &ProfileId, query: &Query) -> Self {
         // Only a solver that finds cheapest paths gains from a detour over another map.
         let may_detour = query.is_exact() && world.exits(start.map, profile).next().is_some();
         Self {
@@ -71,7 +71,7 @@ impl RouteSearch {
     pub fn absorb(
         &mut self,
         world: &World,
-        profile: &str,
+        profile: &ProfileId,
         eased: impl Iterator<Item = Place>,
     ) -> u64 {
         let search = self.stages.as_mut().and_then(|it| it.linked_search());
@@ -82,7 +82,7 @@ impl RouteSearch {
     pub fn finish(
         mut self,
         world: &World,
-        profile: &str,
+        profile: &ProfileId,
         query: &Query,
         searcher: &mut Searcher,
     ) -> Result<Found, NavError> {
@@ -100,7 +100,7 @@ impl RouteSearch {
     pub fn resume(
         &mut self,
         world: &World,
-        profile: &str,
+        profile: &ProfileId,
         query: &Query,
         searcher: &mut Searcher,
         budget: &mut u64,

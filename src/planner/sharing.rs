@@ -12,7 +12,7 @@ use super::route_search::Found;
 use super::{Method, Query, Request};
 use crate::grid::{Node, Pages, Pos, Revision, cost_from_f32};
 use crate::search::{Algorithm, Field, Goal, Near};
-use crate::world::{GraphView, World};
+use crate::world::{GraphView, ProfileId, World};
 
 /// Each field takes 8 bytes a tile while it lasts.
 const MAX_FIELDS: usize = 4;
@@ -24,7 +24,7 @@ const MAX_DEMANDS: usize = 1 << 14;
 const GROWTH: u64 = 2048;
 
 /// What is known of a path, given the edits since its field was begun.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Soundness {
     Cheapest,
     Legal,
@@ -43,6 +43,7 @@ struct Demand {
 struct SharedSearch {
     query: Arc<Query>,
     profile: usize,
+    profile_id: ProfileId<'static>,
     field: Field,
     /// The states of the map and of its grid when it began.
     generation: Revision,
@@ -70,8 +71,7 @@ impl SharedSearch {
     }
 
     fn graph<'a>(&self, world: &'a World) -> Option<GraphView<'a>> {
-        let spec = &world.map(self.query.map).ok()?.spec;
-        let graph = world.graph(self.query.map, &spec.profiles.get(self.profile)?.name);
+        let graph = world.graph(self.query.map, &self.profile_id);
         graph.ok().filter(|&it| self.fits(it))
     }
 
@@ -142,6 +142,7 @@ impl SharedSearches {
             self.searches.push(SharedSearch {
                 query: query.clone(),
                 profile: graph.profile,
+                profile_id: request.profile.clone(),
                 field: Field::new(graph.grid(), goal),
                 generation: graph.generation,
                 revision: graph.grid().revision(),
@@ -202,7 +203,7 @@ impl SharedSearches {
         start: Node,
     ) -> Option<&SharedSearch> {
         let search = self.searches.iter().rev().find(|it| {
-            // One who asks again because a path is broken must not be given that path again.
+            // An agent that asks again because its path is broken must not be given that path again.
             let is_fresh =
                 it.revision == graph.grid().revision() || request.ticket <= it.last_ticket;
             is_fresh && it.is_for(graph, &request.query) && it.field.has_settled(start)
@@ -223,10 +224,12 @@ impl SharedSearches {
             self.find(world, graph, request, start)?,
         );
         let traced = search.field.trace(graph.grid(), start)?;
-        let soundness = match search.revision == graph.grid().revision() {
-            true => Soundness::Cheapest,
-            false if traced.is_intact && goal.near != Near::Beside => Soundness::Legal,
-            false => Soundness::Unchecked,
+        let soundness = if search.revision == graph.grid().revision() {
+            Soundness::Cheapest
+        } else if traced.is_intact && goal.near != Near::Beside {
+            Soundness::Legal
+        } else {
+            Soundness::Unchecked
         };
         let is_within = |limit| traced.is_intact && traced.cost <= cost_from_f32(limit);
         let is_affordable = goal.limit.is_none_or(is_within);

@@ -105,15 +105,13 @@ impl Worker {
     /// Searches until the requests or the budget run out.
     pub fn run(&mut self, inputs: Inputs, budget: u64, records_visits: bool) {
         self.work = 0;
-        let is_overtaken = |(_, job): &mut (AgentId, Job)| {
-            self.is_unshared && inputs.shared.has_reached(inputs.world, &job.request)
-        };
-        if let Some((agent, job)) = self.current.take_if(is_overtaken) {
+        if let Some((_, job)) = &mut self.current
+            && self.is_unshared
+            && inputs.shared.has_reached(inputs.world, &job.request)
+        {
             self.is_unshared = false;
-            self.work += self.begin(agent, job.request, inputs.world);
-            if let Some((_, again)) = &mut self.current {
-                again.is_outdated = job.is_outdated;
-            }
+            self.work += job.request.setup_work(inputs.world);
+            job.restart(inputs.world);
         }
         while self.work < budget {
             if self.current.is_none()
@@ -128,9 +126,10 @@ impl Worker {
                 return;
             };
             let mut left = allowed;
-            let outcome = match records_visits {
-                true => job.resume(inputs, &mut self.scratch, &mut left, &mut self.visits),
-                false => job.resume(inputs, &mut self.scratch, &mut left, &mut ()),
+            let outcome = if records_visits {
+                job.resume(inputs, &mut self.scratch, &mut left, &mut self.visits)
+            } else {
+                job.resume(inputs, &mut self.scratch, &mut left, &mut ())
             };
             self.work += allowed - left;
             if let Some(outcome) = outcome {

@@ -5,7 +5,7 @@ mod follow;
 mod group;
 mod handle;
 mod inputs;
-mod orders;
+mod notices;
 mod outputs;
 mod plan;
 mod settings;
@@ -21,7 +21,8 @@ use bevy::prelude::*;
 pub use budget::{NavBudget, NavDiagnostics};
 pub use group::SendGroup;
 pub(super) use handle::AgentHandle;
-pub(super) use orders::place_anew;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(super) use notices::Notices;
 pub use settings::{FollowPath, NavAgent, NavAlgorithm, NavBody, NavPriority, NavWalker};
 pub(super) use sightings::Sightings;
 pub use status::{
@@ -37,6 +38,7 @@ use super::fog::show_discoveries;
 use super::map::note_opened;
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
+    notices::register(app);
     app.register_type::<NavAgent>()
         .register_type::<NavAlgorithm>()
         .register_type::<NavBudget>()
@@ -52,23 +54,15 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .init_resource::<NavCrowd>()
         .init_resource::<NavBudget>()
         .init_resource::<outputs::OwnWrites>()
-        .init_resource::<outputs::Sending>()
         .register_diagnostic(Diagnostic::new(NavDiagnostics::SEARCHES))
         .register_diagnostic(Diagnostic::new(NavDiagnostics::QUEUE_LENGTH))
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
-        .add_observer(orders::note_order)
-        .add_observer(orders::note_lost_option)
-        .add_observer(orders::note_setting)
-        .add_observer(orders::note_follower)
-        .add_observer(orders::note_lost_setting)
-        .add_observer(orders::note_despawn)
         .add_systems(
             schedule,
             (
                 (
                     copy_fields,
                     note_opened,
-                    orders::copy_discs,
                     inputs::copy_agents,
                     turns::copy_turns,
                     plan::plan,

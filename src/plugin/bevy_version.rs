@@ -14,4 +14,4 @@ macro_rules! lifecycle_parameters {
     )*};
 }
 
-lifecycle_parameters!(OnAdd: Add, OnInsert: Insert, OnDiscard: Discard, OnRemove: Remove);
+lifecycle_parameters!(OnAdd: Add, OnInsert: Insert, OnRemove: Remove);

@@ -8,7 +8,11 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::NavPath;
 use super::navigation::{entity_of, id_of, pos_of, tile_of};
-use crate::planner::{self, Order};
+use crate::agent::Assignment;
+use crate::planner::{
+    self, Along, Chase, Choice, Explore, GivenPath, OnField, Options, Order, Point, Tiles,
+    Waypoints,
+};
 use crate::search::{Goal, Near, NoPath, Terms};
 
 /// Where an agent is to go. Insert it to ask, insert another to change the goal, and remove it to
@@ -37,7 +41,7 @@ pub struct Destination {
     /// `None` for the map that the agent is on.
     #[entities]
     pub(crate) map: Option<Entity>,
-    /// As in [`Order`].
+    /// As in [`Point`].
     #[reflect(default)]
     pub(crate) rally: Option<([f32; 2], u32)>,
     #[entities]
@@ -469,57 +473,78 @@ impl Destination {
     }
 
     pub(super) fn to_order(&self) -> Order {
-        let aim = match self.aim {
-            Aim::Nearest => planner::Aim::Nearest,
-            Aim::NearestEntity { chosen } => planner::Aim::NearestEntity { chosen },
-            Aim::Explore => planner::Aim::Explore,
-            Aim::Along { reached, shortfall } => planner::Aim::Along { reached, shortfall },
-            Aim::Point(point) => planner::Aim::Point(point.into()),
-            Aim::Entity(target) => planner::Aim::Entity(id_of(target)),
-            Aim::Waypoints { next, patrol } => planner::Aim::Waypoints { next, patrol },
-            Aim::Field { field, flee } => planner::Aim::Field {
+        let tiles = &self.goal.targets;
+        let aim: planner::Aim = match self.aim {
+            Aim::Nearest => Tiles(tiles.clone()).into(),
+            Aim::Point(point) => Point {
+                position: point.into(),
+                rally: self.rally.map(|(to, reach)| (to.into(), reach)),
+            }
+            .into(),
+            Aim::Entity(target) => Chase(id_of(target)).into(),
+            Aim::NearestEntity { chosen } => {
+                Choice::new(self.candidates.iter().copied().map(id_of).collect(), chosen).into()
+            }
+            Aim::Waypoints { next, patrol } => Waypoints {
+                tiles: tiles.to_vec(),
+                next,
+                patrol,
+                ..default()
+            }
+            .into(),
+            Aim::Field { field, flee } => OnField {
                 field: id_of(field),
                 flee,
-            },
+            }
+            .into(),
+            Aim::Explore => Explore.into(),
+            Aim::Along { reached, shortfall } => {
+                let path = GivenPath {
+                    tiles: tiles.to_vec(),
+                    corners: self.corners.clone(),
+                    shortfall,
+                };
+                Along {
+                    path: path.into(),
+                    reached,
+                    saved: reached,
+                }
+                .into()
+            }
         };
-        Order {
-            aim,
-            goal: self.goal.clone(),
+        let options = Options {
+            goal: Goal {
+                targets: default(),
+                terms: self.goal.terms.clone(),
+                ..self.goal
+            },
             smooth: self.smooth,
             map: self.map.map(id_of),
-            candidates: self.candidates.iter().copied().map(id_of).collect(),
             claims: self.claims,
             in_sight: self.in_sight,
-            corners: self.corners.clone(),
-            rally: self.rally.map(|(point, reach)| (point.into(), reach)),
-        }
+        };
+        Order::new(aim, options)
     }
 
-    pub(super) fn from_order(order: &Order) -> Self {
-        let aim = match order.aim {
-            planner::Aim::Nearest => Aim::Nearest,
-            planner::Aim::NearestEntity { chosen } => Aim::NearestEntity { chosen },
-            planner::Aim::Explore => Aim::Explore,
-            planner::Aim::Along { reached, shortfall } => Aim::Along { reached, shortfall },
-            planner::Aim::Point(point) => Aim::Point(point.into()),
-            planner::Aim::Entity(target) => Aim::Entity(entity_of(target)),
-            planner::Aim::Waypoints { next, patrol } => Aim::Waypoints { next, patrol },
-            planner::Aim::Field { field, flee } => Aim::Field {
-                field: entity_of(field),
-                flee,
-            },
+    /// The same destination, for an agent that has got so far with it.
+    pub(super) fn as_far_as(
+        &self,
+        &Assignment {
+            goal_map, stage, ..
+        }: &Assignment,
+    ) -> Self {
+        let mut new = Self {
+            map: goal_map.map(entity_of).or(self.map),
+            ..self.clone()
         };
-        Self {
-            aim,
-            goal: order.goal.clone(),
-            smooth: order.smooth,
-            map: order.map.map(entity_of),
-            candidates: order.candidates.iter().copied().map(entity_of).collect(),
-            claims: order.claims,
-            in_sight: order.in_sight,
-            corners: order.corners.clone(),
-            rally: order.rally.map(|(point, reach)| (point.into(), reach)),
+        match &mut new.aim {
+            Aim::Waypoints { next: index, .. } | Aim::Along { reached: index, .. } => {
+                *index = stage.unwrap_or(*index)
+            }
+            Aim::NearestEntity { chosen } => *chosen = stage,
+            _ => {}
         }
+        new
     }
 }
 

@@ -4,9 +4,10 @@ use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 
 use super::navigation::{Navigation, entity_of, id_of};
+use super::spawn_order::SpawnOrder;
 use super::{Destination, NavProfile};
-use crate::agent::unused_option;
-use crate::planner::FieldSpec;
+use crate::planner::{FieldSpec, User};
+use crate::world::ProfileId;
 
 /// The exact cost from every tile of a map to a destination. Put it on any entity, and send agents
 /// along it with [`Destination::field`] or away with [`Destination::flee`].
@@ -25,6 +26,7 @@ use crate::planner::FieldSpec;
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
+#[require(SpawnOrder)]
 #[doc(alias("flow_field", "flowfield", "dijkstra_map", "distance_field"))]
 pub struct NavField {
     #[entities]
@@ -94,25 +96,28 @@ impl NavField {
 
 /// Tells the core which fields there are.
 pub(super) fn copy_fields(
-    fields: Query<(Entity, &NavField, Option<&NavProfile>)>,
+    fields: Query<(Entity, &NavField, Option<&NavProfile>, &SpawnOrder)>,
     mut navigation: ResMut<Navigation>,
 ) {
     navigation
         .runtime
         .fields
         .retain(|field| fields.contains(entity_of(field)));
-    for (entity, field, profile) in &fields {
+    for (entity, field, profile, _) in fields.iter().sort::<&SpawnOrder>() {
         let goals = field
             .goals
             .iter()
             .map(|goal| (goal.to.to_order(), goal.value));
         let only = field.goals.is_empty().then(|| (field.to.to_order(), 0.0));
         let orders = Vec::from_iter(goals.chain(only));
-        let options = orders.iter().flat_map(|(order, _)| order.options());
-        for option in options.filter(|option| !["beside", "within", "in_sight"].contains(option)) {
-            navigation.warn(unused_option(option, "a NavField"));
-        }
-        let profile = profile.map(NavProfile::to_name).unwrap_or_default();
+        let warnings = orders
+            .iter()
+            .flat_map(|(order, _)| User::NavField.warnings(order.given));
+        warnings.for_each(|it| navigation.warn(it));
+        let profile = ProfileId {
+            name: profile.map(NavProfile::to_name).unwrap_or_default(),
+            disc: None,
+        };
         navigation.runtime.fields.set(
             id_of(entity),
             FieldSpec {

@@ -18,7 +18,8 @@ pub(super) struct Navigation {
 
 impl Navigation {
     /// Logs a warning, unless this app has had it already.
-    pub fn warn(&self, message: String) {
+    pub fn warn(&self, message: impl ToString) {
+        let message = message.to_string();
         let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
         if !warned.contains(&message) {
             warn!("{message}");

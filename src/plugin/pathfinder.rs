@@ -12,7 +12,7 @@ use super::navigation::{entity_of, id_of, pos_of, tile_of};
 use super::{Destination, NavGraph, NavPath, NavRange, OnMap};
 use crate::agent::PathReport;
 use crate::grid::{Pos, cost_to_f64};
-use crate::planner::{Method, Query as Question, RouteSearch, explain};
+use crate::planner::{Method, OptionSet, Pursuit, Query as Question, RouteSearch, User, explain};
 use crate::search::{Algorithm, Goal, NoPath, Searcher, Smoothed, Terms};
 use crate::world::{GraphView, NavError, Place};
 use sources::Sources;
@@ -95,7 +95,7 @@ impl Pathfinder<'_, '_> {
         }
         if algorithm.is_walker() {
             self.sources
-                .warn_of(&order, &["or_closest", "limit", "under"], "a walker");
+                .warn_of(order.given - OptionSet::SMOOTHED, User::Walker);
         }
         let mut path = NavPath::default();
         for (order, question) in legs {
@@ -113,7 +113,7 @@ impl Pathfinder<'_, '_> {
                 shortfall: found.failure,
                 corners: Vec::new(),
             };
-            let target = order.target_index(&question, found.target);
+            let target = order.aim.target_index(&question, found.target);
             path.append(NavPath::new(smoothed(leg, graph, &question), target));
         }
         Ok(path)
@@ -146,7 +146,7 @@ impl Pathfinder<'_, '_> {
             to.into().to_order(),
             &self.sources.navigation.runtime.world,
         );
-        let graph = self.sources.graph(on)?;
+        let (graph, profile) = (self.sources.graph(on)?, &on.profile.into());
         if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
             return Ok(vec![(on.map, path?)]);
         }
@@ -158,9 +158,9 @@ impl Pathfinder<'_, '_> {
             },
         );
         for (order, question) in self.sources.legs(graph, on, &order)? {
-            let found = RouteSearch::new(world, at, on.profile, &question).finish(
+            let found = RouteSearch::new(world, at, profile, &question).finish(
                 world,
-                on.profile,
+                profile,
                 &question,
                 &mut self.searcher,
             )?;
@@ -180,9 +180,9 @@ impl Pathfinder<'_, '_> {
                     shortfall,
                     corners: Vec::new(),
                 };
-                let path = smoothed(path, world.graph(section.map, on.profile)?, &question);
+                let path = smoothed(path, world.graph(section.map, profile)?, &question);
                 let last = route.len() - 1;
-                let target = order.target_index(&question, found.target);
+                let target = order.aim.target_index(&question, found.target);
                 route[last].1.append(NavPath::new(path, target));
             }
         }
@@ -359,13 +359,12 @@ impl Pathfinder<'_, '_> {
     ) -> Result<Vec<NavPath>, NavError> {
         let order = to.into().to_order();
         let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
-        let unused = ["or_closest", "limit", "smoothed", "waypoints"];
-        self.sources.warn_of(&order, &unused, "`march`");
+        self.sources.warn_of(order.given, User::March);
         let (order, question) = &legs[0];
         let mut goal = searchable(question)?.clone();
         goal.terms = goal.terms.and(terms);
         let found = (self.searcher).march(graph.navigator, pos_of(from), &goal, budget)?;
-        let target = order.target_index(question, found.target);
+        let target = order.aim.target_index(question, found.target);
         let mut start = 0;
         let turns = goal.terms.try_turns(graph.grid(), &found.path, budget)?;
         let paths = turns.into_iter().map(|(end, cost)| {
@@ -435,8 +434,7 @@ impl Pathfinder<'_, '_> {
     ) -> Result<Vec<TilePos>, NavError> {
         let order = to.into().to_order();
         let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
-        self.sources
-            .warn_of(&order, &["or_closest", "limit", "smoothed"], "`seals`");
+        self.sources.warn_of(order.given, User::Seals);
         let (mut seals, mut start) = (BTreeSet::new(), pos_of(from));
         for (_, question) in &legs {
             let goal = Goal {
@@ -480,8 +478,7 @@ impl Pathfinder<'_, '_> {
             Vec::from_iter(squad.into_iter().map(pos_of)),
         );
         let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
-        self.sources
-            .warn_of(&order, &["or_closest", "smoothed", "waypoints"], "`spread`");
+        self.sources.warn_of(order.given, User::Spread);
         let places = self
             .searcher
             .spread(graph.navigator, &starts, searchable(&legs[0].1)?)?;

@@ -5,7 +5,7 @@ use bevy::ecs::query::SpawnDetails;
 use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 
-use super::agent::place_anew;
+use super::agent::Notices;
 use super::destination::Aim;
 use super::map::{Origin, TileCaches};
 use super::navigation::{Navigation, id_of, pos_of, tile_of};
@@ -71,7 +71,7 @@ pub(super) fn follow_origins(
     standing: Query<(Entity, AnyOf<(Ref<NavAgent>, Ref<NavObstacle>)>)>,
     (parents, spawns, ticks): (Query<&ChildOf>, Query<SpawnDetails>, SystemChangeTick),
     mut places: ParamSet<(Placements, Query<&mut Transform>)>,
-    mut commands: Commands,
+    (mut notices, mut commands): (ResMut<Notices>, Commands),
 ) {
     known.retain(|&map, _| graphs.contains(map));
     for (map, origin) in caches.editor_origins() {
@@ -122,7 +122,7 @@ pub(super) fn follow_origins(
         for (entity, (agent, obstacle)) in &standing {
             let agent = agent.filter(|agent| agent.0 == map && is_old(agent.last_changed()));
             if agent.is_some() {
-                commands.entity(entity).queue_silenced(place_anew);
+                notices.note_renumbered(entity);
             } else if !obstacle.is_some_and(|it| (*it).map() == map && is_old(it.last_changed())) {
                 continue;
             }

@@ -30,7 +30,7 @@ fn key(goal: Vec2) -> IVec2 {
 impl Gatherings {
     pub fn count<'a>(&mut self, movers: impl Iterator<Item = &'a Mover>) {
         self.0.clear();
-        for (goal, mover) in movers.filter_map(|mover| Some((mover.rests_at?, mover))) {
+        for (goal, mover) in movers.filter_map(|mover| Some((mover.rest.rests_at?, mover))) {
             *self.0.entry(key(goal)).or_default() += mover.disc.radius * mover.disc.radius;
         }
     }
@@ -52,20 +52,20 @@ impl Gatherings {
                 .0
                 .get(&key(goal))
                 .map_or(0.0, |squares| (squares / PACKING).sqrt());
-            mover.point.distance(goal) < taken + radius || mover.stalled > PATIENCE
+            mover.point.distance(goal) < taken + radius || mover.effort.stalled > PATIENCE
         };
         let is_shared = touched.any(|other| key(other) == key(goal));
         if is_on_goal
             || (left < 3.0 * radius + 0.5
-                && mover.stalled > LAST_STEP_PATIENCE.max(2.0 / mover.disc.speed))
+                && mover.effort.stalled > LAST_STEP_PATIENCE.max(2.0 / mover.disc.speed))
             || (is_shared && is_among_others())
         {
             if is_on_goal && mover.disc.is_driven {
                 mover.velocity = Vec2::ZERO;
             }
             mover.set_lead(None);
-            mover.rests_at = Some(goal);
-            mover.is_home = !is_shared;
+            mover.rest.rests_at = Some(goal);
+            mover.rest.is_home = !is_shared;
             mover.is_due = true;
         }
     }
@@ -85,15 +85,15 @@ impl Mover {
     /// Times its way back to its goal. It pushes nobody on that, and the limit makes sure that all come to rest.
     #[inline]
     pub(super) fn time_homing(&mut self, seconds: f32) {
-        let Some(home) = self.rests_at.filter(|_| self.is_home) else {
+        let Some(home) = self.rest.rests_at.filter(|_| self.rest.is_home) else {
             return;
         };
         let is_astray = (ON_GOAL_LOOSELY..HOMING_RANGE).contains(&home.distance(self.point));
         let is_pushed = self.rank < IDLE && !self.is_escaping;
-        self.homing_for = match (is_pushed, is_astray) {
+        self.rest.homing_for = match (is_pushed, is_astray) {
             (true, true) => HOMING_TIME,
             (false, false) if self.velocity.length() <= self.disc.acceleration * seconds => 0.0,
-            _ => (self.homing_for - seconds).max(0.0),
+            _ => (self.rest.homing_for - seconds).max(0.0),
         };
     }
 
@@ -103,20 +103,22 @@ impl Mover {
         let towards = self
             .lead
             .map(|it| it.point)
-            .or(self.vigil.map(|it| it.point));
+            .or(self.rest.vigil.map(|it| it.point));
         let Some((heading, distance)) = towards.map(|it| (it - self.point).normalize_and_length())
         else {
             return;
         };
         let mut near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
-        self.is_queueing = near.any(|it| it.normal.dot(heading) > 0.5);
-        let Some(vigil) = &mut self.vigil else { return };
-        if std::mem::take(&mut vigil.is_new) && !self.is_queueing {
+        self.rest.is_queueing = near.any(|it| it.normal.dot(heading) > 0.5);
+        let Some(vigil) = &mut self.rest.vigil else {
+            return;
+        };
+        if std::mem::take(&mut vigil.is_new) && !self.rest.is_queueing {
             vigil.reach = vigil.reach.max(distance + CHASE_SLACK);
         }
-        if distance > vigil.reach && !self.is_queueing {
-            self.vigil = None;
-            self.has_room = true;
+        if distance > vigil.reach && !self.rest.is_queueing {
+            self.rest.vigil = None;
+            self.rest.has_room = true;
             self.is_due = true;
         }
     }

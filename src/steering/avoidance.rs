@@ -61,7 +61,7 @@ impl Avoider {
         }
         mover.velocity = mover.velocity.clamp_length_max(REACH / seconds);
         self.choose(mover, own_rank, wanted, (speed, seconds));
-        mover.is_held = mover.velocity.dot(wanted) < UNHINDERED * wanted.length_squared();
+        mover.effort.is_held = mover.velocity.dot(wanted) < UNHINDERED * wanted.length_squared();
     }
 
     #[inline]
@@ -131,7 +131,7 @@ impl Avoider {
     #[inline]
     fn along_walls(&mut self, mover: &Mover, wanted: Vec2, seconds: f32) -> Vec2 {
         let radius = mover.disc.radius;
-        for (normal, distance, is_solid) in mover.walls.near(mover.point, radius + REACH) {
+        for (normal, distance, is_solid) in mover.footing.walls.near(mover.point, radius + REACH) {
             let gap = distance - radius;
             self.hard.push(HalfPlane {
                 normal,

@@ -76,6 +76,47 @@ pub(super) struct Vigil {
     pub is_new: bool,
 }
 
+/// How a mover has been getting on.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Effort {
+    /// The least way that it has had left, and the seconds since that last fell.
+    least_left: f32,
+    pub stalled: f32,
+    /// Whether its last step was much slower than it wanted.
+    pub is_held: bool,
+    /// For how long it has been held up lately, which fades as it gets on.
+    impatience: f32,
+    /// From -1 to 1, and drawn anew while it is held up.
+    whim: f32,
+    /// The seconds since it was led.
+    pub led_for: f32,
+}
+
+/// Where a mover has stopped, and what would set it going again.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Rest {
+    /// The goal that it has come to rest at or near, until it is led on.
+    pub rests_at: Option<Vec2>,
+    /// Whether that goal is its own, and for how many seconds it may yet head back there.
+    pub is_home: bool,
+    pub homing_for: f32,
+    pub vigil: Option<Vigil>,
+    /// Whether its vigil has ended, which its agent has yet to hear.
+    pub has_room: bool,
+    /// Whether another mover is close in front of it.
+    pub is_queueing: bool,
+}
+
+/// The tile under a mover, and the walls round that.
+#[derive(Clone, Debug)]
+pub(super) struct Footing {
+    pub node: Option<Node>,
+    pub centre: Vec2,
+    pub walls: Walls,
+    /// The index of the graph that has those walls.
+    pub profile: usize,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Mover {
     pub point: Vec2,
@@ -84,46 +125,22 @@ pub(crate) struct Mover {
     pub(super) lead: Option<Lead>,
     /// The velocity that it would have if nobody held it back.
     pub(super) intent: Vec2,
-    /// The lower has the right of way. One that is being pushed takes on its pusher's.
+    /// The lower has the right of way. A mover that is being pushed takes on its pusher's rank.
     pub(super) rank: f32,
-    /// The rank that it has by itself, or for those who queue behind it.
+    /// The rank that it has by itself, or for the movers that queue behind it.
     pub(super) queue_rank: f32,
-    /// The least way that it has had left, and the seconds since that last fell.
-    least_left: f32,
-    pub stalled: f32,
-    /// Whether its last step was much slower than it wanted.
-    pub(super) is_held: bool,
-    /// For how long it has been held up lately, which fades as it gets on.
-    impatience: f32,
-    /// From -1 to 1, and drawn anew while it is held up.
-    whim: f32,
-    /// The goal that it has come to rest at or near, until it is led on.
-    pub(super) rests_at: Option<Vec2>,
-    /// Whether that goal is its own, and for how many seconds it may yet head back there.
-    pub(super) is_home: bool,
-    pub(super) homing_for: f32,
-    pub(super) vigil: Option<Vigil>,
-    /// Whether its vigil has ended, which its agent has yet to hear.
-    pub has_room: bool,
-    /// Whether another is close in front of it.
-    pub is_queueing: bool,
+    pub(super) effort: Effort,
+    pub(super) rest: Rest,
+    pub(super) footing: Footing,
     /// Whether its velocity is only to get out of something, and is not to carry it on.
     pub(super) is_escaping: bool,
     /// Whether the game has put it somewhere since its last step.
     pub(super) is_placed: bool,
     /// Whether somebody near it is moving, so that it may have to.
     pub(super) is_awake: bool,
-    /// The tile under it, and its centre.
-    pub node: Option<Node>,
-    pub(super) centre: Vec2,
-    pub(super) walls: Walls,
-    /// The seconds since it was led.
-    pub(super) led_for: f32,
     /// Whether its agent is to look at it, and whether it has changed since it was shown.
     pub is_due: bool,
     pub has_changed: bool,
-    /// The index of the graph that has its walls.
-    pub profile: usize,
     pub name: Id,
 }
 
@@ -137,36 +154,47 @@ impl Mover {
             intent: Vec2::ZERO,
             rank: IDLE,
             queue_rank: IDLE,
-            least_left: f32::INFINITY,
-            stalled: 0.0,
-            is_held: false,
-            impatience: 0.0,
-            whim: 0.0,
-            rests_at: None,
-            is_home: false,
-            homing_for: 0.0,
-            vigil: None,
-            has_room: false,
-            is_queueing: false,
+            effort: Effort {
+                least_left: f32::INFINITY,
+                ..Effort::default()
+            },
+            rest: Rest::default(),
+            footing: Footing {
+                node: None,
+                centre: Vec2::NAN,
+                walls: Walls::default(),
+                profile,
+            },
             is_escaping: false,
             is_placed: true,
             is_awake: true,
-            node: None,
-            centre: Vec2::NAN,
-            walls: Walls::default(),
-            led_for: 0.0,
             is_due: false,
             has_changed: true,
-            profile,
             name,
         }
+    }
+
+    /// The seconds for which it has got no nearer.
+    #[inline]
+    pub fn stalled(&self) -> f32 {
+        self.effort.stalled
+    }
+
+    pub fn is_queueing(&self) -> bool {
+        self.rest.is_queueing
+    }
+
+    /// Whether its vigil has ended since this was last asked.
+    #[inline]
+    pub fn take_room(&mut self) -> bool {
+        std::mem::take(&mut self.rest.has_room)
     }
 
     /// With `None` it comes to rest where it is.
     pub fn set_lead(&mut self, lead: Option<Lead>) {
         self.has_changed |= self.lead.is_some() != lead.is_some();
         self.lead = lead;
-        self.led_for = 0.0;
+        self.effort.led_for = 0.0;
         match lead {
             Some(_) => self.stop_resting(),
             None => self.start_afresh(),
@@ -175,8 +203,8 @@ impl Mover {
 
     /// For one whose way is now another, so that its length says nothing of its progress.
     pub fn start_afresh(&mut self) {
-        self.least_left = f32::INFINITY;
-        self.stalled = 0.0;
+        self.effort.least_left = f32::INFINITY;
+        self.effort.stalled = 0.0;
     }
 
     /// Keeps it from coming to rest at the end of its lead, which is no longer where it is bound.
@@ -200,14 +228,14 @@ impl Mover {
     }
 
     pub fn stop_resting(&mut self) {
-        self.rests_at = None;
-        self.homing_for = 0.0;
-        self.vigil = None;
+        self.rest.rests_at = None;
+        self.rest.homing_for = 0.0;
+        self.rest.vigil = None;
     }
 
     /// Has it say when it is further than `reach` from a point, with nobody in the way.
     pub fn keep_vigil(&mut self, point: Vec2, reach: f32) {
-        self.vigil = Some(Vigil {
+        self.rest.vigil = Some(Vigil {
             point,
             reach,
             is_new: true,
@@ -223,19 +251,21 @@ impl Mover {
     }
 
     pub fn keeps_vigil(&self) -> bool {
-        self.vigil.is_some()
+        self.rest.vigil.is_some()
     }
 
     /// Whether it has come to rest short of its goal.
     pub fn is_crowded_out(&self) -> bool {
-        (self.rests_at).is_some_and(|goal| goal.distance(self.point) > self.disc.radius.max(0.5))
+        (self.rest.rests_at)
+            .is_some_and(|goal| goal.distance(self.point) > self.disc.radius.max(0.5))
             || self
+                .rest
                 .vigil
                 .is_some_and(|it| it.point.distance(self.point) > it.reach)
     }
 
     pub fn is_at_rest(&self) -> bool {
-        self.rests_at.is_some()
+        self.rest.rests_at.is_some()
     }
 
     /// Whether it stands, is not being pushed, and is not about to head back to its goal.
@@ -243,13 +273,17 @@ impl Mover {
     pub fn is_still(&self) -> bool {
         self.lead.is_none()
             && (self.velocity, self.intent) == (Vec2::ZERO, Vec2::ZERO)
-            && self.homing_for == 0.0
+            && self.rest.homing_for == 0.0
     }
 
     /// Where it stands, or is to.
     pub fn resting_place(&self) -> Option<Vec2> {
         match self.lead.map(|it| it.stop) {
-            None => self.rests_at.filter(|_| self.is_home).or(Some(self.point)),
+            None => self
+                .rest
+                .rests_at
+                .filter(|_| self.rest.is_home)
+                .or(Some(self.point)),
             Some(Stop::At(goal)) => Some(goal),
             Some(_) => None,
         }
@@ -264,7 +298,7 @@ impl Mover {
     /// The velocity that takes it to its lead, for a step of `seconds` on ground where it can do `speed`.
     #[inline]
     pub(super) fn wanted_velocity(&self, speed: f32, seconds: f32) -> Vec2 {
-        let home = self.rests_at.filter(|_| self.homing_for > 0.0);
+        let home = self.rest.rests_at.filter(|_| self.rest.homing_for > 0.0);
         let home = home.map(|point| Lead {
             point,
             beyond: 0.0,
@@ -298,7 +332,7 @@ impl Mover {
         };
         // One that is only waiting at the end of its way stays there.
         let aside = if distance + beyond > 1.0 {
-            self.whim * FIDGET_ANGLE
+            self.effort.whim * FIDGET_ANGLE
         } else {
             0.0
         };
@@ -313,28 +347,32 @@ impl Mover {
     #[inline]
     pub(super) fn rank_after(&mut self, seed: usize, seconds: f32) -> f32 {
         if self.lead.is_none() {
-            self.impatience = 0.0;
+            self.effort.impatience = 0.0;
             return IDLE;
         }
         let left = self.distance_left();
-        self.led_for += seconds;
+        self.effort.led_for += seconds;
         // A chaser may be going as fast as it wants to, and get no nearer.
-        self.stalled += if self.is_held { seconds } else { -seconds };
-        if left < self.least_left - LEAST_PROGRESS || self.stalled < 0.0 {
-            self.least_left = left;
-            self.stalled = 0.0;
+        self.effort.stalled += if self.effort.is_held {
+            seconds
+        } else {
+            -seconds
+        };
+        if left < self.effort.least_left - LEAST_PROGRESS || self.effort.stalled < 0.0 {
+            self.effort.least_left = left;
+            self.effort.stalled = 0.0;
         }
-        self.impatience = self.stalled.max(self.impatience - seconds);
-        self.whim = match (self.stalled / FIDGET_TIME) as u64 {
+        self.effort.impatience = self.effort.stalled.max(self.effort.impatience - seconds);
+        self.effort.whim = match (self.effort.stalled / FIDGET_TIME) as u64 {
             0 => 0.0,
             nth => Pcg32::seed_from_u64(nth << 32 | seed as u64).random_range(-1.0..1.0),
         };
-        let share = if self.stalled < FIDGET_TIME {
+        let share = if self.effort.stalled < FIDGET_TIME {
             MOMENTUM
         } else {
-            (1.0 + self.whim) / 2.0
+            (1.0 + self.effort.whim) / 2.0
         };
-        let urgency = self.impatience * share;
+        let urgency = self.effort.impatience * share;
         left - RANK_PER_RADIUS * self.disc.radius - RANK_PER_SECOND * urgency
     }
 }

@@ -97,26 +97,26 @@ impl Mover {
     /// Finds the tile under it and the walls round that. Returns whether either may be new.
     #[inline]
     fn locate(&mut self, grid: &Grid) -> bool {
-        let is_on_tile = self.point.distance_squared(self.centre) < 0.25;
+        let is_on_tile = self.point.distance_squared(self.footing.centre) < 0.25;
         let node = if is_on_tile {
-            self.node
+            self.footing.node
         } else {
             grid.shape().node_under(self.point)
         };
-        self.is_due |= node != self.node && self.lead.is_some();
-        self.node = node;
-        let Some(node) = node.filter(|&node| !self.walls.is_current(grid, node)) else {
+        self.is_due |= node != self.footing.node && self.lead.is_some();
+        self.footing.node = node;
+        let Some(node) = node.filter(|&node| !self.footing.walls.is_current(grid, node)) else {
             return false;
         };
-        self.centre = grid.shape().centre(node);
-        self.walls.gather(grid, node, self.disc.radius);
+        self.footing.centre = grid.shape().centre(node);
+        self.footing.walls.gather(grid, node, self.disc.radius);
         true
     }
 
     /// Has it find its tile and its walls again, since its map or its size is another.
     pub fn forget_tile(&mut self) {
-        self.centre = Vec2::NAN;
-        self.walls.forget();
+        self.footing.centre = Vec2::NAN;
+        self.footing.walls.forget();
         self.is_awake = true;
     }
 
@@ -167,8 +167,12 @@ impl Swarm {
     pub fn reshape(&mut self, by: Vec2) {
         for (_, mover) in &mut self.movers {
             mover.point += by;
-            mover.rests_at.iter_mut().for_each(|goal| *goal += by);
-            mover.vigil.iter_mut().for_each(|vigil| vigil.point += by);
+            mover.rest.rests_at.iter_mut().for_each(|goal| *goal += by);
+            mover
+                .rest
+                .vigil
+                .iter_mut()
+                .for_each(|vigil| vigil.point += by);
             if let Some(lead) = &mut mover.lead {
                 lead.point += by;
                 if let Stop::At(goal) = &mut lead.stop {
@@ -224,8 +228,8 @@ impl Swarm {
         if let Some(mover) = self.movers.get(key + 2 * PREFETCH_AHEAD) {
             prefetch_index(std::slice::from_ref(&mover.is_awake), 0);
             self.hash.prefetch_buckets(mover.point);
-            if let Some(node) = mover.node {
-                maps[mover.profile].grid().prefetch(node);
+            if let Some(node) = mover.footing.node {
+                maps[mover.footing.profile].grid().prefetch(node);
             }
         }
         if let Some(disk) = self.disks.get(key + PREFETCH_AHEAD) {
@@ -345,13 +349,13 @@ impl Swarm {
     #[inline]
     fn step(&mut self, maps: &[&Navigator], key: usize, seconds: f32) {
         let mover = &mut self.movers[key];
-        let grid = maps[mover.profile].grid();
+        let grid = maps[mover.footing.profile].grid();
         let has_new_walls = mover.locate(grid);
         let is_still = mover.is_still();
         let is_awake = std::mem::take(&mut mover.is_awake) || has_new_walls;
-        let Some(node) = mover.node.filter(|_| is_awake || !is_still) else {
-            mover.has_changed |= mover.node.is_none() && mover.velocity != Vec2::ZERO;
-            mover.velocity *= f32::from(mover.node.is_some());
+        let Some(node) = mover.footing.node.filter(|_| is_awake || !is_still) else {
+            mover.has_changed |= mover.footing.node.is_none() && mover.velocity != Vec2::ZERO;
+            mover.velocity *= f32::from(mover.footing.node.is_some());
             return;
         };
         let range = if mover.lead.is_some() { RANGE } else { REACH };
@@ -390,7 +394,7 @@ impl Swarm {
         mover.has_changed |= before != Vec2::ZERO || mover.velocity != Vec2::ZERO;
         mover.is_due |= mover.lead.is_some_and(|lead| {
             let is_reached = lead.point.distance_squared(mover.point) < 0.2;
-            mover.led_for > LEAD_LIFE
+            mover.effort.led_for > LEAD_LIFE
                 || (is_reached && (lead.beyond > 0.0 || !matches!(lead.stop, Stop::At(_))))
         });
         mover.time_homing(seconds);
@@ -414,7 +418,7 @@ impl Swarm {
             if let Some(other) = self.movers.get_mut(it.index as usize) {
                 other.is_awake |= !was_still
                     || it.gap < -0.1 * it.disk.radius && self.disks[key].velocity != Vec2::ZERO;
-                touched.extend(other.rests_at.filter(|_| it.gap < 0.2));
+                touched.extend(other.rest.rests_at.filter(|_| it.gap < 0.2));
             }
         }
         self.gatherings

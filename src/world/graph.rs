@@ -1,5 +1,7 @@
 //! The graph of one map for one profile.
 
+use std::borrow::Cow;
+
 use crate::grid::Footprint;
 use crate::search::Navigator;
 
@@ -25,30 +27,42 @@ pub(crate) struct ProfileGraph {
     pub navigator: Navigator,
 }
 
-/// It is in no name that a game gives.
-const SEPARATOR: char = '\0';
-
 /// In steps: the width of a row of hexes at its narrowest.
 const HEX_CORRIDOR: f32 = 0.577_350_3;
 
-/// The round name for a profile and a radius in steps.
-pub(crate) fn round_name(profile: &str, radius: f32) -> String {
-    let size = |width: f32| char::from(((2.0 * radius / width + 1e-4).ceil() as u8).clamp(1, 127));
-    format!("{profile}{SEPARATOR}{}{}", size(1.0), size(HEX_CORRIDOR))
+/// The side of the smallest footprint that holds a disc, in tiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct DiscSize {
+    pub(super) on_squares: u8,
+    pub(super) on_hexes: u8,
 }
 
-/// The game's name for a profile that may have a round name.
-#[inline]
-pub(crate) fn base_name(name: &str) -> &str {
-    split_round_name(name).map_or(name, |(base, _)| base)
-}
-
-#[inline]
-pub(super) fn split_round_name(name: &str) -> Option<(&str, [u8; 2])> {
-    match *name.as_bytes() {
-        [.., 0, on_squares, on_hexes] => {
-            Some((name.get(..name.len() - 3)?, [on_squares, on_hexes]))
+impl DiscSize {
+    /// `radius` is in steps.
+    pub fn new(radius: f32) -> Self {
+        let side = |width: f32| ((2.0 * radius / width + 1e-4).ceil() as u8).clamp(1, 127);
+        Self {
+            on_squares: side(1.0),
+            on_hexes: side(HEX_CORRIDOR),
         }
-        _ => None,
+    }
+}
+
+/// Picks one of the graphs of any map. The default picks the map's own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ProfileId<'a> {
+    /// The game's name for the profile.
+    pub name: Cow<'a, str>,
+    /// A round agent has a graph that is derived from that profile's, with only the gaps that it fits.
+    pub disc: Option<DiscSize>,
+}
+
+impl<'a> From<&'a str> for ProfileId<'a> {
+    #[inline]
+    fn from(name: &'a str) -> Self {
+        Self {
+            name: name.into(),
+            disc: None,
+        }
     }
 }

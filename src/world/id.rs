@@ -1,13 +1,21 @@
 //! Names for things and for places.
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
 use crate::grid::Pos;
 
 /// The engine's name for a map, an agent, a link, an obstacle or a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// It has no order, because two peers of a networked game give the same thing different names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Id(pub u64);
 
+/// A map that is iterated in the order of insertion, which is the same on every peer.
+pub(crate) type IdMap<T> = IndexMap<Id, T, FxBuildHasher>;
+
 /// A tile of one of the world's maps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub map: Id,
     pub tile: Pos,

@@ -1,20 +1,22 @@
 //! Links from any tile to any other, on one map or across two.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::graph::base_name;
-use super::{Effect, Id, Place};
-use crate::grid::TileCost;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// One way over a link. Links sort by where they start and end, and then by cost.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+use super::{Effect, Id, Place};
+use crate::grid::{Pos, TileCost};
+
+/// One way over a link.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Link {
     pub from: Place,
     pub to: Place,
     /// The whole cost of the crossing.
     pub cost: TileCost,
     pub id: Id,
+    /// Higher for a link that was spawned later.
+    pub serial: u64,
     /// The profiles that may take it. If none is named, all may.
     pub only_for: Arc<[String]>,
 }
@@ -25,11 +27,16 @@ impl Link {
     }
 
     pub fn admits(&self, profile: &str) -> bool {
-        self.only_for.is_empty() || self.only_for.iter().any(|name| name == base_name(profile))
+        self.only_for.is_empty() || self.only_for.iter().any(|name| name == profile)
+    }
+
+    /// What links are sorted by. It holds no [`Id`], so every peer has the same order.
+    fn key(&self) -> (Pos, Pos, TileCost, u64) {
+        (self.from.tile, self.to.tile, self.cost, self.serial)
     }
 }
 
-/// The links that have an end on one map. Each list is sorted.
+/// The links that have an end on one map. Each list is sorted, and the arrivals from one map lie together.
 #[derive(Debug, Default)]
 struct MapLinks {
     within: Vec<Link>,
@@ -39,19 +46,20 @@ struct MapLinks {
 
 /// Links are filed by map, so a change to some takes no time for those of other maps.
 #[derive(Debug, Default)]
-pub(super) struct Links(BTreeMap<Id, MapLinks>);
+pub(super) struct Links(FxHashMap<Id, MapLinks>);
 
 impl Links {
     /// Takes some links away and adds others. Returns those that have gone, which makes things dearer,
     /// and those that are new. One that is in both lists stays.
-    pub fn update(&mut self, mut old: Vec<Link>, mut new: Vec<Link>) -> Vec<(Link, Effect)> {
-        old.sort_unstable();
-        new.sort_unstable();
+    pub fn update(&mut self, old: Vec<Link>, new: Vec<Link>) -> Vec<(Link, Effect)> {
         let missing = |these: &[Link], from: &[Link]| {
-            let missing = these.iter().filter(|it| from.binary_search(it).is_err());
-            Vec::from_iter(missing.cloned())
+            let from = FxHashSet::from_iter(from);
+            let mut missing = Vec::from_iter(these.iter().filter(|it| !from.contains(it)).cloned());
+            missing.sort_by_key(Link::key);
+            missing
         };
         let (gone, added) = (missing(&old, &new), missing(&new, &old));
+        let is_gone = FxHashSet::from_iter(&gone);
         for link in &added {
             let near = self.0.entry(link.from.map).or_default();
             if link.leaves_map() {
@@ -63,14 +71,19 @@ impl Links {
             }
         }
         let ends = (gone.iter().chain(&added)).flat_map(|link| [link.from.map, link.to.map]);
-        for map in BTreeSet::from_iter(ends) {
+        for map in FxHashSet::from_iter(ends) {
             let links = self.0.entry(map).or_default();
             let mut is_empty = true;
             for list in [&mut links.within, &mut links.exits, &mut links.arrivals] {
-                list.retain(|link| gone.binary_search(link).is_err());
-                list.sort();
+                list.retain(|link| !is_gone.contains(link));
+                list.sort_by_key(Link::key);
                 is_empty &= list.is_empty();
             }
+            let mut firsts = FxHashMap::default();
+            for (nth, link) in links.arrivals.iter().enumerate() {
+                firsts.entry(link.from.map).or_insert(nth);
+            }
+            links.arrivals.sort_by_key(|link| firsts[&link.from.map]);
             if is_empty {
                 self.0.remove(&map);
             }
@@ -105,14 +118,15 @@ impl Links {
     }
 
     pub fn between(&self, from: Place, to: Place, profile: &str) -> Option<&Link> {
-        let links = match from.map == to.map {
-            true => self.within(from.map),
-            false => self.exits(from.map),
+        let links = if from.map == to.map {
+            self.within(from.map)
+        } else {
+            self.exits(from.map)
         };
-        let first = links.partition_point(|link| (link.from, link.to) < (from, to));
-        let mut joining = links[first..]
-            .iter()
-            .take_while(|link| (link.from, link.to) == (from, to));
-        joining.find(|link| link.admits(profile))
+        let tiles = |link: &Link| (link.from.tile, link.to.tile);
+        let first = links.partition_point(|link| tiles(link) < (from.tile, to.tile));
+        let mut joining =
+            (links[first..].iter()).take_while(|link| tiles(link) == (from.tile, to.tile));
+        joining.find(|link| link.to.map == to.map && link.admits(profile))
     }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::graph::base_name;
+use super::flapping::Swing;
 pub(crate) use streaming::Reshaping;
 use streaming::Streaming;
 
@@ -19,8 +19,8 @@ use super::fog::Fog;
 use super::link::Links;
 use super::obstacle::Obstacles;
 use super::{
-    Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileSpec,
-    Tile,
+    Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileId,
+    ProfileSpec, Tile,
 };
 use crate::grid::{Edit, Footprint, Grid, Node, Pages, Pos, Revision, Shape, Sight, TileCost};
 use crate::search::Navigator;
@@ -137,13 +137,15 @@ impl Map {
     }
 
     #[inline]
-    pub(super) fn view(&self, profile: &str) -> Result<GraphView<'_>, NavError> {
-        let index = self.profile_named(profile).ok_or_else(|| {
-            match self.profile_named(base_name(profile)) {
-                Some(_) => NavError::MapNotReady,
-                None => NavError::NoSuchProfile,
-            }
-        })?;
+    pub(super) fn view(&self, profile: &ProfileId) -> Result<GraphView<'_>, NavError> {
+        let mut index = self
+            .profile_named(&profile.name)
+            .ok_or(NavError::NoSuchProfile)?;
+        if let Some(size) = profile.disc {
+            index = self
+                .disc_profile(index, size)
+                .ok_or(NavError::MapNotReady)?;
+        }
         Ok(GraphView {
             map: self.id,
             profile: index,
@@ -160,15 +162,10 @@ impl Map {
 
     #[inline]
     pub fn profile_named(&self, name: &str) -> Option<usize> {
-        match name {
-            "" => Some(0),
-            _ => (self
-                .spec
-                .profiles
-                .iter()
-                .position(|known| known.name == name))
-            .or_else(|| self.round_profile(name)),
+        if name.is_empty() {
+            return Some(0);
         }
+        self.spec.profiles.iter().position(|it| it.name == name)
     }
 
     /// Sets the terrain of a tile that is within the map's edges. In a chunked world that loads it.
@@ -201,6 +198,12 @@ impl Map {
         let place = Place { map: self.id, tile };
         let node = self.shape.node(tile).unwrap_or_default();
         for profile in 0..self.spec.profiles.len() {
+            let swing = if effect == Effect::Cheaper {
+                Swing::Opened
+            } else {
+                Swing::Raised
+            };
+            log.flapping.record(place, profile, swing);
             log.record(Change {
                 place,
                 node,
@@ -342,24 +345,28 @@ impl Map {
                 map: self.id,
                 tile: self.shape.pos(cell.node),
             };
-            if cell.worsened() || cell.closed() {
+            let mut record = |effect, swing| {
+                log.flapping.record(place, profile, swing);
                 log.record(Change {
                     place,
                     node: cell.node,
                     profile,
-                    effect: Effect::Dearer,
+                    effect,
                 });
-            }
-            if cell.closed() || !(cell.after.walls - cell.before.walls).is_empty() {
-                log.note_shut(place, profile);
+            };
+            let is_shut = cell.closed() || !(cell.after.walls - cell.before.walls).is_empty();
+            if cell.worsened() || cell.closed() {
+                record(
+                    Effect::Dearer,
+                    if is_shut {
+                        Swing::Blocked
+                    } else {
+                        Swing::Raised
+                    },
+                );
             }
             if cell.improved() || cell.opened() {
-                log.record(Change {
-                    place,
-                    node: cell.node,
-                    profile,
-                    effect: Effect::Cheaper,
-                });
+                record(Effect::Cheaper, Swing::Opened);
             }
         }
         if matches!(edit, Edit::Walls(..)) {

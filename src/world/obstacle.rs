@@ -1,12 +1,11 @@
 //! Things that stand on the terrain: solid ones, doors, and those that are only to be avoided.
 
 use std::collections::BTreeMap;
-use std::f32::consts::TAU;
 
 use glam::{Affine2, Vec2};
 use smallvec::SmallVec;
 
-use super::{Geometry, Id};
+use super::{Geometry, Id, IdMap};
 use crate::grid::{Footprint, Pos, Shape, TileCost};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,14 +42,22 @@ impl Obstacle {
     ) -> SmallVec<[Pos; 4]> {
         let layout = shape.layout();
         let to_tilemap = geometry.to_local * geometry.to_plane;
-        let angle = to_tilemap.transform_vector2(placement.x_axis).to_angle();
-        let turn = TAU / layout.sides().len() as f32;
-        let turns = if angle.is_finite() {
-            (angle / turn).round()
+        // Rotations are compared by dot products, since `atan2` differs from one machine to another.
+        let axis = to_tilemap.transform_vector2(placement.x_axis);
+        let turn = if layout.is_hex() {
+            Vec2::new(0.5, 0.75_f32.sqrt())
         } else {
-            0.0
+            Vec2::Y
         };
-        let rotation = Vec2::from_angle(turns * turn);
+        let rotations = std::iter::successors(Some(Vec2::X), |it| Some(it.rotate(turn)));
+        let better = |best: Vec2, it: Vec2| {
+            if it.dot(axis) > best.dot(axis) {
+                it
+            } else {
+                best
+            }
+        };
+        let rotation = rotations.take(layout.sides().len()).fold(Vec2::X, better);
         let turned = |by| {
             layout
                 .unembed(rotation.rotate(layout.embed(by)))
@@ -71,7 +78,7 @@ impl Obstacle {
 /// The obstacles on one map.
 #[derive(Debug, Default)]
 pub(super) struct Obstacles {
-    by_id: BTreeMap<Id, Obstacle>,
+    by_id: IdMap<Obstacle>,
     by_tile: BTreeMap<Pos, SmallVec<[Id; 1]>>,
 }
 
@@ -117,7 +124,12 @@ impl Obstacles {
 
     /// Puts an obstacle down, moves it or lifts it, and adds the tiles that it affects to `touched`.
     pub fn set(&mut self, id: Id, obstacle: Option<Obstacle>, touched: &mut Vec<Pos>) {
-        for tile in self.by_id.remove(&id).into_iter().flat_map(|old| old.tiles) {
+        for tile in self
+            .by_id
+            .swap_remove(&id)
+            .into_iter()
+            .flat_map(|old| old.tiles)
+        {
             let here = self.by_tile.entry(tile).or_default();
             here.retain(|other| *other != id);
             if here.is_empty() {

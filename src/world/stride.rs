@@ -1,8 +1,8 @@
-//! Progress along one move. Every kind of motion, and every link, is timed by this.
+//! Progress along one step.
 
 use glam::Vec2;
 
-use crate::grid::{Cost, Dir, Edge, Grid, Node, TileCost, cost_to_f64};
+use crate::grid::{Dir, Edge, Grid, Node, TileCost, cost_to_f64};
 
 /// A stride with less than this share left is over, so that rounding never costs a frame.
 const NEARLY: f32 = 1e-5;
@@ -25,28 +25,27 @@ pub(crate) struct Stride {
     pub cost: f32,
     penalty: f32,
     start: Vec2,
-    /// The way that is walked, and its length. A link has none.
+    /// The way that is walked, and its length.
     by: Vec2,
     pub length: f32,
-    /// Over a link or an edge that wraps: how far it jumps, and at what progress.
+    /// Over an edge that wraps: how far it jumps, and at what progress.
     pub jump: Vec2,
     jumps_at: f32,
     end: Vec2,
     pub from: Node,
     pub to: Node,
-    /// `None` for a link, and for a stride to the centre of the tile that it starts on.
+    /// `None` for a stride to the centre of the tile that it starts on.
     pub dir: Option<Dir>,
-    pub is_link: bool,
 }
 
 impl Stride {
     /// Along an edge, between two points that lie on its two tiles.
     pub fn over(grid: &Grid, edge: Edge, start: Vec2, end: Vec2) -> Self {
         let Some(dir) = edge.dir else {
+            // Only a crowd with no clock takes a link as a step. An agent has a `Crossing` for that.
             return Self {
                 from: edge.from,
-                to: edge.to,
-                ..Self::link(edge.cost, start, end)
+                ..Self::to_centre(grid, edge.to, end)
             };
         };
         let (shape, step) = (grid.shape(), grid.layout().step_vector(dir));
@@ -71,7 +70,6 @@ impl Stride {
             from: edge.from,
             to: edge.to,
             dir: Some(dir),
-            is_link: false,
         }
     }
 
@@ -80,42 +78,18 @@ impl Stride {
         let end = grid.shape().centre(node);
         let rate = Some(grid.pace(node)).filter(|rate| !rate.is_blocked());
         Self {
+            progress: 0.0,
             cost: start.distance(end) * cost_to_f64(rate.unwrap_or(TileCost::ONE).units()) as f32,
+            penalty: 0.0,
+            start,
             by: end - start,
             length: start.distance(end),
             jump: Vec2::ZERO,
-            from: node,
-            to: node,
-            is_link: false,
-            ..Self::link(0, start, end)
-        }
-    }
-
-    /// The wait on a tile for a link to another map.
-    pub fn off_map(cost: Cost, node: Node, point: Vec2) -> Self {
-        Self {
-            from: node,
-            to: node,
-            ..Self::link(cost, point, point)
-        }
-    }
-
-    /// A wait at `start` for as long as `cost` takes, and then a jump.
-    fn link(cost: Cost, start: Vec2, end: Vec2) -> Self {
-        Self {
-            progress: 0.0,
-            cost: cost_to_f64(cost) as f32,
-            penalty: 0.0,
-            start,
-            by: Vec2::ZERO,
-            length: 0.0,
-            jump: end - start,
             jumps_at: 1.0,
             end,
-            from: 0,
-            to: 0,
+            from: node,
+            to: node,
             dir: None,
-            is_link: true,
         }
     }
 
@@ -150,12 +124,6 @@ impl Stride {
         self.end += by;
     }
 
-    /// Whether it is the wait for a link to another map.
-    #[inline]
-    pub fn leaves_map(&self) -> bool {
-        self.is_link && self.from == self.to
-    }
-
     pub fn end(&self) -> Vec2 {
         self.end
     }
@@ -171,7 +139,7 @@ impl Stride {
     #[inline]
     pub fn coast(&self, speed: f32) -> Option<(Vec2, f32)> {
         let rate = speed / self.cost;
-        (!self.is_link && self.jump == Vec2::ZERO && rate.is_finite())
+        (self.jump == Vec2::ZERO && rate.is_finite())
             .then(|| (self.by * rate, (1.0 - 2.0 * NEARLY - self.progress) / rate))
     }
 

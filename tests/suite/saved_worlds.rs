@@ -14,7 +14,10 @@ use crate::support::game::{Game, MAP_TYPES, WALL, rules, tile};
 
 /// A game that can save its tilemaps, as `TilemapPlugin` would let it.
 fn game() -> Game {
-    let mut game = Game::new();
+    able_to_save(Game::new())
+}
+
+pub fn able_to_save(mut game: Game) -> Game {
     game.register_type::<TilePos>()
         .register_type::<TilemapId>()
         .register_type::<TileTextureIndex>();
@@ -58,7 +61,7 @@ fn mid_walk() -> String {
     save(&game)
 }
 
-fn save(game: &Game) -> String {
+pub fn save(game: &Game) -> String {
     let world = game.world();
     let registry = world.resource::<AppTypeRegistry>().read();
     let entities = world.iter_entities().filter(|entity| {
@@ -96,6 +99,11 @@ fn load(saved: &str) -> Game {
     let mut game = game();
     // So that no entity keeps its number.
     game.map("....");
+    load_into(&mut game, saved);
+    game
+}
+
+pub fn load_into(game: &mut Game, saved: &str) {
     let registry = game.world().resource::<AppTypeRegistry>().clone();
     let reader = WorldDeserializer {
         type_registry: &registry.read(),
@@ -114,7 +122,6 @@ fn load(saved: &str) -> Game {
             tilemap.0 = entities[&tilemap.0];
         }
     }
-    game
 }
 
 fn assert_carries_on(saved: &str) {

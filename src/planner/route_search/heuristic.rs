@@ -186,15 +186,20 @@ impl LinkHeuristic {
         let allowed = usize::try_from(budget).unwrap_or(usize::MAX);
         let unread = links.get(entrances.read..).unwrap_or_default();
         let batch = &unread[..unread.len().min(allowed.saturating_mul(LINKS_PER_UNIT))];
+        let mut read = entrances.read;
         for run in batch.chunk_by(|a, b| a.from.map == b.from.map) {
+            // The links from one map lie together, so a look to either side shows whether they are few.
+            let around = links[read.saturating_sub(FEW_LINKS)..]
+                .iter()
+                .take(2 * FEW_LINKS + 1);
+            read += run.len();
             let from = run[0].from.map;
             let (Ok(near), Ok(far)) = (context.graph(from), context.graph(map)) else {
                 continue;
             };
             self.chart(context, near);
-            let count = links.partition_point(|link| link.from.map <= from)
-                - links.partition_point(|link| link.from.map < from);
-            for link in run.iter().filter(|link| link.admits(context.profile)) {
+            let count = around.filter(|link| link.from.map == from).count();
+            for link in run.iter().filter(|link| link.admits(&context.profile.name)) {
                 (entrances.groups).extend(self.add_link(link, near, far, count > FEW_LINKS));
             }
         }

@@ -9,7 +9,7 @@ use super::heuristic::LinkHeuristic;
 use super::states::{Record, State, States};
 use crate::grid::{Cost, Dir, Edge, Node};
 use crate::search::{Algorithm, End, Filter, Goal, Near, NoPath, RadixHeap, Step, Watch};
-use crate::world::{GraphView, Id, Link, NavError, Place, World};
+use crate::world::{GraphView, Id, Link, NavError, Place, ProfileId, World};
 
 /// How many links are looked through for one unit of work.
 const LINKS_PER_UNIT: usize = 16;
@@ -124,7 +124,7 @@ impl LinkedSearch {
     pub fn absorb(
         &mut self,
         world: &World,
-        profile: &str,
+        profile: &ProfileId,
         eased: impl Iterator<Item = Place>,
     ) -> u64 {
         let locate = |place: Place| {
@@ -245,7 +245,7 @@ impl LinkedSearch {
         let is_start = (graph.map, node) == self.start;
         let is_stopped = graph.map == context.query.map && self.filter.ends_move(node) && !is_start;
         let exits = context.world.exits_at(graph.place(node));
-        let usable = |link: &&Link| !is_stopped && link.admits(context.profile);
+        let usable = |link: &&Link| !is_stopped && link.admits(&context.profile.name);
         for link in exits.iter().filter(usable) {
             let Some((far, to, cost)) = self.landing(context, link) else {
                 continue;

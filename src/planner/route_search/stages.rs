@@ -212,7 +212,9 @@ impl Stages {
         let (map, shape) = (graph.navigator, graph.shape());
         let start = (shape.node(context.start.tile)).filter(|_| context.start.map == graph.map);
         let arrivals = context.world.arrivals(graph.map);
-        let usable = arrivals.iter().filter(|link| link.admits(context.profile));
+        let usable = arrivals
+            .iter()
+            .filter(|link| link.admits(&context.profile.name));
         let regions = FxHashSet::from_iter(usable.filter_map(|link| map.region(link.to.tile)));
         if start.is_none() && regions.is_empty() {
             return Err(fallback.reason.into());

@@ -3,12 +3,13 @@
 use bevy::ecs::system::{SystemChangeTick, SystemParam, SystemState};
 use bevy::prelude::*;
 
-use super::inputs::Changes;
+use super::inputs::Inputs;
 use super::outputs::{Outputs, OwnWrites, publish};
-use super::{AgentHandle, FollowPath, NavAgent, NavBudget, NavCrowd, NavMotion};
+use super::{AgentHandle, FollowPath, NavAgent, NavBudget, NavMotion};
+use crate::agent::{self, Engine, Runtime};
 use crate::plugin::NavPath;
 use crate::plugin::changed::{Watched, scan};
-use crate::plugin::navigation::Navigation;
+use crate::plugin::navigation::{Navigation, entity_of};
 
 /// The one pass of a frame over all agents.
 #[derive(SystemParam)]
@@ -34,7 +35,10 @@ impl Coasting<'_, '_> {
     /// Moves agents along their courses for a frame of this length, and lists those that the game
     /// may have changed. The core then has the last word on those.
     fn run(&mut self, seconds: f32) -> Vec<Entity> {
-        let (clock, mut changed) = (self.navigation.runtime.clock_after(seconds), Vec::new());
+        let (clock, mut changed) = (
+            self.navigation.runtime.shared.clock.after(seconds),
+            Vec::new(),
+        );
         scan(&self.speeds, None, &mut changed);
         scan(&self.paths, None, &mut changed);
         self.own_writes.0 = self.ticks.this_run();
@@ -52,45 +56,62 @@ impl Coasting<'_, '_> {
     }
 }
 
+/// Bevy, as the core's frame sees it.
+struct Game<'a> {
+    world: &'a mut World,
+    inputs: &'a mut SystemState<Inputs<'static, 'static>>,
+    outputs: &'a mut SystemState<Outputs<'static, 'static>>,
+}
+
+impl Engine for Game<'_> {
+    #[inline]
+    fn runtime(&mut self) -> &mut Runtime {
+        &mut self.world.resource_mut::<Navigation>().into_inner().runtime
+    }
+
+    fn exchange(&mut self) {
+        if publish(self.world, self.outputs)
+            && let Ok(mut inputs) = self.inputs.get_mut(self.world)
+        {
+            let mut agents = Vec::from_iter(inputs.navigation.runtime.paused().map(entity_of));
+            inputs.note_discs(&agents);
+            agents.extend(inputs.take_notices());
+            inputs.copy(agents, false);
+        }
+    }
+}
+
 /// It has the world to itself, so that observers run while an agent is on the tile that they hear of.
 pub(super) fn follow(
     world: &mut World,
     coasting: &mut SystemState<Coasting>,
-    changes: &mut SystemState<Changes>,
-    outputs: &mut SystemState<Outputs>,
+    inputs: &mut SystemState<Inputs<'static, 'static>>,
+    outputs: &mut SystemState<Outputs<'static, 'static>>,
 ) {
     let (seconds, budget) = (
         world.resource::<Time>().delta_secs(),
         world.resource::<NavBudget>().to_core(),
     );
-    if let Ok(changed) = coasting
+    let mut changed = inputs
         .get_mut(world)
-        .map(|mut coasting| coasting.run(seconds))
-        && let Ok(mut changes) = changes.get_mut(world)
-    {
-        changes.copy(changed);
+        .map(|mut it| it.take_notices())
+        .unwrap_or_default();
+    changed.extend(
+        coasting
+            .get_mut(world)
+            .map(|mut it| it.run(seconds))
+            .unwrap_or_default(),
+    );
+    if let Ok(mut inputs) = inputs.get_mut(world) {
+        inputs.copy(changed, false);
     }
+    let mut game = Game {
+        world,
+        inputs,
+        outputs,
+    };
     // A game that has moved an agent itself hears of the tiles before it hears of an arrival.
-    publish(world, outputs);
-    world
-        .resource_mut::<Navigation>()
-        .runtime
-        .start_frame(seconds, budget);
-    loop {
-        let mut turns = world.resource::<NavCrowd>().to_core();
-        let goes_on = world
-            .resource_mut::<Navigation>()
-            .runtime
-            .resume(&mut turns);
-        world
-            .resource_mut::<NavCrowd>()
-            .set_if_neq(NavCrowd::from_core(turns));
-        publish(world, outputs);
-        if !goes_on {
-            return;
-        }
-        if let Ok(mut changes) = changes.get_mut(world) {
-            changes.copy_paused();
-        }
-    }
+    game.exchange();
+    agent::follow(&mut game, seconds, budget);
+    publish(game.world, game.outputs);
 }

@@ -5,9 +5,10 @@ use bevy::prelude::*;
 use super::{NavAgent, Steering};
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::placements::Placements;
+use crate::plugin::spawn_order::SpawnOrder;
 use crate::plugin::{Destination, NavProfile};
 use crate::steering::{Recruit, form_up};
-use crate::world::round_name;
+use crate::world::{DiscSize, ProfileId};
 
 /// Group orders.
 pub trait SendGroup {
@@ -36,25 +37,38 @@ impl SendGroup for Commands<'_, '_> {
 
 fn send(
     In((mut group, to)): In<(Vec<Entity>, Vec2)>,
-    agents: Query<(&NavAgent, Option<&NavProfile>, Option<&Steering>)>,
+    agents: Query<(
+        &NavAgent,
+        Option<&NavProfile>,
+        Option<&Steering>,
+        &SpawnOrder,
+    )>,
     (placements, navigation): (Placements, Res<Navigation>),
     mut commands: Commands,
 ) {
     let map_of = |entity: &Entity| agents.get(*entity).ok().map(|(agent, ..)| agent.0);
     group.retain(|entity| map_of(entity).is_some());
-    group.sort_by_key(|entity| (map_of(entity), *entity));
+    group.sort_by_cached_key(|&it| {
+        agents
+            .get(it)
+            .ok()
+            .map(|(agent, .., order)| (agent.0, order.0))
+    });
     group.dedup();
     for on_map in group.chunk_by(|a, b| map_of(a) == map_of(b)) {
         let recruit = |&entity: &Entity| {
-            let (agent, profile, steering) = agents.get(entity).ok()?;
-            let (map, profile) = (id_of(agent.0), profile.map_or("", NavProfile::name));
-            let world = &navigation.runtime.world;
-            let round = steering.and_then(|it| {
-                world
-                    .placed(map, &round_name(profile, it.disc().radius))
-                    .ok()
-            });
-            let graph = round.or_else(|| world.placed(map, profile).ok())?;
+            let (agent, profile, steering, _) = agents.get(entity).ok()?;
+            let (map, world) = (id_of(agent.0), &navigation.runtime.world);
+            let plain = ProfileId::from(profile.map_or("", NavProfile::name));
+            let disc = steering.map(|it| DiscSize::new(it.disc().radius));
+            let graph = world.placed(
+                map,
+                &ProfileId {
+                    disc,
+                    ..plain.clone()
+                },
+            );
+            let graph = graph.or_else(|_| world.placed(map, &plain)).ok()?;
             let point =
                 (graph.owner.geometry.to_plane).transform_point2(placements.locate(entity)?);
             Some((entity, Recruit { graph, point }))

@@ -11,7 +11,7 @@ use crate::plugin::NavPath;
 /// Holds what the plugin last wrote or read, so that anything else is known to be the game's doing.
 #[derive(Component, Debug)]
 pub(crate) struct AgentHandle {
-    /// `None` while the entity is disabled, or has no `NavAgent`.
+    /// `None` until the core has the agent. It is stale while the entity is disabled.
     pub(super) id: Option<AgentId>,
     pub(super) translation: Vec2,
     pub(super) speed: f32,
@@ -21,8 +21,6 @@ pub(crate) struct AgentHandle {
     /// How many tiles its path has, and how many of them have been reached.
     pub(super) tiles: u32,
     pub(super) reached: u32,
-    /// Whether the core has yet to be told of its position for the first time.
-    pub(super) is_new: bool,
     /// From its parent's space to the world, and back.
     pub(super) parent: Option<Box<(Affine2, Affine2)>>,
 }
@@ -37,7 +35,6 @@ impl Default for AgentHandle {
             status: NavStatus::Idle,
             tiles: 0,
             reached: 0,
-            is_new: true,
             parent: None,
         }
     }

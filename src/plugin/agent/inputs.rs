@@ -4,89 +4,242 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
+use super::notices::{Notice, Notices};
 use super::outputs::OwnWrites;
-use super::{AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavMotion, NavStatus, NavWalker};
-use crate::agent::Runtime;
-use crate::plugin::NavPath;
+use super::{
+    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavMotion, NavPriority, NavStatus,
+    NavWalker, Steering,
+};
+use crate::agent::{Gait, Runtime, Settings};
+use crate::planner::{OptionSet, User};
 use crate::plugin::changed::{Watched, scan};
-use crate::plugin::navigation::{Navigation, entity_of};
+use crate::plugin::map::MapEditor;
+use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::placements::Placements;
+use crate::plugin::spawn_order::SpawnOrder;
+use crate::plugin::{Destination, NavPath, NavProfile};
+use crate::world::{DiscSize, ProfileId};
 
-/// The components that a game may write at any time, besides the `Transform`.
+/// The components whose insertion and removal an observer hears of.
 #[derive(QueryData)]
-#[query_data(mutable)]
-pub(super) struct Inputs {
-    handle: &'static mut AgentHandle,
-    follow: Option<&'static FollowPath>,
-    path: &'static NavPath,
+struct Configuration {
+    order: &'static SpawnOrder,
+    agent: &'static NavAgent,
+    profile: Option<&'static NavProfile>,
+    body: Option<&'static NavBody>,
+    steering: Option<&'static Steering>,
+    destination: Option<&'static Destination>,
+    walker: Option<&'static NavWalker>,
+    walks: Has<FollowPath>,
+    is_first: Has<NavPriority>,
 }
 
-impl InputsItem<'_, '_> {
-    #[inline]
-    fn speed(&self) -> f32 {
-        self.follow.map_or(0.0, |follow| follow.speed)
+impl ConfigurationItem<'_, '_> {
+    fn settings(&self) -> Settings {
+        let disc = self.steering.map(Steering::disc);
+        let gait = match (disc, self.walks, self.body) {
+            (Some(disc), ..) => Gait::Disc(disc),
+            (None, true, None) => Gait::Stepped,
+            (None, true, Some(&body)) => Gait::Body {
+                is_immovable: body == NavBody::Immovable,
+            },
+            (None, false, body) => Gait::Manual {
+                is_solid: body.is_some(),
+            },
+        };
+        let name = self.profile.map(NavProfile::to_name).unwrap_or_default();
+        let profile = ProfileId {
+            name,
+            disc: disc.map(|it| DiscSize::new(it.radius)),
+        };
+        Settings {
+            map: id_of(self.agent.0),
+            profile,
+            gait,
+            is_first: self.is_first,
+        }
     }
+}
 
-    #[inline]
-    fn have_changed(&self, transform: &Transform) -> bool {
-        transform.translation.xy() != self.handle.translation
-            || self.speed() != self.handle.speed
-            || !self.handle.matches(self.path)
-    }
+/// The components that a game may write at any time.
+#[derive(QueryData)]
+#[query_data(mutable)]
+struct Written {
+    handle: &'static mut AgentHandle,
+    transform: &'static Transform,
+    child_of: Option<&'static ChildOf>,
+    follow: Option<&'static FollowPath>,
+    path: &'static NavPath,
+    status: &'static NavStatus,
+    algorithm: Ref<'static, NavAlgorithm>,
+    walker: Option<&'static NavWalker>,
+    motion: &'static NavMotion,
+}
 
-    /// With `is_reframed`, its position is passed on even if its `Transform` is as it was.
-    fn copy(&mut self, transform: &Transform, runtime: &mut Runtime, is_reframed: bool) {
-        let (translation, speed, handle) = (
-            transform.translation.xy(),
-            self.speed(),
-            self.handle.bypass_change_detection(),
+impl WrittenItem<'_, '_> {
+    /// With `have_maps_moved`, the position is passed on even if the `Transform` is as it was.
+    fn copy(&mut self, runtime: &mut Runtime, placements: &Placements, have_maps_moved: bool) {
+        let handle = self.handle.bypass_change_detection();
+        let parent = self.child_of.map(|it| placements.of(it.parent()).0);
+        let has_parent_moved = parent != handle.parent.as_deref().map(|&(to_world, _)| to_world);
+        if has_parent_moved {
+            handle.parent = parent.map(|to_world| Box::new((to_world, to_world.inverse())));
+        }
+        let (translation, speed) = (
+            self.transform.translation.xy(),
+            self.follow.map_or(0.0, |it| it.speed),
         );
-        // A new agent's parent is not known until it has been through a plan.
-        let Some(mut agent) = handle
-            .id
-            .filter(|_| !handle.is_new)
-            .and_then(|id| runtime.agent(id))
-        else {
+        let (is_moved, is_reframed) = (
+            translation != handle.translation,
+            have_maps_moved || has_parent_moved,
+        );
+        let is_overwritten = *self.status != handle.status;
+        let has_changed =
+            is_moved || is_reframed || speed != handle.speed || !handle.matches(self.path);
+        if !(has_changed || is_overwritten || self.algorithm.is_changed()) {
+            return;
+        }
+        let Some(mut agent) = handle.id.and_then(|id| runtime.agent(id)) else {
             return;
         };
-        handle.course = None;
-        handle.speed = speed;
-        agent.set_speed(speed);
-        handle.pass_on_progress(self.path, &mut agent);
-        let is_moved = translation != handle.translation;
-        if (is_moved || is_reframed) && agent.place(handle.world_position(transform), is_moved) {
+        if self.algorithm.is_changed() {
+            agent.set_method(self.algorithm.0, self.walker.map(|it| it.0.clone()));
+        }
+        if is_overwritten {
+            agent.report_again();
+        }
+        if has_changed {
+            handle.course = None;
+            handle.speed = speed;
+            agent.set_speed(speed);
+            handle.pass_on_progress(self.path, &mut agent);
+        }
+        if (is_moved || is_reframed) && agent.place(handle.world_position(self.transform), is_moved)
+        {
             handle.translation = translation;
         }
     }
 }
 
-/// Passes on what the game has done to some agents since they were last read.
 #[derive(SystemParam)]
-pub(super) struct Changes<'w, 's> {
-    agents: Query<'w, 's, (Inputs, &'static Transform)>,
-    navigation: ResMut<'w, Navigation>,
+pub(super) struct Inputs<'w, 's> {
+    configurations: Query<'w, 's, Configuration>,
+    written: Query<'w, 's, Written>,
+    placements: Placements<'w, 's>,
+    notices: ResMut<'w, Notices>,
+    pub navigation: ResMut<'w, Navigation>,
 }
 
-impl Changes<'_, '_> {
-    pub fn copy(&mut self, agents: Vec<Entity>) {
-        for entity in agents {
-            if let Ok((mut inputs, transform)) = self.agents.get_mut(entity)
-                && inputs.have_changed(transform)
-            {
-                inputs.copy(transform, &mut self.navigation.runtime, false);
+impl Inputs<'_, '_> {
+    /// Makes the core's agents agree with the components that have come and gone. Returns their entities.
+    pub fn take_notices(&mut self) -> Vec<Entity> {
+        let (mut gone, mut present) = (Vec::new(), Vec::new());
+        for (entity, notice) in std::mem::take(&mut self.notices.pending) {
+            // A disabled agent is dropped. It is added again from its components, as a loaded agent is.
+            if let Ok(it) = self.configurations.get(entity) {
+                present.push((it.order.0, entity, notice));
+            } else if let Some(id) = self.notices.agents.remove(&entity) {
+                gone.push(id);
+                (self.written.get_mut(entity).iter_mut())
+                    .for_each(|it| *it.handle = AgentHandle::default());
             }
+        }
+        gone.sort_unstable();
+        gone.into_iter()
+            .for_each(|id| self.navigation.runtime.remove(id));
+        present.sort_unstable_by_key(|&(order, ..)| order);
+        (present.iter()).for_each(|&(_, entity, notice)| _ = self.configure(entity, notice));
+        present.into_iter().map(|(_, entity, _)| entity).collect()
+    }
+
+    fn configure(&mut self, entity: Entity, notice: Notice) -> Option<()> {
+        let (config, mut it) = (
+            self.configurations.get(entity).ok()?,
+            self.written.get_mut(entity).ok()?,
+        );
+        if config.steering.is_some() {
+            let mut given = OptionSet::empty();
+            given.set(OptionSet::FOLLOW_PATH, config.walks);
+            given.set(OptionSet::BODY, config.body.is_some());
+            User::Disc
+                .warnings(given)
+                .for_each(|it| self.navigation.warn(it));
+        }
+        let (runtime, settings) = (&mut self.navigation.runtime, config.settings());
+        let is_new = !self.notices.agents.contains_key(&entity);
+        let id = *(self.notices.agents.entry(entity))
+            .or_insert_with(|| runtime.add(id_of(entity), settings.clone()));
+        if settings.profile.disc.is_some() {
+            runtime.disc_profiles.insert(settings.profile.clone());
+        }
+        let (mut agent, handle) = (runtime.agent(id)?, &mut *it.handle);
+        if is_new {
+            *handle = AgentHandle {
+                id: Some(id),
+                ..default()
+            };
+            if it.motion.distance_left > 0.0 {
+                agent.settle_once_placed();
+            }
+        }
+        handle.pass_on_progress(it.path, &mut agent);
+        if agent.configure(settings, notice.is_renumbered) {
+            handle.translation = Vec2::NAN;
+            handle.course = None;
+        }
+        agent.set_speed(it.follow.map_or(0.0, |it| it.speed));
+        agent.set_method(it.algorithm.0, config.walker.map(|it| it.0.clone()));
+        match config.destination {
+            None => agent.withdraw_order(),
+            Some(destination) if notice.is_order || is_new => {
+                agent.give_order(destination.to_order(), notice.hold);
+                // A new order has cleared the status, so an end that stands there was loaded or slept through.
+                it.status
+                    .end()
+                    .into_iter()
+                    .for_each(|end| agent.restore(end));
+            }
+            Some(_) => {}
+        }
+        Some(())
+    }
+
+    /// Notes those of some agents whose `Steering` may have been written to.
+    pub fn note_discs(&mut self, agents: &[Entity]) {
+        for &entity in agents.iter().filter(|&&it| {
+            self.configurations
+                .get(it)
+                .is_ok_and(|it| it.steering.is_some())
+        }) {
+            self.notices.note(entity);
         }
     }
 
-    /// For the agents that have paused in this frame.
-    pub fn copy_paused(&mut self) {
-        self.copy(self.navigation.runtime.paused().map(entity_of).collect());
+    /// Passes on what the game has written to some agents, in an order that is the same on every peer.
+    pub fn copy(&mut self, agents: Vec<Entity>, have_maps_moved: bool) {
+        let mut agents = Vec::from_iter(
+            agents
+                .into_iter()
+                .filter_map(|it| Some((*self.notices.agents.get(&it)?, it))),
+        );
+        agents.sort_unstable_by_key(|&(id, _)| id);
+        agents.dedup();
+        for (_, entity) in agents {
+            if let Ok(mut it) = self.written.get_mut(entity) {
+                it.copy(
+                    &mut self.navigation.runtime,
+                    &self.placements,
+                    have_maps_moved,
+                );
+            }
+        }
     }
 }
 
-/// Finds the agents that the game may have changed.
+/// Finds the agents that the game may have written to.
 #[derive(SystemParam)]
 pub(super) struct ChangedAgents<'w, 's> {
+    all: Query<'w, 's, Entity, With<NavAgent>>,
     handles: Watched<'w, 's, AgentHandle, NavAgent>,
     transforms: Watched<'w, 's, Transform, NavAgent>,
     speeds: Watched<'w, 's, FollowPath, NavAgent>,
@@ -112,69 +265,29 @@ impl ChangedAgents<'_, '_> {
     }
 }
 
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(super) struct PlanInputs {
-    inputs: Inputs,
-    transform: &'static Transform,
-    child_of: Option<&'static ChildOf>,
-    status: Ref<'static, NavStatus>,
-    algorithm: Ref<'static, NavAlgorithm>,
-    walker: Option<&'static NavWalker>,
-    motion: &'static NavMotion,
-}
-
-impl PlanInputsItem<'_, '_> {
-    fn copy(&mut self, runtime: &mut Runtime, placements: &Placements, have_maps_moved: bool) {
-        let handle = self.inputs.handle.bypass_change_detection();
-        let parent = self
-            .child_of
-            .map(|child_of| placements.of(child_of.parent()).0);
-        let has_parent_moved = parent != handle.parent.as_deref().map(|&(to_world, _)| to_world);
-        if has_parent_moved {
-            handle.parent = parent.map(|to_world| Box::new((to_world, to_world.inverse())));
-        }
-        let is_loaded = self.status.is_changed() && *self.status != handle.status;
-        if (handle.is_new || is_loaded || self.algorithm.is_changed())
-            && let Some(mut agent) = handle.id.and_then(|id| runtime.agent(id))
-        {
-            agent.set_method(self.algorithm.0, self.walker.map(|walker| walker.0.clone()));
-            if is_loaded {
-                self.status
-                    .end()
-                    .into_iter()
-                    .for_each(|end| agent.restore(end));
-                agent.report_again();
-            }
-            if std::mem::take(&mut handle.is_new) && self.motion.distance_left > 0.0 {
-                agent.settle_once_placed();
-            }
-        }
-        let is_reframed = have_maps_moved || has_parent_moved;
-        if is_reframed || self.inputs.have_changed(self.transform) {
-            self.inputs.copy(self.transform, runtime, is_reframed);
-        }
-    }
-}
-
 /// Reads all that a game may have changed, before the core plans.
 pub(super) fn copy_agents(
-    mut agents: ParamSet<(ChangedAgents, Query<PlanInputs>)>,
-    placements: Placements,
-    mut navigation: ResMut<Navigation>,
+    mut params: ParamSet<(Inputs, MapEditor, ChangedAgents)>,
+    discs: Watched<Steering, NavAgent>,
     mut known_placements: Local<u64>,
 ) {
-    let runtime = &mut navigation.runtime;
-    let have_maps_moved =
-        std::mem::replace(&mut *known_placements, runtime.world.placements()) != *known_placements;
-    let (changed, mut agents) = (agents.p0().list(), agents.p1());
-    let mut copy = |mut agent: PlanInputsItem| agent.copy(runtime, &placements, have_maps_moved);
-    if have_maps_moved || changed.len() >= agents.count() {
-        return agents.iter_mut().for_each(copy);
+    let mut changed = Vec::new();
+    scan(&discs, None, &mut changed);
+    let mut inputs = params.p0();
+    inputs.note_discs(&changed);
+    inputs.take_notices();
+    if !inputs.navigation.runtime.disc_profiles.is_empty() {
+        params.p1().edit(|Navigation { runtime, .. }, _| {
+            runtime.world.provide_for(&runtime.disc_profiles)
+        });
     }
-    for entity in changed {
-        if let Ok(agent) = agents.get_mut(entity) {
-            copy(agent);
-        }
-    }
+    let placements = params.p0().navigation.runtime.world.placements();
+    let have_maps_moved = std::mem::replace(&mut *known_placements, placements) != placements;
+    let agents = params.p2();
+    let agents = if have_maps_moved {
+        agents.all.iter().collect()
+    } else {
+        agents.list()
+    };
+    params.p0().copy(agents, have_maps_moved);
 }

@@ -5,22 +5,15 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::{SystemChangeTick, SystemParam, SystemState};
 use bevy::prelude::*;
 
+use super::notices::{Notices, watch_disablers};
 use super::{
     AgentHandle, Arrived, DoorReached, LinkEntered, NavAgent, NavMotion, NavStatus, PathBlocked,
     PathFailed, PathFound, TileEntered, WaypointReached,
 };
 use crate::agent::Event;
+use crate::planner::AgentId;
 use crate::plugin::navigation::{Navigation, entity_of, tile_of};
 use crate::plugin::{Destination, NavPath};
-
-/// What the plugin's own observers need to know while it is sending events.
-#[derive(Resource, Debug, Default)]
-pub(super) struct Sending {
-    /// The agent that is waiting on a tile for its observers, and that an order holds there.
-    pub holds: Option<Entity>,
-    /// The agent whose next insertion is the plugin's own, and so no new request.
-    pub echo: Option<Entity>,
-}
 
 /// The tick that the plugin's latest writes to agents bear, so that it need not read them back.
 #[derive(Resource, Debug, Default)]
@@ -86,6 +79,7 @@ fn restamp<T>(component: &mut Mut<T>, now: Tick, stamp: Tick) {
 }
 
 pub(super) fn publish_plans(world: &mut World, outputs: &mut SystemState<Outputs>) {
+    watch_disablers(world);
     world.resource_mut::<OwnWrites>().0 = world.increment_change_tick();
     publish(world, outputs);
 }
@@ -96,8 +90,8 @@ fn are_tiles_observed(world: &World) -> bool {
     key.is_some_and(|key| world.observers().try_get_observers(key).is_some())
 }
 
-/// Writes the agents' components, and then sends their events one by one.
-pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) {
+/// Writes the agents' components, and then sends their events one by one. Returns whether there were any.
+pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) -> bool {
     if let Ok(mut outputs) = outputs.get_mut(world) {
         outputs.write();
     }
@@ -110,8 +104,9 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) {
         .outbox;
     outbox.omits_tiles = !wants_tiles;
     let events = std::mem::take(&mut outbox.events);
+    let has_sent = !(events.is_empty() && outbox.moved_on.is_empty());
     for agent in std::mem::take(&mut outbox.moved_on) {
-        write_assignment(world, entity_of(agent));
+        write_assignment(world, agent);
     }
     for (agent, event) in events {
         let entity = entity_of(agent);
@@ -119,11 +114,12 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) {
             event,
             Event::Entered(_) | Event::WaypointReached { .. } | Event::LinkEntered(_)
         );
-        world.resource_mut::<Sending>().holds = is_on_tile.then_some(entity);
+        world.resource_mut::<Notices>().holds = is_on_tile.then_some(entity);
         send(world, entity, event);
         world.flush();
     }
-    world.resource_mut::<Sending>().holds = None;
+    world.resource_mut::<Notices>().holds = None;
+    has_sent
 }
 
 fn send(world: &mut World, entity: Entity, event: Event) {
@@ -185,19 +181,27 @@ fn send(world: &mut World, entity: Entity, event: Event) {
 }
 
 /// Brings an agent's map and destination up to date, so that a saved game goes on from there.
-fn write_assignment(world: &mut World, entity: Entity) -> Option<()> {
-    let id = world.get::<AgentHandle>(entity)?.id?;
-    let mut navigation = world.resource_mut::<Navigation>();
-    let agent = navigation.runtime.agent(id)?;
-    let (map, order) = agent.assignment();
-    let (map, destination) = (NavAgent(entity_of(map)), order.map(Destination::from_order));
-    let has_map = world.get(entity) == Some(&map);
-    if has_map && world.get(entity) == destination.as_ref() {
+fn write_assignment(world: &mut World, id: AgentId) -> Option<()> {
+    let assignment = world
+        .resource_mut::<Navigation>()
+        .runtime
+        .agent(id)?
+        .assignment();
+    let (entity, map) = (
+        entity_of(assignment.agent),
+        NavAgent(entity_of(assignment.map)),
+    );
+    let old = world.get::<Destination>(entity);
+    let new = old
+        .map(|it| it.as_far_as(&assignment))
+        .filter(|it| Some(it) != old);
+    let has_map = *world.get::<NavAgent>(entity)? == map;
+    if has_map && new.is_none() {
         return None;
     }
-    world.resource_mut::<Sending>().echo = Some(entity);
+    world.resource_mut::<Notices>().echo = Some(entity);
     let mut entity = world.entity_mut(entity);
-    match destination {
+    match new {
         Some(destination) if has_map => entity.insert(destination),
         Some(destination) => entity.insert((destination, map)),
         None => entity.insert(map),

@@ -7,6 +7,7 @@ use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 
 use super::{NavBudget, NavDiagnostics, Sightings, Steering};
+use crate::agent;
 use crate::planner::{Host, Sighting};
 use crate::plugin::map::MapEditor;
 use crate::plugin::navigation::entity_of;
@@ -45,7 +46,7 @@ pub(super) fn plan(
     editor.edit(|navigation, _| {
         let runtime = &mut navigation.runtime;
         let answered = runtime.planner.answered;
-        let work = runtime.plan(budget.to_core(), &targets, run_tasks);
+        let work = agent::plan(runtime, budget.to_core(), &targets, run_tasks);
         diagnostics.add_measurement(&NavDiagnostics::SEARCHES, || {
             (runtime.planner.answered - answered) as f64
         });

@@ -7,6 +7,7 @@ use bevy::prelude::*;
 use super::{AgentHandle, NavMotion, NavStatus};
 use crate::agent::WalkerFactory;
 use crate::plugin::NavPath;
+use crate::plugin::spawn_order::SpawnOrder;
 use crate::search::Algorithm;
 use crate::search::walk::Walker;
 
@@ -25,7 +26,15 @@ use crate::search::walk::Walker;
 #[component(immutable)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
-#[require(Transform, NavStatus, NavPath, NavMotion, NavAlgorithm, AgentHandle)]
+#[require(
+    Transform,
+    NavStatus,
+    NavPath,
+    NavMotion,
+    NavAlgorithm,
+    AgentHandle,
+    SpawnOrder
+)]
 #[doc(alias("npc", "unit"))]
 pub struct NavAgent(#[entities] pub Entity);
 

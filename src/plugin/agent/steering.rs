@@ -6,6 +6,9 @@ use super::{AgentHandle, NavMotion};
 use crate::plugin::navigation::Navigation;
 use crate::steering::Disc;
 
+/// The default acceleration, in top speeds a second.
+const ACCELERATION: f32 = 10.0;
+
 /// Makes an agent a disc that moves freely, in place of [`FollowPath`](crate::FollowPath). It keeps its
 /// radius from walls, avoids the others, and is routed only through gaps that it fits.
 ///
@@ -27,19 +30,19 @@ pub struct Steering {
     pub radius: f32,
     /// Its top speed in tiles a second, on tiles that cost 1. At zero it never gives way.
     pub speed: f32,
-    /// In tiles a second, a second.
+    /// In tiles a second, a second. At zero, the agent reaches whatever top speed it has in a tenth of a second.
     pub acceleration: f32,
     /// Whether the plugin moves its `Transform`. If not, it only writes its [`NavVelocity`].
     pub moves_transform: bool,
 }
 
 impl Steering {
-    /// One that reaches its top speed in a tenth of a second.
+    /// A disc that reaches its top speed in a tenth of a second.
     pub fn new(radius: f32, speed: f32) -> Self {
         Self {
             radius,
             speed,
-            acceleration: 10.0 * speed,
+            acceleration: ACCELERATION * speed,
             moves_transform: true,
         }
     }
@@ -69,10 +72,16 @@ impl Steering {
 
     /// `max` and `min` also turn NaN into a number.
     pub(super) fn disc(&self) -> Disc {
+        let speed = 1e4_f32.min(self.speed.max(0.0));
+        let acceleration = if self.acceleration > 0.0 {
+            self.acceleration
+        } else {
+            ACCELERATION * speed
+        };
         Disc {
             radius: 16.0_f32.min(self.radius.max(0.01)),
-            speed: 1e4_f32.min(self.speed.max(0.0)),
-            acceleration: 1e6_f32.min(self.acceleration.max(0.1)),
+            speed,
+            acceleration: 1e6_f32.min(acceleration.max(0.1)),
             is_driven: self.moves_transform,
         }
     }

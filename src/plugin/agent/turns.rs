@@ -2,8 +2,9 @@
 
 use bevy::prelude::*;
 
-use crate::agent::Turns;
+use crate::agent::{TurnRule, TurnScope};
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
+use crate::plugin::spawn_order::SpawnOrder;
 
 /// Makes a map turn-based. Put it beside the [`NavMap`](crate::NavMap), and the agents that the plugin moves there do so
 /// only when [`step`](Self::step) is called.
@@ -59,29 +60,41 @@ pub struct TurnEnded {
 }
 
 pub(super) fn copy_turns(
-    maps: Query<(Entity, &NavTurns)>,
+    maps: Query<(Entity, &NavTurns, &SpawnOrder)>,
     crowd: Res<NavCrowd>,
     mut navigation: ResMut<Navigation>,
 ) {
     // `max` also turns NaN into a number.
-    let maps = maps
-        .iter()
-        .map(|(map, it)| (id_of(map), 1.0 / it.speed.max(0.01), it.due > 0));
-    navigation.runtime.set_turn_based_maps(maps);
-    navigation.runtime.crowd_turns = crowd.to_core();
+    let rule = |turns: &NavTurns| TurnRule::Seconds(1.0 / turns.speed.max(0.01));
+    let maps = maps.iter().sort::<&SpawnOrder>();
+    let maps = maps.map(|(map, it, _)| (TurnScope::Map(id_of(map)), rule(it), it.due > 0));
+    let bodies = (TurnScope::Bodies, TurnRule::OneStep, crowd.steps_due > 0);
+    navigation
+        .runtime
+        .set_turns(maps.chain(crowd.turn_based.then_some(bodies)));
 }
 
 pub(super) fn end_turns(
-    mut maps: Query<&mut NavTurns>,
+    (mut maps, mut crowd): (Query<&mut NavTurns>, ResMut<NavCrowd>),
     mut navigation: ResMut<Navigation>,
     mut commands: Commands,
 ) {
-    for entity in (navigation.runtime.shared.outbox.ended_turns.drain(..)).map(entity_of) {
+    let shared = &mut navigation.runtime.shared;
+    for entity in shared.outbox.ended_turns.drain(..).map(entity_of) {
         if let Ok(mut turns) = maps.get_mut(entity) {
             turns.due = turns.due.saturating_sub(1);
             commands.trigger(TurnEnded { entity });
         }
     }
+    let turn = shared.turns.get(TurnScope::Bodies);
+    let steps_due =
+        (crowd.steps_due).saturating_sub(u32::from(turn.is_some_and(|it| it.has_begun)));
+    let in_motion = crowd.turn_based && turn.is_some_and(|it| it.is_running);
+    crowd.set_if_neq(NavCrowd {
+        steps_due,
+        in_motion,
+        ..*crowd
+    });
 }
 
 /// Whether agents with a [`NavBody`](crate::NavBody) move freely, which is the default, or a step at a time.
@@ -120,32 +133,5 @@ impl NavCrowd {
     /// Whether every step that was asked for is over.
     pub fn is_still(&self) -> bool {
         self.steps_due == 0 && !self.in_motion
-    }
-
-    pub(super) fn to_core(&self) -> Turns {
-        let Self {
-            turn_based,
-            steps_due,
-            in_motion,
-        } = *self;
-        Turns {
-            turn_based,
-            steps_due,
-            in_motion,
-        }
-    }
-
-    pub(super) fn from_core(
-        Turns {
-            turn_based,
-            steps_due,
-            in_motion,
-        }: Turns,
-    ) -> Self {
-        Self {
-            turn_based,
-            steps_due,
-            in_motion,
-        }
     }
 }

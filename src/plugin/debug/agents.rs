@@ -41,7 +41,7 @@ pub(super) fn draw_agents(
             navigation
                 .runtime
                 .world
-                .placed(id_of(agent.0), profile.map_or("", NavProfile::name)),
+                .placed(id_of(agent.0), &profile.map_or("", NavProfile::name).into()),
         );
         let on_field = matches!(destination.aim, Aim::Field { .. });
         let reason = match *status {

@@ -23,7 +23,10 @@ pub(super) fn draw_crowds(
         return;
     };
     for (&map, on_map) in &navigation.runtime.shared.crowds.0 {
-        let (Ok(map), crowd) = (navigation.runtime.world.placed(map, ""), &on_map.crowd) else {
+        let (Ok(map), crowd) = (
+            navigation.runtime.world.placed(map, &default()),
+            &on_map.crowd,
+        ) else {
             continue;
         };
         let place = |node| map.geometry.world(crowd.shape().pos(node));

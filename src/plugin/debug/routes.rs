@@ -73,7 +73,7 @@ pub(super) fn paint_links(canvas: &mut Canvas, map: GraphView, world: &World) {
                 .iter()
                 .all(|end| map.grid().contains(end.tile))
     };
-    for link in world.links_from(map.map, "").filter(is_on_map) {
+    for link in world.links_from(map.map, &default()).filter(is_on_map) {
         let (from, to) = (
             map.geometry.centre(link.from.tile),
             map.geometry.centre(link.to.tile),

@@ -74,7 +74,7 @@ pub(super) fn draw_tiles(
     let seen = view.bounds().filter(|_| debug.enabled);
     let (runtime, world) = (&navigation.runtime, &navigation.runtime.world);
     for map in &maps {
-        let graph = world.placed(id_of(map), "").ok();
+        let graph = world.placed(id_of(map), &default()).ok();
         let Some((graph, (seen, _))) = graph.zip(seen) else {
             continue;
         };

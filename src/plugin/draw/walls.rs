@@ -52,7 +52,7 @@ pub(super) fn draw_walls(
     mut commands: Commands,
 ) {
     for (map, style, mut drawn) in &mut maps {
-        let Ok(graph) = navigation.runtime.world.graph(id_of(map), "") else {
+        let Ok(graph) = navigation.runtime.world.graph(id_of(map), &default()) else {
             continue;
         };
         // A chunked world has no one tilemap in whose space to draw.

@@ -275,10 +275,10 @@ impl EditorObject {
         };
         // A game mirrors a sprite by a negative x scale, which is no turn.
         let up = now.matrix2.y_axis * spawn.1.scale.y.signum();
-        let turn = (self.rest.rotation * Vec3::Y).xy().angle_to(up);
+        let was_up = (self.rest.rotation * Vec3::Y).xy();
+        let Vec2 { x, y } = Vec2::new(was_up.dot(up), was_up.perp_dot(up)).normalize_or(Vec2::X);
         let moved = now.translation - self.rest.translation.xy();
-        let turn = if turn.is_finite() { turn } else { 0.0 };
-        Isometry2d::new(self.origin + moved, Rot2::radians(turn))
+        Isometry2d::new(self.origin + moved, Rot2::from_sin_cos(y, x))
     }
 
     /// The tile on which it stands in the editor. That may be off the map.

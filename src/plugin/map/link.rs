@@ -14,7 +14,8 @@ use crate::grid::{Pos, Shape, TileCost};
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{Navigation, id_of, pos_of};
-use crate::world::{Id, Link, Place, World};
+use crate::plugin::spawn_order::SpawnOrder;
+use crate::world::{Link, Place, World};
 
 /// Joins two tiles, as a portal or a ladder does, for as long as its entity has it.
 ///
@@ -33,6 +34,7 @@ use crate::world::{Id, Link, Place, World};
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
 #[must_use]
+#[require(SpawnOrder)]
 #[doc(alias("portal", "teleport", "off_mesh_link", "stairs", "ladder"))]
 pub struct NavLink {
     #[entities]
@@ -92,7 +94,7 @@ impl NavLink {
     }
 
     /// Each way over it. It has none if its cost is out of range.
-    fn ways(&self, entity: Entity) -> impl Iterator<Item = Link> {
+    fn ways(&self, entity: Entity, serial: u64) -> impl Iterator<Item = Link> {
         let [near, far] =
             [(self.map, self.from), (self.far_map, self.to)].map(|(map, tile)| Place {
                 map: id_of(map),
@@ -111,6 +113,7 @@ impl NavLink {
                 to,
                 cost: cost?,
                 id: id_of(entity),
+                serial,
                 only_for: only_for.clone(),
             })
         })
@@ -137,26 +140,41 @@ pub(super) fn register(app: &mut App) {
 /// The links as the core has them.
 #[derive(Resource, Default)]
 pub(super) struct KnownLinks {
-    links: EntityHashMap<NavLink>,
+    links: EntityHashMap<(NavLink, u64)>,
     /// Those to look at again. Observers note removals here, since `RemovedComponents` would forget
     /// them between the runs of a fixed schedule.
     changed: Vec<Entity>,
     /// By link and map: why the link is ignored.
-    problems: BTreeMap<(Id, Id), String>,
+    problems: BTreeMap<Entity, BTreeMap<Entity, String>>,
 }
 
 impl KnownLinks {
     /// Takes note of what has become of some links, and tells the core.
-    fn copy(&mut self, changed: &[Entity], links: &Watched<NavLink, NavLink>, world: &mut World) {
+    fn copy(
+        &mut self,
+        changed: &[Entity],
+        links: &Query<(&NavLink, &SpawnOrder)>,
+        world: &mut World,
+    ) {
         let (mut old, mut new) = (Vec::new(), Vec::new());
         for &entity in changed {
-            let now = links.get(entity).ok().map(|(_, link)| link.into_inner());
-            let before = match now {
+            let now = links
+                .get(entity)
+                .ok()
+                .map(|(link, order)| (link.clone(), order.0));
+            let before = match &now {
                 Some(link) => self.links.insert(entity, link.clone()),
                 None => self.links.remove(&entity),
             };
-            old.extend(before.iter().flat_map(|link| link.ways(entity)));
-            new.extend(now.iter().flat_map(|link| link.ways(entity)));
+            old.extend(
+                before
+                    .iter()
+                    .flat_map(|(link, serial)| link.ways(entity, *serial)),
+            );
+            new.extend(
+                now.iter()
+                    .flat_map(|(link, serial)| link.ways(entity, *serial)),
+            );
         }
         world.update_links(old, new);
     }
@@ -164,10 +182,8 @@ impl KnownLinks {
     /// Works out anew what is wrong with some links.
     fn check(&mut self, changed: &[Entity], navigation: &Navigation) {
         for &entity in changed {
-            let id = id_of(entity);
-            let old = (id, Id(0))..=(id, Id(u64::MAX));
-            self.problems.extract_if(old, |_, _| true).for_each(drop);
-            let Some(link) = self.links.get(&entity) else {
+            self.problems.remove(&entity);
+            let Some((link, _)) = self.links.get(&entity) else {
                 continue;
             };
             for on in [link.map, link.far_map] {
@@ -177,7 +193,7 @@ impl KnownLinks {
                 warn_of_unknown(navigation, map, &link.only_for);
                 if let Some(cause) = link.problem(on, &map.spec.shape) {
                     let problem = format!("link {entity} is ignored: {cause}");
-                    self.problems.insert((id, id_of(on)), problem);
+                    self.problems.entry(entity).or_default().insert(on, problem);
                 }
             }
         }
@@ -203,20 +219,20 @@ fn note_disabling(added: OnAdd<Disabled>, mut known: ResMut<KnownLinks>) {
 
 /// Gives the core the links that have changed, and notes what is wrong with them.
 pub(super) fn copy_links(
-    links: Watched<NavLink, NavLink>,
+    (watched, links): (Watched<NavLink, NavLink>, Query<(&NavLink, &SpawnOrder)>),
     mut known: ResMut<KnownLinks>,
     mut graphs: Query<(Entity, &mut NavGraph)>,
     caches: Res<TileCaches>,
     mut navigation: ResMut<Navigation>,
 ) {
     let mut changed = std::mem::take(&mut known.changed);
-    scan(&links, None, &mut changed);
+    scan(&watched, None, &mut changed);
     changed.sort();
     changed.dedup();
     known.copy(&changed, &links, &mut navigation.runtime.world);
     if known.links.len() != links.count() {
         // The game has a disabling component of its own, which no observer hears of.
-        let all = links.iter().map(|(entity, _)| entity);
+        let all = watched.iter().map(|(entity, _)| entity);
         changed.extend(all.chain(known.links.keys().copied()));
         changed.sort();
         changed.dedup();
@@ -226,22 +242,22 @@ pub(super) fn copy_links(
     let is_new = |map| caches.0.get(&map).is_some_and(|cache| cache.is_new());
     if caches.0.values().any(|cache| cache.is_new()) {
         let links = known.links.iter();
-        let on_new_maps = links.filter(|(_, link)| is_new(link.map) || is_new(link.far_map));
+        let on_new_maps = links.filter(|(_, (link, _))| is_new(link.map) || is_new(link.far_map));
         changed.extend(on_new_maps.map(|(&entity, _)| entity));
     }
     if changed.is_empty() {
         return;
     }
     known.check(&changed, &navigation);
-    let mut problems = BTreeMap::<Id, Vec<String>>::new();
-    for (&(_, map), problem) in &known.problems {
-        if navigation.runtime.world.map(map).is_ok() {
+    let mut problems = BTreeMap::<Entity, Vec<String>>::new();
+    for (&map, problem) in known.problems.values().flatten() {
+        if navigation.runtime.world.map(id_of(map)).is_ok() {
             problems.entry(map).or_default().push(problem.clone());
         }
     }
     for (map, mut graph) in &mut graphs {
         let shown = &mut graph.bypass_change_detection().link_problems;
-        let now = problems.remove(&id_of(map)).unwrap_or_default();
+        let now = problems.remove(&map).unwrap_or_default();
         if let (true, Some(problem)) = (shown.is_empty(), now.first()) {
             warn!("{problem} (NavGraph::problems lists any others)");
         }

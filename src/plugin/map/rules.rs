@@ -32,7 +32,7 @@ use crate::search::Navigator;
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
-#[require(NavGraph, NavFog)]
+#[require(NavGraph, NavFog, crate::plugin::spawn_order::SpawnOrder)]
 #[doc(alias("navmesh", "navgrid"))]
 pub struct NavMap {
     pub(super) rules: Vec<(Tiles, Rule)>,

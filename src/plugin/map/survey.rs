@@ -23,6 +23,7 @@ use crate::grid::Shape;
 use crate::plugin::bevy_version::OnRemove;
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::placements::{Placements, flatten};
+use crate::plugin::spawn_order::SpawnOrder;
 use crate::world::{Geometry, NavError};
 
 /// What was last seen of each map and each layer, so that only those which change are surveyed again.
@@ -195,17 +196,17 @@ pub(super) fn drop_graph(
 /// Tells the core where each map lies, and starts a map anew if what it is made of has changed.
 pub(super) fn survey_maps(
     (surveyor, placements): (Surveyor, Placements),
-    mut maps: Query<(Entity, Ref<NavMap>, &mut NavGraph)>,
+    mut maps: Query<(Entity, Ref<NavMap>, &mut NavGraph, &SpawnOrder)>,
     (mut caches, mut surveys): (ResMut<TileCaches>, ResMut<Surveys>),
     mut navigation: ResMut<Navigation>,
     time: Res<Time>,
 ) {
     let world = &mut navigation.runtime.world;
-    world.log.set_time(time.elapsed_secs_f64());
+    world.log.flapping.set_time(time.elapsed());
     world.retain_maps(|map| maps.contains(entity_of(map)));
     caches.0.retain(|&map, _| maps.contains(map));
     surveys.follow_layers(&surveyor);
-    for (map, rules, mut graph) in &mut maps {
+    for (map, rules, mut graph, _) in maps.iter_mut().sort::<&SpawnOrder>() {
         let (survey, placement) = (surveys.maps.entry(map).or_default(), placements.of(map));
         let is_as_seen = survey.seen.as_ref().is_some_and(|(seen, seen_at)| {
             *seen_at == placement && !(rules.is_changed() && *rules != *seen)

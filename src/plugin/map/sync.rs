@@ -13,7 +13,7 @@ use super::{MapEditor, NavGraph, NavTiles};
 use crate::grid::Pos;
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
-use crate::plugin::navigation::id_of;
+use crate::plugin::navigation::{entity_of, id_of};
 use crate::plugin::placements::Placements;
 use crate::world::Map;
 
@@ -115,8 +115,17 @@ pub(super) fn sync_tiles(
     }
     objects.stamp(&mut caches);
     editor.edit(|navigation, graphs| {
-        // In the query's order, which is the same on every run of a game.
-        for (entity, mut graph) in graphs {
+        // The order of a query differs between the peers of a networked game.
+        for entity in Vec::from_iter(
+            navigation
+                .runtime
+                .world
+                .maps_mut()
+                .map(|(id, _)| entity_of(id)),
+        ) {
+            let Ok((_, mut graph)) = graphs.get_mut(entity) else {
+                continue;
+            };
             let world = &mut navigation.runtime.world;
             let (Some(cache), Some(map)) =
                 (caches.0.get_mut(&entity), world.map_mut(id_of(entity)))
@@ -129,7 +138,6 @@ pub(super) fn sync_tiles(
             if world.commit(id_of(entity), cache.has_ground()) {
                 graph.set_changed();
             }
-            world.provide_for_round_agents(id_of(entity));
             if is_whole
                 && !has_wall
                 && !cache.blueprint.rules.only_rules

@@ -6,10 +6,11 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
-use crate::agent::{PathReport, unused_option};
+use crate::agent::PathReport;
 use crate::grid::cost_to_f64;
 use crate::planner::{
-    Aim, Asker, FieldView, Host, Method, Order, Progress, Query as Question, Sighting, explain,
+    Aim, Asker, FieldView, Host, Method, OnField, OptionSet, Order, Progress, Pursuit,
+    Query as Question, Sighting, User, explain,
 };
 use crate::plugin::agent::Sightings;
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
@@ -48,7 +49,7 @@ impl Sources<'_, '_> {
             .navigation
             .runtime
             .world
-            .graph(id_of(on.map), on.profile);
+            .graph(id_of(on.map), &on.profile.into());
         graph.map_err(|reason| explain(reason, id_of(on.map), self))
     }
 
@@ -65,10 +66,8 @@ impl Sources<'_, '_> {
     }
 
     /// Warns of each of the `unused` options that an order has.
-    pub fn warn_of(&self, order: &Order, unused: &[&str], user: &str) {
-        for option in order.options().filter(|option| unused.contains(option)) {
-            self.navigation.warn(unused_option(option, user));
-        }
+    pub fn warn_of(&self, given: OptionSet, user: User) {
+        user.warnings(given).for_each(|it| self.navigation.warn(it));
     }
 
     pub fn field(&self, field: Id) -> Result<FieldView<'_>, NavError> {
@@ -92,8 +91,10 @@ impl Sources<'_, '_> {
         order: &Order,
     ) -> Option<Result<NavPath, NavError>> {
         match order.aim {
-            Aim::Field { field, flee } => Some(self.path_on_field(graph, from, order, field, flee)),
-            Aim::Along { .. } => Some(self.rest_of_given_path(graph, on, from, order)),
+            Aim::OnField(OnField { field, flee }) => {
+                Some(self.path_on_field(graph, from, order, field, flee))
+            }
+            Aim::Along(_) => Some(self.rest_of_given_path(graph, on, from, order)),
             _ => None,
         }
     }
@@ -111,7 +112,7 @@ impl Sources<'_, '_> {
         };
         let start = (graph.shape().node(pos_of(from))).ok_or(NoPath::StartOffMap)?;
         let progress = Progress {
-            reached: order.reached(),
+            reached: order.aim.stage().unwrap_or(0),
             may_be_beside: false,
         };
         let (tiles, cost) = path.rest(graph, start, progress, &question.goal)?;
@@ -141,7 +142,7 @@ impl Sources<'_, '_> {
         field: Id,
         flee: bool,
     ) -> Result<NavPath, NavError> {
-        self.warn_of(order, Order::UNUSED_ON_FIELD, "a path on a field");
+        self.warn_of(order.given, order.aim.user());
         if !graph.grid().contains(pos_of(from)) {
             return Err(NoPath::StartOffMap.into());
         }
@@ -152,9 +153,20 @@ impl Sources<'_, '_> {
                 .get_for_fleeing(field, &runtime.world, graph)?,
             (view, false) => view,
         };
-        let tiles = field.path_so_far(graph, pos_of(from), flee, order.goal.limit, usize::MAX)?;
+        let tiles = field.path_so_far(
+            graph,
+            pos_of(from),
+            flee,
+            order.options.goal.limit,
+            usize::MAX,
+        )?;
         // This fails if the path has only stopped where the field is not up to date.
-        field.step(graph, tiles[tiles.len() - 1], flee, order.goal.limit)?;
+        field.step(
+            graph,
+            tiles[tiles.len() - 1],
+            flee,
+            order.options.goal.limit,
+        )?;
         let cost = graph.grid().path_cost(&tiles).unwrap_or_default() as f32;
         Ok(NavPath::new(
             PathReport {
@@ -174,20 +186,18 @@ impl Sources<'_, '_> {
             claims: &runtime.shared.claims,
             host: self,
             graph,
-            profile: on.profile,
+            profile: &on.profile.into(),
         };
-        for (option, user) in order.misplaced_options() {
-            self.navigation.warn(unused_option(option, user));
-        }
-        let (Aim::Waypoints { patrol, .. }, count @ 1..) = (order.aim, order.goal.targets.len())
-        else {
-            return Ok([(order.clone(), order.resolve(asker)?)].into());
+        self.warn_of(order.given, order.aim.user());
+        let (count, patrol) = match &order.aim {
+            Aim::Waypoints(it) if !it.tiles.is_empty() => (it.tiles.len(), it.patrol),
+            _ => return Ok([(order.clone(), order.resolve(asker)?)].into()),
         };
         let leg = |next| {
-            let order = Order {
-                aim: Aim::Waypoints { next, patrol },
-                ..order.clone()
-            };
+            let mut order = order.clone();
+            if let Aim::Waypoints(waypoints) = &mut order.aim {
+                waypoints.next = next;
+            }
             order.resolve(asker).map(|question| (order, question))
         };
         (0..count).chain(patrol.then_some(0)).map(leg).collect()
@@ -201,7 +211,7 @@ impl Sources<'_, '_> {
     ) -> Result<(GraphView<'_>, Legs), NavError> {
         let graph = self.graph(on)?;
         let is_elsewhere =
-            order.entity().is_none() && order.map.is_some_and(|map| map != graph.map);
+            order.aim.entity().is_none() && order.options.map.is_some_and(|map| map != graph.map);
         let legs = (!is_elsewhere)
             .then(|| self.legs(graph, on, order))
             .transpose()?;

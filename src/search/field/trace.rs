@@ -3,7 +3,7 @@
 use super::{Field, UNREACHED};
 use crate::grid::{Cost, Dir, Grid, Node, Pos};
 use crate::search::Filter;
-use crate::search::straightening::straighten;
+use crate::search::reordering::straighten;
 
 /// A path that has been read off a field.
 pub(crate) struct Traced {

@@ -6,7 +6,7 @@
 use super::SearchState;
 use crate::search::best_first::{Cheapest, Progress, Tracer};
 use crate::search::index::{IndexedQuery, Scratch};
-use crate::search::sidestep::sidestep_terms;
+use crate::search::reordering::sidestep_terms;
 use crate::search::{Algorithm, Navigator, Watch};
 
 impl SearchState {

@@ -1,31 +1,31 @@
 //! The graphs on which round agents are routed, so that none is sent through a gap that it does not fit.
 //!
-//! Such an agent goes by a *round name*: that of its profile, and then the footprint that its radius
-//! needs on squares and on hexes. Each map resolves that to a profile that it has, or derives one.
+//! Each map uses a profile that it has for a disc's size, or derives one.
 
 use std::sync::Arc;
 
 use super::Map;
 use crate::grid::{Diagonals, Footprint, Shape};
-use crate::world::ProfileSpec;
-use crate::world::graph::split_round_name;
 use crate::world::link::Links;
+use crate::world::{DiscSize, ProfileId, ProfileSpec};
 
 impl Map {
-    /// The base, the footprint and the roundness of the profile that a round name stands for.
+    /// The base, the footprint and the roundness of the profile that a disc needs.
     #[inline]
-    fn needs(&self, name: &str) -> Option<(usize, Footprint, bool)> {
-        let ((base, sizes), layout) = (split_round_name(name)?, self.shape.layout());
-        let (base, size) = (
-            self.profile_named(base)?,
-            sizes[usize::from(layout.is_hex())],
-        );
-        let own = self.spec.profiles[base].footprint;
-        let footprint = match own.span() >= size.into() {
-            true => own,
-            false => Footprint::new(size, size),
+    fn needs(&self, base: usize, size: DiscSize) -> (usize, Footprint, bool) {
+        let layout = self.shape.layout();
+        let size = if layout.is_hex() {
+            size.on_hexes
+        } else {
+            size.on_squares
         };
-        Some((base, footprint, layout.diagonals() == Diagonals::Always))
+        let own = self.spec.profiles[base].footprint;
+        let footprint = if own.span() >= size.into() {
+            own
+        } else {
+            Footprint::new(size, size)
+        };
+        (base, footprint, layout.diagonals() == Diagonals::Always)
     }
 
     #[inline]
@@ -33,10 +33,10 @@ impl Map {
         (self.spec.profiles.iter()).position(|it| (it.base, it.footprint, it.is_round) == wanted)
     }
 
-    /// The profile for a round name, once it has been [provided](Self::provide).
+    /// The profile for a disc, once it has been [provided](Self::provide).
     #[inline]
-    pub(super) fn round_profile(&self, name: &str) -> Option<usize> {
-        let profile = self.find(self.needs(name)?)?;
+    pub(super) fn disc_profile(&self, base: usize, size: DiscSize) -> Option<usize> {
+        let profile = self.find(self.needs(base, size))?;
         self.narrow_profile(profile).map(|_| profile)
     }
 
@@ -54,14 +54,15 @@ impl Map {
         }
     }
 
-    /// Derives the profiles that a round name needs. Returns whether any was missing.
-    pub(in crate::world) fn provide(&mut self, name: &str, links: &Links) -> bool {
-        let Some(needs @ (base, ..)) = self
-            .needs(name)
-            .filter(|_| self.round_profile(name).is_none())
-        else {
+    /// Derives the profiles that a round agent needs. Returns whether any was missing.
+    pub(in crate::world) fn provide(&mut self, profile: &ProfileId, links: &Links) -> bool {
+        let Some((base, size)) = self.profile_named(&profile.name).zip(profile.disc) else {
             return false;
         };
+        if self.disc_profile(base, size).is_some() {
+            return false;
+        }
+        let needs = self.needs(base, size);
         for wanted @ (_, footprint, is_round) in [needs, (base, Footprint::ONE, false)] {
             if self.find(wanted).is_some() {
                 continue;

@@ -127,7 +127,7 @@ impl Map {
                 (cell.improved() || cell.opened()).then_some(Effect::Cheaper),
             ];
             for effect in effects.into_iter().flatten() {
-                log.record_reshaping(Change {
+                log.record(Change {
                     place: Place { map: self.id, tile },
                     node,
                     profile,

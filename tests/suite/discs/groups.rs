@@ -36,7 +36,8 @@ fn march(is_wall: impl Fn(UVec2) -> bool, are_bodies: bool) -> (Arena, Vec<Entit
     arena.until(3.0, |_| false);
     for (&agent, place) in group.iter().zip(places) {
         // One that is kept off its place may still lean on its neighbours.
-        assert!(arena.position(agent).distance(place) < 0.001);
+        let drift = arena.position(agent).distance(place);
+        assert!(drift < 0.001, "{drift}");
         assert_eq!(arena.get::<Arrivals>(agent).0, 1);
         assert!(place.distance(goal) < 8.0);
     }

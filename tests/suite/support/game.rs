@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
-use bevy::ecs::schedule::SingleThreadedExecutor;
+use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
@@ -60,13 +60,30 @@ pub enum Kind {
     Stepped,
     Body,
     Round,
+    /// A round agent whose velocity the game applies.
+    Physics,
     Manual,
 }
 
 pub const KINDS: [Kind; 4] = [Kind::Stepped, Kind::Body, Kind::Round, Kind::Manual];
 
-#[derive(Component)]
-struct MovedByGame;
+pub const ALL_KINDS: [Kind; 5] = [
+    Kind::Stepped,
+    Kind::Body,
+    Kind::Round,
+    Kind::Physics,
+    Kind::Manual,
+];
+
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+pub struct MovedByGame;
+
+fn apply_velocities(agents: Query<(&Steering, &NavVelocity, &mut Transform)>, time: Res<Time>) {
+    for (_, velocity, mut transform) in agents.into_iter().filter(|it| !it.0.moves_transform) {
+        transform.translation += velocity.extend(0.0) * time.delta_secs();
+    }
+}
 
 /// The manual's recipe.
 fn walk(
@@ -110,7 +127,7 @@ impl Game {
         game
     }
 
-    pub fn with(plugin: NavPlugin) -> Self {
+    pub fn with<M>(plugin: impl bevy::app::Plugins<M>) -> Self {
         let mut app = App::new();
         app.add_plugins((MinimalPlugins, plugin))
             .init_resource::<Log>()
@@ -268,24 +285,32 @@ impl Game {
         to: impl Into<Destination>,
     ) -> Entity {
         let agent = self.agent(map, from, to);
-        let mut entity = self.edit(agent);
-        match kind {
-            Kind::Stepped => &mut entity,
-            Kind::Body => entity.insert(NavBody::Yielding),
-            Kind::Round => entity
-                .remove::<FollowPath>()
-                .insert(Steering::new(0.25, 4.0)),
-            Kind::Manual => entity.remove::<FollowPath>().insert(MovedByGame),
-        };
+        self.set_kind(agent, kind);
         agent
     }
 
-    /// Lets agents of [`Kind::Manual`] walk.
-    pub fn with_own_movement(mut self) -> Self {
-        self.add_systems(
-            Update,
-            walk.after(NavSystems::Plan).before(NavSystems::Follow),
-        );
+    /// Has an agent moved in another way, at 4 tiles a second.
+    pub fn set_kind(&mut self, agent: Entity, kind: Kind) {
+        let (follow, disc) = (FollowPath::tiles_per_second(4.0), Steering::new(0.25, 4.0));
+        let mut entity = self.edit(agent);
+        entity.remove::<(FollowPath, NavBody, Steering, MovedByGame)>();
+        match kind {
+            Kind::Stepped => entity.insert(follow),
+            Kind::Body => entity.insert((follow, NavBody::Yielding)),
+            Kind::Round => entity.insert(disc),
+            Kind::Physics => entity.insert(disc.velocity_only()),
+            Kind::Manual => entity.insert(MovedByGame),
+        };
+    }
+
+    /// Lets agents of [`Kind::Manual`] and [`Kind::Physics`] move.
+    pub fn with_own_movement(self) -> Self {
+        self.with_own_movement_in(Update)
+    }
+
+    pub fn with_own_movement_in(mut self, schedule: impl ScheduleLabel) -> Self {
+        let walk = walk.after(NavSystems::Plan).before(NavSystems::Follow);
+        self.add_systems(schedule, (walk, apply_velocities.after(NavSystems::Follow)));
         self
     }
 

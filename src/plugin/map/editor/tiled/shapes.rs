@@ -95,17 +95,24 @@ pub(super) fn corner(map: &Map, tileset: &Tileset) -> Vec2 {
 }
 
 fn turn_of(object: &ObjectData) -> Rot2 {
-    Rot2::degrees(-object.rotation)
+    let Vec2 { x, y } = unit_vector(-object.rotation.to_radians());
+    Rot2::from_sin_cos(y, x)
+}
+
+/// The standard library's sine differs from one machine to another, and so would the tiles that a shape covers.
+fn unit_vector(angle: f32) -> Vec2 {
+    let (sin, cos) = libm::sincosf(angle);
+    Vec2::new(cos, sin)
 }
 
 /// A rectangle whose corners are quarters of an ellipse, in Tiled's coordinates.
 fn rounded(size: Vec2, radii: Vec2) -> Vec<Vec2> {
     let quarter = |nth: u8| {
-        let towards = |share: f32| Vec2::from_angle((f32::from(nth) + share) * FRAC_PI_2);
+        let towards = |share: f32| unit_vector((f32::from(nth) + share) * FRAC_PI_2);
         let centre = size / 2.0 + (size / 2.0 - radii) * towards(0.5).signum();
         (0..=ARC_EDGES).map(move |step| {
             let angle = (f32::from(nth) + f32::from(step) / f32::from(ARC_EDGES)) * FRAC_PI_2;
-            centre + radii * Vec2::from_angle(angle)
+            centre + radii * unit_vector(angle)
         })
     };
     (0..4).flat_map(quarter).collect()

@@ -1,0 +1,76 @@
+//! What agents whose profile has a fog see of the map.
+
+use super::outbox::Discovery;
+use super::shared::Context;
+use super::state::Agent;
+use crate::grid::{Barrier, Node, Pos};
+use crate::world::GraphView;
+
+/// Looking at a tile is about four times as quick as visiting it in a search.
+const TILES_PER_UNIT: u64 = 4;
+
+/// The unexplored tiles that an agent could step onto, and those in view if `budget` has any work left.
+pub(super) fn look_round(
+    agent: &mut Agent,
+    budget: &mut u64,
+    cx: &mut Context,
+) -> Option<Discovery> {
+    let graph = agent.graph(cx.world)?;
+    let is_held = agent.signals.barrier == Some(Barrier::Fog);
+    let has_no_room = agent.journey.crossing.is_some() && agent.signals.is_blocked;
+    if let Some(end) = agent.journey.next_link().map(|it| it.to)
+        && (is_held || has_no_room)
+        && agent.path(cx.shared)?.steps() <= 1
+    {
+        // The agent looks through the link: at its far end, or for a free tile round that.
+        let far = cx.world.graph(end.map, &agent.settings.profile).ok()?;
+        let node = far.shape().node(end.tile)?;
+        if has_no_room {
+            return discovery(far, tiles_seen(far, node, budget));
+        } else if far.grid().barrier_on(node) == Some(Barrier::Fog) {
+            return discovery(
+                far,
+                far.grid()
+                    .footprint()
+                    .tiles(far.shape(), end.tile)
+                    .collect(),
+            );
+        }
+    }
+    let (_, radius) = graph.fog()?;
+    let node = graph.shape().node_under(agent.position.point)?;
+    let eye = graph.shape().pos(node);
+    let view = Some((eye, graph.sight_stamp(eye, *radius)));
+    if agent.last_view == view && !is_held {
+        return None;
+    }
+    if *budget > 0 {
+        agent.last_view = view;
+    }
+    discovery(graph, tiles_seen(graph, node, budget))
+}
+
+fn tiles_seen(graph: GraphView, node: Node, budget: &mut u64) -> Vec<Pos> {
+    let (grid, shape, eye) = (graph.grid(), graph.shape(), graph.shape().pos(node));
+    let around = (grid.layout().dirs().into_iter())
+        .filter_map(|dir| shape.shift(eye, grid.layout().delta(dir)));
+    let near = around
+        .chain([eye])
+        .chain(grid.links_at(node).map(|(end, _)| shape.pos(end)));
+    let mut tiles = Vec::from_iter(near.flat_map(|it| grid.footprint().tiles(shape, it)));
+    if let (Some(&(_, radius)), 1..) = (graph.fog(), *budget) {
+        tiles.extend(graph.sight().field_of_view(eye, u32::from(radius)));
+        *budget = budget.saturating_sub(tiles.len() as u64 / TILES_PER_UNIT);
+    }
+    tiles
+}
+
+fn discovery(graph: GraphView, mut tiles: Vec<Pos>) -> Option<Discovery> {
+    let (fog, _) = graph.fog()?;
+    tiles.retain(|&tile| graph.is_unexplored(tile));
+    (!tiles.is_empty()).then(|| Discovery {
+        map: graph.map,
+        fog: fog.clone(),
+        tiles,
+    })
+}

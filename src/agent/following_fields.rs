@@ -1,0 +1,142 @@
+//! Keeping an agent in step with the field that it follows or flees from.
+
+use super::journey::Phase;
+use super::motion::Locomotion;
+use super::replan::Reason;
+use super::shared::Context;
+use super::state::Agent;
+use crate::grid::Pos;
+use crate::planner::{Aim, Fields, Method, OnField, Query, Route, start_node};
+use crate::world::{GraphView, NavError};
+
+/// The tile after `from` on the field of a question, or `None` at the field's end. The outer `None` is for other questions.
+pub(super) fn step(
+    query: &Query,
+    graph: GraphView,
+    from: Pos,
+    cx: &Context,
+) -> Option<Result<Option<Pos>, NavError>> {
+    let Method::Field { field, flee, .. } = query.method else {
+        return None;
+    };
+    Some(
+        (cx.fields.get(field, cx.world))
+            .and_then(|it| it.step(graph, from, flee, query.goal.limit)),
+    )
+}
+
+/// As [`step`], from `from` or else from the tile on which the agent would set out.
+fn own_step(
+    agent: &mut Agent,
+    from: Option<Pos>,
+    cx: &mut Context,
+) -> Option<Result<Option<Pos>, NavError>> {
+    if !matches!(agent.task.query.as_ref()?.method, Method::Field { .. }) {
+        return None;
+    }
+    let graph = agent.graph(cx.world)?;
+    let bound_for = agent.drive(graph, cx, |motion, ground| motion.committed_to(ground));
+    let own = bound_for.or_else(|| start_node(graph.grid(), agent.position.point));
+    step(
+        agent.task.query.as_ref()?,
+        graph,
+        from.or(own.map(|it| graph.shape().pos(it)))?,
+        cx,
+    )
+}
+
+/// Whether an agent's field has yet to come as far as its tile.
+pub(super) fn must_wait(agent: &mut Agent, cx: &mut Context) -> bool {
+    own_step(agent, None, cx) == Some(Err(NavError::FieldNotReady))
+}
+
+/// Whether an agent's field has yet to catch up with its target or with the edits.
+pub(super) fn is_behind(agent: &Agent, fields: &Fields) -> bool {
+    matches!(agent.task.aim(), Some(Aim::OnField(it)) if fields.is_catching_up(it.field, it.flee))
+}
+
+/// For an agent with a whole path off a field: whether the field no longer ends where the path does.
+pub(super) fn leads_on(route: &Route, graph: GraphView, cx: &Context) -> bool {
+    route.query.is_whole()
+        && step(&route.query, graph, route.end.tile, cx).is_some_and(|it| it != Ok(None))
+}
+
+/// Has the ways to flee kept up for an agent's profile, if it flees.
+pub(super) fn note_flight(agent: &Agent, cx: &mut Context) {
+    if let Some(&Aim::OnField(OnField { field, flee: true })) = agent.task.aim()
+        && let Ok(graph) = cx.world.graph(agent.settings.map, &agent.settings.profile)
+    {
+        cx.shared.fled.insert((field, graph.profile));
+    }
+}
+
+/// Has an agent ask again if its field now says something other than what it is doing.
+pub(super) fn watch(agent: &mut Agent, cx: &mut Context) {
+    note_flight(agent, cx);
+    let (phase, whole) = (
+        agent.journey.phase,
+        agent
+            .journey
+            .route
+            .as_ref()
+            .filter(|it| it.query.is_whole()),
+    );
+    let is_news = match phase {
+        Phase::Moving => whole.is_some_and(|route| has_left_field(agent, route, cx)),
+        // A body that has come to rest near the field's end counts as being on that end.
+        Phase::Arrived | Phase::Failed(_) => match own_step(agent, whole.map(|it| it.end.tile), cx)
+        {
+            Some(Ok(next)) => next.is_some() || phase != Phase::Arrived,
+            Some(Err(reason)) => {
+                reason != NavError::FieldNotReady && phase != Phase::Failed(reason)
+            }
+            None => false,
+        },
+        _ => false,
+    };
+    if is_news {
+        agent.react(Reason::TargetMoved, cx.shared);
+    }
+}
+
+/// Whether a path that was read off a field takes a step, or nears an end, that the field no longer has.
+fn has_left_field(agent: &Agent, route: &Route, cx: &Context) -> bool {
+    let Method::Field { field, flee, .. } = route.query.method else {
+        return false;
+    };
+    let (view, graph) = match (cx.fields.get(field, cx.world), agent.graph(cx.world)) {
+        (Ok(view), Some(graph)) => (view, graph),
+        (view, _) => return matches!(view, Err(NavError::TargetGone | NavError::MapGone)),
+    };
+    let (path, pos) = (agent.motion.path(cx.shared), |node| graph.shape().pos(node));
+    let is_detour = |next| view.is_detour(graph, [pos(path.at), pos(next)], flee);
+    let nears_end = path.steps() <= 1 && route.beyond.is_empty();
+    (route.field_revision != Some(view.revision) && path.next().is_some_and(is_detour))
+        || (nears_end
+            && matches!(
+                step(&route.query, graph, route.end.tile, cx),
+                Some(Ok(Some(_)))
+            ))
+}
+
+/// For an agent in a turn, which may have read its next step off a field turns ago: reads that step again.
+pub(super) fn reread(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
+    let Some(route) = agent
+        .journey
+        .route
+        .as_ref()
+        .filter(|it| !it.query.is_whole())
+    else {
+        return;
+    };
+    let (path, pos) = (agent.motion.path(cx.shared), |node| graph.shape().pos(node));
+    let (here, next) = (
+        pos(path.at),
+        path.next()
+            .map(pos)
+            .or(route.next_link().map(|it| it.to.tile)),
+    );
+    if step(&route.query, graph, here, cx).is_some_and(|it| it != Ok(next)) {
+        agent.step_along(graph, &[here], cx);
+    }
+}

@@ -1,0 +1,93 @@
+//! How far an agent has got with its order.
+
+use std::collections::VecDeque;
+
+use crate::planner::{Route, Way};
+use crate::world::{Cursor, Link, NavError};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// The agent has no order.
+    #[default]
+    Idle,
+    /// A map that its order needs is not there yet.
+    Waiting,
+    /// It stands until it is answered.
+    Planning,
+    /// It walks what is left of an old route until it is answered. That route leads to no arrival.
+    Replanning,
+    /// It walks a route that answers its order.
+    Moving,
+    Arrived,
+    Failed(NavError),
+}
+
+impl Phase {
+    #[inline]
+    pub fn is_walking(self) -> bool {
+        matches!(self, Self::Moving | Self::Replanning)
+    }
+}
+
+/// A link that an agent has entered, and not yet left.
+#[derive(Debug)]
+pub(super) struct Crossing {
+    pub link: Link,
+    /// The cost that the agent has yet to wait out. `None` until the game has heard of the crossing.
+    pub cost_left: Option<f32>,
+    /// Whether the game has put the agent on the far end.
+    pub is_carried: bool,
+    /// What has come up while the game was animating the crossing: another question, and edits.
+    pub has_missed_question: bool,
+    pub has_missed_edits: bool,
+}
+
+/// What edits have done to an agent on its way to one goal.
+#[derive(Debug, Default)]
+pub(super) struct Setbacks {
+    /// How many of its routes have been spoilt by tiles that flap.
+    pub letdowns: u32,
+    /// The time before which it looks for no shortcut.
+    pub no_shortcut_until: f64,
+    /// Of the routes that it has lost to chunks that unloaded: the least squared distance by which any
+    /// fell short of the goal, and how many have been lost since that one.
+    pub lost_routes: Option<(i64, u32)>,
+}
+
+impl Setbacks {
+    /// Whether the agent avoids tiles that flap. One letdown is enough to pass up a shortcut. To go a longer
+    /// way than the map asks for takes two, since one may have been bad luck.
+    pub fn is_wary(&self, is_shortcut: bool) -> bool {
+        self.letdowns >= if is_shortcut { 1 } else { 2 }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Journey {
+    pub phase: Phase,
+    pub route: Option<Route>,
+    pub crossing: Option<Box<Crossing>>,
+    /// Ways to the waypoints after this one. `None` stands for a leg that has no way.
+    pub legs: VecDeque<Option<Way>>,
+    /// The changes that the route and the legs have been checked against.
+    pub read: Cursor,
+    pub setbacks: Setbacks,
+}
+
+impl Journey {
+    /// The link at the end of the present path.
+    #[inline]
+    pub fn next_link(&self) -> Option<&Link> {
+        self.route.as_ref()?.next_link()
+    }
+
+    /// The route, if it answers the order and is being walked.
+    #[inline]
+    pub fn current_route(&self) -> Option<&Route> {
+        if self.phase == Phase::Moving {
+            self.route.as_ref()
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The point or the entity that a round agent is bound for, to a fraction of a tile.
+
+use glam::Vec2;
+
+use crate::agent::ground::Ground;
+use crate::agent::position::TELEPORT;
+use crate::planner::{Host, Pursuit, Query};
+
+/// In seconds: about how far back a target's velocity is measured. It evens out a few frames.
+const SMOOTHING: f32 = 0.1;
+
+/// In steps a second: a target that is slower than this stands still.
+const STILL: f32 = 0.05;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target {
+    /// In the plane of its map's tiles. NaN until it has been seen.
+    pub point: Vec2,
+    pub velocity: Vec2,
+    pub radius: f32,
+    seen_at: f64,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            point: Vec2::NAN,
+            velocity: Vec2::ZERO,
+            radius: 0.0,
+            seen_at: 0.0,
+        }
+    }
+}
+
+impl Target {
+    /// Looks at the target of a question that has just been worked out. Returns whether it is on the move.
+    pub fn watch(&mut self, ground: &Ground, query: &Query, host: &dyn Host) -> Option<bool> {
+        let aim = ground.task.aim()?;
+        let entity = || {
+            host.locate(aim.entity()?, ground.world)
+                .map(|it| (it.position, it.radius))
+        };
+        let (position, radius) = aim.point().map(|it| (it, 0.0)).or_else(entity)?;
+        let point = ground
+            .world
+            .map(query.map)
+            .ok()?
+            .geometry
+            .to_plane
+            .transform_point2(position);
+        let (old, now) = (*self, ground.shared.clock.now);
+        let (moved, seconds) = (point - old.point, (now - old.seen_at) as f32);
+        let mut velocity = Vec2::ZERO;
+        if ground.task.query.is_some() && moved.length() < TELEPORT {
+            velocity = old.velocity;
+            if seconds > 0.0 {
+                velocity = velocity.lerp(moved / seconds, (seconds / SMOOTHING).min(1.0));
+            }
+        }
+        if velocity.length() < STILL {
+            velocity = Vec2::ZERO;
+        }
+        *self = Self {
+            point,
+            velocity,
+            radius,
+            seen_at: now,
+        };
+        Some(point != old.point || old.velocity != Vec2::ZERO)
+    }
+}

@@ -1,0 +1,84 @@
+//! What the game has been told about an agent, and the lists of later work that the agent is on.
+
+use super::outbox::Event;
+use super::shared::Shared;
+use crate::grid::{Barrier, Node};
+use crate::planner::AgentId;
+use crate::world::{GraphView, Id};
+
+#[derive(Debug)]
+pub(super) struct Signals {
+    pub id: AgentId,
+    /// The engine's name for the agent.
+    pub name: Id,
+    /// The last tile reported. `None` between journeys, since a journey's start is not entered.
+    pub entered: Option<Node>,
+    /// What its next step waits for.
+    pub barrier: Option<Barrier>,
+    pub is_blocked: bool,
+    /// Whether the game has yet to hear of its route, and to be given the tiles of its path.
+    pub is_unannounced: bool,
+    pub has_new_path: bool,
+    /// Whether it is listed for the next report, for the next plan and for the next frame.
+    pub is_changed: bool,
+    pub is_due: bool,
+    pub is_alert: bool,
+}
+
+impl Signals {
+    pub fn new(id: AgentId, name: Id) -> Self {
+        Self {
+            id,
+            name,
+            entered: None,
+            barrier: None,
+            is_blocked: false,
+            is_unannounced: false,
+            has_new_path: false,
+            is_changed: false,
+            is_due: false,
+            is_alert: false,
+        }
+    }
+
+    pub fn emit(&self, event: Event, shared: &mut Shared) {
+        shared.outbox.events.push((self.name, event));
+    }
+
+    /// Lists the agent for the next report.
+    #[inline]
+    pub fn touch(&mut self, shared: &mut Shared) {
+        if !std::mem::replace(&mut self.is_changed, true) {
+            shared.outbox.changed.push(self.id);
+        }
+    }
+
+    pub fn note_new_path(&mut self, shared: &mut Shared) {
+        self.has_new_path = true;
+        self.touch(shared);
+    }
+
+    /// Lists the agent for the next plan.
+    pub fn wake(&mut self, shared: &mut Shared) {
+        if !std::mem::replace(&mut self.is_due, true) {
+            shared.due.push(self.id);
+        }
+    }
+
+    /// Has the next frame move the agent, and not let it coast.
+    #[inline]
+    pub fn alert(&mut self, shared: &mut Shared) {
+        self.is_alert = true;
+        shared.alarms[self.id] = 0.0;
+    }
+
+    /// Reports a tile, unless it was the last to be reported. Returns whether the game listens for that.
+    #[inline]
+    pub fn enter_tile(&mut self, graph: GraphView, node: Node, shared: &mut Shared) -> bool {
+        let is_heard = self.entered.replace(node) != Some(node) && !shared.outbox.omits_tiles;
+        if is_heard {
+            self.emit(Event::Entered(graph.shape().pos(node)), shared);
+        }
+        is_heard
+    }
+}

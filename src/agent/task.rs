@@ -1,0 +1,95 @@
+//! An agent's order, and the question that the order stands for now.
+
+use std::sync::Arc;
+
+use super::shared::Shared;
+use super::signals::Signals;
+use super::solver::Solver;
+use crate::grid::Pos;
+use crate::planner::{Aim, Order, Pursuit, Query};
+use crate::world::NavError;
+
+#[derive(Debug, Default)]
+pub(super) struct Task {
+    pub order: Option<Order>,
+    /// The stage of the order that the engine knows of.
+    stage: Option<usize>,
+    /// `None` while the question has yet to be worked out.
+    pub query: Option<Arc<Query>>,
+    /// Whether the target has moved since then.
+    pub has_target_moved: bool,
+    /// For an order to end in sight of something: how things stood there.
+    pub sighted: Option<u64>,
+    /// The frame in which the targets were last looked up.
+    pub surveyed_in: u32,
+    pub solver: Solver,
+    /// The tiles that the last search visited, if those are being recorded.
+    pub visited: Vec<Pos>,
+}
+
+impl Task {
+    #[inline]
+    pub fn aim(&self) -> Option<&Aim> {
+        Some(&self.order.as_ref()?.aim)
+    }
+
+    /// Takes up an order, and returns whether it is the one that the agent had. A choice that the order
+    /// was saved with holds if it is still to be had.
+    pub fn replace_order(
+        &mut self,
+        mut order: Option<Order>,
+        signals: &Signals,
+        shared: &mut Shared,
+    ) -> bool {
+        self.stage = order.as_ref().and_then(|it| it.aim.stage());
+        if let (Some(new), Some(old)) = (&mut order, &self.order)
+            && new.options == old.options
+        {
+            new.aim.succeed(&old.aim);
+        }
+        let is_same = self.order == order;
+        self.order = order;
+        self.commit(signals, shared);
+        is_same
+    }
+
+    /// Lets `change` move the aim on, and records the stage that it has then come to.
+    #[inline]
+    pub fn pursue<T>(
+        &mut self,
+        signals: &Signals,
+        shared: &mut Shared,
+        change: impl FnOnce(&mut Aim) -> T,
+    ) -> Option<T> {
+        let aim = &mut self.order.as_mut()?.aim;
+        let answer = change(aim);
+        if aim.stage() != self.stage {
+            self.commit(signals, shared);
+        }
+        Some(answer)
+    }
+
+    /// Claims the chosen entity or, if another agent has it, gives the choice up. Tells the engine of a new stage.
+    fn commit(&mut self, signals: &Signals, shared: &mut Shared) {
+        let claim = self
+            .order
+            .as_ref()
+            .filter(|it| it.options.claims)
+            .and_then(|it| it.aim.entity());
+        if !shared.claims.set(signals.name, claim)
+            && let Some(order) = &mut self.order
+        {
+            _ = order.aim.recover(NavError::AllClaimed);
+        }
+        let stage = self.aim().and_then(Aim::stage);
+        if std::mem::replace(&mut self.stage, stage) != stage {
+            shared.outbox.moved_on.push(signals.id);
+        }
+    }
+
+    pub fn set_query(&mut self, query: Option<Arc<Query>>) {
+        self.query = query;
+        self.has_target_moved = false;
+        self.solver.walk = None;
+    }
+}

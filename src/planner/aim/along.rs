@@ -1,0 +1,62 @@
+//! A path that the game has given.
+
+use std::sync::Arc;
+
+use super::Pursuit;
+use crate::grid::Pos;
+use crate::planner::{Asker, GivenPath, Method, Options, Query, User};
+use crate::search::NoPath;
+use crate::world::NavError;
+
+/// A round agent that cuts a corner can miss one tile, so the next two count.
+const TILES_AHEAD: usize = 2;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Along {
+    pub path: Arc<GivenPath>,
+    /// The agent is on the tile of this index, or on a later one.
+    pub reached: usize,
+    /// The same for a saved game, which is updated only where the path has been before.
+    pub saved: usize,
+}
+
+impl Pursuit for Along {
+    fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError> {
+        if options.map.is_some_and(|map| map != asker.graph.map) {
+            return Err(NoPath::GoalOffMap.into());
+        }
+        let end = self.path.tiles.last().ok_or(NoPath::NoGoal)?;
+        Ok(Query {
+            smooth: !self.path.corners.is_empty(),
+            method: Method::Given(self.path.clone()),
+            ..options.query(asker.graph.map, &[*end])
+        })
+    }
+
+    fn user(&self) -> User {
+        User::GivenPath
+    }
+
+    fn stage(&self) -> Option<usize> {
+        Some(self.saved)
+    }
+
+    fn enter(&mut self, tile: Pos, _: Option<usize>) -> bool {
+        let mut ahead = self
+            .path
+            .tiles
+            .iter()
+            .skip(self.reached)
+            .take(1 + TILES_AHEAD);
+        if let Some(steps @ 1..) = ahead.position(|&it| it == tile) {
+            self.reached += steps;
+            // A loaded game finds the agent's place by the nearest tile, which is this one or the next.
+            // That is not enough where the path has been on that tile before.
+            let (behind, ahead) = self.path.tiles.split_at(self.reached);
+            if ahead.iter().take(2).any(|tile| behind.contains(tile)) {
+                self.saved = self.reached;
+            }
+        }
+        false
+    }
+}

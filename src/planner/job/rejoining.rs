@@ -1,0 +1,86 @@
+//! Joining an agent to the route that was found for it, from wherever it has walked to meanwhile.
+
+use super::round::Candidate;
+use crate::grid::{Node, Pos};
+use crate::planner::origin::Location;
+use crate::planner::route_search::Found;
+use crate::planner::{Options, Origin, Query};
+use crate::world::GraphView;
+
+/// An agent that has left the path rejoins it this many tiles on, and further if it has strayed far.
+/// That search is short, and the bend that it leaves is slight.
+const REJOIN_AFTER: usize = 32;
+
+#[derive(Debug, Default)]
+pub(super) struct Rejoining {
+    /// The question that leads back to the route, and the route from there.
+    pending: Option<(Query, Found)>,
+    /// Whether the job has searched again to spare the agent from turning back. It does so once.
+    has_spared_turn: bool,
+}
+
+impl Rejoining {
+    pub fn query(&self) -> Option<&Query> {
+        self.pending.as_ref().map(|(query, _)| query)
+    }
+
+    /// Forgets the route. Returns false if there was none.
+    pub fn give_up(&mut self) -> bool {
+        self.pending.take().is_some()
+    }
+
+    /// The whole route, and the index of the first tile of it that the agent touches. `None` if another
+    /// round is needed: for the new [`query`](Self::query), or for the whole question if there is none.
+    pub fn join(
+        &mut self,
+        Candidate { start, mut found }: Candidate,
+        graph: GraphView,
+        (origin, location): (Origin, Location),
+        was_ahead: Option<Node>,
+        query: &Query,
+    ) -> Option<(Found, usize)> {
+        found.sections[0].tiles.splice(..0, start.escape);
+        if let Some((_, mut rest)) = self.pending.take() {
+            let mut lead = found.sections.pop()?.tiles;
+            lead.pop();
+            rest.sections[0].tiles.splice(..0, lead);
+            rest.sections.insert_many(0, found.sections);
+            found = rest;
+        }
+        let (shape, tiles) = (graph.shape(), &found.sections[0].tiles);
+        if let Some(joins_at) = tiles
+            .iter()
+            .position(|&it| location.touches(shape.node_inside(it)))
+        {
+            // A step that the agent has begun since the search did may be as good as the way back.
+            let turns_back = origin.starts(graph, location).pop().is_some_and(|ahead| {
+                ahead.escape.is_empty()
+                    && was_ahead.is_some_and(|was| was != ahead.node)
+                    && !tiles[joins_at..]
+                        .iter()
+                        .take(2)
+                        .any(|&it| it == shape.pos(ahead.node))
+            });
+            if !turns_back || std::mem::replace(&mut self.has_spared_turn, true) {
+                return Some((found, joins_at));
+            }
+        }
+        self.lead_back(graph, shape.pos(location.node), found, query);
+        None
+    }
+
+    /// Asks for a way from `here` onto `found`, unless starting over is as quick.
+    fn lead_back(&mut self, graph: GraphView, here: Pos, mut found: Found, query: &Query) {
+        let (shape, tiles) = (graph.shape(), &mut found.sections[0].tiles);
+        let strayed = shape
+            .layout()
+            .length_squared(shape.shortest_line(here, tiles[0]));
+        let meets_at = REJOIN_AFTER + 4 * strayed.isqrt() as usize;
+        if meets_at < tiles.len() {
+            tiles.drain(..meets_at);
+            let mut back = Options::default().query(graph.map, &tiles[..1]);
+            back.goal.terms = query.terms_on(graph.map).for_passing_through();
+            self.pending = Some((back, found));
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The options of an order, and the one table of which of them have no effect on what.
+
+use std::fmt;
+
+use super::{Method, Query};
+use crate::grid::Pos;
+use crate::search::{Algorithm, Goal, Near, Terms};
+use crate::world::Id;
+
+/// How an order's targets are to be reached, whichever kind of targets they are.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Options {
+    /// The reach, the limit and the terms. It lists no targets.
+    pub goal: Goal,
+    pub smooth: bool,
+    /// `None` for the map of whoever asks.
+    pub map: Option<Id>,
+    /// Whether the agent passes over claimed entities, and claims the entity that it chooses.
+    pub claims: bool,
+    /// The least and the greatest steps from the target at which to end, with the target in sight.
+    pub in_sight: Option<[u32; 2]>,
+}
+
+bitflags::bitflags! {
+    /// Options, and the components that act as options.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct OptionSet: u16 {
+        const BESIDE = 1;
+        const WITHIN = 1 << 1;
+        const IN_SIGHT = 1 << 2;
+        const OR_CLOSEST = 1 << 3;
+        const LIMIT = 1 << 4;
+        const UNDER = 1 << 5;
+        const SMOOTHED = 1 << 6;
+        const ON = 1 << 7;
+        const CLAIM = 1 << 8;
+        const WAYPOINTS = 1 << 9;
+        const ALGORITHM = 1 << 10;
+        const WALKER = 1 << 11;
+        const FOLLOW_PATH = 1 << 12;
+        const BODY = 1 << 13;
+        const EXPLORE = 1 << 14;
+    }
+}
+
+/// Something that is given options, and cannot use them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum User {
+    FixedTarget,
+    Entity,
+    Explorer,
+    GivenPath,
+    FieldFollower,
+    Fugitive,
+    Walker,
+    Body,
+    Turns,
+    Disc,
+    NoFog,
+    NavField,
+    March,
+    Seals,
+    Spread,
+}
+
+impl User {
+    /// Its name in a warning, and the options that have no effect on it.
+    fn row(self) -> (&'static str, OptionSet) {
+        use OptionSet as O;
+        let reach = O::BESIDE | O::WITHIN | O::IN_SIGHT;
+        let filters = O::OR_CLOSEST | O::LIMIT | O::UNDER;
+        let solvers = O::ALGORITHM | O::WALKER;
+        let own_end = reach | O::OR_CLOSEST | O::CLAIM;
+        let field = own_end | solvers | O::UNDER | O::SMOOTHED | O::ON;
+        let one_cost = O::OR_CLOSEST | O::SMOOTHED;
+        match self {
+            Self::FixedTarget => ("a destination that is not an entity", O::CLAIM),
+            Self::Entity => ("an entity", O::empty()),
+            Self::Explorer => ("`explore`", own_end | O::WALKER),
+            Self::GivenPath => ("`along`", own_end | solvers | O::SMOOTHED),
+            Self::FieldFollower => ("an agent on a field", field),
+            Self::Fugitive => ("an agent that flees", field),
+            Self::Walker => ("an agent with a walker", filters | O::SMOOTHED),
+            Self::Body => ("an agent with a NavBody", O::SMOOTHED),
+            Self::Turns => ("a map with NavTurns", O::SMOOTHED),
+            Self::Disc => ("an agent with Steering", O::FOLLOW_PATH | O::BODY),
+            Self::NoFog => ("an agent whose profile has no fog", O::EXPLORE),
+            Self::NavField => ("a NavField", filters | O::SMOOTHED | O::WAYPOINTS),
+            Self::March => ("`march`", one_cost | O::LIMIT | O::WAYPOINTS),
+            Self::Seals => ("`seals`", one_cost | O::LIMIT),
+            Self::Spread => ("`spread`", one_cost | O::WAYPOINTS),
+        }
+    }
+
+    pub fn ignores(self) -> OptionSet {
+        self.row().1
+    }
+
+    /// A warning for each of the `given` options that it ignores.
+    pub fn warnings(self, given: OptionSet) -> impl Iterator<Item = Unused> {
+        (given & self.ignores())
+            .iter()
+            .map(move |option| Unused(option, self))
+    }
+}
+
+/// The warning for one option that has no effect.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unused(OptionSet, User);
+
+impl fmt::Display for Unused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let method = self.0.iter_names().next().map(|it| it.0.to_lowercase());
+        let name = match self.0 {
+            OptionSet::ALGORITHM => "NavAlgorithm",
+            OptionSet::WALKER => "NavWalker",
+            OptionSet::FOLLOW_PATH => "FollowPath",
+            OptionSet::BODY => "NavBody",
+            _ => method.as_deref().unwrap_or_default(),
+        };
+        write!(f, "`{name}` has no effect on {}", self.1.row().0)
+    }
+}
+
+impl Options {
+    /// Those that are set.
+    pub fn given(&self) -> OptionSet {
+        let mut given = OptionSet::empty();
+        given.set(OptionSet::BESIDE, self.goal.near == Near::Beside);
+        given.set(OptionSet::WITHIN, matches!(self.goal.near, Near::Within(_)));
+        given.set(OptionSet::IN_SIGHT, self.in_sight.is_some());
+        given.set(OptionSet::OR_CLOSEST, self.goal.or_closest);
+        given.set(OptionSet::LIMIT, self.goal.limit.is_some());
+        given.set(OptionSet::UNDER, !self.goal.terms.is_empty());
+        given.set(OptionSet::SMOOTHED, self.smooth);
+        given.set(OptionSet::ON, self.map.is_some());
+        given.set(OptionSet::CLAIM, self.claims);
+        given
+    }
+
+    /// Unsets the options that have no effect on `user`.
+    pub fn drop_unused(&mut self, user: User) {
+        let is_unused = |option| user.ignores().contains(option);
+        drop_unused(user, &mut self.goal, &mut self.smooth);
+        self.in_sight.take_if(|_| is_unused(OptionSet::IN_SIGHT));
+        self.map.take_if(|_| is_unused(OptionSet::ON));
+        self.claims &= !is_unused(OptionSet::CLAIM);
+    }
+
+    /// Whether the agent is to end on its target, and not near it.
+    pub fn ends_on_target(&self) -> bool {
+        self.goal.near == Near::On && self.in_sight.is_none()
+    }
+
+    /// The question for the cheapest of some tiles, with the default method.
+    pub(super) fn query(&self, map: Id, targets: &[Pos]) -> Query {
+        Query {
+            map,
+            has_choice: targets.len() > 1,
+            owners: Vec::new(),
+            anchor: None,
+            goal: Goal {
+                targets: targets.into(),
+                terms: self.goal.terms.clone(),
+                ..self.goal
+            },
+            smooth: self.smooth,
+            method: Method::Search(Algorithm::Auto),
+        }
+    }
+}
+
+/// Unsets the options of a question that have no effect on `user`.
+pub(crate) fn drop_unused(user: User, goal: &mut Goal, smooth: &mut bool) {
+    let unused = user.ignores();
+    if unused.contains(OptionSet::BESIDE) {
+        goal.near = Near::On;
+    }
+    if unused.contains(OptionSet::UNDER) {
+        goal.terms = Terms::NONE;
+    }
+    goal.or_closest &= !unused.contains(OptionSet::OR_CLOSEST);
+    goal.limit.take_if(|_| unused.contains(OptionSet::LIMIT));
+    *smooth &= !unused.contains(OptionSet::SMOOTHED);
+}

@@ -1,0 +1,150 @@
+//! Noting which agents the game has given an order or a setting.
+//!
+//! The core hears of those before it next plans or moves, in the order in which the agents were spawned. So the
+//! order in which a game's systems visit them has no effect. Only the status and a claim that is given up change
+//! at once, so that no system sees the last request's status beside the new destination.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::DefaultQueryFilters;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+
+use super::{
+    AgentHandle, FollowPath, NavAgent, NavBody, NavPriority, NavStatus, NavWalker, Steering,
+};
+use crate::planner::AgentId;
+use crate::plugin::bevy_version::{OnAdd, OnInsert, OnRemove};
+use crate::plugin::navigation::{Navigation, id_of};
+use crate::plugin::{Destination, NavPath, NavProfile};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Notice {
+    pub is_order: bool,
+    /// Whether the order came from an observer of the tile that the agent is on.
+    pub hold: bool,
+    /// Whether the agent's map has been renumbered, so that it must find its tile anew.
+    pub is_renumbered: bool,
+}
+
+#[derive(Resource, Debug, Default)]
+pub(in crate::plugin) struct Notices {
+    pub(super) pending: EntityHashMap<Notice>,
+    /// The entities that the core has agents for.
+    pub(super) agents: EntityHashMap<AgentId>,
+    /// The agent that is waiting on a tile for its observers.
+    pub(super) holds: Option<Entity>,
+    /// The agent whose next insertion is the plugin's own, and so no new request.
+    pub(super) echo: Option<Entity>,
+    /// How many of the components that disable an entity have observers.
+    watched_disablers: usize,
+}
+
+impl Notices {
+    pub(super) fn note(&mut self, entity: Entity) -> &mut Notice {
+        self.pending.entry(entity).or_default()
+    }
+
+    /// Makes an agent find its tile anew from its `Transform`.
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    pub fn note_renumbered(&mut self, entity: Entity) {
+        self.note(entity).is_renumbered = true;
+    }
+}
+
+pub(super) fn register(app: &mut App) {
+    type Settings = (NavBody, NavPriority, Steering);
+    app.init_resource::<Notices>()
+        .add_observer(
+            |on: OnInsert<(Destination, NavAgent, NavProfile, NavWalker)>, world: DeferredWorld| {
+                note_order(on.entity, world)
+            },
+        )
+        .add_observer(
+            |on: OnRemove<(NavProfile, NavWalker)>, world: DeferredWorld| {
+                note_order(on.entity, world)
+            },
+        )
+        .add_observer(|on: OnInsert<Settings>, world: DeferredWorld| note_setting(on.entity, world))
+        .add_observer(|on: OnAdd<FollowPath>, world: DeferredWorld| note_setting(on.entity, world))
+        .add_observer(
+            |on: OnRemove<(Settings, FollowPath, ChildOf)>, world: DeferredWorld| {
+                note_setting(on.entity, world)
+            },
+        )
+        .add_observer(
+            |on: OnRemove<(Destination, NavAgent, AgentHandle)>, mut world: DeferredWorld| {
+                show_at_once(on.entity, NavStatus::Idle, &mut world);
+                let claims = &mut world
+                    .resource_mut::<Navigation>()
+                    .into_inner()
+                    .runtime
+                    .shared
+                    .claims;
+                claims.set(id_of(on.entity), None);
+                note_setting(on.entity, world);
+            },
+        );
+}
+
+/// Has [`note_setting`] hear of every component that disables an entity.
+pub(super) fn watch_disablers(world: &mut World) {
+    let watched = world.resource::<Notices>().watched_disablers;
+    for component in Vec::from_iter(
+        world
+            .resource::<DefaultQueryFilters>()
+            .disabling_ids()
+            .skip(watched),
+    ) {
+        let added =
+            Observer::new(|on: OnAdd<()>, world: DeferredWorld| note_setting(on.entity, world));
+        let removed =
+            Observer::new(|on: OnRemove<()>, world: DeferredWorld| note_setting(on.entity, world));
+        world.spawn_batch([added, removed].map(|it| it.with_component(component)));
+        let Notices {
+            pending,
+            agents,
+            watched_disablers,
+            ..
+        } = world.resource_mut::<Notices>().into_inner();
+        *watched_disablers += 1;
+        agents
+            .keys()
+            .for_each(|&entity| _ = pending.entry(entity).or_default());
+    }
+}
+
+fn note_setting(entity: Entity, mut world: DeferredWorld) {
+    if world.entity(entity).contains::<AgentHandle>() {
+        world.resource_mut::<Notices>().note(entity);
+    }
+}
+
+fn note_order(entity: Entity, mut world: DeferredWorld) {
+    let it = world.entity(entity);
+    let (is_agent, has_order) = (it.contains::<NavAgent>(), it.contains::<Destination>());
+    let is_walking = matches!(
+        it.get(),
+        Some(NavStatus::Moving | NavStatus::Blocked | NavStatus::AtDoor)
+    );
+    let mut notices = world.resource_mut::<Notices>();
+    if notices.echo.take_if(|it| *it == entity).is_some() || !is_agent {
+        return;
+    }
+    let hold = notices.holds == Some(entity);
+    let notice = notices.note(entity);
+    notice.is_order = true;
+    notice.hold |= hold;
+    // An agent that is walking keeps to its old route until the new one is found.
+    if has_order && !(is_walking && notices.agents.contains_key(&entity)) {
+        show_at_once(entity, NavStatus::Planning, &mut world);
+    }
+}
+
+fn show_at_once(entity: Entity, status: NavStatus, world: &mut DeferredWorld) {
+    if let Some(mut shown) = world.get_mut::<NavStatus>(entity) {
+        shown.set_if_neq(status);
+    }
+    if let Some(mut path) = world.get_mut::<NavPath>(entity) {
+        path.set_if_neq(NavPath::default());
+    }
+}

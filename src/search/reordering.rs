@@ -1,0 +1,184 @@
+//! Choosing among paths that cost the same, by taking their steps in another order.
+//!
+//! On even ground, the same steps cost the same in any order. [`swap_steps`] makes one such change,
+//! and the other functions only say which stretch to try.
+
+use glam::{IVec2, Vec2};
+use smallvec::SmallVec;
+
+use super::Filter;
+use crate::grid::{Cost, Edge, Grid, Pos};
+
+/// Steps are moved past this many others at most, which bounds the work for one path.
+const REACH: usize = 64;
+
+/// A path that meets more terms than this is better searched for again.
+const MAX_SIDESTEPS: usize = 4;
+
+/// A sidestep moves this many steps at most. It takes two for a diagonal to clear a corner.
+const MAX_MOVED: usize = 2;
+
+fn steps_of(grid: &Grid, tiles: &[Pos]) -> impl Iterator<Item = IVec2> + Clone {
+    let layout = grid.layout();
+    tiles
+        .array_windows()
+        .map(move |&[from, to]| layout.difference(from, to))
+}
+
+/// Leads `tiles` over other `steps` to the same end, if those add up to the same price. The old
+/// and the new steps can be priced differently. Returns whether it did.
+fn swap_steps(
+    grid: &Grid,
+    tiles: &mut [Pos],
+    steps: impl Iterator<Item = IVec2>,
+    [old_price, new_price]: [&dyn Fn(Edge) -> Option<Cost>; 2],
+) -> bool {
+    let total = |tiles: &[Pos], price: &dyn Fn(Edge) -> Option<Cost>| -> Option<Cost> {
+        let edges = tiles
+            .array_windows()
+            .map(|&[from, to]| grid.edge_between(from, to));
+        edges.map(|edge| price(edge?)).sum()
+    };
+    let mut new = SmallVec::<[Pos; 16]>::from_elem(tiles[0], 1);
+    for step in steps {
+        let Some(next) = grid.shape().shift(new[new.len() - 1], step) else {
+            return false;
+        };
+        new.push(next);
+    }
+    let is_as_good = new.last() == tiles.last()
+        && total(&new, new_price).is_some_and(|cost| Some(cost) == total(tiles, old_price));
+    if is_as_good {
+        tiles.copy_from_slice(&new);
+    }
+    is_as_good
+}
+
+/// As [`swap_steps`], for the order in which the first `pivot` steps are taken last.
+fn rotate_steps(
+    grid: &Grid,
+    tiles: &mut [Pos],
+    pivot: usize,
+    prices: [&dyn Fn(Edge) -> Option<Cost>; 2],
+) -> bool {
+    let mut steps = SmallVec::<[IVec2; 16]>::from_iter(steps_of(grid, tiles));
+    steps.rotate_left(pivot);
+    swap_steps(grid, tiles, steps.into_iter(), prices)
+}
+
+/// Brings forward the steps along `facing` or, if the path has none, its steps through sides.
+///
+/// An agent that gets new orders all the time only ever takes the first steps of each path. If it
+/// turned early wherever a search happened to, it would zigzag or turn back.
+pub(crate) fn keep_heading(grid: &Grid, filter: &Filter, tiles: &mut [Pos], facing: Vec2) {
+    let layout = grid.layout();
+    let is_taken = |&step: &IVec2| steps_of(grid, tiles).take(REACH).any(|it| it == step);
+    let mut dirs = layout.steps().into_iter();
+    let heading = dirs.find(|&dir| layout.step_vector(dir).normalize().dot(facing) > 0.999);
+    let is_side = |&step: &IVec2| layout.length_squared(step) == 1;
+    let starts_diagonally = !steps_of(grid, tiles).take(1).any(|it| is_side(&it));
+    let first_side = || {
+        steps_of(grid, tiles)
+            .take(REACH)
+            .find(|it| starts_diagonally && is_side(it))
+    };
+    let heading = heading.map(|dir| layout.delta(dir)).filter(is_taken);
+    let Some(ahead) = heading.or_else(first_side) else {
+        return;
+    };
+    let run_from = |at: usize| {
+        steps_of(grid, &tiles[at..])
+            .take_while(|&it| it == ahead)
+            .count()
+    };
+    let turn = run_from(0);
+    let Some(aside) = (steps_of(grid, &tiles[turn..]).take(REACH)).position(|it| it == ahead)
+    else {
+        return;
+    };
+    let price = |edge| filter.price(grid, edge);
+    let mut count = run_from(turn + aside);
+    while count > 0
+        && !rotate_steps(
+            grid,
+            &mut tiles[turn..=turn + aside + count],
+            aside,
+            [&price; 2],
+        )
+    {
+        count /= 2;
+    }
+}
+
+/// Takes the bulges out of a path on a map whose diagonals cost no more than straight steps. There, a
+/// step up and a step down again cost nothing, so a cheapest path may stray far from the straight line.
+pub(super) fn straighten(grid: &Grid, filter: &Filter, tiles: &mut [Pos]) {
+    if !grid.shape().has_equal_diagonals() {
+        return;
+    }
+    let (layout, price) = (grid.layout(), |edge| filter.price(grid, edge));
+    for first in 0..tiles.len().saturating_sub(2) {
+        let step = layout.difference(tiles[first], tiles[first + 1]);
+        if step.abs() != IVec2::ONE {
+            continue;
+        }
+        for ahead in [step * IVec2::X, step * IVec2::Y] {
+            let offsets = (1..).zip(&tiles[first + 1..]);
+            let offsets = offsets.map(|(nth, &it)| (nth, layout.difference(tiles[first], it)));
+            let mut onward = offsets.take_while(|&(nth, offset)| offset.dot(ahead) == nth);
+            if let Some((steps, _)) = onward.find(|&(nth, offset)| offset == ahead * nth) {
+                let line = std::iter::repeat_n(ahead, steps as usize);
+                swap_steps(
+                    grid,
+                    &mut tiles[first..=first + steps as usize],
+                    line,
+                    [&price; 2],
+                );
+            }
+        }
+    }
+}
+
+/// Reorders the steps of `path` so that no term bears on it. Returns false if it finds no such order.
+///
+/// Terms never make a path cheaper, so the result is a cheapest path under them, with no second search.
+pub(super) fn sidestep_terms(grid: &Grid, filter: &Filter, path: &mut [Pos]) -> bool {
+    let mut checked = 0;
+    for _ in 0..=MAX_SIDESTEPS {
+        let Some(nth) = filter.first_hindered_step(grid, &path[checked..]) else {
+            return true;
+        };
+        match sidestep(grid, filter, path, checked + nth) {
+            Some(end) => checked = end,
+            None => return false,
+        }
+    }
+    false
+}
+
+/// Shifts step `nth` to one side. Either the last steps before its straight run are put off until after it,
+/// or the first steps after the run are taken before it. Returns the index at which the old path is rejoined.
+fn sidestep(grid: &Grid, filter: &Filter, path: &mut [Pos], nth: usize) -> Option<usize> {
+    let step = |at: usize| grid.layout().difference(path[at], path[at + 1]);
+    let (steps, heading) = (path.len() - 1, step(nth));
+    let turns = |&at: &usize| step(at) != heading;
+    let before = (0..nth).rev().take(REACH).find(turns);
+    let after = (nth..steps).take(REACH).find(turns);
+    let plain = |edge: Edge| Some(edge.cost);
+    let unhindered = |edge: Edge| (!filter.hinders(grid, edge)).then_some(edge.cost);
+    for count in 1..=MAX_MOVED {
+        // Each is a range of steps, and how many of those to move from its front to its back. It reaches
+        // past step `nth`, so that a moved diagonal does not cut the corner of the tile that is avoided.
+        let postponed = before.and_then(|last| (last + 1).checked_sub(count));
+        let postponed = postponed.map(|first| (first..steps.min(nth + 3), count));
+        let advanced = after.map(|first| nth.saturating_sub(1)..first + count);
+        let advanced = advanced.filter(|it| it.end <= steps);
+        let advanced = advanced.map(|it| (it.clone(), it.len() - count));
+        for (std::ops::Range { start, end }, pivot) in postponed.into_iter().chain(advanced) {
+            if rotate_steps(grid, &mut path[start..=end], pivot, [&plain, &unhindered]) {
+                return Some(end);
+            }
+        }
+    }
+    None
+}
