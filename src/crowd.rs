@@ -29,6 +29,7 @@ mod choice;
 mod corridor;
 mod detour;
 mod exchange;
+mod floor;
 mod formation;
 mod gather;
 mod guide;
@@ -47,9 +48,6 @@ mod struggle;
 mod traffic;
 mod transit;
 
-use std::collections::VecDeque;
-use std::ops::{Index, IndexMut};
-
 use glam::Vec2;
 use rand::SeedableRng;
 use rand_pcg::Pcg32;
@@ -59,14 +57,17 @@ use slab::Slab;
 use crate::grid::{Edge, Grid, Node, Pos, Revision, Shape};
 use crate::search::{Navigator, Terms};
 use crate::world::Path;
-use bookings::Queues;
 use detour::Detours;
+use detour::recall_obstacles;
+use floor::Floor;
 use gather::Gathering;
+use gather::unclaim;
 use guide::Guide;
 pub(crate) use member::Member;
 use passages::Mouths;
 use reservations::Reservations;
 use rings::Rings;
+use steps::{finish_step, followers, vacate};
 
 /// The map as each profile finds it. All have one layout and one size.
 pub type Maps<'a> = [&'a Navigator];
@@ -127,42 +128,20 @@ pub(crate) enum Pace {
     BetweenTurns,
 }
 
+/// The work that a crowd's searches may do in a frame.
 #[derive(Debug, Default)]
-struct Members(Slab<Member>);
-
-impl Members {
-    #[inline]
-    fn get(&self, id: MemberId) -> Option<&Member> {
-        self.0.get(id.index())
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (MemberId, &Member)> {
-        self.0
-            .iter()
-            .map(|(index, member)| (MemberId(index as u32), member))
-    }
-
-    /// Those for which `keep` holds, as a list that outlasts changes to them.
-    fn ids_where(&self, keep: impl Fn(&Member) -> bool) -> Vec<MemberId> {
-        self.iter()
-            .filter(|(_, member)| keep(member))
-            .map(|(id, _)| id)
-            .collect()
-    }
+struct Budget {
+    /// What the frame was given, and what is left of that. A debt is paid off in the next frame.
+    granted: i64,
+    left: i64,
+    /// How many members the pushes of this frame may ask before each is cut short.
+    asks_left: u64,
 }
 
-impl Index<MemberId> for Members {
-    type Output = Member;
+impl Budget {
     #[inline]
-    fn index(&self, id: MemberId) -> &Member {
-        &self.0[id.index()]
-    }
-}
-
-impl IndexMut<MemberId> for Members {
-    #[inline]
-    fn index_mut(&mut self, id: MemberId) -> &mut Member {
-        &mut self.0[id.index()]
+    fn spend(&mut self, work: u64) {
+        self.left = self.left.saturating_sub_unsigned(work);
     }
 }
 
@@ -170,40 +149,8 @@ impl IndexMut<MemberId> for Members {
 /// path. The same calls always give the same steps.
 #[derive(Debug)]
 pub struct Crowd {
-    shape: Shape,
-    reservations: Reservations,
-    queues: Queues,
-    members: Members,
-
-    /// In seconds: the end and the start of this frame, and the earliest that a step may start.
-    clock: f64,
-    frame_start: f64,
-    earliest_start: f64,
-    pace: Pace,
-    /// Whether a member may begin a step only while it has some allowance.
-    is_rationed: bool,
-    /// By member: when its step ends, or it has waited a while.
-    alarms: Vec<f64>,
-    /// Members whose alarms have gone, that are to choose, that may be able to start a booked step,
-    /// and that have changed.
-    overdue: Vec<MemberId>,
-    woken: Vec<MemberId>,
-    startable: VecDeque<MemberId>,
-    changed: Vec<MemberId>,
-    /// Members whose booked steps wait for a door, and are tried again on the next frame.
-    at_barriers: Vec<MemberId>,
-    /// Members whose steps must be timed again before the clock moves on.
-    retimed: Vec<MemberId>,
-    /// In milliseconds: how long it has been moving. Priorities count from this.
-    age: u64,
-    /// Counts the states of the plan that pushes have tried.
-    plans: u64,
-
-    /// The work that this frame may do, and what is left of that.
-    allowance: i64,
-    budget: i64,
-    /// How many members the pushes of this frame may ask before each is cut short.
-    asks_left: u64,
+    floor: Floor,
+    budget: Budget,
     guide: Guide,
     detours: Detours,
     mouths: Mouths,
@@ -217,27 +164,16 @@ impl Crowd {
     /// An empty crowd on maps of this layout and size.
     pub fn new(grid: &Grid) -> Self {
         Self {
-            shape: grid.shape().clone(),
-            reservations: Reservations::new(grid.shape()),
-            queues: Queues::default(),
-            members: Members::default(),
-            clock: 0.0,
-            frame_start: 0.0,
-            earliest_start: 0.0,
-            pace: Pace::default(),
-            is_rationed: false,
-            at_barriers: Vec::new(),
-            alarms: Vec::new(),
-            overdue: Vec::new(),
-            woken: Vec::new(),
-            startable: VecDeque::new(),
-            changed: Vec::new(),
-            retimed: Vec::new(),
-            age: 0,
-            plans: 0,
-            allowance: 0,
-            budget: 0,
-            asks_left: 0,
+            floor: Floor {
+                shape: grid.shape().clone(),
+                reservations: Reservations::new(grid.shape()),
+                queues: Default::default(),
+                members: Default::default(),
+                plans: 0,
+                clock: Default::default(),
+                agenda: Default::default(),
+            },
+            budget: Budget::default(),
             guide: Guide::default(),
             detours: Detours::default(),
             mouths: Mouths::default(),
@@ -250,23 +186,23 @@ impl Crowd {
     /// An empty crowd for agents, whose clock is at `now`. Its members take no links, since their agents cross those.
     pub(crate) fn for_agents(grid: &Grid, now: f64) -> Self {
         let mut crowd = Self::new(grid);
-        crowd.clock = now;
+        crowd.floor.clock.now = now;
         crowd.detours.leaves_links_to_agents = true;
         crowd
     }
 
     /// The middle, the velocity and the radius of each member, in the plane.
     pub(crate) fn discs(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
-        self.members.iter().map(|(_, member)| {
+        self.floor.members.iter().map(|(_, member)| {
             let transit = member.motion.transit.as_ref();
             let point = transit.map_or_else(
-                || self.shape.centre(member.path.at),
-                |it| it.point(self.clock).0,
+                || self.floor.shape.centre(member.path.at),
+                |it| it.point(self.floor.clock.now).0,
             );
             let velocity = transit
-                .and_then(|it| it.coast(self.clock))
+                .and_then(|it| it.coast(self.floor.clock.now))
                 .map_or(Vec2::ZERO, |it| it.0);
-            let middle = member.footprint.middle(self.shape.layout());
+            let middle = member.footprint.middle(self.floor.shape.layout());
             (
                 point + middle,
                 velocity,
@@ -279,20 +215,23 @@ impl Crowd {
     /// `None` if there is none.
     pub fn join(&mut self, maps: &Maps, tile: Pos, build: Build) -> Option<MemberId> {
         let grid = maps.get(build.profile)?.grid();
-        let node = self.room_near(grid, self.shape.node(tile)?, build.profile)?;
+        let node = self.room_near(grid, self.floor.shape.node(tile)?, build.profile)?;
         Some(self.join_on(grid, node, build))
     }
 
     /// As [`join`](Self::join), for a tile that is free.
     pub(crate) fn join_on(&mut self, grid: &Grid, node: Node, build: Build) -> MemberId {
-        let member = Member::new(node, build, grid.footprint(), self.age);
-        let id = MemberId(self.members.0.insert(member) as u32);
-        (self.alarms).resize(self.alarms.len().max(id.index() + 1), f64::INFINITY);
-        let cells = self.covered(id, node);
-        self.cancel_bookings_onto(&cells);
-        self.hold(id, &cells);
-        self.plan_at(id, node);
-        self.wake(id);
+        let member = Member::new(node, build, grid.footprint(), self.floor.clock.age);
+        let id = MemberId(self.floor.members.0.insert(member) as u32);
+        (self.floor.agenda.alarms).resize(
+            self.floor.agenda.alarms.len().max(id.index() + 1),
+            f64::INFINITY,
+        );
+        let cells = self.floor.covered(id, node);
+        self.floor.cancel_bookings_onto(&cells);
+        self.floor.hold(id, &cells);
+        self.floor.plan_at(id, node);
+        self.floor.wake(id);
         id
     }
 
@@ -320,24 +259,26 @@ impl Crowd {
 
     /// Whether a member that moves on `grid` could stand on a tile of it now.
     pub(crate) fn has_room(&self, grid: &Grid, node: Node) -> bool {
-        let cells = reservations::covered(&self.shape, grid.footprint(), node);
-        cells.iter().all(|&cell| self.reservations[cell].is_free())
+        let cells = reservations::covered(&self.floor.shape, grid.footprint(), node);
+        cells
+            .iter()
+            .all(|&cell| self.floor.reservations[cell].is_free())
     }
 
     /// Removes a member, and frees all that it had reserved.
     pub fn leave(&mut self, id: MemberId) {
-        if self.members.get(id).is_some() {
+        if self.floor.members.get(id).is_some() {
             self.halt(id);
-            let followers = Vec::from_iter(self.followers(id));
-            self.vacate(id);
-            for cell in self.covered(id, self.members[id].planned_at) {
-                self.reservations[cell].planned.clear(id);
+            let followers = Vec::from_iter(followers(&self.floor, id));
+            vacate(&mut self.floor, id);
+            for cell in self.floor.covered(id, self.floor.members[id].planned_at) {
+                self.floor.reservations[cell].planned.clear(id);
             }
-            self.wake_waiters(id);
-            self.alarms[id.index()] = f64::INFINITY;
+            self.floor.wake_waiters(id);
+            self.floor.agenda.alarms[id.index()] = f64::INFINITY;
             self.entrances.clear();
-            self.retimed.extend(followers);
-            self.members.0.remove(id.index());
+            self.floor.agenda.retimed.extend(followers);
+            self.floor.members.0.remove(id.index());
         }
     }
 
@@ -345,7 +286,7 @@ impl Crowd {
     ///
     /// A member that is under way remembers who was in its way, and how long it has been held up.
     pub fn send(&mut self, maps: &Maps, id: MemberId, order: Order) {
-        let (grid, here) = (maps[self.members[id].profile].grid(), self.tile(id));
+        let (grid, here) = (maps[self.floor.members[id].profile].grid(), self.tile(id));
         if order.path.first() != Some(&here) || !order.path.iter().all(|&tile| grid.contains(tile))
         {
             return self.halt(id);
@@ -362,36 +303,40 @@ impl Crowd {
             exits,
             ..
         } = order;
-        if keeps_to_path && !self.members[id].order.keeps_to_path {
+        if keeps_to_path && !self.floor.members[id].order.keeps_to_path {
             // Halting cancels any detour that the member has asked for.
             self.halt(id);
         }
-        let member = &self.members[id];
+        let member = &self.floor.members[id];
         debug_assert_eq!(path.at, member.path.at);
         let since = member.order.since.filter(|_| member.order.is_open);
         if !member.order.is_open || member.order.terms != terms {
             self.halt(id);
         }
-        self.cancel_bookings(id);
-        self.unclaim(id);
-        self.mark_goal(id, false);
-        let member = &mut self.members[id];
-        member.start_order(path, since.unwrap_or(self.age));
+        self.floor.cancel_bookings(id);
+        unclaim(self, id);
+        self.floor.mark_goal(id, false);
+        let member = &mut self.floor.members[id];
+        member.start_order(path, since.unwrap_or(self.floor.clock.age));
         member.order.spares = spares;
-        member.place.centre = member.centres(&self.shape)[0];
+        member.place.centre = member.centres(&self.floor.shape)[0];
         member.order.terms = terms;
         member.order.exits = exits;
         member.order.keeps_to_path = keeps_to_path;
-        self.mark_goal(id, !exits);
-        self.lay_trail(id);
-        self.recall_obstacles(id);
-        self.wake(id);
+        self.floor.mark_goal(id, !exits);
+        self.floor.lay_trail(id);
+        recall_obstacles(self, id);
+        self.floor.wake(id);
     }
 
     /// Whether a member is in a ring of members that wait for each other and must all keep to their paths.
     pub(crate) fn is_deadlocked(&self, id: MemberId) -> bool {
         let awaited = |&id: &MemberId| {
-            let member = self.members.get(id).filter(|it| it.order.keeps_to_path)?;
+            let member = self
+                .floor
+                .members
+                .get(id)
+                .filter(|it| it.order.keeps_to_path)?;
             member.contention.waits_for
         };
         let mut seen = FxHashSet::default();
@@ -406,43 +351,43 @@ impl Crowd {
         id: MemberId,
         change: impl FnOnce(&mut Path) -> T,
     ) -> T {
-        let steps = self.members[id].path.steps();
-        let answer = change(&mut self.members[id].path);
-        if self.members[id].path.steps() != steps {
-            self.cancel_bookings(id);
-            self.unclaim(id);
-            self.lay_trail(id);
-            self.wake(id);
-            self.members[id].order.exits = false;
+        let steps = self.floor.members[id].path.steps();
+        let answer = change(&mut self.floor.members[id].path);
+        if self.floor.members[id].path.steps() != steps {
+            self.floor.cancel_bookings(id);
+            unclaim(self, id);
+            self.floor.lay_trail(id);
+            self.floor.wake(id);
+            self.floor.members[id].order.exits = false;
         }
         answer
     }
 
     /// Lets a member stay where it is, or where its step ends.
     pub fn halt(&mut self, id: MemberId) {
-        self.cancel_bookings(id);
-        self.unclaim(id);
-        self.mark_goal(id, false);
-        self.lift_trail(id);
+        self.floor.cancel_bookings(id);
+        unclaim(self, id);
+        self.floor.mark_goal(id, false);
+        self.floor.lift_trail(id);
         self.detours.forget(id);
-        self.members[id].halt();
-        self.wake(id);
+        self.floor.members[id].halt();
+        self.floor.wake(id);
     }
 
     /// Sets a member's pace in tiles a second, from the end of this frame.
     pub(crate) fn set_speed(&mut self, id: MemberId, speed: f32) {
-        if std::mem::replace(&mut self.members[id].motion.speed, speed) == speed {
+        if std::mem::replace(&mut self.floor.members[id].motion.speed, speed) == speed {
             return;
         }
         if speed <= 0.0 {
-            self.cancel_bookings(id);
+            self.floor.cancel_bookings(id);
         }
         // How long it waits depends on its speed.
-        if self.members[id].motion.transit.is_none() {
-            self.alarms[id.index()] = f64::INFINITY;
+        if self.floor.members[id].motion.transit.is_none() {
+            self.floor.agenda.alarms[id.index()] = f64::INFINITY;
         }
-        self.retimed.push(id);
-        self.wake(id);
+        self.floor.agenda.retimed.push(id);
+        self.floor.wake(id);
     }
 
     /// Lets every member take one whole step, or wait. `budget` limits the work spent on searches.
@@ -451,10 +396,11 @@ impl Crowd {
         self.grant(budget);
         self.decide(maps, Pace::Turn);
         for id in self
+            .floor
             .members
             .ids_where(|member| member.motion.transit.is_some())
         {
-            self.finish_step(id);
+            finish_step(&mut self.floor, id);
         }
         self.decide(maps, Pace::BetweenTurns);
         self.take_changed();
@@ -462,49 +408,57 @@ impl Crowd {
 
     /// The tile on which a member stands, or to which it is stepping.
     pub fn tile(&self, id: MemberId) -> Pos {
-        self.shape.pos(self.members[id].path.at)
+        self.floor.shape.pos(self.floor.members[id].path.at)
     }
 
     /// Whether a member is at the end of its way: on its goal or, if that was taken, near it.
     pub fn is_resting(&self, id: MemberId) -> bool {
-        self.members[id].is_resting() && self.members[id].place.gathering.is_none()
+        self.floor.members[id].is_resting() && self.floor.members[id].place.gathering.is_none()
     }
 
     /// Whether a member has got no nearer to its goal for 40 steps, or has found no way round
     /// those who will not move. It goes on trying.
     pub fn is_blocked(&self, id: MemberId) -> bool {
-        self.members[id].is_blocked()
+        self.floor.members[id].is_blocked()
     }
 
     /// The member that has reserved a tile.
     pub fn holder(&self, tile: Pos) -> Option<MemberId> {
-        let reservation = &self.reservations[self.shape.node(tile)?];
+        let reservation = &self.floor.reservations[self.floor.shape.node(tile)?];
         reservation.holder.get().or(reservation.leaver.get())
     }
 
     #[inline]
     pub(crate) fn member(&self, id: MemberId) -> &Member {
-        &self.members[id]
+        &self.floor.members[id]
     }
 
     #[inline]
     pub(crate) fn member_mut(&mut self, id: MemberId) -> &mut Member {
-        &mut self.members[id]
+        &mut self.floor.members[id]
     }
 
     pub(crate) fn shape(&self) -> &Shape {
-        &self.shape
+        &self.floor.shape
     }
 
     pub(crate) fn members(&self) -> impl Iterator<Item = (MemberId, &Member)> {
-        self.members.iter()
+        self.floor.members.iter()
     }
 
     /// The member for whom another waits, if it is still there.
     pub(crate) fn awaited_by(&self, id: MemberId) -> Option<MemberId> {
-        self.members[id]
+        self.floor.members[id]
             .contention
             .waits_for
-            .filter(|&other| self.members.get(other).is_some())
+            .filter(|&other| self.floor.members.get(other).is_some())
+    }
+
+    /// For a member that has arrived, and cannot get back to its place.
+    fn give_up_place(&mut self, id: MemberId) {
+        let formation = self.floor.members[id].place.formation;
+        self.halt(id);
+        self.floor.members[id].place.formation = formation;
+        self.floor.note_new_path(id);
     }
 }

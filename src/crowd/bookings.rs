@@ -6,27 +6,14 @@
 //! booking waits only for steps that are under way, and all are taken, whatever the speeds. Those
 //! that rely on a member that stops, or on a step that an edit takes away, are cancelled.
 
-use std::num::NonZeroU32;
-
-use slab::Slab;
 use smallvec::SmallVec;
 
-use super::member::{Booking, Priority};
-use super::reservations::swept;
-use super::{Crowd, MemberId};
-use crate::grid::{Edge, Grid, Node};
+use super::MemberId;
+use super::floor::Floor;
+use super::member::Booking;
+use crate::grid::Node;
 
-/// A member that leaves its path looks this many steps along it for a tile at which to rejoin.
-const REJOIN: usize = 4;
-
-/// For each tile that has any, the bookings that enter it, oldest first.
-#[derive(Debug, Default)]
-pub(super) struct Queues {
-    lists: Slab<SmallVec<[(u64, MemberId); 2]>>,
-    serial: u64,
-}
-
-impl Crowd {
+impl Floor {
     fn queue(&self, node: Node) -> &[(u64, MemberId)] {
         let key = self.reservations[node].queue;
         key.map_or(&[], |key| &self.queues.lists[key.get() as usize - 1])
@@ -36,62 +23,6 @@ impl Crowd {
     #[inline]
     pub(super) fn next_in_line(&self, node: Node) -> Option<MemberId> {
         self.queue(node).first().map(|&(_, id)| id)
-    }
-
-    /// Books a move that has just been made in the plan, and leads the member's path over it.
-    pub(super) fn book(&mut self, grid: &Grid, id: MemberId, edge: Edge, priority: Priority) {
-        self.lead_path_over(grid, id, edge);
-        let cells = swept(grid, self.members[id].footprint, edge);
-        let Queues { lists, serial } = &mut self.queues;
-        *serial += 1;
-        for &cell in &cells {
-            let key = self.reservations[cell].queue.get_or_insert_with(|| {
-                NonZeroU32::MIN.saturating_add(lists.insert(SmallVec::new()) as u32)
-            });
-            lists[key.get() as usize - 1].push((*serial, id));
-        }
-        self.members[id].bookings.push(Booking {
-            edge,
-            cells,
-            priority,
-            serial: *serial,
-        });
-        self.wake_waiters(id);
-    }
-
-    fn lead_path_over(&mut self, grid: &Grid, id: MemberId, edge: Edge) {
-        let member = &self.members[id];
-        let (booked, path) = (member.bookings.len(), &member.path);
-        if path.nth(booked) == Some(edge.to) {
-            return;
-        }
-        let (replaced, onward) = if member.place.gathering.is_some() {
-            // Any place is as good as the one that it leaves.
-            (path.steps() - booked, self.way_on(id, edge.to))
-        } else if let Some((first, steps)) = self.exchange(grid, id)
-            && let Some(turn) = first.dir.filter(|_| first.to == edge.to)
-        {
-            let run = path.ahead().skip(booked).take(steps - 1);
-            (
-                steps,
-                run.map(|node| grid.shape().neighbour(node, turn)).collect(),
-            )
-        } else {
-            let is_step_away = |node| grid.edge(edge.to, node).is_some_and(|it| it.dir.is_some());
-            let rejoins = (1..=REJOIN).rev().find_map(|replaced| {
-                let node = path.node_after(booked + replaced)?;
-                (node == edge.to || is_step_away(node)).then_some((replaced, node))
-            });
-            let (replaced, node) = rejoins.unwrap_or((0, edge.from));
-            self.members[id].course.review_in = 0;
-            self.members[id].course.is_lost = true;
-            (replaced, Vec::from_iter((node != edge.to).then_some(node)))
-        };
-        let nodes = [&[edge.to], &onward[..]].concat();
-        self.members[id]
-            .path
-            .replace(grid, booked, replaced, &nodes);
-        self.note_new_path(id);
     }
 
     /// Takes a booking out of its tiles' queues.
@@ -137,7 +68,7 @@ impl Crowd {
                 // Whoever is behind it in a queue may now be first.
                 let next = booking.cells.iter().map(|&cell| self.next_in_line(cell));
                 let next = SmallVec::<[_; 4]>::from_iter(next.flatten());
-                self.startable.extend(next);
+                self.agenda.startable.extend(next);
                 undone.push((booking.serial, id, booking.edge.from));
             }
         }
@@ -148,17 +79,6 @@ impl Crowd {
         for &(_, id, _) in &undone {
             self.members[id].course.is_lost = true;
             self.wake(id);
-        }
-    }
-
-    /// Takes out of a member's path the steps by which it was to make way and come back.
-    pub(super) fn drop_loop(&mut self, grid: &Grid, id: MemberId) {
-        let member = &mut self.members[id];
-        let (booked, at) = (member.bookings.len(), member.planned_at);
-        let returns = member.path.ahead().skip(booked).take(4 * REJOIN);
-        if let Some((nth, _)) = returns.enumerate().filter(|&(_, node)| node == at).last() {
-            member.path.replace(grid, booked, nth + 1, &[]);
-            self.note_new_path(id);
         }
     }
 }

@@ -1,9 +1,19 @@
 //! What a member that is standing tries, gentlest first, in order to take the next step of its path.
 
+use super::corridor::must_lead_out;
+use super::detour::{ask_for_detour, note_obstacle};
+use super::exchange::exchange;
+use super::floor::Floor;
+use super::gather::is_on_place;
+use super::guide::review_when_held_up;
+use super::knots::count_futile;
+use super::passages::must_wait_at_mouth;
 use super::pibt::{Force, Outcome};
+use super::pibt::{begin_push, commit, roll_back, try_step};
 use super::reservations::swept;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::Edge;
+use smallvec::SmallVec;
 
 /// In steps' time: how long a member waits for a queue to move before it pushes through.
 const INSIST_AFTER: f32 = 2.0;
@@ -14,127 +24,170 @@ const STANDSTILL: u32 = 4;
 /// A member lets others go first once this many searches of its knot have not helped.
 const HOPELESS: u32 = 4;
 
-impl Crowd {
-    pub(super) fn choose(&mut self, maps: &Maps, id: MemberId) {
-        let (member, grid) = (&self.members[id], maps[self.members[id].profile].grid());
-        if !member.is_standing() || member.wish().is_none() {
-            return;
-        }
-        if member.order.keeps_to_path {
-            if let Some(edge) = member.path.next_edge(grid) {
-                self.try_push(maps, id, edge, self.force_of(id));
-            }
-            return;
-        }
-        let Some(edge) = member.path.next_edge(grid) else {
-            return self.ask_for_detour(id);
-        };
-        self.members[id].course.is_at_mouth = self.must_wait_at_mouth(grid, id);
-        if self.members[id].course.is_at_mouth {
-            if self.review_when_held_up(maps, id) {
-                self.wake(id);
-            }
-            return;
-        }
-        let partner = self.must_lead_out(grid, id, edge.to);
-        if partner.is_some_and(|partner| self.lead_out(maps, id, partner)) {
-            return self.count_futile(maps, id, 1);
-        }
-        if self.try_push(maps, id, edge, Force::Asks) == Outcome::Goes || self.is_on_place(id) {
-            return;
-        }
-        // A step back would undo whatever led it here, and it could go to and fro.
-        if let Some((other_way, _)) = self.exchange(grid, id)
-            && other_way.to != self.members[id].motion.came_from
-            && self.try_push(maps, id, other_way, Force::Asks) == Outcome::Goes
-        {
-            return;
-        }
-        self.review_when_held_up(maps, id);
-        if let Some(edge) = self.members[id].path.next_edge(grid) {
-            self.push_through(maps, id, edge);
-        }
+pub(super) fn choose(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
+    let (member, grid) = (
+        &crowd.floor.members[id],
+        maps[crowd.floor.members[id].profile].grid(),
+    );
+    if !member.is_standing() || member.wish().is_none() {
+        return;
     }
+    if member.order.keeps_to_path {
+        if let Some(edge) = member.path.next_edge(grid) {
+            try_push(crowd, maps, id, edge, force_of(&crowd.floor, id));
+        }
+        return;
+    }
+    let Some(edge) = member.path.next_edge(grid) else {
+        return ask_for_detour(crowd, id);
+    };
+    crowd.floor.members[id].course.is_at_mouth = must_wait_at_mouth(crowd, grid, id);
+    if crowd.floor.members[id].course.is_at_mouth {
+        if review_when_held_up(crowd, maps, id) {
+            crowd.floor.wake(id);
+        }
+        return;
+    }
+    let partner = must_lead_out(crowd, grid, id, edge.to);
+    if partner.is_some_and(|partner| lead_out(crowd, maps, id, partner)) {
+        return count_futile(crowd, maps, id, 1);
+    }
+    if try_push(crowd, maps, id, edge, Force::Asks) == Outcome::Goes || is_on_place(crowd, id) {
+        return;
+    }
+    // A step back would undo whatever led it here, and it could go to and fro.
+    if let Some((other_way, _)) = exchange(&crowd.floor, grid, id)
+        && other_way.to != crowd.floor.members[id].motion.came_from
+        && try_push(crowd, maps, id, other_way, Force::Asks) == Outcome::Goes
+    {
+        return;
+    }
+    review_when_held_up(crowd, maps, id);
+    if let Some(edge) = crowd.floor.members[id].path.next_edge(grid) {
+        push_through(crowd, maps, id, edge);
+    }
+}
 
-    /// For a member that has found no way past those who are in its way.
-    fn push_through(&mut self, maps: &Maps, id: MemberId, edge: Edge) {
-        let member = &self.members[id];
-        let is_gain = member.path.left().saturating_sub(edge.cost) < member.struggle.best;
-        // A knot with one who rests is best untied before that one has been pushed off its place.
-        let in_the_way = member
-            .contention
-            .waits_for
-            .and_then(|other| self.members.get(other));
-        if !is_gain && in_the_way.is_some_and(|other| other.is_settled() && other.makes_way()) {
-            self.count_futile(maps, id, STANDSTILL);
-            if !self.members[id].is_standing() {
-                return;
-            }
-        }
-        let obstacle = self.barred_by(id).filter(|&it| self.members[it].is_fixed());
-        let force = match obstacle {
-            // Pushing would only win it a better place in a queue that does not move.
-            Some(_) => Force::Asks,
-            None => self.force_of(id),
-        };
-        match (self.try_push(maps, id, edge, force), obstacle) {
-            (Outcome::Goes, _) => self.count_futile(maps, id, u32::from(!is_gain)),
-            (_, Some(obstacle)) => self.note_obstacle(id, obstacle),
-            (Outcome::Stays, None) => self.note_standstill(maps, id, force),
-            (Outcome::Later, None) => {}
-        }
-    }
-
-    /// How hard a member pushes, by how long it has waited.
-    fn force_of(&self, id: MemberId) -> Force {
-        if self.members[id].motion.waited >= INSIST_AFTER {
-            Force::Insists
-        } else {
-            Force::Displaces
-        }
-    }
-
-    /// For a member that nobody could make way for.
-    fn note_standstill(&mut self, maps: &Maps, id: MemberId, force: Force) {
-        let Some(other) = self.members[id].contention.waits_for else {
-            return;
-        };
-        let there = &self.members[other];
-        let (is_fixed, rests, node) = (there.is_fixed(), there.is_resting(), there.planned_at);
-        if !is_fixed && force == Force::Insists {
-            self.count_futile(maps, id, STANDSTILL);
-        }
-        let member = &mut self.members[id];
-        if !member.is_standing() {
+/// For a member that has found no way past those who are in its way.
+fn push_through(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge) {
+    let member = &crowd.floor.members[id];
+    let is_gain = member.path.left().saturating_sub(edge.cost) < member.struggle.best;
+    // A knot with one who rests is best untied before that one has been pushed off its place.
+    let in_the_way = member
+        .contention
+        .waits_for
+        .and_then(|other| crowd.floor.members.get(other));
+    if !is_gain && in_the_way.is_some_and(|other| other.is_settled() && other.makes_way()) {
+        count_futile(crowd, maps, id, STANDSTILL);
+        if !crowd.floor.members[id].is_standing() {
             return;
         }
-        if is_fixed || (member.is_blocked() && member.struggle.knots >= HOPELESS) {
-            member.contention.barred_by = Some((other, node));
-        }
-        if is_fixed || (rests && member.struggle.knots > 0) {
-            self.note_obstacle(id, other);
-        }
     }
+    let obstacle = crowd
+        .floor
+        .barred_by(id)
+        .filter(|&it| crowd.floor.members[it].is_fixed());
+    let force = match obstacle {
+        // Pushing would only win it a better place in a queue that does not move.
+        Some(_) => Force::Asks,
+        None => force_of(&crowd.floor, id),
+    };
+    match (try_push(crowd, maps, id, edge, force), obstacle) {
+        (Outcome::Goes, _) => count_futile(crowd, maps, id, u32::from(!is_gain)),
+        (_, Some(obstacle)) => note_obstacle(crowd, id, obstacle),
+        (Outcome::Stays, None) => note_standstill(crowd, maps, id, force),
+        (Outcome::Later, None) => {}
+    }
+}
 
-    /// Books a step with all that it needs, or notes whom the member waits for.
-    fn try_push(&mut self, maps: &Maps, id: MemberId, edge: Edge, force: Force) -> Outcome {
-        let mut push = self.begin_push(id, force);
-        let outcome = self.try_step(maps, &mut push, id, edge, 0);
-        if outcome == Outcome::Goes {
-            self.commit(maps, push);
-            return outcome;
-        }
-        let member = &self.members[id];
-        let cells = swept(maps[member.profile].grid(), member.footprint, edge);
-        let in_the_way = cells.iter().filter_map(|&cell| self.occupant(cell, id));
-        let in_the_way = in_the_way.max_by_key(|&other| self.members[other].is_fixed());
-        self.members[id].contention.waits_for = in_the_way.or(push.awaited);
-        for other in [in_the_way, push.awaited].into_iter().flatten() {
-            let waiters = &mut self.members[other].contention.waiters;
-            if !waiters.contains(&id) {
-                waiters.push(id);
-            }
-        }
-        outcome
+/// How hard a member pushes, by how long it has waited.
+fn force_of(floor: &Floor, id: MemberId) -> Force {
+    if floor.members[id].motion.waited >= INSIST_AFTER {
+        Force::Insists
+    } else {
+        Force::Displaces
     }
+}
+
+/// For a member that nobody could make way for.
+fn note_standstill(crowd: &mut Crowd, maps: &Maps, id: MemberId, force: Force) {
+    let Some(other) = crowd.floor.members[id].contention.waits_for else {
+        return;
+    };
+    let there = &crowd.floor.members[other];
+    let (is_fixed, rests, node) = (there.is_fixed(), there.is_resting(), there.planned_at);
+    if !is_fixed && force == Force::Insists {
+        count_futile(crowd, maps, id, STANDSTILL);
+    }
+    let member = &mut crowd.floor.members[id];
+    if !member.is_standing() {
+        return;
+    }
+    if is_fixed || (member.is_blocked() && member.struggle.knots >= HOPELESS) {
+        member.contention.barred_by = Some((other, node));
+    }
+    if is_fixed || (rests && member.struggle.knots > 0) {
+        note_obstacle(crowd, id, other);
+    }
+}
+
+/// Books a step with all that it needs, or notes whom the member waits for.
+fn try_push(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge, force: Force) -> Outcome {
+    let mut push = begin_push(&mut crowd.floor, id, force);
+    let outcome = try_step(crowd, maps, &mut push, id, edge, 0);
+    if outcome == Outcome::Goes {
+        commit(crowd, maps, push);
+        return outcome;
+    }
+    let member = &crowd.floor.members[id];
+    let cells = swept(maps[member.profile].grid(), member.footprint, edge);
+    let in_the_way = cells
+        .iter()
+        .filter_map(|&cell| crowd.floor.occupant(cell, id));
+    let in_the_way = in_the_way.max_by_key(|&other| crowd.floor.members[other].is_fixed());
+    crowd.floor.members[id].contention.waits_for = in_the_way.or(push.awaited);
+    for other in [in_the_way, push.awaited].into_iter().flatten() {
+        let waiters = &mut crowd.floor.members[other].contention.waiters;
+        if !waiters.contains(&id) {
+            waiters.push(id);
+        }
+    }
+    outcome
+}
+
+/// Backs a member off by a step, and draws `partner` after it. Returns whether it could.
+fn lead_out(crowd: &mut Crowd, maps: &Maps, id: MemberId, partner: MemberId) -> bool {
+    let (member, other) = (&crowd.floor.members[id], &crowd.floor.members[partner]);
+    let (grid, here) = (maps[member.profile].grid(), member.planned_at);
+    let Some(drawn) =
+        (crowd
+            .floor
+            .side_steps(maps[other.profile].grid(), partner, other.planned_at))
+        .find(|edge| edge.to == here)
+    else {
+        return false;
+    };
+    let mut steps: SmallVec<[Edge; 8]> = (crowd.floor.side_steps(grid, id, here))
+        .filter(|edge| edge.to != other.planned_at && Some(edge.to) != member.wish())
+        .collect();
+    let partners_way = other.path.nth(other.bookings.len() + 1);
+    steps.sort_by_key(|edge| {
+        (
+            Some(edge.to) == partners_way,
+            crowd.floor.occupant(edge.to, id).is_some(),
+        )
+    });
+    for edge in steps {
+        let mut push = begin_push(&mut crowd.floor, id, Force::Insists);
+        push.exempt.push(partner);
+        let is_done = [(id, edge), (partner, drawn)]
+            .into_iter()
+            .all(|(id, edge)| try_step(crowd, maps, &mut push, id, edge, 0) == Outcome::Goes);
+        if is_done {
+            commit(crowd, maps, push);
+            return true;
+        }
+        roll_back(&mut crowd.floor, &mut push, 0);
+    }
+    false
 }

@@ -4,7 +4,8 @@
 //! the run before the turn moved over by one tile. So a block of members goes on side by side, though
 //! all their paths lead onto one line.
 
-use super::{Crowd, MemberId};
+use super::MemberId;
+use super::floor::Floor;
 use crate::grid::{Cost, Dir, Edge, Grid, Node};
 
 /// How far ahead a turn is looked for.
@@ -14,46 +15,46 @@ const LOOK_AHEAD: usize = 64;
 /// and by the members at rest, at this much. Both are far less than any step costs.
 const PARKED: Cost = 1000;
 
-impl Crowd {
-    /// The other step that a member could take after those that it has booked, and lose nothing by,
-    /// with how many steps of its path that changes.
-    pub(super) fn exchange(&self, grid: &Grid, id: MemberId) -> Option<(Edge, usize)> {
-        let member = &self.members[id];
-        let from = member.path.node_after(member.bookings.len())?;
-        let shape = grid.shape();
-        let dir_of = |from, to| {
-            let mut dirs = grid.layout().steps().into_iter();
-            dirs.find(|&dir| shape.neighbour(from, dir) == to)
-        };
-        let run = dir_of(from, member.wish()?)?;
-        let nodes = std::iter::once(from).chain(member.path.ahead().skip(member.bookings.len()));
-        let steps = nodes.clone().zip(nodes.skip(1)).take(LOOK_AHEAD);
-        let (length, (corner, after)) = steps
-            .enumerate()
-            .find(|&(_, (from, to))| shape.neighbour(from, run) != to)?;
-        let turn = dir_of(corner, after)?;
-        let first = grid
-            .edge(from, shape.neighbour(from, turn))
-            .filter(|edge| edge.dir.is_some())?;
-        if !member.order.terms.is_empty() || turn == grid.layout().opposite(run) {
-            return None;
-        }
-        let price = |from: Node, dir: Dir| -> Option<Cost> {
-            let edge = grid.edge(from, shape.neighbour(from, dir))?;
-            let back = grid.layout().opposite(edge.dir?);
-            let there = self.occupant(edge.to, id).map(|other| &self.members[other]);
-            let is_parked = there.is_some_and(|other| other.is_settled() || other.is_fixed());
-            let oncoming = self.reservations[from].flows[back.index()];
-            Some(edge.cost + Cost::from(oncoming) + PARKED * Cost::from(is_parked))
-        };
-        let along = |start: Node| -> Option<Cost> {
-            let starts = std::iter::successors(Some(start), |&at| Some(shape.neighbour(at, run)));
-            starts.take(length).map(|from| price(from, run)).sum()
-        };
-        let (old, new) = (
-            along(from)? + price(corner, turn)?,
-            price(from, turn)? + along(first.to)?,
-        );
-        (new <= old).then_some((first, length + 1))
+/// The other step that a member could take after those that it has booked, and lose nothing by,
+/// with how many steps of its path that changes.
+pub(super) fn exchange(floor: &Floor, grid: &Grid, id: MemberId) -> Option<(Edge, usize)> {
+    let member = &floor.members[id];
+    let from = member.path.node_after(member.bookings.len())?;
+    let shape = grid.shape();
+    let dir_of = |from, to| {
+        let mut dirs = grid.layout().steps().into_iter();
+        dirs.find(|&dir| shape.neighbour(from, dir) == to)
+    };
+    let run = dir_of(from, member.wish()?)?;
+    let nodes = std::iter::once(from).chain(member.path.ahead().skip(member.bookings.len()));
+    let steps = nodes.clone().zip(nodes.skip(1)).take(LOOK_AHEAD);
+    let (length, (corner, after)) = steps
+        .enumerate()
+        .find(|&(_, (from, to))| shape.neighbour(from, run) != to)?;
+    let turn = dir_of(corner, after)?;
+    let first = grid
+        .edge(from, shape.neighbour(from, turn))
+        .filter(|edge| edge.dir.is_some())?;
+    if !member.order.terms.is_empty() || turn == grid.layout().opposite(run) {
+        return None;
     }
+    let price = |from: Node, dir: Dir| -> Option<Cost> {
+        let edge = grid.edge(from, shape.neighbour(from, dir))?;
+        let back = grid.layout().opposite(edge.dir?);
+        let there = floor
+            .occupant(edge.to, id)
+            .map(|other| &floor.members[other]);
+        let is_parked = there.is_some_and(|other| other.is_settled() || other.is_fixed());
+        let oncoming = floor.reservations[from].flows[back.index()];
+        Some(edge.cost + Cost::from(oncoming) + PARKED * Cost::from(is_parked))
+    };
+    let along = |start: Node| -> Option<Cost> {
+        let starts = std::iter::successors(Some(start), |&at| Some(shape.neighbour(at, run)));
+        starts.take(length).map(|from| price(from, run)).sum()
+    };
+    let (old, new) = (
+        along(from)? + price(corner, turn)?,
+        price(from, turn)? + along(first.to)?,
+    );
+    (new <= old).then_some((first, length + 1))
 }

@@ -7,6 +7,7 @@
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::FxHashSet;
 
+use super::floor::Floor;
 use super::member::Formation;
 use super::rings::Rings;
 use super::{Crowd, MemberId};
@@ -31,121 +32,109 @@ const MAX_TILES: usize = 2000;
 /// Fewer free tiles than this are a gap between goals, and no way out.
 const OUTSIDE: usize = 128;
 
-impl Crowd {
-    /// Notes where a member has been sent, or with `is_bound` false takes that back.
-    pub(super) fn mark_goal(&mut self, id: MemberId, is_bound: bool) {
-        for cell in self.covered(id, self.members[id].order.goal) {
-            let bound = &mut self.reservations[cell].bound;
-            match is_bound {
-                true if bound.get().is_none() => bound.set(id),
-                true => {}
-                false => bound.clear(id),
+/// Decides whether a member that is on its goal, or has been, must wait for another.
+pub(super) fn let_deeper_go_first(crowd: &mut Crowd, grid: &Grid, id: MemberId) {
+    let member = &crowd.floor.members[id];
+    if !member.order.is_open || member.place.claim.is_some() || member.place.gathering.is_some() {
+        return;
+    }
+    let steps = member.path.steps();
+    let is_due = steps == 0 || (member.course.review_in == 0 && !member.is_in_formation());
+    if is_due && steps <= NEAR && member.struggle.waiting_since.is_none() {
+        crowd.floor.members[id].place.formation =
+            match formation(&crowd.floor, grid, id).take(LEAST_PACKED).count() {
+                ..LEAST_MEMBERS => Formation::None,
+                LEAST_MEMBERS..LEAST_PACKED => Formation::Small,
+                _ => Formation::Packed,
+            };
+    }
+    let member = &mut crowd.floor.members[id];
+    if !member.is_in_formation() || (steps > 0 && member.place.gives_way_to.is_none()) {
+        return;
+    }
+    let since = *member
+        .struggle
+        .waiting_since
+        .get_or_insert(crowd.floor.clock.age);
+    let awaited = match crowd.floor.members[id].place.gives_way_to {
+        _ if crowd.floor.steps_since(id, since) >= MAX_WAIT => None,
+        Some(other) if is_worth_waiting_for(&crowd.floor, id, other) => Some(other),
+        _ => nearest_deeper(crowd, grid, id),
+    };
+    // Each waits for a deeper one, so the last of a chain is on its way or runs out of time.
+    if awaited.is_some_and(|other| crowd.floor.members[other].place.gives_way_to.is_some()) {
+        crowd.floor.members[id].struggle.waiting_since = Some(crowd.floor.clock.age);
+    }
+    crowd.floor.members[id].place.gives_way_to = awaited;
+}
+
+/// A member and those who set out with it for goals that join up with its own, nearest first.
+fn formation(floor: &Floor, grid: &Grid, id: MemberId) -> impl Iterator<Item = MemberId> {
+    bfs_reach(id, move |&id| {
+        let member = &floor.members[id];
+        let cells = floor.covered(id, member.order.goal).into_iter();
+        (cells.flat_map(|cell| grid.adjacent(cell)))
+            .filter_map(move |cell| floor.reservations[cell].bound.other_than(id))
+            .filter(move |&other| floor.members[other].set_out_with(member))
+    })
+}
+
+fn is_worth_waiting_for(floor: &Floor, id: MemberId, other: MemberId) -> bool {
+    let member = &floor.members[id];
+    floor.members.get(other).is_some_and(|other| {
+        other.order.is_open
+            && other.set_out_with(member)
+            && other.motion.speed > 0.0
+            && other.order.goal != member.order.goal
+            && other.path.end() == other.order.goal
+            && other.path.steps() <= NEAR
+            && !other.is_blocked()
+    })
+}
+
+fn nearest_deeper(crowd: &mut Crowd, grid: &Grid, id: MemberId) -> Option<MemberId> {
+    let mut others = Vec::from_iter(formation(&crowd.floor, grid, id).take(MAX_COMPARED));
+    crowd.budget.spend(others.len() as u64);
+    others.retain(|&other| is_worth_waiting_for(&crowd.floor, id, other));
+    let own = (!others.is_empty()).then(|| depth(crowd, grid, id))?;
+    others
+        .into_iter()
+        .find(|&other| depth(crowd, grid, other) > own)
+}
+
+/// A member's depth is worked out once, when all the goals round it are known.
+fn depth(crowd: &mut Crowd, grid: &Grid, id: MemberId) -> u32 {
+    if let Some(depth) = crowd.floor.members[id].struggle.depth {
+        return depth;
+    }
+    let is_free = |&node: &Node| {
+        let there = &crowd.floor.reservations[node];
+        there.bound.get().or(there.owner.get()).is_none()
+    };
+    let (mut rings, mut gaps) = (
+        Rings::new([crowd.floor.members[id].order.goal]),
+        FxHashSet::default(),
+    );
+    let (mut depth, mut nth) = (None, 0);
+    while nth < MAX_TILES
+        && let Some((node, steps)) = rings.get(nth, |node| grid.adjacent(node))
+    {
+        nth += 1;
+        if is_free(&node) && !gaps.contains(&node) {
+            let room = bfs_reach(node, |&node| grid.adjacent(node).filter(is_free));
+            let known = gaps.len();
+            gaps.extend(room.take(OUTSIDE));
+            if gaps.len() - known == OUTSIDE {
+                depth = Some(steps);
+                break;
             }
+            // On a small map, the nearest gap is all the outside that there is.
+            depth.get_or_insert(steps);
         }
     }
-
-    /// Decides whether a member that is on its goal, or has been, must wait for another.
-    pub(super) fn let_deeper_go_first(&mut self, grid: &Grid, id: MemberId) {
-        let member = &self.members[id];
-        if !member.order.is_open || member.place.claim.is_some() || member.place.gathering.is_some()
-        {
-            return;
-        }
-        let steps = member.path.steps();
-        let is_due = steps == 0 || (member.course.review_in == 0 && !member.is_in_formation());
-        if is_due && steps <= NEAR && member.struggle.waiting_since.is_none() {
-            self.members[id].place.formation =
-                match self.formation(grid, id).take(LEAST_PACKED).count() {
-                    ..LEAST_MEMBERS => Formation::None,
-                    LEAST_MEMBERS..LEAST_PACKED => Formation::Small,
-                    _ => Formation::Packed,
-                };
-        }
-        let member = &mut self.members[id];
-        if !member.is_in_formation() || (steps > 0 && member.place.gives_way_to.is_none()) {
-            return;
-        }
-        let since = *member.struggle.waiting_since.get_or_insert(self.age);
-        let awaited = match self.members[id].place.gives_way_to {
-            _ if self.steps_since(id, since) >= MAX_WAIT => None,
-            Some(other) if self.is_worth_waiting_for(id, other) => Some(other),
-            _ => self.nearest_deeper(grid, id),
-        };
-        // Each waits for a deeper one, so the last of a chain is on its way or runs out of time.
-        if awaited.is_some_and(|other| self.members[other].place.gives_way_to.is_some()) {
-            self.members[id].struggle.waiting_since = Some(self.age);
-        }
-        self.members[id].place.gives_way_to = awaited;
-    }
-
-    /// A member and those who set out with it for goals that join up with its own, nearest first.
-    fn formation(&self, grid: &Grid, id: MemberId) -> impl Iterator<Item = MemberId> {
-        bfs_reach(id, move |&id| {
-            let member = &self.members[id];
-            let cells = self.covered(id, member.order.goal).into_iter();
-            (cells.flat_map(|cell| grid.adjacent(cell)))
-                .filter_map(move |cell| self.reservations[cell].bound.other_than(id))
-                .filter(move |&other| self.members[other].set_out_with(member))
-        })
-    }
-
-    fn is_worth_waiting_for(&self, id: MemberId, other: MemberId) -> bool {
-        let member = &self.members[id];
-        self.members.get(other).is_some_and(|other| {
-            other.order.is_open
-                && other.set_out_with(member)
-                && other.motion.speed > 0.0
-                && other.order.goal != member.order.goal
-                && other.path.end() == other.order.goal
-                && other.path.steps() <= NEAR
-                && !other.is_blocked()
-        })
-    }
-
-    fn nearest_deeper(&mut self, grid: &Grid, id: MemberId) -> Option<MemberId> {
-        let mut others = Vec::from_iter(self.formation(grid, id).take(MAX_COMPARED));
-        self.spend(others.len() as u64);
-        others.retain(|&other| self.is_worth_waiting_for(id, other));
-        let own = (!others.is_empty()).then(|| self.depth(grid, id))?;
-        others
-            .into_iter()
-            .find(|&other| self.depth(grid, other) > own)
-    }
-
-    /// A member's depth is worked out once, when all the goals round it are known.
-    fn depth(&mut self, grid: &Grid, id: MemberId) -> u32 {
-        if let Some(depth) = self.members[id].struggle.depth {
-            return depth;
-        }
-        let is_free = |&node: &Node| {
-            let there = &self.reservations[node];
-            there.bound.get().or(there.owner.get()).is_none()
-        };
-        let (mut rings, mut gaps) = (
-            Rings::new([self.members[id].order.goal]),
-            FxHashSet::default(),
-        );
-        let (mut depth, mut nth) = (None, 0);
-        while nth < MAX_TILES
-            && let Some((node, steps)) = rings.get(nth, |node| grid.adjacent(node))
-        {
-            nth += 1;
-            if is_free(&node) && !gaps.contains(&node) {
-                let room = bfs_reach(node, |&node| grid.adjacent(node).filter(is_free));
-                let known = gaps.len();
-                gaps.extend(room.take(OUTSIDE));
-                if gaps.len() - known == OUTSIDE {
-                    depth = Some(steps);
-                    break;
-                }
-                // On a small map, the nearest gap is all the outside that there is.
-                depth.get_or_insert(steps);
-            }
-        }
-        self.spend((nth + gaps.len()) as u64);
-        *self.members[id]
-            .struggle
-            .depth
-            .insert(depth.unwrap_or(u32::MAX))
-    }
+    crowd.budget.spend((nth + gaps.len()) as u64);
+    *crowd.floor.members[id]
+        .struggle
+        .depth
+        .insert(depth.unwrap_or(u32::MAX))
 }

@@ -8,6 +8,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::floor::Floor;
 use super::places::{Ground, Places, Role};
 use super::rings::Rings;
 use super::{Crowd, Maps, MemberId};
@@ -47,289 +48,320 @@ enum Verdict {
     Strays,
 }
 
-impl Crowd {
-    #[inline]
-    pub(super) fn gathering_of(&self, id: MemberId) -> Option<&Gathering> {
-        Some(&self.gatherings[self.members[id].place.gathering?.0])
-    }
+#[inline]
+pub(super) fn gathering_of(crowd: &Crowd, id: MemberId) -> Option<&Gathering> {
+    Some(&crowd.gatherings[crowd.floor.members[id].place.gathering?.0])
+}
 
-    /// Whether a member of a gathering is on one of its places.
-    #[inline]
-    pub(super) fn is_on_place(&self, id: MemberId) -> bool {
-        let at = self.members[id].planned_at;
-        (self.gathering_of(id)).is_some_and(|it| it.places.role_of(at) >= Role::Place)
-    }
+/// Whether a member of a gathering is on one of its places.
+#[inline]
+pub(super) fn is_on_place(crowd: &Crowd, id: MemberId) -> bool {
+    let at = crowd.floor.members[id].planned_at;
+    (gathering_of(crowd, id)).is_some_and(|it| it.places.role_of(at) >= Role::Place)
+}
 
-    /// The gathering that a member would join, if there is one.
-    fn gathering_for(&self, id: MemberId) -> Option<usize> {
-        let member = &self.members[id];
-        let is_its_own = |it: &Gathering| {
-            (it.centre, it.profile, &it.terms)
-                == (member.place.centre, member.profile, &member.order.terms)
-        };
-        let mut gatherings = self.gatherings.iter();
-        gatherings.find_map(|(key, it)| is_its_own(it).then_some(key))
-    }
+/// The gathering that a member would join, if there is one.
+fn gathering_for(crowd: &Crowd, id: MemberId) -> Option<usize> {
+    let member = &crowd.floor.members[id];
+    let is_its_own = |it: &Gathering| {
+        (it.centre, it.profile, &it.terms)
+            == (member.place.centre, member.profile, &member.order.terms)
+    };
+    let mut gatherings = crowd.gatherings.iter();
+    gatherings.find_map(|(key, it)| is_its_own(it).then_some(key))
+}
 
-    /// Whether a member is so near to others who are gathering that it should be counted with them.
-    pub(super) fn is_near_gathering(&self, id: MemberId) -> bool {
-        let member = &self.members[id];
-        self.gathering_for(id).is_some_and(|key| {
-            // This is about the radius that those who are nearly there will fill.
-            let coming = u32::from(self.reservations[member.order.goal].load() / 2).isqrt();
-            let radius = self.gatherings[key].places.radius.max(coming);
-            member.path.steps() <= REACH * (radius as usize + 1)
+/// Whether a member is so near to others who are gathering that it should be counted with them.
+pub(super) fn is_near_gathering(crowd: &Crowd, id: MemberId) -> bool {
+    let member = &crowd.floor.members[id];
+    gathering_for(crowd, id).is_some_and(|key| {
+        // This is about the radius that those who are nearly there will fill.
+        let coming = u32::from(crowd.floor.reservations[member.order.goal].load() / 2).isqrt();
+        let radius = crowd.gatherings[key].places.radius.max(coming);
+        member.path.steps() <= REACH * (radius as usize + 1)
+    })
+}
+
+pub(super) fn join_gathering(crowd: &mut Crowd, id: MemberId) {
+    unclaim(crowd, id);
+    // Two gatherings that would fill the same ground become one.
+    let member = &crowd.floor.members[id];
+    let covers = |it: &&Gathering| {
+        let line =
+            crowd.floor.shape.lattice(it.centre) - crowd.floor.shape.lattice(member.place.centre);
+        let reach = i64::from(it.places.radius) + 2;
+        crowd.floor.shape.layout().length_squared(line) <= reach * reach
+            && it.places.role_of(member.place.centre) != Role::Beyond
+            && (it.profile, &it.terms) == (member.profile, &member.order.terms)
+    };
+    let mut others = crowd
+        .gatherings
+        .iter()
+        .map(|(_, it)| it)
+        .filter(|_| member.order.has_goal);
+    if let Some(centre) = others.find(covers).map(|it| it.centre) {
+        crowd.floor.members[id].place.centre = centre;
+    }
+    let key = gathering_for(crowd, id).unwrap_or_else(|| {
+        let member = &crowd.floor.members[id];
+        crowd.gatherings.insert(Gathering {
+            centre: member.place.centre,
+            profile: member.profile,
+            terms: member.order.terms.clone(),
+            members: Vec::new(),
+            places: Places::default(),
+            surveyed: None,
         })
-    }
+    });
+    let (member, members) = (
+        &mut crowd.floor.members[id],
+        &mut crowd.gatherings[key].members,
+    );
+    member.place.gathering = Some((key, members.len()));
+    member.struggle.placed_at = crowd.floor.clock.age;
+    member.motion.waited = 0.0;
+    members.push(id);
+}
 
-    pub(super) fn join_gathering(&mut self, id: MemberId) {
-        self.unclaim(id);
-        // Two gatherings that would fill the same ground become one.
-        let member = &self.members[id];
-        let covers = |it: &&Gathering| {
-            let line = self.shape.lattice(it.centre) - self.shape.lattice(member.place.centre);
-            let reach = i64::from(it.places.radius) + 2;
-            self.shape.layout().length_squared(line) <= reach * reach
-                && it.places.role_of(member.place.centre) != Role::Beyond
-                && (it.profile, &it.terms) == (member.profile, &member.order.terms)
-        };
-        let mut others = self
-            .gatherings
-            .iter()
-            .map(|(_, it)| it)
-            .filter(|_| member.order.has_goal);
-        if let Some(centre) = others.find(covers).map(|it| it.centre) {
-            self.members[id].place.centre = centre;
-        }
-        let key = self.gathering_for(id).unwrap_or_else(|| {
-            let member = &self.members[id];
-            self.gatherings.insert(Gathering {
-                centre: member.place.centre,
-                profile: member.profile,
-                terms: member.order.terms.clone(),
-                members: Vec::new(),
-                places: Places::default(),
-                surveyed: None,
-            })
+fn leave_gathering(crowd: &mut Crowd, id: MemberId) {
+    let Some((key, nth)) = crowd.floor.members[id].place.gathering.take() else {
+        return;
+    };
+    let members = &mut crowd.gatherings[key].members;
+    members.swap_remove(nth);
+    if let Some(&moved) = members.get(nth) {
+        crowd.floor.members[moved].place.gathering = Some((key, nth));
+    } else if members.is_empty() {
+        crowd.gatherings.remove(key);
+    }
+}
+
+/// Gives a member of a gathering its next steps, or its place.
+pub(super) fn follow_gathering(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
+    let Some((key, _)) = crowd.floor.members[id].place.gathering else {
+        return;
+    };
+    let (grid, here) = (
+        maps[crowd.floor.members[id].profile].grid(),
+        crowd.floor.members[id].path.at,
+    );
+    let is_stale = crowd.gatherings[key]
+        .surveyed
+        .is_none_or(|(age, revision)| {
+            crowd.floor.steps_since(id, age) >= 1.0 || revision != grid.revision()
         });
-        let (member, members) = (&mut self.members[id], &mut self.gatherings[key].members);
-        member.place.gathering = Some((key, members.len()));
-        member.struggle.placed_at = self.age;
-        member.motion.waited = 0.0;
-        members.push(id);
+    // A survey comes before the searches through traffic, so it may run the budget into debt.
+    let surveys = is_stale && crowd.budget.left > -crowd.budget.granted;
+    if surveys {
+        survey(crowd, grid, key);
     }
-
-    pub(super) fn leave_gathering(&mut self, id: MemberId) {
-        let Some((key, nth)) = self.members[id].place.gathering.take() else {
-            return;
-        };
-        let members = &mut self.gatherings[key].members;
-        members.swap_remove(nth);
-        if let Some(&moved) = members.get(nth) {
-            self.members[moved].place.gathering = Some((key, nth));
-        } else if members.is_empty() {
-            self.gatherings.remove(key);
+    if is_on_place(crowd, id) {
+        crowd.floor.members[id].motion.waited = 0.0;
+    }
+    let joined = crowd.floor.members[id].struggle.placed_at;
+    let is_counted = surveys || (crowd.gatherings[key].surveyed).is_some_and(|it| it.0 > joined);
+    match judge(crowd, id, &crowd.gatherings[key].places, is_counted) {
+        Verdict::KeepsPath => {}
+        Verdict::Walks => crowd.floor.lead_along(grid, id, &way_on(crowd, id, here)),
+        Verdict::Rests => {
+            crowd.floor.lead_along(grid, id, &[]);
+            leave_gathering(crowd, id);
+            crowd.floor.claim(id);
+            crowd.floor.note_change(id);
+        }
+        Verdict::Strays => {
+            crowd.floor.lead_along(grid, id, &[]);
+            crowd.floor.members[id].place.centre = here;
+            join_gathering(crowd, id);
         }
     }
+}
 
-    /// Gives a member of a gathering its next steps, or its place.
-    pub(super) fn follow_gathering(&mut self, maps: &Maps, id: MemberId) {
-        let Some((key, _)) = self.members[id].place.gathering else {
-            return;
-        };
-        let (grid, here) = (
-            maps[self.members[id].profile].grid(),
-            self.members[id].path.at,
+/// `is_counted` is whether the places were worked out with this member among the others.
+fn judge(crowd: &Crowd, id: MemberId, places: &Places, is_counted: bool) -> Verdict {
+    let member = &crowd.floor.members[id];
+    let (here, is_free) = (
+        member.path.at,
+        crowd.floor.owner_at(id, member.path.at).is_none(),
+    );
+    let longest = MAX_GATHERING + 10.0 * places.radius as f32;
+    let is_overdue = member.motion.waited >= MAX_STANDING
+        || crowd.floor.steps_since(id, member.struggle.placed_at) >= longest;
+    let has_way = member
+        .wish()
+        .is_some_and(|next| !crowd.floor.is_wall_to(id, next));
+    match places.role_of(here) {
+        Role::Final if is_free && !is_crossed(&crowd.floor, id, places) => Verdict::Rests,
+        _ if member.motion.speed <= 0.0 => Verdict::KeepsPath,
+        _ if is_overdue && (is_free || member.place.centre == here) => Verdict::Rests,
+        Role::Outside if is_free && is_far_round(&crowd.floor, id, places) => Verdict::Rests,
+        role if role >= Role::Place || places.steps_to_vacancy(here).is_some() => {
+            let next = step_on(crowd, id, here, member.wish());
+            match next == member.wish() && member.path.steps() != 1 {
+                true => Verdict::KeepsPath,
+                false => Verdict::Walks,
+            }
+        }
+        // Over a link or a one-way step, it has to get nearer before the places know of it.
+        Role::Beyond if has_way => Verdict::KeepsPath,
+        _ if !is_counted => Verdict::KeepsPath,
+        _ if is_free || member.place.centre == here => Verdict::Rests,
+        _ => Verdict::Strays,
+    }
+}
+
+/// Whether others who gather have yet to cross a member's place, which may be their only way in.
+fn is_crossed(floor: &Floor, id: MemberId, places: &Places) -> bool {
+    let member = &floor.members[id];
+    let is_used = |node: Node| floor.reservations[node].load() > 0;
+    member.path.at != member.order.goal
+        && !member.is_wide()
+        && is_used(member.path.at)
+        && (places.outsiders > 0 || is_used(member.order.goal))
+        && floor.steps_since(id, member.struggle.placed_at) < 2.0 * MAX_STANDING
+}
+
+/// Whether a member has come up against the others, and the nearest place is not worth the walk.
+fn is_far_round(floor: &Floor, id: MemberId, places: &Places) -> bool {
+    let (member, rings, tiles) = (&floor.members[id], &places.rings, places.rings.read());
+    let Some(here) = rings.number(member.path.at) else {
+        return false;
+    };
+    let left = places.steps_to_vacancy(member.path.at).unwrap_or(0);
+    let is_inner = |&nth: &usize| nth < here && tiles[nth].1 < tiles[here].1;
+    let mut inner = rings.beside(here).filter(is_inner);
+    if member.is_wide() {
+        let is_near = left <= 2 * member.footprint.span() as u32 && member.motion.waited < 2.0;
+        return !is_near && inner.all(|nth| places.role(nth) == Role::Wall);
+    }
+    let is_filled = |nth: usize| {
+        let there = floor.reservations[tiles[nth].0].planned.get();
+        places.role(nth) != Role::Outside && there.is_some_and(|it| floor.members[it].is_resting())
+    };
+    let most = MAX_WALK.max(MAX_WALK_ROUND_FEW.saturating_sub(4 * places.radius));
+    // While many are outside, they push their way in, which takes no longer for a long line.
+    left > most && places.outsiders <= 2 * places.radius as usize && inner.all(is_filled)
+}
+
+/// The best tile for a member of a gathering to go on to. Of equals, it takes `planned`.
+fn step_on(crowd: &Crowd, id: MemberId, from: Node, planned: Option<Node>) -> Option<Node> {
+    let Gathering { places, centre, .. } = gathering_of(crowd, id)?;
+    let (shape, nth) = (&crowd.floor.shape, places.rings.number(from)?);
+    let is_place = places.role(nth) >= Role::Place;
+    let price = |other: usize| {
+        let node = places.rings.read()[other].0;
+        let there = crowd
+            .floor
+            .occupant(node, id)
+            .map(|other| &crowd.floor.members[other]);
+        let is_parked = there.is_some_and(|other| other.wish().is_none());
+        let is_side =
+            (shape.layout().sides().into_iter()).any(|it| shape.neighbour(from, it) == node);
+        // Heading for the centre keeps a broad front from closing up into one line.
+        let line = (!is_place).then(|| shape.lattice(node) - shape.lattice(*centre));
+        let order = (
+            (is_parked, there.is_some(), !is_side),
+            line.map(|line| shape.layout().length_squared(line)),
+            (planned != Some(node), crowd.floor.reservations[node].load()),
         );
-        let is_stale = self.gatherings[key].surveyed.is_none_or(|(age, revision)| {
-            self.steps_since(id, age) >= 1.0 || revision != grid.revision()
+        (!(is_place && is_parked)).then_some((order, node))
+    };
+    let best = match is_place {
+        true => places.deeper(nth).filter_map(price).min(),
+        false => places.downhill(nth).filter_map(price).min(),
+    };
+    Some(best?.1)
+}
+
+/// The way on from a tile for a member of a gathering.
+pub(super) fn way_on(crowd: &Crowd, id: MemberId, from: Node) -> Vec<Node> {
+    let first = step_on(crowd, id, from, crowd.floor.members[id].wish());
+    std::iter::successors(first, |&node| step_on(crowd, id, node, None)).collect()
+}
+
+/// Works out a gathering's places afresh.
+fn survey(crowd: &mut Crowd, grid: &Grid, key: usize) {
+    let gathering = &mut crowd.gatherings[key];
+    let known = gathering
+        .surveyed
+        .replace((crowd.floor.clock.age, grid.revision()));
+    let Places {
+        mut rings, radius, ..
+    } = std::mem::take(&mut gathering.places);
+    let (first, members) = (gathering.members[0], &crowd.gatherings[key].members);
+    if known.is_none_or(|(_, revision)| revision != grid.revision()) {
+        let (centre, centres) = (
+            crowd.floor.members[first].place.centre,
+            crowd.floor.members[first].centres(&crowd.floor.shape),
+        );
+        rings = Rings::new(if centres[0] == centre {
+            centres
+        } else {
+            vec![centre]
         });
-        // A survey comes before the searches through traffic, so it may run the budget into debt.
-        let surveys = is_stale && self.budget > -self.allowance;
-        if surveys {
-            self.survey(grid, key);
-        }
-        if self.is_on_place(id) {
-            self.members[id].motion.waited = 0.0;
-        }
-        let joined = self.members[id].struggle.placed_at;
-        let is_counted = surveys || (self.gatherings[key].surveyed).is_some_and(|it| it.0 > joined);
-        match self.judge(id, &self.gatherings[key].places, is_counted) {
-            Verdict::KeepsPath => {}
-            Verdict::Walks => self.lead_along(grid, id, &self.way_on(id, here)),
-            Verdict::Rests => {
-                self.lead_along(grid, id, &[]);
-                self.leave_gathering(id);
-                self.claim(id);
-                self.note_change(id);
-            }
-            Verdict::Strays => {
-                self.lead_along(grid, id, &[]);
-                self.members[id].place.centre = here;
-                self.join_gathering(id);
-            }
-        }
     }
-
-    /// `is_counted` is whether the places were worked out with this member among the others.
-    fn judge(&self, id: MemberId, places: &Places, is_counted: bool) -> Verdict {
-        let member = &self.members[id];
-        let (here, is_free) = (member.path.at, self.owner_at(id, member.path.at).is_none());
-        let longest = MAX_GATHERING + 10.0 * places.radius as f32;
-        let is_overdue = member.motion.waited >= MAX_STANDING
-            || self.steps_since(id, member.struggle.placed_at) >= longest;
-        let has_way = member.wish().is_some_and(|next| !self.is_wall_to(id, next));
-        match places.role_of(here) {
-            Role::Final if is_free && !self.is_crossed(id, places) => Verdict::Rests,
-            _ if member.motion.speed <= 0.0 => Verdict::KeepsPath,
-            _ if is_overdue && (is_free || member.place.centre == here) => Verdict::Rests,
-            Role::Outside if is_free && self.is_far_round(id, places) => Verdict::Rests,
-            role if role >= Role::Place || places.steps_to_vacancy(here).is_some() => {
-                let next = self.step_on(id, here, member.wish());
-                match next == member.wish() && member.path.steps() != 1 {
-                    true => Verdict::KeepsPath,
-                    false => Verdict::Walks,
-                }
-            }
-            // Over a link or a one-way step, it has to get nearer before the places know of it.
-            Role::Beyond if has_way => Verdict::KeepsPath,
-            _ if !is_counted => Verdict::KeepsPath,
-            _ if is_free || member.place.centre == here => Verdict::Rests,
-            _ => Verdict::Strays,
-        }
-    }
-
-    /// Whether others who gather have yet to cross a member's place, which may be their only way in.
-    fn is_crossed(&self, id: MemberId, places: &Places) -> bool {
-        let member = &self.members[id];
-        let is_used = |node: Node| self.reservations[node].load() > 0;
-        member.path.at != member.order.goal
-            && !member.is_wide()
-            && is_used(member.path.at)
-            && (places.outsiders > 0 || is_used(member.order.goal))
-            && self.steps_since(id, member.struggle.placed_at) < 2.0 * MAX_STANDING
-    }
-
-    /// Whether a member has come up against the others, and the nearest place is not worth the walk.
-    fn is_far_round(&self, id: MemberId, places: &Places) -> bool {
-        let (member, rings, tiles) = (&self.members[id], &places.rings, places.rings.read());
-        let Some(here) = rings.number(member.path.at) else {
-            return false;
-        };
-        let left = places.steps_to_vacancy(member.path.at).unwrap_or(0);
-        let is_inner = |&nth: &usize| nth < here && tiles[nth].1 < tiles[here].1;
-        let mut inner = rings.beside(here).filter(is_inner);
-        if member.is_wide() {
-            let is_near = left <= 2 * member.footprint.span() as u32 && member.motion.waited < 2.0;
-            return !is_near && inner.all(|nth| places.role(nth) == Role::Wall);
-        }
-        let is_filled = |nth: usize| {
-            let there = self.reservations[tiles[nth].0].planned.get();
-            places.role(nth) != Role::Outside
-                && there.is_some_and(|it| self.members[it].is_resting())
-        };
-        let most = MAX_WALK.max(MAX_WALK_ROUND_FEW.saturating_sub(4 * places.radius));
-        // While many are outside, they push their way in, which takes no longer for a long line.
-        left > most && places.outsiders <= 2 * places.radius as usize && inner.all(is_filled)
-    }
-
-    /// The best tile for a member of a gathering to go on to. Of equals, it takes `planned`.
-    fn step_on(&self, id: MemberId, from: Node, planned: Option<Node>) -> Option<Node> {
-        let Gathering { places, centre, .. } = self.gathering_of(id)?;
-        let (shape, nth) = (&self.shape, places.rings.number(from)?);
-        let is_place = places.role(nth) >= Role::Place;
-        let price = |other: usize| {
-            let node = places.rings.read()[other].0;
-            let there = self.occupant(node, id).map(|other| &self.members[other]);
-            let is_parked = there.is_some_and(|other| other.wish().is_none());
-            let is_side =
-                (shape.layout().sides().into_iter()).any(|it| shape.neighbour(from, it) == node);
-            // Heading for the centre keeps a broad front from closing up into one line.
-            let line = (!is_place).then(|| shape.lattice(node) - shape.lattice(*centre));
-            let order = (
-                (is_parked, there.is_some(), !is_side),
-                line.map(|line| shape.layout().length_squared(line)),
-                (planned != Some(node), self.reservations[node].load()),
-            );
-            (!(is_place && is_parked)).then_some((order, node))
-        };
-        let best = match is_place {
-            true => places.deeper(nth).filter_map(price).min(),
-            false => places.downhill(nth).filter_map(price).min(),
-        };
-        Some(best?.1)
-    }
-
-    /// The way on from a tile for a member of a gathering.
-    pub(super) fn way_on(&self, id: MemberId, from: Node) -> Vec<Node> {
-        let first = self.step_on(id, from, self.members[id].wish());
-        std::iter::successors(first, |&node| self.step_on(id, node, None)).collect()
-    }
-
-    /// Works out a gathering's places afresh.
-    fn survey(&mut self, grid: &Grid, key: usize) {
-        let gathering = &mut self.gatherings[key];
-        let known = gathering.surveyed.replace((self.age, grid.revision()));
-        let Places {
-            mut rings, radius, ..
-        } = std::mem::take(&mut gathering.places);
-        let (first, members) = (gathering.members[0], &self.gatherings[key].members);
-        if known.is_none_or(|(_, revision)| revision != grid.revision()) {
-            let (centre, centres) = (
-                self.members[first].place.centre,
-                self.members[first].centres(&self.shape),
-            );
-            rings = Rings::new(if centres[0] == centre {
-                centres
-            } else {
-                vec![centre]
-            });
-        }
-        let span = self.members[first].footprint.span();
-        let farthest = members
+    let span = crowd.floor.members[first].footprint.span();
+    let farthest = members
+        .iter()
+        .map(|&id| crowd.floor.members[id].path.steps())
+        .max();
+    let search_to = 2 * (farthest.unwrap_or(0) as u32 + radius) + 8;
+    let mut unfound =
+        FxHashSet::from_iter(members.iter().map(|&id| crowd.floor.members[id].planned_at));
+    let (mut ground, mut wanted, mut last) = (Vec::new(), members.len() * span * span, 0);
+    let around = |node| {
+        crowd
+            .floor
+            .side_steps(grid, first, node)
+            .map(|edge| edge.to)
+    };
+    // It takes in every member, a place for each, those who rest, and room to walk round them.
+    while let Some((node, ring)) = rings.get(ground.len(), around)
+        && ring <= last + span as u32 + 1
+    {
+        let cells = crowd.floor.covered(first, node);
+        let is_wall = cells
             .iter()
-            .map(|&id| self.members[id].path.steps())
-            .max();
-        let search_to = 2 * (farthest.unwrap_or(0) as u32 + radius) + 8;
-        let mut unfound =
-            FxHashSet::from_iter(members.iter().map(|&id| self.members[id].planned_at));
-        let (mut ground, mut wanted, mut last) = (Vec::new(), members.len() * span * span, 0);
-        let around = |node| self.side_steps(grid, first, node).map(|edge| edge.to);
-        // It takes in every member, a place for each, those who rest, and room to walk round them.
-        while let Some((node, ring)) = rings.get(ground.len(), around)
-            && ring <= last + span as u32 + 1
+            .any(|&cell| crowd.floor.is_wall_to(first, cell));
+        let is_available = !is_wall
+            && cells
+                .iter()
+                .all(|&it| is_available(&crowd.floor, first, it));
+        if wanted > 0 || (!unfound.is_empty() && ring <= search_to) || (is_wall && ring == last + 1)
         {
-            let cells = self.covered(first, node);
-            let is_wall = cells.iter().any(|&cell| self.is_wall_to(first, cell));
-            let is_available = !is_wall && cells.iter().all(|&it| self.is_available(first, it));
-            if wanted > 0
-                || (!unfound.is_empty() && ring <= search_to)
-                || (is_wall && ring == last + 1)
-            {
-                last = ring;
-            }
-            wanted = wanted.saturating_sub(is_available.into());
-            ground.push(Ground {
-                is_wall,
-                is_available,
-                has_member: unfound.remove(&node),
-            });
+            last = ring;
         }
-        let cover = (span > 1).then_some(|node| self.covered(first, node));
-        self.gatherings[key].places = Places::new(rings, &ground, cover);
-        self.spend(2 * ground.len() as u64);
+        wanted = wanted.saturating_sub(is_available.into());
+        ground.push(Ground {
+            is_wall,
+            is_available,
+            has_member: unfound.remove(&node),
+        });
     }
+    let cover = (span > 1).then_some(|node| crowd.floor.covered(first, node));
+    crowd.gatherings[key].places = Places::new(rings, &ground, cover);
+    crowd.budget.spend(2 * ground.len() as u64);
+}
 
-    /// Whether a member's gathering could have a tile without taking it from anybody else.
-    fn is_available(&self, id: MemberId, cell: Node) -> bool {
-        let (member, there) = (&self.members[id], &self.reservations[cell]);
-        let key = |id: MemberId| self.members[id].place.gathering.map(|(key, _)| key);
-        let is_rival = |other: MemberId| !self.members[other].gathers_with(member);
-        let has_it = |other: MemberId| {
-            key(other).is_some() && key(other) != key(id) && self.members[other].wish().is_none()
-        };
-        there.owner.get().is_none()
-            && !there.bound.other_than(id).is_some_and(is_rival)
-            && !there.planned.get().is_some_and(has_it)
+/// Whether a member's gathering could have a tile without taking it from anybody else.
+fn is_available(floor: &Floor, id: MemberId, cell: Node) -> bool {
+    let (member, there) = (&floor.members[id], &floor.reservations[cell]);
+    let key = |id: MemberId| floor.members[id].place.gathering.map(|(key, _)| key);
+    let is_rival = |other: MemberId| !floor.members[other].gathers_with(member);
+    let has_it = |other: MemberId| {
+        key(other).is_some() && key(other) != key(id) && floor.members[other].wish().is_none()
+    };
+    there.owner.get().is_none()
+        && !there.bound.other_than(id).is_some_and(is_rival)
+        && !there.planned.get().is_some_and(has_it)
+}
+
+/// Gives up a member's place, or its part in a gathering.
+pub(super) fn unclaim(crowd: &mut Crowd, id: MemberId) {
+    leave_gathering(crowd, id);
+    if let Some(place) = crowd.floor.members[id].place.claim.take() {
+        for cell in crowd.floor.covered(id, place) {
+            crowd.floor.reservations[cell].owner.clear(id);
+        }
     }
 }

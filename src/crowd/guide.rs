@@ -11,6 +11,8 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::detour::BRIEF_STOP;
+use super::detour::may_soon_leave;
+use super::floor::Floor;
 use super::traffic::{HORIZON, Prices};
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Cost, Node};
@@ -117,153 +119,161 @@ impl Guide {
     }
 }
 
-impl Crowd {
-    /// Lends out the memory for searches, set to a member's terms, and the prices that it finds.
-    fn with_guide<T>(
-        &mut self,
-        map: &Navigator,
-        id: MemberId,
-        search: impl FnOnce(&mut Guide, &Prices, &Self) -> T,
-    ) -> T {
-        let (mut guide, member) = (std::mem::take(&mut self.guide), &self.members[id]);
-        // Terms that are out of range have failed the search for its path.
-        _ = guide.filter.reset(map.grid(), &member.order.terms, None);
-        guide.filter.start = member.path.at;
-        guide.expanded = 0;
-        self.spend(member.order.terms.len() as u64);
-        self.lift_trail(id);
-        let answer = search(&mut guide, &Prices::new(self, map.grid(), id), self);
-        self.spend(WORK_PER_EDGE * guide.expanded * map.grid().layout().steps().len() as u64);
-        self.guide = guide;
-        self.lay_trail(id);
-        answer
-    }
+/// Lends out the memory for searches, set to a member's terms, and the prices that it finds.
+fn with_guide<T>(
+    crowd: &mut Crowd,
+    map: &Navigator,
+    id: MemberId,
+    search: impl FnOnce(&mut Guide, &Prices, &Floor) -> T,
+) -> T {
+    let (mut guide, member) = (std::mem::take(&mut crowd.guide), &crowd.floor.members[id]);
+    // Terms that are out of range have failed the search for its path.
+    _ = guide.filter.reset(map.grid(), &member.order.terms, None);
+    guide.filter.start = member.path.at;
+    guide.expanded = 0;
+    crowd.budget.spend(member.order.terms.len() as u64);
+    crowd.floor.lift_trail(id);
+    let answer = search(
+        &mut guide,
+        &Prices::new(&crowd.floor, map.grid(), id),
+        &crowd.floor,
+    );
+    crowd
+        .budget
+        .spend(WORK_PER_EDGE * guide.expanded * map.grid().layout().steps().len() as u64);
+    crowd.guide = guide;
+    crowd.floor.lay_trail(id);
+    answer
+}
 
-    /// The tiles of a good way through the traffic, for a member that is standing.
-    pub(super) fn find_way(
-        &mut self,
-        map: &Navigator,
-        id: MemberId,
-        errand: Errand,
-    ) -> Option<Vec<Node>> {
-        let from = self.members[id].path.at;
-        self.with_guide(map, id, |guide, prices, _| {
-            guide.search(map, prices, from, errand)
-        })
-    }
+/// The tiles of a good way through the traffic, for a member that is standing.
+pub(super) fn find_way(
+    crowd: &mut Crowd,
+    map: &Navigator,
+    id: MemberId,
+    errand: Errand,
+) -> Option<Vec<Node>> {
+    let from = crowd.floor.members[id].path.at;
+    with_guide(crowd, map, id, |guide, prices, _| {
+        guide.search(map, prices, from, errand)
+    })
+}
 
-    /// For a member that is about to choose a step. Half of the budget is kept for those who are held up.
-    pub(super) fn review_if_due(&mut self, maps: &Maps, id: MemberId) {
-        let member = &self.members[id];
-        if self.budget <= self.allowance / 2
-            || member.place.gathering.is_some()
-            || member.order.keeps_to_path
-        {
-            return;
-        }
-        let slower = self.slower_ahead(id);
-        let member = &mut self.members[id];
-        let is_slowed =
-            slower.is_some() && std::mem::replace(&mut member.course.overtakes, slower) != slower;
-        if is_slowed || (member.course.review_in == 0 && member.struggle.stalled < STALLED / 2.0) {
-            self.review(maps, id, WORTH_A_SEARCH);
-        }
+/// For a member that is about to choose a step. Half of the budget is kept for those who are held up.
+pub(super) fn review_if_due(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
+    let member = &crowd.floor.members[id];
+    if crowd.budget.left <= crowd.budget.granted / 2
+        || member.place.gathering.is_some()
+        || member.order.keeps_to_path
+    {
+        return;
     }
-
-    /// For a member whose next step is not free. Returns whether it has taken another way.
-    pub(super) fn review_when_held_up(&mut self, maps: &Maps, id: MemberId) -> bool {
-        let member = &mut self.members[id];
-        let struggle = &mut member.struggle;
-        let is_due = struggle.stalled >= struggle.review_at && self.budget > 0;
-        if !is_due || member.place.gathering.is_some() {
-            return false;
-        }
-        struggle.review_at = 1.5 * struggle.stalled + 1.0;
-        self.review(maps, id, 1)
+    let slower = crowd.floor.slower_ahead(id);
+    let member = &mut crowd.floor.members[id];
+    let is_slowed =
+        slower.is_some() && std::mem::replace(&mut member.course.overtakes, slower) != slower;
+    if is_slowed || (member.course.review_in == 0 && member.struggle.stalled < STALLED / 2.0) {
+        review(crowd, maps, id, WORTH_A_SEARCH);
     }
+}
 
-    /// Searches if the traffic costs at least `least` steps. Returns whether it has changed the path.
-    fn review(&mut self, maps: &Maps, id: MemberId, least: Cost) -> bool {
-        let map = maps[self.members[id].profile];
-        let (stretch, way) = self.with_guide(map, id, |guide, prices, crowd| {
-            let (member, stretch) = (&crowd.members[id], crowd.stretch(map, guide, prices, id));
-            let errand = Errand {
-                to: (member.path.node_after(stretch.steps)).unwrap_or(member.path.at),
-                to_beat: stretch.cost.saturating_sub(prices.step / 2),
-                tiles: (TILES * (1.0 + member.struggle.stalled.min(STALLED))) as u64,
-            };
-            let is_dear =
-                member.course.is_lost || stretch.cost >= stretch.plain + least * prices.step;
-            let way = is_dear.then(|| guide.search(map, prices, member.path.at, errand));
-            (stretch, way)
-        });
-        self.spend((stretch.steps + HORIZON) as u64);
-        let is_brief = stretch
-            .obstacle
-            .is_some_and(|(other, _)| self.may_soon_leave(other, id));
-        let member = &mut self.members[id];
-        member.course.review_in = REVIEW_EVERY;
-        member.course.is_lost = false;
-        // A search for the end that fails may only have been too long, and the other way about.
-        member.course.reviews_near ^= way == Some(None);
-        let Some(way) = way.flatten() else {
-            member.contention.barred_by = stretch.obstacle.or(member.contention.barred_by);
-            return false;
+/// For a member whose next step is not free. Returns whether it has taken another way.
+pub(super) fn review_when_held_up(crowd: &mut Crowd, maps: &Maps, id: MemberId) -> bool {
+    let member = &mut crowd.floor.members[id];
+    let struggle = &mut member.struggle;
+    let is_due = struggle.stalled >= struggle.review_at && crowd.budget.left > 0;
+    if !is_due || member.place.gathering.is_some() {
+        return false;
+    }
+    struggle.review_at = 1.5 * struggle.stalled + 1.0;
+    review(crowd, maps, id, 1)
+}
+
+/// Searches if the traffic costs at least `least` steps. Returns whether it has changed the path.
+fn review(crowd: &mut Crowd, maps: &Maps, id: MemberId, least: Cost) -> bool {
+    let map = maps[crowd.floor.members[id].profile];
+    let (stretch, way) = with_guide(crowd, map, id, |guide, prices, floor| {
+        let (member, stretch) = (&floor.members[id], stretch(floor, map, guide, prices, id));
+        let errand = Errand {
+            to: (member.path.node_after(stretch.steps)).unwrap_or(member.path.at),
+            to_beat: stretch.cost.saturating_sub(prices.step / 2),
+            tiles: (TILES * (1.0 + member.struggle.stalled.min(STALLED))) as u64,
         };
-        let (grid, before) = (map.grid(), member.path.left());
-        let old = Vec::from_iter(member.path.ahead().take(stretch.steps));
-        member.path.replace(grid, 0, stretch.steps, &way);
-        let longer = member.path.left().saturating_sub(before);
-        // Without a limit, traffic could lead it to and fro for ever.
-        let is_too_long = longer > member.struggle.slack && stretch.obstacle.is_none();
-        if is_too_long || (is_brief && longer > BRIEF_STOP * member.step_cost(grid)) {
-            member.path.replace(grid, 0, way.len(), &old);
-            return false;
-        }
-        member.struggle.concede(longer.min(member.struggle.slack));
-        member.course.reviews_near = false;
-        member.contention.barred_by = None;
-        self.note_new_path(id);
-        true
+        let is_dear = member.course.is_lost || stretch.cost >= stretch.plain + least * prices.step;
+        let way = is_dear.then(|| guide.search(map, prices, member.path.at, errand));
+        (stretch, way)
+    });
+    crowd.budget.spend((stretch.steps + HORIZON) as u64);
+    let is_brief = stretch
+        .obstacle
+        .is_some_and(|(other, _)| may_soon_leave(&crowd.floor, other, id));
+    let member = &mut crowd.floor.members[id];
+    member.course.review_in = REVIEW_EVERY;
+    member.course.is_lost = false;
+    // A search for the end that fails may only have been too long, and the other way about.
+    member.course.reviews_near ^= way == Some(None);
+    let Some(way) = way.flatten() else {
+        member.contention.barred_by = stretch.obstacle.or(member.contention.barred_by);
+        return false;
+    };
+    let (grid, before) = (map.grid(), member.path.left());
+    let old = Vec::from_iter(member.path.ahead().take(stretch.steps));
+    member.path.replace(grid, 0, stretch.steps, &way);
+    let longer = member.path.left().saturating_sub(before);
+    // Without a limit, traffic could lead it to and fro for ever.
+    let is_too_long = longer > member.struggle.slack && stretch.obstacle.is_none();
+    if is_too_long || (is_brief && longer > BRIEF_STOP * member.step_cost(grid)) {
+        member.path.replace(grid, 0, way.len(), &old);
+        return false;
     }
+    member.struggle.concede(longer.min(member.struggle.slack));
+    member.course.reviews_near = false;
+    member.contention.barred_by = None;
+    crowd.floor.note_new_path(id);
+    true
+}
 
-    /// A stretch has no link. It ends on the path's end, or on a tile that is nobody's.
-    fn stretch(&self, map: &Navigator, guide: &Guide, prices: &Prices, id: MemberId) -> Stretch {
-        let (grid, member) = (map.grid(), &self.members[id]);
-        let steps = member.path.steps();
-        let longest = if member.struggle.stalled > STALLED {
-            4 * WHOLE
-        } else {
-            WHOLE
-        };
-        let length = if steps <= longest && !member.course.reviews_near {
-            steps
-        } else {
-            HORIZON
-        };
-        let (mut so_far, mut stretch) = (Stretch::default(), Stretch::default());
-        let edges = member.path.edges(grid).take(length + 2 * HORIZON);
-        for edge in edges.map_while(|edge| edge.filter(|edge| edge.dir.is_some())) {
-            let price = guide.filter.price(grid, edge).unwrap_or(edge.cost);
-            so_far.steps += 1;
-            so_far.plain += price;
-            if so_far.cost != Cost::MAX {
-                so_far.cost = prices.after(so_far.cost, edge, price).unwrap_or(Cost::MAX);
+/// A stretch has no link. It ends on the path's end, or on a tile that is nobody's.
+fn stretch(
+    floor: &Floor,
+    map: &Navigator,
+    guide: &Guide,
+    prices: &Prices,
+    id: MemberId,
+) -> Stretch {
+    let (grid, member) = (map.grid(), &floor.members[id]);
+    let steps = member.path.steps();
+    let longest = if member.struggle.stalled > STALLED {
+        4 * WHOLE
+    } else {
+        WHOLE
+    };
+    let length = if steps <= longest && !member.course.reviews_near {
+        steps
+    } else {
+        HORIZON
+    };
+    let (mut so_far, mut stretch) = (Stretch::default(), Stretch::default());
+    let edges = member.path.edges(grid).take(length + 2 * HORIZON);
+    for edge in edges.map_while(|edge| edge.filter(|edge| edge.dir.is_some())) {
+        let price = guide.filter.price(grid, edge).unwrap_or(edge.cost);
+        so_far.steps += 1;
+        so_far.plain += price;
+        if so_far.cost != Cost::MAX {
+            so_far.cost = prices.after(so_far.cost, edge, price).unwrap_or(Cost::MAX);
+        }
+        let cells = floor.covered(id, edge.to);
+        let others = || cells.iter().filter_map(|&cell| floor.occupant(cell, id));
+        let fixed = others().find(|&other| floor.members[other].is_fixed());
+        so_far.obstacle = (so_far.obstacle).or(fixed.map(|it| (it, floor.members[it].planned_at)));
+        let is_taken = floor.reservations[edge.to].bound.other_than(id).is_some()
+            || others().any(|other| floor.members[other].wish().is_none());
+        if fixed.is_none() && (so_far.steps == steps || !is_taken) {
+            stretch = so_far;
+            if stretch.steps >= length {
+                break;
             }
-            let cells = self.covered(id, edge.to);
-            let others = || cells.iter().filter_map(|&cell| self.occupant(cell, id));
-            let fixed = others().find(|&other| self.members[other].is_fixed());
-            so_far.obstacle =
-                (so_far.obstacle).or(fixed.map(|it| (it, self.members[it].planned_at)));
-            let is_taken = self.reservations[edge.to].bound.other_than(id).is_some()
-                || others().any(|other| self.members[other].wish().is_none());
-            if fixed.is_none() && (so_far.steps == steps || !is_taken) {
-                stretch = so_far;
-                if stretch.steps >= length {
-                    break;
-                }
-            }
         }
-        stretch
     }
+    stretch
 }

@@ -9,7 +9,10 @@ use pathfinding::prelude::{astar, bfs_reach};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::corridor::outranks;
+use super::floor::Floor;
 use super::pibt::{Force, Outcome};
+use super::pibt::{begin_push, commit, roll_back, try_step};
 use super::reservations::swept;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Edge, Node};
@@ -37,177 +40,182 @@ struct Strand {
     to_go: FxHashMap<Node, u32>,
 }
 
-impl Crowd {
-    /// Counts pushes that have not got a member nearer, and looks for a knot if they are many.
-    pub(super) fn count_futile(&mut self, maps: &Maps, id: MemberId, pushes: u32) {
-        if self.members[id].place.gathering.is_some() {
-            return;
-        }
-        let struggle = &mut self.members[id].struggle;
-        struggle.futile += pushes;
-        let scale = 1 << struggle.knots.min(3);
-        if struggle.futile >= FUTILE * scale && self.budget > 0 {
-            struggle.futile = 0;
-            struggle.knots += 1;
-            self.untie(maps, id, scale);
+/// Counts pushes that have not got a member nearer, and looks for a knot if they are many.
+pub(super) fn count_futile(crowd: &mut Crowd, maps: &Maps, id: MemberId, pushes: u32) {
+    if crowd.floor.members[id].place.gathering.is_some() {
+        return;
+    }
+    let struggle = &mut crowd.floor.members[id].struggle;
+    struggle.futile += pushes;
+    let scale = 1 << struggle.knots.min(3);
+    if struggle.futile >= FUTILE * scale && crowd.budget.left > 0 {
+        struggle.futile = 0;
+        struggle.knots += 1;
+        untie(crowd, maps, id, scale);
+    }
+}
+
+fn untie(crowd: &mut Crowd, maps: &Maps, first: MemberId, scale: u32) {
+    let member = &crowd.floor.members[first];
+    let (priority, booked) = (member.priority(first), member.bookings.len());
+    // It must get past the first member that is in its way.
+    let met = (0..TILES).find_map(|nth| {
+        let mut cells = crowd
+            .floor
+            .covered(first, member.path.nth(booked + nth)?)
+            .into_iter();
+        Some((
+            nth,
+            cells.find_map(|cell| crowd.floor.occupant(cell, first))?,
+        ))
+    });
+    let Some((nth, mut other)) = met else { return };
+    let tiles = TILES * scale as usize;
+    // And it must get further than it has ever been.
+    let (grid, mut left) = (maps[member.profile].grid(), member.path.left());
+    let steps = member.path.edges(grid).flatten().take_while(|edge| {
+        let was = left;
+        left = left.saturating_sub(edge.cost);
+        was >= member.struggle.best
+    });
+    let gain = steps
+        .take(tiles)
+        .count()
+        .saturating_sub(booked)
+        .max(nth + 1);
+    // On odd attempts, the only settled members that may move are those on its path.
+    let way = member.path.ahead().skip(booked).take(gain);
+    let cells = way.flat_map(|node| crowd.floor.covered(first, node));
+    let mut on_way = Vec::from_iter(cells.filter_map(|cell| crowd.floor.occupant(cell, first)));
+    on_way.dedup();
+    let movable = (member.struggle.knots % 2 == 1).then_some(&on_way[..]);
+    let mut strands = vec![strand(&crowd.floor, maps, first, gain, tiles, movable)];
+    let mut positions = POSITIONS * u64::from(scale);
+    while strands.len() < MAX_MEMBERS && outranks(crowd, priority, other) {
+        strands.push(strand(&crowd.floor, maps, other, 0, tiles, movable));
+        let before = positions;
+        let moves = solve(&crowd.floor, maps, &strands, &mut positions);
+        crowd
+            .budget
+            .spend(WORK_PER_POSITION * (before - positions) + 2 * tiles as u64);
+        match moves.and_then(|moves| carry_out(crowd, maps, &strands, &moves)) {
+            Some(bystander) => other = bystander,
+            None => return,
         }
     }
+}
 
-    fn untie(&mut self, maps: &Maps, first: MemberId, scale: u32) {
-        let member = &self.members[first];
-        let (priority, booked) = (member.priority(first), member.bookings.len());
-        // It must get past the first member that is in its way.
-        let met = (0..TILES).find_map(|nth| {
-            let mut cells = self
-                .covered(first, member.path.nth(booked + nth)?)
-                .into_iter();
-            Some((nth, cells.find_map(|cell| self.occupant(cell, first))?))
+/// A member that must end on its path, at least `gain` steps further along. If `movable` is given,
+/// settled members that are not in it count as walls.
+fn strand(
+    floor: &Floor,
+    maps: &Maps,
+    id: MemberId,
+    gain: usize,
+    tiles: usize,
+    movable: Option<&[MemberId]>,
+) -> Strand {
+    let member = &floor.members[id];
+    let grid = maps[member.profile].grid();
+    // One that has made way must end on its place, or it would undo the others on going back.
+    let to_place = member.path.steps() - member.bookings.len();
+    let gain = if member.order.is_open { gain } else { to_place };
+    let is_wall = |other: MemberId| {
+        let there = &floor.members[other];
+        there.is_fixed() || (there.is_settled() && movable.is_some_and(|it| !it.contains(&other)))
+    };
+    let is_free = |&node: &Node| {
+        let mut there =
+            (floor.covered(id, node).into_iter()).filter_map(|cell| floor.occupant(cell, id));
+        !there.any(is_wall)
+    };
+    let around = |&node: &Node| floor.side_steps(grid, id, node).map(|edge| edge.to);
+    let area = bfs_reach(member.planned_at, |node| around(node).filter(is_free));
+    let mut to_go = FxHashMap::from_iter(area.take(tiles).map(|node| (node, u32::MAX)));
+    let way = std::iter::once(member.path.at).chain(member.path.ahead());
+    let mut ring = Vec::from_iter(way.skip(member.bookings.len() + gain).take(tiles));
+    let mut steps = 0;
+    while !ring.is_empty() {
+        ring.retain(|node| {
+            let known = to_go.get_mut(node).filter(|known| **known == u32::MAX);
+            known.map(|known| *known = steps).is_some()
         });
-        let Some((nth, mut other)) = met else { return };
-        let tiles = TILES * scale as usize;
-        // And it must get further than it has ever been.
-        let (grid, mut left) = (maps[member.profile].grid(), member.path.left());
-        let steps = member.path.edges(grid).flatten().take_while(|edge| {
-            let was = left;
-            left = left.saturating_sub(edge.cost);
-            was >= member.struggle.best
-        });
-        let gain = steps
-            .take(tiles)
-            .count()
-            .saturating_sub(booked)
-            .max(nth + 1);
-        // On odd attempts, the only settled members that may move are those on its path.
-        let way = member.path.ahead().skip(booked).take(gain);
-        let cells = way.flat_map(|node| self.covered(first, node));
-        let mut on_way = Vec::from_iter(cells.filter_map(|cell| self.occupant(cell, first)));
-        on_way.dedup();
-        let movable = (member.struggle.knots % 2 == 1).then_some(&on_way[..]);
-        let mut strands = vec![self.strand(maps, first, gain, tiles, movable)];
-        let mut positions = POSITIONS * u64::from(scale);
-        while strands.len() < MAX_MEMBERS && self.outranks(priority, other) {
-            strands.push(self.strand(maps, other, 0, tiles, movable));
-            let before = positions;
-            let moves = self.solve(maps, &strands, &mut positions);
-            self.spend(WORK_PER_POSITION * (before - positions) + 2 * tiles as u64);
-            match moves.and_then(|moves| self.carry_out(maps, &strands, &moves)) {
-                Some(bystander) => other = bystander,
-                None => return,
-            }
-        }
+        ring = ring.iter().flat_map(around).collect();
+        steps += 1;
     }
+    to_go.retain(|_, steps| *steps != u32::MAX);
+    Strand { id, to_go }
+}
 
-    /// A member that must end on its path, at least `gain` steps further along. If `movable` is given,
-    /// settled members that are not in it count as walls.
-    fn strand(
-        &self,
-        maps: &Maps,
-        id: MemberId,
-        gain: usize,
-        tiles: usize,
-        movable: Option<&[MemberId]>,
-    ) -> Strand {
-        let member = &self.members[id];
-        let grid = maps[member.profile].grid();
-        // One that has made way must end on its place, or it would undo the others on going back.
-        let to_place = member.path.steps() - member.bookings.len();
-        let gain = if member.order.is_open { gain } else { to_place };
-        let is_wall = |other: MemberId| {
-            let there = &self.members[other];
-            there.is_fixed()
-                || (there.is_settled() && movable.is_some_and(|it| !it.contains(&other)))
-        };
-        let is_free = |&node: &Node| {
-            let mut there =
-                (self.covered(id, node).into_iter()).filter_map(|cell| self.occupant(cell, id));
-            !there.any(is_wall)
-        };
-        let around = |&node: &Node| self.side_steps(grid, id, node).map(|edge| edge.to);
-        let area = bfs_reach(member.planned_at, |node| around(node).filter(is_free));
-        let mut to_go = FxHashMap::from_iter(area.take(tiles).map(|node| (node, u32::MAX)));
-        let way = std::iter::once(member.path.at).chain(member.path.ahead());
-        let mut ring = Vec::from_iter(way.skip(member.bookings.len() + gain).take(tiles));
-        let mut steps = 0;
-        while !ring.is_empty() {
-            ring.retain(|node| {
-                let known = to_go.get_mut(node).filter(|known| **known == u32::MAX);
-                known.map(|known| *known = steps).is_some()
-            });
-            ring = ring.iter().flat_map(around).collect();
-            steps += 1;
-        }
-        to_go.retain(|_, steps| *steps != u32::MAX);
-        Strand { id, to_go }
-    }
-
-    /// The moves that untie a knot, if they can be found by expanding so many positions.
-    fn solve(
-        &self,
-        maps: &Maps,
-        strands: &[Strand],
-        left: &mut u64,
-    ) -> Option<Vec<(MemberId, Edge)>> {
-        let start = Positions::from_iter(strands.iter().map(|it| self.members[it.id].planned_at));
-        let to_go = |positions: &Positions| {
-            let each = strands.iter().zip(positions);
-            each.map(|(strand, node)| strand.to_go.get(node).copied())
-                .sum::<Option<u32>>()
-        };
-        to_go(&start)?;
-        let steps =
-            |id: MemberId, from| self.side_steps(maps[self.members[id].profile].grid(), id, from);
-        let onward = |positions: &Positions| {
-            let mut onward = Vec::new();
-            *left = left.saturating_sub(1);
-            let each = strands.iter().zip(positions);
-            let taken = SmallVec::<[Node; 16]>::from_iter(
-                each.flat_map(|(it, &node)| self.covered(it.id, node)),
-            );
-            for (nth, strand) in strands.iter().enumerate().filter(|_| *left > 0) {
-                let member = &self.members[strand.id];
-                for edge in
-                    steps(strand.id, positions[nth]).filter(|it| strand.to_go.contains_key(&it.to))
-                {
-                    let cells = swept(maps[member.profile].grid(), member.footprint, edge);
-                    if !cells.iter().any(|cell| taken.contains(cell)) {
-                        let mut next = positions.clone();
-                        next[nth] = edge.to;
-                        onward.push((next, 1));
-                    }
+/// The moves that untie a knot, if they can be found by expanding so many positions.
+fn solve(
+    floor: &Floor,
+    maps: &Maps,
+    strands: &[Strand],
+    left: &mut u64,
+) -> Option<Vec<(MemberId, Edge)>> {
+    let start = Positions::from_iter(strands.iter().map(|it| floor.members[it.id].planned_at));
+    let to_go = |positions: &Positions| {
+        let each = strands.iter().zip(positions);
+        each.map(|(strand, node)| strand.to_go.get(node).copied())
+            .sum::<Option<u32>>()
+    };
+    to_go(&start)?;
+    let steps =
+        |id: MemberId, from| floor.side_steps(maps[floor.members[id].profile].grid(), id, from);
+    let onward = |positions: &Positions| {
+        let mut onward = Vec::new();
+        *left = left.saturating_sub(1);
+        let each = strands.iter().zip(positions);
+        let taken = SmallVec::<[Node; 16]>::from_iter(
+            each.flat_map(|(it, &node)| floor.covered(it.id, node)),
+        );
+        for (nth, strand) in strands.iter().enumerate().filter(|_| *left > 0) {
+            let member = &floor.members[strand.id];
+            for edge in
+                steps(strand.id, positions[nth]).filter(|it| strand.to_go.contains_key(&it.to))
+            {
+                let cells = swept(maps[member.profile].grid(), member.footprint, edge);
+                if !cells.iter().any(|cell| taken.contains(cell)) {
+                    let mut next = positions.clone();
+                    next[nth] = edge.to;
+                    onward.push((next, 1));
                 }
             }
-            onward
-        };
-        // An estimate that is too high finds moves sooner, and they need not be the fewest.
-        let estimate = |positions: &Positions| 2 * to_go(positions).unwrap_or(0);
-        let (way, _) = astar(&start, onward, estimate, |it| to_go(it) == Some(0))?;
-        let moves = way.array_windows().map(|[before, after]| {
-            let nth = (0..strands.len()).find(|&nth| before[nth] != after[nth])?;
-            let edge = steps(strands[nth].id, before[nth]).find(|edge| edge.to == after[nth])?;
-            Some((strands[nth].id, edge))
-        });
-        moves.collect()
-    }
-
-    /// Books the moves, or returns the bystander who could not make way for them.
-    fn carry_out(
-        &mut self,
-        maps: &Maps,
-        strands: &[Strand],
-        moves: &[(MemberId, Edge)],
-    ) -> Option<MemberId> {
-        let mut push = self.begin_push(strands[0].id, Force::Insists);
-        push.exempt.extend(strands[1..].iter().map(|it| it.id));
-        for &(id, edge) in moves {
-            if self.try_step(maps, &mut push, id, edge, 0) != Outcome::Goes {
-                let member = &self.members[id];
-                let cells = swept(maps[member.profile].grid(), member.footprint, edge);
-                let bystander = cells.into_iter().find_map(|cell| self.occupant(cell, id));
-                self.roll_back(&mut push, 0);
-                return bystander;
-            }
         }
-        self.commit(maps, push);
-        None
+        onward
+    };
+    // An estimate that is too high finds moves sooner, and they need not be the fewest.
+    let estimate = |positions: &Positions| 2 * to_go(positions).unwrap_or(0);
+    let (way, _) = astar(&start, onward, estimate, |it| to_go(it) == Some(0))?;
+    let moves = way.array_windows().map(|[before, after]| {
+        let nth = (0..strands.len()).find(|&nth| before[nth] != after[nth])?;
+        let edge = steps(strands[nth].id, before[nth]).find(|edge| edge.to == after[nth])?;
+        Some((strands[nth].id, edge))
+    });
+    moves.collect()
+}
+
+/// Books the moves, or returns the bystander who could not make way for them.
+fn carry_out(
+    crowd: &mut Crowd,
+    maps: &Maps,
+    strands: &[Strand],
+    moves: &[(MemberId, Edge)],
+) -> Option<MemberId> {
+    let mut push = begin_push(&mut crowd.floor, strands[0].id, Force::Insists);
+    push.exempt.extend(strands[1..].iter().map(|it| it.id));
+    for &(id, edge) in moves {
+        if try_step(crowd, maps, &mut push, id, edge, 0) != Outcome::Goes {
+            let member = &crowd.floor.members[id];
+            let cells = swept(maps[member.profile].grid(), member.footprint, edge);
+            let bystander = cells
+                .into_iter()
+                .find_map(|cell| crowd.floor.occupant(cell, id));
+            roll_back(&mut crowd.floor, &mut push, 0);
+            return bystander;
+        }
     }
+    commit(crowd, maps, push);
+    None
 }

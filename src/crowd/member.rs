@@ -1,9 +1,11 @@
 //! What a crowd knows about one member.
 
 use std::collections::VecDeque;
+use std::ops::{Index, IndexMut};
 
 use glam::Vec2;
 use prefetch_index::prefetch_index;
+use slab::Slab;
 use smallvec::SmallVec;
 
 use super::struggle::Struggle;
@@ -509,4 +511,43 @@ impl Member {
 
 fn is_close(shape: &Shape, from: Pos, to: Pos) -> bool {
     (shape.layout()).length_squared(shape.shortest_line(from, to)) <= CLOSE * CLOSE
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Members(pub Slab<Member>);
+
+impl Members {
+    #[inline]
+    pub fn get(&self, id: MemberId) -> Option<&Member> {
+        self.0.get(id.index())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (MemberId, &Member)> {
+        self.0
+            .iter()
+            .map(|(index, member)| (MemberId(index as u32), member))
+    }
+
+    /// The members for which `keep` holds, as a list that outlasts changes to them.
+    pub fn ids_where(&self, keep: impl Fn(&Member) -> bool) -> Vec<MemberId> {
+        self.iter()
+            .filter(|(_, member)| keep(member))
+            .map(|(id, _)| id)
+            .collect()
+    }
+}
+
+impl Index<MemberId> for Members {
+    type Output = Member;
+    #[inline]
+    fn index(&self, id: MemberId) -> &Member {
+        &self.0[id.index()]
+    }
+}
+
+impl IndexMut<MemberId> for Members {
+    #[inline]
+    fn index_mut(&mut self, id: MemberId) -> &mut Member {
+        &mut self.0[id.index()]
+    }
 }

@@ -50,46 +50,44 @@ impl Member {
     }
 }
 
-impl Crowd {
-    /// Whether a member's next step leads into a passage that it must not enter yet.
-    pub(super) fn must_wait_at_mouth(&mut self, grid: &Grid, id: MemberId) -> bool {
-        let member = &self.members[id];
-        let Some(first) = member.wish().filter(|&first| is_narrow(grid, first)) else {
-            return false;
-        };
-        if is_narrow(grid, member.planned_at) || member.struggle.courtesy > MAX_COURTESY {
-            return false;
-        }
-        let (mut last, mut length, mut is_in_use) = (member.planned_at, 0.0, false);
-        let ahead = member.path.ahead().skip(member.bookings.len());
-        for node in ahead
-            .take(LOOK_AHEAD)
-            .take_while(|&node| is_narrow(grid, node))
-        {
-            let there = self.reservations[node].planned.other_than(id);
-            is_in_use |= there
-                .map(|other| &self.members[other])
-                .is_some_and(|other| {
-                    (other.planned_at, other.wish()) == (node, Some(last))
-                        && other.struggle.stalled - other.struggle.stalled_outside < MAX_STALL
-                        && !other.is_fixed()
-                });
-            last = node;
-            length += 1.0;
-        }
-        let waiting_since = |node| {
-            let [since, until] = *self.mouths.0.get(&node)?;
-            (self.steps_since(id, until) < FORGET_AFTER).then_some(since)
-        };
-        let own = waiting_since(first).unwrap_or(self.age);
-        let is_their_turn = waiting_since(last).is_some_and(|theirs| {
-            theirs < own && self.steps_since(id, theirs) > LEAST_TURN + 2.0 * length
-        });
-        if is_in_use || is_their_turn {
-            self.mouths.0.insert(first, [own, self.age]);
-        } else {
-            self.mouths.0.remove(&first);
-        }
-        is_in_use || is_their_turn
+/// Whether a member's next step leads into a passage that it must not enter yet.
+pub(super) fn must_wait_at_mouth(crowd: &mut Crowd, grid: &Grid, id: MemberId) -> bool {
+    let member = &crowd.floor.members[id];
+    let Some(first) = member.wish().filter(|&first| is_narrow(grid, first)) else {
+        return false;
+    };
+    if is_narrow(grid, member.planned_at) || member.struggle.courtesy > MAX_COURTESY {
+        return false;
     }
+    let (mut last, mut length, mut is_in_use) = (member.planned_at, 0.0, false);
+    let ahead = member.path.ahead().skip(member.bookings.len());
+    for node in ahead
+        .take(LOOK_AHEAD)
+        .take_while(|&node| is_narrow(grid, node))
+    {
+        let there = crowd.floor.reservations[node].planned.other_than(id);
+        is_in_use |= there
+            .map(|other| &crowd.floor.members[other])
+            .is_some_and(|other| {
+                (other.planned_at, other.wish()) == (node, Some(last))
+                    && other.struggle.stalled - other.struggle.stalled_outside < MAX_STALL
+                    && !other.is_fixed()
+            });
+        last = node;
+        length += 1.0;
+    }
+    let waiting_since = |node| {
+        let [since, until] = *crowd.mouths.0.get(&node)?;
+        (crowd.floor.steps_since(id, until) < FORGET_AFTER).then_some(since)
+    };
+    let own = waiting_since(first).unwrap_or(crowd.floor.clock.age);
+    let is_their_turn = waiting_since(last).is_some_and(|theirs| {
+        theirs < own && crowd.floor.steps_since(id, theirs) > LEAST_TURN + 2.0 * length
+    });
+    if is_in_use || is_their_turn {
+        crowd.mouths.0.insert(first, [own, crowd.floor.clock.age]);
+    } else {
+        crowd.mouths.0.remove(&first);
+    }
+    is_in_use || is_their_turn
 }

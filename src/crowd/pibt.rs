@@ -5,13 +5,21 @@
 //! a step in turn. If it cannot, whoever asked it tries another way. All this happens in the plan,
 //! where a member in mid-step is already on its next tile, so priority passes through those too.
 
+use std::num::NonZeroU32;
+
 use smallvec::SmallVec;
 
 use super::aside::Walk;
-use super::member::Priority;
-use super::reservations::swept;
+use super::aside::{is_clear_at, own_way_out, ways_aside};
+use super::corridor::{leads_into_trap, outranks};
+use super::exchange::exchange;
+use super::floor::Floor;
+use super::gather::way_on;
+use super::member::{Booking, Priority};
+use super::passages::must_wait_at_mouth;
+use super::reservations::{Queues, swept};
 use super::{Crowd, Maps, MemberId};
-use crate::grid::Edge;
+use crate::grid::{Edge, Grid};
 
 /// The longest chain of members asking each other to make way, and the most that one push asks.
 const MAX_DEPTH: usize = 200;
@@ -23,6 +31,9 @@ const MAX_ASKED_LATE: u32 = 16;
 /// In steps' time: how long one in a formation looks for a way round those of it who have arrived, and
 /// how long one that waits for a link is left in peace.
 const SPARE_FOR: f32 = 4.0;
+
+/// A member that leaves its path looks this many steps along it for a tile at which to rejoin.
+pub(super) const REJOIN: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -59,256 +70,297 @@ pub(super) struct Push {
     pub awaited: Option<MemberId>,
 }
 
-impl Crowd {
-    #[inline]
-    pub(super) fn begin_push(&mut self, id: MemberId, force: Force) -> Push {
-        self.plans += 1;
-        Push {
-            priority: self.members[id].priority(id),
-            force,
-            exempt: SmallVec::from_buf_and_len([id; 4], 1),
-            asked: 0,
-            moves: SmallVec::new(),
-            is_in_line: false,
-            awaited: None,
-        }
+/// Books a move that has just been made in the plan, and leads the member's path over it.
+fn book(crowd: &mut Crowd, grid: &Grid, id: MemberId, edge: Edge, priority: Priority) {
+    lead_path_over(crowd, grid, id, edge);
+    let cells = swept(grid, crowd.floor.members[id].footprint, edge);
+    let Queues { lists, serial } = &mut crowd.floor.queues;
+    *serial += 1;
+    for &cell in &cells {
+        let key = crowd.floor.reservations[cell].queue.get_or_insert_with(|| {
+            NonZeroU32::MIN.saturating_add(lists.insert(SmallVec::new()) as u32)
+        });
+        lists[key.get() as usize - 1].push((*serial, id));
     }
+    crowd.floor.members[id].bookings.push(Booking {
+        edge,
+        cells,
+        priority,
+        serial: *serial,
+    });
+    crowd.floor.wake_waiters(id);
+}
 
-    /// Books the moves of a push.
-    pub(super) fn commit(&mut self, maps: &Maps, push: Push) {
-        for &(id, edge) in &push.moves {
-            let grid = maps[self.members[id].profile].grid();
-            self.book(grid, id, edge, push.priority);
-            self.startable.push_back(id);
-            self.wait_a_while(id);
-        }
+fn lead_path_over(crowd: &mut Crowd, grid: &Grid, id: MemberId, edge: Edge) {
+    let member = &crowd.floor.members[id];
+    let (booked, path) = (member.bookings.len(), &member.path);
+    if path.nth(booked) == Some(edge.to) {
+        return;
     }
+    let (replaced, onward) = if member.place.gathering.is_some() {
+        // Any place is as good as the one that it leaves.
+        (path.steps() - booked, way_on(crowd, id, edge.to))
+    } else if let Some((first, steps)) = exchange(&crowd.floor, grid, id)
+        && let Some(turn) = first.dir.filter(|_| first.to == edge.to)
+    {
+        let run = path.ahead().skip(booked).take(steps - 1);
+        (
+            steps,
+            run.map(|node| grid.shape().neighbour(node, turn)).collect(),
+        )
+    } else {
+        let is_step_away = |node| grid.edge(edge.to, node).is_some_and(|it| it.dir.is_some());
+        let rejoins = (1..=REJOIN).rev().find_map(|replaced| {
+            let node = path.node_after(booked + replaced)?;
+            (node == edge.to || is_step_away(node)).then_some((replaced, node))
+        });
+        let (replaced, node) = rejoins.unwrap_or((0, edge.from));
+        crowd.floor.members[id].course.review_in = 0;
+        crowd.floor.members[id].course.is_lost = true;
+        (replaced, Vec::from_iter((node != edge.to).then_some(node)))
+    };
+    let nodes = [&[edge.to], &onward[..]].concat();
+    crowd.floor.members[id]
+        .path
+        .replace(grid, booked, replaced, &nodes);
+    crowd.floor.note_new_path(id);
+}
 
-    /// Undoes all but the first `kept` moves of a push.
-    pub(super) fn roll_back(&mut self, push: &mut Push, kept: usize) {
-        while push.moves.len() > kept
-            && let Some((id, edge)) = push.moves.pop()
-        {
-            self.plan_at(id, edge.from);
-        }
+#[inline]
+pub(super) fn begin_push(floor: &mut Floor, id: MemberId, force: Force) -> Push {
+    floor.plans += 1;
+    Push {
+        priority: floor.members[id].priority(id),
+        force,
+        exempt: SmallVec::from_buf_and_len([id; 4], 1),
+        asked: 0,
+        moves: SmallVec::new(),
+        is_in_line: false,
+        awaited: None,
     }
+}
 
-    /// Moves a member in the plan, if all who are in the way can be moved first. `depth` is how many
-    /// members are waiting on this one.
-    pub(super) fn try_step(
-        &mut self,
-        maps: &Maps,
-        push: &mut Push,
-        id: MemberId,
-        edge: Edge,
-        depth: usize,
-    ) -> Outcome {
-        if let Some(crosser) = self.crosser(edge) {
-            if self.members[crosser].is_stuck() {
-                return Outcome::Stays;
-            } else if push.force != Force::Insists {
-                push.awaited.get_or_insert(crosser);
-                return Outcome::Later;
-            }
-        }
-        let member = &self.members[id];
-        let cells = swept(maps[member.profile].grid(), member.footprint, edge);
-        let (kept, mut outcome) = (push.moves.len(), Outcome::Goes);
-        (cells.iter()).for_each(|&cell| self.reservations[cell].wanted += 1);
-        for &cell in &cells {
-            while outcome == Outcome::Goes
-                && let Some(other) = self.occupant(cell, id)
-            {
-                outcome = self.ask_to_make_way(maps, push, other, id, depth + 1);
-            }
-        }
-        (cells.iter()).for_each(|&cell| self.reservations[cell].wanted -= 1);
-        if outcome == Outcome::Goes {
-            self.plan_at(id, edge.to);
-            push.moves.push((id, edge));
-        } else {
-            self.roll_back(push, kept);
-        }
-        outcome
+/// Books the moves of a push.
+pub(super) fn commit(crowd: &mut Crowd, maps: &Maps, push: Push) {
+    for &(id, edge) in &push.moves {
+        let grid = maps[crowd.floor.members[id].profile].grid();
+        book(crowd, grid, id, edge, push.priority);
+        crowd.floor.agenda.startable.push_back(id);
+        crowd.floor.wait_a_while(id);
     }
+}
 
-    /// The member that this one has found no way past, if that is still where it was.
-    pub(super) fn barred_by(&self, id: MemberId) -> Option<MemberId> {
-        let (other, node) = self.members[id].contention.barred_by?;
-        (self.members.get(other)?.planned_at == node).then_some(other)
+/// Undoes all but the first `kept` moves of a push.
+pub(super) fn roll_back(floor: &mut Floor, push: &mut Push, kept: usize) {
+    while push.moves.len() > kept
+        && let Some((id, edge)) = push.moves.pop()
+    {
+        floor.plan_at(id, edge.from);
     }
+}
 
-    /// Whether a member with this priority may move another.
-    pub(super) fn outranks(&self, priority: Priority, id: MemberId) -> bool {
-        let member = &self.members[id];
-        // One that can get no further for now must not hold up those who can.
-        let is_striving = (member.wish().is_some() || member.is_arriving())
-            && !member.course.is_at_mouth
-            && !self.is_on_place(id)
-            && self.barred_by(id).is_none_or(|it| it == priority.member);
-        // Those who gather can do with any tile, so they give way to one who goes back to its goal.
-        let first = &self.members[priority.member];
-        let is_ahead = match (first.place.gathering, member.place.gathering) {
-            (Some(_), None) if member.is_going_back() => false,
-            (None, Some(_)) if first.is_going_back() => true,
-            _ => !is_striving || priority < member.priority(id),
-        };
-        let mut booked = member.bookings.iter().map(|booking| booking.priority);
-        member.makes_way() && is_ahead && booked.all(|other| priority <= other)
-    }
-
-    fn ask_to_make_way(
-        &mut self,
-        maps: &Maps,
-        push: &mut Push,
-        id: MemberId,
-        pusher: MemberId,
-        depth: usize,
-    ) -> Outcome {
-        let (member, first) = (&self.members[id], &self.members[push.priority.member]);
-        if member.contention.failed_in == self.plans && member.contention.is_delayed {
-            return Outcome::Later;
-        }
-        // A member that is returning to its place may push settled ones. In a packed formation it
-        // may do so only if they have a free, unowned tile beside them.
-        let has_room = || {
-            let mut beside = maps[member.profile].grid().adjacent(member.planned_at);
-            beside.any(|node| {
-                self.reservations[node].owner.get().is_none() && self.occupant(node, id).is_none()
-            })
-        };
-        let is_returning = !first.order.is_open && first.place.gathering.is_none();
-        let is_kept_off = first.keeps_off(member, &self.shape)
-            && (!is_returning || (first.is_packed() && !has_room()));
-        // One that was only idling has no better right than one who was sent, or they might trade pushes for ever.
-        let is_outranked =
-            is_returning && !first.order.has_goal && member.order.has_goal && !member.order.is_open;
-        if member.contention.failed_in == self.plans
-            || is_outranked
-            || member.contention.is_making_way
-            || push.exempt.contains(&id)
-            || member.is_fixed()
-            || is_kept_off
-            || depth > MAX_DEPTH
-            || push.asked
-                > if self.asks_left > 0 {
-                    MAX_ASKED
-                } else {
-                    MAX_ASKED_LATE
-                }
-        {
+/// Moves a member in the plan, if all who are in the way can be moved first. `depth` is how many
+/// members are waiting on this one.
+pub(super) fn try_step(
+    crowd: &mut Crowd,
+    maps: &Maps,
+    push: &mut Push,
+    id: MemberId,
+    edge: Edge,
+    depth: usize,
+) -> Outcome {
+    if let Some(crosser) = crowd.floor.crosser(edge) {
+        if crowd.floor.members[crosser].is_stuck() {
             return Outcome::Stays;
-        }
-        // One in mid-step is about to choose for itself, or to arrive.
-        let is_busy = !member.is_standing()
-            && match push.force {
-                Force::Asks => true,
-                Force::Displaces => depth == 1 || member.is_arriving(),
-                Force::Insists => member.is_arriving(),
-            };
-        let is_spared = member.is_settled()
-            && first.is_in_formation()
-            && member.set_out_with(first)
-            && first.struggle.stalled < SPARE_FOR;
-        // One that is about to take a link frees its tile soonest if it is left to do so.
-        let link = member.path.next_edge(maps[member.profile].grid());
-        let is_leaving =
-            link.is_some_and(|it| it.dir.is_none()) && member.motion.waited < SPARE_FOR;
-        if is_busy || is_leaving || is_spared || !self.outranks(push.priority, id) {
-            push.awaited.get_or_insert(id);
+        } else if push.force != Force::Insists {
+            push.awaited.get_or_insert(crosser);
             return Outcome::Later;
         }
-        push.asked += 1;
-        self.asks_left = self.asks_left.saturating_sub(1);
-        self.members[id].contention.is_making_way = true;
-        let outcome = self.make_way(maps, push, id, pusher, depth);
-        let member = &mut self.members[id];
-        member.contention.is_making_way = false;
-        if outcome != Outcome::Goes {
-            member.contention.failed_in = self.plans;
-            member.contention.is_delayed = outcome == Outcome::Later;
-        }
-        outcome
     }
-
-    /// Moves a member off the tiles that are wanted: along its path if it can, and otherwise aside.
-    fn make_way(
-        &mut self,
-        maps: &Maps,
-        push: &mut Push,
-        id: MemberId,
-        pusher: MemberId,
-        depth: usize,
-    ) -> Outcome {
-        let map = maps[self.members[id].profile];
-        let own_way = (self.own_way_out(map.grid(), id))
-            .filter(|walk| !self.leads_into_trap(map.grid(), id, walk[0], pusher));
-        let mut outcome = Outcome::Stays;
-        if let Some(walk) = own_way {
-            let behind = &self.members[pusher];
-            let is_head_on = walk[0].to == behind.planned_at;
-            let is_followed = behind.path.nth(behind.bookings.len() + 1) == Some(walk[0].to);
-            if is_head_on || !self.must_wait_at_mouth(map.grid(), id) {
-                outcome = self.try_own_way(maps, push, id, &walk, depth);
-            } else if is_followed && self.members[push.priority.member].course.right_of_way == 0 {
-                push.is_in_line = true;
-                outcome = Outcome::Later;
-            }
-        }
-        let is_queueing = push.force == Force::Displaces || push.is_in_line;
-        match outcome {
-            Outcome::Goes => return outcome,
-            Outcome::Later if is_queueing => return outcome,
-            _ if push.force == Force::Asks => return outcome,
-            _ => {}
-        }
-        let is_spared = push.force != Force::Insists;
-        for walk in self.ways_aside(map, id, pusher, &push.exempt, is_spared) {
-            match self.try_walk(maps, push, id, &walk, depth) {
-                Outcome::Goes => return Outcome::Goes,
-                Outcome::Later => outcome = Outcome::Later,
-                Outcome::Stays => {}
-            }
-        }
-        outcome
-    }
-
-    /// Tries the next steps of a member's path, and then the step that is as good.
-    fn try_own_way(
-        &mut self,
-        maps: &Maps,
-        push: &mut Push,
-        id: MemberId,
-        walk: &Walk,
-        depth: usize,
-    ) -> Outcome {
-        let outcome = self.try_walk(maps, push, id, walk, depth);
-        if outcome != Outcome::Goes
-            && let Some((edge, _)) = self.exchange(maps[self.members[id].profile].grid(), id)
-            && self.is_clear_at(id, edge.to)
-            && self.try_step(maps, push, id, edge, depth) == Outcome::Goes
+    let member = &crowd.floor.members[id];
+    let cells = swept(maps[member.profile].grid(), member.footprint, edge);
+    let (kept, mut outcome) = (push.moves.len(), Outcome::Goes);
+    (cells.iter()).for_each(|&cell| crowd.floor.reservations[cell].wanted += 1);
+    for &cell in &cells {
+        while outcome == Outcome::Goes
+            && let Some(other) = crowd.floor.occupant(cell, id)
         {
-            return Outcome::Goes;
+            outcome = ask_to_make_way(crowd, maps, push, other, id, depth + 1);
         }
-        outcome
     }
+    (cells.iter()).for_each(|&cell| crowd.floor.reservations[cell].wanted -= 1);
+    if outcome == Outcome::Goes {
+        crowd.floor.plan_at(id, edge.to);
+        push.moves.push((id, edge));
+    } else {
+        roll_back(&mut crowd.floor, push, kept);
+    }
+    outcome
+}
 
-    fn try_walk(
-        &mut self,
-        maps: &Maps,
-        push: &mut Push,
-        id: MemberId,
-        walk: &Walk,
-        depth: usize,
-    ) -> Outcome {
-        let kept = push.moves.len();
-        for &edge in walk {
-            let outcome = self.try_step(maps, push, id, edge, depth);
-            if outcome != Outcome::Goes {
-                self.roll_back(push, kept);
-                return outcome;
-            }
-        }
-        Outcome::Goes
+fn ask_to_make_way(
+    crowd: &mut Crowd,
+    maps: &Maps,
+    push: &mut Push,
+    id: MemberId,
+    pusher: MemberId,
+    depth: usize,
+) -> Outcome {
+    let (member, first) = (
+        &crowd.floor.members[id],
+        &crowd.floor.members[push.priority.member],
+    );
+    if member.contention.failed_in == crowd.floor.plans && member.contention.is_delayed {
+        return Outcome::Later;
     }
+    // A member that is returning to its place may push settled ones. In a packed formation it
+    // may do so only if they have a free, unowned tile beside them.
+    let has_room = || {
+        let mut beside = maps[member.profile].grid().adjacent(member.planned_at);
+        beside.any(|node| {
+            crowd.floor.reservations[node].owner.get().is_none()
+                && crowd.floor.occupant(node, id).is_none()
+        })
+    };
+    let is_returning = !first.order.is_open && first.place.gathering.is_none();
+    let is_kept_off = first.keeps_off(member, &crowd.floor.shape)
+        && (!is_returning || (first.is_packed() && !has_room()));
+    // One that was only idling has no better right than one who was sent, or they might trade pushes for ever.
+    let is_outranked =
+        is_returning && !first.order.has_goal && member.order.has_goal && !member.order.is_open;
+    if member.contention.failed_in == crowd.floor.plans
+        || is_outranked
+        || member.contention.is_making_way
+        || push.exempt.contains(&id)
+        || member.is_fixed()
+        || is_kept_off
+        || depth > MAX_DEPTH
+        || push.asked
+            > if crowd.budget.asks_left > 0 {
+                MAX_ASKED
+            } else {
+                MAX_ASKED_LATE
+            }
+    {
+        return Outcome::Stays;
+    }
+    // One in mid-step is about to choose for itself, or to arrive.
+    let is_busy = !member.is_standing()
+        && match push.force {
+            Force::Asks => true,
+            Force::Displaces => depth == 1 || member.is_arriving(),
+            Force::Insists => member.is_arriving(),
+        };
+    let is_spared = member.is_settled()
+        && first.is_in_formation()
+        && member.set_out_with(first)
+        && first.struggle.stalled < SPARE_FOR;
+    // One that is about to take a link frees its tile soonest if it is left to do so.
+    let link = member.path.next_edge(maps[member.profile].grid());
+    let is_leaving = link.is_some_and(|it| it.dir.is_none()) && member.motion.waited < SPARE_FOR;
+    if is_busy || is_leaving || is_spared || !outranks(crowd, push.priority, id) {
+        push.awaited.get_or_insert(id);
+        return Outcome::Later;
+    }
+    push.asked += 1;
+    crowd.budget.asks_left = crowd.budget.asks_left.saturating_sub(1);
+    crowd.floor.members[id].contention.is_making_way = true;
+    let outcome = make_way(crowd, maps, push, id, pusher, depth);
+    let member = &mut crowd.floor.members[id];
+    member.contention.is_making_way = false;
+    if outcome != Outcome::Goes {
+        member.contention.failed_in = crowd.floor.plans;
+        member.contention.is_delayed = outcome == Outcome::Later;
+    }
+    outcome
+}
+
+/// Moves a member off the tiles that are wanted: along its path if it can, and otherwise aside.
+fn make_way(
+    crowd: &mut Crowd,
+    maps: &Maps,
+    push: &mut Push,
+    id: MemberId,
+    pusher: MemberId,
+    depth: usize,
+) -> Outcome {
+    let map = maps[crowd.floor.members[id].profile];
+    let own_way = (own_way_out(&crowd.floor, map.grid(), id))
+        .filter(|walk| !leads_into_trap(&crowd.floor, map.grid(), id, walk[0], pusher));
+    let mut outcome = Outcome::Stays;
+    if let Some(walk) = own_way {
+        let behind = &crowd.floor.members[pusher];
+        let is_head_on = walk[0].to == behind.planned_at;
+        let is_followed = behind.path.nth(behind.bookings.len() + 1) == Some(walk[0].to);
+        if is_head_on || !must_wait_at_mouth(crowd, map.grid(), id) {
+            outcome = try_own_way(crowd, maps, push, id, &walk, depth);
+        } else if is_followed
+            && crowd.floor.members[push.priority.member]
+                .course
+                .right_of_way
+                == 0
+        {
+            push.is_in_line = true;
+            outcome = Outcome::Later;
+        }
+    }
+    let is_queueing = push.force == Force::Displaces || push.is_in_line;
+    match outcome {
+        Outcome::Goes => return outcome,
+        Outcome::Later if is_queueing => return outcome,
+        _ if push.force == Force::Asks => return outcome,
+        _ => {}
+    }
+    let is_spared = push.force != Force::Insists;
+    for walk in ways_aside(crowd, map, id, pusher, &push.exempt, is_spared) {
+        match try_walk(crowd, maps, push, id, &walk, depth) {
+            Outcome::Goes => return Outcome::Goes,
+            Outcome::Later => outcome = Outcome::Later,
+            Outcome::Stays => {}
+        }
+    }
+    outcome
+}
+
+/// Tries the next steps of a member's path, and then the step that is as good.
+fn try_own_way(
+    crowd: &mut Crowd,
+    maps: &Maps,
+    push: &mut Push,
+    id: MemberId,
+    walk: &Walk,
+    depth: usize,
+) -> Outcome {
+    let outcome = try_walk(crowd, maps, push, id, walk, depth);
+    if outcome != Outcome::Goes
+        && let Some((edge, _)) = exchange(
+            &crowd.floor,
+            maps[crowd.floor.members[id].profile].grid(),
+            id,
+        )
+        && is_clear_at(&crowd.floor, id, edge.to)
+        && try_step(crowd, maps, push, id, edge, depth) == Outcome::Goes
+    {
+        return Outcome::Goes;
+    }
+    outcome
+}
+
+fn try_walk(
+    crowd: &mut Crowd,
+    maps: &Maps,
+    push: &mut Push,
+    id: MemberId,
+    walk: &Walk,
+    depth: usize,
+) -> Outcome {
+    let kept = push.moves.len();
+    for &edge in walk {
+        let outcome = try_step(crowd, maps, push, id, edge, depth);
+        if outcome != Outcome::Goes {
+            roll_back(&mut crowd.floor, push, kept);
+            return outcome;
+        }
+    }
+    Outcome::Goes
 }

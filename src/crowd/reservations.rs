@@ -4,9 +4,10 @@ use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use prefetch_index::prefetch_index;
+use slab::Slab;
 use smallvec::SmallVec;
 
-use super::{Crowd, MemberId};
+use super::MemberId;
 use crate::grid::{Dir, Edge, Footprint, Grid, Node, Shape};
 
 pub(super) type Cells = SmallVec<[Node; 4]>;
@@ -144,55 +145,9 @@ pub(super) fn flanks(shape: &Shape, from: Node, dir: Option<Dir>) -> Option<[Nod
     Some([1, -1].map(|turn| shape.next(from, shape.layout().turn(dir, turn))))
 }
 
-impl Crowd {
-    /// The cells that a member would cover if it were placed on `node`.
-    #[inline]
-    pub(super) fn covered(&self, id: MemberId, node: Node) -> Cells {
-        covered(&self.shape, self.members[id].footprint, node)
-    }
-
-    /// Whoever else must move before a member can plan to be on a tile.
-    #[inline]
-    pub(super) fn occupant(&self, node: Node, id: MemberId) -> Option<MemberId> {
-        let there = &self.reservations[node];
-        there.planned.other_than(id).or_else(|| {
-            let passing = [there.holder, there.leaver].map(|it| it.other_than(id));
-            (passing.into_iter().flatten()).find(|&other| self.members[other].is_stuck())
-        })
-    }
-
-    /// Moves a member in the plan, and not on foot.
-    #[inline]
-    pub(super) fn plan_at(&mut self, id: MemberId, node: Node) {
-        for cell in self.covered(id, self.members[id].planned_at) {
-            self.reservations[cell].planned.clear(id);
-        }
-        for cell in self.covered(id, node) {
-            self.reservations[cell].planned.set(id);
-        }
-        self.members[id].planned_at = node;
-        self.plans += 1;
-    }
-
-    #[inline]
-    pub(super) fn hold(&mut self, id: MemberId, nodes: &[Node]) {
-        for &node in nodes {
-            self.reservations[node].holder.set(id);
-            self.members[id].held.push(node);
-        }
-    }
-
-    /// Gives up every cell that a member holds or is leaving.
-    #[inline]
-    pub(super) fn release(&mut self, id: MemberId) {
-        let member = &mut self.members[id];
-        for &node in &member.held {
-            self.reservations[node].holder.clear(id);
-        }
-        member.held.clear();
-        for &node in &member.leaving {
-            self.reservations[node].leaver.clear(id);
-        }
-        member.leaving.clear();
-    }
+/// For each tile that has any, the bookings that enter it, oldest first.
+#[derive(Debug, Default)]
+pub(super) struct Queues {
+    pub lists: Slab<SmallVec<[(u64, MemberId); 2]>>,
+    pub serial: u64,
 }

@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 
+use super::gather::unclaim;
 use super::reservations::covered;
 use super::{Crowd, Maps, Member};
 use crate::grid::{Footprint, Node};
@@ -11,8 +12,8 @@ impl Crowd {
     /// have been unloaded must have left.
     pub(crate) fn reshape(&mut self, maps: &Maps, by: Vec2) {
         let grid = maps[0].grid();
-        self.reservations.grow(grid.shape());
-        for (_, member) in &mut self.members.0 {
+        self.floor.reservations.grow(grid.shape());
+        for (_, member) in &mut self.floor.members.0 {
             member.path.translate(by);
             (member.motion.transit.iter_mut()).for_each(|transit| transit.stride.translate(by));
         }
@@ -20,15 +21,15 @@ impl Crowd {
             let mut booked = member.bookings.iter().flat_map(|booking| &booking.cells);
             booked.any(|&cell| !grid.cell(cell).is_inside())
         };
-        for id in self.members.ids_where(is_cut_off) {
-            self.cancel_bookings(id);
+        for id in self.floor.members.ids_where(is_cut_off) {
+            self.floor.cancel_bookings(id);
         }
 
         // Which cells a wide member has marked follows from the pages, so it marks them again.
         let covers_other_cells = |member: &Member| {
             let differs = |node: Node| {
                 let [old, new] =
-                    [&self.shape, grid.shape()].map(|it| covered(it, member.footprint, node));
+                    [&self.floor.shape, grid.shape()].map(|it| covered(it, member.footprint, node));
                 old != new
             };
             let trail = member.course.trail.iter().map(|&(node, _)| node);
@@ -37,23 +38,23 @@ impl Crowd {
                 .chain(member.place.claim);
             member.footprint != Footprint::ONE && marked.chain(trail).any(differs)
         };
-        let wide = self.members.ids_where(covers_other_cells);
+        let wide = self.floor.members.ids_where(covers_other_cells);
         for &id in &wide {
-            self.mark_goal(id, false);
-            self.unclaim(id);
-            self.lift_trail(id);
-            for cell in self.covered(id, self.members[id].planned_at) {
-                self.reservations[cell].planned.clear(id);
+            self.floor.mark_goal(id, false);
+            unclaim(self, id);
+            self.floor.lift_trail(id);
+            for cell in self.floor.covered(id, self.floor.members[id].planned_at) {
+                self.floor.reservations[cell].planned.clear(id);
             }
         }
-        self.shape = grid.shape().clone();
+        self.floor.shape = grid.shape().clone();
         for id in wide {
-            let member = &self.members[id];
+            let member = &self.floor.members[id];
             let is_bound = member.order.has_goal && !member.order.exits;
-            self.plan_at(id, member.planned_at);
-            self.mark_goal(id, is_bound);
-            self.lay_trail(id);
-            self.wake(id);
+            self.floor.plan_at(id, member.planned_at);
+            self.floor.mark_goal(id, is_bound);
+            self.floor.lay_trail(id);
+            self.floor.wake(id);
         }
     }
 }

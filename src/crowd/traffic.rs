@@ -4,8 +4,9 @@
 //! Optimisation for Lifelong Multi-Agent Path Finding" (2024). Only the next steps of each path, its
 //! trail, are counted, since the rest says little about who will meet whom.
 
+use super::floor::Floor;
 use super::reservations::{Reservation, covered, swept};
-use super::{Crowd, Member, MemberId, Pace};
+use super::{Member, MemberId, Pace};
 use crate::grid::{Cost, Dir, Edge, Grid, Node};
 
 /// How many steps a trail has.
@@ -29,7 +30,26 @@ const IN_FORMATION: f32 = 100.0;
 /// One that is slower than this share of a member's speed is worth overtaking.
 const SLOWER: f32 = 0.85;
 
-impl Crowd {
+impl Floor {
+    /// Gives a member that is standing a path to another end.
+    pub(super) fn lead_along(&mut self, grid: &Grid, id: MemberId, way: &[Node]) {
+        let member = &mut self.members[id];
+        if member.path.ahead().eq(way.iter().copied()) {
+            return;
+        }
+        member.path.replace(grid, 0, member.path.steps(), way);
+        member.struggle.best = member.path.left();
+        member.contention.barred_by = None;
+        self.note_new_path(id);
+    }
+
+    /// For a member whose path the crowd has changed.
+    pub(super) fn note_new_path(&mut self, id: MemberId) {
+        self.members[id].news.rerouted = true;
+        self.lay_trail(id);
+        self.note_change(id);
+    }
+
     /// Counts a member's next steps, in place of those that it was down for.
     pub(super) fn lay_trail(&mut self, id: MemberId) {
         self.lift_trail(id);
@@ -88,13 +108,13 @@ impl Crowd {
             .map(|it| &self.reservations[it]);
         let mut others =
             there.filter_map(|it| it.holder.other_than(id).or(it.leaver.other_than(id)));
-        (self.pace == Pace::Free).then(|| others.find(is_slower))?
+        (self.clock.pace == Pace::Free).then(|| others.find(is_slower))?
     }
 }
 
 /// The prices that one member finds.
 pub(super) struct Prices<'a> {
-    crowd: &'a Crowd,
+    floor: &'a Floor,
     grid: &'a Grid,
     id: MemberId,
     member: &'a Member,
@@ -106,10 +126,10 @@ pub(super) struct Prices<'a> {
 }
 
 impl<'a> Prices<'a> {
-    pub fn new(crowd: &'a Crowd, grid: &'a Grid, id: MemberId) -> Self {
-        let member = &crowd.members[id];
+    pub fn new(floor: &'a Floor, grid: &'a Grid, id: MemberId) -> Self {
+        let member = &floor.members[id];
         let mut prices = Self {
-            crowd,
+            floor,
             grid,
             id,
             member,
@@ -117,10 +137,10 @@ impl<'a> Prices<'a> {
             slow_lane: Vec::new(),
             slow_price: 0.0,
         };
-        if let Some(slow) = crowd.slower_ahead(id) {
-            let ahead = &crowd.members[slow];
+        if let Some(slow) = floor.slower_ahead(id) {
+            let ahead = &floor.members[slow];
             let way = std::iter::once(ahead.path.at).chain(ahead.path.ahead().take(HORIZON));
-            prices.slow_lane = way.flat_map(|node| crowd.covered(slow, node)).collect();
+            prices.slow_lane = way.flat_map(|node| floor.covered(slow, node)).collect();
             prices.slow_lane.sort_unstable();
             prices.slow_price = (member.motion.speed / ahead.motion.speed - 1.0).min(RESTING);
         }
@@ -134,9 +154,9 @@ impl<'a> Prices<'a> {
         let steps_away = before as f32 / self.step as f32;
         let (mut dearest, mut earliest) = (0.0_f32, 0.0_f32);
         for &cell in &swept(self.grid, self.member.footprint, edge) {
-            let there = &self.crowd.reservations[cell];
-            let mut price = match self.crowd.occupant(cell, self.id) {
-                Some(other) => self.price_of_meeting(&self.crowd.members[other], steps_away)?,
+            let there = &self.floor.reservations[cell];
+            let mut price = match self.floor.occupant(cell, self.id) {
+                Some(other) => self.price_of_meeting(&self.floor.members[other], steps_away)?,
                 None => self.price_of_goal(there, steps_away),
             };
             if let (Some(dir), load @ 1..) = (edge.dir, there.load()) {
@@ -169,7 +189,7 @@ impl<'a> Prices<'a> {
     fn is_near_end(&self, node: Node) -> bool {
         let (shape, end) = (self.grid.shape(), self.member.path.end());
         let line = shape.lattice(end) - shape.lattice(node);
-        shape.layout().length_squared(line) <= i64::from(self.crowd.reservations[end].load())
+        shape.layout().length_squared(line) <= i64::from(self.floor.reservations[end].load())
     }
 
     /// In steps: what a free tile costs if another will rest on it by the time that the member is there.
@@ -180,7 +200,7 @@ impl<'a> Prices<'a> {
             .other_than(self.id)
             .or(there.owner.other_than(self.id));
         let is_first = other
-            .map(|other| &self.crowd.members[other])
+            .map(|other| &self.floor.members[other])
             .is_some_and(|other| {
                 other.order.goal != self.member.order.goal
                     && (other.path.steps() as f32) < steps_away + 2.0
@@ -196,9 +216,9 @@ impl<'a> Prices<'a> {
         // One whose goal is taken heads for the others, since it is to gather with them.
         let has_place = || {
             member.place.claim.is_some()
-                || self.crowd.owner_at(self.id, member.path.end()).is_none()
+                || self.floor.owner_at(self.id, member.path.end()).is_none()
         };
-        if other.is_fixed() || (member.keeps_off(other, &self.crowd.shape) && has_place()) {
+        if other.is_fixed() || (member.keeps_off(other, &self.floor.shape) && has_place()) {
             return None;
         }
         let delay = match other.wish() {

@@ -90,6 +90,9 @@ impl Leader<'_, '_> {
             return self.leave_tight_spot();
         }
         let Some(own) = own else { return self.stand() };
+        if journey.phase.is_walking() && self.path.next() == Some(own) {
+            self.pass(1);
+        }
         if journey.phase.is_walking() && self.ground.signals.entered != Some(own) {
             return Progress::Entered(own);
         }
@@ -106,9 +109,6 @@ impl Leader<'_, '_> {
         let stalled = self.mover().stalled();
         self.ground
             .set_blocked(stalled > TUNING.blocked_after, None);
-        if self.path.next_edge(grid).is_some_and(|it| it.to == own) {
-            self.pass(1);
-        }
         let mut marks = self.marks();
         if let Method::Given(_) = route.query.method {
             // The agent heads for the tile after its own, so that it cuts no corner.
