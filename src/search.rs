@@ -62,7 +62,7 @@ pub use navigator::Navigator;
 pub(crate) use navigator::QUIET_CALLS;
 pub use range::Range;
 pub(crate) use range::Visits;
-pub(crate) use reordering::keep_heading;
+pub(crate) use reordering::{bring_forward, step_after_diagonals, step_along};
 pub use searcher::Searcher;
 pub(crate) use smoothing::Run;
 pub use smoothing::Smoothed;

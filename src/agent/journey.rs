@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::planner::{Route, Way};
-use crate::world::{Cursor, Link, NavError};
+use crate::world::{Cursor, Link, NavError, Place};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -45,8 +45,9 @@ pub(super) struct Crossing {
 /// What edits have done to an agent on its way to one goal.
 #[derive(Debug, Default)]
 pub(super) struct Setbacks {
-    /// How many of its routes have been spoilt by tiles that flap.
-    pub letdowns: u32,
+    /// The tiles that flap and have spoilt its routes, and whether one of them has done so twice.
+    letdowns: Vec<Place>,
+    is_pacing: bool,
     /// The time before which it looks for no shortcut.
     pub no_shortcut_until: f64,
     /// Of the routes that it has lost to chunks that unloaded: the least squared distance by which any
@@ -55,10 +56,17 @@ pub(super) struct Setbacks {
 }
 
 impl Setbacks {
-    /// Whether the agent avoids tiles that flap. One letdown is enough to pass up a shortcut. To go a longer
-    /// way than the map asks for takes two, since one may have been bad luck.
+    pub fn note_letdown(&mut self, tile: Place) {
+        self.is_pacing |= self.letdowns.contains(&tile);
+        if !self.is_pacing {
+            self.letdowns.push(tile);
+        }
+    }
+
+    /// Whether the agent avoids tiles that flap. One letdown may have been bad luck, so that is enough only to
+    /// pass up a shortcut.
     pub fn is_wary(&self, is_shortcut: bool) -> bool {
-        self.letdowns >= if is_shortcut { 1 } else { 2 }
+        self.is_pacing || (is_shortcut && !self.letdowns.is_empty())
     }
 }
 

@@ -61,9 +61,11 @@ pub(super) fn lose_route(agent: &mut Agent, graph: GraphView, reason: Reason, cx
         graph,
         profile: &agent.settings.profile,
     };
-    let has_flapped = |route: &Route| route.meets_flapping(agent.motion.path(cx.shared), terrain);
-    agent.journey.setbacks.letdowns +=
-        u32::from(agent.journey.current_route().is_some_and(has_flapped));
+    if let Some(route) = agent.journey.current_route()
+        && let Some(tile) = route.flapping_tile(agent.motion.path(cx.shared), terrain)
+    {
+        agent.journey.setbacks.note_letdown(tile);
+    }
     agent.react(reason, cx.shared);
 }
 

@@ -3,7 +3,7 @@
 use super::route::{Onward, Route, Terrain};
 use crate::grid::{Cost, Node};
 use crate::search::Near;
-use crate::world::{Change, Condition, Effect, GraphView, Id, Path};
+use crate::world::{Change, Condition, Effect, GraphView, Id, Path, Place};
 
 /// With more changes than this near a path, pricing its steps is quicker than looking for each.
 const FEW_CHANGES: usize = 16;
@@ -95,32 +95,26 @@ impl Route {
             || ends().is_some_and(|ends| ends.contains(&self.end.tile))
     }
 
-    /// For a spoilt route: whether a tile that flaps lies on it, or beside a tile on which it has been cut short.
-    pub fn meets_flapping(&self, path: &Path, terrain: Terrain) -> bool {
-        let beyond = self
-            .beyond
-            .iter()
-            .filter_map(|it| Some((terrain.on(it.link.to.map).ok()?.graph, &it.path)));
-        beyond.chain([(terrain.graph, path)]).any(|(graph, path)| {
+    /// For a spoilt route: a tile that flaps, and lies beside a tile on which the route has been cut short, or on it.
+    pub fn flapping_tile(&self, path: &Path, terrain: Terrain) -> Option<Place> {
+        let find = |map: Id, path: &Path| {
+            let graph = terrain.on(map).ok()?.graph;
             let (grid, end) = (graph.grid(), path.end());
             let beside = grid
                 .layout()
                 .steps()
                 .into_iter()
-                .map(|dir| grid.next(end, dir));
-            let mut nodes = path
-                .ahead()
-                .chain(beside)
-                .chain([end])
-                .filter(|&it| grid.cell(it).is_inside());
-            nodes.any(|it| {
-                terrain.world.log.flapping.closes_within(
-                    graph.place(it),
-                    graph.profile,
-                    f32::INFINITY,
-                )
-            })
-        })
+                .map(|it| grid.next(end, it));
+            let nodes = beside.chain([end]).chain(path.ahead());
+            let mut places = nodes
+                .filter(|&it| grid.cell(it).is_inside())
+                .map(|it| graph.place(it));
+            let flapping = &terrain.world.log.flapping;
+            places.find(|&it| flapping.closes_within(it, graph.profile, f32::INFINITY))
+        };
+        let mut beyond = self.beyond.iter();
+        (beyond.find_map(|it| find(it.link.to.map, &it.path)))
+            .or_else(|| find(terrain.graph.map, path))
     }
 
     /// Whether a way over some tile that has become cheaper could cost less than what is left.

@@ -7,7 +7,7 @@ use glam::{IVec2, Vec2};
 use smallvec::SmallVec;
 
 use super::Filter;
-use crate::grid::{Cost, Edge, Grid, Pos};
+use crate::grid::{Cost, Dir, Edge, Grid, Pos};
 
 /// Steps are moved past this many others at most, which bounds the work for one path.
 const REACH: usize = 64;
@@ -66,26 +66,26 @@ fn rotate_steps(
     swap_steps(grid, tiles, steps.into_iter(), prices)
 }
 
-/// Brings forward the steps along `facing` or, if the path has none, its steps through sides.
-///
-/// An agent that gets new orders all the time only ever takes the first steps of each path. If it
-/// turned early wherever a search happened to, it would zigzag or turn back.
-pub(crate) fn keep_heading(grid: &Grid, filter: &Filter, tiles: &mut [Pos], facing: Vec2) {
+/// The step along `facing`, if a path soon takes such a step.
+pub(crate) fn step_along(grid: &Grid, tiles: &[Pos], facing: Vec2) -> Option<IVec2> {
     let layout = grid.layout();
-    let is_taken = |&step: &IVec2| steps_of(grid, tiles).take(REACH).any(|it| it == step);
-    let mut dirs = layout.steps().into_iter();
-    let heading = dirs.find(|&dir| layout.step_vector(dir).normalize().dot(facing) > 0.999);
-    let is_side = |&step: &IVec2| layout.length_squared(step) == 1;
-    let starts_diagonally = !steps_of(grid, tiles).take(1).any(|it| is_side(&it));
-    let first_side = || {
-        steps_of(grid, tiles)
-            .take(REACH)
-            .find(|it| starts_diagonally && is_side(it))
-    };
-    let heading = heading.map(|dir| layout.delta(dir)).filter(is_taken);
-    let Some(ahead) = heading.or_else(first_side) else {
-        return;
-    };
+    let is_along = |&dir: &Dir| layout.step_vector(dir).normalize().dot(facing) > 0.999;
+    let step = layout.delta(layout.steps().into_iter().find(is_along)?);
+    steps_of(grid, tiles).take(REACH).find(|&it| it == step)
+}
+
+/// The first step through a side, for a path that starts on a diagonal.
+pub(crate) fn step_after_diagonals(grid: &Grid, tiles: &[Pos]) -> Option<IVec2> {
+    let is_side = |&(_, step): &(usize, IVec2)| grid.layout().length_squared(step) == 1;
+    let (nth, step) = steps_of(grid, tiles)
+        .take(REACH)
+        .enumerate()
+        .find(is_side)?;
+    (nth > 0).then_some(step)
+}
+
+/// Takes the steps that go `ahead` first, as far as that costs nothing.
+pub(crate) fn bring_forward(grid: &Grid, filter: &Filter, tiles: &mut [Pos], ahead: IVec2) {
     let run_from = |at: usize| {
         steps_of(grid, &tiles[at..])
             .take_while(|&it| it == ahead)

@@ -7,7 +7,9 @@ use crate::planner::origin::{Location, Start};
 use crate::planner::route_search::Found;
 use crate::planner::sharing::{SharedSearches, Soundness};
 use crate::planner::{Fields, Method, Query, Request, RouteSearch, Terrain};
-use crate::search::{Filter, NoPath, Searcher, Watch, keep_heading};
+use crate::search::{
+    Filter, NoPath, Searcher, Watch, bring_forward, step_after_diagonals, step_along,
+};
 use crate::world::{NavError, World};
 
 /// Reading a path off a shared search is about four times as quick as visiting its tiles.
@@ -235,7 +237,12 @@ impl Round {
         let tiles = &mut candidate.found.sections[0].tiles;
         if question.query.is_exact() {
             filter.start = candidate.start.node;
-            keep_heading(grid, filter, tiles, origin.facing);
+            // An agent that gets new orders all the time only ever takes the first steps of each path. So those go
+            // straight on or else through a side, which suits the next path too. A smoothed path has no such steps.
+            let side = || (!question.query.smooth).then(|| step_after_diagonals(grid, tiles))?;
+            if let Some(ahead) = step_along(grid, tiles, origin.facing).or_else(side) {
+                bring_forward(grid, filter, tiles, ahead);
+            }
             if self.is_first(question) && !question.query.smooth {
                 let onward = origin.instead_of_turning_back(grid, tiles);
                 self.starts
