@@ -282,7 +282,7 @@ impl Crowd {
         }
     }
 
-    /// Sends a member along a path. One that does not start on its tile halts it.
+    /// Sends a member along a path. A path that does not start on its tile halts it.
     ///
     /// A member that is under way remembers who was in its way, and how long it has been held up.
     pub fn send(&mut self, maps: &Maps, id: MemberId, order: Order) {
@@ -417,7 +417,7 @@ impl Crowd {
     }
 
     /// Whether a member has got no nearer to its goal for 40 steps, or has found no way round
-    /// those who will not move. It goes on trying.
+    /// the members that will not move. It goes on trying.
     pub fn is_blocked(&self, id: MemberId) -> bool {
         self.floor.members[id].is_blocked()
     }

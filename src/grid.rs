@@ -355,10 +355,8 @@ impl Grid {
         let Some(&cheapest) = cheapest else { return 0 };
         let IVec2 { x: u, y: v } = self.layout().difference(from, to);
         let [du, dv, dw] = [u, v, u + v].map(|along| Cost::from(along.unsigned_abs()));
-        let (straight, diagonal) = (
-            cheapest.units(),
-            cheapest.over(self.shape.length(Dir::new(1))),
-        );
+        let straight = cheapest.units();
+        let diagonal = cheapest.over(self.shape.length(Dir::new(1)));
         match self.layout() {
             layout if layout.is_hex() => straight * du.max(dv).max(dw),
             layout if layout.has_diagonals() => straight * du.abs_diff(dv) + diagonal * du.min(dv),

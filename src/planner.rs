@@ -226,10 +226,8 @@ impl Planner {
             if busy.is_empty() {
                 break;
             }
-            let (share, records_visits) = (
-                (budget - work).div_ceil(busy.len() as u64),
-                self.records_visits,
-            );
+            let share = (budget - work).div_ceil(busy.len() as u64);
+            let records_visits = self.records_visits;
             let inputs = sources.with(&self.shared);
             let tasks =
                 (busy.iter_mut()).map(|worker| move || worker.run(inputs, share, records_visits));

@@ -30,7 +30,7 @@ pub(super) fn deliver(
             is_surveying && !way.route.is_spoilt && !choose(agent, &mut way.route, cx)
         }
         // The tiles that the search was for may have turned out to be walls.
-        Outcome::Unsure(Some(_)) => is_surveying && agent.journey.phase.is_walking(),
+        Outcome::Unsure(Some(_)) => is_surveying && agent.is_walking(),
         _ => false,
     };
     if is_outdated {
@@ -64,12 +64,7 @@ pub(super) fn deliver(
 /// Commits an agent to the target that a route leads to. Returns false if another agent has claimed that meanwhile.
 fn choose(agent: &mut Agent, route: &mut Route, cx: &mut Context) -> bool {
     let is_answer = route.shortfall.is_none() && agent.task.query.as_ref() == Some(&route.query);
-    if !is_answer
-        || agent
-            .task
-            .pursue(&agent.signals, cx.shared, |aim| aim.choose(route))
-            != Some(true)
-    {
+    if !is_answer || agent.pursue(cx.shared, |aim| aim.choose(route)) != Some(true) {
         return true;
     }
     if agent.journey.phase == Phase::Arrived {
@@ -80,15 +75,13 @@ fn choose(agent: &mut Agent, route: &mut Route, cx: &mut Context) -> bool {
         // Only the choice is made by a search.
         agent.forget_query(cx.shared);
     }
-    agent.task.aim().is_some_and(|aim| aim.entity().is_some())
+    agent.task.entity().is_some()
 }
 
 fn take_route(agent: &mut Agent, graph: GraphView, way: Way, cx: &mut Context) {
-    let (route, stays) = (
-        &way.route,
-        way.stays() && way.route.query.method != Method::Walker,
-    );
-    let is_alike = agent.journey.route.as_ref().is_some_and(|old| {
+    let route = &way.route;
+    let stays = way.stays() && way.route.query.method != Method::Walker;
+    let is_alike = agent.route().is_some_and(|old| {
         !old.is_spoilt
             && old.query.is_exact()
             && (old.end, old.shortfall, &old.query) == (route.end, route.shortfall, &route.query)
@@ -113,12 +106,7 @@ fn take_route(agent: &mut Agent, graph: GraphView, way: Way, cx: &mut Context) {
 }
 
 fn switch_to(agent: &mut Agent, graph: GraphView, way: Way, cx: &mut Context) {
-    if agent
-        .journey
-        .route
-        .as_ref()
-        .is_none_or(|old| old.end != way.route.end)
-    {
+    if agent.route().is_none_or(|old| old.end != way.route.end) {
         agent.journey.legs.clear();
     }
     agent.set_out(graph, way, cx);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
+use smallvec::SmallVec;
 
 use super::following_fields;
 use super::journey::Phase;
@@ -17,7 +18,7 @@ use crate::planner::{
     Aim, Asker, Host, Method, Origin, Priority, Progress, Pursuit, Query, Request, Tracking, User,
     Way, drop_unused,
 };
-use crate::search::{Algorithm, NoPath};
+use crate::search::NoPath;
 use crate::world::{GraphView, NavError, Place, World};
 
 /// A chaser plans again once its target has strayed by one part in this many of the steps left. Its heading
@@ -44,14 +45,10 @@ pub(super) fn think(agent: &mut Agent, host: &dyn Host, cx: &mut Context) {
     if agent.journey.phase == Phase::Arrived && !is_moving {
         return;
     }
-    let whole_route = agent
-        .journey
-        .current_route()
-        .filter(|it| it.shortfall.is_none());
-    if is_moving
-        && asker(&agent.settings, host, cx).is_ok_and(|it| order.aim.has_expired(whole_route, it))
-    {
-        agent.task.pursue(&agent.signals, cx.shared, |_| ());
+    let route = agent.journey.current_route();
+    let has_expired = |asker| order.aim.has_expired(route, asker);
+    if is_moving && asker(&agent.settings, host, cx).is_ok_and(has_expired) {
+        agent.task.note_stage(&agent.signals, cx.shared);
         cx.shared.queue.cancel(agent.signals.id);
         agent.react(Reason::OtherTarget, cx.shared);
     }
@@ -78,9 +75,8 @@ pub(super) fn think(agent: &mut Agent, host: &dyn Host, cx: &mut Context) {
         Phase::Moving => look_ahead(agent, cx.shared),
         Phase::Arrived if agent.task.sighted.is_some() && is_survey_due(agent, cx.shared) => {
             agent.task.surveyed_in = cx.shared.clock.frame;
-            if agent
-                .graph(cx.world)
-                .is_some_and(|it| agent.drive(it, cx, Motion::rest) == Rest::Elsewhere)
+            if let Some(graph) = agent.graph(cx.world)
+                && agent.drive(graph, cx, Motion::rest) == Rest::Elsewhere
             {
                 agent.react(Reason::LostPlace, cx.shared);
             }
@@ -94,11 +90,8 @@ fn asker<'a>(
     host: &'a dyn Host,
     cx: &'a Context,
 ) -> Result<Asker<'a>, NavError> {
-    Asker::new(
-        (cx.world, &cx.shared.claims, host),
-        settings.map,
-        &settings.profile,
-    )
+    let Settings { map, profile, .. } = settings;
+    Asker::new((cx.world, &cx.shared.claims, host), *map, profile)
 }
 
 fn is_survey_due(agent: &Agent, shared: &Shared) -> bool {
@@ -110,16 +103,9 @@ fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
     let Some(order) = &agent.task.order else {
         return false;
     };
-    let (is_new, has_failed) = (
-        agent.task.query.is_none(),
-        matches!(agent.journey.phase, Phase::Failed(_)),
-    );
-    let is_partial = !is_new
-        && agent
-            .journey
-            .route
-            .as_ref()
-            .is_some_and(|it| it.shortfall.is_some());
+    let is_new = agent.task.query.is_none();
+    let has_failed = matches!(agent.journey.phase, Phase::Failed(_));
+    let is_partial = !is_new && agent.route().is_some_and(|it| it.shortfall.is_some());
     match order.aim.tracking() {
         Tracking::Survey if has_failed || is_partial => {
             is_survey_due(agent, cx.shared) && !cx.shared.queue.is_running(agent.signals.id)
@@ -135,81 +121,61 @@ fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
         Tracking::Fixed => is_new,
         Tracking::Entity => true,
         // A large disc cannot use the field, so it searches for the field's goal. That goal may move.
-        Tracking::Field => {
-            is_new
-                || agent
-                    .graph(cx.world)
-                    .is_some_and(|it| it.owner.spec.profiles[it.profile].base != it.profile)
-        }
+        Tracking::Field => is_new || agent.graph(cx.world).is_some_and(|it| it.is_derived()),
     }
 }
 
 /// The question that the order stands for now. The first time, options that have no effect get a warning.
 fn resolve(agent: &mut Agent, host: &dyn Host, cx: &mut Context) -> Result<Query, NavError> {
-    let (asker, task) = (asker(&agent.settings, host, cx)?, &mut agent.task);
+    let mut users = SmallVec::new();
+    let query = form_query(agent, &mut users, host, cx);
+    if let (Some(order), None) = (&agent.task.order, &agent.task.query) {
+        let given = order.given | agent.task.solver.given();
+        let warnings = users.into_iter().flat_map(|user| user.warnings(given));
+        cx.shared.outbox.warnings.extend(warnings);
+    }
+    query
+}
+
+/// Lists in `users` the rows of the table of options that have applied.
+fn form_query(
+    agent: &mut Agent,
+    users: &mut SmallVec<[User; 4]>,
+    host: &dyn Host,
+    cx: &Context,
+) -> Result<Query, NavError> {
+    let Agent {
+        task,
+        motion,
+        settings,
+        ..
+    } = agent;
+    let asker = asker(settings, host, cx)?;
     let (graph, point) = (asker.graph, agent.position.point);
     if graph.is_unloaded(point) {
         return Err(NavError::MapNotReady);
     }
     let order = task.order.as_mut().ok_or(NoPath::NoGoal)?;
-    let given = order.given | task.solver.given();
-    let mut users = [
-        Some(order.aim.user()),
-        graph.fog().is_none().then_some(User::NoFog),
-        None,
-        None,
-    ];
+    users.push(order.aim.user());
+    users.extend(graph.fog().is_none().then_some(User::NoFog));
     // A walker cannot weigh targets that it has not been to.
-    let has_walker = task.solver.is_walker() && order.aim.tracking() != Tracking::Survey;
-    let query = order
+    let may_walk = order.aim.tracking() != Tracking::Survey;
+    let mut query = order.aim.targets(&order.options, asker)?;
+    order
         .aim
-        .targets(&order.options, asker)
-        .and_then(|mut query| {
-            let here = if query.map == graph.map {
-                graph.shape().node_under(point)
-            } else {
-                None
-            };
-            order.aim.shortlist(
-                &mut query,
-                &order.options,
-                here.map(|it| graph.shape().pos(it)),
-                graph,
-            );
-            order.look_at(asker, query)
-        });
-    let query = query.and_then(|mut query| {
-        let has_turns = cx.shared.turns.of(&agent.settings).is_some();
-        users[2] = agent
-            .motion
-            .fit(&mut query, task, asker, cx.fields, has_turns);
-        match &mut query.method {
-            Method::Search(_) if has_walker && query.map != graph.map => {
-                return Err(NoPath::GoalOffMap.into());
-            }
-            Method::Search(_) if has_walker => {
-                query.method = Method::Walker;
-                users[3] = Some(User::Walker);
-            }
-            Method::Search(_) if task.solver.is_walker() => {
-                query.method = Method::Search(Algorithm::Auto)
-            }
-            Method::Search(algorithm) => *algorithm = task.solver.algorithm,
-            _ => {}
-        }
-        (users[2..].iter().flatten())
-            .for_each(|&user| drop_unused(user, &mut query.goal, &mut query.smooth));
-        Ok(query)
-    });
-    if agent.task.query.is_none() && !given.is_empty() {
-        (cx.shared.outbox.warnings).extend(
-            users
-                .into_iter()
-                .flatten()
-                .flat_map(|user| user.warnings(given)),
-        );
+        .shortlist(&mut query, &order.options, point, graph);
+    let mut query = order.look_at(asker, query)?;
+    let has_turns = cx.shared.turns.of(settings).is_some();
+    let moving = motion.fit(&mut query, task, asker, cx.fields, has_turns);
+    let solving = task.solver.fit(&mut query, may_walk);
+    if query.method == Method::Walker && query.map != graph.map {
+        return Err(NoPath::GoalOffMap.into());
     }
-    query
+    for user in moving.into_iter().chain(solving) {
+        drop_unused(user, &mut query.goal, &mut query.smooth);
+        users.push(user);
+    }
+    Ok(query)
 }
 
 /// Takes up a question that has just been worked out.
@@ -235,8 +201,7 @@ fn take_up(agent: &mut Agent, query: Query, host: &dyn Host, cx: &mut Context) {
             return;
         }
     }
-    let is_answered =
-        (agent.journey.route.as_ref()).is_some_and(|it| it.is_reusable() && *it.query == query);
+    let is_answered = (agent.route()).is_some_and(|it| it.is_reusable() && *it.query == query);
     agent.task.set_query(Some(Arc::new(query)));
     if phase == Phase::Replanning && is_answered {
         agent.keep_route(cx.shared);
@@ -254,9 +219,8 @@ fn has_strayed(agent: &Agent, then: &Query, now: &Query, cx: &Context) -> Option
     }
     let shape = &cx.world.map(now.map).ok()?.spec.shape;
     let is_stepping = agent.motion.stride(cx.shared).is_some();
-    let left = agent.path(cx.shared)?.steps()
-        + usize::from(is_stepping)
-        + agent.journey.route.as_ref()?.steps_beyond();
+    let left =
+        agent.path(cx.shared)?.steps() + usize::from(is_stepping) + agent.route()?.steps_beyond();
     Some(
         shape
             .layout()
@@ -282,21 +246,14 @@ pub(super) fn look_ahead(agent: &mut Agent, shared: &mut Shared) {
 }
 
 fn wants_shortcut(agent: &Agent, shared: &Shared) -> bool {
-    agent
-        .journey
-        .route
-        .as_ref()
-        .is_some_and(|it| it.may_improve)
-        && !agent.motion.has_place(shared)
+    agent.route().is_some_and(|it| it.may_improve) && !agent.motion.has_place(shared)
 }
 
 /// The waypoint to which an agent should have a way ready next, and where that way starts.
 pub(super) fn next_leg(agent: &Agent, shared: &Shared) -> Option<(Pos, Place)> {
     let (order, legs) = (agent.task.order.as_ref()?, &agent.journey.legs);
-    let (waypoint, route) = (
-        order.aim.waypoint(legs.len() + 1)?,
-        agent.journey.route.as_ref()?,
-    );
+    let waypoint = order.aim.waypoint(legs.len() + 1)?;
+    let route = agent.route()?;
     if order.options.in_sight.is_some() || !matches!(route.query.method, Method::Search(_)) {
         return None;
     }
@@ -313,11 +270,7 @@ pub(super) fn next_leg(agent: &Agent, shared: &Shared) -> Option<(Pos, Place)> {
 
 /// What a new route must cost less than, to be worth taking.
 pub(super) fn cost_to_beat(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Option<Cost> {
-    let from_cursor = agent
-        .journey
-        .route
-        .as_ref()?
-        .cost_from(agent.motion.path(cx.shared), None);
+    let from_cursor = agent.route()?.cost_from(agent.motion.path(cx.shared), None);
     let lead = agent.drive(graph, cx, |motion, ground| motion.cost_to_cursor(ground)) - LEAST_GAIN;
     Some(
         (from_cursor + cost_from_f32(lead.max(0.0)))

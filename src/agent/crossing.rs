@@ -46,7 +46,7 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
     let Some(crossing) = &mut journey.crossing else {
         return Passage::Interrupted;
     };
-    // The game cannot take an agent to another map, so one that the game moves goes there with no wait.
+    // The game cannot take an agent to another map, so an agent that it moves goes there with no wait.
     let is_instant = is_manual && crossing.link.leaves_map();
     if agent.speed == 0.0 && !is_instant {
         return Passage::Waiting;
@@ -74,10 +74,8 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
     }
     if !crossing.is_carried && !is_instant {
         // `max` turns the NaN of an infinite speed for no time into zero.
-        let (left, paid) = (
-            crossing.cost_left.unwrap_or(cost),
-            (agent.speed * seconds).max(0.0),
-        );
+        let left = crossing.cost_left.unwrap_or(cost);
+        let paid = (agent.speed * seconds).max(0.0);
         if seconds > 0.0 {
             crossing.cost_left = Some((left - paid).max(0.0));
         }
@@ -103,7 +101,7 @@ pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Pas
         .crossing
         .as_ref()
         .is_none_or(|it| it.is_carried);
-    let onward = agent.journey.route.as_ref().and_then(|it| it.beyond.last());
+    let onward = agent.route().and_then(|it| it.beyond.last());
     let landing = onward
         .filter(|it| is_carried || it.is_linked(terrain))
         .and_then(|it| Some((it.landing(terrain)?.map, it.path.at)));
@@ -131,7 +129,7 @@ pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Pas
         change_map(agent, far, cx);
     }
     let (Some(onward), true) = (onward, is_on_path) else {
-        // Another body stands on the far end, and this one has come out beside it.
+        // Another body stands on the far end, and this body has come out beside it.
         agent.signals.entered = None;
         (start_node(far.grid(), agent.position.point).iter())
             .for_each(|&it| _ = agent.signals.enter_tile(far, it, cx.shared));

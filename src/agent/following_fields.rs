@@ -73,14 +73,8 @@ pub(super) fn note_flight(agent: &Agent, cx: &mut Context) {
 /// Has an agent ask again if its field now says something other than what it is doing.
 pub(super) fn watch(agent: &mut Agent, cx: &mut Context) {
     note_flight(agent, cx);
-    let (phase, whole) = (
-        agent.journey.phase,
-        agent
-            .journey
-            .route
-            .as_ref()
-            .filter(|it| it.query.is_whole()),
-    );
+    let phase = agent.journey.phase;
+    let whole = agent.route().filter(|it| it.query.is_whole());
     let is_news = match phase {
         Phase::Moving => whole.is_some_and(|route| has_left_field(agent, route, cx)),
         // A body that has come to rest near the field's end counts as being on that end.
@@ -121,21 +115,15 @@ fn has_left_field(agent: &Agent, route: &Route, cx: &Context) -> bool {
 
 /// For an agent in a turn, which may have read its next step off a field turns ago: reads that step again.
 pub(super) fn reread(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
-    let Some(route) = agent
-        .journey
-        .route
-        .as_ref()
-        .filter(|it| !it.query.is_whole())
-    else {
+    let Some(route) = agent.route().filter(|it| !it.query.is_whole()) else {
         return;
     };
     let (path, pos) = (agent.motion.path(cx.shared), |node| graph.shape().pos(node));
-    let (here, next) = (
-        pos(path.at),
-        path.next()
-            .map(pos)
-            .or(route.next_link().map(|it| it.to.tile)),
-    );
+    let here = pos(path.at);
+    let next = path
+        .next()
+        .map(pos)
+        .or(route.next_link().map(|it| it.to.tile));
     if step(&route.query, graph, here, cx).is_some_and(|it| it != Ok(next)) {
         agent.step_along(graph, &[here], cx);
     }

@@ -285,10 +285,8 @@ fn awaits_answer(agent: &Agent, agents: &Agents) -> bool {
             .of(&agent.settings)
             .is_some_and(|it| it.waited < MAX_WAIT)
     };
-    let (is_new, has_asked) = (
-        agent.task.query.is_none() && agent.signals.is_due,
-        shared.queue.is_waiting(agent.signals.id),
-    );
+    let is_new = agent.task.query.is_none() && agent.signals.is_due;
+    let has_asked = shared.queue.is_waiting(agent.signals.id);
     match agent.journey.phase {
         Phase::Planning => has_asked || is_new,
         Phase::Replanning => (has_asked || is_new) && is_patient(),

@@ -77,17 +77,15 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
     if agent.settings.profile.disc.is_none() || agent.journey.crossing.is_some() {
         agent.signals.alert(cx.shared);
     }
-    if is_moved && !agent.is_manual() && agent.journey.phase.is_walking() {
+    if is_moved && !agent.is_manual() && agent.is_walking() {
         if agent.is_in_the_air() {
             return false;
         } else if crossing::carry(agent, graph, position, cx) {
             return true;
         }
     }
-    let (old, point) = (
-        agent.position.point,
-        graph.geometry.to_plane.transform_point2(position),
-    );
+    let old = agent.position.point;
+    let point = graph.geometry.to_plane.transform_point2(position);
     if !agent.drive(graph, cx, |motion, ground| {
         motion.place(ground, point, is_moved)
     }) {
@@ -107,7 +105,7 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
             _ => agent.react(Reason::Displaced, cx.shared),
         }
     }
-    if std::mem::take(&mut agent.must_settle) && !agent.journey.phase.is_walking() {
+    if std::mem::take(&mut agent.must_settle) && !agent.is_walking() {
         agent.drive(graph, cx, Motion::settle);
     }
     true
@@ -161,19 +159,11 @@ pub(super) fn follow_reshaping(
 /// For an agent whose tile has been unloaded. It stays where it is, and asks again once it has a tile to start from.
 pub(super) fn lose_ground(agent: &mut Agent, graph: GraphView, shared: &mut Shared) {
     agent.position.stop_coasting(shared.clock.now);
-    let (point, is_plain) = (
-        agent.position.point,
-        agent
-            .journey
-            .route
-            .as_ref()
-            .is_some_and(|it| !it.query.smooth),
-    );
+    let point = agent.position.point;
+    let is_plain = agent.route().is_some_and(|it| !it.query.smooth);
     // The next route starts on the tile of a step that is more than half over, so that tile is reported.
-    if let (Some(stride), true) = (
-        agent.motion.stride(shared),
-        is_plain && agent.journey.phase.is_walking(),
-    ) && agent.signals.entered != Some(stride.to)
+    if let (Some(stride), true) = (agent.motion.stride(shared), is_plain && agent.is_walking())
+        && agent.signals.entered != Some(stride.to)
         && stride.is_past_middle(point)
     {
         let tile = graph

@@ -45,10 +45,8 @@ pub(crate) struct PathReport {
 #[inline]
 pub(super) fn report(agent: &mut Agent, world: &World, shared: &Shared) -> Report {
     agent.signals.is_changed = false;
-    let (phase, has_new_path) = (
-        agent.journey.phase,
-        std::mem::take(&mut agent.signals.has_new_path),
-    );
+    let phase = agent.journey.phase;
+    let has_new_path = std::mem::take(&mut agent.signals.has_new_path);
     let mut report = Report {
         agent: agent.signals.name,
         phase,
@@ -69,10 +67,8 @@ pub(super) fn report(agent: &mut Agent, world: &World, shared: &Shared) -> Repor
             .map(|aim| aim.target_index(&route.query, route.target));
     }
     if phase.is_walking() {
-        let (path, stride) = (
-            agent.motion.path(shared),
-            usize::from(agent.motion.stride(shared).is_some()),
-        );
+        let path = agent.motion.path(shared);
+        let stride = usize::from(agent.motion.stride(shared).is_some());
         report.tiles_left = stride
             + path.steps()
             + route
@@ -137,11 +133,9 @@ fn shown_start(agent: &Agent, shared: &Shared) -> (Node, Cost) {
 }
 
 fn path_report(agent: &Agent, world: &World, shared: &Shared) -> Option<PathReport> {
-    let (route, path, shape) = (
-        agent.journey.route.as_ref()?,
-        agent.motion.path(shared),
-        agent.graph(world)?.shape(),
-    );
+    let route = agent.route()?;
+    let path = agent.motion.path(shared);
+    let shape = agent.graph(world)?.shape();
     let (first, mut cost) = shown_start(agent, shared);
     let mut tiles = Vec::with_capacity(path.steps() + 2);
     tiles.extend((first != path.at).then(|| shape.pos(first)));

@@ -101,8 +101,13 @@ impl Runtime {
         if self.agents.is_empty() {
             self.begin_match();
         }
-        let id = (self.agents)
-            .insert_with_key(|id| Agent::new(Signals::new(id, name), settings, &self.world));
+        let signals = |id| Signals {
+            id,
+            name,
+            ..Signals::default()
+        };
+        let agent = |id| Agent::new(signals(id), settings, &self.world);
+        let id = self.agents.insert_with_key(agent);
         self.shared.alarms.insert(id, f64::INFINITY);
         id
     }

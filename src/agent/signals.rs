@@ -6,7 +6,7 @@ use crate::grid::{Barrier, Node};
 use crate::planner::AgentId;
 use crate::world::{GraphView, Id};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Signals {
     pub id: AgentId,
     /// The engine's name for the agent.
@@ -26,21 +26,6 @@ pub(super) struct Signals {
 }
 
 impl Signals {
-    pub fn new(id: AgentId, name: Id) -> Self {
-        Self {
-            id,
-            name,
-            entered: None,
-            barrier: None,
-            is_blocked: false,
-            is_unannounced: false,
-            has_new_path: false,
-            is_changed: false,
-            is_due: false,
-            is_alert: false,
-        }
-    }
-
     pub fn emit(&self, event: Event, shared: &mut Shared) {
         shared.outbox.events.push((self.name, event));
     }

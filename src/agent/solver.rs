@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::shared::Shared;
 use crate::grid::{Grid, Pos};
-use crate::planner::OptionSet;
+use crate::planner::{Method, OptionSet, Query, User};
 use crate::search::walk::{Stride, Walk, Walker};
 use crate::search::{Algorithm, Goal};
 use crate::world::NavError;
@@ -50,6 +50,16 @@ impl Solver {
         given.set(OptionSet::ALGORITHM, self.algorithm != Algorithm::Auto);
         given.set(OptionSet::WALKER, self.factory.is_some());
         given
+    }
+
+    /// Says how a question that needs a search is to be answered. Returns its row in the table of options.
+    pub fn fit(&self, query: &mut Query, may_walk: bool) -> Option<User> {
+        match &mut query.method {
+            Method::Search(algorithm) if !self.is_walker() => *algorithm = self.algorithm,
+            method @ Method::Search(_) if may_walk => *method = Method::Walker,
+            _ => {}
+        }
+        (query.method == Method::Walker).then_some(User::Walker)
     }
 
     /// The walker's next tile, or `None` on its goal. A walker that is still thinking is waited for as a field is.

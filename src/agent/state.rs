@@ -11,7 +11,7 @@ use super::shared::{Context, Shared};
 use super::signals::Signals;
 use super::task::Task;
 use crate::grid::{Pos, Revision};
-use crate::planner::{Order, Priority, Pursuit, Terrain, Way, start_node};
+use crate::planner::{Aim, Order, Priority, Pursuit, Route, Terrain, Way, start_node};
 use crate::world::{GraphView, NavError, Path, SightStamp, World};
 
 /// The fields that every step reads come first, to share cache lines.
@@ -85,6 +85,28 @@ impl Agent {
     }
 
     #[inline]
+    pub fn is_walking(&self) -> bool {
+        self.journey.phase.is_walking()
+    }
+
+    #[inline]
+    pub fn route(&self) -> Option<&Route> {
+        self.journey.route.as_ref()
+    }
+
+    /// Lets `change` move its aim on, and records the stage that the aim has then come to.
+    #[inline]
+    pub fn pursue<T>(
+        &mut self,
+        shared: &mut Shared,
+        change: impl FnOnce(&mut Aim) -> T,
+    ) -> Option<T> {
+        let answer = change(&mut self.task.order.as_mut()?.aim);
+        self.task.note_stage(&self.signals, shared);
+        Some(answer)
+    }
+
+    #[inline]
     pub fn is_manual(&self) -> bool {
         matches!(self.settings.gait, Gait::Manual { .. })
     }
@@ -92,7 +114,7 @@ impl Agent {
     /// Whether the game is taking it over a link. The game says so by setting its speed to zero.
     #[inline]
     pub fn is_in_the_air(&self) -> bool {
-        self.journey.crossing.is_some() && self.speed == 0.0 && self.journey.phase.is_walking()
+        self.journey.crossing.is_some() && self.speed == 0.0 && self.is_walking()
     }
 
     /// Its map, if that is ready and is the one that its nodes belong to.
@@ -107,10 +129,7 @@ impl Agent {
     /// The path that it is walking, if it has a route.
     #[inline]
     pub fn path<'a>(&'a self, shared: &'a Shared) -> Option<&'a Path> {
-        self.journey
-            .route
-            .as_ref()
-            .map(|_| self.motion.path(shared))
+        self.route().map(|_| self.motion.path(shared))
     }
 
     /// Calls a method of its kind of motion, with all that the motion may touch.
@@ -248,10 +267,8 @@ impl Agent {
 
     /// Reports the tile on which a new route starts, if the agent has come there unreported.
     fn note_start(&mut self, graph: GraphView, shared: &mut Shared) {
-        let (at, stride) = (
-            self.motion.path(shared).at,
-            self.motion.stride(shared).copied(),
-        );
+        let at = self.motion.path(shared).at;
+        let stride = self.motion.stride(shared).copied();
         self.signals.barrier.take_if(|_| stride.is_some());
         let own = match (stride, self.settings.gait) {
             (Some(stride), _) => stride.from,
@@ -273,7 +290,7 @@ impl Agent {
         self.task.solver.walk = None;
         shared.queue.cancel(self.signals.id);
         self.enter(Phase::Arrived, shared);
-        let chosen = self.task.aim().and_then(Pursuit::entity);
+        let chosen = self.task.entity();
         self.signals.emit(
             Event::Arrived {
                 tile,
@@ -290,18 +307,13 @@ impl Agent {
     pub fn fail(&mut self, reason: NavError, cx: &mut Context) {
         let is_no_path = matches!(reason, NavError::NoPath(_));
         // A search would only choose the same target again, if it is the walker that cannot get there.
-        let is_final = is_no_path
-            && self.task.solver.is_walker()
-            && self.task.aim().is_some_and(|it| it.entity().is_some());
+        let is_final = is_no_path && self.task.solver.is_walker() && self.task.entity().is_some();
         let outcome = if is_final {
             Err(reason)
         } else if is_no_path && self.motion.relax() {
             Ok(())
         } else {
-            (self
-                .task
-                .pursue(&self.signals, cx.shared, |aim| aim.recover(reason)))
-            .unwrap_or(Err(reason))
+            (self.pursue(cx.shared, |aim| aim.recover(reason))).unwrap_or(Err(reason))
         };
         match outcome {
             Ok(()) => {
@@ -328,8 +340,7 @@ impl Agent {
 
     /// Drops all that it was doing, and sends it to the centre of its tile.
     pub fn halt(&mut self, phase: Phase, cx: &mut Context) {
-        let is_under_way =
-            self.motion.stride(cx.shared).is_some() || self.journey.phase.is_walking();
+        let is_under_way = self.motion.stride(cx.shared).is_some() || self.is_walking();
         self.drop_route(cx.shared);
         self.task.solver.walk = None;
         self.journey.crossing = None;

@@ -7,7 +7,7 @@ use super::signals::Signals;
 use super::solver::Solver;
 use crate::grid::Pos;
 use crate::planner::{Aim, Order, Pursuit, Query};
-use crate::world::NavError;
+use crate::world::{Id, NavError};
 
 #[derive(Debug, Default)]
 pub(super) struct Task {
@@ -53,20 +53,17 @@ impl Task {
         is_same
     }
 
-    /// Lets `change` move the aim on, and records the stage that it has then come to.
+    /// The one entity that the agent is after.
+    pub fn entity(&self) -> Option<Id> {
+        self.aim()?.entity()
+    }
+
+    /// Call it after the aim may have moved on.
     #[inline]
-    pub fn pursue<T>(
-        &mut self,
-        signals: &Signals,
-        shared: &mut Shared,
-        change: impl FnOnce(&mut Aim) -> T,
-    ) -> Option<T> {
-        let aim = &mut self.order.as_mut()?.aim;
-        let answer = change(aim);
-        if aim.stage() != self.stage {
+    pub fn note_stage(&mut self, signals: &Signals, shared: &mut Shared) {
+        if self.aim().and_then(Aim::stage) != self.stage {
             self.commit(signals, shared);
         }
-        Some(answer)
     }
 
     /// Claims the chosen entity or, if another agent has it, gives the choice up. Tells the engine of a new stage.

@@ -20,11 +20,12 @@ pub(crate) enum TurnScope {
 }
 
 /// How far an agent gets in a turn.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum TurnRule {
     /// As far as its speed takes it in so many seconds. What it overspends is owed.
     Seconds(f32),
     /// One step, whatever that costs.
+    #[default]
     OneStep,
 }
 
@@ -38,7 +39,7 @@ impl TurnRule {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Turn {
     pub(super) rule: TurnRule,
     /// Whether the game has asked for a turn that has not ended.
@@ -85,25 +86,10 @@ impl Turns {
         for (scope, rule, is_due) in wanted {
             let known = old.swap_remove(&scope);
             changed.extend(known.is_none().then_some(scope));
-            let new = Turn {
-                rule,
-                is_due,
-                is_running: false,
-                has_begun: false,
-                time_left: 0.0,
-                is_waiting: false,
-                waited: 0,
-                has_stirred: false,
-            };
-            self.0.insert(
-                scope,
-                Turn {
-                    rule,
-                    is_due,
-                    is_waiting: false,
-                    ..known.unwrap_or(new)
-                },
-            );
+            let turn = self.0.entry(scope).or_insert(known.unwrap_or_default());
+            turn.rule = rule;
+            turn.is_due = is_due;
+            turn.is_waiting = false;
         }
         changed.extend(old.into_keys());
         changed

@@ -16,7 +16,7 @@ const MAX_LOST_ROUTES: u32 = 3;
 /// Makes sure that the step under way, and the next, are still legal. Unlike the rest of a route, these
 /// cannot wait for a review. `edited` holds the tiles that have just changed.
 pub(super) fn check_next_step(agent: &mut Agent, edited: &Area, cx: &mut Context) {
-    let is_walking = agent.journey.phase.is_walking();
+    let is_walking = agent.is_walking();
     let is_affected = if is_walking {
         agent.motion.path(cx.shared).area().overlaps(edited)
     } else {
@@ -32,10 +32,7 @@ pub(super) fn check_next_step(agent: &mut Agent, edited: &Area, cx: &mut Context
         lose_route(agent, graph, Reason::OffRoute, cx);
     }
     let path = agent.motion.path(cx.shared);
-    if agent.journey.phase.is_walking()
-        && path.next().is_some()
-        && path.next_edge(graph.grid()).is_none()
-    {
+    if agent.is_walking() && path.next().is_some() && path.next_edge(graph.grid()).is_none() {
         cut_route(agent, graph, cx);
     }
 }
@@ -165,10 +162,8 @@ pub(super) fn review_route(
     };
     let setbacks = &mut agent.journey.setbacks;
     if !was_spoilt && route.query.goal.or_closest && changes.iter().any(is_unloaded) {
-        let (gap, reason) = (
-            route.gap(graph.shape()),
-            route.shortfall.unwrap_or(NoPath::Unreachable),
-        );
+        let gap = route.gap(graph.shape());
+        let reason = route.shortfall.unwrap_or(NoPath::Unreachable);
         let (least, count) = setbacks
             .lost_routes
             .filter(|&(least, _)| least <= gap)

@@ -50,7 +50,7 @@ pub(super) fn advance(agent: &mut Agent, cx: &mut Context) -> bool {
     while flow == Flow::GoOn {
         agent.signals.is_alert = false;
         announce(agent, cx.shared);
-        if agent.journey.crossing.is_some() && agent.journey.phase.is_walking() {
+        if agent.journey.crossing.is_some() && agent.is_walking() {
             let passage = crossing::advance(agent, graph, cx);
             graph = agent.graph(cx.world).unwrap_or(graph);
             flow = after_passage(agent, graph, passage, cx);
@@ -112,7 +112,7 @@ pub(super) fn pass_tiles(agent: &mut Agent, graph: GraphView, tiles: usize, cx: 
 /// For an agent that has come onto a tile.
 #[inline]
 fn reach_tile(agent: &mut Agent, graph: GraphView, node: Node, cx: &mut Context) -> Flow {
-    if !agent.journey.phase.is_walking() {
+    if !agent.is_walking() {
         // The step that ends a journey is reported, and the steps by which the agent makes way are not.
         if agent.signals.entered.is_some() {
             agent.signals.enter_tile(graph, node, cx.shared);
@@ -126,7 +126,7 @@ fn reach_tile(agent: &mut Agent, graph: GraphView, node: Node, cx: &mut Context)
         .current_route()
         .is_some_and(|it| it.beyond.is_empty() && it.shortfall.is_none());
     let steps_left = is_last_path.then(|| agent.motion.path(cx.shared).steps());
-    if agent.task.pursue(&agent.signals, cx.shared, |aim| {
+    if agent.pursue(cx.shared, |aim| {
         aim.enter(graph.shape().pos(node), steps_left)
     }) == Some(true)
     {
@@ -142,7 +142,7 @@ fn reach_tile(agent: &mut Agent, graph: GraphView, node: Node, cx: &mut Context)
 /// For an agent between steps: begins its next step or link, or ends its route.
 #[inline]
 fn take_next_move(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Flow {
-    if !agent.journey.phase.is_walking() || must_wait_for_turn(agent, graph, cx) {
+    if !agent.is_walking() || must_wait_for_turn(agent, graph, cx) {
         return Flow::Stop;
     }
     let path = agent.motion.path(cx.shared);
@@ -254,9 +254,7 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
             .emit(Event::WaypointReached { tile, target }, cx.shared);
     }
     match (
-        agent.task.pursue(&agent.signals, cx.shared, |aim| {
-            aim.finish(shortfall.is_some())
-        }),
+        agent.pursue(cx.shared, |aim| aim.finish(shortfall.is_some())),
         shortfall,
     ) {
         (Some(Next::Leg), _) => {
@@ -273,10 +271,8 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
 /// Sends an agent on to its next waypoint, by the way that it has ready if that starts where it is.
 fn begin_leg(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
     agent.journey.setbacks = Setbacks::default();
-    let (at, waypoint) = (
-        agent.motion.path(cx.shared).at,
-        agent.task.aim().and_then(|it| it.waypoint(0)),
-    );
+    let at = agent.motion.path(cx.shared).at;
+    let waypoint = agent.task.aim().and_then(|it| it.waypoint(0));
     let leg = agent
         .journey
         .legs
@@ -308,7 +304,7 @@ pub(super) fn pose(agent: &mut Agent, graph: GraphView, has_news: bool, cx: &mut
     };
     let (clock, to_world) = (cx.shared.clock, &graph.geometry.to_world);
     let mut distance_left = stance.length_left;
-    if let (Some(route), true) = (&agent.journey.route, agent.journey.phase.is_walking()) {
+    if let (Some(route), true) = (&agent.journey.route, agent.is_walking()) {
         distance_left =
             (distance_left + agent.motion.path(cx.shared).length_left() + route.length_beyond())
                 .max(0.0);

@@ -46,7 +46,7 @@ pub(super) fn own_way_out(floor: &Floor, grid: &Grid, id: MemberId) -> Option<Wa
 }
 
 /// The short walks that take a member off the tiles that are wanted, best first. None leads onto
-/// those who are `exempt` or, with `spares_settled`, onto those who have come to rest.
+/// the members that are `exempt` or, with `spares_settled`, onto the members that have come to rest.
 pub(super) fn ways_aside(
     crowd: &mut Crowd,
     map: &Navigator,
@@ -63,9 +63,10 @@ pub(super) fn ways_aside(
         .collect();
     let mut ranked = SmallVec::<[_; 8]>::new();
     for walk in walks_from(&crowd.floor, map.grid(), id, exempt) {
-        let price = match crowd.floor.members[id].gathers_with(behind) {
-            true => price_in_gathering(crowd, map.grid(), id, &walk),
-            false => None,
+        let price = if crowd.floor.members[id].gathers_with(behind) {
+            price_in_gathering(crowd, map.grid(), id, &walk)
+        } else {
+            None
         };
         let price =
             price.or_else(|| price_aside(&crowd.floor, map, id, &walk, &coming, spares_settled));
@@ -138,7 +139,7 @@ fn price_aside(
     Some(walked + left.unwrap_or(0) + steps * member.step_cost(map.grid()))
 }
 
-/// In a gathering, a push is passed on towards a vacant place, by those who are not moving yet.
+/// In a gathering, a push is passed on towards a vacant place, by the members that are not moving yet.
 fn price_in_gathering(crowd: &Crowd, grid: &Grid, id: MemberId, walk: &Walk) -> Option<Cost> {
     let (member, to) = (&crowd.floor.members[id], walk.last()?.to);
     let left = gathering_of(crowd, id)?.places.steps_to_vacancy(to)?;

@@ -8,7 +8,7 @@ use super::gather::is_on_place;
 use super::guide::review_when_held_up;
 use super::knots::count_futile;
 use super::passages::must_wait_at_mouth;
-use super::pibt::{Force, Outcome};
+use super::pibt::{Force, Reply};
 use super::pibt::{begin_push, commit, roll_back, try_step};
 use super::reservations::swept;
 use super::{Crowd, Maps, MemberId};
@@ -25,10 +25,8 @@ const STANDSTILL: u32 = 4;
 const HOPELESS: u32 = 4;
 
 pub(super) fn choose(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
-    let (member, grid) = (
-        &crowd.floor.members[id],
-        maps[crowd.floor.members[id].profile].grid(),
-    );
+    let member = &crowd.floor.members[id];
+    let grid = maps[crowd.floor.members[id].profile].grid();
     if !member.is_standing() || member.wish().is_none() {
         return;
     }
@@ -52,13 +50,13 @@ pub(super) fn choose(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
     if partner.is_some_and(|partner| lead_out(crowd, maps, id, partner)) {
         return count_futile(crowd, maps, id, 1);
     }
-    if try_push(crowd, maps, id, edge, Force::Asks) == Outcome::Goes || is_on_place(crowd, id) {
+    if try_push(crowd, maps, id, edge, Force::Asks) == Reply::Goes || is_on_place(crowd, id) {
         return;
     }
     // A step back would undo whatever led it here, and it could go to and fro.
     if let Some((other_way, _)) = exchange(&crowd.floor, grid, id)
         && other_way.to != crowd.floor.members[id].motion.came_from
-        && try_push(crowd, maps, id, other_way, Force::Asks) == Outcome::Goes
+        && try_push(crowd, maps, id, other_way, Force::Asks) == Reply::Goes
     {
         return;
     }
@@ -68,11 +66,11 @@ pub(super) fn choose(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
     }
 }
 
-/// For a member that has found no way past those who are in its way.
+/// For a member that has found no way past the members that are in its way.
 fn push_through(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge) {
     let member = &crowd.floor.members[id];
     let is_gain = member.path.left().saturating_sub(edge.cost) < member.struggle.best;
-    // A knot with one who rests is best untied before that one has been pushed off its place.
+    // A knot with a member that rests is best untied before that one has been pushed off its place.
     let in_the_way = member
         .contention
         .waits_for
@@ -93,10 +91,10 @@ fn push_through(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge) {
         None => force_of(&crowd.floor, id),
     };
     match (try_push(crowd, maps, id, edge, force), obstacle) {
-        (Outcome::Goes, _) => count_futile(crowd, maps, id, u32::from(!is_gain)),
+        (Reply::Goes, _) => count_futile(crowd, maps, id, u32::from(!is_gain)),
         (_, Some(obstacle)) => note_obstacle(crowd, id, obstacle),
-        (Outcome::Stays, None) => note_standstill(crowd, maps, id, force),
-        (Outcome::Later, None) => {}
+        (Reply::Stays, None) => note_standstill(crowd, maps, id, force),
+        (Reply::Later, None) => {}
     }
 }
 
@@ -132,10 +130,10 @@ fn note_standstill(crowd: &mut Crowd, maps: &Maps, id: MemberId, force: Force) {
 }
 
 /// Books a step with all that it needs, or notes whom the member waits for.
-fn try_push(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge, force: Force) -> Outcome {
+fn try_push(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge, force: Force) -> Reply {
     let mut push = begin_push(&mut crowd.floor, id, force);
     let outcome = try_step(crowd, maps, &mut push, id, edge, 0);
-    if outcome == Outcome::Goes {
+    if outcome == Reply::Goes {
         commit(crowd, maps, push);
         return outcome;
     }
@@ -182,7 +180,7 @@ fn lead_out(crowd: &mut Crowd, maps: &Maps, id: MemberId, partner: MemberId) -> 
         push.exempt.push(partner);
         let is_done = [(id, edge), (partner, drawn)]
             .into_iter()
-            .all(|(id, edge)| try_step(crowd, maps, &mut push, id, edge, 0) == Outcome::Goes);
+            .all(|(id, edge)| try_step(crowd, maps, &mut push, id, edge, 0) == Reply::Goes);
         if is_done {
             commit(crowd, maps, push);
             return true;

@@ -3,7 +3,7 @@
 //! Pushing someone down a corridor is no use if it leads to a dead end, or if the pusher will stop
 //! in it. Then the pusher backs out instead, and draws the other after it to the last junction.
 
-use super::member::Priority;
+use super::member::Rank;
 
 use super::floor::Floor;
 use super::gather::is_on_place;
@@ -11,7 +11,7 @@ use super::{Crowd, MemberId};
 use crate::grid::{Edge, Grid, Node};
 
 /// How far along a corridor a member looks.
-const LOOK_AHEAD: usize = 512;
+const MAX_CORRIDOR: usize = 512;
 
 enum WayOn {
     DeadEnd,
@@ -40,7 +40,7 @@ pub(super) fn must_lead_out(
         outranks(crowd, priority, other)
             && would_trap(&crowd.floor, grid, [(id, 0), (other, 0)], here, next)
     });
-    // Or it would itself be trapped by one who is coming after it, and can take its place.
+    // Or it would itself be trapped by a member that is coming after it, and can take its place.
     let behind = || {
         let around = grid.adjacent(here).filter(|&node| node != next);
         around.filter_map(standing_on).find(|&other| {
@@ -53,7 +53,7 @@ pub(super) fn must_lead_out(
         .filter(|_| leads_to_junction(&crowd.floor, grid, next, here))
 }
 
-/// Whether a step would take a member to where the one who pushes it has to get past it.
+/// Whether a step would take a member to where the member that pushes it has to get past it.
 pub(super) fn leads_into_trap(
     floor: &Floor,
     grid: &Grid,
@@ -86,7 +86,7 @@ fn would_trap(
         let member = &floor.members[id];
         (&member.path, taken + member.bookings.len())
     });
-    for steps in 0..LOOK_AHEAD {
+    for steps in 0..MAX_CORRIDOR {
         // The one in front is content if its own path has come this way.
         let is_content = || match members[1].1 + steps {
             0 => pushed.nth(pushed_taken) != Some(back),
@@ -107,7 +107,7 @@ fn would_trap(
 }
 
 fn leads_to_junction(floor: &Floor, grid: &Grid, mut back: Node, mut front: Node) -> bool {
-    for _ in 0..LOOK_AHEAD {
+    for _ in 0..MAX_CORRIDOR {
         match onward(floor, grid, back, front) {
             WayOn::Junction => return true,
             WayOn::DeadEnd => return false,
@@ -142,9 +142,9 @@ fn onward(floor: &Floor, grid: &Grid, back: Node, node: Node) -> WayOn {
 }
 
 /// Whether a member with this priority may move another.
-pub(super) fn outranks(crowd: &Crowd, priority: Priority, id: MemberId) -> bool {
+pub(super) fn outranks(crowd: &Crowd, priority: Rank, id: MemberId) -> bool {
     let member = &crowd.floor.members[id];
-    // One that can get no further for now must not hold up those who can.
+    // A member that can get no further for now must not hold up the members that can.
     let is_striving = (member.wish().is_some() || member.is_arriving())
         && !member.course.is_at_mouth
         && !is_on_place(crowd, id)
@@ -152,7 +152,7 @@ pub(super) fn outranks(crowd: &Crowd, priority: Priority, id: MemberId) -> bool 
             .floor
             .barred_by(id)
             .is_none_or(|it| it == priority.member);
-    // Those who gather can do with any tile, so they give way to one who goes back to its goal.
+    // Members that gather can do with any tile, so they give way to a member that goes back to its goal.
     let first = &crowd.floor.members[priority.member];
     let is_ahead = match (first.place.gathering, member.place.gathering) {
         (Some(_), None) if member.is_going_back() => false,

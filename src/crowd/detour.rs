@@ -93,7 +93,7 @@ fn still_avoided(crowd: &Crowd, id: MemberId) -> Vec<Pos> {
         .collect()
 }
 
-/// Asks for a way round those whom a member has met, if its new path leads into them.
+/// Asks for a way round the members that a member has met, if its new path leads into them.
 pub(super) fn recall_obstacles(crowd: &mut Crowd, id: MemberId) {
     let (mut avoided, path) = (still_avoided(crowd, id), &crowd.floor.members[id].path);
     let is_avoided = |node| avoided.binary_search(&crowd.floor.shape.pos(node)).is_ok();

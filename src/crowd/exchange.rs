@@ -9,7 +9,7 @@ use super::floor::Floor;
 use crate::grid::{Cost, Dir, Edge, Grid, Node};
 
 /// How far ahead a turn is looked for.
-const LOOK_AHEAD: usize = 64;
+const MAX_RUN: usize = 64;
 
 /// Ties between equally cheap orders are broken by the trails that come the other way, at one each,
 /// and by the members at rest, at this much. Both are far less than any step costs.
@@ -27,7 +27,7 @@ pub(super) fn exchange(floor: &Floor, grid: &Grid, id: MemberId) -> Option<(Edge
     };
     let run = dir_of(from, member.wish()?)?;
     let nodes = std::iter::once(from).chain(member.path.ahead().skip(member.bookings.len()));
-    let steps = nodes.clone().zip(nodes.skip(1)).take(LOOK_AHEAD);
+    let steps = nodes.clone().zip(nodes.skip(1)).take(MAX_RUN);
     let (length, (corner, after)) = steps
         .enumerate()
         .find(|&(_, (from, to))| shape.neighbour(from, run) != to)?;
@@ -52,9 +52,7 @@ pub(super) fn exchange(floor: &Floor, grid: &Grid, id: MemberId) -> Option<(Edge
         let starts = std::iter::successors(Some(start), |&at| Some(shape.neighbour(at, run)));
         starts.take(length).map(|from| price(from, run)).sum()
     };
-    let (old, new) = (
-        along(from)? + price(corner, turn)?,
-        price(from, turn)? + along(first.to)?,
-    );
+    let old = along(from)? + price(corner, turn)?;
+    let new = price(from, turn)? + along(first.to)?;
     (new <= old).then_some((first, length + 1))
 }

@@ -239,7 +239,7 @@ impl Floor {
                 let transit = self.members[other].motion.transit.as_ref();
                 transit.is_some_and(|it| (it.stride.from, it.stride.to) == (from, to))
             };
-            // One that is going back holds the tile that it was leaving.
+            // A member that is going back holds the tile that it was leaving.
             [there.leaver.get(), there.holder.get()]
                 .into_iter()
                 .flatten()

@@ -18,8 +18,8 @@ use crate::grid::{Grid, Node};
 const LEAST_MEMBERS: usize = 5;
 const LEAST_PACKED: usize = 16;
 
-/// A member waits only for those who are within this many steps of their goals. It waits for no more
-/// than this many steps' time for one who is not waiting in turn.
+/// A member waits only for the members that are within this many steps of their goals. It waits for no more
+/// than this many steps' time for a member that is not waiting in turn.
 const NEAR: usize = 64;
 const MAX_WAIT: f32 = 120.0;
 
@@ -68,7 +68,7 @@ pub(super) fn let_deeper_go_first(crowd: &mut Crowd, grid: &Grid, id: MemberId) 
     crowd.floor.members[id].place.gives_way_to = awaited;
 }
 
-/// A member and those who set out with it for goals that join up with its own, nearest first.
+/// A member and the members that set out with it for goals that join up with its own, nearest first.
 fn formation(floor: &Floor, grid: &Grid, id: MemberId) -> impl Iterator<Item = MemberId> {
     bfs_reach(id, move |&id| {
         let member = &floor.members[id];
@@ -111,10 +111,8 @@ fn depth(crowd: &mut Crowd, grid: &Grid, id: MemberId) -> u32 {
         let there = &crowd.floor.reservations[node];
         there.bound.get().or(there.owner.get()).is_none()
     };
-    let (mut rings, mut gaps) = (
-        Rings::new([crowd.floor.members[id].order.goal]),
-        FxHashSet::default(),
-    );
+    let mut rings = Rings::new([crowd.floor.members[id].order.goal]);
+    let mut gaps = FxHashSet::default();
     let (mut depth, mut nth) = (None, 0);
     while nth < MAX_TILES
         && let Some((node, steps)) = rings.get(nth, |node| grid.adjacent(node))

@@ -75,7 +75,7 @@ fn gathering_for(crowd: &Crowd, id: MemberId) -> Option<usize> {
 pub(super) fn is_near_gathering(crowd: &Crowd, id: MemberId) -> bool {
     let member = &crowd.floor.members[id];
     gathering_for(crowd, id).is_some_and(|key| {
-        // This is about the radius that those who are nearly there will fill.
+        // This is about the radius that the members that are nearly there will fill.
         let coming = u32::from(crowd.floor.reservations[member.order.goal].load() / 2).isqrt();
         let radius = crowd.gatherings[key].places.radius.max(coming);
         member.path.steps() <= REACH * (radius as usize + 1)
@@ -113,10 +113,8 @@ pub(super) fn join_gathering(crowd: &mut Crowd, id: MemberId) {
             surveyed: None,
         })
     });
-    let (member, members) = (
-        &mut crowd.floor.members[id],
-        &mut crowd.gatherings[key].members,
-    );
+    let member = &mut crowd.floor.members[id];
+    let members = &mut crowd.gatherings[key].members;
     member.place.gathering = Some((key, members.len()));
     member.struggle.placed_at = crowd.floor.clock.age;
     member.motion.waited = 0.0;
@@ -141,10 +139,8 @@ pub(super) fn follow_gathering(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
     let Some((key, _)) = crowd.floor.members[id].place.gathering else {
         return;
     };
-    let (grid, here) = (
-        maps[crowd.floor.members[id].profile].grid(),
-        crowd.floor.members[id].path.at,
-    );
+    let grid = maps[crowd.floor.members[id].profile].grid();
+    let here = crowd.floor.members[id].path.at;
     let is_stale = crowd.gatherings[key]
         .surveyed
         .is_none_or(|(age, revision)| {
@@ -180,10 +176,8 @@ pub(super) fn follow_gathering(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
 /// `is_counted` is whether the places were worked out with this member among the others.
 fn judge(crowd: &Crowd, id: MemberId, places: &Places, is_counted: bool) -> Verdict {
     let member = &crowd.floor.members[id];
-    let (here, is_free) = (
-        member.path.at,
-        crowd.floor.owner_at(id, member.path.at).is_none(),
-    );
+    let here = member.path.at;
+    let is_free = crowd.floor.owner_at(id, member.path.at).is_none();
     let longest = MAX_GATHERING + 10.0 * places.radius as f32;
     let is_overdue = member.motion.waited >= MAX_STANDING
         || crowd.floor.steps_since(id, member.struggle.placed_at) >= longest;
@@ -197,9 +191,10 @@ fn judge(crowd: &Crowd, id: MemberId, places: &Places, is_counted: bool) -> Verd
         Role::Outside if is_free && is_far_round(&crowd.floor, id, places) => Verdict::Rests,
         role if role >= Role::Place || places.steps_to_vacancy(here).is_some() => {
             let next = step_on(crowd, id, here, member.wish());
-            match next == member.wish() && member.path.steps() != 1 {
-                true => Verdict::KeepsPath,
-                false => Verdict::Walks,
+            if next == member.wish() && member.path.steps() != 1 {
+                Verdict::KeepsPath
+            } else {
+                Verdict::Walks
             }
         }
         // Over a link or a one-way step, it has to get nearer before the places know of it.
@@ -266,9 +261,10 @@ fn step_on(crowd: &Crowd, id: MemberId, from: Node, planned: Option<Node>) -> Op
         );
         (!(is_place && is_parked)).then_some((order, node))
     };
-    let best = match is_place {
-        true => places.deeper(nth).filter_map(price).min(),
-        false => places.downhill(nth).filter_map(price).min(),
+    let best = if is_place {
+        places.deeper(nth).filter_map(price).min()
+    } else {
+        places.downhill(nth).filter_map(price).min()
     };
     Some(best?.1)
 }
@@ -290,10 +286,8 @@ fn survey(crowd: &mut Crowd, grid: &Grid, key: usize) {
     } = std::mem::take(&mut gathering.places);
     let (first, members) = (gathering.members[0], &crowd.gatherings[key].members);
     if known.is_none_or(|(_, revision)| revision != grid.revision()) {
-        let (centre, centres) = (
-            crowd.floor.members[first].place.centre,
-            crowd.floor.members[first].centres(&crowd.floor.shape),
-        );
+        let centre = crowd.floor.members[first].place.centre;
+        let centres = crowd.floor.members[first].centres(&crowd.floor.shape);
         rings = Rings::new(if centres[0] == centre {
             centres
         } else {
@@ -315,7 +309,7 @@ fn survey(crowd: &mut Crowd, grid: &Grid, key: usize) {
             .side_steps(grid, first, node)
             .map(|edge| edge.to)
     };
-    // It takes in every member, a place for each, those who rest, and room to walk round them.
+    // It takes in every member, a place for each, the members that rest, and room to walk round them.
     while let Some((node, ring)) = rings.get(ground.len(), around)
         && ring <= last + span as u32 + 1
     {

@@ -21,7 +21,7 @@ use crate::search::{Filter, Navigator};
 /// A member looks at the traffic after this many steps.
 const REVIEW_EVERY: u8 = 8;
 
-/// In steps' time: one that has stalled for this long looks only when it is held up, and further.
+/// In steps' time: a member that has stalled for this long looks only when it is held up, and further.
 const STALLED: f32 = 8.0;
 
 /// A path that has no more steps left than this is reviewed to its end, and so is a stalled member's
@@ -34,7 +34,7 @@ const TILES: f32 = 400.0;
 /// Pricing a step counts for this much of the budget.
 const WORK_PER_EDGE: u64 = 2;
 
-/// In steps: one that is not held up searches only if the traffic on its stretch costs this much.
+/// In steps: a member that is not held up searches only if the traffic on its stretch costs this much.
 const WORTH_A_SEARCH: Cost = 3;
 
 /// The memory of a search that prices traffic.
@@ -159,7 +159,7 @@ pub(super) fn find_way(
     })
 }
 
-/// For a member that is about to choose a step. Half of the budget is kept for those who are held up.
+/// For a member that is about to choose a step. Half of the budget is kept for the members that are held up.
 pub(super) fn review_if_due(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
     let member = &crowd.floor.members[id];
     if crowd.budget.left <= crowd.budget.granted / 2
@@ -210,7 +210,7 @@ fn review(crowd: &mut Crowd, maps: &Maps, id: MemberId, least: Cost) -> bool {
     let member = &mut crowd.floor.members[id];
     member.course.review_in = REVIEW_EVERY;
     member.course.is_lost = false;
-    // A search for the end that fails may only have been too long, and the other way about.
+    // The search failed. Next time try the other range: the whole path, or only the next stretch.
     member.course.reviews_near ^= way == Some(None);
     let Some(way) = way.flatten() else {
         member.contention.barred_by = stretch.obstacle.or(member.contention.barred_by);

@@ -1,7 +1,7 @@
 //! Untying a knot: a few members whose pushes fail, or undo each other.
 //!
 //! A* over their joint positions, one move at a time, finds moves after which the first is further
-//! along its path and nobody is further back. Bystanders are pushed aside as for any step. One that
+//! along its path and nobody is further back. Bystanders are pushed aside as for any step. A member that
 //! cannot be is taken into the knot, and the search runs again, as in independence detection
 //! (Standley, 2010). The moves are booked together, so nobody can come between them.
 
@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::corridor::outranks;
 use super::floor::Floor;
-use super::pibt::{Force, Outcome};
+use super::pibt::{Force, Reply};
 use super::pibt::{begin_push, commit, roll_back, try_step};
 use super::reservations::swept;
 use super::{Crowd, Maps, MemberId};
@@ -117,7 +117,7 @@ fn strand(
 ) -> Strand {
     let member = &floor.members[id];
     let grid = maps[member.profile].grid();
-    // One that has made way must end on its place, or it would undo the others on going back.
+    // A member that has made way must end on its place, or it would undo the others on going back.
     let to_place = member.path.steps() - member.bookings.len();
     let gain = if member.order.is_open { gain } else { to_place };
     let is_wall = |other: MemberId| {
@@ -206,7 +206,7 @@ fn carry_out(
     let mut push = begin_push(&mut crowd.floor, strands[0].id, Force::Insists);
     push.exempt.extend(strands[1..].iter().map(|it| it.id));
     for &(id, edge) in moves {
-        if try_step(crowd, maps, &mut push, id, edge, 0) != Outcome::Goes {
+        if try_step(crowd, maps, &mut push, id, edge, 0) != Reply::Goes {
             let member = &crowd.floor.members[id];
             let cells = swept(maps[member.profile].grid(), member.footprint, edge);
             let bystander = cells

@@ -43,8 +43,8 @@ pub(super) enum Formation {
 
 /// The least goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Priority {
-    /// One that cannot be pushed must be able to push.
+pub(super) struct Rank {
+    /// A member that cannot be pushed must be able to push.
     is_movable: bool,
     /// When it set out, less any head start, and how far it had to go.
     since: u64,
@@ -59,7 +59,7 @@ pub(super) struct Booking {
     /// The cells that it enters.
     pub cells: SmallVec<[Node; 4]>,
     /// That of the member whose push led to it.
-    pub priority: Priority,
+    pub priority: Rank,
     /// Bookings are numbered as they are made.
     pub serial: u64,
 }
@@ -301,7 +301,7 @@ impl Member {
         self.struggle.review_at = 0.0;
     }
 
-    /// The goal of a search for a tile, under its terms and round those whom it avoids.
+    /// The goal of a search for a tile, under its terms and round the members that it avoids.
     pub(super) fn goal_at(&self, target: Pos) -> Goal {
         Goal {
             terms: self
@@ -313,8 +313,8 @@ impl Member {
         }
     }
 
-    pub(super) fn priority(&self, member: MemberId) -> Priority {
-        Priority {
+    pub(super) fn priority(&self, member: MemberId) -> Rank {
+        Rank {
             is_movable: !self.is_immovable(),
             since: (self.order.since).map_or(u64::MAX, |since| {
                 since
@@ -413,7 +413,7 @@ impl Member {
 
     #[inline]
     pub fn is_blocked(&self) -> bool {
-        // One that has arrived and is gathering again is sure to find a place.
+        // A member that has arrived and is gathering again is sure to find a place.
         self.struggle.stalled >= PATIENCE && (self.order.is_open || self.place.gathering.is_none())
     }
 
@@ -454,7 +454,7 @@ impl Member {
     }
 
     /// Whether it must go round a settled member and not push it. That holds for its own gathering,
-    /// for one that fills the same ground, and for its packed formation.
+    /// for a member that fills the same ground, and for its packed formation.
     pub(super) fn keeps_off(&self, other: &Self, shape: &Shape) -> bool {
         let is_neighbour = || {
             other.order.has_goal

@@ -10,7 +10,7 @@ use super::{Crowd, MemberId};
 use crate::grid::{Edge, Grid, Node};
 
 /// How far into a passage a member looks.
-const LOOK_AHEAD: usize = 64;
+const MAX_PASSAGE: usize = 64;
 
 /// For how many steps after a passage a member keeps the right of way.
 const RIGHT_OF_WAY: u8 = 4;
@@ -36,13 +36,14 @@ fn is_narrow(grid: &Grid, node: Node) -> bool {
 }
 
 impl Member {
-    /// For a member that has begun a step. Only one that got it further than ever earns the right of way.
+    /// For a member that has begun a step. Only a step that got it further than ever earns the right of way.
     #[inline]
     pub(super) fn note_passage(&mut self, grid: &Grid, edge: Edge, is_gain: bool) {
         self.course.is_at_mouth = false;
-        self.course.right_of_way = match is_gain && is_narrow(grid, edge.to) {
-            true => RIGHT_OF_WAY,
-            false => self.course.right_of_way.saturating_sub(1),
+        self.course.right_of_way = if is_gain && is_narrow(grid, edge.to) {
+            RIGHT_OF_WAY
+        } else {
+            self.course.right_of_way.saturating_sub(1)
         };
         if is_gain || !is_narrow(grid, edge.from) {
             self.struggle.stalled_outside = self.struggle.stalled;
@@ -62,7 +63,7 @@ pub(super) fn must_wait_at_mouth(crowd: &mut Crowd, grid: &Grid, id: MemberId) -
     let (mut last, mut length, mut is_in_use) = (member.planned_at, 0.0, false);
     let ahead = member.path.ahead().skip(member.bookings.len());
     for node in ahead
-        .take(LOOK_AHEAD)
+        .take(MAX_PASSAGE)
         .take_while(|&node| is_narrow(grid, node))
     {
         let there = crowd.floor.reservations[node].planned.other_than(id);

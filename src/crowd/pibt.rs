@@ -15,7 +15,7 @@ use super::corridor::{leads_into_trap, outranks};
 use super::exchange::exchange;
 use super::floor::Floor;
 use super::gather::way_on;
-use super::member::{Booking, Priority};
+use super::member::{Booking, Rank};
 use super::passages::must_wait_at_mouth;
 use super::reservations::{Queues, swept};
 use super::{Crowd, Maps, MemberId};
@@ -29,14 +29,14 @@ const MAX_ASKED: u32 = 2000;
 const MAX_ASKED_LATE: u32 = 16;
 
 /// In steps' time: how long one in a formation looks for a way round those of it who have arrived, and
-/// how long one that waits for a link is left in peace.
+/// how long a member that waits for a link is left in peace.
 const SPARE_FOR: f32 = 4.0;
 
 /// A member that leaves its path looks this many steps along it for a tile at which to rejoin.
 pub(super) const REJOIN: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum Reply {
     Goes,
     /// It stays, but might not once someone else has moved.
     Later,
@@ -57,21 +57,21 @@ pub(super) enum Force {
 /// One member's attempt to move, with all the moves of others that it needs.
 #[derive(Debug)]
 pub(super) struct Push {
-    priority: Priority,
+    priority: Rank,
     force: Force,
     /// Those whom it does not ask to make way.
     pub exempt: SmallVec<[MemberId; 4]>,
     asked: u32,
     /// Made in the plan and not yet booked, in the order in which they can be taken.
     moves: SmallVec<[(MemberId, Edge); 4]>,
-    /// Whether it has come to one who is waiting to enter a passage.
+    /// Whether it has come to a member that is waiting to enter a passage.
     is_in_line: bool,
     /// The first member that it found itself waiting for.
     pub awaited: Option<MemberId>,
 }
 
 /// Books a move that has just been made in the plan, and leads the member's path over it.
-fn book(crowd: &mut Crowd, grid: &Grid, id: MemberId, edge: Edge, priority: Priority) {
+fn book(crowd: &mut Crowd, grid: &Grid, id: MemberId, edge: Edge, priority: Rank) {
     lead_path_over(crowd, grid, id, edge);
     let cells = swept(grid, crowd.floor.members[id].footprint, edge);
     let Queues { lists, serial } = &mut crowd.floor.queues;
@@ -168,28 +168,28 @@ pub(super) fn try_step(
     id: MemberId,
     edge: Edge,
     depth: usize,
-) -> Outcome {
+) -> Reply {
     if let Some(crosser) = crowd.floor.crosser(edge) {
         if crowd.floor.members[crosser].is_stuck() {
-            return Outcome::Stays;
+            return Reply::Stays;
         } else if push.force != Force::Insists {
             push.awaited.get_or_insert(crosser);
-            return Outcome::Later;
+            return Reply::Later;
         }
     }
     let member = &crowd.floor.members[id];
     let cells = swept(maps[member.profile].grid(), member.footprint, edge);
-    let (kept, mut outcome) = (push.moves.len(), Outcome::Goes);
+    let (kept, mut outcome) = (push.moves.len(), Reply::Goes);
     (cells.iter()).for_each(|&cell| crowd.floor.reservations[cell].wanted += 1);
     for &cell in &cells {
-        while outcome == Outcome::Goes
+        while outcome == Reply::Goes
             && let Some(other) = crowd.floor.occupant(cell, id)
         {
             outcome = ask_to_make_way(crowd, maps, push, other, id, depth + 1);
         }
     }
     (cells.iter()).for_each(|&cell| crowd.floor.reservations[cell].wanted -= 1);
-    if outcome == Outcome::Goes {
+    if outcome == Reply::Goes {
         crowd.floor.plan_at(id, edge.to);
         push.moves.push((id, edge));
     } else {
@@ -205,13 +205,11 @@ fn ask_to_make_way(
     id: MemberId,
     pusher: MemberId,
     depth: usize,
-) -> Outcome {
-    let (member, first) = (
-        &crowd.floor.members[id],
-        &crowd.floor.members[push.priority.member],
-    );
+) -> Reply {
+    let member = &crowd.floor.members[id];
+    let first = &crowd.floor.members[push.priority.member];
     if member.contention.failed_in == crowd.floor.plans && member.contention.is_delayed {
-        return Outcome::Later;
+        return Reply::Later;
     }
     // A member that is returning to its place may push settled ones. In a packed formation it
     // may do so only if they have a free, unowned tile beside them.
@@ -225,7 +223,7 @@ fn ask_to_make_way(
     let is_returning = !first.order.is_open && first.place.gathering.is_none();
     let is_kept_off = first.keeps_off(member, &crowd.floor.shape)
         && (!is_returning || (first.is_packed() && !has_room()));
-    // One that was only idling has no better right than one who was sent, or they might trade pushes for ever.
+    // A member that was only idling has no better right than a member that was sent, or they might trade pushes for ever.
     let is_outranked =
         is_returning && !first.order.has_goal && member.order.has_goal && !member.order.is_open;
     if member.contention.failed_in == crowd.floor.plans
@@ -242,7 +240,7 @@ fn ask_to_make_way(
                 MAX_ASKED_LATE
             }
     {
-        return Outcome::Stays;
+        return Reply::Stays;
     }
     // One in mid-step is about to choose for itself, or to arrive.
     let is_busy = !member.is_standing()
@@ -255,12 +253,12 @@ fn ask_to_make_way(
         && first.is_in_formation()
         && member.set_out_with(first)
         && first.struggle.stalled < SPARE_FOR;
-    // One that is about to take a link frees its tile soonest if it is left to do so.
+    // A member that is about to take a link frees its tile soonest if it is left to do so.
     let link = member.path.next_edge(maps[member.profile].grid());
     let is_leaving = link.is_some_and(|it| it.dir.is_none()) && member.motion.waited < SPARE_FOR;
     if is_busy || is_leaving || is_spared || !outranks(crowd, push.priority, id) {
         push.awaited.get_or_insert(id);
-        return Outcome::Later;
+        return Reply::Later;
     }
     push.asked += 1;
     crowd.budget.asks_left = crowd.budget.asks_left.saturating_sub(1);
@@ -268,9 +266,9 @@ fn ask_to_make_way(
     let outcome = make_way(crowd, maps, push, id, pusher, depth);
     let member = &mut crowd.floor.members[id];
     member.contention.is_making_way = false;
-    if outcome != Outcome::Goes {
+    if outcome != Reply::Goes {
         member.contention.failed_in = crowd.floor.plans;
-        member.contention.is_delayed = outcome == Outcome::Later;
+        member.contention.is_delayed = outcome == Reply::Later;
     }
     outcome
 }
@@ -283,11 +281,11 @@ fn make_way(
     id: MemberId,
     pusher: MemberId,
     depth: usize,
-) -> Outcome {
+) -> Reply {
     let map = maps[crowd.floor.members[id].profile];
     let own_way = (own_way_out(&crowd.floor, map.grid(), id))
         .filter(|walk| !leads_into_trap(&crowd.floor, map.grid(), id, walk[0], pusher));
-    let mut outcome = Outcome::Stays;
+    let mut outcome = Reply::Stays;
     if let Some(walk) = own_way {
         let behind = &crowd.floor.members[pusher];
         let is_head_on = walk[0].to == behind.planned_at;
@@ -301,22 +299,22 @@ fn make_way(
                 == 0
         {
             push.is_in_line = true;
-            outcome = Outcome::Later;
+            outcome = Reply::Later;
         }
     }
     let is_queueing = push.force == Force::Displaces || push.is_in_line;
     match outcome {
-        Outcome::Goes => return outcome,
-        Outcome::Later if is_queueing => return outcome,
+        Reply::Goes => return outcome,
+        Reply::Later if is_queueing => return outcome,
         _ if push.force == Force::Asks => return outcome,
         _ => {}
     }
     let is_spared = push.force != Force::Insists;
     for walk in ways_aside(crowd, map, id, pusher, &push.exempt, is_spared) {
         match try_walk(crowd, maps, push, id, &walk, depth) {
-            Outcome::Goes => return Outcome::Goes,
-            Outcome::Later => outcome = Outcome::Later,
-            Outcome::Stays => {}
+            Reply::Goes => return Reply::Goes,
+            Reply::Later => outcome = Reply::Later,
+            Reply::Stays => {}
         }
     }
     outcome
@@ -330,18 +328,18 @@ fn try_own_way(
     id: MemberId,
     walk: &Walk,
     depth: usize,
-) -> Outcome {
+) -> Reply {
     let outcome = try_walk(crowd, maps, push, id, walk, depth);
-    if outcome != Outcome::Goes
+    if outcome != Reply::Goes
         && let Some((edge, _)) = exchange(
             &crowd.floor,
             maps[crowd.floor.members[id].profile].grid(),
             id,
         )
         && is_clear_at(&crowd.floor, id, edge.to)
-        && try_step(crowd, maps, push, id, edge, depth) == Outcome::Goes
+        && try_step(crowd, maps, push, id, edge, depth) == Reply::Goes
     {
-        return Outcome::Goes;
+        return Reply::Goes;
     }
     outcome
 }
@@ -353,14 +351,14 @@ fn try_walk(
     id: MemberId,
     walk: &Walk,
     depth: usize,
-) -> Outcome {
+) -> Reply {
     let kept = push.moves.len();
     for &edge in walk {
         let outcome = try_step(crowd, maps, push, id, edge, depth);
-        if outcome != Outcome::Goes {
+        if outcome != Reply::Goes {
             roll_back(&mut crowd.floor, push, kept);
             return outcome;
         }
     }
-    Outcome::Goes
+    Reply::Goes
 }

@@ -17,7 +17,7 @@ const FAR: u32 = u32::MAX;
 pub(super) enum Role {
     /// No member can get to it.
     Beyond,
-    /// One who will not make way is on it.
+    /// A member that will not make way is on it.
     Wall,
     Outside,
     Place,
@@ -56,7 +56,7 @@ impl Places {
             ..Self::default()
         };
         let members = || (0..ground.len()).filter(|&nth| ground[nth].has_member);
-        // Those who rest may have cut the ground into parts, each with members of its own.
+        // Members that rest may have cut the ground into parts, each with members of its own.
         for start in members() {
             if places.roles[start] == Role::Beyond {
                 let part = places.flood(start);
@@ -102,7 +102,7 @@ impl Places {
         let wanted = members.len();
         part.retain(|&nth| ground[nth].is_available);
         part.sort_unstable();
-        // Of the last ring, it takes the tiles that are nearest to those who are further out. For wide
+        // Of the last ring, it takes the tiles that are nearest to the members that are further out. For wide
         // members that would make the places shift about.
         let last = part.get(wanted - 1).map_or(FAR, |&nth| tiles[nth].1);
         members.retain(|&nth| tiles[nth].1 > last && cover.is_none());
@@ -124,7 +124,7 @@ impl Places {
             // A wide member cannot be pushed one place on, so it keeps the first that it gets to.
             _ if cover.is_some() => FAR,
             None => FAR,
-            // Those who rested now would be in the way of the many who have yet to come in.
+            // Members that rested now would be in the way of the many who have yet to come in.
             Some(_) if vacant.count() >= radius as usize + CROWDING => 0,
             Some(&innermost) => tiles[innermost].1,
         };

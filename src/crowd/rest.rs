@@ -1,6 +1,6 @@
 //! Coming to rest, and who owns which tile.
 //!
-//! The first to reach a tile owns it, though one who is only idling there gives it up. A latecomer
+//! The first to reach a tile owns it, though a member that is only idling there gives it up. A latecomer
 //! takes another tile that its order allows or, with none left, joins a gathering.
 
 use super::floor::Floor;
@@ -12,7 +12,7 @@ use super::member::PATIENCE;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Cost, Edge, Node};
 
-/// One that was moved from its place gives up going back after this many steps' time. In a
+/// A member that was moved from its place gives up going back after this many steps' time. In a
 /// large formation, where each that goes back is in another's way, it gives up before it counts as blocked.
 const RETURN_TIMEOUT: f32 = 1000.0;
 const FORMATION_TIMEOUT: f32 = PATIENCE - 8.0;
@@ -52,7 +52,7 @@ pub(super) fn find_resting_place(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
     match member.place.claim {
         _ if member.place.gives_way_to.is_some() || member.place.gathering.is_some() => {}
         None => seek_claim(crowd, maps, id),
-        // Those who have been pushed out of a gathering fill it again in any order.
+        // Members that have been pushed out of a gathering fill it again in any order.
         Some(_) if !member.is_resting() && member.is_crowded_out(&crowd.floor.shape) => {
             join_gathering(crowd, id);
         }
@@ -145,7 +145,7 @@ fn can_gather(floor: &Floor, maps: &Maps, id: MemberId) -> bool {
     member.path.edges(grid).flatten().all(is_plain) || is_shut_out(floor, id)
 }
 
-/// Whether one who was sent to the same tile has come to rest on a member's next few.
+/// Whether a member that was sent to the same tile has come to rest on a member's next few.
 fn meets_settled(floor: &Floor, id: MemberId) -> bool {
     let member = &floor.members[id];
     let ahead = member.path.ahead().take(NOTICE);
@@ -159,7 +159,7 @@ fn meets_settled(floor: &Floor, id: MemberId) -> bool {
     })
 }
 
-/// Whether a member has found no way round those who were sent to the same tile.
+/// Whether a member has found no way round the members that were sent to the same tile.
 fn is_shut_out(floor: &Floor, id: MemberId) -> bool {
     let member = &floor.members[id];
     member.order.is_open
@@ -170,10 +170,8 @@ fn is_shut_out(floor: &Floor, id: MemberId) -> bool {
 
 /// Sends a member to the best other tile that its order allows. Returns whether there was one.
 fn take_spare(crowd: &mut Crowd, maps: &Maps, id: MemberId) -> bool {
-    let (member, map) = (
-        &crowd.floor.members[id],
-        maps[crowd.floor.members[id].profile],
-    );
+    let member = &crowd.floor.members[id];
+    let map = maps[crowd.floor.members[id].profile];
     let spares = member
         .order
         .spares
@@ -188,7 +186,7 @@ fn take_spare(crowd: &mut Crowd, maps: &Maps, id: MemberId) -> bool {
             to_beat: Cost::MAX,
             tiles: TILES_PER_TRY,
         };
-        // With a claim, it keeps off those who have come to rest on the other tiles.
+        // With a claim, it keeps off the members that have come to rest on the other tiles.
         crowd.floor.members[id].place.claim = Some(to);
         let way = find_way(crowd, map, id, errand);
         crowd.floor.members[id].place.claim = None;

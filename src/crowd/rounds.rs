@@ -1,4 +1,4 @@
-//! Who is looked at when. A member costs nothing until its step ends, it is woken by one whom it
+//! Who is looked at when. A member costs nothing until its step ends, it is woken by a member that it
 //! waits for, or it has waited a while.
 
 use super::Member;
@@ -15,7 +15,7 @@ use super::{Crowd, Maps, MemberId, Pace};
 use crate::grid::{Edge, Grid};
 use crate::world::Stride;
 
-/// How often in one round those who have been woken by others' choices get to choose.
+/// How often in one round the members that have been woken by others' choices get to choose.
 const PASSES: usize = 8;
 
 /// How many members ahead of the one that is looked at are fetched into the cache.
@@ -140,7 +140,7 @@ impl Crowd {
         }
     }
 
-    /// Lets those who have been woken choose, in order of priority, and starts the steps that can start.
+    /// Lets the members that have been woken choose, in order of priority, and starts the steps that can start.
     pub(crate) fn decide(&mut self, maps: &Maps, pace: Pace) {
         self.floor.clock.age += if pace == Pace::Turn { TURN } else { 0 };
         let is_set_free =

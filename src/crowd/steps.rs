@@ -174,7 +174,7 @@ fn time_step(floor: &mut Floor, id: MemberId) {
 }
 
 /// Times again from now the steps of those whose speed has changed or whose leader has gone, and
-/// of the lines behind them. Behind one that has stopped they turn back, unless they are across.
+/// of the lines behind them. Behind a member that has stopped they turn back, unless they are across.
 pub(super) fn retime(floor: &mut Floor, maps: &Maps) {
     let now = floor.clock.now;
     while let Some(id) = floor.agenda.retimed.pop() {
@@ -236,7 +236,7 @@ pub(super) fn finish_step(floor: &mut Floor, id: MemberId) {
     floor.wake_waiters(id);
 }
 
-/// Releases a member's cells, and lists those who may have been waiting for its step to end.
+/// Releases a member's cells, and lists the members that may have been waiting for its step to end.
 pub(super) fn vacate(floor: &mut Floor, id: MemberId) {
     let member = &floor.members[id];
     let mut waiting = SmallVec::<[_; 8]>::new();
@@ -251,7 +251,7 @@ pub(super) fn vacate(floor: &mut Floor, id: MemberId) {
     floor.release(id);
 }
 
-/// Turns a member back, and those who follow it, since it needs its old tile back.
+/// Turns a member back, and the members that follow it, since it needs its old tile back.
 pub(super) fn turn_back(floor: &mut Floor, maps: &Maps, first: MemberId) {
     let is_going_on = |&id: &MemberId| {
         floor.members[id]

@@ -5,7 +5,7 @@ use crate::grid::{Cost, TileCost};
 /// In steps: traffic may set a member back by this much, and by as much again as its path was long.
 const LEAST_SLACK: Cost = 48;
 
-/// One that has been set back counts as getting on again after this many steps in a row.
+/// A member that has been set back counts as getting on again after this many steps in a row.
 const STREAK: u8 = 8;
 
 /// Times are in steps' time, and ages are the crowd's.

@@ -21,13 +21,13 @@ const AGAINST: f32 = 1.0;
 /// In steps' time: how long each trail over a tile is taken to keep it busy.
 const BUSY: f32 = 0.5;
 
-/// In steps: the price of moving one who waits for its goal, one who rests or will by then, and one
+/// In steps: the price of moving a member that waits for its goal, a member that rests or will by then, and one
 /// who has come to rest in the member's own formation.
 const WAITING: f32 = 1.0;
 const RESTING: f32 = 5.0;
 const IN_FORMATION: f32 = 100.0;
 
-/// One that is slower than this share of a member's speed is worth overtaking.
+/// A member that is slower than this share of a member's speed is worth overtaking.
 const SLOWER: f32 = 0.85;
 
 impl Floor {
@@ -213,7 +213,7 @@ impl<'a> Prices<'a> {
     fn price_of_meeting(&self, other: &Member, steps_away: f32) -> Option<f32> {
         let member = self.member;
         let is_fellow = other.gathers_with(member);
-        // One whose goal is taken heads for the others, since it is to gather with them.
+        // A member whose goal is taken heads for the others, since it is to gather with them.
         let has_place = || {
             member.place.claim.is_some()
                 || self.floor.owner_at(self.id, member.path.end()).is_none()
@@ -227,7 +227,7 @@ impl<'a> Prices<'a> {
             None if other.order.is_open => WAITING,
             None if member.is_in_formation() && other.set_out_with(member) => IN_FORMATION,
             None => RESTING,
-            // One that is near and stands is taken to stand for as long again.
+            // A member that is near and stands is taken to stand for as long again.
             Some(_) if steps_away < 1.0 => {
                 WAITING + other.motion.waited.max(member.motion.waited).min(4.0)
             }

@@ -13,7 +13,7 @@ pub(crate) struct Transit {
     /// Its progress is as at `since`.
     pub stride: Stride,
     pub(super) since: f64,
-    /// Infinite while the member has no speed, or follows one who has none.
+    /// Infinite while the member has no speed, or follows a member that has none.
     pub ends: f64,
     /// Whether the step has been cut off, and it is going back.
     pub is_backing: bool,

@@ -45,10 +45,8 @@ impl Maze {
             return Err(reason);
         }
         let exits = |pos| self.grid.exits(pos).len();
-        let (length, region) = (
-            route.path.len() - 1,
-            map.region(route.path[route.path.len() - 1]),
-        );
+        let length = route.path.len() - 1;
+        let region = map.region(route.path[route.path.len() - 1]);
         let decisions = (route.path[..length].iter())
             .filter(|&&pos| exits(pos) > 1 + usize::from(pos != start))
             .count();

@@ -108,15 +108,8 @@ pub(crate) trait Pursuit {
     /// Takes over what it should of the aim that it replaces.
     fn succeed(&mut self, _old: &Aim) {}
 
-    /// Leaves out some of the targets, for an agent on `here` that cannot weigh them all at once.
-    fn shortlist(
-        &mut self,
-        _query: &mut Query,
-        _options: &Options,
-        _here: Option<Pos>,
-        _graph: GraphView,
-    ) {
-    }
+    /// Leaves out some of the targets, for an agent on `point` that cannot weigh them all at once.
+    fn shortlist(&mut self, _: &mut Query, _: &Options, _point: Vec2, _: GraphView) {}
 
     /// Whether the agent must ask anew before it gets to the end of `route`, or has one.
     fn has_expired(&mut self, _route: Option<&Route>, _asker: Asker) -> bool {

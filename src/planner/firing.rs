@@ -85,11 +85,9 @@ impl Query {
 
 /// For a target that covers these tiles. Distances count between the nearest tiles of it and of the agent.
 fn firing_positions(graph: GraphView, target: &[Pos], [least, most]: [u32; 2]) -> Vec<Pos> {
-    let (shape, layout, footprint) = (
-        graph.shape(),
-        graph.grid().layout(),
-        graph.grid().footprint(),
-    );
+    let shape = graph.shape();
+    let layout = graph.grid().layout();
+    let footprint = graph.grid().footprint();
     let mut tiles = Vec::new();
     for &eye in target {
         graph.sight().cast(eye, most, |tile, offset, is_seen| {

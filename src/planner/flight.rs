@@ -98,7 +98,7 @@ impl Flight {
     }
 }
 
-/// The next tile for one who flees, or `Some(None)` where it is to stay. `None` if it must wait for the field.
+/// The next tile for an agent that flees, or `Some(None)` where it is to stay. `None` if it must wait for the field.
 pub(super) fn flee(
     grid: &Grid,
     field: &Field,

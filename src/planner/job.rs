@@ -1,9 +1,8 @@
 //! Answering one request, for an agent that may walk on while its search is paused.
 //!
-//! An agent between two tiles can go on or turn back, so there is a search from each, unless the
-//! first rules the second out. If the agent has left the path by the time that is found, a short
-//! search joins the two, and the route is marked as one that may be bettered. So is one whose
-//! search has met edits, and it is cut short where those have broken it.
+//! A job runs a `round` of searches, one from each tile that the agent could head for. If the agent has left the
+//! path by the time that is found, `rejoining` runs a short search to join the two. Such a route is marked as
+//! open to improvement. So is a route whose search has met edits, and it is cut short where those have broken it.
 
 mod rejoining;
 mod round;

@@ -129,15 +129,16 @@ impl Origin {
         let onward =
             Stride::over(grid, step, self.point, grid.shape().centre(step.to)).price_left();
         let is_leaving = (self.point - grid.shape().centre(location.node)).dot(self.facing) >= 0.0;
-        match is_leaving {
-            true => smallvec![
+        if is_leaving {
+            smallvec![
                 start(location.node, to_centre + TURNING_BACK),
                 start(step.to, onward)
-            ],
-            false => smallvec![
+            ]
+        } else {
+            smallvec![
                 start(step.to, onward + TURNING_BACK),
                 start(location.node, to_centre)
-            ],
+            ]
         }
     }
 }

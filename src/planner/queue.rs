@@ -55,7 +55,7 @@ pub(crate) struct RequestQueue {
     /// For each priority.
     lines: [VecDeque<(AgentId, u64)>; 4],
     issued: u64,
-    /// Those who have begun to wait for an answer in this frame.
+    /// Agents that have begun to wait for an answer in this frame.
     fresh: Vec<(AgentId, u64)>,
 }
 
@@ -132,7 +132,7 @@ impl RequestQueue {
         (self.tickets.get(agent)).is_some_and(|ticket| tier.priorities().contains(&ticket.priority))
     }
 
-    /// Those who have begun to wait since this was last called, and whose searches have not begun.
+    /// Agents that have begun to wait since this was last called, and whose searches have not begun.
     pub(super) fn take_fresh(&mut self) -> Vec<AgentId> {
         let stands = |&(agent, number): &(AgentId, u64)| {
             (self.tickets.get(agent)).is_some_and(|it| it.number == number && !it.is_running)

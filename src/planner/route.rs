@@ -112,11 +112,9 @@ impl Way {
             };
             route.beyond.extend(before.exit.clone().map(onward));
         }
-        let (grid, shape, smooth) = (
-            terrain.graph.grid(),
-            terrain.graph.shape(),
-            route.query.smooth,
-        );
+        let grid = terrain.graph.grid();
+        let shape = terrain.graph.shape();
+        let smooth = route.query.smooth;
         let first = &mut found.sections[0];
         let (tiles, own) = (&mut first.tiles, shape.pos(location.node));
         // A path from the tile that the agent is leaving or nearing may lead straight onto its own.
@@ -357,10 +355,8 @@ fn waymarks(grid: &Grid, smoothed: &Smoothed, runs: &[Run]) -> Vec<Waymark> {
     let tiles = &smoothed.tiles;
     let mut waymarks = Vec::with_capacity(tiles.len());
     for (&[first, last], run) in smoothed.corners.array_windows().zip(runs) {
-        let (from, to) = (
-            grid.shape().centre_of(tiles[first]) + run.offset,
-            grid.shape().centre_of(tiles[last]),
-        );
+        let from = grid.shape().centre_of(tiles[first]) + run.offset;
+        let to = grid.shape().centre_of(tiles[last]);
         let mut paid = 0;
         for &tile in &tiles[first + 1..last] {
             let point = grid

@@ -31,7 +31,7 @@ pub(super) enum Soundness {
     Unchecked,
 }
 
-/// What those who wait for one goal would spend on searches of their own.
+/// What the agents that wait for one goal would spend on searches of their own.
 #[derive(Debug, Default)]
 struct Demand {
     work: u64,
@@ -124,10 +124,8 @@ impl SharedSearches {
             graph.profile,
             query.goal.targets.first().copied(),
         );
-        let (demand, steps) = (
-            self.demands.entry(key).or_default(),
-            request.least_steps(world),
-        );
+        let demand = self.demands.entry(key).or_default();
+        let steps = request.least_steps(world);
         demand.work += request.setup_work(world) + steps * graph.navigator.work_per_step();
         demand.most_steps = demand.most_steps.max(steps);
         demand.starts.push(start);
@@ -219,10 +217,8 @@ impl SharedSearches {
         request: &Request,
         start: Node,
     ) -> Option<(Found, Soundness)> {
-        let (goal, search) = (
-            &request.query.goal,
-            self.find(world, graph, request, start)?,
-        );
+        let goal = &request.query.goal;
+        let search = self.find(world, graph, request, start)?;
         let traced = search.field.trace(graph.grid(), start)?;
         let soundness = if search.revision == graph.grid().revision() {
             Soundness::Cheapest

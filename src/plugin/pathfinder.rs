@@ -141,22 +141,18 @@ impl Pathfinder<'_, '_> {
         from: TilePos,
         to: impl Into<Destination>,
     ) -> Result<Vec<(Entity, NavPath)>, NavError> {
-        let (on, order, world) = (
-            map.into(),
-            to.into().to_order(),
-            &self.sources.navigation.runtime.world,
-        );
+        let on = map.into();
+        let order = to.into().to_order();
+        let world = &self.sources.navigation.runtime.world;
         let (graph, profile) = (self.sources.graph(on)?, &on.profile.into());
         if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
             return Ok(vec![(on.map, path?)]);
         }
-        let (mut route, mut at) = (
-            vec![(on.map, NavPath::default())],
-            Place {
-                map: graph.map,
-                tile: pos_of(from),
-            },
-        );
+        let mut route = vec![(on.map, NavPath::default())];
+        let mut at = Place {
+            map: graph.map,
+            tile: pos_of(from),
+        };
         for (order, question) in self.sources.legs(graph, on, &order)? {
             let found = RouteSearch::new(world, at, profile, &question).finish(
                 world,
@@ -170,10 +166,8 @@ impl Pathfinder<'_, '_> {
                 if nth > 0 {
                     route.push((entity_of(section.map), NavPath::default()));
                 }
-                let (cost, shortfall) = (
-                    cost_to_f64(section.cost) as f32,
-                    found.shortfall.filter(|_| section.exit.is_none()),
-                );
+                let cost = cost_to_f64(section.cost) as f32;
+                let shortfall = found.shortfall.filter(|_| section.exit.is_none());
                 let path = PathReport {
                     tiles: section.tiles,
                     cost,
@@ -473,10 +467,8 @@ impl Pathfinder<'_, '_> {
         squad: impl IntoIterator<Item = TilePos>,
         to: impl Into<Destination>,
     ) -> Result<Vec<Option<TilePos>>, NavError> {
-        let (order, starts) = (
-            to.into().to_order(),
-            Vec::from_iter(squad.into_iter().map(pos_of)),
-        );
+        let order = to.into().to_order();
+        let starts = Vec::from_iter(squad.into_iter().map(pos_of));
         let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
         self.sources.warn_of(order.given, User::Spread);
         let places = self

@@ -425,10 +425,8 @@ impl Field {
     fn relax<const N: usize>(&mut self, distance: Cost, offers: [(Node, bool); N]) {
         let (mut lowered, mut count) = ([0; N], 0);
         for (node, offered) in offers {
-            let (known, offer) = (
-                self.distances[node as usize],
-                !distance & Cost::from(offered).wrapping_neg(),
-            );
+            let known = self.distances[node as usize];
+            let offer = !distance & Cost::from(offered).wrapping_neg();
             self.distances[node as usize] = known.max(offer);
             lowered[count % N] = node;
             count += usize::from(offer > known);

@@ -109,10 +109,8 @@ impl SparseRings {
 
     fn add(&mut self, grid: &Grid, corner: IVec2, side: i32) {
         let steps = |&(centre, target): &(IVec2, usize)| {
-            let (by, last) = (
-                centre.as_i64vec2() - corner.as_i64vec2(),
-                i64::from(side - 1),
-            );
+            let by = centre.as_i64vec2() - corner.as_i64vec2();
+            let last = i64::from(side - 1);
             let gap = |at: i64, last: i64| (at - at.clamp(0, last)).abs();
             let (du, dv) = (gap(by.x, last), gap(by.y, last));
             match grid.layout().is_hex() {

@@ -69,10 +69,8 @@ impl Smoothed {
                     return None;
                 }
                 let end = *path.get(to)?;
-                let (layout, rate) = (
-                    grid.layout(),
-                    run_rate(grid, &filter, path[from], offset, end)?,
-                );
+                let layout = grid.layout();
+                let rate = run_rate(grid, &filter, path[from], offset, end)?;
                 let line = layout.difference(path[from], end);
                 let length = match grid.shape().has_equal_diagonals() {
                     true => f64::from(line.abs().max_element()),

@@ -6,17 +6,17 @@ use rustc_hash::FxHashMap;
 use super::mover::{IDLE, Mover, Stop};
 use super::neighbours::Neighbour;
 
-/// In steps: a mover that is this near is on its goal. One that the game moves cannot be as exact.
+/// In steps: a mover that is this near is on its goal. A mover that the game moves cannot be as exact.
 const ON_GOAL: f32 = 0.002;
 const ON_GOAL_LOOSELY: f32 = 0.05;
 
-/// The share of the ground round a goal that those who rest there cover.
+/// The share of the ground round a goal that the movers that rest there cover.
 const PACKING: f32 = 0.6;
 
-/// In seconds: how long one that touches those at rest goes on trying to get nearer, and how long one
+/// In seconds: how long a mover that touches those at rest goes on trying to get nearer, and how long one
 /// that is kept from its goal by anything else does.
-const PATIENCE: f32 = 1.0;
-const LAST_STEP_PATIENCE: f32 = 0.6;
+const JOSTLE_TIME: f32 = 1.0;
+const LAST_STEP_TIME: f32 = 0.6;
 
 /// The movers that rest round each goal: the sum of the squares of their radii.
 #[derive(Debug, Default)]
@@ -35,7 +35,7 @@ impl Gatherings {
         }
     }
 
-    /// Brings a mover to rest if it is on its goal, or among those who rest round that. `touched` has
+    /// Brings a mover to rest if it is on its goal, or among the movers that rest round that. `touched` has
     /// the goal of each at rest that it touches.
     #[inline]
     pub fn settle(&self, mover: &mut Mover, seconds: f32, mut touched: impl Iterator<Item = Vec2>) {
@@ -43,21 +43,22 @@ impl Gatherings {
             return;
         };
         let (left, radius) = (mover.distance_left(), mover.disc.radius);
-        let is_on_goal = match mover.disc.is_driven {
-            true => left <= ON_GOAL && mover.velocity.length() <= mover.disc.acceleration * seconds,
-            false => left <= ON_GOAL_LOOSELY,
+        let is_on_goal = if mover.disc.is_driven {
+            left <= ON_GOAL && mover.velocity.length() <= mover.disc.acceleration * seconds
+        } else {
+            left <= ON_GOAL_LOOSELY
         };
         let is_among_others = || {
             let taken = self
                 .0
                 .get(&key(goal))
                 .map_or(0.0, |squares| (squares / PACKING).sqrt());
-            mover.point.distance(goal) < taken + radius || mover.effort.stalled > PATIENCE
+            mover.point.distance(goal) < taken + radius || mover.effort.stalled > JOSTLE_TIME
         };
         let is_shared = touched.any(|other| key(other) == key(goal));
         if is_on_goal
             || (left < 3.0 * radius + 0.5
-                && mover.effort.stalled > LAST_STEP_PATIENCE.max(2.0 / mover.disc.speed))
+                && mover.effort.stalled > LAST_STEP_TIME.max(2.0 / mover.disc.speed))
             || (is_shared && is_among_others())
         {
             if is_on_goal && mover.disc.is_driven {
@@ -71,13 +72,13 @@ impl Gatherings {
     }
 }
 
-/// In steps between their rims: a mover queues behind one that is this near, and within 60 degrees of ahead.
+/// In steps between their rims: a mover queues behind a mover that is this near, and within 60 degrees of ahead.
 const QUEUE_GAP: f32 = 0.45;
 
 /// In steps: how much further off than where it stopped a chaser may be pushed, and stay.
 pub(crate) const CHASE_SLACK: f32 = 0.25;
 
-/// One that has been pushed off its goal heads back for this many seconds, from this many steps away at most.
+/// A mover that has been pushed off its goal heads back for this many seconds, from this many steps away at most.
 const HOMING_TIME: f32 = 3.0;
 const HOMING_RANGE: f32 = 8.0;
 

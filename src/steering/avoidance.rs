@@ -1,15 +1,15 @@
 //! Choosing one mover's velocity among its neighbours.
 //!
-//! Those who are still some way off are avoided by optimal reciprocal collision avoidance (ORCA), after van
+//! Movers that are still some way off are avoided by optimal reciprocal collision avoidance (ORCA), after van
 //! den Berg, Guy, Lin and Manocha (2011). That alone freezes in a throng, where every way is barred. So
-//! among those who touch, rank decides: a mover gets out of the way that a higher one intends to go,
+//! among the movers that touch, rank decides: a mover gets out of the way that a higher one intends to go,
 //! and takes on its rank, so that those behind give way in turn.
 
 use glam::Vec2;
 
 use super::half_plane::{HalfPlane, nearest_within};
 use super::mover::{IDLE, Mover};
-use super::neighbours::{Disk, Neighbour, TOUCHING};
+use super::neighbours::{Neighbour, Presence, TOUCHING};
 use super::orca::Orca;
 use super::walls::REACH;
 
@@ -23,14 +23,14 @@ pub(super) const ESCAPE_SPEED: f32 = 12.0;
 const WALL_HORIZON: f32 = 0.12;
 const GIVE_WAY_HORIZON: f32 = 0.08;
 
-/// One that gives way also steps aside by this share, so that it is not shoved along in front.
+/// A mover that gives way also steps aside by this share, so that it is not shoved along in front.
 const SIDESTEP: f32 = 0.2;
 
-/// What a rank loses as it is passed on to one that is pushed, and gains as it is passed up a queue.
+/// What a rank loses as it is passed on to a mover that is pushed, and gains as it is passed up a queue.
 const RANK_PER_PUSH: f32 = 0.3;
 const RANK_PER_PLACE: f32 = 0.7;
 
-/// The rank of one that has to get out of something that will not give way. Only a wall gives a better.
+/// The rank of a mover that has to get out of something that will not give way. Only a wall gives a better.
 const FORCED: f32 = -IDLE / 1e4;
 
 /// Another queues behind a mover if their rims are this near, and it lies within this cosine of astern.
@@ -95,9 +95,10 @@ impl Avoider {
             velocity = intent;
         }
         mover.is_escaping = is_in_wall || parting.is_some();
-        let top_speed = match mover.is_escaping {
-            true => ESCAPE_SPEED.max(speed),
-            false => velocity.length().max(speed),
+        let top_speed = if mover.is_escaping {
+            ESCAPE_SPEED.max(speed)
+        } else {
+            velocity.length().max(speed)
         };
         // Projecting onto each limit in turn comes near to one that suits all, if there is any.
         for _ in 0..if self.soft.is_empty() { 0 } else { 3 } {
@@ -112,18 +113,18 @@ impl Avoider {
         mover.rank = if is_in_wall { -IDLE } else { rank };
     }
 
-    /// A mover outranks those who queue behind it, so that the head of a queue has the right of way.
+    /// A mover outranks the movers that queue behind it, so that the head of a queue has the right of way.
     #[inline]
     fn queue_rank(&self, mover: &Mover, own_rank: f32, wanted: Vec2) -> f32 {
         let heading = wanted.normalize_or_zero() * f32::from(mover.is_led());
         let near = self.neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
         let behind = near.filter(|it| {
             it.normal.dot(heading) < -QUEUE_COSINE
-                && it.disk.intent.dot(heading) > 0.0
-                && it.disk.radius <= mover.disc.radius
+                && it.presence.intent.dot(heading) > 0.0
+                && it.presence.radius <= mover.disc.radius
         });
         behind
-            .map(|it| it.disk.queue_rank - RANK_PER_PLACE)
+            .map(|it| it.presence.queue_rank - RANK_PER_PLACE)
             .fold(own_rank, f32::min)
     }
 
@@ -157,21 +158,25 @@ impl Avoider {
             .for_each(|plane| plane.limit /= horizon);
         let turned = nearest_within(&self.hard, wanted);
         (self.hard.iter_mut()).for_each(|plane| plane.limit *= horizon / seconds);
-        match is_passing {
-            true => (3.0 * turned).clamp_length_max(wanted.length()),
-            false => turned,
+        if is_passing {
+            (3.0 * turned).clamp_length_max(wanted.length())
+        } else {
+            turned
         }
     }
 
-    /// Lists the limits that those who are touching set. Returns the rank that the mover then has and, if it
+    /// Lists the limits that the movers that are touching set. Returns the rank that the mover then has and, if it
     /// is deep in some of them, the velocity that parts it from those.
     #[inline]
     fn touch(&mut self, mover: &Mover, seconds: f32) -> (f32, Option<Vec2>) {
         let (mut rank, mut parting) = (mover.queue_rank, None);
         for it in self.neighbours.iter().take_while(|it| it.gap < REACH) {
-            let (normal, squeeze) = (it.normal, SQUEEZE * it.disk.radius.min(mover.disc.radius));
+            let (normal, squeeze) = (
+                it.normal,
+                SQUEEZE * it.presence.radius.min(mover.disc.radius),
+            );
             if it.gap > -2.0 * squeeze {
-                // One that the swarm does not move has not moved yet, and may use half of the room too.
+                // A mover that the swarm does not move has not moved yet, and may use half of the room too.
                 let share = if mover.disc.is_driven { 1.0 } else { 0.5 };
                 let limit = share * (it.gap + squeeze).max(0.0) / seconds;
                 self.hard.push(HalfPlane { normal, limit });
@@ -179,12 +184,12 @@ impl Avoider {
             if it.gap < -1.2 * squeeze {
                 *parting.get_or_insert_default() += normal * it.gap / seconds;
                 rank = rank.min(FORCED);
-            } else if it.gap < TOUCHING && gives_way(mover, &it.disk) {
-                let coming = it.disk.intent.dot(normal);
+            } else if it.gap < TOUCHING && gives_way(mover, &it.presence) {
+                let coming = it.presence.intent.dot(normal);
                 let limit = coming + it.gap / GIVE_WAY_HORIZON.max(seconds);
                 let is_pushed = limit < 0.0 && coming < 0.0;
-                let aside = part_across(normal, it.disk.intent).try_normalize();
-                let aside = aside.unwrap_or(it.disk.intent.perp().normalize_or_zero());
+                let aside = part_across(normal, it.presence.intent).try_normalize();
+                let aside = aside.unwrap_or(it.presence.intent.perp().normalize_or_zero());
                 let normal = if is_pushed {
                     (normal + aside * SIDESTEP).normalize()
                 } else {
@@ -193,10 +198,10 @@ impl Avoider {
                 self.soft.push(HalfPlane { normal, limit });
                 // A touch that is only rounding passes no rank on.
                 if is_pushed && limit < -0.05 {
-                    rank = rank.min(if it.disk.is_fixed {
+                    rank = rank.min(if it.presence.is_fixed {
                         FORCED
                     } else {
-                        it.disk.rank + RANK_PER_PUSH
+                        it.presence.rank + RANK_PER_PUSH
                     });
                 }
             }
@@ -214,7 +219,7 @@ fn part_across(vector: Vec2, other: Vec2) -> Vec2 {
 
 /// A chaser that has stopped keeps its place against others of its size, or a horde would never rest.
 #[inline]
-fn gives_way(mover: &Mover, to: &Disk) -> bool {
+fn gives_way(mover: &Mover, to: &Presence) -> bool {
     let is_rival = mover.keeps_vigil() && to.is_chasing && to.radius <= mover.disc.radius;
     to.is_fixed || (to.rank < mover.rank && !is_rival)
 }

@@ -22,7 +22,7 @@ const NEARBY: usize = 256;
 const LEAST_SHARED_WAY: f32 = 16.0;
 
 pub(crate) struct Recruit<'a> {
-    /// The one that it is routed on. All are of one map.
+    /// The graph that it is routed on. All are of one map.
     pub graph: GraphView<'a>,
     /// In the plane of the map's tiles.
     pub point: Vec2,
@@ -36,10 +36,8 @@ pub(crate) fn form_up(recruits: &[Recruit], to: Vec2) -> (Vec<Option<Vec2>>, Opt
         return (places, None);
     };
     let (geometry, shape) = (&first.graph.owner.geometry, first.graph.shape());
-    let (goal, count) = (
-        geometry.to_plane.transform_point2(to),
-        recruits.len() as f32,
-    );
+    let goal = geometry.to_plane.transform_point2(to);
+    let count = recruits.len() as f32;
     let middle = recruits.iter().map(|it| it.point).sum::<Vec2>() / count;
     let area: usize = recruits.iter().map(|it| span(it).pow(2)).sum();
     // The mean square distance from the middle of a disc is its area over two pi.
@@ -66,10 +64,8 @@ pub(crate) fn form_up(recruits: &[Recruit], to: Vec2) -> (Vec<Option<Vec2>>, Opt
     order.sort_by_cached_key(key);
     let mut reach = 0.0_f32;
     for nth in order {
-        let (graph, wish) = (
-            recruits[nth].graph,
-            wish(&recruits[nth]) - recruits[nth].graph.middle(),
-        );
+        let graph = recruits[nth].graph;
+        let wish = wish(&recruits[nth]) - recruits[nth].graph.middle();
         let covered = |pos: Pos| graph.grid().footprint().tiles(shape, pos);
         let fits =
             |&pos: &Pos| graph.grid().is_open(pos) && covered(pos).all(|it| free.contains(&it));

@@ -29,10 +29,8 @@ pub(super) fn nearest_within(planes: &[HalfPlane], wanted: Vec2) -> Vec2 {
         let (foot, along) = (plane.normal * plane.limit, plane.normal.perp());
         let (mut low, mut high) = (f32::MIN, f32::MAX);
         for other in &planes[..nth] {
-            let (rate, room) = (
-                along.dot(other.normal),
-                other.limit - foot.dot(other.normal),
-            );
+            let rate = along.dot(other.normal);
+            let room = other.limit - foot.dot(other.normal);
             if rate > 1e-4 {
                 high = high.min(room / rate);
             } else if rate < -1e-4 {
@@ -40,9 +38,10 @@ pub(super) fn nearest_within(planes: &[HalfPlane], wanted: Vec2) -> Vec2 {
             }
         }
         // Only rounding can leave no room on the edge.
-        best = match low <= high {
-            true => foot + along * wanted.dot(along).clamp(low, high),
-            false => Vec2::ZERO,
+        best = if low <= high {
+            foot + along * wanted.dot(along).clamp(low, high)
+        } else {
+            Vec2::ZERO
         };
     }
     best

@@ -17,17 +17,17 @@ const CHASE_GAIN: f32 = 3.0;
 /// In steps: what a mover must gain to count as getting on.
 const LEAST_PROGRESS: f32 = 0.2;
 
-/// The rank of one that is going nowhere.
+/// The rank of a mover that is going nowhere.
 pub(super) const IDLE: f32 = 1e9;
 
 /// In steps of the way left: how much a radius of one step counts for rank, and a second of being held up at most.
 const RANK_PER_RADIUS: f32 = 2000.0;
 const RANK_PER_SECOND: f32 = 2.0;
 
-/// The wait of one that is getting on counts this many times over, so a turn at a door lasts a while.
+/// The wait of a mover that is getting on counts this many times over, so a turn at a door lasts a while.
 const MOMENTUM: f32 = 2.0;
 
-/// One that has been held up for this many seconds tries another heading and rank, and again as often.
+/// A mover that has been held up for this many seconds tries another heading and rank, and again as often.
 /// Nothing else is sure to free two that are wedged in a door.
 const FIDGET_TIME: f32 = 0.4;
 
@@ -201,7 +201,7 @@ impl Mover {
         }
     }
 
-    /// For one whose way is now another, so that its length says nothing of its progress.
+    /// For a mover whose way is now another, so that its length says nothing of its progress.
     pub fn start_afresh(&mut self) {
         self.effort.least_left = f32::INFINITY;
         self.effort.stalled = 0.0;
@@ -330,7 +330,7 @@ impl Mover {
                     .unwrap_or(0.0)
             }
         };
-        // One that is only waiting at the end of its way stays there.
+        // A mover that is only waiting at the end of its way stays there.
         let aside = if distance + beyond > 1.0 {
             self.effort.whim * FIDGET_ANGLE
         } else {

@@ -10,7 +10,7 @@ pub(super) const TOUCHING: f32 = 0.15;
 
 /// What one mover knows of another.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Disk {
+pub(super) struct Presence {
     pub point: Vec2,
     pub velocity: Vec2,
     pub intent: Vec2,
@@ -28,7 +28,7 @@ pub(super) struct Disk {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Neighbour {
     pub index: u32,
-    pub disk: Disk,
+    pub presence: Presence,
     /// A unit vector towards it, and the distance between their rims.
     pub normal: Vec2,
     pub gap: f32,
@@ -97,11 +97,12 @@ impl SpatialHash {
         // Others may have come nearer since they were filed.
         let most = (range + REACH) * (range + REACH);
         for y in low.y..=high.y {
-            // A row's buckets lie side by side, but for one that runs off the end of the table.
+            // A row's buckets lie side by side, but for a mover that runs off the end of the table.
             let (first, last) = (self.bucket(low.with_y(y)), self.bucket(high.with_y(y)));
-            let spans = match first <= last {
-                true => [first..last + 1, 0..0],
-                false => [first..self.starts.len() - 1, 0..last + 1],
+            let spans = if first <= last {
+                [first..last + 1, 0..0]
+            } else {
+                [first..self.starts.len() - 1, 0..last + 1]
             };
             for span in spans {
                 let items = self.starts[span.start] as usize..self.starts[span.end] as usize;

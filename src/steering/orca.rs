@@ -1,4 +1,4 @@
-//! Steering clear of those who are still some way off, with `dodgy_2d`.
+//! Steering clear of the movers that are still some way off, with `dodgy_2d`.
 
 use std::borrow::Cow;
 
@@ -19,7 +19,7 @@ const MAX_AVOIDED: usize = 6;
 /// How much of the avoiding the higher of two does, for each part that the lower does.
 const HIGHER_SHARE: f32 = 0.15;
 
-/// A mover is opposed by one that lies within this cosine of straight ahead, and heads as straight back.
+/// A mover is opposed by a mover that lies within this cosine of straight ahead, and heads as straight back.
 const AHEAD: f32 = 0.6;
 
 /// All lean to the right, by this share of their speed. That breaks ties, and sorts opposed streams into lanes.
@@ -54,35 +54,35 @@ impl Orca {
         self.avoided.clear();
         let left = mover.distance_left();
         let is_in_the_way = |it: &&Neighbour| {
-            let closing = (wanted - it.disk.velocity).dot(it.normal);
-            // A lower one that is on its goal must make room.
+            let closing = (wanted - it.presence.velocity).dot(it.normal);
+            // A mover of lower rank that is on its goal must make room.
             let is_on_goal =
-                it.disk.rank > mover.rank && left < it.gap + 2.0 * it.disk.radius + 1.0;
+                it.presence.rank > mover.rank && left < it.gap + 2.0 * it.presence.radius + 1.0;
             let is_quarry = mover
                 .quarry()
-                .is_some_and(|at| at.distance(it.disk.point) < it.disk.radius);
+                .is_some_and(|at| at.distance(it.presence.point) < it.presence.radius);
             it.gap > 0.0
                 && !is_quarry
                 && closing * HORIZON > it.gap
-                && (it.disk.is_fixed || (it.gap >= TOUCHING && !is_on_goal))
+                && (it.presence.is_fixed || (it.gap >= TOUCHING && !is_on_goal))
         };
         for it in neighbours.iter().filter(is_in_the_way).take(MAX_AVOIDED) {
             // The shares are in proportion to these, and the mover's own is 1.
             let responsibility = match () {
-                () if it.disk.is_fixed || it.disk.rank >= IDLE => 0.0,
-                () if it.disk.rank < mover.rank => HIGHER_SHARE,
+                () if it.presence.is_fixed || it.presence.rank >= IDLE => 0.0,
+                () if it.presence.rank < mover.rank => HIGHER_SHARE,
                 () => 1.0 / HIGHER_SHARE,
             };
             self.avoided.push(Cow::Owned(dodgy_2d::Agent {
-                position: to_dodgy(it.disk.point - mover.point),
-                velocity: to_dodgy(it.disk.velocity),
-                radius: it.disk.radius,
+                position: to_dodgy(it.presence.point - mover.point),
+                velocity: to_dodgy(it.presence.velocity),
+                radius: it.presence.radius,
                 avoidance_responsibility: responsibility,
             }));
         }
         let is_opposed = neighbours
             .iter()
-            .any(|it| it.normal.dot(heading) > AHEAD && it.disk.heading.dot(heading) < -AHEAD);
+            .any(|it| it.normal.dot(heading) > AHEAD && it.presence.heading.dot(heading) < -AHEAD);
         if self.avoided.is_empty() && !is_opposed {
             return wanted;
         }

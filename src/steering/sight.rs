@@ -28,9 +28,10 @@ pub(crate) fn line_cost(
             {
                 return None;
             }
-            total += match cell.is_plain() {
-                true => grid.cell(next).cost.units(),
-                false => grid.edges_from(node).find(|it| it.dir == Some(side))?.cost,
+            total += if cell.is_plain() {
+                grid.cell(next).cost.units()
+            } else {
+                grid.edges_from(node).find(|it| it.dir == Some(side))?.cost
             };
             count += 1;
         }

@@ -7,7 +7,7 @@ use slab::Slab;
 use super::arrival::Gatherings;
 use super::avoidance::{Avoider, ESCAPE_SPEED};
 use super::mover::{IDLE, Mover, Stop};
-use super::neighbours::{Disk, Neighbour, SpatialHash};
+use super::neighbours::{Neighbour, Presence, SpatialHash};
 use super::orca::RANGE;
 use super::walls::{REACH, way_out};
 use crate::grid::{Grid, Wrap, cost_to_f64};
@@ -29,7 +29,7 @@ const PREFETCH_AHEAD: usize = 2;
 /// In steps a second: a mover with no lead that is slower than this stands still.
 const STILL: f32 = 0.02;
 
-/// In steps a second: one that stands still, and is pushed to go this fast, is wedged.
+/// In steps a second: a mover that stands still, and is pushed to go this fast, is wedged.
 const WEDGED: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +46,8 @@ pub(crate) struct Swarm {
     movers: Slab<Mover>,
     /// What others see of each mover by its key, and after those of each obstacle. It is kept apart
     /// since it is what every look at a neighbour reads.
-    disks: Vec<Disk>,
-    obstacles: Vec<Disk>,
+    presences: Vec<Presence>,
+    obstacles: Vec<Presence>,
     hash: SpatialHash,
     /// Those whom the hash has given for the mover that is stepping.
     near: Vec<u32>,
@@ -77,9 +77,9 @@ impl std::ops::IndexMut<MoverId> for Swarm {
 
 impl Mover {
     #[inline]
-    fn disk(&self) -> Disk {
+    fn presence(&self) -> Presence {
         let is_fixed = self.disc.speed == 0.0;
-        Disk {
+        Presence {
             point: self.point,
             velocity: self.velocity,
             intent: if is_fixed { self.velocity } else { self.intent },
@@ -187,7 +187,7 @@ impl Swarm {
     pub fn set_obstacles(&mut self, obstacles: impl Iterator<Item = (Vec2, Vec2, f32)>) {
         self.obstacles.clear();
         self.obstacles
-            .extend(obstacles.map(|(point, velocity, radius)| Disk {
+            .extend(obstacles.map(|(point, velocity, radius)| Presence {
                 point,
                 velocity,
                 intent: velocity,
@@ -209,9 +209,9 @@ impl Swarm {
             .ceil()
             .min(MAX_STEPS);
         for nth in 0..steps as u32 {
-            self.file_disks();
+            self.file_presences();
             self.wake_the_disturbed();
-            for key in 0..self.disks.len() - self.obstacles.len() {
+            for key in 0..self.presences.len() - self.obstacles.len() {
                 self.prefetch(maps, key);
                 match self.movers.get(key).map(|mover| mover.disc.is_driven) {
                     Some(true) => self.step(maps, key, seconds / steps),
@@ -232,8 +232,8 @@ impl Swarm {
                 maps[mover.footing.profile].grid().prefetch(node);
             }
         }
-        if let Some(disk) = self.disks.get(key + PREFETCH_AHEAD) {
-            self.hash.prefetch_items(disk.point);
+        if let Some(presence) = self.presences.get(key + PREFETCH_AHEAD) {
+            self.hash.prefetch_items(presence.point);
         }
     }
 
@@ -244,12 +244,10 @@ impl Swarm {
         }
     }
 
-    fn file_disks(&mut self) {
-        let (movers, slots) = (
-            &self.movers,
-            self.movers.iter().next_back().map_or(0, |it| it.0 + 1),
-        );
-        let nowhere = Disk {
+    fn file_presences(&mut self) {
+        let movers = &self.movers;
+        let slots = self.movers.iter().next_back().map_or(0, |it| it.0 + 1);
+        let nowhere = Presence {
             point: Vec2::NAN,
             velocity: Vec2::ZERO,
             intent: Vec2::ZERO,
@@ -260,17 +258,18 @@ impl Swarm {
             is_chasing: false,
             is_fixed: true,
         };
-        self.disks.clear();
-        (self.disks).extend((0..slots).map(|key| movers.get(key).map_or(nowhere, Mover::disk)));
-        self.disks.extend(&self.obstacles);
-        let disks = (0..)
-            .zip(&self.disks)
-            .filter(|(_, disk)| disk.point.is_finite());
+        self.presences.clear();
+        (self.presences)
+            .extend((0..slots).map(|key| movers.get(key).map_or(nowhere, Mover::presence)));
+        self.presences.extend(&self.obstacles);
+        let presences = (0..)
+            .zip(&self.presences)
+            .filter(|(_, presence)| presence.point.is_finite());
         // A few large ones would widen everybody's search.
-        let is_giant = |disk: &Disk| disk.radius > 1.0;
+        let is_giant = |presence: &Presence| presence.radius > 1.0;
         self.giants.clear();
         (self.giants).extend(
-            disks
+            presences
                 .clone()
                 .filter(|it| is_giant(it.1))
                 .map(|(index, _)| index),
@@ -279,13 +278,13 @@ impl Swarm {
             self.giants.clear();
         }
         let has_giants = !self.giants.is_empty();
-        let hashed = disks.filter(move |it| !(has_giants && is_giant(it.1)));
+        let hashed = presences.filter(move |it| !(has_giants && is_giant(it.1)));
         self.hashed_radius = hashed.clone().map(|it| it.1.radius).fold(0.0, f32::max);
-        let points = hashed.map(|(index, disk)| (index, disk.point));
+        let points = hashed.map(|(index, presence)| (index, presence.point));
         self.hash.rebuild(2.0 * self.hashed_radius + RANGE, points);
     }
 
-    /// Wakes those whom an obstacle is about to touch, and those who wait for the room that one has left.
+    /// Wakes the movers that an obstacle is about to touch, and the movers that wait for the room that one has left.
     fn wake_the_disturbed(&mut self) {
         if std::mem::take(&mut self.has_lost_one) {
             (self.movers.iter_mut()).for_each(|(_, it)| it.is_awake |= it.keeps_vigil());
@@ -310,31 +309,32 @@ impl Swarm {
     /// Lists those within `range` of a mover's rim, nearest first.
     #[inline]
     fn find_neighbours(&mut self, key: usize, range: f32) {
-        let (own, found) = (self.disks[key], &mut self.avoider.neighbours);
+        let (own, found) = (self.presences[key], &mut self.avoider.neighbours);
         found.clear();
         // They are all listed before any is read, so that their cache misses overlap.
         let near = &mut self.near;
         near.clone_from(&self.giants);
         let reach = own.radius + self.hashed_radius + range;
         self.hash.for_each_near(own.point, reach, |index| {
-            prefetch_index(&self.disks, index as usize);
+            prefetch_index(&self.presences, index as usize);
             near.push(index);
             near.len() < 2 * MAX_NEIGHBOURS
         });
         for &index in &self.near {
-            let disk = &self.disks[index as usize];
-            let (offset, radii) = (disk.point - own.point, own.radius + disk.radius);
+            let presence = &self.presences[index as usize];
+            let (offset, radii) = (presence.point - own.point, own.radius + presence.radius);
             if offset.length_squared() < (radii + range) * (radii + range) && index as usize != key
             {
                 let distance = offset.length();
-                let normal = match distance > 1e-4 {
-                    true => offset / distance,
-                    false => parting(key as u32, index),
+                let normal = if distance > 1e-4 {
+                    offset / distance
+                } else {
+                    parting(key as u32, index)
                 };
                 let gap = distance - radii;
                 found.push(Neighbour {
                     index,
-                    disk: *disk,
+                    presence: *presence,
                     normal,
                     gap,
                 });
@@ -382,7 +382,7 @@ impl Swarm {
         }
         if mover.lead.is_none() && mover.velocity.length_squared() < STILL * STILL {
             mover.velocity = Vec2::ZERO;
-            // One that is wedged must pass a push on, although it cannot move yet.
+            // A mover that is wedged must pass a push on, although it cannot move yet.
             if mover.rank >= IDLE || mover.intent.length_squared() < WEDGED * WEDGED {
                 mover.intent = Vec2::ZERO;
                 mover.rank = IDLE;
@@ -399,7 +399,7 @@ impl Swarm {
         });
         mover.time_homing(seconds);
         mover.look_ahead(&self.avoider.neighbours);
-        self.disks[key] = mover.disk();
+        self.presences[key] = mover.presence();
         self.disturb_and_settle(key, is_still, seconds);
     }
 
@@ -412,12 +412,13 @@ impl Swarm {
             .neighbours
             .iter()
             .take_while(|it| it.gap < REACH)
-            // One that is heading somewhere is awake, and not at rest.
-            .filter(|it| it.disk.heading == Vec2::ZERO)
+            // A mover that is heading somewhere is awake, and not at rest.
+            .filter(|it| it.presence.heading == Vec2::ZERO)
         {
             if let Some(other) = self.movers.get_mut(it.index as usize) {
                 other.is_awake |= !was_still
-                    || it.gap < -0.1 * it.disk.radius && self.disks[key].velocity != Vec2::ZERO;
+                    || it.gap < -0.1 * it.presence.radius
+                        && self.presences[key].velocity != Vec2::ZERO;
                 touched.extend(other.rest.rests_at.filter(|_| it.gap < 0.2));
             }
         }

@@ -68,7 +68,7 @@ impl Walls {
                 .into_iter()
                 .filter(|_| cell.is_open())
             {
-                // A side that is barred one way is a wall only to those who would cross it that way.
+                // A side that is barred one way is a wall only to the movers that would cross it that way.
                 let is_solid = barred.contains(side)
                     || !cell.entries.contains(side)
                     || !grid.is_clear(other, side);
@@ -90,10 +90,8 @@ impl Walls {
     pub fn near(&self, point: Vec2, range: f32) -> impl Iterator<Item = (Vec2, f32, bool)> {
         self.segments.iter().filter_map(move |segment| {
             let offset = segment.middle - point;
-            let (ahead, aside) = (
-                offset.dot(segment.normal),
-                offset.dot(segment.normal.perp()),
-            );
+            let ahead = offset.dot(segment.normal);
+            let aside = offset.dot(segment.normal.perp());
             let aside = aside - aside.clamp(-self.half_length, self.half_length);
             let distance = (ahead * ahead + aside * aside).sqrt();
             (ahead >= 0.0 && distance < range).then(|| {

@@ -44,10 +44,8 @@ impl Explored {
     pub fn difference<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Pos> + 'a {
         self.0.iter().flat_map(|(&square, bits)| {
             let bits = bits & !other.0.get(&square).unwrap_or(&0);
-            let (x, y) = (
-                (square as u32).wrapping_mul(8),
-                ((square >> 32) as u32).wrapping_mul(8),
-            );
+            let x = (square as u32).wrapping_mul(8);
+            let y = ((square >> 32) as u32).wrapping_mul(8);
             let set = (bits.trailing_zeros()..64).filter(move |nth| bits >> nth & 1 == 1);
             set.map(move |nth| Pos::new(x + nth % 8, y + nth / 8))
         })

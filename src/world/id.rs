@@ -8,7 +8,7 @@ use crate::grid::Pos;
 /// The engine's name for a map, an agent, a link, an obstacle or a field.
 ///
 /// It has no order, because two peers of a networked game give the same thing different names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Id(pub u64);
 
 /// A map that is iterated in the order of insertion, which is the same on every peer.

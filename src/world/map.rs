@@ -406,6 +406,11 @@ impl<'a> GraphView<'a> {
         }
     }
 
+    /// Whether it has been derived from another profile's graph, for a round agent.
+    pub fn is_derived(&self) -> bool {
+        self.owner.spec.profiles[self.profile].base != self.profile
+    }
+
     /// What blocks its profile's sight.
     pub fn sight(&self) -> &'a Sight {
         &self.owner.sights[self.owner.spec.profiles[self.profile].base]

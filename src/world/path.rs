@@ -363,9 +363,10 @@ impl Path {
             };
             total += edge.cost;
         }
-        match total > std::mem::replace(&mut self.left, total) {
-            true => Condition::Dearer,
-            false => Condition::Sound,
+        if total > std::mem::replace(&mut self.left, total) {
+            Condition::Dearer
+        } else {
+            Condition::Sound
         }
     }
 }

@@ -49,9 +49,10 @@ impl Stride {
             };
         };
         let (shape, step) = (grid.shape(), grid.layout().step_vector(dir));
-        let jump = match shape.neighbour(edge.from, dir) == edge.to {
-            true => Vec2::ZERO,
-            false => shape.centre(edge.to) - shape.centre(edge.from) - step,
+        let jump = if shape.neighbour(edge.from, dir) == edge.to {
+            Vec2::ZERO
+        } else {
+            shape.centre(edge.to) - shape.centre(edge.from) - step
         };
         let by = end - jump - start;
         let share = by.length() / step.length();

@@ -334,10 +334,8 @@ fn spare_ends(route: &Route, graph: GraphView) -> Vec<Pos> {
     {
         return Vec::new();
     }
-    let (shape, mut spares) = (
-        graph.shape(),
-        route.query.goal.tiles(graph.grid()).unwrap_or_default(),
-    );
+    let shape = graph.shape();
+    let mut spares = route.query.goal.tiles(graph.grid()).unwrap_or_default();
     spares.retain(|&tile| graph.grid().is_open(tile));
     spares.sort_by_cached_key(|&tile| {
         shape

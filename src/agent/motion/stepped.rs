@@ -9,7 +9,7 @@ use crate::agent::position::Position;
 use crate::agent::shared::Shared;
 use crate::agent::task::Task;
 use crate::grid::{Edge, Node};
-use crate::planner::{Asker, Fields, Pursuit, Query, Route, User, start_node};
+use crate::planner::{Asker, Fields, Query, Route, User, start_node};
 use crate::world::{Path, Stride};
 
 /// The share of the way to a tile's centre that is enough to be on the tile, whatever the rounding.
@@ -192,7 +192,7 @@ impl Locomotion for Stepped {
     /// The agent ends a step that it has paid for in a turn. It does so too while the end of its route is only
     /// a guess, since the next guess could turn it back again at once.
     fn committed_to(&self, ground: &Ground) -> Option<Node> {
-        let is_chasing = ground.task.aim().is_some_and(|it| it.entity().is_some());
+        let is_chasing = ground.task.entity().is_some();
         let is_guess = |route: &Route| is_chasing || route.shortfall.is_some();
         if ground.turn().is_none() && !ground.journey.route.as_ref().is_some_and(is_guess) {
             return None;

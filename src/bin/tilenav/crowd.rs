@@ -102,10 +102,8 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
         }
         return Ok(());
     }
-    let (arrived, times) = (
-        trips.filter(|trip| trip.arrived).count(),
-        paths.iter().map(|path| path.len() - 1),
-    );
+    let arrived = trips.filter(|trip| trip.arrived).count();
+    let times = paths.iter().map(|path| path.len() - 1);
     let (last, total) = (times.clone().max().unwrap_or(0), times.sum::<usize>());
     writeln!(
         out,

@@ -69,10 +69,8 @@ pub(super) fn kruskal(graph: &mut RoomGraph, rng: &mut Pcg64, watch: &mut impl W
 
 /// Grows the tree by joining a random room of its frontier to it.
 pub(super) fn prim(graph: &mut RoomGraph, rng: &mut Pcg64, watch: &mut impl Watch) {
-    let (mut in_tree, mut seen) = (
-        vec![false; graph.shape.len()],
-        vec![false; graph.shape.len()],
-    );
+    let mut in_tree = vec![false; graph.shape.len()];
+    let mut seen = vec![false; graph.shape.len()];
     let mut frontier = graph.roots.clone();
     while !frontier.is_empty() {
         let room = frontier.swap_remove(random_index(rng, frontier.len()));

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use glam::Vec2;
+
 use super::chase::{Chase, keep_off};
 use super::{Aim, Pursuit, Tracking};
-use crate::grid::Pos;
 use crate::planner::firing::Shortlist;
 use crate::planner::{Asker, Claims, Options, Query, Route, User};
 use crate::search::NoPath;
@@ -88,15 +89,12 @@ impl Pursuit for Choice {
         }
     }
 
-    fn shortlist(
-        &mut self,
-        query: &mut Query,
-        options: &Options,
-        here: Option<Pos>,
-        graph: GraphView,
-    ) {
+    fn shortlist(&mut self, query: &mut Query, options: &Options, point: Vec2, graph: GraphView) {
         if let (Some([_, most]), None) = (options.in_sight, self.entity()) {
-            *query = self.shortlist.pick(query, graph.shape(), here, most);
+            let shape = graph.shape();
+            let here = (query.map == graph.map).then(|| shape.node_under(point));
+            let here = here.flatten().map(|node| shape.pos(node));
+            *query = self.shortlist.pick(query, shape, here, most);
         }
     }
 

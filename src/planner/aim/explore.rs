@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Next, Pursuit, Tracking};
 use crate::planner::{Asker, Claims, Options, Query, Route, User};
 use crate::search::NoPath::{GoalBlocked, NoGoal, Unreachable};
-use crate::world::{GraphView, NavError};
+use crate::world::{GraphView, NavError, Place};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Explore;
@@ -32,9 +32,9 @@ impl Pursuit for Explore {
 
     /// The agent heads for another tile once it has seen the tile that it was bound for.
     fn has_expired(&mut self, route: Option<&Route>, asker: Asker) -> bool {
-        route.is_some_and(|Route { end, .. }| {
-            (asker.graph_of(Some(end.map))).is_ok_and(|graph| !graph.is_in_fog(end.tile))
-        })
+        let is_seen =
+            |end: Place| (asker.graph_of(Some(end.map))).is_ok_and(|it| !it.is_in_fog(end.tile));
+        route.is_some_and(|it| it.shortfall.is_none() && is_seen(it.end))
     }
 
     fn revise(

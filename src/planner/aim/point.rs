@@ -10,7 +10,7 @@ use crate::search::Near;
 use crate::world::NavError;
 
 /// An agent leaves its group's route when this many steps of it are left, so that it need not stop for its own.
-const RALLY_STEPS: usize = 6;
+const RALLY_STEPS: usize = 7;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Point {

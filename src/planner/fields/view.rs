@@ -42,9 +42,10 @@ impl FieldView<'_> {
         if graph.map != self.graph.map || !(flee || graph.profile == self.graph.profile) {
             return Err(NavError::WrongField);
         }
-        let next = match flee {
-            true => self.step_away(graph, here, limit)?,
-            false => self.step_towards(here, limit)?,
+        let next = if flee {
+            self.step_away(graph, here, limit)?
+        } else {
+            self.step_towards(here, limit)?
         };
         // The end of a field that is about to be replaced is no end.
         (next.is_some() || !self.is_outdated)
@@ -78,9 +79,10 @@ impl FieldView<'_> {
         let (goals, node) = (self.field.goal_cells(), self.graph.shape().node(here));
         let may_reach = |&goal| node.is_none_or(|node| self.graph.navigator.may_reach(node, goal));
         let is_unsure = self.is_outdated || self.field.repairs() == 0 || goals.is_empty();
-        match is_unsure || goals.len() > MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
-            true => NavError::FieldNotReady,
-            false => NoPath::Unreachable.into(),
+        if is_unsure || goals.len() > MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
+            NavError::FieldNotReady
+        } else {
+            NoPath::Unreachable.into()
         }
     }
 

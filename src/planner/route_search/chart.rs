@@ -57,9 +57,10 @@ impl Chart {
     pub fn new(map: &Navigator, uses_landmarks: bool) -> Self {
         Self {
             revision: map.revision(),
-            lane_mask: match uses_landmarks {
-                true => Extent::ready_lanes(map),
-                false => 0,
+            lane_mask: if uses_landmarks {
+                Extent::ready_lanes(map)
+            } else {
+                0
             },
             // Regions that have yet to settle may be renumbered with no edit.
             has_regions: map.regions_settled(),

@@ -227,9 +227,10 @@ impl LinkHeuristic {
         let (landings, landing_region) = locate(far, link.to.tile)?;
         let offset = Some(landings.lattice.offset_to(starts.lattice));
         let key = [(near.map, start_region), (far.map, landing_region)];
-        let index = match shares_group {
-            true => *self.shared_groups.entry(key).or_insert(self.groups.len()),
-            false => self.groups.len(),
+        let index = if shares_group {
+            *self.shared_groups.entry(key).or_insert(self.groups.len())
+        } else {
+            self.groups.len()
         };
         if let Some(group) = self.groups.get_mut(index) {
             group.starts = group.starts.union(starts);

@@ -54,10 +54,8 @@ struct Arrival {
 impl LinkedSearch {
     /// A search for the cheapest route to a goal, if that costs less than `to_beat`.
     pub fn to_goal(context: Context, goal: &Goal, to_beat: Option<Cost>) -> Result<Self, NavError> {
-        let (mut search, graph) = (
-            Self::flood(context, goal)?,
-            context.graph(context.query.map)?,
-        );
+        let mut search = Self::flood(context, goal)?;
+        let graph = context.graph(context.query.map)?;
         let (grid, filter) = (graph.grid(), &search.filter);
         let start = (context.start.map == graph.map).then_some(filter.start);
         let landings = context.world.arrivals(graph.map).iter();
@@ -168,9 +166,10 @@ impl LinkedSearch {
                     self.restart();
                     continue;
                 }
-                return Ok(Progress::Exhausted(match self.hit_limit {
-                    true => NoPath::OverLimit,
-                    false => NoPath::Unreachable,
+                return Ok(Progress::Exhausted(if self.hit_limit {
+                    NoPath::OverLimit
+                } else {
+                    NoPath::Unreachable
                 }));
             };
             if !std::mem::take(&mut self.states[state].is_open) {
@@ -214,9 +213,10 @@ impl LinkedSearch {
     /// What an edge of a map costs under the terms, or `None` if it may not be taken.
     #[inline]
     fn price(&self, context: Context, graph: GraphView, edge: Edge) -> Option<Cost> {
-        match graph.map == context.query.map {
-            true => self.filter.price(graph.grid(), edge),
-            false => Some(edge.cost),
+        if graph.map == context.query.map {
+            self.filter.price(graph.grid(), edge)
+        } else {
+            Some(edge.cost)
         }
     }
 

@@ -116,7 +116,7 @@ impl Stages {
             }
             Stage::OverLinks(mut search, own) => match (search.run(context, budget, watch)?, own) {
                 (Progress::Paused, own) => Stage::OverLinks(search, own),
-                // One that only ties has won by the head start of the start's own links.
+                // A route that only ties has won by the head start of the start's own links.
                 (Progress::Found(found), Ok(own)) if found.cost() >= own.cost() => {
                     self.accept(context, searcher, own)
                 }

@@ -35,10 +35,8 @@ impl Coasting<'_, '_> {
     /// Moves agents along their courses for a frame of this length, and lists those that the game
     /// may have changed. The core then has the last word on those.
     fn run(&mut self, seconds: f32) -> Vec<Entity> {
-        let (clock, mut changed) = (
-            self.navigation.runtime.shared.clock.after(seconds),
-            Vec::new(),
-        );
+        let clock = self.navigation.runtime.shared.clock.after(seconds);
+        let mut changed = Vec::new();
         scan(&self.speeds, None, &mut changed);
         scan(&self.paths, None, &mut changed);
         self.own_writes.0 = self.ticks.this_run();
@@ -88,10 +86,8 @@ pub(super) fn follow(
     inputs: &mut SystemState<Inputs<'static, 'static>>,
     outputs: &mut SystemState<Outputs<'static, 'static>>,
 ) {
-    let (seconds, budget) = (
-        world.resource::<Time>().delta_secs(),
-        world.resource::<NavBudget>().to_core(),
-    );
+    let seconds = world.resource::<Time>().delta_secs();
+    let budget = world.resource::<NavBudget>().to_core();
     let mut changed = inputs
         .get_mut(world)
         .map(|mut it| it.take_notices())

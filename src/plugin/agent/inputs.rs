@@ -85,14 +85,10 @@ impl WrittenItem<'_, '_> {
         if has_parent_moved {
             handle.parent = parent.map(|to_world| Box::new((to_world, to_world.inverse())));
         }
-        let (translation, speed) = (
-            self.transform.translation.xy(),
-            self.follow.map_or(0.0, |it| it.speed),
-        );
-        let (is_moved, is_reframed) = (
-            translation != handle.translation,
-            have_maps_moved || has_parent_moved,
-        );
+        let translation = self.transform.translation.xy();
+        let speed = self.follow.map_or(0.0, |it| it.speed);
+        let is_moved = translation != handle.translation;
+        let is_reframed = have_maps_moved || has_parent_moved;
         let is_overwritten = *self.status != handle.status;
         let has_changed =
             is_moved || is_reframed || speed != handle.speed || !handle.matches(self.path);
@@ -153,10 +149,8 @@ impl Inputs<'_, '_> {
     }
 
     fn configure(&mut self, entity: Entity, notice: Notice) -> Option<()> {
-        let (config, mut it) = (
-            self.configurations.get(entity).ok()?,
-            self.written.get_mut(entity).ok()?,
-        );
+        let config = self.configurations.get(entity).ok()?;
+        let mut it = self.written.get_mut(entity).ok()?;
         if config.steering.is_some() {
             let mut given = OptionSet::empty();
             given.set(OptionSet::FOLLOW_PATH, config.walks);

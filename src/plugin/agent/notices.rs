@@ -52,64 +52,34 @@ impl Notices {
 }
 
 pub(super) fn register(app: &mut App) {
+    type Request = (Destination, NavAgent, NavProfile, NavWalker);
+    type Options = (NavProfile, NavWalker);
     type Settings = (NavBody, NavPriority, Steering);
+    type Parts = (Settings, FollowPath, ChildOf);
+    type Essentials = (Destination, NavAgent, AgentHandle);
     app.init_resource::<Notices>()
-        .add_observer(
-            |on: OnInsert<(Destination, NavAgent, NavProfile, NavWalker)>, world: DeferredWorld| {
-                note_order(on.entity, world)
-            },
-        )
-        .add_observer(
-            |on: OnRemove<(NavProfile, NavWalker)>, world: DeferredWorld| {
-                note_order(on.entity, world)
-            },
-        )
-        .add_observer(|on: OnInsert<Settings>, world: DeferredWorld| note_setting(on.entity, world))
-        .add_observer(|on: OnAdd<FollowPath>, world: DeferredWorld| note_setting(on.entity, world))
-        .add_observer(
-            |on: OnRemove<(Settings, FollowPath, ChildOf)>, world: DeferredWorld| {
-                note_setting(on.entity, world)
-            },
-        )
-        .add_observer(
-            |on: OnRemove<(Destination, NavAgent, AgentHandle)>, mut world: DeferredWorld| {
-                show_at_once(on.entity, NavStatus::Idle, &mut world);
-                let claims = &mut world
-                    .resource_mut::<Navigation>()
-                    .into_inner()
-                    .runtime
-                    .shared
-                    .claims;
-                claims.set(id_of(on.entity), None);
-                note_setting(on.entity, world);
-            },
-        );
+        .add_observer(|on: OnInsert<Request>, it: DeferredWorld| note_order(on.entity, it))
+        .add_observer(|on: OnRemove<Options>, it: DeferredWorld| note_order(on.entity, it))
+        .add_observer(|on: OnInsert<Settings>, it: DeferredWorld| note_setting(on.entity, it))
+        .add_observer(|on: OnAdd<FollowPath>, it: DeferredWorld| note_setting(on.entity, it))
+        .add_observer(|on: OnRemove<Parts>, it: DeferredWorld| note_setting(on.entity, it))
+        .add_observer(|on: OnRemove<Essentials>, it: DeferredWorld| note_end(on.entity, it));
 }
 
 /// Has [`note_setting`] hear of every component that disables an entity.
 pub(super) fn watch_disablers(world: &mut World) {
     let watched = world.resource::<Notices>().watched_disablers;
-    for component in Vec::from_iter(
-        world
-            .resource::<DefaultQueryFilters>()
-            .disabling_ids()
-            .skip(watched),
-    ) {
-        let added =
-            Observer::new(|on: OnAdd<()>, world: DeferredWorld| note_setting(on.entity, world));
-        let removed =
-            Observer::new(|on: OnRemove<()>, world: DeferredWorld| note_setting(on.entity, world));
-        world.spawn_batch([added, removed].map(|it| it.with_component(component)));
-        let Notices {
-            pending,
-            agents,
-            watched_disablers,
-            ..
-        } = world.resource_mut::<Notices>().into_inner();
-        *watched_disablers += 1;
-        agents
-            .keys()
-            .for_each(|&entity| _ = pending.entry(entity).or_default());
+    let disablers = world.resource::<DefaultQueryFilters>().disabling_ids();
+    for component in Vec::from_iter(disablers.skip(watched)) {
+        let added = |on: OnAdd<()>, it: DeferredWorld| note_setting(on.entity, it);
+        let removed = |on: OnRemove<()>, it: DeferredWorld| note_setting(on.entity, it);
+        world.spawn(Observer::new(added).with_component(component));
+        world.spawn(Observer::new(removed).with_component(component));
+        let notices = world.resource_mut::<Notices>().into_inner();
+        notices.watched_disablers += 1;
+        for &entity in notices.agents.keys() {
+            notices.pending.entry(entity).or_default();
+        }
     }
 }
 
@@ -117,6 +87,14 @@ fn note_setting(entity: Entity, mut world: DeferredWorld) {
     if world.entity(entity).contains::<AgentHandle>() {
         world.resource_mut::<Notices>().note(entity);
     }
+}
+
+/// For an agent that loses its order, or is no longer an agent.
+fn note_end(entity: Entity, mut world: DeferredWorld) {
+    show_at_once(entity, NavStatus::Idle, &mut world);
+    let runtime = &mut world.resource_mut::<Navigation>().into_inner().runtime;
+    runtime.shared.claims.set(id_of(entity), None);
+    note_setting(entity, world);
 }
 
 fn note_order(entity: Entity, mut world: DeferredWorld) {

@@ -39,11 +39,9 @@ pub(super) struct Outputs<'w, 's> {
 
 impl Outputs<'_, '_> {
     fn write(&mut self) {
-        let (runtime, now, stamp) = (
-            &mut self.navigation.runtime,
-            self.ticks.this_run(),
-            self.own_writes.0,
-        );
+        let runtime = &mut self.navigation.runtime;
+        let now = self.ticks.this_run();
+        let stamp = self.own_writes.0;
         for pose in runtime.shared.outbox.poses.drain(..) {
             if let Ok(mut it) = self.agents.get_mut(entity_of(pose.agent)) {
                 it.handle.bypass_change_detection().show_pose(
@@ -187,10 +185,8 @@ fn write_assignment(world: &mut World, id: AgentId) -> Option<()> {
         .runtime
         .agent(id)?
         .assignment();
-    let (entity, map) = (
-        entity_of(assignment.agent),
-        NavAgent(entity_of(assignment.map)),
-    );
+    let entity = entity_of(assignment.agent);
+    let map = NavAgent(entity_of(assignment.map));
     let old = world.get::<Destination>(entity);
     let new = old
         .map(|it| it.as_far_as(&assignment))

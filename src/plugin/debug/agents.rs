@@ -36,13 +36,11 @@ pub(super) fn draw_agents(
     };
     let (mut paths, mut labels) = (0, 0);
     for (entity, (agent, profile), handle, transform, status, path, destination) in &agents {
-        let (here, map) = (
-            handle.world_position(transform),
-            navigation
-                .runtime
-                .world
-                .placed(id_of(agent.0), &profile.map_or("", NavProfile::name).into()),
-        );
+        let here = handle.world_position(transform);
+        let map = navigation
+            .runtime
+            .world
+            .placed(id_of(agent.0), &profile.map_or("", NavProfile::name).into());
         let on_field = matches!(destination.aim, Aim::Field { .. });
         let reason = match *status {
             NavStatus::Failed(reason) => reason,

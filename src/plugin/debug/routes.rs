@@ -74,10 +74,8 @@ pub(super) fn paint_links(canvas: &mut Canvas, map: GraphView, world: &World) {
                 .all(|end| map.grid().contains(end.tile))
     };
     for link in world.links_from(map.map, &default()).filter(is_on_map) {
-        let (from, to) = (
-            map.geometry.centre(link.from.tile),
-            map.geometry.centre(link.to.tile),
-        );
+        let from = map.geometry.centre(link.from.tile);
+        let to = map.geometry.centre(link.to.tile);
         canvas.line(from, to, 0.06, LINK.into());
         canvas.arrowhead(to, to - from, 0.3, LINK.into());
     }

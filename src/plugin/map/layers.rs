@@ -113,10 +113,8 @@ pub(super) fn make_chunk<'a>(
         on_grid.filter(|it| it.has_tiles || !has_other_grid(it)),
     )?;
 
-    let (layout, size) = (
-        layout_of(base.tiling.map_type, rules.diagonals),
-        base.tiling.size,
-    );
+    let layout = layout_of(base.tiling.map_type, rules.diagonals);
+    let size = base.tiling.size;
     Shape::new(layout, size.x, size.y)?;
     // Where an author has drawn only walls, the rest is the floor.
     let has_only_walls = counted.iter().all(|(layer, own)| {

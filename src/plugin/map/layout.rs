@@ -41,10 +41,8 @@ impl Tiling {
         /// An offset of exactly half a tile, as in a dual grid, is rounded towards zero.
         const JUST_UNDER_ONE: f32 = 0.999;
 
-        let (layout, axes) = (
-            layout_of(self.map_type, Diagonals::Never),
-            lattice_axes(self.map_type, self.cell),
-        );
+        let layout = layout_of(self.map_type, Diagonals::Never);
+        let axes = lattice_axes(self.map_type, self.cell);
         let steps = axes.inverse() * offset;
         if !steps.abs().cmplt(Vec2::splat(MAX_SIDE as f32)).all() {
             return default();

@@ -100,10 +100,8 @@ impl NavLink {
                 map: id_of(map),
                 tile,
             });
-        let (cost, only_for) = (
-            TileCost::new(self.cost).ok(),
-            Arc::<[String]>::from(self.only_for.as_slice()),
-        );
+        let cost = TileCost::new(self.cost).ok();
+        let only_for = Arc::<[String]>::from(self.only_for.as_slice());
         let ways = [(near, far), (far, near)]
             .into_iter()
             .take(if self.one_way { 1 } else { 2 });

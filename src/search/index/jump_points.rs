@@ -175,15 +175,11 @@ impl JumpTable {
         if self.classified == 0 || self.stale[BRANCHES].len() > self.table.len() {
             return *self = Self::default();
         }
-        let (layout, fork) = (
-            grid.layout(),
-            if grid.layout().has_diagonals() { 1 } else { 2 },
-        );
+        let layout = grid.layout();
+        let fork = if grid.layout().has_diagonals() { 1 } else { 2 };
         for change in changes {
-            let (entries, is_irregular) = (
-                &mut self.table[change.node as usize],
-                is_irregular(grid, change.node),
-            );
+            let entries = &mut self.table[change.node as usize];
+            let is_irregular = is_irregular(grid, change.node);
             if is_irregular != (entries[0] == IRREGULAR) {
                 *entries = [if is_irregular { IRREGULAR } else { 0 }; 8];
             } else if change.before == change.after {

@@ -144,11 +144,9 @@ impl LongMoveSearch {
         budget: u64,
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
-        let (grid, landmarks, goal_bounds) = (
-            map.grid,
-            map.landmarks,
-            std::mem::take(&mut self.goal_bounds),
-        );
+        let grid = map.grid;
+        let landmarks = map.landmarks;
+        let goal_bounds = std::mem::take(&mut self.goal_bounds);
         let straight_line = StraightLine::new(grid, &goal_bounds, self.is_backwards);
         let outcome = if self.uses_landmarks && straight_line.is_simple() {
             dispatch!(Level::new(), simd => {

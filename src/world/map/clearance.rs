@@ -48,9 +48,10 @@ impl Map {
     }
 
     pub(super) fn shape_for(&self, profile: usize) -> Shape {
-        match self.spec.profiles[profile].is_round {
-            true => self.shape.clone().with_diagonals(Diagonals::CutOneCorner),
-            false => self.shape.clone(),
+        if self.spec.profiles[profile].is_round {
+            self.shape.clone().with_diagonals(Diagonals::CutOneCorner)
+        } else {
+            self.shape.clone()
         }
     }
 

@@ -60,10 +60,8 @@ impl Map {
         links: &Links,
         log: &mut ChangeLog,
     ) -> Option<Reshaping> {
-        let (tiles, origin) = (
-            std::mem::take(&mut self.streaming.tiles),
-            self.geometry.origin,
-        );
+        let tiles = std::mem::take(&mut self.streaming.tiles);
+        let origin = self.geometry.origin;
         let translation = self.shape.move_origin(origin);
         if translation != Vec2::ZERO {
             (self.graphs_mut().iter_mut()).for_each(|graph| graph.navigator.move_origin(origin));

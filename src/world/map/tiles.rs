@@ -87,9 +87,10 @@ impl Map {
     pub(super) fn own_occluder(&self, at: Pos, profile: usize) -> Occluder {
         let ground = (self.terrain).ground(self.shape.layout().to_lattice(at), profile);
         let is_hidden = self.obstruction(at, profile).is_some_and(|it| it.is_opaque);
-        let walls = match self.spec.profiles[profile].flying {
-            true => Dirs::NONE,
-            false => ground.occluder.walls(),
+        let walls = if self.spec.profiles[profile].flying {
+            Dirs::NONE
+        } else {
+            ground.occluder.walls()
         };
         Occluder::new(ground.occluder.is_opaque() || is_hidden, walls)
     }

@@ -43,10 +43,8 @@ impl TakenPositions {
         let (Some(query), true) = (&ground.task.query, self.tries < MAX_TRIES) else {
             return false;
         };
-        let (grid, swarm) = (
-            ground.graph.grid(),
-            &ground.shared.swarms.0[&ground.graph.map].swarm,
-        );
+        let grid = ground.graph.grid();
+        let swarm = &ground.shared.swarms.0[&ground.graph.map].swarm;
         let (positions, covered_from) = (&query.goal.targets, |tile| {
             grid.footprint().tiles(grid.shape(), tile)
         });

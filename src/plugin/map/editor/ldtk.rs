@@ -238,10 +238,8 @@ fn read_layer(
     project_marks: &ProjectMarks,
     transform: &Transform,
 ) -> LayerInfo {
-    let (cell, is_offset) = (
-        Vec2::splat(layer.grid_size as f32),
-        offset(layer) != Vec2::ZERO,
-    );
+    let cell = Vec2::splat(layer.grid_size as f32);
+    let is_offset = offset(layer) != Vec2::ZERO;
     let tiles = layer
         .tileset_def_uid
         .and_then(|uid| project_marks.tiles.get(&uid));
@@ -281,10 +279,8 @@ fn read_object(
     level: &Level,
     layer_entity: Entity,
 ) -> EditorObject {
-    let (size, y_up) = (
-        ivec2(instance.width, instance.height).as_vec2(),
-        vec2(1.0, -1.0),
-    );
+    let size = ivec2(instance.width, instance.height).as_vec2();
+    let y_up = vec2(1.0, -1.0);
     let middle = instance.px.as_vec2() + (0.5 - instance.pivot) * size;
     let foot = ((instance.grid.as_vec2() + 0.5) * layer.grid_size as f32 - middle) * y_up;
     let mut mark = marks::read_entity(instance, &mut Names::default());
@@ -335,12 +331,10 @@ fn place(
     let peers = levels
         .iter()
         .filter(|other| other.world_depth == level.world_depth);
-    let (whole, grid) = (
-        peers
-            .map(area)
-            .fold(area(level), |whole, part| whole.union(part)),
-        IVec2::splat(grid.max(1)),
-    );
+    let whole = peers
+        .map(area)
+        .fold(area(level), |whole, part| whole.union(part));
+    let grid = IVec2::splat(grid.max(1));
     let (corner, origin) = (area(level).min, whole.min.div_euclid(grid));
     if corner.rem_euclid(grid) != IVec2::ZERO {
         return Err(Fault {

@@ -137,11 +137,9 @@ impl BlockSearch {
         budget: u64,
         watch: &mut impl Watch,
     ) -> (Progress, u64, u64) {
-        let (grid, landmarks, groups) = (
-            map.grid,
-            map.landmarks,
-            std::mem::take(&mut self.goal_bounds),
-        );
+        let grid = map.grid;
+        let landmarks = map.landmarks;
+        let groups = std::mem::take(&mut self.goal_bounds);
         let straight_line = StraightLine::without_links(grid, &groups);
         let rim_heuristic = RimHeuristic::new(
             grid,
