@@ -313,7 +313,8 @@ fn start_clock(Runtime { world, shared, .. }: &mut Runtime, seconds: f32, budget
     }
 }
 
-/// Begins the turns that are due, and keeps those going in which an agent is in mid-step.
+/// Begins the turns that are due, and keeps those going in which an agent is in mid-step, or the game
+/// animates a body over a link within its map.
 fn begin_turns(runtime: &mut Runtime) {
     let shared = &mut runtime.shared;
     shared.turns.begin(shared.clock.seconds);
@@ -336,7 +337,10 @@ fn begin_turns(runtime: &mut Runtime) {
             agent.motion.begin_turn(rule, agent.speed, cx.shared);
             agent.signals.alert(cx.shared);
         }
-        if agent.motion.is_stepping(agent.speed, cx.shared) {
+        let is_jumping = agent.is_in_the_air()
+            && matches!(agent.settings.gait, Gait::Body { .. })
+            && agent.journey.next_link().is_some_and(|it| !it.leaves_map());
+        if is_jumping || agent.motion.is_stepping(agent.speed, cx.shared) {
             cx.shared.turns.stir(&agent.settings);
         }
     });

@@ -164,6 +164,10 @@ fn take_next_move(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Flow
     }) {
         Flow::Stop
     } else if let Some(link) = agent.journey.next_link() {
+        if agent.speed == 0.0 && !agent.is_manual() {
+            // A stunned agent would pass for an agent that the game is animating over the link.
+            return Flow::Stop;
+        }
         crossing::enter(agent, link.clone(), cx);
         Flow::Pause
     } else if agent.journey.phase == Phase::Replanning {

@@ -10,7 +10,8 @@ use crate::search::Near;
 use crate::world::NavError;
 
 /// An agent leaves its group's route when this many steps of it are left, so that it need not stop for its own.
-const RALLY_STEPS: usize = 7;
+/// Any later, and the group has begun to close up on that route's end, and some are kept off their places.
+const RALLY_STEPS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Point {
