@@ -58,6 +58,8 @@ mod manual {
     struct Steering;
     #[doc = include_str!("../docs/integration.md")]
     struct Integration;
+    #[doc = include_str!("../docs/multiplayer.md")]
+    struct Multiplayer;
     #[cfg(all(feature = "tiled", feature = "ldtk"))]
     #[doc = include_str!("../docs/editors.md")]
     struct Editors;

@@ -48,9 +48,8 @@ pub(super) fn must_lead_out(
                 && would_trap(&crowd.floor, grid, [(other, 1), (id, 1)], here, next)
         })
     };
-    ahead
-        .or_else(behind)
-        .filter(|_| leads_to_junction(&crowd.floor, grid, next, here))
+    let other = ahead.or_else(behind)?;
+leads_to_junction(&crowd.floor, grid, next, here).then_some(other)
 }
 
 /// Whether a step would take a member to where the member that pushes it has to get past it.

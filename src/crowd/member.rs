@@ -332,18 +332,15 @@ impl Member {
     /// The tile to which it wants to step after those that it has booked.
     #[inline]
     pub(super) fn wish(&self) -> Option<Node> {
-        (self.path.nth(self.bookings.len())).filter(|_| self.place.gives_way_to.is_none())
+        let next = self.path.nth(self.bookings.len())?;
+self.place.gives_way_to.is_none().then_some(next)
     }
 
     /// What its first booked step is waiting for.
     #[inline]
     pub fn barrier(&self, grid: &Grid) -> Option<Barrier> {
-        let edge = self
-            .bookings
-            .first()
-            .filter(|_| self.motion.has_met_barrier)?
-            .edge;
-        grid.barrier_of(edge)
+        if !self.motion.has_met_barrier { return None; }
+grid.barrier_of(self.bookings.first()?.edge)
     }
 
     /// What a straight step costs where it is, which is the unit of the prices that traffic adds.

@@ -25,12 +25,7 @@ pub(super) fn start_steps(floor: &mut Floor, maps: &Maps) {
         let is_ready = member.motion.transit.is_none()
             && member.motion.ready_at <= floor.clock.now
             && floor.has_allowance(id);
-        let Some(edge) = member
-            .bookings
-            .first()
-            .filter(|_| is_ready)
-            .map(|it| it.edge)
-        else {
+        let (Some(edge), true) = (member.bookings.first().map(|it| it.edge), is_ready) else {
             continue;
         };
         let grid = maps[member.profile].grid();

@@ -59,11 +59,9 @@ impl Transit {
     pub fn coast(&self, time: f64) -> Option<(Vec2, f32, [f32; 2])> {
         let (stride, left) = (self.stride_at(time), (self.ends - time) as f32);
         let rate = (1.0 - stride.progress) / left;
-        let (velocity, _) = stride
-            .coast(rate * stride.cost)
-            .filter(|_| !self.is_backing)?;
+        let (velocity, _) = stride.coast(rate * stride.cost)?;
         let edge = [0.5 - EDGE, 0.5 + EDGE].map(|progress| (progress - stride.progress) / rate);
-        (rate > 0.0).then_some((velocity, left, edge))
+        (rate > 0.0 && !self.is_backing).then_some((velocity, left, edge))
     }
 
     #[inline]

@@ -340,8 +340,7 @@ impl Fields {
         if graph.map != view.graph.map {
             return Err(NavError::WrongField);
         }
-        let flight = (view.flights.get(graph.profile)).filter(|_| view.field.repairs() > 0);
-        let flight = flight.ok_or(NavError::FieldNotReady)?;
+        let (Some(flight), 1..) = (view.flights.get(graph.profile), view.field.repairs()) else { return Err(NavError::FieldNotReady) };
         view.escape = Some(flight.now(graph.grid(), view.field));
         Ok(view)
     }

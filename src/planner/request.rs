@@ -55,7 +55,7 @@ impl Request {
             let from = shape.pos(shape.node_under(self.origin.point)?);
             let targets = self.query.goal.targets.iter().take(FIRST_TARGETS);
             let lines = targets.map(|&to| shape.shortest_line(from, to).abs().max_element());
-            lines.min().filter(|_| self.query.map == self.origin.map)
+            (self.query.map == self.origin.map).then_some(lines.min()?)
         };
         let reach = match self.query.goal.near {
             Near::Within(steps) => steps,

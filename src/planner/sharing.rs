@@ -206,7 +206,7 @@ impl SharedSearches {
                 it.revision == graph.grid().revision() || request.ticket <= it.last_ticket;
             is_fresh && it.is_for(graph, &request.query) && it.field.has_settled(start)
         });
-        search.filter(|_| can_share(world, graph, request))
+        can_share(world, graph, request).then_some(search?)
     }
 
     /// A path for a request from `start`, if a field has come that far.
