@@ -47,6 +47,8 @@ pub struct Scene {
     pub app: App,
     pub map: Entity,
     pub grid: Grid,
+    /// The microseconds spent on spawning agents, which count towards the next frame as they would in a game.
+    spawning: f64,
 }
 
 impl Scene {
@@ -69,7 +71,12 @@ impl Scene {
         };
         let map = app.world_mut().spawn(MazeTilemap::new(maze)).id();
         app.world_mut().flush();
-        Self { app, map, grid }
+        Self {
+            app,
+            map,
+            grid,
+            spawning: 0.0,
+        }
     }
 
     fn new(even: bool, navigated: bool) -> Outcome<Self> {
@@ -115,15 +122,13 @@ impl Scene {
     pub fn spawn(&mut self, count: usize, extra: impl Bundle + Clone) {
         let mut taken = std::collections::BTreeSet::<Pos>::new();
         let trips = cases::random_pairs(&self.grid).filter(|trip| taken.insert(trip.0));
-        for (start, goal) in trips.take(count) {
-            let place = self.place(start);
-            (self.app.world_mut()).spawn((
-                place,
-                NavAgent(self.map),
-                Destination::tile(goal.x, goal.y),
-                extra.clone(),
-            ));
-        }
+        let agent = |(start, goal): (Pos, Pos)| {
+            let to = Destination::tile(goal.x, goal.y);
+            (self.place(start), NavAgent(self.map), to, extra.clone())
+        };
+        let agents = Vec::from_iter(trips.take(count).map(agent));
+        let world = self.app.world_mut();
+        self.spawning += micros(|| agents.into_iter().for_each(|it| _ = world.spawn(it))).0;
     }
 
     /// Runs until every agent has a path, and returns the microseconds of each frame.
@@ -134,7 +139,7 @@ impl Scene {
             .iter(self.app.world())
             .any(|status| *status == NavStatus::Planning)
         {
-            times.push(micros(|| self.app.update()).0);
+            times.push(std::mem::take(&mut self.spawning) + micros(|| self.app.update()).0);
         }
         self.app.insert_resource(NavBudget::default());
         times
@@ -233,8 +238,8 @@ pub fn run_bodies() -> Outcome {
             .ok_or("the map is empty")?
             .0;
         let bodies = std::iter::repeat_n((NavAgent(scene.map), scene.place(tile), body), count);
-        scene.app.world_mut().spawn_batch(bodies);
-        Ok(micros(|| scene.app.update()).0)
+        let spawning = micros(|| drop(scene.app.world_mut().spawn_batch(bodies))).0;
+        Ok(spawning + micros(|| scene.app.update()).0)
     };
     row(
         "The first with 10,000 spawned on one tile",

@@ -32,6 +32,7 @@ pub(super) fn enter(agent: &mut Agent, link: Link, cx: &mut Context) {
     let crossing = Crossing {
         link,
         cost_left: None,
+        has_left: false,
         is_carried: false,
         has_missed_question: false,
         has_missed_edits: false,
@@ -42,15 +43,11 @@ pub(super) fn enter(agent: &mut Agent, link: Link, cx: &mut Context) {
 /// Spends an agent's time on the link that it has entered.
 pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Passage {
     let seconds = agent.drive(graph, cx, |motion, ground| motion.time_for_link(ground));
-    let (is_manual, journey) = (agent.is_manual(), &mut agent.journey);
-    let Some(crossing) = &mut journey.crossing else {
-        return Passage::Interrupted;
-    };
-    // The game cannot take an agent to another map, so an agent that it moves goes there with no wait.
-    let is_instant = is_manual && crossing.link.leaves_map();
-    if agent.speed == 0.0 && !is_instant {
+    let (is_manual, is_in_the_air) = (agent.is_manual(), agent.is_in_the_air());
+    let journey = &mut agent.journey;
+    let (Some(crossing), false) = (&mut journey.crossing, is_in_the_air) else {
         return Passage::Waiting;
-    }
+    };
     if !crossing.is_carried {
         if crossing.has_missed_question || crossing.has_missed_edits {
             let missed = [
@@ -65,6 +62,14 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
             return Passage::Interrupted;
         }
     }
+    if is_manual {
+        // The game cannot take an agent to another map, so the agent goes there with no wait.
+        return if crossing.link.leaves_map() {
+            land(agent, graph, cx)
+        } else {
+            Passage::Waiting
+        };
+    }
     let cost = cost_to_f64(crossing.link.cost.units()) as f32;
     if seconds > 0.0
         && cx.shared.turns.stir(&agent.settings)
@@ -72,7 +77,7 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
     {
         *allowance -= cost;
     }
-    if !crossing.is_carried && !is_instant {
+    if !crossing.is_carried {
         // `max` turns the NaN of an infinite speed for no time into zero.
         let left = crossing.cost_left.unwrap_or(cost);
         let paid = (agent.speed * seconds).max(0.0);
@@ -169,15 +174,18 @@ fn change_map(agent: &mut Agent, far: GraphView, cx: &mut Context) {
     cx.shared.outbox.moved_on.push(agent.signals.id);
 }
 
-/// Notes that the game has put an agent on the far end of the link that it is crossing, if that is where
-/// `position` is. Floors may lie one over another, so a position on the near end does not count.
+/// Notes where the game has put an agent that is crossing. Returns whether that is on the far end.
 pub(super) fn carry(agent: &mut Agent, graph: GraphView, position: Vec2, cx: &Context) -> bool {
+    let is_manual = agent.is_manual();
     let Some(crossing) = &mut agent.journey.crossing else {
         return false;
     };
     let Link { from, to, .. } = crossing.link;
     let far = cx.world.placed(to.map, &agent.settings.profile);
-    crossing.is_carried = graph.geometry.tile_at(position) != Some(from.tile)
-        && far.is_ok_and(|far| far.geometry.tile_at(position) == Some(to.tile));
+    // Floors may lie one over another, so a position on the near end is never on the far end.
+    let has_left = graph.geometry.tile_at(position) != Some(from.tile);
+    crossing.has_left = has_left && !(is_manual && crossing.link.leaves_map());
+    crossing.is_carried =
+        crossing.has_left && far.is_ok_and(|it| it.geometry.tile_at(position) == Some(to.tile));
     crossing.is_carried
 }

@@ -134,7 +134,9 @@ fn check_next_steps(runtime: &mut Runtime) {
         }
     }
     let edited = Area::of(changes);
-    agents.for_each(|agent, cx| upkeep::check_next_step(agent, &edited, cx));
+    for agent in agents.all.values_mut() {
+        upkeep::check_next_step(agent, &edited, &mut agents.cx);
+    }
     agents.cx.shared.unseated.append(&mut backlog.crowded);
 }
 
@@ -376,9 +378,7 @@ fn wake_agents(runtime: &mut Runtime) {
         backlog.active.push(id);
     }
     for &id in &backlog.active {
-        agents.with(id, |agent, cx| {
-            walking::start_frame(agent, &cx.shared.clock)
-        });
+        agents.with(id, walking::start_frame);
     }
     agents.cx.shared.clock.now = end;
 }
@@ -408,6 +408,7 @@ fn end_crowd_steps(runtime: &mut Runtime) {
     for on_map in runtime.shared.crowds.0.values_mut() {
         for (member, seconds) in on_map.crowd.end_steps() {
             let (id, _) = on_map.agent(member);
+            runtime.agents[id].prefetch();
             runtime.agents[id].time = seconds;
             runtime.backlog.active.push(id);
         }

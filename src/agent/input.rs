@@ -97,16 +97,12 @@ impl AgentMut<'_> {
             .replace_order(Some(order), &agent.signals, cx.shared);
         following_fields::note_flight(agent, cx);
         agent.signals.touch(cx.shared);
-        if is_same
-            && agent
-                .journey
-                .current_route()
-                .is_some_and(Route::is_reusable)
-        {
+        let answers = |it: &Route| it.is_reusable() && agent.task.query.as_ref() == Some(&it.query);
+        if is_same && agent.journey.current_route().is_some_and(answers) {
             agent.signals.is_unannounced = true;
             return agent.signals.wake(cx.shared);
         }
-        agent.journey.setbacks = Setbacks::default();
+        *agent.journey.setbacks = Setbacks::default();
         agent.motion.note_order(cx.shared);
         let is_on_tile =
             agent.settings.profile.disc.is_none() && agent.motion.stride(cx.shared).is_none();

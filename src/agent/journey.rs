@@ -35,7 +35,8 @@ pub(super) struct Crossing {
     pub link: Link,
     /// The cost that the agent has yet to wait out. `None` until the game has heard of the crossing.
     pub cost_left: Option<f32>,
-    /// Whether the game has put the agent on the far end.
+    /// Whether the game has put the agent anywhere but on the near end, and whether on the far end.
+    pub has_left: bool,
     pub is_carried: bool,
     /// What has come up while the game was animating the crossing: another question, and edits.
     pub has_missed_question: bool,
@@ -79,7 +80,7 @@ pub(super) struct Journey {
     pub legs: VecDeque<Option<Way>>,
     /// The changes that the route and the legs have been checked against.
     pub read: Cursor,
-    pub setbacks: Setbacks,
+    pub setbacks: Box<Setbacks>,
 }
 
 impl Journey {

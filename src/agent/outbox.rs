@@ -126,6 +126,6 @@ pub(crate) struct Outbox {
     /// The tiles that agents have explored, and the maps whose turns have ended.
     pub discoveries: Vec<Discovery>,
     pub ended_turns: Vec<Id>,
-    /// Whether nobody is listening for tiles, so that agents need not pause on them.
+    /// Whether nobody is listening for tiles, so that those events need not be made.
     pub omits_tiles: bool,
 }

@@ -77,11 +77,11 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
     if agent.settings.profile.disc.is_none() || agent.journey.crossing.is_some() {
         agent.signals.alert(cx.shared);
     }
-    if is_moved && !agent.is_manual() && agent.is_walking() {
-        if agent.is_in_the_air() {
-            return false;
-        } else if crossing::carry(agent, graph, position, cx) {
-            return true;
+    if is_moved && agent.is_walking() {
+        let is_carried = crossing::carry(agent, graph, position, cx);
+        if (is_carried || agent.is_in_the_air()) && !agent.is_manual() {
+            // The position is read again once the game has given the agent its speed back.
+            return !agent.is_in_the_air();
         }
     }
     let old = agent.position.point;

@@ -23,7 +23,7 @@ pub(crate) struct Runtime {
     pub fields: Fields,
     pub planner: Planner,
     pub shared: Shared,
-    /// The profiles that round agents have had. Every map derives graphs for them.
+    /// The profiles that round agents have had in this match. Every map derives graphs for them.
     pub disc_profiles: BTreeSet<ProfileId<'static>>,
     pub(super) agents: SlotMap<AgentId, Agent>,
     pub(super) backlog: Backlog,
@@ -122,7 +122,6 @@ impl Runtime {
         };
         self.agents = SlotMap::default();
         self.backlog = Backlog::default();
-        self.disc_profiles.clear();
         self.planner.forget_searches();
     }
 
@@ -132,6 +131,9 @@ impl Runtime {
             agent.motion.leave(&mut self.shared);
             self.shared.queue.cancel(id);
             self.shared.alarms.remove(id);
+        }
+        if self.agents.is_empty() {
+            self.disc_profiles.clear();
         }
     }
 

@@ -57,13 +57,13 @@ impl Signals {
         shared.alarms[self.id] = 0.0;
     }
 
-    /// Reports a tile, unless it was the last to be reported. Returns whether the game listens for that.
+    /// Reports a tile, unless it was the last to be reported. Returns whether it is new.
     #[inline]
     pub fn enter_tile(&mut self, graph: GraphView, node: Node, shared: &mut Shared) -> bool {
-        let is_heard = self.entered.replace(node) != Some(node) && !shared.outbox.omits_tiles;
-        if is_heard {
+        let is_new = self.entered.replace(node) != Some(node);
+        if is_new && !shared.outbox.omits_tiles {
             self.emit(Event::Entered(graph.shape().pos(node)), shared);
         }
-        is_heard
+        is_new
     }
 }

@@ -1,7 +1,7 @@
 //! An agent, and every change of its phase.
 
 use super::ground::Ground;
-use super::journey::{Journey, Phase};
+use super::journey::{Crossing, Journey, Phase};
 use super::motion::{Locomotion, Motion};
 use super::outbox::Event;
 use super::position::Position;
@@ -18,6 +18,8 @@ use crate::world::{GraphView, NavError, Path, SightStamp, World};
 #[derive(Debug)]
 #[repr(C)]
 pub(super) struct Agent {
+    /// Whether it is to go to the centre of its tile once it has been placed.
+    pub must_settle: bool,
     pub position: Position,
     /// In tiles a second. Never negative or NaN, and zero if the game moves the agent.
     pub speed: f32,
@@ -25,14 +27,12 @@ pub(super) struct Agent {
     pub time: f32,
     /// The frame in which it was last looked at.
     frame: u32,
-    /// Whether it is to go to the centre of its tile once it has been placed.
-    pub must_settle: bool,
     pub signals: Signals,
     /// The state of its map that its nodes belong to.
     pub generation: Option<Revision>,
     pub settings: Settings,
-    pub motion: Motion,
     pub journey: Journey,
+    pub motion: Motion,
     pub task: Task,
     /// Where it last lifted its fog from, and how things stood there.
     pub last_view: Option<(Pos, SightStamp)>,
@@ -62,19 +62,15 @@ impl Agent {
     /// Hints that it is about to end a step.
     #[inline]
     pub fn prefetch(&self) {
-        fn hint<T>(field: &T) {
-            prefetch_index::prefetch_index(std::slice::from_ref(field), 0);
+        const LINE: usize = 64;
+        // The index of a hint may lie past the slice, which here is the agent's first byte.
+        let first = std::slice::from_ref(&self.must_settle);
+        for line in 0..=std::mem::offset_of!(Self, task) / LINE + 1 {
+            prefetch_index::prefetch_index(first, line * LINE);
         }
-        hint(&self.position);
-        hint(&self.signals);
-        hint(&self.settings);
-        hint(&self.motion);
-        hint(&self.journey.route);
-        hint(&self.journey.phase);
-        hint(&self.task.order);
     }
 
-    /// Brings its position up to date. Every pass does this before it looks at the agent.
+    /// Brings its position up to date. Every pass does this before it reads or moves the agent.
     #[inline]
     pub fn catch_up(&mut self, shared: &Shared) {
         self.motion.catch_up(&mut self.position, self.speed, shared);
@@ -111,10 +107,12 @@ impl Agent {
         matches!(self.settings.gait, Gait::Manual { .. })
     }
 
-    /// Whether the game is taking it over a link. The game says so by setting its speed to zero.
+    /// Whether the game is taking it over a link: by setting its speed to zero or, if the game always moves
+    /// it, by having taken it off the near end.
     #[inline]
     pub fn is_in_the_air(&self) -> bool {
-        self.journey.crossing.is_some() && self.speed == 0.0 && self.is_walking()
+        let is_aloft = |it: &Crossing| self.speed == 0.0 && (it.has_left || !self.is_manual());
+        self.journey.crossing.as_deref().is_some_and(is_aloft) && self.is_walking()
     }
 
     /// Its map, if that is ready and is the one that its nodes belong to.

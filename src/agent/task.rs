@@ -9,11 +9,13 @@ use crate::grid::Pos;
 use crate::planner::{Aim, Order, Pursuit, Query};
 use crate::world::{Id, NavError};
 
+/// Every step reads the stage and the aim, so those come first.
 #[derive(Debug, Default)]
+#[repr(C)]
 pub(super) struct Task {
-    pub order: Option<Order>,
     /// The stage of the order that the engine knows of.
     stage: Option<usize>,
+    pub order: Option<Order>,
     /// `None` while the question has yet to be worked out.
     pub query: Option<Arc<Query>>,
     /// Whether the target has moved since then.

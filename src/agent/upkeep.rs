@@ -15,6 +15,7 @@ const MAX_LOST_ROUTES: u32 = 3;
 
 /// Makes sure that the step under way, and the next, are still legal. Unlike the rest of a route, these
 /// cannot wait for a review. `edited` holds the tiles that have just changed.
+#[inline]
 pub(super) fn check_next_step(agent: &mut Agent, edited: &Area, cx: &mut Context) {
     let is_walking = agent.is_walking();
     let is_affected = if is_walking {
@@ -25,6 +26,7 @@ pub(super) fn check_next_step(agent: &mut Agent, edited: &Area, cx: &mut Context
     let Some(graph) = is_affected.then(|| agent.graph(cx.world)).flatten() else {
         return;
     };
+    agent.catch_up(cx.shared);
     if !agent.drive(graph, cx, Motion::check_stride) {
         agent
             .motion

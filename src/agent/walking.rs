@@ -1,6 +1,7 @@
 //! What happens between steps, which is the same for every kind of motion.
 //!
-//! An agent pauses at each event, so that the game can answer before the agent goes on.
+//! An agent pauses at each event, so that the game can answer before the agent goes on. It pauses on a tile
+//! even if nobody listens, or a peer that does would move its agents in another order.
 
 use super::crossing::{self, Passage};
 use super::following_fields;
@@ -9,7 +10,8 @@ use super::motion::{Locomotion, Motion, Progress, Rest};
 use super::outbox::{Event, Pose};
 use super::replan::Reason;
 use super::report::announce;
-use super::shared::{Clock, Context};
+use super::settings::Gait;
+use super::shared::Context;
 use super::state::Agent;
 use super::upkeep::cut_route;
 use crate::grid::{Node, Pos};
@@ -28,7 +30,11 @@ enum Flow {
 
 /// Gives an agent the time of a frame that is about to begin.
 #[inline]
-pub(super) fn start_frame(agent: &mut Agent, clock: &Clock) {
+pub(super) fn start_frame(agent: &mut Agent, cx: &mut Context) {
+    let clock = cx.shared.clock;
+    if let (Gait::Stepped, Some(graph)) = (agent.settings.gait, agent.graph(cx.world)) {
+        agent.motion.path(cx.shared).prefetch(graph.grid());
+    }
     agent.position.stop_coasting(clock.frame_start);
     agent.time = clock.seconds;
     if agent.is_manual() {
@@ -71,7 +77,10 @@ pub(super) fn advance(agent: &mut Agent, cx: &mut Context) -> bool {
             }
         };
     }
-    pose(agent, graph, cx.shared.outbox.events.len() > events, cx);
+    let has_news = cx.shared.outbox.events.len() > events;
+    if has_news || flow == Flow::Stop {
+        pose(agent, graph, has_news, cx);
+    }
     flow == Flow::Pause
 }
 
@@ -274,7 +283,7 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
 
 /// Sends an agent on to its next waypoint, by the way that it has ready if that starts where it is.
 fn begin_leg(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
-    agent.journey.setbacks = Setbacks::default();
+    *agent.journey.setbacks = Setbacks::default();
     let at = agent.motion.path(cx.shared).at;
     let waypoint = agent.task.aim().and_then(|it| it.waypoint(0));
     let leg = agent

@@ -49,7 +49,7 @@ pub(super) fn must_lead_out(
         })
     };
     let other = ahead.or_else(behind)?;
-leads_to_junction(&crowd.floor, grid, next, here).then_some(other)
+    leads_to_junction(&crowd.floor, grid, next, here).then_some(other)
 }
 
 /// Whether a step would take a member to where the member that pushes it has to get past it.

@@ -125,7 +125,8 @@ pub(super) fn ask_for_detour(crowd: &mut Crowd, id: MemberId) {
 /// Leaves half of the budget for traffic.
 pub(super) fn find_detours(crowd: &mut Crowd, maps: &Maps) {
     let kept = crowd.budget.granted.max(0) / 2;
-    while crowd.budget.left > kept && let Some(&id) = crowd.detours.queue.front()
+    while crowd.budget.left > kept
+        && let Some(&id) = crowd.detours.queue.front()
     {
         let (member, detours) = (&crowd.floor.members[id], &mut crowd.detours);
         let (map, ends) = (maps[member.profile], [member.path.at, member.path.end()]);

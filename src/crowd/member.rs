@@ -333,14 +333,16 @@ impl Member {
     #[inline]
     pub(super) fn wish(&self) -> Option<Node> {
         let next = self.path.nth(self.bookings.len())?;
-self.place.gives_way_to.is_none().then_some(next)
+        self.place.gives_way_to.is_none().then_some(next)
     }
 
     /// What its first booked step is waiting for.
     #[inline]
     pub fn barrier(&self, grid: &Grid) -> Option<Barrier> {
-        if !self.motion.has_met_barrier { return None; }
-grid.barrier_of(self.bookings.first()?.edge)
+        if !self.motion.has_met_barrier {
+            return None;
+        }
+        grid.barrier_of(self.bookings.first()?.edge)
     }
 
     /// What a straight step costs where it is, which is the unit of the prices that traffic adds.

@@ -101,7 +101,8 @@ fn lead_path_over(crowd: &mut Crowd, grid: &Grid, id: MemberId, edge: Edge) {
         // Any place is as good as the one that it leaves.
         (path.steps() - booked, way_on(crowd, id, edge.to))
     } else if let Some((first, steps)) = exchange(&crowd.floor, grid, id)
-        && first.to == edge.to && let Some(turn) = first.dir
+        && first.to == edge.to
+        && let Some(turn) = first.dir
     {
         let run = path.ahead().skip(booked).take(steps - 1);
         (

@@ -183,8 +183,10 @@ impl Crowd {
                 self.floor.wait_a_while(priority.member);
             }
         }
-        if is_set_free { return; }
-for id in under_way {
+        if is_set_free {
+            return;
+        }
+        for id in under_way {
             if (self.floor.members[id].motion.transit).is_none_or(|transit| transit.is_stuck()) {
                 self.count_wait(id, 1.0);
             }

@@ -340,7 +340,9 @@ impl Fields {
         if graph.map != view.graph.map {
             return Err(NavError::WrongField);
         }
-        let (Some(flight), 1..) = (view.flights.get(graph.profile), view.field.repairs()) else { return Err(NavError::FieldNotReady) };
+        let (Some(flight), 1..) = (view.flights.get(graph.profile), view.field.repairs()) else {
+            return Err(NavError::FieldNotReady);
+        };
         view.escape = Some(flight.now(graph.grid(), view.field));
         Ok(view)
     }

@@ -9,6 +9,7 @@ use super::{Asker, OptionSet, Options, Query};
 use crate::world::NavError;
 
 #[derive(Clone, Debug, PartialEq)]
+#[repr(C)]
 pub(crate) struct Order {
     pub aim: Aim,
     /// Only those that the aim has a use for.

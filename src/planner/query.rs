@@ -114,7 +114,10 @@ impl Query {
             }
             None => chosen..chosen + 1,
         };
-        match targets.get(own) { Some(own) if self.has_choice => own, _ => targets }
+        match targets.get(own) {
+            Some(own) if self.has_choice => own,
+            _ => targets,
+        }
     }
 
     /// The least that a path from a cell of the goal's map can cost, if it ends as near to one of

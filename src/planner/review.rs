@@ -170,7 +170,9 @@ impl Route {
                 return true;
             }
             *parts += 2;
-            let tile: Option<Node> = is_here.then(|| graph.shape().node(change.place.tile)).flatten();
+            let tile: Option<Node> = is_here
+                .then(|| graph.shape().node(change.place.tile))
+                .flatten();
             if is_linked {
                 // No bound is known for the way on from there, which may be over any map.
                 let direct = tile.and_then(|tile| graph.navigator.lower_bound(at, tile));

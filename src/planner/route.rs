@@ -330,7 +330,9 @@ fn lay(
         );
         return (path, offset != Vec2::ZERO);
     }
-    let mut path = match cost { Some(cost) if terms.is_empty() => Path::costing(grid, tiles, cost), _ => Path::along(grid, tiles),
+    let mut path = match cost {
+        Some(cost) if terms.is_empty() => Path::costing(grid, tiles, cost),
+        _ => Path::along(grid, tiles),
     };
     path.escapes = tiles.get(1).is_some_and(|&tile| !grid.is_open(tile));
     if let Some(mut filter) = prices(grid, terms) {

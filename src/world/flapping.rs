@@ -61,8 +61,10 @@ impl History {
 }
 
 impl Flapping {
-    pub fn set_time(&mut self, now: Duration) {
-        self.now = now;
+    /// Only the time for which the plugin runs counts, since peers may pause for different lengths of time.
+    pub fn pass(&mut self, time: Duration) {
+        self.now += time;
+        let now = self.now;
         if now.saturating_sub(self.pruned_at) > MEMORY {
             self.pruned_at = now;
             (self.tiles).retain(|_, tile| now.saturating_sub(tile.changed_at) < MEMORY);
@@ -132,10 +134,10 @@ mod tests {
             .iter()
             .zip([Swing::Opened, Swing::Blocked].iter().cycle())
         {
-            flapping.set_time(Duration::from_secs(second));
+            flapping.pass(Duration::from_secs(second) - flapping.now);
             flapping.record(DOOR, 0, swing);
         }
-        flapping.set_time(Duration::from_secs(now));
+        flapping.pass(Duration::from_secs(now) - flapping.now);
         flapping
     }
 

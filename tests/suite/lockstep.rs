@@ -216,6 +216,30 @@ fn components_that_only_one_peer_has_change_nothing() {
 }
 
 #[test]
+fn an_observer_that_only_one_peer_has_changes_nothing() {
+    let traces = [false, true].map(|is_deaf| {
+        let mut game = peer();
+        let mut observers = game.world_mut().query::<(Entity, &Observer)>();
+        let tiles = game.world().event_key::<TileEntered>().unwrap();
+        let observers = observers.iter(game.world());
+        let listeners =
+            observers.filter(|it| is_deaf && it.1.descriptor().event_keys().contains(&tiles));
+        for listener in Vec::from_iter(listeners.map(|it| it.0)) {
+            game.despawn(listener);
+        }
+        // Agents of different speeds pass different numbers of tiles in a tick.
+        set_up(&mut game, |game, entity, nth| {
+            (game.edit(entity).get_mut::<FollowPath>().iter_mut())
+                .for_each(|it| it.speed = 4.0 + (nth % 9 * 8) as f32);
+        });
+        play(&mut game, 0..240)
+    });
+    assert!(traces[1].iter().all(|it| it.1.is_empty()));
+    let [one, other] = traces.map(|it| Vec::from_iter(it.into_iter().map(|tick| tick.0)));
+    assert!(one == other);
+}
+
+#[test]
 fn entity_numbers_change_nothing() {
     let mut other = peer();
     let junk = Vec::from_iter((0..4000).map(|_| other.spawn(())));
@@ -235,7 +259,13 @@ fn an_earlier_match_changes_nothing() {
         play(&mut veteran, 0..83);
         clear(&mut veteran);
         veteran.frames(frames_between);
-        assert_agree(&plain_match(&mut peer()), &plain_match(&mut veteran));
+        let [one, other] = [&mut peer(), &mut veteran].map(|game| {
+            // This map's indexes share the budget with those of the match.
+            let rows = vec![".2.3".repeat(24); 96].join("/");
+            game.map(&rows);
+            plain_match(game)
+        });
+        assert_agree(&one, &other);
     }
 }
 

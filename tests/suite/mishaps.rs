@@ -78,7 +78,7 @@ fn bodies_pass_each_other_on_a_ladder_as_they_do_on_stairs() {
             [true, false].map(|is_one_map| frames_to_swap_rooms(map_type, is_one_map));
         println!("{map_type:?}: {ladder} frames on a ladder, and {stairs} on stairs");
         assert!(
-            ladder <= stairs * 5 / 4 && ladder < 600,
+            ladder <= stairs * 5 / 4 && ladder < 500,
             "{map_type:?}: {ladder} against {stairs}"
         );
     }
@@ -287,5 +287,49 @@ fn a_jump_that_the_game_animates_ends_well_though_the_link_has_gone() {
         set_speed(&mut game.edit(agent), 4.0);
         assert!(game.until_arrived(agent) < 30, "{kind:?}");
         assert!(!game.has_failed(agent), "{kind:?}: {:?}", game.heard(agent));
+    }
+}
+
+#[test]
+fn an_agent_takes_an_order_that_another_observer_gives_it_as_it_enters_a_link() {
+    for (kind, is_one_map) in ALL_KINDS
+        .into_iter()
+        .flat_map(|it| [(it, true), (it, false)])
+    {
+        let mut game = Game::at_60().with_own_movement();
+        let [near, other] = game.floors("...#...", rules());
+        let far = if is_one_map { near } else { other };
+        game.spawn(NavLink::between((near, tile(2, 0)), (far, tile(4, 0))).cost(3.0));
+        let [first, second] = [(); 2]
+            .map(|()| game.agent_of(kind, near, tile(0, 0), Destination::tile(6, 0).on(far)));
+        game.edit(first).remove::<NavBody>();
+        game.edit(first)
+            .observe(move |_: On<LinkEntered>, mut commands: Commands| {
+                commands
+                    .entity(second)
+                    .insert(Destination::tile(0, 0).on(near));
+            });
+        game.frames(300);
+        assert_eq!(game.status(second), NavStatus::Arrived, "{kind:?}");
+        assert!(game.position(second).length() < 1.0, "{kind:?}");
+    }
+}
+
+#[test]
+fn an_agent_that_the_game_moves_can_be_called_back_from_a_link() {
+    for is_teleported in [false, true] {
+        let mut game = Game::at_60();
+        let map = game.map(".....#...");
+        game.spawn(NavLink::new(map, tile(4, 0), tile(6, 0)));
+        let agent = game.agent_of(Kind::Manual, map, tile(4, 0), tile(8, 0));
+        game.frames(5);
+        assert_eq!(game.get::<NavPath>(agent).next(), Some(tile(6, 0)));
+        if is_teleported {
+            game.teleport(agent, Vec2::ZERO);
+        }
+        game.order(agent, tile(2, 0));
+        game.frames(2);
+        let next = tile(if is_teleported { 1 } else { 3 }, 0);
+        assert_eq!(game.get::<NavPath>(agent).next(), Some(next));
     }
 }

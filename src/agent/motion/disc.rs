@@ -36,7 +36,7 @@ pub(in crate::agent) struct Round {
     /// A velocity in the world that the mover has yet to be given.
     blow: Option<Vec2>,
     target: Target,
-    taken: TakenPositions,
+    taken: Box<TakenPositions>,
 }
 
 impl Round {
@@ -48,7 +48,7 @@ impl Round {
             middle: Vec2::ZERO,
             blow: None,
             target: Target::default(),
-            taken: TakenPositions::default(),
+            taken: Box::default(),
         }
     }
 
@@ -229,7 +229,7 @@ impl Locomotion for Round {
     }
 
     fn note_order(&mut self, shared: &mut Shared) {
-        self.taken = TakenPositions::default();
+        *self.taken = TakenPositions::default();
         if let Some(mover) = self.mover(shared) {
             mover.start_afresh();
             mover.forget_goal();

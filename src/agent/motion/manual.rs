@@ -84,7 +84,8 @@ impl Locomotion for Manual {
 
     fn place(&mut self, ground: &mut Ground, point: Vec2, is_moved: bool) -> bool {
         self.move_seat(ground, point);
-        if is_moved && ground.position.point.distance(point) <= TELEPORT {
+        let is_walk = ground.position.point.distance(point) <= TELEPORT;
+        if is_moved && is_walk {
             ground.position.move_to(point, Vec2::ZERO);
         } else {
             ground.position.jump_to(point);
@@ -94,9 +95,9 @@ impl Locomotion for Manual {
         let step = self
             .stride
             .map_or([at, self.path.next().unwrap_or(at)], |it| [it.from, it.to]);
-        // How the agent gets over a link is the game's affair.
+        // How the agent gets over a link is the game's affair, unless it is teleported somewhere else.
         let is_on_route = ground.journey.phase.is_walking()
-            && (ground.journey.crossing.is_some()
+            && ((ground.journey.crossing.as_ref()).is_some_and(|it| is_walk || it.is_carried)
                 || start_node(grid, point).is_some_and(|it| step.contains(&it))
                 || is_near_step(grid, point, step));
         self.stride = self

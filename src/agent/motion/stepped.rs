@@ -55,7 +55,6 @@ impl Locomotion for Stepped {
         if ground.journey.phase == Phase::Planning {
             return Progress::Underway;
         }
-        self.path.prefetch(ground.graph.grid());
         // `max` turns the NaN of an infinite speed for no time into zero.
         let needed = stride.advance((ground.speed * *ground.time).max(0.0));
         ground.position.move_to(stride.point(), stride.jump);

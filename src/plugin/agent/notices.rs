@@ -44,6 +44,12 @@ impl Notices {
         self.pending.entry(entity).or_default()
     }
 
+    /// Whether the core has yet to hear of an agent's order, so that what it says is about the last order.
+    #[inline]
+    pub(super) fn has_order(&self, entity: Entity) -> bool {
+        self.pending.get(&entity).is_some_and(|it| it.is_order)
+    }
+
     /// Makes an agent find its tile anew from its `Transform`.
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     pub fn note_renumbered(&mut self, entity: Entity) {

@@ -33,6 +33,7 @@ struct Shown {
 pub(super) struct Outputs<'w, 's> {
     agents: Query<'w, 's, Shown>,
     navigation: ResMut<'w, Navigation>,
+    notices: Res<'w, Notices>,
     own_writes: Res<'w, OwnWrites>,
     ticks: SystemChangeTick,
 }
@@ -53,9 +54,13 @@ impl Outputs<'_, '_> {
             }
         }
         for id in std::mem::take(&mut runtime.shared.outbox.changed) {
-            if let Some(report) = runtime.agent(id).map(|mut agent| agent.report())
-                && let Ok(mut it) = self.agents.get_mut(entity_of(report.agent))
-            {
+            let Some(mut agent) = runtime.agent(id) else {
+                continue;
+            };
+            let report = agent.report();
+            if self.notices.has_order(entity_of(report.agent)) {
+                agent.report_again();
+            } else if let Ok(mut it) = self.agents.get_mut(entity_of(report.agent)) {
                 it.handle
                     .bypass_change_detection()
                     .show(report, &mut it.status, &mut it.path);
@@ -188,9 +193,9 @@ fn write_assignment(world: &mut World, id: AgentId) -> Option<()> {
     let entity = entity_of(assignment.agent);
     let map = NavAgent(entity_of(assignment.map));
     let old = world.get::<Destination>(entity);
-    let new = old
-        .map(|it| it.as_far_as(&assignment))
-        .filter(|it| Some(it) != old);
+    let is_replaced = world.resource::<Notices>().has_order(entity);
+    let new = old.map(|it| it.as_far_as(&assignment));
+    let new = new.filter(|it| Some(it) != old && !is_replaced);
     let has_map = *world.get::<NavAgent>(entity)? == map;
     if has_map && new.is_none() {
         return None;

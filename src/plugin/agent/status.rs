@@ -204,8 +204,8 @@ pub struct DoorReached {
 
 /// An agent is about to cross a [`NavLink`](crate::NavLink).
 ///
-/// To animate that yourself, set its [`FollowPath`](crate::FollowPath) speed to zero, move it onto
-/// `to`, and set the speed back.
+/// To animate that yourself, set the speed of its [`FollowPath`](crate::FollowPath) or [`Steering`](crate::Steering)
+/// to zero, move it onto `to`, and set the speed back.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct LinkEntered {

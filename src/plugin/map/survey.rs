@@ -202,7 +202,7 @@ pub(super) fn survey_maps(
     time: Res<Time>,
 ) {
     let world = &mut navigation.runtime.world;
-    world.log.flapping.set_time(time.elapsed());
+    world.log.flapping.pass(time.delta());
     world.retain_maps(|map| maps.contains(entity_of(map)));
     caches.0.retain(|&map, _| maps.contains(map));
     surveys.follow_layers(&surveyor);
