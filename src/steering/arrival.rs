@@ -93,6 +93,8 @@ impl Mover {
         let is_pushed = self.rank < IDLE && !self.is_escaping;
         self.rest.homing_for = match (is_pushed, is_astray) {
             (true, true) => HOMING_TIME,
+            // It is wedged among others. If it went on trying, it would creep after it had seemed to stop.
+            (false, true) if self.velocity == Vec2::ZERO => 0.0,
             (false, false) if self.velocity.length() <= self.disc.acceleration * seconds => 0.0,
             _ => (self.rest.homing_for - seconds).max(0.0),
         };
