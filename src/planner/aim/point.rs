@@ -6,18 +6,16 @@ use super::{Next, Pursuit};
 use crate::grid::Pos;
 use crate::planner::lookup::tile_at;
 use crate::planner::{Asker, Options, Query};
-use crate::search::Near;
 use crate::world::NavError;
 
-/// An agent leaves its group's route when this many steps of it are left, so that it need not stop for its own.
-/// Any later, and the group has begun to close up on that route's end, and some are kept off their places.
-const RALLY_STEPS: usize = 8;
+/// An agent leaves its group's route this many steps before the edge of the formation, so that it can turn in good time.
+const RALLY_STEPS: usize = 6;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Point {
     pub position: Vec2,
-    /// The position that a whole group is sent to, and how many steps from there each agent heads for its
-    /// own. Until then they all ask the same question, and so can share a search.
+    /// The middle of a group's formation, and how many steps that reaches. Until the agents are near it they
+    /// all ask the way to the middle, so they stay together and can share a search.
     pub rally: Option<(Vec2, u32)>,
 }
 
@@ -25,11 +23,7 @@ impl Pursuit for Point {
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError> {
         let graph = asker.graph_of(options.map)?;
         let position = self.rally.map_or(self.position, |it| it.0);
-        let mut query = options.query(graph.map, &[tile_at(graph, position, options)?]);
-        if let Some((_, reach)) = self.rally {
-            query.goal.near = Near::Within(reach);
-        }
-        Ok(query)
+        Ok(options.query(graph.map, &[tile_at(graph, position, options)?]))
     }
 
     fn point(&self) -> Option<Vec2> {
@@ -37,7 +31,10 @@ impl Pursuit for Point {
     }
 
     fn enter(&mut self, _: Pos, steps_left: Option<usize>) -> bool {
-        steps_left.is_some_and(|it| it <= RALLY_STEPS) && self.rally.take().is_some()
+        let is_near = |&mut (_, reach): &mut (Vec2, u32)| {
+            steps_left.is_some_and(|it| it <= reach as usize + RALLY_STEPS)
+        };
+        self.rally.take_if(is_near).is_some()
     }
 
     fn finish(&mut self, _: bool) -> Next {

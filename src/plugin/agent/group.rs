@@ -1,5 +1,6 @@
 //! Sending many agents to one place.
 
+use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use super::{NavAgent, Steering};
@@ -75,13 +76,19 @@ fn send(
         };
         let (entities, recruits): (Vec<_>, Vec<_>) = on_map.iter().filter_map(recruit).unzip();
         let (places, reach) = form_up(&recruits, to);
+        // The point itself may be in a wall.
+        let middle = places
+            .iter()
+            .flatten()
+            .min_by_key(|it| FloatOrd(it.distance(to)));
+        let rally = middle.map(|it| it.to_array()).zip(reach);
         let mut places = entities.into_iter().zip(places).peekable();
         for &entity in on_map {
             let place = places
                 .next_if(|&(own, _)| own == entity)
                 .and_then(|it| it.1);
             let mut destination = Destination::point(place.unwrap_or(to)).or_closest();
-            destination.rally = reach.filter(|_| place.is_some()).map(|it| (to.into(), it));
+            destination.rally = place.and(rally);
             commands.entity(entity).try_insert(destination);
         }
     }
