@@ -10,6 +10,7 @@ mod round;
 use rejoining::Rejoining;
 pub(super) use round::{Inputs, Scratch};
 use round::{Question, Round};
+use rustc_hash::FxHashSet;
 
 use super::sharing::Soundness;
 use super::{Method, Outcome, Query, Request, Way};
@@ -157,8 +158,10 @@ impl Job {
                 if is_shortcut {
                     return Some(Outcome::Unsure(None));
                 }
-                let query = self.query_round_doubts(world);
-                *budget = budget.saturating_sub(query.goal.terms.len() as u64);
+                let query = self.query_round_doubts(world, &way);
+                let elsewhere = query.terms_elsewhere.iter().map(|it| it.1.len());
+                let blocked = query.goal.terms.len() + elsewhere.sum::<usize>();
+                *budget = budget.saturating_sub(blocked as u64);
                 Attempt::Avoiding(query)
             }
             (Outcome::Found(way), _) => return Some(Outcome::Found(self.checked(world, way))),
@@ -182,7 +185,7 @@ impl Job {
     /// Marks a way that may be bettered, and cuts it short where edits have broken it.
     fn checked(&self, world: &World, mut way: Box<Way>) -> Box<Way> {
         let (Way { path, route, .. }, request) = (&mut *way, &self.request);
-        // A way round bodies stays the better one, since the map does not show them.
+        // The map does not show standing bodies, so a shortcut would lead back into them.
         let goes_round =
             matches!(self.attempt, Attempt::Avoiding(_)) && request.obstructions.is_empty();
         route.may_improve =
@@ -233,18 +236,24 @@ impl Job {
                         .closes_within(place, graph.profile, steps / speed)
                 };
                 request.wary_at.is_some_and(closes)
-                    || request.obstructions.binary_search(&place.tile).is_ok()
+                    || (map == request.origin.map
+                        && request.obstructions.binary_search(&place.tile).is_ok())
             })
         })
     }
 
-    fn query_round_doubts(&self, world: &World) -> Query {
+    /// The request's question with the standing bodies blocked, and the doubted doors of the maps that `way` crosses.
+    fn query_round_doubts(&self, world: &World, way: &Way) -> Query {
         let (request, mut query) = (&self.request, Query::clone(&self.request.query));
-        let mut tiles = request.obstructions.clone();
-        if let (Some(_), Ok(graph)) = (request.wary_at, world.graph(query.map, &request.profile)) {
-            tiles.extend(world.log.flapping.doubted_doors(graph.map, graph.profile));
+        query.block(request.origin.map, request.obstructions.clone());
+        if request.wary_at.is_some() {
+            let beyond = way.route.beyond.iter().map(|it| it.link.to.map);
+            for map in FxHashSet::from_iter(beyond.chain([request.origin.map])) {
+                if let Ok(graph) = world.graph(map, &request.profile) {
+                    query.block(map, world.log.flapping.doubted_doors(map, graph.profile));
+                }
+            }
         }
-        query.goal.terms = query.goal.terms.blocked(tiles);
         query.goal.or_closest = false;
         query
     }
@@ -295,10 +304,13 @@ impl Job {
                 && self.soundness == Soundness::Cheapest
                 && matches!(request.query.method, Method::Search(_));
             let here = (request.origin, location);
-            if let Some((found, joins_at)) =
-                self.rejoining
-                    .join(best, terrain.graph, here, tile_ahead, &request.query)
-            {
+            if let Some((found, joins_at)) = self.rejoining.join(
+                best,
+                terrain.graph,
+                here,
+                tile_ahead,
+                detour.unwrap_or(&request.query),
+            ) {
                 let mut way = Way::new(
                     terrain,
                     here,

@@ -159,6 +159,7 @@ impl Options {
             has_choice: targets.len() > 1,
             owners: Vec::new(),
             anchor: None,
+            terms_elsewhere: Vec::new(),
             goal: Goal {
                 targets: targets.into(),
                 terms: self.goal.terms.clone(),

@@ -31,6 +31,8 @@ pub(crate) struct Query {
     /// The map that the goal is on. Its terms hold there only.
     pub map: Id,
     pub goal: Goal,
+    /// The terms that hold on other maps. They only block tiles.
+    pub terms_elsewhere: Vec<(Id, Terms)>,
     /// Whether the goal's targets are rivals, and not one target or the tiles of one thing.
     pub has_choice: bool,
     /// For each of those, the index of the rival that it stands for, in rising order. If it is empty, each stands for itself.
@@ -65,9 +67,20 @@ impl Query {
     pub fn terms_on(&self, map: Id) -> &Terms {
         const NONE: &Terms = &Terms::NONE;
         if map == self.map {
-            &self.goal.terms
+            return &self.goal.terms;
+        }
+        let terms = self.terms_elsewhere.iter().find(|it| it.0 == map);
+        terms.map_or(NONE, |it| &it.1)
+    }
+
+    /// Keeps its routes off some tiles of a map.
+    pub fn block(&mut self, map: Id, tiles: Vec<Pos>) {
+        let terms = self.terms_on(map).clone().blocked(tiles);
+        if map == self.map {
+            self.goal.terms = terms;
         } else {
-            NONE
+            self.terms_elsewhere.retain(|it| it.0 != map);
+            self.terms_elsewhere.push((map, terms));
         }
     }
 
@@ -83,6 +96,7 @@ impl Query {
             has_choice: false,
             owners: Vec::new(),
             method: self.method.clone(),
+            terms_elsewhere: self.terms_elsewhere.clone(),
             ..*self
         }
     }

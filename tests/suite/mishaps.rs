@@ -111,6 +111,20 @@ fn a_body_goes_round_a_sentry_by_a_ladder() {
 }
 
 #[test]
+fn a_body_takes_other_stairs_when_a_sentry_bars_the_nearest() {
+    let mut game = Game::at_60();
+    let [near, far] = game.floors("............", rules());
+    for x in [0, 11] {
+        game.spawn(NavLink::between((near, tile(x, 0)), (far, tile(x, 0))));
+    }
+    game.idler(near, tile(1, 0), NavBody::Immovable);
+    let goal = Destination::tile(0, 0).on(far);
+    let body = game.agent_of(Kind::Body, near, tile(3, 0), goal);
+    game.until_arrived(body);
+    assert!(game.entered(body).contains(&tile(11, 0)));
+}
+
+#[test]
 fn an_agent_is_on_its_new_map_in_the_frame_in_which_it_says_so() {
     for kind in ALL_KINDS {
         let mut game = Game::at_60().with_own_movement();

@@ -16,7 +16,7 @@ pub(crate) struct Along {
     pub path: Arc<GivenPath>,
     /// The agent is on the tile of this index, or on a later one.
     pub reached: usize,
-    /// The same for a saved game, which is updated only where the path has been before.
+    /// The value of `reached` that is saved. It changes only where the path visits a tile twice.
     pub saved: usize,
 }
 

@@ -38,8 +38,9 @@ pub(super) struct Question<'a> {
     pub terrain: Terrain<'a>,
     pub request: &'a Request,
     pub query: &'a Query,
-    /// Whether that is the request's own query, and whether it only leads back to a path.
+    /// Whether that is the request's own query.
     pub is_own: bool,
+    /// Whether the query only leads back to a path.
     pub is_rejoining: bool,
 }
 

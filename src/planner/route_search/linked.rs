@@ -25,8 +25,9 @@ pub(super) enum Progress {
 /// ignores the others, so its route may then take a step that is gone or not be the cheapest.
 #[derive(Debug)]
 pub(super) struct LinkedSearch {
-    /// The terms and the limit. The terms hold on the goal's map only.
+    /// The limit, and the terms of the goal's map.
     filter: Filter,
+    filters_elsewhere: FxHashMap<Id, Filter>,
     /// Sorted cells of the goal's map.
     ends: Vec<End>,
     /// With none it is Dijkstra's search.
@@ -86,8 +87,14 @@ impl LinkedSearch {
         filter.reset(graph.grid(), &goal.terms, goal.limit)?;
         // No tile is on node 0.
         filter.start = if map == graph.map { node } else { 0 };
+        let mut filters_elsewhere = FxHashMap::<Id, Filter>::default();
+        for (map, terms) in &context.query.terms_elsewhere {
+            let filter = filters_elsewhere.entry(*map).or_default();
+            filter.reset(context.graph(*map)?.grid(), terms, None)?;
+        }
         let mut search = Self {
             filter,
+            filters_elsewhere,
             ends: Vec::new(),
             heuristic: None,
             to_beat: None,
@@ -215,6 +222,8 @@ impl LinkedSearch {
     fn price(&self, context: Context, graph: GraphView, edge: Edge) -> Option<Cost> {
         if graph.map == context.query.map {
             self.filter.price(graph.grid(), edge)
+        } else if let Some(filter) = self.filters_elsewhere.get(&graph.map) {
+            filter.price(graph.grid(), edge)
         } else {
             Some(edge.cost)
         }
