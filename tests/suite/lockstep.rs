@@ -240,6 +240,19 @@ fn an_observer_that_only_one_peer_has_changes_nothing() {
 }
 
 #[test]
+fn time_in_which_the_plugin_does_not_run_changes_nothing() {
+    let [one, other] = [0, 40].map(|seconds| {
+        let mut game = peer();
+        set_up(&mut game, |_, _, _| {});
+        play(&mut game, 0..79);
+        let mut clock = game.world_mut().resource_mut::<Time<Fixed>>();
+        clock.advance_by(std::time::Duration::from_secs(seconds));
+        play(&mut game, 79..320)
+    });
+    assert_agree(&one, &other);
+}
+
+#[test]
 fn entity_numbers_change_nothing() {
     let mut other = peer();
     let junk = Vec::from_iter((0..4000).map(|_| other.spawn(())));
