@@ -68,6 +68,10 @@ pub(super) fn advance(agent: &mut Agent, cx: &mut Context) -> bool {
             Progress::BetweenSteps => take_next_move(agent, graph, cx),
             Progress::AtRest { on, has_caught_up } => {
                 agent.task.has_target_moved &= !has_caught_up;
+                // A chaser may catch its target before it comes to the links of its route.
+                if let Some(route) = &mut agent.journey.route {
+                    route.beyond.clear();
+                }
                 end_leg(agent, graph, graph.shape().pos(on), cx)
             }
             Progress::Replan(reason) => stop_to(agent, reason, cx),

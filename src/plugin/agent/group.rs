@@ -17,7 +17,7 @@ pub trait SendGroup {
     ///
     /// They keep their arrangement where there is room for it, closed up if they are far apart. They ask
     /// the same question until they are near, so they can share a search. Those who cannot get there go
-    /// as close as they can. Entities that are not agents are passed over.
+    /// as close as they can. Each agent takes the position to be on its own map. Entities that are not agents are passed over.
     ///
     /// ```
     /// # use bevy::prelude::*;

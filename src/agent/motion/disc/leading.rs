@@ -264,7 +264,7 @@ impl Leader<'_, '_> {
             // The next step is over an edge that wraps.
             point += grid.layout().step_vector(dir);
         }
-        // The mover brakes for a link, and so goes only by the length up to there.
+        // On the tile of a link, the length after the link is left out, so that the mover brakes.
         let on_path = if is_last {
             0.0
         } else {
@@ -338,10 +338,10 @@ impl Leader<'_, '_> {
             graph.shape().node_under(there)?,
             &query.goal.terms,
         )?;
-        let by_route = journey
-            .route
-            .as_ref()
-            .map_or(0, |route| route.cost_from(self.path, None));
+        let by_route = match &journey.route {
+            Some(route) if journey.phase.is_walking() => route.cost_from(self.path, None),
+            _ => 0,
+        };
         let own_rate = graph.grid().cell(own).cost.get().unwrap_or(1.0);
         if cost > cost_to_f64(by_route) as f32 + own_rate * (gap + 3.0) {
             return None;
