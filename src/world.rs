@@ -24,6 +24,7 @@ use smallvec::SmallVec;
 
 pub(crate) use chunks::{Ground, Tile, Tolls};
 pub use error::NavError;
+pub(crate) use flapping::Flap;
 pub(crate) use flapping::Flapping;
 pub(crate) use fog::Explored;
 pub(crate) use geometry::Geometry;

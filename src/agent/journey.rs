@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::planner::{Route, Way};
-use crate::world::{Cursor, Link, NavError, Place};
+use crate::world::{Cursor, Flap, Link, NavError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -47,7 +47,7 @@ pub(super) struct Crossing {
 #[derive(Debug, Default)]
 pub(super) struct Setbacks {
     /// The tiles that flap and have spoilt its routes, and whether one of them has done so twice.
-    letdowns: Vec<Place>,
+    letdowns: Vec<Flap>,
     is_pacing: bool,
     /// The time before which it looks for no shortcut.
     pub no_shortcut_until: f64,
@@ -57,10 +57,10 @@ pub(super) struct Setbacks {
 }
 
 impl Setbacks {
-    pub fn note_letdown(&mut self, tile: Place) {
-        self.is_pacing |= self.letdowns.contains(&tile);
-        if !self.is_pacing {
-            self.letdowns.push(tile);
+    pub fn note_letdown(&mut self, flap: Flap) {
+        match self.letdowns.iter().find(|it| it.place == flap.place) {
+            Some(first) => self.is_pacing |= first.at != flap.at,
+            None => self.letdowns.push(flap),
         }
     }
 

@@ -61,9 +61,9 @@ pub(super) fn lose_route(agent: &mut Agent, graph: GraphView, reason: Reason, cx
         profile: &agent.settings.profile,
     };
     if let Some(route) = agent.journey.current_route()
-        && let Some(tile) = route.flapping_tile(agent.motion.path(cx.shared), terrain)
+        && let Some(flap) = route.flapping_tile(agent.motion.path(cx.shared), terrain)
     {
-        agent.journey.setbacks.note_letdown(tile);
+        agent.journey.setbacks.note_letdown(flap);
     }
     agent.react(reason, cx.shared);
 }

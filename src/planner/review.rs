@@ -3,7 +3,7 @@
 use super::route::{Onward, Route, Terrain};
 use crate::grid::{Cost, Node};
 use crate::search::Near;
-use crate::world::{Change, Condition, Effect, GraphView, Id, Path, Place};
+use crate::world::{Change, Condition, Effect, Flap, GraphView, Id, Path};
 
 /// With more changes than this near a path, pricing its steps is quicker than looking for each.
 const FEW_CHANGES: usize = 16;
@@ -95,8 +95,9 @@ impl Route {
             || ends().is_some_and(|ends| ends.contains(&self.end.tile))
     }
 
-    /// For a spoilt route: a tile that flaps, and lies beside a tile on which the route has been cut short, or on it.
-    pub fn flapping_tile(&self, path: &Path, terrain: Terrain) -> Option<Place> {
+    /// For a spoilt route: the flapping tile that is to blame, if any. That tile lies where the route has been cut
+    /// short, or lies on the route and has become more expensive.
+    pub fn flapping_tile(&self, path: &Path, terrain: Terrain) -> Option<Flap> {
         let find = |map: Id, path: &Path| {
             let graph = terrain.on(map).ok()?.graph;
             let (grid, end) = (graph.grid(), path.end());
@@ -105,12 +106,11 @@ impl Route {
                 .steps()
                 .into_iter()
                 .map(|it| grid.next(end, it));
-            let nodes = beside.chain([end]).chain(path.ahead());
-            let mut places = nodes
-                .filter(|&it| grid.cell(it).is_inside())
-                .map(|it| graph.place(it));
-            let flapping = &terrain.world.log.flapping;
-            places.find(|&it| flapping.closes_within(it, graph.profile, f32::INFINITY))
+            let flap =
+                |node| (terrain.world.log.flapping).last_flap(graph.place(node), graph.profile);
+            let at_end = beside.chain([end]).filter(|&it| grid.cell(it).is_inside());
+            let made_expensive = path.ahead().filter_map(flap).filter(|it| !it.is_open);
+            at_end.filter_map(flap).chain(made_expensive).next()
         };
         let mut beyond = self.beyond.iter();
         (beyond.find_map(|it| find(it.link.to.map, &it.path)))

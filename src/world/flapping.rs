@@ -22,6 +22,14 @@ pub(super) enum Swing {
     Blocked,
 }
 
+/// The last time that a tile which flaps opened or closed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flap {
+    pub place: Place,
+    pub at: Duration,
+    pub is_open: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 struct History {
     is_open: bool,
@@ -103,6 +111,16 @@ impl Flapping {
         let tile = self.tiles.get(&(place, profile));
         tile.and_then(|it| it.stays_open_for(self.now))
             .is_some_and(|left| left < seconds)
+    }
+
+    /// `None` if the tile does not flap.
+    pub fn last_flap(&self, place: Place, profile: usize) -> Option<Flap> {
+        let tile = self.tiles.get(&(place, profile))?;
+        tile.stays_open_for(self.now).map(|_| Flap {
+            place,
+            at: tile.changed_at,
+            is_open: tile.is_open,
+        })
     }
 
     /// The tiles of one graph that are expected to be blocked again, sorted.
