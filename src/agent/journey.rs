@@ -46,8 +46,9 @@ pub(super) struct Crossing {
 /// What edits have done to an agent on its way to one goal.
 #[derive(Debug, Default)]
 pub(super) struct Setbacks {
-    /// The tiles that flap and have spoilt its routes, and whether one of them has done so twice.
+    /// For each flapping tile that has spoilt a route of the agent, the first flap that did so.
     letdowns: Vec<Flap>,
+    /// Whether one of those tiles has spoilt a route again, by a later flap.
     is_pacing: bool,
     /// The time before which it looks for no shortcut.
     pub no_shortcut_until: f64,

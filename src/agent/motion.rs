@@ -209,7 +209,7 @@ pub(super) trait Locomotion {
     /// Forgets what it has learnt about the last order.
     fn note_order(&mut self, _shared: &mut Shared) {}
 
-    /// Makes a question into one that it can follow the answer to. Returns its row in the table of options.
+    /// Adapts a query so that this kind of motion can follow the route. Returns the kind's row in the table of options.
     fn fit(
         &self,
         _query: &mut Query,

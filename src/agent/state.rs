@@ -115,7 +115,7 @@ impl Agent {
         self.journey.crossing.as_deref().is_some_and(is_aloft) && self.is_walking()
     }
 
-    /// Its map, if that is ready and is the one that its nodes belong to.
+    /// The graph of the agent's map. `None` if that graph is not ready, or the agent's nodes belong to another graph.
     #[inline]
     pub fn graph<'a>(&self, world: &'a World) -> Option<GraphView<'a>> {
         let graph = world

@@ -35,8 +35,8 @@ impl Task {
         Some(&self.order.as_ref()?.aim)
     }
 
-    /// Takes up an order, and returns whether it is the one that the agent had. A choice that the order
-    /// was saved with holds if it is still to be had.
+    /// Sets the agent's order, and returns whether the agent already had that order. If the order was saved
+    /// with a chosen target, the agent keeps that target while it is available.
     pub fn replace_order(
         &mut self,
         mut order: Option<Order>,

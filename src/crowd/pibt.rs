@@ -98,7 +98,7 @@ fn lead_path_over(crowd: &mut Crowd, grid: &Grid, id: MemberId, edge: Edge) {
         return;
     }
     let (replaced, onward) = if member.place.gathering.is_some() {
-        // Any place is as good as the one that it leaves.
+        // Any place is as good as the member's present place.
         (path.steps() - booked, way_on(crowd, id, edge.to))
     } else if let Some((first, steps)) = exchange(&crowd.floor, grid, id)
         && first.to == edge.to

@@ -57,7 +57,7 @@ impl Query {
         )
     }
 
-    /// If it is for a field, has the way read to its end and not a step at a time.
+    /// Makes a field query return the whole path, and not one step at a time.
     pub fn read_whole_field(&mut self) {
         if let Method::Field { whole, .. } = &mut self.method {
             *whole = true;
@@ -73,7 +73,7 @@ impl Query {
         terms.map_or(NONE, |it| &it.1)
     }
 
-    /// Keeps its routes off some tiles of a map.
+    /// Blocks some tiles of a map for this query.
     pub fn block(&mut self, map: Id, tiles: Vec<Pos>) {
         let terms = self.terms_on(map).clone().blocked(tiles);
         if map == self.map {

@@ -1,7 +1,7 @@
 //! Tiles that keep opening and closing.
 //!
 //! The world remembers how long each such tile has stayed open, and expects it to close as soon again.
-//! That is the only defence against them: see `Attempt` in the planner for how a search uses it.
+//! See `Attempt` in the planner for how a search uses that history.
 
 use std::time::Duration;
 

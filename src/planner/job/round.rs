@@ -221,7 +221,7 @@ impl Round {
         self.best.is_none() && self.failure.is_none() && !question.is_rejoining
     }
 
-    /// The first start of a shortcut is the one that the present route leads over, so its cost settles the matter.
+    /// Whether a search for a shortcut can stop. Its first start lies on the present route, so that start's cost decides.
     fn is_no_shortcut(&self, question: Question, start: &Start, found: &Found) -> bool {
         let is_comparable =
             self.is_first(question) && !question.query.smooth && found.shortfall.is_none();

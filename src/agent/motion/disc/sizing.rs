@@ -1,4 +1,4 @@
-//! Making a question into one that a large round agent can answer.
+//! Adapting a query to the size of a large round agent.
 
 use crate::grid::Pos;
 use crate::planner::{Asker, Fields, Method, Order, Pursuit, Query};
