@@ -25,6 +25,7 @@ mod settings;
 mod shared;
 mod signals;
 mod solver;
+mod stand_ins;
 mod state;
 mod swarms;
 mod task;

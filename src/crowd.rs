@@ -41,7 +41,6 @@ mod places;
 mod reservations;
 mod reshaping;
 mod rest;
-mod rings;
 mod rounds;
 mod steps;
 mod struggle;
@@ -55,6 +54,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
 use crate::grid::{Edge, Grid, Node, Pos, Revision, Shape};
+use crate::places::Rings;
 use crate::search::{Navigator, Terms};
 use crate::world::Path;
 use detour::Detours;
@@ -66,7 +66,6 @@ use guide::Guide;
 pub(crate) use member::Member;
 use passages::Mouths;
 use reservations::Reservations;
-use rings::Rings;
 use steps::{finish_step, followers, vacate};
 
 /// The map as each profile finds it. All have one layout and one size.
@@ -115,6 +114,15 @@ impl Order {
             ..Self::default()
         }
     }
+}
+
+/// The room that a member takes up, in the plane.
+pub(crate) struct MemberDisc {
+    pub member: MemberId,
+    pub profile: usize,
+    pub point: Vec2,
+    pub velocity: Vec2,
+    pub radius: f32,
 }
 
 /// What a round allows.
@@ -191,9 +199,9 @@ impl Crowd {
         crowd
     }
 
-    /// The middle, the velocity and the radius of each member, in the plane.
-    pub(crate) fn discs(&self) -> impl Iterator<Item = (Vec2, Vec2, f32)> {
-        self.floor.members.iter().map(|(_, member)| {
+    /// Each member as a disc.
+    pub(crate) fn discs(&self) -> impl Iterator<Item = MemberDisc> {
+        self.floor.members.iter().map(|(id, member)| {
             let transit = member.motion.transit.as_ref();
             let point = transit.map_or_else(
                 || self.floor.shape.centre(member.path.at),
@@ -203,11 +211,13 @@ impl Crowd {
                 .and_then(|it| it.coast(self.floor.clock.now))
                 .map_or(Vec2::ZERO, |it| it.0);
             let middle = member.footprint.middle(self.floor.shape.layout());
-            (
-                point + middle,
+            MemberDisc {
+                member: id,
+                profile: member.profile,
+                point: point + middle,
                 velocity,
-                0.45 * member.footprint.span() as f32,
-            )
+                radius: 0.45 * member.footprint.span() as f32,
+            }
         })
     }
 
@@ -420,6 +430,11 @@ impl Crowd {
     /// the members that will not move. It goes on trying.
     pub fn is_blocked(&self, id: MemberId) -> bool {
         self.floor.members[id].is_blocked()
+    }
+
+    /// Whether a member is going nowhere, and would make way.
+    pub(crate) fn is_idling(&self, id: MemberId) -> bool {
+        self.floor.members[id].is_resting() && self.floor.members[id].makes_way()
     }
 
     /// The member that has reserved a tile.

@@ -11,6 +11,7 @@ pub mod crowd;
 pub mod format;
 pub mod grid;
 pub mod maze;
+mod places;
 mod planner;
 #[cfg(feature = "plugin")]
 mod plugin;
@@ -28,11 +29,12 @@ pub mod prelude {
     pub use crate::plugin::{
         Arrived, Destination, DoorReached, DrawWalls, FollowPath, LinkEntered, MazeFile,
         MazeSource, MazeTilemap, NavAgent, NavAlgorithm, NavBlocked, NavBody, NavBudget, NavCost,
-        NavCrowd, NavDiagnostics, NavDoor, NavError, NavExits, NavField, NavFog, NavGraph, NavLink,
-        NavMap, NavMotion, NavObstacle, NavOpaque, NavPath, NavPenalty, NavPlugin, NavPriority,
-        NavProfile, NavRange, NavStatus, NavSystems, NavTile, NavTiles, NavTurns, NavVelocity,
-        NavWalker, NavWalls, OnMap, PathBlocked, PathFailed, PathFound, Pathfinder, Profile,
-        SendGroup, Sides, SignedTile, Steering, TileEntered, Tiles, TurnEnded, WaypointReached,
+        NavCrowd, NavDiagnostics, NavDoor, NavDrive, NavError, NavExits, NavField, NavFog,
+        NavGraph, NavLink, NavMap, NavMotion, NavObstacle, NavOpaque, NavPath, NavPenalty,
+        NavPlugin, NavPriority, NavProfile, NavRange, NavStatus, NavSystems, NavTile, NavTiles,
+        NavTurns, NavVelocity, NavWalker, NavWalls, OnMap, PathBlocked, PathFailed, PathFound,
+        Pathfinder, Profile, SendGroup, Sides, SignedTile, Steering, TileEntered, Tiles, TurnEnded,
+        WaypointReached,
     };
     #[cfg(feature = "debug")]
     pub use crate::plugin::{NavDebug, NavDebugPlugin, NavGizmos};

@@ -46,7 +46,7 @@ use sharing::SharedSearches;
 pub(crate) use worker::Answer;
 use worker::Worker;
 
-use crate::world::World;
+use crate::world::{Executor, World};
 
 /// How many requests a worker is dealt at a time.
 const BATCH: usize = 64;
@@ -62,9 +62,6 @@ const BACKGROUND_SHARE: u64 = 8;
 
 /// Agents that are put first, and then shared searches, each leave one part in this many to the rest.
 const LEFT_OVER: u64 = 8;
-
-/// Runs tasks to their ends, on any threads and in any order.
-pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
 
 /// Those for whom the planner works.
 pub(crate) trait Clients {

@@ -31,8 +31,8 @@ use bevy::prelude::*;
 pub use crate::world::NavError;
 pub use agent::{
     Arrived, DoorReached, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget,
-    NavCrowd, NavDiagnostics, NavMotion, NavPriority, NavStatus, NavTurns, NavVelocity, NavWalker,
-    PathBlocked, PathFailed, PathFound, SendGroup, Steering, TileEntered, TurnEnded,
+    NavCrowd, NavDiagnostics, NavDrive, NavMotion, NavPriority, NavStatus, NavTurns, NavVelocity,
+    NavWalker, PathBlocked, PathFailed, PathFound, SendGroup, Steering, TileEntered, TurnEnded,
     WaypointReached,
 };
 #[cfg(feature = "debug")]

@@ -1,25 +1,36 @@
 //! Round agents that move at any angle: following a lead, avoiding each other and keeping off walls.
 //!
 //! Each step of a [`Swarm`] gives every mover a velocity in three parts. It *wants* one that takes it
-//! to its lead. It *avoids* those further off by ORCA. Then it *gives way* to those it touches who
-//! outrank it, and is held to a move that enters no wall and no other mover.
+//! to its lead. It *avoids* the movers that are further off by ORCA. Then it *gives way* to the movers
+//! that touch it and outrank it, and is held to a move that enters no wall and no other mover.
 //!
-//! Movers take their turns in a fixed order on one thread, so the same calls give the same motion.
+//! A mover reads what the others did in the last step, and writes only to itself. So the order does not
+//! matter, and any number of threads gives the same motion.
+//!
+//! A disc that stands and will not give way is a *stander*. The tiles do not show standers, so a mover's
+//! agent checks its line against them, and leads it along a detour.
 
 mod arrival;
 mod avoidance;
-mod formation;
+mod detour;
+mod escape;
 mod half_plane;
 mod mover;
 mod neighbours;
 mod orca;
+mod presence;
 mod sight;
+mod standers;
+mod step;
 mod swarm;
 mod walls;
 
-pub(crate) use arrival::CHASE_SLACK;
-pub(crate) use formation::{Recruit, form_up};
+pub(crate) use arrival::{CHASE_SLACK, crowd_radius};
+pub(crate) use detour::{Detours, Terrain};
+pub(crate) use escape::way_out;
 pub(crate) use mover::{Disc, Lead, Mover, Stop};
+pub(crate) use presence::{Errand, Layers, Presence, Standing};
 pub(crate) use sight::line_cost;
+pub(crate) use standers::Standers;
 pub(crate) use swarm::{MoverId, Swarm};
-pub(crate) use walls::way_out;
+pub(crate) use walls::fits;

@@ -40,6 +40,9 @@ pub(crate) use stride::{EDGE, LEAST_ALLOWANCE, Stride};
 
 use crate::search::{Navigator, QUIET_CALLS};
 
+/// Runs tasks to their ends, on any threads and in any order.
+pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
+
 #[derive(Debug, Default)]
 pub(crate) struct World {
     maps: IdMap<Result<Map, NavError>>,

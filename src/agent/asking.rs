@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::following_fields;
 use super::journey::Phase;
-use super::motion::{Locomotion, Motion, Rest};
+use super::motion::Locomotion;
 use super::replan::Reason;
 use super::report::announce;
 use super::settings::Settings;
@@ -62,6 +62,8 @@ pub(super) fn think(agent: &mut Agent, host: &dyn Host, cx: &mut Context) {
                 return agent.signals.wake(cx.shared);
             }
         }
+    } else if let (true, Some(query)) = (is_moving, agent.task.query.clone()) {
+        watch_target(agent, &query, host, cx);
     }
     if is_moving {
         following_fields::watch(agent, cx);
@@ -73,14 +75,6 @@ pub(super) fn think(agent: &mut Agent, host: &dyn Host, cx: &mut Context) {
         Phase::Planning => agent.ask(Priority::Standing, cx.shared),
         Phase::Replanning => agent.ask(Priority::Walking, cx.shared),
         Phase::Moving => look_ahead(agent, cx.shared),
-        Phase::Arrived if agent.task.sighted.is_some() && is_survey_due(agent, cx.shared) => {
-            agent.task.surveyed_in = cx.shared.clock.frame;
-            if let Some(graph) = agent.graph(cx.world)
-                && agent.drive(graph, cx, Motion::rest) == Rest::Elsewhere
-            {
-                agent.react(Reason::LostPlace, cx.shared);
-            }
-        }
         _ => {}
     }
 }
@@ -178,14 +172,18 @@ fn form_query(
     Ok(query)
 }
 
+fn watch_target(agent: &mut Agent, query: &Query, host: &dyn Host, cx: &mut Context) {
+    if let Some(graph) = agent.graph(cx.world) {
+        agent.drive(graph, cx, |motion, ground| {
+            motion.watch_target(ground, query, host)
+        });
+    }
+}
+
 /// Takes up a question that has just been worked out.
 fn take_up(agent: &mut Agent, query: Query, host: &dyn Host, cx: &mut Context) {
     cx.shared.looked_at += query.goal.targets.len();
-    if let Some(graph) = agent.graph(cx.world) {
-        agent.drive(graph, cx, |motion, ground| {
-            motion.watch_target(ground, &query, host)
-        });
-    }
+    watch_target(agent, &query, host, cx);
     let phase = agent.journey.phase;
     if let Some(old) = agent.task.query.as_deref() {
         agent.task.has_target_moved = *old != query;

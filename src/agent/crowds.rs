@@ -2,23 +2,82 @@
 
 use std::ops::{Index, IndexMut};
 
+use glam::Vec2;
+
+use super::stand_ins::{Named, Roll, StandIns};
 use crate::crowd::{Build, Crowd, Member, MemberId};
-use crate::grid::{Node, Revision};
+use crate::grid::{Footprint, Grid, Node, Pos, Revision};
 use crate::planner::AgentId;
-use crate::world::{GraphView, Id, IdMap, ProfileId, World};
+use crate::search::Navigator;
+use crate::steering::{Layers, Presence};
+use crate::world::{GraphView, Id, IdMap, Map, ProfileId, World};
 
 #[derive(Debug)]
 pub(crate) struct MapCrowd {
     pub crowd: Crowd,
-    /// By the member's index. Places that members have left hold stale names.
-    agents: Vec<(AgentId, Id)>,
+    roll: Roll,
+    stand_ins: StandIns,
     generation: Revision,
 }
 
 impl MapCrowd {
     /// A member's agent, and the engine's name for that.
     pub(super) fn agent(&self, member: MemberId) -> (AgentId, Id) {
-        self.agents[member.index()]
+        self.roll.agent(member)
+    }
+
+    /// The agent that walks as a member does. A stand-in has none.
+    #[inline]
+    pub(super) fn walker(&self, member: MemberId) -> Option<AgentId> {
+        (!self.roll.is_stand_in(member)).then(|| self.roll.agent(member).0)
+    }
+
+    /// The bodies, as round agents see them.
+    pub(super) fn presences<'a>(&'a self, map: &'a Map) -> impl Iterator<Item = Presence> {
+        let bodies = self
+            .crowd
+            .discs()
+            .filter(|it| !self.roll.is_stand_in(it.member));
+        bodies.map(|it| {
+            let layers = Layers::usual(map.spec.profiles[it.profile].flying);
+            Presence::body(it.point, it.velocity, it.radius, layers)
+        })
+    }
+
+    /// Keeps the bodies off the tiles of some discs.
+    pub(super) fn stand_in_for<'a>(
+        &mut self,
+        map: &Map,
+        discs: impl Iterator<Item = (Named, &'a Presence)>,
+        now: f64,
+    ) {
+        let grids = map.graphs().iter().map(|it| it.navigator.grid());
+        if let Some(narrow) = grids.zip(0..).find(|it| it.0.footprint() == Footprint::ONE) {
+            (self.stand_ins).update((&mut self.crowd, &mut self.roll), narrow, discs, now);
+        }
+    }
+
+    /// Has the idle bodies on some tiles make way for a round agent of this speed.
+    pub(super) fn clear_way(
+        &mut self,
+        agent: Named,
+        graph: (&Grid, usize),
+        tiles: &[Pos],
+        (speed, now): (f32, f64),
+    ) {
+        (self.stand_ins).usher(
+            (&mut self.crowd, &mut self.roll),
+            graph,
+            (agent, speed),
+            tiles,
+            now,
+        );
+    }
+
+    /// Follows a chunked world whose chunks have come or gone.
+    pub(super) fn reshape(&mut self, maps: &[&Navigator], by: Vec2) {
+        self.stand_ins.clear(&mut self.crowd);
+        self.crowd.reshape(maps, by);
     }
 }
 
@@ -37,7 +96,8 @@ impl Crowds {
     pub(super) fn on(&mut self, graph: GraphView, clock: f64) -> &mut Crowd {
         let on_map = self.0.entry(graph.map).or_insert_with(|| MapCrowd {
             crowd: Crowd::for_agents(graph.grid(), clock),
-            agents: Vec::new(),
+            roll: Roll::default(),
+            stand_ins: StandIns::default(),
             generation: graph.generation,
         });
         &mut on_map.crowd
@@ -51,7 +111,7 @@ impl Crowds {
         node: Node,
         immovable: bool,
     ) -> Seat {
-        let MapCrowd { crowd, agents, .. } = &mut self.0[&graph.map];
+        let MapCrowd { crowd, roll, .. } = &mut self.0[&graph.map];
         let member = crowd.join_on(
             graph.grid(),
             node,
@@ -60,8 +120,7 @@ impl Crowds {
                 immovable,
             },
         );
-        agents.resize(agents.len().max(member.index() + 1), agent);
-        agents[member.index()] = agent;
+        roll.enter(member, agent, false);
         Seat {
             map: graph.map,
             member,

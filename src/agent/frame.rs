@@ -9,8 +9,8 @@ use super::shared::Shared;
 use super::state::Agent;
 use super::{asking, fog, following_fields, placing, upkeep, walking};
 use crate::crowd::Pace;
-use crate::planner::{Executor, Host, PARTS_PER_UNIT, Sources, WORK_PER_REQUEST};
-use crate::world::Area;
+use crate::planner::{Host, PARTS_PER_UNIT, Sources, WORK_PER_REQUEST};
+use crate::world::{Area, Executor};
 
 /// How much may be done in one frame.
 #[derive(Clone, Copy, Debug)]
@@ -71,14 +71,14 @@ pub(crate) fn plan(
 }
 
 /// Moves all agents through a frame of this length. The outbox may have more for the engine afterwards.
-pub(crate) fn follow(engine: &mut impl Engine, seconds: f32, budget: Budget) {
+pub(crate) fn follow(engine: &mut impl Engine, seconds: f32, budget: Budget, executor: Executor) {
     /// A body takes one step in a round, so this allows for 16 tiles a frame.
     const MAX_ROUNDS: u32 = 16;
     let runtime = engine.runtime();
     check_next_steps(runtime);
     start_clock(runtime, seconds, budget);
     begin_turns(runtime);
-    steer_discs(runtime);
+    steer_discs(runtime, executor);
     wake_agents(runtime);
     walk(engine);
     for round in 0..if seconds > 0.0 { MAX_ROUNDS } else { 0 } {
@@ -133,6 +133,7 @@ fn check_next_steps(runtime: &mut Runtime) {
             on_map.crowd.turn_back_from_walls(&world.navigators(map));
         }
     }
+    agents.cx.shared.swarms.note_changes(world, changes);
     let edited = Area::of(changes);
     for agent in agents.all.values_mut() {
         upkeep::check_next_step(agent, &edited, &mut agents.cx);
@@ -302,6 +303,7 @@ fn start_clock(Runtime { world, shared, .. }: &mut Runtime, seconds: f32, budget
     shared.clock.frame_start = shared.clock.now;
     shared.clock.seconds = seconds;
     shared.walker_work = budget.work / 4;
+    shared.swarms.grant(budget.work / 4);
     let work = (budget.work / 2)
         .div_ceil(shared.crowds.0.len().max(1) as u64)
         .max(64);
@@ -349,16 +351,10 @@ fn begin_turns(runtime: &mut Runtime) {
 }
 
 /// Moves the swarms, and sets the alarms of the agents that are to look at their movers.
-fn steer_discs(Runtime { world, shared, .. }: &mut Runtime) {
-    if shared.clock.seconds > 0.0 {
-        (shared.swarms).run(
-            world,
-            (&shared.crowds, &shared.turns),
-            shared.clock.seconds,
-            &mut shared.alarms,
-        );
-    }
-    shared.swarms.pose(world, &mut shared.outbox);
+fn steer_discs(Runtime { world, shared, .. }: &mut Runtime, executor: Executor) {
+    let time = (shared.clock.seconds, shared.clock.now);
+    (shared.swarms).run(world, (&mut shared.crowds, &shared.turns), time, executor);
+    (shared.swarms).report(world, &mut shared.outbox, &mut shared.alarms);
 }
 
 /// Gives the frame's time to the agents whose alarms have gone, and moves the clock on.
@@ -407,7 +403,9 @@ fn walk(engine: &mut impl Engine) {
 fn end_crowd_steps(runtime: &mut Runtime) {
     for on_map in runtime.shared.crowds.0.values_mut() {
         for (member, seconds) in on_map.crowd.end_steps() {
-            let (id, _) = on_map.agent(member);
+            let Some(id) = on_map.walker(member) else {
+                continue;
+            };
             runtime.agents[id].prefetch();
             runtime.agents[id].time = seconds;
             runtime.backlog.active.push(id);
@@ -425,7 +423,9 @@ fn choose_crowd_steps(runtime: &mut Runtime, is_first_round: bool) {
             turn.map_or(Pace::Free, |it| it.pace(is_first_round)),
         );
         for member in on_map.crowd.take_changed() {
-            let (id, _) = on_map.agent(member);
+            let Some(id) = on_map.walker(member) else {
+                continue;
+            };
             runtime.agents[id].time = 0.0;
             runtime.backlog.active.push(id);
         }
@@ -443,7 +443,7 @@ fn end_turns(
 ) {
     turns.end(
         clock.seconds,
-        |map| swarms.0.contains_key(&map),
+        |map| swarms.maps.contains_key(&map),
         &mut outbox.ended_turns,
     );
 }

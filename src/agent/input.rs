@@ -78,6 +78,17 @@ impl AgentMut<'_> {
         }
     }
 
+    /// Sets the velocity in the world that the game wants a round agent to have.
+    pub fn set_drive(&mut self, velocity: Vec2) {
+        let to_plane = self
+            .agent
+            .graph(self.cx.world)
+            .map(|it| it.geometry.to_plane);
+        if let Motion::Round(round) = &mut self.agent.motion {
+            round.drive(velocity, to_plane, self.cx.shared);
+        }
+    }
+
     /// Sets how it looks for routes. If that is new, an agent that has not arrived asks again.
     pub fn set_method(&mut self, algorithm: Algorithm, walker: Option<WalkerFactory>) {
         let solver = &mut self.agent.task.solver;

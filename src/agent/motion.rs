@@ -64,16 +64,6 @@ pub(super) enum Progress {
     Failed(NavError),
 }
 
-/// Whether an agent can stay where its route has ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rest {
-    OnGoal,
-    /// Other agents have taken the goal.
-    CrowdedOut,
-    /// Other agents have taken the goal, and another tile would do.
-    Elsewhere,
-}
-
 /// What has come of looking for a place in a crowd.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Seating {
@@ -224,14 +214,9 @@ pub(super) trait Locomotion {
     /// Notes just where the target of a question is.
     fn watch_target(&mut self, _ground: &mut Ground, _query: &Query, _host: &dyn Host) {}
 
-    /// Asks for less after a failure. Returns false if there is nothing to give up.
-    fn relax(&mut self) -> bool {
+    /// For an agent at the end of a route that has reached its goal: whether other agents have kept it off that.
+    fn is_crowded_out(&self, _ground: &Ground) -> bool {
         false
-    }
-
-    /// For an agent at the end of a route that has reached its goal.
-    fn rest(&mut self, _ground: &mut Ground) -> Rest {
-        Rest::OnGoal
     }
 
     /// Finds it a place in its map's crowd. Unless it `may_search`, only its own tile is tried.

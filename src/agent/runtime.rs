@@ -224,15 +224,15 @@ impl Runtime {
         for reshaping in std::mem::take(&mut self.world.reshapings) {
             self.all()
                 .for_each(|agent, cx| placing::follow_reshaping(agent, reshaping, cx));
-            if let Some(on_map) = self.shared.swarms.0.get_mut(&reshaping.map) {
-                on_map.swarm.reshape(reshaping.translation);
+            if let Some(on_map) = self.shared.swarms.maps.get_mut(&reshaping.map) {
+                on_map.reshape(reshaping.translation);
             }
             let navigators = self.world.navigators(reshaping.map);
             if let (Some(on_map), false) = (
                 self.shared.crowds.0.get_mut(&reshaping.map),
                 navigators.is_empty(),
             ) {
-                on_map.crowd.reshape(&navigators, reshaping.translation);
+                on_map.reshape(&navigators, reshaping.translation);
             }
         }
     }

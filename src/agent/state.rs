@@ -301,15 +301,13 @@ impl Agent {
     }
 
     /// Any phase to `Failed` or, if the map is only not there yet, to `Waiting`. An agent whose kind of
-    /// motion or of goal has something else to try does that instead.
+    /// goal has something else to try does that instead.
     pub fn fail(&mut self, reason: NavError, cx: &mut Context) {
         let is_no_path = matches!(reason, NavError::NoPath(_));
         // A search would only choose the same target again, if it is the walker that cannot get there.
         let is_final = is_no_path && self.task.solver.is_walker() && self.task.entity().is_some();
         let outcome = if is_final {
             Err(reason)
-        } else if is_no_path && self.motion.relax() {
-            Ok(())
         } else {
             (self.pursue(cx.shared, |aim| aim.recover(reason))).unwrap_or(Err(reason))
         };

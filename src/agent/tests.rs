@@ -109,7 +109,9 @@ impl Scene {
             plan(runtime, budget, &NoEngine, |tasks| {
                 tasks.iter_mut().for_each(|task| task())
             });
-            follow(runtime, 0.5, budget);
+            follow(runtime, 0.5, budget, |tasks| {
+                tasks.iter_mut().for_each(|it| it())
+            });
         }
         let outbox = std::mem::take(&mut runtime.shared.outbox);
         let moved_to = outbox.poses.iter().rev().find_map(|pose| pose.position);

@@ -6,7 +6,7 @@
 use super::crossing::{self, Passage};
 use super::following_fields;
 use super::journey::{Phase, Setbacks};
-use super::motion::{Locomotion, Motion, Progress, Rest};
+use super::motion::{Locomotion, Motion, Progress};
 use super::outbox::{Event, Pose};
 use super::replan::Reason;
 use super::report::announce;
@@ -243,19 +243,12 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
     if agent.task.has_target_moved || following_fields::leads_on(route, graph, cx) {
         return stop_to(agent, Reason::LostPlace, cx);
     }
-    let rest = if shortfall.is_none() {
-        agent.drive(graph, cx, Motion::rest)
-    } else {
-        Rest::OnGoal
-    };
-    let (Some(route), Some(aim), false) = (
-        &mut agent.journey.route,
-        agent.task.aim(),
-        rest == Rest::Elsewhere,
-    ) else {
+    let is_crowded_out = shortfall.is_none()
+        && agent.drive(graph, cx, |motion, ground| motion.is_crowded_out(ground));
+    let (Some(route), Some(aim)) = (&mut agent.journey.route, agent.task.aim()) else {
         return stop_to(agent, Reason::LostPlace, cx);
     };
-    if rest == Rest::OnGoal && route.end.tile != tile && route.query.has_choice {
+    if !is_crowded_out && route.end.tile != tile && route.query.has_choice {
         // The agent has come to rest on another tile that would do, which may be for another target.
         let (mut ends, node) = (Vec::new(), graph.shape().node_inside(tile));
         route.query.goal.resolve(graph.grid(), &mut ends);
@@ -280,7 +273,7 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
         }
         (Some(Next::Question), _) => agent.react(Reason::LostPlace, cx.shared),
         (_, Some(reason)) => agent.fail_for_now(reason.into(), may_improve, cx),
-        (_, None) => agent.arrive(tile, target, rest == Rest::CrowdedOut, cx.shared),
+        (_, None) => agent.arrive(tile, target, is_crowded_out, cx.shared),
     }
     Flow::Stop
 }

@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::floor::Floor;
 use super::member::Formation;
-use super::rings::Rings;
 use super::{Crowd, MemberId};
 use crate::grid::{Grid, Node};
+use crate::places::Rings;
 
 /// The fewest goals side by side that make a formation, and one that is too large to put back in
 /// order once it has been pushed about.

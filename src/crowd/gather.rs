@@ -10,9 +10,9 @@ use rustc_hash::FxHashSet;
 
 use super::floor::Floor;
 use super::places::{Ground, Places, Role};
-use super::rings::Rings;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Grid, Node, Revision};
+use crate::places::Rings;
 use crate::search::Terms;
 
 /// A member is counted with a gathering from this many times its radius away.
@@ -177,7 +177,11 @@ pub(super) fn follow_gathering(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
 fn judge(crowd: &Crowd, id: MemberId, places: &Places, is_counted: bool) -> Verdict {
     let member = &crowd.floor.members[id];
     let here = member.path.at;
-    let is_free = crowd.floor.owner_at(id, member.path.at).is_none();
+    let is_free = crowd.floor.owner_at(id, member.path.at).is_none()
+        && member
+            .order
+            .terms
+            .allow_stop(|| crowd.floor.shape.pos(here));
     let longest = MAX_GATHERING + 10.0 * places.radius as f32;
     let is_overdue = member.motion.waited >= MAX_STANDING
         || crowd.floor.steps_since(id, member.struggle.placed_at) >= longest;
@@ -346,6 +350,7 @@ fn is_available(floor: &Floor, id: MemberId, cell: Node) -> bool {
         key(other).is_some() && key(other) != key(id) && floor.members[other].wish().is_none()
     };
     there.owner.get().is_none()
+        && member.order.terms.allow_stop(|| floor.shape.pos(cell))
         && !there.bound.other_than(id).is_some_and(is_rival)
         && !there.planned.get().is_some_and(has_it)
 }

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashSet;
 
 use super::reservations::Cells;
-use super::rings::Rings;
 use crate::grid::Node;
+use crate::places::{Rings, pack};
 
 /// While more places are vacant than the gathering's radius and this many more, only the centre is final.
 const CROWDING: usize = 8;
@@ -108,16 +108,13 @@ impl Places {
         members.retain(|&nth| tiles[nth].1 > last && cover.is_none());
         let steps = self.steps_from(members);
         part.sort_by_key(|&nth| (tiles[nth].1, !ground[nth].has_member, steps[nth]));
-        let mut taken = FxHashSet::default();
-        let fits = |&nth: &usize| {
-            cover.as_ref().is_none_or(|cover| {
-                let cells = cover(tiles[nth].0);
-                let fits = !cells.iter().any(|cell| taken.contains(cell));
-                taken.extend(cells.into_iter().filter(|_| fits));
-                fits
-            })
+        let cells = |&nth: &usize| {
+            cover
+                .as_ref()
+                .map_or_else(Cells::new, |cover| cover(tiles[nth].0))
         };
-        let places = Vec::from_iter(part.into_iter().filter(fits).take(wanted));
+        let places =
+            Vec::from_iter(pack(part.into_iter(), cells, &mut FxHashSet::default()).take(wanted));
         let radius = places.last().map_or(0, |&nth| tiles[nth].1);
         let mut vacant = places.iter().filter(|&&nth| !ground[nth].has_member);
         let full = match vacant.next() {

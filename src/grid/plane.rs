@@ -62,6 +62,24 @@ impl Layout {
         self.to_offset(lattice.as_ivec2() + origin).into()
     }
 
+    /// The point of the tile on `centre` that is nearest to `point`.
+    pub(crate) fn clamp_to_tile(self, centre: Vec2, point: Vec2) -> Vec2 {
+        let by = point - centre;
+        let normals = self.sides().into_iter().map(|side| self.step_vector(side));
+        let facing = |best: Vec2, it: Vec2| if it.dot(by) > best.dot(by) { it } else { best };
+        let normal = normals.fold(Vec2::ZERO, facing);
+        let along = by
+            .dot(normal.perp())
+            .clamp(-self.half_side(), self.half_side());
+        centre + normal * by.dot(normal).min(0.5) + normal.perp() * along
+    }
+
+    /// Half the length of a tile's side.
+    #[inline]
+    pub(crate) fn half_side(self) -> f32 {
+        if self.is_hex() { 0.288_675_14 } else { 0.5 }
+    }
+
     /// The point of a segment that is nearest to a tile's centre, of those that are on the tile.
     pub(crate) fn nearest_on_tile(self, centre: Vec2, from: Vec2, to: Vec2) -> Vec2 {
         let (start, along) = (from - centre, to - from);

@@ -59,6 +59,7 @@ impl Query {
         mut self,
         graph: GraphView,
         [least, most]: [u32; 2],
+        reach: Option<f32>,
     ) -> Result<Self, NavError> {
         if least > most || most > MAX_DISTANCE {
             return Err(NavError::BadRange);
@@ -67,7 +68,7 @@ impl Query {
         let (mut tiles, mut owners, mut first) = (Vec::new(), Vec::new(), 0);
         while first < self.goal.targets.len() {
             let target = self.targets_given(first);
-            let positions = firing_positions(graph, target, [least, most]);
+            let positions = firing_positions(graph, target, [least, most], reach);
             owners.extend(positions.iter().map(|_| self.owner(first)));
             tiles.extend(positions);
             first += target.len();
@@ -84,14 +85,22 @@ impl Query {
 }
 
 /// For a target that covers these tiles. Distances count between the nearest tiles of it and of the agent.
-fn firing_positions(graph: GraphView, target: &[Pos], [least, most]: [u32; 2]) -> Vec<Pos> {
+fn firing_positions(
+    graph: GraphView,
+    target: &[Pos],
+    [least, most]: [u32; 2],
+    reach: Option<f32>,
+) -> Vec<Pos> {
     let shape = graph.shape();
     let layout = graph.grid().layout();
     let footprint = graph.grid().footprint();
     let mut tiles = Vec::new();
     for &eye in target {
         graph.sight().cast(eye, most, |tile, offset, is_seen| {
-            if is_seen && (least..=most).contains(&steps_over(layout, offset)) {
+            let steps = steps_over(layout, offset);
+            // From edge to edge, each of the two tiles takes half a step off.
+            let is_in_reach = |gap: f32| steps <= 1 || layout.embed(offset).length() <= gap + 1.001;
+            if is_seen && (least..=most).contains(&steps) && reach.is_none_or(is_in_reach) {
                 tiles.extend(footprint.placements(shape, tile));
             }
         });

@@ -19,12 +19,16 @@ pub(crate) struct Options {
     pub claims: bool,
     /// The least and the greatest steps from the target at which to end, with the target in sight.
     pub in_sight: Option<[u32; 2]>,
+    /// With `in_sight`: the greatest distance between the agent's edge and the target's, in steps.
+    pub reach: Option<f32>,
+    /// Whether another order follows, so that a round agent need not stop.
+    pub has_sequel: bool,
 }
 
 bitflags::bitflags! {
     /// Options, and the components that act as options.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct OptionSet: u16 {
+    pub(crate) struct OptionSet: u32 {
         const BESIDE = 1;
         const WITHIN = 1 << 1;
         const IN_SIGHT = 1 << 2;
@@ -40,6 +44,8 @@ bitflags::bitflags! {
         const FOLLOW_PATH = 1 << 12;
         const BODY = 1 << 13;
         const EXPLORE = 1 << 14;
+        const REACH = 1 << 15;
+        const THEN = 1 << 16;
     }
 }
 
@@ -67,12 +73,12 @@ impl User {
     /// Its name in a warning, and the options that have no effect on it.
     fn row(self) -> (&'static str, OptionSet) {
         use OptionSet as O;
-        let reach = O::BESIDE | O::WITHIN | O::IN_SIGHT;
+        let reach = O::BESIDE | O::WITHIN | O::IN_SIGHT | O::REACH;
         let filters = O::OR_CLOSEST | O::LIMIT | O::UNDER;
         let solvers = O::ALGORITHM | O::WALKER;
         let own_end = reach | O::OR_CLOSEST | O::CLAIM;
         let field = own_end | solvers | O::UNDER | O::SMOOTHED | O::ON;
-        let one_cost = O::OR_CLOSEST | O::SMOOTHED;
+        let one_cost = O::OR_CLOSEST | O::SMOOTHED | O::THEN;
         match self {
             Self::FixedTarget => ("a destination that is not an entity", O::CLAIM),
             Self::Entity => ("an entity", O::empty()),
@@ -85,7 +91,7 @@ impl User {
             Self::Turns => ("a map with NavTurns", O::SMOOTHED),
             Self::Disc => ("an agent with Steering", O::FOLLOW_PATH | O::BODY),
             Self::NoFog => ("an agent whose profile has no fog", O::EXPLORE),
-            Self::NavField => ("a NavField", filters | O::SMOOTHED | O::WAYPOINTS),
+            Self::NavField => ("a NavField", filters | one_cost | O::WAYPOINTS),
             Self::March => ("`march`", one_cost | O::LIMIT | O::WAYPOINTS),
             Self::Seals => ("`seals`", one_cost | O::LIMIT),
             Self::Spread => ("`spread`", one_cost | O::WAYPOINTS),
@@ -128,13 +134,18 @@ impl Options {
         let mut given = OptionSet::empty();
         given.set(OptionSet::BESIDE, self.goal.near == Near::Beside);
         given.set(OptionSet::WITHIN, matches!(self.goal.near, Near::Within(_)));
-        given.set(OptionSet::IN_SIGHT, self.in_sight.is_some());
+        given.set(
+            OptionSet::IN_SIGHT,
+            self.in_sight.is_some() && self.reach.is_none(),
+        );
+        given.set(OptionSet::REACH, self.reach.is_some());
         given.set(OptionSet::OR_CLOSEST, self.goal.or_closest);
         given.set(OptionSet::LIMIT, self.goal.limit.is_some());
         given.set(OptionSet::UNDER, !self.goal.terms.is_empty());
         given.set(OptionSet::SMOOTHED, self.smooth);
         given.set(OptionSet::ON, self.map.is_some());
         given.set(OptionSet::CLAIM, self.claims);
+        given.set(OptionSet::THEN, self.has_sequel);
         given
     }
 
@@ -143,6 +154,7 @@ impl Options {
         let is_unused = |option| user.ignores().contains(option);
         drop_unused(user, &mut self.goal, &mut self.smooth);
         self.in_sight.take_if(|_| is_unused(OptionSet::IN_SIGHT));
+        self.reach.take_if(|_| is_unused(OptionSet::REACH));
         self.map.take_if(|_| is_unused(OptionSet::ON));
         self.claims &= !is_unused(OptionSet::CLAIM);
     }

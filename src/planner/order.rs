@@ -37,6 +37,13 @@ impl Order {
         self.aim.tracking() != Tracking::Fixed || self.options.in_sight.is_some()
     }
 
+    /// Whether the end of its present leg is only a point to pass.
+    #[inline]
+    pub fn goes_on(&self) -> bool {
+        self.aim.waypoint(1).is_some()
+            || (self.options.has_sequel && self.options.ends_on_target() && !self.is_moving())
+    }
+
     /// The question for its present leg, with the default method.
     pub fn resolve(&self, asker: Asker) -> Result<Query, NavError> {
         self.look_at(asker, self.aim.targets(&self.options, asker)?)
@@ -48,7 +55,7 @@ impl Order {
             return Ok(query);
         };
         let graph = asker.graph_of(Some(query.map))?;
-        query.seen_from(graph, range)
+        query.seen_from(graph, range, self.options.reach)
     }
 
     /// For an order to end in sight of its targets: a hash of where those are, and of what stands round them.

@@ -29,7 +29,7 @@ pub use status::{
     Arrived, DoorReached, LinkEntered, NavMotion, NavStatus, PathBlocked, PathFailed, PathFound,
     TileEntered, WaypointReached,
 };
-pub use steering::{NavVelocity, Steering};
+pub use steering::{NavDrive, NavVelocity, Steering};
 pub use turns::{NavCrowd, NavTurns, TurnEnded};
 
 use super::NavSystems;
@@ -48,6 +48,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavBody>()
         .register_type::<Steering>()
         .register_type::<NavVelocity>()
+        .register_type::<NavDrive>()
         .register_type::<NavPriority>()
         .register_type::<NavCrowd>()
         .register_type::<NavTurns>()

@@ -29,7 +29,7 @@ use crate::search::{Goal, Near, NoPath, Terms};
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[component(immutable)]
-#[reflect(Component)]
+#[reflect(Component, no_field_bounds)]
 #[type_path = "bevy_tilenav"]
 #[must_use]
 #[doc(alias("goal", "target", "move_to"))]
@@ -53,6 +53,18 @@ pub struct Destination {
     in_sight: Option<[u32; 2]>,
     #[reflect(default)]
     corners: Vec<usize>,
+    #[reflect(default)]
+    reach: Option<f32>,
+    /// The point and the size of the group order that it is part of.
+    #[reflect(default)]
+    pub(crate) group: Option<([f32; 2], u32)>,
+    /// In tiles a second: the speed to which it holds the agent.
+    #[reflect(default)]
+    pub(crate) pace: Option<f32>,
+    /// The orders that follow it, which have none of their own.
+    #[entities]
+    #[reflect(default)]
+    pub(crate) sequel: Vec<Destination>,
 }
 
 /// What the goal's targets are, in the shape in which that is saved.
@@ -103,6 +115,10 @@ impl Destination {
             claims: false,
             in_sight: None,
             corners: Vec::new(),
+            reach: None,
+            group: None,
+            pace: None,
+            sequel: Vec::new(),
         }
     }
 
@@ -313,6 +329,7 @@ impl Destination {
     pub fn beside(mut self) -> Self {
         self.goal.near = Near::Beside;
         self.in_sight = None;
+        self.reach = None;
         self
     }
 
@@ -329,6 +346,7 @@ impl Destination {
     pub fn within(mut self, steps: u32) -> Self {
         self.goal.near = Near::Within(steps);
         self.in_sight = None;
+        self.reach = None;
         self
     }
 
@@ -345,6 +363,61 @@ impl Destination {
     pub fn in_sight(mut self, steps: RangeInclusive<u32>) -> Self {
         self.goal.near = Near::On;
         self.in_sight = Some([*steps.start(), *steps.end()]);
+        self.reach = None;
+        self
+    }
+
+    /// Ends in sight of the target, with at most this many tiles between the agent's edge and the target's. That is a
+    /// weapon's range, whatever the sizes of the two. It may be 80 at most.
+    ///
+    /// The edge of an agent with [`Steering`](crate::Steering) is its rim, and that of an obstacle is the outline of its
+    /// tiles. An agent without `Steering` ends on a tile that is this far from the target's, or beside that.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # let (knight, fort) = (Entity::PLACEHOLDER, Entity::PLACEHOLDER);
+    /// Destination::entity(knight).reach(0.1); // a sword
+    /// Destination::entity(fort).reach(5.0); // a bow
+    /// ```
+    #[doc(alias("attack_range", "melee", "surround"))]
+    pub fn reach(self, tiles: f32) -> Self {
+        // `max` also turns NaN into zero. A straight line is under 1.5 times as many steps on any layout.
+        let tiles = tiles.max(0.0);
+        Self {
+            reach: Some(tiles),
+            ..self.in_sight(0..=(1.5 * (tiles + 1.0)) as u32)
+        }
+    }
+
+    /// Appends another order. The plugin inserts that once the agent has arrived or failed, straight after the event. An order
+    /// to chase an entity lasts until it fails, as it does when the entity is despawned.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # let (ford, foe, home) = (Vec2::ZERO, Entity::PLACEHOLDER, Vec2::ZERO);
+    /// Destination::point(ford).then(Destination::entity(foe).reach(0.1)).then(home);
+    /// ```
+    #[doc(alias("queue", "chain"))]
+    pub fn then(mut self, next: impl Into<Self>) -> Self {
+        self.sequel.extend(next.into().into_list());
+        self
+    }
+
+    /// Holds a [group](crate::SendGroup) to the speed of its slowest member, until its next order. An agent that gets
+    /// the destination by itself is a group of one.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut commands: Commands, army: Vec<Entity>, click: Vec2) {
+    /// commands.send_group(army, Destination::point(click).together());
+    /// # }
+    /// ```
+    #[doc(alias = "match_speed")]
+    pub fn together(mut self) -> Self {
+        self.pace = Some(f32::MAX);
         self
     }
 
@@ -472,6 +545,38 @@ impl Destination {
         self.goal.targets.iter().copied().map(tile_of)
     }
 
+    /// It and the orders that follow it, each by itself.
+    pub(super) fn into_list(mut self) -> impl Iterator<Item = Self> {
+        let sequel = std::mem::take(&mut self.sequel);
+        std::iter::once(self).chain(sequel)
+    }
+
+    /// Whether it is to chase an entity, so that arriving does not end it.
+    pub(super) fn is_chase(&self) -> bool {
+        matches!(self.aim, Aim::Entity(_) | Aim::NearestEntity { .. })
+    }
+
+    /// The orders that follow it, as one.
+    pub(super) fn rest(&self) -> Option<Self> {
+        let (next, later) = self.sequel.split_first()?;
+        Some(Self {
+            sequel: later.to_vec(),
+            ..next.clone()
+        })
+    }
+
+    /// The world position that its last order is for, if that is a point.
+    pub(super) fn last_point(&self) -> Option<Vec2> {
+        match self.sequel.last().unwrap_or(self).aim {
+            Aim::Point(point) => Some(point.into()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn ends_on_target(&self) -> bool {
+        self.goal.near == Near::On && self.in_sight.is_none()
+    }
+
     pub(super) fn to_order(&self) -> Order {
         let tiles = &self.goal.targets;
         let aim: planner::Aim = match self.aim {
@@ -522,6 +627,8 @@ impl Destination {
             map: self.map.map(id_of),
             claims: self.claims,
             in_sight: self.in_sight,
+            reach: self.reach,
+            has_sequel: !self.sequel.is_empty(),
         };
         Order::new(aim, options)
     }
@@ -554,6 +661,13 @@ impl From<TilePos> for Destination {
     }
 }
 
+/// The same as [`Destination::point`].
+impl From<Vec2> for Destination {
+    fn from(world: Vec2) -> Self {
+        Self::point(world)
+    }
+}
+
 /// The tile at these signed coordinates of a chunked world.
 impl From<IVec2> for Destination {
     fn from(coordinates: IVec2) -> Self {
@@ -566,5 +680,6 @@ impl MapEntities for Destination {
         self.aim.map_entities(mapper);
         self.map.map_entities(mapper);
         self.candidates.map_entities(mapper);
+        self.sequel.map_entities(mapper);
     }
 }

@@ -57,6 +57,9 @@ impl Shift {
         if let Aim::Point(point) = &mut shifted.aim {
             *point = (Vec2::from(*point) + self.world).into();
         }
+        for next in &mut shifted.sequel {
+            *next = self.apply(next);
+        }
         shifted
     }
 }

@@ -1,15 +1,9 @@
-//! Spreading a squad over the tiles round a target: an assignment problem, solved by the Hungarian
-//! method of Kuhn (1955) and Munkres (1957).
-
-use pathfinding::matrix::Matrix;
-use pathfinding::prelude::kuhn_munkres_min;
+//! Spreading a squad over the tiles round a target.
 
 use super::best_first::Progress;
 use super::{Algorithm, Goal, Navigator, NoPath, Searcher};
 use crate::grid::Pos;
-
-/// The price of having no tile: more than any squad's paths, so that as many as can be are placed.
-const UNPLACED: i128 = 1 << 116;
+use crate::places::assign_exactly;
 
 /// A cost is shifted by this many bits, to leave room for what breaks ties.
 const TIE_BITS: u32 = 40;
@@ -30,7 +24,7 @@ impl Searcher {
         let (grid, mut ends) = (map.grid(), Vec::new());
         goal.check(grid)?;
         goal.resolve(grid, &mut ends);
-        let mut costs = Matrix::new(starts.len(), ends.len().max(starts.len()).max(1), UNPLACED);
+        let mut prices = Vec::new();
         for (row, &start) in starts
             .iter()
             .enumerate()
@@ -50,18 +44,15 @@ impl Searcher {
                 let cost = state.distances.get(end).unwrap_or_default();
                 // Least squares keep a squad's arrangement, so that its paths do not cross.
                 let line = grid.shape().shortest_line(start, grid.shape().pos(end));
-                costs[(row, ends.partition_point(|&(node, _)| node < end))] =
+                let price =
                     (i128::from(cost) << TIE_BITS) + i128::from(grid.layout().length_squared(line));
+                prices.push((row, ends.partition_point(|&(node, _)| node < end), price));
                 state.skip_goal(end, cost);
             }
         }
-        let (_, columns) = kuhn_munkres_min(&costs);
-        let tile = |(row, column): (usize, usize)| {
-            (costs[(row, column)] != UNPLACED).then(|| {
-                let (node, _) = ends[column];
-                grid.shape().pos(node)
-            })
-        };
-        Ok(columns.into_iter().enumerate().map(tile).collect())
+        let places = assign_exactly((starts.len(), ends.len()), prices).into_iter();
+        Ok(places
+            .map(|end| Some(grid.shape().pos(ends[end?].0)))
+            .collect())
     }
 }

@@ -129,6 +129,20 @@ impl Terms {
         self.tiles.contains(&(pos, Term::Blocked))
     }
 
+    /// Whether any tile may only be crossed.
+    #[inline]
+    pub(crate) fn forbid_stops(&self) -> bool {
+        self.tiles.iter().any(|&(_, term)| term == Term::NoStopping)
+    }
+
+    /// Whether an agent may stop on a tile. The tile is asked for only if there are any terms.
+    #[inline]
+    pub(crate) fn allow_stop(&self, pos: impl Fn() -> Pos) -> bool {
+        let pos = (!self.tiles.is_empty()).then(pos);
+        let forbids = |term| matches!(term, Term::NoStopping | Term::Blocked);
+        !(self.tiles.iter()).any(|&(tile, term)| Some(tile) == pos && forbids(term))
+    }
+
     /// Whether a move over a tile is not what it would be with no terms. The tile is asked for only if
     /// there are any.
     #[inline]

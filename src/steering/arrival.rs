@@ -1,10 +1,11 @@
 //! Deciding when a mover has come as near to its goal as it will.
 
-use glam::{IVec2, Vec2};
+use glam::Vec2;
 use rustc_hash::FxHashMap;
 
-use super::mover::{IDLE, Mover, Stop};
+use super::mover::{Mover, Stop};
 use super::neighbours::Neighbour;
+use super::presence::{IDLE, Presence, THROWN};
 
 /// In steps: a mover that is this near is on its goal. A mover that the game moves cannot be as exact.
 const ON_GOAL: f32 = 0.002;
@@ -13,32 +14,41 @@ const ON_GOAL_LOOSELY: f32 = 0.05;
 /// The share of the ground round a goal that the movers that rest there cover.
 const PACKING: f32 = 0.6;
 
-/// In seconds: how long a mover that touches those at rest goes on trying to get nearer, and how long one
-/// that is kept from its goal by anything else does.
+/// In seconds: how long a mover that touches its resting fellows goes on trying to get nearer, and how long a
+/// mover that is kept from its goal by anything else does.
 const JOSTLE_TIME: f32 = 1.0;
 const LAST_STEP_TIME: f32 = 0.6;
 
-/// The movers that rest round each goal: the sum of the squares of their radii.
-#[derive(Debug, Default)]
-pub(super) struct Gatherings(FxHashMap<IVec2, f32>);
-
-/// Goals in one tile, or nearly, count as one.
-fn key(goal: Vec2) -> IVec2 {
-    (goal * 1.5).round().as_ivec2()
+/// The radius of a crowd of discs, from the sum of the squares of their radii.
+pub(crate) fn crowd_radius(squares: f32) -> f32 {
+    (squares / PACKING).sqrt()
 }
 
+/// The movers that rest at each site: the sum of the squares of their radii.
+#[derive(Debug, Default)]
+pub(super) struct Gatherings(FxHashMap<u32, f32>);
+
 impl Gatherings {
-    pub fn count<'a>(&mut self, movers: impl Iterator<Item = &'a Mover>) {
+    pub fn clear(&mut self) {
         self.0.clear();
-        for (goal, mover) in movers.filter_map(|mover| Some((mover.rest.rests_at?, mover))) {
-            *self.0.entry(key(goal)).or_default() += mover.disc.radius * mover.disc.radius;
+    }
+
+    #[inline]
+    pub fn count(&mut self, presence: &Presence) {
+        if presence.is_resting {
+            *self.0.entry(presence.site).or_default() += presence.radius * presence.radius;
         }
     }
 
-    /// Brings a mover to rest if it is on its goal, or among the movers that rest round that. `touched` has
-    /// the goal of each at rest that it touches.
+    /// Brings a mover to rest if it is on its goal, or among the fellows that rest round that.
     #[inline]
-    pub fn settle(&self, mover: &mut Mover, seconds: f32, mut touched: impl Iterator<Item = Vec2>) {
+    pub fn settle(
+        &self,
+        mover: &mut Mover,
+        own: &Presence,
+        neighbours: &[Neighbour],
+        seconds: f32,
+    ) {
         let Some(Stop::At(goal)) = mover.lead.map(|lead| lead.stop) else {
             return;
         };
@@ -49,13 +59,12 @@ impl Gatherings {
             left <= ON_GOAL_LOOSELY
         };
         let is_among_others = || {
-            let taken = self
-                .0
-                .get(&key(goal))
-                .map_or(0.0, |squares| (squares / PACKING).sqrt());
+            let taken = crowd_radius(self.0.get(&own.site).copied().unwrap_or(0.0));
             mover.point.distance(goal) < taken + radius || mover.effort.stalled > JOSTLE_TIME
         };
-        let is_shared = touched.any(|other| key(other) == key(goal));
+        let mut touched = neighbours.iter().take_while(|it| it.gap < 0.2);
+        // A mover that has a place of its own goes on to that.
+        let is_shared = !mover.is_placed() && touched.any(|it| it.presence.rests_with(own));
         if is_on_goal
             || (left < 3.0 * radius + 0.5
                 && mover.effort.stalled > LAST_STEP_TIME.max(2.0 / mover.disc.speed))
@@ -90,7 +99,7 @@ impl Mover {
             return;
         };
         let is_astray = (ON_GOAL_LOOSELY..HOMING_RANGE).contains(&home.distance(self.point));
-        let is_pushed = self.rank < IDLE && !self.is_escaping;
+        let is_pushed = THROWN < self.rank && self.rank < IDLE && !self.impulse.is_escaping;
         self.rest.homing_for = match (is_pushed, is_astray) {
             (true, true) => HOMING_TIME,
             // It is wedged among others. If it went on trying, it would creep after it had seemed to stop.
@@ -100,26 +109,25 @@ impl Mover {
         };
     }
 
-    /// Notes whether it is queueing, and ends its vigil if it has room to get nearer.
+    /// Notes who is close in front of it, and ends its vigil if it has room to get nearer.
     #[inline]
-    pub(super) fn look_ahead(&mut self, neighbours: &[Neighbour]) {
-        let towards = self
-            .lead
-            .map(|it| it.point)
-            .or(self.rest.vigil.map(|it| it.point));
-        let Some((heading, distance)) = towards.map(|it| (it - self.point).normalize_and_length())
-        else {
+    pub(super) fn look_ahead(&mut self, own: &Presence, neighbours: &[Neighbour]) {
+        self.rest.has_company = !neighbours.is_empty();
+        let towards = (self.lead.map(|it| it.point)).or(self.rest.vigil.map(|it| it.point));
+        let Some(by) = towards.map(|it| it - self.point) else {
             return;
         };
-        let mut near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
-        self.rest.is_queueing = near.any(|it| it.normal.dot(heading) > 0.5);
+        let near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
+        let mut ahead = near.filter(|it| it.normal.dot(by) > 0.5 * by.length());
+        let is_barred = ahead.clone().next().is_some();
+        self.rest.is_queueing = ahead.any(|it| it.presence.rests_with(own));
         let Some(vigil) = &mut self.rest.vigil else {
             return;
         };
-        if std::mem::take(&mut vigil.is_new) && !self.rest.is_queueing {
-            vigil.reach = vigil.reach.max(distance + CHASE_SLACK);
+        if std::mem::take(&mut vigil.is_new) && !is_barred {
+            vigil.reach = vigil.reach.max(by.length() + CHASE_SLACK);
         }
-        if distance > vigil.reach && !self.rest.is_queueing {
+        if by.length() > vigil.reach && !is_barred {
             self.rest.vigil = None;
             self.rest.has_room = true;
             self.is_due = true;

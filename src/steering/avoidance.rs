@@ -8,9 +8,10 @@
 use glam::Vec2;
 
 use super::half_plane::{HalfPlane, nearest_within};
-use super::mover::{IDLE, Mover};
-use super::neighbours::{Neighbour, Presence, TOUCHING};
+use super::mover::Mover;
+use super::neighbours::{Neighbour, TOUCHING};
 use super::orca::Orca;
+use super::presence::{FORCED, Presence, THROWN};
 use super::walls::REACH;
 
 /// How far two may overlap, as a share of the smaller's radius.
@@ -30,8 +31,9 @@ const SIDESTEP: f32 = 0.2;
 const RANK_PER_PUSH: f32 = 0.3;
 const RANK_PER_PLACE: f32 = 0.7;
 
-/// The rank of a mover that has to get out of something that will not give way. Only a wall gives a better.
-const FORCED: f32 = -IDLE / 1e4;
+/// In steps a second: a velocity that the game has written loses only this in its frame. That is enough to tell
+/// the game's next write of the same velocity from no write at all.
+const TRIFLE: f32 = 1e-3;
 
 /// Another queues behind a mover if their rims are this near, and it lies within this cosine of astern.
 const QUEUE_GAP: f32 = 0.3;
@@ -40,11 +42,18 @@ const QUEUE_COSINE: f32 = 0.3;
 /// A mover that has this share of the velocity that it wants is not held up.
 const UNHINDERED: f32 = 0.8;
 
+/// How far a mover may overlap a stander. It is less than the most, so that a mover can always slide along one.
+#[inline]
+pub(super) fn stander_squeeze(radius: f32, other: f32) -> f32 {
+    0.7 * SQUEEZE * radius.min(other)
+}
+
+/// A mover as the others see it, and the discs near it, nearest first.
+type Company<'a> = (&'a Presence, &'a [Neighbour<'a>]);
+
 /// The memory in which velocities are chosen.
 #[derive(Debug, Default)]
 pub(super) struct Avoider {
-    /// Nearest first.
-    pub neighbours: Vec<Neighbour>,
     /// What a move must keep to, and what it should.
     hard: Vec<HalfPlane>,
     soft: Vec<HalfPlane>,
@@ -54,13 +63,24 @@ pub(super) struct Avoider {
 impl Avoider {
     /// Sets a mover's velocity, intent and rank for a step. `speed` is the most that its ground allows.
     #[inline]
-    pub fn steer(&mut self, mover: &mut Mover, own_rank: f32, speed: f32, seconds: f32) {
+    pub fn steer(
+        &mut self,
+        mover: &mut Mover,
+        company: Company,
+        own_rank: f32,
+        (speed, seconds): (f32, f32),
+    ) {
         let wanted = mover.wanted_velocity(speed, seconds);
-        if std::mem::take(&mut mover.is_escaping) {
+        if std::mem::take(&mut mover.impulse.is_escaping) && !mover.impulse.is_written {
             mover.velocity = mover.velocity.clamp_length_max(wanted.length());
         }
         mover.velocity = mover.velocity.clamp_length_max(REACH / seconds);
-        self.choose(mover, own_rank, wanted, (speed, seconds));
+        self.list_walls(mover, seconds);
+        if mover.impulse.blow == Vec2::ZERO {
+            self.choose(mover, company, own_rank, wanted, (speed, seconds));
+        } else {
+            self.fly(mover, company, wanted, seconds);
+        }
         mover.effort.is_held = mover.velocity.dot(wanted) < UNHINDERED * wanted.length_squared();
     }
 
@@ -68,34 +88,36 @@ impl Avoider {
     fn choose(
         &mut self,
         mover: &mut Mover,
+        company @ (_, neighbours): Company,
         own_rank: f32,
         wanted: Vec2,
         (speed, seconds): (f32, f32),
     ) {
-        self.hard.clear();
-        self.soft.clear();
-        let wanted = self.along_walls(mover, wanted, seconds);
-        let (old, most_change) = (mover.velocity, mover.disc.acceleration * seconds);
+        let wanted = self.slide(mover, company, wanted, seconds);
+        let (old, most_change) = (mover.velocity, most_change(mover, seconds));
         let towards = |velocity: Vec2| old.move_towards(velocity, most_change);
-        mover.queue_rank = self.queue_rank(mover, own_rank, wanted);
-        if self.neighbours.is_empty() && self.soft.is_empty() {
+        mover.queue_rank = queue_rank(mover, neighbours, own_rank, wanted);
+        if neighbours.is_empty() && self.soft.is_empty() {
             mover.velocity = nearest_within(&self.hard, towards(wanted));
             mover.intent = wanted;
             mover.rank = own_rank;
             return;
         }
         let (wall_count, is_in_wall) = (self.hard.len(), !self.soft.is_empty());
-        let mut intent = self
-            .orca
-            .avoid(mover, &self.neighbours, wanted, (speed, seconds));
+        let mut intent = if mover.is_steered() {
+            wanted
+        } else {
+            self.orca.avoid(mover, company, wanted, (speed, seconds))
+        };
         let mut velocity = towards(intent);
-        let (rank, parting) = self.touch(mover, seconds);
+        self.list_contacts(company, seconds);
+        let (rank, parting) = self.give_way(mover, company, seconds);
         if let Some(parting) = parting {
             intent = wanted + parting;
             velocity = intent;
         }
-        mover.is_escaping = is_in_wall || parting.is_some();
-        let top_speed = if mover.is_escaping {
+        mover.impulse.is_escaping = is_in_wall || parting.is_some();
+        let top_speed = if mover.impulse.is_escaping || rank < FORCED {
             ESCAPE_SPEED.max(speed)
         } else {
             velocity.length().max(speed)
@@ -110,86 +132,132 @@ impl Avoider {
         velocity = velocity.clamp_length_max(top_speed.min(REACH / seconds));
         mover.velocity = nearest_within(&self.hard, velocity);
         mover.intent = intent.clamp_length_max(top_speed);
-        mover.rank = if is_in_wall { -IDLE } else { rank };
+        mover.rank = if is_in_wall { THROWN } else { rank };
     }
 
-    /// A mover outranks the movers that queue behind it, so that the head of a queue has the right of way.
-    #[inline]
-    fn queue_rank(&self, mover: &Mover, own_rank: f32, wanted: Vec2) -> f32 {
-        let heading = wanted.normalize_or_zero() * f32::from(mover.is_led());
-        let near = self.neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
-        let behind = near.filter(|it| {
-            it.normal.dot(heading) < -QUEUE_COSINE
-                && it.presence.intent.dot(heading) > 0.0
-                && it.presence.radius <= mover.disc.radius
-        });
-        behind
-            .map(|it| it.presence.queue_rank - RANK_PER_PLACE)
-            .fold(own_rank, f32::min)
+    /// For a mover that has been thrown. Only walls and firm discs take its momentum, and the others give way.
+    #[cold]
+    fn fly(
+        &mut self,
+        mover: &mut Mover,
+        company @ (_, neighbours): Company,
+        wanted: Vec2,
+        seconds: f32,
+    ) {
+        // No step is longer than the reach, so time runs slower for a very hard blow. It carries as far.
+        let pace = (REACH / (seconds * mover.impulse.blow.length())).min(1.0);
+        let blow = (mover.impulse.blow).move_towards(wanted, most_change(mover, pace * seconds));
+        let firm = neighbours.iter().filter(|it| it.presence.is_firm());
+        self.hard.extend(firm.map(|it| HalfPlane {
+            normal: it.normal,
+            limit: it.gap.max(0.0) / seconds,
+        }));
+        mover.intent = nearest_within(&self.hard, blow * pace);
+        self.list_contacts(company, seconds);
+        mover.velocity = nearest_within(&self.hard, mover.intent);
+        mover.rank = THROWN;
+        let is_spent = mover.intent.length() <= mover.disc.speed * pace;
+        mover.impulse.blow = if is_spent {
+            Vec2::ZERO
+        } else {
+            mover.intent / pace
+        };
     }
 
-    /// Lists the limits that walls set, and turns a velocity to run along them.
+    /// Starts the lists of limits with those that the walls set.
     #[inline]
-    fn along_walls(&mut self, mover: &Mover, wanted: Vec2, seconds: f32) -> Vec2 {
+    fn list_walls(&mut self, mover: &Mover, seconds: f32) {
+        self.hard.clear();
+        self.soft.clear();
         let radius = mover.disc.radius;
         for (normal, distance, is_solid) in mover.footing.walls.near(mover.point, radius + REACH) {
             let gap = distance - radius;
             self.hard.push(HalfPlane {
                 normal,
-                limit: gap.max(0.0),
+                limit: gap.max(0.0) / seconds,
             });
             if is_solid && gap < -0.01 * radius {
                 let limit = (gap / seconds).max(-ESCAPE_SPEED);
                 self.soft.push(HalfPlane { normal, limit });
             }
         }
+    }
+
+    /// Turns a velocity to run along the walls and the standers.
+    #[inline]
+    fn slide(
+        &mut self,
+        mover: &Mover,
+        (own, neighbours): Company,
+        wanted: Vec2,
+        seconds: f32,
+    ) -> Vec2 {
+        let wall_count = self.hard.len();
+        let near = neighbours.iter().take_while(|it| it.gap < REACH);
+        self.hard
+            .extend(near.filter(|it| it.presence.bars(own)).map(|it| HalfPlane {
+                normal: it.normal,
+                limit: (it.gap + stander_squeeze(own.radius, it.presence.radius)).max(0.0)
+                    / seconds,
+            }));
         if self.hard.is_empty() {
             return wanted;
         }
         // It begins to turn some time before it would touch, unless it is to stop by then.
-        let is_passing = mover.distance_left() > REACH;
-        let horizon = if is_passing {
-            WALL_HORIZON.max(seconds)
-        } else {
-            seconds
-        };
-        self.hard
-            .iter_mut()
-            .for_each(|plane| plane.limit /= horizon);
-        let turned = nearest_within(&self.hard, wanted);
-        (self.hard.iter_mut()).for_each(|plane| plane.limit *= horizon / seconds);
-        if is_passing {
+        let is_passing = mover.is_steered() || mover.distance_left() > REACH;
+        let turned = if is_passing {
+            let steps = (WALL_HORIZON / seconds).max(1.0);
+            let turned = nearest_within(&self.hard, wanted * steps) / steps;
             (3.0 * turned).clamp_length_max(wanted.length())
         } else {
-            turned
+            nearest_within(&self.hard, wanted)
+        };
+        self.hard.truncate(wall_count);
+        turned
+    }
+
+    /// Lists the limits that keep a mover out of the others.
+    #[inline]
+    fn list_contacts(&mut self, (own, neighbours): Company, seconds: f32) {
+        for it in neighbours.iter().take_while(|it| it.gap < 2.0 * REACH) {
+            let squeeze = SQUEEZE * it.presence.radius.min(own.radius);
+            if it.gap > -2.0 * squeeze {
+                // Both move at once, so they share the room. Each works out the same shares, and the one
+                // that is closing faster gets more.
+                let half = (it.gap + squeeze).max(0.0) / (2.0 * seconds);
+                let drift = (own.velocity + it.presence.velocity).dot(it.normal) / 2.0;
+                self.hard.push(HalfPlane {
+                    normal: it.normal,
+                    limit: half + drift.max(-half).min(half),
+                });
+            }
         }
     }
 
-    /// Lists the limits that the movers that are touching set. Returns the rank that the mover then has and, if it
-    /// is deep in some of them, the velocity that parts it from those.
+    /// Lists the limits that the discs with the right of way set. Returns the rank that the mover then has and,
+    /// if it is deep in some discs, the velocity that parts it from those.
     #[inline]
-    fn touch(&mut self, mover: &Mover, seconds: f32) -> (f32, Option<Vec2>) {
+    fn give_way(
+        &mut self,
+        mover: &Mover,
+        (own, neighbours): Company,
+        seconds: f32,
+    ) -> (f32, Option<Vec2>) {
         let (mut rank, mut parting) = (mover.queue_rank, None);
-        for it in self.neighbours.iter().take_while(|it| it.gap < REACH) {
-            let (normal, squeeze) = (
-                it.normal,
-                SQUEEZE * it.presence.radius.min(mover.disc.radius),
-            );
-            if it.gap > -2.0 * squeeze {
-                // A mover that the swarm does not move has not moved yet, and may use half of the room too.
-                let share = if mover.disc.is_driven { 1.0 } else { 0.5 };
-                let limit = share * (it.gap + squeeze).max(0.0) / seconds;
-                self.hard.push(HalfPlane { normal, limit });
-            }
-            if it.gap < -1.2 * squeeze {
-                *parting.get_or_insert_default() += normal * it.gap / seconds;
-                rank = rank.min(FORCED);
-            } else if it.gap < TOUCHING && gives_way(mover, &it.presence) {
-                let coming = it.presence.intent.dot(normal);
+        for it in neighbours.iter().take_while(|it| it.gap < REACH) {
+            let (other, normal) = (it.presence, it.normal);
+            if it.gap < -1.2 * SQUEEZE * other.radius.min(own.radius) {
+                // A firm disc parts only from another, since the rest can get out of it by themselves.
+                if other.is_firm() || !own.is_firm() {
+                    *parting.get_or_insert_default() += normal * it.gap / seconds;
+                    rank = rank.min(FORCED);
+                }
+            } else if (it.gap < TOUCHING || other.is_thrown()) && gives_way(own, other) {
+                let coming = other.intent.dot(normal);
                 let limit = coming + it.gap / GIVE_WAY_HORIZON.max(seconds);
                 let is_pushed = limit < 0.0 && coming < 0.0;
-                let aside = part_across(normal, it.presence.intent).try_normalize();
-                let aside = aside.unwrap_or(it.presence.intent.perp().normalize_or_zero());
+                let aside = part_across(normal, other.intent).try_normalize();
+                let aside = aside.unwrap_or(other.intent.perp().normalize_or_zero());
                 let normal = if is_pushed {
                     (normal + aside * SIDESTEP).normalize()
                 } else {
@@ -198,16 +266,43 @@ impl Avoider {
                 self.soft.push(HalfPlane { normal, limit });
                 // A touch that is only rounding passes no rank on.
                 if is_pushed && limit < -0.05 {
-                    rank = rank.min(if it.presence.is_fixed {
+                    let pusher = if other.is_firm() {
                         FORCED
                     } else {
-                        it.presence.rank + RANK_PER_PUSH
-                    });
+                        other.rank + RANK_PER_PUSH
+                    };
+                    rank = rank.min(pusher);
                 }
             }
         }
         (rank, parting)
     }
+}
+
+/// By how much a mover's velocity may change in a step.
+#[inline]
+fn most_change(mover: &Mover, seconds: f32) -> f32 {
+    // A physics engine writes on every frame too, and there the plugin has to do the braking.
+    if mover.impulse.is_written && mover.disc.is_driven && !mover.is_bound() {
+        TRIFLE
+    } else {
+        mover.disc.acceleration * seconds
+    }
+}
+
+/// A mover outranks the movers that queue behind it, so that the head of a queue has the right of way.
+#[inline]
+fn queue_rank(mover: &Mover, neighbours: &[Neighbour], own_rank: f32, wanted: Vec2) -> f32 {
+    let heading = wanted.normalize_or_zero() * f32::from(mover.is_led());
+    let near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
+    let behind = near.filter(|it| {
+        it.normal.dot(heading) < -QUEUE_COSINE
+            && it.presence.intent.dot(heading) > 0.0
+            && it.presence.radius <= mover.disc.radius
+    });
+    behind
+        .map(|it| it.presence.queue_rank - RANK_PER_PLACE)
+        .fold(own_rank, f32::min)
 }
 
 /// The part of a vector that lies across another. glam has this as `reject_from`, but its versions round
@@ -217,9 +312,14 @@ fn part_across(vector: Vec2, other: Vec2) -> Vec2 {
     vector - other * vector.dot(other) * other.length_squared().recip()
 }
 
-/// A chaser that has stopped keeps its place against others of its size, or a horde would never rest.
+/// Whether one disc gets out of another's way.
 #[inline]
-fn gives_way(mover: &Mover, to: &Presence) -> bool {
-    let is_rival = mover.keeps_vigil() && to.is_chasing && to.radius <= mover.disc.radius;
-    to.is_fixed || (to.rank < mover.rank && !is_rival)
+fn gives_way(own: &Presence, to: &Presence) -> bool {
+    if own.is_firm() {
+        return false;
+    }
+    if to.is_firm() {
+        return to.velocity != Vec2::ZERO;
+    }
+    to.rank < own.rank && (to.is_thrown() || !own.holds_against(to))
 }

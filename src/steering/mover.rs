@@ -4,6 +4,7 @@ use glam::Vec2;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 
+use super::presence::{Errand, IDLE, Layers, Presence, Standing};
 use super::walls::Walls;
 use crate::grid::Node;
 use crate::world::Id;
@@ -17,8 +18,8 @@ const CHASE_GAIN: f32 = 3.0;
 /// In steps: what a mover must gain to count as getting on.
 const LEAST_PROGRESS: f32 = 0.2;
 
-/// The rank of a mover that is going nowhere.
-pub(super) const IDLE: f32 = 1e9;
+/// A velocity that the game writes is a blow if it is this many times the mover's top speed. Less may be rounding.
+const LEAST_BLOW: f32 = 1.05;
 
 /// In steps of the way left: how much a radius of one step counts for rank, and a second of being held up at most.
 const RANK_PER_RADIUS: f32 = 2000.0;
@@ -43,6 +44,10 @@ pub(crate) struct Disc {
     pub acceleration: f32,
     /// Whether the swarm moves it. If not, that only works out its velocity.
     pub is_driven: bool,
+    /// `None` for the layers that suit its profile.
+    pub layers: Option<Layers>,
+    /// Zero for none.
+    pub team: u8,
 }
 
 /// Where a mover is to head for now.
@@ -67,7 +72,7 @@ pub(crate) enum Stop {
     Behind(f32, Vec2),
 }
 
-/// What a chaser that has stopped is waiting for: room to come within `reach` of `point`.
+/// What a mover that has stopped in a queue is waiting for: room to come within `reach` of `point`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Vigil {
     pub point: Vec2,
@@ -103,8 +108,22 @@ pub(super) struct Rest {
     pub vigil: Option<Vigil>,
     /// Whether its vigil has ended, which its agent has yet to hear.
     pub has_room: bool,
-    /// Whether another mover is close in front of it.
+    /// Whether a fellow rests close in front of it, and whether any disc is near.
     pub is_queueing: bool,
+    pub has_company: bool,
+}
+
+/// What moves a mover, other than its lead.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Impulse {
+    /// The velocity that the game wants it to have, in place of the velocity towards its lead.
+    pub drive: Vec2,
+    /// The momentum of a knock-back. It is kept apart from the velocity, so that it outlasts the first touch.
+    pub blow: Vec2,
+    /// Whether the game has written its velocity for this frame.
+    pub is_written: bool,
+    /// Whether its velocity is only to get out of something, and is not to carry it on.
+    pub is_escaping: bool,
 }
 
 /// The tile under a mover, and the walls round that.
@@ -115,6 +134,10 @@ pub(super) struct Footing {
     pub walls: Walls,
     /// The index of the graph that has those walls.
     pub profile: usize,
+    pub is_flying: bool,
+    /// Whether the tile is blocked by the mover's own obstacle, and whether by anything else.
+    pub is_anchored: bool,
+    pub is_buried: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -132,10 +155,12 @@ pub(crate) struct Mover {
     pub(super) effort: Effort,
     pub(super) rest: Rest,
     pub(super) footing: Footing,
-    /// Whether its velocity is only to get out of something, and is not to carry it on.
-    pub(super) is_escaping: bool,
+    pub(super) impulse: Impulse,
+    pub errand: Errand,
+    /// Whether its agent has written to it since its last step.
+    pub(super) is_written: bool,
     /// Whether the game has put it somewhere since its last step.
-    pub(super) is_placed: bool,
+    pub(super) is_put: bool,
     /// Whether somebody near it is moving, so that it may have to.
     pub(super) is_awake: bool,
     /// Whether its agent is to look at it, and whether it has changed since it was shown.
@@ -145,7 +170,7 @@ pub(crate) struct Mover {
 }
 
 impl Mover {
-    pub fn new(name: Id, disc: Disc, profile: usize, point: Vec2) -> Self {
+    pub fn new(name: Id, disc: Disc, (profile, is_flying): (usize, bool), point: Vec2) -> Self {
         Self {
             point,
             velocity: Vec2::ZERO,
@@ -164,14 +189,121 @@ impl Mover {
                 centre: Vec2::NAN,
                 walls: Walls::default(),
                 profile,
+                is_flying,
+                is_anchored: false,
+                is_buried: false,
             },
-            is_escaping: false,
-            is_placed: true,
+            impulse: Impulse::default(),
+            errand: Errand::default(),
+            is_written: false,
+            is_put: true,
             is_awake: true,
             is_due: false,
             has_changed: true,
             name,
         }
+    }
+
+    #[inline]
+    pub fn layers(&self) -> Layers {
+        self.disc
+            .layers
+            .unwrap_or(Layers::usual(self.footing.is_flying))
+    }
+
+    /// The index of the graph that has its walls.
+    pub fn profile(&self) -> usize {
+        self.footing.profile
+    }
+
+    #[inline]
+    pub(super) fn presence(&self, key: u32) -> Presence {
+        let is_firm = self.disc.speed == 0.0 || self.footing.is_anchored;
+        let heading = match self.lead {
+            _ if is_firm => Vec2::ZERO,
+            _ if self.is_steered() => self.impulse.drive,
+            lead => lead.map_or(Vec2::ZERO, |it| it.point - self.point),
+        };
+        Presence {
+            point: self.point,
+            velocity: self.velocity,
+            intent: if is_firm { self.velocity } else { self.intent },
+            heading: heading.normalize_or_zero(),
+            radius: self.disc.radius,
+            rank: self.rank,
+            queue_rank: self.queue_rank,
+            key,
+            layers: self.layers(),
+            site: self.errand.site,
+            standing: if is_firm {
+                Standing::Firm
+            } else {
+                self.errand.standing
+            },
+            team: self.disc.team,
+            is_resting: self.is_at_rest() || self.keeps_vigil(),
+            bars_bodies: is_firm || self.is_steered(),
+        }
+    }
+
+    /// Has it find its tile and its walls again, since its map or its size is another.
+    pub fn forget_tile(&mut self) {
+        self.footing.centre = Vec2::NAN;
+        self.footing.walls.forget();
+        self.is_awake = true;
+    }
+
+    /// Moves it along with the whole plane.
+    pub(super) fn translate(&mut self, by: Vec2) {
+        self.point += by;
+        self.rest.rests_at.iter_mut().for_each(|goal| *goal += by);
+        self.rest.vigil.iter_mut().for_each(|it| it.point += by);
+        if let Some(lead) = &mut self.lead {
+            lead.point += by;
+            if let Stop::At(goal) = &mut lead.stop {
+                *goal += by;
+            }
+        }
+        self.forget_tile();
+    }
+
+    pub(super) fn halt(&mut self) {
+        self.has_changed |= std::mem::take(&mut self.velocity) != Vec2::ZERO;
+        self.impulse.blow = Vec2::ZERO;
+    }
+
+    /// Gives it a velocity to go on from.
+    pub fn push(&mut self, velocity: Vec2) {
+        let is_blow = velocity.length() > LEAST_BLOW * self.disc.speed;
+        self.velocity = velocity;
+        self.impulse.blow = if is_blow { velocity } else { Vec2::ZERO };
+        self.impulse.is_written = true;
+        self.has_changed = true;
+    }
+
+    /// Sets the velocity that the game wants. With zero it follows its lead again.
+    pub fn drive(&mut self, velocity: Vec2) {
+        self.impulse.drive = velocity;
+        if self.is_steered() {
+            self.stop_resting();
+        }
+    }
+
+    /// Whether the game gives it the velocity that it wants.
+    #[inline]
+    pub fn is_steered(&self) -> bool {
+        self.impulse.drive != Vec2::ZERO
+    }
+
+    /// Whether it has anywhere to go.
+    #[inline]
+    pub(super) fn is_bound(&self) -> bool {
+        self.is_led() || self.is_steered()
+    }
+
+    #[inline]
+    pub(super) fn is_placed(&self) -> bool {
+        self.errand.standing == Standing::Placed
     }
 
     /// The seconds for which it has got no nearer.
@@ -182,6 +314,10 @@ impl Mover {
 
     pub fn is_queueing(&self) -> bool {
         self.rest.is_queueing
+    }
+
+    pub fn has_company(&self) -> bool {
+        self.rest.has_company
     }
 
     /// Whether its vigil has ended since this was last asked.
@@ -207,6 +343,11 @@ impl Mover {
         self.effort.stalled = 0.0;
     }
 
+    /// For a mover that has been led onto a longer way to the same end. Any time that it has lost still counts.
+    pub fn measure_anew(&mut self) {
+        self.effort.least_left = self.distance_left();
+    }
+
     /// Keeps it from coming to rest at the end of its lead, which is no longer where it is bound.
     pub fn forget_goal(&mut self) {
         if let Some(lead) = &mut self.lead
@@ -219,7 +360,7 @@ impl Mover {
     /// Puts it somewhere else.
     pub fn place(&mut self, point: Vec2) {
         self.point = point;
-        self.is_placed = true;
+        self.is_put = true;
         self.is_awake = true;
     }
 
@@ -264,6 +405,10 @@ impl Mover {
                 .is_some_and(|it| it.point.distance(self.point) > it.reach)
     }
 
+    pub fn rests_at(&self, goal: Vec2) -> bool {
+        self.rest.rests_at == Some(goal)
+    }
+
     pub fn is_at_rest(&self) -> bool {
         self.rest.rests_at.is_some()
     }
@@ -271,22 +416,9 @@ impl Mover {
     /// Whether it stands, is not being pushed, and is not about to head back to its goal.
     #[inline]
     pub fn is_still(&self) -> bool {
-        self.lead.is_none()
-            && (self.velocity, self.intent) == (Vec2::ZERO, Vec2::ZERO)
+        !self.is_bound()
+            && [self.velocity, self.intent, self.impulse.blow] == [Vec2::ZERO; 3]
             && self.rest.homing_for == 0.0
-    }
-
-    /// Where it stands, or is to.
-    pub fn resting_place(&self) -> Option<Vec2> {
-        match self.lead.map(|it| it.stop) {
-            None => self
-                .rest
-                .rests_at
-                .filter(|_| self.rest.is_home)
-                .or(Some(self.point)),
-            Some(Stop::At(goal)) => Some(goal),
-            Some(_) => None,
-        }
     }
 
     /// The length of its way to its end.
@@ -298,6 +430,11 @@ impl Mover {
     /// The velocity that takes it to its lead, for a step of `seconds` on ground where it can do `speed`.
     #[inline]
     pub(super) fn wanted_velocity(&self, speed: f32, seconds: f32) -> Vec2 {
+        if self.is_steered() {
+            // Expensive ground slows it by the same share at any speed.
+            let share = (self.impulse.drive.length() / self.disc.speed).min(1.0);
+            return self.impulse.drive.normalize_or_zero() * share * speed;
+        }
         let home = self.rest.rests_at.filter(|_| self.rest.homing_for > 0.0);
         let home = home.map(|point| Lead {
             point,
@@ -345,7 +482,11 @@ impl Mover {
 
     /// Notes how it has got on in the last `seconds`, and returns its own rank.
     #[inline]
-    pub(super) fn rank_after(&mut self, seed: usize, seconds: f32) -> f32 {
+    pub(super) fn rank_after(&mut self, seed: u32, seconds: f32) -> f32 {
+        if self.is_steered() {
+            self.effort.led_for += seconds;
+            return -RANK_PER_RADIUS * self.disc.radius;
+        }
         if self.lead.is_none() {
             self.effort.impatience = 0.0;
             return IDLE;
@@ -365,7 +506,7 @@ impl Mover {
         self.effort.impatience = self.effort.stalled.max(self.effort.impatience - seconds);
         self.effort.whim = match (self.effort.stalled / FIDGET_TIME) as u64 {
             0 => 0.0,
-            nth => Pcg32::seed_from_u64(nth << 32 | seed as u64).random_range(-1.0..1.0),
+            nth => Pcg32::seed_from_u64(nth << 32 | u64::from(seed)).random_range(-1.0..1.0),
         };
         let share = if self.effort.stalled < FIDGET_TIME {
             MOMENTUM

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use glam::Vec2;
 
-use super::mover::{IDLE, Mover};
+use super::mover::Mover;
 use super::neighbours::{Neighbour, TOUCHING};
+use super::presence::Presence;
 
 /// In steps between their rims: how far off others are avoided.
 pub(super) const RANGE: f32 = 1.3;
@@ -44,7 +45,7 @@ impl Orca {
     pub fn avoid(
         &mut self,
         mover: &Mover,
-        neighbours: &[Neighbour],
+        (own, neighbours): (&Presence, &[Neighbour]),
         wanted: Vec2,
         (speed, seconds): (f32, f32),
     ) -> Vec2 {
@@ -64,12 +65,14 @@ impl Orca {
             it.gap > 0.0
                 && !is_quarry
                 && closing * HORIZON > it.gap
-                && (it.presence.is_fixed || (it.gap >= TOUCHING && !is_on_goal))
+                && (it.presence.is_firm() || (it.gap >= TOUCHING && !is_on_goal))
+                // Its agent leads it round the standers, and it slides along those that it meets.
+                && !it.presence.bars(own)
         };
         for it in neighbours.iter().filter(is_in_the_way).take(MAX_AVOIDED) {
             // The shares are in proportion to these, and the mover's own is 1.
             let responsibility = match () {
-                () if it.presence.is_fixed || it.presence.rank >= IDLE => 0.0,
+                () if it.presence.heading == Vec2::ZERO => 0.0,
                 () if it.presence.rank < mover.rank => HIGHER_SHARE,
                 () => 1.0 / HIGHER_SHARE,
             };

@@ -8,9 +8,6 @@ use crate::grid::{Dirs, Grid, Node, Revision};
 /// In steps: how far beyond its radius a mover knows of walls. No move is longer.
 pub(super) const REACH: f32 = 0.5;
 
-/// How many tiles from a mover that has been built over an open one is looked for.
-const ESCAPE_REACH: i32 = 12;
-
 /// A side of an open tile that cannot be crossed. It faces that tile.
 #[derive(Clone, Copy, Debug)]
 struct Segment {
@@ -44,7 +41,7 @@ impl Walls {
         let (shape, layout) = (grid.shape(), grid.layout());
         let (own, centre) = (shape.pos(node), shape.centre(node));
         self.valid_for = Some((node, grid.revision(), grid.barriers_revision()));
-        self.half_length = if layout.is_hex() { 0.288_675_14 } else { 0.5 };
+        self.half_length = layout.half_side();
         self.segments.clear();
         let pitch = if layout.is_hex() { 0.866 } else { 1.0 };
         let rings = ((radius + REACH) / pitch).ceil() as i32;
@@ -85,6 +82,14 @@ impl Walls {
         }
     }
 
+    /// Whether a disc on a point of the tile is clear of them, but for rounding.
+    #[inline]
+    pub fn leave_room(&self, point: Vec2, radius: f32) -> bool {
+        !self
+            .near(point, 0.99 * radius)
+            .any(|(.., is_solid)| is_solid)
+    }
+
     /// The direction and the distance of each that faces a point and is within `range` of it, and whether it is solid.
     #[inline]
     pub fn near(&self, point: Vec2, range: f32) -> impl Iterator<Item = (Vec2, f32, bool)> {
@@ -106,13 +111,11 @@ impl Walls {
     }
 }
 
-/// The centre of the open tile that is nearest to a point on the blocked tile `node`.
-pub(crate) fn way_out(grid: &Grid, node: Node, point: Vec2) -> Option<Vec2> {
-    let (shape, own) = (grid.shape(), grid.shape().pos(node));
-    (1..=ESCAPE_REACH).find_map(|rings| {
-        let around = (-rings..=rings).flat_map(|v| (-rings..=rings).map(move |u| ivec2(u, v)));
-        let open = around.filter(|&by| shape.shift(own, by).is_some_and(|it| grid.is_open(it)));
-        open.map(|by| shape.centre(node) + grid.layout().embed(by))
-            .min_by(|a, b| (a.distance_squared(point)).total_cmp(&b.distance_squared(point)))
+/// Whether the walls leave room for a disc on a point.
+pub(crate) fn fits(grid: &Grid, point: Vec2, radius: f32) -> bool {
+    let (under, mut walls) = (grid.shape().node_under(point), Walls::default());
+    under.is_some_and(|node| {
+        walls.gather(grid, node, radius);
+        grid.cell(node).is_open() && walls.leave_room(point, radius)
     })
 }

@@ -64,7 +64,8 @@ pub enum NavError {
     /// No unexplored tile can be reached. An agent goes on exploring if a way to one opens.
     #[error("there is nothing left to explore")]
     AllExplored,
-    /// The least distance of [`in_sight`](crate::Destination::in_sight) is over the greatest, or that is over 128.
+    /// The least distance of [`in_sight`](crate::Destination::in_sight) is over the greatest, or that is over 128. Or a
+    /// [`reach`](crate::Destination::reach) is too long.
     #[error("the distances to keep are not in order, or are over 128 steps")]
     BadRange,
     /// The LDtk loader has refused the project, or cannot load a level or an image of it.

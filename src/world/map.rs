@@ -128,6 +128,13 @@ impl Map {
         &self.graphs
     }
 
+    /// Whether a cell of a profile's graph is blocked by obstacles and by nothing else.
+    pub fn is_under_obstacle(&self, profile: usize, node: Node) -> bool {
+        let grid = self.graphs[profile].navigator.grid();
+        let terrain = || self.derived_tile(grid.shape().pos(node), profile, false);
+        grid.cell(node).is_inside() && !grid.cell(node).is_open() && !terrain().cost.is_blocked()
+    }
+
     pub(super) fn graphs_mut(&mut self) -> &mut [ProfileGraph] {
         debug_assert!(
             !self.is_built() || Arc::strong_count(&self.graphs) == 1,
@@ -448,13 +455,6 @@ impl<'a> GraphView<'a> {
 
     /// Whether a cell is blocked by obstacles and by nothing else.
     pub fn is_under_obstacle(&self, node: Node) -> bool {
-        let (cell, tile) = (self.grid().cell(node), || self.shape().pos(node));
-        cell.is_inside()
-            && !cell.is_open()
-            && !self
-                .owner
-                .derived_tile(tile(), self.profile, false)
-                .cost
-                .is_blocked()
+        self.owner.is_under_obstacle(self.profile, node)
     }
 }

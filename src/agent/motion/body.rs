@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::{Locomotion, Progress, Rest, Seating, Stance};
+use super::{Locomotion, Progress, Seating, Stance};
 use crate::agent::crowds::Seat;
 use crate::agent::ground::Ground;
 use crate::agent::journey::Phase;
@@ -292,13 +292,8 @@ impl Locomotion for Body {
         Some(User::Body)
     }
 
-    fn rest(&mut self, ground: &mut Ground) -> Rest {
-        match self.seat {
-            Some(seat) if ground.shared.crowds[seat].is_crowded_out(ground.graph.shape()) => {
-                Rest::CrowdedOut
-            }
-            _ => Rest::OnGoal,
-        }
+    fn is_crowded_out(&self, ground: &Ground) -> bool {
+        (self.seat).is_some_and(|it| ground.shared.crowds[it].is_crowded_out(ground.graph.shape()))
     }
 
     fn seat(&mut self, ground: &mut Ground, may_search: bool) -> Seating {

@@ -1,28 +1,31 @@
 //! Round agents, which a swarm moves. Each only tells its mover which point of its path to head for.
 
+mod closing;
 mod leading;
+mod marks;
+mod obstruction;
+mod pilot;
+mod post;
 mod sizing;
-mod spreading;
 mod target;
 
 use glam::{Affine2, Vec2};
 
-use super::{Locomotion, Progress, Rest, Stance, cost_walked};
+use super::{Locomotion, Progress, Stance, cost_walked};
 use crate::agent::ground::Ground;
-use crate::agent::journey::Phase;
 use crate::agent::outbox::Pose;
 use crate::agent::position::{Position, TELEPORT};
-use crate::agent::replan::Reason;
 use crate::agent::settings::Gait;
 use crate::agent::shared::Shared;
 use crate::agent::swarms::Berth;
 use crate::agent::task::Task;
-use crate::grid::Node;
+use crate::grid::{Node, Pos};
 use crate::planner::{Asker, Fields, Host, Method, Query, User, start_node};
 use crate::steering::{Disc, Mover};
 use crate::world::{Path, Stride};
+use closing::Approach;
 use leading::Leader;
-use spreading::TakenPositions;
+use pilot::{Bypass, Pilot};
 use target::Target;
 
 #[derive(Debug)]
@@ -36,7 +39,14 @@ pub(in crate::agent) struct Round {
     /// A velocity in the world that the mover has yet to be given.
     blow: Option<Vec2>,
     target: Target,
-    taken: Box<TakenPositions>,
+    tactics: Box<Tactics>,
+}
+
+/// What an agent has worked out about the other discs.
+#[derive(Debug, Default)]
+struct Tactics {
+    bypass: Bypass,
+    approach: Approach,
 }
 
 impl Round {
@@ -48,7 +58,7 @@ impl Round {
             middle: Vec2::ZERO,
             blow: None,
             target: Target::default(),
-            taken: Box::default(),
+            tactics: Box::default(),
         }
     }
 
@@ -65,7 +75,10 @@ impl Round {
             let mover = Mover::new(
                 ground.signals.name,
                 self.disc,
-                graph.narrow_profile(),
+                (
+                    graph.narrow_profile(),
+                    graph.owner.spec.profiles[graph.profile].flying,
+                ),
                 point,
             );
             swarms.join(graph.map, ground.signals.id, mover)
@@ -87,8 +100,19 @@ impl Round {
             self.blow = Some(velocity);
             return;
         };
-        mover.velocity = to_plane.transform_vector2(velocity);
-        mover.has_changed = true;
+        mover.push(to_plane.transform_vector2(velocity));
+    }
+
+    /// Sets the velocity in the world that the game wants.
+    pub fn drive(&self, velocity: Vec2, to_plane: Option<Affine2>, shared: &mut Shared) {
+        let velocity = if velocity.is_finite() {
+            velocity
+        } else {
+            Vec2::ZERO
+        };
+        if let Some((mover, to_plane)) = self.mover(shared).zip(to_plane) {
+            mover.drive(to_plane.transform_vector2(velocity));
+        }
     }
 }
 
@@ -111,21 +135,30 @@ impl Locomotion for Round {
                 mover.forget_goal();
             }
         }
+        let Tactics { bypass, approach } = &mut *self.tactics;
+        if !approach.post.is_booked() {
+            bypass.forget();
+        }
+        if ground.shared.clock.now > bypass.listed_at + obstruction::MEMORY {
+            bypass.obstructions.clear();
+        }
     }
 
     fn advance(&mut self, ground: &mut Ground) -> Progress {
         let Some(berth) = self.berth else {
             return Progress::Underway;
         };
-        if ground.shared.swarms[berth].take_room() && ground.journey.phase == Phase::Arrived {
-            return Progress::Replan(Reason::LostPlace);
-        }
         let own = start_node(ground.graph.grid(), ground.position.point);
         Leader {
             path: &mut self.path,
             target: self.target,
-            berth,
-            ground,
+            approach: &mut self.tactics.approach,
+            pilot: Pilot {
+                ground,
+                berth,
+                bypass: &mut self.tactics.bypass,
+                quarry: (Vec2::ZERO, 0.0),
+            },
         }
         .lead(own)
     }
@@ -184,14 +217,21 @@ impl Locomotion for Round {
 
     fn leave(&mut self, shared: &mut Shared) {
         if let Some(berth) = self.berth.take() {
-            let name = shared.swarms.leave(berth).name;
-            shared.outbox.poses.push(Pose::standing(name, None));
+            let Tactics { mut approach, .. } = std::mem::take(&mut *self.tactics);
+            (approach.post).release(&mut shared.swarms.maps[&berth.map], berth.mover);
+            let name = shared.swarms.leave(berth).map(|it| it.name);
+            shared
+                .outbox
+                .poses
+                .extend(name.map(|it| Pose::standing(it, None)));
         }
     }
 
     fn translate(&mut self, by: Vec2) {
         self.path.translate(by);
         self.target.point += by;
+        self.tactics.bypass.translate(by);
+        self.tactics.approach.forget_tiles();
     }
 
     fn tune(&mut self, gait: Gait, _: f32, shared: &mut Shared) {
@@ -229,7 +269,8 @@ impl Locomotion for Round {
     }
 
     fn note_order(&mut self, shared: &mut Shared) {
-        *self.taken = TakenPositions::default();
+        self.tactics.bypass.reset();
+        self.tactics.approach.post.note_order();
         if let Some(mover) = self.mover(shared) {
             mover.start_afresh();
             mover.forget_goal();
@@ -245,7 +286,6 @@ impl Locomotion for Round {
         _: bool,
     ) -> Option<User> {
         sizing::fit(query, task.order.as_ref()?, asker, fields);
-        self.taken.avoid(query, task);
         query.read_whole_field();
         query.smooth |= matches!(query.method, Method::Search(_));
         None
@@ -257,21 +297,22 @@ impl Locomotion for Round {
         }
     }
 
-    fn relax(&mut self) -> bool {
-        self.taken.accept()
+    fn obstructions(&self) -> &[Pos] {
+        &self.tactics.bypass.obstructions
     }
 
-    fn rest(&mut self, ground: &mut Ground) -> Rest {
-        let Some(mover) = self.berth.map(|it| &ground.shared.swarms[it]) else {
-            return Rest::OnGoal;
-        };
-        let is_pushed = ground.journey.phase == Phase::Arrived && !mover.is_still();
-        let is_crowded_out = mover.is_crowded_out();
-        match spreading::is_in_position(ground) {
-            Some(false) if !is_pushed && self.taken.find_free(ground) => Rest::Elsewhere,
-            Some(false) => Rest::CrowdedOut,
-            None if is_crowded_out => Rest::CrowdedOut,
-            _ => Rest::OnGoal,
+    fn has_place(&self, _: &Shared) -> bool {
+        self.tactics.approach.post.is_booked()
+    }
+
+    fn is_crowded_out(&self, ground: &Ground) -> bool {
+        let Tactics { bypass, approach } = &*self.tactics;
+        if approach.post.is_booked() {
+            return approach.post.is_spare;
         }
+        let mover = self.berth.map(|it| &ground.shared.swarms[it]);
+        approach.post.is_full
+            || bypass.is_short
+            || mover.is_some_and(|it| it.keeps_vigil() || it.is_crowded_out())
     }
 }

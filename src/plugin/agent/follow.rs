@@ -5,6 +5,7 @@ use bevy::prelude::*;
 
 use super::inputs::Inputs;
 use super::outputs::{Outputs, OwnWrites, publish};
+use super::plan::run_tasks;
 use super::{AgentHandle, FollowPath, NavAgent, NavBudget, NavMotion};
 use crate::agent::{self, Engine, Runtime};
 use crate::plugin::NavPath;
@@ -108,6 +109,6 @@ pub(super) fn follow(
     };
     // A game that has moved an agent itself hears of the tiles before it hears of an arrival.
     game.exchange();
-    agent::follow(&mut game, seconds, budget);
+    agent::follow(&mut game, seconds, budget, run_tasks);
     publish(game.world, game.outputs);
 }

@@ -1,23 +1,32 @@
-//! Sending many agents to one place.
+//! Orders for many agents at once.
 
-use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
-use super::{NavAgent, Steering};
+use super::{FollowPath, NavAgent, NavStatus, Steering};
+use crate::grid::Pos;
+use crate::places::{Recruit, form_up};
+use crate::plugin::destination::Aim;
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::placements::Placements;
 use crate::plugin::spawn_order::SpawnOrder;
 use crate::plugin::{Destination, NavProfile};
-use crate::steering::{Recruit, form_up};
-use crate::world::{DiscSize, ProfileId};
+use crate::world::{DiscSize, GraphView, ProfileId};
+
+/// In steps: a group that is this far beyond its formation shares a search.
+const LEAST_SHARED_WAY: f32 = 16.0;
+
+/// In steps: a second order to a point this near to the first is the same order. A player cannot click twice on one pixel.
+const SAME_POINT: f32 = 0.5;
 
 /// Group orders.
 pub trait SendGroup {
-    /// Gives each of some agents a [`Destination`] on a place of its own round a world position.
+    /// Sends some agents to a world position, or to any other [`Destination`].
     ///
-    /// They keep their arrangement where there is room for it, closed up if they are far apart. They ask
-    /// the same question until they are near, so they can share a search. Those who cannot get there go
-    /// as close as they can. Each agent takes the position to be on its own map. Entities that are not agents are passed over.
+    /// For a point, a tile or waypoints, each agent gets a place of its own. The group keeps its arrangement if it is
+    /// close together and there is room, and otherwise fills the ground round the point. The same order again moves nobody.
+    /// Agents that cannot get there go as close as they can. For any other destination, each agent gets a copy.
+    ///
+    /// Each agent takes a position to be on its own map. Entities that are not agents are passed over.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -27,69 +36,247 @@ pub trait SendGroup {
     /// # }
     /// ```
     #[doc(alias = "formation")]
-    fn send_group(&mut self, agents: impl IntoIterator<Item = Entity>, to: Vec2);
+    fn send_group(&mut self, agents: impl IntoIterator<Item = Entity>, to: impl Into<Destination>);
+
+    /// As [`send_group`](Self::send_group), but each agent first carries out the orders that it has.
+    /// [`Destination::then`] says when an order ends.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn shift_click(mut commands: Commands, selection: Vec<Entity>, click: Vec2) {
+    /// commands.queue_group(selection, click);
+    /// # }
+    /// ```
+    #[doc(alias("append", "shift_click"))]
+    fn queue_group(&mut self, agents: impl IntoIterator<Item = Entity>, to: impl Into<Destination>);
 }
 
 impl SendGroup for Commands<'_, '_> {
-    fn send_group(&mut self, agents: impl IntoIterator<Item = Entity>, to: Vec2) {
-        self.run_system_cached_with(send, (Vec::from_iter(agents), to));
+    fn send_group(&mut self, agents: impl IntoIterator<Item = Entity>, to: impl Into<Destination>) {
+        self.run_system_cached_with(send, (Vec::from_iter(agents), to.into(), false));
+    }
+
+    fn queue_group(
+        &mut self,
+        agents: impl IntoIterator<Item = Entity>,
+        to: impl Into<Destination>,
+    ) {
+        self.run_system_cached_with(send, (Vec::from_iter(agents), to.into(), true));
+    }
+}
+
+/// An agent of a group, while its orders are being worked out.
+struct Member<'a> {
+    entity: Entity,
+    /// Its map, and its number in the order of spawning.
+    rank: (Entity, u64),
+    profile: ProfileId<'a>,
+    speed: f32,
+    /// The orders that it has yet to finish, or that it is resting on.
+    old: Option<(&'a Destination, NavStatus)>,
+    /// In the world: where it will be when the orders so far have ended.
+    start: Option<Vec2>,
+    new: Option<Destination>,
+}
+
+impl Member<'_> {
+    fn append(&mut self, order: Destination) {
+        self.new = Some(match self.new.take() {
+            Some(first) => first.then(order),
+            None => order,
+        });
     }
 }
 
 fn send(
-    In((mut group, to)): In<(Vec<Entity>, Vec2)>,
+    In((group, to, is_queued)): In<(Vec<Entity>, Destination, bool)>,
     agents: Query<(
-        &NavAgent,
-        Option<&NavProfile>,
-        Option<&Steering>,
-        &SpawnOrder,
+        (&NavAgent, &SpawnOrder, Option<&NavProfile>),
+        (Option<&Steering>, Option<&FollowPath>),
+        (Option<&Destination>, &NavStatus),
     )>,
     (placements, navigation): (Placements, Res<Navigation>),
     mut commands: Commands,
 ) {
-    let map_of = |entity: &Entity| agents.get(*entity).ok().map(|(agent, ..)| agent.0);
-    group.retain(|entity| map_of(entity).is_some());
-    group.sort_by_cached_key(|&it| {
-        agents
-            .get(it)
-            .ok()
-            .map(|(agent, .., order)| (agent.0, order.0))
-    });
-    group.dedup();
-    for on_map in group.chunk_by(|a, b| map_of(a) == map_of(b)) {
-        let recruit = |&entity: &Entity| {
-            let (agent, profile, steering, _) = agents.get(entity).ok()?;
-            let (map, world) = (id_of(agent.0), &navigation.runtime.world);
-            let plain = ProfileId::from(profile.map_or("", NavProfile::name));
-            let disc = steering.map(|it| DiscSize::new(it.disc().radius));
-            let graph = world.placed(
-                map,
-                &ProfileId {
-                    disc,
-                    ..plain.clone()
-                },
-            );
-            let graph = graph.or_else(|_| world.placed(map, &plain)).ok()?;
-            let point =
-                (graph.owner.geometry.to_plane).transform_point2(placements.locate(entity)?);
-            Some((entity, Recruit { graph, point }))
-        };
-        let (entities, recruits): (Vec<_>, Vec<_>) = on_map.iter().filter_map(recruit).unzip();
-        let (places, reach) = form_up(&recruits, to);
-        // The point itself may be in a wall.
-        let middle = places
-            .iter()
-            .flatten()
-            .min_by_key(|it| FloatOrd(it.distance(to)));
-        let rally = middle.map(|it| it.to_array()).zip(reach);
-        let mut places = entities.into_iter().zip(places).peekable();
-        for &entity in on_map {
-            let place = places
-                .next_if(|&(own, _)| own == entity)
-                .and_then(|it| it.1);
-            let mut destination = Destination::point(place.unwrap_or(to)).or_closest();
-            destination.rally = place.and(rally);
-            commands.entity(entity).try_insert(destination);
+    let mut members = Vec::from_iter(group.into_iter().filter_map(|entity| {
+        let ((agent, order, profile), (steering, follow), (old, &status)) =
+            agents.get(entity).ok()?;
+        let disc = steering.map(Steering::disc);
+        let earlier = old.filter(|it| is_queued && !status.ends(it));
+        Some(Member {
+            entity,
+            rank: (agent.0, order.0),
+            profile: ProfileId {
+                name: profile.map_or("", NavProfile::name).into(),
+                disc: disc.map(|it| DiscSize::new(it.radius)),
+            },
+            speed: disc
+                .map(|it| it.speed)
+                .or(follow.map(|it| it.speed))
+                .unwrap_or(0.0),
+            old: old.zip(Some(status)),
+            start: earlier
+                .and_then(Destination::last_point)
+                .or_else(|| placements.locate(entity)),
+            new: earlier.cloned(),
+        })
+    }));
+    members.sort_by_key(|it| it.rank);
+    members.dedup_by_key(|it| it.entity);
+    let speeds = members.iter().map(|it| it.speed).filter(|&it| it > 0.0);
+    let slowest = speeds.fold(f32::MAX, f32::min);
+    for mut order in to.into_list() {
+        order.pace = order.pace.and(Some(slowest));
+        for on_map in members.chunk_by_mut(|a, b| a.rank.0 == b.rank.0) {
+            give(on_map, &order, &navigation);
         }
+    }
+    members.sort_by_key(|it| it.rank.1);
+    let orders = members
+        .into_iter()
+        .filter_map(|it| Some((it.entity, it.new?)));
+    commands.try_insert_batch(Vec::from_iter(orders));
+}
+
+/// Appends an order to those of some members that are on one map.
+fn give(members: &mut [Member], order: &Destination, navigation: &Navigation) {
+    let (world, map) = (
+        &navigation.runtime.world,
+        id_of(order.map.unwrap_or(members[0].rank.0)),
+    );
+    let graph_of = |it: &Member| {
+        let plain = || world.placed(map, &it.profile.name.as_ref().into());
+        world.placed(map, &it.profile).or_else(|_| plain()).ok()
+    };
+    let graphs = Vec::from_iter(members.iter().map(graph_of));
+    let any = graphs
+        .iter()
+        .flatten()
+        .next()
+        .filter(|_| order.ends_on_target());
+    let mut order = order.clone();
+    match (order.aim, any, order.goal.targets.as_slice()) {
+        (Aim::Point(point), Some(&any), _) => {
+            return gather(members, &graphs, any, &order, point.into());
+        }
+        (Aim::Nearest, Some(&any), &[tile]) => {
+            return gather(
+                members,
+                &graphs,
+                any,
+                &order,
+                any.owner.geometry.world(tile),
+            );
+        }
+        (Aim::Waypoints { .. }, Some(any), waypoints) => {
+            let mut orders = vec![order.clone().or_closest(); members.len()];
+            for (nth, &tile) in waypoints.iter().enumerate() {
+                let places = place(members, &graphs, &order, any.owner.geometry.world(tile));
+                for (own, place) in orders.iter_mut().zip(places) {
+                    own.goal.targets[nth] = place.unwrap_or(tile);
+                }
+            }
+            return members
+                .iter_mut()
+                .zip(orders)
+                .for_each(|(it, order)| it.append(order));
+        }
+        (Aim::Point(_), None, _) if order.ends_on_target() => order = order.or_closest(),
+        _ => {}
+    }
+    members.iter_mut().for_each(|it| it.append(order.clone()));
+}
+
+/// Gives each member a place round a world position, which becomes its start.
+fn place(
+    members: &mut [Member],
+    graphs: &[Option<GraphView>],
+    order: &Destination,
+    to: Vec2,
+) -> Vec<Option<Pos>> {
+    let mut places = vec![None; members.len()];
+    let ready = members
+        .iter()
+        .zip(graphs)
+        .enumerate()
+        .filter_map(|(nth, (member, graph))| {
+            let graph = (*graph)?;
+            let recruit = Recruit {
+                grid: graph.grid(),
+                profile: graph.profile,
+                point: graph.geometry.to_plane.transform_point2(member.start?),
+            };
+            Some(((nth, graph), recruit))
+        });
+    let (ready, recruits): (Vec<_>, Vec<_>) = ready.unzip();
+    let [(_, any), _, ..] = ready[..] else {
+        return places;
+    };
+    let goal = any.owner.geometry.to_plane.transform_point2(to);
+    let is_forbidden = |node| !order.goal.terms.allow_stop(|| any.shape().pos(node));
+    for ((nth, graph), node) in ready
+        .into_iter()
+        .zip(form_up(&recruits, goal, is_forbidden))
+    {
+        places[nth] = node.map(|it| any.shape().pos(it));
+        members[nth].start = places[nth].map(|it| graph.geometry.world(it)).or(Some(to));
+    }
+    places
+}
+
+/// Sends members to places round a world position.
+fn gather(
+    members: &mut [Member],
+    graphs: &[Option<GraphView>],
+    any: GraphView,
+    order: &Destination,
+    to: Vec2,
+) {
+    let steps = |a: Vec2, b: Vec2| any.geometry.to_plane.transform_vector2(a - b).length();
+    let size = members.len() as u32;
+    let repeated = |member: &Member| {
+        let (old, status) = member.old.filter(|_| member.new.is_none())?;
+        let (Aim::Point(place), Some(group)) = (old.aim, old.group) else {
+            return None;
+        };
+        let is_same =
+            group.1 == size && steps(group.0.into(), to) <= SAME_POINT && old.map == order.map;
+        let is_open = old.goal.terms == order.goal.terms && !matches!(status, NavStatus::Failed(_));
+        (is_same && is_open).then_some((Vec2::from(place), Vec2::from(group.0)))
+    };
+    let middle = members.iter().filter_map(|it| it.start).sum::<Vec2>() / size as f32;
+    let (places, to) = match members.iter().map(repeated).collect::<Option<Vec<_>>>() {
+        Some(old) => (Vec::from_iter(old.iter().map(|it| Some(it.0))), old[0].1),
+        None => {
+            let tiles = place(members, graphs, order, to);
+            let places = tiles
+                .iter()
+                .zip(&*members)
+                .map(|(tile, it)| tile.and(it.start));
+            (places.collect(), to)
+        }
+    };
+    let distances = places
+        .iter()
+        .flatten()
+        .map(|&it| (steps(it, to).to_bits(), it));
+    let reach = distances
+        .clone()
+        .map(|it| f32::from_bits(it.0))
+        .fold(0.0, f32::max);
+    // The point itself may be in a wall.
+    let centre = distances.min_by_key(|it| it.0).map(|it| it.1);
+    let is_far = steps(middle, to) > 2.0 * reach + LEAST_SHARED_WAY;
+    for (member, place) in members.iter_mut().zip(places) {
+        let mut own = order.clone().or_closest();
+        own.aim = Aim::Point(place.unwrap_or(to).into());
+        own.goal.targets.clear();
+        own.group = Some((to.into(), size));
+        if is_far && place.is_some() {
+            own.rally = centre.map(|it| (it.into(), reach.ceil() as u32 + 2));
+        }
+        member.start = place.or(Some(to));
+        member.append(own);
     }
 }

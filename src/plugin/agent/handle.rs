@@ -15,6 +15,8 @@ pub(crate) struct AgentHandle {
     pub(super) id: Option<AgentId>,
     pub(super) translation: Vec2,
     pub(super) speed: f32,
+    /// The most that its order allows.
+    pub(super) pace: f32,
     /// How it moves until the core gives it another pose.
     pub(super) course: Option<Course>,
     pub(super) status: NavStatus,
@@ -31,6 +33,7 @@ impl Default for AgentHandle {
             id: None,
             translation: Vec2::NAN,
             speed: 0.0,
+            pace: f32::INFINITY,
             course: None,
             status: NavStatus::Idle,
             tiles: 0,

@@ -7,8 +7,8 @@ use bevy::prelude::*;
 use super::notices::{Notice, Notices};
 use super::outputs::OwnWrites;
 use super::{
-    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavMotion, NavPriority, NavStatus,
-    NavWalker, Steering,
+    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavDrive, NavMotion, NavPriority,
+    NavStatus, NavWalker, Steering,
 };
 use crate::agent::{Gait, Runtime, Settings};
 use crate::planner::{OptionSet, User};
@@ -28,6 +28,7 @@ struct Configuration {
     profile: Option<&'static NavProfile>,
     body: Option<&'static NavBody>,
     steering: Option<&'static Steering>,
+    drive: Option<&'static NavDrive>,
     destination: Option<&'static Destination>,
     walker: Option<&'static NavWalker>,
     walks: Has<FollowPath>,
@@ -35,8 +36,17 @@ struct Configuration {
 }
 
 impl ConfigurationItem<'_, '_> {
+    /// In tiles a second: the most that its order allows.
+    fn pace(&self) -> f32 {
+        self.destination
+            .and_then(|it| it.pace)
+            .unwrap_or(f32::INFINITY)
+    }
+
     fn settings(&self) -> Settings {
-        let disc = self.steering.map(Steering::disc);
+        let mut disc = self.steering.map(Steering::disc);
+        disc.iter_mut()
+            .for_each(|it| it.speed = it.speed.min(self.pace()));
         let gait = match (disc, self.walks, self.body) {
             (Some(disc), ..) => Gait::Disc(disc),
             (None, true, None) => Gait::Stepped,
@@ -59,6 +69,14 @@ impl ConfigurationItem<'_, '_> {
             is_first: self.is_first,
         }
     }
+}
+
+/// The speed at which the plugin is to move an agent from tile to tile, if its order allows `pace`.
+#[inline]
+fn speed_of(follow: Option<&FollowPath>, pace: f32) -> f32 {
+    let speed = follow.map_or(0.0, |it| it.speed);
+    // `min` would turn NaN into the pace.
+    if speed > pace { pace } else { speed }
 }
 
 /// The components that a game may write at any time.
@@ -86,7 +104,7 @@ impl WrittenItem<'_, '_> {
             handle.parent = parent.map(|to_world| Box::new((to_world, to_world.inverse())));
         }
         let translation = self.transform.translation.xy();
-        let speed = self.follow.map_or(0.0, |it| it.speed);
+        let speed = speed_of(self.follow, handle.pace);
         let is_moved = translation != handle.translation;
         let is_reframed = have_maps_moved || has_parent_moved;
         let is_overwritten = *self.status != handle.status;
@@ -158,6 +176,9 @@ impl Inputs<'_, '_> {
             User::Disc
                 .warnings(given)
                 .for_each(|it| self.navigation.warn(it));
+        } else if config.drive.is_some() {
+            self.navigation
+                .warn("`NavDrive` has no effect on an agent without Steering");
         }
         let (runtime, settings) = (&mut self.navigation.runtime, config.settings());
         let is_new = !self.notices.agents.contains_key(&entity);
@@ -181,7 +202,9 @@ impl Inputs<'_, '_> {
             handle.translation = Vec2::NAN;
             handle.course = None;
         }
-        agent.set_speed(it.follow.map_or(0.0, |it| it.speed));
+        handle.pace = config.pace();
+        agent.set_speed(speed_of(it.follow, handle.pace));
+        agent.set_drive(config.drive.map_or(Vec2::ZERO, |it| it.0));
         agent.set_method(it.algorithm.0, config.walker.map(|it| it.0.clone()));
         match config.destination {
             None => agent.withdraw_order(),

@@ -10,7 +10,8 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
 use super::{
-    AgentHandle, FollowPath, NavAgent, NavBody, NavPriority, NavStatus, NavWalker, Steering,
+    AgentHandle, FollowPath, NavAgent, NavBody, NavDrive, NavPriority, NavStatus, NavWalker,
+    Steering,
 };
 use crate::planner::AgentId;
 use crate::plugin::bevy_version::{OnAdd, OnInsert, OnRemove};
@@ -60,7 +61,7 @@ impl Notices {
 pub(super) fn register(app: &mut App) {
     type Request = (Destination, NavAgent, NavProfile, NavWalker);
     type Options = (NavProfile, NavWalker);
-    type Settings = (NavBody, NavPriority, Steering);
+    type Settings = (NavBody, NavDrive, NavPriority, Steering);
     type Parts = (Settings, FollowPath, ChildOf);
     type Essentials = (Destination, NavAgent, AgentHandle);
     app.init_resource::<Notices>()

@@ -118,11 +118,27 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) -> 
             Event::Entered(_) | Event::WaypointReached { .. } | Event::LinkEntered(_)
         );
         world.resource_mut::<Notices>().holds = is_on_tile.then_some(entity);
+        let is_end = matches!(event, Event::Arrived { .. } | Event::Failed(_));
         send(world, entity, event);
         world.flush();
+        if is_end {
+            begin_next_order(world, entity);
+        }
     }
     world.resource_mut::<Notices>().holds = None;
     has_sent
+}
+
+/// Gives an agent the order that was appended to the one that has ended, unless an observer has given it another.
+fn begin_next_order(world: &mut World, entity: Entity) -> Option<()> {
+    let (ended, status) = world
+        .get::<Destination>(entity)
+        .zip(world.get::<NavStatus>(entity))?;
+    let next = ended.rest()?;
+    if status.ends(ended) && !world.resource::<Notices>().has_order(entity) {
+        world.entity_mut(entity).insert(next);
+    }
+    Some(())
 }
 
 fn send(world: &mut World, entity: Entity, event: Event) {

@@ -57,7 +57,7 @@ pub(super) fn plan(
     });
 }
 
-fn run_tasks(tasks: &mut [&mut (dyn FnMut() + Send)]) {
+pub(super) fn run_tasks(tasks: &mut [&mut (dyn FnMut() + Send)]) {
     match ComputeTaskPool::try_get().filter(|_| tasks.len() > 1) {
         Some(pool) => drop(pool.scope(|scope| {
             for task in tasks {

@@ -5,6 +5,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::agent::{Phase, Report};
 use crate::grid::Barrier;
+use crate::plugin::Destination;
 use crate::world::NavError;
 
 /// How an agent's request stands. The plugin writes it.
@@ -47,6 +48,11 @@ pub enum NavStatus {
 }
 
 impl NavStatus {
+    /// Whether an agent that has this status is done with an order.
+    pub(super) fn ends(self, order: &Destination) -> bool {
+        matches!(self, Self::Failed(_)) || (self == Self::Arrived && !order.is_chase())
+    }
+
     pub(super) fn new(report: &Report) -> Self {
         let is_blocked = report.is_blocked;
         match report.phase {

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{AgentHandle, NavMotion};
 use crate::plugin::navigation::Navigation;
-use crate::steering::Disc;
+use crate::steering::{Disc, Layers};
 
 /// The default acceleration, in top speeds a second.
 const ACCELERATION: f32 = 10.0;
@@ -28,12 +28,21 @@ const ACCELERATION: f32 = 10.0;
 pub struct Steering {
     /// In tiles, from 0.01 to 16.
     pub radius: f32,
-    /// Its top speed in tiles a second, on tiles that cost 1. At zero it never gives way.
+    /// Its top speed in tiles a second, on tiles that cost 1. At zero it stands firm, and others go round it.
     pub speed: f32,
     /// In tiles a second, a second. At zero, the agent reaches whatever top speed it has in a tenth of a second.
     pub acceleration: f32,
     /// Whether the plugin moves its `Transform`. If not, it only writes its [`NavVelocity`].
     pub moves_transform: bool,
+    /// See [`team`](Self::team()).
+    #[reflect(default)]
+    pub team: u8,
+    /// Its memberships and its filters, or `None` for the default. See [`layers`](Self::layers()).
+    #[reflect(default)]
+    pub layers: Option<[u32; 2]>,
+    /// In radians a second: how fast [`NavMotion::facing`] turns. At zero it turns at once.
+    #[reflect(default)]
+    pub turn_rate: f32,
 }
 
 impl Steering {
@@ -44,6 +53,9 @@ impl Steering {
             speed,
             acceleration: ACCELERATION * speed,
             moves_transform: true,
+            team: 0,
+            layers: None,
+            turn_rate: 0.0,
         }
     }
 
@@ -59,6 +71,40 @@ impl Steering {
             acceleration,
             ..self
         }
+    }
+
+    /// Puts it on a team. Agents of two different teams never push each other. Team 0, the default, is
+    /// everybody's friend.
+    #[must_use]
+    #[doc(alias("faction", "enemy"))]
+    pub fn team(self, team: u8) -> Self {
+        Self { team, ..self }
+    }
+
+    /// Sets its collision layers, as two bit masks. Two agents meet only if each is a member of a layer that
+    /// the other's filters have. Otherwise they pass through each other.
+    ///
+    /// By default an agent or a tile body is a member of layer `1`, and its filters have all layers. An agent
+    /// with a [flying](crate::Profile::flying) profile has only the layer `1 << 31` in both.
+    ///
+    /// ```
+    /// # use bevy_tilenav::prelude::*;
+    /// const WORKERS: u32 = 1 << 1;
+    /// Steering::new(0.3, 4.0).layers(WORKERS, !WORKERS); // passes through other workers
+    /// ```
+    #[must_use]
+    #[doc(alias("collision_layers", "mask", "ghost"))]
+    pub fn layers(self, memberships: u32, filters: u32) -> Self {
+        Self {
+            layers: Some([memberships, filters]),
+            ..self
+        }
+    }
+
+    /// Limits how fast [`NavMotion::facing`] turns, in radians a second. The agent moves as it would without that.
+    #[must_use]
+    pub fn turn_rate(self, turn_rate: f32) -> Self {
+        Self { turn_rate, ..self }
     }
 
     /// Leaves its `Transform` to the game or to a physics engine, which is to apply its [`NavVelocity`].
@@ -83,6 +129,11 @@ impl Steering {
             speed,
             acceleration: 1e6_f32.min(acceleration.max(0.1)),
             is_driven: self.moves_transform,
+            layers: (self.layers).map(|[memberships, filters]| Layers {
+                memberships,
+                filters,
+            }),
+            team: self.team,
         }
     }
 }
@@ -101,39 +152,92 @@ impl Steering {
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Deref, DerefMut, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
-#[require(ShownVelocity)]
+#[require(Shown)]
 #[doc(alias("physics", "knockback"))]
 pub struct NavVelocity(pub Vec2);
 
-/// What the plugin last wrote there, so that anything else is known to be the game's doing.
+/// The velocity that the game wants an agent with [`Steering`] to have, in world units a second: for a player on keys
+/// or a stick. The agent goes no faster than its top speed, slides along walls at full speed, and pushes idle friends aside.
+///
+/// While it is zero, the agent follows its [`Destination`](crate::Destination), if it has one.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn steer(stick: In<Vec2>, mut player: Single<&mut NavDrive>) {
+///     player.0 = *stick * 200.0;
+/// }
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Deref, DerefMut, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+#[doc(alias("character_controller", "wasd", "desired_velocity"))]
+pub struct NavDrive(pub Vec2);
+
+/// What the plugin last wrote to a round agent, so that anything else is known to be new.
 #[derive(Component, Debug, Default)]
-pub(super) struct ShownVelocity(Vec2);
+pub(super) struct Shown {
+    velocity: Vec2,
+    /// For an agent with a turn rate: its facing, and the facing that it is turning to.
+    turn: Option<[Dir2; 2]>,
+}
 
 pub(super) fn copy_velocities(
-    agents: Query<(&AgentHandle, &NavVelocity, &ShownVelocity)>,
+    agents: Query<(&AgentHandle, &NavVelocity, &Shown)>,
+    drives: Query<(&AgentHandle, &NavDrive)>,
     mut navigation: ResMut<Navigation>,
 ) {
-    for (handle, velocity, _) in agents.iter().filter(|(_, now, shown)| now.0 != shown.0) {
+    for (handle, velocity, _) in agents
+        .iter()
+        .filter(|(_, now, shown)| now.0 != shown.velocity)
+    {
         if let Some(mut agent) = handle.id.and_then(|id| navigation.runtime.agent(id)) {
             agent.set_velocity(velocity.0);
+        }
+    }
+    for (handle, drive) in &drives {
+        if let Some(mut agent) = handle.id.and_then(|id| navigation.runtime.agent(id)) {
+            agent.set_drive(drive.0);
         }
     }
 }
 
 pub(super) fn show_velocities(
-    mut agents: Query<
-        (
-            &AgentHandle,
-            &NavMotion,
-            &mut NavVelocity,
-            &mut ShownVelocity,
-        ),
-        With<Steering>,
-    >,
+    mut agents: Query<(
+        &AgentHandle,
+        &Steering,
+        &mut NavMotion,
+        &mut NavVelocity,
+        &mut Shown,
+    )>,
+    time: Res<Time>,
 ) {
-    for (handle, motion, mut velocity, mut shown) in &mut agents {
-        let now = handle.id.map_or(Vec2::ZERO, |_| motion.velocity);
-        velocity.set_if_neq(NavVelocity(now));
-        shown.bypass_change_detection().0 = now;
+    for (handle, steering, mut motion, mut velocity, mut shown) in &mut agents {
+        let shown = shown.bypass_change_detection();
+        shown.velocity = handle.id.map_or(Vec2::ZERO, |_| motion.velocity);
+        velocity.set_if_neq(NavVelocity(shown.velocity));
+        if steering.turn_rate > 0.0 {
+            let [old, mut wanted] = shown.turn.unwrap_or([motion.facing; 2]);
+            if motion.facing != old {
+                wanted = motion.facing;
+            }
+            let facing = turn_towards(old, wanted, steering.turn_rate * time.delta_secs());
+            motion.set_if_neq(NavMotion { facing, ..*motion });
+            shown.turn = Some([facing, wanted]);
+        } else {
+            shown.turn = None;
+        }
     }
+}
+
+/// Turns by an angle at most. It uses no trigonometry, which differs from one machine to another.
+fn turn_towards(from: Dir2, to: Dir2, angle: f32) -> Dir2 {
+    // The tangent of half the angle, by the first terms of its series.
+    let half = angle / 2.0;
+    let tangent = half + half * half * half / 3.0;
+    let turn = vec2(1.0 - tangent * tangent, 2.0 * tangent).normalize_or(Vec2::NEG_X);
+    if from == to || from.dot(*to) >= turn.x {
+        return to;
+    }
+    Dir2::new(from.rotate(turn.with_y(turn.y.copysign(from.perp_dot(*to))))).unwrap_or(to)
 }

@@ -28,7 +28,7 @@ pub(super) fn draw_discs(
     let Some((seen, _)) = view.bounds().filter(|_| debug.enabled && debug.crowds) else {
         return;
     };
-    for (&map, on_map) in &navigation.runtime.shared.swarms.0 {
+    for (&map, on_map) in &navigation.runtime.shared.swarms.maps {
         let Ok(map) = navigation.runtime.world.map(map) else {
             continue;
         };

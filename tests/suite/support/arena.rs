@@ -1,6 +1,6 @@
 //! Round agents on a map of walls, watched by a checker that shares no code with their mover.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use bevy::ecs::schedule::SingleThreadedExecutor;
@@ -18,8 +18,9 @@ const GRACE: f32 = 0.5;
 
 const HEX_CELL: Vec2 = vec2(1.0, 1.154_700_5);
 
+/// How often an agent has sent `Arrived`, and whether the last said that it was crowded out.
 #[derive(Component, Default)]
-pub struct Arrivals(pub u32);
+pub struct Arrivals(pub u32, pub bool);
 
 /// A step is one unit of the world long.
 pub struct Arena {
@@ -28,14 +29,20 @@ pub struct Arena {
     pub agents: Vec<Entity>,
     pub rng: Pcg64,
     pub time: f32,
-    is_hex: bool,
-    size: UVec2,
-    walls: BTreeSet<[i32; 2]>,
+    pub is_hex: bool,
+    pub size: UVec2,
+    pub walls: BTreeSet<[i32; 2]>,
     frame: f32,
     lenient_until: f32,
     /// The nearest that a centre has come to a wall, in radii, and the deepest overlap, in diameters.
     pub nearest_wall: f32,
     pub deepest_overlap: f32,
+    /// Where each agent has been, and the agents whose last `Arrived` said that they were crowded out.
+    pub tracks: BTreeMap<Entity, Vec<Vec2>>,
+    pub crowded_out: Vec<Entity>,
+    /// What has gone wrong in a scene, and what it measures.
+    pub faults: Vec<String>,
+    pub figure: f32,
 }
 
 impl Arena {
@@ -54,7 +61,7 @@ impl Arena {
                 arrivals
                     .get_mut(on.entity)
                     .into_iter()
-                    .for_each(|mut it| it.0 += 1);
+                    .for_each(|mut it| *it = Arrivals(it.0 + 1, on.crowded_out));
             });
         for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
@@ -86,6 +93,10 @@ impl Arena {
             lenient_until: 0.0,
             nearest_wall: f32::INFINITY,
             deepest_overlap: 0.0,
+            tracks: BTreeMap::new(),
+            crowded_out: Vec::new(),
+            faults: Vec::new(),
+            figure: 0.0,
         }
     }
 
@@ -106,7 +117,7 @@ impl Arena {
     pub fn spawn_sized(&mut self, at: Vec2, radius: f32) -> Entity {
         let steering = Steering::new(radius, SPEED).acceleration(40.0);
         let place = Transform::from_translation(at.extend(0.0));
-        let agent = (place, NavAgent(self.map), steering, Arrivals(0));
+        let agent = (place, NavAgent(self.map), steering, Arrivals::default());
         self.agents.push(self.app.world_mut().spawn(agent).id());
         self.agents[self.agents.len() - 1]
     }
@@ -130,6 +141,46 @@ impl Arena {
 
     pub fn position(&self, agent: Entity) -> Vec2 {
         self.get::<Transform>(agent).translation.xy()
+    }
+
+    /// Notes a fault unless a test holds.
+    pub fn expect(&mut self, holds: bool, fault: impl Into<String>) {
+        if !holds && self.faults.len() < 4 {
+            self.faults.push(fault.into());
+        }
+    }
+
+    /// Builds a square obstacle, and runs a frame. Returns it and its tiles, which count as walls.
+    pub fn build(&mut self, middle: Vec2, side: u8) -> (Entity, Vec<IVec2>) {
+        let obstacle = NavObstacle::new(self.map).size(side, side);
+        let place = Transform::from_translation(middle.extend(0.0));
+        let building = self.app.world_mut().spawn((obstacle, place)).id();
+        self.step();
+        let tiles =
+            (0..self.size.element_product()).map(|nth| uvec2(nth % self.size.x, nth / self.size.x));
+        let closed = tiles.filter(|&it| self.get::<NavGraph>(self.map).cost(it.into()).is_none());
+        let mut tiles = Vec::from_iter(closed.map(|it| it.as_ivec2()));
+        tiles.retain(|it| self.walls.insert(it.to_array()));
+        (building, tiles)
+    }
+
+    fn record_tracks(&mut self) {
+        let world = self.app.world_mut();
+        self.crowded_out.clear();
+        for (agent, place, _, arrivals) in world
+            .query::<(Entity, &Transform, &NavAgent, Option<&Arrivals>)>()
+            .iter(world)
+        {
+            let (track, at) = (
+                self.tracks.entry(agent).or_default(),
+                place.translation.xy(),
+            );
+            if track.last().is_none_or(|it| it.distance(at) > 0.15) {
+                track.push(at);
+            }
+            self.crowded_out
+                .extend(arrivals.is_some_and(|it| it.1).then_some(agent));
+        }
     }
 
     pub fn excuse(&mut self) {
@@ -171,6 +222,7 @@ impl Arena {
     pub fn step(&mut self) {
         self.app.update();
         self.time += self.frame;
+        self.record_tracks();
         if self.time <= self.lenient_until {
             return;
         }

@@ -1,24 +1,25 @@
 //! Choosing the point that a round agent's mover heads for.
 
 use glam::Vec2;
-use smallvec::SmallVec;
 
+use super::closing::{Approach, Closing, site_key};
+use super::marks::{Mark, Marks, STEPS_IN_SIGHT, marks};
+use super::obstruction;
+use super::pilot::Pilot;
 use super::target::Target;
 use crate::agent::ground::Ground;
 use crate::agent::journey::Phase;
 use crate::agent::motion::Progress;
 use crate::agent::replan::Reason;
-use crate::agent::swarms::Berth;
-use crate::grid::{Edge, Node, cost_to_f64};
-use crate::planner::{Method, Pursuit, Route};
-use crate::search::Near;
-use crate::steering::{CHASE_SLACK, Lead, Mover, Stop, line_cost, way_out};
+use crate::grid::{Barrier, Node};
+use crate::planner::{Method, Order, Pursuit, Route};
+use crate::steering::{
+    CHASE_SLACK, Errand, Lead, Standing, Stop, crowd_radius, line_cost, way_out,
+};
 use crate::world::Path;
 
 /// How a mover is led. Distances are in steps, and times in seconds.
 struct Tuning {
-    /// How many steps of its path an agent may head straight past. Longer lines are seldom clear, and cost more to test.
-    steps_in_sight: usize,
     /// How near the agent must come to a waypoint or a link: just inside the tile.
     near: f32,
     /// How near it must come to the tile before a door. It knocks before it has stopped.
@@ -27,112 +28,239 @@ struct Tuning {
     leeway_per_second: f32,
     /// An agent that has got no nearer for this long is blocked. A queue at a gate moves sooner.
     blocked_after: f32,
-    /// A chaser heads straight for a target that is in sight and at most this far beyond its place.
-    direct_chase: f32,
-    /// A chaser that others have held up for this long stops behind them. With nobody in front, it tries three times as long.
+    /// An agent that its resting fellows have held up for this long stops behind them. At its site, it
+    /// also stops if anything else has held it up for three times as long.
     queues_after: f32,
+    /// How far off the agents are that count as one throng at a waypoint.
+    throng: f32,
 }
 
 const TUNING: Tuning = Tuning {
-    steps_in_sight: 14,
     near: 0.45,
     near_door: 0.75,
     leeway_per_second: 0.5,
     blocked_after: 5.0,
-    direct_chase: 10.0,
-    queues_after: 0.6,
+    queues_after: 0.4,
+    throng: 6.0,
 };
 
-/// A point of a path, as an agent may head for it.
-#[derive(Clone, Copy, Debug)]
-struct Mark {
-    node: Node,
-    point: Vec2,
-    /// The cost from the path's cursor to there.
-    cost: f32,
-}
-
-type Marks = SmallVec<[Mark; TUNING.steps_in_sight + 1]>;
+/// The site of all agents that wait for a door, since a wide gate may be several doors.
+const DOORS: u32 = u32::MAX;
 
 pub(super) struct Leader<'a, 'g> {
+    pub pilot: Pilot<'a, 'g>,
     pub path: &'a mut Path,
     pub target: Target,
-    pub berth: Berth,
-    pub ground: &'a mut Ground<'g>,
+    pub approach: &'a mut Approach,
 }
 
 impl Leader<'_, '_> {
-    #[inline]
-    fn mover(&mut self) -> &mut Mover {
-        &mut self.ground.shared.swarms[self.berth]
-    }
-
     /// `point` is in the plane of the agent's own graph.
-    fn head_for(&mut self, point: Vec2, beyond: f32, stop: Stop) -> Progress {
-        let point = point + self.ground.graph.middle();
-        self.mover().set_lead(Some(Lead {
-            point,
+    fn wait_at(&mut self, point: Vec2, beyond: f32) -> Progress {
+        self.pilot.head_for(Lead {
+            point: point + self.pilot.ground.graph.middle(),
             beyond,
-            stop,
-        }));
+            stop: Stop::Wait,
+        });
         Progress::Underway
     }
 
     fn stand(&mut self) -> Progress {
-        self.mover().set_lead(None);
+        self.pilot.stand();
         Progress::Underway
     }
 
     /// Brings the path into line with where the mover is, and leads that on. `own` is the agent's tile.
     pub fn lead(&mut self, own: Option<Node>) -> Progress {
-        let (journey, grid) = (self.ground.journey, self.ground.graph.grid());
+        let Ground { journey, graph, .. } = *self.pilot.ground;
         if let Phase::Failed(_) = journey.phase {
+            self.leave_site();
             return self.leave_tight_spot();
         }
         let Some(own) = own else { return self.stand() };
         if journey.phase.is_walking() && self.path.next() == Some(own) {
             self.pass(1);
         }
-        if journey.phase.is_walking() && self.ground.signals.entered != Some(own) {
+        if journey.phase.is_walking() && self.pilot.ground.signals.entered != Some(own) {
             return Progress::Entered(own);
         }
-        if let Some(progress) = self.chase_directly(own) {
-            return progress;
-        }
-        let (Some(route), true) = (&journey.route, journey.phase.is_walking()) else {
-            return self.stand();
+        let site = match self.close_in(own) {
+            Ok(progress) => return progress,
+            Err(site) => site,
         };
-        if self.mover().is_at_rest() && journey.phase == Phase::Moving {
+        let (Some(route), true) = (&journey.route, journey.phase.is_walking()) else {
+            return self.stay(site);
+        };
+        if self.pilot.mover().is_at_rest() && journey.phase == Phase::Moving {
+            if self.is_following() && (site.is_some() || self.pilot.mover().is_crowded_out()) {
+                self.pilot.queue(
+                    graph.shape().centre(self.path.end()) + graph.middle(),
+                    CHASE_SLACK,
+                );
+            }
             return self.come_to_rest(own, false);
         }
-        self.path.prefetch_stretch(grid, TUNING.steps_in_sight);
-        let stalled = self.mover().stalled();
-        self.ground
-            .set_blocked(stalled > TUNING.blocked_after, None);
+        self.path.prefetch_stretch(graph.grid(), STEPS_IN_SIGHT);
+        let is_blocked = self.pilot.mover().stalled() > TUNING.blocked_after;
+        self.pilot.ground.set_blocked(is_blocked, None);
         let mut marks = self.marks();
+        let barrier = self.barrier_after(marks.len() - 1);
         if let Method::Given(_) = route.query.method {
             // The agent heads for the tile after its own, so that it cuts no corner.
             let is_behind = self.path.previous().is_some_and(|(node, _)| node == own);
             marks.truncate(if is_behind { 1 } else { 2 });
         }
+        let errand = self.errand(site, barrier);
+        self.pilot.set_errand(errand);
         let Some(aim) = self.furthest_in_sight(route, own, &marks) else {
             return self.lose_sight_of(marks[0].point);
         };
         let passed = self.pass_nearest(&marks[..=aim]);
+        if let Some(progress) = self.queue(own, (aim - passed, marks[aim]), site.is_some(), barrier)
+        {
+            return progress;
+        }
         self.lead_to(route, own, &marks[passed..], aim - passed)
+    }
+
+    /// Leads an agent that is at its target. For any other, gives the site at which it has found no place.
+    #[inline]
+    fn close_in(&mut self, own: Node) -> Result<Progress, Option<u32>> {
+        let journey = self.pilot.ground.journey;
+        let closing = (self.approach).close_in(&mut self.pilot, &self.target, self.path, own);
+        let progress = match closing {
+            Closing::NotYet => {
+                self.leave_site();
+                return Err(None);
+            }
+            Closing::Placeless(site) => {
+                self.pilot.quarry.1 = 0.0;
+                return Err(Some(site));
+            }
+            Closing::There { has_caught_up } if journey.phase == Phase::Moving => {
+                return Ok(self.come_to_rest(own, has_caught_up));
+            }
+            // The game hears when a follower that had to wait, or has been thrown back, is in its place.
+            Closing::Underway
+                if journey.phase == Phase::Arrived
+                    && self.approach.post.is_moving_in
+                    && self.is_following() =>
+            {
+                Progress::Replan(Reason::LostPlace)
+            }
+            _ => Progress::Underway,
+        };
+        self.pilot.ground.set_blocked(false, None);
+        // The route is for when the agent has to leave the site, so it is kept up to date.
+        if journey.route.is_some() {
+            self.pass_nearest(&self.marks());
+        }
+        Ok(progress)
+    }
+
+    fn is_following(&self) -> bool {
+        self.pilot
+            .ground
+            .task
+            .order
+            .as_ref()
+            .is_some_and(Order::is_moving)
+    }
+
+    #[inline]
+    fn leave_site(&mut self) {
+        self.approach.post.leave(&mut self.pilot);
+        self.approach.forget_tiles();
+        self.pilot.quarry.1 = 0.0;
+    }
+
+    /// For an agent that has no route to walk, and no place.
+    fn stay(&mut self, site: Option<u32>) -> Progress {
+        let (phase, mover) = (self.pilot.ground.journey.phase, self.pilot.mover_mut());
+        let (has_room, is_waiting) = (mover.take_room(), mover.keeps_vigil());
+        mover.errand.standing = if is_waiting {
+            Standing::Queueing
+        } else {
+            Standing::Loose
+        };
+        let has_lost_place = site.is_some() && !is_waiting && self.approach.post.is_full;
+        if phase == Phase::Arrived && self.is_following() && (has_room || has_lost_place) {
+            return Progress::Replan(Reason::LostPlace);
+        }
+        self.stand()
+    }
+
+    /// What an agent that follows its route is after.
+    #[inline]
+    fn errand(&self, site: Option<u32>, barrier: Option<Barrier>) -> Errand {
+        let chased = || self.pilot.ground.task.entity().map(site_key);
+        let site = match barrier {
+            Some(Barrier::Door(_)) => Some(DOORS),
+            _ => site.or_else(|| chased().filter(|_| !self.pilot.bypass.is_shut_out())),
+        };
+        // A chaser that can find no way round its friends pushes through them.
+        let standing = if site.is_some() {
+            Standing::Queueing
+        } else {
+            Standing::Loose
+        };
+        Errand {
+            site: site.unwrap_or(self.path.end()),
+            standing,
+        }
+    }
+
+    /// Stops an agent that has come up against its resting fellows, or is first at a door.
+    #[inline]
+    fn queue(
+        &mut self,
+        own: Node,
+        (aim, mark): (usize, Mark),
+        is_at_site: bool,
+        barrier: Option<Barrier>,
+    ) -> Option<Progress> {
+        let mover = self.pilot.mover();
+        if mover.errand.standing != Standing::Queueing {
+            return None;
+        }
+        let point = mark.point + self.pilot.ground.graph.middle();
+        let is_held = mover.is_queueing() && mover.stalled() > TUNING.queues_after;
+        if mover.errand.site == DOORS {
+            let is_there = self.barrier_after(aim).is_some() && point.distance(mover.point) < 0.1;
+            if !(is_held || is_there || mover.keeps_vigil()) {
+                return None;
+            }
+            self.pilot.ground.set_barrier(barrier);
+            self.pilot.queue(point, TUNING.near_door);
+            self.pilot.look_again_in(f64::from(TUNING.queues_after));
+            return Some(Progress::Underway);
+        }
+        let is_shut_out =
+            is_at_site && self.approach.post.is_full && mover.stalled() > 3.0 * TUNING.queues_after;
+        let is_still = self.target.velocity.length() < super::closing::SLOW;
+        if !((is_held || is_shut_out)
+            && is_still
+            && self.pilot.ground.journey.phase == Phase::Moving)
+        {
+            return None;
+        }
+        self.pilot.queue(point, CHASE_SLACK);
+        Some(self.come_to_rest(own, true))
     }
 
     /// A failed agent on a tile that it does not fit goes to a tile that it does, and asks again from there.
     fn leave_tight_spot(&mut self) -> Progress {
-        let (grid, point) = (self.ground.graph.grid(), self.ground.position.point);
-        let tight = grid
-            .shape()
-            .node_under(point)
-            .filter(|&it| !grid.cell(it).is_open());
-        if let Some(out) = tight.and_then(|it| way_out(grid, it, point)) {
-            return self.head_for(out, 0.0, Stop::Wait);
+        let (grid, point) = (
+            self.pilot.ground.graph.grid(),
+            self.pilot.ground.position.point,
+        );
+        let narrow = self.pilot.terrain().grid;
+        let tight = (grid.shape().node_under(point)).filter(|&it| !grid.cell(it).is_open());
+        let toll = |node| narrow.cell(node).is_open().then_some(0);
+        if let Some(out) = tight.and_then(|it| way_out(grid, (it, point), toll)) {
+            return self.wait_at(out, 0.0);
         }
-        let has_got_out = self.mover().is_led();
+        let has_got_out = self.pilot.mover().is_led();
         self.stand();
         if has_got_out {
             Progress::Replan(Reason::Displaced)
@@ -141,42 +269,33 @@ impl Leader<'_, '_> {
         }
     }
 
-    /// The path's cursor, and the points after that up to a barrier or an edge that wraps.
     fn marks(&self) -> Marks {
-        let (grid, shape) = (self.ground.graph.grid(), self.ground.graph.shape());
-        let (node, mut cost) = (self.path.at, 0);
-        let mut marks = Marks::from_elem(
-            Mark {
-                node,
-                point: shape.centre(node),
-                cost: 0.0,
-            },
-            1,
-        );
-        let is_plain = |it: &Edge| {
-            shape.centre(it.from).distance(shape.centre(it.to)) < 1.5
-                && grid.barrier_of(*it).is_none()
-        };
-        let steps = self.path.edges(grid).take(TUNING.steps_in_sight);
-        let mut waymarks = self.path.waymarks();
-        marks.extend(steps.map_while(|it| it.filter(is_plain)).map(|edge| {
-            cost += edge.cost;
-            let point = waymarks
-                .next()
-                .map_or_else(|| shape.centre(edge.to), |it| it.point);
-            Mark {
-                node: edge.to,
-                point,
-                cost: cost_to_f64(cost) as f32,
-            }
-        }));
-        marks
+        marks(self.path, self.pilot.ground.graph.grid(), STEPS_IN_SIGHT)
+    }
+
+    /// What holds up the step after so many steps of the path.
+    #[inline]
+    fn barrier_after(&self, steps: usize) -> Option<Barrier> {
+        let grid = self.pilot.ground.graph.grid();
+        if steps == self.path.steps() {
+            return self.pilot.ground.barrier_beyond();
+        }
+        grid.barriers_revision()?;
+        grid.barrier_of(self.path.edges(grid).nth(steps)??)
     }
 
     /// The index of a mark that the agent can head straight for, as far on as a few tries can find.
     fn furthest_in_sight(&self, route: &Route, own: Node, marks: &[Mark]) -> Option<usize> {
-        let (grid, point) = (self.ground.graph.grid(), self.ground.position.point);
-        let terms = route.query.terms_on(self.ground.graph.map);
+        let Ground {
+            graph,
+            ref position,
+            ..
+        } = *self.pilot.ground;
+        let (grid, point, terms) = (
+            graph.grid(),
+            position.point,
+            route.query.terms_on(graph.map),
+        );
         let to_path =
             grid.cell(own).cost.get().unwrap_or(1.0) * (point.distance(marks[0].point) + 0.5);
         let is_in_sight = |&nth: &usize| {
@@ -192,14 +311,17 @@ impl Leader<'_, '_> {
         std::iter::once(last).chain(nearer).find(is_in_sight)
     }
 
-    /// For an agent that has been pushed out of sight of its path.
+    /// For an agent that has been pushed out of sight of its path, or is on a detour that leads there.
     fn lose_sight_of(&mut self, last_seen: Vec2) -> Progress {
-        if last_seen.distance(self.ground.position.point) < 3.0 {
-            self.head_for(last_seen, self.path.length_left(), Stop::Wait);
+        if self.pilot.follow_bypass(Stop::Wait) {
+            return Progress::Underway;
+        }
+        if last_seen.distance(self.pilot.ground.position.point) < 3.0 {
+            self.wait_at(last_seen, self.path.length_left());
         } else {
             self.stand();
         }
-        match self.ground.journey.phase {
+        match self.pilot.ground.journey.phase {
             Phase::Moving => Progress::Replan(Reason::RouteSpoilt),
             _ => Progress::Underway,
         }
@@ -207,62 +329,59 @@ impl Leader<'_, '_> {
 
     /// Moves the path's cursor on.
     fn pass(&mut self, steps: usize) {
+        let ground = &mut *self.pilot.ground;
         for _ in 0..steps {
-            self.path.skip(self.ground.graph.grid());
-            self.ground.signals.touch(self.ground.shared);
+            self.path.skip(ground.graph.grid());
+            ground.signals.touch(ground.shared);
         }
     }
 
     /// Moves the path's cursor to the mark that is nearest to the agent, and returns that mark's index.
     fn pass_nearest(&mut self, marks: &[Mark]) -> usize {
-        let distance = |nth: &usize| {
-            marks[*nth]
-                .point
-                .distance_squared(self.ground.position.point)
-        };
-        let nearest = (0..marks.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        self.pass(nearest.unwrap_or(0));
-        nearest.unwrap_or(0)
+        let point = self.pilot.ground.position.point;
+        let distance = |nth: &usize| marks[*nth].point.distance_squared(point).to_bits();
+        let nearest = (0..marks.len()).min_by_key(distance).unwrap_or(0);
+        self.pass(nearest);
+        nearest
     }
 
     /// Leads the mover to `marks[aim]`, or deals with what comes after the last mark.
     fn lead_to(&mut self, route: &Route, own: Node, marks: &[Mark], aim: usize) -> Progress {
-        let (graph, grid, mark) = (self.ground.graph, self.ground.graph.grid(), marks[aim]);
+        let graph = self.pilot.ground.graph;
+        let (grid, mark) = (graph.grid(), marks[aim]);
         let (is_last, stop) = (aim == self.path.steps(), self.stop_at(route));
-        let gap = self.ground.position.point.distance(mark.point)
-            - TUNING.leeway_per_second * self.mover().stalled();
-        let barrier = if is_last {
-            self.ground.barrier_beyond()
-        } else {
-            (grid.barriers_revision())
-                .and_then(|_| grid.barrier_of(self.path.edges(grid).nth(aim)??))
-        };
+        let short_end = self
+            .pilot
+            .bypass
+            .end()
+            .filter(|_| self.pilot.bypass.is_short);
+        let mover = self.pilot.mover();
+        let gap = mover
+            .point
+            .distance(short_end.unwrap_or(mark.point + graph.middle()))
+            - TUNING.leeway_per_second * mover.stalled();
+        let barrier = self.barrier_after(aim);
         // An agent that has knocked is still waiting if it is pushed back.
-        let is_waiting = gap < TUNING.near_door || self.ground.signals.barrier == barrier;
-        self.ground
+        let is_waiting = gap < TUNING.near_door || self.pilot.ground.signals.barrier == barrier;
+        self.pilot
+            .ground
             .set_barrier(if is_waiting { barrier } else { None });
-        if barrier.is_some() {
-            return self.head_for(graph.shape().centre(mark.node), 0.0, Stop::Wait);
-        }
         let is_at_link = route.next_link().is_some() && self.path.steps() == 0;
-        if gap < TUNING.near && (is_at_link || (is_last && stop == Stop::Never)) {
+        let is_at_waypoint = is_last && stop == Stop::Never;
+        let near = if is_at_waypoint {
+            self.waypoint_radius(gap)
+        } else {
+            TUNING.near
+        };
+        if gap < near && barrier.is_none() && (is_at_link || is_at_waypoint) {
             self.pass(aim);
-            self.mover().start_afresh();
+            self.pilot.bypass.forget();
+            self.pilot.mover_mut().start_afresh();
             if is_at_link {
                 self.stand();
             }
-            self.ground.signals.alert(self.ground.shared);
+            self.pilot.ground.signals.alert(self.pilot.ground.shared);
             return Progress::BetweenSteps;
-        }
-        let mut point = mark.point;
-        if let (Stop::At(goal), true) = (stop, is_last) {
-            point = goal - graph.middle();
-        } else if let (Some(dir), true) = (
-            self.path.next_edge(grid).and_then(|it| it.dir),
-            marks.len() == 1 && own == mark.node,
-        ) {
-            // The next step is over an edge that wraps.
-            point += grid.layout().step_vector(dir);
         }
         // On the tile of a link, the length after the link is left out, so that the mover brakes.
         let on_path = if is_last {
@@ -270,28 +389,76 @@ impl Leader<'_, '_> {
         } else {
             self.path.length_after(grid, aim).max(0.1)
         };
-        self.head_for(
-            point,
-            on_path
+        let mut lead = Lead {
+            point: mark.point + graph.middle(),
+            beyond: on_path
                 + if is_at_link {
                     0.0
                 } else {
                     route.length_beyond()
                 },
             stop,
-        )
+        };
+        if barrier.is_some() {
+            lead = Lead {
+                point: graph.shape().centre(mark.node) + graph.middle(),
+                beyond: 0.0,
+                stop: Stop::Wait,
+            };
+        } else if let (Stop::At(goal), true) = (stop, is_last) {
+            lead.point = goal;
+        } else if marks.len() == 1
+            && own == mark.node
+            && let Some(dir) = self.path.next_edge(grid).and_then(|it| it.dir)
+        {
+            // The next step is over an edge that wraps.
+            lead.point += grid.layout().step_vector(dir);
+        }
+        self.go(route, lead)
+    }
+
+    /// Leads the mover on, round any standers.
+    #[inline]
+    fn go(&mut self, route: &Route, lead: Lead) -> Progress {
+        let is_straight = self.pilot.is_clear(lead.point);
+        let may_fall_short = route.next_link().is_none();
+        let path = &*self.path;
+        (self.pilot).go(lead, is_straight, |it| {
+            obstruction::exits(it, path, lead, may_fall_short)
+        });
+        if !self.pilot.bypass.is_shut_out() {
+            return Progress::Underway;
+        }
+        obstruction::ask_bodies(&mut self.pilot, path);
+        if obstruction::list_tiles(&mut self.pilot, route) {
+            return Progress::Replan(Reason::RouteSpoilt);
+        }
+        Progress::Underway
+    }
+
+    /// How near the agent must come to its waypoint. A throng passes it as a whole, and not one by one.
+    fn waypoint_radius(&self, gap: f32) -> f32 {
+        if gap > TUNING.throng || !self.pilot.mover().has_company() {
+            return TUNING.near;
+        }
+        let throng =
+            (self.pilot.on_map().swarm).throng_round(self.pilot.berth.mover, TUNING.throng);
+        crowd_radius(throng).max(TUNING.near)
     }
 
     /// What the mover is to do at the end of the path.
     fn stop_at(&self, route: &Route) -> Stop {
-        let (Some(order), Phase::Moving, None) = (
-            &self.ground.task.order,
-            self.ground.journey.phase,
-            route.next_link(),
-        ) else {
+        let Ground {
+            task,
+            journey,
+            graph,
+            ..
+        } = *self.pilot.ground;
+        let (Some(order), Phase::Moving, None) = (&task.order, journey.phase, route.next_link())
+        else {
             return Stop::Wait;
         };
-        if order.aim.waypoint(1).is_some() || route.query.method == Method::Walker {
+        if order.goes_on() || route.query.method == Method::Walker {
             return Stop::Never;
         }
         let is_exact = route.shortfall.is_none()
@@ -300,74 +467,11 @@ impl Leader<'_, '_> {
         if is_exact && self.target.point.is_finite() {
             return Stop::At(self.target.point);
         }
-        Stop::At(self.ground.graph.shape().centre(self.path.end()) + self.ground.graph.middle())
+        Stop::At(graph.shape().centre(self.path.end()) + graph.middle())
     }
 
     fn come_to_rest(&mut self, on: Node, has_caught_up: bool) -> Progress {
         *self.path = Path::staying(on);
         Progress::AtRest { on, has_caught_up }
-    }
-
-    /// Follows an entity that is near and in sight, whatever the route and the phase. `None` if it cannot.
-    fn chase_directly(&mut self, own: Node) -> Option<Progress> {
-        let Ground {
-            graph,
-            task,
-            journey,
-            ..
-        } = *self.ground;
-        let (order, query, target) = (task.order.as_ref()?, task.query.as_deref()?, self.target);
-        order.aim.entity()?;
-        if order.options.in_sight.is_some()
-            || query.map != graph.map
-            || query.goal.targets.len() != 1
-        {
-            return None;
-        }
-        let touching = target.radius + self.mover().disc.radius * f32::from(target.radius > 0.0);
-        let gap = match order.options.goal.near {
-            Near::On => touching,
-            Near::Beside => (touching + 0.1).max(1.0),
-            Near::Within(steps) => touching.max(steps as f32),
-        };
-        let (point, there) = (self.ground.position.point, target.point - graph.middle());
-        let distance = Some(there.distance(point)).filter(|&it| it < gap + TUNING.direct_chase)?;
-        let cost = line_cost(
-            graph.grid(),
-            (own, point),
-            graph.shape().node_under(there)?,
-            &query.goal.terms,
-        )?;
-        let by_route = match &journey.route {
-            Some(route) if journey.phase.is_walking() => route.cost_from(self.path, None),
-            _ => 0,
-        };
-        let own_rate = graph.grid().cell(own).cost.get().unwrap_or(1.0);
-        if cost > cost_to_f64(by_route) as f32 + own_rate * (gap + 3.0) {
-            return None;
-        }
-        self.ground.set_barrier(None);
-        let (mover, is_still) = (self.mover(), target.velocity == Vec2::ZERO);
-        let patience = TUNING.queues_after * if mover.is_queueing() { 1.0 } else { 3.0 };
-        let is_waiting = is_still && mover.keeps_vigil();
-        // A chaser that keeps pace with a walking target has caught it up.
-        let has_caught_up =
-            is_waiting || distance < gap + 0.1 || (is_still && mover.stalled() > patience);
-        if has_caught_up && is_still {
-            mover.set_lead(None);
-            if !is_waiting {
-                mover.keep_vigil(target.point, gap + CHASE_SLACK);
-            }
-        } else {
-            self.head_for(there, 0.0, Stop::Behind(gap, target.velocity));
-        }
-        if has_caught_up && journey.phase == Phase::Moving {
-            return Some(self.come_to_rest(own, true));
-        }
-        // The route is only for when the agent loses sight of its target, so it is kept up to date.
-        if journey.route.is_some() {
-            self.pass_nearest(&self.marks());
-        }
-        Some(Progress::Underway)
     }
 }

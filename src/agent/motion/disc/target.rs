@@ -18,6 +18,8 @@ pub(super) struct Target {
     pub point: Vec2,
     pub velocity: Vec2,
     pub radius: f32,
+    /// Whether it is an obstacle, whose edge is that of its tiles.
+    pub is_obstacle: bool,
     seen_at: f64,
 }
 
@@ -27,6 +29,7 @@ impl Default for Target {
             point: Vec2::NAN,
             velocity: Vec2::ZERO,
             radius: 0.0,
+            is_obstacle: false,
             seen_at: 0.0,
         }
     }
@@ -64,6 +67,9 @@ impl Target {
             point,
             velocity,
             radius,
+            is_obstacle: aim
+                .entity()
+                .is_some_and(|it| ground.world.obstacle(it).is_some()),
             seen_at: now,
         };
         Some(point != old.point || old.velocity != Vec2::ZERO)

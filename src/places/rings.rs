@@ -6,7 +6,7 @@ use crate::grid::Node;
 
 /// A breadth-first search that goes on only as far as it is read. It numbers the tiles from 0.
 #[derive(Debug, Default)]
-pub(super) struct Rings {
+pub(crate) struct Rings {
     /// Each with its distance in steps.
     tiles: Vec<(Node, u32)>,
     numbers: FxHashMap<Node, u32>,

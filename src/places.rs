@@ -1,0 +1,38 @@
+//! Who stands where: the one allocator of places, for round agents, tile bodies and `spread`.
+//!
+//! Every use has the same three steps. It lists the ground, best first: [`Rings`] of tiles round a point, or
+//! the spots of a [`Site`]. It picks places there that do not overlap: all at once by [`pack`], or one by one
+//! in a [`Register`] as agents come near. Then it matches agents to places, [exactly](assign_exactly) or
+//! [by position](assign_by_position). How an agent gets to its place is up to its kind of motion.
+
+mod assignment;
+mod formation;
+mod register;
+mod rings;
+mod site;
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use assignment::{assign_by_position, assign_exactly};
+pub(crate) use formation::{Recruit, form_up};
+pub(crate) use register::{Booking, Register};
+pub(crate) use rings::Rings;
+pub(crate) use site::{Shape as SiteShape, Site, Spot};
+
+use crate::grid::Node;
+
+/// Keeps the candidates that overlap nothing in `taken` and no earlier candidate, and adds their cells to that.
+pub(crate) fn pack<T, C: AsRef<[Node]>>(
+    candidates: impl Iterator<Item = T>,
+    cover: impl Fn(&T) -> C,
+    taken: &mut FxHashSet<Node>,
+) -> impl Iterator<Item = T> {
+    candidates.filter(move |candidate| {
+        let cells = cover(candidate);
+        let fits = !cells.as_ref().iter().any(|cell| taken.contains(cell));
+        if fits {
+            taken.extend(cells.as_ref());
+        }
+        fits
+    })
+}

@@ -1,0 +1,109 @@
+//! The spots at a target on which a round agent may stand.
+
+use glam::Vec2;
+
+/// In steps: what a spot counts as being further off if it is not on a ring's even spacing. Without that,
+/// agents from different sides would leave gaps that nobody fits.
+const UNEVEN: f32 = 1.0;
+
+/// The same for a tile that is not the end of the agent's route.
+const OTHER_TILE: f32 = 1.5;
+
+/// A site has this many rings at most, and a ring about this many evenly spaced spots.
+const MAX_RINGS: usize = 8;
+const MAX_ON_RING: f32 = 96.0;
+
+/// A point to stand on, and what it costs besides the way there.
+pub(crate) type Spot = (Vec2, f32);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    /// The same for all agents that are after one target.
+    pub key: u32,
+    pub shape: Shape,
+}
+
+/// Distances are in steps, from the agent's centre.
+#[derive(Clone, Debug)]
+pub(crate) enum Shape {
+    /// Round a point. The agent stops at `best`, can come as near as `least`, and is in reach up to `most`.
+    Rings {
+        centre: Vec2,
+        least: f32,
+        best: f32,
+        most: f32,
+    },
+    /// On some points, or within `leeway` of one. The first is the end of the agent's route.
+    Points { points: Vec<Vec2>, leeway: f32 },
+}
+
+impl Site {
+    /// Whether an agent on a point is in reach.
+    pub fn holds(&self, point: Vec2) -> bool {
+        match &self.shape {
+            Shape::Rings { centre, most, .. } => centre.distance(point) <= *most,
+            Shape::Points { points, leeway } => {
+                points.iter().any(|it| it.distance(point) <= *leeway)
+            }
+        }
+    }
+
+    /// A unit vector from its middle towards a point.
+    pub fn bearing(&self, point: Vec2) -> Vec2 {
+        match self.shape {
+            Shape::Rings { centre, .. } => (point - centre).normalize_or(Vec2::X),
+            Shape::Points { .. } => Vec2::X,
+        }
+    }
+
+    /// The spots for an agent of this radius. Each ring starts at the bearing `phase`.
+    pub fn spots(&self, radius: f32, phase: Vec2) -> Vec<Spot> {
+        let (centre, least, best) = match &self.shape {
+            Shape::Rings {
+                centre,
+                least,
+                best,
+                ..
+            } => (*centre, *least, *best),
+            Shape::Points { points, .. } => {
+                let prices = std::iter::once(0.0).chain(std::iter::repeat(OTHER_TILE));
+                return points.iter().copied().zip(prices).collect();
+            }
+        };
+        let mut spots = Vec::new();
+        let distances = (0..MAX_RINGS).map(|nth| best - 2.1 * radius * nth as f32);
+        for distance in distances.take_while(|&it| it >= least.max(radius)) {
+            // A small ring needs all its room. On a large one, a gap lets an agent in between two others.
+            let gap = if distance < 3.0 * radius { 2.0 } else { 2.2 };
+            let chord = (gap * radius / distance).max(std::f32::consts::TAU / MAX_ON_RING);
+            let parts = if chord > 0.4 { 4 } else { 1 };
+            let bearings = round_circle(phase, chord, parts).enumerate();
+            spots.extend(bearings.map(|(nth, bearing)| {
+                (
+                    centre + bearing * distance,
+                    if nth % parts == 0 { 0.0 } else { UNEVEN },
+                )
+            }));
+        }
+        if spots.is_empty() {
+            spots.push((centre + phase * best, 0.0));
+        }
+        spots
+    }
+}
+
+/// Unit vectors once round from `start`, with `parts` steps to each `chord`. It uses no trigonometry, which
+/// differs from one machine to another. `parts` is a power of two.
+fn round_circle(start: Vec2, chord: f32, parts: usize) -> impl Iterator<Item = Vec2> {
+    let sine = (chord / 2.0).min(0.99);
+    let half = Vec2::new((1.0 - sine * sine).sqrt(), sine);
+    let mut turn = half.rotate(half);
+    for _ in 0..parts.ilog2() {
+        turn = (turn + Vec2::X).normalize();
+    }
+    let next = move |at: &Vec2| {
+        let next = at.rotate(turn).normalize();
+        (at.y >= 0.0 || next.y < -1e-3).then_some(next)
+    };
+    std::iter::successors(Some(Vec2::X), next).map(move |it| start.rotate(it))
+}
