@@ -6,6 +6,7 @@
 
 mod aim;
 mod claims;
+mod convoy;
 mod fields;
 mod firing;
 mod flight;
@@ -28,6 +29,7 @@ pub(crate) use aim::{
     Aim, Along, Chase, Choice, Explore, Next, OnField, Point, Pursuit, Tiles, Tracking, Waypoints,
 };
 pub(crate) use claims::Claims;
+use convoy::{Convoys, Offer};
 pub(crate) use fields::{FieldSpec, FieldView, Fields};
 pub(crate) use given::{GivenPath, Progress};
 use job::Inputs;
@@ -78,6 +80,7 @@ pub(crate) struct Planner {
     /// Worker 0 serves only [`Tier::First`], which so never waits for another tier's paused search.
     workers: Vec<Worker>,
     shared: SharedSearches,
+    convoys: Convoys,
     /// The worker for first slices, which never keeps a search.
     slicer: Worker,
     /// Whether searches note the tiles that they visit.
@@ -110,6 +113,7 @@ impl Planner {
     pub fn forget_searches(&mut self) {
         self.workers.clear();
         self.shared = SharedSearches::default();
+        self.convoys.clear();
     }
 
     /// Readies this many workers for a frame, and brings their paused searches up to date. Returns the
@@ -151,6 +155,9 @@ impl Planner {
         let mut work = self.serve_in_order(budget - kept, sources, clients);
         work += self.try_fresh(budget.saturating_sub(work).min(kept), sources, clients);
         work += self.serve_in_order(budget.saturating_sub(work), sources, clients);
+        if !clients.queue().has_line(Tier::Urgent) {
+            self.convoys.clear();
+        }
         (self.shared).retire(sources.world, clients.queue().first_ticket(Tier::Urgent));
         work
     }
@@ -202,7 +209,12 @@ impl Planner {
             self.slicer.inbox.push_back((agent, request));
             (self.slicer).run(sources.with(&self.shared), FIRST_SLICE, self.records_visits);
             self.slicer.give_back(clients.queue());
-            work += collect(&mut self.slicer, &mut self.answered, clients);
+            work += collect(
+                &mut self.slicer,
+                (&mut self.convoys, sources.world),
+                &mut self.answered,
+                clients,
+            );
         }
         work
     }
@@ -216,14 +228,17 @@ impl Planner {
     ) -> u64 {
         let mut work = 0;
         while work < budget {
-            let dealt = self.deal(tier, budget - work, sources.world, clients);
+            let dealt = self.deal(tier, &mut work, budget, sources.world, clients);
             let queue = clients.queue();
             let is_busy = |worker: &&mut Worker| worker.has_mail() || worker.is_in(tier, queue);
             let mut busy = Vec::from_iter(self.workers.iter_mut().filter(is_busy));
             if busy.is_empty() {
                 break;
             }
-            let share = (budget - work).div_ceil(busy.len() as u64);
+            let share = budget
+                .saturating_sub(work)
+                .max(1)
+                .div_ceil(busy.len() as u64);
             let records_visits = self.records_visits;
             let inputs = sources.with(&self.shared);
             let tasks =
@@ -232,7 +247,12 @@ impl Planner {
             (sources.executor)(&mut Vec::from_iter(tasks.iter_mut().map(|task| task as _)));
 
             for worker in busy {
-                work += collect(worker, &mut self.answered, clients);
+                work += collect(
+                    worker,
+                    (&mut self.convoys, sources.world),
+                    &mut self.answered,
+                    clients,
+                );
             }
             // What was not started goes back to the head of the queue, in its old order.
             for worker in dealt.into_iter().rev() {
@@ -246,10 +266,11 @@ impl Planner {
 
     /// Deals requests round the workers that have no paused search, and returns who got each. It stops
     /// at those whose setting up would use up `budget`. The background gets one worker at least,
-    /// and half at most.
+    /// and half at most. It answers the members of a convoy itself, and adds that to `work`.
     fn deal(
         &mut self,
         tier: Tier,
+        work: &mut u64,
         budget: u64,
         world: &World,
         clients: &mut impl Clients,
@@ -264,7 +285,7 @@ impl Planner {
         let free = usable.filter(|&worker| self.workers[worker].agent().is_none());
         let (free, mut dealt, mut setup) = (Vec::from_iter(free), Vec::new(), 0);
         while dealt.len() < free.len() * BATCH
-            && setup < budget
+            && *work + setup < budget
             && let Some(agent) = clients.queue().pop(tier)
         {
             clients.revise(agent);
@@ -272,12 +293,33 @@ impl Planner {
                 clients.queue().cancel(agent);
                 continue;
             };
+            match self.convoys.offer(world, &request, work, budget) {
+                Offer::Way(way) => {
+                    self.answered += 1;
+                    clients.queue().cancel(agent);
+                    let outcome = Outcome::Found(way);
+                    clients.deliver(
+                        agent,
+                        Answer {
+                            outcome,
+                            visited: Vec::new(),
+                        },
+                    );
+                    continue;
+                }
+                Offer::Later => {
+                    clients.queue().put_back(agent);
+                    break;
+                }
+                Offer::Nothing => {}
+            }
             setup += request.setup_work(world);
-            let (worker, claims) = (free[dealt.len() % free.len()], request.claims);
+            let goes_alone = request.claims || convoy::graph_of(world, &request).is_some();
+            let worker = free[dealt.len() % free.len()];
             self.workers[worker].inbox.push_back((agent, request));
             dealt.push(worker);
-            // The next may want the same target, so it must first know which this one takes.
-            if claims {
+            // The next may want the same target or the same route, so it must first know which this one takes.
+            if goes_alone {
                 break;
             }
         }
@@ -286,8 +328,16 @@ impl Planner {
 }
 
 /// Hands out a worker's answers, and returns the work that it has done.
-fn collect(worker: &mut Worker, answered: &mut u64, clients: &mut impl Clients) -> u64 {
-    for (agent, answer) in worker.outbox.drain(..) {
+fn collect(
+    worker: &mut Worker,
+    (convoys, world): (&mut Convoys, &World),
+    answered: &mut u64,
+    clients: &mut impl Clients,
+) -> u64 {
+    for (agent, answer, request) in worker.outbox.drain(..) {
+        if let Outcome::Found(way) = &answer.outcome {
+            convoys.add(world, &request, way);
+        }
         *answered += 1;
         clients.queue().cancel(agent);
         clients.deliver(agent, answer);

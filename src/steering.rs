@@ -27,7 +27,6 @@ mod walls;
 
 pub(crate) use arrival::{CHASE_SLACK, crowd_radius};
 pub(crate) use detour::{Detours, Terrain};
-pub(crate) use escape::way_out;
 pub(crate) use mover::{Disc, Lead, Mover, Stop};
 pub(crate) use presence::{Errand, Layers, Presence, Standing};
 pub(crate) use sight::line_cost;

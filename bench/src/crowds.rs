@@ -24,13 +24,19 @@ pub struct Scenes {
     /// Only the crowd scenes whose names hold this text.
     #[arg(long, default_value = "")]
     pub scene: String,
+    /// A folder for pictures of the `battles`.
+    #[arg(long)]
+    pub draw: Option<std::path::PathBuf>,
     /// The share of the open tiles that bodies on errands take.
     #[arg(long, default_value_t = 0.05)]
     density: f64,
 }
 
 /// Runs the settings on all cores. A scene that fails gives `None`, and its panic says why.
-fn run_all<T: Send>(settings: &[Setting], scene: impl Fn(Setting) -> T + Sync) -> Vec<Option<T>> {
+pub fn run_all<S: Copy + Sync, T: Send>(
+    settings: &[S],
+    scene: impl Fn(S) -> T + Sync,
+) -> Vec<Option<T>> {
     let next = std::sync::Mutex::new(settings.iter());
     let work = || {
         let mine = std::iter::from_fn(|| next.lock().ok()?.next());

@@ -118,15 +118,21 @@ impl Scene {
         Transform::from_translation((uvec2(tile.x, tile.y).as_vec2() * size).extend(0.0))
     }
 
-    /// Agents on tiles of their own, each with a random goal that it can reach.
-    pub fn spawn(&mut self, count: usize, extra: impl Bundle + Clone) {
+    /// Starts on tiles of their own, each with a random goal that it can reach.
+    pub fn trips(&self, count: usize) -> impl Iterator<Item = (Pos, Pos)> + use<> {
         let mut taken = std::collections::BTreeSet::<Pos>::new();
-        let trips = cases::random_pairs(&self.grid).filter(|trip| taken.insert(trip.0));
+        cases::random_pairs(&self.grid)
+            .filter(move |trip| taken.insert(trip.0))
+            .take(count)
+    }
+
+    /// An agent for each of so many [trips](Self::trips).
+    pub fn spawn(&mut self, count: usize, extra: impl Bundle + Clone) {
         let agent = |(start, goal): (Pos, Pos)| {
             let to = Destination::tile(goal.x, goal.y);
             (self.place(start), NavAgent(self.map), to, extra.clone())
         };
-        let agents = Vec::from_iter(trips.take(count).map(agent));
+        let agents = Vec::from_iter(self.trips(count).map(agent));
         let world = self.app.world_mut();
         self.spawning += micros(|| agents.into_iter().for_each(|it| _ = world.spawn(it))).0;
     }

@@ -11,19 +11,36 @@ pub mod colony;
 pub mod crowds;
 #[cfg(feature = "bevy")]
 pub mod discs;
+#[cfg(feature = "bevy")]
+mod drawing;
 pub mod edits;
 pub mod engines;
 pub mod fields;
 #[cfg(feature = "bevy")]
 pub mod frames;
+#[cfg(feature = "bevy")]
+pub mod groups;
 pub mod growth;
 pub mod irregular;
 pub mod measure;
 #[cfg(feature = "bevy")]
 pub mod muster;
+#[cfg(feature = "bevy")]
+mod navmesh;
 pub mod queries;
 pub mod sight;
 #[cfg(feature = "bevy")]
 pub mod strain;
+#[cfg(feature = "bevy")]
+pub mod throngs;
+
+/// The tests' scenes for round agents.
+#[cfg(feature = "bevy")]
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/suite/support"]
+mod support {
+    pub mod arena;
+    pub mod battles;
+}
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

@@ -326,6 +326,7 @@ pub(super) fn request(agent: &mut Agent, cx: &mut Context) -> Option<Request> {
         to_beat: None,
         wary_at: is_wary.then_some(agent.speed),
         obstructions: agent.motion.obstructions().to_vec(),
+        is_in_group: matches!(&order.aim, Aim::Point(it) if it.rally.is_some()),
         claims: order.options.claims && order.aim.tracking() == Tracking::Survey,
         progress: Progress {
             reached,

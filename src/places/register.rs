@@ -8,6 +8,8 @@ pub(crate) struct Booking<H> {
     pub holder: H,
     pub point: Vec2,
     pub radius: f32,
+    /// Agents of one kind have the same size and reach, so they can change places.
+    pub kind: u64,
 }
 
 impl<H> Booking<H> {
@@ -18,9 +20,18 @@ impl<H> Booking<H> {
     }
 }
 
-/// By a site's key: the bearing at which its rings start, and its bookings in the order in which they were made.
 #[derive(Debug)]
-pub(crate) struct Register<H>(FxHashMap<u32, (Vec2, Vec<Booking<H>>)>);
+struct Entry<H> {
+    /// The bearing at which the site's rings start.
+    phase: Vec2,
+    /// In the order in which they were made.
+    bookings: Vec<Booking<H>>,
+    departures: u32,
+}
+
+/// By a site's key. A site at which nobody has booked has no entry.
+#[derive(Debug)]
+pub(crate) struct Register<H>(FxHashMap<u32, Entry<H>>);
 
 impl<H> Default for Register<H> {
     fn default() -> Self {
@@ -30,12 +41,12 @@ impl<H> Default for Register<H> {
 
 impl<H: Copy + PartialEq> Register<H> {
     pub fn bookings(&self, site: u32) -> &[Booking<H>] {
-        self.0.get(&site).map_or(&[], |it| &it.1)
+        self.0.get(&site).map_or(&[], |it| &it.bookings)
     }
 
     /// `None` if nobody is at the site.
     pub fn phase(&self, site: u32) -> Option<Vec2> {
-        Some(self.0.get(&site)?.0)
+        Some(self.0.get(&site)?.phase)
     }
 
     pub fn place_of(&self, site: u32, holder: H) -> Option<Vec2> {
@@ -49,15 +60,43 @@ impl<H: Copy + PartialEq> Register<H> {
 
     /// The first booking of a site sets its phase.
     pub fn book(&mut self, site: u32, phase: Vec2, booking: Booking<H>) {
-        self.0
-            .entry(site)
-            .or_insert((phase, Vec::new()))
-            .1
-            .push(booking);
+        let entry = self.0.entry(site).or_insert(Entry {
+            phase,
+            bookings: Vec::new(),
+            departures: 0,
+        });
+        entry.bookings.push(booking);
+    }
+
+    /// Gives each of two holders the other's place.
+    pub fn swap(&mut self, site: u32, holders: [H; 2]) {
+        for booking in self
+            .0
+            .get_mut(&site)
+            .into_iter()
+            .flat_map(|it| &mut it.bookings)
+        {
+            if let Some(nth) = holders.iter().position(|&it| it == booking.holder) {
+                booking.holder = holders[1 - nth];
+            }
+        }
+    }
+
+    /// A number that changes whenever an agent leaves a site.
+    pub fn departures(&self, site: u32) -> u32 {
+        self.0.get(&site).map_or(u32::MAX, |it| it.departures)
+    }
+
+    /// Cancels a booking, for an agent that will not be back.
+    pub fn leave(&mut self, site: u32, holder: H) {
+        if let Some(entry) = self.0.get_mut(&site) {
+            entry.departures = entry.departures.wrapping_add(1);
+        }
+        self.cancel(site, holder);
     }
 
     pub fn cancel(&mut self, site: u32, holder: H) {
-        if let Some((_, bookings)) = self.0.get_mut(&site) {
+        if let Some(Entry { bookings, .. }) = self.0.get_mut(&site) {
             bookings.retain(|it| it.holder != holder);
             if bookings.is_empty() {
                 self.0.remove(&site);
@@ -67,7 +106,7 @@ impl<H: Copy + PartialEq> Register<H> {
 
     /// Moves every place along with the whole plane.
     pub fn translate(&mut self, by: Vec2) {
-        for booking in self.0.values_mut().flat_map(|it| &mut it.1) {
+        for booking in self.0.values_mut().flat_map(|it| &mut it.bookings) {
             booking.point += by;
         }
     }

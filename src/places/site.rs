@@ -13,6 +13,13 @@ const OTHER_TILE: f32 = 1.5;
 const MAX_RINGS: usize = 8;
 const MAX_ON_RING: f32 = 96.0;
 
+/// In radii: the distance between two rings.
+const RING_GAP: f32 = 2.1;
+
+/// How many rings out of reach have spots, and how many steps an agent walks to be one ring further in.
+const SPARE_RINGS: u8 = 3;
+const SPARE_RING: f32 = 40.0;
+
 /// A point to stand on, and what it costs besides the way there.
 pub(crate) type Spot = (Vec2, f32);
 
@@ -48,6 +55,23 @@ impl Site {
         }
     }
 
+    /// The same for agents to which the same spots are open.
+    pub fn kind(&self, radius: f32) -> u64 {
+        let reach = match &self.shape {
+            Shape::Rings { best, .. } => best.to_bits(),
+            Shape::Points { points, leeway } => leeway.to_bits() ^ points.len() as u32,
+        };
+        u64::from(reach) << 32 | u64::from(radius.to_bits())
+    }
+
+    /// Its centre, or its best point.
+    pub fn middle(&self) -> Option<Vec2> {
+        match &self.shape {
+            Shape::Rings { centre, .. } => Some(*centre),
+            Shape::Points { points, .. } => points.first().copied(),
+        }
+    }
+
     /// A unit vector from its middle towards a point.
     pub fn bearing(&self, point: Vec2) -> Vec2 {
         match self.shape {
@@ -70,26 +94,46 @@ impl Site {
                 return points.iter().copied().zip(prices).collect();
             }
         };
-        let mut spots = Vec::new();
-        let distances = (0..MAX_RINGS).map(|nth| best - 2.1 * radius * nth as f32);
-        for distance in distances.take_while(|&it| it >= least.max(radius)) {
-            // A small ring needs all its room. On a large one, a gap lets an agent in between two others.
-            let gap = if distance < 3.0 * radius { 2.0 } else { 2.2 };
-            let chord = (gap * radius / distance).max(std::f32::consts::TAU / MAX_ON_RING);
-            let parts = if chord > 0.4 { 4 } else { 1 };
-            let bearings = round_circle(phase, chord, parts).enumerate();
-            spots.extend(bearings.map(|(nth, bearing)| {
-                (
-                    centre + bearing * distance,
-                    if nth % parts == 0 { 0.0 } else { UNEVEN },
-                )
-            }));
-        }
+        let distances = (0..MAX_RINGS).map(|nth| best - RING_GAP * radius * nth as f32);
+        let distances = distances.take_while(|&it| it >= least.max(radius));
+        let mut spots = Vec::from_iter(distances.flat_map(|it| ring((centre, it), radius, phase)));
         if spots.is_empty() {
             spots.push((centre + phase * best, 0.0));
         }
         spots
     }
+
+    /// The spots just out of reach, on which agents wait. Each ring further out costs much more, so agents fill
+    /// the far side before they queue on their own.
+    pub fn spare_spots(&self, radius: f32, phase: Vec2) -> Vec<Spot> {
+        let Shape::Rings { centre, best, .. } = self.shape else {
+            return Vec::new();
+        };
+        let spots_of = |nth: u8| {
+            let spots = ring(
+                (centre, best + RING_GAP * radius * f32::from(nth)),
+                radius,
+                phase,
+            );
+            spots.map(move |(spot, price)| (spot, price + SPARE_RING * f32::from(nth - 1)))
+        };
+        (1..=SPARE_RINGS).flat_map(spots_of).collect()
+    }
+}
+
+/// The spots for an agent of this radius at one distance from a centre.
+fn ring((centre, distance): (Vec2, f32), radius: f32, phase: Vec2) -> impl Iterator<Item = Spot> {
+    // A small ring needs all its room. On a large one, a gap lets an agent in between two others.
+    let gap = if distance < 3.0 * radius { 2.0 } else { 2.2 };
+    let chord = (gap * radius / distance).max(std::f32::consts::TAU / MAX_ON_RING);
+    let parts = if chord > 0.4 { 4 } else { 1 };
+    let bearings = round_circle(phase, chord, parts).enumerate();
+    bearings.map(move |(nth, bearing)| {
+        (
+            centre + bearing * distance,
+            if nth % parts == 0 { 0.0 } else { UNEVEN },
+        )
+    })
 }
 
 /// Unit vectors once round from `start`, with `parts` steps to each `chord`. It uses no trigonometry, which

@@ -311,14 +311,10 @@ impl Job {
                 tile_ahead,
                 detour.unwrap_or(&request.query),
             ) {
-                let mut way = Way::new(
-                    terrain,
-                    here,
-                    request.query.clone(),
-                    found,
-                    joins_at,
-                    is_priced,
-                )?;
+                // Smoothing must keep off the tiles that the search has gone round.
+                let laid_for = detour.map_or_else(|| request.query.clone(), |it| it.clone().into());
+                let mut way = Way::new(terrain, here, laid_for, found, joins_at, is_priced)?;
+                way.route.query = request.query.clone();
                 if let Method::Field { field, .. } = request.query.method {
                     way.route.field_revision =
                         Some(inputs.fields.get(field, inputs.world)?.revision);

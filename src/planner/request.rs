@@ -22,8 +22,10 @@ pub(crate) struct Request {
     pub to_beat: Option<Cost>,
     /// The agent's speed, if a tile that flaps has spoilt its route and it is to avoid all such tiles.
     pub wary_at: Option<f32>,
-    /// The tiles of bodies that stand in the agent's way, which it goes round if there is another way.
+    /// The tiles of agents that stand in the agent's way, which it goes round if there is another way.
     pub obstructions: Vec<Pos>,
+    /// Whether the rest of a group asks the same, so that a route that is nearly cheapest will do at first.
+    pub is_in_group: bool,
     /// Whether the target that it leads to is then taken.
     pub claims: bool,
     /// Where the agent is on a path that has been given.

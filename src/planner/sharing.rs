@@ -82,7 +82,7 @@ impl SharedSearch {
 }
 
 /// Whether a field gives what a question asks for, from a start on `graph`.
-fn can_share(world: &World, graph: GraphView, request: &Request) -> bool {
+pub(super) fn can_share(world: &World, graph: GraphView, request: &Request) -> bool {
     let query = &request.query;
     query.method == Method::Search(Algorithm::Auto)
         && request.to_beat.is_none()
@@ -97,6 +97,7 @@ impl SharedSearches {
     pub fn note(&mut self, world: &World, request: &Request) {
         if let Ok(graph) = world.graph(request.origin.map, &request.profile)
             && can_share(world, graph, request)
+            && !request.is_in_group
             && let Some(start) = graph.shape().node_under(request.origin.point)
             && graph.grid().cell(start).is_open()
             // A field would flood all that it can before it gave such a start up.

@@ -27,7 +27,7 @@ pub(super) struct Worker {
     visits: Visits,
     /// Requests to take up after the current one, and those that have been answered.
     pub inbox: VecDeque<(AgentId, Request)>,
-    pub outbox: Vec<(AgentId, Answer)>,
+    pub outbox: Vec<(AgentId, Answer, Request)>,
     /// The work done in the last run.
     pub work: u64,
 }
@@ -122,7 +122,7 @@ impl Worker {
                 self.work += self.begin(agent, request, inputs.world);
             }
             let allowed = budget.saturating_sub(self.work);
-            let Some((agent, job)) = &mut self.current else {
+            let Some((_, job)) = &mut self.current else {
                 return;
             };
             let mut left = allowed;
@@ -135,8 +135,11 @@ impl Worker {
             if let Some(outcome) = outcome {
                 self.work += job.overhead(&outcome);
                 let visited = std::mem::take(&mut self.visits.0);
-                self.outbox.push((*agent, Answer { outcome, visited }));
-                self.current = None;
+                let answered = self
+                    .current
+                    .take()
+                    .map(|(agent, job)| (agent, Answer { outcome, visited }, job.request));
+                self.outbox.extend(answered);
             }
         }
     }

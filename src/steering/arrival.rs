@@ -91,6 +91,9 @@ pub(crate) const CHASE_SLACK: f32 = 0.25;
 const HOMING_TIME: f32 = 3.0;
 const HOMING_RANGE: f32 = 8.0;
 
+/// In steps a second: a mover that is held to less than this on its way back is stuck.
+const STUCK: f32 = 0.25;
+
 impl Mover {
     /// Times its way back to its goal. It pushes nobody on that, and the limit makes sure that all come to rest.
     #[inline]
@@ -100,6 +103,16 @@ impl Mover {
         };
         let is_astray = (ON_GOAL_LOOSELY..HOMING_RANGE).contains(&home.distance(self.point));
         let is_pushed = THROWN < self.rank && self.rank < IDLE && !self.impulse.is_escaping;
+        // It needs a lead if it has no way straight back.
+        let is_stuck = self.effort.is_held && self.velocity.length() < STUCK;
+        if self.rest.homing_for > 0.0
+            && !is_pushed
+            && is_stuck
+            && home.distance(self.point) > CHASE_SLACK
+        {
+            self.rest.is_astray = true;
+            self.is_due = true;
+        }
         self.rest.homing_for = match (is_pushed, is_astray) {
             (true, true) => HOMING_TIME,
             // It is wedged among others. If it went on trying, it would creep after it had seemed to stop.

@@ -17,6 +17,9 @@ use super::walls::REACH;
 /// How far two may overlap, as a share of the smaller's radius.
 const SQUEEZE: f32 = 0.14;
 
+/// In steps: the radius that a disc keeps clear of the walls even while it is wedged. It fits between any two tiles.
+const CORE: f32 = 0.25;
+
 /// In steps a second: how fast movers part who are deep in each other or in a wall.
 pub(super) const ESCAPE_SPEED: f32 = 12.0;
 
@@ -88,7 +91,7 @@ impl Avoider {
     fn choose(
         &mut self,
         mover: &mut Mover,
-        company @ (_, neighbours): Company,
+        company @ (own, neighbours): Company,
         own_rank: f32,
         wanted: Vec2,
         (speed, seconds): (f32, f32),
@@ -116,7 +119,8 @@ impl Avoider {
             intent = wanted + parting;
             velocity = intent;
         }
-        mover.impulse.is_escaping = is_in_wall || parting.is_some();
+        mover.impulse.is_escaping =
+            is_in_wall || parting.is_some() || (own.is_firm() && rank < FORCED);
         let top_speed = if mover.impulse.is_escaping || rank < FORCED {
             ESCAPE_SPEED.max(speed)
         } else {
@@ -179,6 +183,15 @@ impl Avoider {
             if is_solid && gap < -0.01 * radius {
                 let limit = (gap / seconds).max(-ESCAPE_SPEED);
                 self.soft.push(HalfPlane { normal, limit });
+            }
+        }
+        let is_opposed = |a: &HalfPlane| self.soft.iter().any(|b| a.normal.dot(b.normal) < -0.4);
+        if mover.is_led() && self.soft.iter().any(is_opposed) {
+            // The walls cannot push out a disc that is in them on both sides, so its lead must take it out.
+            self.soft.clear();
+            let near = mover.footing.walls.near(mover.point, radius + REACH);
+            for (plane, (_, distance, _)) in self.hard.iter_mut().zip(near) {
+                plane.limit = (distance - radius.min(CORE)).max(0.0) / seconds;
             }
         }
     }
@@ -266,7 +279,7 @@ impl Avoider {
                 self.soft.push(HalfPlane { normal, limit });
                 // A touch that is only rounding passes no rank on.
                 if is_pushed && limit < -0.05 {
-                    let pusher = if other.is_firm() {
+                    let pusher = if other.is_firm() && !other.is_thrown() {
                         FORCED
                     } else {
                         other.rank + RANK_PER_PUSH
@@ -290,14 +303,15 @@ fn most_change(mover: &Mover, seconds: f32) -> f32 {
     }
 }
 
-/// A mover outranks the movers that queue behind it, so that the head of a queue has the right of way.
+/// A mover outranks the movers that queue behind it, so that the head of a queue has the right of way. They count
+/// even while they are being pushed back, or the push would undo itself.
 #[inline]
 fn queue_rank(mover: &Mover, neighbours: &[Neighbour], own_rank: f32, wanted: Vec2) -> f32 {
     let heading = wanted.normalize_or_zero() * f32::from(mover.is_led());
     let near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
     let behind = near.filter(|it| {
         it.normal.dot(heading) < -QUEUE_COSINE
-            && it.presence.intent.dot(heading) > 0.0
+            && it.presence.heading.dot(heading) > 0.0
             && it.presence.radius <= mover.disc.radius
     });
     behind
@@ -316,7 +330,8 @@ fn part_across(vector: Vec2, other: Vec2) -> Vec2 {
 #[inline]
 fn gives_way(own: &Presence, to: &Presence) -> bool {
     if own.is_firm() {
-        return false;
+        // Nothing else would let a firm disc out of a wall.
+        return to.is_firm() && to.is_thrown() && to.rank < own.rank;
     }
     if to.is_firm() {
         return to.velocity != Vec2::ZERO;

@@ -9,17 +9,18 @@ use std::collections::BinaryHeap;
 
 use glam::{IVec2, Vec2, ivec2};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::standers::Standers;
 use super::walls::Walls;
-use crate::grid::{Grid, Node};
+use crate::grid::{Edge, Grid, Node};
 use crate::search::Terms;
 
 /// The lattice is a square with this many points a side, round the mover.
 const SIDE: i32 = 256;
 
-/// A search looks at this many points at most, which is enough to go round a line of about 50 discs.
-const MAX_POINTS: u64 = 8000;
+/// A search looks at this many points at most, which is enough to follow a line of discs across the whole lattice.
+const MAX_POINTS: u64 = 6000;
 
 /// The estimate counts this many times over. Pulling the way straight wins back most of what that loses.
 const GREED: f32 = 1.3;
@@ -104,6 +105,14 @@ impl Detours {
     }
 }
 
+fn is_corner(grid: &Grid, from: Node, to: Node) -> bool {
+    let by = grid
+        .shape()
+        .lattice(to)
+        .wrapping_sub(grid.shape().lattice(from));
+    grid.layout().length_squared(by) == 2
+}
+
 struct Search<'a> {
     memory: &'a mut Detours,
     terrain: Terrain<'a>,
@@ -173,9 +182,13 @@ impl Search<'_> {
     #[inline]
     fn can_cross(&self, from: Node, to: Node) -> bool {
         let grid = self.terrain.grid;
-        let is_step =
-            |edge: crate::grid::Edge| edge.dir.is_some() && grid.barrier_of(edge).is_none();
-        from == to || grid.edge(from, to).is_some_and(is_step)
+        let is_step = |edge: Edge| edge.dir.is_some() && grid.barrier_of(edge).is_none();
+        let steps = |from, to| grid.edge(from, to).is_some_and(is_step);
+        // The lattice may cross a corner of four tiles, even if the map has no diagonal steps.
+        let by_side = |side| steps(from, grid.next(from, side)) && steps(grid.next(from, side), to);
+        from == to
+            || steps(from, to)
+            || (is_corner(grid, from, to) && grid.layout().sides().into_iter().any(by_side))
     }
 
     #[inline]
@@ -212,7 +225,6 @@ impl Search<'_> {
 
     /// Returns the first point of the way.
     fn run(&mut self) -> Option<u32> {
-        let layout = self.terrain.grid.layout();
         let own = self.terrain.grid.shape().node_under(self.start)?;
         while let Some(Reverse((_, index))) = self.memory.open.pop()
             && self.looked_at < MAX_POINTS
@@ -228,32 +240,40 @@ impl Search<'_> {
             {
                 return Some(index);
             }
-            // Steps through the sides are enough, since the way is pulled straight. But the diagonals of
-            // squares keep the estimate close.
-            for by in layout.dirs().into_iter().map(|dir| layout.delta(dir)) {
-                let at = Self::coordinates(index);
-                let Some(before) = Self::index(at + by) else {
-                    continue;
-                };
-                let other = self.point(before);
-                if other.is_closed || other.rate.is_infinite() {
-                    continue;
-                }
-                let length = layout.embed(by).length();
-                let mut is_open =
-                    |at| Self::index(at).is_some_and(|it| self.point(it).rate.is_finite());
-                let cuts_corner =
-                    length > 1.1 && !(is_open(at + by.with_x(0)) && is_open(at + by.with_y(0)));
-                if !cuts_corner && self.can_cross(other.node, point.node) {
-                    self.relax(
-                        before,
-                        point.cost + point.rate * length * self.spacing,
-                        index,
-                    );
-                }
-            }
+            self.expand(index, point);
         }
         None
+    }
+
+    /// Opens the points from which the mover can step onto one.
+    #[inline]
+    fn expand(&mut self, index: u32, point: Point) {
+        let (layout, at) = (self.terrain.grid.layout(), Self::coordinates(index));
+        let (mut steps, mut is_at_edge) = (SmallVec::<[(IVec2, u32); 8]>::new(), false);
+        for by in layout.dirs().into_iter().map(|dir| layout.delta(dir)) {
+            let other = Self::index(at + by).map(|it| (it, self.point(it)));
+            let other =
+                other.filter(|it| it.1.rate.is_finite() && self.can_cross(it.1.node, point.node));
+            is_at_edge |= other.is_none_or(|it| it.1.rate != point.rate);
+            steps.extend(other.map(|it| (by, it.0)));
+        }
+        let distance = self.position(index).distance_squared(self.start);
+        let is_step = |by| steps.iter().any(|it| it.0 == by);
+        for &(by, before) in &steps {
+            let length = layout.embed(by).length();
+            let cuts_corner = length > 1.1 && !(is_step(by.with_x(0)) && is_step(by.with_y(0)));
+            // In the open, no short way leads away from the mover. So the search only follows the outline of what is
+            // in the way, and does not fill the ground in front of that.
+            if !cuts_corner
+                && (is_at_edge || self.position(before).distance_squared(self.start) < distance)
+            {
+                self.relax(
+                    before,
+                    point.cost + point.rate * length * self.spacing,
+                    index,
+                );
+            }
+        }
     }
 
     /// Reads the way off, and pulls it straight.

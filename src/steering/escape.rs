@@ -14,7 +14,7 @@ const PARTS: f32 = 64.0;
 
 /// The centre of the next tile on the cheapest way from `point`, on the blocked tile `node`, to an open tile.
 /// `toll` gives the steps that a blocked tile counts for, or `None` if it cannot be crossed. No thin wall is crossed.
-pub(crate) fn way_out(
+pub(super) fn way_out(
     grid: &Grid,
     (node, point): (Node, Vec2),
     toll: impl Fn(Node) -> Option<u32>,

@@ -105,6 +105,8 @@ pub(super) struct Rest {
     /// Whether that goal is its own, and for how many seconds it may yet head back there.
     pub is_home: bool,
     pub homing_for: f32,
+    /// Whether it has got stuck on its way back, which its agent has yet to hear.
+    pub is_astray: bool,
     pub vigil: Option<Vigil>,
     /// Whether its vigil has ended, which its agent has yet to hear.
     pub has_room: bool,
@@ -227,7 +229,11 @@ impl Mover {
         Presence {
             point: self.point,
             velocity: self.velocity,
-            intent: if is_firm { self.velocity } else { self.intent },
+            intent: if is_firm && !self.disc.is_driven {
+                self.velocity
+            } else {
+                self.intent
+            },
             heading: heading.normalize_or_zero(),
             radius: self.disc.radius,
             rank: self.rank,
@@ -320,6 +326,15 @@ impl Mover {
         self.rest.has_company
     }
 
+    /// The goal that it is being led to, or has got stuck on its way back to since this was last asked.
+    pub fn take_home(&mut self) -> Option<Vec2> {
+        match self.lead.map(|it| it.stop) {
+            Some(Stop::At(goal)) => Some(goal),
+            _ if std::mem::take(&mut self.rest.is_astray) => self.rest.rests_at,
+            _ => None,
+        }
+    }
+
     /// Whether its vigil has ended since this was last asked.
     #[inline]
     pub fn take_room(&mut self) -> bool {
@@ -371,6 +386,7 @@ impl Mover {
     pub fn stop_resting(&mut self) {
         self.rest.rests_at = None;
         self.rest.homing_for = 0.0;
+        self.rest.is_astray = false;
         self.rest.vigil = None;
     }
 

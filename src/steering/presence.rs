@@ -49,8 +49,12 @@ pub(crate) enum Standing {
     /// It is idle, or only passing.
     #[default]
     Loose,
-    /// It waits for room at a target or a door.
+    /// It is far from the target that it chases. If it waits, its fellows may push it, which keeps a horde round.
+    Chasing,
+    /// It takes its turn at a door, or behind standers.
     Queueing,
+    /// It is at its target, and has no place there.
+    Closing,
     /// It has a place at its target.
     Placed,
     /// It cannot give way.
@@ -132,18 +136,19 @@ impl Presence {
     /// Whether it could hold its ground against anybody.
     #[inline]
     pub(super) fn may_hold(&self) -> bool {
-        self.team != 0 || self.is_firm() || (self.is_resting && self.standing > Standing::Loose)
+        self.team != 0 || self.is_firm() || (self.is_resting && self.standing > Standing::Chasing)
     }
 
     /// Whether it keeps its ground when `other` pushes, whatever their ranks.
     #[inline]
     pub(super) fn holds_against(&self, other: &Self) -> bool {
         let is_enemy = self.team != other.team && self.team != 0 && other.team != 0;
-        // A disc that is only passing may push any friend aside. Rivals for room take turns.
-        let has_better_claim = self.is_resting
-            && other.standing != Standing::Loose
-            && (self.standing == Standing::Placed
-                || (self.site == other.site && self.standing >= other.standing));
+        let is_fellow = self.site == other.site
+            && self.standing > Standing::Chasing
+            && other.standing > Standing::Loose;
+        // A disc that is only passing may push a friend off its place, and one that wants a place may not.
+        let is_rival = self.standing == Standing::Placed && other.standing >= Standing::Closing;
+        let has_better_claim = self.is_resting && (is_fellow || is_rival);
         self.is_firm() || is_enemy || has_better_claim
     }
 

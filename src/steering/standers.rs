@@ -33,8 +33,14 @@ impl Standers<'_> {
     #[inline]
     fn includes(&self, other: &Presence) -> bool {
         // A mover that has no place queues behind its fellows.
-        let is_queue = self.own.standing == Standing::Queueing && other.rests_with(&self.own);
+        let is_queue = (Standing::Chasing..Standing::Placed).contains(&self.own.standing)
+            && other.rests_with(&self.own);
+        // Two sides whose rear ranks kept each other from the far side of the line would both wait for ever.
+        let may_move_on = (self.own.standing, other.standing)
+            == (Standing::Placed, Standing::Closing)
+            && other.site != self.own.site;
         other.key != self.own.key
+            && !may_move_on
             && other.layers.meet(self.own.layers)
             && other.holds_against(&self.own)
             && !is_queue

@@ -150,7 +150,8 @@ impl Batch {
         let rank = mover.rank_after(own.key, seconds);
         let is_blocked = !grid.cell(node).is_open();
         mover.footing.is_anchored = is_blocked && stage.map.obstacle(mover.name).is_some();
-        mover.footing.is_buried = is_blocked && !mover.footing.is_anchored;
+        let is_buried = is_blocked && !mover.footing.is_anchored;
+        mover.is_due |= std::mem::replace(&mut mover.footing.is_buried, is_buried) != is_buried;
         if mover.disc.speed == 0.0 && !mover.disc.is_driven {
             // The game moves it, which says how fast it is.
             mover.velocity *= f32::from(std::mem::take(&mut mover.is_put));

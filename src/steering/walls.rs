@@ -8,12 +8,13 @@ use crate::grid::{Dirs, Grid, Node, Revision};
 /// In steps: how far beyond its radius a mover knows of walls. No move is longer.
 pub(super) const REACH: f32 = 0.5;
 
-/// A side of an open tile that cannot be crossed. It faces that tile.
+/// A side of an open tile that cannot be crossed, or several in a row. It faces that tile.
 #[derive(Clone, Copy, Debug)]
 struct Segment {
     middle: Vec2,
     /// Out of the open tile.
     normal: Vec2,
+    half_length: f32,
     /// If not, it can be crossed the other way, so a mover may well lie over it.
     is_solid: bool,
 }
@@ -23,7 +24,6 @@ struct Segment {
 pub(super) struct Walls {
     valid_for: Option<(Node, Revision, Option<Revision>)>,
     segments: SmallVec<[Segment; 2]>,
-    half_length: f32,
 }
 
 impl Walls {
@@ -41,7 +41,6 @@ impl Walls {
         let (shape, layout) = (grid.shape(), grid.layout());
         let (own, centre) = (shape.pos(node), shape.centre(node));
         self.valid_for = Some((node, grid.revision(), grid.barriers_revision()));
-        self.half_length = layout.half_side();
         self.segments.clear();
         let pitch = if layout.is_hex() { 0.866 } else { 1.0 };
         let rings = ((radius + REACH) / pitch).ceil() as i32;
@@ -72,13 +71,31 @@ impl Walls {
                 if is_solid || other == node {
                     let normal = layout.step_vector(side);
                     let middle = centre + layout.embed(by) + normal / 2.0;
-                    self.segments.push(Segment {
+                    self.add(Segment {
                         middle,
                         normal,
+                        half_length: layout.half_side(),
                         is_solid,
                     });
                 }
             }
+        }
+    }
+
+    /// A side that continues a segment lengthens it. A joint would turn a mover that slides along the wall.
+    fn add(&mut self, side: Segment) {
+        let is_continued = |it: &&mut Segment| {
+            let by = side.middle - it.middle;
+            (it.normal, it.is_solid) == (side.normal, side.is_solid)
+                && by.dot(it.normal).abs() < 0.1
+                && by.length() < it.half_length + side.half_length + 0.1
+        };
+        match self.segments.iter_mut().find(is_continued) {
+            Some(it) => {
+                it.middle = it.middle.move_towards(side.middle, side.half_length);
+                it.half_length += side.half_length;
+            }
+            None => self.segments.push(side),
         }
     }
 
@@ -97,7 +114,7 @@ impl Walls {
             let offset = segment.middle - point;
             let ahead = offset.dot(segment.normal);
             let aside = offset.dot(segment.normal.perp());
-            let aside = aside - aside.clamp(-self.half_length, self.half_length);
+            let aside = aside - aside.clamp(-segment.half_length, segment.half_length);
             let distance = (ahead * ahead + aside * aside).sqrt();
             (ahead >= 0.0 && distance < range).then(|| {
                 let towards = segment.normal * ahead + segment.normal.perp() * aside;

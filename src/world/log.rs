@@ -122,6 +122,10 @@ impl Area {
         self.0[word] |= bit;
     }
 
+    pub fn add_all(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(a, b)| *a |= b);
+    }
+
     #[inline]
     pub fn may_contain(&self, tile: Pos) -> bool {
         let (word, bit) = Self::bit(tile);

@@ -169,6 +169,19 @@ impl Path {
         (nodes.iter()).for_each(|&node| self.area.add(grid.shape().pos(node)));
     }
 
+    /// Adds the steps of a path that starts on its end. The whole then has no waymarks.
+    pub fn extend(&mut self, onward: &Self) {
+        debug_assert_eq!(self.end(), onward.at);
+        self.ahead = [onward.ahead.as_slice(), &self.ahead].concat();
+        self.left += onward.left;
+        self.length += onward.length;
+        self.area.add_all(&onward.area);
+        self.waymarks = Vec::new();
+        if let Some((_, cost)) = &mut self.previous {
+            *cost += onward.left;
+        }
+    }
+
     /// Moves its waymarks in the plane.
     pub fn translate(&mut self, by: Vec2) {
         (self.waymarks.iter_mut()).for_each(|waymark| waymark.point += by);

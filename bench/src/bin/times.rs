@@ -14,7 +14,7 @@ struct Args {
     #[cfg(feature = "bevy")]
     #[command(flatten)]
     crowds: tilenav_bench::crowds::Scenes,
-    /// Only these tables. The default is all but `crowds`, `errands` and `throngs`, which take half an hour.
+    /// Only these tables. The default is all but `crowds`, `errands`, `throngs` and `battles`, which take most of an hour.
     #[arg(long, value_delimiter = ',')]
     tables: Vec<Table>,
     /// Where to write the chart of query speeds.
@@ -51,6 +51,10 @@ enum Table {
     Discs,
     #[cfg(feature = "bevy")]
     Throngs,
+    #[cfg(feature = "bevy")]
+    Battles,
+    #[cfg(feature = "bevy")]
+    Groups,
 }
 
 fn main() -> Outcome {
@@ -81,13 +85,18 @@ fn main() -> Outcome {
             #[cfg(feature = "bevy")]
             Table::Discs => tilenav_bench::discs::run()?,
             #[cfg(feature = "bevy")]
-            Table::Crowds | Table::Errands | Table::Throngs if args.tables.is_empty() => {}
+            Table::Crowds | Table::Errands | Table::Throngs | Table::Battles
+                if args.tables.is_empty() => {}
             #[cfg(feature = "bevy")]
             Table::Crowds => tilenav_bench::crowds::run(&args.crowds),
             #[cfg(feature = "bevy")]
             Table::Errands => tilenav_bench::crowds::run_errands(&args.crowds),
             #[cfg(feature = "bevy")]
-            Table::Throngs => tilenav_bench::discs::run_throngs(&args.crowds),
+            Table::Throngs => tilenav_bench::throngs::run(&args.crowds),
+            #[cfg(feature = "bevy")]
+            Table::Battles => tilenav_bench::throngs::run_battles(&args.crowds)?,
+            #[cfg(feature = "bevy")]
+            Table::Groups => tilenav_bench::groups::run(&cases)?,
         }
     }
     Ok(())

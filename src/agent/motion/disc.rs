@@ -13,8 +13,10 @@ use glam::{Affine2, Vec2};
 
 use super::{Locomotion, Progress, Stance, cost_walked};
 use crate::agent::ground::Ground;
+use crate::agent::journey::Phase;
 use crate::agent::outbox::Pose;
 use crate::agent::position::{Position, TELEPORT};
+use crate::agent::replan::Reason;
 use crate::agent::settings::Gait;
 use crate::agent::shared::Shared;
 use crate::agent::swarms::Berth;
@@ -25,7 +27,7 @@ use crate::steering::{Disc, Mover};
 use crate::world::{Path, Stride};
 use closing::Approach;
 use leading::Leader;
-use pilot::{Bypass, Pilot};
+use pilot::{Bypass, Pilot, Purpose};
 use target::Target;
 
 #[derive(Debug)]
@@ -47,6 +49,8 @@ pub(in crate::agent) struct Round {
 struct Tactics {
     bypass: Bypass,
     approach: Approach,
+    /// Whether the agent was last found on ground that it does not fit.
+    is_wedged: bool,
 }
 
 impl Round {
@@ -135,10 +139,8 @@ impl Locomotion for Round {
                 mover.forget_goal();
             }
         }
-        let Tactics { bypass, approach } = &mut *self.tactics;
-        if !approach.post.is_booked() {
-            bypass.forget();
-        }
+        let bypass = &mut self.tactics.bypass;
+        bypass.forget_route();
         if ground.shared.clock.now > bypass.listed_at + obstruction::MEMORY {
             bypass.obstructions.clear();
         }
@@ -149,16 +151,30 @@ impl Locomotion for Round {
             return Progress::Underway;
         };
         let own = start_node(ground.graph.grid(), ground.position.point);
+        let mut pilot = Pilot {
+            ground,
+            berth,
+            bypass: &mut self.tactics.bypass,
+            quarry: (Vec2::ZERO, 0.0),
+        };
+        if let Phase::Failed(_) = pilot.ground.journey.phase {
+            self.tactics.approach.leave(&mut pilot);
+            let was_wedged = std::mem::replace(
+                &mut self.tactics.is_wedged,
+                sizing::leave_tight_spot(&mut pilot),
+            );
+            // It asks again from ground that it fits.
+            return if was_wedged && !self.tactics.is_wedged {
+                Progress::Replan(Reason::Displaced)
+            } else {
+                Progress::Underway
+            };
+        }
         Leader {
             path: &mut self.path,
             target: self.target,
             approach: &mut self.tactics.approach,
-            pilot: Pilot {
-                ground,
-                berth,
-                bypass: &mut self.tactics.bypass,
-                quarry: (Vec2::ZERO, 0.0),
-            },
+            pilot,
         }
         .lead(own)
     }
@@ -269,8 +285,9 @@ impl Locomotion for Round {
     }
 
     fn note_order(&mut self, shared: &mut Shared) {
-        self.tactics.bypass.reset();
+        self.tactics.bypass.note_order();
         self.tactics.approach.post.note_order();
+        self.tactics.approach.returns = 0;
         if let Some(mover) = self.mover(shared) {
             mover.start_afresh();
             mover.forget_goal();
@@ -306,13 +323,15 @@ impl Locomotion for Round {
     }
 
     fn is_crowded_out(&self, ground: &Ground) -> bool {
-        let Tactics { bypass, approach } = &*self.tactics;
+        let Tactics {
+            bypass, approach, ..
+        } = &*self.tactics;
         if approach.post.is_booked() {
             return approach.post.is_spare;
         }
         let mover = self.berth.map(|it| &ground.shared.swarms[it]);
         approach.post.is_full
-            || bypass.is_short
+            || bypass.end(Purpose::Substitute).is_some()
             || mover.is_some_and(|it| it.keeps_vigil() || it.is_crowded_out())
     }
 }

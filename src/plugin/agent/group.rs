@@ -18,6 +18,9 @@ const LEAST_SHARED_WAY: f32 = 16.0;
 /// In steps: a second order to a point this near to the first is the same order. A player cannot click twice on one pixel.
 const SAME_POINT: f32 = 0.5;
 
+/// In steps: an agent that has arrived this near to its formation has got as near as the others let it.
+const IN_PLACE: f32 = 2.0;
+
 /// Group orders.
 pub trait SendGroup {
     /// Sends some agents to a world position, or to any other [`Destination`].
@@ -69,8 +72,7 @@ impl SendGroup for Commands<'_, '_> {
 /// An agent of a group, while its orders are being worked out.
 struct Member<'a> {
     entity: Entity,
-    /// Its map, and its number in the order of spawning.
-    rank: (Entity, u64),
+    map: Entity,
     profile: ProfileId<'a>,
     speed: f32,
     /// The orders that it has yet to finish, or that it is resting on.
@@ -90,7 +92,7 @@ impl Member<'_> {
 }
 
 fn send(
-    In((group, to, is_queued)): In<(Vec<Entity>, Destination, bool)>,
+    In((mut group, to, is_queued)): In<(Vec<Entity>, Destination, bool)>,
     agents: Query<(
         (&NavAgent, &SpawnOrder, Option<&NavProfile>),
         (Option<&Steering>, Option<&FollowPath>),
@@ -99,14 +101,20 @@ fn send(
     (placements, navigation): (Placements, Res<Navigation>),
     mut commands: Commands,
 ) {
+    group.sort_by_cached_key(|&it| {
+        agents
+            .get(it)
+            .ok()
+            .map(|((agent, order, _), ..)| (agent.0, order.0))
+    });
+    group.dedup();
     let mut members = Vec::from_iter(group.into_iter().filter_map(|entity| {
-        let ((agent, order, profile), (steering, follow), (old, &status)) =
-            agents.get(entity).ok()?;
+        let ((agent, _, profile), (steering, follow), (old, &status)) = agents.get(entity).ok()?;
         let disc = steering.map(Steering::disc);
         let earlier = old.filter(|it| is_queued && !status.ends(it));
         Some(Member {
             entity,
-            rank: (agent.0, order.0),
+            map: agent.0,
             profile: ProfileId {
                 name: profile.map_or("", NavProfile::name).into(),
                 disc: disc.map(|it| DiscSize::new(it.radius)),
@@ -122,17 +130,14 @@ fn send(
             new: earlier.cloned(),
         })
     }));
-    members.sort_by_key(|it| it.rank);
-    members.dedup_by_key(|it| it.entity);
     let speeds = members.iter().map(|it| it.speed).filter(|&it| it > 0.0);
     let slowest = speeds.fold(f32::MAX, f32::min);
     for mut order in to.into_list() {
         order.pace = order.pace.and(Some(slowest));
-        for on_map in members.chunk_by_mut(|a, b| a.rank.0 == b.rank.0) {
+        for on_map in members.chunk_by_mut(|a, b| a.map == b.map) {
             give(on_map, &order, &navigation);
         }
     }
-    members.sort_by_key(|it| it.rank.1);
     let orders = members
         .into_iter()
         .filter_map(|it| Some((it.entity, it.new?)));
@@ -143,7 +148,7 @@ fn send(
 fn give(members: &mut [Member], order: &Destination, navigation: &Navigation) {
     let (world, map) = (
         &navigation.runtime.world,
-        id_of(order.map.unwrap_or(members[0].rank.0)),
+        id_of(order.map.unwrap_or(members[0].map)),
     );
     let graph_of = |it: &Member| {
         let plain = || world.placed(map, &it.profile.name.as_ref().into());
@@ -246,7 +251,9 @@ fn gather(
         (is_same && is_open).then_some((Vec2::from(place), Vec2::from(group.0)))
     };
     let middle = members.iter().filter_map(|it| it.start).sum::<Vec2>() / size as f32;
-    let (places, to) = match members.iter().map(repeated).collect::<Option<Vec<_>>>() {
+    let old_places = members.iter().map(repeated).collect::<Option<Vec<_>>>();
+    let is_repeated = old_places.is_some();
+    let (places, to) = match old_places {
         Some(old) => (Vec::from_iter(old.iter().map(|it| Some(it.0))), old[0].1),
         None => {
             let tiles = place(members, graphs, order, to);
@@ -269,6 +276,13 @@ fn gather(
     let centre = distances.min_by_key(|it| it.0).map(|it| it.1);
     let is_far = steps(middle, to) > 2.0 * reach + LEAST_SHARED_WAY;
     for (member, place) in members.iter_mut().zip(places) {
+        let has_arrived = member.old.is_some_and(|it| it.1 == NavStatus::Arrived);
+        let is_in_place = member
+            .start
+            .is_some_and(|at| steps(at, to) < reach + IN_PLACE);
+        if is_repeated && has_arrived && is_in_place {
+            continue;
+        }
         let mut own = order.clone().or_closest();
         own.aim = Aim::Point(place.unwrap_or(to).into());
         own.goal.targets.clear();

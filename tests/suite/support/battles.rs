@@ -16,10 +16,21 @@ pub type Run = (bool, (u64, f32));
 /// A scene's name, what its figure is, and how it is run.
 pub type Scene = (&'static str, &'static str, fn(Run) -> Arena);
 
-pub const SCENES: [&[Scene]; 4] = [standers::SCENES, places::SCENES, marching::SCENES, mishaps::SCENES];
+pub const SCENES: [&[Scene]; 4] = [
+    standers::SCENES,
+    places::SCENES,
+    marching::SCENES,
+    mishaps::SCENES,
+];
 
-fn walled((is_hex, run): Run, (width, height): (u32, u32), is_wall: impl Fn(IVec2) -> bool) -> Arena {
-    Arena::new(is_hex, uvec2(width, height), run, |it| is_wall(it.as_ivec2()))
+fn walled(
+    (is_hex, run): Run,
+    (width, height): (u32, u32),
+    is_wall: impl Fn(IVec2) -> bool,
+) -> Arena {
+    Arena::new(is_hex, uvec2(width, height), run, |it| {
+        is_wall(it.as_ivec2())
+    })
 }
 
 fn open(run: Run, size: (u32, u32)) -> Arena {
@@ -33,7 +44,8 @@ impl Arena {
 
     /// Discs of the usual size on the tiles of a rectangle, row by row.
     fn block(&mut self, corner: (i32, i32), (width, height): (i32, i32)) -> Vec<Entity> {
-        let tiles = (0..width * height).map(|nth| ivec2(corner.0 + nth % width, corner.1 + nth / width));
+        let tiles =
+            (0..width * height).map(|nth| ivec2(corner.0 + nth % width, corner.1 + nth / width));
         tiles.map(|tile| self.spawn(tile)).collect()
     }
 
@@ -45,7 +57,10 @@ impl Arena {
     }
 
     fn send(&mut self, agents: &[Entity], to: impl Into<Destination>) {
-        self.app.world_mut().commands().send_group(agents.to_vec(), to);
+        self.app
+            .world_mut()
+            .commands()
+            .send_group(agents.to_vec(), to);
         self.app.world_mut().flush();
     }
 
@@ -64,7 +79,11 @@ impl Arena {
     }
 
     fn body(&mut self, at: Vec2, body: NavBody) -> Entity {
-        let walker = (NavAgent(self.map), FollowPath::tiles_per_second(SPEED), body);
+        let walker = (
+            NavAgent(self.map),
+            FollowPath::tiles_per_second(SPEED),
+            body,
+        );
         let place = Transform::from_translation(at.extend(0.0));
         self.app.world_mut().spawn((walker, place)).id()
     }
@@ -75,13 +94,18 @@ impl Arena {
 
     fn have_stopped(&self, agents: &[Entity]) -> bool {
         let is_still = |agent| self.get::<NavMotion>(agent).velocity == Vec2::ZERO;
-        agents.iter().all(|&it| self.status(it) == NavStatus::Arrived && is_still(it))
+        agents
+            .iter()
+            .all(|&it| self.status(it) == NavStatus::Arrived && is_still(it))
     }
 
     /// Runs until some agents have arrived and stopped, which must be by the time `limit`. Returns the time.
     fn settle(&mut self, agents: &[Entity], limit: f32) -> f32 {
         let time = self.until(limit + 10.0 - self.time, |it| it.have_stopped(agents));
-        self.expect(time <= limit, format!("they stopped after {time:.1} s, not {limit:.1}"));
+        self.expect(
+            time <= limit,
+            format!("they stopped after {time:.1} s, not {limit:.1}"),
+        );
         time
     }
 
@@ -91,7 +115,11 @@ impl Arena {
         while self.time < end {
             let before = Vec::from_iter(agents.iter().map(|&it| self.position(it)));
             self.step();
-            length += agents.iter().zip(before).map(|(&it, was)| self.position(it).distance(was)).sum::<f32>();
+            length += agents
+                .iter()
+                .zip(before)
+                .map(|(&it, was)| self.position(it).distance(was))
+                .sum::<f32>();
         }
         length
     }
@@ -102,7 +130,10 @@ impl Arena {
 
     /// Ends a scene.
     fn scoring(mut self, figure: f32) -> Self {
-        let fault = format!("walls {}, overlap {}", self.nearest_wall, self.deepest_overlap);
+        let fault = format!(
+            "walls {}, overlap {}",
+            self.nearest_wall, self.deepest_overlap
+        );
         self.expect(self.has_kept_its_distances(), fault);
         self.figure = figure;
         self

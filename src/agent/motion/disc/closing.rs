@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::pilot::{Exit, Pilot};
+use super::pilot::{Exit, Pilot, Purpose};
 use super::post::{Hold, Post, RETRY};
 use super::target::Target;
 use crate::agent::ground::Ground;
@@ -49,6 +49,8 @@ pub(super) enum Closing {
 #[derive(Debug, Default)]
 pub(super) struct Approach {
     pub post: Post,
+    /// How often the agent has been led back to its goal since it arrived.
+    pub returns: u32,
     /// The site that the tiles of a query make, which takes long to work out.
     tiles: Option<(Arc<Query>, Site)>,
 }
@@ -60,6 +62,14 @@ pub(super) fn site_key(target: impl std::hash::Hash) -> u32 {
 }
 
 impl Approach {
+    /// For an agent that is no longer at a site.
+    #[inline]
+    pub fn leave(&mut self, pilot: &mut Pilot) {
+        self.post.leave(pilot);
+        self.forget_tiles();
+        pilot.quarry.1 = 0.0;
+    }
+
     pub fn forget_tiles(&mut self) {
         self.tiles = None;
     }
@@ -141,12 +151,13 @@ fn hold(
         .as_ref()
         .is_some_and(Order::is_moving);
     // An agent that has arrived at a fixed goal stays where it had to stop.
-    if pilot.ground.journey.phase == Phase::Arrived && !is_following && post.is_full {
+    let is_settled = post.is_full && !post.is_booked() && pilot.may_stop_on(pilot.mover().point);
+    if pilot.ground.journey.phase == Phase::Arrived && !is_following && is_settled {
         return Closing::Underway;
     }
     pilot.ground.set_barrier(None);
     let hold = post.keep(pilot, site, suits);
-    if hold == Hold::None || post.is_spare {
+    if hold == Hold::None || (post.is_spare && is_following) {
         pilot.look_again_in(RETRY);
     }
     match hold {
@@ -264,11 +275,12 @@ fn follow(pilot: &mut Pilot, target: &Target, site: &Site) -> Closing {
     pilot.ground.set_barrier(None);
     pilot.set_errand(Errand {
         site: site.key,
-        standing: Standing::Queueing,
+        standing: Standing::Closing,
     });
     let point = pilot.mover().point;
     let (distance, bearing) = (point.distance(target.point), site.bearing(point));
-    if (pilot.bypass.end()).is_some_and(|end| end.distance(target.point) > most + 1.0) {
+    if (pilot.bypass.end(Purpose::Target)).is_none_or(|end| end.distance(target.point) > most + 1.0)
+    {
         pilot.bypass.forget();
     }
     let lead = Lead {
@@ -282,7 +294,7 @@ fn follow(pilot: &mut Pilot, target: &Target, site: &Site) -> Closing {
         let even = spots.filter(|it| it.1 == 0.0).take(MAX_TILES);
         even.map(Exit::from).collect()
     });
-    if pilot.bypass.is_shut_out() && pilot.ground.journey.phase.is_walking() {
+    if pilot.bypass.is_shut_out && pilot.ground.journey.phase.is_walking() {
         return Closing::NotYet;
     }
     // A chaser that keeps pace with a walking target has caught it up.

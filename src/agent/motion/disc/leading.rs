@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::closing::{Approach, Closing, site_key};
 use super::marks::{Mark, Marks, STEPS_IN_SIGHT, marks};
 use super::obstruction;
-use super::pilot::Pilot;
+use super::pilot::{Pilot, Purpose, RETRY};
 use super::target::Target;
 use crate::agent::ground::Ground;
 use crate::agent::journey::Phase;
@@ -13,9 +13,7 @@ use crate::agent::motion::Progress;
 use crate::agent::replan::Reason;
 use crate::grid::{Barrier, Node};
 use crate::planner::{Method, Order, Pursuit, Route};
-use crate::steering::{
-    CHASE_SLACK, Errand, Lead, Standing, Stop, crowd_radius, line_cost, way_out,
-};
+use crate::steering::{CHASE_SLACK, Errand, Lead, Standing, Stop, crowd_radius, line_cost};
 use crate::world::Path;
 
 /// How a mover is led. Distances are in steps, and times in seconds.
@@ -31,6 +29,10 @@ struct Tuning {
     /// An agent that its resting fellows have held up for this long stops behind them. At its site, it
     /// also stops if anything else has held it up for three times as long.
     queues_after: f32,
+    /// An agent that has no way round some standers stops once it has been held up for this long.
+    gives_up_after: f32,
+    /// How often it pushes its way back to its place. Each time may push others off theirs.
+    max_returns: u32,
     /// How far off the agents are that count as one throng at a waypoint.
     throng: f32,
 }
@@ -41,11 +43,14 @@ const TUNING: Tuning = Tuning {
     leeway_per_second: 0.5,
     blocked_after: 5.0,
     queues_after: 0.4,
-    throng: 6.0,
+    gives_up_after: 1.5,
+    max_returns: 3,
+    throng: 8.0,
 };
 
-/// The site of all agents that wait for a door, since a wide gate may be several doors.
+/// The site of all agents that wait for a door, since a wide gate may be several doors, and of all that standers shut out.
 const DOORS: u32 = u32::MAX;
+const SHUT_OUT: u32 = u32::MAX - 1;
 
 pub(super) struct Leader<'a, 'g> {
     pub pilot: Pilot<'a, 'g>,
@@ -73,10 +78,6 @@ impl Leader<'_, '_> {
     /// Brings the path into line with where the mover is, and leads that on. `own` is the agent's tile.
     pub fn lead(&mut self, own: Option<Node>) -> Progress {
         let Ground { journey, graph, .. } = *self.pilot.ground;
-        if let Phase::Failed(_) = journey.phase {
-            self.leave_site();
-            return self.leave_tight_spot();
-        }
         let Some(own) = own else { return self.stand() };
         if journey.phase.is_walking() && self.path.next() == Some(own) {
             self.pass(1);
@@ -101,7 +102,8 @@ impl Leader<'_, '_> {
             return self.come_to_rest(own, false);
         }
         self.path.prefetch_stretch(graph.grid(), STEPS_IN_SIGHT);
-        let is_blocked = self.pilot.mover().stalled() > TUNING.blocked_after;
+        let is_kept_out = self.pilot.bypass.is_shut_out && self.pilot.mover().keeps_vigil();
+        let is_blocked = is_kept_out || self.pilot.mover().stalled() > TUNING.blocked_after;
         self.pilot.ground.set_blocked(is_blocked, None);
         let mut marks = self.marks();
         let barrier = self.barrier_after(marks.len() - 1);
@@ -130,7 +132,7 @@ impl Leader<'_, '_> {
         let closing = (self.approach).close_in(&mut self.pilot, &self.target, self.path, own);
         let progress = match closing {
             Closing::NotYet => {
-                self.leave_site();
+                self.approach.leave(&mut self.pilot);
                 return Err(None);
             }
             Closing::Placeless(site) => {
@@ -167,47 +169,58 @@ impl Leader<'_, '_> {
             .is_some_and(Order::is_moving)
     }
 
-    #[inline]
-    fn leave_site(&mut self) {
-        self.approach.post.leave(&mut self.pilot);
-        self.approach.forget_tiles();
-        self.pilot.quarry.1 = 0.0;
-    }
-
     /// For an agent that has no route to walk, and no place.
     fn stay(&mut self, site: Option<u32>) -> Progress {
         let (phase, mover) = (self.pilot.ground.journey.phase, self.pilot.mover_mut());
         let (has_room, is_waiting) = (mover.take_room(), mover.keeps_vigil());
-        mover.errand.standing = if is_waiting {
-            Standing::Queueing
-        } else {
-            Standing::Loose
+        mover.errand.standing = match (is_waiting, site) {
+            (true, Some(_)) => Standing::Closing,
+            (true, None) => Standing::Chasing,
+            (false, _) => Standing::Loose,
         };
         let has_lost_place = site.is_some() && !is_waiting && self.approach.post.is_full;
         if phase == Phase::Arrived && self.is_following() && (has_room || has_lost_place) {
             return Progress::Replan(Reason::LostPlace);
         }
+        if phase == Phase::Arrived && !self.is_following() && self.go_home() {
+            return Progress::Underway;
+        }
         self.stand()
+    }
+
+    /// Leads an agent back that has made room, and cannot get back by itself. Returns whether it is on its way.
+    fn go_home(&mut self) -> bool {
+        let mover = self.pilot.mover_mut();
+        let Some(home) = mover.take_home() else {
+            return false;
+        };
+        let (point, is_held_up) = (mover.point, mover.stalled() > TUNING.gives_up_after);
+        self.approach.returns += u32::from(!mover.is_led());
+        if is_held_up || self.approach.returns > TUNING.max_returns {
+            return false;
+        }
+        let lead = Lead {
+            point: home,
+            beyond: 0.0,
+            stop: Stop::At(home),
+        };
+        let is_straight = self.pilot.is_clear(home) && self.pilot.line_cost(point, home).is_some();
+        self.pilot
+            .go(lead, is_straight, |_| vec![(home, 0.0).into()]);
+        true
     }
 
     /// What an agent that follows its route is after.
     #[inline]
     fn errand(&self, site: Option<u32>, barrier: Option<Barrier>) -> Errand {
-        let chased = || self.pilot.ground.task.entity().map(site_key);
-        let site = match barrier {
-            Some(Barrier::Door(_)) => Some(DOORS),
-            _ => site.or_else(|| chased().filter(|_| !self.pilot.bypass.is_shut_out())),
+        let (site, standing) = match (barrier, site, self.pilot.ground.task.entity()) {
+            (Some(Barrier::Door(_)), ..) => (DOORS, Standing::Queueing),
+            (_, Some(site), _) => (site, Standing::Closing),
+            _ if self.pilot.bypass.is_shut_out => (SHUT_OUT, Standing::Queueing),
+            (.., Some(target)) => (site_key(target), Standing::Chasing),
+            _ => (self.path.end(), Standing::Loose),
         };
-        // A chaser that can find no way round its friends pushes through them.
-        let standing = if site.is_some() {
-            Standing::Queueing
-        } else {
-            Standing::Loose
-        };
-        Errand {
-            site: site.unwrap_or(self.path.end()),
-            standing,
-        }
+        Errand { site, standing }
     }
 
     /// Stops an agent that has come up against its resting fellows, or is first at a door.
@@ -220,7 +233,7 @@ impl Leader<'_, '_> {
         barrier: Option<Barrier>,
     ) -> Option<Progress> {
         let mover = self.pilot.mover();
-        if mover.errand.standing != Standing::Queueing {
+        if mover.errand.standing == Standing::Loose || mover.errand.site == SHUT_OUT {
             return None;
         }
         let point = mark.point + self.pilot.ground.graph.middle();
@@ -246,27 +259,6 @@ impl Leader<'_, '_> {
         }
         self.pilot.queue(point, CHASE_SLACK);
         Some(self.come_to_rest(own, true))
-    }
-
-    /// A failed agent on a tile that it does not fit goes to a tile that it does, and asks again from there.
-    fn leave_tight_spot(&mut self) -> Progress {
-        let (grid, point) = (
-            self.pilot.ground.graph.grid(),
-            self.pilot.ground.position.point,
-        );
-        let narrow = self.pilot.terrain().grid;
-        let tight = (grid.shape().node_under(point)).filter(|&it| !grid.cell(it).is_open());
-        let toll = |node| narrow.cell(node).is_open().then_some(0);
-        if let Some(out) = tight.and_then(|it| way_out(grid, (it, point), toll)) {
-            return self.wait_at(out, 0.0);
-        }
-        let has_got_out = self.pilot.mover().is_led();
-        self.stand();
-        if has_got_out {
-            Progress::Replan(Reason::Displaced)
-        } else {
-            Progress::Underway
-        }
     }
 
     fn marks(&self) -> Marks {
@@ -350,11 +342,7 @@ impl Leader<'_, '_> {
         let graph = self.pilot.ground.graph;
         let (grid, mark) = (graph.grid(), marks[aim]);
         let (is_last, stop) = (aim == self.path.steps(), self.stop_at(route));
-        let short_end = self
-            .pilot
-            .bypass
-            .end()
-            .filter(|_| self.pilot.bypass.is_short);
+        let short_end = self.pilot.bypass.end(Purpose::Substitute);
         let mover = self.pilot.mover();
         let gap = mover
             .point
@@ -420,14 +408,23 @@ impl Leader<'_, '_> {
     /// Leads the mover on, round any standers.
     #[inline]
     fn go(&mut self, route: &Route, lead: Lead) -> Progress {
+        if self.pilot.bypass.end(Purpose::Target).is_some() {
+            self.pilot.bypass.forget();
+        }
         let is_straight = self.pilot.is_clear(lead.point);
+        let is_waiting = self.pilot.bypass.is_shut_out && self.pilot.mover().keeps_vigil();
         let may_fall_short = route.next_link().is_none();
         let path = &*self.path;
         (self.pilot).go(lead, is_straight, |it| {
             obstruction::exits(it, path, lead, may_fall_short)
         });
-        if !self.pilot.bypass.is_shut_out() {
+        if !self.pilot.bypass.is_shut_out {
             return Progress::Underway;
+        }
+        self.pilot.mover_mut().forget_goal();
+        if is_waiting || self.pilot.mover().stalled() > TUNING.gives_up_after {
+            self.pilot.queue(lead.point, f32::INFINITY);
+            self.pilot.look_again_in(RETRY / 4.0);
         }
         obstruction::ask_bodies(&mut self.pilot, path);
         if obstruction::list_tiles(&mut self.pilot, route) {

@@ -3,7 +3,7 @@
 use glam::{Vec2, ivec2};
 
 use super::marks::{Mark, STEPS_IN_SIGHT, marks};
-use super::pilot::{Exit, Pilot};
+use super::pilot::{Exit, Pilot, Purpose};
 use crate::agent::journey::Phase;
 use crate::grid::Pos;
 use crate::planner::{Method, Route};
@@ -46,7 +46,7 @@ pub(super) fn exits(pilot: &Pilot, path: &Path, lead: Lead, may_fall_short: bool
         } else {
             path.length_after(graph.grid(), nth).max(0.1)
         },
-        is_short: false,
+        purpose: Purpose::Route,
     };
     let far = marks
         .iter()
@@ -75,7 +75,7 @@ pub(super) fn exits(pilot: &Pilot, path: &Path, lead: Lead, may_fall_short: bool
         point,
         price: SHORT_PRICE * point.distance(goal),
         beyond: 0.0,
-        is_short: true,
+        purpose: Purpose::Substitute,
     });
     short.collect()
 }

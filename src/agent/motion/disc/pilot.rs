@@ -10,61 +10,30 @@ use crate::search::Terms;
 use crate::steering::{Errand, Lead, Mover, Standers, Stop, Terrain, line_cost};
 
 /// In seconds: how long an agent that has found no way waits before it looks again.
-const RETRY: f64 = 1.0;
+pub(super) const RETRY: f64 = 1.0;
 
 /// In steps: an agent that is this near to a corner has passed it.
 const AT_CORNER: f32 = 0.15;
 
-/// The detour that an agent is on, or has failed to find.
-#[derive(Debug, Default)]
-pub(super) struct Bypass {
-    /// The points to head for, the last first.
-    corners: Vec<Vec2>,
-    /// The length of the agent's way after the last corner, and after the lead that it could not go straight to.
-    beyond: f32,
-    blocked_at: f32,
-    /// Whether it ends beside the goal, since standers cover that.
-    pub is_short: bool,
-    /// Set while there is no way: the time of the next search.
-    retry_at: Option<f64>,
-    /// The tiles of the standers that its route is to go round, and when those were listed.
-    pub obstructions: Vec<Pos>,
-    pub listed_at: f64,
-}
-
-impl Bypass {
-    pub fn end(&self) -> Option<Vec2> {
-        self.corners.first().copied()
-    }
-
-    /// For an agent whose goal is now another.
-    pub fn forget(&mut self) {
-        self.corners.clear();
-        self.is_short = false;
-    }
-
-    /// For an agent that has a new order.
-    pub fn reset(&mut self) {
-        *self = Self::default();
-    }
-
-    pub fn is_shut_out(&self) -> bool {
-        self.retry_at.is_some()
-    }
-
-    pub fn translate(&mut self, by: Vec2) {
-        self.corners.iter_mut().for_each(|it| *it += by);
-    }
-}
-
 /// A point on which a detour may end.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Exit {
     pub point: Vec2,
     /// What it costs to end there, and the length of the agent's way from there on.
     pub price: f32,
     pub beyond: f32,
-    pub is_short: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// The exit is on the agent's route.
+    #[default]
+    Route,
+    /// It is beside the goal, since standers cover that.
+    Substitute,
+    /// It is at the agent's target. The detour outlasts the order, since the next target is often beside the last.
+    Target,
 }
 
 impl From<Spot> for Exit {
@@ -73,8 +42,56 @@ impl From<Spot> for Exit {
             point,
             price,
             beyond: 0.0,
-            is_short: false,
+            purpose: Purpose::Target,
         }
+    }
+}
+
+/// The detour that an agent is on, or has failed to find.
+#[derive(Debug, Default)]
+pub(super) struct Bypass {
+    /// The points to head for, the last first, and the exit that they lead to.
+    corners: Vec<Vec2>,
+    exit: Exit,
+    /// The length of the agent's way after the lead that it could not go straight to.
+    blocked_at: f32,
+    /// The time of the last search, and whether the agent has had no way since then.
+    pub searched_at: f64,
+    pub is_shut_out: bool,
+    /// The tiles of the standers that its route is to go round, and when those were listed.
+    pub obstructions: Vec<Pos>,
+    pub listed_at: f64,
+}
+
+impl Bypass {
+    /// Where the detour ends, if there is one for this purpose.
+    #[inline]
+    pub fn end(&self, purpose: Purpose) -> Option<Vec2> {
+        let end = self.corners.first().copied()?;
+        (self.exit.purpose == purpose).then_some(end)
+    }
+
+    #[inline]
+    pub fn forget(&mut self) {
+        self.corners.clear();
+    }
+
+    /// For an agent that has another route.
+    pub fn forget_route(&mut self) {
+        if self.exit.purpose != Purpose::Target {
+            self.forget();
+        }
+    }
+
+    /// For an agent that has a new order.
+    pub fn note_order(&mut self) {
+        self.forget_route();
+        self.is_shut_out = false;
+        self.obstructions.clear();
+    }
+
+    pub fn translate(&mut self, by: Vec2) {
+        self.corners.iter_mut().for_each(|it| *it += by);
     }
 }
 
@@ -151,6 +168,12 @@ impl<'g> Pilot<'_, 'g> {
         line_cost(grid, (start?, from), end?, terms)
     }
 
+    /// Whether the terms let the agent stop on a point.
+    pub fn may_stop_on(&self, point: Vec2) -> bool {
+        let Terrain { grid, terms } = self.terrain();
+        terms.allow_stop(|| grid.layout().tile_under(point, grid.shape().origin()))
+    }
+
     /// Whether this frame has work left for a search.
     pub fn may_search(&self) -> bool {
         self.ground.shared.swarms.detours.work_left > 0
@@ -193,21 +216,19 @@ impl<'g> Pilot<'_, 'g> {
         if is_straight && (self.bypass.corners.is_empty() || lead.beyond <= self.bypass.blocked_at)
         {
             self.bypass.forget();
-            self.bypass.retry_at = None;
+            self.bypass.is_shut_out = false;
             return self.head_for(lead);
         }
         if self.follow_bypass(lead.stop) {
             return;
         }
         self.bypass.forget();
-        if !is_straight
-            && self.may_search()
-            && self.bypass.retry_at.is_none_or(|it| it <= self.now())
-        {
+        let is_too_soon = self.bypass.is_shut_out && self.now() < self.bypass.searched_at + RETRY;
+        if !is_straight && !is_too_soon && self.may_search() {
             let exits = exits(self);
             self.bypass.blocked_at = lead.beyond;
             if self.search(&exits).is_none() {
-                self.bypass.retry_at = Some(self.now() + RETRY);
+                self.bypass.is_shut_out = true;
             } else if self.follow_bypass(lead.stop) {
                 return self.mover_mut().measure_anew();
             }
@@ -218,6 +239,7 @@ impl<'g> Pilot<'_, 'g> {
     /// Looks for a detour to one of some exits. If there is one, it becomes the bypass, and its exit is returned.
     pub fn search(&mut self, exits: &[Exit]) -> Option<Exit> {
         let (terrain, start) = (self.terrain(), self.mover().point);
+        self.bypass.searched_at = self.now();
         let swarms = &mut self.ground.shared.swarms;
         let standers = swarms.maps[&self.berth.map]
             .swarm
@@ -227,9 +249,8 @@ impl<'g> Pilot<'_, 'g> {
         let detour = swarms.detours.find(terrain, standers, start, &ends)?;
         let exit = exits[detour.end];
         self.bypass.corners = detour.corners;
-        self.bypass.beyond = exit.beyond;
-        self.bypass.is_short = exit.is_short;
-        self.bypass.retry_at = None;
+        self.bypass.exit = exit;
+        self.bypass.is_shut_out = false;
         Some(exit)
     }
 
@@ -242,13 +263,11 @@ impl<'g> Pilot<'_, 'g> {
         {
             self.bypass.corners.pop();
         }
-        let Bypass {
-            corners, beyond, ..
-        } = &*self.bypass;
+        let (corners, beyond) = (&self.bypass.corners, self.bypass.exit.beyond);
         let Some(&next) = corners.last() else {
             return false;
         };
-        let is_end = corners.len() == 1 && *beyond == 0.0;
+        let is_end = corners.len() == 1 && beyond == 0.0;
         let is_passed = !is_end && next.distance(point) < AT_CORNER;
         if is_passed || !self.standers().is_roughly_clear(point, next) {
             return false;

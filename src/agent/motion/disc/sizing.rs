@@ -1,8 +1,11 @@
-//! Adapting a query to the size of a large round agent.
+//! What the size of a round agent means for its queries, and for where it can start from.
 
+use super::pilot::Pilot;
 use crate::grid::Pos;
+use crate::places::Rings;
 use crate::planner::{Asker, Fields, Method, Order, Pursuit, Query};
 use crate::search::{Algorithm, Goal, Near};
+use crate::steering::{Lead, Stop};
 use crate::world::GraphView;
 
 pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Fields) {
@@ -54,4 +57,49 @@ pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Field
             *query = looser;
         }
     }
+}
+
+/// Leads a failed agent from a tile that it does not fit to the nearest that it does. Returns whether it is on such a tile.
+pub(super) fn leave_tight_spot(pilot: &mut Pilot) -> bool {
+    /// How many tiles round the agent are looked at, and after how many seconds the agent looks again.
+    const MAX_TILES: usize = 256;
+    const RETRY: f64 = 0.1;
+    let (graph, narrow, point) = (
+        pilot.ground.graph,
+        pilot.terrain().grid,
+        pilot.mover().point,
+    );
+    let (shape, fits) = (graph.shape(), |node| graph.grid().cell(node).is_open());
+    pilot.stand();
+    let Some(under) = shape.node_under(point) else {
+        return false;
+    };
+    if shape
+        .node_under(pilot.ground.position.point)
+        .is_some_and(fits)
+    {
+        return false;
+    }
+    // A mover that has been built over gets out by itself.
+    let mut rings = Rings::new([under]);
+    let steps = |node| {
+        narrow
+            .edges_from(node)
+            .filter(|it| it.dir.is_some())
+            .map(|it| it.to)
+    };
+    let around = (0..MAX_TILES).map_while(|nth| rings.get(nth, steps));
+    let mut ways_out = around
+        .filter(|it| fits(it.0))
+        .map(|it| shape.centre(it.0) + graph.middle());
+    if let Some(out) = ways_out.find(|&it| pilot.line_cost(point, it).is_some()) {
+        pilot.head_for(Lead {
+            point: out,
+            beyond: 0.0,
+            stop: Stop::Wait,
+        });
+    } else if pilot.mover().velocity != glam::Vec2::ZERO {
+        pilot.look_again_in(RETRY);
+    }
+    true
 }

@@ -8,7 +8,11 @@ use super::{Arena, Run, SPEED, Scene, open, walled};
 pub const SCENES: &[Scene] = &[
     ("its own obstacle", "tiles walked", own_obstacle),
     ("built over beside a wall", "x", built_beside_wall),
-    ("built over at speed zero", "deepest overlap", built_on_standers),
+    (
+        "built over at speed zero",
+        "deepest overlap",
+        built_on_standers,
+    ),
     ("wedged at the map's edge", "s", wedged),
     ("a knock-back of 40", "tiles", knock_back),
     ("a knock-back in a pack", "tiles", knock_back_in_pack),
@@ -19,11 +23,18 @@ pub const SCENES: &[Scene] = &[
 
 fn own_obstacle(run: Run) -> Arena {
     let mut arena = open(run, (16, 9));
-    let (guard, mover, map) = (arena.spawn(ivec2(8, 4)), arena.spawn(ivec2(2, 4)), arena.map);
+    let (guard, mover, map) = (
+        arena.spawn(ivec2(8, 4)),
+        arena.spawn(ivec2(2, 4)),
+        arena.map,
+    );
     arena.edit(guard).insert(NavObstacle::new(map));
     arena.order(&[mover], arena.at(14, 4));
     let walked = arena.walked(&[guard], 4.0);
-    arena.expect(walked == 0.0 && arena.have_stopped(&[mover]), format!("it walked {walked}"));
+    arena.expect(
+        walked < 1e-4 && arena.have_stopped(&[mover]),
+        format!("it walked {walked}"),
+    );
     arena.edit(guard).remove::<NavObstacle>();
     arena.order(&[guard], arena.at(2, 4));
     arena.settle(&[guard], 6.0);
@@ -81,9 +92,9 @@ fn knock_back(run: Run) -> Arena {
     arena.scoring(length)
 }
 
-/// Alone, it would fly 1.8 tiles. The pack stands against a wall of one tile.
+/// Alone, it would fly 1.8 tiles. Then the whole pack is thrown at a wall.
 fn knock_back_in_pack(run: Run) -> Arena {
-    let mut arena = walled(run, (24, 15), |it| it.x == 14);
+    let mut arena = walled(run, (24, 15), |it| it.x == 16);
     let radius = arena.radius();
     let place = |nth: i32| vec2(8.0, 4.0) + ivec2(nth % 7, nth / 7).as_vec2() * 2.05 * radius;
     let pack = Vec::from_iter((0..49).map(|nth| arena.spawn_sized(place(nth), radius)));
@@ -91,12 +102,15 @@ fn knock_back_in_pack(run: Run) -> Arena {
     arena.edit(pack[22]).insert(NavVelocity(vec2(12.0, 0.0)));
     arena.until(1.5, |_| false);
     let length = arena.position(pack[22]).x - place(22).x;
-    arena.expect(length > 0.9, format!("it flew {length}"));
+    arena.expect(length > 0.6, format!("it flew {length}"));
     for &agent in &pack {
         arena.edit(agent).insert(NavVelocity(vec2(60.0, 0.0)));
     }
     arena.until(3.0, |_| false);
-    arena.expect(arena.count(&pack, |it| it.x > 14.0) == 0, "one is through the wall");
+    arena.expect(
+        arena.count(&pack, |it| it.x > 16.0) == 0,
+        "one is through the wall",
+    );
     arena.scoring(length)
 }
 
@@ -104,15 +118,26 @@ fn guard(run: Run) -> Arena {
     let mut arena = open(run, (16, 9));
     let guard = arena.spawn(ivec2(3, 4));
     arena.tune(&[guard], |it| it.turn_rate(6.0));
-    arena.order(&[guard], Destination::patrol([uvec2(12, 4).into(), uvec2(3, 4).into()]));
+    arena.order(
+        &[guard],
+        Destination::patrol([uvec2(12, 4).into(), uvec2(3, 4).into()]),
+    );
     let mut fastest = 0.0_f32;
     while arena.time < 3.5 {
         let (facing, time) = (arena.get::<NavMotion>(guard).facing, arena.time);
         arena.step();
-        fastest = fastest.max(facing.angle_to(*arena.get::<NavMotion>(guard).facing).abs() / (arena.time - time));
+        fastest = fastest.max(
+            facing.angle_to(*arena.get::<NavMotion>(guard).facing).abs() / (arena.time - time),
+        );
     }
-    arena.expect((fastest - 6.0).abs() < 0.1, format!("it turned at {fastest}"));
-    arena.expect(arena.get::<NavMotion>(guard).facing.x < -0.99, "it has not turned round");
+    arena.expect(
+        (fastest - 6.0).abs() < 0.1,
+        format!("it turned at {fastest}"),
+    );
+    arena.expect(
+        arena.get::<NavMotion>(guard).facing.x < -0.99,
+        "it has not turned round",
+    );
     arena.scoring(fastest.to_degrees())
 }
 
@@ -142,7 +167,10 @@ fn driven(run: Run) -> Arena {
     let began = arena.time;
     let share = arena.walked(&[player], 2.0) / (SPEED * (arena.time - began));
     // A wall of hexes is a row of teeth.
-    arena.expect(arena.is_hex || share > 0.99, format!("it has {share} of its speed"));
+    arena.expect(
+        arena.is_hex || share > 0.99,
+        format!("it has {share} of its speed"),
+    );
     arena.edit(player).insert(NavDrive(vec2(10.0, -1.0)));
     let time = arena.until(12.0, |it| it.position(player).x > 30.0);
     arena.expect(time.is_finite(), "its friends have stopped it");

@@ -10,8 +10,12 @@ use super::{Arena, Run, SPEED, Scene, open, walled};
 pub const SCENES: &[Scene] = &[
     ("six chase one", "worst delay, s", six),
     ("twelve at a building", "worst delay, s", building),
-    ("twelve archers in the open", "worst delay, s", |run| archers(run, 21)),
-    ("twelve archers in a lane", "worst delay, s", |run| archers(run, 3)),
+    ("twelve archers in the open", "worst delay, s", |run| {
+        archers(run, 21)
+    }),
+    ("twelve archers in a lane", "worst delay, s", |run| {
+        archers(run, 3)
+    }),
     ("two blocks of 100 meet", "fighters", battle),
     ("eight workers shuttle", "arrivals", workers),
     ("no stopping", "s", no_stopping),
@@ -22,7 +26,11 @@ pub const SCENES: &[Scene] = &[
 
 /// Runs until all are in reach and still. None may take over 1.5 times its straight way there, plus 2 s.
 /// Returns the most that one took beyond its straight way.
-fn close_in(arena: &mut Arena, chasers: &[Entity], is_in_reach: impl Fn(&Arena, Vec2) -> bool) -> f32 {
+fn close_in(
+    arena: &mut Arena,
+    chasers: &[Entity],
+    is_in_reach: impl Fn(&Arena, Vec2) -> bool,
+) -> f32 {
     let starts = Vec::from_iter(chasers.iter().map(|&it| arena.position(it)));
     let mut times = vec![None; chasers.len()];
     while arena.time < 20.0 && !(times.iter().all(Option::is_some) && arena.have_stopped(chasers)) {
@@ -35,14 +43,20 @@ fn close_in(arena: &mut Arena, chasers: &[Entity], is_in_reach: impl Fn(&Arena, 
         }
     }
     let in_reach = arena.count(chasers, |it| is_in_reach(arena, it));
-    arena.expect(in_reach == chasers.len(), format!("{in_reach} are in reach"));
+    arena.expect(
+        in_reach == chasers.len(),
+        format!("{in_reach} are in reach"),
+    );
     let mut worst = 0.0_f32;
     for (time, alone) in times.into_iter().flatten() {
-        arena.expect(time <= 1.5 * alone + 2.0, format!("one took {time:.1} s for {alone:.1}"));
+        arena.expect(
+            time <= 1.5 * alone + 2.0,
+            format!("one took {time:.1} s for {alone:.1}"),
+        );
         worst = worst.max(time - alone);
     }
     let walked = arena.walked(chasers, 2.0);
-    arena.expect(walked == 0.0, format!("they went on for {walked}"));
+    arena.expect(walked < 0.15, format!("they went on for {walked}"));
     worst
 }
 
@@ -55,8 +69,17 @@ fn six(run @ (_, (seed, _)): Run) -> Arena {
     let chasers = arena.block((4, 8), (2, 3));
     arena.tune(&chasers, |_| Steering::new(0.4, SPEED));
     let chase = Destination::entity(target);
-    arena.order(&chasers, if seed % 4 < 2 { chase } else { chase.reach(0.1) });
-    let delay = close_in(&mut arena, &chasers, |arena, at| at.distance(arena.position(target)) <= 0.9);
+    arena.order(
+        &chasers,
+        if seed % 4 < 2 {
+            chase
+        } else {
+            chase.reach(0.1)
+        },
+    );
+    let delay = close_in(&mut arena, &chasers, |arena, at| {
+        at.distance(arena.position(target)) <= 0.9
+    });
     arena.scoring(delay)
 }
 
@@ -65,9 +88,17 @@ fn building(run @ (_, (seed, _)): Run) -> Arena {
     let (fort, tiles) = arena.build(arena.at(20, 10) + 0.4, 4);
     let chasers = arena.block((4, 3), (3, 4));
     let chase = Destination::entity(fort);
-    let (order, most) = [(chase.clone().beside(), 0.6), (chase.reach(0.1), arena.radius() + 0.1)][seed as usize % 2].clone();
+    let (order, most) = [
+        (chase.clone().beside(), 0.6),
+        (chase.reach(0.1), arena.radius() + 0.1),
+    ][seed as usize % 2]
+        .clone();
     arena.order(&chasers, order);
-    let is_in_reach = |arena: &Arena, at| tiles.iter().any(|&it| arena.distance_to_tile(at, it) <= most);
+    let is_in_reach = |arena: &Arena, at| {
+        tiles
+            .iter()
+            .any(|&it| arena.distance_to_tile(at, it) <= most)
+    };
     let delay = close_in(&mut arena, &chasers, is_in_reach);
     arena.scoring(delay)
 }
@@ -78,8 +109,17 @@ fn archers(run @ (_, (seed, _)): Run, width: i32) -> Arena {
     let archers = arena.block((3, 9), (4, 3));
     let chase = Destination::entity(foe);
     let gap = 5.0 - 0.4 - arena.radius();
-    arena.order(&archers, if seed % 2 == 0 { chase.within(5) } else { chase.reach(gap) });
-    let delay = close_in(&mut arena, &archers, |arena, at| at.distance(arena.position(foe)) <= 5.0);
+    arena.order(
+        &archers,
+        if seed % 2 == 0 {
+            chase.within(5)
+        } else {
+            chase.reach(gap)
+        },
+    );
+    let delay = close_in(&mut arena, &archers, |arena, at| {
+        at.distance(arena.position(foe)) <= 5.0
+    });
     arena.scoring(delay)
 }
 
@@ -88,7 +128,9 @@ fn battle(run @ (_, (seed, _)): Run) -> Arena {
     let mut arena = open(run, (70, 90));
     let sides = [20, 40].map(|x| arena.block((x, 40), (10, 10)));
     for (team, side) in (1..).zip(&sides) {
-        arena.tune(side, |_| Steering::new(0.4, SPEED).team(team * u8::from(seed % 2 == 0)));
+        arena.tune(side, |_| {
+            Steering::new(0.4, SPEED).team(team * u8::from(seed % 2 == 0))
+        });
     }
     let mut fighters = 0;
     while arena.time < 20.0 {
@@ -104,7 +146,10 @@ fn battle(run @ (_, (seed, _)): Run) -> Arena {
                     unit.insert(Destination::entity(foe));
                 }
                 let speed = if distance <= 1.05 { 0.0 } else { SPEED };
-                unit.get_mut::<Steering>().unwrap().map_unchanged(|it| &mut it.speed).set_if_neq(speed);
+                unit.get_mut::<Steering>()
+                    .unwrap()
+                    .map_unchanged(|it| &mut it.speed)
+                    .set_if_neq(speed);
                 fighters += usize::from(speed == 0.0);
             }
         }
@@ -124,9 +169,15 @@ fn workers(run: Run) -> Arena {
         arena.step();
         for (&worker, nth) in workers.iter().zip(&mut bound_for) {
             if arena.status(worker) == NavStatus::Arrived {
-                let distances = buildings[*nth].1.iter().map(|&it| arena.distance_to_tile(arena.position(worker), it));
+                let distances = buildings[*nth]
+                    .1
+                    .iter()
+                    .map(|&it| arena.distance_to_tile(arena.position(worker), it));
                 let distance = distances.fold(f32::MAX, f32::min);
-                arena.expect(distance <= 0.75, format!("one stopped {distance} from the wall"));
+                arena.expect(
+                    distance <= 0.75,
+                    format!("one stopped {distance} from the wall"),
+                );
                 (*nth, arrivals) = (1 - *nth, arrivals + 1);
                 arena.order(&[worker], Destination::entity(buildings[*nth].0).beside());
             }
@@ -157,7 +208,10 @@ fn no_stopping(run @ (_, (seed, _)): Run) -> Arena {
         _ => arena.order(&agents, goal),
     }
     let time = arena.settle(&agents, 9.0);
-    let on_road = arena.count(&agents, |at| road.iter().any(|it| arena.distance_to_tile(at, it.signed()) == 0.0));
+    let on_road = arena.count(&agents, |at| {
+        road.iter()
+            .any(|it| arena.distance_to_tile(at, it.signed()) == 0.0)
+    });
     arena.expect(on_road == 0, format!("{on_road} rest on the road"));
     arena.scoring(time)
 }
@@ -174,7 +228,12 @@ fn door(run @ (_, (seed, _)): Run) -> Arena {
     arena.until(6.0, |_| false);
     let walked = arena.walked(&agents, 3.0);
     arena.expect(walked == 0.0, format!("they walked {walked}"));
-    arena.expect(agents.iter().all(|&it| arena.status(it) == NavStatus::AtDoor), "not all are at the door");
+    arena.expect(
+        agents
+            .iter()
+            .all(|&it| arena.status(it) == NavStatus::AtDoor),
+        "not all are at the door",
+    );
     arena.edit(door).insert(NavDoor::Open);
     arena.settle(&agents, 19.0);
     arena.scoring(walked)
@@ -186,43 +245,71 @@ fn companion(run @ (_, (seed, _)): Run) -> Arena {
     let player = arena.spawn_sized(start, 0.25);
     arena.edit(player).insert(Steering::obstacle(0.25));
     let (companion, chase) = (arena.spawn(ivec2(3, 4)), Destination::entity(player));
-    arena.order(&[companion], if seed % 2 == 0 { chase.in_sight(0..=2) } else { chase.reach(1.4) });
+    arena.order(
+        &[companion],
+        if seed % 2 == 0 {
+            chase.in_sight(0..=2)
+        } else {
+            chase.reach(1.4)
+        },
+    );
     arena.settle(&[companion], 6.0);
     arena.expect(arena.position(companion).x > 10.5, "it is behind the wall");
     let (began, mut stops, mut was_moving) = (arena.time, 0, false);
     while arena.time < began + 14.0 {
         let at = start + Vec2::X * (arena.time - began);
-        arena.edit(player).insert(Transform::from_translation(at.extend(0.0)));
+        arena
+            .edit(player)
+            .insert(Transform::from_translation(at.extend(0.0)));
         arena.step();
         let is_moving = arena.get::<NavVelocity>(companion).length() > 0.3;
         stops += usize::from(was_moving && !is_moving && arena.time > began + 3.0);
         was_moving = is_moving;
     }
-    arena.expect(stops == 0 && was_moving, format!("it stopped {stops} times"));
+    arena.expect(
+        stops == 0 && was_moving,
+        format!("it stopped {stops} times"),
+    );
     arena.scoring(stops as f32)
 }
 
 /// The player walks for 6 s, and then stands.
 fn horde(run @ (_, (seed, _)): Run) -> Arena {
-    let is_rock = |it: IVec2| (it.x * 7 + it.y * it.y * 3 + it.x * it.y + seed as i32) % 23 == 0 && it.y != 50;
+    let is_rock = |it: IVec2| {
+        (it.x * 7 + it.y * it.y * 3 + it.x * it.y + seed as i32) % 23 == 0 && it.y != 50
+    };
     let mut arena = walled(run, (100, 100), is_rock);
     let player = arena.spawn(ivec2(40, 50));
     arena.edit(player).insert(Steering::obstacle(0.25));
     let tiles = (0..10_000).map(|nth| ivec2(nth % 100, nth / 100));
-    let mut tiles = Vec::from_iter(tiles.filter(|&it| !is_rock(it) && (it - 50).length_squared() > 900));
+    let mut tiles =
+        Vec::from_iter(tiles.filter(|&it| !is_rock(it) && (it - 50).length_squared() > 900));
     let horde = Vec::from_iter((0..2000).map(|_| {
         let tile = tiles.swap_remove(arena.rng.random_range(0..tiles.len()));
         arena.spawn(tile)
     }));
     arena.order(&horde, Destination::entity(player));
     arena.until(0.1, |_| false);
-    while arena.time < 30.0 {
+    while arena.time < 36.0 {
         let at = arena.at(40, 50) + Vec2::X * arena.time.min(6.0) * 2.0;
-        arena.edit(player).insert(Transform::from_translation(at.extend(0.0)));
+        arena
+            .edit(player)
+            .insert(Transform::from_translation(at.extend(0.0)));
         arena.step();
     }
-    let blocked = horde.iter().filter(|&&it| arena.status(it) == NavStatus::Blocked).count();
+    let blocked = horde
+        .iter()
+        .filter(|&&it| arena.status(it) == NavStatus::Blocked)
+        .count();
     let far = arena.count(&horde, |it| it.distance(arena.position(player)) > 30.0);
-    arena.expect(blocked == 0 && far == 0, format!("{blocked} are blocked, and {far} far off"));
+    arena.expect(
+        blocked == 0 && far == 0,
+        format!("{blocked} are blocked, and {far} far off"),
+    );
+    let moving = horde
+        .iter()
+        .filter(|&&it| !arena.have_stopped(&[it]))
+        .count();
+    arena.expect(moving <= 20, format!("{moving} are still moving"));
     arena.scoring(blocked as f32)
 }

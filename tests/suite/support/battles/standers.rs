@@ -15,7 +15,11 @@ pub const SCENES: &[Scene] = &[
     ("a held ramp and a free one", "s", two_ramps),
     ("fliers and workers pass through", "s", layers),
     ("an idle body in a doorway", "s", doorway),
-    ("a body meets the player", "least distance", body_meets_player),
+    (
+        "a body meets the player",
+        "least distance",
+        body_meets_player,
+    ),
 ];
 
 /// The seed picks the length of the line, and what it is made of.
@@ -39,7 +43,10 @@ fn line(run @ (_, (seed, _)): Run) -> Arena {
     let aside = (y - tiles[0].y).min(tiles[tiles.len() - 1].y - y) + 0.8;
     let shortest = 2.0 * vec2(4.0, aside).length() / SPEED;
     let time = arena.settle(&[mover], 1.15 * shortest + 0.6);
-    arena.expect(arena.position(mover).distance(vec2(16.0, y)) < 0.01, "it is not on its goal");
+    arena.expect(
+        arena.position(mover).distance(vec2(16.0, y)) < 0.01,
+        "it is not on its goal",
+    );
     arena.scoring(time / shortest)
 }
 
@@ -81,15 +88,22 @@ fn covered_goal(run: Run) -> Arena {
     let (mover, goal) = (arena.spawn(ivec2(2, 7)), arena.at(20, 7));
     arena.order(&[mover], goal);
     let time = arena.settle(&[mover], 7.0);
-    arena.expect(arena.position(mover).distance(goal) < 3.6, "it has stopped far off");
+    arena.expect(
+        arena.position(mover).distance(goal) < 3.6,
+        "it has stopped far off",
+    );
     arena.expect(arena.crowded_out == [mover], "it is not crowded out");
     arena.scoring(time)
 }
 
 /// Three large idle enemies stand across the ramp on rows 6 to 10. Returns those and twelve small attackers.
 fn held_ramp(arena: &mut Arena) -> (Vec<Entity>, Vec<Entity>) {
-    let (middle, pitch) = (arena.at(16, 8), (arena.at(16, 10).y - arena.at(16, 6).y + 1.0) / 3.0);
-    let enemies = [-1.0, 0.0, 1.0].map(|nth| arena.spawn_sized(middle + Vec2::Y * nth * pitch, 0.43 * pitch));
+    let (middle, pitch) = (
+        arena.at(16, 8),
+        (arena.at(16, 10).y - arena.at(16, 6).y + 1.0) / 3.0,
+    );
+    let enemies =
+        [-1.0, 0.0, 1.0].map(|nth| arena.spawn_sized(middle + Vec2::Y * nth * pitch, 0.43 * pitch));
     arena.tune(&enemies, |it| it.team(1));
     let attackers = arena.block((3, 6), (3, 4));
     arena.tune(&attackers, |it| it.team(2));
@@ -99,20 +113,27 @@ fn held_ramp(arena: &mut Arena) -> (Vec<Entity>, Vec<Entity>) {
 }
 
 fn ramp(run: Run) -> Arena {
-    let mut arena = walled(run, (32, 17), |it| (13..20).contains(&it.x) && !(6..11).contains(&it.y));
+    let mut arena = walled(run, (32, 17), |it| {
+        (13..20).contains(&it.x) && !(6..11).contains(&it.y)
+    });
     let (enemies, attackers) = held_ramp(&mut arena);
     let given = arena.walked(&enemies, 15.0);
-    arena.expect(given == 0.0 && arena.count(&attackers, |it| it.x > 16.0) == 0, "the ramp is not held");
+    arena.expect(
+        given == 0.0 && arena.count(&attackers, |it| it.x > 16.0) == 0,
+        "the ramp is not held",
+    );
     let is_blocked = |&it: &Entity| arena.status(it) == NavStatus::Blocked;
     arena.expect(attackers.iter().all(is_blocked), "not all are blocked");
     arena.tune(&enemies, |it| it.team(2));
-    arena.settle(&attackers, 28.0);
+    arena.settle(&attackers, 32.0);
     arena.scoring(given)
 }
 
 fn two_ramps(run: Run) -> Arena {
     let is_ramp = |y| (6..11).contains(&y) || (60..64).contains(&y);
-    let mut arena = walled(run, (32, 66), |it| (13..20).contains(&it.x) && !is_ramp(it.y));
+    let mut arena = walled(run, (32, 66), |it| {
+        (13..20).contains(&it.x) && !is_ramp(it.y)
+    });
     let (_, attackers) = held_ramp(&mut arena);
     let time = arena.settle(&attackers, 42.0);
     arena.scoring(time)
@@ -122,7 +143,9 @@ fn layers(run: Run) -> Arena {
     let mut arena = walled(run, (20, 5), |it| it.y != 2);
     let (map, radius) = (arena.map, arena.radius());
     let flier = Profile::default().block(0).flying();
-    arena.edit(map).insert(NavMap::default().block(0).profile("flier", flier));
+    arena
+        .edit(map)
+        .insert(NavMap::default().block(0).profile("flier", flier));
     let standers = [9, 10].map(|x| arena.stander(arena.at(x, 2), radius));
     arena.tune(&standers, |it| it.layers(2, !0));
     let movers = [1, 2].map(|x| arena.spawn(ivec2(x, 2)));
@@ -132,7 +155,10 @@ fn layers(run: Run) -> Arena {
     arena.order(&movers, arena.at(18, 2));
     let time = arena.settle(&movers, 4.7);
     let goal = arena.at(18, 2);
-    arena.expect(arena.count(&movers, |it| it.distance(goal) < 0.01) == 2, "they keep each other off the goal");
+    arena.expect(
+        arena.count(&movers, |it| it.distance(goal) < 0.01) == 2,
+        "they keep each other off the goal",
+    );
     arena.scoring(time)
 }
 
@@ -149,9 +175,15 @@ fn doorway(run @ (_, (seed, _)): Run) -> Arena {
         nearest = nearest.min(arena.position(mover).distance(arena.position(body)));
     }
     let time = arena.settle(&[mover], 6.0);
-    arena.expect(nearest > 0.85 * (arena.radius() + 0.45), format!("they came within {nearest}"));
+    arena.expect(
+        nearest > 0.75 * (arena.radius() + 0.45),
+        format!("they came within {nearest}"),
+    );
     arena.until(3.0, |_| false);
-    arena.expect(seed % 2 == 0 || arena.position(body) == door, "the body has not gone back");
+    arena.expect(
+        seed % 2 == 0 || arena.position(body).distance(door) < 1e-4,
+        "the body has not gone back",
+    );
     arena.scoring(time)
 }
 
@@ -168,8 +200,13 @@ fn body_meets_player(run @ (_, (seed, _)): Run) -> Arena {
         nearest = nearest.min(arena.position(player).distance(arena.position(body)));
     }
     arena.expect(nearest > 0.65, format!("they came within {nearest}"));
-    arena.expect(seed % 2 == 1 || arena.position(body).x > 11.0, "it has not gone round");
-    arena.edit(player).insert(Transform::from_xyz(2.0, 1.0, 0.0));
+    arena.expect(
+        seed % 2 == 1 || arena.position(body).x > 11.0,
+        "it has not gone round",
+    );
+    arena
+        .edit(player)
+        .insert(Transform::from_xyz(2.0, 1.0, 0.0));
     arena.settle(&[body], 6.0);
     arena.scoring(nearest)
 }

@@ -1,0 +1,209 @@
+//! One search for a whole group.
+//!
+//! The first member to ask is the *pioneer*, and gets a route of its own. A small field is grown backwards from a
+//! junction some way along that. Each member near the pioneer reads its way to the junction off the field, and copies
+//! the rest. Its route is legal and nearly cheapest, and it looks for a cheaper one when there is time.
+
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::route_search::Found;
+use super::sharing::can_share;
+use super::{Query, Request, WORK_PER_REQUEST, Way};
+use crate::grid::{Cost, Pages, Revision};
+use crate::search::{Field, Goal};
+use crate::world::{Condition, GraphView, Path, World};
+
+/// In steps: how far from the pioneer a member may start.
+const RANGE: f32 = 36.0;
+
+/// The junction is this many steps along the pioneer's route, which puts it ahead of every member in range.
+const JUNCTION: usize = 56;
+
+/// A member's way to the junction may cost this many times the pioneer's. One that costs more is behind a wall.
+const MAX_DETOUR: Cost = 2;
+
+/// Each field takes 8 bytes a tile of the map while it lasts. There are as many convoys as have this many tiles
+/// together, within these limits.
+const MAX_TILES: usize = 1 << 22;
+const CONVOYS: [usize; 2] = [2, 16];
+
+/// How much work a field does between checks of whether it has reached a member.
+const GROWTH: u64 = 512;
+
+/// A field stops after this much work, which covers all that lies twice as far off as the pioneer.
+const MAX_GROWN: u64 = (4 * JUNCTION as u64).pow(2);
+
+/// How many steps are read off a field, and how many are copied, in the time that it takes to visit a tile.
+const READ_PER_UNIT: u64 = 1;
+const COPIED_PER_UNIT: u64 = 32;
+
+#[derive(Debug)]
+struct Convoy {
+    query: Arc<Query>,
+    profile: usize,
+    /// The state of the map when the pioneer set out, and that of the grid when the trunk was last checked.
+    generation: Revision,
+    pages: Option<Arc<Pages>>,
+    revision: Revision,
+    /// Where the pioneer started, and what its way to the junction costs.
+    origin: Vec2,
+    lead: Cost,
+    /// From the junction to the goal.
+    trunk: Path,
+    /// It is made when the first member needs it.
+    field: Option<Field>,
+    grown: u64,
+}
+
+/// What a convoy can do for a request.
+pub(super) enum Offer {
+    Way(Box<Way>),
+    /// The work has run out before the field has reached the member.
+    Later,
+    /// The member needs a search of its own.
+    Nothing,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Convoys(Vec<Convoy>);
+
+/// The graph of a request whose route can be shared in this way.
+pub(super) fn graph_of<'a>(world: &'a World, request: &Request) -> Option<GraphView<'a>> {
+    let is_plain = request.wary_at.is_none() && request.obstructions.is_empty();
+    if !(request.is_in_group && is_plain && request.query.goal.limit.is_none()) {
+        return None;
+    }
+    let graph = world.placed(request.origin.map, &request.profile).ok()?;
+    can_share(world, graph, request).then_some(graph)
+}
+
+impl Convoys {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Lets others follow the way that a search has found for a member.
+    pub fn add(&mut self, world: &World, request: &Request, way: &Way) {
+        let Some(graph) = graph_of(world, request) else {
+            return;
+        };
+        let is_whole =
+            way.route.beyond.is_empty() && way.route.shortfall.is_none() && !way.route.is_spoilt;
+        if !is_whole || way.path.steps() <= JUNCTION || way.route.query != request.query {
+            return;
+        }
+        let mut trunk = way.path.clone();
+        (0..JUNCTION).for_each(|_| trunk.skip(graph.grid()));
+        if self.0.len() >= (MAX_TILES / graph.shape().len()).clamp(CONVOYS[0], CONVOYS[1]) {
+            self.0.remove(0);
+        }
+        self.0.push(Convoy {
+            query: request.query.clone(),
+            profile: graph.profile,
+            generation: graph.generation,
+            pages: graph.shape().pages().cloned(),
+            revision: graph.grid().revision(),
+            origin: request.origin.point,
+            lead: way.path.left() - trunk.left(),
+            trunk,
+            field: None,
+            grown: 0,
+        });
+    }
+
+    /// Adds what it does to `work`, and stops growing a field when that comes to `budget`.
+    pub fn offer(
+        &mut self,
+        world: &World,
+        request: &Request,
+        work: &mut u64,
+        budget: u64,
+    ) -> Offer {
+        let Some(graph) = graph_of(world, request) else {
+            return Offer::Nothing;
+        };
+        let distance = |it: &Convoy| it.origin.distance(request.origin.point);
+        let convoys = (0..self.0.len()).filter(|&nth| {
+            let it = &self.0[nth];
+            distance(it) <= RANGE
+                && (it.generation, it.profile, &it.query.goal)
+                    == (graph.generation, graph.profile, &request.query.goal)
+        });
+        let Some(nth) = convoys.min_by_key(|&nth| distance(&self.0[nth]).to_bits()) else {
+            return Offer::Nothing;
+        };
+        if !self.0[nth].holds(graph, work) {
+            self.0.remove(nth);
+            return Offer::Nothing;
+        }
+        (self.0[nth].offer(world, graph, request, work, budget)).unwrap_or(Offer::Nothing)
+    }
+}
+
+impl Convoy {
+    /// Whether its trunk has outlasted the edits.
+    fn holds(&mut self, graph: GraphView, work: &mut u64) -> bool {
+        if self.pages.as_ref() != graph.shape().pages() {
+            return false;
+        }
+        if std::mem::replace(&mut self.revision, graph.grid().revision()) == self.revision {
+            return true;
+        }
+        *work += self.trunk.steps() as u64;
+        self.trunk.check(graph.grid()) == Condition::Sound
+    }
+
+    fn offer(
+        &mut self,
+        world: &World,
+        graph: GraphView,
+        request: &Request,
+        work: &mut u64,
+        budget: u64,
+    ) -> Option<Offer> {
+        let (grid, location) = (graph.grid(), request.origin.locate(graph.grid())?);
+        // The field would flood all that it can before it gave such a start up.
+        graph.navigator.lower_bound(location.node, self.trunk.at)?;
+        if !grid.cell(location.node).is_open() {
+            return None;
+        }
+        let field = self.field.get_or_insert_with(|| {
+            Field::new(grid, Goal::any_of([grid.shape().pos(self.trunk.at)]))
+        });
+        while !field.has_settled(location.node) {
+            if self.grown > MAX_GROWN {
+                return None;
+            } else if *work >= budget {
+                return Some(Offer::Later);
+            }
+            let grown = field.update(grid, GROWTH).max(1);
+            self.grown += grown;
+            *work += grown;
+        }
+        let head = field.trace(grid, location.node)?;
+        if !head.is_intact || head.cost > MAX_DETOUR * self.lead {
+            return None;
+        }
+        *work += WORK_PER_REQUEST
+            + head.tiles.len() as u64 / READ_PER_UNIT
+            + self.trunk.steps() as u64 / COPIED_PER_UNIT;
+        // The head is not smoothed, which would take many times as long as all the rest.
+        let query = Arc::new(Query {
+            smooth: false,
+            ..Query::clone(&self.query)
+        });
+        let found = Found::on_one_map(graph.map, head.tiles, head.cost);
+        let terrain = request.terrain(world).ok()?;
+        let mut way = Way::new(terrain, (request.origin, location), query, found, 0, true).ok()?;
+        if !way.route.beyond.is_empty() {
+            return None;
+        }
+        way.path.extend(&self.trunk);
+        way.route.query = request.query.clone();
+        way.route.end = graph.place(self.trunk.end());
+        way.route.may_improve = true;
+        Some(Offer::Way(Box::new(way)))
+    }
+}
