@@ -28,10 +28,11 @@ pub fn headless() -> App {
     let mut app = App::new();
     // On two cores, Bevy would keep one thread for compute unless told otherwise.
     let mut task_pool_options = TaskPoolOptions::default();
+    let threads = bevy::tasks::available_parallelism().min(2);
     (
         task_pool_options.compute.min_threads,
         task_pool_options.compute.max_threads,
-    ) = (2, 2);
+    ) = (threads, threads);
     app.add_plugins((
         MinimalPlugins.set(TaskPoolPlugin { task_pool_options }),
         NavPlugin::default(),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::mover::{Mover, Stop};
 use super::neighbours::Neighbour;
-use super::presence::{IDLE, Presence, THROWN};
+use super::presence::{IDLE, Presence, Standing, THROWN};
 
 /// In steps: a mover that is this near is on its goal. A mover that the game moves cannot be as exact.
 const ON_GOAL: f32 = 0.002;
@@ -125,7 +125,14 @@ impl Mover {
     /// Notes who is close in front of it, and ends its vigil if it has room to get nearer.
     #[inline]
     pub(super) fn look_ahead(&mut self, own: &Presence, neighbours: &[Neighbour]) {
-        self.rest.has_company = !neighbours.is_empty();
+        if self.lookout.is_due {
+            self.rest.has_company = !neighbours.is_empty();
+        }
+        // Only a mover that may have to queue needs to know.
+        if self.errand.standing == Standing::Loose && self.rest.vigil.is_none() {
+            self.rest.is_queueing = false;
+            return;
+        }
         let towards = (self.lead.map(|it| it.point)).or(self.rest.vigil.map(|it| it.point));
         let Some(by) = towards.map(|it| it - self.point) else {
             return;

@@ -100,18 +100,22 @@ impl Avoider {
         let (old, most_change) = (mover.velocity, most_change(mover, seconds));
         let towards = |velocity: Vec2| old.move_towards(velocity, most_change);
         mover.queue_rank = queue_rank(mover, neighbours, own_rank, wanted);
-        if neighbours.is_empty() && self.soft.is_empty() {
-            mover.velocity = nearest_within(&self.hard, towards(wanted));
-            mover.intent = wanted;
+        let mut intent = wanted;
+        if !mover.is_steered() && wanted != Vec2::ZERO {
+            if mover.lookout.is_due {
+                intent = self.orca.avoid(mover, company, wanted, (speed, seconds));
+                mover.lookout.swerve = intent - wanted;
+            } else if mover.lookout.swerve != Vec2::ZERO {
+                intent = (wanted + mover.lookout.swerve).clamp_length_max(speed);
+            }
+        }
+        if neighbours.first().is_none_or(|it| it.gap >= REACH) && self.soft.is_empty() {
+            mover.velocity = nearest_within(&self.hard, towards(intent));
+            mover.intent = intent;
             mover.rank = own_rank;
             return;
         }
         let (wall_count, is_in_wall) = (self.hard.len(), !self.soft.is_empty());
-        let mut intent = if mover.is_steered() {
-            wanted
-        } else {
-            self.orca.avoid(mover, company, wanted, (speed, seconds))
-        };
         let mut velocity = towards(intent);
         self.list_contacts(company, seconds);
         let (rank, parting) = self.give_way(mover, company, seconds);
@@ -232,7 +236,7 @@ impl Avoider {
     /// Lists the limits that keep a mover out of the others.
     #[inline]
     fn list_contacts(&mut self, (own, neighbours): Company, seconds: f32) {
-        for it in neighbours.iter().take_while(|it| it.gap < 2.0 * REACH) {
+        for it in neighbours.iter().take_while(|it| it.gap < REACH) {
             let squeeze = SQUEEZE * it.presence.radius.min(own.radius);
             if it.gap > -2.0 * squeeze {
                 // Both move at once, so they share the room. Each works out the same shares, and the one
@@ -307,7 +311,10 @@ fn most_change(mover: &Mover, seconds: f32) -> f32 {
 /// even while they are being pushed back, or the push would undo itself.
 #[inline]
 fn queue_rank(mover: &Mover, neighbours: &[Neighbour], own_rank: f32, wanted: Vec2) -> f32 {
-    let heading = wanted.normalize_or_zero() * f32::from(mover.is_led());
+    if !mover.is_led() || neighbours.first().is_none_or(|it| it.gap >= QUEUE_GAP) {
+        return own_rank;
+    }
+    let heading = wanted.normalize_or_zero();
     let near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
     let behind = near.filter(|it| {
         it.normal.dot(heading) < -QUEUE_COSINE

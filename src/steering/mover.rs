@@ -35,6 +35,9 @@ const FIDGET_TIME: f32 = 0.4;
 /// The tangent of the angle by which it then turns at most.
 const FIDGET_ANGLE: f32 = 0.4;
 
+/// In seconds: how often a mover looks at the discs that it does not yet touch. It avoids them half a second ahead.
+const LOOKS_EVERY: f32 = 0.04;
+
 /// Distances are in steps, and times in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Disc {
@@ -95,6 +98,16 @@ pub(super) struct Effort {
     whim: f32,
     /// The seconds since it was led.
     pub led_for: f32,
+}
+
+/// How a mover avoids the discs that are still some way off.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Lookout {
+    /// Whether it looks at them in this step, and the seconds until it next does.
+    pub is_due: bool,
+    wait: f32,
+    /// What it has added to the velocity that it wanted, at the last look.
+    pub swerve: Vec2,
 }
 
 /// Where a mover has stopped, and what would set it going again.
@@ -158,6 +171,7 @@ pub(crate) struct Mover {
     pub(super) rest: Rest,
     pub(super) footing: Footing,
     pub(super) impulse: Impulse,
+    pub(super) lookout: Lookout,
     pub errand: Errand,
     /// Whether its agent has written to it since its last step.
     pub(super) is_written: bool,
@@ -196,6 +210,7 @@ impl Mover {
                 is_buried: false,
             },
             impulse: Impulse::default(),
+            lookout: Lookout::default(),
             errand: Errand::default(),
             is_written: false,
             is_put: true,
@@ -474,6 +489,12 @@ impl Mover {
         };
         let pace = match stop {
             Stop::Never => speed,
+            // Most movers are far from where they must brake.
+            Stop::Wait | Stop::At(_)
+                if (beyond - speed * seconds) * self.disc.acceleration > speed * speed =>
+            {
+                speed
+            }
             Stop::Wait | Stop::At(_) => stoppable(distance + beyond),
             Stop::Behind(gap, velocity) => {
                 let excess = distance - gap;
@@ -489,11 +510,31 @@ impl Mover {
         } else {
             0.0
         };
-        if distance > 0.0 {
-            (heading + heading.perp() * aside).normalize() * pace.min(speed)
-        } else {
+        if distance == 0.0 {
             Vec2::ZERO
+        } else if aside == 0.0 {
+            heading * pace.min(speed)
+        } else {
+            (heading + heading.perp() * aside).normalize() * pace.min(speed)
         }
+    }
+
+    /// Returns whether it looks far ahead in this step. Movers take turns by their `key`.
+    #[inline]
+    pub(super) fn time_lookout(&mut self, key: u32, seconds: f32) -> bool {
+        let lookout = &mut self.lookout;
+        if self.lead.is_none() {
+            // A mover that is only going back to its place looks no further than it can reach.
+            lookout.wait = LOOKS_EVERY * (key % 8) as f32 / 8.0;
+            (lookout.is_due, lookout.swerve) = (true, Vec2::ZERO);
+            return false;
+        }
+        lookout.wait -= seconds;
+        lookout.is_due = lookout.wait <= 0.0;
+        if lookout.is_due {
+            lookout.wait = (lookout.wait + LOOKS_EVERY).max(0.0);
+        }
+        lookout.is_due
     }
 
     /// Notes how it has got on in the last `seconds`, and returns its own rank.

@@ -1,6 +1,6 @@
 //! The spatial hash by which movers find the discs near them.
 
-use glam::{IVec2, Vec2};
+use glam::{IVec2, Vec2, Vec4};
 use prefetch_index::prefetch_index;
 
 use super::presence::Presence;
@@ -27,6 +27,8 @@ const LEAST_BUCKETS: usize = 256;
 const GIANT_RADIUS: f32 = 1.0;
 const MAX_GIANTS: usize = 24;
 
+const LANES: usize = 4;
+
 /// A copy of some presences, sorted by where they are.
 #[derive(Debug, Default)]
 pub(super) struct Neighbourhood {
@@ -35,9 +37,11 @@ pub(super) struct Neighbourhood {
     radius: f32,
     /// For each bucket, where its items start. The last is their count.
     starts: Vec<u32>,
-    /// Bucket by bucket: each presence, and its point and the row of its cell, which is all that most looks read.
+    /// Bucket by bucket: each presence.
     items: Vec<Presence>,
-    spots: Vec<(Vec2, i32)>,
+    /// The x, the y and the cell's row of each item, in lists of their own so that four are tested at once. Each
+    /// has [`LANES`] more entries at its end.
+    spots: [Vec<f32>; 3],
     giants: Vec<Presence>,
     /// For sorting: the bucket and the row of each presence that is filed, and its index.
     filed: Vec<(u32, i32, u32)>,
@@ -77,7 +81,7 @@ impl Neighbourhood {
         self.radius = if giants > MAX_GIANTS { large } else { small };
         self.cells_per_step = (2.0 * self.radius + range).recip();
         self.starts.clear();
-        let buckets = (2 * presences.len()).next_power_of_two();
+        let buckets = (4 * presences.len()).next_power_of_two();
         self.starts.resize(buckets.max(LEAST_BUCKETS) + 1, 0);
         self.giants.clear();
         self.filed.clear();
@@ -97,7 +101,7 @@ impl Neighbourhood {
             *start = total;
         }
         self.items.resize(self.filed.len(), Presence::NOWHERE);
-        self.spots.resize(self.filed.len(), (Vec2::ZERO, 0));
+        (self.spots.iter_mut()).for_each(|it| it.resize(self.filed.len() + LANES, 0.0));
         for &(bucket, row, index) in &self.filed {
             let (start, presence) = (
                 &mut self.starts[bucket as usize],
@@ -105,7 +109,13 @@ impl Neighbourhood {
             );
             *start -= 1;
             self.items[*start as usize] = *presence;
-            self.spots[*start as usize] = (presence.point, row);
+            for (list, value) in
+                self.spots
+                    .iter_mut()
+                    .zip([presence.point.x, presence.point.y, row as f32])
+            {
+                list[*start as usize] = value;
+            }
         }
     }
 
@@ -126,24 +136,41 @@ impl Neighbourhood {
         }
         let range = range + self.radius;
         let (low, high) = (self.cell(point - range), self.cell(point + range));
+        // The hits are listed without a branch, and visited afterwards.
+        let (mut hits, mut count) = ([0_u32; 32], 0);
+        let mut visit_all = |hits: &[u32]| hits.iter().all(|&it| visit(&self.items[it as usize]));
         for y in low.y..=high.y {
             // A row's buckets lie side by side, but for a row that runs off the end of the table.
             let (first, last) = (self.bucket(low.with_y(y)), self.bucket(high.with_y(y)));
-            let spans = if first <= last {
-                [first..last + 1, 0..0]
-            } else {
-                [first..self.starts.len() - 1, 0..last + 1]
-            };
-            for span in spans {
-                let items = self.starts[span.start] as usize..self.starts[span.end] as usize;
-                for (&(at, row), item) in self.spots[items.clone()].iter().zip(&self.items[items]) {
-                    if (row == y) & (at.distance_squared(point) < range * range) && !visit(item) {
-                        return false;
-                    }
+            let (mut at, mut end) = (self.starts[first], self.starts[last + 1]);
+            let mut wrapped_end = None;
+            if last < first {
+                wrapped_end = Some(std::mem::replace(&mut end, self.items.len() as u32));
+            }
+            loop {
+                let lanes = |list: usize| Vec4::from_slice(&self.spots[list][at as usize..]);
+                let (xs, ys, rows) = (lanes(0), lanes(1), lanes(2));
+                let (dx, dy) = (xs - point.x, ys - point.y);
+                let is_hit = (dx * dx + dy * dy).cmplt(Vec4::splat(range * range))
+                    & rows.cmpeq(Vec4::splat(y as f32));
+                let mask = is_hit.bitmask() & ((1 << (end - at).min(LANES as u32)) - 1);
+                for lane in 0..LANES as u32 {
+                    hits[count % hits.len()] = at + lane;
+                    count += (mask >> lane & 1) as usize;
+                }
+                if count + LANES > hits.len() && !visit_all(&hits[..std::mem::take(&mut count)]) {
+                    return false;
+                }
+                at += LANES as u32;
+                if at >= end {
+                    let Some(next_end) = wrapped_end.take() else {
+                        break;
+                    };
+                    (at, end) = (0, next_end);
                 }
             }
         }
-        true
+        visit_all(&hits[..count])
     }
 
     /// The first bucket of each of the three rows round a point.
@@ -163,7 +190,7 @@ impl Neighbourhood {
     #[inline]
     pub fn prefetch_items(&self, point: Vec2) {
         for bucket in self.rows_round(point) {
-            prefetch_index(&self.spots, self.starts[bucket] as usize);
+            prefetch_index(&self.items, self.starts[bucket] as usize);
         }
     }
 }

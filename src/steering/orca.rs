@@ -49,6 +49,9 @@ impl Orca {
         wanted: Vec2,
         (speed, seconds): (f32, f32),
     ) -> Vec2 {
+        if neighbours.is_empty() {
+            return wanted;
+        }
         let Some(heading) = wanted.try_normalize() else {
             return wanted;
         };

@@ -145,7 +145,11 @@ impl Batch {
             self.has_buried |= mover.footing.is_buried;
             return false;
         }
-        let range = if mover.lead.is_some() { RANGE } else { REACH };
+        let range = if mover.time_lookout(own.key, seconds) {
+            RANGE
+        } else {
+            REACH
+        };
         find_neighbours(stage.discs, own, range, neighbours);
         let rank = mover.rank_after(own.key, seconds);
         let is_blocked = !grid.cell(node).is_open();

@@ -27,7 +27,7 @@ struct Configuration {
     agent: &'static NavAgent,
     profile: Option<&'static NavProfile>,
     body: Option<&'static NavBody>,
-    steering: Option<&'static Steering>,
+    steering: Option<Ref<'static, Steering>>,
     drive: Option<&'static NavDrive>,
     destination: Option<&'static Destination>,
     walker: Option<&'static NavWalker>,
@@ -44,7 +44,7 @@ impl ConfigurationItem<'_, '_> {
     }
 
     fn settings(&self) -> Settings {
-        let mut disc = self.steering.map(Steering::disc);
+        let mut disc = self.steering.as_deref().map(Steering::disc);
         disc.iter_mut()
             .for_each(|it| it.speed = it.speed.min(self.pace()));
         let gait = match (disc, self.walks, self.body) {
@@ -221,12 +221,12 @@ impl Inputs<'_, '_> {
         Some(())
     }
 
-    /// Notes those of some agents whose `Steering` may have been written to.
+    /// Notes those of some agents whose `Steering` has been written to.
     pub fn note_discs(&mut self, agents: &[Entity]) {
         for &entity in agents.iter().filter(|&&it| {
             self.configurations
                 .get(it)
-                .is_ok_and(|it| it.steering.is_some())
+                .is_ok_and(|it| it.steering.is_some_and(|it| it.is_changed()))
         }) {
             self.notices.note(entity);
         }
