@@ -30,9 +30,10 @@ const GIVE_WAY_HORIZON: f32 = 0.08;
 /// A mover that gives way also steps aside by this share, so that it is not shoved along in front.
 const SIDESTEP: f32 = 0.2;
 
-/// What a rank loses as it is passed on to a mover that is pushed, and gains as it is passed up a queue.
-const RANK_PER_PUSH: f32 = 0.3;
-const RANK_PER_PLACE: f32 = 0.7;
+/// What a rank loses as it is passed on to a mover that is pushed, and gains as it is passed up a queue. With a
+/// smaller loss, movers that are jammed in a door hand one rank round for a long time after its owner has gone.
+const RANK_PER_PUSH: f32 = 1.5;
+const RANK_PER_PLACE: f32 = 1.5;
 
 /// In steps a second: a velocity that the game has written loses only this in its frame. That is enough to tell
 /// the game's next write of the same velocity from no write at all.

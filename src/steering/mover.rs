@@ -33,7 +33,7 @@ const MOMENTUM: f32 = 2.0;
 const FIDGET_TIME: f32 = 0.4;
 
 /// The tangent of the angle by which it then turns at most.
-const FIDGET_ANGLE: f32 = 0.4;
+const FIDGET_ANGLE: f32 = 0.7;
 
 /// In seconds: how often a mover looks at the discs that it does not yet touch. It avoids them half a second ahead.
 const LOOKS_EVERY: f32 = 0.04;

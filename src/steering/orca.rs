@@ -28,7 +28,7 @@ const LEAN: f32 = 0.02;
 const LEAN_IF_OPPOSED: f32 = 0.6;
 
 /// ORCA slows a stream that narrows. Those in it go up to this many times as fast, and close up instead.
-const HASTE: f32 = 1.5;
+const HASTE: f32 = 2.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Orca {
