@@ -18,7 +18,7 @@ pub fn run(cases: &[Case]) -> Outcome {
     heading(&[
         "Map",
         "Discs",
-        "`send_group`",
+        "First `send_group`", "A later one",
         "Frames until all have a route",
         "Longest of those frames",
     ]);
@@ -41,7 +41,7 @@ pub fn run(cases: &[Case]) -> Outcome {
     for (name, grid) in maps {
         for count in [500, 5000, 20_000] {
             let runs = Vec::from_iter(trips(&grid).map(|trip| send(&grid, count, trip)));
-            let call = median(runs.iter().map(|it| it.0).collect()) / 1000.0;
+            let [first, later] = [0, 1].map(|nth| median(runs.iter().map(|it| it.0[nth]).collect()) / 1000.0);
             let frames = runs.iter().map(|it| it.1.len()).max().unwrap_or(0);
             let longest = runs
                 .iter()
@@ -49,7 +49,7 @@ pub fn run(cases: &[Case]) -> Outcome {
                 .copied()
                 .fold(0.0, f64::max)
                 / 1000.0;
-            println!("| {name} | {count} | {call:.2} ms | {frames} | {longest:.1} ms |");
+            println!("| {name} | {count} | {first:.2} ms | {later:.2} ms | {frames} | {longest:.1} ms |");
         }
     }
     Ok(())
@@ -61,8 +61,9 @@ fn trips(grid: &Grid) -> impl Iterator<Item = (Pos, Pos)> {
     cases::random_pairs(grid).filter(is_far).take(ORDERS)
 }
 
-/// The microseconds of the call, with the commands that it queues, and of each frame after it.
-fn send(grid: &Grid, count: usize, (from, to): (Pos, Pos)) -> (f64, Vec<f64>) {
+/// The microseconds of two calls, with the commands that they queue, and of each frame after the first call.
+/// That call also has Bevy move each entity to another archetype.
+fn send(grid: &Grid, count: usize, (from, to): (Pos, Pos)) -> ([f64; 2], Vec<f64>) {
     let mut scene = Scene::of(grid.clone());
     scene.app.update();
     let tiles = bfs_reach(from, |&it| grid.neighbours(it)).take(count);
@@ -75,15 +76,18 @@ fn send(grid: &Grid, count: usize, (from, to): (Pos, Pos)) -> (f64, Vec<f64>) {
     }));
     let group = Vec::from_iter(scene.app.world_mut().spawn_batch(agents));
     (0..3).for_each(|_| scene.app.update());
-    let goal = scene.place(to).translation.xy();
-    let world = scene.app.world_mut();
-    let (call, ()) = micros(|| {
-        world.commands().send_group(group, goal);
-        world.flush();
-    });
+    let call = |scene: &mut Scene, to: Pos| {
+        let (goal, world) = (scene.place(to).translation.xy(), scene.app.world_mut());
+        let call = || {
+            world.commands().send_group(group.iter().copied(), goal);
+            world.flush();
+        };
+        micros(call).0
+    };
+    let first = call(&mut scene, to);
     let frames = scene.drain(NavBudget::default());
     let mut paths = scene.app.world_mut().query::<&NavPath>();
     let is_real = |it: &NavPath| it.tiles().len() > 100 && !it.is_partial();
     assert!(paths.iter(scene.app.world()).all(is_real));
-    (call, frames)
+    ([first, call(&mut scene, from)], frames)
 }

@@ -8,7 +8,7 @@ use pathfinding::prelude::kuhn_munkres_min;
 const UNPLACED: i128 = 1 << 116;
 
 /// Groups up to this size are matched exactly. The time for that grows with the cube of the size.
-const MAX_EXACT: usize = 8;
+const MAX_EXACT: usize = 48;
 
 /// The place of each agent, at the least total price, by the Hungarian method of Kuhn (1955) and Munkres (1957).
 /// `prices` has an agent, a place that it can have, and the price of that.
@@ -28,31 +28,42 @@ pub(crate) fn assign_exactly(
 }
 
 /// Reorders two lists of the same length so that each agent is at the index of its place, and the agents keep
-/// their arrangement. Both are halved along their longer side until few are left, as in a k-d tree.
+/// their arrangement.
 pub(crate) fn assign_by_position<A, P: Copy>(agents: &mut [(Vec2, A)], places: &mut [(Vec2, P)]) {
     debug_assert_eq!(agents.len(), places.len());
     let count = agents.len();
-    if count <= MAX_EXACT {
-        // Least squares give the same answer however far apart the two are, and paths that do not cross.
-        let pairs = (0..count * count).map(|nth| (nth / count, nth % count));
-        let price = |agent: usize, place: usize| {
-            let by = (agents[agent].0 - agents[0].0) - (places[place].0 - places[0].0);
-            i128::from((by.length_squared() * 1024.0) as u32)
-        };
-        let chosen = assign_exactly((count, count), pairs.map(|(a, p)| (a, p, price(a, p))));
-        let ordered = Vec::from_iter(chosen.into_iter().flatten().map(|nth| places[nth]));
-        places.copy_from_slice(&ordered);
+    if count > MAX_EXACT {
+        let bounds = (Vec2::INFINITY, Vec2::NEG_INFINITY);
+        let (low, high) =
+            (places.iter()).fold(bounds, |(low, high), it| (low.min(it.0), high.max(it.0)));
+        return bisect(agents, places, high - low);
+    }
+    // Least squares give the same answer however far apart the two are, and paths that do not cross.
+    let pairs = (0..count * count).map(|nth| (nth / count, nth % count));
+    let price = |agent: usize, place: usize| {
+        let by = (agents[agent].0 - agents[0].0) - (places[place].0 - places[0].0);
+        i128::from((by.length_squared() * 1024.0) as u32)
+    };
+    let chosen = assign_exactly((count, count), pairs.map(|(a, p)| (a, p, price(a, p))));
+    let ordered = Vec::from_iter(chosen.into_iter().flatten().map(|nth| places[nth]));
+    places.copy_from_slice(&ordered);
+}
+
+/// Halves both lists across the longer side of the places' `extent`, again and again, as in a k-d tree.
+fn bisect<A, P>(agents: &mut [(Vec2, A)], places: &mut [(Vec2, P)], mut extent: Vec2) {
+    let (half, axis) = (agents.len() / 2, extent.max_position());
+    if half == 0 {
         return;
     }
-    let bounds = (Vec2::INFINITY, Vec2::NEG_INFINITY);
-    let (low, high) =
-        (places.iter()).fold(bounds, |(low, high), it| (low.min(it.0), high.max(it.0)));
-    let axis = (high - low).max_position();
-    let order =
-        |a: Vec2, b: Vec2| (a[axis].total_cmp(&b[axis])).then(a[1 - axis].total_cmp(&b[1 - axis]));
-    let half = count / 2;
-    agents.select_nth_unstable_by(half, |a, b| order(a.0, b.0));
-    places.select_nth_unstable_by(half, |a, b| order(a.0, b.0));
-    assign_by_position(&mut agents[..half], &mut places[..half]);
-    assign_by_position(&mut agents[half..], &mut places[half..]);
+    // The slight slant puts the tiles of a row in order too.
+    let along = if axis == 0 {
+        Vec2::new(1.0, 1e-3)
+    } else {
+        Vec2::new(1e-3, 1.0)
+    };
+    agents.select_nth_unstable_by(half, |a, b| a.0.dot(along).total_cmp(&b.0.dot(along)));
+    places.select_nth_unstable_by(half, |a, b| a.0.dot(along).total_cmp(&b.0.dot(along)));
+    extent[axis] /= 2.0;
+    bisect(&mut agents[..half], &mut places[..half], extent);
+    bisect(&mut agents[half..], &mut places[half..], extent);
 }

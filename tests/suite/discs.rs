@@ -1,5 +1,6 @@
 //! Round agents, alone: where they go and how they move.
 
+mod battles;
 mod chases;
 mod groups;
 mod mishaps;

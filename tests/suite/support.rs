@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod arena;
+pub mod battles;
 #[path = "../../src/plugin/bevy_version.rs"]
 #[allow(dead_code, reason = "the tests observe few kinds of event")]
 pub mod bevy_version;
