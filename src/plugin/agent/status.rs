@@ -36,8 +36,8 @@ pub enum NavStatus {
     /// It has a [`NavPath`](crate::NavPath) with tiles still to go. That may be its old route,
     /// while a new one is being searched for.
     Moving,
-    /// It has a path and a [`NavBody`](crate::NavBody), and others keep it from getting on. It
-    /// goes on trying.
+    /// It has a path and a [`NavBody`](crate::NavBody) or [`Steering`](crate::Steering), and others keep it from
+    /// getting on. It goes on trying.
     Blocked,
     /// It has reached its destination.
     Arrived,
@@ -116,7 +116,8 @@ impl Default for NavMotion {
 }
 
 /// An agent with a [`NavBody`](crate::NavBody) has got no nearer for as long as 40 steps take, or
-/// has found no way round those who will not move. It goes on trying.
+/// has found no way round those who will not move. For an agent with [`Steering`](crate::Steering), the time
+/// is five seconds. It goes on trying.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PathBlocked {
