@@ -236,7 +236,7 @@ fn muster(
         .id();
 
     let everyone = army.iter().flat_map(|it| it.1.iter().copied());
-    commands.send_group(everyone, Destination::point(at(uvec2(29, 20))).together());
+    commands.send_group(everyone, Destination::point(at(uvec2(13, 20))).together());
     for (kind, units) in army {
         commands.queue_group(units, Destination::entity(keep).reach(kind.reach));
     }

@@ -53,7 +53,7 @@ use rand_pcg::Pcg32;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 
-use crate::grid::{Edge, Grid, Node, Pos, Revision, Shape};
+use crate::grid::{Edge, Footprint, Grid, Node, Pos, Revision, Shape};
 use crate::places::Rings;
 use crate::search::{Navigator, Terms};
 use crate::world::Path;
@@ -114,6 +114,11 @@ impl Order {
             ..Self::default()
         }
     }
+}
+
+/// In steps: the radius by which round agents know a body. Two that are side by side leave a little room.
+pub(crate) fn body_radius(footprint: Footprint) -> f32 {
+    0.45 * footprint.span() as f32
 }
 
 /// The room that a member takes up, in the plane.
@@ -216,7 +221,7 @@ impl Crowd {
                 profile: member.profile,
                 point: point + middle,
                 velocity,
-                radius: 0.45 * member.footprint.span() as f32,
+                radius: body_radius(member.footprint),
             }
         })
     }

@@ -17,7 +17,7 @@ pub(crate) use assignment::{assign_by_position, assign_exactly};
 pub(crate) use formation::{Recruit, form_up};
 pub(crate) use register::{Booking, Register};
 pub(crate) use rings::Rings;
-pub(crate) use site::{Shape as SiteShape, Site, Spot};
+pub(crate) use site::{Outline, Shape as SiteShape, Site, Spot};
 
 use crate::grid::Node;
 

@@ -1,8 +1,4 @@
-//! Round agents: the tests' trials over many seeds, and what a frame of them costs.
-
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/suite/support/arena.rs"]
-mod arena;
+//! What a frame of round agents costs.
 
 use std::borrow::Cow;
 use std::hint::black_box;
@@ -12,54 +8,24 @@ use bevy_tilenav::grid::Pos;
 use bevy_tilenav::prelude::*;
 
 use crate::Outcome;
-use crate::crowds::Scenes;
 use crate::frames::{AGENTS, Scene};
 use crate::measure::{heading, median, micros};
+use crate::navmesh;
+use crate::support::arena;
 
 const RADIUS: f32 = 0.35;
 
 /// How many of the nearest each agent is given for the bare step.
 const NEIGHBOURS: usize = 10;
 
-/// Runs each trial on squares and on hexes, at three frame rates.
-pub fn run_throngs(scenes: &Scenes) {
-    heading(&[
-        "Trial",
-        "Limit, s",
-        "Squares, s",
-        "Hexes, s",
-        "Nearest wall, radii",
-        "Deepest overlap, diameters",
-    ]);
-    for (name, limit, trial) in arena::TRIALS
-        .into_iter()
-        .filter(|it| it.0.contains(&scenes.scene))
-    {
-        let (mut wall, mut overlap) = (f32::INFINITY, 0.0_f32);
-        let [squares, hexes] = [false, true].map(|is_hex| {
-            let (mut least, mut most) = (f32::INFINITY, 0.0_f32);
-            for run in
-                (0..scenes.seeds).flat_map(|seed| [30.0, 60.0, 144.0].map(|rate| (seed, rate)))
-            {
-                let (arena, time) = trial(is_hex, run);
-                (least, most) = (least.min(time), most.max(time));
-                (wall, overlap) = (
-                    wall.min(arena.nearest_wall),
-                    overlap.max(arena.deepest_overlap),
-                );
-            }
-            format!("{least:.1} to {most:.1}")
-        });
-        println!("| {name} | {limit} | {squares} | {hexes} | {wall:.3} | {overlap:.3} |");
-    }
-}
-
-/// Times whole frames against `dodgy_2d` choosing a velocity for each of the same agents.
+/// Times whole frames against `dodgy_2d` choosing a velocity for each of the same agents, and against `landmass` moving them.
 pub fn run() -> Outcome {
     heading(&[
         "10,000 round agents on",
         "Whole frame",
         "`dodgy_2d`'s bare step",
+        "Ratio",
+        "`landmass`",
         "Ratio",
     ]);
     for side in [512, 256] {
@@ -74,9 +40,11 @@ pub fn run() -> Outcome {
             steps.push(bare_step(&mut scene));
         }
         let (frame, step) = (median(frames), median(steps));
+        let peer = navmesh::frame(&scene.grid, scene.trips(AGENTS), (RADIUS, arena::SPEED))?;
         println!(
-            "| {side}x{side} | {frame:.0} µs | {step:.0} µs | {:.2} |",
-            frame / step
+            "| {side}x{side} | {frame:.0} µs | {step:.0} µs | {:.2} | {peer:.0} µs | {:.1} |",
+            frame / step,
+            peer / frame
         );
     }
     Ok(())

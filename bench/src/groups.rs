@@ -18,7 +18,8 @@ pub fn run(cases: &[Case]) -> Outcome {
     heading(&[
         "Map",
         "Discs",
-        "First `send_group`", "A later one",
+        "First `send_group`",
+        "A later one",
         "Frames until all have a route",
         "Longest of those frames",
     ]);
@@ -41,7 +42,8 @@ pub fn run(cases: &[Case]) -> Outcome {
     for (name, grid) in maps {
         for count in [500, 5000, 20_000] {
             let runs = Vec::from_iter(trips(&grid).map(|trip| send(&grid, count, trip)));
-            let [first, later] = [0, 1].map(|nth| median(runs.iter().map(|it| it.0[nth]).collect()) / 1000.0);
+            let [first, later] =
+                [0, 1].map(|nth| median(runs.iter().map(|it| it.0[nth]).collect()) / 1000.0);
             let frames = runs.iter().map(|it| it.1.len()).max().unwrap_or(0);
             let longest = runs
                 .iter()
@@ -49,7 +51,9 @@ pub fn run(cases: &[Case]) -> Outcome {
                 .copied()
                 .fold(0.0, f64::max)
                 / 1000.0;
-            println!("| {name} | {count} | {first:.2} ms | {later:.2} ms | {frames} | {longest:.1} ms |");
+            println!(
+                "| {name} | {count} | {first:.2} ms | {later:.2} ms | {frames} | {longest:.1} ms |"
+            );
         }
     }
     Ok(())

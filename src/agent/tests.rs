@@ -6,7 +6,8 @@ use super::{Budget, Engine, Event, Gait, Phase, Runtime, Settings, follow, plan}
 use crate::grid::{Layout, Pos, Shape, TileCost};
 use crate::planner::{AgentId, Host, Options, Order, Sighting, Tiles};
 use crate::search::{Algorithm, NoPath};
-use crate::world::{Geometry, Id, MapSpec, ProfileSpec, Tile};
+use crate::steering::Disc;
+use crate::world::{DiscSize, Executor, Geometry, Id, MapSpec, ProfileId, ProfileSpec, Tile};
 
 const MAP: Id = Id(1);
 const LENGTH: u32 = 100;
@@ -34,6 +35,37 @@ impl Engine for Runtime {
     }
 
     fn exchange(&mut self) {}
+}
+
+fn in_order(tasks: &mut [&mut (dyn FnMut() + Send)]) {
+    tasks.iter_mut().for_each(|task| task());
+}
+
+/// An open map with so many rows.
+fn define_map(runtime: &mut Runtime, rows: u32) {
+    let shape = Shape::new(Layout::SQUARE4, LENGTH, rows).unwrap();
+    let tiles = shape.positions();
+    let spec = MapSpec {
+        shape,
+        profiles: vec![ProfileSpec::default()],
+        memory_cap: 0,
+    };
+    let (size, same) = (UVec2::new(LENGTH, rows), Affine2::IDENTITY);
+    let geometry = Geometry::new(Layout::SQUARE4, size, same, same, 0.0);
+    runtime.world.define(MAP, Ok((spec, geometry)));
+    tiles.for_each(|tile| set_tile(runtime, tile, TileCost::ONE));
+    runtime.world.commit(MAP, true);
+}
+
+fn set_tile(runtime: &mut Runtime, tile: Pos, cost: TileCost) {
+    let profiles = [cost.into()].into_iter().collect();
+    (runtime.world.map_mut(MAP).unwrap()).set_tile(
+        tile,
+        Tile {
+            profiles,
+            ..Tile::default()
+        },
+    );
 }
 
 /// One agent on a map that is one row of tiles. It walks half a tile in a frame.
@@ -67,15 +99,7 @@ impl Scene {
     }
 
     fn add_map(&mut self) {
-        let spec = MapSpec {
-            shape: Shape::new(Layout::SQUARE4, LENGTH, 1).unwrap(),
-            profiles: vec![ProfileSpec::default()],
-            memory_cap: 0,
-        };
-        let (size, same) = (UVec2::new(LENGTH, 1), Affine2::IDENTITY);
-        let geometry = Geometry::new(Layout::SQUARE4, size, same, same, 0.0);
-        self.runtime.world.define(MAP, Ok((spec, geometry)));
-        (0..LENGTH).for_each(|x| self.set_cost(x, TileCost::ONE));
+        define_map(&mut self.runtime, 1);
         let mut agent = self.runtime.agent(self.agent).unwrap();
         agent.set_speed(1.0);
         agent.set_method(Algorithm::Dijkstra, None);
@@ -83,15 +107,8 @@ impl Scene {
     }
 
     fn set_cost(&mut self, x: u32, cost: TileCost) {
-        let (world, profiles) = (&mut self.runtime.world, [cost.into()].into_iter().collect());
-        world.map_mut(MAP).unwrap().set_tile(
-            Pos::new(x, 0),
-            Tile {
-                profiles,
-                ..Tile::default()
-            },
-        );
-        world.commit(MAP, true);
+        set_tile(&mut self.runtime, Pos::new(x, 0), cost);
+        self.runtime.world.commit(MAP, true);
     }
 
     fn send_to(&mut self, x: u32) {
@@ -106,12 +123,8 @@ impl Scene {
     fn run(&mut self, frames: usize, work: u64) -> (Phase, Vec<Event>) {
         let (runtime, budget) = (&mut self.runtime, Budget { work, searches: 1 });
         for _ in 0..frames {
-            plan(runtime, budget, &NoEngine, |tasks| {
-                tasks.iter_mut().for_each(|task| task())
-            });
-            follow(runtime, 0.5, budget, |tasks| {
-                tasks.iter_mut().for_each(|it| it())
-            });
+            plan(runtime, budget, &NoEngine, in_order);
+            follow(runtime, 0.5, budget, in_order);
         }
         let outbox = std::mem::take(&mut runtime.shared.outbox);
         let moved_to = outbox.poses.iter().rev().find_map(|pose| pose.position);
@@ -198,4 +211,67 @@ fn an_agent_whose_order_is_withdrawn_comes_to_rest_on_a_centre() {
     scene.run(3, AMPLE);
     scene.runtime.agent(scene.agent).unwrap().withdraw_order();
     assert_eq!((scene.run(2, AMPLE), scene.x), ((Phase::Idle, vec![]), 1.0));
+}
+
+/// The bits of every pose of 1,200 discs that meet head on, which are three tasks for `executor`.
+fn clash(executor: Executor) -> Vec<[u32; 2]> {
+    const ROWS: u32 = 30;
+    let mut runtime = Runtime::default();
+    define_map(&mut runtime, ROWS);
+    let radius = 0.35;
+    let profile = ProfileId {
+        disc: Some(DiscSize::new(radius)),
+        ..ProfileId::default()
+    };
+    for nth in 0..40 * ROWS {
+        let (x, y) = (30 + nth / ROWS, nth % ROWS);
+        let disc = Disc {
+            radius,
+            speed: 4.0,
+            acceleration: 40.0,
+            is_driven: true,
+            layers: None,
+            team: 0,
+        };
+        let settings = Settings {
+            map: MAP,
+            profile: profile.clone(),
+            gait: Gait::Disc(disc),
+            is_first: false,
+        };
+        let id = runtime.add(Id(2 + u64::from(nth)), settings);
+        let mut agent = runtime.agent(id).unwrap();
+        agent.set_speed(0.0);
+        assert!(agent.place(UVec2::new(x, y).as_vec2(), true));
+        let goal = Pos::new(if x < 50 { x + 40 } else { x - 40 }, y);
+        agent.give_order(Order::new(Tiles([goal].into()), Options::default()), false);
+    }
+    let budget = Budget {
+        work: 100 * AMPLE,
+        searches: 4,
+    };
+    for _ in 0..120 {
+        plan(&mut runtime, budget, &NoEngine, executor);
+        follow(&mut runtime, 1.0 / 60.0, budget, executor);
+    }
+    let positions = runtime
+        .shared
+        .outbox
+        .poses
+        .iter()
+        .filter_map(|it| it.position);
+    positions
+        .map(|it| it.to_array().map(f32::to_bits))
+        .collect()
+}
+
+#[test]
+fn discs_move_alike_in_any_order_and_on_any_threads() {
+    let on_one_thread = clash(in_order);
+    assert!(on_one_thread.len() > 100_000);
+    assert!(on_one_thread == clash(|tasks| tasks.iter_mut().rev().for_each(|task| task())));
+    let on_many = clash(|tasks| {
+        std::thread::scope(|scope| tasks.iter_mut().for_each(|task| _ = scope.spawn(task)))
+    });
+    assert!(on_one_thread == on_many);
 }

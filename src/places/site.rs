@@ -2,12 +2,17 @@
 
 use glam::Vec2;
 
+use crate::grid::Layout;
+
 /// In steps: what a spot counts as being further off if it is not on a ring's even spacing. Without that,
 /// agents from different sides would leave gaps that nobody fits.
 const UNEVEN: f32 = 1.0;
 
 /// The same for a tile that is not the end of the agent's route.
 const OTHER_TILE: f32 = 1.5;
+
+/// In steps: a point this near to a tile's centre is on the tile, on any layout.
+const ON_TILE: f32 = 0.45;
 
 /// A site has this many rings at most, and a ring about this many evenly spaced spots.
 const MAX_RINGS: usize = 8;
@@ -40,8 +45,31 @@ pub(crate) enum Shape {
         best: f32,
         most: f32,
     },
-    /// On some points, or within `leeway` of one. The first is the end of the agent's route.
-    Points { points: Vec<Vec2>, leeway: f32 },
+    /// On the tiles of some points, the first of which is the end of the agent's route. With an outline, the
+    /// agent must also be in reach of that.
+    Points {
+        points: Vec<Vec2>,
+        outline: Option<Outline>,
+    },
+}
+
+/// A building, and how far from it an agent's centre may be.
+#[derive(Clone, Debug)]
+pub(crate) struct Outline {
+    pub layout: Layout,
+    pub tiles: Vec<Vec2>,
+    pub most: f32,
+}
+
+impl Outline {
+    /// Its nearest point to another.
+    pub fn nearest(&self, point: Vec2) -> Vec2 {
+        let points = self
+            .tiles
+            .iter()
+            .map(|&it| self.layout.clamp_to_tile(it, point));
+        (points.min_by_key(|it| it.distance_squared(point).to_bits())).unwrap_or(point)
+    }
 }
 
 impl Site {
@@ -49,8 +77,16 @@ impl Site {
     pub fn holds(&self, point: Vec2) -> bool {
         match &self.shape {
             Shape::Rings { centre, most, .. } => centre.distance(point) <= *most,
-            Shape::Points { points, leeway } => {
-                points.iter().any(|it| it.distance(point) <= *leeway)
+            Shape::Points {
+                points,
+                outline: None,
+            } => points.iter().any(|it| it.distance(point) <= ON_TILE),
+            Shape::Points {
+                points,
+                outline: Some(outline),
+            } => {
+                points.iter().any(|it| it.distance(point) <= 2.0 * ON_TILE)
+                    && outline.nearest(point).distance(point) <= outline.most
             }
         }
     }
@@ -59,7 +95,9 @@ impl Site {
     pub fn kind(&self, radius: f32) -> u64 {
         let reach = match &self.shape {
             Shape::Rings { best, .. } => best.to_bits(),
-            Shape::Points { points, leeway } => leeway.to_bits() ^ points.len() as u32,
+            Shape::Points { points, outline } => {
+                outline.as_ref().map_or(0, |it| it.most.to_bits()) ^ points.len() as u32
+            }
         };
         u64::from(reach) << 32 | u64::from(radius.to_bits())
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Query;
-use crate::grid::{Footprint, Pos, Shape};
+use crate::grid::{Footprint, Pos, Shape, Sight};
 use crate::search::{Near, NoPath, steps_over};
 use crate::world::{GraphView, NavError};
 
@@ -54,10 +54,11 @@ impl Shortlist {
 }
 
 impl Query {
-    /// Replaces its targets with the tiles from which they are seen. `graph` is that of its own map.
+    /// Replaces its targets with the tiles from which they are seen. `graph` is that of its own map. With a `reach`, the
+    /// tiles are also beside a target, or that near to one in a straight line.
     pub(super) fn seen_from(
         mut self,
-        graph: GraphView,
+        (graph, sight): (GraphView, &Sight),
         [least, most]: [u32; 2],
         reach: Option<f32>,
     ) -> Result<Self, NavError> {
@@ -68,7 +69,7 @@ impl Query {
         let (mut tiles, mut owners, mut first) = (Vec::new(), Vec::new(), 0);
         while first < self.goal.targets.len() {
             let target = self.targets_given(first);
-            let positions = firing_positions(graph, target, [least, most], reach);
+            let positions = firing_positions((graph, sight), target, [least, most], reach);
             owners.extend(positions.iter().map(|_| self.owner(first)));
             tiles.extend(positions);
             first += target.len();
@@ -86,7 +87,7 @@ impl Query {
 
 /// For a target that covers these tiles. Distances count between the nearest tiles of it and of the agent.
 fn firing_positions(
-    graph: GraphView,
+    (graph, sight): (GraphView, &Sight),
     target: &[Pos],
     [least, most]: [u32; 2],
     reach: Option<f32>,
@@ -96,10 +97,10 @@ fn firing_positions(
     let footprint = graph.grid().footprint();
     let mut tiles = Vec::new();
     for &eye in target {
-        graph.sight().cast(eye, most, |tile, offset, is_seen| {
+        sight.cast(eye, most, |tile, offset, is_seen| {
             let steps = steps_over(layout, offset);
-            // From edge to edge, each of the two tiles takes half a step off.
-            let is_in_reach = |gap: f32| steps <= 1 || layout.embed(offset).length() <= gap + 1.001;
+            let is_in_reach =
+                |most: f32| steps <= 1 || layout.embed(offset).length() <= most + 0.001;
             if is_seen && (least..=most).contains(&steps) && reach.is_none_or(is_in_reach) {
                 tiles.extend(footprint.placements(shape, tile));
             }

@@ -24,8 +24,16 @@ pub(crate) struct Sighting<'a> {
     pub map: Option<Id>,
     /// Its profile, if it is an agent.
     pub profile: Option<&'a str>,
-    /// In steps, if it is a round agent, and otherwise zero.
+    /// In steps, if it is a round agent or a body, and otherwise zero.
     pub radius: f32,
+}
+
+impl Sighting<'_> {
+    /// Its graph, if it is an agent with a flying profile.
+    pub fn flight<'w>(&self, world: &'w World) -> Option<GraphView<'w>> {
+        let graph = world.graph(self.map?, &self.profile?.into()).ok()?;
+        graph.is_flying().then_some(graph)
+    }
 }
 
 /// Who asks a question, and all that is needed to look its targets up.

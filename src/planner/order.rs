@@ -55,7 +55,24 @@ impl Order {
             return Ok(query);
         };
         let graph = asker.graph_of(Some(query.map))?;
-        query.seen_from(graph, range, self.options.reach)
+        let Some(gap) = self.options.reach else {
+            return query.seen_from((graph, graph.sight()), range, None);
+        };
+        let target = (self.aim.entity()).and_then(|it| asker.host.locate(it, asker.world));
+        // A flier is in reach over a cliff, although the cliff's own tile cannot be seen from the ground.
+        let flier = target.as_ref().and_then(|it| it.flight(asker.world));
+        let sight = flier
+            .filter(|it| it.map == graph.map)
+            .unwrap_or(graph)
+            .sight();
+        // The edge of anything but a lone disc is that of its tiles. The agent's own can get to the edge of its tile.
+        let radius = match target {
+            Some(it) if it.radius > 0.0 && query.goal.targets.len() == 1 => it.radius,
+            _ => 0.5,
+        };
+        let [least, most] = range;
+        let most = most.saturating_add((1.5 * (radius - 0.5)).ceil() as u32);
+        query.seen_from((graph, sight), [least, most], Some(gap + radius + 0.5))
     }
 
     /// For an order to end in sight of its targets: a hash of where those are, and of what stands round them.

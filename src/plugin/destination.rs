@@ -368,7 +368,7 @@ impl Destination {
     }
 
     /// Ends in sight of the target, with at most this many tiles between the agent's edge and the target's. That is a
-    /// weapon's range, whatever the sizes of the two. It may be 80 at most.
+    /// weapon's range, whatever the sizes of the two. It may be 60 at most.
     ///
     /// The edge of an agent with [`Steering`](crate::Steering) is its rim, and that of an obstacle is the outline of its
     /// tiles. An agent without `Steering` ends on a tile that is this far from the target's, or beside that.
@@ -405,8 +405,8 @@ impl Destination {
         self
     }
 
-    /// Holds a [group](crate::SendGroup) to the speed of its slowest member, until its next order. An agent that gets
-    /// the destination by itself is a group of one.
+    /// Holds a [group](crate::SendGroup) to the speed that its slowest member has when the order is given, in this order and
+    /// in those appended so far. Members at speed zero do not count. An agent that gets the destination by itself is a group of one.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -418,6 +418,7 @@ impl Destination {
     #[doc(alias = "match_speed")]
     pub fn together(mut self) -> Self {
         self.pace = Some(f32::MAX);
+        (self.sequel.iter_mut()).for_each(|it| it.pace = self.pace);
         self
     }
 

@@ -57,7 +57,12 @@ impl Shift {
         if let Aim::Point(point) = &mut shifted.aim {
             *point = (Vec2::from(*point) + self.world).into();
         }
-        for next in &mut shifted.sequel {
+        (shifted.rally, shifted.group) = (None, None);
+        for next in shifted
+            .sequel
+            .iter_mut()
+            .filter(|it| it.map == destination.map)
+        {
             *next = self.apply(next);
         }
         shifted

@@ -137,10 +137,16 @@ impl Mover {
         let Some(by) = towards.map(|it| it - self.point) else {
             return;
         };
-        let near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
-        let mut ahead = near.filter(|it| it.normal.dot(by) > 0.5 * by.length());
+        let mut near = neighbours.iter().take_while(|it| it.gap < QUEUE_GAP);
+        let mut ahead = near
+            .clone()
+            .filter(|it| it.normal.dot(by) > 0.5 * by.length());
+        self.rest.has_fellow = near.clone().any(|it| it.presence.site == own.site);
         let is_barred = ahead.clone().next().is_some();
-        self.rest.is_queueing = ahead.any(|it| it.presence.rests_with(own));
+        let is_fellow = |it: &Neighbour| it.presence.rests_with(own);
+        // A mover that is wedged between a fellow and a wall has no fellow in front.
+        let is_wedged = self.effort.stalled > 2.0 * JOSTLE_TIME && near.any(is_fellow);
+        self.rest.is_queueing = is_wedged || ahead.any(is_fellow);
         let Some(vigil) = &mut self.rest.vigil else {
             return;
         };

@@ -201,7 +201,7 @@ impl Avoider {
         }
     }
 
-    /// Turns a velocity to run along the walls and the standers.
+    /// Adds the standers to the walls, and turns a velocity to run along both.
     #[inline]
     fn slide(
         &mut self,
@@ -210,7 +210,6 @@ impl Avoider {
         wanted: Vec2,
         seconds: f32,
     ) -> Vec2 {
-        let wall_count = self.hard.len();
         let near = neighbours.iter().take_while(|it| it.gap < REACH);
         self.hard
             .extend(near.filter(|it| it.presence.bars(own)).map(|it| HalfPlane {
@@ -223,15 +222,13 @@ impl Avoider {
         }
         // It begins to turn some time before it would touch, unless it is to stop by then.
         let is_passing = mover.is_steered() || mover.distance_left() > REACH;
-        let turned = if is_passing {
+        if is_passing {
             let steps = (WALL_HORIZON / seconds).max(1.0);
             let turned = nearest_within(&self.hard, wanted * steps) / steps;
             (3.0 * turned).clamp_length_max(wanted.length())
         } else {
             nearest_within(&self.hard, wanted)
-        };
-        self.hard.truncate(wall_count);
-        turned
+        }
     }
 
     /// Lists the limits that keep a mover out of the others.
@@ -262,6 +259,10 @@ impl Avoider {
         seconds: f32,
     ) -> (f32, Option<Vec2>) {
         let (mut rank, mut parting) = (mover.queue_rank, None);
+        // A target that its chasers pushed would drift away in front of them.
+        let is_chaser = |other: &Presence| {
+            other.site == mover.own_site && !mover.is_bound() && !other.is_thrown()
+        };
         for it in neighbours.iter().take_while(|it| it.gap < REACH) {
             let (other, normal) = (it.presence, it.normal);
             if it.gap < -1.2 * SQUEEZE * other.radius.min(own.radius) {
@@ -270,7 +271,10 @@ impl Avoider {
                     *parting.get_or_insert_default() += normal * it.gap / seconds;
                     rank = rank.min(FORCED);
                 }
-            } else if (it.gap < TOUCHING || other.is_thrown()) && gives_way(own, other) {
+            } else if (it.gap < TOUCHING || other.is_thrown())
+                && gives_way(own, other)
+                && !is_chaser(other)
+            {
                 let coming = other.intent.dot(normal);
                 let limit = coming + it.gap / GIVE_WAY_HORIZON.max(seconds);
                 let is_pushed = limit < 0.0 && coming < 0.0;

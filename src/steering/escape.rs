@@ -27,8 +27,13 @@ pub(super) fn way_out(
             let to = grid.next(from, side);
             let cell = grid.cell(to);
             let toll = if cell.is_open() { Some(0) } else { toll(to) };
-            // Each step is measured from where the mover is on its own tile, so the nearest side wins.
-            let length = 1.0 - (point - centre).dot(layout.step_vector(side));
+            // The first step is measured from where the mover is on its tile, so the nearest side wins.
+            let offset = if from == node {
+                point - centre
+            } else {
+                Vec2::ZERO
+            };
+            let length = 1.0 - offset.dot(layout.step_vector(side));
             if let Some(toll) = toll
                 && cell.is_inside()
                 && looked_at <= MAX_TILES

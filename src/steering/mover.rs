@@ -126,6 +126,8 @@ pub(super) struct Rest {
     /// Whether a fellow rests close in front of it, and whether any disc is near.
     pub is_queueing: bool,
     pub has_company: bool,
+    /// Whether a fellow is close to it, on any side.
+    pub has_fellow: bool,
 }
 
 /// What moves a mover, other than its lead.
@@ -173,6 +175,8 @@ pub(crate) struct Mover {
     pub(super) impulse: Impulse,
     pub(super) lookout: Lookout,
     pub errand: Errand,
+    /// The site of the movers that chase it.
+    pub own_site: u32,
     /// Whether its agent has written to it since its last step.
     pub(super) is_written: bool,
     /// Whether the game has put it somewhere since its last step.
@@ -212,6 +216,7 @@ impl Mover {
             impulse: Impulse::default(),
             lookout: Lookout::default(),
             errand: Errand::default(),
+            own_site: 0,
             is_written: false,
             is_put: true,
             is_awake: true,
@@ -499,9 +504,16 @@ impl Mover {
             Stop::Behind(gap, velocity) => {
                 let excess = distance - gap;
                 let closing = (CHASE_GAIN * excess).min(stoppable(excess.max(0.0)));
-                Some(velocity.dot(heading).max(0.0) + closing)
-                    .filter(|&it| it > 0.05)
-                    .unwrap_or(0.0)
+                let pace = velocity.dot(heading).max(0.0) + closing;
+                if pace <= 0.05 {
+                    return Vec2::ZERO;
+                }
+                if self.rest.has_fellow && velocity.dot(heading) > 0.0 {
+                    // Chasers that all headed straight for the target would wedge each other behind it.
+                    let across = heading.perp() * velocity.dot(heading.perp());
+                    return (heading * pace + across).clamp_length_max(speed);
+                }
+                pace
             }
         };
         // A mover that is only waiting at the end of its way stays there.

@@ -418,6 +418,10 @@ impl<'a> GraphView<'a> {
         self.owner.spec.profiles[self.profile].base != self.profile
     }
 
+    pub fn is_flying(&self) -> bool {
+        self.owner.spec.profiles[self.profile].flying
+    }
+
     /// What blocks its profile's sight.
     pub fn sight(&self) -> &'a Sight {
         &self.owner.sights[self.owner.spec.profiles[self.profile].base]

@@ -4,6 +4,7 @@ mod battles;
 mod chases;
 mod groups;
 mod mishaps;
+mod orders;
 mod physics;
 mod throngs;
 

@@ -76,15 +76,13 @@ impl Round {
         self.middle = graph.middle();
         let point = ground.position.point + self.middle;
         let berth = *self.berth.get_or_insert_with(|| {
-            let mover = Mover::new(
+            let mut mover = Mover::new(
                 ground.signals.name,
                 self.disc,
-                (
-                    graph.narrow_profile(),
-                    graph.owner.spec.profiles[graph.profile].flying,
-                ),
+                (graph.narrow_profile(), graph.is_flying()),
                 point,
             );
+            mover.own_site = closing::site_key(ground.signals.name);
             swarms.join(graph.map, ground.signals.id, mover)
         });
         let mover = &mut swarms[berth];

@@ -111,7 +111,14 @@ fn send(
     let mut members = Vec::from_iter(group.into_iter().filter_map(|entity| {
         let ((agent, _, profile), (steering, follow), (old, &status)) = agents.get(entity).ok()?;
         let disc = steering.map(Steering::disc);
-        let earlier = old.filter(|it| is_queued && !status.ends(it));
+        // In an observer of its end, the order that has ended is still there.
+        let earlier = old.filter(|_| is_queued).and_then(|it| {
+            if status.ends(it) {
+                it.rest()
+            } else {
+                Some(it.clone())
+            }
+        });
         Some(Member {
             entity,
             map: agent.0,
@@ -125,9 +132,10 @@ fn send(
                 .unwrap_or(0.0),
             old: old.zip(Some(status)),
             start: earlier
+                .as_ref()
                 .and_then(Destination::last_point)
                 .or_else(|| placements.locate(entity)),
-            new: earlier.cloned(),
+            new: earlier,
         })
     }));
     let speeds = members.iter().map(|it| it.speed).filter(|&it| it > 0.0);

@@ -119,26 +119,27 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) -> 
         );
         world.resource_mut::<Notices>().holds = is_on_tile.then_some(entity);
         let is_end = matches!(event, Event::Arrived { .. } | Event::Failed(_));
+        let ended = is_end.then(|| ended_orders(world, entity)).flatten();
         send(world, entity, event);
         world.flush();
-        if is_end {
-            begin_next_order(world, entity);
+        // An observer may have given the agent other orders.
+        if let Some(next) = ended
+            .filter(|it| world.get(entity) == Some(it))
+            .and_then(|it| it.rest())
+        {
+            world.entity_mut(entity).insert(next);
         }
     }
     world.resource_mut::<Notices>().holds = None;
     has_sent
 }
 
-/// Gives an agent the order that was appended to the one that has ended, unless an observer has given it another.
-fn begin_next_order(world: &mut World, entity: Entity) -> Option<()> {
-    let (ended, status) = world
+/// The orders of an agent whose first has ended, if others are appended to that.
+fn ended_orders(world: &World, entity: Entity) -> Option<Destination> {
+    let (orders, status) = world
         .get::<Destination>(entity)
         .zip(world.get::<NavStatus>(entity))?;
-    let next = ended.rest()?;
-    if status.ends(ended) && !world.resource::<Notices>().has_order(entity) {
-        world.entity_mut(entity).insert(next);
-    }
-    Some(())
+    (!orders.sequel.is_empty() && status.ends(orders)).then(|| orders.clone())
 }
 
 fn send(world: &mut World, entity: Entity, event: Event) {

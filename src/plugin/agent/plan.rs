@@ -6,8 +6,9 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::tasks::ComputeTaskPool;
 
-use super::{NavBudget, NavDiagnostics, Sightings, Steering};
+use super::{NavBody, NavBudget, NavDiagnostics, Sightings, Steering};
 use crate::agent;
+use crate::crowd::body_radius;
 use crate::planner::{Host, Sighting};
 use crate::plugin::map::MapEditor;
 use crate::plugin::navigation::entity_of;
@@ -19,7 +20,7 @@ use crate::world::{Id, World as NavWorld};
 pub(super) struct Targets<'w, 's> {
     placements: Placements<'w, 's>,
     sightings: Sightings<'w, 's>,
-    discs: Query<'w, 's, &'static Steering>,
+    solids: Query<'w, 's, AnyOf<(&'static Steering, &'static NavBody)>>,
     entities: &'w Entities,
 }
 
@@ -30,10 +31,14 @@ impl Host for Targets<'_, '_> {
 
     fn locate(&self, id: Id, world: &NavWorld) -> Option<Sighting<'_>> {
         let entity = entity_of(id);
-        Some(Sighting {
-            radius: self.discs.get(entity).map_or(0.0, |it| it.disc().radius),
-            ..(self.sightings).of(entity, self.placements.locate(entity), world)?
-        })
+        let mut sighting = (self.sightings).of(entity, self.placements.locate(entity), world)?;
+        let graph = || world.graph(sighting.map?, &sighting.profile?.into()).ok();
+        sighting.radius = match self.solids.get(entity) {
+            Ok((Some(steering), _)) => steering.disc().radius,
+            Ok(_) => graph().map_or(0.0, |it| body_radius(it.grid().footprint())),
+            Err(_) => 0.0,
+        };
+        Some(sighting)
     }
 }
 

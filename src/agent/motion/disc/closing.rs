@@ -9,8 +9,8 @@ use super::post::{Hold, Post, RETRY};
 use super::target::Target;
 use crate::agent::ground::Ground;
 use crate::agent::journey::Phase;
-use crate::grid::{Node, Pos, cost_to_f64};
-use crate::places::{Site, SiteShape};
+use crate::grid::{Node, cost_to_f64};
+use crate::places::{Outline, Site, SiteShape};
 use crate::planner::{Method, Order, Pursuit, Query, Route};
 use crate::search::Near;
 use crate::steering::{CHASE_SLACK, Errand, Lead, Standing, Stop};
@@ -103,7 +103,7 @@ impl Approach {
                 && (has_come || self.is_bound(pilot, &site))
             {
                 pilot.quarry = (target.point, target.radius);
-                let suits = |pilot: &Pilot, spot| sees(pilot, order, spot, target.point);
+                let suits = |pilot: &Pilot, spot| sees(pilot, order, spot, target);
                 return hold(&mut self.post, pilot, &site, &suits, true);
             }
             if target.velocity.length() >= SLOW || order.options.reach.is_some() {
@@ -248,14 +248,13 @@ fn is_direct(pilot: &Pilot, target: &Target, site: &Site, path: &Path, own: Node
     };
     let own_rate = graph.grid().cell(own).cost.get().unwrap_or(1.0);
     cost <= cost_to_f64(by_route) as f32 + own_rate * (1.5 * best + 3.0)
-        && (order.options.in_sight.is_none()
-            || sees(pilot, order, pilot.mover().point, target.point))
+        && (order.options.in_sight.is_none() || sees(pilot, order, pilot.mover().point, target))
 }
 
 /// Whether the target can be seen from a spot or, for an order that does not ask for sight, walked to in a straight line.
-fn sees(pilot: &Pilot, order: &Order, spot: Vec2, target: Vec2) -> bool {
+fn sees(pilot: &Pilot, order: &Order, spot: Vec2, target: &Target) -> bool {
     if order.options.in_sight.is_none() {
-        return pilot.line_cost(spot, target).is_some();
+        return pilot.line_cost(spot, target.point).is_some();
     }
     let graph = pilot.ground.graph;
     let tile = |point| {
@@ -264,7 +263,8 @@ fn sees(pilot: &Pilot, order: &Order, spot: Vec2, target: Vec2) -> bool {
             .layout()
             .tile_under(point, graph.shape().origin())
     };
-    graph.sight().sees(tile(spot), tile(target))
+    (target.is_flying && order.options.reach.is_some())
+        || graph.sight().sees(tile(spot), tile(target.point))
 }
 
 /// Follows a target that is on the move.
@@ -321,29 +321,33 @@ fn tiles(pilot: &mut Pilot, order: &Order, route: &Route, target: &Target) -> Si
     });
     tiles.truncate(MAX_TILES);
     let mut points = Vec::from_iter(tiles.iter().map(|&it| shape.centre_of(it) + graph.middle()));
-    let mut leeway = 0.45;
     if order.options.ends_on_target() && order.aim.point().is_some() && target.point.is_finite() {
         points = vec![target.point];
     }
     let building = order.aim.entity().and_then(|it| world.obstacle(it));
-    if let Some((gap, (_, building))) = order.options.reach.zip(building) {
-        leeway = MARGIN.min(gap / 2.0).max(0.01);
-        let distance = pilot.mover().disc.radius + (gap - leeway).max(0.0);
+    let outline = order
+        .options
+        .reach
+        .zip(building)
+        .map(|(gap, (_, building))| Outline {
+            layout: shape.layout(),
+            tiles: building
+                .tiles
+                .iter()
+                .map(|&it| shape.centre_of(it))
+                .collect(),
+            most: pilot.mover().disc.radius + gap.max(0.01),
+        });
+    if let Some((outline, gap)) = outline.as_ref().zip(order.options.reach) {
+        let distance = pilot.mover().disc.radius + gap - MARGIN.min(gap / 2.0);
         for point in &mut points {
-            let wall = nearest_on(&building.tiles, shape, *point);
+            let wall = outline.nearest(*point);
             *point = wall + (*point - wall).clamp_length_max(distance);
         }
     }
     let first = query.anchor.or(query.goal.targets.first().copied());
     Site {
         key: order.aim.entity().map_or_else(|| site_key(first), site_key),
-        shape: SiteShape::Points { points, leeway },
+        shape: SiteShape::Points { points, outline },
     }
-}
-
-/// The point of some tiles that is nearest to `point`.
-fn nearest_on(tiles: &[Pos], shape: &crate::grid::Shape, point: Vec2) -> Vec2 {
-    let nearest = |&tile: &Pos| shape.layout().clamp_to_tile(shape.centre_of(tile), point);
-    let points = tiles.iter().map(nearest);
-    (points.min_by_key(|it| it.distance_squared(point).to_bits())).unwrap_or(point)
 }

@@ -11,7 +11,7 @@ use crate::agent::ground::Ground;
 use crate::agent::journey::Phase;
 use crate::agent::motion::Progress;
 use crate::agent::replan::Reason;
-use crate::grid::{Barrier, Node};
+use crate::grid::{Barrier, Node, Wrap};
 use crate::planner::{Method, Order, Pursuit, Route};
 use crate::steering::{CHASE_SLACK, Errand, Lead, Standing, Stop, crowd_radius, line_cost};
 use crate::world::Path;
@@ -78,7 +78,9 @@ impl Leader<'_, '_> {
     /// Brings the path into line with where the mover is, and leads that on. `own` is the agent's tile.
     pub fn lead(&mut self, own: Option<Node>) -> Progress {
         let Ground { journey, graph, .. } = *self.pilot.ground;
-        let Some(own) = own else { return self.stand() };
+        let Some(own) = own else {
+            return self.cross_seam();
+        };
         if journey.phase.is_walking() && self.path.next() == Some(own) {
             self.pass(1);
         }
@@ -100,6 +102,9 @@ impl Leader<'_, '_> {
                 );
             }
             return self.come_to_rest(own, false);
+        }
+        if self.pilot.bypass.end(Purpose::Target).is_some() {
+            self.pilot.bypass.forget();
         }
         self.path.prefetch_stretch(graph.grid(), STEPS_IN_SIGHT);
         let is_kept_out = self.pilot.bypass.is_shut_out && self.pilot.mover().keeps_vigil();
@@ -152,7 +157,8 @@ impl Leader<'_, '_> {
             }
             _ => Progress::Underway,
         };
-        self.pilot.ground.set_blocked(false, None);
+        let is_blocked = self.pilot.mover().stalled() > TUNING.blocked_after;
+        self.pilot.ground.set_blocked(is_blocked, None);
         // The route is for when the agent has to leave the site, so it is kept up to date.
         if journey.route.is_some() {
             self.pass_nearest(&self.marks());
@@ -248,8 +254,8 @@ impl Leader<'_, '_> {
             self.pilot.look_again_in(f64::from(TUNING.queues_after));
             return Some(Progress::Underway);
         }
-        let is_shut_out =
-            is_at_site && self.approach.post.is_full && mover.stalled() > 3.0 * TUNING.queues_after;
+        let has_stopped = mover.keeps_vigil() || mover.stalled() > 3.0 * TUNING.queues_after;
+        let is_shut_out = is_at_site && has_stopped;
         let is_still = self.target.velocity.length() < super::closing::SLOW;
         if !((is_held || is_shut_out)
             && is_still
@@ -259,6 +265,26 @@ impl Leader<'_, '_> {
         }
         self.pilot.queue(point, CHASE_SLACK);
         Some(self.come_to_rest(own, true))
+    }
+
+    /// For an agent whose point is off the map. That of a wide agent is, while its disc lies over an edge that wraps.
+    fn cross_seam(&mut self) -> Progress {
+        let Ground { graph, journey, .. } = *self.pilot.ground;
+        let (shape, under) = (
+            graph.shape(),
+            graph.shape().node_under(self.pilot.mover().point),
+        );
+        let Some(under) =
+            under.filter(|_| journey.phase.is_walking() && shape.wrap() != Wrap::None)
+        else {
+            return self.stand();
+        };
+        let ahead = self.path.node_after(2).unwrap_or(self.path.end());
+        let by = shape.shortest_line(shape.pos(under), shape.pos(ahead));
+        self.wait_at(
+            shape.centre(under) + shape.layout().embed(by),
+            self.path.length_left(),
+        )
     }
 
     fn marks(&self) -> Marks {
@@ -408,9 +434,6 @@ impl Leader<'_, '_> {
     /// Leads the mover on, round any standers.
     #[inline]
     fn go(&mut self, route: &Route, lead: Lead) -> Progress {
-        if self.pilot.bypass.end(Purpose::Target).is_some() {
-            self.pilot.bypass.forget();
-        }
         let is_straight = self.pilot.is_clear(lead.point);
         let is_waiting = self.pilot.bypass.is_shut_out && self.pilot.mover().keeps_vigil();
         let may_fall_short = route.next_link().is_none();

@@ -87,7 +87,11 @@ pub(super) fn ask_bodies(pilot: &mut Pilot, path: &Path) {
     let Some(on_map) = ground.shared.crowds.0.get_mut(&ground.graph.map) else {
         return;
     };
-    let nodes = std::iter::once(path.at).chain(path.ahead().take(CLEARED_STEPS));
+    let behind = path.previous().map(|it| it.0);
+    let nodes = behind
+        .into_iter()
+        .chain([path.at])
+        .chain(path.ahead().take(CLEARED_STEPS));
     let tiles = Vec::from_iter(nodes.map(|it| grid.shape().pos(it)));
     let agent = (ground.signals.id, ground.signals.name);
     on_map.clear_way(

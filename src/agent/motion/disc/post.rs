@@ -1,6 +1,7 @@
 //! Taking a place at a site, and keeping it.
 
 use glam::Vec2;
+use smallvec::SmallVec;
 
 use super::pilot::{Exit, Pilot, Purpose};
 use crate::agent::swarms::MapSwarm;
@@ -24,7 +25,7 @@ const MAX_EXITS: usize = 32;
 const MAX_TAKEOVERS: u32 = 6;
 
 /// An agent gives up this many places before it waits for the site to thin out.
-const MAX_FAILURES: u32 = 3;
+const MAX_FAILURES: usize = 3;
 
 /// An agent looks for this many spare places, and then queues. Each that it loses shows that a horde is closing in.
 const MAX_SPARES: u32 = 2;
@@ -65,8 +66,8 @@ pub(super) struct Post {
     /// How many places it has taken over, and how many spare places it has looked for.
     takeovers: u32,
     spares: u32,
-    /// How many places it has given up, and how many agents had left the site by the last of those.
-    failures: u32,
+    /// The last places that it has given up, and how many agents had left the site when it last looked.
+    failures: SmallVec<[Vec2; MAX_FAILURES]>,
     departures: u32,
     /// Whether the agent has been on its place since it last set out for that.
     has_been_there: bool,
@@ -149,8 +150,19 @@ impl Post {
         if place.is_none() {
             self.cancel(pilot);
         }
+        let (point, is_firm) = (pilot.mover().point, pilot.mover().disc.speed == 0.0);
+        if is_firm && !place.is_some_and(|it| it.distance(point) < 0.01 && !self.is_spare) {
+            // An agent at speed zero can have only the spot that it is on.
+            if !(site.holds(point) && suits(pilot, point)) {
+                self.cancel(pilot);
+                return Hold::None;
+            }
+            self.is_spare = false;
+            self.book(pilot, site, point);
+            place = Some(point);
+        }
         let is_going_round = pilot.bypass.end(Purpose::Target).is_some();
-        if (place.is_none() || self.is_spare) && self.may_seek(pilot, site) {
+        if (place.is_none() || self.is_spare) && !is_firm && self.may_seek(pilot, site) {
             let has_just_searched =
                 is_going_round && pilot.now() < pilot.bypass.searched_at + RETRY;
             place = if has_just_searched && place.is_none() {
@@ -182,12 +194,12 @@ impl Post {
         }
         let has_been_there = std::mem::take(&mut self.has_been_there);
         if mover.rests_at(place) && !has_been_there {
-            self.give_up(pilot, site);
+            self.give_up(pilot, site, place);
             return Hold::None;
         }
         self.is_moving_in |= mover.rests_at(place);
         let is_taking_over = pilot.now() < self.handover_until;
-        if !self.is_spare && !is_taking_over {
+        if !(self.is_spare || is_taking_over || is_firm) {
             place = change_places(pilot, site, place);
         }
         if pilot.bypass.end(Purpose::Target) != Some(place) {
@@ -202,7 +214,7 @@ impl Post {
         };
         pilot.go(lead, is_straight, |_| vec![(place, 0.0).into()]);
         if pilot.bypass.is_shut_out || pilot.mover().stalled() > GIVES_UP_AFTER {
-            self.give_up(pilot, site);
+            self.give_up(pilot, site, place);
             return Hold::None;
         }
         Hold::OnItsWay
@@ -211,17 +223,21 @@ impl Post {
     /// An agent that has failed to get to several places waits until another agent leaves the site.
     fn may_seek(&self, pilot: &Pilot, site: &Site) -> bool {
         let has_thinned = pilot.on_map().places.departures(site.key) != self.departures;
-        let has_hope =
-            self.failures < MAX_FAILURES || has_thinned || !pilot.may_stop_on(pilot.mover().point);
+        let mover = pilot.mover();
+        let has_hope = self.failures.len() < MAX_FAILURES
+            || has_thinned
+            || (mover.keeps_vigil() && site.holds(mover.point))
+            || !pilot.may_stop_on(mover.point);
         pilot.now() >= self.retry_at && pilot.may_search() && has_hope
     }
 
-    fn give_up(&mut self, pilot: &mut Pilot, site: &Site) {
+    fn give_up(&mut self, pilot: &mut Pilot, site: &Site, place: Vec2) {
         self.cancel(pilot);
-        self.failures += 1;
+        self.failures.truncate(MAX_FAILURES - 1);
+        self.failures.insert(0, place);
         self.spares += MAX_SPARES * u32::from(self.is_spare);
         self.departures = pilot.on_map().places.departures(site.key);
-        self.is_full |= self.failures >= MAX_FAILURES;
+        self.is_full |= self.failures.len() >= MAX_FAILURES;
         pilot.bypass.is_shut_out = false;
         self.retry_at = pilot.now() + RETRY;
         pilot.bypass.forget();
@@ -275,9 +291,13 @@ impl Post {
         suits: &dyn Fn(&Pilot, Vec2) -> bool,
         spare: Option<Vec2>,
     ) -> Option<Vec2> {
-        self.departures = pilot.on_map().places.departures(site.key);
+        let departures = pilot.on_map().places.departures(site.key);
+        let has_thinned = std::mem::replace(&mut self.departures, departures) != departures;
         let rivals = rivals(pilot, site.key);
-        let [free, contested] = sort_out(pilot, spots(pilot, site), &rivals, suits);
+        let mut spots = spots(pilot, site);
+        // A place that it has failed to get to may do again once others have left.
+        spots.retain(|it| has_thinned || !self.failures.contains(&it.0));
+        let [free, contested] = sort_out(pilot, spots, &rivals, suits);
         let mut place = reach(pilot, &free);
         if place.is_none() && self.takeovers < MAX_TAKEOVERS && !free.is_empty() {
             place = take_over(pilot, site, &rivals, &free);
@@ -285,7 +305,7 @@ impl Post {
             self.handover_until = pilot.now() + if place.is_some() { HANDOVER } else { 0.0 };
         }
         place = place.or_else(|| reach(pilot, &contested));
-        self.is_moving_in |= self.is_full && place.is_some();
+        self.is_moving_in |= (self.is_full || pilot.mover().keeps_vigil()) && place.is_some();
         self.is_full = place.is_none();
         self.is_spare = self.is_full;
         if self.is_full {
@@ -324,6 +344,7 @@ fn phase(pilot: &Pilot, site: &Site) -> Vec2 {
 fn spots(pilot: &Pilot, site: &Site) -> Vec<Spot> {
     let mover = pilot.mover();
     let price = match site.shape {
+        _ if mover.keeps_vigil() => 0.0,
         SiteShape::Rings { least, best, .. } if mover.is_at_rest() || best > least + 1.0 => 0.0,
         SiteShape::Rings { .. } => OWN_SPOT,
         SiteShape::Points { .. } => 4.0 * OWN_SPOT,
@@ -360,7 +381,9 @@ fn sort_out(
     for spot @ (at, _) in spots {
         let booked = rivals.iter().filter(|it| it.overlaps(at, radius)).count();
         work += 1 + rivals.len() / 32;
-        let list = &mut lists[booked.min(1)];
+        // An agent that has stopped in a queue has room where it is, whatever others have booked.
+        let is_free = booked == 0 || (at == point && pilot.mover().keeps_vigil());
+        let list = &mut lists[usize::from(!is_free)];
         if list.len() < MAX_EXITS
             && (at == point
                 || (booked < MAX_CONTENDERS && standers.is_free(at) && fits(grid, at, radius)))

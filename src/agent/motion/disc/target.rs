@@ -20,6 +20,7 @@ pub(super) struct Target {
     pub radius: f32,
     /// Whether it is an obstacle, whose edge is that of its tiles.
     pub is_obstacle: bool,
+    pub is_flying: bool,
     seen_at: f64,
 }
 
@@ -30,6 +31,7 @@ impl Default for Target {
             velocity: Vec2::ZERO,
             radius: 0.0,
             is_obstacle: false,
+            is_flying: false,
             seen_at: 0.0,
         }
     }
@@ -39,11 +41,8 @@ impl Target {
     /// Looks at the target of a question that has just been worked out. Returns whether it is on the move.
     pub fn watch(&mut self, ground: &Ground, query: &Query, host: &dyn Host) -> Option<bool> {
         let aim = ground.task.aim()?;
-        let entity = || {
-            host.locate(aim.entity()?, ground.world)
-                .map(|it| (it.position, it.radius))
-        };
-        let (position, radius) = aim.point().map(|it| (it, 0.0)).or_else(entity)?;
+        let entity = aim.entity().and_then(|it| host.locate(it, ground.world));
+        let position = aim.point().or(entity.as_ref().map(|it| it.position))?;
         let point = ground
             .world
             .map(query.map)
@@ -66,7 +65,8 @@ impl Target {
         *self = Self {
             point,
             velocity,
-            radius,
+            radius: entity.as_ref().map_or(0.0, |it| it.radius),
+            is_flying: entity.is_some_and(|it| it.flight(ground.world).is_some()),
             is_obstacle: aim
                 .entity()
                 .is_some_and(|it| ground.world.obstacle(it).is_some()),

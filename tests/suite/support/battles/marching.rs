@@ -32,7 +32,7 @@ fn again(run @ (_, (seed, _)): Run) -> Arena {
     let (group, point) = (arena.block((3, 8), (6, 6)), arena.at(29, 12));
     arena.step();
     arena.send(&group, point);
-    arena.settle(&group, 13.0);
+    arena.settle(&group, 17.0);
     arena.send(&group, point + 0.1);
     let walked = arena.walked(&group, 2.0);
     arena.expect(

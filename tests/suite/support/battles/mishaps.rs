@@ -60,11 +60,12 @@ fn built_beside_wall(run @ (_, (seed, _)): Run) -> Arena {
 
 fn built_on_standers(run: Run) -> Arena {
     let mut arena = open(run, (20, 18));
-    let agents = arena.block((8, 7), (4, 4));
+    let agents = [arena.block((8, 7), (4, 4)), arena.block((15, 14), (1, 1))].concat();
     arena.tune(&agents, |it| Steering::new(it.radius, 0.0));
     arena.step();
     arena.excuse();
     arena.build(arena.at(9, 8) + 0.4, 4);
+    arena.build(arena.at(15, 14), 5);
     arena.until(1.0, |_| false);
     let walked = arena.walked(&agents, 1.0);
     arena.expect(walked == 0.0, format!("they went on for {walked}"));
