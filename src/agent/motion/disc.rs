@@ -7,6 +7,7 @@ mod obstruction;
 mod pilot;
 mod post;
 mod sizing;
+mod spots;
 mod target;
 
 use glam::{Affine2, Vec2};
