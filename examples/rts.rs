@@ -410,7 +410,7 @@ fn write_panel(
     });
     panel.set_if_neq(Text(format!(
         "left drag     select\n\
-         right button  march or attack\n\
+         right button  go or attack\n\
          with Shift    do that next\n\
          hold W        build a wall\n\
          hold E        take it down\n\
