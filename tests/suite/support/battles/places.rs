@@ -276,8 +276,11 @@ fn companion(run @ (_, (seed, _)): Run) -> Arena {
 
 /// The player walks for 6 s, and then stands.
 fn horde(run @ (_, (seed, _)): Run) -> Arena {
+    // With some seeds, the rows that are left out would be solid walls.
     let is_rock = |it: IVec2| {
-        (it.x * 7 + it.y * it.y * 3 + it.x * it.y + seed as i32) % 23 == 0 && it.y != 50
+        (it.x * 7 + it.y * it.y * 3 + it.x * it.y + seed as i32) % 23 == 0
+            && it.y != 50
+            && it.y % 23 != 16
     };
     let mut arena = walled(run, (100, 100), is_rock);
     let player = arena.spawn(ivec2(40, 50));
