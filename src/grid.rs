@@ -8,6 +8,7 @@ mod cost;
 mod dir;
 mod edge;
 mod edit;
+mod filling;
 mod footprint;
 mod layout;
 mod line;
@@ -29,7 +30,6 @@ use glam::IVec2;
 use smallvec::SmallVec;
 
 pub(crate) use cell::Cell;
-use cell::CellKind;
 pub(crate) use cost::{Cost, cost_from_f32, cost_from_f64, cost_to_f64};
 pub use cost::{CostError, TileCost};
 pub use dir::{Dir, Dirs, DirsIter};
@@ -131,11 +131,10 @@ impl Grid {
         Ok(Self::with_shape(shape, |pos| tile(pos).into()))
     }
 
-    /// Builds a grid of this shape from the data of each tile.
-    pub(crate) fn with_shape(shape: Shape, mut data: impl FnMut(Pos) -> TileData) -> Self {
-        let mut grid = Self {
+    /// A grid of this shape whose cells are all still padding.
+    fn unfilled(shape: Shape) -> Self {
+        Self {
             cells: vec![Cell::OUTSIDE; shape.len()],
-            shape: shape.clone(),
             cost_counts: BTreeMap::new(),
             cost_bits: 0,
             extras: Extras::default(),
@@ -143,22 +142,8 @@ impl Grid {
             footprint: Footprint::ONE,
             y_up: matches!(shape.layout(), Layout::Axial | Layout::Staggered(_)),
             revision: Revision::next(),
-        };
-        for pos in shape.positions() {
-            let (data, node) = (data(pos), shape.node_inside(pos));
-            grid.cells[node as usize].kind = CellKind::Plain;
-            grid.write_cost(node, data.cost);
-            for side in data.walls & shape.layout().sides() {
-                grid.write_wall(node, side, true);
-            }
-            for &(side, toll) in &data.tolls {
-                grid.write_toll(node, side, toll);
-            }
+            shape,
         }
-        for node in shape.nodes() {
-            grid.update_steps(node);
-        }
-        grid
     }
 
     /// The same map with its opposite edges joined.
