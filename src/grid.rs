@@ -3,6 +3,9 @@
 //! A map file counts rows from the top and a tilemap from the bottom, and each uses its own
 //! coordinates unchanged.
 
+mod block;
+mod block_cells;
+mod blocks;
 mod cell;
 mod cost;
 mod dir;
@@ -29,8 +32,13 @@ use std::collections::BTreeMap;
 use glam::IVec2;
 use smallvec::SmallVec;
 
+pub(crate) use block::Block;
+pub(crate) use block_cells::{
+    BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, CellSet, Moves, Row, Rows, SIDE_STEPS,
+};
+use blocks::Blocks;
 pub(crate) use cell::Cell;
-pub(crate) use cost::{Cost, cost_from_f32, cost_from_f64, cost_to_f64};
+pub(crate) use cost::{Cost, LENGTH_BITS, STRAIGHT, cost_from_f32, cost_from_f64, cost_to_f64};
 pub use cost::{CostError, TileCost};
 pub use dir::{Dir, Dirs, DirsIter};
 pub(crate) use edge::Edge;
@@ -93,6 +101,7 @@ pub enum GridError {
 pub struct Grid {
     shape: Shape,
     cells: Vec<Cell>,
+    blocks: Blocks,
     /// How many open tiles have each cost. Heuristics are scaled by the cheapest.
     cost_counts: BTreeMap<TileCost, u32>,
     /// The bitwise or of every cost that the grid has held. See [`grain`](Self::grain).
@@ -135,6 +144,7 @@ impl Grid {
     fn unfilled(shape: Shape) -> Self {
         Self {
             cells: vec![Cell::OUTSIDE; shape.len()],
+            blocks: Blocks::new(&shape),
             cost_counts: BTreeMap::new(),
             cost_bits: 0,
             extras: Extras::default(),
@@ -159,6 +169,7 @@ impl Grid {
     #[doc(alias = "chebyshev")]
     pub fn with_equal_diagonals(mut self) -> Self {
         self.shape = self.shape.with_equal_diagonals(true);
+        self.drop_all_blocks();
         self.revision = Revision::next();
         self
     }
@@ -352,9 +363,9 @@ impl Grid {
     /// How many low bits are zero in the cost of every step, and so of every path. The radix heap
     /// drops them from its keys. `extra_bits` is the bitwise or of any costs that a query adds.
     pub(crate) fn grain(&self, extra_bits: Cost) -> u32 {
-        let zeros = (self.cost_bits | extra_bits as u32).trailing_zeros();
+        let zeros = (self.cost_bits | extra_bits as u32 | 1 << 31).trailing_zeros();
         if self.layout().has_diagonals() {
-            zeros.saturating_sub(cost::LENGTH_BITS)
+            zeros.saturating_sub(LENGTH_BITS)
         } else {
             zeros
         }

@@ -17,7 +17,6 @@
 
 mod algorithm;
 mod best_first;
-mod block_grid;
 mod bloom_filter;
 mod closest;
 mod dead_ends;
@@ -30,6 +29,7 @@ mod goal;
 mod goal_set;
 mod heuristic;
 mod index;
+mod instalments;
 mod landmarks;
 mod march;
 mod navigator;
@@ -43,6 +43,9 @@ mod smoothing;
 mod solution;
 mod squad;
 mod state;
+mod sweep;
+#[cfg(test)]
+mod sweep_tests;
 mod terms;
 mod turns;
 pub mod walk;

@@ -17,13 +17,13 @@ const POINTS: f32 = 12.0;
 const NEAR_STEPS: usize = 30;
 
 pub fn run(cases: &[Case]) -> Outcome {
+    heading(&["Field on", "`dijkstra_all`", "Whole field", "Repair, mean"]);
+    cases.iter().try_for_each(fields)?;
     heading(&[
-        "Field on",
-        "`dijkstra_all`",
-        "Whole field",
-        "Repair, mean",
-        "Range",
+        "Range on",
+        "Budget of 20",
         "On 16 times the map",
+        "Budget of 400",
         "March, near",
         "March, far",
     ]);
@@ -32,10 +32,13 @@ pub fn run(cases: &[Case]) -> Outcome {
             .cost_range()
             .is_some_and(|(low, high)| low != high)
     };
-    cases.iter().filter(weighted).try_for_each(compare)
+    cases
+        .iter()
+        .filter(weighted)
+        .try_for_each(ranges_and_marches)
 }
 
-fn compare(case: &Case) -> Outcome {
+fn fields(case: &Case) -> Outcome {
     let (baseline, mut editor) = (Baseline::new(&case.grid), Editor::new(&case.grid));
     let build = |grid: &Grid, goal| {
         let mut field = Field::new(grid, Goal::any_of([goal]));
@@ -43,7 +46,7 @@ fn compare(case: &Case) -> Outcome {
         field
     };
     let (mut theirs, mut ours, mut repairs) = (Vec::new(), Vec::new(), 0.0);
-    for &(start, goal) in case.queries.iter().take(GOALS) {
+    for &(start, goal) in case.queries.iter().rev().take(GOALS) {
         theirs.push(micros(|| baseline.flood(goal)).0);
         let (time, mut field) = micros(|| build(&case.grid, goal));
         ours.push(time);
@@ -64,32 +67,45 @@ fn compare(case: &Case) -> Outcome {
         repairs / (GOALS * EDITS) as f64,
     );
 
+    println!(
+        "| {} | {:.0} ms | {:.2} ms, {:.0}× | {repair:.0} µs |",
+        case.name,
+        theirs / 1e3,
+        ours / 1e3,
+        theirs / ours,
+    );
+    Ok(())
+}
+
+fn ranges_and_marches(case: &Case) -> Outcome {
     let (small, width, height) = (&case.grid, case.grid.width(), case.grid.height());
     let repeat = |Pos { x, y }| Pos::new(x % width, y % height);
     let large = Grid::from_fn(small.layout(), 4 * width, 4 * height, |pos| {
         (small.cost(repeat(pos)), small.walls(repeat(pos)))
     })?;
-    let [near, far] = [small.clone(), large].map(|grid| ranges(case, &Navigator::new(grid)));
+    let maps = [small.clone(), large].map(|grid| {
+        let mut map = Navigator::new(grid);
+        map.prepare();
+        map
+    });
+    let [near, far] = maps.each_ref().map(|map| ranges(case, map, 20.0));
+    let wide = ranges(case, &maps[0], 400.0);
     let [short, long] = [NEAR_STEPS, usize::MAX].map(|steps| marches(case, steps));
     println!(
-        "| {} | {:.0} ms | {:.1} ms, {:.1}× | {repair:.0} µs, {:.0}× a rebuild | {near:.0} µs | {far:.0} µs \
-         | {short:.0} µs | {:.1} ms |",
+        "| {} | {near:.0} µs | {far:.0} µs | {:.1} ms | {short:.0} µs | {:.1} ms |",
         case.name,
-        theirs / 1e3,
-        ours / 1e3,
-        theirs / ours,
-        ours / repair,
+        wide / 1e3,
         long / 1e3,
     );
     Ok(())
 }
 
-/// The mean microseconds of a range with a budget of 20.
-fn ranges(case: &Case, map: &Navigator) -> f64 {
+/// The mean microseconds of a range.
+fn ranges(case: &Case, map: &Navigator, budget: f32) -> f64 {
     let mut searcher = Searcher::default();
     let pass = || {
         for &(start, _) in &case.queries {
-            _ = black_box(searcher.range(map, start, 20.0, &Terms::NONE));
+            _ = black_box(searcher.range(map, start, budget, &Terms::NONE));
         }
     };
     micros(pass).0 / case.queries.len() as f64

@@ -4,17 +4,22 @@ use bevy_tilenav::grid::Layout;
 use bevy_tilenav::maze::{Generator, MazePlan};
 use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
 
+use crate::baseline::Baseline;
 use crate::measure::{agree, heading, micros};
 use crate::{Outcome, cases};
+
+/// The baseline takes about a second for each on the largest map.
+const QUERIES: usize = 30;
 
 pub fn run() -> Outcome {
     heading(&[
         "Hills",
         "Build, a tile",
         "Bytes a tile",
+        "Index",
         "Landmarks",
+        "`pathfinding`",
         "`auto`",
-        "`a-star`",
     ]);
     for (name, even) in [("weighted", false), ("even", true)] {
         for side in [512, 1024, 2048, 4096] {
@@ -29,28 +34,35 @@ fn indexes(name: &str, even: bool, side: u32) -> Outcome {
         cases::hills(Layout::SQUARE8, side, even)?,
         f64::from(side * side),
     );
-    let queries = &cases::random_queries(&grid)[..10];
+    let queries = &cases::random_queries(&grid)[..QUERIES];
+    let baseline = Baseline::new(&grid);
     let (build, map) = micros(|| {
         let mut map = Navigator::new(grid);
         map.prepare();
         map
     });
     let mut searcher = Searcher::default();
-    let [plain, auto] = [Algorithm::AStar, Algorithm::Auto].map(|algorithm| {
-        let costs = queries
+    let auto = micros(|| {
+        let solve = |&(start, goal): &_| searcher.solve(&map, Algorithm::Auto, start, &[goal]).cost;
+        queries.iter().map(solve).sum::<f64>()
+    });
+    let plain = micros(|| {
+        let found = queries
             .iter()
-            .map(|&(start, goal)| searcher.solve(&map, algorithm, start, &[goal]).cost);
-        micros(|| costs.sum::<f64>())
+            .filter_map(|&(start, goal)| baseline.solve(start, goal));
+        found.map(|(_, cost)| cost).sum::<f64>()
     });
     if !agree(Some(auto.1), Some(plain.1)) {
         return Err(format!("auto is wrong on {name} hills of side {side}").into());
     }
     let [auto, plain] = [auto, plain].map(|(time, _)| time / 1e3 / queries.len() as f64);
     println!(
-        "| {name}, {side}x{side} | {:.2} µs | {:.0} | {} | {auto:.2} ms | {plain:.0} ms |",
+        "| {name}, {side}x{side} | {:.2} µs | {:.0} | {} | {} | {plain:.0} ms | {auto:.3} ms, {:.0}× |",
         build / tiles,
         map.memory() as f64 / tiles,
+        map.express_ready().unwrap_or("none"),
         map.landmarks_ready(),
+        plain / auto,
     );
     Ok(())
 }

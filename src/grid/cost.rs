@@ -10,8 +10,8 @@ const COST_BITS: u32 = 22;
 const UNIT: f64 = (1_u32 << COST_BITS) as f64;
 
 /// Step lengths are in units of 2^-15.
-pub(super) const LENGTH_BITS: u32 = 15;
-pub(super) const STRAIGHT: u32 = 1 << LENGTH_BITS;
+pub(crate) const LENGTH_BITS: u32 = 15;
+pub(crate) const STRAIGHT: u32 = 1 << LENGTH_BITS;
 /// √2, to about one part in a million.
 pub(super) const DIAGONAL: u32 = 46_341;
 
@@ -114,6 +114,12 @@ impl TileCost {
         Cost::from(self.0)
     }
 
+    #[inline]
+    pub(super) fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    #[inline]
     pub(super) fn bits(self) -> u32 {
         self.0
     }

@@ -163,6 +163,7 @@ impl Grid {
             change.gained = trend.is_lt();
             change.lost = trend.is_gt();
         }
+        self.drop_blocks(&changes);
         self.revision = Revision::next();
         Ok(changes)
     }

@@ -177,7 +177,8 @@ impl Layout {
     }
 
     /// A step as a difference of lattice coordinates.
-    pub(crate) fn delta(self, dir: Dir) -> IVec2 {
+    #[inline]
+    pub(crate) const fn delta(self, dir: Dir) -> IVec2 {
         if self.is_hex() {
             HEX_STEPS[dir.index() % 6]
         } else {

@@ -69,12 +69,6 @@ pub(crate) fn page_corner(at: IVec2) -> IVec2 {
     at & !(PAGE_SIDE - 1)
 }
 
-#[inline]
-fn node_in(slot: u32, at: IVec2) -> Node {
-    let within = (at & (PAGE_SIDE - 1)).as_uvec2();
-    slot * CELLS_PER_SLOT + (within.y + 1) * STRIDE + within.x + 1
-}
-
 /// A cell's slot, and its offset from the corner of its page.
 #[inline]
 fn split(node: Node) -> (usize, IVec2) {
@@ -84,6 +78,18 @@ fn split(node: Node) -> (usize, IVec2) {
 }
 
 impl Pages {
+    /// The cell of a tile of the page in `slot`.
+    #[inline]
+    pub(super) fn node_in(slot: u32, at: IVec2) -> Node {
+        let within = (at & (PAGE_SIDE - 1)).as_uvec2();
+        slot * CELLS_PER_SLOT + (within.y + 1) * STRIDE + within.x + 1
+    }
+
+    #[inline]
+    pub(super) fn slot_of(node: Node) -> u32 {
+        node / CELLS_PER_SLOT
+    }
+
     /// The length of an array with one value for each cell, padding included. It never falls.
     pub fn cells(&self) -> usize {
         (self.slots.len() as u32 * CELLS_PER_SLOT + STRIDE + 1) as usize
@@ -139,7 +145,7 @@ impl Pages {
     pub(super) fn node(&self, at: IVec2) -> Option<Node> {
         let (slot, within) = (self.slot_at(at)?, at & (PAGE_SIDE - 1));
         let line = self.slots[slot as usize].loaded[within.y as usize];
-        (line >> within.x & 1 == 1).then(|| node_in(slot, at))
+        (line >> within.x & 1 == 1).then(|| Self::node_in(slot, at))
     }
 
     /// A cell keeps its coordinates after it is unloaded, until its slot is released and taken.
@@ -154,7 +160,7 @@ impl Pages {
     pub(super) fn across_seam(&self, node: Node, step: IVec2) -> Option<Node> {
         let (slot, within) = split(node);
         let by = Some((within + step) >> PAGE_SIDE.ilog2()).filter(|&by| by != IVec2::ZERO)?;
-        Some(node_in(self.beside(slot, by)?, within + step))
+        Some(Self::node_in(self.beside(slot, by)?, within + step))
     }
 
     /// Whether a cell is on the edge of its page.
@@ -169,7 +175,7 @@ impl Pages {
         (0..).zip(&self.slots).flat_map(|(slot, page)| {
             (0..).zip(page.loaded).flat_map(move |(y, line)| {
                 let loaded = (0..PAGE_SIDE).filter(move |x| line >> x & 1 == 1);
-                loaded.map(move |x| node_in(slot, ivec2(x, y)))
+                loaded.map(move |x| Self::node_in(slot, ivec2(x, y)))
             })
         })
     }

@@ -54,6 +54,7 @@ impl Grid {
         for CellChange { node, after, .. } in &mut changes {
             *after = self.cell(*node);
         }
+        self.drop_blocks(&changes);
         self.revision = Revision::next();
         changes
     }

@@ -172,7 +172,7 @@ impl Convoy {
         let field = self.field.get_or_insert_with(|| {
             Field::new(grid, Goal::any_of([grid.shape().pos(self.trunk.at)]))
         });
-        while !field.has_settled(location.node) {
+        while !field.has_settled(grid, location.node) {
             if self.grown > MAX_GROWN {
                 return None;
             } else if *work >= budget {

@@ -160,7 +160,7 @@ impl SharedField {
                 // This has the field look again at every step onto the tile.
                 field.note(grid, Edit::Cost(place.tile, grid.cost(place.tile)));
                 if is_reshaped {
-                    field.note_cell(node);
+                    field.note_cell(grid, node);
                 }
             }
         }

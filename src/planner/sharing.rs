@@ -174,7 +174,10 @@ impl SharedSearches {
             let SharedSearch { field, starts, .. } = search;
             while work < budget && !starts.is_empty() {
                 work += field.update(graph.grid(), GROWTH.min(budget - work));
-                while starts.pop_if(|start| field.has_settled(*start)).is_some() {}
+                while starts
+                    .pop_if(|start| field.has_settled(graph.grid(), *start))
+                    .is_some()
+                {}
             }
         }
         work
@@ -205,7 +208,9 @@ impl SharedSearches {
             // An agent that asks again because its path is broken must not be given that path again.
             let is_fresh =
                 it.revision == graph.grid().revision() || request.ticket <= it.last_ticket;
-            is_fresh && it.is_for(graph, &request.query) && it.field.has_settled(start)
+            is_fresh
+                && it.is_for(graph, &request.query)
+                && it.field.has_settled(graph.grid(), start)
         });
         can_share(world, graph, request).then_some(search?)
     }

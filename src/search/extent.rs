@@ -4,8 +4,10 @@
 use glam::{I64Vec2, I64Vec3};
 
 use super::Navigator;
-use super::landmarks::{LANES, potential};
-use crate::grid::{Cost, Dir, Grid, Node};
+use super::heuristic::StraightLine;
+use super::landmarks::Span;
+use super::sweep::potential;
+use crate::grid::{Cost, Grid, Node};
 
 /// Longer distances count as this many steps, so that no cost overflows.
 const MAX_STEPS: i64 = 1 << 26;
@@ -56,16 +58,14 @@ pub(crate) struct Metric {
 impl Metric {
     /// It is zero on a map with links of its own or with wrapped edges.
     pub fn of(grid: &Grid) -> Self {
-        let layout = grid.layout();
-        let range = grid.cost_range().filter(|_| !grid.has_shortcuts());
-        let step = |dir| range.map_or(0, |(low, _)| low.over(grid.shape().length(Dir::new(dir))));
+        let [mut major_cost, mut minor_cost] = [0; 2];
+        if !grid.has_shortcuts() {
+            [major_cost, minor_cost] = StraightLine::step_costs_on(grid);
+        }
         Self {
-            major_cost: step(0),
-            minor_cost: match layout.has_diagonals() {
-                true => step(1) - step(0),
-                false => step(0),
-            },
-            is_hex: layout.is_hex(),
+            major_cost,
+            minor_cost,
+            is_hex: grid.layout().is_hex(),
         }
     }
 
@@ -103,8 +103,7 @@ impl Metric {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Extent {
     pub lattice: LatticeBox,
-    lane_low: [u32; LANES],
-    lane_high: [u32; LANES],
+    span: Span,
     least_potential: Cost,
     most_potential: Cost,
 }
@@ -115,17 +114,10 @@ impl Extent {
     pub fn of(map: &Navigator, node: Node, lane_mask: u32) -> Self {
         let at = map.grid().shape().lattice(node).as_i64vec2();
         let at = at.extend(at.x + at.y);
-        let mut row = [0; LANES];
-        if lane_mask != 0 {
-            for (lane, (kept, value)) in row.iter_mut().zip(map.landmarks().row(node)).enumerate() {
-                *kept = value & 0_u32.wrapping_sub(lane_mask >> lane & 1);
-            }
-        }
         let potential = potential(map.grid().cell(node));
         Self {
             lattice: LatticeBox { low: at, high: at },
-            lane_low: row,
-            lane_high: row,
+            span: map.landmarks().bounds(map.grid(), lane_mask).span(node),
             least_potential: potential,
             most_potential: potential,
         }
@@ -139,8 +131,7 @@ impl Extent {
     pub fn union(self, other: Self) -> Self {
         Self {
             lattice: self.lattice.union(other.lattice),
-            lane_low: std::array::from_fn(|lane| self.lane_low[lane].min(other.lane_low[lane])),
-            lane_high: std::array::from_fn(|lane| self.lane_high[lane].max(other.lane_high[lane])),
+            span: self.span.union(other.span),
             least_potential: self.least_potential.min(other.least_potential),
             most_potential: self.most_potential.max(other.most_potential),
         }
@@ -150,11 +141,7 @@ impl Extent {
     /// and have been taken with the same lanes, not none, since the map last changed.
     #[inline]
     pub fn landmark_bound(&self, to: &Self, map: &Navigator) -> Cost {
-        let gap = (0..LANES).fold(0, |gap, lane| {
-            let up = to.lane_low[lane].saturating_sub(self.lane_high[lane]);
-            let down = self.lane_low[lane].saturating_sub(to.lane_high[lane]);
-            up.max(down).max(gap)
-        });
-        (map.landmarks().to_cost(gap) + to.least_potential).saturating_sub(self.most_potential)
+        let gap = Cost::from(self.span.gap(&to.span)) << map.landmarks().shift();
+        (gap + to.least_potential).saturating_sub(self.most_potential)
     }
 }

@@ -2,37 +2,39 @@
 //!
 //! Every finite distance is *supported*: the cell is a goal of no greater value, or has an edge whose cost plus the
 //! distance at its end is no greater. After an edit, cells that have lost their support are
-//! invalidated, and so in turn are those that depended on them. Then Dijkstra's search, run
-//! backwards, fills them in and propagates whatever has become cheaper.
+//! invalidated, and so in turn are those that depended on them. Then a sweep, run backwards,
+//! fills them in and propagates whatever has become cheaper. If too many cells lose their support, the
+//! whole field is swept again instead.
 //!
 //! Edits that come meanwhile wait until that is done, so each repair ends however many more come.
 //! A cell that has been invalidated remembers its old distance, which is good enough to walk by.
 
-mod bucket_queue;
 mod escape;
 mod trace;
 
-use bucket_queue::BucketQueue;
 pub(crate) use escape::Escape;
+use rustc_hash::FxHashMap;
 
 use super::goal_set::GoalSet;
+use super::instalments::Instalments;
+use super::sweep::{GridSpace, Pricing, Sweep};
 use super::{Goal, Near, NoPath};
-use crate::grid::{Cost, Dir, Edge, Edit, Grid, Node, Pos, cost_from_f64, cost_to_f64};
+use crate::grid::{CellSet, Cost, Edge, Edit, Grid, Node, Pos, cost_from_f64, cost_to_f64};
 
 const UNREACHED: Cost = Cost::MAX;
 
-/// Looking over this many cells counts as one unit of work.
-const CELLS_PER_UNIT: u64 = 16;
+/// Invalidating and seeding about this many cells takes as long as sweeping a block.
+const INVALIDATED_PER_BLOCK: usize = 2;
 
-/// Set in the inverted bits of every distance.
-const KNOWN: Cost = 1 << 63;
+/// A repair may invalidate this many cells however small the map is, so that nearer tiles stay up to date.
+const LEAST_INVALIDATED: usize = 256;
 
 /// The field has not been built or repaired as far as this tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the field is not up to date at this tile")]
 pub struct Unsettled;
 
-/// The exact cost from every tile to the nearest of some goals. It takes 8 bytes a tile.
+/// The exact cost from every tile to the nearest of some goals. It takes a little over 4 bytes a tile.
 ///
 /// Each method takes the grid that it was made for. Tell it of every edit with
 /// [`note`](Self::note), and let it catch up with [`update`](Self::update). Tiles near the goals
@@ -57,21 +59,21 @@ pub struct Field {
     goals: GoalSet,
     /// For each of those, its value and the index of the target that it stands for.
     ends: Vec<(Cost, usize)>,
-    /// By node, with the bits inverted so that zeroed memory reads as [`UNREACHED`], as blocked
-    /// cells do. An old distance is not inverted, and so is lower than any that could replace it.
-    distances: Vec<Cost>,
+    sweep: Sweep,
     /// Cells that may have lost their support.
     suspects: Vec<Node>,
     /// Cells whose distance may be too high, or may lower their neighbours'.
     seeds: Vec<Node>,
-    queue: BucketQueue,
     /// Distances below this are right.
     horizon: Cost,
     /// Cells near the edits that wait for the next repair, and the least distance that any of them had.
     deferred: Vec<Node>,
     deferred_horizon: Cost,
-    /// The cells that have been given an old distance, which must not outlast its repair.
-    invalidated: Vec<Node>,
+    /// The distances that the repair under way has invalidated: those of single cells, and those of
+    /// a whole sweep.
+    old_distances: FxHashMap<Node, Cost>,
+    old_sweep: Option<Sweep>,
+    work: Instalments,
     /// How many repairs have ended. The first is the building.
     repairs: u64,
     /// Whether the next repair must find the goals again, because tiles have been loaded or unloaded.
@@ -115,21 +117,43 @@ impl Field {
             least_value,
             goals: GoalSet::default(),
             ends: Vec::new(),
-            distances: vec![0; grid.shape().len()],
+            sweep: Sweep::default(),
             suspects: Vec::new(),
             seeds: Vec::new(),
-            queue: BucketQueue::default(),
             horizon: 0,
             deferred: Vec::new(),
             deferred_horizon: UNREACHED,
-            invalidated: Vec::new(),
+            old_distances: FxHashMap::default(),
+            old_sweep: None,
+            work: Instalments::default(),
             repairs: 0,
             has_stale_goals: false,
         };
-        field.goals.reset(grid.shape(), []);
-        field.reset_queue(grid);
-        field.find_goals(grid);
+        field.start_over(grid);
         field
+    }
+
+    /// How many low bits are zero in every distance.
+    fn grain(&self, grid: &Grid) -> u32 {
+        grid.grain((self.valued_goals.iter()).fold(0, |bits, (_, value)| bits | value))
+    }
+
+    /// Begins a sweep of the whole map as it is now.
+    fn start_over(&mut self, grid: &Grid) {
+        let old = std::mem::take(&mut self.sweep);
+        if self.repairs > 0 {
+            self.old_sweep.get_or_insert(old);
+        }
+        self.sweep
+            .reset(&GridSpace::new(grid, Pricing::Backward), self.grain(grid));
+        self.sweep.reserve_all();
+        self.horizon = 0;
+        self.deferred_horizon = UNREACHED;
+        self.deferred.clear();
+        self.suspects.clear();
+        self.seeds.clear();
+        self.goals.reset(grid.shape(), []);
+        self.find_goals(grid);
     }
 
     /// What it leads to, or the first of its goals with values.
@@ -184,7 +208,7 @@ impl Field {
     /// Takes note of an edit that has been made to the grid.
     pub fn note(&mut self, grid: &Grid, edit: Edit) {
         let reach = grid.reach_of(edit).unwrap_or_default();
-        reach.iter().for_each(|&node| self.note_cell(node));
+        reach.iter().for_each(|&node| self.note_cell(grid, node));
         // The edit may have made a goal of a tile beside a target, however far that was from the others.
         let shape = grid.shape();
         let targets = self.goals_beside().flat_map(|goal| &goal.targets);
@@ -197,14 +221,14 @@ impl Field {
     }
 
     /// Takes note that a cell or its steps have changed.
-    pub(crate) fn note_cell(&mut self, node: Node) {
-        self.deferred_horizon = self.deferred_horizon.min(self.horizon_at(node));
+    pub(crate) fn note_cell(&mut self, grid: &Grid, node: Node) {
+        self.deferred_horizon = self.deferred_horizon.min(self.horizon_at(grid, node));
         self.deferred.push(node);
     }
 
     /// Takes on the pages that the map has now, before it is told of their tiles.
     pub(crate) fn reshape(&mut self, grid: &Grid) {
-        self.distances.resize(grid.shape().len(), 0);
+        self.sweep.grow(&GridSpace::new(grid, Pricing::Backward));
         let ends = self.resolve(grid);
         let ends = ends.iter().map(|(node, _)| node);
         if !ends.clone().eq(self.goals.nodes()) {
@@ -216,34 +240,30 @@ impl Field {
 
     /// Begins to repair what the deferred edits have spoilt. The queue is empty.
     fn begin_repair(&mut self, grid: &Grid) {
-        self.reset_queue(grid);
         self.deferred_horizon = UNREACHED;
         let mut nodes = std::mem::take(&mut self.deferred);
         nodes.sort_unstable();
         nodes.dedup();
-        nodes.into_iter().for_each(|node| self.mark_dirty(node));
+        nodes
+            .into_iter()
+            .for_each(|node| self.mark_dirty(grid, node));
         if std::mem::take(&mut self.has_stale_goals) || self.goals_beside().next().is_some() {
             self.find_goals(grid);
         }
     }
 
-    fn reset_queue(&mut self, grid: &Grid) {
-        let cheapest = grid.cheapest_step().unwrap_or(1);
-        self.queue.restart(cheapest);
-    }
-
     /// The distance below which a change to a cell spoils nothing. It is less than `UNREACHED`, which
     /// means that no work is left.
-    fn horizon_at(&self, node: Node) -> Cost {
+    fn horizon_at(&self, grid: &Grid, node: Node) -> Cost {
         match self.goals.contains(node) {
             true => 0,
-            false => self.get(node).min(UNREACHED - 1),
+            false => self.get(grid, node).min(UNREACHED - 1),
         }
     }
 
     /// Queues a cell to be checked and seeded, and pulls the horizon back to it.
-    fn mark_dirty(&mut self, node: Node) {
-        self.horizon = self.horizon.min(self.horizon_at(node));
+    fn mark_dirty(&mut self, grid: &Grid, node: Node) {
+        self.horizon = self.horizon.min(self.horizon_at(grid, node));
         self.suspects.push(node);
         self.seeds.push(node);
     }
@@ -259,78 +279,77 @@ impl Field {
             .reset(grid.shape(), ends.iter().map(|&(node, _)| node));
         self.ends = ends.iter().map(|&(_, end)| end).collect();
         changed.extend(old.into_iter().filter(|&node| !self.goals.contains(node)));
-        changed.into_iter().for_each(|node| self.mark_dirty(node));
+        changed
+            .into_iter()
+            .for_each(|node| self.mark_dirty(grid, node));
     }
 
     /// Builds and repairs for up to `budget` units of work, and returns how many it did.
     pub fn update(&mut self, grid: &Grid, budget: u64) -> u64 {
-        let mut work = 0;
-        while work < budget {
+        if self.sweep.grain() > self.grain(grid) && !self.is_settled() {
+            self.start_over(grid);
+        }
+        while self.work.left_of(budget) > 0 && !self.is_settled() {
             if self.horizon == UNREACHED {
-                work += self.forget_old_distances(budget - work);
-                if self.deferred.is_empty() || !self.invalidated.is_empty() {
-                    break;
-                }
                 self.begin_repair(grid);
             }
-            work += self.repair(grid, budget - work);
-            self.repairs += u64::from(self.horizon == UNREACHED);
+            self.repair(grid, budget);
         }
-        work
+        self.work.pay(budget)
     }
 
-    /// For the cells that the last repair has found no way from. Returns the work done.
-    fn forget_old_distances(&mut self, budget: u64) -> u64 {
-        let count = (self.invalidated.len() as u64).min(budget.saturating_mul(CELLS_PER_UNIT));
-        for node in self
-            .invalidated
-            .drain(self.invalidated.len() - count as usize..)
-        {
-            let bits = &mut self.distances[node as usize];
-            *bits = if *bits & KNOWN != 0 { *bits } else { 0 };
-        }
-        count.div_ceil(CELLS_PER_UNIT)
-    }
-
-    fn repair(&mut self, grid: &Grid, budget: u64) -> u64 {
-        let mut work = 0;
-        while work < budget && !(self.suspects.is_empty() && self.seeds.is_empty()) {
-            if let Some(node) = self.suspects.pop() {
+    fn repair(&mut self, grid: &Grid, budget: u64) {
+        let most_invalidated = LEAST_INVALIDATED.max(INVALIDATED_PER_BLOCK * grid.block_count());
+        while self.work.left_of(budget) > 0 {
+            if self.old_distances.len() > most_invalidated && self.old_sweep.is_none() {
+                self.start_over(grid);
+            } else if let Some(node) = self.suspects.pop() {
                 self.invalidate(grid, node);
             } else if let Some(node) = self.seeds.pop() {
                 self.seed(grid, node);
+            } else {
+                return self.propagate(grid, budget);
             }
-            work += 1;
-        }
-        let layout = grid.layout();
-        work + match (layout.is_hex(), layout.has_diagonals()) {
-            (true, _) => self.propagate(grid, budget - work, [0, 1, 2, 3, 4, 5], []),
-            (_, true) => self.propagate(grid, budget - work, [0, 2, 4, 6], [1, 3, 5, 7]),
-            _ => self.propagate(grid, budget - work, [0, 2, 4, 6], []),
+            self.work.add(1);
         }
     }
 
+    /// Sweeps within the budget, and ends the repair if nothing is left.
+    fn propagate(&mut self, grid: &Grid, budget: u64) {
+        let space = GridSpace::new(grid, Pricing::Backward);
+        while self.work.left_of(budget) > 0
+            && let Some((_, work)) = self.sweep.advance(&space, &())
+        {
+            self.work.add(work);
+        }
+        self.horizon = self.horizon.max(self.sweep.next_key().unwrap_or(UNREACHED));
+        if self.horizon == UNREACHED {
+            self.repairs += 1;
+            self.old_distances = FxHashMap::default();
+            self.old_sweep = None;
+        }
+    }
+
+    /// `node` is not padding.
     #[inline]
-    fn get(&self, node: Node) -> Cost {
-        let bits = self.distances[node as usize];
-        if bits & KNOWN != 0 { !bits } else { UNREACHED }
+    fn get(&self, grid: &Grid, node: Node) -> Cost {
+        self.sweep.get(grid.block_cell(node)).unwrap_or(UNREACHED)
     }
 
     /// A cell's distance or, until a repair has come to it, its old one.
-    fn get_rough(&self, node: Node) -> Option<Cost> {
-        match self.distances[node as usize] {
-            0 => None,
-            bits if bits & KNOWN != 0 => Some(!bits),
-            old => Some(old - 1),
-        }
+    #[inline]
+    fn get_rough(&self, grid: &Grid, node: Node) -> Option<Cost> {
+        let at = grid.block_cell(node);
+        (self.sweep.get(at))
+            .or_else(|| self.old_distances.get(&node).copied())
+            .or_else(|| self.old_sweep.as_ref()?.get(at))
     }
 
     /// The first edge of the cheapest known path from `node`, and the cost of that path.
     fn best_edge(&self, grid: &Grid, node: Node) -> Option<(Edge, Cost)> {
-        let edges = grid
-            .edges_from(node)
-            .filter(|edge| self.get(edge.to) != UNREACHED);
-        (edges.map(|edge| (edge, edge.cost + self.get(edge.to))))
+        let onward =
+            |edge: Edge| Some((edge, edge.cost + self.sweep.get(grid.block_cell(edge.to))?));
+        (grid.edges_from(node).filter_map(onward))
             .min_by_key(|&(edge, distance)| (distance, grid.is_free_diagonal(edge)))
     }
 
@@ -347,15 +366,15 @@ impl Field {
     /// Clears the distance of a cell that has lost its support, and makes suspects of the cells
     /// that may have depended on it.
     fn invalidate(&mut self, grid: &Grid, node: Node) {
-        let known = self.get(node);
+        let known = self.get(grid, node);
         if known == UNREACHED || self.lookahead(grid, node) <= known {
             return;
         }
-        self.distances[node as usize] = known + 1;
-        self.invalidated.push(node);
+        self.sweep.forget(grid.block_cell(node));
+        self.old_distances.insert(node, known);
         self.seeds.push(node);
         for edge in grid.edges_to(node) {
-            if (known + edge.cost..UNREACHED).contains(&self.get(edge.from)) {
+            if (known + edge.cost..UNREACHED).contains(&self.get(grid, edge.from)) {
                 self.suspects.push(edge.from);
             }
         }
@@ -363,75 +382,13 @@ impl Field {
 
     /// Lowers a cell to what its neighbours support, and queues it to lower them in turn.
     fn seed(&mut self, grid: &Grid, node: Node) {
-        let distance = self.lookahead(grid, node).min(self.get(node));
+        let distance = self.lookahead(grid, node).min(self.get(grid, node));
         if distance != UNREACHED {
-            self.distances[node as usize] = !distance;
-            self.queue.push(distance, [node], 1);
+            let (at, mut cells) = (grid.block_cell(node), CellSet::default());
+            cells.insert(at.index);
+            self.sweep.seed(at, distance, &());
+            self.sweep.revisit(at.block, cells, distance, &());
         }
-    }
-
-    /// Runs Dijkstra's search on a layout with these sides and diagonals. Returns the work done.
-    fn propagate<const S: usize, const D: usize>(
-        &mut self,
-        grid: &Grid,
-        budget: u64,
-        sides: [u8; S],
-        diagonals: [u8; D],
-    ) -> u64 {
-        let (shape, sides, diagonals) =
-            (grid.shape(), sides.map(Dir::new), diagonals.map(Dir::new));
-        for work in 0..budget {
-            let Some((node, upcoming)) = self.queue.pop() else {
-                self.horizon = UNREACHED;
-                return work;
-            };
-            grid.prefetch(upcoming);
-            for dir in [sides[1], sides[S - 1], sides[0]] {
-                prefetch_index::prefetch_index(&self.distances, shape.step(upcoming, dir) as usize);
-            }
-            let (cell, distance) = (grid.cell(node), self.get(node));
-            if distance < self.queue.floor() || !cell.is_open() {
-                // It has been lowered and expanded since it was queued, or has been blocked.
-                continue;
-            }
-            if !cell.is_plain() {
-                for edge in grid
-                    .edges_to(node)
-                    .filter(|edge| grid.cell(edge.from).is_open())
-                {
-                    self.relax(distance + edge.cost, [(edge.from, true)]);
-                }
-                continue;
-            }
-            // A plain cell's steps are two-way, so its exits are its entries less the blocked ones.
-            let offer = |dir| (shape.step(node, dir), cell.exits.contains(dir));
-            self.relax(distance + cell.cost.units(), sides.map(offer));
-            if let Some(&dir) = diagonals.first() {
-                self.relax(
-                    distance + cell.cost.over(shape.length(dir)),
-                    diagonals.map(offer),
-                );
-            }
-        }
-        if budget > 0 {
-            self.horizon = self.horizon.max(self.queue.floor());
-        }
-        budget
-    }
-
-    /// Lowers to `distance` each cell that is paired with true, and queues those that changed. It
-    /// does not branch on the outcome.
-    #[inline(always)]
-    fn relax<const N: usize>(&mut self, distance: Cost, offers: [(Node, bool); N]) {
-        let (mut lowered, mut count) = ([0; N], 0);
-        for (node, offered) in offers {
-            let known = self.distances[node as usize];
-            let offer = !distance & Cost::from(offered).wrapping_neg();
-            self.distances[node as usize] = known.max(offer);
-            lowered[count % N] = node;
-            count += usize::from(offer > known);
-        }
-        self.queue.push(distance, lowered, count);
     }
 
     /// Returns `distance` if the field is up to date that far out.
@@ -443,7 +400,7 @@ impl Field {
     /// The distance of a cell. A blocked cell has one too, since it can be stepped out of.
     fn node_distance(&self, grid: &Grid, node: Node) -> Result<Cost, Unsettled> {
         self.if_settled(match grid.cell(node).is_open() {
-            true => self.get(node),
+            true => self.get(grid, node),
             false => self
                 .best_edge(grid, node)
                 .map_or(UNREACHED, |(_, distance)| distance),
@@ -480,10 +437,12 @@ impl Field {
     /// and the cost that is left.
     pub(crate) fn rough_step(&self, grid: &Grid, pos: Pos) -> Option<(Pos, f64)> {
         let node = grid.shape().node(pos)?;
-        let here = self.get_rough(node).filter(|&it| it < self.value(node))?;
+        let here = self
+            .get_rough(grid, node)
+            .filter(|&it| it < self.value(node))?;
         let ways = grid
             .edges_from(node)
-            .filter_map(|edge| Some((self.get_rough(edge.to)?, edge)));
+            .filter_map(|edge| Some((self.get_rough(grid, edge.to)?, edge)));
         let (_, edge) = (ways.filter(|&(there, _)| there < here))
             .min_by_key(|&(there, edge)| there + edge.cost)?;
         Some((
@@ -497,9 +456,9 @@ impl Field {
         let node = grid.shape().node(pos)?;
         let ways = grid
             .edges_from(node)
-            .map(|edge| (self.get_rough(edge.to), edge.to));
+            .map(|edge| (self.get_rough(grid, edge.to), edge.to));
         let (there, next) = ways.max()?;
-        (there > Some(self.get_rough(node)?)).then(|| grid.shape().pos(next))
+        (there > Some(self.get_rough(grid, node)?)).then(|| grid.shape().pos(next))
     }
 
     /// The neighbour from which the goals are furthest, or `None` if none is further than this tile.
@@ -518,7 +477,7 @@ impl Field {
         let mut furthest = here;
         let mut best = None;
         for edge in grid.edges_from(node) {
-            let distance = Some(self.if_settled(self.get(edge.to))?);
+            let distance = Some(self.if_settled(self.get(grid, edge.to))?);
             if distance > furthest {
                 furthest = distance;
                 best = Some(grid.shape().pos(edge.to));

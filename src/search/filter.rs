@@ -172,6 +172,12 @@ impl Filter {
         !self.has(node, Flags::BLOCKED | Flags::NO_STOPPING)
     }
 
+    /// What the terms add to a straight step onto a cell, or `None` if they block it.
+    pub fn surcharge(&self, node: Node) -> Option<Cost> {
+        let extra = self.extra_costs.get(&node).copied().unwrap_or(0);
+        (!self.is_blocked(node)).then_some(extra)
+    }
+
     /// What an edge costs under the terms, or `None` if it may not be taken.
     #[inline]
     pub fn price(&self, grid: &Grid, edge: Edge) -> Option<Cost> {

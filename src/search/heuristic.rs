@@ -8,7 +8,8 @@ use fearless_simd::{Simd, prelude::*, u32x16};
 use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::landmarks::{LANES, Landmarks, potential};
+use super::landmarks::{Bounds, Span};
+use super::sweep::potential;
 use crate::grid::{Cost, Dir, Grid, Node, Wrap};
 
 /// Goals are split into at most this many groups, so many goals cost no more than a few.
@@ -52,50 +53,47 @@ impl Heuristic for () {
 pub(crate) struct GoalBounds {
     pub low: [i32; 3],
     pub high: [i32; 3],
-    pub lane_low: [u32; LANES],
-    pub lane_high: [u32; LANES],
+    pub span: Span,
     /// The least [`potential`] of any of the goals.
     pub potential: Cost,
 }
 
 impl GoalBounds {
-    /// Splits sorted goals into groups, and fills `groups` with their bounds. Lanes outside
-    /// `lane_mask` get the full range, so they add nothing to the heuristic.
-    pub fn group(
+    /// Splits sorted goals into groups, and fills `groups` with their bounds. `span_of` gives each
+    /// group's span in the landmarks.
+    #[inline(always)]
+    pub fn group_by(
         groups: &mut Vec<Self>,
         grid: &Grid,
         goals: &[Node],
-        landmarks: &Landmarks,
-        lane_mask: u32,
+        mut span_of: impl FnMut(&[Node]) -> Span,
     ) {
         groups.clear();
         for members in goals.chunks(goals.len().div_ceil(MAX_GROUPS).max(1)) {
-            let used = |lane: usize| lane_mask & (1 << lane) != 0;
             let mut bounds = Self {
                 low: [i32::MAX; 3],
                 high: [i32::MIN; 3],
-                lane_low: std::array::from_fn(|lane| if used(lane) { u32::MAX } else { 0 }),
-                lane_high: std::array::from_fn(|lane| if used(lane) { 0 } else { u32::MAX }),
+                span: span_of(members),
                 potential: Cost::MAX,
             };
             for &goal in members {
                 let IVec2 { x: u, y: v } = grid.shape().lattice(goal);
-                widen(&mut bounds.low, &mut bounds.high, &[u, v, u + v]);
-                if lane_mask != 0 {
-                    let row = landmarks.row(goal);
-                    widen(&mut bounds.lane_low, &mut bounds.lane_high, row);
+                for (axis, at) in [u, v, u + v].into_iter().enumerate() {
+                    bounds.low[axis] = bounds.low[axis].min(at);
+                    bounds.high[axis] = bounds.high[axis].max(at);
                 }
                 bounds.potential = bounds.potential.min(potential(grid.cell(goal)));
             }
             groups.push(bounds);
         }
     }
-}
 
-fn widen<T: Ord + Copy>(low: &mut [T], high: &mut [T], values: &[T]) {
-    for ((low, high), &value) in low.iter_mut().zip(high).zip(values) {
-        *low = value.min(*low);
-        *high = value.max(*high);
+    /// As [`group_by`](Self::group_by), with the span of each goal read off `landmarks`.
+    pub fn group(groups: &mut Vec<Self>, grid: &Grid, goals: &[Node], landmarks: Bounds) {
+        Self::group_by(groups, grid, goals, |members| {
+            let spans = members.iter().map(|&goal| landmarks.span(goal));
+            spans.reduce(Span::union).unwrap_or(Span::ANY)
+        });
     }
 }
 
@@ -143,16 +141,6 @@ impl<'a> StraightLine<'a> {
         heuristic
     }
 
-    /// As [`new`](Self::new) going forwards, but zero on any map with links.
-    pub fn without_links(grid: &'a Grid, groups: &'a [GoalBounds]) -> Self {
-        let mut heuristic = Self::ignoring_shortcuts(grid, groups);
-        if grid.has_shortcuts() {
-            heuristic.major_cost = 0;
-            heuristic.minor_cost = 0;
-        }
-        heuristic
-    }
-
     /// Whether there is one goal, on evenly priced squares with no link.
     pub fn is_simple(&self) -> bool {
         let is_one_goal = self.others.is_empty() && self.first.low == self.first.high;
@@ -167,8 +155,7 @@ impl<'a> StraightLine<'a> {
     /// The heuristic as if the map had no links or wrapped edges. `groups` must not be empty.
     pub fn ignoring_shortcuts(grid: &'a Grid, groups: &'a [GoalBounds]) -> Self {
         let layout = grid.layout();
-        let cheapest = grid.cost_range().map(|(lowest, _)| lowest);
-        let step = |dir| cheapest.map_or(0, |cost| cost.over(grid.shape().length(Dir::new(dir))));
+        let [major_cost, minor_cost] = Self::step_costs_on(grid);
         Self {
             grid,
             first: groups[0],
@@ -180,12 +167,19 @@ impl<'a> StraightLine<'a> {
             uniform_potential: (grid.uniform_cost())
                 .filter(|_| grid.link_count() == 0)
                 .map(|_| groups[0].potential),
-            major_cost: step(0),
-            minor_cost: if layout.has_diagonals() {
-                step(1) - step(0)
-            } else {
-                step(0)
-            },
+            major_cost,
+            minor_cost,
+        }
+    }
+
+    /// The [`step_costs`](Self::step_costs) of a map, as if it had no links or wrapped edges.
+    pub fn step_costs_on(grid: &Grid) -> [Cost; 2] {
+        let cheapest = grid.cost_range().map(|(lowest, _)| lowest);
+        let step = |dir| cheapest.map_or(0, |cost| cost.over(grid.shape().length(Dir::new(dir))));
+        if grid.layout().has_diagonals() {
+            [step(0), step(1) - step(0)]
+        } else {
+            [step(0); 2]
         }
     }
 
@@ -254,7 +248,7 @@ impl Heuristic for StraightLine<'_> {
 pub(crate) struct Alt<'a, S> {
     pub simd: S,
     pub straight_line: StraightLine<'a>,
-    pub landmarks: &'a Landmarks,
+    pub landmarks: Bounds<'a>,
 }
 
 impl<S: Simd> Alt<'_, S> {
@@ -267,8 +261,8 @@ impl<S: Simd> Alt<'_, S> {
         here: Cost,
         by_link: Cost,
     ) -> Cost {
-        let low = u32x16::from_slice(self.simd, &bounds.lane_low);
-        let high = u32x16::from_slice(self.simd, &bounds.lane_high);
+        let low = u32x16::from_slice(self.simd, &bounds.span.low);
+        let high = u32x16::from_slice(self.simd, &bounds.span.high);
         let gap = (row.max(low) - row.min(high)).reduce_max();
         let (first, last) = if self.straight_line.is_backwards {
             (bounds.potential, here)
@@ -319,7 +313,7 @@ impl<S: Simd> Heuristic for Alt<'_, S> {
 /// stays in registers.
 pub(crate) struct SimpleAlt<'a, S: Simd> {
     straight_line: &'a StraightLine<'a>,
-    landmarks: &'a Landmarks,
+    landmarks: Bounds<'a>,
     goal: IVec2,
     lane_low: u32x16<S>,
     lane_high: u32x16<S>,
@@ -328,14 +322,14 @@ pub(crate) struct SimpleAlt<'a, S: Simd> {
 
 impl<'a, S: Simd> SimpleAlt<'a, S> {
     #[inline(always)]
-    pub fn new(simd: S, straight_line: &'a StraightLine<'a>, landmarks: &'a Landmarks) -> Self {
+    pub fn new(simd: S, straight_line: &'a StraightLine<'a>, landmarks: Bounds<'a>) -> Self {
         let goal = &straight_line.first;
         Self {
             straight_line,
             landmarks,
             goal: IVec2::from_slice(&goal.low),
-            lane_low: u32x16::from_slice(simd, &goal.lane_low),
-            lane_high: u32x16::from_slice(simd, &goal.lane_high),
+            lane_low: u32x16::from_slice(simd, &goal.span.low),
+            lane_high: u32x16::from_slice(simd, &goal.span.high),
             step_costs: straight_line.step_costs(),
         }
     }

@@ -1,35 +1,36 @@
-//! The index that lets a search cross many tiles in one move: whichever of three suits the map.
+//! The ways for a search to cross many tiles in one move, and which of them suits the map.
 //!
-//! Jump points win on even ground, and corridors in mazes. Blocks do not care what the map is like,
-//! and serve all the rest.
+//! Jump points win on even ground, and corridors in mazes. Each needs a table. A sweep over blocks
+//! needs none and does not care what the map is like, so it serves all the rest.
 
+mod audition;
 mod blocks;
 mod census;
+mod corridor_moves;
 mod corridors;
 mod expander;
 mod jump_points;
 mod long_moves;
 mod marks;
 mod query;
-mod search;
 
+pub(super) use audition::Audition;
+pub(super) use blocks::BlockSearch;
+pub(super) use long_moves::LongMoveSearch;
 pub(super) use query::{IndexedMap, IndexedQuery, Scratch};
-pub(super) use search::IndexedSearch;
 
 use crate::grid::{CellChanges, Grid, Node};
 use crate::search::Filter;
-use crate::search::landmarks::Landmarks;
-use blocks::Blocks;
+use crate::search::landmarks::Coverage;
 use census::{Census, Kind};
 use corridors::Corridors;
 use jump_points::JumpTable;
 use marks::MAX_MARKS;
 
-/// The straight-line distance, in tiles, under which a jump point search does without landmarks,
-/// and blocks are not used.
+/// The straight-line distance, in tiles, under which a search sets out without landmarks.
 const SHORT_DISTANCE: i64 = 24;
 
-/// Every jump is checked against every goal, so many goals are left to the plain search.
+/// Every jump is checked against every goal, so many goals are left to the blocks.
 const MAX_GOALS: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -37,7 +38,6 @@ enum IndexData {
     None,
     JumpPoints(JumpTable),
     Corridors(Corridors),
-    Blocks(Box<Blocks>),
 }
 
 #[derive(Clone, Debug)]
@@ -50,8 +50,6 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    /// `memory_cap` is for the index and the landmarks together. Blocks are no use without those, so
-    /// they are chosen only if both fit.
     pub fn new(grid: &Grid, memory_cap: usize) -> Self {
         let mut index = Self {
             data: IndexData::None,
@@ -60,11 +58,6 @@ impl Index {
             memory_cap,
         };
         index.choose_kind(grid);
-        if index.has_blocks() {
-            index.memory_cap =
-                memory_cap.saturating_sub(Landmarks::new(grid, usize::MAX).memory_needed());
-            index.choose_kind(grid);
-        }
         index
     }
 
@@ -84,28 +77,40 @@ impl Index {
         let kind = suitable.find(|&kind| memory_needed(kind, grid) <= self.memory_cap);
         if std::mem::replace(&mut self.kind, kind) != kind {
             self.data = match kind {
-                None => IndexData::None,
+                None | Some(Kind::Blocks) => IndexData::None,
                 Some(Kind::JumpPoints) => IndexData::JumpPoints(JumpTable::default()),
                 Some(Kind::Corridors) => IndexData::Corridors(Corridors::default()),
-                Some(Kind::Blocks) => IndexData::Blocks(Box::new(Blocks::new(grid))),
             };
         }
     }
 
-    /// Whether it is made of blocks, which read the landmarks by their rims.
-    pub fn has_blocks(&self) -> bool {
-        self.kind == Some(Kind::Blocks)
+    /// Which cells its searches read the landmarks at.
+    pub(super) fn coverage(&self) -> Coverage {
+        if self.kind == Some(Kind::Blocks) {
+            Coverage::Rims
+        } else {
+            Coverage::Cells
+        }
+    }
+
+    /// Whether a sweep over blocks beats a plain search, for the queries that no table serves.
+    pub fn suits_blocks(&self) -> bool {
+        self.kind == Some(Kind::Blocks) || (self.census.is_large(false) && !self.has_corridors())
+    }
+
+    /// Whether its jump points are ready, and have yet to show that they beat blocks on such a map.
+    pub fn awaits_audition(&self) -> bool {
+        matches!(&self.data, IndexData::JumpPoints(table) if table.is_ready())
+            && self.census.awaits_audition()
+    }
+
+    pub fn note_audition(&mut self, grid: &Grid, have_jump_points_won: bool) {
+        self.census.note_audition(have_jump_points_won);
+        self.choose_kind(grid);
     }
 
     pub fn has_corridors(&self) -> bool {
         self.kind == Some(Kind::Corridors)
-    }
-
-    /// Takes on the pages that the map has now, before it is told of their tiles.
-    pub fn reshape(&mut self, grid: &Grid) {
-        if let IndexData::Blocks(blocks) = &mut self.data {
-            blocks.reshape(grid);
-        }
     }
 
     /// Takes note of an edit, and leaves the repair to [`maintain`](Self::maintain).
@@ -116,7 +121,6 @@ impl Index {
             IndexData::None => {}
             IndexData::JumpPoints(table) => table.absorb(grid, changes),
             IndexData::Corridors(corridors) => corridors.absorb(changes),
-            IndexData::Blocks(blocks) => blocks.absorb(grid, changes),
         }
     }
 
@@ -126,7 +130,6 @@ impl Index {
             IndexData::None => 0,
             IndexData::JumpPoints(table) => table.maintain(grid, budget),
             IndexData::Corridors(corridors) => corridors.maintain(grid, budget),
-            IndexData::Blocks(blocks) => blocks.maintain(grid, budget),
         }
     }
 
@@ -135,27 +138,24 @@ impl Index {
         match &self.data {
             IndexData::JumpPoints(table) if table.is_ready() => Some("jump points"),
             IndexData::Corridors(corridors) if corridors.is_ready() => Some("corridors"),
-            IndexData::Blocks(blocks) if blocks.is_ready() => Some("blocks"),
+            IndexData::None if self.kind == Some(Kind::Blocks) => Some("blocks"),
             _ => None,
         }
     }
 
-    /// Whether it is ready, and worth using for a query with these goals and this filter.
-    pub fn serves(&self, grid: &Grid, goals: &[Node], filter: &Filter) -> bool {
-        let suits = match &self.data {
+    /// Whether it has a table that is ready, and worth using for a query with these goals and this filter.
+    pub fn serves(&self, goals: &[Node], filter: &Filter) -> bool {
+        match &self.data {
             IndexData::None => false,
-            IndexData::JumpPoints(_) => {
-                goals.len() <= MAX_GOALS && filter.marked().len() <= MAX_MARKS
+            IndexData::JumpPoints(table) => {
+                goals.len() <= MAX_GOALS && filter.marked().len() <= MAX_MARKS && table.is_ready()
             }
-            IndexData::Corridors(_) => goals.len() == 1 && !filter.has_terms(),
-            IndexData::Blocks(_) => !are_near(grid, filter.start, goals),
-        };
-        suits && self.ready().is_some()
+            IndexData::Corridors(corridors) => goals.len() == 1 && corridors.is_ready(),
+        }
     }
 
-    /// Whether every term costs its searches time, however far off. With blocks only those near do.
-    pub fn is_slowed_by_terms(&self) -> bool {
-        !self.has_blocks()
+    pub fn has_jump_points(&self) -> bool {
+        self.kind == Some(Kind::JumpPoints)
     }
 
     /// Whether landmarks would cost a query that it serves more time than they save.
@@ -164,21 +164,10 @@ impl Index {
             grid.cost_range()
                 .is_some_and(|(low, _)| grid.cell(start).cost == low)
         };
-        self.kind == Some(Kind::JumpPoints)
+        self.has_jump_points()
             && are_near(grid, start, goals)
             && !grid.has_shortcuts()
             && is_cheapest()
-    }
-
-    /// Whether a query that it serves may be run from the goal to the start. Jump points can follow
-    /// edges backwards. Blocks cannot, so the way back must be the cheapest way there.
-    pub fn may_turn_round(&self, grid: &Grid, filter: &Filter) -> bool {
-        let is_reversible = || !grid.layout().has_diagonals() || grid.uniform_cost().is_some();
-        match self.kind {
-            Some(Kind::JumpPoints) => true,
-            Some(Kind::Blocks) => filter.is_empty() && grid.is_regular() && is_reversible(),
-            _ => false,
-        }
     }
 
     pub fn memory(&self) -> usize {
@@ -186,7 +175,6 @@ impl Index {
             IndexData::None => 0,
             IndexData::JumpPoints(table) => table.memory(),
             IndexData::Corridors(corridors) => corridors.memory(),
-            IndexData::Blocks(blocks) => blocks.memory(),
         }
     }
 }
@@ -200,11 +188,12 @@ fn memory_needed(kind: Kind, grid: &Grid) -> usize {
     match kind {
         Kind::JumpPoints => JumpTable::memory_needed(grid),
         Kind::Corridors => Corridors::memory_needed(grid),
-        Kind::Blocks => Blocks::memory_needed(grid) + Landmarks::memory_for_rims(grid),
+        Kind::Blocks => 0,
     }
 }
 
-fn are_near(grid: &Grid, start: Node, goals: &[Node]) -> bool {
+/// Whether every goal is a short way from the start.
+pub(super) fn are_near(grid: &Grid, start: Node, goals: &[Node]) -> bool {
     let (shape, layout) = (grid.shape(), grid.layout());
     goals.iter().all(|&goal| {
         layout.length_squared(layout.difference(shape.pos(start), shape.pos(goal)))

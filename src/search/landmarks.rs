@@ -7,30 +7,29 @@
 //! masks.
 //!
 //! Paying for the entered tile makes a step cost more one way than the other, and a table of such
-//! distances bounds only one direction. So each step is priced here as if half the cost of the tile
-//! entered (its [`potential`]) were paid on leaving it instead, and as the cheaper of its two
-//! directions. For straight steps the two are then equal, and nothing is lost. Tolls are left out.
+//! distances bounds only one direction. So lanes are measured with symmetric prices. For straight
+//! steps nothing is lost by that.
 //!
 //! A lane is *valid* while its values at the two ends of every step differ by no more than that
 //! price. Then the difference between any two tiles is a lower bound, whether or not the values are
 //! true distances. Walls and dearer tiles keep a lane valid. Openings and cheaper tiles invalidate
 //! it until it has been repaired, and meanwhile searches do without it.
 
-mod propagation;
-mod rims;
+mod bounds;
+mod measuring;
 mod selection;
 mod table;
 
-use propagation::{Propagation, RaiseLimits, Stop};
-use rims::Rims;
-use selection::Selection;
-use table::Table;
+use std::collections::BTreeSet;
 
-use crate::grid::{Cell, CellChanges, Cost, Grid, Node, Regions};
-use crate::search::block_grid::RimValues;
+pub(super) use bounds::{Bounds, Span};
+use measuring::{Measuring, Outcome};
+pub(super) use table::Coverage;
+use table::{LANES, Table};
 
-/// The most landmarks a region has. Their distances to one cell fill one cache line.
-pub(crate) const LANES: usize = 16;
+use super::instalments::Instalments;
+use super::sweep::{Sweep, symmetric_edges};
+use crate::grid::{CellChanges, Dirs, Grid, Node, Regions};
 
 /// One lane is rebuilt each time one tile in this many has been edited, since edits leave the
 /// bounds ever weaker.
@@ -40,47 +39,38 @@ const TILES_PER_REFRESH: usize = 1024;
 /// carts, which leave nothing behind.
 const PATIENCE: usize = 8;
 
-/// The most that counts as a slight raise, and that such raises may add up to at a landmark. It is in
-/// steps over the map's cheapest tile.
-const SLIGHT_RAISE: Cost = 16;
-
 /// Loading or unloading this many tiles counts as one edit.
 const LOADS_PER_EDIT: usize = 16;
 
-/// Half a cell's cost, which makes step costs symmetric. It is zero at the ends of a link, which
-/// may cost less than either tile.
-#[inline(always)]
-pub(crate) fn potential(cell: Cell) -> Cost {
-    Cost::from(!cell.is_linked()) * (cell.cost.units() / 2)
-}
+/// The memory of a sweep is kept for the next repair if it has held no more sheets than this, which
+/// is enough for most.
+const KEPT_SHEETS: usize = 32;
 
-/// Where the building of a lane stands.
-#[derive(Clone, Debug)]
-enum LaneBuild {
-    Selecting(Selection),
-    Propagating(Box<Propagation>),
+/// So many more bits are dropped when a distance does not fit, so that it seldom happens twice.
+const COARSENING: u32 = 4;
+
+#[derive(Clone, Debug, Default)]
+struct Lane {
+    landmarks: Vec<Node>,
+    /// The blocks in which it may be invalid, and that no repair has taken up.
+    eased: BTreeSet<u32>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Landmarks {
     table: Table,
+    lanes: [Lane; LANES],
     /// A bit for each lane that has been filled.
     built: u32,
+    /// A bit for each of those that is valid.
+    ready: u32,
     /// A bit for each lane that has been given up since [`take_retired`](Self::take_retired).
     retired: u32,
-    /// For each lane, the cells at which it may be invalid.
-    seeds: [Vec<Node>; LANES],
-    /// A bit for each lane that has not been repaired since an edit joined two regions.
-    joined: u32,
-    /// For each lane, the landmarks that repairs have raised.
-    raised: [Vec<Node>; LANES],
-    /// The lane that is being built.
-    build: Option<(usize, LaneBuild)>,
-    /// Repairs have a propagation of their own, so they need not wait for a lane to be built.
-    repair: Propagation,
-    repairing: Option<usize>,
-    /// Whether that repair is putting raised landmarks back, and so must only lower.
-    is_restoring: bool,
+    build: Option<Box<Measuring>>,
+    /// Repairs need not wait for a lane to be built.
+    repair: Option<Box<Measuring>>,
+    spare_sweep: Sweep,
+    work: Instalments,
     /// How many edits no refresh has yet made up for.
     edits: usize,
     /// The lane that the next refresh rebuilds.
@@ -88,111 +78,47 @@ pub(crate) struct Landmarks {
 }
 
 impl Landmarks {
-    pub fn new(grid: &Grid, memory_cap: usize) -> Self {
+    pub(super) fn new(grid: &Grid, coverage: Coverage, memory_cap: usize) -> Self {
         Self {
-            table: Table::new(grid, memory_cap),
+            table: Table::new(grid, coverage, memory_cap),
+            lanes: Default::default(),
             built: 0,
+            ready: 0,
             retired: 0,
-            seeds: Default::default(),
-            joined: 0,
-            raised: Default::default(),
             build: None,
-            repair: Propagation::default(),
-            repairing: None,
-            is_restoring: false,
+            repair: None,
+            spare_sweep: Sweep::default(),
+            work: Instalments::default(),
             edits: 0,
             oldest: 0,
         }
     }
 
+    pub(super) fn coverage(&self) -> Coverage {
+        self.table.coverage
+    }
+
     /// A bit for each lane that is valid.
+    #[inline]
     pub fn ready(&self) -> u32 {
-        let invalid = |&lane: &usize| !self.seeds[lane].is_empty() || self.repairing == Some(lane);
-        (0..LANES)
-            .filter(invalid)
-            .fold(self.built, |ready, lane| ready & !(1 << lane))
+        self.ready
     }
 
-    /// [`LANES`] values for a cell. Only those of ready lanes mean anything.
-    #[inline(always)]
-    pub fn row(&self, node: Node) -> &[u32] {
-        self.table.row(node)
+    /// Whether it has every lane that fits in its memory, and all are valid.
+    pub fn is_complete(&self) -> bool {
+        self.ready.count_ones() as usize == self.table.lanes
     }
 
-    /// By lane: the values on a block's rim. The rims must be [kept](Self::keep_rims).
-    #[inline(always)]
-    pub(super) fn rim(&self, block: usize) -> &[RimValues; LANES] {
-        (self.table.rims.as_ref()).map_or(&rims::UNWRITTEN, |rims| rims.of(block))
-    }
-
-    /// Starts or stops keeping the values on the rims of blocks. They start out empty, so every lane
-    /// is then built again.
-    pub fn keep_rims(&mut self, grid: &Grid, is_wanted: bool) {
-        if is_wanted != self.table.rims.is_some() {
-            self.table.rims = is_wanted.then(|| Rims::new(grid.shape()));
-            (0..LANES)
-                .filter(|_| is_wanted)
-                .for_each(|lane| self.retire(lane));
-        }
-    }
-
-    pub fn memory_for_rims(grid: &Grid) -> usize {
-        Rims::memory_needed(grid.shape())
+    /// The bounds that some ready lanes give.
+    #[inline]
+    pub(super) fn bounds<'a>(&'a self, grid: &'a Grid, lanes: u32) -> Bounds<'a> {
+        let table = &self.table;
+        Bounds { table, grid, lanes }
     }
 
     /// How many low bits are dropped from its values.
-    #[inline(always)]
     pub fn shift(&self) -> u32 {
-        self.table.shift()
-    }
-
-    /// Hints that a cell's row will soon be read. `node` may be out of range.
-    #[inline(always)]
-    pub fn prefetch(&self, node: Node) {
-        self.table.prefetch(node);
-    }
-
-    /// Whether to search from the goal to the start, because the landmark that gives the best bound
-    /// lies behind the start.
-    ///
-    /// A landmark beyond the goal leads a search straight there. One behind the start only rules
-    /// out turning back, and leaves a wide fan of cells to visit. So it pays to search towards the
-    /// landmark.
-    pub fn favours_backward_search(&self, start: Node, goal: Node) -> bool {
-        let ready = self.ready();
-        let lanes = (0..LANES).filter(|lane| ready & (1 << lane) != 0);
-        let nearer = lanes.map(|lane| {
-            i64::from(self.table.get(start, lane)) - i64::from(self.table.get(goal, lane))
-        });
-        let (least, most) = nearer.fold((0, 0), |(least, most), by| (by.min(least), by.max(most)));
-        -least > most
-    }
-
-    /// The least that a path between two open cells of one region can cost, by the ready lanes.
-    pub fn lower_bound(&self, grid: &Grid, from: Node, to: Node) -> Cost {
-        self.bound_to(grid, to)(from)
-    }
-
-    /// As [`lower_bound`](Self::lower_bound), for many cells and one goal.
-    #[inline]
-    pub fn bound_to(&self, grid: &Grid, to: Node) -> impl Fn(Node) -> Cost {
-        let ready = self.ready();
-        let masks: [u32; LANES] = std::array::from_fn(|lane| 0_u32.wrapping_sub(ready >> lane & 1));
-        move |from| {
-            if ready == 0 {
-                return 0;
-            }
-            let lanes = self.row(from).iter().zip(self.row(to)).zip(masks);
-            let gap = lanes.fold(0, |gap, ((a, b), mask)| gap.max(a.abs_diff(*b) & mask));
-            (self.to_cost(gap) + potential(grid.cell(to)))
-                .saturating_sub(potential(grid.cell(from)))
-        }
-    }
-
-    /// The cost that a difference between two values stands for.
-    #[inline(always)]
-    pub fn to_cost(&self, difference: u32) -> Cost {
-        Cost::from(difference) << self.table.shift()
+        self.table.shift
     }
 
     /// The memory that it will take once it is built.
@@ -201,7 +127,7 @@ impl Landmarks {
     }
 
     pub fn memory(&self) -> usize {
-        self.table.memory() + self.table.rims.as_ref().map_or(0, Rims::memory)
+        self.table.memory()
     }
 
     /// Returns the lanes that have been given up since the last call.
@@ -211,173 +137,177 @@ impl Landmarks {
 
     /// Takes on the pages that the map has now, before it [absorbs](Self::absorb) their `changes`.
     pub fn reshape(&mut self, grid: &Grid, changes: &CellChanges) {
-        (self.table).reshape(grid.shape(), changes.iter().map(|change| change.node));
+        self.table.grow(grid);
         self.edits += changes.len() / LOADS_PER_EDIT;
     }
 
-    /// Takes note of an edit: seeds a repair wherever a step is new or cheaper.
-    pub fn absorb(&mut self, changes: &CellChanges) {
+    /// Takes note of an edit, and sets aside the lanes that it may have made invalid.
+    pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
         self.edits += 1;
-        let building = self.build.as_ref().map(|&(lane, _)| lane);
-        for lane in 0..self.table.lanes() {
-            if self.built & (1 << lane) == 0 && building != Some(lane) {
-                continue;
-            }
-            for change in changes.iter().filter(|change| change.eased()) {
-                if change.opened() {
-                    // Its value dates from before it was blocked, and would drag others down.
-                    self.table.clear(change.node, lane);
-                }
-                self.seeds[lane].push(change.node);
-            }
-            if self.seeds[lane].len() > self.table.cells() {
-                self.retire(lane);
-            }
-        }
-    }
-
-    /// Takes note that an edit has joined regions, each of which may have landmarks of its own.
-    pub fn note_join(&mut self) {
-        self.joined |= self.built;
-    }
-
-    /// Does about `budget` units of outstanding work, and returns how many it did.
-    pub fn maintain(&mut self, grid: &Grid, regions: &Regions, budget: u64, is_quiet: bool) -> u64 {
-        let mut work = 0;
-        while work < budget {
-            let left = budget - work;
-            let invalid = self.built & !self.ready();
-            work += if invalid != 0 {
-                let lane = self.repairing.unwrap_or(invalid.trailing_zeros() as usize);
-                self.repair(grid, lane, left)
-            } else if let Some((lane, build)) =
-                self.build.take().or_else(|| self.next_build(is_quiet))
-            {
-                self.build(grid, regions, lane, build, left)
-            } else {
-                break;
-            };
-            if self.table.coarsen_if_overflowed() {
-                (0..LANES).for_each(|lane| self.retire(lane));
-            }
-        }
-        work
-    }
-
-    fn repair(&mut self, grid: &Grid, lane: usize, budget: u64) -> u64 {
-        if self.repairing.is_none() {
-            self.repair.restart();
-            self.is_restoring = false;
-        }
-        let cheapest = grid.cheapest_step().unwrap_or(0);
-        let slight = (SLIGHT_RAISE * cheapest) >> self.table.shift();
-        let limits = match self.is_restoring {
-            true => RaiseLimits::default(),
-            false => RaiseLimits {
-                slight,
-                has_joined_regions: self.joined & (1 << lane) != 0,
-            },
-        };
-        let seeds = &mut self.seeds[lane];
-        let (work, stop) = (self.repair).run(grid, &mut self.table, lane, seeds, limits, budget);
-        self.raised[lane].append(&mut self.repair.raised_landmarks);
-        self.repairing = (stop != Stop::Done).then_some(lane);
-        match stop {
-            // Lowering would put each landmark of one region at the place where it joins the other.
-            Stop::GaveUpRaising => self.retire(lane),
-            Stop::Done if self.seeds[lane].is_empty() => {
-                self.joined &= !(1 << lane);
-                self.restore_landmarks_above(grid, lane, slight);
-            }
-            _ => {}
-        }
-        work
-    }
-
-    /// If a landmark has been raised above `most`, starts a repair that lowers the lane from zero again.
-    fn restore_landmarks_above(&mut self, grid: &Grid, lane: usize, most: Cost) {
-        let raised = &mut self.raised[lane];
-        raised.retain(|&it| grid.cell(it).is_open());
-        if raised
-            .iter()
-            .all(|&it| Cost::from(self.table.get(it, lane)) <= most)
-        {
+        let in_use = self.built | self.build.as_ref().map_or(0, |it| 1 << it.lane);
+        if in_use == 0 {
             return;
         }
-        for landmark in raised.drain(..) {
-            self.table.lower(landmark, lane, 0);
-            self.seeds[lane].push(landmark);
+        for change in changes {
+            self.table.check_portal(grid, change.node);
+            if change.opened() {
+                // Its values date from before it was blocked, and would drag others down.
+                self.table.clear(grid, change.node);
+            }
         }
-        self.repair.restart();
-        self.repairing = Some(lane);
-        self.is_restoring = true;
+        let eased = changes.iter().filter(|it| it.eased() && it.after.is_open());
+        let mut spoilt = 0;
+        for change in eased {
+            // A sweep under way has its own copy of its lane.
+            spoilt |= in_use & (self.mend(grid, change.node) | !self.ready);
+        }
+        if spoilt == 0 {
+            return;
+        }
+        let changed = changes.iter().map(|change| change.node);
+        let linked = changes
+            .iter()
+            .filter(|change| change.before.is_linked() != change.after.is_linked());
+        let around = linked.flat_map(|change| grid.adjacent(change.node));
+        let blocks = BTreeSet::from_iter(
+            changed
+                .chain(around)
+                .map(|node| grid.block_cell(node).block),
+        );
+        for lane in (0..LANES).filter(|lane| spoilt & 1 << lane != 0) {
+            self.lanes[lane].eased.extend(&blocks);
+        }
+        self.ready &= !spoilt;
     }
 
-    /// Picks the next lane to build: a missing one, or the oldest if a refresh is due.
-    fn next_build(&mut self, is_quiet: bool) -> Option<(usize, LaneBuild)> {
-        let lanes = self.table.lanes();
-        let edits_per_refresh =
-            (self.table.cells() / TILES_PER_REFRESH).max(8) * if is_quiet { 1 } else { PATIENCE };
+    /// Lowers a cell's distances to what its neighbours offer. Returns the lanes in which it may then
+    /// lower a neighbour's, which for most edits are few.
+    fn mend(&mut self, grid: &Grid, node: Node) -> u32 {
+        if self.table.coverage == Coverage::Rims {
+            return u32::MAX;
+        }
+        let (table, mut spoilt) = (&mut self.table, 0);
+        let (mut own, shift) = (*table.row(node as usize), table.shift);
+        let units = |cost: u64| (cost >> shift).min(u32::MAX.into()) as u32;
+        symmetric_edges(grid, node, Dirs::NONE, |next, cost| {
+            for (own, other) in own.iter_mut().zip(table.row(next as usize)) {
+                *own = other.saturating_sub(units(cost)).max(*own);
+            }
+        });
+        symmetric_edges(grid, node, Dirs::NONE, |next, cost| {
+            for (lane, (own, &other)) in own.iter().zip(table.row(next as usize)).enumerate() {
+                spoilt |= u32::from(own.saturating_sub(units(cost)) > other) << lane;
+            }
+        });
+        let row = table.row_mut(node as usize);
+        row.copy_from_slice(&own[..row.len()]);
+        spoilt
+    }
+
+    /// Does up to `budget` units of outstanding work, and returns how many it did.
+    pub fn maintain(&mut self, grid: &Grid, regions: &Regions, budget: u64, is_quiet: bool) -> u64 {
+        while self.work.left_of(budget) > 0 {
+            if self.repair.is_none() && self.built != self.ready {
+                self.begin_repair(grid, regions);
+            }
+            if self.repair.is_none() && self.build.is_none() && !self.begin_build(grid, is_quiet) {
+                if self.spare_sweep.most_sheets() > KEPT_SHEETS {
+                    self.spare_sweep = Sweep::default();
+                }
+                break;
+            }
+            self.measure(grid, regions, budget);
+        }
+        self.work.pay(budget)
+    }
+
+    /// Goes on with the repair under way, or else with the build.
+    fn measure(&mut self, grid: &Grid, regions: &Regions, budget: u64) {
+        let job = if self.repair.is_some() {
+            &mut self.repair
+        } else {
+            &mut self.build
+        };
+        let Some(measuring) = job else { return };
+        let mut outcome = Outcome::Unfinished;
+        while outcome == Outcome::Unfinished && self.work.left_of(budget) > 0 {
+            let work;
+            (work, outcome) = measuring.step(grid, regions, &mut self.table, self.built);
+            self.work.add(work);
+        }
+        if outcome == Outcome::Overflowed {
+            self.table.shift += COARSENING;
+            (0..LANES).for_each(|lane| self.retire(lane));
+        } else if let Some(done) = job.take_if(|_| outcome == Outcome::Finished) {
+            let (lane, bit) = (&mut self.lanes[done.lane], 1 << done.lane);
+            lane.landmarks.extend(done.landmarks);
+            self.built |= bit;
+            if lane.eased.is_empty() {
+                self.ready |= bit;
+            }
+            self.spare_sweep = done.sweep;
+        }
+    }
+
+    /// Takes up the first invalid lane. If regions with landmarks of their own have been joined, the
+    /// lane is built anew: a repair would measure each part of the map from the nearer landmark.
+    fn begin_repair(&mut self, grid: &Grid, regions: &Regions) {
+        let lane = (self.built & !self.ready).trailing_zeros() as usize;
+        let mut seen = BTreeSet::new();
+        let mut own_regions = self.lanes[lane]
+            .landmarks
+            .iter()
+            .filter_map(|&it| regions.of(it));
+        if self.lanes[lane].landmarks.len() > 1 && !own_regions.all(|region| seen.insert(region)) {
+            return self.retire(lane);
+        }
+        let blocks = Some(std::mem::take(&mut self.lanes[lane].eased));
+        let sweep = std::mem::take(&mut self.spare_sweep);
+        self.repair = Some(Box::new(Measuring::new(
+            grid,
+            &self.table,
+            lane,
+            blocks,
+            sweep,
+        )));
+    }
+
+    /// Begins on a missing lane, or on the oldest if a refresh is due. Returns false if there is neither.
+    fn begin_build(&mut self, grid: &Grid, is_quiet: bool) -> bool {
+        let lanes = self.table.lanes;
+        let patience = if is_quiet { 1 } else { PATIENCE };
+        let edits_per_refresh = (grid.shape().len() / TILES_PER_REFRESH).max(8) * patience;
         let mut lane = self.built.trailing_ones() as usize;
         if lane >= lanes {
             if lanes == 0 || self.edits < edits_per_refresh {
-                return None;
+                return false;
             }
             lane = self.oldest;
             self.oldest = (lane + 1) % lanes;
             self.retire(lane);
         }
         // One round of refreshes makes up for any number of edits.
-        self.edits = self
-            .edits
-            .min(lanes * edits_per_refresh)
-            .saturating_sub(edits_per_refresh);
+        let owed = self.edits.min(lanes * edits_per_refresh);
+        self.edits = owed.saturating_sub(edits_per_refresh);
         self.table.allocate();
-        Some((lane, LaneBuild::Selecting(Selection::default())))
-    }
-
-    fn build(
-        &mut self,
-        grid: &Grid,
-        regions: &Regions,
-        lane: usize,
-        mut build: LaneBuild,
-        budget: u64,
-    ) -> u64 {
-        let (table, seeds) = (&mut self.table, &mut self.seeds[lane]);
-        let (work, done) = match &mut build {
-            LaneBuild::Selecting(selection) => {
-                selection.run(regions, table, lane, self.built, budget)
-            }
-            LaneBuild::Propagating(propagation) => {
-                let (work, stop) =
-                    propagation.run(grid, table, lane, seeds, RaiseLimits::default(), budget);
-                (work, stop == Stop::Done)
-            }
-        };
-        match build {
-            unfinished if !done => self.build = Some((lane, unfinished)),
-            LaneBuild::Selecting(selection) => {
-                seeds.clear();
-                seeds.extend(selection.landmarks());
-                for &landmark in &*seeds {
-                    table.lower(landmark, lane, 0);
-                }
-                self.build = Some((lane, LaneBuild::Propagating(Box::default())));
-            }
-            LaneBuild::Propagating(_) => self.built |= 1 << lane,
-        }
-        work
+        let sweep = std::mem::take(&mut self.spare_sweep);
+        self.build = Some(Box::new(Measuring::new(
+            grid,
+            &self.table,
+            lane,
+            None,
+            sweep,
+        )));
+        true
     }
 
     /// Gives up a lane, so that it is built again from scratch.
     fn retire(&mut self, lane: usize) {
         self.built &= !(1 << lane);
-        self.joined &= !(1 << lane);
+        self.ready &= !(1 << lane);
         self.retired |= 1 << lane;
-        self.seeds[lane].clear();
-        self.raised[lane].clear();
-        self.repairing.take_if(|repairing| *repairing == lane);
-        self.build.take_if(|(building, _)| *building == lane);
+        self.lanes[lane] = Lane::default();
+        self.repair.take_if(|repair| repair.lane == lane);
+        self.build.take_if(|build| build.lane == lane);
     }
 }

@@ -2,8 +2,8 @@
 
 use glam::IVec2;
 
-use super::index::{Index, IndexedMap, is_unlimited};
-use super::landmarks::Landmarks;
+use super::index::{Audition, Index, IndexedMap, is_unlimited};
+use super::landmarks::{Bounds, Coverage, Landmarks};
 use crate::grid::{
     Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision, Shape, TileData,
     WalkData,
@@ -26,6 +26,9 @@ pub struct Navigator {
     regions: Regions,
     landmarks: Landmarks,
     index: Index,
+    audition: Audition,
+    /// Whether the landmarks have been complete since they were last begun from nothing.
+    has_built_landmarks: bool,
     memory_cap: usize,
     revision: Revision,
     calls_since_edit: u32,
@@ -42,14 +45,17 @@ impl Navigator {
     }
 
     /// Like [`new`](Self::new), with only the indexes that fit in `bytes`. Jump points take 8 bytes
-    /// a tile and corridors up to 25. What they leave goes to up to 16 landmarks, at 4 bytes each.
-    /// Blocks take up to 112, and are built only if all 16 landmarks fit too.
+    /// a tile and corridors up to 25. What they leave goes to up to 16 landmarks. Each of those takes 4
+    /// bytes a tile beside jump points or corridors, and 1 on other large maps. The blocks that searches
+    /// and fields sweep take 7 bytes a tile, and count as part of the grid.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
         let (index, landmarks) = indexes(&grid, bytes);
         Self {
             regions: Regions::new(&grid),
             landmarks,
             index,
+            audition: Audition::default(),
+            has_built_landmarks: false,
             memory_cap: bytes,
             revision: Revision::next(),
             calls_since_edit: QUIET_CALLS,
@@ -83,11 +89,7 @@ impl Navigator {
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
         let change = self.grid.apply_tracked(edit)?;
         if !change.is_empty() {
-            let has_joined_regions = self.absorb(&change);
-            // A join can rebuild the landmarks, so `reshape` reports none: a chunk must cost only its size.
-            if has_joined_regions {
-                self.landmarks.note_join();
-            }
+            self.absorb(&change);
         }
         Ok(change)
     }
@@ -101,7 +103,6 @@ impl Navigator {
     ) -> CellChanges {
         let changes = self.grid.reshape(shape, tiles, data);
         self.landmarks.reshape(&self.grid, &changes);
-        self.index.reshape(&self.grid);
         let for_landmarks = self.landmarks.memory_needed();
         (self.index).set_memory_cap(self.memory_cap.saturating_sub(for_landmarks));
         self.absorb(&changes);
@@ -120,15 +121,21 @@ impl Navigator {
         self.grid.move_origin(origin);
     }
 
-    /// Returns whether the changes have joined regions.
-    fn absorb(&mut self, changes: &CellChanges) -> bool {
-        let has_joined = self.regions.absorb(&self.grid, changes);
-        self.landmarks.absorb(changes);
+    fn absorb(&mut self, changes: &CellChanges) {
+        self.regions.absorb(&self.grid, changes);
+        self.landmarks.absorb(&self.grid, changes);
         self.index.absorb(&self.grid, changes);
-        (self.landmarks).keep_rims(&self.grid, self.index.has_blocks());
-        self.revision = Revision::next();
+        self.follow_index();
         self.calls_since_edit = 0;
-        has_joined
+    }
+
+    /// Starts the landmarks over if the map now has an index that reads them at other cells.
+    fn follow_index(&mut self) {
+        if self.index.coverage() != self.landmarks.coverage() {
+            self.landmarks = landmarks_beside(&mut self.index, &self.grid, self.memory_cap);
+            self.has_built_landmarks = false;
+        }
+        self.revision = Revision::next();
     }
 
     /// Builds and repairs the indexes for about `budget` units of work, a unit being about one
@@ -154,6 +161,37 @@ impl Navigator {
         if self.landmarks.take_retired() & ready != 0 || self.landmarks.shift() != shift {
             // A paused search may be reading a lane that is being rewritten, or keep bounds in the old units.
             self.revision = Revision::next();
+        }
+        if self.landmarks.is_complete() {
+            work += self.finish_building(budget.saturating_sub(work));
+        }
+        work
+    }
+
+    /// Lets jump points compete with blocks, now that both have landmarks. Returns the work done.
+    fn finish_building(&mut self, budget: u64) -> u64 {
+        let mut work = 0;
+        if self.index.awaits_audition() {
+            let mut audition = std::mem::take(&mut self.audition);
+            let verdict;
+            (work, verdict) = audition.run(self.indexed(), &self.regions, budget);
+            let Some(have_jump_points_won) = verdict else {
+                self.audition = audition;
+                return work;
+            };
+            self.index.note_audition(&self.grid, have_jump_points_won);
+            if !have_jump_points_won {
+                self.follow_index();
+                return work + self.maintain(budget - work);
+            }
+        }
+        let is_built = self.index.ready().is_some() || self.index.memory_needed(&self.grid) == 0;
+        if is_built
+            && !std::mem::replace(&mut self.has_built_landmarks, true)
+            && self.index.coverage() == Coverage::Cells
+        {
+            // Most searches on such a map never read a block.
+            self.grid.drop_all_blocks();
         }
         work
     }
@@ -209,6 +247,7 @@ impl Navigator {
     /// The bytes that the grid and its indexes take.
     pub fn memory(&self) -> usize {
         size_of::<Cell>() * self.grid.shape().len()
+            + self.grid.block_memory()
             + self.regions.memory()
             + self.landmarks.memory()
             + self.index.memory()
@@ -217,9 +256,9 @@ impl Navigator {
     /// About what a long search takes for each step of the straight line to its goal.
     pub(crate) fn work_per_step(&self) -> u64 {
         match self.index.ready() {
-            Some(_) if self.index.has_blocks() => 4,
-            Some(_) => 1,
-            None => 16,
+            Some(_) if self.index.coverage() == Coverage::Rims && self.landmarks.ready() != 0 => 3,
+            Some(_) if self.index.coverage() == Coverage::Cells => 1,
+            _ => 16,
         }
     }
 
@@ -244,6 +283,12 @@ impl Navigator {
         &self.landmarks
     }
 
+    /// The bounds that the ready landmarks give.
+    #[inline]
+    pub(super) fn bounds(&self) -> Bounds<'_> {
+        self.landmarks.bounds(&self.grid, self.landmarks.ready())
+    }
+
     /// The least that a path from one cell to another can cost, as far as the indexes can tell with
     /// no search. `None` if there is no path.
     pub(crate) fn lower_bound(&self, from: Node, to: Node) -> Option<Cost> {
@@ -251,7 +296,7 @@ impl Navigator {
         let straight = grid.straight_line_cost(shape.pos(from), shape.pos(to));
         match self.may_reach(from, to) {
             true if grid.cell(from).is_open() => {
-                Some(straight.max(self.landmarks.lower_bound(grid, from, to)))
+                Some(straight.max(self.bounds().bound_to(to)(from)))
             }
             true => Some(straight),
             false => (from == to).then_some(0),
@@ -262,7 +307,7 @@ impl Navigator {
     #[inline]
     pub(crate) fn bound_to(&self, to: Node) -> impl Fn(Node) -> Cost {
         let (grid, goal) = (&self.grid, self.grid.shape().pos(to));
-        let by_landmarks = self.landmarks.bound_to(grid, to);
+        let by_landmarks = self.bounds().bound_to(to);
         move |from| (grid.straight_line_cost(grid.shape().pos(from), goal)).max(by_landmarks(from))
     }
 
@@ -282,8 +327,14 @@ impl Navigator {
 /// The indexes that fit in `bytes`, still to be built.
 fn indexes(grid: &Grid, bytes: usize) -> (Index, Landmarks) {
     let mut index = Index::new(grid, bytes);
-    let mut landmarks = Landmarks::new(grid, bytes - index.memory_needed(grid));
-    landmarks.keep_rims(grid, index.has_blocks());
-    index.set_memory_cap(bytes - landmarks.memory_needed());
+    let landmarks = landmarks_beside(&mut index, grid, bytes);
     (index, landmarks)
+}
+
+/// As many landmarks as fit in `bytes` together with the index, which is kept to what they leave.
+fn landmarks_beside(index: &mut Index, grid: &Grid, bytes: usize) -> Landmarks {
+    let left = bytes.saturating_sub(index.memory_needed(grid));
+    let landmarks = Landmarks::new(grid, index.coverage(), left);
+    index.set_memory_cap(bytes - landmarks.memory_needed());
+    landmarks
 }

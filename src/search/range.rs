@@ -1,8 +1,8 @@
 //! Everywhere that one can go for a budget.
 
-use super::best_first::Cheapest;
-use super::{Algorithm, Navigator, NoPath, Searcher, Step, Terms, Watch};
-use crate::grid::{Dir, Pos, cost_to_f64};
+use super::sweep::{Space, Tracer};
+use super::{Navigator, NoPath, Searcher, Step, Terms, Watch};
+use crate::grid::{BlockCell, Dirs, Pos, cost_to_f64};
 
 /// The tiles that can be reached for a budget, with the cheapest way to each.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,45 +77,49 @@ impl Searcher {
     ) -> Result<Range, NoPath> {
         let (grid, shape) = (map.grid(), map.grid().shape());
         self.init_filter(grid, start, terms, Some(budget))?;
-        let (state, mut visits) = (&mut self.state, Visits::default());
-        state.goals.reset(shape, []);
-        state.init(map, Algorithm::Dijkstra);
-        state.run(map, &mut { u64::MAX }, &mut visits);
-
-        let tracer = state.tracer(grid, Cheapest::<false>);
-        let reached = |pos| {
-            let node = shape.node_inside(pos);
-            // Where diagonals cost no more, a straight step is tried first, so that no path bulges.
-            let sides = grid
-                .layout()
-                .sides()
-                .into_iter()
-                .filter(|_| shape.has_equal_diagonals());
-            let mut straight = sides.filter_map(|side| {
-                let mut back = side;
-                tracer.predecessor(node, &mut back).filter(|_| back == side)
-            });
-            let before = straight
-                .next()
-                .or_else(|| tracer.predecessor(node, &mut Dir::new(0)));
-            ReachedTile {
-                pos,
-                cost: cost_to_f64(state.distances.get(node).unwrap_or_default()),
-                before: before.map(|(before, _)| shape.pos(before)),
-                may_stop: pos == start || state.filter.may_stop(node),
-            }
+        let (filter, blocks) = (&self.state.filter, &mut self.state.blocks);
+        let (sweep, space) = blocks.sweep_to_limit(grid, filter);
+        let tracer = Tracer {
+            sweep,
+            space: &space,
         };
-        let Visits(mut tiles) = visits;
-        tiles.sort_unstable();
-        let mut spots = Vec::from_iter(tiles.into_iter().map(reached));
+        // Where diagonals cost no more, a straight step is tried first, so that no path bulges.
+        let first = if shape.has_equal_diagonals() {
+            grid.layout().sides()
+        } else {
+            Dirs::NONE
+        };
+        let pos_of = |at: BlockCell| -> Pos {
+            (grid
+                .layout()
+                .to_offset(grid.block_corner(at.block) + at.index.offset()))
+            .into()
+        };
+        let mut spots = Vec::new();
+        for sheet in sweep.sheets() {
+            let node_at = grid.nodes_of_block(sheet.block);
+            for index in sheet.within(filter.limit >> sweep.grain()) {
+                let (block, node) = (sheet.block, node_at(index));
+                let at = BlockCell { block, index };
+                spots.push(ReachedTile {
+                    pos: pos_of(at),
+                    cost: cost_to_f64(sheet.get(index) << sweep.grain()),
+                    before: tracer
+                        .predecessor(space.block(block), at, first)
+                        .map(pos_of),
+                    may_stop: node == filter.start || filter.may_stop(node),
+                });
+            }
+        }
+        spots.sort_unstable_by_key(|tile| tile.pos);
         if terms.allows_one_step {
-            let mut steps = state.filter.moves(grid, state.filter.start, false);
+            let mut steps = filter.moves(grid, filter.start, false);
             steps.sort_unstable();
             spots.extend(steps.into_iter().map(|(node, cost, _)| ReachedTile {
                 pos: shape.pos(node),
                 cost: cost_to_f64(cost),
                 before: Some(start),
-                may_stop: state.filter.may_stop(node),
+                may_stop: filter.may_stop(node),
             }));
             // Both keep the first of equals, which is the cheapest.
             spots.sort_by_key(|tile| tile.pos);

@@ -6,7 +6,6 @@ use std::collections::BinaryHeap;
 use fixedbitset::FixedBitSet;
 use glam::{IVec2, ivec2};
 
-use super::block_grid::node_at;
 use super::goal_set::End;
 use crate::grid::{Dirs, Grid, PAGE_SIDE, Pages};
 
@@ -97,7 +96,11 @@ impl SparseRings {
             work += 1 + self.centres.len() as u64 / 8;
             let (corner, half) = (IVec2::from(square.corner), square.side / 2);
             if half == 0 {
-                (self.ring).extend(node_at(grid.shape(), corner).map(|node| (node, square.target)));
+                (self.ring).extend(
+                    grid.shape()
+                        .node(grid.layout().to_offset(corner).into())
+                        .map(|node| (node, square.target)),
+                );
                 continue;
             }
             for quarter in [ivec2(0, 0), ivec2(1, 0), ivec2(0, 1), ivec2(1, 1)] {

@@ -41,13 +41,12 @@ impl Searcher {
                 let (Progress::Found(end), _) = state.run(map, &mut { u64::MAX }, &mut ()) else {
                     break;
                 };
-                let cost = state.distances.get(end).unwrap_or_default();
+                let cost = state.skip_goal(map, end);
                 // Least squares keep a squad's arrangement, so that its paths do not cross.
                 let line = grid.shape().shortest_line(start, grid.shape().pos(end));
                 let price =
                     (i128::from(cost) << TIE_BITS) + i128::from(grid.layout().length_squared(line));
                 prices.push((row, ends.partition_point(|&(node, _)| node < end), price));
-                state.skip_goal(end, cost);
             }
         }
         let places = assign_exactly((starts.len(), ends.len()), prices).into_iter();

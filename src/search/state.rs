@@ -17,10 +17,20 @@ use super::filter::Filter;
 use super::frontier::{Edited, Frontier, RadixHeap};
 use super::goal_set::GoalSet;
 use super::heuristic::{Alt, GoalBounds, StraightLine};
-use super::index::IndexedSearch;
-use super::landmarks::Landmarks;
+use super::index::{BlockSearch, LongMoveSearch};
+use super::landmarks::Bounds;
 use super::{Algorithm, Navigator, Step, Watch};
 use crate::grid::{Cost, Grid, Node, Pos};
+
+/// What a search moves over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Moves {
+    #[default]
+    Steps,
+    /// Jump points or corridors.
+    Long,
+    Blocks,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct SearchState {
@@ -31,7 +41,8 @@ pub(super) struct SearchState {
     pub hit_limit: bool,
     pub depths: Vec<(Pos, u32)>,
     algorithm: Algorithm,
-    uses_landmarks: bool,
+    /// The landmarks that a search by steps uses.
+    lane_mask: u32,
     goal_bounds: Vec<GoalBounds>,
     heap: RadixHeap,
     queue: VecDeque<Node>,
@@ -39,9 +50,10 @@ pub(super) struct SearchState {
     greedy: BinaryHeap<Reverse<(Cost, Node)>>,
     dead_ends: DeadEndFiller,
     path_nodes: Vec<Node>,
-    indexed: IndexedSearch,
-    uses_index: bool,
-    indexed_path: (Vec<Pos>, Cost),
+    moves: Moves,
+    long_moves: LongMoveSearch,
+    pub blocks: BlockSearch,
+    long_path: (Vec<Pos>, Cost),
     /// The query's goal, if the search runs backwards from it.
     backwards_from: Option<Node>,
     /// Whether the map has changed since it began.
@@ -58,33 +70,44 @@ impl SearchState {
         !self.goals.nodes().is_empty()
     }
 
-    /// Starts a plain forward search from the filter's start. Only Dijkstra's search and a flood
-    /// may have no goal.
+    /// Starts a forward search from the filter's start, which edits cannot make start over. Only
+    /// Dijkstra's search and a flood may have no goal.
     pub fn init(&mut self, map: &Navigator, algorithm: Algorithm) {
         self.hit_limit = false;
         self.has_met_edits = false;
-        self.uses_index = false;
         self.filter.waive_terms(false);
         self.backwards_from = None;
         self.init_from(map, algorithm, self.filter.start);
     }
 
+    /// The landmarks that a search by steps can use.
+    fn lanes_for_steps(&self, map: &Navigator) -> u32 {
+        let uses_landmarks = self.algorithm == Algorithm::Auto && map.bounds().covers_cells();
+        if uses_landmarks {
+            map.landmarks().ready()
+        } else {
+            0
+        }
+    }
+
     fn init_from(&mut self, map: &Navigator, algorithm: Algorithm, start: Node) {
         let grid = map.grid();
-        let lane_mask = match algorithm {
-            Algorithm::Auto => map.landmarks().ready(),
-            _ => 0,
-        };
         self.algorithm = algorithm;
-        self.uses_landmarks = lane_mask != 0;
-
-        GoalBounds::group(
-            &mut self.goal_bounds,
-            grid,
-            self.goals.nodes(),
-            map.landmarks(),
-            lane_mask,
-        );
+        if algorithm == Algorithm::Auto && map.index().suits_blocks() {
+            self.moves = Moves::Blocks;
+            let is_backwards = self.backwards_from.is_some();
+            return (self.blocks).init(
+                map.indexed(),
+                &self.filter,
+                start,
+                self.goals.nodes(),
+                is_backwards,
+            );
+        }
+        self.moves = Moves::Steps;
+        self.lane_mask = self.lanes_for_steps(map);
+        let landmarks = map.landmarks().bounds(grid, self.lane_mask);
+        GoalBounds::group(&mut self.goal_bounds, grid, self.goals.nodes(), landmarks);
         self.distances.reset(grid.shape().len());
         self.distances.set(start, 0);
         self.dead_ends = DeadEndFiller::default();
@@ -102,11 +125,17 @@ impl SearchState {
         }
     }
 
-    /// Lets an exact search that has found `goal` go on to the next goal.
-    pub fn skip_goal(&mut self, goal: Node, distance: Cost) {
+    /// Lets a search that [`init`](Self::init) began, and that has found `goal`, go on to the next goal.
+    /// Returns the cost of this one.
+    pub fn skip_goal(&mut self, map: &Navigator, goal: Node) -> Cost {
         self.goals.skip_goal(goal);
+        if self.moves == Moves::Blocks {
+            return self.blocks.distance(map.grid(), goal).unwrap_or_default();
+        }
+        let distance = self.distances.get(goal).unwrap_or_default();
         self.distances.set(goal, distance);
         self.heap.push(0, goal);
+        distance
     }
 
     /// Continues the search, and takes the work from `budget`. Returns how the slice ended, and how
@@ -117,9 +146,33 @@ impl SearchState {
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
+        let (progress, visited) = match self.moves {
+            Moves::Steps => self.run_steps(map, budget, watch),
+            Moves::Long => return self.run_long_moves(map, budget, watch),
+            Moves::Blocks => {
+                let (goals, filter) = (&self.goals, &self.filter);
+                let (progress, work) =
+                    self.blocks
+                        .run(map.indexed(), filter, goals, *budget, watch);
+                self.hit_limit = self.blocks.has_hit_limit();
+                *budget = budget.saturating_sub(work);
+                (progress, work)
+            }
+        };
+        match progress {
+            Progress::Found(end) => (Progress::Found(self.backwards_from.unwrap_or(end)), visited),
+            other => (other, visited),
+        }
+    }
+
+    fn run_steps(
+        &mut self,
+        map: &Navigator,
+        budget: &mut u64,
+        watch: &mut impl Watch,
+    ) -> (Progress, u64) {
         let (grid, filled) = (map.grid(), self.dead_ends.filled);
         let (progress, visited) = match self.algorithm {
-            _ if self.uses_index => return self.run_indexed(map, budget, watch),
             Algorithm::Flood => self.flood(map, *budget, watch),
             Algorithm::DeadEndFilling
                 if !(self.dead_ends).run(grid, &self.goals, &mut self.distances, budget, watch) =>
@@ -129,10 +182,6 @@ impl SearchState {
             _ => self.run_best_first(map, *budget, watch),
         };
         *budget = budget.saturating_sub(visited);
-        let progress = match progress {
-            Progress::Found(end) => Progress::Found(self.backwards_from.unwrap_or(end)),
-            other => other,
-        };
         (progress, visited + self.dead_ends.filled - filled)
     }
 
@@ -152,12 +201,8 @@ impl SearchState {
             watch,
             budget,
         };
-        let (heap, landmarks) = (&mut self.heap, map.landmarks());
-        let how = (
-            self.algorithm,
-            self.backwards_from.is_some(),
-            self.uses_landmarks,
-        );
+        let (heap, landmarks) = (&mut self.heap, map.landmarks().bounds(grid, self.lane_mask));
+        let how = (self.algorithm, self.backwards_from.is_some());
         match self.algorithm {
             exact if exact.is_exact() && self.has_met_edits => {
                 let start = self.filter.start;
@@ -195,7 +240,7 @@ impl SearchState {
         (Progress::Paused, budget)
     }
 
-    pub fn tracer<'a, P: Policy>(&'a self, grid: &'a Grid, policy: P) -> Tracer<'a, P> {
+    fn tracer<'a, P: Policy>(&'a self, grid: &'a Grid, policy: P) -> Tracer<'a, P> {
         Tracer {
             grid,
             filter: &self.filter,
@@ -207,8 +252,10 @@ impl SearchState {
     /// The path to a cell that has been visited, and its cost.
     pub fn path_to(&mut self, map: &Navigator, end: Node) -> (Vec<Pos>, Cost) {
         let grid = map.grid();
-        if self.uses_index {
-            return std::mem::take(&mut self.indexed_path);
+        match self.moves {
+            Moves::Steps => {}
+            Moves::Long => return std::mem::take(&mut self.long_path),
+            Moves::Blocks => return self.blocks.path(grid, &self.filter, end),
         }
         let mut path_nodes = std::mem::take(&mut self.path_nodes);
         let cost = match self.backwards_from {
@@ -237,18 +284,21 @@ impl SearchState {
 fn run_exact(
     slice: SearchSlice<impl Watch>,
     heap: &mut impl Frontier,
-    (algorithm, is_backwards, uses_landmarks): (Algorithm, bool, bool),
+    (algorithm, is_backwards): (Algorithm, bool),
     goal_bounds: &[GoalBounds],
-    landmarks: &Landmarks,
+    landmarks: Bounds,
 ) -> (Progress, u64) {
     let grid = slice.grid;
     let straight_line = || StraightLine::new(grid, goal_bounds, is_backwards);
     match algorithm {
         Algorithm::Dijkstra => slice.run(heap, Cheapest::<false>, &()),
+        _ if is_backwards && landmarks.is_empty() => {
+            slice.run(heap, Cheapest::<true>, &straight_line())
+        }
         _ if is_backwards => dispatch!(Level::new(), simd => {
             slice.run(heap, Cheapest::<true>, &Alt { simd, straight_line: straight_line(), landmarks })
         }),
-        _ if uses_landmarks => dispatch!(Level::new(), simd => {
+        _ if !landmarks.is_empty() => dispatch!(Level::new(), simd => {
             slice.run(heap, Cheapest::<false>, &Alt { simd, straight_line: straight_line(), landmarks })
         }),
         _ => slice.run(heap, Cheapest::<false>, &straight_line()),

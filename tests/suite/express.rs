@@ -245,25 +245,6 @@ fn a_paused_block_search_outlasts_landmarks_that_outgrow_their_bits() {
     );
 }
 
-#[test]
-fn blocks_that_are_alike_share_their_memory() {
-    let memory = |period: u32| {
-        let grid = Grid::from_fn(Layout::SQUARE4, 128, 128, |Pos { x, y }| {
-            let mut rng = Pcg64::seed_from_u64((y % period * 128 + x % period).into());
-            (
-                TileCost::new(rng.random_range(1..6) as f32).unwrap(),
-                Dirs::NONE,
-            )
-        });
-        let mut map = Navigator::new(grid.unwrap());
-        map.prepare();
-        assert_eq!(map.express_ready(), Some("blocks"));
-        map.memory() / (128 * 128)
-    };
-    // A table takes over 60 bytes a tile, and only the blocks at the edges differ.
-    assert!(memory(16) + 50 < memory(128));
-}
-
 proptest! {
     #![proptest_config(seeded(24))]
 

@@ -62,6 +62,7 @@ mod solvers;
 mod steering;
 mod storm;
 mod support;
+mod sweeps;
 mod targets;
 mod tile_targets;
 mod tilemaps;

@@ -67,11 +67,13 @@ impl Escape {
         let left = (self.next.len() - self.scanned) as u64;
         let count = left.min(budget.saturating_mul(CELLS_PER_UNIT));
         for node in (self.scanned as Node..).take(count as usize) {
-            let distance = field.get_rough(node).unwrap_or(OUT_OF_REACH);
-            let is_no_further = |to| field.get_rough(to).unwrap_or(OUT_OF_REACH) <= distance;
+            if !grid.cell(node).is_open() {
+                continue;
+            }
+            let distance = field.get_rough(grid, node).unwrap_or(OUT_OF_REACH);
+            let is_no_further = |to| field.get_rough(grid, to).unwrap_or(OUT_OF_REACH) <= distance;
             // A tile in the fog that the threat cannot reach is most likely a wall.
-            if grid.cell(node).is_open()
-                && distance > 0
+            if distance > 0
                 && (distance < OUT_OF_REACH || grid.barrier_on(node) != Some(Barrier::Fog))
                 && grid.edges_from(node).all(|edge| is_no_further(edge.to))
             {
@@ -104,7 +106,7 @@ impl Escape {
     fn extend(&mut self, grid: &Grid, field: &Field, way: Way) {
         for edge in grid.edges_to(way.node) {
             let Some(distance) = field
-                .get_rough(edge.from)
+                .get_rough(grid, edge.from)
                 .filter(|_| grid.cell(edge.from).is_open())
             else {
                 continue;

@@ -1,218 +1,288 @@
-//! Block A* (Yap, Burch, Holte and Schaeffer, 2011), with landmarks: an exact index that does not
-//! care about costs, layouts or thin walls.
-//!
-//! Each block has a table of the cheapest ways between the cells of its rim, so a search crosses it
-//! in one move. A block with no table is searched tile by tile. So an edit only drops the tables of
-//! the blocks that it touches, and they are built again once those are quiet.
+//! A query as a sweep over blocks, led by the landmarks.
 
-mod builder;
-mod crossing;
-mod heuristic;
-mod search;
-mod table;
-mod trace;
+mod estimate;
 
-pub(super) use search::BlockSearch;
-pub(super) use trace::BlockTracer;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
-use std::collections::VecDeque;
-use std::hash::BuildHasher;
+use fearless_simd::dispatch;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use slab::Slab;
+use super::{IndexedMap, are_near};
+use crate::grid::{BlockCell, CellSet, Cost, Grid, Node, Pos};
+use crate::search::best_first::Progress;
+use crate::search::goal_set::GoalSet;
+use crate::search::heuristic::GoalBounds;
+use crate::search::sweep::{GridSpace, Pricing, Sweep, TermBlocks, Tracer};
+use crate::search::{Filter, Step, Watch};
+use estimate::Estimate;
 
-use crate::grid::{CellChanges, Grid, Layout};
-use crate::search::block_grid::{BlockGrid, SIDE};
-use builder::{Builder, Built};
-use table::BlockTable;
+/// A search for near goals takes up the landmarks after this much work. Most have ended by then, and
+/// reading the landmarks would have doubled their time.
+const WORK_WITHOUT_LANDMARKS: u64 = 60;
 
-/// The work of building a table. Finding that a block needs none takes a tenth of that.
-const WORK_PER_TABLE: u64 = 900;
+/// Each block with a goal takes a visit before the landmarks can be used. Goals in more blocks than
+/// this lie all over the map, where landmarks bound little.
+const MAX_GOAL_BLOCKS: usize = 128;
 
-/// For how many calls to [`Blocks::maintain`] a block must go unedited before it is built again. The
-/// plugin makes four in a frame.
-const REBUILD_DELAY: u32 = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Block {
-    /// It is in line to be built, and was last edited at this count of calls.
-    Stale(u32),
-    /// See [`Built`].
-    Empty,
-    Irregular,
-    /// A key of [`Blocks::tables`].
-    Table(u32),
+/// A resumable search over blocks. It goes on past edits.
+#[derive(Debug, Default)]
+pub(crate) struct BlockSearch {
+    sweep: Sweep,
+    pricing: Pricing,
+    terms: TermBlocks,
+    start: Node,
+    /// Sorted by block.
+    goals: Vec<(BlockCell, Node)>,
+    /// The goals that have been reached, each with a distance that it has had.
+    reached: BinaryHeap<Reverse<(Cost, Node)>>,
+    goal_bounds: Vec<GoalBounds>,
+    /// The memory in which the goals' bounds are worked out.
+    goal_sweep: Sweep,
+    lane_mask: u32,
+    /// How much more work it does before it takes up the landmarks. `None` once it has.
+    until_landmarks: Option<u64>,
+    has_hit_limit: bool,
 }
 
-/// A table, which all the blocks that are alike share.
-#[derive(Clone, Debug)]
-struct SharedTable {
-    table: BlockTable,
-    hash: u64,
-    users: u32,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Blocks {
-    grid: BlockGrid,
-    blocks: Vec<Block>,
-    tables: Slab<SharedTable>,
-    by_hash: FxHashMap<u64, u32>,
-    /// How many blocks the first build has done, and the stale ones among those.
-    built: usize,
-    stale: VecDeque<usize>,
-    calls: u32,
-    /// Work that has been done and not yet reported. A build cannot pause, so a small budget pays for
-    /// it over several calls.
-    owed: u64,
-    builder: Builder,
-}
-
-impl Blocks {
-    pub fn new(grid: &Grid) -> Self {
-        let blocks = BlockGrid::new(grid.shape());
-        Self {
-            blocks: vec![Block::Stale(0); blocks.len()],
-            grid: blocks,
-            tables: Slab::new(),
-            by_hash: FxHashMap::default(),
-            built: 0,
-            stale: VecDeque::new(),
-            calls: 0,
-            owed: 0,
-            builder: Builder::default(),
-        }
-    }
-
-    /// The most that it can take. The edges of a sheared layout cut through twice as many blocks.
-    pub fn memory_needed(grid: &Grid) -> usize {
-        if grid.shape().is_paged() {
-            return BlockTable::MAX_MEMORY * BlockGrid::new(grid.shape()).len();
-        }
-        let [across, down] = [grid.width(), grid.height()].map(|side| side.div_ceil(SIDE as u32));
-        let sheared = match grid.layout() {
-            Layout::Square(_) => 0,
-            _ => 2 * (across + down) + 1,
+impl BlockSearch {
+    /// Starts a query. With `is_backwards`, `start` is its goal, and edges are followed against their
+    /// direction.
+    pub fn init(
+        &mut self,
+        map: IndexedMap,
+        filter: &Filter,
+        start: Node,
+        goals: &[Node],
+        is_backwards: bool,
+    ) {
+        let grid = map.grid;
+        let pricing = if is_backwards {
+            Pricing::Backward
+        } else {
+            Pricing::Forward
         };
-        BlockTable::MAX_MEMORY * (across * down + sheared) as usize
+        self.begin(grid, filter, start, pricing);
+        self.goals.clear();
+        self.goals
+            .extend(goals.iter().map(|&goal| (grid.block_cell(goal), goal)));
+        self.goals.sort_unstable();
+        self.reached.clear();
+        self.has_hit_limit = false;
+        self.lane_mask = 0;
+        self.until_landmarks = Some(0);
+        if !grid.has_shortcuts() && are_near(grid, start, goals) {
+            self.until_landmarks = Some(WORK_WITHOUT_LANDMARKS);
+            GoalBounds::group(
+                &mut self.goal_bounds,
+                grid,
+                goals,
+                map.landmarks.bounds(grid, 0),
+            );
+        }
     }
 
-    pub fn memory(&self) -> usize {
-        self.tables.iter().map(|(_, it)| it.table.memory()).sum()
+    fn begin(&mut self, grid: &Grid, filter: &Filter, start: Node, pricing: Pricing) {
+        self.pricing = pricing;
+        self.start = start;
+        self.terms.reset(grid, filter);
+        let space = GridSpace::new(grid, pricing).with_terms(filter, &self.terms);
+        self.sweep.reset(&space, filter.grain(grid));
+        self.sweep.seed_start(&space, grid.block_cell(start), &());
     }
 
-    /// Whether the first build has ended. Edits do not change that.
-    pub fn is_ready(&self) -> bool {
-        self.built == self.blocks.len()
+    /// Sweeps from the filter's start until every distance within its limit is final.
+    pub(in crate::search) fn sweep_to_limit<'a>(
+        &'a mut self,
+        grid: &'a Grid,
+        filter: &'a Filter,
+    ) -> (&'a Sweep, GridSpace<'a>) {
+        self.begin(grid, filter, filter.start, Pricing::Forward);
+        let space = GridSpace::new(grid, self.pricing).with_terms(filter, &self.terms);
+        while self.sweep.next_key().is_some_and(|key| key <= filter.limit) {
+            self.sweep.advance(&space, &());
+        }
+        (&self.sweep, space)
     }
 
-    #[inline(always)]
-    fn table(&self, key: u32) -> &BlockTable {
-        &self.tables[key as usize].table
+    /// Works out the goals' bounds under the landmarks that are ready. Returns the work done.
+    fn take_up_landmarks(&mut self, map: IndexedMap, goals: &[Node]) -> u64 {
+        let blocks = self.goals.chunk_by(|a, b| a.0.block == b.0.block).count();
+        self.lane_mask = if blocks <= MAX_GOAL_BLOCKS {
+            map.landmarks.ready()
+        } else {
+            0
+        };
+        self.until_landmarks = None;
+        let (landmarks, mut work) = (map.landmarks.bounds(map.grid, self.lane_mask), 0);
+        dispatch!(self.sweep.level, simd => {
+            GoalBounds::group_by(&mut self.goal_bounds, map.grid, goals, #[inline(always)] |members| {
+                let (span, more) = landmarks.span_of_goals(simd, members, &mut self.goal_sweep);
+                work += more;
+                span
+            });
+        });
+        work
     }
 
-    /// Drops the tables of the blocks that an edit has changed.
-    pub fn absorb(&mut self, grid: &Grid, changes: &CellChanges) {
-        let changed = (changes.iter()).filter(|it| it.before != it.after || it.gained || it.lost);
-        for change in changed {
-            for (block, _) in self.grid.blocks_at(grid.shape().lattice(change.node)) {
-                if self.grid.is_in_use(block) {
-                    self.drop_table(block);
+    /// Searches for about `budget` units of work. Returns how the slice ended, and the work done.
+    pub fn run(
+        &mut self,
+        map: IndexedMap,
+        filter: &Filter,
+        goals: &GoalSet,
+        budget: u64,
+        watch: &mut impl Watch,
+    ) -> (Progress, u64) {
+        let mut work = 0;
+        if let Some(allowed @ 1..) = self.until_landmarks {
+            let progress;
+            (progress, work) = self.search(map, filter, goals, budget.min(allowed), watch);
+            self.until_landmarks = Some(allowed.saturating_sub(work));
+            if !matches!(progress, Progress::Paused) {
+                return (progress, work);
+            }
+        }
+        if work >= budget {
+            return (Progress::Paused, work);
+        }
+        if self.until_landmarks.is_some() {
+            work += self.take_up_landmarks(map, goals.nodes());
+        }
+        // Edits may undo the landmarks before each slice, so each visits one block at least.
+        let left = budget.saturating_sub(work).max(1);
+        let (progress, more) = self.search(map, filter, goals, left, watch);
+        (progress, work + more)
+    }
+
+    fn search<W: Watch>(
+        &mut self,
+        map: IndexedMap,
+        filter: &Filter,
+        goals: &GoalSet,
+        budget: u64,
+        watch: &mut W,
+    ) -> (Progress, u64) {
+        let grid = map.grid;
+        let space = GridSpace::new(grid, self.pricing).with_terms(filter, &self.terms);
+        let landmarks = map.landmarks.bounds(grid, self.lane_mask);
+        let estimate = Estimate::new(
+            grid,
+            &self.goal_bounds,
+            landmarks,
+            self.pricing,
+            self.sweep.level,
+        );
+        let is_gone = |goal: Node| !goals.contains(goal) || !grid.cell(goal).is_open();
+        let mut work = 0;
+        loop {
+            while self
+                .reached
+                .peek()
+                .is_some_and(|&Reverse((_, goal))| is_gone(goal))
+            {
+                self.reached.pop();
+            }
+            let best = self.reached.peek().map(|&Reverse(best)| best);
+            let key = self.sweep.next_key();
+            let least = key.into_iter().chain(best.map(|(cost, _)| cost)).min();
+            self.has_hit_limit = least.is_some_and(|least| least > filter.limit);
+            match best {
+                _ if least.is_none() || self.has_hit_limit => return (Progress::Exhausted, work),
+                Some((cost, goal)) if least == Some(cost) => return (Progress::Found(goal), work),
+                _ if work >= budget => return (Progress::Paused, work),
+                _ => {}
+            }
+            let Some((block, more)) = self.sweep.advance(&space, &estimate) else {
+                return (Progress::Exhausted, work);
+            };
+            work += more;
+            let first = self.goals.partition_point(|(at, _)| at.block < block);
+            for &(at, goal) in self.goals[first..]
+                .iter()
+                .take_while(|(at, _)| at.block == block)
+            {
+                self.reached
+                    .extend(self.sweep.get(at).map(|cost| Reverse((cost, goal))));
+            }
+            if W::LISTENS
+                && let Some(sheet) = self.sweep.sheet(block)
+            {
+                let node_at = grid.nodes_of_block(block);
+                for index in sheet.reached() {
+                    watch.see(|| Step::Visited(grid.shape().pos(node_at(index))));
                 }
             }
         }
     }
 
-    /// Takes on the pages that the map has now.
-    pub fn reshape(&mut self, grid: &Grid) {
-        let (was_ready, moved) = (self.is_ready(), self.grid.reshape(grid.shape()));
-        self.blocks.resize(self.grid.len(), Block::Irregular);
-        if was_ready {
-            self.built = self.blocks.len();
-        }
-        moved.into_iter().for_each(|block| self.drop_table(block));
+    #[cfg(test)]
+    pub fn set_level(&mut self, level: fearless_simd::Level) {
+        self.sweep.level = level;
+        self.goal_sweep.level = level;
     }
 
-    fn drop_table(&mut self, block: usize) {
-        match std::mem::replace(&mut self.blocks[block], Block::Stale(self.calls)) {
-            Block::Stale(_) => return,
-            Block::Table(key) => self.release(key),
-            Block::Empty | Block::Irregular => {}
-        }
-        self.stale.push_back(block);
+    /// Whether the cost limit has ended the search.
+    pub fn has_hit_limit(&self) -> bool {
+        self.has_hit_limit
     }
 
-    pub fn maintain(&mut self, grid: &Grid, budget: u64) -> u64 {
-        self.calls = self.calls.wrapping_add(1);
-        let is_patient = !super::is_unlimited(budget);
-        while self.owed < budget && !self.is_ready() {
-            self.build(grid, self.built);
-            self.built += 1;
-            if self.is_ready() {
-                self.tables.shrink_to_fit();
+    pub fn distance(&self, grid: &Grid, node: Node) -> Option<Cost> {
+        self.sweep.get(grid.block_cell(node))
+    }
+
+    /// Takes in some edits. `eased` are the cells onto which a step is new or cheaper. Returns the work
+    /// done, or `None` if the search cannot go on because a cost is finer than its grain.
+    pub fn absorb(
+        &mut self,
+        map: IndexedMap,
+        filter: &Filter,
+        eased: impl Iterator<Item = Node>,
+    ) -> Option<u64> {
+        let (grid, mut work) = (map.grid, filter.marked().len() as u64 / 2);
+        if filter.grain(grid) < self.sweep.grain() {
+            return None;
+        }
+        self.terms.reset(grid, filter);
+        let space = GridSpace::new(grid, self.pricing).with_terms(filter, &self.terms);
+        self.sweep.grow(&space);
+        self.sweep
+            .seed_start(&space, grid.block_cell(self.start), &());
+        self.until_landmarks = Some(0);
+        for node in eased {
+            work += 1;
+            for node in grid.edges_to(node).map(|edge| edge.from).chain([node]) {
+                let (at, mut cells) = (grid.block_cell(node), CellSet::default());
+                if self.sweep.get(at).is_some() {
+                    cells.insert(at.index);
+                    self.sweep.revisit(at.block, cells, 0, &());
+                }
             }
         }
-        for _ in 0..self.stale.len() {
-            let Some(block) = self.stale.pop_front_if(|_| self.owed < budget) else {
-                break;
-            };
-            let is_recent = |edited: u32| self.calls.wrapping_sub(edited) < REBUILD_DELAY;
-            if is_patient && matches!(self.blocks[block], Block::Stale(edited) if is_recent(edited))
-            {
-                self.owed += 1;
-                self.stale.push_back(block);
-            } else {
-                self.build(grid, block);
-            }
-        }
-        if self.is_ready() && self.stale.is_empty() {
-            self.builder = Builder::default();
-        }
-        let work = self.owed.min(budget);
-        self.owed -= work;
-        work
+        Some(work)
     }
 
-    fn build(&mut self, grid: &Grid, block: usize) {
-        // A diagonal step between two pages may lie in a block that is on neither.
-        let built = match self.grid.is_in_use(block) {
-            true => self.builder.build(grid, self.grid.corner(block)),
-            false => Built::Irregular,
+    /// The path that has been found between the query's start and `goal`, and its cost. It is empty if
+    /// edits have left no way to trace it.
+    pub fn path(&self, grid: &Grid, filter: &Filter, goal: Node) -> (Vec<Pos>, Cost) {
+        let space = &GridSpace::new(grid, self.pricing).with_terms(filter, &self.terms);
+        let is_forward = self.pricing == Pricing::Forward;
+        let last = if is_forward { goal } else { filter.start };
+        let line = grid.shape().lattice(goal) - grid.shape().lattice(filter.start);
+        let steps = line
+            .abs()
+            .element_sum()
+            .min(grid.shape().span().cast_signed()) as usize
+            + 1;
+        let tracer = Tracer {
+            sweep: &self.sweep,
+            space,
         };
-        let (work, built) = match built {
-            Built::Empty => (WORK_PER_TABLE / 10, Block::Empty),
-            Built::Irregular => (WORK_PER_TABLE / 10, Block::Irregular),
-            Built::Table(table) => (WORK_PER_TABLE, Block::Table(self.share(*table))),
+        let Some(mut descent) = tracer.descend(grid.block_cell(last), steps) else {
+            return (Vec::new(), 0);
         };
-        self.owed += work;
-        if let Block::Table(old) = std::mem::replace(&mut self.blocks[block], built) {
-            self.release(old);
+        if is_forward {
+            descent.tiles.reverse();
         }
-    }
-
-    /// Stores a table, unless an equal one is there, and returns its key.
-    fn share(&mut self, table: BlockTable) -> u32 {
-        let hash = FxBuildHasher.hash_one(&table);
-        if let Some(&key) = self.by_hash.get(&hash)
-            && self.tables[key as usize].table == table
-        {
-            self.tables[key as usize].users += 1;
-            return key;
-        }
-        let users = 1;
-        let key = self.tables.insert(SharedTable { table, hash, users }) as u32;
-        self.by_hash.insert(hash, key);
-        key
-    }
-
-    fn release(&mut self, key: u32) {
-        let shared = &mut self.tables[key as usize];
-        shared.users -= 1;
-        if shared.users == 0 {
-            let hash = self.tables.remove(key as usize).hash;
-            if self.by_hash.get(&hash) == Some(&key) {
-                self.by_hash.remove(&hash);
-            }
-        }
+        (descent.tiles, descent.cost)
     }
 }

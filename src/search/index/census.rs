@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::grid::{Cell, CellChanges, Diagonals, Grid, Node};
+use crate::grid::{Cell, CellChanges, Diagonals, Dir, Grid, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -11,13 +11,22 @@ pub(super) enum Kind {
     Blocks,
 }
 
-/// The least share of narrow tiles in a maze, and the greatest share of rough ones on even ground,
-/// in percent.
+/// The least share of narrow tiles in a maze, in percent.
 const NARROW_IN_MAZE: usize = 45;
-const ROUGH_ON_EVEN_GROUND: usize = 10;
+
+/// With a greater share of rough tiles than this, in percent, jump points have lost to blocks on
+/// every map that was measured. Their table is then not even built.
+const ROUGH_WORTH_AN_AUDITION: usize = 15;
 
 /// A map that is smaller than this has too few blocks to cross.
 const LEAST_TILES_FOR_BLOCKS: usize = 48 * 48;
+
+/// How jump points did against blocks, and how rough the map was then.
+#[derive(Clone, Copy, Debug)]
+struct Verdict {
+    have_jump_points_won: bool,
+    rough: usize,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Census {
@@ -26,6 +35,7 @@ pub(super) struct Census {
     narrow: usize,
     /// Open tiles at which a jump would stop: those at a corner, beside another cost, or not plain.
     rough: usize,
+    verdict: Option<Verdict>,
 }
 
 impl Census {
@@ -38,7 +48,7 @@ impl Census {
     }
 
     /// Adds or subtracts what one cell counts for.
-    #[inline]
+    #[inline(always)]
     fn count(
         &mut self,
         grid: &Grid,
@@ -51,13 +61,16 @@ impl Census {
             return;
         }
         let sides = grid.layout().sides();
-        let mut beside = (cell.exits & sides)
-            .into_iter()
-            .map(|dir| cell_at(grid.shape().step(node, dir)));
         let is_corner = grid.layout().has_diagonals()
-            && (sides - cell.exits).is_empty()
-            && cell.exits.len() < 8;
-        let is_rough = is_corner || !cell.is_plain() || beside.any(|other| other.cost != cell.cost);
+            & (sides - cell.exits).is_empty()
+            & (cell.exits.len() < 8);
+        // Only squares have jump points. No branch depends on the map, so that counting is quick.
+        let differs = |dir: u8| {
+            let dir = Dir::new(dir);
+            cell.exits.contains(dir) & (cell_at(grid.shape().step(node, dir)).cost != cell.cost)
+        };
+        let is_rough =
+            is_corner | !cell.is_plain() | differs(0) | differs(2) | differs(4) | differs(6);
         self.open = apply(self.open, 1);
         self.narrow = apply(self.narrow, usize::from(cell.exits.len() <= 2));
         self.rough = apply(self.rough, usize::from(is_rough));
@@ -76,6 +89,32 @@ impl Census {
             self.count(grid, node, |node| grid.cell(node), usize::wrapping_add);
             self.count(grid, node, before, usize::wrapping_sub);
         }
+        // A verdict lasts until the map has changed by a third in favour of the loser.
+        let (now, slack) = (self.rough, self.open / 100);
+        self.verdict.take_if(|verdict| {
+            if verdict.have_jump_points_won {
+                3 * now > 4 * verdict.rough + slack
+            } else {
+                3 * now < 2 * verdict.rough
+            }
+        });
+    }
+
+    /// A map that has blocks now keeps them until it is a quarter smaller.
+    pub fn is_large(&self, has_blocks: bool) -> bool {
+        self.open * (3 + usize::from(has_blocks)) >= LEAST_TILES_FOR_BLOCKS * 3
+    }
+
+    pub fn awaits_audition(&self) -> bool {
+        self.verdict.is_none() && self.is_large(false)
+    }
+
+    pub fn note_audition(&mut self, have_jump_points_won: bool) {
+        let rough = self.rough;
+        self.verdict = Some(Verdict {
+            have_jump_points_won,
+            rough,
+        });
     }
 
     /// The kinds of index that can serve the map, best first. The `present` one is favoured, so that
@@ -93,14 +132,17 @@ impl Census {
         let is_dense = !grid.shape().is_paged();
         let is_maze =
             is_dense && share(self.narrow) * leeway(Kind::Corridors) >= NARROW_IN_MAZE * 3;
-        let is_even = share(self.rough) * 3 <= ROUGH_ON_EVEN_GROUND * leeway(Kind::JumpPoints);
+        let is_even = match self.verdict {
+            Some(verdict) => verdict.have_jump_points_won,
+            None => share(self.rough) * 3 <= ROUGH_WORTH_AN_AUDITION * leeway(Kind::JumpPoints),
+        };
         let can_jump = is_dense
             && !layout.is_hex()
             && matches!(
                 layout.diagonals(),
                 Diagonals::Never | Diagonals::AvoidCorners
             );
-        let is_large = self.open * leeway(Kind::Blocks) >= LEAST_TILES_FOR_BLOCKS * 3;
+        let is_large = self.is_large(present == Some(Kind::Blocks));
         [
             (Kind::Corridors, is_maze),
             (Kind::JumpPoints, can_jump && is_even),

@@ -14,9 +14,7 @@
 //! splits have added up.
 
 use fixedbitset::FixedBitSet;
-use glam::IVec2;
 
-use super::expander::{Expander, Successor};
 use crate::grid::{CellChanges, Cost, Grid, Node, Pos};
 
 /// Stands for no tile. Node 0 is always padding.
@@ -33,16 +31,16 @@ const EDITED: [u32; 2] = [0, 1];
 pub(super) type SlotRange = [u32; 2];
 
 /// Indices into a chain's `slots` and `ends`.
-const FRONT: usize = 0;
-const BACK: usize = 1;
+pub(super) const FRONT: usize = 0;
+pub(super) const BACK: usize = 1;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Chain {
-    slots: SlotRange,
+pub(super) struct Chain {
+    pub slots: SlotRange,
     /// The tiles before its first and after its last. A tail has none before.
-    ends: [Node; 2],
+    pub ends: [Node; 2],
     /// The total cost of entering its tiles.
-    cost: Cost,
+    pub cost: Cost,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,11 +55,11 @@ enum BuildPhase {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Corridors {
     /// By node: its chain, which is 0 for a junction, and its slot.
-    locations: Vec<[u32; 2]>,
+    pub locations: Vec<[u32; 2]>,
     /// By slot: the column and the row.
     tiles: Vec<[u16; 2]>,
     /// The first is not used. Tails come before corridors.
-    chains: Vec<Chain>,
+    pub chains: Vec<Chain>,
     tail_count: u32,
     /// What the cheapest tile cost when the build began, and by slot whether a tile costs anything else.
     base_cost: Cost,
@@ -181,7 +179,7 @@ impl Corridors {
     }
 
     #[inline(always)]
-    fn is_tail(&self, chain: u32) -> bool {
+    pub fn is_tail(&self, chain: u32) -> bool {
         chain.wrapping_sub(1) < self.tail_count
     }
 
@@ -316,83 +314,6 @@ impl Corridors {
             path.extend(tiles);
         } else {
             path.extend(tiles.rev());
-        }
-    }
-}
-
-/// Generates the moves of one search of the core. A successor's `via` is the range of slots that
-/// leads to it.
-pub(super) struct CorridorExpander<'a> {
-    index: &'a Corridors,
-    grid: &'a Grid,
-    goal: Node,
-    goal_location: [u32; 2],
-}
-
-impl<'a> CorridorExpander<'a> {
-    pub fn new(index: &'a Corridors, grid: &'a Grid, goal: Node) -> Self {
-        let goal_location = index.locations[goal as usize];
-        Self {
-            index,
-            grid,
-            goal,
-            goal_location,
-        }
-    }
-
-    /// Follows a corridor from the slot boundary `from` to its end, or to the goal. Returns the
-    /// cell reached, the cost and the slots passed.
-    #[inline(always)]
-    fn follow(&self, id: u32, from: u32, forwards: bool) -> (Node, Cost, SlotRange) {
-        let (chain, [goal_chain, goal_slot]) =
-            (&self.index.chains[id as usize], self.goal_location);
-        let (node, to) = if goal_chain == id && (goal_slot >= from) == forwards {
-            (self.goal, goal_slot + u32::from(!forwards))
-        } else {
-            (
-                chain.ends[usize::from(forwards)],
-                chain.slots[usize::from(forwards)],
-            )
-        };
-        let is_whole = from.abs_diff(to) == chain.slots[BACK] - chain.slots[FRONT];
-        let cost = if is_whole {
-            chain.cost
-        } else {
-            self.index.cost(self.grid, [from, to])
-        };
-        (node, cost + self.grid.cell(node).cost.units(), [from, to])
-    }
-}
-
-impl Expander for CorridorExpander<'_> {
-    #[inline(always)]
-    fn is_irregular(&self, at: &Successor) -> bool {
-        !self.grid.cell(at.node).is_plain()
-    }
-
-    #[inline(always)]
-    fn expand(&self, from: &Successor, mut emit: impl FnMut(Node, IVec2, Cost, [u32; 2])) {
-        let (index, shape) = (self.index, self.grid.shape());
-        let [own_chain, own_slot] = index.locations[from.node as usize];
-        for dir in self.grid.cell(from.node).exits {
-            let next = shape.step(from.node, dir);
-            let [id, slot] = index.locations[next as usize];
-            let (node, cost, via) = if id == 0 {
-                (next, self.grid.entry_cost(next, dir), [0; 2])
-            } else if index.is_tail(id) {
-                continue;
-            } else {
-                // The start can be inside a corridor, as can a step out of an irregular cell.
-                let chain = &index.chains[id as usize];
-                let forwards = if own_chain == id {
-                    slot > own_slot
-                } else {
-                    (slot, from.node) == (chain.slots[FRONT], chain.ends[FRONT])
-                };
-                self.follow(id, slot + u32::from(!forwards), forwards)
-            };
-            prefetch_index::prefetch_index(&index.locations, node as usize);
-            emit(node, shape.lattice(node), cost, via);
         }
     }
 }

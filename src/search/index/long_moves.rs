@@ -3,7 +3,8 @@
 use fearless_simd::{Level, dispatch};
 use glam::IVec2;
 
-use super::corridors::{CorridorExpander, SlotRange};
+use super::corridor_moves::{ChainTerms, CorridorExpander};
+use super::corridors::SlotRange;
 use super::expander::{Expander, Successor};
 use super::jump_points::{self, JumpExpander};
 use super::marks::Marks;
@@ -15,9 +16,12 @@ use crate::search::frontier::Frontier;
 use crate::search::heuristic::{Alt, GoalBounds, Heuristic, SimpleAlt, StraightLine};
 use crate::search::{Step, Watch};
 
+/// A visit to a jump point or a junction takes about as long as this many plain ones.
+pub(super) const WORK_PER_LONG_MOVE: u64 = 3;
+
 /// A resumable search over jump points or corridors.
 #[derive(Debug, Default)]
-pub(super) struct LongMoveSearch {
+pub(crate) struct LongMoveSearch {
     /// Every successor generated so far, the start first. The heap holds indices into this.
     successors: Vec<Successor>,
     /// The goals of the search, and where they are on the lattice.
@@ -29,9 +33,12 @@ pub(super) struct LongMoveSearch {
     /// With corridors: the dead-end tiles that lead from the start, and from the goal, to the core.
     tails: [Vec<SlotRange>; 2],
     goal_bounds: Vec<GoalBounds>,
-    uses_landmarks: bool,
+    lane_mask: u32,
     is_backwards: bool,
     marks: Marks,
+    /// With corridors: the terms on their tiles, and what those add to the tails. That is `None` if they bar one.
+    chain_terms: ChainTerms,
+    tail_surcharge: Option<Cost>,
     /// The successors on the path, last first.
     path_indices: Vec<u32>,
 }
@@ -49,7 +56,10 @@ impl LongMoveSearch {
         let mut from = start;
         self.goals.clear();
         match (&map.index.data, goals) {
-            (IndexData::JumpPoints(_), _) => self.goals.extend(goals),
+            (IndexData::JumpPoints(_), _) => {
+                self.goals.extend(goals);
+                (self.marks).reset(scratch.filter.marked().map(|node| shape.lattice(node)));
+            }
             (IndexData::Corridors(corridors), &[goal]) => {
                 self.tails.iter_mut().for_each(Vec::clear);
                 self.start = start;
@@ -58,6 +68,10 @@ impl LongMoveSearch {
                 else {
                     return false;
                 };
+                self.chain_terms.reset(corridors, scratch.filter);
+                let core = [core_start, core_goal];
+                self.tail_surcharge =
+                    (self.chain_terms).on_tails(scratch.filter, &self.tails, core, goal);
                 from = core_start;
                 self.goals.push(core_goal);
             }
@@ -66,17 +80,10 @@ impl LongMoveSearch {
         self.goal_coords.clear();
         self.goal_coords
             .extend(self.goals.iter().map(|&goal| shape.lattice(goal)));
-        let lane_mask = if self.goals == [from] { 0 } else { lane_mask };
-        self.uses_landmarks = lane_mask != 0;
+        self.lane_mask = if self.goals == [from] { 0 } else { lane_mask };
         self.is_backwards = is_backwards;
-        (self.marks).reset(scratch.filter.marked().map(|node| shape.lattice(node)));
-        GoalBounds::group(
-            &mut self.goal_bounds,
-            grid,
-            &self.goals,
-            map.landmarks,
-            lane_mask,
-        );
+        let landmarks = map.landmarks.bounds(grid, self.lane_mask);
+        GoalBounds::group(&mut self.goal_bounds, grid, &self.goals, landmarks);
         self.successors.clear();
         self.successors.push(Successor {
             node: from,
@@ -91,14 +98,16 @@ impl LongMoveSearch {
         true
     }
 
-    /// Visits up to `budget` cells. Returns how the slice ended, and how many it visited.
+    /// Searches, and takes the work from `work`. Returns how the slice ended, and how many cells it
+    /// visited.
     pub fn run(
         &mut self,
         map: IndexedMap,
         scratch: Scratch,
-        budget: u64,
+        work: &mut u64,
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
+        let budget = work.div_ceil(WORK_PER_LONG_MOVE);
         let (grid, goal_coords) = (map.grid, std::mem::take(&mut self.goal_coords));
         let marks = std::mem::take(&mut self.marks);
         let outcome = match &map.index.data {
@@ -116,20 +125,20 @@ impl LongMoveSearch {
                 budget,
                 watch,
             ),
-            IndexData::Corridors(corridors) => {
-                match self.run_with(
-                    map,
-                    &CorridorExpander::new(corridors, grid, self.goals[0]),
-                    scratch,
-                    budget,
-                    watch,
-                ) {
+            IndexData::Corridors(corridors) if self.tail_surcharge.is_some() => {
+                let terms = std::mem::take(&mut self.chain_terms);
+                let expander =
+                    CorridorExpander::new(corridors, grid, self.goals[0], scratch.filter, &terms);
+                let outcome = self.run_with(map, &expander, scratch, budget, watch);
+                self.chain_terms = terms;
+                match outcome {
                     (Progress::Found(_), visited) => (Progress::Found(self.goal), visited),
                     other => other,
                 }
             }
-            IndexData::None | IndexData::Blocks(_) => (Progress::Exhausted, 0),
+            _ => (Progress::Exhausted, 0),
         };
+        *work = work.saturating_sub(WORK_PER_LONG_MOVE * outcome.1);
         self.goal_coords = goal_coords;
         self.marks = marks;
         outcome
@@ -145,15 +154,15 @@ impl LongMoveSearch {
         watch: &mut impl Watch,
     ) -> (Progress, u64) {
         let grid = map.grid;
-        let landmarks = map.landmarks;
+        let landmarks = map.landmarks.bounds(grid, self.lane_mask);
         let goal_bounds = std::mem::take(&mut self.goal_bounds);
         let straight_line = StraightLine::new(grid, &goal_bounds, self.is_backwards);
-        let outcome = if self.uses_landmarks && straight_line.is_simple() {
+        let outcome = if !landmarks.is_empty() && straight_line.is_simple() {
             dispatch!(Level::new(), simd => {
                 let alt = SimpleAlt::new(simd, &straight_line, landmarks);
                 self.search(grid, expander, &alt, scratch, budget, watch)
             })
-        } else if self.uses_landmarks {
+        } else if !landmarks.is_empty() {
             dispatch!(Level::new(), simd => {
                 self.search(grid, expander, &Alt { simd, straight_line, landmarks }, scratch, budget, watch)
             })
@@ -177,7 +186,6 @@ impl LongMoveSearch {
             heap,
             filter,
             hit_limit,
-            ..
         }: Scratch,
         budget: u64,
         watch: &mut impl Watch,
@@ -205,7 +213,7 @@ impl LongMoveSearch {
                     .extend(std::iter::successors(Some(current), parent_of));
                 return (Progress::Found(successor.node), visited);
             }
-            let (is_backwards, uses_landmarks) = (self.is_backwards, self.uses_landmarks);
+            let (is_backwards, uses_landmarks) = (self.is_backwards, self.lane_mask != 0);
             let successors = &mut self.successors;
             expander.expand_any(
                 (grid, filter, is_backwards),
@@ -251,6 +259,9 @@ impl LongMoveSearch {
             let jumps = successors().map(|successor| successor.via);
             let mut path = Vec::with_capacity(jumps.map(|[_, steps]| steps.max(1) as usize).sum());
             successors().for_each(|successor| jump_points::write(grid, successor, &mut path));
+            if self.is_backwards {
+                path.reverse();
+            }
             return (path, searched);
         };
         let [start_tail, goal_tail] = &self.tails;
@@ -273,6 +284,7 @@ impl LongMoveSearch {
         let climbed: Cost = tails().map(|range| corridors.cost(grid, range)).sum();
         // The query's start costs nothing, but the cell at which the path enters the core does.
         let entry = |node| grid.cell(node).cost.units();
+        let climbed = climbed + self.tail_surcharge.unwrap_or(0);
         (path, searched + climbed + entry(first) - entry(self.start))
     }
 }

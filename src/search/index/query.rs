@@ -1,11 +1,10 @@
-//! What a search over any index is given.
+//! What a search over an index is given.
 
 use super::Index;
 use crate::grid::{Grid, Node};
 use crate::search::Filter;
 use crate::search::distance_table::DistanceTable;
 use crate::search::frontier::RadixHeap;
-use crate::search::goal_set::GoalSet;
 use crate::search::landmarks::Landmarks;
 
 /// What an indexed search reads.
@@ -16,11 +15,10 @@ pub(crate) struct IndexedMap<'a> {
     pub landmarks: &'a Landmarks,
 }
 
-/// The memory that an indexed search borrows from the plain search.
+/// The memory that a search over long moves borrows from the plain search.
 pub(crate) struct Scratch<'a> {
     pub distances: &'a mut DistanceTable,
     pub heap: &'a mut RadixHeap,
-    pub goals: &'a GoalSet,
     pub filter: &'a Filter,
     pub hit_limit: &'a mut bool,
 }

@@ -1,67 +1,76 @@
 //! Farthest-point selection of a lane's landmarks: in each region, the cell farthest from the
 //! landmarks that it already has.
 
-use super::LANES;
-use super::table::Table;
-use crate::grid::{Node, Regions};
+use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*, u32x16};
 
-const CELLS_PER_UNIT: usize = 4;
+use super::table::{Coverage, Lanes, Table};
+use crate::grid::{Grid, Node, Regions};
+use crate::search::sweep::UNREACHED;
 
-/// A resumable scan of the map, which also clears the lane.
+/// A region gets landmarks if it has this many tiles, or this share of all. In a smaller one they save
+/// little, and every lane would have to be rebuilt when a game digs into it.
+const LARGE_REGION: u64 = 64 * 64;
+const LARGE_SHARE: u64 = 16;
+
+/// A region's farthest cell so far, and how many of its cells have been seen.
+#[derive(Clone, Copy, Debug, Default)]
+struct Candidate {
+    node: Node,
+    remoteness: u32,
+    seen: u64,
+}
+
+/// A scan of the cells whose distances are stored, one block at a time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Selection {
-    cursor: usize,
-    /// By region: the farthest cell so far, and its distance.
-    farthest: Vec<Option<(Node, u32)>>,
+    /// By region.
+    candidates: Vec<Candidate>,
 }
 
 impl Selection {
-    /// Scans cells within the budget. Returns the work done, and whether the scan has ended.
-    pub fn run(
-        &mut self,
-        regions: &Regions,
-        table: &mut Table,
-        lane: usize,
-        built: u32,
-        budget: u64,
-    ) -> (u64, bool) {
-        let units = (table.cells() - self.cursor).div_ceil(CELLS_PER_UNIT) as u64;
-        let work = units.min(budget);
-        let end = table
-            .cells()
-            .min(self.cursor + work as usize * CELLS_PER_UNIT);
-        let masks: [u32; LANES] = std::array::from_fn(|lane| ((built >> lane) & 1).wrapping_neg());
-        for node in self.cursor as Node..end as Node {
-            // A blocked cell's value is cleared when the cell opens.
-            let Some(region) = regions.of(node).map(|region| region as usize) else {
-                continue;
-            };
-            table.clear(node, lane);
-            let distance = remoteness(table.row(node), &masks);
-            if self.farthest.len() <= region {
-                self.farthest.resize(region + 1, None);
-            }
-            if self.farthest[region].is_none_or(|(_, best)| distance > best) {
-                self.farthest[region] = Some((node, distance));
-            }
-        }
-        self.cursor = end;
-        (work, end == table.cells())
+    /// `built` are the lanes whose landmarks count.
+    pub fn scan(&mut self, grid: &Grid, regions: &Regions, table: &Table, built: u32, block: u32) {
+        let (is_inside, node_at) = (grid.tiles_of_block(block), grid.nodes_of_block(block));
+        dispatch!(Level::new(), simd => {
+            let masks = u32x16::from_fn(simd, |lane| ((built >> lane) & 1).wrapping_neg());
+            table.for_each_stored(grid, block, #[inline(always)] |index, values| {
+                if is_inside(index) && let Some(region) = regions.of(node_at(index)) {
+                    self.consider(region as usize, node_at(index), remoteness(values, masks));
+                }
+            });
+        });
     }
 
-    pub fn landmarks(self) -> impl Iterator<Item = Node> {
-        self.farthest.into_iter().flatten().map(|(node, _)| node)
+    #[inline(always)]
+    fn consider(&mut self, region: usize, node: Node, remoteness: u32) {
+        if self.candidates.len() <= region {
+            self.candidates.resize(region + 1, Candidate::default());
+        }
+        let best = &mut self.candidates[region];
+        if best.seen == 0 || remoteness > best.remoteness {
+            best.node = node;
+            best.remoteness = remoteness;
+        }
+        best.seen += 1;
+    }
+
+    pub fn landmarks(&self, coverage: Coverage) -> Vec<Node> {
+        // A rim is about a quarter of its block.
+        let large = LARGE_REGION / if coverage == Coverage::Rims { 4 } else { 1 };
+        let all: u64 = self.candidates.iter().map(|it| it.seen).sum();
+        let least = large.min(all / LARGE_SHARE).max(1);
+        let chosen = self.candidates.iter().filter(|it| it.seen >= least);
+        chosen.map(|it| it.node).collect()
     }
 }
 
 /// Scores how far a cell is from the landmarks in the masked lanes: the logarithm of the product of
 /// its distances, with the least counted four times. The least alone would put landmarks mid-map,
 /// where they bound little; the product pushes them out to the rim.
-#[inline]
-fn remoteness(inverted: &[u32], masks: &[u32; LANES]) -> u32 {
+#[inline(always)]
+fn remoteness<S: Simd>(nearness: &Lanes, masks: u32x16<S>) -> u32 {
+    let distances = u32x16::load_array_ref(masks.simd, nearness) ^ UNREACHED;
     // The bits of a float are nearly its logarithm, and are the same on every machine.
-    let log = |inverted: u32| ((!inverted >> 1).cast_signed() as f32).to_bits() >> 5;
-    let lanes = || inverted.iter().zip(masks);
-    let nearest = lanes().fold(0, |nearest, (value, mask)| nearest.max(value & mask));
-    lanes().map(|(&value, mask)| log(value) & mask).sum::<u32>() + 3 * log(nearest)
+    let logs = distances.cast_signed().to_float::<f32x16<S>>().to_bits() >> 5;
+    (logs & masks).reduce_sum() + 3 * ((logs | !masks).reduce_min() & u32::MAX >> 6)
 }

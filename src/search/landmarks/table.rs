@@ -1,156 +1,257 @@
 //! The landmark distances, with the lanes of each cell side by side.
+//!
+//! Each value is a *nearness*: [`UNREACHED`] less the distance. So fresh zeroed memory reads as
+//! unreached, and the difference between two values is that between their distances.
 
-use super::LANES;
-use super::rims::Rims;
-use crate::grid::{Cost, Grid, Node, Shape};
+use rustc_hash::FxHashMap;
 
-/// The distance of a cell that no landmark has reached, and the cap on all the others. Capping
-/// keeps a lane valid.
-pub(super) const UNREACHED: u32 = u32::MAX;
+use crate::grid::{BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, Cost, Grid, Node, Rows, Wrap};
+use crate::search::sweep::{Sheet, UNREACHED};
+
+/// The most landmarks a region has. Their distances to one cell fill one cache line.
+pub(crate) const LANES: usize = 16;
+
+/// One value for each lane.
+pub(crate) type Lanes = [u32; LANES];
+
+/// The cells on the rim of a block.
+const RIM: usize = 4 * (BLOCK_SIDE - 1);
+
+/// The cells of a rim in the order in which they are stored, and by cell its place in that order.
+const RIM_ORDER: ([CellIndex; RIM], [u8; BLOCK_CELLS]) = {
+    let (mut cells, mut places) = ([CellIndex(0); RIM], [u8::MAX; _]);
+    let (mut count, mut nth) = (0, 0);
+    while nth < 4 * BLOCK_SIDE {
+        let index = CellIndex::on_side(nth / BLOCK_SIDE, nth % BLOCK_SIDE);
+        if places[index.0 as usize] == u8::MAX {
+            places[index.0 as usize] = count as u8;
+            cells[count] = index;
+            count += 1;
+        }
+        nth += 1;
+    }
+    (cells, places)
+};
+
+/// Which cells have their distances stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Coverage {
+    /// All of them, for searches that go from cell to cell.
+    Cells,
+    /// Only those by which a path can enter a block: its rim, and its *portals*, which are the cells
+    /// with a link or a step round a wrapped edge. That takes a quarter of the memory.
+    Rims,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Table {
-    /// Distances with their bits inverted, so that fresh zeroed memory reads as [`UNREACHED`].
+    pub coverage: Coverage,
+    /// A row of lanes for each cell, or for each cell of each rim.
     values: Vec<u32>,
     /// Where the first row starts: on a cache line.
     start: usize,
-    cells: usize,
-    lanes: usize,
-    /// Low bits dropped from the price of each step, so that distances fit in 32 bits.
-    shift: u32,
-    overflowed: bool,
-    /// Kept in step with `values`, while the map has blocks.
-    pub rims: Option<Rims>,
+    rows: usize,
+    pub lanes: usize,
+    portals: FxHashMap<Node, Lanes>,
+    /// Low bits dropped from the price of each step, so that distances fit in 31 bits.
+    pub shift: u32,
 }
 
 impl Table {
-    pub fn new(grid: &Grid, memory_cap: usize) -> Self {
-        let cells = grid.shape().len();
+    pub fn new(grid: &Grid, coverage: Coverage, memory_cap: usize) -> Self {
+        let rows = rows_needed(grid, coverage);
         let values = (memory_cap / size_of::<u32>()).saturating_sub(2 * LANES);
         Self {
+            coverage,
             values: Vec::new(),
             start: 0,
-            cells,
-            lanes: (values / cells).min(LANES),
+            rows,
+            lanes: (values / rows.max(1)).min(LANES),
+            portals: FxHashMap::default(),
             // Steps on whole-numbered costs lose nothing to these.
             shift: if grid.layout().has_diagonals() { 7 } else { 13 },
-            overflowed: false,
-            rims: None,
         }
     }
 
     pub fn allocate(&mut self) {
         if self.values.is_empty() {
-            self.values = vec![0; self.cells * self.lanes + 2 * LANES];
+            self.values = vec![0; self.rows * self.lanes + 2 * LANES];
             self.start = line_offset(&self.values);
         }
     }
 
-    /// Takes on the pages that the map has now. `tiles` are the cells that have changed with them.
-    pub fn reshape(&mut self, shape: &Shape, tiles: impl Iterator<Item = Node>) {
-        let rows = self.cells * self.lanes;
-        self.cells = shape.len();
+    /// Makes room for the pages that the map has now.
+    pub fn grow(&mut self, grid: &Grid) {
+        let used = self.rows * self.lanes;
+        self.rows = rows_needed(grid, self.coverage);
         if !self.values.is_empty() {
-            self.values.resize(self.cells * self.lanes + 2 * LANES, 0);
+            self.values.resize(self.rows * self.lanes + 2 * LANES, 0);
             let old = std::mem::replace(&mut self.start, line_offset(&self.values));
             if old != self.start {
-                self.values.copy_within(old..old + rows, self.start);
-                self.values[self.start + rows..][..LANES].fill(0);
+                self.values.copy_within(old..old + used, self.start);
+                self.values[self.start + used..][..LANES].fill(0);
             }
         }
-        let Some(rims) = &mut self.rims else {
-            return;
-        };
-        let on_new_rims = rims.reshape(shape);
-        tiles.for_each(|node| rims.note_tile(node));
-        for node in on_new_rims {
-            for lane in 0..self.lanes * usize::from(!self.values.is_empty()) {
-                self.set(node, lane, self.get(node, lane));
-            }
-        }
-    }
-
-    pub fn cells(&self) -> usize {
-        self.cells
-    }
-
-    pub fn lanes(&self) -> usize {
-        self.lanes
-    }
-
-    #[inline(always)]
-    pub fn shift(&self) -> u32 {
-        self.shift
     }
 
     /// The bytes that it takes once it is allocated.
     pub fn memory_needed(&self) -> usize {
-        size_of::<u32>() * (self.cells * self.lanes + self.lanes.min(1) * 2 * LANES)
+        size_of::<u32>() * (self.rows * self.lanes + self.lanes.min(1) * 2 * LANES)
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(self.values.as_slice())
+        size_of_val(self.values.as_slice()) + size_of::<(Node, Lanes)>() * self.portals.capacity()
     }
 
+    /// A whole vector of values. With fewer lanes, it runs on into the next rows. If all cells are
+    /// covered, a row's number is its node.
     #[inline(always)]
-    fn index(&self, node: Node, lane: usize) -> usize {
-        self.start + node as usize * self.lanes + lane
+    pub fn row(&self, row: usize) -> &Lanes {
+        let values = &self.values[self.start + row * self.lanes..];
+        values.first_chunk().unwrap_or(&[0; LANES])
     }
 
-    /// A whole vector of inverted distances. With fewer lanes, it runs on into the next cells.
+    /// Only the lanes that there are.
+    pub fn row_mut(&mut self, row: usize) -> &mut [u32] {
+        &mut self.values[self.start + row * self.lanes..][..self.lanes]
+    }
+
+    /// `row` may be out of range.
     #[inline(always)]
-    pub fn row(&self, node: Node) -> &[u32] {
-        &self.values[self.index(node, 0)..][..LANES]
+    pub fn prefetch(&self, row: usize) {
+        let index = row.wrapping_mul(self.lanes).wrapping_add(self.start);
+        prefetch_index::prefetch_index(&self.values, index);
     }
 
+    /// Gives the numbers of the rows of the cells on a block's rim.
     #[inline(always)]
-    pub fn prefetch(&self, node: Node) {
-        prefetch_index::prefetch_index(
-            &self.values,
-            (node as usize)
-                .wrapping_mul(self.lanes)
-                .wrapping_add(self.start),
-        );
-    }
-
-    #[inline]
-    pub fn get(&self, node: Node, lane: usize) -> u32 {
-        !self.values[self.index(node, lane)]
-    }
-
-    pub fn clear(&mut self, node: Node, lane: usize) {
-        self.set(node, lane, UNREACHED);
-    }
-
-    #[inline]
-    pub fn set(&mut self, node: Node, lane: usize, distance: u32) {
-        let index = self.index(node, lane);
-        self.values[index] = !distance;
-        if let Some(rims) = &mut self.rims {
-            rims.write(node, lane, !distance);
+    pub fn rim_rows(&self, grid: &Grid, block: u32) -> impl Fn(CellIndex) -> usize + use<> {
+        let nodes = (self.coverage == Coverage::Cells).then(|| grid.nodes_of_block(block));
+        #[inline(always)]
+        move |index| match &nodes {
+            Some(node_at) => node_at(index) as usize,
+            None => block as usize * RIM + usize::from(RIM_ORDER.1[index.0 as usize]),
         }
     }
 
-    /// Records `distance` if it is less than the cell's, and returns whether it was.
+    pub fn row_count(&self) -> usize {
+        self.rows
+    }
+
+    /// The values of a tile, if they are stored.
     #[inline]
-    pub fn lower(&mut self, node: Node, lane: usize, distance: Cost) -> bool {
-        let known = self.get(node, lane);
-        let lower = distance < Cost::from(known);
-        if lower {
-            self.set(node, lane, distance as u32);
+    pub fn stored(&self, grid: &Grid, at: BlockCell) -> Option<&Lanes> {
+        if self.coverage == Coverage::Cells || is_on_rim(at.index) {
+            return Some(self.row(self.rim_rows(grid, at.block)(at.index)));
+        }
+        self.portals.get(&grid.nodes_of_block(at.block)(at.index))
+    }
+
+    /// Calls `visit` for each cell of a block whose values are stored. Some on its rim may be off the map.
+    #[inline(always)]
+    pub fn for_each_stored(
+        &self,
+        grid: &Grid,
+        block: u32,
+        mut visit: impl FnMut(CellIndex, &Lanes),
+    ) {
+        if self.coverage == Coverage::Cells {
+            return grid.for_each_in_block(
+                block,
+                #[inline(always)]
+                |index, node| visit(index, self.row(node as usize)),
+            );
+        }
+        for (index, row) in RIM_ORDER.0.into_iter().zip(block as usize * RIM..) {
+            visit(index, self.row(row));
+        }
+        if !self.portals.is_empty() {
+            let node_at = grid.nodes_of_block(block);
+            for index in grid.block(block).uneven {
+                if let Some(values) = self.portals.get(&node_at(index)) {
+                    visit(index, values);
+                }
+            }
+        }
+    }
+
+    /// Copies a lane's distances in one block out of the table.
+    pub fn load(&self, grid: &Grid, block: u32, lane: usize, distances: &mut Rows) {
+        self.for_each_stored(grid, block, |index, values| {
+            distances.0[index.y()][index.x()] = UNREACHED - values[lane % LANES];
+        });
+    }
+
+    /// Copies a lane's distances in one block into the table. With no sheet, the block is unreached.
+    /// Returns false if a distance does not fit.
+    pub fn store(&mut self, grid: &Grid, block: u32, lane: usize, sheet: Option<&Sheet>) -> bool {
+        let mut fits = true;
+        let mut nearness = |index| {
+            let distance = sheet.map_or(Cost::MAX, |sheet| sheet.get(index));
+            // A quarter is kept free, so that a repair seldom has to widen a sheet.
+            fits &= !(Cost::from(UNREACHED) / 4 * 3..Cost::MAX).contains(&distance);
+            UNREACHED - distance.min(UNREACHED.into()) as u32
+        };
+        let (lanes, values) = (self.lanes, &mut self.values[self.start + lane..]);
+        if self.coverage == Coverage::Cells {
+            grid.for_each_in_block(block, |index, node| {
+                values[node as usize * lanes] = nearness(index);
+            });
+            return fits;
+        }
+        for (index, row) in RIM_ORDER.0.into_iter().zip(block as usize * RIM..) {
+            values[row * lanes] = nearness(index);
+        }
+        if grid.has_shortcuts() {
+            let node_at = grid.nodes_of_block(block);
+            for index in grid.block(block).uneven {
+                if !is_on_rim(index) && is_portal(grid, node_at(index)) {
+                    self.portals.entry(node_at(index)).or_default()[lane] = nearness(index);
+                }
+            }
+        }
+        fits
+    }
+
+    /// Makes a cell unreached in every lane.
+    pub fn clear(&mut self, grid: &Grid, node: Node) {
+        let at = grid.block_cell(node);
+        if self.coverage == Coverage::Cells || is_on_rim(at.index) {
+            self.row_mut(self.rim_rows(grid, at.block)(at.index))
+                .fill(0);
         } else {
-            self.overflowed |= known == UNREACHED;
+            self.portals.remove(&node);
         }
-        lower
     }
 
-    /// If a distance did not fit, drops more bits from now on. Every lane must then be rebuilt.
-    pub fn coarsen_if_overflowed(&mut self) -> bool {
-        let overflowed = std::mem::take(&mut self.overflowed);
-        if overflowed {
-            self.shift += 4;
+    /// Drops the values of a cell that has ceased to be a portal, since no repair keeps them up.
+    pub fn check_portal(&mut self, grid: &Grid, node: Node) {
+        if self.portals.contains_key(&node) && !is_portal(grid, node) {
+            self.portals.remove(&node);
         }
-        overflowed
+    }
+}
+
+#[inline(always)]
+fn is_on_rim(index: CellIndex) -> bool {
+    RIM_ORDER.1[index.0 as usize] != u8::MAX
+}
+
+fn is_portal(grid: &Grid, node: Node) -> bool {
+    let cell = grid.cell(node);
+    let leads_round = |dir| {
+        let next = grid.next(node, dir);
+        next != grid.shape().neighbour(node, dir) && grid.cell(next).is_open()
+    };
+    let wraps =
+        grid.wrap() != Wrap::None && (cell.exits | cell.entries).into_iter().any(leads_round);
+    cell.is_open() && (cell.is_linked() || wraps)
+}
+
+fn rows_needed(grid: &Grid, coverage: Coverage) -> usize {
+    match coverage {
+        Coverage::Cells => grid.shape().len(),
+        Coverage::Rims => grid.block_count() * RIM,
     }
 }
 

@@ -1,11 +1,12 @@
 //! Running [`Algorithm::Auto`] over the map's index, and from whichever end suits the landmarks.
 //!
-//! Terms only make a path dearer, and most lie off it. So where they would slow the index down, they
-//! are first waived. If the path that is then found meets none, or can sidestep them, it is the answer.
+//! Terms only make a path dearer, and most lie off it. Every term slows jump points down, so for those
+//! the terms are first waived. If the path that is then found meets none, or can sidestep them, it is
+//! the answer.
 
-use super::SearchState;
-use crate::search::best_first::{Cheapest, Progress, Tracer};
-use crate::search::index::{IndexedQuery, Scratch};
+use super::{Moves, SearchState};
+use crate::search::best_first::Progress;
+use crate::search::index::{IndexedQuery, Scratch, are_near};
 use crate::search::reordering::sidestep_terms;
 use crate::search::{Algorithm, Navigator, Watch};
 
@@ -17,30 +18,34 @@ impl SearchState {
         if algorithm != Algorithm::Auto || !grid.cell(self.filter.start).is_open() {
             return self.init(map, algorithm);
         }
-        self.filter.waive_terms(index.is_slowed_by_terms());
+        self.filter.waive_terms(index.has_jump_points());
         self.init_auto(map);
     }
 
     fn init_auto(&mut self, map: &Navigator) {
         let (grid, index, mut start) = (map.grid(), map.index(), self.filter.start);
-        let serves = index.serves(grid, self.goals.nodes(), &self.filter);
+        let (goals, filter) = (self.goals.nodes(), &mut self.filter);
+        let serves = index.serves(goals, filter);
         if !serves {
-            self.filter.waive_terms(false);
+            filter.waive_terms(false);
         }
-        let may_turn_round = match serves {
-            true => index.may_turn_round(grid, &self.filter),
-            false => self.filter.is_empty() && grid.is_regular(),
+        let may_turn_round = if serves {
+            index.has_jump_points()
+        } else if index.suits_blocks() {
+            !filter.is_blocked(start) && !are_near(grid, start, goals)
+        } else {
+            filter.is_empty() && grid.is_regular()
         };
-        let lane_mask =
-            match serves && index.does_without_landmarks(grid, start, self.goals.nodes()) {
-                true => 0,
-                false => map.landmarks().ready(),
-            };
+        let lane_mask = if serves && index.does_without_landmarks(grid, start, goals) {
+            0
+        } else {
+            map.landmarks().ready()
+        };
         self.backwards_from = None;
         if let &[goal] = self.goals.nodes()
             && lane_mask != 0
             && may_turn_round
-            && map.landmarks().favours_backward_search(start, goal)
+            && map.bounds().favours_backward_search(start, goal)
         {
             self.goals.reset(grid.shape(), [start]);
             start = goal;
@@ -49,7 +54,6 @@ impl SearchState {
         let scratch = Scratch {
             distances: &mut self.distances,
             heap: &mut self.heap,
-            goals: &self.goals,
             filter: &self.filter,
             hit_limit: &mut self.hit_limit,
         };
@@ -59,8 +63,8 @@ impl SearchState {
             lane_mask,
             is_backwards: self.backwards_from.is_some(),
         };
-        self.uses_index = serves && self.indexed.init(map.indexed(), query, scratch);
-        if !self.uses_index {
+        self.moves = Moves::Long;
+        if !(serves && self.long_moves.init(map.indexed(), query, scratch)) {
             self.filter.waive_terms(false);
             self.init_from(map, Algorithm::Auto, start);
         }
@@ -68,8 +72,8 @@ impl SearchState {
         self.has_met_edits = false;
     }
 
-    /// As [`run`](Self::run), for a search that uses the index. It leaves its path in `indexed_path`.
-    pub(super) fn run_indexed(
+    /// As [`run`](Self::run), for a search over long moves. It leaves its path in `long_path`.
+    pub(super) fn run_long_moves(
         &mut self,
         map: &Navigator,
         budget: &mut u64,
@@ -78,11 +82,10 @@ impl SearchState {
         let scratch = Scratch {
             distances: &mut self.distances,
             heap: &mut self.heap,
-            goals: &self.goals,
             filter: &self.filter,
             hit_limit: &mut self.hit_limit,
         };
-        let (progress, visited) = self.indexed.run(map.indexed(), scratch, budget, watch);
+        let (progress, visited) = self.long_moves.run(map.indexed(), scratch, budget, watch);
         let Progress::Found(end) = progress else {
             if matches!(progress, Progress::Exhausted) {
                 self.filter.waive_terms(false);
@@ -90,16 +93,10 @@ impl SearchState {
             return (progress, visited);
         };
         let end = self.backwards_from.unwrap_or(end);
-        let tracer = Tracer {
-            grid: map.grid(),
-            filter: &self.filter,
-            distances: &self.distances,
-            policy: Cheapest,
-        };
-        self.indexed_path = self.indexed.path(map.index(), &tracer, end);
+        self.long_path = (self.long_moves).path(map.grid(), map.index(), &self.distances);
         let was_waived = self.filter.is_waived();
         self.filter.waive_terms(false);
-        let (path, cost) = &mut self.indexed_path;
+        let (path, cost) = &mut self.long_path;
         // A search of a maze's core does not count the dead ends that lead to it.
         if *cost > self.filter.limit {
             self.hit_limit = true;

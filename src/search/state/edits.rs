@@ -4,7 +4,7 @@
 //! that in. It has also seen steps that are gone, so its path may take one of those, or may not be
 //! the cheapest.
 
-use super::SearchState;
+use super::{Moves, SearchState};
 use crate::grid::{Cost, Edge, Grid, Node};
 use crate::search::frontier::Frontier;
 use crate::search::heuristic::GoalBounds;
@@ -17,7 +17,7 @@ impl SearchState {
         let (grid, goals) = (map.grid(), self.goals.nodes());
         let has_goal = match self.backwards_from {
             Some(goal) => {
-                grid.is_regular()
+                (self.moves == Moves::Blocks || grid.is_regular())
                     && grid.cell(self.filter.start).is_open()
                     && map.may_reach(self.filter.start, goal)
             }
@@ -28,15 +28,14 @@ impl SearchState {
                         .any(|&goal| map.may_reach(self.filter.start, goal))
             }
         };
-        if self.uses_index || self.algorithm == Algorithm::DeadEndFilling || !has_goal {
+        if self.moves == Moves::Long || self.algorithm == Algorithm::DeadEndFilling || !has_goal {
             return None;
         }
+        if self.moves == Moves::Blocks {
+            return self.blocks.absorb(map.indexed(), &self.filter, eased);
+        }
         self.has_met_edits = true;
-        let lane_mask = match self.algorithm {
-            Algorithm::Auto => map.landmarks().ready(),
-            _ => 0,
-        };
-        self.uses_landmarks = lane_mask != 0;
+        self.lane_mask = self.lanes_for_steps(map);
         // A blocked cell's row of the landmarks means nothing.
         let open = Vec::from_iter(
             goals
@@ -44,13 +43,8 @@ impl SearchState {
                 .copied()
                 .filter(|&goal| grid.cell(goal).is_open()),
         );
-        GoalBounds::group(
-            &mut self.goal_bounds,
-            grid,
-            &open,
-            map.landmarks(),
-            lane_mask,
-        );
+        let landmarks = map.landmarks().bounds(grid, self.lane_mask);
+        GoalBounds::group(&mut self.goal_bounds, grid, &open, landmarks);
 
         let mut work = goals.len() as u64 / 4;
         for node in eased {
