@@ -80,6 +80,31 @@ impl Scene {
         }
     }
 
+    /// As [`of`](Self::of), with the tiles in a `NavTiles`. It keeps only costs, which must be from 1 to 9.
+    pub fn of_array(grid: Grid) -> Self {
+        let grid = grid.with_y_up();
+        let map_type = match grid.layout() {
+            Layout::OddR => TilemapType::Hexagon(HexCoordSystem::RowOdd),
+            Layout::OddQ => TilemapType::Hexagon(HexCoordSystem::ColumnOdd),
+            _ => TilemapType::Square,
+        };
+        let (size, cell) = (uvec2(grid.width(), grid.height()), Vec2::splat(16.0));
+        let texture = |at: TilePos| grid.cost(at.into()).get().map_or(0, |cost| cost as u32);
+        let tiles = NavTiles::new(map_type, size, cell).filled(|at| Some(texture(at)));
+        let rules = NavMap::default().diagonals(grid.layout().diagonals());
+        let rules = (2..10).fold(rules.block(0), |rules, cost| rules.cost(cost, cost as f32));
+        let mut app = headless();
+        // `place` reads the grid size.
+        let map = (tiles, rules, TilemapGridSize::from(cell));
+        let map = app.world_mut().spawn(map).id();
+        Self {
+            app,
+            map,
+            grid,
+            spawning: 0.0,
+        }
+    }
+
     fn new(even: bool, navigated: bool) -> Outcome<Self> {
         let mut scene = Self::unread(even)?;
         scene.app.update();

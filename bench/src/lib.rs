@@ -28,6 +28,8 @@ pub mod muster;
 #[cfg(feature = "bevy")]
 mod navmesh;
 pub mod queries;
+#[cfg(feature = "bevy")]
+pub mod reading;
 pub mod sight;
 #[cfg(feature = "bevy")]
 pub mod strain;

@@ -54,11 +54,20 @@ fn main() -> Outcome {
 /// All that the plugin adds to an app, with every index built and every search worker used.
 #[cfg(feature = "bevy")]
 fn plugin() -> Outcome {
+    use bevy_tilenav::grid::Layout;
+    use tilenav_bench::cases::hills;
     use tilenav_bench::frames::{AGENTS, Scene};
 
     heading(&["Through the plugin", "Bytes a tile", "Bytes an agent"]);
-    for (name, even) in [("even", true), ("weighted", false)] {
-        let mut scene = Scene::unread(even)?;
+    let array = |side| hills(Layout::SQUARE8, side, false).map(Scene::of_array);
+    let scenes: [(&str, &dyn Fn() -> Outcome<Scene>); 4] = [
+        ("even", &|| Scene::unread(true)),
+        ("weighted", &|| Scene::unread(false)),
+        ("weighted array, 512x512", &|| array(512)),
+        ("weighted array, 2048x2048", &|| array(2048)),
+    ];
+    for (name, scene) in scenes {
+        let mut scene = scene()?;
         let (for_map, ()) = bytes(|| {
             scene.app.update();
             scene.walkers(16);

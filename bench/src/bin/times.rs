@@ -42,6 +42,8 @@ enum Table {
     #[cfg(feature = "bevy")]
     Strain,
     #[cfg(feature = "bevy")]
+    Reading,
+    #[cfg(feature = "bevy")]
     Chunks,
     #[cfg(feature = "bevy")]
     Crowds,
@@ -80,6 +82,8 @@ fn main() -> Outcome {
             Table::Muster => tilenav_bench::muster::run(&cases),
             #[cfg(feature = "bevy")]
             Table::Strain => tilenav_bench::strain::run()?,
+            #[cfg(feature = "bevy")]
+            Table::Reading => tilenav_bench::reading::run()?,
             #[cfg(feature = "bevy")]
             Table::Chunks => tilenav_bench::chunks::run(&cases)?,
             #[cfg(feature = "bevy")]
