@@ -15,6 +15,7 @@ mod places;
 mod planner;
 #[cfg(feature = "plugin")]
 mod plugin;
+mod reading;
 pub mod search;
 mod steering;
 mod world;

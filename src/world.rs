@@ -4,7 +4,6 @@
 //! them into a graph for each profile, and records the differences in the one [`ChangeLog`], from
 //! which routes, fields and paused searches learn of them.
 
-mod chunks;
 mod error;
 mod flapping;
 mod fog;
@@ -17,12 +16,12 @@ mod map;
 mod obstacle;
 mod path;
 mod stride;
+mod terrain;
 
 use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
 
-pub(crate) use chunks::{Ground, Tile, Tolls};
 pub use error::NavError;
 pub(crate) use flapping::Flap;
 pub(crate) use flapping::Flapping;
@@ -37,6 +36,7 @@ pub(crate) use map::{GraphView, Map, MapSpec, Reshaping, SightStamp};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use path::{Condition, Path, Waymark};
 pub(crate) use stride::{EDGE, LEAST_ALLOWANCE, Stride};
+pub(crate) use terrain::{Ground, Tile, Tolls};
 
 use crate::search::{Navigator, QUIET_CALLS};
 

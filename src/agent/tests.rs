@@ -59,13 +59,11 @@ fn define_map(runtime: &mut Runtime, rows: u32) {
 
 fn set_tile(runtime: &mut Runtime, tile: Pos, cost: TileCost) {
     let profiles = [cost.into()].into_iter().collect();
-    (runtime.world.map_mut(MAP).unwrap()).set_tile(
-        tile,
-        Tile {
-            profiles,
-            ..Tile::default()
-        },
-    );
+    let terrain = Tile {
+        profiles,
+        ..Tile::default()
+    };
+    (runtime.world.map_mut(MAP).unwrap()).set_row(tile.into(), &[&terrain]);
 }
 
 /// One agent on a map that is one row of tiles. It walks half a tile in a frame.

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use smallvec::SmallVec;
 
-use super::{CellChanges, Grid, Node};
+use super::{CellChanges, Dir, Grid, Node};
 
 type Label = u32;
 
@@ -71,29 +71,60 @@ impl Regions {
             stamp: 0,
             queue: VecDeque::new(),
         };
-        for node in grid.shape().nodes() {
-            if grid.cell(node).is_open() {
-                regions.join(grid, node);
+        let shape = grid.shape();
+        let steps = grid.layout().steps().into_iter();
+        let earlier = Vec::from_iter(steps.filter(|&dir| shape.offset(dir) < 0));
+        let mut label = NONE;
+        shape.nodes().for_each(|node| {
+            if !grid.cell(node).is_open() {
+                return;
             }
-        }
-        // With `flatten_at` zero, this flattens the forest.
-        regions.maintain(grid, u64::MAX);
+            if regions.touches_only(label, grid, node, &earlier) {
+                regions.labels[node as usize] = label;
+            } else {
+                regions.join(grid, node);
+                label = regions.labels[node as usize];
+            }
+        });
         regions.compact();
         regions
     }
 
-    /// Renumbers a flat forest, so that a maze does not keep a label for every other tile.
-    fn compact(&mut self) {
-        let mut renumbered = vec![NONE; self.infos.len()];
-        self.infos = vec![LabelInfo::default()];
-        self.free = Vec::new();
-        for node in 0..self.labels.len() {
-            let old = self.labels[node] as usize;
-            if old != NONE as usize && renumbered[old] == NONE {
-                renumbered[old] = self.new_label();
-            }
-            self.labels[node] = renumbered[old];
+    /// Whether a cell is plain and is joined to a cell with `label`, and to no cell with another. While
+    /// cells are labelled in memory order, only those in the `earlier` directions have a label.
+    #[inline]
+    fn touches_only(&self, label: Label, grid: &Grid, node: Node, earlier: &[Dir]) -> bool {
+        let cell = grid.cell(node);
+        let (mut has_same, mut has_other) = (false, false);
+        for &dir in earlier {
+            let next = self.labels[grid.shape().step(node, dir) as usize];
+            let is_joined = (cell.exits | cell.entries).contains(dir) & (next != NONE);
+            has_same |= is_joined & (next == label);
+            has_other |= is_joined & (next != label);
         }
+        cell.is_plain() & has_same & !has_other
+    }
+
+    /// Leaves one label for each region, so that a maze does not keep one for every other tile.
+    /// Regions are numbered in the order of their first cells.
+    fn compact(&mut self) {
+        let (mut numbers, mut count) = (vec![NONE; self.infos.len()], 0);
+        for label in 1..self.infos.len() {
+            let root = self.root(label as Label) as usize;
+            if numbers[root] == NONE {
+                count += 1;
+                numbers[root] = count;
+            }
+            numbers[label] = numbers[root];
+        }
+        for label in &mut self.labels {
+            *label = numbers[*label as usize];
+        }
+        self.infos = vec![LabelInfo::default()];
+        for _ in 0..count {
+            self.new_label();
+        }
+        self.postpone_flattening();
     }
 
     /// The region of an open cell.
@@ -340,6 +371,11 @@ impl Regions {
         }
         let unused = labels.filter(|&label| self.info(label).stamp != self.stamp);
         self.free = unused.collect();
+        self.postpone_flattening();
+    }
+
+    /// A flattening visits every cell, so the next waits until many labels have been added.
+    fn postpone_flattening(&mut self) {
         self.flatten_at = 2 * (self.infos.len() - self.free.len()) + self.labels.len() / 64;
     }
 }

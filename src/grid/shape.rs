@@ -304,6 +304,12 @@ impl Shape {
         node.wrapping_add_signed(self.offsets[dir.index()])
     }
 
+    /// What [`step`](Self::step) adds to a node.
+    #[inline]
+    pub fn offset(&self, dir: Dir) -> isize {
+        self.offsets[dir.index()] as isize
+    }
+
     #[inline]
     pub fn length(&self, dir: Dir) -> u32 {
         self.lengths[dir.index()]
@@ -316,6 +322,30 @@ impl Shape {
         let paged = Vec::from_iter(paged.map(|node| self.pos(node)));
         let rows = (0..height).flat_map(move |y| (0..width).map(move |x| Pos { x, y }));
         rows.chain(paged)
+    }
+
+    /// Calls `visit` with each of the [`positions`](Self::positions) and its node, in one tight loop.
+    #[inline]
+    pub fn for_each_tile(&self, mut visit: impl FnMut(Pos, Node)) {
+        // One list for both kinds of shape leaves one call of `visit`, which is then inlined.
+        let mut row = Vec::new();
+        let mut paged = self.pages.iter().flat_map(|pages| pages.nodes());
+        for y in 0.. {
+            row.clear();
+            if self.is_paged() {
+                let nodes = paged.by_ref().take(pages::PAGE_SIDE as usize);
+                row.extend(nodes.map(|node| (self.pos(node), node)));
+            } else if y < self.height {
+                let tiles = (0..self.width).map(|x| Pos { x, y });
+                row.extend(tiles.map(|pos| (pos, self.node_inside(pos))));
+            }
+            if row.is_empty() {
+                return;
+            }
+            for &(pos, node) in &row {
+                visit(pos, node);
+            }
+        }
     }
 
     /// Every node that is not padding, in memory order.

@@ -66,13 +66,15 @@ impl Sight {
     }
 
     /// A wall stands if either of the tiles beside it names it.
-    pub(crate) fn with_shape(shape: Shape, occluder: impl Fn(Pos) -> Occluder) -> Self {
+    pub(crate) fn with_shape(shape: Shape, mut occluder: impl FnMut(Pos) -> Occluder) -> Self {
         let (mut cells, mut walled) = (vec![Occluder::OUTSIDE; shape.len()], Vec::new());
-        for pos in shape.positions() {
-            let (node, occluder) = (shape.node_inside(pos), occluder(pos));
+        shape.for_each_tile(|pos, node| {
+            let occluder = occluder(pos);
             cells[node as usize] = occluder;
-            walled.extend(occluder.walls().into_iter().map(|side| (node, side)));
-        }
+            for side in occluder.walls() {
+                walled.push((node, side));
+            }
+        });
         for (node, side) in walled {
             cells[shape.next(node, side) as usize].0 |= 1 << shape.layout().opposite(side).index();
         }

@@ -13,6 +13,7 @@ pub(crate) struct TileData {
 }
 
 impl From<(TileCost, Dirs)> for TileData {
+    #[inline]
     fn from((cost, walls): (TileCost, Dirs)) -> Self {
         let tolls = SmallVec::new();
         Self { cost, walls, tolls }
@@ -38,6 +39,9 @@ impl TileData {
 impl Grid {
     pub(crate) fn tile_data(&self, pos: Pos) -> TileData {
         let mut data = TileData::from((self.cost(pos), self.walls(pos)));
+        if self.has_even_steps() {
+            return data;
+        }
         for side in self.layout().sides() {
             data.charge(side, self.toll(pos, side));
         }

@@ -2,6 +2,7 @@
 
 use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
+use fixedbitset::FixedBitSet;
 
 /// The component `T`, on the entities that have a `Marker`.
 pub(super) type Watched<'w, 's, T, Marker> = Query<'w, 's, (Entity, Ref<'static, T>), With<Marker>>;
@@ -12,7 +13,7 @@ pub(super) type Watched<'w, 's, T, Marker> = Query<'w, 's, (Entity, Ref<'static,
 pub(super) fn scan<T: Component, Marker: Component>(
     query: &Watched<T, Marker>,
     ignored: Option<Tick>,
-    changed: &mut Vec<Entity>,
+    changed: &mut impl Extend<Entity>,
 ) {
     const RUN: usize = 256;
     let Ok(tables) = query.contiguous_iter() else {
@@ -37,6 +38,37 @@ pub(super) fn scan<T: Component, Marker: Component>(
                     .zip(ticks)
                     .filter(|(_, tick)| is_newer(tick));
                 changed.extend(newer.map(|(&entity, _)| entity));
+            }
+        }
+    }
+}
+
+/// Collects living entities, and keeps each once. A new entity turns up in the scan of each of its components.
+#[derive(Default)]
+pub(super) struct Distinct {
+    entities: Vec<Entity>,
+    /// By the entities' indices.
+    seen: FixedBitSet,
+}
+
+impl Distinct {
+    pub fn take(&mut self) -> Vec<Entity> {
+        for entity in &self.entities {
+            self.seen.remove(entity.index_u32() as usize);
+        }
+        std::mem::take(&mut self.entities)
+    }
+}
+
+impl Extend<Entity> for Distinct {
+    #[inline]
+    fn extend<I: IntoIterator<Item = Entity>>(&mut self, entities: I) {
+        for entity in entities {
+            let index = entity.index_u32() as usize;
+            if !self.seen.contains(index) {
+                self.seen.grow((index + 1).next_power_of_two());
+                self.seen.insert(index);
+                self.entities.push(entity);
             }
         }
     }

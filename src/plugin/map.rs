@@ -1,39 +1,30 @@
 //! From tilemaps to the core's maps.
 
-mod blueprint;
-mod chunks;
+mod caches;
 mod door;
 mod editor;
-mod fault;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod feet;
-mod frame;
 mod graph;
-mod layer_rules;
-mod layers;
 mod layout;
 mod link;
 mod obstacle;
 mod profile;
-mod reading;
 mod rules;
 mod sides;
 mod source;
-mod stamps;
 mod survey;
 mod sync;
-mod terrain;
 mod tile;
-mod tile_cache;
 mod tile_places;
 mod tiles;
 
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
+pub(super) use caches::TileCaches;
 pub use door::NavDoor;
 pub(super) use door::note_opened;
-pub(super) use editor::Origin;
 pub(super) use graph::MapEditor;
 pub use graph::NavGraph;
 pub(super) use layout::is_flat_topped;
@@ -44,7 +35,6 @@ pub use rules::NavMap;
 pub use sides::Sides;
 pub use source::{NavTile, NavTiles};
 pub use tile::{NavBlocked, NavCost, NavExits, NavOpaque, NavPenalty, NavWalls};
-pub(super) use tile_cache::TileCaches;
 pub(super) use tile_places::TilePlaces;
 pub use tiles::Tiles;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]

@@ -8,6 +8,7 @@ use bevy_ecs_tilemap::prelude::*;
 
 use crate::agent::Runtime;
 use crate::grid::Pos;
+use crate::reading::LayerId;
 use crate::world::Id;
 
 #[derive(Resource, Debug, Default)]
@@ -36,6 +37,20 @@ pub(super) fn id_of(entity: Entity) -> Id {
 #[inline]
 pub(super) fn entity_of(id: Id) -> Entity {
     Entity::from_bits(id.0)
+}
+
+impl From<Entity> for LayerId {
+    #[inline]
+    fn from(entity: Entity) -> Self {
+        Self(entity.to_bits())
+    }
+}
+
+impl From<LayerId> for Entity {
+    #[inline]
+    fn from(layer: LayerId) -> Self {
+        Self::from_bits(layer.0)
+    }
 }
 
 pub(super) fn pos_of(tile: TilePos) -> Pos {

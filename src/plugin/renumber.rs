@@ -7,11 +7,12 @@ use bevy::prelude::*;
 
 use super::agent::Notices;
 use super::destination::Aim;
-use super::map::{Origin, TileCaches};
+use super::map::TileCaches;
 use super::navigation::{Navigation, id_of, pos_of, tile_of};
 use super::placements::Placements;
 use super::{Destination, NavAgent, NavField, NavFog, NavGraph, NavLink, NavObstacle};
 use crate::grid::Pos;
+use crate::reading::editor::Origin;
 use crate::world::Geometry;
 
 /// How the numbers of a map's tiles, and their world positions, have changed.

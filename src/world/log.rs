@@ -2,7 +2,7 @@
 //!
 //! Each reader keeps a [`Cursor`], and reads what lies after it when it gets round to it.
 
-use super::chunks::CHUNK_SIDE;
+use super::terrain::CHUNK_SIDE;
 use super::{Flapping, Id, Place};
 use crate::grid::{Node, Pos};
 

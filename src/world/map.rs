@@ -1,5 +1,6 @@
 //! One map: its terrain and obstacles, and the graphs that are derived from them.
 
+mod building;
 mod clearance;
 mod exploring;
 mod streaming;
@@ -8,16 +9,16 @@ mod tiles;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{IVec2, Vec2};
 
 use super::flapping::Swing;
 pub(crate) use streaming::Reshaping;
 use streaming::Streaming;
 
-use super::chunks::Chunks;
 use super::fog::Fog;
 use super::link::Links;
 use super::obstacle::Obstacles;
+use super::terrain::Terrain;
 use super::{
     Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileId,
     ProfileSpec, Tile,
@@ -49,7 +50,8 @@ pub(crate) struct Map {
     pub geometry: Geometry,
     /// For each profile: the geometry that is centred on its footprint.
     centred: Vec<Geometry>,
-    terrain: Chunks,
+    /// One for each of the game's profiles.
+    terrains: Vec<Terrain>,
     obstacles: Obstacles,
     /// By name.
     fogs: BTreeMap<String, Fog>,
@@ -82,6 +84,8 @@ impl Map {
             None => (Revision::next(), spec.shape.clone(), Streaming::default()),
         };
         shape.pages_mut().into_iter().for_each(Pages::unload_all);
+        let own = (0..spec.profiles.len()).filter(|&it| spec.profiles[it].base == it);
+        let terrains = own.map(Terrain::new).collect();
         let mut map = Self {
             id,
             spec,
@@ -90,7 +94,7 @@ impl Map {
             generation,
             geometry,
             centred: Vec::new(),
-            terrain: Chunks::default(),
+            terrains,
             obstacles: Obstacles::default(),
             fogs: BTreeMap::new(),
             sights: Vec::new(),
@@ -175,11 +179,20 @@ impl Map {
         self.spec.profiles.iter().position(|it| it.name == name)
     }
 
-    /// Sets the terrain of a tile that is within the map's edges. In a chunked world that loads it.
-    pub fn set_tile(&mut self, at: Pos, tile: Tile) {
-        self.terrain.set(self.shape.layout().to_lattice(at), tile);
-        if !self.set_loaded(at, true) && self.is_built() {
-            self.dirty_tiles.push(at);
+    /// Sets the terrain of some tiles within the map's edges, from the lattice coordinates `start` along
+    /// the lattice's first axis. In a chunked world that loads them.
+    pub fn set_row(&mut self, start: IVec2, tiles: &[&Tile]) {
+        for terrain in &mut self.terrains {
+            terrain.set_row(start, tiles);
+        }
+        if !self.shape.is_paged() && !self.is_built() {
+            return;
+        }
+        for along in 0..tiles.len() as i32 {
+            let at = Pos::from(self.shape.layout().to_offset(start + along * IVec2::X));
+            if !self.set_loaded(at, true) && self.is_built() {
+                self.dirty_tiles.push(at);
+            }
         }
     }
 
@@ -225,43 +238,6 @@ impl Map {
         let [start, end] = [from, to].map(|tile| Place { map: self.id, tile });
         let link = links.between(start, end, &self.spec.profiles[profile].name);
         Edit::Link(from, to, link.map_or(TileCost::BLOCKED, |link| link.cost))
-    }
-
-    fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
-        let spec = &self.spec.profiles[profile];
-        let tile = |at| self.own_tile(at, profile, true);
-        let mut grid = Grid::with_shape(self.shape_for(profile), tile).with_y_up();
-        if spec.footprint != Footprint::ONE {
-            grid = grid.widened(spec.footprint);
-        }
-        if spec.fog.is_some() || self.terrain.has_penalties() || self.obstacles.have_walk_data() {
-            for at in self.shape.positions() {
-                grid.set_walk_data(self.shape.node_inside(at), self.walk_data(at, profile));
-            }
-        }
-        for link in links
-            .from(self.id, &spec.name)
-            .filter(|link| !link.leaves_map())
-        {
-            // A link with an end off the map is refused, and so ignored.
-            _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
-        }
-        ProfileGraph {
-            name: spec.name.clone(),
-            navigator: Navigator::with_memory_cap(grid, self.spec.memory_cap),
-        }
-    }
-
-    pub(super) fn build(&mut self, links: &Links) {
-        let profiles = 0..self.spec.profiles.len();
-        self.graphs = Arc::new(profiles.map(|it| self.build_graph(it, links)).collect());
-        let own = (0..self.spec.profiles.len()).filter(|&it| self.spec.profiles[it].base == it);
-        let sight = |it| Sight::with_shape(self.shape.clone(), |at| self.own_occluder(at, it));
-        self.sights = own.map(sight).collect();
-        self.sights_built = Revision::next();
-        self.dirty_tiles = Vec::new();
-        self.dirty_links = Vec::new();
-        self.walls_revision = Revision::next();
     }
 
     pub(super) fn drop_graphs(&mut self) {

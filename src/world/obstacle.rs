@@ -91,9 +91,16 @@ impl Obstacles {
         self.by_id.keys().copied()
     }
 
-    /// Whether any is a door or has a penalty.
-    pub fn have_walk_data(&self) -> bool {
-        (self.by_id.values()).any(|it| it.door.is_some() || it.penalty.is_some())
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.by_tile.is_empty()
+    }
+
+    /// The tiles of the doors, and of the obstacles that have a penalty.
+    pub fn tiles_with_walk_data(&self) -> impl Iterator<Item = Pos> {
+        let obstacles = self.by_id.values();
+        let obstacles = obstacles.filter(|it| it.door.is_some() || it.penalty.is_some());
+        obstacles.flat_map(|it| it.tiles.iter().copied())
     }
 
     /// `None` if there is none on the tile.

@@ -6,8 +6,8 @@
 
 use bevy::prelude::*;
 
+use super::caches::TileCaches;
 use super::editor::{EditorLayer, EditorObject};
-use super::tile_cache::TileCaches;
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::placements::{Foot, Placements, SAME_PLACE};
 

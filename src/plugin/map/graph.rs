@@ -9,9 +9,9 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use smallvec::SmallVec;
 
-use super::fault::Fault;
 use crate::grid::Pos;
 use crate::plugin::navigation::{Navigation, id_of, pos_of, tile_of};
+use crate::reading::Fault;
 use crate::search::Navigator;
 use crate::world::{NavError, ProfileGraph};
 

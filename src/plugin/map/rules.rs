@@ -2,11 +2,13 @@
 
 use bevy::prelude::*;
 
-use super::tiles::Rule;
+use super::tiles::{Rule, core_rules};
 use super::{NavGraph, Profile, Tiles};
 use crate::grid::{Diagonals, Wrap};
 use crate::plugin::fog::NavFog;
+use crate::reading::{ProfileRules, Rules};
 use crate::search::Navigator;
+use crate::world::ProfileSpec;
 
 /// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers
 /// or chunks.
@@ -35,22 +37,22 @@ use crate::search::Navigator;
 #[require(NavGraph, NavFog, crate::plugin::spawn_order::SpawnOrder)]
 #[doc(alias("navmesh", "navgrid"))]
 pub struct NavMap {
-    pub(super) rules: Vec<(Tiles, Rule)>,
-    pub(super) required_layers: Vec<String>,
-    pub(super) open_where_empty: bool,
-    pub(super) diagonals: Diagonals,
-    pub(super) wrap: Wrap,
+    rules: Vec<(Tiles, Rule)>,
+    required_layers: Vec<String>,
+    open_where_empty: bool,
+    diagonals: Diagonals,
+    wrap: Wrap,
     /// The first is the map's own, which has no name and no rules.
-    pub(super) profiles: Vec<(String, Profile)>,
-    pub(super) memory_cap: usize,
+    profiles: Vec<(String, Profile)>,
+    memory_cap: usize,
     #[reflect(default)]
-    pub(super) only_rules: bool,
+    only_rules: bool,
     #[reflect(default)]
-    pub(super) offset: Vec2,
+    offset: Vec2,
     #[reflect(default)]
-    pub(super) chunked: bool,
+    chunked: bool,
     #[reflect(default)]
-    pub(super) equal_diagonals: bool,
+    equal_diagonals: bool,
 }
 
 impl Default for NavMap {
@@ -195,7 +197,7 @@ impl NavMap {
         self
     }
 
-    pub(super) fn profile_named(&self, name: &str) -> Option<usize> {
+    fn profile_named(&self, name: &str) -> Option<usize> {
         match name {
             "" => Some(0),
             _ => self.profiles.iter().position(|(known, _)| known == name),
@@ -210,15 +212,31 @@ impl NavMap {
         self
     }
 
-    /// Every rule, those of the profiles included.
-    pub(super) fn all_rules(&self) -> impl Iterator<Item = &(Tiles, Rule)> {
-        let of_profiles = self.profiles.iter().flat_map(|(_, profile)| &profile.rules);
-        self.rules.iter().chain(of_profiles)
-    }
-
-    /// Every name that a rule depends on.
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        let named = self.all_rules().flat_map(|(tiles, _)| tiles.names());
-        named.chain(self.required_layers.iter().map(String::as_str))
+    /// The same, as the core reads it.
+    pub(super) fn to_rules(&self) -> Rules {
+        let profile = |(base, (name, profile)): (usize, &(String, Profile))| ProfileRules {
+            spec: ProfileSpec {
+                base,
+                is_round: false,
+                name: name.clone(),
+                footprint: profile.footprint,
+                flying: profile.flying,
+                fog: profile.fog.clone(),
+            },
+            rules: core_rules(&profile.rules),
+        };
+        Rules {
+            general: core_rules(&self.rules),
+            profiles: self.profiles.iter().enumerate().map(profile).collect(),
+            required_layers: self.required_layers.clone(),
+            open_where_empty: self.open_where_empty,
+            only_rules: self.only_rules,
+            diagonals: self.diagonals,
+            equal_diagonals: self.equal_diagonals,
+            wrap: self.wrap,
+            offset: self.offset,
+            chunked: self.chunked,
+            memory_cap: self.memory_cap,
+        }
     }
 }

@@ -5,9 +5,9 @@ use std::ops::{BitOr, BitOrAssign, Sub};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::layout::{is_flat_topped, layout_of};
-use crate::grid::{Diagonals, Dir, Dirs};
+use crate::grid::{Diagonals, Dirs};
 use crate::plugin::navigation::pos_of;
+use crate::reading::MapType;
 
 /// Some of a tile's sides, such as `Sides::NORTH | Sides::EAST`.
 ///
@@ -36,7 +36,7 @@ impl Sides {
 impl Sides {
     /// The side of `tile` that it shares with `other`, if they share one.
     pub fn between(map_type: TilemapType, tile: TilePos, other: TilePos) -> Option<Self> {
-        let layout = layout_of(map_type, Diagonals::Never);
+        let layout = MapType::from(map_type).layout(Diagonals::Never);
         let dir = layout.direction(pos_of(tile), pos_of(other))?;
         let walls = Self::from_dirs(map_type, dir.into());
         (walls != Self::NONE).then_some(walls)
@@ -47,7 +47,7 @@ impl Sides {
         self.0 & other.0 == other.0
     }
 
-    /// The form in which it is saved.
+    /// The form in which it is saved, and in which the core reads it.
     pub(super) fn bits(self) -> u8 {
         self.0
     }
@@ -56,25 +56,8 @@ impl Sides {
         Self(bits)
     }
 
-    /// Each side that the tiles of a map have, and its direction in the graph.
-    fn sides(map_type: TilemapType) -> impl Iterator<Item = (Self, Dir)> {
-        let bits: &[(u8, u8)] = match map_type {
-            _ if is_flat_topped(map_type) => &[(1, 0), (2, 1), (3, 2), (5, 3), (6, 4), (7, 5)],
-            TilemapType::Hexagon(_) => &[(0, 0), (1, 1), (3, 2), (4, 3), (5, 4), (7, 5)],
-            _ => &[(0, 0), (2, 2), (4, 4), (6, 6)],
-        };
-        (bits.iter()).map(|&(bit, dir)| (Self(1 << bit), Dir::new(dir)))
-    }
-
     pub(crate) fn from_dirs(map_type: TilemapType, dirs: Dirs) -> Self {
-        let sides = Self::sides(map_type).filter(|&(_, dir)| dirs.contains(dir));
-        sides.fold(Self::NONE, |walls, (side, _)| walls | side)
-    }
-
-    /// Leaves out sides that the map's tiles do not have.
-    pub(crate) fn to_dirs(self, map_type: TilemapType) -> Dirs {
-        let sides = Self::sides(map_type).filter(|&(side, _)| self.contains(side));
-        sides.map(|(_, dir)| dir).collect()
+        Self(MapType::from(map_type).compass(dirs))
     }
 }
 

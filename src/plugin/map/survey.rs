@@ -1,6 +1,5 @@
 //! Following maps and their layers as they come, go and move.
 
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 use bevy::ecs::entity::EntityHashMap;
@@ -11,37 +10,28 @@ use bevy::math::{Affine2, Affine3A};
 use bevy::prelude::*;
 use rustc_hash::FxHasher;
 
-use super::blueprint::{Blueprint, Chunk};
-use super::chunks::{ChunkedWorld, Update, are_chunks};
+use super::caches::TileCaches;
 use super::editor::{EditorLayer, SelectedDepth};
-use super::fault::Fault;
-use super::layers::{Layer, make_chunk};
-use super::layout::Tiling;
-use super::tile_cache::{TileCache, TileCaches};
 use super::{NavGraph, NavMap, NavTiles};
-use crate::grid::Shape;
 use crate::plugin::bevy_version::OnRemove;
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::placements::{Placements, flatten};
 use crate::plugin::spawn_order::SpawnOrder;
-use crate::world::{Geometry, NavError};
+use crate::reading::{Layer, LayerId, Survey, TileCache, Tiling, Update};
+use crate::world::NavError;
 
 /// What was last seen of each map and each layer, so that only those which change are surveyed again.
 #[derive(Resource, Default)]
 pub(super) struct Surveys {
-    maps: EntityHashMap<Survey>,
+    maps: EntityHashMap<SeenMap>,
     sightings: EntityHashMap<Sighting>,
 }
 
 #[derive(Default)]
-struct Survey {
+struct SeenMap {
     /// Its rules, and where it lies.
     seen: Option<(NavMap, (Affine2, f32))>,
-    layers: BTreeMap<Entity, Layer>,
-    /// The layers that have come, gone or changed since, as they were.
-    changed: BTreeMap<Entity, Option<Layer>>,
-    /// A map that has once been made of chunks stays so.
-    world: Option<ChunkedWorld>,
+    survey: Survey,
 }
 
 /// All that a [`Layer`] follows from, in a form that is quick to find and compare.
@@ -99,7 +89,9 @@ impl Surveyor<'_, '_> {
         }
         Some(Sighting {
             map: at.entity,
-            tiling: editor.map(|it| it.tiling).or(tiles.map(|it| it.tiling))?,
+            tiling: editor
+                .map(|it| it.tiling)
+                .or(tiles.map(|it| it.array.tiling))?,
             has_tiles: tiles.is_some(),
             editor: editor.cloned(),
             names: names.finish(),
@@ -115,10 +107,14 @@ impl Sighting {
         names.extend(infos.flat_map(|it| it.names.iter().chain(&it.aliases).cloned()));
         let depth = self.editor.as_ref().map_or(0, |info| info.depth);
         let (to_map, z) = flatten(self.to_map);
+        let unit = self.editor.as_ref().and_then(|info| info.unit);
         Layer {
-            entity,
+            id: entity.into(),
+            label: entity.to_string(),
+            chunk_label: unit.map_or(entity, entity_of).to_string(),
+            is_on_map: entity == self.map,
             has_tiles: self.has_tiles,
-            editor: self.editor.clone(),
+            editor: self.editor.clone().map(|it| it.0),
             tiling: self.tiling,
             names,
             storey: (depth.abs_diff(self.selected_depth), depth),
@@ -144,9 +140,8 @@ impl Surveys {
             self.forget_layer(entity);
             let mut names = Vec::new();
             if let Some(sighting) = surveyor.sight(item, |name| names.push(name.to_string())) {
-                let survey = self.maps.entry(sighting.map).or_default();
-                survey.layers.insert(entity, sighting.layer(entity, names));
-                survey.changed.entry(entity).or_default();
+                let map = self.maps.entry(sighting.map).or_default();
+                map.survey.add(sighting.layer(entity, names));
                 self.sightings.insert(entity, sighting);
             }
         }
@@ -159,16 +154,16 @@ impl Surveys {
 
     fn forget_layer(&mut self, entity: Entity) {
         let sighting = self.sightings.remove(&entity);
-        if let Some(survey) = sighting.and_then(|it| self.maps.get_mut(&it.map)) {
-            survey.changed.insert(entity, survey.layers.remove(&entity));
+        if let Some(map) = sighting.and_then(|it| self.maps.get_mut(&it.map)) {
+            map.survey.remove(entity.into());
         }
     }
 }
 
 pub(super) fn forget_map(removed: OnRemove<NavMap>, mut surveys: ResMut<Surveys>) {
-    let survey = surveys.maps.remove(&removed.entity);
-    for layer in survey.iter().flat_map(|it| it.layers.keys()) {
-        surveys.sightings.remove(layer);
+    let map = surveys.maps.remove(&removed.entity);
+    for layer in map.iter().flat_map(|it| it.survey.layers()) {
+        surveys.sightings.remove(&Entity::from(layer));
     }
 }
 
@@ -207,15 +202,22 @@ pub(super) fn survey_maps(
     caches.0.retain(|&map, _| maps.contains(map));
     surveys.follow_layers(&surveyor);
     for (map, rules, mut graph, _) in maps.iter_mut().sort::<&SpawnOrder>() {
-        let (survey, placement) = (surveys.maps.entry(map).or_default(), placements.of(map));
-        let is_as_seen = survey.seen.as_ref().is_some_and(|(seen, seen_at)| {
+        let SeenMap { seen, survey } = surveys.maps.entry(map).or_default();
+        let placement = placements.of(map);
+        let is_as_seen = seen.as_ref().is_some_and(|(seen, seen_at)| {
             *seen_at == placement && !(rules.is_changed() && *rules != *seen)
         });
-        if is_as_seen && survey.changed.is_empty() {
+        if is_as_seen && !survey.has_changed() {
             continue;
         }
-        let outcome = survey.update((map, &rules), &placements, caches.0.get(&map));
-        survey.seen = Some((NavMap::clone(&rules), placement));
+        let placement_of = |layer: LayerId| placements.of(layer.into());
+        let outcome = survey.update(
+            &rules.to_rules(),
+            placement,
+            placement_of,
+            caches.0.get(&map),
+        );
+        *seen = Some((NavMap::clone(&rules), placement));
         match outcome {
             Ok(update) => apply(map, update, &mut caches, &mut graph, &mut navigation),
             Err(fault) if graph.fault.as_ref() == Some(&fault) => {}
@@ -228,68 +230,6 @@ pub(super) fn survey_maps(
                 *graph = NavGraph::new(Some(fault));
             }
         }
-    }
-}
-
-impl Survey {
-    /// What has become of a map, or why it can have no graph.
-    fn update(
-        &mut self,
-        (map, rules): (Entity, &NavMap),
-        placements: &Placements,
-        cache: Option<&TileCache>,
-    ) -> Result<Update, Fault> {
-        let changed = std::mem::take(&mut self.changed);
-        let storey = self.layers.values().map(|layer| layer.storey).min();
-        let layers = self.layers.values().filter(|it| Some(it.storey) == storey);
-        let layers = Vec::from_iter(layers);
-        if self.world.is_none() && (rules.chunked || are_chunks(rules, &layers)) {
-            self.world = Some(ChunkedWorld::default());
-        }
-        if let Some(world) = &mut self.world {
-            let update = world.update((map, rules), &layers, &changed, placements.of(map), cache);
-            if update.is_err() {
-                world.forget_chunks();
-            }
-            return update;
-        }
-
-        let (chunk, base) = make_chunk((map, rules), &layers, true)?;
-        let blueprint = Blueprint {
-            rules: rules.clone(),
-            map_type: base.tiling.map_type,
-            shape: Shape::new(chunk.layout, chunk.size.x, chunk.size.y)?
-                .with_equal_diagonals(rules.equal_diagonals)
-                .wrapped(rules.wrap)?,
-            origin: chunk.base.as_ref().map(|base| base.origin.clone()),
-        };
-        let heights = layers.iter().map(|layer| placements.of(layer.entity).1);
-        let tiling = Tiling {
-            first: base.tiling.first + rules.offset,
-            ..base.tiling
-        };
-        let geometry = tiling.geometry(
-            placements.of(base.entity).0,
-            heights.fold(f32::MIN, f32::max),
-        );
-        Ok(whole_map(blueprint, chunk, geometry, cache))
-    }
-}
-
-/// The update for a map of one chunk. It is built anew if that has changed at all.
-fn whole_map(
-    blueprint: Blueprint,
-    chunk: Chunk,
-    geometry: Geometry,
-    cache: Option<&TileCache>,
-) -> Update {
-    let is_same = cache.is_some_and(|it| it.blueprint == blueprint && it.chunks().eq([&chunk]));
-    Update {
-        blueprint: (!is_same).then_some(blueprint),
-        geometry,
-        removed: Vec::new(),
-        added: Vec::from_iter((!is_same).then_some(chunk)),
-        problems: Vec::new(),
     }
 }
 

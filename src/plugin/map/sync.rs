@@ -5,17 +5,16 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
+use super::caches::TileCaches;
 use super::editor::EditorObject;
 use super::source::LastReading;
 use super::survey::Surveys;
-use super::tile_cache::{Arrays, TileCache, TileCaches};
-use super::{MapEditor, NavGraph, NavTiles};
-use crate::grid::Pos;
+use super::{MapEditor, NavTiles};
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{entity_of, id_of};
 use crate::plugin::placements::Placements;
-use crate::world::Map;
+use crate::reading::{Object, TileCache, copy_changes};
 
 /// Objects to look at again. Observers note removals here, since `RemovedComponents` would forget them
 /// between the runs of a fixed schedule.
@@ -67,7 +66,7 @@ impl Objects<'_, '_> {
         let chunks = caches.0.values().flat_map(TileCache::new_chunks);
         let layers = chunks.flat_map(|chunk| &chunk.layers);
         let new = EntityHashSet::from_iter(
-            layers.filter_map(|it| it.editor.as_ref().and(Some(it.entity))),
+            layers.filter_map(|it| it.editor.as_ref().and(Some(Entity::from(it.id)))),
         );
         if !new.is_empty() {
             let on_new = self.all.iter().filter(|it| new.contains(&it.1.layer));
@@ -77,9 +76,13 @@ impl Objects<'_, '_> {
             let object = self.all.get(entity).ok();
             let object = object.map(|(_, object, transform, child_of)| {
                 let spawn = (entity, transform, child_of.parent());
-                (object, object.placement(spawn, &self.placements))
+                Object {
+                    layer: object.layer.into(),
+                    mark: &object.mark,
+                    placement: object.placement(spawn, &self.placements),
+                }
             });
-            (caches.0.values_mut()).for_each(|cache| cache.set_object(entity, object));
+            (caches.0.values_mut()).for_each(|cache| cache.set_object(id_of(entity), object));
         }
     }
 }
@@ -110,7 +113,7 @@ pub(super) fn sync_tiles(
     let arrays = arrays.p1();
     for (layer, places) in edited {
         if let Some(cache) = surveys.map_of(layer).and_then(|it| caches.0.get_mut(&it)) {
-            cache.note_tiles(layer, places.as_deref(), &arrays);
+            cache.note_tiles(layer.into(), places.as_deref(), &arrays);
         }
     }
     objects.stamp(&mut caches);
@@ -132,50 +135,21 @@ pub(super) fn sync_tiles(
             else {
                 continue;
             };
-            cache.read_new_chunks(&arrays);
-            let is_whole = !map.is_built() && cache.has_ground();
-            let has_wall = copy_tiles(cache, &arrays, map, graph.bypass_change_detection());
+            let problems = &mut graph.bypass_change_detection().tile_problems;
+            let warnings = copy_changes(cache, &arrays, map, problems);
             if world.commit(id_of(entity), cache.has_ground()) {
                 graph.set_changed();
             }
-            if is_whole
-                && !has_wall
-                && !cache.blueprint.rules.only_rules
-                && let Some(base) = cache.chunks().find_map(|chunk| chunk.base.as_ref())
-            {
+            if let Some(problem) = warnings.first_problem {
+                warn!("{problem} (NavGraph::problems lists any others)");
+            }
+            if let Some(names) = warnings.no_walls {
                 navigation.warn(format!(
                     "nothing blocks on map {entity}: name its walls in `NavMap::block`, or call \
-                     `NavMap::only_rules` if it has none; {}",
-                    base.known
+                     `NavMap::only_rules` if it has none; {names}"
                 ));
             }
         }
         navigation.runtime.follow_reshapings();
     });
-}
-
-/// Returns whether there was a wall among them.
-fn copy_tiles(cache: &mut TileCache, arrays: &Arrays, map: &mut Map, graph: &mut NavGraph) -> bool {
-    let mut has_wall = false;
-    for lattice in cache.take_dirty() {
-        let shape = &cache.blueprint.shape;
-        let pos = Pos::from(shape.layout().to_offset(lattice));
-        let Some(reading) = cache.read(lattice, arrays) else {
-            map.unload_tile(pos);
-            graph.tile_problems.remove(&pos);
-            continue;
-        };
-        has_wall |= reading.has_wall;
-        map.set_tile(pos, reading.tile);
-        let Some(problem) = reading.problem else {
-            graph.tile_problems.remove(&pos);
-            continue;
-        };
-        // One fault in a game's spawning code can spoil every tile.
-        if graph.tile_problems.is_empty() {
-            warn!("{problem} (NavGraph::problems lists any others)");
-        }
-        graph.tile_problems.insert(pos, problem);
-    }
-    has_wall
 }

@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use super::Sides;
+use crate::reading::Exit;
 
 /// Blocks a tile, whatever its texture and cost.
 ///
@@ -142,9 +143,26 @@ impl NavExits {
         self
     }
 
-    #[inline]
-    pub(super) fn is_empty(&self) -> bool {
-        self.tolls.is_empty() && self.profile_tolls.is_empty()
+    /// The same, as the core reads it.
+    pub(super) fn to_exits(&self) -> Vec<Exit> {
+        let exit = |(profile, sides, toll): (Option<&str>, Sides, _)| Exit {
+            profile: profile.map(str::to_owned),
+            sides: sides.bits(),
+            toll,
+        };
+        self.all().map(exit).collect()
+    }
+
+    pub(super) fn from_exits(exits: Vec<Exit>) -> Self {
+        let mut all = Self::default();
+        for exit in exits {
+            let sides = Sides::from_bits(exit.sides);
+            match exit.profile {
+                Some(profile) => all.profile_tolls.push((profile, sides, exit.toll)),
+                None => all.tolls.push((sides, exit.toll)),
+            }
+        }
+        all
     }
 
     /// Each toll: the profile that it is for unless it is for all, its sides, and its cost unless it bars them.

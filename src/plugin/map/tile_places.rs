@@ -3,9 +3,9 @@
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
+use super::caches::TileCaches;
 use super::source::TileIndex;
 use super::survey::Surveys;
-use super::tile_cache::TileCaches;
 use crate::plugin::navigation::id_of;
 use crate::world::Place;
 
@@ -25,7 +25,11 @@ impl TilePlaces<'_> {
         let map = self.surveys.map_of(layer)?;
         Some(Place {
             map: id_of(map),
-            tile: self.caches.0.get(&map)?.pos_of_tile(layer, tile)?,
+            tile: self
+                .caches
+                .0
+                .get(&map)?
+                .pos_of_tile(layer.into(), tile.into())?,
         })
     }
 }

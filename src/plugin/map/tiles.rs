@@ -4,7 +4,9 @@ use std::ops::{Range, RangeFull, RangeInclusive};
 
 use bevy::prelude::*;
 
-/// What a rule says of its tiles.
+use crate::reading::{self, ANY_NUMBER, Effect};
+
+/// What a rule says of its tiles, in the shape in which it is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub(super) enum Rule {
     Ignore,
@@ -14,20 +16,6 @@ pub(super) enum Rule {
     Opaque(bool),
     Penalty(f32),
 }
-
-impl Rule {
-    /// Whether it says where one can walk.
-    pub fn is_terrain(self) -> bool {
-        !matches!(self, Self::Opaque(_) | Self::Penalty(_))
-    }
-
-    /// Whether it makes or opens walls. Such a rule replaces an editor's marks on a layer that it names.
-    pub fn says_what_blocks(self) -> bool {
-        matches!(self, Self::Block | Self::Bridge(_) | Self::Ignore)
-    }
-}
-
-pub(super) const ANY_TEXTURE: RangeInclusive<u32> = 0..=u32::MAX;
 
 /// The tiles that a [`NavMap`](crate::NavMap) rule is about.
 ///
@@ -55,13 +43,24 @@ pub struct Tiles {
     #[reflect(default)]
     also: Vec<String>,
     /// The first and the last.
-    pub(super) textures: [u32; 2],
+    textures: [u32; 2],
 }
 
-impl Tiles {
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.layer.iter().chain(&self.also).map(String::as_str)
-    }
+/// Some rules, as the core reads them.
+pub(super) fn core_rules(rules: &[(Tiles, Rule)]) -> Vec<reading::Rule> {
+    let convert = |(tiles, rule): &(Tiles, Rule)| reading::Rule {
+        names: tiles.layer.iter().chain(&tiles.also).cloned().collect(),
+        numbers: tiles.textures[0]..=tiles.textures[1],
+        effect: match *rule {
+            Rule::Ignore => Effect::Ignore,
+            Rule::Block => Effect::Block,
+            Rule::Cost(cost) => Effect::Cost(cost),
+            Rule::Bridge(cost) => Effect::Bridge(cost),
+            Rule::Opaque(is_opaque) => Effect::Opaque(is_opaque),
+            Rule::Penalty(extra) => Effect::Penalty(extra),
+        },
+    };
+    rules.iter().map(convert).collect()
 }
 
 impl From<RangeInclusive<u32>> for Tiles {
@@ -83,7 +82,7 @@ impl From<Range<u32>> for Tiles {
 
 impl From<RangeFull> for Tiles {
     fn from(_: RangeFull) -> Self {
-        Self::from(ANY_TEXTURE)
+        Self::from(ANY_NUMBER)
     }
 }
 
@@ -95,7 +94,7 @@ impl From<u32> for Tiles {
 
 impl From<&str> for Tiles {
     fn from(layer: &str) -> Self {
-        Self::from((layer, ANY_TEXTURE))
+        Self::from((layer, ANY_NUMBER))
     }
 }
 

@@ -33,7 +33,9 @@ pub(crate) struct Reshaping {
 impl Map {
     /// Takes a tile out of a chunked world.
     pub fn unload_tile(&mut self, at: Pos) {
-        self.terrain.clear(self.shape.layout().to_lattice(at));
+        for terrain in &mut self.terrains {
+            terrain.clear(self.shape.layout().to_lattice(at));
+        }
         self.set_loaded(at, false);
     }
 
@@ -77,7 +79,9 @@ impl Map {
         let pages = self.shape.pages_mut()?;
         let retired = pages.settle();
         for &slot in &retired {
-            self.terrain.drop_page(pages.corner(slot as usize));
+            for terrain in &mut self.terrains {
+                terrain.drop_page(pages.corner(slot as usize));
+            }
         }
         let is_read = |&mut (cursor, _): &mut (Cursor, u32)| log.is_read_up_to(cursor);
         while let Some((_, slot)) = self.streaming.retired.pop_front_if(is_read) {

@@ -1,18 +1,90 @@
 //! What a map's terrain, obstacles and fog make of one tile, for one profile.
 
 use super::Map;
-use crate::grid::{Dirs, Footprint, Occluder, Pos, TileCost, TileData, WalkData};
+use crate::grid::{Dirs, Footprint, Layout, Occluder, Pos, TileCost, TileData, WalkData};
+use crate::world::ProfileSpec;
 use crate::world::obstacle::Obstruction;
+use crate::world::terrain::TerrainReader;
+
+/// Single tiles as one profile finds them, each with only the walls that it names itself.
+pub(super) struct OwnTiles<'a> {
+    map: &'a Map,
+    profile: usize,
+    spec: &'a ProfileSpec,
+    layout: Layout,
+    terrain: TerrainReader<'a>,
+    /// Whether there is any obstacle that can hinder the profile.
+    has_obstacles: bool,
+}
+
+impl OwnTiles<'_> {
+    #[inline]
+    fn obstruction(&self, at: Pos) -> Option<Obstruction> {
+        if !self.has_obstacles {
+            return None;
+        }
+        self.map.obstacles.on(at, &self.spec.name)
+    }
+
+    /// A tile as the profile plans over it.
+    #[inline(always)]
+    pub fn tile(&mut self, at: Pos, with_obstacles: bool) -> TileData {
+        let mut tile = self.terrain.tile(self.layout.to_lattice(at));
+        if self.spec.flying {
+            tile.walls = Dirs::NONE;
+        }
+        if self.spec.fog.is_some() && self.map.is_unexplored(at, self.profile) {
+            return (TileCost::ONE, self.known_walls(at, tile.walls)).into();
+        }
+        if with_obstacles && let Some(obstruction) = self.obstruction(at) {
+            tile.cost = if obstruction.blocks {
+                TileCost::BLOCKED
+            } else {
+                tile.cost.plus(obstruction.penalty)
+            };
+        }
+        tile
+    }
+
+    /// A wall of an unexplored tile is known once the tile behind it has been explored.
+    fn known_walls(&self, at: Pos, walls: Dirs) -> Dirs {
+        let is_known = |&side: &_| {
+            let behind = self.map.shape.shift(at, self.layout.delta(side));
+            behind.is_some_and(|behind| !self.map.is_unexplored(behind, self.profile))
+        };
+        walls.into_iter().filter(is_known).collect()
+    }
+
+    /// What a tile puts in the way of the profile's sight.
+    #[inline(always)]
+    pub fn occluder(&mut self, at: Pos) -> Occluder {
+        let own = self.terrain.ground(self.layout.to_lattice(at)).occluder;
+        let is_hidden = self.obstruction(at).is_some_and(|it| it.is_opaque);
+        let walls = if self.spec.flying {
+            Dirs::NONE
+        } else {
+            own.walls()
+        };
+        Occluder::new(own.is_opaque() || is_hidden, walls)
+    }
+}
 
 impl Map {
     #[inline]
-    fn obstruction(&self, at: Pos, profile: usize) -> Option<Obstruction> {
+    pub(super) fn own_tiles(&self, profile: usize) -> OwnTiles<'_> {
         let spec = &self.spec.profiles[profile];
-        (self.obstacles.on(at, &spec.name)).filter(|_| !spec.flying)
+        OwnTiles {
+            map: self,
+            profile,
+            spec,
+            layout: self.shape.layout(),
+            terrain: self.terrains[spec.base].reader(),
+            has_obstacles: !spec.flying && !self.obstacles.is_empty(),
+        }
     }
 
     /// The sides of a tile on which a neighbour names a wall. `walls` gives those that a tile names.
-    fn walls_facing(&self, at: Pos, walls: impl Fn(Pos) -> Dirs) -> Dirs {
+    fn walls_facing(&self, at: Pos, mut walls: impl FnMut(Pos) -> Dirs) -> Dirs {
         let layout = self.shape.layout();
         let is_named = |&side: &_| {
             let behind = self.shape.shift(at, layout.delta(side));
@@ -21,39 +93,12 @@ impl Map {
         layout.sides().into_iter().filter(is_named).collect()
     }
 
-    /// A single tile as a profile plans over it, with only the walls that it names itself.
-    pub(super) fn own_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
-        let (spec, layout) = (&self.spec.profiles[profile], self.shape.layout());
-        let mut tile = self.terrain.get(layout.to_lattice(at), spec.base);
-        if spec.flying {
-            tile.walls = Dirs::NONE;
-        }
-        if self.is_unexplored(at, profile) {
-            // A wall is known once the tile on either side of it is.
-            let is_known = |&side: &_| {
-                let behind = self.shape.shift(at, layout.delta(side));
-                behind.is_some_and(|behind| !self.is_unexplored(behind, profile))
-            };
-            return (
-                TileCost::ONE,
-                tile.walls.into_iter().filter(is_known).collect(),
-            )
-                .into();
-        }
-        match self.obstruction(at, profile).filter(|_| with_obstacles) {
-            Some(it) if it.blocks => tile.cost = TileCost::BLOCKED,
-            Some(it) => tile.cost = tile.cost.plus(it.penalty),
-            None => {}
-        }
-        tile
-    }
-
     /// What a profile's graph is to hold for a tile, given its footprint and the tiles round it.
     pub(super) fn derived_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
         let single = |at| {
-            let mut tile = self.own_tile(at, profile, with_obstacles);
-            tile.walls =
-                tile.walls | self.walls_facing(at, |it| self.own_tile(it, profile, false).walls);
+            let mut tiles = self.own_tiles(profile);
+            let mut tile = tiles.tile(at, with_obstacles);
+            tile.walls = tile.walls | self.walls_facing(at, |it| tiles.tile(it, false).walls);
             tile
         };
         match self.spec.profiles[profile].footprint {
@@ -64,17 +109,17 @@ impl Map {
 
     /// How walking onto a tile of a profile's graph differs from planning over it.
     pub(super) fn walk_data(&self, at: Pos, profile: usize) -> WalkData {
-        let (spec, mut data) = (&self.spec.profiles[profile], WalkData::default());
+        let (mut tiles, mut data) = (self.own_tiles(profile), WalkData::default());
         let (mut pace, mut has_penalty) = (TileCost::BLOCKED, false);
-        for tile in spec.footprint.tiles(&self.shape, at) {
+        for tile in tiles.spec.footprint.tiles(&self.shape, at) {
             if self.is_unexplored(tile, profile) {
                 data.is_unexplored = true;
                 continue;
             }
-            let ground = (self.terrain).ground(self.shape.layout().to_lattice(tile), spec.base);
+            let ground = tiles.terrain.ground(tiles.layout.to_lattice(tile));
             pace = pace.max(ground.cost);
             has_penalty |= !ground.penalty.is_blocked();
-            if let Some(it) = self.obstruction(tile, profile) {
+            if let Some(it) = tiles.obstruction(tile) {
                 has_penalty |= !it.penalty.is_blocked();
                 data.doors.extend(it.closed_doors);
             }
@@ -83,22 +128,11 @@ impl Map {
         data
     }
 
-    /// What a tile puts in the way of a profile's sight, with only the walls that it names itself.
-    pub(super) fn own_occluder(&self, at: Pos, profile: usize) -> Occluder {
-        let ground = (self.terrain).ground(self.shape.layout().to_lattice(at), profile);
-        let is_hidden = self.obstruction(at, profile).is_some_and(|it| it.is_opaque);
-        let walls = if self.spec.profiles[profile].flying {
-            Dirs::NONE
-        } else {
-            ground.occluder.walls()
-        };
-        Occluder::new(ground.occluder.is_opaque() || is_hidden, walls)
-    }
-
-    /// As [`own_occluder`](Self::own_occluder), with the walls on all its sides.
+    /// What a tile puts in the way of a profile's sight, with the walls on all its sides.
     pub(super) fn occluder(&self, at: Pos, profile: usize) -> Occluder {
-        let own = self.own_occluder(at, profile);
-        let facing = self.walls_facing(at, |it| self.own_occluder(it, profile).walls());
+        let mut tiles = self.own_tiles(profile);
+        let own = tiles.occluder(at);
+        let facing = self.walls_facing(at, |it| tiles.occluder(it).walls());
         Occluder::new(own.is_opaque(), own.walls() | facing)
     }
 }

@@ -18,14 +18,12 @@ use bevy_ecs_ldtk::ldtk::{LdtkJson, Level, Type, WorldLayout};
 use bevy_ecs_ldtk::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::{
-    EditedValue, EditorLayer, EditorObject, GridRank, LayerInfo, Names, Origin, Outline,
-    PlaceInProject, SelectedDepth,
-};
+use super::{EditedValue, EditorLayer, EditorObject, SelectedDepth};
 use crate::plugin::NavMap;
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
-use crate::plugin::map::fault::Fault;
-use crate::plugin::map::layout::Tiling;
+use crate::plugin::navigation::id_of;
+use crate::reading::editor::{GridRank, LayerInfo, Names, Origin, Outline, PlaceInProject};
+use crate::reading::{Fault, Tiling};
 use crate::world::NavError;
 use marks::ProjectMarks;
 
@@ -130,7 +128,7 @@ fn read_layers(
             });
             let mut info = LayerInfo {
                 level: nth as u32,
-                unit: Some(child_of.parent()),
+                unit: Some(id_of(child_of.parent())),
                 cells: (layer.layer_instance_type != Type::Entities)
                     .then(|| marks::cells(layer, &json.defs, is_overlay)),
                 ..read_layer(layer, level, project_marks, transform)
@@ -182,7 +180,9 @@ fn read_edited_values(
 ) {
     for (tile, cell, &pos, layer, known) in &cells {
         let value = cell.value.cast_unsigned();
-        let in_file = layers.get(layer.0).map(|info| info.value_in_file(pos));
+        let in_file = layers
+            .get(layer.0)
+            .map(|info| info.cell_in_file(pos.into()).value);
         if in_file != Ok(value) {
             commands.entity(tile).try_insert(EditedValue(value));
         } else if known.is_some() {

@@ -16,7 +16,9 @@ use bevy::prelude::*;
 use bevy::sprite::Anchor;
 use bevy_ecs_tiled::prelude::*;
 
-use super::{EditorLayer, EditorObject, GridRank, LayerInfo, likeliest_floor};
+use super::{EditorLayer, EditorObject};
+use crate::plugin::navigation::id_of;
+use crate::reading::editor::{GridRank, LayerInfo, likeliest_floor};
 use crate::world::NavError;
 use file::MapFile;
 use grids::GridReadings;
@@ -104,7 +106,7 @@ fn read_maps(
             None => mark_not_ready(&layers, &spawned),
         };
         for (entity, info) in infos {
-            let unit = Some(map);
+            let unit = Some(id_of(map));
             (commands.entity(entity)).try_insert(EditorLayer(Arc::new(LayerInfo { unit, ..info })));
         }
     }

@@ -3,13 +3,12 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
-use bevy_ecs_tilemap::prelude::*;
 
-use super::{NavTiles, Placed};
+use super::NavTiles;
 use crate::plugin::NavMap;
 use crate::plugin::bevy_version::OnRemove;
-use crate::plugin::map::layout::Tiling;
 use crate::plugin::placements::Placements;
+use crate::reading::{MapType, Placed, Tiling};
 
 /// Bevy's shader draws nothing for this tileset index.
 const EMPTY: u16 = u16::MAX;
@@ -39,7 +38,7 @@ pub(super) fn copy_chunks(
             Some(mut copy) if is_current(&copy) => fill(&mut copy, &data),
             _ if placements.lineage(entity).any(|it| maps.contains(it)) => {
                 let mut copy = NavTiles::copy_of(Tiling {
-                    map_type: TilemapType::Square,
+                    map_type: MapType::Square,
                     size: chunk.chunk_size,
                     cell: chunk.tile_display_size.as_vec2(),
                     first: chunk.calculate_tile_transform(UVec2::ZERO).translation.xy(),
@@ -55,15 +54,17 @@ pub(super) fn copy_chunks(
 
 /// Bevy draws nothing of a chunk whose data has the wrong length, and says so.
 fn fill(copy: &mut NavTiles, data: &TilemapChunkTileData) {
-    let is_drawn = data.len() == copy.cells.len();
-    for place in 0..copy.cells.len() {
+    let places = copy.array.places() as usize;
+    let is_drawn = data.len() == places;
+    for place in 0..places {
         let index = data
             .get(place)
             .copied()
             .flatten()
             .map(|it| it.tileset_index);
         let index = index.filter(|&index| is_drawn && index != EMPTY);
-        copy.put(place as u32, index.map(|it| Placed::new(u32::from(it))));
+        copy.array
+            .put(place as u32, index.map(|it| Placed::from(u32::from(it))));
     }
 }
 

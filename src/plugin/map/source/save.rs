@@ -5,34 +5,23 @@
 
 use std::fmt::Write;
 
-use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{NavTile, NavTiles, Placed};
-use crate::plugin::map::layout::Tiling;
+use super::{NavTile, NavTiles};
 use crate::plugin::map::{NavExits, Sides};
+use crate::reading::{HexSystem, IsoSystem, MapType, Placed, TileArray, Tiling};
 
-const MAP_TYPES: [(&str, TilemapType); 9] = [
-    ("square", TilemapType::Square),
-    ("diamond", TilemapType::Isometric(IsoCoordSystem::Diamond)),
-    (
-        "staggered",
-        TilemapType::Isometric(IsoCoordSystem::Staggered),
-    ),
-    ("row", TilemapType::Hexagon(HexCoordSystem::Row)),
-    ("row-odd", TilemapType::Hexagon(HexCoordSystem::RowOdd)),
-    ("row-even", TilemapType::Hexagon(HexCoordSystem::RowEven)),
-    ("column", TilemapType::Hexagon(HexCoordSystem::Column)),
-    (
-        "column-odd",
-        TilemapType::Hexagon(HexCoordSystem::ColumnOdd),
-    ),
-    (
-        "column-even",
-        TilemapType::Hexagon(HexCoordSystem::ColumnEven),
-    ),
+const MAP_TYPES: [(&str, MapType); 9] = [
+    ("square", MapType::Square),
+    ("diamond", MapType::Isometric(IsoSystem::Diamond)),
+    ("staggered", MapType::Isometric(IsoSystem::Staggered)),
+    ("row", MapType::Hexagon(HexSystem::Row)),
+    ("row-odd", MapType::Hexagon(HexSystem::RowOdd)),
+    ("row-even", MapType::Hexagon(HexSystem::RowEven)),
+    ("column", MapType::Hexagon(HexSystem::Column)),
+    ("column-odd", MapType::Hexagon(HexSystem::ColumnOdd)),
+    ("column-even", MapType::Hexagon(HexSystem::ColumnEven)),
 ];
 
 #[derive(Serialize, Deserialize)]
@@ -126,23 +115,24 @@ impl SavedTile {
 }
 
 impl SavedArray {
-    fn new(tiles: &NavTiles) -> Self {
+    fn new(tiles: &TileArray) -> Self {
         let (mut palette, mut entries) = (Vec::new(), FxHashMap::default());
         let (mut places, mut next) = (String::new(), 0);
-        // Two stacks have equal cells whatever is in them, so each is looked at.
         let mut runs = tiles
-            .cells
-            .chunk_by(|a, b| a == b && !a.is_stack())
-            .map(|run| {
-                let tile = tiles.stack(next).next().map(|it| SavedTile::new(&it.tile));
-                next += run.len() as u32;
+            .runs()
+            .map(|length| {
+                let tile = tiles
+                    .stack(next)
+                    .next()
+                    .map(|it| SavedTile::new(&NavTile::from_placed(it)));
+                next += length as u32;
                 let entry = tile.map(|tile| {
                     *entries.entry(tile).or_insert_with_key(|tile| {
                         palette.push(tile.clone());
                         palette.len() - 1
                     })
                 });
-                (entry, run.len())
+                (entry, length)
             })
             .peekable();
         while let Some((entry, mut length)) = runs.next() {
@@ -182,8 +172,8 @@ impl SavedArray {
             first: self.first.into(),
         });
         let palette = self.palette.into_iter().map(SavedTile::into_tile);
-        let palette = Vec::from_iter(palette.map(Placed::new));
-        let (mut start, count) = (0_usize, tiles.cells.len());
+        let palette = Vec::from_iter(palette.map(NavTile::into_placed));
+        let (mut start, count) = (0_usize, tiles.array.places() as usize);
         for run in self.places.split_ascii_whitespace() {
             let (tile, length) = parse_run(run, &palette)
                 .ok_or_else(|| format!("{run:?} is not a run of one of the palette's tiles"))?;
@@ -191,7 +181,7 @@ impl SavedArray {
             if end > count {
                 return Err(format!("there are more than its {count} places"));
             }
-            (start..end).for_each(|place| tiles.put(place as u32, tile.cloned()));
+            (start..end).for_each(|place| tiles.array.put(place as u32, tile.cloned()));
             start = end;
         }
         if start < count {
@@ -215,7 +205,7 @@ impl Serialize for NavTiles {
         if self.is_copy {
             return Saved::Derived.serialize(serializer);
         }
-        Saved::Array(SavedArray::new(self)).serialize(serializer)
+        Saved::Array(SavedArray::new(&self.array)).serialize(serializer)
     }
 }
 

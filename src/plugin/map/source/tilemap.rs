@@ -11,14 +11,15 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{NavTile, NavTiles, Placed};
+use super::NavTiles;
 use crate::plugin::bevy_version::{OnAdd, OnRemove};
-use crate::plugin::changed::{Watched, scan};
+use crate::plugin::changed::{Distinct, Watched, scan};
 use crate::plugin::map::editor::{EditedValue, EditorLayer};
-use crate::plugin::map::layout::Tiling;
+use crate::plugin::map::layout::anchored_tiling;
 use crate::plugin::navigation::pos_of;
 use crate::plugin::placements::Placements;
 use crate::plugin::{NavBlocked, NavCost, NavExits, NavMap, NavOpaque, NavPenalty, NavWalls};
+use crate::reading::{Placed, TileArray, Tiling};
 
 #[derive(QueryData)]
 pub(super) struct Tilemap {
@@ -34,14 +35,12 @@ impl TilemapItem<'_, '_> {
         let cell = Vec2::from(*self.grid_size);
         let art = self.tile_size.map_or(cell, |&size| size.into());
         let anchor = self.anchor.copied().unwrap_or_default();
-        Tiling::anchored(*self.map_type, *self.size, cell, art, anchor)
+        anchored_tiling(*self.map_type, *self.size, cell, art, anchor)
     }
 }
 
 #[derive(QueryData)]
 pub(super) struct TileEntity {
-    pos: &'static TilePos,
-    tilemap: &'static TilemapId,
     texture: Option<&'static TileTextureIndex>,
     flip: Option<&'static TileFlip>,
     blocked: Has<NavBlocked>,
@@ -56,19 +55,16 @@ pub(super) struct TileEntity {
 impl TileEntityItem<'_, '_> {
     #[inline]
     fn read(&self) -> Placed {
-        let tile = NavTile {
+        Placed {
             index: self.texture.map_or(0, |texture| texture.0),
             blocked: self.blocked,
             cost: self.cost.map(|cost| cost.0),
-            walls: self.walls.map(|walls| walls.0).unwrap_or_default(),
+            walls: self.walls.map_or(0, |walls| walls.0.bits()),
             opaque: self.opaque.map(|opaque| opaque.0),
             penalty: self.penalty.map(|penalty| penalty.0),
-            exits: self.exits.cloned().unwrap_or_default(),
-        };
-        Placed {
-            tile,
-            flip: self.flip.copied().unwrap_or_default(),
-            edited: self.edited.copied(),
+            exits: self.exits.map(NavExits::to_exits).unwrap_or_default(),
+            flip: self.flip.copied().unwrap_or_default().into(),
+            edited: self.edited.map(|value| value.0),
         }
     }
 }
@@ -84,6 +80,8 @@ pub(in crate::plugin::map) struct TileIndex {
     /// Tiles to look at again. Observers note removals here, since `RemovedComponents` would forget
     /// them between the runs of a fixed schedule.
     changed: Vec<Entity>,
+    /// The tiles whose components have been written to. It is empty between frames.
+    written: Distinct,
 }
 
 #[derive(Clone, Copy)]
@@ -188,7 +186,7 @@ pub(super) struct ChangedTiles<'w, 's> {
 }
 
 impl ChangedTiles<'_, '_> {
-    fn add_to(&self, tiles: &mut Vec<Entity>) {
+    fn add_to(&self, tiles: &mut Distinct) {
         scan(&self.positions, None, tiles);
         scan(&self.tilemaps, None, tiles);
         scan(&self.textures, None, tiles);
@@ -206,27 +204,30 @@ impl ChangedTiles<'_, '_> {
     }
 }
 
+type Positions<'w, 's> = Query<'w, 's, (&'static TilePos, &'static TilemapId)>;
+
 type Tilemaps<'w, 's> =
     Query<'w, 's, (Entity, Tilemap, Option<&'static mut NavTiles>), Allow<Disabled>>;
 
 /// Keeps a [`NavTiles`] on each tilemap that is under a map, or has been.
 pub(super) fn copy_tilemaps(
     mut tilemaps: Tilemaps,
-    (tiles, changed): (Query<TileEntity>, ChangedTiles),
+    tiles: Query<TileEntity, (With<TilePos>, With<TilemapId>)>,
+    (positions, changed): (Positions, ChangedTiles),
     (maps, placements): (Query<(), With<NavMap>>, Placements),
     mut index: ResMut<TileIndex>,
     mut commands: Commands,
 ) {
     let is_under_map = |entity| placements.lineage(entity).any(|it| maps.contains(it));
     index.follow_tilemaps(&mut tilemaps, is_under_map, &mut commands);
-    changed.add_to(&mut index.changed);
-    index.refile(&tiles);
+    changed.add_to(&mut index.written);
+    index.refile_changed(&positions);
     for occupants in index.tilemaps.values_mut() {
         let (places, new) = (std::mem::take(&mut occupants.changed), occupants.new.take());
         let read = |copy: &mut NavTiles| {
             for &place in &places {
                 let on_place = occupants.on(place).filter_map(|it| tiles.get(it).ok());
-                copy.put(place, on_place.map(|it| it.read()));
+                copy.array.put(place, on_place.map(|it| it.read()));
             }
         };
         if let Some(mut new) = new {
@@ -278,13 +279,13 @@ impl TileIndex {
             match copy {
                 Some(copy) if !copy.is_copy => {}
                 Some(mut copy) if self.tilemaps.contains_key(&key) => {
-                    copy.bypass_change_detection().tiling = tilemap.tiling();
+                    copy.bypass_change_detection().array.tiling = tilemap.tiling();
                 }
                 _ if is_under_map(entity) => {
                     let new = NavTiles::copy_of(tilemap.tiling());
                     let occupants = Occupants {
                         tilemap: entity,
-                        first: vec![Entity::PLACEHOLDER; new.cells.len()],
+                        first: vec![Entity::PLACEHOLDER; new.array.places() as usize],
                         others: FxHashMap::default(),
                         changed: Vec::new(),
                         size: new.size(),
@@ -298,35 +299,45 @@ impl TileIndex {
         }
     }
 
-    /// Files each tile that has changed under its present tilemap and place.
-    fn refile(&mut self, tiles: &Query<TileEntity>) {
+    fn refile_changed(&mut self, positions: &Positions) {
+        let (mut changed, written) = (std::mem::take(&mut self.changed), self.written.take());
         // The list is a few runs that are each in order, which a stable sort only has to merge.
-        self.changed.sort();
-        self.changed.dedup();
-        let last = self.changed.iter().map(|entity| entity.index_u32()).max();
+        changed.sort();
+        changed.dedup();
+        let last = changed
+            .iter()
+            .chain(&written)
+            .map(|it| it.index_u32())
+            .max();
         let needed = last.map_or(0, |last| last as usize + 1);
         self.places.resize(needed.max(self.places.len()), None);
-        for entity in std::mem::take(&mut self.changed) {
-            // A tile that has been despawned may find that its index has gone to a new one, which has
-            // then removed it.
-            let old = self.places[entity.index_u32() as usize]
-                .take_if(|old| old.generation == entity.generation() || tiles.contains(entity));
-            if let Some(old) = old {
-                let tile = Entity::from_index_and_generation(entity.index(), old.generation);
-                self.remove(tile, old);
-            }
-            if let Ok(tile) = tiles.get(entity) {
-                self.places[entity.index_u32() as usize] = self.add(entity, &tile);
-            }
+        for entity in changed.into_iter().chain(written) {
+            self.refile(entity, positions);
         }
     }
 
-    fn add(&mut self, entity: Entity, tile: &TileEntityItem) -> Option<TilePlace> {
-        let key = tile.tilemap.0.index_u32();
-        let occupants = (self.tilemaps.get_mut(&key)).filter(|it| it.tilemap == tile.tilemap.0);
+    /// Files a tile under its present tilemap and place.
+    #[inline]
+    fn refile(&mut self, entity: Entity, positions: &Positions) {
+        let (index, now) = (entity.index_u32() as usize, positions.get(entity).ok());
+        // A tile that has been despawned may find that its index has gone to a new one, which has
+        // then removed it.
+        let is_stale = |old: &mut TilePlace| old.generation == entity.generation() || now.is_some();
+        if let Some(old) = self.places[index].take_if(is_stale) {
+            let tile = Entity::from_index_and_generation(entity.index(), old.generation);
+            self.remove(tile, old);
+        }
+        if let Some((&pos, tilemap)) = now {
+            self.places[index] = self.add(entity, tilemap.0, pos);
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, entity: Entity, tilemap: Entity, pos: TilePos) -> Option<TilePlace> {
+        let (key, pos) = (tilemap.index_u32(), pos_of(pos));
+        let occupants = (self.tilemaps.get_mut(&key)).filter(|it| it.tilemap == tilemap);
         let place = occupants.and_then(|occupants| {
-            let Some(place) = NavTiles::index(occupants.size, *tile.pos) else {
-                let pos = pos_of(*tile.pos);
+            let Some(place) = TileArray::place_within(occupants.size, pos) else {
                 warn_once!("the tile at {pos} is outside its tilemap's size, and is ignored");
                 return None;
             };

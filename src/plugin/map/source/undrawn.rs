@@ -2,8 +2,9 @@
 
 use bevy::prelude::*;
 
-use super::{NavTiles, Placed};
+use super::NavTiles;
 use crate::plugin::map::editor::{EditorLayer, UndrawnTiles};
+use crate::reading::Placed;
 
 pub(super) fn lay_undrawn_tiles(
     layers: Query<(Entity, &EditorLayer, &UndrawnTiles)>,
@@ -12,12 +13,12 @@ pub(super) fn lay_undrawn_tiles(
     for (entity, info, undrawn) in &layers {
         let mut tiles = NavTiles::on(info.tiling);
         for &(pos, index, flip) in &undrawn.0 {
-            if let Some(place) = tiles.place_of(pos) {
+            if let Some(place) = tiles.array.place_of(pos.into()) {
                 let tile = Placed {
-                    flip,
-                    ..Placed::new(index)
+                    flip: flip.into(),
+                    ..index.into()
                 };
-                tiles.put(place, [tile]);
+                tiles.array.put(place, [tile]);
             }
         }
         (commands.entity(entity).try_insert(tiles)).try_remove::<UndrawnTiles>();

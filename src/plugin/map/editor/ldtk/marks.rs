@@ -8,7 +8,7 @@ use bevy_ecs_ldtk::ldtk::{Definitions, LayerDefinition, Type};
 use bevy_ecs_ldtk::prelude::*;
 use fixedbitset::FixedBitSet;
 
-use crate::plugin::map::editor::{Cells, Mark, Names, Outline};
+use crate::reading::editor::{Cells, Mark, Names, Outline};
 
 /// What a project defines, for all of its levels.
 pub(super) struct ProjectMarks {
@@ -129,7 +129,7 @@ pub(super) fn read_entity(instance: &EntityInstance, known: &mut Names) -> Mark 
             std::slice::from_ref(&instance.identifier),
         ]
         .concat(),
-        outlines: vec![Outline::rectangle(Rect::from_center_size(Vec2::ZERO, size))],
+        outlines: vec![Outline::rectangle(-size / 2.0, size / 2.0)],
         ..default()
     };
     for field in &instance.field_instances {

@@ -12,11 +12,10 @@ use rustc_hash::FxHashSet;
 use super::grids::Grids;
 use super::properties::{self, Owner};
 use super::shapes::{self, Projection};
-use crate::plugin::map::editor::{
-    Conventions, EditorObject, GridRank, LayerInfo, Mark, Names, Origin, Stated, UndrawnTiles,
-};
-use crate::plugin::map::fault::Fault;
-use crate::plugin::map::layout::Tiling;
+use crate::plugin::map::editor::{EditorObject, UndrawnTiles};
+use crate::plugin::map::layout::anchored_tiling;
+use crate::reading::editor::{Conventions, GridRank, LayerInfo, Mark, Names, Origin, Stated};
+use crate::reading::{Fault, Tiling};
 use crate::world::NavError;
 
 /// The `tiled` crate does not know the flag of a hex tile that is turned by 120 degrees, and takes it for a
@@ -96,7 +95,7 @@ impl<'a> MapFile<'a> {
         let (size, map_type) = (self.asset.tilemap_size, tilemap_type_from_map(map));
         let cell = Vec2::from(grid_size_from_map(map));
         let art = tileset.map_or(cell, |it| uvec2(it.tile_width, it.tile_height).as_vec2());
-        let mut tiling = Tiling::anchored(map_type, size, cell, art, self.anchor);
+        let mut tiling = anchored_tiling(map_type, size, cell, art, self.anchor);
         if let Some(tileset) = tileset {
             tiling.first -=
                 shapes::corner(map, tileset) + shapes::drawn_size(map, tileset, art) / 2.0;

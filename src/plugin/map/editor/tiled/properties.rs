@@ -4,8 +4,7 @@ use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{self, Properties, PropertyValue};
 
 use crate::grid::TileCost;
-use crate::plugin::map::editor::mark::as_bool;
-use crate::plugin::map::editor::{Mark, Names, Stated};
+use crate::reading::editor::{Mark, Names, Stated, as_bool};
 
 #[derive(Clone, Copy)]
 pub(super) enum Owner<'a> {

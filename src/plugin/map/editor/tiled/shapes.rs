@@ -12,8 +12,8 @@ use bevy_ecs_tiled::prelude::*;
 
 use super::grids::Grids;
 use super::properties;
-use crate::plugin::map::editor::Outline;
-use crate::plugin::map::layout::Tiling;
+use crate::reading::editor::Outline;
+use crate::reading::{HexSystem, MapType, Tiling};
 
 /// A quarter of an ellipse is drawn with this many edges.
 const ARC_EDGES: u8 = 16;
@@ -52,7 +52,7 @@ pub(super) fn canvas(asset: &TiledMapAsset, origin: IVec2) -> Tiling {
     let (map, size) = (&asset.map, cell(&asset.map));
     let tile = ivec2(origin.x, -origin.y - 1);
     let mut tiling = Tiling {
-        map_type: tilemap_type_from_map(map),
+        map_type: tilemap_type_from_map(map).into(),
         size: asset.tilemap_size.into(),
         cell: size,
         first: Vec2::ZERO,
@@ -68,8 +68,8 @@ pub(super) fn canvas(asset: &TiledMapAsset, origin: IVec2) -> Tiling {
             // The loader ignores the length of the side, and can shift the wrong rows.
             tiling.cell[axis] = pitch / 0.75;
             if map.stagger_axis == StaggerAxis::Y {
-                let rows = [HexCoordSystem::RowOdd, HexCoordSystem::RowEven];
-                tiling.map_type = TilemapType::Hexagon(rows[usize::from(is_shifted)]);
+                let rows = [HexSystem::RowOdd, HexSystem::RowEven];
+                tiling.map_type = MapType::Hexagon(rows[usize::from(is_shifted)]);
             }
             let mut first = (middle + if is_shifted { 0.5 } else { 0.0 }) * size;
             first[axis] = tile[axis] as f32 * pitch + size[axis] / 2.0;
@@ -128,9 +128,7 @@ fn outline(object: &ObjectData, projection: Projection) -> Option<Outline> {
             height: 0.0,
         } => return None,
         ObjectShape::Point(..) => Outline::polygon([Vec2::ZERO]),
-        ObjectShape::Rect { width, height } => {
-            Outline::rectangle(Rect::new(0.0, 0.0, width, height))
-        }
+        ObjectShape::Rect { width, height } => Outline::rectangle(Vec2::ZERO, vec2(width, height)),
         ObjectShape::Ellipse { width, height } => {
             Outline::polygon(rounded(vec2(width, height), vec2(width, height) / 2.0))
         }
@@ -244,7 +242,7 @@ fn of_tile_object(
         let base = corners.map(|corner| corner * radii + vec2(0.0, radii.y - size.y / 2.0));
         outlines.push(Outline::polygon(base).map(place));
     } else if outlines.is_empty() {
-        outlines.push(Outline::rectangle(Rect::from_center_size(offset, size)).map(place));
+        outlines.push(Outline::rectangle(offset - size / 2.0, offset + size / 2.0).map(place));
     }
     (outlines, place(vec2(0.0, (cell.y - size.y).min(0.0) / 2.0)))
 }

@@ -1,9 +1,10 @@
 //! What a map's author has said of a tile or an object, and the conventions by which that is a wall.
 
-use bevy::prelude::*;
+use glam::{Vec2, Vec2Swizzles, vec2};
 
 use super::Outline;
 use crate::grid::TileCost;
+use crate::reading::array::Flip;
 
 /// The properties that make a wall when they are true, and those that do when they are false.
 const BLOCKING: [&str; 4] = ["collides", "collision", "solid", "blocked"];
@@ -18,7 +19,7 @@ pub(super) fn is_wall_property(name: &str) -> bool {
 }
 
 /// A new property in Tiled is a string, so authors often type "true" into one.
-pub(super) fn as_bool(text: &str) -> Option<bool> {
+pub(crate) fn as_bool(text: &str) -> Option<bool> {
     text.trim().to_ascii_lowercase().parse().ok()
 }
 
@@ -28,7 +29,7 @@ fn is_among(name: &str, known: &[&str]) -> bool {
 
 /// Which conventions hold on a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::plugin::map) enum Conventions {
+pub(crate) enum Conventions {
     All,
     /// Only the property `walkable`.
     Walkable,
@@ -37,7 +38,7 @@ pub(in crate::plugin::map) enum Conventions {
 
 /// The properties of a tile, an object, a tileset, a layer or a group.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(in crate::plugin::map) struct Stated {
+pub(crate) struct Stated {
     pub walkable: Option<bool>,
     /// By any of the names, `walkable` included.
     pub blocks: Option<bool>,
@@ -78,7 +79,7 @@ impl Stated {
 
 /// One kind of tile, one IntGrid value or one object.
 #[derive(Clone, Debug, Default)]
-pub(in crate::plugin::map) struct Mark {
+pub(crate) struct Mark {
     /// What rules know it by, besides its names.
     pub number: u32,
     pub names: Vec<String>,
@@ -99,7 +100,7 @@ impl Mark {
     pub const NO_NUMBER: u32 = u32::MAX;
 
     /// A tile's collision shapes, measured from the centre of its cell.
-    pub fn shapes_on_cell(&self, flip: bevy_ecs_tilemap::tiles::TileFlip) -> Vec<Outline> {
+    pub fn shapes_on_cell(&self, flip: Flip) -> Vec<Outline> {
         let mirror = |is_flipped: bool| if is_flipped { -1.0 } else { 1.0 };
         let art = if flip.d { self.art.yx() } else { self.art };
         let place = |point: Vec2| {
@@ -113,7 +114,7 @@ impl Mark {
 
 /// One tile or object, as rules see it.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::plugin::map) struct Piece<'a> {
+pub(crate) struct Piece<'a> {
     /// `None` for a tile that is only decoration.
     pub number: Option<u32>,
     /// The first has its properties.

@@ -1,13 +1,13 @@
 //! Shapes, and the tiles and steps that they are in the way of.
 
-use bevy::prelude::*;
+use glam::{IVec2, Vec2, ivec2, vec2};
 use rustc_hash::FxHashMap;
 
 use crate::grid::{Dirs, Pos};
 use crate::world::Geometry;
 
 #[derive(Clone, Debug, Default)]
-pub(in crate::plugin::map) struct Outline {
+pub(crate) struct Outline {
     /// A single point stands for the tile under it.
     pub points: Vec<Vec2>,
     /// False for a polyline.
@@ -22,7 +22,9 @@ impl Outline {
         }
     }
 
-    pub fn rectangle(Rect { min, max }: Rect) -> Self {
+    /// The rectangle with two opposite corners at `a` and `b`.
+    pub fn rectangle(a: Vec2, b: Vec2) -> Self {
+        let (min, max) = (a.min(b), a.max(b));
         Self::polygon([min, vec2(max.x, min.y), max, vec2(min.x, max.y)])
     }
 
@@ -55,7 +57,7 @@ fn intersect([a, b]: [Vec2; 2], [c, d]: [Vec2; 2]) -> bool {
 
 /// How a shape lies on one tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::plugin::map) enum Cover {
+pub(crate) enum Cover {
     Centre,
     /// It cuts the steps through these sides, to tiles whose centres it leaves free.
     Sides(Dirs),
@@ -63,15 +65,15 @@ pub(in crate::plugin::map) enum Cover {
 
 /// Centres are tested a little to the right and below, so that one on an outline falls to the same
 /// side whatever the rounding: a rectangle has its left and top edges, and not the other two.
-pub(super) fn bias(canvas: &Geometry) -> Vec2 {
+pub(crate) fn bias(canvas: &Geometry) -> Vec2 {
     vec2(1.0 / 400.0, -1.0 / 1100.0) * canvas.to_world.x_axis.length()
 }
 
-/// What outlines cover of the columns and rows in `limits`, whose `max` is included.
-pub(in crate::plugin::map) fn rasterise(
+/// What outlines cover of the columns and rows from `first` to `last`, both included.
+pub(crate) fn rasterise(
     outlines: &[Outline],
     canvas: &Geometry,
-    limits: IRect,
+    [first, last]: [IVec2; 2],
 ) -> Vec<(IVec2, Cover)> {
     let (layout, bias) = (canvas.layout, bias(canvas));
     let under = |point: Vec2| {
@@ -84,7 +86,7 @@ pub(in crate::plugin::map) fn rasterise(
         let (min, max) = tiles.fold((IVec2::MAX, IVec2::MIN), |(min, max), tile| {
             (min.min(tile - 1), max.max(tile + 1))
         });
-        let (min, max) = (min.max(limits.min), max.min(limits.max));
+        let (min, max) = (min.max(first), max.min(last));
         (min.y..=max.y).flat_map(move |y| (min.x..=max.x).map(move |x| ivec2(x, y)))
     };
     let is_covered = |point: Vec2| outlines.iter().any(|outline| outline.contains(point));

@@ -1,25 +1,31 @@
 //! Making one chunk of the layers that lie on each other.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use bevy::math::Affine2;
-use bevy::prelude::*;
+use glam::{Affine2, IVec2, Vec2};
 
-use super::NavMap;
+use super::array::LayerId;
 use super::blueprint::{Chunk, LayerSource};
-use super::editor::{Conventions, EditorLayer, GridRank, likeliest_floor};
+use super::editor::{Conventions, GridRank, LayerInfo, likeliest_floor};
 use super::fault::Fault;
 use super::layer_rules::LayerRules;
-use super::layout::{Tiling, layout_of};
+use super::rules::Rules;
+use super::tiling::Tiling;
 use crate::grid::Shape;
-use crate::world::NavError;
+use crate::world::{Id, NavError};
 
 /// An array of tiles or an editor's layer, under a map.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Layer {
-    pub entity: Entity,
+pub(crate) struct Layer {
+    pub id: LayerId,
+    /// What messages call it if it has no name, and what they call a chunk that it starts.
+    pub label: String,
+    pub chunk_label: String,
+    /// Whether it is the map itself, and not something under the map.
+    pub is_on_map: bool,
     pub has_tiles: bool,
-    pub editor: Option<EditorLayer>,
+    pub editor: Option<Arc<LayerInfo>>,
     pub tiling: Tiling,
     /// Its own name and those of its ancestors up to the map, or its names in the editor.
     pub names: Vec<String>,
@@ -33,7 +39,7 @@ pub(super) struct Layer {
 impl Layer {
     pub fn describe(&self) -> String {
         let name = self.names.first().map(|name| format!("{name:?}"));
-        let name = name.unwrap_or_else(|| self.entity.to_string());
+        let name = name.unwrap_or_else(|| self.label.clone());
         let Tiling {
             map_type,
             size,
@@ -44,14 +50,14 @@ impl Layer {
     }
 
     /// Its rules, or `None` if it is ignored.
-    pub fn rules(&self, rules: &NavMap) -> Result<Option<LayerRules>, Fault> {
+    pub(super) fn rules(&self, rules: &Rules) -> Result<Option<LayerRules>, Fault> {
         let names = Vec::from_iter(self.names.iter().map(String::as_str));
-        let info = self.editor.as_ref().map(|info| &*info.0);
+        let info = self.editor.as_deref();
         Ok(LayerRules::new(rules, &names, info)?)
     }
 
     /// The editor's map or level that it is a part of.
-    pub fn unit(&self) -> Option<Entity> {
+    pub fn unit(&self) -> Option<Id> {
         self.editor.as_ref()?.unit
     }
 
@@ -78,9 +84,9 @@ impl Layer {
 type Counted<'a> = (&'a Layer, LayerRules);
 
 /// The chunk that some layers make, and the one of them that shows where it lies. They are sorted by
-/// entity. With `needs_names`, they must have every name that a rule depends on.
+/// ID. With `needs_names`, they must have every name that a rule depends on.
 pub(super) fn make_chunk<'a>(
-    (map, rules): (Entity, &NavMap),
+    rules: &Rules,
     layers: &[&'a Layer],
     needs_names: bool,
 ) -> Result<(Chunk, &'a Layer), Fault> {
@@ -94,11 +100,11 @@ pub(super) fn make_chunk<'a>(
     {
         return Err(fault);
     }
-    let base = choose_base(map, counted.iter()).ok_or(NavError::MapNotReady)?;
+    let base = choose_base(counted.iter()).ok_or(NavError::MapNotReady)?;
     let of_editor = counted
         .iter()
         .filter(|(layer, _)| layer.editor.is_some() && layer.lines_up_with(base));
-    let editor_base = (base.editor.clone()).or_else(|| choose_base(map, of_editor)?.editor.clone());
+    let editor_base = (base.editor.clone()).or_else(|| choose_base(of_editor)?.editor.clone());
     if needs_names {
         check_names(rules.names(), layers)?;
     }
@@ -113,7 +119,7 @@ pub(super) fn make_chunk<'a>(
         on_grid.filter(|it| it.has_tiles || !has_other_grid(it)),
     )?;
 
-    let layout = layout_of(base.tiling.map_type, rules.diagonals);
+    let layout = base.tiling.map_type.layout(rules.diagonals);
     let size = base.tiling.size;
     Shape::new(layout, size.x, size.y)?;
     // Where an author has drawn only walls, the rest is the floor.
@@ -133,10 +139,10 @@ pub(super) fn make_chunk<'a>(
             (Some(info), Some(base)) if layer.has_tiles => {
                 base.canvas.split(info.offset_from(base))
             }
-            _ => default(),
+            _ => (IVec2::ZERO, Vec2::ZERO),
         };
         LayerSource {
-            entity: layer.entity,
+            id: layer.id,
             has_tiles: layer.has_tiles,
             is_on_grid: !has_other_grid(layer),
             shift,
@@ -158,15 +164,12 @@ pub(super) fn make_chunk<'a>(
 
 /// The layer that shows where a map lies: its own tilemap, or else the lowest. In an editor's map it
 /// is the one most likely to be the floor, since a loader may draw art of other sizes out of place.
-fn choose_base<'a, 'b>(
-    map: Entity,
-    counted: impl Iterator<Item = &'b Counted<'a>>,
-) -> Option<&'a Layer>
+fn choose_base<'a, 'b>(counted: impl Iterator<Item = &'b Counted<'a>>) -> Option<&'a Layer>
 where
     'a: 'b,
 {
     let ranked = Vec::from_iter(counted.map(|&(layer, ref rules)| {
-        let is_own = layer.entity == map && layer.has_tiles;
+        let is_own = layer.is_on_map && layer.has_tiles;
         let grid_rank = (layer.editor.as_ref()).map_or((GridRank::Floor, false), |info| {
             (info.grid_rank, info.is_offset)
         });

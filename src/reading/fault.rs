@@ -4,7 +4,7 @@ use crate::world::NavError;
 
 /// Why a map has no graph, in short and in full.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Fault {
+pub(crate) struct Fault {
     pub error: NavError,
     pub message: String,
 }

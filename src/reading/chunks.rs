@@ -3,18 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Sub;
 
-use bevy::ecs::entity::EntityHashMap;
-use bevy::math::Affine2;
-use bevy::prelude::*;
+use glam::{Affine2, IVec2, UVec2, Vec2};
+use rustc_hash::FxHashMap;
 use slab::Slab;
 
-use super::NavMap;
+use super::array::LayerId;
 use super::blueprint::{Blueprint, Chunk};
 use super::editor::PlaceInProject;
 use super::fault::Fault;
 use super::frame::Frame;
 use super::layers::{Layer, check_names, make_chunk};
-use super::layout::layout_of;
+use super::rules::Rules;
 use super::tile_cache::TileCache;
 use crate::grid::Shape;
 use crate::world::{Geometry, NavError};
@@ -26,18 +25,18 @@ const FRAME_CANDIDATES: usize = 3;
 const SHIFT_CANDIDATES: usize = 7;
 
 /// What a survey has found to have changed on a map.
-pub(super) struct Update {
+pub(crate) struct Update {
     /// If it has one, the map is built anew, and all its chunks are added.
     pub blueprint: Option<Blueprint>,
     pub geometry: Geometry,
     /// A layer of each chunk that has gone.
-    pub removed: Vec<Entity>,
+    pub removed: Vec<LayerId>,
     pub added: Vec<Chunk>,
     pub problems: Vec<String>,
 }
 
 /// Whether some of the layers of a map lie side by side, or are levels of a project that do.
-pub(super) fn are_chunks(rules: &NavMap, layers: &[&Layer]) -> bool {
+pub(super) fn are_chunks(rules: &Rules, layers: &[&Layer]) -> bool {
     let counts = |layer: &&&Layer| layer.has_tiles && !matches!(layer.rules(rules), Ok(None));
     let mut counted = layers.iter().filter(counts);
     let first = counted.next();
@@ -60,7 +59,7 @@ fn place_in_project(layer: &Layer) -> Option<&PlaceInProject> {
 struct Group {
     /// Its first layer as that was when it joined, which stands for where it lies.
     first: Layer,
-    layers: BTreeSet<Entity>,
+    layers: BTreeSet<LayerId>,
     /// `None` until it has been made into a chunk, and while all its layers are ignored.
     outcome: Option<Result<Placed, Fault>>,
 }
@@ -68,7 +67,7 @@ struct Group {
 #[derive(Clone, Debug)]
 struct Placed {
     /// The layer that shows where the chunk lies, and that one's lattice coordinates.
-    base: Entity,
+    base: LayerId,
     corner: IVec2,
     in_project: Option<PlaceInProject>,
 }
@@ -100,7 +99,7 @@ pub(super) struct ChunkedWorld {
     /// It outlasts every chunk, so that tiles keep their coordinates.
     frame: Option<Frame>,
     groups: Slab<Group>,
-    group_of: EntityHashMap<usize>,
+    group_of: FxHashMap<LayerId, usize>,
     storey: Option<i32>,
     /// The names that rules depend on, and that no chunk has had yet.
     unseen_names: Vec<String>,
@@ -114,17 +113,17 @@ impl ChunkedWorld {
         self.storey = None;
     }
 
-    /// `layers` are sorted by entity. `changed` has those that have come, gone or changed, as they were.
+    /// `layers` are sorted by ID. `changed` has those that have come, gone or changed, as they were.
     pub fn update(
         &mut self,
-        (map, rules): (Entity, &NavMap),
+        rules: &Rules,
         layers: &[&Layer],
-        changed: &BTreeMap<Entity, Option<Layer>>,
+        changed: &BTreeMap<LayerId, Option<Layer>>,
         (placement, z): (Affine2, f32),
         cache: Option<&TileCache>,
     ) -> Result<Update, Fault> {
-        let find = |entity| {
-            let found = layers.binary_search_by_key(&entity, |layer| layer.entity);
+        let find = |id| {
+            let found = layers.binary_search_by_key(&id, |layer| layer.id);
             found.ok().map(|nth| layers[nth])
         };
         let storey = layers.first().ok_or(NavError::MapNotReady)?.storey.1;
@@ -136,20 +135,19 @@ impl ChunkedWorld {
             self.groups.clear();
             self.group_of.clear();
             self.unseen_names = rules.names().map(str::to_owned).collect();
-            loose = layers.iter().map(|layer| layer.entity).collect();
+            loose = layers.iter().map(|layer| layer.id).collect();
         }
 
         let had_frame = self.frame.is_some();
         let (mut removed, touched) = self.regroup(rules, loose, find);
-        let mut added = self.place((map, rules), &touched, find);
+        let mut added = self.place(rules, &touched, find);
         if had_frame && self.is_all_off_grid() {
             self.frame = None;
-            return self.update((map, rules), layers, &BTreeMap::new(), (placement, z), None);
+            return self.update(rules, layers, &BTreeMap::new(), (placement, z), None);
         }
         if let Some(cache) = cache {
             // A chunk that comes out as it was is left alone.
-            let is_known =
-                |chunk: &mut Chunk| cache.chunk_of(chunk.layers[0].entity) == Some(chunk);
+            let is_known = |chunk: &mut Chunk| cache.chunk_of(chunk.layers[0].id) == Some(chunk);
             for kept in added.extract_if(.., is_known) {
                 removed.retain(|&layer| kept.layer(layer).is_none());
             }
@@ -158,7 +156,7 @@ impl ChunkedWorld {
         let in_project = self.check_project()?;
         let mut frame = self.frame.ok_or(NavError::MapNotReady)?;
         let size = in_project.as_ref().map_or(UVec2::ZERO, |it| it.whole_size);
-        let layout = layout_of(frame.tiling.map_type, rules.diagonals);
+        let layout = frame.tiling.map_type.layout(rules.diagonals);
         let blueprint = Blueprint {
             rules: rules.clone(),
             map_type: frame.tiling.map_type,
@@ -168,7 +166,7 @@ impl ChunkedWorld {
             origin: in_project.map(|it| it.whole_origin),
         };
         if cache.is_some_and(|cache| cache.blueprint != blueprint) {
-            return self.update((map, rules), layers, &BTreeMap::new(), (placement, z), None);
+            return self.update(rules, layers, &BTreeMap::new(), (placement, z), None);
         }
         let top = layers.iter().map(|layer| layer.z).fold(f32::MIN, f32::max);
         let geometry = frame.geometry(placement, rules.offset, size, z + top);
@@ -196,9 +194,9 @@ impl ChunkedWorld {
     /// origin, and the grid goes along. Returns the layers that have done nothing but go along too.
     fn follow_origin_shift<'a>(
         &mut self,
-        changed: &BTreeMap<Entity, Option<Layer>>,
-        find: impl Fn(Entity) -> Option<&'a Layer>,
-    ) -> BTreeSet<Entity> {
+        changed: &BTreeMap<LayerId, Option<Layer>>,
+        find: impl Fn(LayerId) -> Option<&'a Layer>,
+    ) -> BTreeSet<LayerId> {
         let placed = self.groups.iter().filter_map(|(_, group)| group.placed());
         let has_moved = |it: &Placed| {
             let place = |layer: &Layer| layer.to_map.translation;
@@ -220,9 +218,9 @@ impl ChunkedWorld {
         };
         self.frame = Some(frame);
 
-        let has_only_moved = |entity: &Entity| {
-            let old = changed.get(entity).and_then(Option::as_ref);
-            old.zip(find(*entity)).is_some_and(|(old, new)| {
+        let has_only_moved = |id: &LayerId| {
+            let old = changed.get(id).and_then(Option::as_ref);
+            old.zip(find(*id)).is_some_and(|(old, new)| {
                 let mut moved_back = new.clone();
                 moved_back.to_map.translation = old.to_map.translation;
                 moved_back == *old
@@ -247,10 +245,10 @@ impl ChunkedWorld {
     /// then without. Returns the base of each chunk that is no more, and the groups that need a new one.
     fn regroup<'a>(
         &mut self,
-        rules: &NavMap,
-        mut loose: BTreeSet<Entity>,
-        find: impl Fn(Entity) -> Option<&'a Layer>,
-    ) -> (Vec<Entity>, BTreeSet<usize>) {
+        rules: &Rules,
+        mut loose: BTreeSet<LayerId>,
+        find: impl Fn(LayerId) -> Option<&'a Layer>,
+    ) -> (Vec<LayerId>, BTreeSet<usize>) {
         let (mut removed, mut touched) = (Vec::new(), BTreeSet::new());
         let broken =
             BTreeSet::from_iter(loose.iter().filter_map(|it| self.group_of.get(it).copied()));
@@ -258,10 +256,10 @@ impl ChunkedWorld {
             removed.extend(group.placed().map(|placed| placed.base));
             loose.append(&mut group.layers);
         }
-        for entity in loose {
-            self.group_of.remove(&entity);
+        for id in loose {
+            self.group_of.remove(&id);
             let counts = |it: &&Layer| it.unit().is_some() || !matches!(it.rules(rules), Ok(None));
-            let layer = find(entity).inspect(|it| self.unseen_names.retain(|name| !it.knows(name)));
+            let layer = find(id).inspect(|it| self.unseen_names.retain(|name| !it.knows(name)));
             let Some(layer) = layer.filter(counts) else {
                 continue;
             };
@@ -276,8 +274,8 @@ impl ChunkedWorld {
             let group = &mut self.groups[key];
             removed.extend(group.placed().map(|placed| placed.base));
             group.outcome = None;
-            group.layers.insert(entity);
-            self.group_of.insert(entity, key);
+            group.layers.insert(id);
+            self.group_of.insert(id, key);
             touched.insert(key);
         }
         (removed, touched)
@@ -286,15 +284,15 @@ impl ChunkedWorld {
     /// Makes chunks of some groups, and returns those that are sound.
     fn place<'a>(
         &mut self,
-        map: (Entity, &NavMap),
+        rules: &Rules,
         keys: &BTreeSet<usize>,
-        find: impl Fn(Entity) -> Option<&'a Layer>,
+        find: impl Fn(LayerId) -> Option<&'a Layer>,
     ) -> Vec<Chunk> {
         let made = Vec::from_iter(keys.iter().map(|&key| {
             let layers = Vec::from_iter(self.groups[key].layers.iter().filter_map(|&it| find(it)));
             // All the levels of a project know the same names.
             let needs_names = layers.iter().any(|it| place_in_project(it).is_some());
-            (key, make_chunk(map, &layers, needs_names))
+            (key, make_chunk(rules, &layers, needs_names))
         }));
         let bases = Vec::from_iter(made.iter().filter_map(|(_, it)| Some(it.as_ref().ok()?.1)));
         if let Some((base, place)) = (bases.iter()).find_map(|it| Some((it, place_in_project(it)?)))
@@ -328,7 +326,7 @@ impl ChunkedWorld {
                 };
                 chunks.push(Chunk { corner, ..chunk });
                 Ok(Placed {
-                    base: base.entity,
+                    base: base.id,
                     corner,
                     in_project,
                 })
@@ -368,7 +366,7 @@ impl ChunkedWorld {
     fn problems(&self, layers: &[&Layer]) -> Vec<String> {
         let of_chunks = self.groups.iter().filter_map(|(_, group)| {
             let fault = group.outcome.as_ref()?.as_ref().err()?;
-            let chunk = group.first.unit().unwrap_or(group.first.entity);
+            let chunk = &group.first.chunk_label;
             Some(format!("chunk {chunk} is left out: {}", fault.message))
         });
         let names = check_names(self.unseen_names.iter().map(String::as_str), layers);

@@ -1,10 +1,9 @@
 //! The grid on which all the chunks of a world lie.
 
-use bevy::math::{Affine2, DAffine2, DVec2};
-use bevy::prelude::*;
+use glam::{Affine2, DAffine2, DMat2, DVec2, IVec2, Mat2, UVec2, Vec2};
 
 use super::layers::Layer;
-use super::layout::{Tiling, is_flat_topped, lattice_axes, layout_of};
+use super::tiling::Tiling;
 use crate::grid::{Diagonals, Layout};
 use crate::world::Geometry;
 
@@ -32,7 +31,7 @@ pub(super) struct Frame {
 impl Layer {
     /// From its lattice coordinates to its map's space.
     fn lattice_to_map(&self) -> DAffine2 {
-        let axes = lattice_axes(self.tiling.map_type, self.tiling.cell);
+        let axes = self.tiling.lattice_axes();
         let own = Affine2::from_mat2_translation(axes, self.tiling.first);
         self.to_map.as_daffine2() * own.as_daffine2()
     }
@@ -42,7 +41,7 @@ impl Layer {
     }
 
     fn layout(&self) -> Layout {
-        layout_of(self.tiling.map_type, Diagonals::Never)
+        self.tiling.map_type.layout(Diagonals::Never)
     }
 
     /// How many of its own columns and rows the first tile of another lies from its own.
@@ -102,14 +101,15 @@ impl Frame {
     pub fn locate(&self, layer: &Layer) -> Result<IVec2, String> {
         let (own, to_lattice) = (layer.lattice_to_map(), self.to_map.inverse());
         let kind = |tiling: &Tiling| {
-            let layout = layout_of(tiling.map_type, Diagonals::Never);
-            (layout.is_hex(), is_flat_topped(tiling.map_type))
+            let layout = tiling.map_type.layout(Diagonals::Never);
+            (layout.is_hex(), tiling.map_type.is_flat_topped())
         };
         let DAffine2 {
             matrix2,
             translation: at,
         } = to_lattice * own;
-        if kind(&layer.tiling) != kind(&self.tiling) || !matrix2.abs_diff_eq(default(), 1e-4) {
+        if kind(&layer.tiling) != kind(&self.tiling) || !matrix2.abs_diff_eq(DMat2::IDENTITY, 1e-4)
+        {
             let Tiling { map_type, cell, .. } = self.tiling;
             return Err(format!(
                 "it has another type, grid size, scale or rotation than the others, which are \
@@ -119,7 +119,7 @@ impl Frame {
         if !at.abs().cmplt(DVec2::splat(MAX_COORDINATE.into())).all() {
             return Err(format!("it is over {MAX_COORDINATE} tiles from the origin"));
         }
-        // Far from the origin, a `Transform` cannot say exactly where a chunk is.
+        // Far from the origin, a transform cannot say exactly where a chunk is.
         let rounding =
             to_lattice.transform_vector2(own.translation).length() * f64::from(f32::EPSILON);
         let off = at - at.round();

@@ -2,10 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::claim::{Claim, Terrain};
 use super::editor::{Conventions, LayerInfo, Mark, Piece, Stated};
-use super::terrain::{Claim, Terrain};
-use super::tiles::{ANY_TEXTURE, Rule};
-use super::{NavMap, Tiles};
+use super::rules::{ANY_NUMBER, Effect, Rule, Rules};
 use crate::grid::{CostError, TileCost};
 
 /// A rule that can take in something on the layer.
@@ -24,7 +23,7 @@ type TerrainRule = LayerRule<Terrain>;
 
 impl<T: Copy + PartialEq> LayerRule<T> {
     fn makes_all(&self, says: T) -> bool {
-        self.numbers == ANY_TEXTURE && self.names.is_empty() && self.says == says
+        self.numbers == ANY_NUMBER && self.names.is_empty() && self.says == says
     }
 
     /// The first of some rules that takes a piece in. Unless the piece `is_terrain`, the rule must have a name.
@@ -70,39 +69,39 @@ pub(super) struct LayerRules {
 impl LayerRules {
     /// The rules for a layer that goes by `names`, or `None` if it is ignored whole.
     pub fn new(
-        map: &NavMap,
+        map: &Rules,
         names: &[&str],
         editor: Option<&LayerInfo>,
     ) -> Result<Option<Self>, CostError> {
-        let general = layer_rules(&map.rules, names, editor, terrain_of)?;
-        let own_rules = || map.profiles.iter().map(|(_, profile)| &profile.rules);
+        let general = layer_rules(&map.general, names, editor, terrain_of)?;
+        let own_rules = || map.profiles.iter().map(|profile| &profile.rules);
         let profiles = own_rules().map(|rules| layer_rules(rules, names, editor, terrain_of));
         let profiles = profiles.collect::<Result<_, _>>()?;
         let penalties = own_rules()
-            .map(|rules| layer_rules(map.rules.iter().chain(rules), names, editor, penalty_of));
+            .map(|rules| layer_rules(map.general.iter().chain(rules), names, editor, penalty_of));
         let penalties = penalties.collect::<Result<_, _>>()?;
-        let opacity = layer_rules(&map.rules, names, editor, opacity_of)?;
+        let opacity = layer_rules(&map.general, names, editor, opacity_of)?;
 
-        let names_it = |tiles: &Tiles| tiles.names().any(|name| names.contains(&name));
-        let terrain_rules = || map.rules.iter().filter(|(_, rule)| rule.is_terrain());
-        let last_by_name = terrain_rules().rfind(|(tiles, _)| names_it(tiles));
-        let is_whole = |tiles: &Tiles| {
-            tiles.textures == [0, u32::MAX] && tiles.names().all(|name| names.contains(&name))
+        let names_it = |rule: &Rule| rule.names().any(|name| names.contains(&name));
+        let terrain_rules = || map.general.iter().filter(|rule| rule.effect.is_terrain());
+        let last_by_name = terrain_rules().rfind(|rule| names_it(rule));
+        let is_whole = |rule: &Rule| {
+            rule.numbers == ANY_NUMBER && rule.names().all(|name| names.contains(&name))
         };
         let is_ignored = general
             .first()
             .is_some_and(|rule| rule.makes_all(Terrain::Absent))
-            || last_by_name.is_some_and(|(tiles, rule)| *rule == Rule::Ignore && is_whole(tiles));
+            || last_by_name.is_some_and(|rule| rule.effect == Effect::Ignore && is_whole(rule));
         if is_ignored {
             return Ok(None);
         }
 
         let is_own = |name: &str| editor.is_some_and(|info| info.is_called(name));
         let replaces_marks =
-            |(tiles, rule): &(Tiles, Rule)| rule.says_what_blocks() && tiles.names().any(is_own);
+            |rule: &Rule| rule.effect.says_what_blocks() && rule.names().any(is_own);
         let conventions = if map.only_rules {
             Conventions::None
-        } else if map.rules.iter().any(replaces_marks) {
+        } else if map.general.iter().any(replaces_marks) {
             Conventions::Walkable
         } else {
             Conventions::All
@@ -129,7 +128,7 @@ impl LayerRules {
     /// Whether a rule or its name singles out the layer, or any of these pieces on it.
     pub fn singles_out<'a>(&self, mut pieces: impl Iterator<Item = Piece<'a>>) -> bool {
         let rules = self.general.iter().chain(self.profiles.iter().flatten());
-        let rules = rules.filter(|rule| rule.is_named || rule.numbers != ANY_TEXTURE);
+        let rules = rules.filter(|rule| rule.is_named || rule.numbers != ANY_NUMBER);
         self.is_named
             || self.is_collision
             || (rules.clone().next().is_some()
@@ -255,54 +254,56 @@ impl LayerRules {
 
 type Says<T> = Result<Option<T>, CostError>;
 
-fn terrain_of(rule: Rule) -> Says<Terrain> {
-    Ok(match rule {
-        Rule::Ignore => Some(Terrain::Absent),
-        Rule::Block => Some(Terrain::Blocked),
-        Rule::Cost(cost) => Some(Terrain::Cost(TileCost::new(cost)?)),
-        Rule::Bridge(cost) => Some(Terrain::Bridge(TileCost::new(cost)?)),
-        Rule::Opaque(_) | Rule::Penalty(_) => None,
+fn terrain_of(effect: Effect) -> Says<Terrain> {
+    Ok(match effect {
+        Effect::Ignore => Some(Terrain::Absent),
+        Effect::Block => Some(Terrain::Blocked),
+        Effect::Cost(cost) => Some(Terrain::Cost(TileCost::new(cost)?)),
+        Effect::Bridge(cost) => Some(Terrain::Bridge(TileCost::new(cost)?)),
+        Effect::Opaque(_) | Effect::Penalty(_) => None,
     })
 }
 
-fn penalty_of(rule: Rule) -> Says<TileCost> {
-    match rule {
-        Rule::Penalty(extra) => TileCost::penalty(extra).map(Some),
+fn penalty_of(effect: Effect) -> Says<TileCost> {
+    match effect {
+        Effect::Penalty(extra) => TileCost::penalty(extra).map(Some),
         _ => Ok(None),
     }
 }
 
-fn opacity_of(rule: Rule) -> Says<bool> {
-    match rule {
-        Rule::Opaque(is_opaque) => Ok(Some(is_opaque)),
+fn opacity_of(effect: Effect) -> Says<bool> {
+    match effect {
+        Effect::Opaque(is_opaque) => Ok(Some(is_opaque)),
         _ => Ok(None),
     }
 }
 
 /// Those of some rules that say a certain kind of thing, last first.
 fn layer_rules<'a, T>(
-    rules: impl IntoIterator<Item = &'a (Tiles, Rule), IntoIter: DoubleEndedIterator>,
+    rules: impl IntoIterator<Item = &'a Rule, IntoIter: DoubleEndedIterator>,
     names: &[&str],
     editor: Option<&LayerInfo>,
-    says: fn(Rule) -> Says<T>,
+    says: fn(Effect) -> Says<T>,
 ) -> Result<Vec<LayerRule<T>>, CostError> {
     let mut kept = Vec::new();
-    for (tiles, rule) in rules.into_iter().rev() {
-        let Some(says) = says(*rule)? else { continue };
-        let lacking = tiles.names().filter(|name| !names.contains(name));
+    for rule in rules.into_iter().rev() {
+        let Some(says) = says(rule.effect)? else {
+            continue;
+        };
+        let lacking = rule.names().filter(|name| !names.contains(name));
         let could_have = |name: &str| editor.is_some_and(|info| info.known.can_name_a_piece(name));
         if lacking.clone().all(could_have) {
-            let numbers = tiles.textures[0]..=tiles.textures[1];
-            let is_narrower = numbers != ANY_TEXTURE || lacking.clone().next().is_some();
+            let numbers = rule.numbers.clone();
+            let is_narrower = numbers != ANY_NUMBER || lacking.clone().next().is_some();
             // An IntGrid value belongs to its layer, while a tileset's tile may be on any.
             let is_about_layer = editor.is_some_and(|info| {
-                info.has_int_grid() || tiles.names().any(|name| info.is_called(name))
+                info.has_int_grid() || rule.names().any(|name| info.is_called(name))
             });
             kept.push(LayerRule {
                 is_about_part_of_layer: is_narrower && is_about_layer,
                 numbers,
                 names: lacking.map(str::to_owned).collect(),
-                is_named: tiles.names().next().is_some(),
+                is_named: rule.names().next().is_some(),
                 says,
             });
         }

@@ -9,7 +9,7 @@ use super::mark::{as_bool, is_wall_property};
 const MAX_LISTED: usize = 40;
 
 #[derive(Debug, Default)]
-pub(in crate::plugin::map) struct Names {
+pub(crate) struct Names {
     /// With groups and tilesets.
     pub layers: BTreeSet<String>,
     /// With IntGrid values, tags and entity types.

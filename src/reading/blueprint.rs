@@ -1,21 +1,23 @@
 //! What a map is made of.
 
-use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
+use std::sync::Arc;
 
-use super::NavMap;
-use super::editor::{EditorLayer, Origin, Piece};
+use glam::{Affine2, IVec2, UVec2, Vec2};
+
+use super::array::{LayerId, Placed};
+use super::editor::{CellInFile, LayerInfo, Origin, Piece};
 use super::layer_rules::LayerRules;
-use super::source::Placed;
-use super::tiles::Rule;
+use super::rules::{Effect, Rule, Rules};
+use super::spans::{Span, Spans};
+use super::tiling::MapType;
 use crate::grid::{Diagonals, Layout, Pos, Shape};
-use crate::world::{Geometry, MapSpec, ProfileSpec};
+use crate::world::{Geometry, MapSpec};
 
 /// All that decides what a map's graph is, but for its chunks. When it changes, the graph is built anew.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Blueprint {
-    pub rules: NavMap,
-    pub map_type: TilemapType,
+pub(crate) struct Blueprint {
+    pub rules: Rules,
+    pub map_type: MapType,
     pub shape: Shape,
     /// Where an editor has the map's first tile, if that is in one file.
     pub origin: Option<Origin>,
@@ -24,24 +26,17 @@ pub(super) struct Blueprint {
 impl Blueprint {
     /// What the core needs to know of it.
     pub fn spec(&self) -> MapSpec {
-        let profiles = self
-            .rules
-            .profiles
-            .iter()
-            .enumerate()
-            .map(|(base, (name, profile))| ProfileSpec {
-                base,
-                is_round: false,
-                name: name.clone(),
-                footprint: profile.footprint,
-                flying: profile.flying,
-                fog: profile.fog.clone(),
-            });
+        let profiles = self.rules.profiles.iter().map(|it| it.spec.clone());
         MapSpec {
             shape: self.shape.clone(),
             profiles: profiles.collect(),
             memory_cap: self.rules.memory_cap,
         }
+    }
+
+    /// The position on the map that has these lattice coordinates.
+    pub fn pos(&self, lattice: IVec2) -> Pos {
+        self.shape.layout().to_offset(lattice).into()
     }
 
     /// Which of the required names a piece has.
@@ -69,16 +64,14 @@ impl Blueprint {
             return warnings;
         };
         let rules = || self.rules.all_rules();
-        let ignored = rules().filter(|(_, rule)| *rule == Rule::Ignore);
-        let ignored = Vec::from_iter(ignored.flat_map(|(tiles, _)| tiles.names()));
+        let ignored = rules().filter(|rule| rule.effect == Effect::Ignore);
+        let ignored = Vec::from_iter(ignored.flat_map(Rule::names));
         let is_missing = |name: &&str| {
             !base.known.can_name_a_piece(name)
                 && !ignored.contains(name)
                 && !infos().any(|info| info.is_called(name))
         };
-        let missing = rules()
-            .flat_map(|(tiles, _)| tiles.names())
-            .filter(is_missing);
+        let missing = rules().flat_map(Rule::names).filter(is_missing);
         warnings.extend(missing.map(|name| {
             format!("a rule for layer {name:?} has no effect: no tiles or objects of it count")
         }));
@@ -105,11 +98,11 @@ impl Blueprint {
 
 /// Layers that lie on each other: a whole map, or one part of a chunked world.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Chunk {
-    /// Sorted by entity, and never empty.
+pub(crate) struct Chunk {
+    /// Sorted by ID, and never empty.
     pub layers: Vec<LayerSource>,
     /// For an editor's map: the layer that shows where it lies.
-    pub base: Option<EditorLayer>,
+    pub base: Option<Arc<LayerInfo>>,
     /// Whether a place with no tile is plain ground, whichever layers cover it.
     pub is_open_where_empty: bool,
     /// How its own columns and rows are arranged.
@@ -126,17 +119,15 @@ impl Chunk {
         self.layout.to_lattice(own) + self.corner
     }
 
-    /// The inverse of [`lattice`](Self::lattice), if it covers that tile.
-    #[inline]
-    pub fn own_pos(&self, lattice: IVec2) -> Option<TilePos> {
-        let own = self.layout.to_offset(lattice - self.corner).as_uvec2();
-        own.cmplt(self.size).all().then(|| own.into())
+    /// The places that it covers in one row of the map's lattice.
+    pub(super) fn span(&self, y: i32) -> Span {
+        Span::of_rectangle(self.layout, self.size, self.corner, y)
     }
 
     /// The lattice coordinates on the map at which a tile of one of its layers counts.
     #[inline]
-    pub fn lattice_of_tile(&self, layer: &LayerSource, tile: TilePos) -> IVec2 {
-        self.lattice(tile.into()) + layer.shift
+    pub fn lattice_of_tile(&self, layer: &LayerSource, tile: Pos) -> IVec2 {
+        self.lattice(tile) + layer.shift
     }
 
     /// Zero, and each other [`shift`](LayerSource::shift) that a layer has.
@@ -150,21 +141,21 @@ impl Chunk {
         shifts
     }
 
-    /// The lattice coordinates of every place that it covers or that a layer of it may have a tile on.
-    pub fn places(&self) -> impl Iterator<Item = IVec2> {
-        let row = move |y| (0..self.size.x).map(move |x| self.lattice(Pos::new(x, y)));
-        let shifted = move |shift| (0..self.size.y).flat_map(row).map(move |at| at + shift);
-        self.shifts().into_iter().flat_map(shifted)
+    /// Adds every place that it covers, or that a layer of it may have a tile on.
+    pub(super) fn add_places_to(&self, spans: &mut Spans) {
+        for shift in self.shifts() {
+            spans.push_rectangle(self.layout, self.size, self.corner + shift);
+        }
     }
 
-    pub fn layer(&self, entity: Entity) -> Option<&LayerSource> {
-        let found = (self.layers).binary_search_by_key(&entity, |layer| layer.entity);
+    pub fn layer(&self, id: LayerId) -> Option<&LayerSource> {
+        let found = (self.layers).binary_search_by_key(&id, |layer| layer.id);
         Some(&self.layers[found.ok()?])
     }
 
     /// Where its tiles lie in the editor's space.
     pub fn canvas(&self) -> Option<Geometry> {
-        Some(self.base.as_ref()?.canvas.geometry(default(), 0.0))
+        Some(self.base.as_ref()?.canvas.geometry(Affine2::IDENTITY, 0.0))
     }
 
     /// Whether a place with no tile is plain ground.
@@ -178,8 +169,8 @@ impl Chunk {
 
 /// A layer whose tiles count, or an editor's layer whose objects do.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct LayerSource {
-    pub entity: Entity,
+pub(crate) struct LayerSource {
+    pub id: LayerId,
     pub has_tiles: bool,
     /// False for a layer of objects that has another grid than its chunk.
     pub is_on_grid: bool,
@@ -187,17 +178,23 @@ pub(super) struct LayerSource {
     /// the pixels that are left over.
     pub shift: IVec2,
     pub leftover: Vec2,
-    pub rules: LayerRules,
-    pub editor: Option<EditorLayer>,
+    pub(super) rules: LayerRules,
+    pub editor: Option<Arc<LayerInfo>>,
 }
 
 impl LayerSource {
+    /// All that a tile's position adds to what the rules make of it.
+    #[inline]
+    pub fn cell_in_file(&self, pos: Pos) -> CellInFile {
+        (self.editor.as_ref()).map_or(CellInFile::default(), |info| info.cell_in_file(pos))
+    }
+
     /// One of its tiles, as rules see it.
     #[inline]
-    pub fn piece(&self, pos: TilePos, placed: &Placed) -> Piece<'_> {
+    pub fn piece(&self, pos: Pos, tile: &Placed) -> Piece<'_> {
         match &self.editor {
-            Some(info) => info.piece(pos, placed.tile.index, placed.edited),
-            None => Piece::tile(Some(placed.tile.index), [None; 2]),
+            Some(info) => info.piece(info.cell_in_file(pos), tile.index, tile.edited),
+            None => Piece::tile(Some(tile.index), [None; 2]),
         }
     }
 }

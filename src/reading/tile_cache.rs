@@ -1,43 +1,16 @@
 //! Which chunks lie on each place of a map, and which places have to be read again.
 
-use bevy::ecs::entity::EntityHashMap;
-use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
+use glam::{IVec2, UVec2, ivec2};
 use rustc_hash::FxHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
 
-use super::NavTiles;
+use super::array::{Arrays, LayerId};
 use super::blueprint::{Blueprint, Chunk};
-use super::editor::{EditorObject, Origin};
-use super::stamps::Stamps;
+use super::spans::{Span, Spans};
+use super::stamps::{Object, Stamps};
 use crate::grid::{PAGE_SIDE, Pos, page_corner};
-
-pub(super) type Arrays<'w, 's, 'a> = Query<'w, 's, &'a NavTiles>;
-
-/// By map. A map that is at fault has none.
-#[derive(Resource, Debug, Default)]
-pub(crate) struct TileCaches(pub(super) EntityHashMap<TileCache>);
-
-impl TileCaches {
-    /// Whether a map has been surveyed, and is not at fault.
-    #[cfg(any(feature = "tiled", feature = "ldtk"))]
-    pub fn has(&self, map: Entity) -> bool {
-        self.0.contains_key(&map)
-    }
-
-    /// Each map that comes from an editor, with where the editor has its first tile.
-    pub fn editor_origins(&self) -> impl Iterator<Item = (Entity, &Origin)> {
-        (self.0.iter()).filter_map(|(&map, cache)| Some((map, cache.blueprint.origin.as_ref()?)))
-    }
-
-    /// The layers whose tiles count for a map.
-    pub fn layers(&self, map: Entity) -> impl Iterator<Item = Entity> {
-        let chunks = self.0.get(&map).into_iter().flat_map(TileCache::chunks);
-        let layers = chunks.flat_map(|chunk| &chunk.layers);
-        layers.filter(|it| it.has_tiles).map(|layer| layer.entity)
-    }
-}
+use crate::world::Id;
 
 #[derive(Debug)]
 struct Entry {
@@ -47,18 +20,18 @@ struct Entry {
 }
 
 #[derive(Debug)]
-pub(super) struct TileCache {
+pub(crate) struct TileCache {
     pub blueprint: Blueprint,
     chunks: Slab<Entry>,
-    by_layer: EntityHashMap<usize>,
+    by_layer: FxHashMap<LayerId, usize>,
     /// In a chunked world: the chunks that may reach onto each page.
     by_page: FxHashMap<IVec2, SmallVec<[usize; 2]>>,
     /// The chunks that have been added in this frame.
     new_chunks: Vec<usize>,
     is_new: bool,
-    pub stamps: Stamps,
-    /// The lattice coordinates of the places that have changed since they were read.
-    dirty: Vec<IVec2>,
+    pub(super) stamps: Stamps,
+    /// The places that have changed since they were read.
+    dirty: Spans,
 }
 
 impl TileCache {
@@ -66,12 +39,12 @@ impl TileCache {
         Self {
             blueprint,
             chunks: Slab::new(),
-            by_layer: EntityHashMap::default(),
+            by_layer: FxHashMap::default(),
             by_page: FxHashMap::default(),
             new_chunks: Vec::new(),
             is_new: true,
             stamps: Stamps::default(),
-            dirty: Vec::new(),
+            dirty: Spans::default(),
         }
     }
 
@@ -84,28 +57,29 @@ impl TileCache {
         self.chunks.iter().map(|(_, entry)| &entry.chunk)
     }
 
-    /// Those that have been added in this frame.
+    /// The chunks that have been added in this frame.
     pub fn new_chunks(&self) -> impl Iterator<Item = &Chunk> {
         self.new_chunks.iter().map(|&key| &self.chunks[key].chunk)
     }
 
     /// The position on the map of a tile of one of its layers.
-    pub fn pos_of_tile(&self, layer: Entity, tile: TilePos) -> Option<Pos> {
+    pub fn pos_of_tile(&self, layer: LayerId, tile: Pos) -> Option<Pos> {
         let chunk = self.chunk_of(layer)?;
         let lattice = chunk.lattice_of_tile(chunk.layer(layer)?, tile);
-        Some(self.blueprint.shape.layout().to_offset(lattice).into())
+        Some(self.blueprint.pos(lattice))
     }
 
-    pub fn chunk_of(&self, layer: Entity) -> Option<&Chunk> {
+    pub fn chunk_of(&self, layer: LayerId) -> Option<&Chunk> {
         Some(&self.chunks[*self.by_layer.get(&layer)?].chunk)
     }
 
     /// The chunks with ground that may cover a place.
     #[inline]
-    pub fn chunks_near(&self, lattice: IVec2) -> impl Iterator<Item = &Chunk> {
-        let keys = match self.blueprint.shape.is_paged() {
-            true => (self.by_page.get(&page_corner(lattice))).map_or(&[][..], |keys| keys),
-            false => &[0],
+    pub(super) fn chunks_near(&self, lattice: IVec2) -> impl Iterator<Item = &Chunk> {
+        let keys = if self.blueprint.shape.is_paged() {
+            (self.by_page.get(&page_corner(lattice))).map_or(&[][..], |keys| keys)
+        } else {
+            &[0]
         };
         let entries = keys.iter().filter_map(|&key| self.chunks.get(key));
         entries.filter(|it| it.has_ground).map(|entry| &entry.chunk)
@@ -118,7 +92,7 @@ impl TileCache {
 
     pub fn add(&mut self, chunk: Chunk) {
         let key = self.chunks.vacant_key();
-        (self.by_layer).extend(chunk.layers.iter().map(|layer| (layer.entity, key)));
+        (self.by_layer).extend(chunk.layers.iter().map(|layer| (layer.id, key)));
         for page in self.pages_under(&chunk) {
             self.by_page.entry(page).or_default().push(key);
         }
@@ -128,15 +102,15 @@ impl TileCache {
     }
 
     /// Removes the chunk that has a layer.
-    pub fn remove(&mut self, layer: Entity) {
+    pub fn remove(&mut self, layer: LayerId) {
         let Some(&key) = self.by_layer.get(&layer) else {
             return;
         };
         let Entry { chunk, .. } = self.chunks.remove(key);
         self.new_chunks.retain(|&other| other != key);
         for layer in &chunk.layers {
-            self.by_layer.remove(&layer.entity);
-            self.stamps.remove_layer(layer.entity, &mut self.dirty);
+            self.by_layer.remove(&layer.id);
+            self.stamps.remove_layer(layer.id, &mut self.dirty);
         }
         for page in self.pages_under(&chunk) {
             let keys = self.by_page.entry(page).or_default();
@@ -145,7 +119,7 @@ impl TileCache {
                 self.by_page.remove(&page);
             }
         }
-        (self.dirty).extend(chunk.places());
+        chunk.add_places_to(&mut self.dirty);
     }
 
     fn pages_under(&self, chunk: &Chunk) -> Vec<IVec2> {
@@ -163,10 +137,10 @@ impl TileCache {
     }
 
     /// Takes in the tiles of the chunks that have just been added.
-    pub fn read_new_chunks(&mut self, arrays: &Arrays) {
+    pub(super) fn read_new_chunks(&mut self, arrays: &dyn Arrays) {
         for key in std::mem::take(&mut self.new_chunks) {
             let layers = self.chunks[key].chunk.layers.iter();
-            for layer in Vec::from_iter(layers.map(|layer| layer.entity)) {
+            for layer in Vec::from_iter(layers.map(|layer| layer.id)) {
                 self.restamp(key, layer, None, arrays);
             }
             self.check_ground(key, arrays);
@@ -175,8 +149,8 @@ impl TileCache {
     }
 
     /// Takes note that some places of a layer have changed, or with `None` all.
-    pub fn note_tiles(&mut self, layer: Entity, places: Option<&[u32]>, arrays: &Arrays) {
-        let (Some(&key), Ok(tiles)) = (self.by_layer.get(&layer), arrays.get(layer)) else {
+    pub fn note_tiles(&mut self, layer: LayerId, places: Option<&[u32]>, arrays: &dyn Arrays) {
+        let (Some(&key), Some(tiles)) = (self.by_layer.get(&layer), arrays.of(layer)) else {
             return;
         };
         if self.new_chunks.contains(&key) {
@@ -188,30 +162,30 @@ impl TileCache {
         };
         let lattice = |&place: &u32| chunk.lattice_of_tile(source, tiles.pos_of(place));
         match places {
-            Some(places) => self.dirty.extend(places.iter().map(lattice)),
-            None => (self.dirty).extend(chunk.places()),
+            Some(places) => places.iter().for_each(|it| self.dirty.push(lattice(it))),
+            None => chunk.add_places_to(&mut self.dirty),
         }
         self.restamp(key, layer, places, arrays);
         self.check_ground(key, arrays);
     }
 
-    fn check_ground(&mut self, key: usize, arrays: &Arrays) {
+    fn check_ground(&mut self, key: usize, arrays: &dyn Arrays) {
         let Entry { chunk, has_ground } = &mut self.chunks[key];
-        let mut tiles = (chunk.layers.iter()).filter_map(|layer| arrays.get(layer.entity).ok());
-        let has_any = chunk.is_ground() || tiles.any(|tiles| tiles.count > 0);
+        let mut tiles = (chunk.layers.iter()).filter_map(|layer| arrays.of(layer.id));
+        let has_any = chunk.is_ground() || tiles.any(|tiles| tiles.has_tiles());
         if std::mem::replace(has_ground, has_any) != has_any {
-            (self.dirty).extend(chunk.places());
+            chunk.add_places_to(&mut self.dirty);
         }
     }
 
     /// Stamps the collision shapes on some places of a layer anew, or with `None` on all.
-    fn restamp(&mut self, key: usize, layer: Entity, places: Option<&[u32]>, arrays: &Arrays) {
+    fn restamp(&mut self, key: usize, layer: LayerId, places: Option<&[u32]>, arrays: &dyn Arrays) {
         let chunk = &self.chunks[key].chunk;
         let source = chunk.layer(layer).filter(|it| it.editor.is_some());
-        let (Some(source), Ok(tiles)) = (source, arrays.get(layer)) else {
+        let (Some(source), Some(tiles)) = (source, arrays.of(layer)) else {
             return;
         };
-        let all = 0..tiles.size().element_product() * u32::from(places.is_none());
+        let all = 0..tiles.places() * u32::from(places.is_none());
         for place in all.chain(places.into_iter().flatten().copied()) {
             let on = (&self.blueprint, chunk, source);
             (self.stamps).set_tiles(on, tiles, place, &mut self.dirty);
@@ -219,28 +193,29 @@ impl TileCache {
     }
 
     /// Stamps an object where it now lies, if it is on one of the map's layers. With `None`, lifts it.
-    pub fn set_object(&mut self, entity: Entity, object: Option<(&EditorObject, Isometry2d)>) {
-        // A game that sorts its sprites by z writes every `Transform` on every frame.
-        if object.is_some_and(|(_, placement)| self.stamps.has_at(entity, placement)) {
+    pub fn set_object(&mut self, id: Id, object: Option<Object>) {
+        // A game that sorts its sprites by z writes every transform on every frame.
+        if object.is_some_and(|it| self.stamps.has_at(id, it.placement)) {
             return;
         }
-        self.stamps.remove_object(entity, &mut self.dirty);
-        if let Some((object, placement)) = object
+        self.stamps.remove_object(id, &mut self.dirty);
+        if let Some(object) = object
             && let Some(&key) = self.by_layer.get(&object.layer)
             && let chunk = &self.chunks[key].chunk
             && let Some(layer) = chunk.layer(object.layer)
         {
             let on = (&self.blueprint, chunk, layer);
-            (self.stamps).add_object(on, (entity, object, placement), &mut self.dirty);
+            self.stamps.add_object(on, id, object, &mut self.dirty);
         }
     }
 
-    /// The lattice coordinates of the places that have changed since the last call, row by row.
-    pub fn take_dirty(&mut self) -> Vec<IVec2> {
-        let mut dirty = std::mem::take(&mut self.dirty);
-        // The list is a few runs that are each in order, which a stable sort only has to merge.
-        dirty.sort_by_key(|at| (at.y, at.x));
-        dirty.dedup();
-        dirty
+    /// The places that have changed since the last call, row by row. In a chunked world, each span lies
+    /// on one page.
+    pub(super) fn take_dirty(&mut self) -> Vec<Span> {
+        let spans = self.dirty.take();
+        if !self.blueprint.shape.is_paged() {
+            return spans;
+        }
+        spans.into_iter().flat_map(Span::split_at_pages).collect()
     }
 }

@@ -1,21 +1,30 @@
 //! What an editor's objects and collision shapes put on the places of a map.
 
-use bevy::ecs::entity::EntityHashMap;
-use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
+use glam::{Affine2, IVec2, Vec2};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::NavTiles;
+use super::array::{Flip, LayerId, TileArray};
 use super::blueprint::{Blueprint, Chunk, LayerSource};
-use super::editor::{Cover, EditorObject, Outline, Piece, rasterise};
-use super::layout::Tiling;
-use super::terrain::{Claim, Terrain};
+use super::claim::{Claim, Terrain};
+use super::editor::{Cover, Mark, Outline, Piece, rasterise};
+use super::spans::Spans;
+use super::tiling::{MapType, Tiling};
 use crate::grid::Dir;
+use crate::world::Id;
 
 /// How many tiles from its own the collision shapes of a large square tile can reach, and how far an
 /// object can reach beyond its chunk.
 const REACH: i32 = 64;
+
+/// One of an editor's objects, where the game now has it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Object<'a> {
+    pub layer: LayerId,
+    pub mark: &'a Mark,
+    /// From its outlines to the editor's space.
+    pub placement: Affine2,
+}
 
 /// All that one object, or one tile's collision shapes, say of the places that they are on.
 #[derive(Debug)]
@@ -27,13 +36,13 @@ pub(super) struct Stamp {
     /// In lattice coordinates.
     places: SmallVec<[IVec2; 2]>,
     /// For an object: where it lay.
-    placement: Option<Isometry2d>,
+    placement: Option<Affine2>,
 }
 
 /// What has made a stamp on a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Maker {
-    Object(Entity),
+    Object(Id),
     /// By its place, and how many tiles there have made a stamp before it.
     Tile(u32, usize),
 }
@@ -45,15 +54,15 @@ type OnLayer<'a> = (&'a Blueprint, &'a Chunk, &'a LayerSource);
 struct LayerStamps {
     stamps: FxHashMap<Maker, Stamp>,
     /// By tile and flip: what its collision shapes cover, from its own place.
-    patterns: FxHashMap<(u32, [bool; 3]), Vec<(IVec2, Cover)>>,
+    patterns: FxHashMap<(u32, Flip), Vec<(IVec2, Cover)>>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Stamps {
-    layers: EntityHashMap<LayerStamps>,
-    layer_of_object: EntityHashMap<Entity>,
+    layers: FxHashMap<LayerId, LayerStamps>,
+    layer_of_object: FxHashMap<Id, LayerId>,
     /// By lattice coordinates.
-    covers: FxHashMap<IVec2, SmallVec<[(Entity, Maker, Cover); 1]>>,
+    covers: FxHashMap<IVec2, SmallVec<[(LayerId, Maker, Cover); 1]>>,
 }
 
 impl Stamps {
@@ -61,25 +70,25 @@ impl Stamps {
         self.covers.is_empty()
     }
 
-    pub fn on(&self, lattice: IVec2) -> impl Iterator<Item = (&Stamp, Cover)> {
+    pub fn on(&self, lattice: IVec2) -> impl Iterator<Item = (&Stamp, Cover)> + Clone {
         let covers = self.covers.get(&lattice).into_iter().flatten();
         covers.map(|(layer, maker, cover)| (&self.layers[layer].stamps[maker], *cover))
     }
 
     /// Whether an object has been stamped just there.
-    pub fn has_at(&self, object: Entity, placement: Isometry2d) -> bool {
+    pub fn has_at(&self, object: Id, placement: Affine2) -> bool {
         let layer = self.layer_of_object.get(&object);
         let stamp = layer.map(|layer| &self.layers[layer].stamps[&Maker::Object(object)]);
         stamp.is_some_and(|stamp| stamp.placement == Some(placement))
     }
 
-    pub fn remove_object(&mut self, object: Entity, dirty: &mut Vec<IVec2>) {
+    pub fn remove_object(&mut self, object: Id, dirty: &mut Spans) {
         if let Some(&layer) = self.layer_of_object.get(&object) {
             self.remove(layer, Maker::Object(object), dirty);
         }
     }
 
-    pub fn remove_layer(&mut self, layer: Entity, dirty: &mut Vec<IVec2>) {
+    pub fn remove_layer(&mut self, layer: LayerId, dirty: &mut Spans) {
         let makers = self.layers.get(&layer).into_iter();
         for maker in Vec::from_iter(makers.flat_map(|it| it.stamps.keys().copied())) {
             self.remove(layer, maker, dirty);
@@ -88,7 +97,7 @@ impl Stamps {
     }
 
     /// Lifts a stamp, and lists its places as dirty. Returns whether there was one.
-    fn remove(&mut self, layer: Entity, maker: Maker, dirty: &mut Vec<IVec2>) -> bool {
+    fn remove(&mut self, layer: LayerId, maker: Maker, dirty: &mut Spans) -> bool {
         let Some(stamp) = (self.layers.get_mut(&layer)).and_then(|it| it.stamps.remove(&maker))
         else {
             return false;
@@ -110,23 +119,28 @@ impl Stamps {
     pub fn add_object(
         &mut self,
         (blueprint, chunk, layer): OnLayer,
-        (entity, object, placement): (Entity, &EditorObject, Isometry2d),
-        dirty: &mut Vec<IVec2>,
+        id: Id,
+        Object {
+            mark, placement, ..
+        }: Object,
+        dirty: &mut Spans,
     ) {
-        let piece = Piece::object(&object.mark);
+        let piece = Piece::object(mark);
         let mut stamp = Stamp::new(blueprint, |profile| layer.rules.claim(profile, &piece));
         stamp
             .satisfies
             .extend(blueprint.satisfied_by(layer, &piece));
         stamp.placement = Some(placement);
         if let Some(canvas) = chunk.canvas().filter(|_| stamp.has_effect()) {
-            let outlines = object.mark.outlines.iter();
-            let outlines = Vec::from_iter(outlines.map(|it| it.map(|point| placement * point)));
-            let bounds = IRect::from_corners(IVec2::ZERO, chunk.size.as_ivec2() - 1);
+            let outlines = mark.outlines.iter();
+            let outlines = Vec::from_iter(
+                outlines.map(|it| it.map(|point| placement.transform_point2(point))),
+            );
             let reach = REACH * i32::from(blueprint.shape.is_paged());
-            let covers = rasterise(&outlines, &canvas, bounds.inflate(reach));
-            self.layer_of_object.insert(entity, layer.entity);
-            let maker = (layer.entity, Maker::Object(entity));
+            let limits = [IVec2::splat(-reach), chunk.size.as_ivec2() - 1 + reach];
+            let covers = rasterise(&outlines, &canvas, limits);
+            self.layer_of_object.insert(id, layer.id);
+            let maker = (layer.id, Maker::Object(id));
             self.add(chunk, maker, stamp, covers, dirty);
         }
     }
@@ -135,14 +149,14 @@ impl Stamps {
     pub fn set_tiles(
         &mut self,
         (blueprint, chunk, layer): OnLayer,
-        tiles: &NavTiles,
+        tiles: &TileArray,
         place: u32,
-        dirty: &mut Vec<IVec2>,
+        dirty: &mut Spans,
     ) {
-        _ = (0..).find(|&nth| !self.remove(layer.entity, Maker::Tile(place, nth), dirty));
+        _ = (0..).find(|&nth| !self.remove(layer.id, Maker::Tile(place, nth), dirty));
         let (pos, mut count) = (tiles.pos_of(place), 0);
-        for placed in tiles.stack(place) {
-            let (piece, tile, flip) = (layer.piece(pos, &placed), &placed.tile, placed.flip);
+        for tile in tiles.stack(place) {
+            let (piece, flip) = (layer.piece(pos, &tile), tile.flip);
             let is_overridden = tile.blocked || tile.cost.is_some();
             let mark = (piece.mark()).filter(|mark| mark.has_collider && !is_overridden);
             let (Some(mark), Some(info)) = (mark, &layer.editor) else {
@@ -152,16 +166,15 @@ impl Stamps {
             if !stamp.has_effect() {
                 continue;
             }
-            let patterns = &mut self.layers.entry(layer.entity).or_default().patterns;
-            let pattern =
-                (patterns.entry((mark.number, [flip.x, flip.y, flip.d]))).or_insert_with(|| {
-                    pattern_of(&mark.shapes_on_cell(flip), info.canvas, layer.leftover)
-                });
+            let patterns = &mut self.layers.entry(layer.id).or_default().patterns;
+            let pattern = (patterns.entry((mark.number, flip))).or_insert_with(|| {
+                pattern_of(&mark.shapes_on_cell(flip), info.canvas, layer.leftover)
+            });
             let own = chunk
                 .layout
-                .to_offset(chunk.layout.to_lattice(pos.into()) + layer.shift);
+                .to_offset(chunk.layout.to_lattice(pos) + layer.shift);
             let covers = Vec::from_iter(pattern.iter().map(|&(at, cover)| (own + at, cover)));
-            let maker = (layer.entity, Maker::Tile(place, count));
+            let maker = (layer.id, Maker::Tile(place, count));
             self.add(chunk, maker, stamp, covers, dirty);
             count += 1;
         }
@@ -171,10 +184,10 @@ impl Stamps {
     fn add(
         &mut self,
         chunk: &Chunk,
-        (layer, maker): (Entity, Maker),
+        (layer, maker): (LayerId, Maker),
         mut stamp: Stamp,
         covers: Vec<(IVec2, Cover)>,
-        dirty: &mut Vec<IVec2>,
+        dirty: &mut Spans,
     ) {
         for (own, cover) in covers {
             let place = chunk.lattice(own.into());
@@ -191,11 +204,11 @@ impl Stamps {
 /// overlaps another cell also on that cell's ground. `offset` is how far its layer draws it off centre.
 fn pattern_of(shapes: &[Outline], tiling: Tiling, offset: Vec2) -> Vec<(IVec2, Cover)> {
     let (reach, first) = match tiling.map_type {
-        TilemapType::Square => (REACH, -offset),
+        MapType::Square => (REACH, -offset),
         _ => (0, Vec2::ZERO),
     };
-    let canvas = Tiling { first, ..tiling }.geometry(default(), 0.0);
-    let mut pattern = rasterise(shapes, &canvas, IRect::new(-reach, -reach, reach, reach));
+    let canvas = Tiling { first, ..tiling }.geometry(Affine2::IDENTITY, 0.0);
+    let mut pattern = rasterise(shapes, &canvas, [-reach, reach].map(IVec2::splat));
     // A wall round the tile is named by the tile alone, so that a bridge on that takes it away.
     for (at, cover) in &mut pattern {
         if let Cover::Sides(sides) = cover {

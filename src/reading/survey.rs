@@ -1,0 +1,106 @@
+//! Working out what a map is made of, as its layers come, go and move.
+
+use std::collections::BTreeMap;
+
+use glam::Affine2;
+
+use super::array::LayerId;
+use super::blueprint::{Blueprint, Chunk};
+use super::chunks::{ChunkedWorld, Update, are_chunks};
+use super::fault::Fault;
+use super::layers::{Layer, make_chunk};
+use super::rules::Rules;
+use super::tile_cache::TileCache;
+use super::tiling::Tiling;
+use crate::grid::Shape;
+use crate::world::Geometry;
+
+/// The layers of one map.
+#[derive(Default)]
+pub(crate) struct Survey {
+    layers: BTreeMap<LayerId, Layer>,
+    /// The layers that have come, gone or changed since the last update, as they were.
+    changed: BTreeMap<LayerId, Option<Layer>>,
+    /// A map that has once been made of chunks stays so.
+    world: Option<ChunkedWorld>,
+}
+
+impl Survey {
+    pub fn layers(&self) -> impl Iterator<Item = LayerId> {
+        self.layers.keys().copied()
+    }
+
+    /// A layer that has changed must be removed first.
+    pub fn add(&mut self, layer: Layer) {
+        self.changed.entry(layer.id).or_default();
+        self.layers.insert(layer.id, layer);
+    }
+
+    pub fn remove(&mut self, layer: LayerId) {
+        self.changed.insert(layer, self.layers.remove(&layer));
+    }
+
+    /// Whether any layer has been added or removed since the last update.
+    pub fn has_changed(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
+    /// What has become of the map, or why it can have no graph. `placement` leads from the map's space to
+    /// the world and gives its z, and `placement_of` does the same for a layer.
+    pub fn update(
+        &mut self,
+        rules: &Rules,
+        placement: (Affine2, f32),
+        placement_of: impl Fn(LayerId) -> (Affine2, f32),
+        cache: Option<&TileCache>,
+    ) -> Result<Update, Fault> {
+        let changed = std::mem::take(&mut self.changed);
+        let storey = self.layers.values().map(|layer| layer.storey).min();
+        let layers = self.layers.values().filter(|it| Some(it.storey) == storey);
+        let layers = Vec::from_iter(layers);
+        if self.world.is_none() && (rules.chunked || are_chunks(rules, &layers)) {
+            self.world = Some(ChunkedWorld::default());
+        }
+        if let Some(world) = &mut self.world {
+            let update = world.update(rules, &layers, &changed, placement, cache);
+            if update.is_err() {
+                world.forget_chunks();
+            }
+            return update;
+        }
+
+        let (chunk, base) = make_chunk(rules, &layers, true)?;
+        let blueprint = Blueprint {
+            rules: rules.clone(),
+            map_type: base.tiling.map_type,
+            shape: Shape::new(chunk.layout, chunk.size.x, chunk.size.y)?
+                .with_equal_diagonals(rules.equal_diagonals)
+                .wrapped(rules.wrap)?,
+            origin: chunk.base.as_ref().map(|base| base.origin.clone()),
+        };
+        let heights = layers.iter().map(|layer| placement_of(layer.id).1);
+        let tiling = Tiling {
+            first: base.tiling.first + rules.offset,
+            ..base.tiling
+        };
+        let geometry = tiling.geometry(placement_of(base.id).0, heights.fold(f32::MIN, f32::max));
+        Ok(whole_map(blueprint, chunk, geometry, cache))
+    }
+}
+
+/// The update for a map of one chunk. It is built anew if that has changed at all.
+fn whole_map(
+    blueprint: Blueprint,
+    chunk: Chunk,
+    geometry: Geometry,
+    cache: Option<&TileCache>,
+) -> Update {
+    let is_same = cache.is_some_and(|it| it.blueprint == blueprint && it.chunks().eq([&chunk]));
+    Update {
+        blueprint: (!is_same).then_some(blueprint),
+        geometry,
+        removed: Vec::new(),
+        added: Vec::from_iter((!is_same).then_some(chunk)),
+        problems: Vec::new(),
+    }
+}
