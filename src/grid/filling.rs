@@ -4,21 +4,39 @@
 //! all its cells, in loops over bytes that the compiler turns into vector code. The few cells that
 //! are not plain are then done again as an edit would do them.
 
+use glam::IVec2;
+use rustc_hash::FxHashMap;
+
 use super::cell::CellKind;
+use super::shape::Run;
 use super::{Diagonals, Dir, Dirs, Grid, Node, Pos, Shape, TileCost, TileData, Wrap};
 
 impl Grid {
     /// Builds a grid of this shape from the data of each tile.
     pub(crate) fn with_shape(shape: Shape, mut data: impl FnMut(Pos) -> TileData) -> Self {
-        let mut grid = Self::unfilled(shape.clone());
-        let (mut tally, mut tolled) = (CostTally::new(), Vec::new());
-        shape.for_each_tile(|pos, node| {
-            let data = data(pos);
-            let cell = &mut grid.cells[node as usize];
-            cell.kind = CellKind::Plain;
-            cell.cost = data.cost;
-            tally.add(data.cost, &mut grid);
-            for side in data.walls & shape.layout().sides() {
+        let tiles = shape.positions().map(|pos| (pos, data(pos)));
+        Self::with_costs(shape, |_| TileCost::BLOCKED, tiles)
+    }
+
+    /// Builds a grid of this shape. `cost` gives each tile's cost from its lattice coordinates, and each
+    /// of the `exceptions` then replaces a tile. A tile may be listed twice, with the same data.
+    pub(crate) fn with_costs(
+        shape: Shape,
+        mut cost: impl FnMut(IVec2) -> TileCost,
+        exceptions: impl Iterator<Item = (Pos, TileData)>,
+    ) -> Self {
+        let (runs, mut grid) = (shape.runs(), Self::unfilled(shape));
+        for run in &runs {
+            for (at, cell) in run.within(&mut grid.cells) {
+                cell.kind = CellKind::Plain;
+                cell.cost = cost(at);
+            }
+        }
+        let mut tolled = Vec::new();
+        exceptions.for_each(|(pos, data)| {
+            let node = grid.shape.node_inside(pos);
+            grid.cells[node as usize].cost = data.cost;
+            for side in data.walls & grid.layout().sides() {
                 grid.write_wall(node, side, true);
             }
             for &(side, toll) in &data.tolls {
@@ -26,10 +44,8 @@ impl Grid {
                 tolled.push(node);
             }
         });
-        for (cost, count) in tally.0 {
-            grid.count_tiles(cost, count);
-        }
-        grid.write_plain_steps();
+        grid.count_costs();
+        grid.write_plain_steps(&runs);
         tolled.dedup();
         for node in grid.special_nodes(tolled) {
             grid.update_steps(node);
@@ -37,23 +53,27 @@ impl Grid {
         grid
     }
 
-    fn count_tiles(&mut self, cost: TileCost, count: u32) {
-        if !cost.is_blocked() {
-            *self.cost_counts.entry(cost).or_default() += count;
-            self.cost_bits |= cost.bits();
+    fn count_costs(&mut self) {
+        let mut counts = FxHashMap::<TileCost, u32>::default();
+        for alike in self.cells.chunk_by(|a, b| a.cost == b.cost) {
+            *counts.entry(alike[0].cost).or_default() += alike.len() as u32;
         }
+        counts.remove(&TileCost::BLOCKED);
+        self.cost_bits |= counts.keys().fold(0, |bits, cost| bits | cost.bits());
+        self.cost_counts = counts.into_iter().collect();
     }
 
     /// Gives each tile the exits and the entries that it would have if every cell were plain.
-    fn write_plain_steps(&mut self) {
+    fn write_plain_steps(&mut self, runs: &[Run]) {
         let layout = self.layout();
         let planes = Planes::new(self);
+        // Padding has no exits.
         let mut exits = vec![0; self.cells.len()];
-        for dir in layout.steps() {
-            planes.add_exits(dir, &mut exits[planes.margin..]);
+        for Run { nodes, .. } in runs {
+            exits[nodes.start as usize..nodes.end as usize].fill(layout.steps().bits());
         }
-        for (exits, cell) in exits.iter_mut().zip(&self.cells) {
-            *exits &= all_or_none(cell.is_inside());
+        for dir in layout.steps() {
+            planes.bar_exits(dir, &mut exits[planes.margin..]);
         }
         let mut entries = vec![0; planes.len];
         for dir in layout.steps() {
@@ -90,33 +110,6 @@ impl Grid {
         nodes.sort_unstable();
         nodes.dedup();
         nodes
-    }
-}
-
-/// Counts the tiles of each cost, so that the grid's tree of costs is not searched for every tile. Two
-/// costs that hash to one slot take turns in it.
-struct CostTally([(TileCost, u32); Self::SLOTS]);
-
-impl CostTally {
-    /// Most maps have under ten costs, and those seldom collide among this many slots.
-    const SLOTS: usize = 256;
-
-    fn new() -> Self {
-        Self([(TileCost::BLOCKED, 0); _])
-    }
-
-    #[inline]
-    fn add(&mut self, cost: TileCost, grid: &mut Grid) {
-        /// 2^32 divided by the golden ratio, for Knuth's multiplicative hashing.
-        const SCATTER: u32 = 0x9e37_79b9;
-
-        let hash = cost.bits().wrapping_mul(SCATTER) >> (u32::BITS - Self::SLOTS.ilog2());
-        let slot = &mut self.0[hash as usize];
-        if slot.0 != cost {
-            grid.count_tiles(slot.0, slot.1);
-            *slot = (cost, 0);
-        }
-        slot.1 += 1;
     }
 }
 
@@ -157,14 +150,14 @@ impl<'a> Planes<'a> {
         &plane[self.margin.wrapping_add_signed(self.shape.offset(dir))..][..self.len]
     }
 
-    /// Adds `dir` to the exits of each cell for which [`Grid::is_clear`] would allow that step.
-    fn add_exits(&self, dir: Dir, exits: &mut [u8]) {
+    /// Takes `dir` from the exits of each cell for which [`Grid::is_clear`] would refuse that step.
+    fn bar_exits(&self, dir: Dir, exits: &mut [u8]) {
         let (layout, step) = (self.shape.layout(), bit(dir));
         let (walls, open) = (self.own(&self.walls), self.beside(&self.open, dir));
         let cells = exits.iter_mut().zip(walls).zip(open);
         if layout.sides().contains(dir) {
             for ((exits, walls), open) in cells {
-                *exits |= step & open & !walls;
+                *exits &= !step | (open & !walls);
             }
             return;
         }
@@ -181,7 +174,7 @@ impl<'a> Planes<'a> {
         for (((exits, walls), open), ((far_walls, left), right)) in cells.zip(around) {
             let is_walled = (walls & near_sides) | (far_walls & far_sides) != 0;
             let passes_corner = (left & 1) + (right & 1) >= flanks_needed;
-            *exits |= step & open & all_or_none(passes_corner & !is_walled);
+            *exits &= !step | (open & all_or_none(passes_corner & !is_walled));
         }
     }
 }

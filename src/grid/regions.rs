@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use smallvec::SmallVec;
 
-use super::{CellChanges, Dir, Grid, Node};
+use super::{CellChanges, Dirs, Grid, Node};
 
 type Label = u32;
 
@@ -71,38 +71,43 @@ impl Regions {
             stamp: 0,
             queue: VecDeque::new(),
         };
-        let shape = grid.shape();
-        let steps = grid.layout().steps().into_iter();
-        let earlier = Vec::from_iter(steps.filter(|&dir| shape.offset(dir) < 0));
-        let mut label = NONE;
-        shape.nodes().for_each(|node| {
-            if !grid.cell(node).is_open() {
-                return;
-            }
-            if regions.touches_only(label, grid, node, &earlier) {
-                regions.labels[node as usize] = label;
-            } else {
-                regions.join(grid, node);
-                label = regions.labels[node as usize];
-            }
-        });
+        regions.label_all(grid);
         regions.compact();
         regions
     }
 
-    /// Whether a cell is plain and is joined to a cell with `label`, and to no cell with another. While
-    /// cells are labelled in memory order, only those in the `earlier` directions have a label.
-    #[inline]
-    fn touches_only(&self, label: Label, grid: &Grid, node: Node, earlier: &[Dir]) -> bool {
-        let cell = grid.cell(node);
-        let (mut has_same, mut has_other) = (false, false);
-        for &dir in earlier {
-            let next = self.labels[grid.shape().step(node, dir) as usize];
-            let is_joined = (cell.exits | cell.entries).contains(dir) & (next != NONE);
-            has_same |= is_joined & (next == label);
-            has_other |= is_joined & (next != label);
+    /// Labels the open cells in memory order, as in the two-pass method of Rosenfeld and Pfaltz.
+    fn label_all(&mut self, grid: &Grid) {
+        // Only the cells that come earlier in memory have labels, and they lie in four directions at most.
+        let mut earlier = [(Dirs::NONE, 0); 4];
+        let steps = grid.layout().steps().into_iter();
+        let steps = steps.map(|dir| (dir.into(), grid.shape().offset(dir)));
+        for (slot, step) in earlier.iter_mut().zip(steps.filter(|step| step.1 < 0)) {
+            *slot = step;
         }
-        cell.is_plain() & has_same & !has_other
+        let mut label = NONE;
+        for run in grid.shape().runs() {
+            for node in run.nodes {
+                let cell = grid.cell(node);
+                if !cell.is_open() {
+                    continue;
+                }
+                let joined = earlier.map(|(dir, offset)| {
+                    if (dir & (cell.exits | cell.entries)).is_empty() {
+                        return NONE;
+                    }
+                    self.labels[(node as usize).wrapping_add_signed(offset)]
+                });
+                // Most cells are joined to the region of the last cell, and to no other.
+                let has_no_other = joined.iter().all(|&it| it == label || it == NONE);
+                if cell.is_plain() && has_no_other && joined.iter().any(|&it| it != NONE) {
+                    self.labels[node as usize] = label;
+                } else {
+                    self.join(grid, node);
+                    label = self.labels[node as usize];
+                }
+            }
+        }
     }
 
     /// Leaves one label for each region, so that a maze does not keep one for every other tile.

@@ -6,6 +6,7 @@
 //!
 //! A chunked world is made of [`Pages`], and that holds within each.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{IVec2, UVec2, ivec2};
@@ -36,6 +37,25 @@ impl Wrap {
     /// Whether x wraps, and whether y does.
     pub(crate) fn axes(self) -> [bool; 2] {
         [Self::X, Self::Y].map(|axis| self == axis || self == Self::Both)
+    }
+}
+
+/// Tiles that lie side by side in memory, and so on a straight line of the lattice.
+#[derive(Clone, Debug)]
+pub(super) struct Run {
+    pub nodes: Range<Node>,
+    /// The lattice coordinates of its first tile, and what each further tile adds to those.
+    first: IVec2,
+    step: IVec2,
+}
+
+impl Run {
+    /// Its part of an array that has a value for each cell, with the lattice coordinates of each tile.
+    #[inline]
+    pub fn within<'a, T>(&self, cells: &'a mut [T]) -> impl Iterator<Item = (IVec2, &'a mut T)> {
+        let (first, step) = (self.first, self.step);
+        let cells = cells[self.nodes.start as usize..self.nodes.end as usize].iter_mut();
+        (cells.enumerate()).map(move |(nth, cell)| (first + step * nth as i32, cell))
     }
 }
 
@@ -324,28 +344,26 @@ impl Shape {
         rows.chain(paged)
     }
 
-    /// Calls `visit` with each of the [`positions`](Self::positions) and its node, in one tight loop.
-    #[inline]
-    pub fn for_each_tile(&self, mut visit: impl FnMut(Pos, Node)) {
-        // One list for both kinds of shape leaves one call of `visit`, which is then inlined.
-        let mut row = Vec::new();
-        let mut paged = self.pages.iter().flat_map(|pages| pages.nodes());
-        for y in 0.. {
-            row.clear();
-            if self.is_paged() {
-                let nodes = paged.by_ref().take(pages::PAGE_SIDE as usize);
-                row.extend(nodes.map(|node| (self.pos(node), node)));
-            } else if y < self.height {
-                let tiles = (0..self.width).map(|x| Pos { x, y });
-                row.extend(tiles.map(|pos| (pos, self.node_inside(pos))));
-            }
-            if row.is_empty() {
-                return;
-            }
-            for &(pos, node) in &row {
-                visit(pos, node);
-            }
-        }
+    /// The tiles that are loaded, as the runs of them that lie side by side in memory.
+    pub(super) fn runs(&self) -> Vec<Run> {
+        let run = |nodes: Range<Node>, step| Run {
+            first: self.lattice(nodes.start),
+            step,
+            nodes,
+        };
+        let Some(pages) = &self.pages else {
+            let (length, lines) = self.transpose(self.width, self.height);
+            let (x, y) = self.transpose(1, 0);
+            let step = self.layout.to_lattice(Pos { x, y });
+            let starts = (0..lines).map(|line| self.line_start(line));
+            return starts.map(|it| run(it..it + length, step)).collect();
+        };
+        let mut runs = Vec::<Run>::new();
+        pages.nodes().for_each(|node| match runs.last_mut() {
+            Some(last) if last.nodes.end == node => last.nodes.end += 1,
+            _ => runs.push(run(node..node + 1, IVec2::X)),
+        });
+        runs
     }
 
     /// Every node that is not padding, in memory order.

@@ -60,20 +60,28 @@ pub struct Sight {
 impl Sight {
     /// Makes a grid's blocked tiles and thin walls opaque.
     pub fn new(grid: &Grid) -> Self {
-        Self::with_shape(grid.shape().clone(), |pos| {
-            Occluder::new(!grid.is_open(pos), grid.walls(pos))
-        })
+        let occluder = |pos| Occluder::new(!grid.is_open(pos), grid.walls(pos));
+        let tiles = grid.positions().map(|pos| (pos, occluder(pos)));
+        Self::with_shape(grid.shape().clone(), |_| false, tiles)
     }
 
-    /// A wall stands if either of the tiles beside it names it.
-    pub(crate) fn with_shape(shape: Shape, mut occluder: impl FnMut(Pos) -> Occluder) -> Self {
+    /// `is_opaque` is asked about each tile by its lattice coordinates, and each of the `exceptions` then
+    /// replaces a tile. A wall stands if either of the tiles beside it names it.
+    pub(crate) fn with_shape(
+        shape: Shape,
+        mut is_opaque: impl FnMut(IVec2) -> bool,
+        exceptions: impl Iterator<Item = (Pos, Occluder)>,
+    ) -> Self {
         let (mut cells, mut walled) = (vec![Occluder::OUTSIDE; shape.len()], Vec::new());
-        shape.for_each_tile(|pos, node| {
-            let occluder = occluder(pos);
-            cells[node as usize] = occluder;
-            for side in occluder.walls() {
-                walled.push((node, side));
+        for run in shape.runs() {
+            for (at, cell) in run.within(&mut cells) {
+                *cell = Occluder::new(is_opaque(at), Dirs::NONE);
             }
+        }
+        exceptions.for_each(|(pos, occluder)| {
+            let node = shape.node_inside(pos);
+            cells[node as usize] = occluder;
+            walled.extend(occluder.walls().into_iter().map(|side| (node, side)));
         });
         for (node, side) in walled {
             cells[shape.next(node, side) as usize].0 |= 1 << shape.layout().opposite(side).index();

@@ -196,15 +196,21 @@ impl TileArray {
         Pos::new(place % self.tiling.size.x, place / self.tiling.size.x)
     }
 
+    /// It is empty for a position outside the array.
     #[inline]
-    pub(super) fn cell(&self, place: u32) -> Cell {
-        self.cells[place as usize]
+    pub(super) fn cell_at(&self, pos: Pos) -> Cell {
+        let width = self.tiling.size.x;
+        if pos.x >= width {
+            return Cell::default();
+        }
+        let place = pos.y as usize * width as usize + pos.x as usize;
+        self.cells.get(place).copied().unwrap_or_default()
     }
 
     /// All the tiles on a place. A tilemap can have several.
     #[inline]
     pub fn stack(&self, place: u32) -> impl Iterator<Item = Placed> {
-        let cell = self.cell(place);
+        let cell = self.cells[place as usize];
         let one = cell.flags.contains(Flags::ONE_TILE).then(|| cell.unpack());
         let others = cell.is_stack().then(|| &self.stacks[&place]);
         one.into_iter().chain(others.into_iter().flatten().cloned())

@@ -122,10 +122,19 @@ pub(crate) fn likeliest_floor<T>(
     // A few scattered tiles under the floor are not the floor.
     let most = layers.clone().filter_map(|(_, count, _)| count).max();
     let enough = most.unwrap_or(0) / 2;
+    // The signs of zero and of NaN must not decide.
+    let height = |z: f32| {
+        if z.is_nan() {
+            f32::NEG_INFINITY
+        } else {
+            z + 0.0
+        }
+    };
     layers
         .filter(|(_, count, _)| count.is_none_or(|count| count >= enough))
-        // Adding zero makes the two zeros equal.
-        .min_by(|a, b| (a.2 + 0.0).total_cmp(&(b.2 + 0.0)).then(b.1.cmp(&a.1)))
+        .min_by(|(_, count, z), (_, other_count, other_z)| {
+            (height(*z).total_cmp(&height(*other_z))).then(other_count.cmp(count))
+        })
         .map(|(layer, ..)| layer)
 }
 

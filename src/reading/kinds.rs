@@ -3,6 +3,7 @@
 //! Every place starts as an empty kind. Each layer then leads it on to another kind, which depends only
 //! on the kind so far and on the layer's tile. Those transitions are remembered.
 
+use glam::{IVec2, ivec2};
 use rustc_hash::FxHashMap;
 
 use super::array::{Arrays, Cell, LayerId, TileArray};
@@ -11,7 +12,7 @@ use super::editor::CellInFile;
 use super::spans::Span;
 use super::sum::{Reading, Sum};
 use super::tile_cache::TileCache;
-use crate::grid::Pos;
+use crate::grid::{Layout, Pos};
 
 /// An index into [`Kinds::kinds`].
 pub(super) type KindId = u32;
@@ -99,69 +100,62 @@ impl<'a> Kinds<'a> {
         self.finish(row);
     }
 
+    #[inline(never)]
     fn add_layer(&mut self, chunk: &Chunk, layer: &LayerSource, span: Span, row: &mut [KindId]) {
         let Some(tiles) = self.arrays.of(layer.id) else {
             return;
         };
         let (layout, corner) = (chunk.layout, chunk.corner + layer.shift);
         let overlap = span.overlap(Span::of_rectangle(layout, chunk.size, corner, span.y));
-        let places = span.places().skip(overlap.start);
-        // Neighbours are often alike, which saves the look-up.
-        let mut last = None;
-        for (kind, lattice) in row[overlap].iter_mut().zip(places) {
-            let own = Pos::from(layout.to_offset(lattice - corner));
-            let Some(place) = tiles.place_of(own) else {
-                continue;
+        let own = own_positions(layout, span.first() - corner);
+        let mut start = overlap.start;
+        while start < overlap.end {
+            let transition_at = |nth: usize| Transition {
+                from: row[nth],
+                cell: tiles.cell_at(own(nth)),
+                in_file: layer.cell_in_file(own(nth)),
             };
-            let transition = Transition {
-                from: *kind,
-                cell: tiles.cell(place),
-                in_file: layer.cell_in_file(own),
-            };
-            if transition.cell.is_empty() || *kind == UNCOVERED {
-                continue;
+            // Neighbours are often alike, and then share one look-up.
+            let (transition, mut end) = (transition_at(start), start + 1);
+            if !transition.cell.is_stack() {
+                while end < overlap.end && transition_at(end) == transition {
+                    end += 1;
+                }
             }
-            if transition.cell.is_stack() {
-                *kind = self.with_tiles(*kind, layer, tiles, place);
-                continue;
-            }
-            *kind = match last {
-                Some((known, to)) if known == transition => to,
-                _ => self.follow(transition, layer, tiles, place),
-            };
-            last = Some((transition, *kind));
+            row[start..end].fill(self.follow(transition, layer, tiles, own(start)));
+            start = end;
         }
     }
 
+    /// The kind that a place becomes when the tiles at `own` on a layer are added to it.
+    #[inline(never)]
     fn follow(
         &mut self,
         transition: Transition,
         layer: &LayerSource,
         tiles: &TileArray,
-        place: u32,
+        own: Pos,
     ) -> KindId {
+        let Transition { from, cell, .. } = transition;
+        if from == UNCOVERED || cell.is_empty() {
+            return from;
+        }
         if let Some(&to) = self.transitions.get(&(layer.id, transition)) {
             return to;
         }
-        let to = self.with_tiles(transition.from, layer, tiles, place);
-        self.transitions.insert((layer.id, transition), to);
-        to
-    }
-
-    /// Makes a new kind, by adding the tiles on one place of a layer to an old kind.
-    #[inline(never)]
-    fn with_tiles(
-        &mut self,
-        from: KindId,
-        layer: &LayerSource,
-        tiles: &TileArray,
-        place: u32,
-    ) -> KindId {
         let mut sum = self.get(from).sum.clone();
-        for tile in tiles.stack(place) {
-            sum.add_tile(&self.cache.blueprint, layer, tiles.pos_of(place), &tile);
+        for tile in tiles
+            .place_of(own)
+            .into_iter()
+            .flat_map(|it| tiles.stack(it))
+        {
+            sum.add_tile(&self.cache.blueprint, layer, own, &tile);
         }
-        self.push(sum)
+        let to = self.push(sum);
+        if !cell.is_stack() {
+            self.transitions.insert((layer.id, transition), to);
+        }
+        to
     }
 
     fn add_stamps(&mut self, span: Span, row: &mut [KindId]) {
@@ -192,5 +186,16 @@ impl<'a> Kinds<'a> {
                 kind.reading = Some(reading);
             }
         }
+    }
+}
+
+/// Gives the column and row of the place that lies so many steps along a row of the lattice from `first`.
+fn own_positions(layout: Layout, first: IVec2) -> impl Fn(usize) -> Pos {
+    // A layout shifts every other column at most, so the differences repeat after two steps.
+    let [zero, one, two] = [0, 1, 2].map(|steps| layout.to_offset(first + steps * IVec2::X));
+    let (odd, pair) = (one.y - zero.y, two.y - zero.y);
+    move |steps| {
+        let steps = steps as i32;
+        Pos::from(zero + ivec2(steps, (steps >> 1) * pair + (steps & 1) * odd))
     }
 }

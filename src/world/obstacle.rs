@@ -96,11 +96,9 @@ impl Obstacles {
         self.by_tile.is_empty()
     }
 
-    /// The tiles of the doors, and of the obstacles that have a penalty.
-    pub fn tiles_with_walk_data(&self) -> impl Iterator<Item = Pos> {
-        let obstacles = self.by_id.values();
-        let obstacles = obstacles.filter(|it| it.door.is_some() || it.penalty.is_some());
-        obstacles.flat_map(|it| it.tiles.iter().copied())
+    /// The tiles that have an obstacle on them.
+    pub fn tiles(&self) -> impl Iterator<Item = Pos> {
+        self.by_tile.keys().copied()
     }
 
     /// `None` if there is none on the tile.

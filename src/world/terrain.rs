@@ -1,7 +1,7 @@
 //! A map's terrain, in square chunks under signed lattice coordinates.
 //!
 //! This is what the game has laid down, before obstacles. Memory follows the chunks that hold
-//! anything, wherever they lie.
+//! anything, wherever they lie. A chunk of plain tiles keeps only their costs.
 
 use std::collections::BTreeMap;
 
@@ -51,7 +51,7 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    /// Whether it says no more to a profile than its cost does.
+    /// Whether a profile finds nothing on it but a cost, and can see through it unless it is blocked.
     #[inline]
     fn is_plain(&self, profile: usize) -> bool {
         let ground = self.profiles[profile];
@@ -139,6 +139,14 @@ impl Chunk {
         }
     }
 
+    fn is_plain(&self, slot: usize) -> bool {
+        self.details.as_ref().is_none_or(|details| {
+            self.ground(slot) == self.costs[slot].into()
+                && details.walls[slot].is_empty()
+                && !details.tolls.contains_key(&slot)
+        })
+    }
+
     fn detailed_tile(&self, details: &Details, slot: usize) -> TileData {
         let Ground { cost, penalty, .. } = self.ground(slot);
         let mut tile = TileData::from((cost.plus(penalty), details.walls[slot]));
@@ -162,6 +170,11 @@ pub(super) struct Terrain {
 fn locate(at: IVec2) -> (IVec2, usize) {
     let within = at & (CHUNK_SIDE - 1);
     (at - within, (within.y * CHUNK_SIDE + within.x) as usize)
+}
+
+/// Where a slot lies from the first tile of its chunk.
+fn offset_of(slot: usize) -> IVec2 {
+    IVec2::new(slot as i32 % CHUNK_SIDE, slot as i32 / CHUNK_SIDE)
 }
 
 impl Terrain {
@@ -206,15 +219,20 @@ impl Terrain {
         }
     }
 
-    /// The lattice coordinates of the tiles that have a penalty, in no set order.
-    pub fn penalised(&self) -> impl Iterator<Item = IVec2> {
-        let chunks = self.chunks.iter().filter_map(|(&corner, chunk)| {
-            Some((corner, chunk.details.as_ref()?.penalties.as_deref()?))
-        });
-        chunks.flat_map(|(corner, penalties)| {
-            let slots = (0..).zip(penalties).filter(|(_, it)| !it.is_blocked());
-            slots.map(move |(slot, _)| corner + IVec2::new(slot % CHUNK_SIDE, slot / CHUNK_SIDE))
+    /// The lattice coordinates of the tiles that have more to them than a cost, in no set order.
+    pub fn detailed(&self) -> impl Iterator<Item = IVec2> {
+        let chunks = self.chunks.iter();
+        let chunks = chunks.filter(|(_, chunk)| chunk.details.is_some());
+        chunks.flat_map(|(&corner, chunk)| {
+            let slots = (0..CHUNK_TILES).filter(|&slot| !chunk.is_plain(slot));
+            slots.map(move |slot| corner + offset_of(slot))
         })
+    }
+
+    /// Whether any tile may have a penalty.
+    pub fn has_penalties(&self) -> bool {
+        let mut details = self.chunks.values().flat_map(|chunk| &chunk.details);
+        details.any(|it| it.penalties.is_some())
     }
 
     #[inline]
@@ -245,6 +263,13 @@ impl TerrainReader<'_> {
             self.chunk = self.terrain.chunks.get(&corner).map_or(&VOID, |it| it);
         }
         slot
+    }
+
+    /// A tile's cost without its penalty.
+    #[inline]
+    pub fn cost(&mut self, at: IVec2) -> TileCost {
+        let slot = self.seek(at);
+        self.chunk.costs[slot]
     }
 
     #[inline]
@@ -302,6 +327,8 @@ mod tests {
         for (x, tile) in (-13..).zip(&tiles) {
             assert_eq!(terrain.reader().ground(IVec2::new(x, 5)), tile.profiles[1]);
         }
-        assert!(terrain.penalised().eq([IVec2::new(17, 5)]));
+        let mut detailed = Vec::from_iter(terrain.detailed().map(|at| (at.x, at.y)));
+        detailed.sort_unstable();
+        assert_eq!(detailed, [(-4, 5), (17, 5)]);
     }
 }

@@ -52,6 +52,7 @@ mod playback;
 mod profiles;
 mod public_maps;
 mod questions;
+mod reading;
 #[cfg(feature = "serde")]
 mod saved_mazes;
 mod saved_worlds;

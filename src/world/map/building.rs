@@ -21,8 +21,10 @@ impl Map {
 
     pub(super) fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
         let spec = &self.spec.profiles[profile];
-        let mut tiles = self.own_tiles(profile);
-        let grid = Grid::with_shape(self.shape_for(profile), |at| tiles.tile(at, true));
+        let (mut terrain, mut tiles) = (self.terrains[spec.base].reader(), self.own_tiles(profile));
+        let exceptions = self.exceptions(spec.base, spec.fog.is_some());
+        let exceptions = exceptions.map(|at| (at, tiles.tile(at, true)));
+        let grid = Grid::with_costs(self.shape_for(profile), |at| terrain.cost(at), exceptions);
         let mut grid = grid.with_y_up();
         if spec.footprint != Footprint::ONE {
             grid = grid.widened(spec.footprint);
@@ -41,22 +43,42 @@ impl Map {
         }
     }
 
-    /// A fog may lie on any tile. Without one, only penalties and doors make walk data.
     fn fill_walk_data(&self, grid: &mut Grid, profile: usize) {
         let (spec, shape) = (&self.spec.profiles[profile], &self.shape);
-        let mut fill = |at| grid.set_walk_data(shape.node_inside(at), self.walk_data(at, profile));
-        if spec.fog.is_some() {
-            return shape.positions().for_each(fill);
+        let has_fog = spec.fog.is_some();
+        if !has_fog && !self.terrains[spec.base].has_penalties() && self.obstacles.is_empty() {
+            return;
         }
-        let penalised = self.terrains[spec.base].penalised();
-        let penalised = penalised.map(|at| Pos::from(shape.layout().to_offset(at)));
-        for tile in penalised.chain(self.obstacles.tiles_with_walk_data()) {
-            spec.footprint.placements(shape, tile).for_each(&mut fill);
+        // Under a fog every tile is listed, so none need be reached through its neighbours.
+        let reach = if has_fog {
+            Footprint::ONE
+        } else {
+            spec.footprint
+        };
+        for tile in self.exceptions(spec.base, has_fog) {
+            for at in reach.placements(shape, tile) {
+                grid.set_walk_data(shape.node_inside(at), self.walk_data(at, profile));
+            }
         }
     }
 
     fn build_sight(&self, profile: usize) -> Sight {
-        let mut tiles = self.own_tiles(profile);
-        Sight::with_shape(self.shape.clone(), |at| tiles.occluder(at))
+        let (mut terrain, mut tiles) = (self.terrains[profile].reader(), self.own_tiles(profile));
+        let is_opaque = |at| terrain.cost(at).is_blocked();
+        let exceptions = self.exceptions(profile, false);
+        let exceptions = exceptions.map(|at| (at, tiles.occluder(at)));
+        Sight::with_shape(self.shape.clone(), is_opaque, exceptions)
+    }
+
+    /// The loaded tiles that may have more to them than their cost in a profile's terrain. Under a fog,
+    /// that is every tile.
+    fn exceptions(&self, profile: usize, has_fog: bool) -> Box<dyn Iterator<Item = Pos> + '_> {
+        if has_fog {
+            return Box::new(self.shape.positions());
+        }
+        let detailed = self.terrains[profile].detailed();
+        let detailed = detailed.map(|at| Pos::from(self.shape.layout().to_offset(at)));
+        let tiles = detailed.chain(self.obstacles.tiles());
+        Box::new(tiles.filter(|&at| self.shape.node(at).is_some()))
     }
 }

@@ -27,7 +27,7 @@ impl OwnTiles<'_> {
     }
 
     /// A tile as the profile plans over it.
-    #[inline(always)]
+    #[inline]
     pub fn tile(&mut self, at: Pos, with_obstacles: bool) -> TileData {
         let mut tile = self.terrain.tile(self.layout.to_lattice(at));
         if self.spec.flying {
@@ -56,7 +56,7 @@ impl OwnTiles<'_> {
     }
 
     /// What a tile puts in the way of the profile's sight.
-    #[inline(always)]
+    #[inline]
     pub fn occluder(&mut self, at: Pos) -> Occluder {
         let own = self.terrain.ground(self.layout.to_lattice(at)).occluder;
         let is_hidden = self.obstruction(at).is_some_and(|it| it.is_opaque);
