@@ -15,6 +15,9 @@ use crate::measure::{heading, median, micros};
 /// The median of three leaves out a run that the machine has disturbed.
 const RUNS: usize = 3;
 
+/// Makes an app that has yet to read a map of this grid.
+type NewScene = fn(Grid) -> Scene;
+
 pub fn run() -> Outcome {
     heading(&[
         "Reading a map, in ns a tile",
@@ -46,7 +49,7 @@ pub fn run() -> Outcome {
         "Rule changed",
     ]);
     let grid = hills(Layout::SQUARE8, 512, false)?;
-    let variants: [(&str, fn(Grid) -> Scene); 4] = [
+    let variants: [(&str, NewScene); 4] = [
         ("Each texture is random", |grid| {
             retiled(grid, |random| (random % 10).into())
         }),
@@ -94,7 +97,7 @@ fn edit_rules(scene: &mut Scene, edit: fn(NavMap) -> NavMap) {
     map.insert(edit(rules));
 }
 
-fn print_times(grid: &Grid, new_scene: fn(Grid) -> Scene) {
+fn print_times(grid: &Grid, new_scene: NewScene) {
     let (mut first, mut changed) = (Vec::new(), Vec::new());
     for _ in 0..RUNS {
         let mut scene = new_scene(grid.clone());

@@ -239,7 +239,7 @@ impl TileArray {
         self.set_cell(place, Cell::STACK);
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_cell(&mut self, place: u32, new: Cell) {
         let old = std::mem::replace(&mut self.cells[place as usize], new);
         if old == new && !new.is_stack() {
