@@ -129,11 +129,6 @@ impl Pages {
         page.around[OWN].map(|_| page.corner)
     }
 
-    /// The slots that hold another page than they do in `other`, or none.
-    pub fn slots_unlike(&self, other: &Self) -> impl Iterator<Item = usize> {
-        (0..self.slots()).filter(|&slot| self.corner_in_use(slot) != other.corner_in_use(slot))
-    }
-
     /// The slot of the page that lies -1, 0 or 1 pages from another along each axis.
     #[inline]
     pub fn beside(&self, slot: usize, by: IVec2) -> Option<u32> {

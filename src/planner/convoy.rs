@@ -24,16 +24,16 @@ const JUNCTION: usize = 56;
 /// A member's way to the junction may cost this many times the pioneer's. One that costs more is behind a wall.
 const MAX_DETOUR: Cost = 2;
 
-/// Each field takes 8 bytes a tile of the map while it lasts. There are as many convoys as have this many tiles
+/// Each field takes up to 4 bytes a tile of the map while it lasts. There are as many convoys as have this many tiles
 /// together, within these limits.
 const MAX_TILES: usize = 1 << 22;
 const CONVOYS: [usize; 2] = [2, 16];
 
 /// How much work a field does between checks of whether it has reached a member.
-const GROWTH: u64 = 512;
+const GROWTH: u64 = 64;
 
-/// A field stops after this much work, which covers all that lies twice as far off as the pioneer.
-const MAX_GROWN: u64 = (4 * JUNCTION as u64).pow(2);
+/// A field stops after the work for this many tiles, which is all that lies twice as far off as the pioneer.
+const MAX_AREA: u64 = (4 * JUNCTION as u64).pow(2);
 
 /// How many steps are read off a field, and how many are copied, in the time that it takes to visit a tile.
 const READ_PER_UNIT: u64 = 1;
@@ -173,7 +173,7 @@ impl Convoy {
             Field::new(grid, Goal::any_of([grid.shape().pos(self.trunk.at)]))
         });
         while !field.has_settled(grid, location.node) {
-            if self.grown > MAX_GROWN {
+            if self.grown > graph.navigator.work_for_field(MAX_AREA) {
                 return None;
             } else if *work >= budget {
                 return Some(Offer::Later);

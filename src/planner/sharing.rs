@@ -14,14 +14,14 @@ use crate::grid::{Node, Pages, Pos, Revision, cost_from_f32};
 use crate::search::{Algorithm, Field, Goal, Near};
 use crate::world::{GraphView, ProfileId, World};
 
-/// Each field takes 8 bytes a tile while it lasts.
+/// Each field takes over 4 bytes a tile while it lasts.
 const MAX_FIELDS: usize = 4;
 
 /// With more goals than this in one backlog, the count starts afresh.
 const MAX_DEMANDS: usize = 1 << 14;
 
 /// How much work a field does between checks of which starts it has reached.
-const GROWTH: u64 = 2048;
+const GROWTH: u64 = 512;
 
 /// What is known of a path, given the edits since its field was begun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,9 +130,8 @@ impl SharedSearches {
         demand.work += request.setup_work(world) + steps * graph.navigator.work_per_step();
         demand.most_steps = demand.most_steps.max(steps);
         demand.starts.push(start);
-        let field_work = (2 * demand.most_steps + 1)
-            .pow(2)
-            .min(graph.shape().len() as u64);
+        let area = (2 * demand.most_steps + 1).pow(2);
+        let field_work = (graph.navigator).work_for_field(area.min(graph.shape().len() as u64));
         if demand.work > field_work + GROWTH && self.searches.len() < MAX_FIELDS {
             let goal = Goal {
                 near: query.goal.near,

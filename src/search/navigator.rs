@@ -262,6 +262,11 @@ impl Navigator {
         }
     }
 
+    /// About what a field takes to cover so many tiles. Vectors gain little in a maze.
+    pub(crate) fn work_for_field(&self, tiles: u64) -> u64 {
+        tiles / if self.index.has_corridors() { 4 } else { 16 }
+    }
+
     /// A token that changes whenever a search under way must start over.
     pub(crate) fn revision(&self) -> Revision {
         self.revision

@@ -139,6 +139,33 @@ pub(super) fn straighten(grid: &Grid, filter: &Filter, tiles: &mut [Pos]) {
     }
 }
 
+/// Makes two straight runs of a path that goes to and fro between two directions, if that costs nothing.
+/// On open ground a sweep visits only some of the blocks that cheapest paths cross, and its path turns
+/// where those end.
+pub(super) fn join_runs(grid: &Grid, filter: &Filter, tiles: &mut [Pos]) {
+    let (mut runs, mut turns, mut last) = (SmallVec::<[(IVec2, usize); 2]>::new(), 0, None);
+    for step in steps_of(grid, tiles) {
+        turns += usize::from(last.replace(step).is_some_and(|last| last != step));
+        if let Some((_, count)) = runs.iter_mut().find(|(known, _)| *known == step) {
+            *count += 1;
+        } else if runs.len() == 2 {
+            return;
+        } else {
+            runs.push((step, 1));
+        }
+    }
+    if turns < 2 {
+        return;
+    }
+    let price = |edge| filter.price(grid, edge);
+    for order in [[runs[0], runs[1]], [runs[1], runs[0]]] {
+        let steps = (order.into_iter()).flat_map(|(step, count)| std::iter::repeat_n(step, count));
+        if swap_steps(grid, tiles, steps, [&price; 2]) {
+            return;
+        }
+    }
+}
+
 /// Reorders the steps of `path` so that no term bears on it. Returns false if it finds no such order.
 ///
 /// Terms never make a path cheaper, so the result is a cheapest path under them, with no second search.

@@ -94,7 +94,7 @@ fn a_thousand_sent_to_one_goal_set_off_together_on_cheapest_routes() {
 #[test]
 fn those_who_share_a_search_go_round_a_wall_that_is_built_meanwhile() {
     let mut town = Town::new(TilemapType::Square, 128, "..259", 0, 12);
-    town.set_budget(10_000, 4);
+    town.set_budget(3_000, 4);
     let agents = Vec::from_iter((0..600).map(|_| {
         let from = town.place(0..40);
         let agent = town.game.agent(town.map, from, tile(120, 64));

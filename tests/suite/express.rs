@@ -2,7 +2,7 @@
 
 use bevy_tilenav::grid::{Diagonals, Dirs, Edit, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::maze::{Generator, MazePlan};
-use bevy_tilenav::search::{Algorithm, Goal, Navigator, Searcher, Terms};
+use bevy_tilenav::search::{Algorithm, Field, Goal, Navigator, Searcher, Terms};
 use proptest::prelude::*;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -342,6 +342,9 @@ fn all_indexes_together_keep_to_the_memory_cap() {
         let memory = |cap| {
             let mut map = Navigator::with_memory_cap(grid.clone(), cap);
             map.prepare();
+            // Blocks count as part of the grid, and a field reads them all.
+            let open = grid.positions().filter(|&it| !grid.cost(it).is_blocked());
+            Field::new(&grid, Goal::any_of(open)).update(map.grid(), u64::MAX);
             map.memory()
         };
         assert!(
@@ -349,6 +352,8 @@ fn all_indexes_together_keep_to_the_memory_cap() {
                 .into_iter()
                 .all(|cap| memory(cap) - memory(0) <= cap)
         );
-        assert!(memory(usize::MAX) <= 100 * 52 * 52);
+        let mut uncapped = Navigator::new(grid);
+        uncapped.prepare();
+        assert!(uncapped.memory() <= 100 * 52 * 52);
     }
 }

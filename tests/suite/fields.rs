@@ -112,7 +112,7 @@ fn a_field_follows_its_target_and_can_be_fled() {
 fn a_field_keeps_to_the_budget_and_no_edits_starve_it() {
     let mut game = Game::new();
     game.insert_resource(NavBudget {
-        work: 200,
+        work: 20,
         searches: 1,
     });
     let map = game.map(&open_rows(40));

@@ -1,7 +1,9 @@
 //! What landmarks save a search, and what edits cost them.
 
+use std::ops::Range;
+
 use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost};
-use bevy_tilenav::search::{Algorithm, Navigator, Searcher};
+use bevy_tilenav::search::{Algorithm, Field, Goal, Navigator, Searcher};
 use proptest::prelude::*;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -13,14 +15,15 @@ use crate::support::{picture, seeded};
 
 const SIDE: u32 = 200;
 
-/// Room for 16 landmarks and no other index, so that a search's visits show how good those are.
-const MEMORY_CAP: usize = 70 * (SIDE * SIDE) as usize;
-
 /// Tiles that cost from 3 to 6, and walls where `is_wall` says.
 fn terrain(layout: Layout, is_wall: impl Fn(Pos) -> bool) -> Navigator {
+    ground(layout, 3..7, is_wall)
+}
+
+fn ground(layout: Layout, costs: Range<u32>, is_wall: impl Fn(Pos) -> bool) -> Navigator {
     let rng = &mut Pcg64::seed_from_u64(1);
     let tile = |pos| {
-        let cost = TileCost::new(rng.random_range(3..7) as f32).unwrap();
+        let cost = TileCost::new(rng.random_range(costs.clone()) as f32).unwrap();
         (
             if is_wall(pos) {
                 TileCost::BLOCKED
@@ -34,9 +37,9 @@ fn terrain(layout: Layout, is_wall: impl Fn(Pos) -> bool) -> Navigator {
 }
 
 fn prepared(grid: Grid) -> Navigator {
-    let mut map = Navigator::with_memory_cap(grid, MEMORY_CAP);
+    let mut map = Navigator::new(grid);
     map.prepare();
-    assert_eq!((map.landmarks_ready(), map.express_ready()), (16, None));
+    assert_eq!(map.landmarks_ready(), 16);
     map
 }
 
@@ -69,13 +72,19 @@ fn is_on_square(Pos { x, y }: Pos, first: u32, last: u32) -> bool {
 
 #[test]
 fn landmarks_keep_to_their_memory_cap() {
-    let grid = Grid::new(Layout::OddR, 100, 100).unwrap();
-    let mut bare = Navigator::with_memory_cap(grid.clone(), 0);
-    let mut capped = Navigator::with_memory_cap(grid, 200_000);
-    bare.prepare();
-    capped.prepare();
-    assert_eq!((bare.landmarks_ready(), capped.landmarks_ready()), (0, 4));
-    assert!(capped.memory() - bare.memory() <= 200_000);
+    // Jump points take 8 bytes a tile, and each landmark beside them 4. Beside blocks, one takes about 1.
+    for (layout, cap, count) in [(Layout::SQUARE8, 260_000, 4), (Layout::OddR, 60_000, 4)] {
+        let grid = Grid::new(layout, 100, 100).unwrap();
+        let [bare, capped] = [0, cap].map(|cap| {
+            let mut map = Navigator::with_memory_cap(grid.clone(), cap);
+            map.prepare();
+            // Blocks count as part of the grid, and a field reads them all.
+            Field::new(&grid, Goal::any_of([Pos::new(0, 0)])).update(map.grid(), u64::MAX);
+            map
+        });
+        assert_eq!((bare.landmarks_ready(), capped.landmarks_ready()), (0, count));
+        assert!(capped.memory() - bare.memory() <= cap);
+    }
 }
 
 #[test]
@@ -125,7 +134,6 @@ fn a_room_that_opens_among_hundreds_of_edits_does_little_harm() {
         map.apply(Edit::Cost(Pos::new(0, 0), cost)).unwrap();
         map.maintain(30_000);
     }
-    // Lowering alone would make it 6.
     assert!(wear(&map) < 2.0, "{}", wear(&map));
 }
 
@@ -161,16 +169,17 @@ fn slight_shortcuts_that_add_up_to_a_road_leave_good_landmarks() {
 }
 
 proptest! {
-    #![proptest_config(seeded(3))]
+    #![proptest_config(seeded(8))]
 
-    /// Edits to the gaps in long walls make repairs that raise, and that give raising up. More come meanwhile.
+    /// Edits to the gaps in long walls make long repairs, and join regions. More come meanwhile. Even
+    /// squares have landmarks on every cell, and the others only on the rims of blocks.
     #[test]
-    fn searches_stay_exact_through_long_repairs(seed: u64) {
+    fn searches_stay_exact_through_long_repairs(seed: u64, is_even: bool) {
         let (rng, mut searcher) = (&mut Pcg64::seed_from_u64(seed), Searcher::default());
         let layout = *[Layout::SQUARE4, Layout::SQUARE8, Layout::OddR].choose(rng).unwrap();
         let is_wall = |pos: Pos| pos.x == 130 || is_on_square(pos, 20, 30) || is_on_square(pos, 50, 110);
         let gaps = [(130, 10), (130, 14), (130, 190), (20, 25), (50, 80), (110, 80)].map(|(x, y)| Pos::new(x, y));
-        let (mut map, mut long_repairs) = (terrain(layout, is_wall), 0);
+        let (mut map, mut long_repairs) = (ground(layout, if is_even { 4..5 } else { 3..7 }, is_wall), 0);
         for _ in 0..8 {
             for _ in 0..3 {
                 let cost = *[None, Some(1.0), Some(4.0), Some(9.0)].choose(rng).unwrap();

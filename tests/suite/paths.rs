@@ -7,6 +7,8 @@ use bevy_tilenav::grid::{
 };
 use bevy_tilenav::maze::Maze;
 use bevy_tilenav::search::{Algorithm, Navigator, NoPath, Searcher, Solution};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64;
 
 use crate::support::{LAYOUTS, assert_close, picture};
 
@@ -172,6 +174,22 @@ fn open_ground_gives_no_zigzag() {
 }
 
 #[test]
+fn a_way_over_many_open_blocks_turns_once_at_most() {
+    let (rng, mut searcher) = (&mut Pcg64::seed_from_u64(1), Searcher::default());
+    for layout in LAYOUTS {
+        let mut map = Navigator::new(Grid::new(layout, 200, 200).unwrap());
+        for nth in 0..200 {
+            let mut inner = || Pos::new(rng.random_range(70..130), rng.random_range(70..130));
+            let found = searcher.solve(&map, Algorithm::Auto, inner(), &[inner()]);
+            assert!(turns(layout, &found.path) <= 1, "{layout:?} {found:?}");
+            if nth == 100 {
+                map.prepare();
+            }
+        }
+    }
+}
+
+#[test]
 fn the_nearest_goal_is_the_cheapest_to_reach() {
     for found in answers(&picture("G#S...G/.#.####/...####", Layout::SQUARE4)) {
         assert_eq!(
@@ -247,3 +265,4 @@ fn a_cost_reads_back_as_it_was_written() {
         assert_eq!(TileCost::new(cost).unwrap().get(), Some(cost));
     }
 }
+

@@ -187,5 +187,5 @@ fn jump_points_give_way_to_blocks_where_sample_searches_favour_those() {
         map.express_ready()
     };
     assert_eq!(index_with_puddles(100), Some("jump points"));
-    assert_eq!(index_with_puddles(7), Some("blocks"));
+    assert_eq!(index_with_puddles(6), Some("blocks"));
 }

@@ -12,6 +12,7 @@ use crate::grid::{BlockCell, CellSet, Cost, Grid, Node, Pos};
 use crate::search::best_first::Progress;
 use crate::search::goal_set::GoalSet;
 use crate::search::heuristic::GoalBounds;
+use crate::search::reordering::join_runs;
 use crate::search::sweep::{GridSpace, Pricing, Sweep, TermBlocks, Tracer};
 use crate::search::{Filter, Step, Watch};
 use estimate::Estimate;
@@ -282,6 +283,9 @@ impl BlockSearch {
         };
         if is_forward {
             descent.tiles.reverse();
+        }
+        if self.sweep.sheets().len() > 1 {
+            join_runs(grid, filter, &mut descent.tiles);
         }
         (descent.tiles, descent.cost)
     }
