@@ -187,7 +187,7 @@ proptest! {
                 map.apply(Edit::Cost(*gaps.choose(rng).unwrap(), cost)).unwrap();
                 map.maintain(rng.random_range(1500..9000));
             }
-            long_repairs += usize::from(map.maintain(u64::MAX) > 40_000);
+            long_repairs += usize::from(map.maintain(u64::MAX) > 10_000);
             // Any bound that is too high shows soonest on a short way through a gap.
             for gap in gaps {
                 for _ in 0..20 {

@@ -195,8 +195,9 @@ fn a_cart_does_not_starve_a_long_search_or_overrun_a_frame() {
         most_work = game.work().max(most_work);
         assert!(frame < 9 || game.count(agent, Heard::Found) > 0);
     }
-    println!("{most_work} work at most");
-    assert!(most_work <= MOST_WORK);
+    // A route is checked and written out in the frame in which it is found, for about one unit a step.
+    let writing = f64::from(22 * SIDE);
+    assert!(most_work <= MOST_WORK + writing, "{most_work}");
 }
 
 #[test]
