@@ -33,21 +33,19 @@ fn swap_steps(
     steps: impl Iterator<Item = IVec2>,
     [old_price, new_price]: [&dyn Fn(Edge) -> Option<Cost>; 2],
 ) -> bool {
-    let total = |tiles: &[Pos], price: &dyn Fn(Edge) -> Option<Cost>| -> Option<Cost> {
-        let edges = tiles
-            .array_windows()
-            .map(|&[from, to]| grid.edge_between(from, to));
-        edges.map(|edge| price(edge?)).sum()
-    };
-    let mut new = SmallVec::<[Pos; 16]>::from_elem(tiles[0], 1);
+    let (mut new, mut cost) = (SmallVec::<[Pos; 16]>::from_elem(tiles[0], 1), 0);
     for step in steps {
-        let Some(next) = grid.shape().shift(new[new.len() - 1], step) else {
+        let last = new[new.len() - 1];
+        let next = grid.shape().shift(last, step);
+        let price = next.and_then(|next| new_price(grid.edge_between(last, next)?));
+        let Some((next, price)) = next.zip(price) else {
             return false;
         };
         new.push(next);
+        cost += price;
     }
-    let is_as_good = new.last() == tiles.last()
-        && total(&new, new_price).is_some_and(|cost| Some(cost) == total(tiles, old_price));
+    let old_prices = (tiles.array_windows()).map(|&[from, to]| old_price(grid.edge_between(from, to)?));
+    let is_as_good = new.last() == tiles.last() && old_prices.sum::<Option<Cost>>() == Some(cost);
     if is_as_good {
         tiles.copy_from_slice(&new);
     }

@@ -15,8 +15,11 @@ pub(super) const NO_DISTANCE: Cost = Cost::MAX;
 const ROOM_BELOW: Cost = 1 << 29;
 
 /// At this many sheets a sweep makes room for the whole map, since copying them as they doubled would
-/// make long frames. So many are also kept between searches, however few are used.
-const LARGE_SWEEP: usize = 512;
+/// make long frames.
+const LARGE_SWEEP: usize = 4096;
+
+/// So many sheets are kept between searches, however few are used.
+const KEPT_SHEETS: usize = 512;
 
 const NO_SHEET: u32 = u32::MAX;
 
@@ -144,8 +147,8 @@ impl Sheets {
             self.slots[sheet.block as usize] = NO_SHEET;
         }
         self.sheets.clear();
-        if self.recent_peak < LARGE_SWEEP / 2 {
-            self.sheets.shrink_to(LARGE_SWEEP);
+        if self.recent_peak < self.sheets.capacity() / 4 {
+            self.sheets.shrink_to(KEPT_SHEETS.max(2 * self.recent_peak));
         }
     }
 
