@@ -11,11 +11,9 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::filter::Filter;
+use super::sweep::Sweep;
 use super::{Algorithm, Goal, Navigator, NoPath, Searcher, Solution};
 use crate::grid::{Cost, Grid, Node, Pos, cost_from_f64, cost_to_f64};
-
-/// With more tiles than this to end on, a lower bound takes more time than it saves.
-const MAX_BOUNDED_ENDS: usize = 8;
 
 /// One way to a tile.
 #[derive(Clone, Copy)]
@@ -61,15 +59,17 @@ impl Record {
     }
 }
 
-struct March<'a, Bound> {
+struct March<'a> {
     grid: &'a Grid,
     /// Its limit is the points of one turn.
     filter: Filter,
     allows_one_step: bool,
     /// Sorted.
     ends: Vec<Node>,
-    /// A lower bound on the cost from a tile to an end, and the most that one turn can cover.
-    bound: Bound,
+    /// The cost from each tile to an end, without the terms, as far out as a march in time can start.
+    /// `None` if there is no limit to that.
+    to_ends: Option<&'a Sweep>,
+    /// The most that one turn can cover.
     most_a_turn: Cost,
     /// No march is wanted that takes more turns than this.
     max_turns: u32,
@@ -119,25 +119,22 @@ impl Searcher {
         let mut ends = Vec::new();
         goal.resolve(grid, &mut ends);
         ends.retain(|&(end, _)| grid.cell(end).is_open() && filter.may_stop(end));
-        let bounded = if ends.len() <= MAX_BOUNDED_ENDS {
-            &ends[..]
-        } else {
-            &[]
-        };
+        let nodes = Vec::from_iter(ends.iter().map(|&(end, _)| end));
+        // Nothing beats the cheapest path in as many turns as that takes.
+        let max_turns = turns_of_cheapest.map_or(u32::MAX, |turns| turns - 1);
+        let has_reach = turns_of_cheapest.is_some() && !terms.allows_one_step;
+        let reach = Cost::from(max_turns).saturating_mul(most_a_turn);
+        let blocks = &mut self.state.blocks;
+        let to_ends = has_reach.then(|| blocks.sweep_back(grid, &nodes, reach));
         let start_node = grid.shape().node_inside(start);
-        let bounded = bounded
-            .iter()
-            .filter(|&&(end, _)| map.may_reach(start_node, end));
-        let bounds = Vec::from_iter(bounded.map(|&(end, _)| map.bound_to(end)));
         let mut march = March {
             grid,
             filter,
             allows_one_step: terms.allows_one_step,
-            ends: ends.iter().map(|&(end, _)| end).collect(),
-            bound: |node| bounds.iter().map(|bound| bound(node)).min().unwrap_or(0),
+            ends: nodes,
+            to_ends,
             most_a_turn,
-            // Nothing beats the cheapest path in as many turns as that takes.
-            max_turns: turns_of_cheapest.map_or(u32::MAX, |turns| turns - 1),
+            max_turns,
             labels: Vec::new(),
             records: FxHashMap::default(),
         };
@@ -153,7 +150,7 @@ impl Searcher {
     }
 }
 
-impl<Bound: Fn(Node) -> Cost> March<'_, Bound> {
+impl March<'_> {
     /// The last label of the best march.
     fn run(&mut self, start: Node) -> Option<u32> {
         let first = Label {
@@ -229,11 +226,18 @@ impl<Bound: Fn(Node) -> Cost> March<'_, Bound> {
             let reach = later_turns.saturating_add(self.filter.limit.saturating_sub(spent));
             if (spent <= self.filter.limit || is_any_step_allowed)
                 && self.is_worth_keeping(turn, spent, total, edge.to)
-                && (self.bound)(edge.to) <= reach
+                && self.can_end_within(edge.to, reach)
             {
                 open.push(Reverse((spent, total, edge.to, index)));
             }
         }
+    }
+
+    fn can_end_within(&self, node: Node, reach: Cost) -> bool {
+        self.to_ends.is_none_or(|sweep| {
+            let left = sweep.get(self.grid.block_cell(node));
+            left.is_some_and(|left| left <= reach)
+        })
     }
 
     fn is_worth_keeping(&self, turn: u32, spent: Cost, total: Cost, node: Node) -> bool {

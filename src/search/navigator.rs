@@ -256,7 +256,7 @@ impl Navigator {
     /// About what a long search takes for each step of the straight line to its goal.
     pub(crate) fn work_per_step(&self) -> u64 {
         match self.index.ready() {
-            Some(_) if self.index.coverage() == Coverage::Rims && self.landmarks.ready() != 0 => 3,
+            Some(_) if self.index.coverage() == Coverage::Rims && self.landmarks.ready() != 0 => 4,
             Some(_) if self.index.coverage() == Coverage::Cells => 1,
             _ => 16,
         }

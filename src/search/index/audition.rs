@@ -20,11 +20,14 @@ const SAMPLES: u64 = 24;
 const REACH: i32 = 256;
 
 /// A search is given up at this much work, for the same reason.
-const MAX_WORK: u64 = 4000;
+const MAX_WORK: u64 = 8000;
 
 /// Blocks must take this many percent less work to win. Jump points are quicker over short ways, and a
 /// change of index has the landmarks built again.
 const MARGIN: u64 = 15;
+
+/// On even ground, a visit to a jump point takes about as long as this many units of a sweep's work.
+const SWEEP_WORK_PER_JUMP: u64 = 2;
 
 /// How often a sample draws its ends before it is left out. Few draws find two open, joined tiles on a
 /// map that is mostly rock.
@@ -59,7 +62,7 @@ impl Audition {
             if let Some(ends) = draw_ends(map, regions, self.samples) {
                 let [jump_points, blocks] =
                     stage.get_or_insert_with(Stage::default).compare(map, ends);
-                self.by_jump_points += jump_points;
+                self.by_jump_points += SWEEP_WORK_PER_JUMP * jump_points;
                 self.by_blocks += blocks;
                 self.work.add(WORK_PER_LONG_MOVE * jump_points + blocks);
             }
@@ -87,8 +90,7 @@ fn draw_ends(map: IndexedMap, regions: &Regions, seed: u64) -> Option<[Node; 2]>
 }
 
 impl Stage {
-    /// The visits of a search over jump points, and the work of one over blocks. On even ground, one of
-    /// each takes about as long.
+    /// The visits of a search over jump points, and the work of one over blocks.
     fn compare(&mut self, map: IndexedMap, [mut start, mut goal]: [Node; 2]) -> [u64; 2] {
         let lane_mask = map.landmarks.ready();
         if (map.landmarks.bounds(map.grid, lane_mask)).favours_backward_search(start, goal) {
@@ -109,7 +111,10 @@ impl Stage {
             lane_mask,
             is_backwards: false,
         };
-        let (mut left, hit_limit) = (WORK_PER_LONG_MOVE * MAX_WORK, &mut false);
+        let (mut left, hit_limit) = (
+            WORK_PER_LONG_MOVE * MAX_WORK / SWEEP_WORK_PER_JUMP,
+            &mut false,
+        );
         let (distances, heap) = (&mut self.distances, &mut self.heap);
         self.jump_points.init(
             map,

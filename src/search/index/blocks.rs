@@ -21,6 +21,9 @@ use estimate::Estimate;
 /// reading the landmarks would have doubled their time.
 const WORK_WITHOUT_LANDMARKS: u64 = 60;
 
+/// What reading the landmarks round a block adds to the work of a visit, for each group of goals.
+const WORK_TO_BOUND: u64 = 8;
+
 /// Each block with a goal takes a visit before the landmarks can be used. Goals in more blocks than
 /// this lie all over the map, where landmarks bound little.
 const MAX_GOAL_BLOCKS: usize = 128;
@@ -99,10 +102,24 @@ impl BlockSearch {
     ) -> (&'a Sweep, GridSpace<'a>) {
         self.begin(grid, filter, filter.start, Pricing::Forward);
         let space = GridSpace::new(grid, self.pricing).with_terms(filter, &self.terms);
-        while self.sweep.next_key().is_some_and(|key| key <= filter.limit) {
-            self.sweep.advance(&space, &());
-        }
+        self.sweep.settle_within(&space, filter.limit);
         (&self.sweep, space)
+    }
+
+    /// Sweeps backwards from some open cells until every distance to them within `limit` is final.
+    pub(in crate::search) fn sweep_back(
+        &mut self,
+        grid: &Grid,
+        ends: &[Node],
+        limit: Cost,
+    ) -> &Sweep {
+        let space = GridSpace::new(grid, Pricing::Backward);
+        self.sweep.reset(&space, grid.grain(0));
+        for &end in ends {
+            self.sweep.seed(grid.block_cell(end), 0, &());
+        }
+        self.sweep.settle_within(&space, limit);
+        &self.sweep
     }
 
     /// Works out the goals' bounds under the landmarks that are ready. Returns the work done.
@@ -174,6 +191,8 @@ impl BlockSearch {
             self.sweep.level,
         );
         let is_gone = |goal: Node| !goals.contains(goal) || !grid.cell(goal).is_open();
+        let bounding =
+            WORK_TO_BOUND * self.goal_bounds.len() as u64 * u64::from(!landmarks.is_empty());
         let mut work = 0;
         loop {
             while self
@@ -196,7 +215,7 @@ impl BlockSearch {
             let Some((block, more)) = self.sweep.advance(&space, &estimate) else {
                 return (Progress::Exhausted, work);
             };
-            work += more;
+            work += more + bounding;
             let first = self.goals.partition_point(|(at, _)| at.block < block);
             for &(at, goal) in self.goals[first..]
                 .iter()
