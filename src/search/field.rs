@@ -10,18 +10,17 @@
 //! A cell that has been invalidated remembers its old distance, which is good enough to walk by.
 
 mod escape;
+mod goals;
 mod trace;
 
 pub(crate) use escape::Escape;
+use goals::{UNREACHED, ValuedGoals};
 use rustc_hash::FxHashMap;
 
-use super::goal_set::GoalSet;
 use super::instalments::Instalments;
 use super::sweep::{GridSpace, Pricing, Sweep};
-use super::{Goal, Near, NoPath};
+use super::{Goal, NoPath};
 use crate::grid::{CellSet, Cost, Edge, Edit, Grid, Node, Pos, cost_from_f64, cost_to_f64};
-
-const UNREACHED: Cost = Cost::MAX;
 
 /// Invalidating and seeding about this many cells takes as long as sweeping a block.
 const INVALIDATED_PER_BLOCK: usize = 2;
@@ -53,12 +52,7 @@ pub struct Unsettled;
 #[derive(Clone, Debug)]
 #[doc(alias("flow_field", "dijkstra_map"))]
 pub struct Field {
-    /// Each with its value less the least value. There is always one.
-    valued_goals: Vec<(Goal, Cost)>,
-    least_value: f64,
-    goals: GoalSet,
-    /// For each of those, its value and the index of the target that it stands for.
-    ends: Vec<(Cost, usize)>,
+    goals: ValuedGoals,
     sweep: Sweep,
     /// Cells that may have lost their support.
     suspects: Vec<Node>,
@@ -111,12 +105,9 @@ impl Field {
         ))
     }
 
-    fn unbuilt(grid: &Grid, valued_goals: Vec<(Goal, Cost)>, least_value: f64) -> Self {
+    fn unbuilt(grid: &Grid, goals: Vec<(Goal, Cost)>, least_value: f64) -> Self {
         let mut field = Self {
-            valued_goals,
-            least_value,
-            goals: GoalSet::default(),
-            ends: Vec::new(),
+            goals: ValuedGoals::new(goals, least_value),
             sweep: Sweep::default(),
             suspects: Vec::new(),
             seeds: Vec::new(),
@@ -133,66 +124,37 @@ impl Field {
         field
     }
 
-    /// How many low bits are zero in every distance.
-    fn grain(&self, grid: &Grid) -> u32 {
-        grid.grain((self.valued_goals.iter()).fold(0, |bits, (_, value)| bits | value))
-    }
-
     /// Begins a sweep of the whole map as it is now.
     fn start_over(&mut self, grid: &Grid) {
         let old = std::mem::take(&mut self.sweep);
         if self.repairs > 0 {
             self.old_sweep.get_or_insert(old);
         }
-        self.sweep
-            .reset(&GridSpace::new(grid, Pricing::Backward), self.grain(grid));
+        self.sweep.reset(
+            &GridSpace::new(grid, Pricing::Backward),
+            self.goals.grain(grid),
+        );
         self.sweep.reserve_all();
         self.horizon = 0;
         self.deferred_horizon = UNREACHED;
         self.deferred.clear();
         self.suspects.clear();
         self.seeds.clear();
-        self.goals.reset(grid.shape(), []);
+        self.goals.forget_cells(grid);
         self.find_goals(grid);
     }
 
     /// What it leads to, or the first of its goals with values.
     pub fn goal(&self) -> &Goal {
-        &self.valued_goals[0].0
+        &self.goals.goals[0].0
     }
 
     pub(crate) fn has_several_goals(&self) -> bool {
-        self.valued_goals.len() > 1
-    }
-
-    /// The goals whose cells depend on the walls round their targets.
-    fn goals_beside(&self) -> impl Iterator<Item = &Goal> {
-        let goals = self.valued_goals.iter().map(|(goal, _)| goal);
-        goals.filter(|goal| goal.near == Near::Beside)
-    }
-
-    /// Each cell on which a way may end, in order, with its least value and its target.
-    fn resolve(&self, grid: &Grid) -> Vec<(Node, (Cost, usize))> {
-        let (mut all, mut ends) = (Vec::new(), Vec::new());
-        for (goal, value) in &self.valued_goals {
-            goal.resolve(grid, &mut ends);
-            all.extend(ends.iter().map(|&(node, target)| (node, (*value, target))));
-        }
-        all.sort_unstable();
-        all.dedup_by_key(|&mut (node, _)| node);
-        all
-    }
-
-    /// The value of a cell that is a goal, and otherwise [`UNREACHED`].
-    #[inline]
-    fn value(&self, node: Node) -> Cost {
-        let nth = (self.goals.contains(node)).then(|| self.goals.nodes().binary_search(&node));
-        nth.and_then(Result::ok)
-            .map_or(UNREACHED, |nth| self.ends[nth].0)
+        self.goals.goals.len() > 1
     }
 
     pub(crate) fn goal_cells(&self) -> &[Node] {
-        self.goals.nodes()
+        self.goals.cells()
     }
 
     /// Whether every tile is up to date.
@@ -211,7 +173,7 @@ impl Field {
         reach.iter().for_each(|&node| self.note_cell(grid, node));
         // The edit may have made a goal of a tile beside a target, however far that was from the others.
         let shape = grid.shape();
-        let targets = self.goals_beside().flat_map(|goal| &goal.targets);
+        let targets = self.goals.beside().flat_map(|goal| &goal.targets);
         let is_beside_target = (targets.filter(|&&it| grid.contains(it)))
             .flat_map(|&it| grid.footprint().placements(shape, it))
             .any(|pos| reach.contains(&shape.node_inside(pos)));
@@ -229,12 +191,12 @@ impl Field {
     /// Takes on the pages that the map has now, before it is told of their tiles.
     pub(crate) fn reshape(&mut self, grid: &Grid) {
         self.sweep.grow(&GridSpace::new(grid, Pricing::Backward));
-        let ends = self.resolve(grid);
+        let ends = self.goals.resolve(grid);
         let ends = ends.iter().map(|(node, _)| node);
-        if !ends.clone().eq(self.goals.nodes()) {
+        if !ends.clone().eq(self.goals.cells()) {
             self.has_stale_goals = true;
             self.deferred_horizon = 0;
-            self.deferred.extend(ends.chain(self.goals.nodes()));
+            self.deferred.extend(ends.chain(self.goals.cells()));
         }
     }
 
@@ -247,7 +209,7 @@ impl Field {
         nodes
             .into_iter()
             .for_each(|node| self.mark_dirty(grid, node));
-        if std::mem::take(&mut self.has_stale_goals) || self.goals_beside().next().is_some() {
+        if std::mem::take(&mut self.has_stale_goals) || self.goals.beside().next().is_some() {
             self.find_goals(grid);
         }
     }
@@ -270,23 +232,14 @@ impl Field {
 
     /// Resolves the goal to cells again, and marks those that were added or removed.
     fn find_goals(&mut self, grid: &Grid) {
-        let (old, ends) = (self.goals.nodes().to_vec(), self.resolve(grid));
-        let changed = ends
-            .iter()
-            .filter(|&&(node, (value, _))| self.value(node) != value);
-        let mut changed = Vec::from_iter(changed.map(|&(node, _)| node));
-        self.goals
-            .reset(grid.shape(), ends.iter().map(|&(node, _)| node));
-        self.ends = ends.iter().map(|&(_, end)| end).collect();
-        changed.extend(old.into_iter().filter(|&node| !self.goals.contains(node)));
-        changed
-            .into_iter()
-            .for_each(|node| self.mark_dirty(grid, node));
+        for node in self.goals.update(grid) {
+            self.mark_dirty(grid, node);
+        }
     }
 
     /// Builds and repairs for up to `budget` units of work, and returns how many it did.
     pub fn update(&mut self, grid: &Grid, budget: u64) -> u64 {
-        if self.sweep.grain() > self.grain(grid) && !self.is_settled() {
+        if self.sweep.grain() > self.goals.grain(grid) && !self.is_settled() {
             self.start_over(grid);
         }
         while self.work.left_of(budget) > 0 && !self.is_settled() {
@@ -359,7 +312,7 @@ impl Field {
             false => UNREACHED,
             true => (self.best_edge(grid, node))
                 .map_or(UNREACHED, |(_, distance)| distance)
-                .min(self.value(node)),
+                .min(self.goals.value(node)),
         }
     }
 
@@ -416,7 +369,7 @@ impl Field {
             .shape()
             .node(pos)
             .map_or(Ok(UNREACHED), |node| self.node_distance(grid, node))?;
-        Ok((distance != UNREACHED).then(|| cost_to_f64(distance) + self.least_value))
+        Ok((distance != UNREACHED).then(|| cost_to_f64(distance) + self.goals.least_value))
     }
 
     /// The next tile of a cheapest path. `None` at its end, and where no way leads to one.
@@ -428,7 +381,7 @@ impl Field {
             return Ok(None);
         };
         let under_way =
-            self.node_distance(grid, node)? < self.value(node) || !grid.cell(node).is_open();
+            self.node_distance(grid, node)? < self.goals.value(node) || !grid.cell(node).is_open();
         let way = self.best_edge(grid, node).filter(|_| under_way);
         Ok(way.map(|(edge, _)| grid.shape().pos(edge.to)))
     }
@@ -439,7 +392,7 @@ impl Field {
         let node = grid.shape().node(pos)?;
         let here = self
             .get_rough(grid, node)
-            .filter(|&it| it < self.value(node))?;
+            .filter(|&it| it < self.goals.value(node))?;
         let ways = grid
             .edges_from(node)
             .filter_map(|edge| Some((self.get_rough(grid, edge.to)?, edge)));
@@ -447,7 +400,7 @@ impl Field {
             .min_by_key(|&(there, edge)| there + edge.cost)?;
         Some((
             grid.shape().pos(edge.to),
-            cost_to_f64(here) + self.least_value,
+            cost_to_f64(here) + self.goals.least_value,
         ))
     }
 

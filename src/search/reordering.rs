@@ -44,7 +44,8 @@ fn swap_steps(
         new.push(next);
         cost += price;
     }
-    let old_prices = (tiles.array_windows()).map(|&[from, to]| old_price(grid.edge_between(from, to)?));
+    let old_prices =
+        (tiles.array_windows()).map(|&[from, to]| old_price(grid.edge_between(from, to)?));
     let is_as_good = new.last() == tiles.last() && old_prices.sum::<Option<Cost>>() == Some(cost);
     if is_as_good {
         tiles.copy_from_slice(&new);

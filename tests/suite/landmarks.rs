@@ -82,7 +82,10 @@ fn landmarks_keep_to_their_memory_cap() {
             Field::new(&grid, Goal::any_of([Pos::new(0, 0)])).update(map.grid(), u64::MAX);
             map
         });
-        assert_eq!((bare.landmarks_ready(), capped.landmarks_ready()), (0, count));
+        assert_eq!(
+            (bare.landmarks_ready(), capped.landmarks_ready()),
+            (0, count)
+        );
         assert!(capped.memory() - bare.memory() <= cap);
     }
 }

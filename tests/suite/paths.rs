@@ -265,4 +265,3 @@ fn a_cost_reads_back_as_it_was_written() {
         assert_eq!(TileCost::new(cost).unwrap().get(), Some(cost));
     }
 }
-

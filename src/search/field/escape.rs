@@ -3,12 +3,13 @@
 //! Each tile that no neighbour is further from the goals is a refuge, with a value that falls with its distance.
 //! Dijkstra's search, run backwards from them all, finds the best for each tile. Unlike the usual safety map,
 //! it takes no way that would lose over half of a tile's lead, so nobody runs past the threat.
+//! What a way may lose depends on where it has been, so this search goes tile by tile and is no sweep.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use slab::Slab;
 
 use super::Field;
 use crate::grid::{Barrier, Cost, Grid, Node, Pos};
+use crate::search::frontier::{Frontier, RadixHeap};
 
 /// A refuge that is one step further from the threat is worth a walk of this many.
 const WORTH: Cost = 2;
@@ -25,8 +26,8 @@ const AT_THREAT: Cost = 1000;
 /// Looking for refuges among this many cells counts as one unit of work.
 const CELLS_PER_UNIT: u64 = 4;
 
-/// A way from a cell to a refuge. The least is the best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A way from a cell to a refuge. The least value is the best.
+#[derive(Clone, Copy, Debug)]
 struct Way {
     value: Cost,
     node: Node,
@@ -44,7 +45,9 @@ pub(crate) struct Escape {
     scanned: usize,
     /// By node: the least value that has been queued, with its bits inverted.
     values: Vec<Cost>,
-    queue: BinaryHeap<Reverse<Way>>,
+    /// The ways that wait, and their keys in that by value.
+    waiting: Slab<Way>,
+    queue: RadixHeap,
 }
 
 impl Escape {
@@ -54,12 +57,13 @@ impl Escape {
             next: vec![0; grid.shape().len()],
             scanned: 0,
             values: vec![0; grid.shape().len()],
-            queue: BinaryHeap::new(),
+            waiting: Slab::new(),
+            queue: RadixHeap::default(),
         }
     }
 
     pub fn is_built(&self) -> bool {
-        self.scanned == self.next.len() && self.queue.is_empty()
+        self.scanned == self.next.len() && self.waiting.is_empty()
     }
 
     /// Builds for about `budget` units of work, and returns how many it did.
@@ -88,27 +92,30 @@ impl Escape {
         self.scanned += count as usize;
         let mut work = count.div_ceil(CELLS_PER_UNIT);
         while work < budget
-            && let Some(Reverse(way)) = self.queue.pop()
+            && let Some(key) = self.queue.pop()
         {
+            let way = self.waiting.remove(key as usize);
             if self.next[way.node as usize] == 0 {
                 self.next[way.node as usize] = way.next;
                 self.extend(grid, field, way);
             }
             work += 2;
         }
-        if self.is_built() {
+        if self.is_built() && !self.values.is_empty() {
             self.values = Vec::new();
-            self.queue = BinaryHeap::new();
+            self.waiting = Slab::new();
+            self.queue = RadixHeap::default();
         }
         work
     }
 
     fn extend(&mut self, grid: &Grid, field: &Field, way: Way) {
         for edge in grid.edges_to(way.node) {
-            let Some(distance) = field
-                .get_rough(grid, edge.from)
-                .filter(|_| grid.cell(edge.from).is_open())
-            else {
+            let has_way = (self.next.get(edge.from as usize)).is_none_or(|&next| next != 0);
+            if has_way || !grid.cell(edge.from).is_open() {
+                continue;
+            }
+            let Some(distance) = field.get_rough(grid, edge.from) else {
                 continue;
             };
             // The field prices each step towards the threat, so the lead must be counted in the same way.
@@ -134,7 +141,7 @@ impl Escape {
             && !way.value > *known
         {
             *known = !way.value;
-            self.queue.push(Reverse(way));
+            self.queue.push(way.value, self.waiting.insert(way) as u32);
         }
     }
 

@@ -28,11 +28,10 @@ impl Field {
         let mut descent = Tracer { sweep, space }.descend(grid.block_cell(node), 0)?;
         straighten(grid, &Filter::default(), &mut descent.tiles);
         let end = grid.nodes_of_block(descent.end.block)(descent.end.index);
-        let end = self.goals.nodes().binary_search(&end).ok()?;
         Some(Traced {
             tiles: descent.tiles,
             cost: self.get(grid, node),
-            target: self.ends[end].1,
+            target: self.goals.target(end)?,
             is_intact: descent.is_intact,
         })
     }
