@@ -44,9 +44,9 @@ mod solution;
 mod squad;
 mod state;
 mod sweep;
-#[cfg(test)]
-mod sweep_tests;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod turns;
 pub mod walk;
 mod watch;

@@ -25,6 +25,7 @@ pub fn run(cases: &[Case]) -> Outcome {
         "An edit every 10 queries on",
         "Query, with repair",
         "Ratio",
+        "Share of the plain speed",
         "Median edit",
         "bevy_northstar's",
     ]);
@@ -38,6 +39,7 @@ fn compare(case: &Case) -> Outcome {
     );
     let (mut edits, mut searching, mut baseline_times) = (Vec::new(), 0.0, Vec::new());
     let mut regions = Navigator::with_memory_cap(case.grid.clone(), 0);
+    let (mut unedited, mut plain) = (Ours::new(&case.grid, Algorithm::Auto), 0.0);
     let mut pairs = random_pairs(&case.grid);
     for nth in 0..EDITS {
         let edit = editor.next(ours.map.grid());
@@ -54,12 +56,11 @@ fn compare(case: &Case) -> Outcome {
             regions.region(start).is_some() && regions.look_up_reach(start, goal) == Some(true)
         };
         let batch = &Vec::from_iter(pairs.by_ref().filter(is_joined).take(QUERIES_PER_EDIT));
-        searching += micros(|| {
-            batch
-                .iter()
-                .for_each(|&(start, goal)| ours.solve(start, goal))
-        })
-        .0;
+        let ask = |engine: &mut Ours| {
+            micros(|| (batch.iter()).for_each(|&(start, goal)| engine.solve(start, goal))).0
+        };
+        searching += ask(&mut ours);
+        plain += ask(&mut unedited);
         if nth % BASELINE_EVERY != 0 {
             continue;
         }
@@ -75,12 +76,14 @@ fn compare(case: &Case) -> Outcome {
             baseline_times.push(time);
         }
     }
-    let query = (searching + edits.iter().sum::<f64>()) / (EDITS * QUERIES_PER_EDIT) as f64;
+    let total = searching + edits.iter().sum::<f64>();
+    let query = total / (EDITS * QUERIES_PER_EDIT) as f64;
     let ratio = baseline_times.iter().sum::<f64>() / baseline_times.len() as f64 / query;
     let peer = northstar_edit(case).map_or("-".to_owned(), |time| format!("{time:.0} µs"));
     println!(
-        "| {} | {query:.0} µs | {ratio:.0}× | {:.1} µs | {peer} |",
+        "| {} | {query:.0} µs | {ratio:.0}× | {:.2} | {:.1} µs | {peer} |",
         case.name,
+        plain / total,
         median(edits)
     );
     Ok(())

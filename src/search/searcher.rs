@@ -21,7 +21,7 @@ const MAX_RECHECKED_ENDS: usize = 1024;
 
 /// Runs searches, one at a time, on any map.
 ///
-/// It keeps about 8 bytes for each tile that its recent searches have reached. Reuse it: once it has
+/// It keeps 5 to 8 bytes for each tile that its recent searches have reached. Reuse it: once it has
 /// grown, a search allocates nothing but its result. Walkers bring their own memory.
 #[derive(Debug, Default)]
 pub struct Searcher {

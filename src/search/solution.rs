@@ -58,7 +58,8 @@ pub struct Solution {
     pub target: usize,
     /// What walking the path costs. The start tile is free.
     pub cost: f64,
-    /// How many tiles the solver visited, whether or not it solved.
+    /// How many tiles the solver visited, whether or not it solved. Where [`Algorithm::Auto`] sweeps
+    /// whole blocks, it is the number of visits to tiles that would have taken as long.
     pub visited: u64,
     /// From a walker: every tile that it stood on, in order.
     pub walk: Vec<Pos>,

@@ -20,9 +20,9 @@ use crate::agent::Budget;
 #[doc(alias("time_slicing", "async"))]
 pub struct NavBudget {
     /// Units of work, over all threads, for searches, fields, indexes and checking routes. A
-    /// unit is about one tile visited. The default is 30,000.
+    /// unit takes about as long as a plain A* takes for one tile. The default is 30,000.
     pub work: u64,
-    /// How many searches run side by side, or are paused. Each takes about 8 bytes for each tile
+    /// How many searches run side by side, or are paused. Each takes 5 to 8 bytes for each tile
     /// that it reaches. The default is 4.
     pub searches: usize,
 }
