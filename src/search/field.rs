@@ -237,9 +237,14 @@ impl Field {
         }
     }
 
+    /// Whether the map has gained a cost that is finer than the sweep's unit.
+    fn has_coarse_grain(&self, grid: &Grid) -> bool {
+        self.sweep.grain() > self.goals.grain(grid)
+    }
+
     /// Builds and repairs for up to `budget` units of work, and returns how many it did.
     pub fn update(&mut self, grid: &Grid, budget: u64) -> u64 {
-        if self.sweep.grain() > self.goals.grain(grid) && !self.is_settled() {
+        if self.has_coarse_grain(grid) && !self.is_settled() {
             self.start_over(grid);
         }
         while self.work.left_of(budget) > 0 && !self.is_settled() {

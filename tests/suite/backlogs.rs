@@ -113,6 +113,26 @@ fn those_who_share_a_search_go_round_a_wall_that_is_built_meanwhile() {
 }
 
 #[test]
+fn a_shared_search_outlasts_the_first_tiles_with_a_fractional_cost() {
+    let mut town = Town::new(TilemapType::Square, 128, "..259", 0, 12);
+    town.set_budget(3_000, 4);
+    let agents = Vec::from_iter((0..600).map(|_| {
+        let from = town.place(0..40);
+        town.game.agent(town.map, from, tile(120, 64))
+    }));
+    (0..5).for_each(|_| town.frame());
+    let waiting = agents.iter().filter(|&&it| town.is_planning(it)).count();
+    assert!((100..590).contains(&waiting), "{waiting}");
+    for at in (0..128 * 10).map(|nth| tile(60 + nth % 10, nth / 10)) {
+        town.game.tile_mut(town.map, at).insert(NavCost(0.5));
+    }
+    (0..600).for_each(|_| town.frame());
+    for agent in agents {
+        assert!(town.game.count(agent, Heard::Found) > 0);
+    }
+}
+
+#[test]
 fn bodies_that_are_spawned_on_one_tile_find_places_within_the_budget() {
     let mut town = Town::new(TilemapType::Square, 96, ".", 0, 10);
     let at = town.game.centre(town.map, tile(48, 48));

@@ -24,6 +24,11 @@ impl Field {
 
     /// The path from a settled cell, straight on where it can be. The goals must have no values.
     pub(crate) fn trace(&self, grid: &Grid, node: Node) -> Option<Traced> {
+        // An edit has brought in a cost that the sweep would round down, perhaps to a free step that
+        // the tracer could take to and fro for ever.
+        if self.has_coarse_grain(grid) {
+            return None;
+        }
         let (sweep, space) = (&self.sweep, &GridSpace::new(grid, Pricing::Backward));
         let mut descent = Tracer { sweep, space }.descend(grid.block_cell(node), 0)?;
         straighten(grid, &Filter::default(), &mut descent.tiles);
