@@ -98,6 +98,8 @@ impl Block {
         if cell.is_linked() {
             self.uneven.insert(index);
         }
+        // A side that is barred both ways is neither an exit nor an entry.
+        self.has_seams |= !cell.is_plain() && grid.has_toll(node);
         for dir in cell.exits | cell.entries {
             let (next, back) = (grid.next(node, dir), self.layout.opposite(dir));
             let is_free = || {

@@ -1,6 +1,6 @@
 //! Searches, fields and ranges on maps of many blocks, against the plain search and the oracle.
 
-use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost, Wrap};
+use bevy_tilenav::grid::{Dirs, Edit, Grid, Layout, Pos, TileCost, Toll, Wrap};
 use bevy_tilenav::search::{Algorithm, Field, Goal, Navigator, Searcher, Terms};
 use proptest::prelude::*;
 use rand::seq::IndexedRandom;
@@ -188,4 +188,26 @@ fn jump_points_give_way_to_blocks_where_sample_searches_favour_those() {
     };
     assert_eq!(index_with_puddles(100), Some("jump points"));
     assert_eq!(index_with_puddles(6), Some("blocks"));
+}
+
+#[test]
+fn a_field_goes_round_sides_that_are_barred_both_ways() {
+    let hook = [(2, 4), (2, 3), (3, 2), (3, 3)].map(|(x, y)| Pos::new(x, y));
+    // The open ground beside the hook has the block relaxed with vectors.
+    let tile = |pos: Pos| {
+        if pos.x > 5 || hook.contains(&pos) {
+            (TileCost::ONE, Dirs::NONE)
+        } else {
+            (TileCost::BLOCKED, Dirs::NONE)
+        }
+    };
+    let mut grid = Grid::from_fn(Layout::Axial, 16, 16, tile).unwrap();
+    let (goal, tip) = (hook[0], hook[3]);
+    for (from, to) in [(goal, tip), (tip, goal), (hook[1], tip), (tip, hook[1])] {
+        let side = Layout::Axial.direction(from, to).unwrap();
+        grid.apply(Edit::Toll(from, side, Toll::Barred)).unwrap();
+    }
+    let mut field = Field::new(&grid, Goal::any_of([goal]));
+    field.update(&grid, u64::MAX);
+    assert_eq!(field.distance(&grid, tip), Ok(Some(3.0)));
 }
