@@ -82,7 +82,9 @@ impl Block {
             if !(cell.exits & moves.leaving(index)).is_empty() {
                 block.gates.insert(index);
             }
-            block.has_seams |= !cell.walls.is_empty();
+            let mut closed = (layout.sides() - cell.exits).into_iter();
+            block.has_seams =
+                block.has_seams || closed.any(|dir| grid.cell(grid.next(node, dir)).is_open());
             open += 1;
             narrow += u32::from(cell.exits.len() <= 2);
         });
@@ -98,8 +100,6 @@ impl Block {
         if cell.is_linked() {
             self.uneven.insert(index);
         }
-        // A side that is barred both ways is neither an exit nor an entry.
-        self.has_seams |= !cell.is_plain() && grid.has_toll(node);
         for dir in cell.exits | cell.entries {
             let (next, back) = (grid.next(node, dir), self.layout.opposite(dir));
             let is_free = || {

@@ -200,14 +200,14 @@ impl<W: Watch> SearchSlice<'_, W> {
 ///
 /// No parents are stored. Any neighbour whose distance is less by exactly the step will do, and
 /// trying straight on first keeps equally cheap paths from zigzagging.
-pub(crate) struct Tracer<'a, P> {
+pub(crate) struct StepTracer<'a, P> {
     pub grid: &'a Grid,
     pub filter: &'a Filter,
     pub distances: &'a DistanceTable,
     pub policy: P,
 }
 
-impl<P: Policy> Tracer<'_, P> {
+impl<P: Policy> StepTracer<'_, P> {
     /// Fills `path` with the cells from `goal` back to the start, and returns their cost.
     pub fn trace(&self, goal: Node, path: &mut Vec<Node>) -> Cost {
         let (mut node, mut back, mut cost) = (goal, Dir::new(0), 0);

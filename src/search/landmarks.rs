@@ -44,7 +44,7 @@ const LOADS_PER_EDIT: usize = 16;
 
 /// The memory of a sweep is kept for the next repair if it has held no more sheets than this, which
 /// is enough for most.
-const KEPT_SHEETS: usize = 32;
+const MAX_SPARE_SHEETS: usize = 32;
 
 /// So many more bits are dropped when a distance does not fit, so that it seldom happens twice.
 const COARSENING: u32 = 4;
@@ -211,7 +211,7 @@ impl Landmarks {
                 self.begin_repair(grid, regions);
             }
             if self.repair.is_none() && self.build.is_none() && !self.begin_build(grid, is_quiet) {
-                if self.spare_sweep.most_sheets() > KEPT_SHEETS {
+                if self.spare_sweep.most_sheets() > MAX_SPARE_SHEETS {
                     self.spare_sweep = Sweep::default();
                 }
                 break;

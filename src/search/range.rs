@@ -1,7 +1,7 @@
 //! Everywhere that one can go for a budget.
 
 use super::sweep::{Space, Tracer};
-use super::{Navigator, NoPath, Searcher, Step, Terms, Watch};
+use super::{Navigator, NoPath, Searcher, Terms};
 use crate::grid::{BlockCell, Dirs, Pos, cost_to_f64};
 
 /// The tiles that can be reached for a budget, with the cheapest way to each.
@@ -47,18 +47,6 @@ impl Range {
         let mut path: Vec<Pos> = std::iter::successors(Some(pos), before).collect();
         path.reverse();
         Some(path)
-    }
-}
-
-/// Keeps the tiles that a search visits.
-#[derive(Debug, Default)]
-pub(crate) struct Visits(pub Vec<Pos>);
-
-impl Watch for Visits {
-    fn see(&mut self, step: impl FnOnce() -> Step) {
-        if let Step::Visited(pos) = step() {
-            self.0.push(pos);
-        }
     }
 }
 

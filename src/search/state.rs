@@ -9,7 +9,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use fearless_simd::{Level, dispatch};
 
 use super::best_first::{
-    BreadthFirst, Cheapest, DepthFirst, Greedy, Policy, Progress, SearchSlice, Tracer,
+    BreadthFirst, Cheapest, DepthFirst, Greedy, Policy, Progress, SearchSlice, StepTracer,
 };
 use super::dead_ends::DeadEndFiller;
 use super::distance_table::DistanceTable;
@@ -240,8 +240,8 @@ impl SearchState {
         (Progress::Paused, budget)
     }
 
-    fn tracer<'a, P: Policy>(&'a self, grid: &'a Grid, policy: P) -> Tracer<'a, P> {
-        Tracer {
+    fn tracer<'a, P: Policy>(&'a self, grid: &'a Grid, policy: P) -> StepTracer<'a, P> {
+        StepTracer {
             grid,
             filter: &self.filter,
             distances: &self.distances,

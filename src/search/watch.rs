@@ -58,3 +58,15 @@ impl Watch for Vec<Step> {
         self.push(step());
     }
 }
+
+/// Keeps the tiles that a search visits.
+#[derive(Debug, Default)]
+pub(crate) struct Visits(pub Vec<Pos>);
+
+impl Watch for Visits {
+    fn see(&mut self, step: impl FnOnce() -> Step) {
+        if let Step::Visited(pos) = step() {
+            self.0.push(pos);
+        }
+    }
+}

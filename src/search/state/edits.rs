@@ -68,7 +68,7 @@ impl SearchState {
         }
     }
 
-    /// As [`Tracer::trace`](crate::search::best_first::Tracer::trace), by way of any cells with lower
+    /// As [`StepTracer::trace`](crate::search::best_first::StepTracer::trace), by way of any cells with lower
     /// distances. It takes a step that is not legal only where no other leads on, and counts that as
     /// free. The path is empty if it cannot be traced, as when a link on it is gone.
     pub(super) fn trace_past_edits(&self, grid: &Grid, end: Node, path: &mut Vec<Node>) -> Cost {
