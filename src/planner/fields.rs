@@ -171,7 +171,7 @@ impl SharedField {
     }
 
     fn update(&mut self, graph: GraphView, budget: u64) -> u64 {
-        // The ways to flee must be finished on the field that they were begun on.
+        // A target that keeps moving must not starve the ways to flee.
         let mut work = 0;
         if self.is_building_flight() {
             work = self.update_flight(graph, budget.div_ceil(2));
@@ -184,10 +184,13 @@ impl SharedField {
 
     fn update_flight(&mut self, graph: GraphView, budget: u64) -> u64 {
         let Ok(field) = &self.current else { return 0 };
+        let mut behind = self.flights.iter().filter(|it| it.is_behind()).count() as u64;
+        let flights = self.flights.iter_mut().zip(graph.owner.graphs().iter());
         let mut total = 0;
-        for (flight, own) in self.flights.iter_mut().zip(graph.owner.graphs().iter()) {
+        for (flight, own) in flights.filter(|(flight, _)| flight.is_behind()) {
             // Each gets at least enough to begin.
-            let share = budget.saturating_sub(total).max(budget.min(1));
+            let share = (budget.saturating_sub(total) / behind).max(budget.min(1));
+            behind -= 1;
             let (work, is_done) = flight.update(own.navigator.grid(), field, share);
             total += work;
             if is_done {
@@ -209,9 +212,11 @@ impl SharedField {
         let mut work = (self.current.as_mut()).map_or(0, |field| field.update(graph.grid(), share));
         work += (self.next.as_mut()).map_or(0, |next| next.update(graph.grid(), budget - work));
         let mut has_changed = repairs(&self.current) != before;
-        let is_free = !self.is_building_flight();
-        if let Some(next) = (self.next).take_if(|next| next.repairs() > 0 && is_free) {
-            self.current = Ok(next);
+        if let Some(next) = (self.next).take_if(|next| next.repairs() > 0) {
+            if let Ok(old) = std::mem::replace(&mut self.current, Ok(next)) {
+                let old = Arc::new(old);
+                self.flights.iter_mut().for_each(|it| it.keep_field(&old));
+            }
             has_changed = true;
         }
         if has_changed {

@@ -1,6 +1,6 @@
 //! Keeping up the ways to flee from a field, for as long as anybody does.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::grid::{Grid, Pos, Revision};
 use crate::search::{Escape, Field};
@@ -8,12 +8,22 @@ use crate::search::{Escape, Field};
 /// They are dropped once nobody has fled for this many plans.
 const KEPT_FOR: u32 = 600;
 
+/// Ways to flee that are being built.
+#[derive(Debug)]
+struct Build {
+    escape: Escape,
+    /// The count of changes at which it was begun.
+    begun_at: u64,
+    /// The field that it was begun on, if that has been replaced since.
+    old_field: Option<Arc<Field>>,
+}
+
 /// The ways to flee for one profile.
 #[derive(Debug, Default)]
 pub(super) struct Flight {
-    /// Each with the count of changes at which it was begun.
+    /// With the count of changes at which they were begun.
     built: Option<(Escape, u64)>,
-    building: Option<(Escape, u64)>,
+    building: Option<Build>,
     /// For questions that cannot wait. It is dropped whenever the field changes.
     at_once: OnceLock<Escape>,
     changes: u64,
@@ -47,6 +57,13 @@ impl Flight {
         }
     }
 
+    /// Lets a build that is under way finish on the field that has just been replaced.
+    pub fn keep_field(&mut self, old: &Arc<Field>) {
+        if let Some(build) = &mut self.building {
+            build.old_field.get_or_insert_with(|| old.clone());
+        }
+    }
+
     /// For a field that is built anew.
     pub fn clear(&mut self) {
         self.note_change();
@@ -73,12 +90,18 @@ impl Flight {
         if budget == 0 || field.repairs() == 0 || !self.is_behind() {
             return (0, false);
         }
-        let (escape, _) = (self.building).get_or_insert_with(|| (Escape::new(grid), self.changes));
-        let work = escape.update(grid, field, budget);
-        let done = self.building.take_if(|(escape, _)| escape.is_built());
-        let is_done = done.is_some();
-        self.built = done.or(self.built.take());
-        (work, is_done)
+        let build = self.building.get_or_insert_with(|| Build {
+            escape: Escape::new(grid),
+            begun_at: self.changes,
+            old_field: None,
+        });
+        let field = build.old_field.as_deref().unwrap_or(field);
+        let work = build.escape.update(grid, field, budget);
+        let Some(done) = self.building.take_if(|build| build.escape.is_built()) else {
+            return (work, false);
+        };
+        self.built = Some((done.escape, done.begun_at));
+        (work, true)
     }
 
     /// The latest ways, however old.

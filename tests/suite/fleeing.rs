@@ -52,6 +52,26 @@ fn it_makes_for_the_door_of_a_room_and_never_runs_past_the_threat() {
 }
 
 #[test]
+fn a_field_keeps_up_with_its_target_while_two_profiles_flee_from_it() {
+    let mut game = Game::at_60();
+    let rules = rules().profile("giant", Profile::default().size(2));
+    let map = game.map_of(MAP_TYPES[0], &open_rows(400), rules);
+    let hero = game.agent(map, tile(100, 200), tile(390, 200));
+    game.set_speed(hero, 8.0);
+    let field = game.spawn(NavField::new(map, Destination::entity(hero)));
+    let [hen, giant] = [190, 210].map(|y| game.agent(map, tile(90, y), Destination::flee(field)));
+    game.edit(giant).insert(NavProfile::new("giant"));
+    game.frames(30);
+    for _ in 0..300 {
+        game.update();
+        let at = game.entered(hero).last().copied().unwrap();
+        let lag = game.ask(|ask| ask.distance(field, at)).unwrap();
+        assert!(lag <= 1.0, "{lag}");
+    }
+    assert!([hen, giant].iter().all(|&it| !game.entered(it).is_empty()));
+}
+
+#[test]
 fn a_hen_outruns_a_wolf_round_a_loop_while_the_map_changes() {
     for map_type in [MAP_TYPES[0], MAP_TYPES[4]] {
         let mut game = Game::at_60();
