@@ -11,8 +11,14 @@ use super::table::{Coverage, Table};
 use crate::grid::{CellSet, Grid, Node, Regions, Rows};
 use crate::search::sweep::{GridSpace, Guide, Pricing, Sweep};
 
+/// The work of reading or writing one lane of a block's rim. A whole block has four times as many cells.
+const WORK_TO_COPY_RIM: u64 = 6;
+
+/// The first lane touches the table's memory for the first time, which takes this many times as long.
+const FIRST_TOUCH: u64 = 8;
+
 /// The work of reading a block out of the grid, which the first lane does for all the others.
-const WORK_TO_READ_BLOCK: u64 = 20;
+const WORK_TO_READ_BLOCK: u64 = 40;
 
 #[derive(Clone, Debug)]
 enum Stage {
@@ -87,19 +93,21 @@ impl Measuring {
     ) -> (u64, Outcome) {
         let (space, lane) = (GridSpace::new(grid, Pricing::Symmetric), self.lane);
         self.sweep.grow(&space);
-        // The work of reading or writing one lane of a block.
-        let copying = if table.coverage == Coverage::Rims {
-            2
-        } else {
-            8
-        };
+        let is_first = built == 0 && !self.is_repair;
+        let mut copying = WORK_TO_COPY_RIM;
+        if table.coverage == Coverage::Cells {
+            copying *= 4;
+        }
+        if is_first {
+            copying *= FIRST_TOUCH;
+        }
         let old = OldDistances { grid, table, lane };
         let guide: &dyn Guide = if self.is_repair { &old } else { &() };
         let work = match &mut self.stage {
             Stage::Selecting(selection, block) if (*block as usize) < grid.block_count() => {
                 selection.scan(grid, regions, table, built, *block);
                 *block += 1;
-                2 * copying + if built == 0 { WORK_TO_READ_BLOCK } else { 0 }
+                copying
             }
             Stage::Selecting(selection, _) => {
                 self.landmarks = selection.landmarks(table.coverage);
@@ -123,8 +131,9 @@ impl Measuring {
                     self.stage = Stage::Storing(0);
                     return (0, Outcome::Unfinished);
                 };
-                let loaded = (self.sweep.sheets().len() - known) * usize::from(self.is_repair);
-                work + copying * loaded as u64
+                let reached = (self.sweep.sheets().len() - known) as u64;
+                let loading = copying * u64::from(self.is_repair);
+                work + reached * (loading + WORK_TO_READ_BLOCK * u64::from(is_first))
             }
             Stage::Storing(nth) => {
                 let block = if self.is_repair {
