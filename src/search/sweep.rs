@@ -142,7 +142,13 @@ impl Sweep {
     pub(super) fn advance(&mut self, space: &impl Space, guide: &dyn Guide) -> Option<(u32, u64)> {
         let (key, slot) = self.wavefront.peek()?;
         self.wavefront.floor = key;
-        Some((self.sheets()[slot].block, self.visit(space, guide, slot)))
+        let known = self.sheets().len();
+        let work = self.visit(space, guide, slot);
+        // With no bounds, every block that is reached is visited, and is best fetched early.
+        if !guide.has_bounds() {
+            (self.sheets()[known..].iter()).for_each(|sheet| space.prefetch(sheet.block));
+        }
+        Some((self.sheets()[slot].block, work))
     }
 
     /// Visits blocks until every distance up to `limit` is final.
@@ -167,6 +173,7 @@ impl Sweep {
         self.wavefront.unqueue(slot);
         if let Some((_, next)) = self.wavefront.peek() {
             space.prefetch(self.sheets()[next].block);
+            self.sheets()[next].prefetch();
         }
         let number = self.sheets()[slot].block;
         let visit = Visit {

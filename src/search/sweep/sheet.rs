@@ -4,8 +4,10 @@
 //! from a base of its own, in units of the sweep's grain. A sheet whose distances lie too far apart
 //! for that becomes *wide*, and is relaxed one cell at a time.
 
+use prefetch_index::prefetch_index;
+
 use super::kernel::UNREACHED;
-use crate::grid::{BLOCK_CELLS, BlockCell, CellIndex, CellSet, Cost, Rows};
+use crate::grid::{BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, CellSet, Cost, Rows};
 
 /// The distance of a cell that has not been reached, outside a sheet's rows.
 pub(super) const NO_DISTANCE: Cost = Cost::MAX;
@@ -94,6 +96,12 @@ impl Sheet {
         let copy = || Box::new(std::array::from_fn(|nth| self.get(CellIndex(nth as u8))));
         let wide = wide.unwrap_or_else(copy);
         self.wide.insert(wide)
+    }
+
+    /// Hints that its rows will soon be read.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        (0..BLOCK_SIDE).for_each(|row| prefetch_index(self.rows.0.as_slice(), row));
     }
 
     /// The cells that have a distance.

@@ -67,6 +67,11 @@ pub(crate) trait Space {
 
 /// Lower bounds on the cost that is left, which make a sweep an A* search. They need not be consistent.
 pub(crate) trait Guide {
+    /// Whether any bound can be above zero.
+    fn has_bounds(&self) -> bool {
+        false
+    }
+
     /// The bound at one cell.
     fn bound(&self, _at: BlockCell) -> Cost {
         0

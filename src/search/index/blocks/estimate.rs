@@ -128,6 +128,10 @@ fn fold_pairs<S: Simd, const HALF: usize>(vectors: &[i32x16<S>]) -> [i32x16<S>; 
 }
 
 impl Guide for Estimate<'_> {
+    fn has_bounds(&self) -> bool {
+        true
+    }
+
     fn bound(&self, at: BlockCell) -> Cost {
         let IVec2 { x: u, y: v } = self.grid.block_corner(at.block) + at.index.offset();
         let stored = self.landmarks.stored(at).map(|values| {
