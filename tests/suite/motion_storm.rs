@@ -146,7 +146,7 @@ impl Storm {
     /// Returns the agent that was teleported, if one was.
     fn gust(&mut self, frame: usize) -> Option<usize> {
         let nth = self.rng.random_range(0..AGENTS);
-        if frame % 900 == 450 {
+        if frame % 450 == 225 {
             (0..AGENTS).for_each(|nth| self.send(nth));
         }
         match self.rng.random_range(0..100) {
