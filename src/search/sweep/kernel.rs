@@ -20,6 +20,17 @@ pub(super) const STEP_LIMIT: Cost = 1 << 30;
 
 const LAST: usize = BLOCK_SIDE - 1;
 
+/// Runs vector code in a stack frame of its own, which the optimiser may still inline. A build with no
+/// optimisation keeps the variables of all inlined code apart, and would need megabytes for one frame.
+macro_rules! in_own_frame {
+    ($simd:expr, $code:expr) => {
+        $simd.vectorize(
+            #[inline(always)]
+            || $code,
+        )
+    };
+}
+
 /// The memory that a block is relaxed in. Each pair holds rows, and then columns.
 #[derive(Clone, Debug)]
 pub(super) struct Workspace {
@@ -65,6 +76,16 @@ impl<S: Simd, const DIRS: usize, const PRICING: u8> Kernel<'_, S, DIRS, PRICING>
         work: &mut Workspace,
         starts_across: bool,
     ) -> (u64, [u32x16<S>; 4]) {
+        in_own_frame!(self.simd, self.run_passes(distances, work, starts_across))
+    }
+
+    #[inline(always)]
+    fn run_passes(
+        &self,
+        distances: &mut Rows,
+        work: &mut Workspace,
+        starts_across: bool,
+    ) -> (u64, [u32x16<S>; 4]) {
         self.price_rows(
             &self.block.costs,
             &mut work.straight[0],
@@ -86,7 +107,8 @@ impl<S: Simd, const DIRS: usize, const PRICING: u8> Kernel<'_, S, DIRS, PRICING>
             } else {
                 (&mut work.columns, &mut *distances)
             };
-            let has_changed = self.pass(own, axis, &work.straight[axis], &work.diagonal[axis]);
+            let (straight, diagonal) = (&work.straight[axis], &work.diagonal[axis]);
+            let has_changed = in_own_frame!(self.simd, self.pass(own, axis, straight, diagonal));
             passes += 1;
             quiet = if has_changed { 0 } else { quiet + 1 };
             if passes > 1 && quiet >= needed {
@@ -96,10 +118,10 @@ impl<S: Simd, const DIRS: usize, const PRICING: u8> Kernel<'_, S, DIRS, PRICING>
             axis = 1 - axis;
         }
         let offers = [
-            self.leave::<false>(distances, 0, work),
-            self.leave::<true>(distances, 0, work),
-            self.leave::<false>(&work.columns, 1, work),
-            self.leave::<true>(&work.columns, 1, work),
+            in_own_frame!(self.simd, self.leave::<false>(distances, 0, work)),
+            in_own_frame!(self.simd, self.leave::<true>(distances, 0, work)),
+            in_own_frame!(self.simd, self.leave::<false>(&work.columns, 1, work)),
+            in_own_frame!(self.simd, self.leave::<true>(&work.columns, 1, work)),
         ];
         (passes, offers)
     }
