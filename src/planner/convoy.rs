@@ -24,7 +24,7 @@ const JUNCTION: usize = 56;
 /// A member's way to the junction may cost this many times the pioneer's. One that costs more is behind a wall.
 const MAX_DETOUR: Cost = 2;
 
-/// Each field takes up to 4 bytes a tile of the map while it lasts. There are as many convoys as have this many tiles
+/// Each field takes over 4 bytes a tile of the map while it lasts. There are as many convoys as have this many tiles
 /// together, within these limits.
 const MAX_TILES: usize = 1 << 22;
 const CONVOYS: [usize; 2] = [2, 16];

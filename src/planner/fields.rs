@@ -188,7 +188,7 @@ impl SharedField {
         let flights = self.flights.iter_mut().zip(graph.owner.graphs().iter());
         let mut total = 0;
         for (flight, own) in flights.filter(|(flight, _)| flight.is_behind()) {
-            // Each gets at least enough to begin.
+            // Each profile gets at least enough to begin.
             let share = (budget.saturating_sub(total) / behind).max(budget.min(1));
             behind -= 1;
             let (work, is_done) = flight.update(own.navigator.grid(), field, share);

@@ -21,7 +21,7 @@ struct Build {
 /// The ways to flee for one profile.
 #[derive(Debug, Default)]
 pub(super) struct Flight {
-    /// With the count of changes at which they were begun.
+    /// The finished ways, and the count of changes at which they were begun.
     built: Option<(Escape, u64)>,
     building: Option<Build>,
     /// For questions that cannot wait. It is dropped whenever the field changes.

@@ -62,7 +62,7 @@ pub(crate) struct Landmarks {
     lanes: [Lane; LANES],
     /// A bit for each lane that has been filled.
     built: u32,
-    /// A bit for each of those that is valid.
+    /// A bit for each filled lane that is valid.
     ready: u32,
     /// A bit for each lane that has been given up since [`take_retired`](Self::take_retired).
     retired: u32,

@@ -1,4 +1,4 @@
-//! A map that is read whole, against one that is read tile by tile.
+//! Reading a whole map at once gives the same graph as reading it tile by tile.
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;

@@ -1,4 +1,4 @@
-//! A grid and its regions that are made at once, against those that single edits make.
+//! Filling a grid at once gives the same grid and regions as single edits do.
 
 use std::collections::BTreeMap;
 

@@ -45,7 +45,7 @@ pub(crate) struct Escape {
     scanned: usize,
     /// By node: the least value that has been queued, with its bits inverted.
     values: Vec<Cost>,
-    /// The ways that wait, and their keys in that by value.
+    /// The ways that have been queued. `queue` holds their slab keys, least value first.
     waiting: Slab<Way>,
     queue: RadixHeap,
 }

@@ -1,7 +1,7 @@
 //! The blocks as a query's terms make them.
 //!
-//! A term takes the steps that it bears on out of a copy of their block. Those that can still be taken
-//! become uneven edges, which the query's filter prices.
+//! A term takes the steps that it bears on out of a copy of their block. The steps that are
+//! still legal become uneven edges, which the query's filter prices.
 
 use std::sync::OnceLock;
 

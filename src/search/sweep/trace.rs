@@ -9,7 +9,7 @@ pub(crate) struct Descent {
     pub tiles: Vec<Pos>,
     /// The seed.
     pub end: BlockCell,
-    /// What its steps cost now. One that cannot be taken any more counts as free.
+    /// What its steps cost now. A step that cannot be taken any more counts as free.
     pub cost: Cost,
     /// False if edits that the sweep has not taken in have repriced or removed one of its steps.
     pub is_intact: bool,
