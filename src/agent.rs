@@ -6,6 +6,7 @@
 
 mod answers;
 mod asking;
+mod choosing;
 mod crossing;
 mod crowds;
 mod fog;
@@ -35,7 +36,7 @@ mod turns;
 mod upkeep;
 mod walking;
 
-pub(crate) use frame::{Budget, Engine, follow, plan};
+pub(crate) use frame::{Budget, Engine, follow, plan, provide_graphs};
 pub(crate) use input::{AgentMut, Assignment};
 pub(crate) use journey::Phase;
 pub(crate) use outbox::{Course, Event, Pose};

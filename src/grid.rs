@@ -8,6 +8,7 @@ mod block_cells;
 mod blocks;
 mod cell;
 mod cost;
+mod dilation;
 mod dir;
 mod edge;
 mod edit;
@@ -26,6 +27,7 @@ mod shape;
 mod sight;
 mod tile_data;
 mod walking;
+mod widening;
 
 use std::collections::BTreeMap;
 
@@ -40,12 +42,14 @@ use blocks::Blocks;
 pub(crate) use cell::Cell;
 pub(crate) use cost::{Cost, LENGTH_BITS, STRAIGHT, cost_from_f32, cost_from_f64, cost_to_f64};
 pub use cost::{CostError, TileCost};
+pub(crate) use dilation::Patch;
 pub use dir::{Dir, Dirs, DirsIter};
 pub(crate) use edge::Edge;
 use edge::Extras;
 pub use edge::Toll;
 pub(crate) use edit::CellChanges;
 pub use edit::Edit;
+pub(crate) use filling::Filling;
 pub use footprint::Footprint;
 pub use layout::{Diagonals, Layout, Pos};
 pub(crate) use node::Node;
@@ -60,6 +64,7 @@ pub use sight::Sight;
 pub(crate) use tile_data::TileData;
 use walking::Walking;
 pub(crate) use walking::{Barrier, WalkData};
+pub(crate) use widening::{Footing, patches_round, widen, widen_footing};
 
 /// Why a grid could not be made or edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -140,10 +145,10 @@ impl Grid {
         Ok(Self::with_shape(shape, |pos| tile(pos).into()))
     }
 
-    /// A grid of this shape whose cells are all still padding.
+    /// A grid of this shape that has no cells yet.
     fn unfilled(shape: Shape) -> Self {
         Self {
-            cells: vec![Cell::OUTSIDE; shape.len()],
+            cells: Vec::with_capacity(shape.len()),
             blocks: Blocks::new(&shape),
             cost_counts: BTreeMap::new(),
             cost_bits: 0,

@@ -32,10 +32,10 @@ pub mod prelude {
         MazeSource, MazeTilemap, NavAgent, NavAlgorithm, NavBlocked, NavBody, NavBudget, NavCost,
         NavCrowd, NavDiagnostics, NavDoor, NavDrive, NavError, NavExits, NavField, NavFog,
         NavGraph, NavLink, NavMap, NavMotion, NavObstacle, NavOpaque, NavPath, NavPenalty,
-        NavPlugin, NavPriority, NavProfile, NavRange, NavStatus, NavSystems, NavTile, NavTiles,
-        NavTurns, NavVelocity, NavWalker, NavWalls, OnMap, PathBlocked, PathFailed, PathFound,
-        Pathfinder, Profile, SendGroup, Sides, SignedTile, Steering, TileEntered, Tiles, TurnEnded,
-        WaypointReached,
+        NavPlugin, NavPriority, NavProfile, NavRange, NavStatus, NavSystems, NavTag, NavTile,
+        NavTiles, NavTurns, NavVelocity, NavWalker, NavWalls, OnMap, PathBlocked, PathFailed,
+        PathFound, Pathfinder, Profile, SendGroup, Sides, SignedTile, Steering, TileEntered, Tiles,
+        TurnEnded, WaypointReached,
     };
     #[cfg(feature = "debug")]
     pub use crate::plugin::{NavDebug, NavDebugPlugin, NavGizmos};

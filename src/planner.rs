@@ -11,40 +11,49 @@ mod fields;
 mod firing;
 mod flight;
 mod given;
+mod host;
 mod job;
 mod lookup;
 mod options;
 mod order;
 mod origin;
+mod pool;
 mod query;
 mod queue;
 mod request;
+mod retry;
 mod review;
 mod route;
 mod route_search;
 mod sharing;
+mod survey;
+mod targets;
 mod worker;
 
 pub(crate) use aim::{
     Aim, Along, Chase, Choice, Explore, Next, OnField, Point, Pursuit, Tiles, Tracking, Waypoints,
 };
-pub(crate) use claims::Claims;
 use convoy::{Convoys, Offer};
-pub(crate) use fields::{FieldSpec, FieldView, Fields};
+pub(crate) use fields::{FieldSpec, FieldView, Fields, Need};
+pub(crate) use flight::Fugitive;
 pub(crate) use given::{GivenPath, Progress};
+pub(crate) use host::{Host, Sighting, explain};
 use job::Inputs;
-pub(crate) use lookup::{Asker, Host, Sighting, explain};
+pub(crate) use lookup::Asker;
 pub(crate) use options::{OptionSet, Options, Unused, User, drop_unused};
 pub(crate) use order::Order;
 pub(crate) use origin::{Origin, start_node};
-pub(crate) use query::{Method, Query};
+pub(crate) use pool::{Pool, Roster};
+pub(crate) use query::{Among, Firing, Method, Query, Rival};
 use queue::Tier;
 pub(crate) use queue::{AgentId, Priority, RequestQueue};
 pub(crate) use request::{Outcome, Request, WORK_PER_REQUEST};
+pub(crate) use retry::is_worth_retrying;
 pub(crate) use review::PARTS_PER_UNIT;
 pub(crate) use route::{Route, Terrain, Way};
 pub(crate) use route_search::RouteSearch;
 use sharing::SharedSearches;
+pub(crate) use targets::{MAX_NEWS, Targets};
 pub(crate) use worker::Answer;
 use worker::Worker;
 
@@ -68,8 +77,9 @@ const LEFT_OVER: u64 = 8;
 /// Those for whom the planner works.
 pub(crate) trait Clients {
     fn queue(&mut self) -> &mut RequestQueue;
-    /// Lets one of them bring its targets up to date, just before its search begins.
-    fn revise(&mut self, agent: AgentId);
+    /// The entities that they choose from. An answer may claim one.
+    fn targets(&self) -> &Targets;
+
     /// What one of them asks now. It is asked again on each frame for which its search is paused.
     fn request(&mut self, agent: AgentId) -> Option<Request>;
     fn deliver(&mut self, agent: AgentId, answer: Answer);
@@ -98,12 +108,13 @@ pub(crate) struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    fn with(self, shared: &'a SharedSearches) -> Inputs<'a> {
+    fn with(self, shared: &'a SharedSearches, targets: &'a Targets) -> Inputs<'a> {
         let (world, fields) = (self.world, self.fields);
         Inputs {
             world,
             fields,
             shared,
+            targets,
         }
     }
 }
@@ -195,19 +206,16 @@ impl Planner {
         let mut fresh = Vec::from_iter(fresh);
         fresh.sort_by_key(|&(least, ..)| least);
         let mut work = 0;
-        for (_, agent, mut request) in fresh {
+        for (_, agent, request) in fresh {
             if work + FIRST_SLICE > budget {
                 break;
             }
-            if request.claims {
-                clients.revise(agent);
-                let Some(revised) = clients.request(agent) else {
-                    continue;
-                };
-                request = revised;
-            }
             self.slicer.inbox.push_back((agent, request));
-            (self.slicer).run(sources.with(&self.shared), FIRST_SLICE, self.records_visits);
+            (self.slicer).run(
+                sources.with(&self.shared, clients.targets()),
+                FIRST_SLICE,
+                self.records_visits,
+            );
             self.slicer.give_back(clients.queue());
             work += collect(
                 &mut self.slicer,
@@ -240,7 +248,7 @@ impl Planner {
                 .max(1)
                 .div_ceil(busy.len() as u64);
             let records_visits = self.records_visits;
-            let inputs = sources.with(&self.shared);
+            let inputs = sources.with(&self.shared, clients.targets());
             let tasks =
                 (busy.iter_mut()).map(|worker| move || worker.run(inputs, share, records_visits));
             let mut tasks = Vec::from_iter(tasks);
@@ -288,7 +296,6 @@ impl Planner {
             && *work + setup < budget
             && let Some(agent) = clients.queue().pop(tier)
         {
-            clients.revise(agent);
             let Some(request) = clients.request(agent) else {
                 clients.queue().cancel(agent);
                 continue;

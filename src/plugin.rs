@@ -23,6 +23,7 @@ mod signed;
 mod spawn_order;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod starts;
+mod tag;
 mod transform_cache;
 
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
@@ -49,6 +50,7 @@ pub use path::NavPath;
 pub use pathfinder::Pathfinder;
 pub use range::NavRange;
 pub use signed::SignedTile;
+pub use tag::NavTag;
 
 /// Keeps each [`NavMap`]'s graph current, plans for each [`NavAgent`] and moves it.
 ///
@@ -107,6 +109,7 @@ impl Plugin for NavPlugin {
                 .before(fog::copy_fogs),
         );
         agent::register(app, self.schedule);
+        tag::register(app);
         transform_cache::register(app);
     }
 }

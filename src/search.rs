@@ -16,6 +16,7 @@
 //! ```
 
 mod algorithm;
+mod assembly;
 mod best_first;
 mod bloom_filter;
 mod closest;
@@ -50,11 +51,13 @@ mod tests;
 mod turns;
 pub mod walk;
 mod watch;
+mod wave;
 
 pub use algorithm::{Algorithm, Hand};
+pub(crate) use assembly::Assembly;
 pub(crate) use closest::{AnyRings, ClosestSearch};
 pub(crate) use extent::{Extent, LatticeBox, Metric};
-pub(crate) use field::Escape;
+pub(crate) use field::{Danger, Threat};
 pub use field::{Field, Unsettled};
 pub(crate) use filter::Filter;
 pub(crate) use frontier::RadixHeap;
@@ -72,3 +75,4 @@ pub use solution::{NoPath, Solution};
 pub use terms::Terms;
 pub(crate) use watch::Visits;
 pub use watch::{Step, Watch};
+pub(crate) use wave::Wave;

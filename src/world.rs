@@ -17,8 +17,7 @@ mod obstacle;
 mod path;
 mod stride;
 mod terrain;
-
-use std::collections::BTreeSet;
+mod usage;
 
 use smallvec::SmallVec;
 
@@ -27,7 +26,7 @@ pub(crate) use flapping::Flap;
 pub(crate) use flapping::Flapping;
 pub(crate) use fog::Explored;
 pub(crate) use geometry::Geometry;
-pub(crate) use graph::{DiscSize, ProfileGraph, ProfileId, ProfileSpec};
+pub(crate) use graph::{DiscSize, MAX_SIZE, ProfileGraph, ProfileId, ProfileSpec};
 pub(crate) use id::{Id, IdMap, Place};
 pub(crate) use link::Link;
 use link::Links;
@@ -38,6 +37,9 @@ pub(crate) use path::{Condition, Path, Waymark};
 pub(crate) use stride::{EDGE, LEAST_ALLOWANCE, Stride};
 pub(crate) use terrain::{Ground, Tile, Tolls};
 
+pub(crate) use usage::Usage;
+
+use crate::grid::Pos;
 use crate::search::{Navigator, QUIET_CALLS};
 
 /// Runs tasks to their ends, on any threads and in any order.
@@ -101,17 +103,27 @@ impl World {
         self.placements
     }
 
-    /// Derives the graphs that round agents of these profiles need, on every map.
-    pub fn provide_for(&mut self, profiles: &BTreeSet<ProfileId>) {
+    /// Gives every map the graphs and the indexes for the profiles that are in use, and takes away the others. It builds
+    /// graphs for about `budget` units of work, and returns how many it did.
+    pub fn provide_for(&mut self, usage: &mut Usage, budget: u64) -> u64 {
+        let (is_new_match, mut work) = (usage.begin_plan(), 0);
         for (&id, map) in &mut self.maps {
             let Ok(map) = map else { continue };
-            for profile in profiles {
-                if map.provide(profile, &self.links) {
-                    self.placements += 1;
-                    self.unsettled.insert(id, 0);
-                }
+            if is_new_match {
+                map.set_uses(std::iter::empty());
+            }
+            if map.set_uses(usage.profiles()) {
+                self.unsettled.insert(id, 0);
+            }
+            let left = budget.saturating_sub(work);
+            let (done, has_new_graph) = map.derive_graphs(&self.links, &mut self.log, left);
+            work += done;
+            if has_new_graph {
+                self.placements += 1;
+                self.unsettled.insert(id, 0);
             }
         }
+        work
     }
 
     /// Brings a map's graphs up to date with its tiles, or drops them if it has no ground to stand
@@ -129,7 +141,9 @@ impl World {
                 let has_changed =
                     map.apply_edits(&self.links, &mut self.log) || reshaping.is_some();
                 self.unsettled.extend(has_changed.then_some((id, 0)));
-                return has_changed;
+                if !map.rebuild_fogged(&self.links) {
+                    return has_changed;
+                }
             }
             (false, true) => map.build(&self.links),
             (_, false) if was_built => map.drop_graphs(),
@@ -217,11 +231,25 @@ impl World {
 
     /// One for each of a map's profiles, or none if it is not ready.
     pub fn navigators(&self, map: Id) -> SmallVec<[&Navigator; 4]> {
-        let graphs = self
-            .map(map)
+        self.map(map)
             .into_iter()
-            .flat_map(|map| map.graphs().iter());
-        graphs.map(|graph| &graph.navigator).collect()
+            .flat_map(Map::navigators)
+            .collect()
+    }
+
+    /// The tiles in a graph's fog that a profile can enter from ground that it knows, or over a link from another map.
+    pub fn frontier(&self, graph: GraphView, profile: &ProfileId) -> Vec<Pos> {
+        let arrivals = self
+            .arrivals(graph.map)
+            .iter()
+            .filter(|it| it.admits(&profile.name));
+        let mut frontier = graph.frontier();
+        frontier.extend(
+            arrivals
+                .map(|it| it.to.tile)
+                .filter(|&it| graph.is_in_fog(it)),
+        );
+        frontier
     }
 
     /// Whether any profile of any map has a fog.
@@ -254,7 +282,7 @@ impl World {
         graphs.rotate_left(first);
         graphs.into_iter().fold(0, |work, (id, profile)| {
             let left = budget.saturating_sub(work);
-            let maintain = |map: &mut Map| map.graphs_mut()[profile].navigator.maintain(left);
+            let maintain = |map: &mut Map| map.maintain(profile, left);
             let done = self.map_mut(id).map_or(0, maintain);
             if let Some(idle_calls) = self.unsettled.get_mut(&id) {
                 *idle_calls = match done {
@@ -265,6 +293,15 @@ impl World {
                 };
             }
             work + done
+        })
+    }
+
+    /// As [`maintain`](Self::maintain), for the graphs that only the game's questions use. Call it last, with work that is
+    /// left over: the peers of a networked game may ask different questions.
+    pub fn maintain_asked(&mut self, budget: u64) -> u64 {
+        let maps = self.maps.values_mut().flatten();
+        maps.fold(0, |work, map| {
+            work + map.maintain_asked(budget.saturating_sub(work))
         })
     }
 }

@@ -63,8 +63,7 @@ pub(super) fn deliver(
 
 /// Commits an agent to the target that a route leads to. Returns false if another agent has claimed that meanwhile.
 fn choose(agent: &mut Agent, route: &mut Route, cx: &mut Context) -> bool {
-    let is_answer = route.shortfall.is_none() && agent.task.query.as_ref() == Some(&route.query);
-    if !is_answer || agent.pursue(cx.shared, |aim| aim.choose(route)) != Some(true) {
+    if route.shortfall.is_some() || agent.pursue(cx.shared, |aim| aim.choose(route)) != Some(true) {
         return true;
     }
     if agent.journey.phase == Phase::Arrived {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use glam::Vec2;
 use smallvec::SmallVec;
 
-use super::following_fields;
 use super::journey::Phase;
 use super::motion::Locomotion;
 use super::replan::Reason;
@@ -13,6 +12,7 @@ use super::report::announce;
 use super::settings::Settings;
 use super::shared::{Context, Shared};
 use super::state::Agent;
+use super::{choosing, following_fields};
 use crate::grid::{Cost, Pos, cost_from_f32};
 use crate::planner::{
     Aim, Asker, Host, Method, Origin, Priority, Progress, Pursuit, Query, Request, Tracking, User,
@@ -30,20 +30,20 @@ const CHASE_SLACK: i64 = 4;
 const LEGS_AHEAD: f32 = 0.5;
 const MAX_LEGS: usize = 64;
 
-/// An agent that can get to none of its many targets looks again after this many frames, which no player notices.
-const SURVEY_INTERVAL: u32 = 16;
-
+/// Looking up a target, or looking at a tile for a firing position, is about four times as quick as visiting a tile.
+const LOOKS_PER_UNIT: u64 = 4;
 /// What a route must save to be taken in place of the present route. Less is rounding.
 const LEAST_GAIN: f32 = 0.01;
 
-/// Brings an agent's question up to date, and queues a request if it needs one.
-pub(super) fn think(agent: &mut Agent, host: &dyn Host, cx: &mut Context) {
+/// Brings an agent's question up to date, and queues a request if it needs one. Returns the part of its work that grows
+/// with the question. Filing many targets pauses once that comes to `budget`.
+pub(super) fn think(agent: &mut Agent, host: &dyn Host, budget: u64, cx: &mut Context) -> u64 {
     let Some(order) = &mut agent.task.order else {
-        return;
+        return 0;
     };
     let is_moving = order.is_moving();
     if agent.journey.phase == Phase::Arrived && !is_moving {
-        return;
+        return 0;
     }
     let route = agent.journey.current_route();
     let has_expired = |asker| order.aim.has_expired(route, asker);
@@ -52,31 +52,35 @@ pub(super) fn think(agent: &mut Agent, host: &dyn Host, cx: &mut Context) {
         cx.shared.queue.cancel(agent.signals.id);
         agent.react(Reason::OtherTarget, cx.shared);
     }
-    if must_resolve(agent, host, cx) {
-        agent.task.surveyed_in = cx.shared.clock.frame;
+    let is_new = must_resolve(agent, host, cx);
+    if is_new {
         match resolve(agent, host, cx) {
             Ok(query) => take_up(agent, query, host, cx),
             Err(reason) => {
                 agent.task.query = None;
                 agent.fail(reason, cx);
-                return agent.signals.wake(cx.shared);
+                agent.signals.wake(cx.shared);
+                return std::mem::take(&mut cx.shared.looked_at) as u64 / LOOKS_PER_UNIT;
             }
         }
     } else if let (true, Some(query)) = (is_moving, agent.task.query.clone()) {
         watch_target(agent, &query, host, cx);
     }
+    let (filing, is_ready) = choosing::watch(agent, is_new, (host, budget), cx);
     if is_moving {
         following_fields::watch(agent, cx);
         agent.signals.wake(cx.shared);
     }
     let phase = agent.journey.phase;
     match phase {
-        Phase::Planning | Phase::Replanning if following_fields::must_wait(agent, cx) => {}
+        Phase::Planning | Phase::Replanning
+            if !is_ready || following_fields::must_wait(agent, cx) => {}
         Phase::Planning => agent.ask(Priority::Standing, cx.shared),
         Phase::Replanning => agent.ask(Priority::Walking, cx.shared),
         Phase::Moving => look_ahead(agent, cx.shared),
         _ => {}
     }
+    filing + std::mem::take(&mut cx.shared.looked_at) as u64 / LOOKS_PER_UNIT
 }
 
 fn asker<'a>(
@@ -85,11 +89,7 @@ fn asker<'a>(
     cx: &'a Context,
 ) -> Result<Asker<'a>, NavError> {
     let Settings { map, profile, .. } = settings;
-    Asker::new((cx.world, &cx.shared.claims, host), *map, profile)
-}
-
-fn is_survey_due(agent: &Agent, shared: &Shared) -> bool {
-    shared.clock.frame.wrapping_sub(agent.task.surveyed_in) >= SURVEY_INTERVAL
+    Asker::new((cx.world, &cx.shared.targets, host), *map, profile)
 }
 
 /// Whether the order may stand for another question than it did.
@@ -99,11 +99,7 @@ fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
     };
     let is_new = agent.task.query.is_none();
     let has_failed = matches!(agent.journey.phase, Phase::Failed(_));
-    let is_partial = !is_new && agent.route().is_some_and(|it| it.shortfall.is_some());
     match order.aim.tracking() {
-        Tracking::Survey if has_failed || is_partial => {
-            is_survey_due(agent, cx.shared) && !cx.shared.queue.is_running(agent.signals.id)
-        }
         Tracking::Survey => is_new,
         _ if order.options.in_sight.is_some() => {
             let sighted = asker(&agent.settings, host, cx)
@@ -123,6 +119,12 @@ fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
 fn resolve(agent: &mut Agent, host: &dyn Host, cx: &mut Context) -> Result<Query, NavError> {
     let mut users = SmallVec::new();
     let query = form_query(agent, &mut users, host, cx);
+    if let Some(order) = &agent.task.order
+        && order.aim.tracking() != Tracking::Survey
+        && let Some(firing) = order.options.firing(0.5)
+    {
+        cx.shared.looked_at += firing.tiles_looked_at() as usize;
+    }
     if let (Some(order), None) = (&agent.task.order, &agent.task.query) {
         let given = order.given | agent.task.solver.given();
         let warnings = users.into_iter().flat_map(|user| user.warnings(given));
@@ -149,16 +151,12 @@ fn form_query(
     if graph.is_unloaded(point) {
         return Err(NavError::MapNotReady);
     }
-    let order = task.order.as_mut().ok_or(NoPath::NoGoal)?;
+    let order = task.order.as_ref().ok_or(NoPath::NoGoal)?;
     users.push(order.aim.user());
     users.extend(graph.fog().is_none().then_some(User::NoFog));
     // A walker cannot weigh targets that it has not been to.
     let may_walk = order.aim.tracking() != Tracking::Survey;
-    let mut query = order.aim.targets(&order.options, asker)?;
-    order
-        .aim
-        .shortlist(&mut query, &order.options, point, graph);
-    let mut query = order.look_at(asker, query)?;
+    let mut query = order.question(asker)?;
     let has_turns = cx.shared.turns.of(settings).is_some();
     let moving = motion.fit(&mut query, task, asker, cx.fields, has_turns);
     let solving = task.solver.fit(&mut query, may_walk);
@@ -276,28 +274,6 @@ pub(super) fn cost_to_beat(agent: &mut Agent, graph: GraphView, cx: &mut Context
     )
 }
 
-/// Brings an agent's targets up to date, for a search that is about to begin.
-pub(super) fn revise_targets(agent: &mut Agent, cx: &mut Context) {
-    let (Some(order), Some(query), false) = (
-        &agent.task.order,
-        &mut agent.task.query,
-        agent.journey.phase == Phase::Moving,
-    ) else {
-        return;
-    };
-    if order.aim.tracking() == Tracking::Survey
-        && let Ok(graph) = cx.world.graph(query.map, &agent.settings.profile)
-        && let Err(reason) = order.aim.revise(
-            query,
-            order.options.claims.then_some(&cx.shared.claims),
-            graph,
-        )
-    {
-        agent.task.query = None;
-        agent.fail(reason, cx);
-    }
-}
-
 /// Where a search for an agent starts.
 pub(super) fn origin(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Origin {
     let bound_for = agent.drive(graph, cx, |motion, ground| motion.committed_to(ground));
@@ -346,7 +322,7 @@ pub(super) fn request(agent: &mut Agent, cx: &mut Context) -> Option<Request> {
         // Any way to the goal beats a way that ends short of it.
         request.to_beat = Some(Cost::MAX);
     } else {
-        if route.query.has_choice {
+        if route.query.has_choice || request.query.among.is_some() {
             // A shortcut leads to the target that was chosen.
             request.query = route.query_for_target();
         }

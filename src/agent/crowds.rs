@@ -51,7 +51,7 @@ impl MapCrowd {
         discs: impl Iterator<Item = (Named, &'a Presence)>,
         now: f64,
     ) {
-        let grids = map.graphs().iter().map(|it| it.navigator.grid());
+        let grids = map.navigators().map(Navigator::grid);
         if let Some(narrow) = grids.zip(0..).find(|it| it.0.footprint() == Footprint::ONE) {
             (self.stand_ins).update((&mut self.crowd, &mut self.roll), narrow, discs, now);
         }

@@ -8,13 +8,27 @@ use crate::world::GraphView;
 
 /// Looking at a tile is about four times as quick as visiting it in a search.
 const TILES_PER_UNIT: u64 = 4;
+/// Lifting the fog off one tile, and editing the graphs for it.
+const WORK_TO_REVEAL: u64 = 8;
 
 /// The unexplored tiles that an agent could step onto, and those in view if `budget` has any work left.
+/// It adds the work of looking, and of revealing them, to `work`.
 pub(super) fn look_round(
     agent: &mut Agent,
-    budget: &mut u64,
+    (work, budget): (&mut u64, u64),
     cx: &mut Context,
 ) -> Option<Discovery> {
+    let mut looked_at = (*work < budget).then_some(0);
+    let found = discover(agent, &mut looked_at, cx);
+    *work += looked_at.unwrap_or(0) / TILES_PER_UNIT;
+    *work += found
+        .as_ref()
+        .map_or(0, |it| it.tiles.len() as u64 * WORK_TO_REVEAL);
+    found
+}
+
+/// `looked_at` counts the tiles in view. If it is `None`, the agent only looks at the tiles beside it.
+fn discover(agent: &mut Agent, looked_at: &mut Option<u64>, cx: &mut Context) -> Option<Discovery> {
     let graph = agent.graph(cx.world)?;
     let is_held = agent.signals.barrier == Some(Barrier::Fog);
     let has_no_room = agent.journey.crossing.is_some() && agent.signals.is_blocked;
@@ -26,7 +40,7 @@ pub(super) fn look_round(
         let far = cx.world.graph(end.map, &agent.settings.profile).ok()?;
         let node = far.shape().node(end.tile)?;
         if has_no_room {
-            return discovery(far, tiles_seen(far, node, budget));
+            return discovery(far, tiles_seen(far, node, looked_at));
         } else if far.grid().barrier_on(node) == Some(Barrier::Fog) {
             return discovery(
                 far,
@@ -44,13 +58,13 @@ pub(super) fn look_round(
     if agent.last_view == view && !is_held {
         return None;
     }
-    if *budget > 0 {
+    if looked_at.is_some() {
         agent.last_view = view;
     }
-    discovery(graph, tiles_seen(graph, node, budget))
+    discovery(graph, tiles_seen(graph, node, looked_at))
 }
 
-fn tiles_seen(graph: GraphView, node: Node, budget: &mut u64) -> Vec<Pos> {
+fn tiles_seen(graph: GraphView, node: Node, looked_at: &mut Option<u64>) -> Vec<Pos> {
     let (grid, shape, eye) = (graph.grid(), graph.shape(), graph.shape().pos(node));
     let around = (grid.layout().dirs().into_iter())
         .filter_map(|dir| shape.shift(eye, grid.layout().delta(dir)));
@@ -58,9 +72,9 @@ fn tiles_seen(graph: GraphView, node: Node, budget: &mut u64) -> Vec<Pos> {
         .chain([eye])
         .chain(grid.links_at(node).map(|(end, _)| shape.pos(end)));
     let mut tiles = Vec::from_iter(near.flat_map(|it| grid.footprint().tiles(shape, it)));
-    if let (Some(&(_, radius)), 1..) = (graph.fog(), *budget) {
+    if let (Some(&(_, radius)), Some(count)) = (graph.fog(), looked_at) {
         tiles.extend(graph.sight().field_of_view(eye, u32::from(radius)));
-        *budget = budget.saturating_sub(tiles.len() as u64 / TILES_PER_UNIT);
+        *count += tiles.len() as u64;
     }
     tiles
 }
@@ -68,6 +82,8 @@ fn tiles_seen(graph: GraphView, node: Node, budget: &mut u64) -> Vec<Pos> {
 fn discovery(graph: GraphView, mut tiles: Vec<Pos>) -> Option<Discovery> {
     let (fog, _) = graph.fog()?;
     tiles.retain(|&tile| graph.is_unexplored(tile));
+    tiles.sort_unstable();
+    tiles.dedup();
     (!tiles.is_empty()).then(|| Discovery {
         map: graph.map,
         fog: fog.clone(),

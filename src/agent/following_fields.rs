@@ -6,8 +6,8 @@ use super::replan::Reason;
 use super::shared::Context;
 use super::state::Agent;
 use crate::grid::Pos;
-use crate::planner::{Aim, Fields, Method, OnField, Query, Route, start_node};
-use crate::world::{GraphView, NavError};
+use crate::planner::{Aim, Fields, Fugitive, Method, Need, OnField, Query, Route, start_node};
+use crate::world::{GraphView, Id, NavError};
 
 /// The tile after `from` on the field of a question, or `None` at the field's end. The outer `None` is for other questions.
 pub(super) fn step(
@@ -61,18 +61,36 @@ pub(super) fn leads_on(route: &Route, graph: GraphView, cx: &Context) -> bool {
         && step(&route.query, graph, route.end.tile, cx).is_some_and(|it| it != Ok(None))
 }
 
-/// Has the ways to flee kept up for an agent's profile, if it flees.
-pub(super) fn note_flight(agent: &Agent, cx: &mut Context) {
-    if let Some(&Aim::OnField(OnField { field, flee: true })) = agent.task.aim()
-        && let Ok(graph) = cx.world.graph(agent.settings.map, &agent.settings.profile)
-    {
-        cx.shared.fled.insert((field, graph.profile));
+/// The field that an agent follows or flees from, and what the agent needs of it.
+#[inline]
+pub(super) fn need(agent: &mut Agent, cx: &Context) -> Option<(Id, Need)> {
+    let order = agent.task.order.as_ref()?;
+    let (&Aim::OnField(OnField { field, flee }), limit) = (&order.aim, order.options.goal.limit)
+    else {
+        return None;
+    };
+    if !flee {
+        return Some((field, Need::Follower(limit)));
     }
+    agent.catch_up(cx.shared);
+    let graph = agent.graph(cx.world)?;
+    let node = match agent.route() {
+        Some(_) if agent.is_walking() => agent.motion.path(cx.shared).at,
+        // This is the tile that `watch` asks about.
+        Some(route) if route.query.is_whole() => graph.shape().node(route.end.tile)?,
+        _ => start_node(graph.grid(), agent.position.point)?,
+    };
+    let (map, profile) = (graph.map, graph.profile);
+    let fugitive = Fugitive {
+        profile,
+        node,
+        limit,
+    };
+    Some((field, Need::Fugitive { map, fugitive }))
 }
 
 /// Has an agent ask again if its field now says something other than what it is doing.
 pub(super) fn watch(agent: &mut Agent, cx: &mut Context) {
-    note_flight(agent, cx);
     let phase = agent.journey.phase;
     let whole = agent.route().filter(|it| it.query.is_whole());
     let is_news = match phase {

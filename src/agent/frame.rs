@@ -3,7 +3,7 @@
 
 use super::journey::Phase;
 use super::motion::{Locomotion, Seating};
-use super::runtime::{Agents, Runtime};
+use super::runtime::{Agents, Askers, Runtime};
 use super::settings::Gait;
 use super::shared::Shared;
 use super::state::Agent;
@@ -38,14 +38,13 @@ pub(crate) fn plan(
     executor: Executor,
 ) -> u64 {
     let total = budget.work.max(1);
-    let mut work = lift_fogs(runtime, total / 8);
+    let mut work = std::mem::take(&mut runtime.work_in_advance);
+    work += lift_fogs(runtime, total / 4);
     check_next_steps(runtime);
     work += seat_bodies(runtime, total / 4);
     work += runtime.world.maintain((total / 4).saturating_sub(work));
-    let fled = std::mem::take(&mut runtime.shared.fled);
-    runtime
-        .fields
-        .follow(&runtime.world, &runtime.shared.claims, host, &fled);
+    runtime.shared.targets.follow(&runtime.world, host);
+    work += follow_fields(runtime, total / 8, host);
     work += review_routes(runtime, total / 12);
     work += runtime
         .fields
@@ -53,7 +52,8 @@ pub(crate) fn plan(
     hold_turns(runtime, |agent, agents| {
         following_fields::is_behind(agent, agents.cx.fields)
     });
-    form_questions(runtime.all(), total, host);
+    let for_lookups = (total / 4 * 3).saturating_sub(work).max(total / 8);
+    work += form_questions(runtime.all(), total, for_lookups.min(total / 2), host);
     work += search(
         runtime,
         Budget {
@@ -61,13 +61,23 @@ pub(crate) fn plan(
             ..budget
         },
         work,
-        executor,
+        (host, executor),
     );
     hold_turns(runtime, awaits_answer);
     work += runtime
         .fields
         .update(&runtime.world, total.saturating_sub(work));
-    work + runtime.world.maintain(total.saturating_sub(work))
+    work += runtime.world.maintain(total.saturating_sub(work));
+    work + runtime.world.maintain_asked(total.saturating_sub(work))
+}
+
+/// Has the maps build the graphs that agents of new sizes need, with up to half of the budget. Call it before the agents
+/// are placed, so that they need not wait on a small map. The next [`plan`] is charged for it.
+pub(crate) fn provide_graphs(runtime: &mut Runtime, budget: Budget) {
+    let usage = &mut runtime.shared.usage;
+    runtime.work_in_advance += runtime
+        .world
+        .provide_for(usage, budget.work.div_ceil(2).max(1));
 }
 
 /// Moves all agents through a frame of this length. The outbox may have more for the engine afterwards.
@@ -105,10 +115,10 @@ fn lift_fogs(runtime: &mut Runtime, budget: u64) -> u64 {
     if !runtime.world.has_fog() {
         return 0;
     }
-    let (mut left, mut found) = (budget.max(1), Vec::new());
+    let (mut work, mut found) = (0, Vec::new());
     runtime
         .all()
-        .for_each(|agent, cx| found.extend(fog::look_round(agent, &mut left, cx)));
+        .for_each(|agent, cx| found.extend(fog::look_round(agent, (&mut work, budget.max(1)), cx)));
     for it in &found {
         if let Some(map) = runtime.world.map_mut(it.map) {
             map.reveal(&it.fog, it.tiles.iter().copied());
@@ -116,7 +126,7 @@ fn lift_fogs(runtime: &mut Runtime, budget: u64) -> u64 {
         }
     }
     runtime.shared.outbox.discoveries.extend(found);
-    budget.saturating_sub(left)
+    work
 }
 
 /// Does what cannot wait after the maps have changed: no agent may take a step that is gone.
@@ -197,17 +207,37 @@ fn review_routes(runtime: &mut Runtime, budget: u64) -> u64 {
     parts / PARTS_PER_UNIT
 }
 
-/// Lets the agents that are due work out what to ask. New orders are taken up only for so much work, since
-/// the planner could answer no more. The others keep their places in line, but for the newest.
-fn form_questions(mut agents: Agents, budget: u64, host: &dyn Host) {
+/// Tells the fields where their targets are, and how much ground their agents need. Returns the work done.
+fn follow_fields(runtime: &mut Runtime, budget: u64, host: &dyn Host) -> u64 {
+    let (Agents { all, cx }, mut needs) = (runtime.all(), Vec::new());
+    // An agent on a field is due in every plan.
+    let due = if cx.fields.is_empty() {
+        &[][..]
+    } else {
+        &cx.shared.due
+    };
+    for &id in due {
+        let need = all
+            .get_mut(id)
+            .and_then(|it| following_fields::need(it, &cx));
+        if need.as_ref() != needs.last() {
+            needs.extend(need);
+        }
+    }
+    let sources = (&runtime.world, &runtime.shared.targets, host);
+    runtime.fields.follow(sources, needs, budget)
+}
+
+/// Lets the agents that are due work out what to ask, and returns the work done on looking up their targets. That is kept
+/// to about `for_lookups`. New orders are taken up only as far as the planner could answer them with its `total` budget.
+/// The other agents keep their places in line, but for the newest.
+fn form_questions(mut agents: Agents, total: u64, for_lookups: u64, host: &dyn Host) -> u64 {
     /// However small the budget, this many new orders are taken up in a plan.
     const LEAST_NEW_ORDERS: u64 = 256;
     /// So many of the newest orders are taken up however many older ones wait, so that a click is answered.
     const NEWEST_ORDERS: usize = 32;
-    /// Looking up a target is about four times as quick as visiting a tile.
-    const TARGETS_PER_UNIT: u64 = 4;
-    let mut work = budget.max(LEAST_NEW_ORDERS * WORK_PER_REQUEST);
-    let mut due = std::mem::take(&mut agents.cx.shared.due);
+    let mut for_orders = total.max(LEAST_NEW_ORDERS * WORK_PER_REQUEST);
+    let (mut due, mut work) = (std::mem::take(&mut agents.cx.shared.due), 0);
     let mut waiting = due
         .iter()
         .filter(|&&id| agents.all.get(id).is_some_and(|it| it.task.query.is_none()))
@@ -215,26 +245,27 @@ fn form_questions(mut agents: Agents, budget: u64, host: &dyn Host) {
     due.retain(|&id| {
         let is_postponed = agents.with(id, |agent, cx| {
             let options = agent.task.order.as_ref().map(|it| &it.options);
+            let left = for_lookups.max(1).saturating_sub(work);
             if agent.task.query.is_none() {
                 waiting = waiting.saturating_sub(1);
-                if work == 0 && waiting >= NEWEST_ORDERS && !agent.settings.is_first {
+                let is_spent = for_orders == 0 || left == 0;
+                if is_spent && waiting >= NEWEST_ORDERS && !agent.settings.is_first {
                     return true;
                 }
-                work = work.saturating_sub(
+                for_orders = for_orders.saturating_sub(
                     WORK_PER_REQUEST + options.map_or(0, |it| it.goal.terms.len()) as u64 / 16,
                 );
-            } else if work == 0 && options.is_some_and(|it| it.in_sight.is_some()) {
+            } else if left == 0 && options.is_some_and(|it| it.in_sight.is_some()) {
                 return true;
             }
             agent.signals.is_due = false;
-            asking::think(agent, host, cx);
-            work = work
-                .saturating_sub(std::mem::take(&mut cx.shared.looked_at) as u64 / TARGETS_PER_UNIT);
+            work += asking::think(agent, host, left, cx);
             false
         });
         is_postponed == Some(true)
     });
     agents.cx.shared.due.splice(..0, due);
+    work
 }
 
 /// Serves the requests with what is left of the budget after `spent`, and a quarter at least. Returns the work done.
@@ -245,14 +276,15 @@ fn search(
         searches,
     }: Budget,
     spent: u64,
-    executor: Executor,
+    (host, executor): (&dyn Host, Executor),
 ) -> u64 {
-    let (mut agents, _, planner) = runtime.split();
+    let (agents, _, planner) = runtime.split();
     let sources = Sources {
         world: agents.cx.world,
         fields: agents.cx.fields,
         executor,
     };
+    let mut agents = Askers { agents, host };
     let mut work = planner.prepare(searches.max(1), sources.world, &mut agents);
     work += planner.serve(
         total.saturating_sub(spent + work).max(total / 4).max(1),

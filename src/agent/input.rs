@@ -10,7 +10,7 @@ use super::settings::{Gait, Settings};
 use super::shared::Context;
 use super::solver::WalkerFactory;
 use super::state::Agent;
-use super::{following_fields, placing, walking};
+use super::{placing, walking};
 use crate::planner::{Order, Pursuit, Route};
 use crate::search::Algorithm;
 use crate::world::Id;
@@ -27,6 +27,8 @@ pub(crate) struct Assignment {
     /// The map that its goal is on, once it has changed maps, and the stage of its aim.
     pub goal_map: Option<Id>,
     pub stage: Option<usize>,
+    /// The entity that it is after.
+    pub entity: Option<Id>,
 }
 
 impl AgentMut<'_> {
@@ -36,6 +38,10 @@ impl AgentMut<'_> {
         let (agent, shared) = (&mut *self.agent, &mut *self.cx.shared);
         let old = std::mem::replace(&mut agent.settings, settings);
         let new = &agent.settings;
+        if new.profile != old.profile {
+            shared.usage.remove_agent(&old.profile);
+            shared.usage.add_agent(&new.profile);
+        }
         if new.is_first {
             shared.queue.put_first(agent.signals.id);
         }
@@ -106,7 +112,6 @@ impl AgentMut<'_> {
         let is_same = agent
             .task
             .replace_order(Some(order), &agent.signals, cx.shared);
-        following_fields::note_flight(agent, cx);
         agent.signals.touch(cx.shared);
         let answers = |it: &Route| it.is_reusable() && agent.task.query.as_ref() == Some(&it.query);
         if is_same && agent.journey.current_route().is_some_and(answers) {
@@ -168,6 +173,7 @@ impl AgentMut<'_> {
             agent: self.agent.signals.name,
             map: self.agent.settings.map,
             goal_map: order.and_then(|it| it.options.map),
+            entity: self.agent.task.entity(),
             stage: order.and_then(|it| it.aim.stage()),
         }
     }

@@ -27,6 +27,8 @@ pub(crate) struct Report {
     pub tiles_left: usize,
     /// Which of its order's targets it is bound for, if it has a route.
     pub target: Option<usize>,
+    /// The entity that it is after, if it has a route to one.
+    pub chosen: Option<Id>,
     /// Its path, if that is another than in the last report.
     pub path: Option<PathReport>,
 }
@@ -55,12 +57,14 @@ pub(super) fn report(agent: &mut Agent, world: &World, shared: &Shared) -> Repor
         tiles_to_barrier: None,
         tiles_left: 0,
         target: None,
+        chosen: None,
         path: has_new_path.then(|| path_report(agent, world, shared).unwrap_or_default()),
     };
     let Some(route) = &agent.journey.route else {
         return report;
     };
     if phase != Phase::Replanning {
+        report.chosen = agent.task.entity();
         report.target = agent
             .task
             .aim()

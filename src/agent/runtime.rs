@@ -1,6 +1,6 @@
 //! All the agents, and the world that they are in.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use slotmap::SlotMap;
 
@@ -12,10 +12,12 @@ use super::shared::{Context, Shared};
 use super::signals::Signals;
 use super::state::Agent;
 use super::turns::{TurnRule, TurnScope};
-use super::{answers, asking, placing};
+use super::{answers, asking, choosing, placing};
 use crate::grid::{Barrier, Pos};
-use crate::planner::{AgentId, Answer, Clients, Fields, Planner, Request, RequestQueue};
-use crate::world::{Cursor, Id, ProfileId, World};
+use crate::planner::{
+    AgentId, Answer, Clients, Fields, Host, Planner, Request, RequestQueue, Targets,
+};
+use crate::world::{Cursor, Id, World};
 
 #[derive(Debug, Default)]
 pub(crate) struct Runtime {
@@ -23,8 +25,8 @@ pub(crate) struct Runtime {
     pub fields: Fields,
     pub planner: Planner,
     pub shared: Shared,
-    /// The profiles that round agents have had in this match. Every map derives graphs for them.
-    pub disc_profiles: BTreeSet<ProfileId<'static>>,
+    /// The work that has been done since the last plan, and that the next is charged for.
+    pub(super) work_in_advance: u64,
     pub(super) agents: SlotMap<AgentId, Agent>,
     pub(super) backlog: Backlog,
     /// The world's placements, and the changes, that every agent's next step has been checked against.
@@ -71,27 +73,37 @@ impl<'a> Agents<'a> {
     }
 }
 
-impl Clients for Agents<'_> {
+/// The agents, as the planner sees them.
+pub(super) struct Askers<'a> {
+    pub agents: Agents<'a>,
+    pub host: &'a dyn Host,
+}
+
+impl Clients for Askers<'_> {
     fn queue(&mut self) -> &mut RequestQueue {
-        &mut self.cx.shared.queue
+        &mut self.agents.cx.shared.queue
     }
 
-    fn revise(&mut self, agent: AgentId) {
-        self.with(agent, asking::revise_targets);
+    fn targets(&self) -> &Targets {
+        &self.agents.cx.shared.targets
     }
 
     fn request(&mut self, agent: AgentId) -> Option<Request> {
-        self.with(agent, asking::request)?
+        self.agents.with(agent, asking::request)?
     }
 
-    fn deliver(&mut self, agent: AgentId, answer: Answer) {
-        self.with(agent, |agent, cx| match agent.graph(cx.world) {
-            Some(graph) if graph.is_unloaded(agent.position.point) => {
-                placing::lose_ground(agent, graph, cx.shared)
-            }
-            Some(graph) => answers::deliver(agent, graph, answer, cx),
-            None => {}
-        });
+    fn deliver(&mut self, agent: AgentId, mut answer: Answer) {
+        self.agents
+            .with(agent, |agent, cx| match agent.graph(cx.world) {
+                Some(graph) if graph.is_unloaded(agent.position.point) => {
+                    placing::lose_ground(agent, graph, cx.shared)
+                }
+                Some(graph) => {
+                    choosing::confirm(agent, &mut answer.outcome, self.host, cx);
+                    answers::deliver(agent, graph, answer, cx)
+                }
+                None => {}
+            });
     }
 }
 
@@ -101,6 +113,7 @@ impl Runtime {
         if self.agents.is_empty() {
             self.begin_match();
         }
+        self.shared.usage.add_agent(&settings.profile);
         let signals = |id| Signals {
             id,
             name,
@@ -114,10 +127,18 @@ impl Runtime {
 
     /// Forgets all that earlier agents have left behind, so that it has no bearing on the agents to come.
     fn begin_match(&mut self) {
-        let Shared { turns, outbox, .. } = std::mem::take(&mut self.shared);
+        let Shared {
+            turns,
+            outbox,
+            targets,
+            usage,
+            ..
+        } = std::mem::take(&mut self.shared);
         self.shared = Shared {
             turns,
             outbox,
+            targets: targets.for_new_match(),
+            usage: usage.for_new_match(),
             ..Shared::default()
         };
         self.agents = SlotMap::default();
@@ -127,13 +148,11 @@ impl Runtime {
 
     pub fn remove(&mut self, id: AgentId) {
         if let Some(mut agent) = self.agents.remove(id) {
-            self.shared.claims.set(agent.signals.name, None);
+            self.shared.targets.claim(agent.signals.name, None);
+            self.shared.usage.remove_agent(&agent.settings.profile);
             agent.motion.leave(&mut self.shared);
             self.shared.queue.cancel(id);
             self.shared.alarms.remove(id);
-        }
-        if self.agents.is_empty() {
-            self.disc_profiles.clear();
         }
     }
 

@@ -1,14 +1,13 @@
 //! What all agents share.
 
-use rustc_hash::FxHashSet;
 use slotmap::SecondaryMap;
 
 use super::crowds::Crowds;
 use super::outbox::Outbox;
 use super::swarms::Swarms;
 use super::turns::Turns;
-use crate::planner::{AgentId, Claims, Fields, RequestQueue};
-use crate::world::{Id, World};
+use crate::planner::{AgentId, Fields, RequestQueue, Targets};
+use crate::world::{Usage, World};
 
 /// Seconds and frames, counted from the first agent of a match so that every peer rounds alike.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,10 +34,9 @@ pub(crate) struct Shared {
     pub crowds: Crowds,
     pub swarms: Swarms,
     pub turns: Turns,
-    pub claims: Claims,
+    pub targets: Targets,
+    pub usage: Usage,
     pub outbox: Outbox,
-    /// The fields that agents have wanted to flee from since the last plan, each with the index of a profile.
-    pub(super) fled: FxHashSet<(Id, usize)>,
     /// The agents that the next plan must look at.
     pub(super) due: Vec<AgentId>,
     /// The agents that take up a tile, and have no place in a crowd.

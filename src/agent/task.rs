@@ -5,9 +5,19 @@ use std::sync::Arc;
 use super::shared::Shared;
 use super::signals::Signals;
 use super::solver::Solver;
-use crate::grid::Pos;
+use crate::grid::{Pos, Revision};
 use crate::planner::{Aim, Order, Pursuit, Query};
 use crate::world::{Id, NavError};
+
+/// What an agent knew of its many targets when it asked for the nearest.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Look {
+    pub frame: u32,
+    /// How much news of targets there had been.
+    pub news: u64,
+    /// The state of what can be seen on the map, or of its fogs, if the question depends on that.
+    pub view: Option<Revision>,
+}
 
 /// Every step reads the stage and the aim, so those come first.
 #[derive(Debug, Default)]
@@ -22,8 +32,8 @@ pub(super) struct Task {
     pub has_target_moved: bool,
     /// For an order to end in sight of something: how things stood there.
     pub sighted: Option<u64>,
-    /// The frame in which the targets were last looked up.
-    pub surveyed_in: u32,
+    /// For an agent that is choosing: how things stood when it last asked.
+    pub last_look: Look,
     pub solver: Solver,
     /// The tiles that the last search visited, if those are being recorded.
     pub visited: Vec<Pos>,
@@ -48,6 +58,9 @@ impl Task {
             && new.options == old.options
         {
             new.aim.succeed(&old.aim);
+        }
+        if let Some(new) = &mut order {
+            new.aim.share(&mut shared.targets);
         }
         let is_same = self.order == order;
         self.order = order;
@@ -75,7 +88,7 @@ impl Task {
             .as_ref()
             .filter(|it| it.options.claims)
             .and_then(|it| it.aim.entity());
-        if !shared.claims.set(signals.name, claim)
+        if !shared.targets.claim(signals.name, claim)
             && let Some(order) = &mut self.order
         {
             _ = order.aim.recover(NavError::AllClaimed);

@@ -5,9 +5,9 @@ use super::motion::{Locomotion, Motion};
 use super::replan::Reason;
 use super::shared::Context;
 use super::state::Agent;
-use crate::planner::{Method, Route, Terrain};
+use crate::planner::{Method, Route, Terrain, is_worth_retrying, start_node};
 use crate::search::NoPath;
-use crate::world::{Area, Change, Effect, GraphView};
+use crate::world::{Area, Change, GraphView, NavError};
 
 /// An agent that may end short of its goal gives up when this many routes in a row have been unloaded, and none
 /// led nearer than the first. Its own walking then loads and unloads the chunks, and it would pace for ever.
@@ -106,17 +106,29 @@ fn review_failure(
     else {
         return 1;
     };
-    let may_leave_map = query.map != graph.map
-        || cx
-            .world
-            .exits(graph.map, &agent.settings.profile)
-            .next()
-            .is_some();
-    let mut gains = changes.iter().filter(|it| it.effect != Effect::Dearer);
-    if gains.any(|it| may_leave_map || it.concerns(graph.map, graph.profile)) {
+    // No edit to the map brings back a target, or frees one.
+    if matches!(
+        agent.journey.phase,
+        Phase::Failed(NavError::TargetGone | NavError::AllClaimed)
+    ) {
+        return 1;
+    }
+    let terrain = Terrain {
+        world: cx.world,
+        graph,
+        profile: &agent.settings.profile,
+    };
+    let (start, mut parts) = (start_node(graph.grid(), agent.position.point), 0);
+    if is_worth_retrying(
+        query,
+        (terrain, &cx.shared.targets),
+        start,
+        changes,
+        &mut parts,
+    ) {
         agent.react(Reason::MapOpened, cx.shared);
     }
-    2 + changes.len() as u64 / 16
+    parts
 }
 
 pub(super) fn review_route(

@@ -85,6 +85,11 @@ impl CellSet {
     }
 
     #[inline(always)]
+    pub fn contains(&self, CellIndex(index): CellIndex) -> bool {
+        self.0[index as usize / 64] >> (index % 64) & 1 == 1
+    }
+
+    #[inline(always)]
     pub fn len(&self) -> u32 {
         self.0.iter().map(|bits| bits.count_ones()).sum()
     }

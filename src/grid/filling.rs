@@ -2,14 +2,28 @@
 //!
 //! An edit works out the steps of one cell at a time. A new grid works out one direction at a time for
 //! all its cells, in loops over bytes that the compiler turns into vector code. The few cells that
-//! are not plain are then done again as an edit would do them.
+//! are not plain are then done again as an edit would do them. All of it goes band by band, so it can pause.
+
+use std::ops::Range;
 
 use glam::IVec2;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cell::CellKind;
-use super::shape::Run;
-use super::{Diagonals, Dir, Dirs, Grid, Node, Pos, Shape, TileCost, TileData, Wrap};
+use super::dilation::Patch;
+use super::{
+    Cell, Diagonals, Dir, Dirs, Footprint, Grid, Node, Pos, Shape, TileCost, TileData, WalkData,
+    Wrap,
+};
+
+/// A band has at least this many cells, and is this many times as long as the longest step.
+const LEAST_BAND: usize = 1 << 14;
+const STEPS_IN_BAND: usize = 8;
+/// So many cells are made, or get their plain steps, or are checked for being plain, in one unit of work.
+const MADE_PER_UNIT: usize = 8;
+const JOINED_PER_UNIT: usize = 4;
+const CHECKED_PER_UNIT: usize = 4;
+const WORK_PER_SPECIAL_CELL: u64 = 3;
 
 impl Grid {
     /// Builds a grid of this shape from the data of each tile.
@@ -25,92 +39,189 @@ impl Grid {
         mut cost: impl FnMut(IVec2) -> TileCost,
         exceptions: impl Iterator<Item = (Pos, TileData)>,
     ) -> Self {
-        let (runs, mut grid) = (shape.runs(), Self::unfilled(shape));
-        for run in &runs {
-            for (at, cell) in run.within(&mut grid.cells) {
+        let mut filling = Filling::new(shape, Footprint::ONE);
+        while filling.make_room().is_some() {}
+        for run in filling.grid.shape.runs() {
+            for (at, cell) in run.within(&mut filling.grid.cells) {
                 cell.kind = CellKind::Plain;
                 cell.cost = cost(at);
             }
         }
-        let mut tolled = Vec::new();
-        exceptions.for_each(|(pos, data)| {
-            let node = grid.shape.node_inside(pos);
-            grid.cells[node as usize].cost = data.cost;
-            for side in data.walls & grid.layout().sides() {
-                grid.write_wall(node, side, true);
-            }
-            for &(side, toll) in &data.tolls {
-                grid.write_toll(node, side, toll);
-                tolled.push(node);
-            }
-        });
-        grid.count_costs();
-        grid.write_plain_steps(&runs);
-        tolled.dedup();
-        for node in grid.special_nodes(tolled) {
-            grid.update_steps(node);
+        exceptions.for_each(|(pos, data)| filling.put(filling.grid.shape.node_inside(pos), &data));
+        filling.finish()
+    }
+}
+
+/// A grid that is being filled. Its methods are called in the order in which they stand here.
+#[derive(Debug)]
+pub(crate) struct Filling {
+    grid: Grid,
+    /// The patches that have been handed out, and how many blocks have been looked at for those.
+    patches: FxHashSet<IVec2>,
+    blocks: u32,
+    /// The cells on or beside a toll.
+    near_tolls: FxHashSet<Node>,
+    /// How many cells have got their plain steps, and how many have been checked for being plain.
+    joined: usize,
+    checked: usize,
+}
+
+impl Filling {
+    pub fn new(shape: Shape, footprint: Footprint) -> Self {
+        let grid = Grid::unfilled(shape);
+        Self {
+            grid: Grid { footprint, ..grid },
+            patches: FxHashSet::default(),
+            blocks: 0,
+            near_tolls: FxHashSet::default(),
+            joined: 0,
+            checked: 0,
         }
-        grid
     }
 
-    fn count_costs(&mut self) {
-        let mut counts = FxHashMap::<TileCost, u32>::default();
-        for alike in self.cells.chunk_by(|a, b| a.cost == b.cost) {
+    /// The band of cells that begins at `first`, unless that is past the last.
+    fn band(&self, first: usize) -> Option<Range<usize>> {
+        let shape = &self.grid.shape;
+        let length = LEAST_BAND.max(STEPS_IN_BAND * longest_step(shape));
+        (first < shape.len()).then(|| first..shape.len().min(first + length))
+    }
+
+    /// Makes some more cells. Returns the work done, or `None` once there are enough.
+    pub fn make_room(&mut self) -> Option<u64> {
+        let band = self.band(self.grid.cells.len())?;
+        self.grid.cells.resize(band.end, Cell::OUTSIDE);
+        Some(band.len().div_ceil(MADE_PER_UNIT) as u64)
+    }
+
+    /// The next of some patches that cover the map.
+    pub fn next_patch(&mut self) -> Option<Patch> {
+        while (self.blocks as usize) < self.grid.block_count() {
+            let patch = Patch::holding(self.grid.block_corner(self.blocks));
+            self.blocks += 1;
+            if self.patches.insert(patch.corner) {
+                return Some(patch.within(&self.grid.shape));
+            }
+        }
+        None
+    }
+
+    /// Sets the tiles of a patch. `footing` is empty if walking is no different from planning there.
+    pub fn put_patch(&mut self, patch: Patch, tiles: &[TileData], footing: Vec<WalkData>) {
+        let mut footing = footing.into_iter();
+        for (at, data) in patch.places().zip(tiles) {
+            let (shape, walk_data) = (&self.grid.shape, footing.next());
+            if let Some(node) = shape.node(shape.layout().to_offset(at).into()) {
+                self.put(node, data);
+                if let Some(walk_data) = walk_data.filter(|it| *it != WalkData::default()) {
+                    self.grid.set_walk_data(node, walk_data);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn put(&mut self, node: Node, data: &TileData) {
+        let (layout, cell) = (self.grid.layout(), &mut self.grid.cells[node as usize]);
+        cell.kind = CellKind::Plain;
+        cell.cost = data.cost;
+        for side in data.walls & layout.sides() {
+            self.grid.write_wall(node, side, true);
+        }
+        for &(side, toll) in &data.tolls {
+            self.grid.write_toll(node, side, toll);
+        }
+        if !data.tolls.is_empty() {
+            let around = layout
+                .dirs()
+                .into_iter()
+                .map(|dir| self.grid.shape.next(node, dir));
+            self.near_tolls.extend(around.chain([node]));
+        }
+    }
+
+    /// Works out the steps of some more cells. Returns the work done, or `None` once all have their steps.
+    pub fn join(&mut self) -> Option<u64> {
+        if let Some(band) = self.band(self.joined) {
+            self.joined = band.end;
+            self.count_costs(band.clone());
+            self.write_plain_steps(band.clone());
+            return Some(band.len().div_ceil(JOINED_PER_UNIT) as u64);
+        }
+        let shape = &self.grid.shape;
+        let has_seams = shape.is_paged() || shape.wrap() != Wrap::None;
+        if !has_seams && self.near_tolls.is_empty() {
+            return None;
+        }
+        let band = self.band(self.checked)?;
+        self.checked = band.end;
+        let mut work = band.len().div_ceil(CHECKED_PER_UNIT) as u64;
+        for node in band.start as Node..band.end as Node {
+            let (shape, is_inside) = (&self.grid.shape, |node| self.grid.cell(node).is_inside());
+            let mut dirs = shape.layout().dirs().into_iter();
+            if is_inside(node)
+                && (self.near_tolls.contains(&node)
+                    || (has_seams && dirs.any(|dir| !is_inside(shape.step(node, dir)))))
+            {
+                self.grid.update_steps(node);
+                work += WORK_PER_SPECIAL_CELL;
+            }
+        }
+        Some(work)
+    }
+
+    pub fn finish(mut self) -> Grid {
+        while self.join().is_some() {}
+        self.grid
+    }
+
+    fn count_costs(&mut self, band: Range<usize>) {
+        let (grid, mut counts) = (&mut self.grid, FxHashMap::<TileCost, u32>::default());
+        for alike in grid.cells[band].chunk_by(|a, b| a.cost == b.cost) {
             *counts.entry(alike[0].cost).or_default() += alike.len() as u32;
         }
         counts.remove(&TileCost::BLOCKED);
-        self.cost_bits |= counts.keys().fold(0, |bits, cost| bits | cost.bits());
-        self.cost_counts = counts.into_iter().collect();
+        for (cost, count) in counts {
+            grid.cost_bits |= cost.bits();
+            *grid.cost_counts.entry(cost).or_default() += count;
+        }
     }
 
-    /// Gives each tile the exits and the entries that it would have if every cell were plain.
-    fn write_plain_steps(&mut self, runs: &[Run]) {
-        let layout = self.layout();
-        let planes = Planes::new(self);
+    /// Gives each tile of a band the exits and the entries that it would have if every cell were plain.
+    fn write_plain_steps(&mut self, band: Range<usize>) {
+        let Grid { shape, cells, .. } = &mut self.grid;
+        // A cell's entries follow from its neighbours' exits, and those from their own neighbours.
+        let (layout, reach) = (shape.layout(), 2 * longest_step(shape));
+        let first = band.start.saturating_sub(reach);
+        let cells = &mut cells[first..shape.len().min(band.end + reach)];
+        let (planes, steps) = (Planes::new(shape, cells), layout.steps().bits());
         // Padding has no exits.
-        let mut exits = vec![0; self.cells.len()];
-        for Run { nodes, .. } in runs {
-            exits[nodes.start as usize..nodes.end as usize].fill(layout.steps().bits());
-        }
+        let mut exits = Vec::from_iter(cells.iter().map(|it| steps & all_or_none(it.is_inside())));
         for dir in layout.steps() {
             planes.bar_exits(dir, &mut exits[planes.margin..]);
         }
-        let mut entries = vec![0; planes.len];
+        let mut entries = vec![0; cells.len()];
         for dir in layout.steps() {
             let (bit, back) = (bit(dir), bit(layout.opposite(dir)));
-            for (entries, exits) in entries.iter_mut().zip(planes.beside(&exits, dir)) {
+            for (entries, exits) in entries[planes.margin..]
+                .iter_mut()
+                .zip(planes.beside(&exits, dir))
+            {
                 *entries |= bit & all_or_none(exits & back != 0);
             }
         }
-        let margin = planes.margin;
-        let steps = exits[margin..].iter().zip(entries);
-        for (cell, (&exits, entries)) in self.cells[margin..].iter_mut().zip(steps) {
+        let own = band.start - first..band.end - first;
+        let steps = exits[own.clone()].iter().zip(&entries[own.clone()]);
+        for (cell, (&exits, &entries)) in cells[own].iter_mut().zip(steps) {
             cell.exits = Dirs::from_bits(exits);
             cell.entries = Dirs::from_bits(entries);
         }
     }
+}
 
-    /// The tiles that may not be plain: those on or beside a toll, a seam or an edge that wraps.
-    fn special_nodes(&self, tolled: Vec<Node>) -> Vec<Node> {
-        let (shape, dirs) = (&self.shape, self.layout().dirs());
-        let mut nodes = Vec::new();
-        for node in tolled {
-            nodes.push(node);
-            nodes.extend(dirs.into_iter().map(|dir| shape.next(node, dir)));
-        }
-        let is_inside = |node| self.cell(node).is_inside();
-        nodes.retain(|&node| is_inside(node));
-        if shape.is_paged() || shape.wrap() != Wrap::None {
-            let touches_padding = |&node: &Node| {
-                dirs.into_iter()
-                    .any(|dir| !is_inside(shape.step(node, dir)))
-            };
-            (shape.nodes().filter(touches_padding)).for_each(|node| nodes.push(node));
-        }
-        nodes.sort_unstable();
-        nodes.dedup();
-        nodes
-    }
+/// The most that a step adds to a node.
+fn longest_step(shape: &Shape) -> usize {
+    let offsets = shape.layout().dirs().into_iter().map(|it| shape.offset(it));
+    offsets.max().unwrap_or(0).unsigned_abs()
 }
 
 /// What decides the steps of plain cells, as one byte for each cell.
@@ -125,9 +236,8 @@ struct Planes<'a> {
 }
 
 impl<'a> Planes<'a> {
-    fn new(Grid { shape, cells, .. }: &'a Grid) -> Self {
-        let offsets = shape.layout().dirs().into_iter().map(|it| shape.offset(it));
-        let margin = offsets.max().unwrap_or(0).min(cells.len() as isize) as usize;
+    fn new(shape: &'a Shape, cells: &[Cell]) -> Self {
+        let margin = longest_step(shape).min(cells.len());
         Self {
             shape,
             open: cells.iter().map(|it| all_or_none(it.is_open())).collect(),

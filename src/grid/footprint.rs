@@ -1,8 +1,8 @@
-//! Things that cover more than one tile, and the grid on which they move as if they covered one.
+//! Things that cover more than one tile.
 
 use glam::{IVec2, Vec2, ivec2};
 
-use super::{Dirs, Grid, Layout, Pos, Shape, TileCost, TileData};
+use super::{Layout, Pos, Shape};
 
 /// The tiles that something covers, counted from the tile on which it is placed.
 ///
@@ -36,6 +36,12 @@ impl Footprint {
         self.width.max(self.height).max(1).into()
     }
 
+    /// The least and the greatest of its [offsets](Self::offsets) along each axis, on squares. Hexes keep within them.
+    pub(crate) fn bounds(self) -> [IVec2; 2] {
+        let last = ivec2(self.width.into(), self.height.into()).max(IVec2::ONE) - 1;
+        [-(last / 2), last - last / 2]
+    }
+
     /// The lattice offset of each covered tile from the tile on which it is placed.
     pub(crate) fn offsets(self, layout: Layout) -> impl Iterator<Item = IVec2> + Clone {
         let [right, top] = [self.width, self.height].map(|side| i32::from(side.max(1)) - 1);
@@ -61,63 +67,5 @@ impl Footprint {
     /// The tiles on which it can be placed so as to cover `pos`.
     pub(crate) fn placements(self, shape: &Shape, pos: Pos) -> impl Iterator<Item = Pos> {
         (self.offsets(shape.layout())).filter_map(move |by| shape.shift(pos, -by))
-    }
-
-    /// Merges the tiles that it covers when placed on `pos` into one tile of the widened grid.
-    /// `narrow` gives each tile of the original map, with the walls on all its sides.
-    pub(crate) fn wide_tile(
-        self,
-        shape: &Shape,
-        pos: Pos,
-        narrow: impl Fn(Pos) -> TileData,
-    ) -> TileData {
-        let (layout, offsets) = (shape.layout(), self.offsets(shape.layout()));
-        let (mut wide, mut fits) = (TileData::from((TileCost::BLOCKED, Dirs::NONE)), true);
-        for offset in offsets.clone() {
-            let across = |side| offset + layout.delta(side);
-            let Some(tile) = shape.shift(pos, offset) else {
-                // A wall must look the same from both sides, even from off the map.
-                for side in layout.sides() {
-                    let facing = shape.shift(pos, across(side)).map(|pos| narrow(pos).walls);
-                    if facing.is_some_and(|walls| walls.contains(layout.opposite(side))) {
-                        wide.walls.set(side, true);
-                    }
-                }
-                fits = false;
-                continue;
-            };
-            let data = narrow(tile);
-            let mut walls = data.walls.into_iter();
-            fits &= !data.cost.is_blocked()
-                && !walls.any(|side| offsets.clone().any(|other| other == across(side)));
-            wide.cost = wide.cost.max(data.cost);
-            wide.walls = wide.walls | data.walls;
-            for (side, toll) in data.tolls {
-                wide.charge(side, toll);
-            }
-        }
-        if !fits {
-            wide.cost = TileCost::BLOCKED;
-        }
-        wide
-    }
-}
-
-impl Grid {
-    /// The map as something of this size finds it. A tile is open if the thing fits there with no
-    /// thin wall through it, and costs as much as the most expensive tile that it would cover.
-    #[must_use]
-    #[doc(alias = "clearance")]
-    pub fn widened(&self, footprint: Footprint) -> Self {
-        let mut grid = self.rebuilt(self.shape.clone(), |pos| {
-            footprint.wide_tile(&self.shape, pos, |tile| self.tile_data(tile))
-        });
-        grid.footprint = footprint;
-        grid
-    }
-
-    /// What it was [`widened`](Self::widened) for.
-    pub fn footprint(&self) -> Footprint {
-        self.footprint
     }
 }

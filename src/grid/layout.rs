@@ -61,6 +61,7 @@ pub enum Diagonals {
 
 /// Which tiles are next to which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub enum Layout {
     /// Squares, which is also how diamond isometric tiles join.
     Square(Diagonals),

@@ -7,6 +7,7 @@
 //! [`Regions::is_settled`].
 
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -61,7 +62,15 @@ pub(crate) struct Regions {
 
 impl Regions {
     pub fn new(grid: &Grid) -> Self {
-        let mut regions = Self {
+        let mut regions = Self::unlabelled(grid);
+        regions.label(grid, 0..grid.shape().len() as Node);
+        regions.compact();
+        regions
+    }
+
+    /// Regions whose cells have all yet to be [labelled](Self::label).
+    pub fn unlabelled(grid: &Grid) -> Self {
+        Self {
             labels: vec![NONE; grid.shape().len()],
             infos: vec![LabelInfo::default()],
             free: Vec::new(),
@@ -70,14 +79,11 @@ impl Regions {
             job: Job::Idle,
             stamp: 0,
             queue: VecDeque::new(),
-        };
-        regions.label_all(grid);
-        regions.compact();
-        regions
+        }
     }
 
-    /// Labels the open cells in memory order, as in the two-pass method of Rosenfeld and Pfaltz.
-    fn label_all(&mut self, grid: &Grid) {
+    /// Labels the next of the cells in memory order, as in the two-pass method of Rosenfeld and Pfaltz.
+    pub fn label(&mut self, grid: &Grid, nodes: Range<Node>) {
         // Only the cells that come earlier in memory have labels, and they lie in four directions at most.
         let mut earlier = [(Dirs::NONE, 0); 4];
         let steps = grid.layout().steps().into_iter();
@@ -86,26 +92,24 @@ impl Regions {
             *slot = step;
         }
         let mut label = NONE;
-        for run in grid.shape().runs() {
-            for node in run.nodes {
-                let cell = grid.cell(node);
-                if !cell.is_open() {
-                    continue;
+        for node in nodes {
+            let cell = grid.cell(node);
+            if !cell.is_open() {
+                continue;
+            }
+            let joined = earlier.map(|(dir, offset)| {
+                if (dir & (cell.exits | cell.entries)).is_empty() {
+                    return NONE;
                 }
-                let joined = earlier.map(|(dir, offset)| {
-                    if (dir & (cell.exits | cell.entries)).is_empty() {
-                        return NONE;
-                    }
-                    self.labels[(node as usize).wrapping_add_signed(offset)]
-                });
-                // Most cells are joined to the region of the last cell, and to no other.
-                let has_no_other = joined.iter().all(|&it| it == label || it == NONE);
-                if cell.is_plain() && has_no_other && joined.iter().any(|&it| it != NONE) {
-                    self.labels[node as usize] = label;
-                } else {
-                    self.join(grid, node);
-                    label = self.labels[node as usize];
-                }
+                self.labels[(node as usize).wrapping_add_signed(offset)]
+            });
+            // Most cells are joined to the region of the last cell, and to no other.
+            let has_no_other = joined.iter().all(|&it| it == label || it == NONE);
+            if cell.is_plain() && has_no_other && joined.iter().any(|&it| it != NONE) {
+                self.labels[node as usize] = label;
+            } else {
+                self.join(grid, node);
+                label = self.labels[node as usize];
             }
         }
     }

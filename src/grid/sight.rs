@@ -101,10 +101,10 @@ impl Sight {
         }
     }
 
-    /// Sets a tile and the walls on all its sides.
-    pub(crate) fn set(&mut self, pos: Pos, occluder: Occluder) {
+    /// Sets a tile and the walls on all its sides. Returns whether that is a change.
+    pub(crate) fn set(&mut self, pos: Pos, occluder: Occluder) -> bool {
         let Some(node) = self.shape.node(pos).filter(|&it| self.cell(it) != occluder) else {
-            return;
+            return false;
         };
         self.cells[node as usize] = occluder;
         let layout = self.shape.layout();
@@ -117,6 +117,7 @@ impl Sight {
             }
         }
         self.touch(pos);
+        true
     }
 
     /// Takes on a shape that differs from its own in whether `tiles` are loaded. The new ones must then be set.

@@ -5,9 +5,9 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Dir, Edge, Grid, Node, Revision, TileCost};
+use super::{Dir, Edge, Grid, Node, Pos, Revision, TileCost};
 
-type Doors = SmallVec<[u64; 1]>;
+pub(super) type Doors = SmallVec<[u64; 1]>;
 
 /// How walking onto one tile differs from planning over it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,6 +57,15 @@ impl Grid {
         }
     }
 
+    /// Puts a new grid under a fog. `is_unexplored` is asked about each tile.
+    pub(crate) fn cover_with_fog(&mut self, mut is_unexplored: impl FnMut(Pos) -> bool) {
+        let (shape, walking) = (&self.shape, &mut self.walking);
+        walking.unexplored.grow(self.cells.len());
+        let tiles = shape.positions().filter(|&pos| is_unexplored(pos));
+        tiles.for_each(|pos| walking.unexplored.insert(shape.node_inside(pos) as usize));
+        walking.revision = Some(Revision::next());
+    }
+
     /// The cost by which a tile slows a walker.
     #[inline]
     pub(crate) fn pace(&self, node: Node) -> TileCost {
@@ -64,6 +73,12 @@ impl Grid {
             true => self.cell(node).cost,
             false => (self.walking.paces.get(&node).copied()).unwrap_or(self.cell(node).cost),
         }
+    }
+
+    /// Whether an agent on a cell covers a tile that is under its fog.
+    #[inline]
+    pub(crate) fn is_unexplored(&self, node: Node) -> bool {
+        self.walking.unexplored.contains(node as usize)
     }
 
     /// A token that changes with every barrier that comes or goes. `None` if there has been none.

@@ -9,8 +9,6 @@ mod point;
 mod tiles;
 mod waypoints;
 
-use std::sync::Arc;
-
 use enum_dispatch::enum_dispatch;
 use glam::Vec2;
 
@@ -23,9 +21,9 @@ pub(crate) use point::Point;
 pub(crate) use tiles::Tiles;
 pub(crate) use waypoints::Waypoints;
 
-use super::{Asker, Claims, Options, Query, Route, User};
+use super::{Among, Asker, Options, Query, Route, Targets, User};
 use crate::grid::Pos;
-use crate::world::{GraphView, Id, NavError};
+use crate::world::{Id, NavError};
 
 /// What an order is aimed at.
 #[enum_dispatch(Pursuit)]
@@ -50,7 +48,7 @@ pub(crate) enum Tracking {
     Entity,
     /// The field follows its own goal, and the agent watches the field.
     Field,
-    /// They are too many to look up on every plan. The agent does so now and then, while it can get to none.
+    /// Never: a survey finds the nearest of them. An agent that can get to none asks again when there is news of them.
     Survey,
 }
 
@@ -70,6 +68,11 @@ pub(crate) enum Next {
 pub(crate) trait Pursuit {
     /// The question for the tiles that it stands for now.
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError>;
+
+    /// What a survey is to look for, if the targets can be too many for an agent to list.
+    fn among(&self, _: &Options) -> Option<Among> {
+        None
+    }
 
     /// Its row in the table of options.
     fn user(&self) -> User {
@@ -108,22 +111,12 @@ pub(crate) trait Pursuit {
     /// Takes over what it should of the aim that it replaces.
     fn succeed(&mut self, _old: &Aim) {}
 
-    /// Leaves out some of the targets, for an agent on `point` that cannot weigh them all at once.
-    fn shortlist(&mut self, _: &mut Query, _: &Options, _point: Vec2, _: GraphView) {}
+    /// Lets it share what it can with the aims of other agents.
+    fn share(&mut self, _: &mut Targets) {}
 
     /// Whether the agent must ask anew before it gets to the end of `route`, or has one.
     fn has_expired(&mut self, _route: Option<&Route>, _asker: Asker) -> bool {
         false
-    }
-
-    /// Brings a question up to date just before its search begins. `graph` is that of its map.
-    fn revise(
-        &self,
-        _query: &mut Arc<Query>,
-        _claims: Option<&Claims>,
-        _graph: GraphView,
-    ) -> Result<(), NavError> {
-        Ok(())
     }
 
     /// Commits to the target to which a whole route has been found. Returns whether that was a choice.

@@ -16,6 +16,10 @@ impl Claims {
         self.by_target.get(&target).copied()
     }
 
+    pub fn of(&self, agent: Id) -> Option<Id> {
+        self.by_agent.get(&agent).copied()
+    }
+
     /// Frees an agent's claim, and claims `target` for it. Returns false if another agent has that.
     pub fn set(&mut self, agent: Id, target: Option<Id>) -> bool {
         if let Some(old) = self.by_agent.remove(&agent) {

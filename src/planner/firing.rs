@@ -1,75 +1,41 @@
 //! Firing positions: the tiles that have a target in sight, between a least and a greatest distance.
 
-use rustc_hash::FxHashSet;
-
-use super::Query;
-use crate::grid::{Footprint, Pos, Shape, Sight};
+use super::query::{Firing, Query};
+use crate::grid::{Footprint, Pos, Sight};
 use crate::search::{Near, NoPath, steps_over};
 use crate::world::{GraphView, NavError};
 
 /// In steps. All the tiles within the distance are looked at in one go.
 const MAX_DISTANCE: u32 = 128;
 
-/// An agent with many candidates looks at about this many tiles for one search.
-const MAX_LOOKED_AT: usize = 1 << 15;
-
-/// Which of many candidates an agent weighs: the nearest in a straight line and, if it can get to none of those, the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Shortlist {
-    passed_over: usize,
-    /// Where the next batch starts, if there is one.
-    next: Option<usize>,
-}
-
-impl Shortlist {
-    /// The same question, for the present batch of its rivals.
-    pub fn pick(
-        &mut self,
-        query: &Query,
-        shape: &Shape,
-        from: Option<Pos>,
-        distance: u32,
-    ) -> Query {
-        let side = 2 * distance.min(MAX_DISTANCE) as usize + 1;
-        let count = MAX_LOOKED_AT.div_ceil(side * side);
-        let how_far =
-            |tile: Pos| from.map(|it| shape.layout().length_squared(shape.shortest_line(it, tile)));
-        let targets = query.goal.targets.iter().enumerate();
-        let mut rivals = Vec::from_iter(targets.map(|(nth, &it)| (how_far(it), query.owner(nth))));
-        rivals.sort_unstable();
-        if self.passed_over >= rivals.len() {
-            self.passed_over = 0;
+impl Firing {
+    pub(super) fn check(self) -> Result<(), NavError> {
+        let [least, most] = self.steps;
+        if least > most || most > MAX_DISTANCE {
+            return Err(NavError::BadRange);
         }
-        self.next = Some(self.passed_over + count).filter(|&next| next < rivals.len());
-        let batch = rivals[self.passed_over..].iter().take(count);
-        let batch = FxHashSet::from_iter(batch.map(|&(_, owner)| owner));
-        query.keeping(|owner| batch.contains(&owner))
+        Ok(())
     }
 
-    /// Goes on to the next batch. After the last it starts over, and returns false.
-    pub fn move_on(&mut self) -> bool {
-        self.passed_over = self.next.take().unwrap_or(0);
-        self.passed_over > 0
+    /// How many tiles are looked at for each tile of a target.
+    pub fn tiles_looked_at(self) -> u64 {
+        (2 * u64::from(self.steps[1].min(MAX_DISTANCE)) + 1).pow(2)
     }
 }
 
 impl Query {
-    /// Replaces its targets with the tiles from which they are seen. `graph` is that of its own map. With a `reach`, the
-    /// tiles are also beside a target, or that near to one in a straight line.
+    /// Replaces its targets with the tiles from which they are seen. `graph` is that of its own map.
     pub(super) fn seen_from(
         mut self,
         (graph, sight): (GraphView, &Sight),
-        [least, most]: [u32; 2],
-        reach: Option<f32>,
+        firing: Firing,
     ) -> Result<Self, NavError> {
-        if least > most || most > MAX_DISTANCE {
-            return Err(NavError::BadRange);
-        }
+        firing.check()?;
         self.goal.check(graph.grid())?;
         let (mut tiles, mut owners, mut first) = (Vec::new(), Vec::new(), 0);
         while first < self.goal.targets.len() {
             let target = self.targets_given(first);
-            let positions = firing_positions((graph, sight), target, [least, most], reach);
+            let positions = firing_positions((graph, sight), target, firing);
             owners.extend(positions.iter().map(|_| self.owner(first)));
             tiles.extend(positions);
             first += target.len();
@@ -86,12 +52,12 @@ impl Query {
 }
 
 /// For a target that covers these tiles. Distances count between the nearest tiles of it and of the agent.
-fn firing_positions(
+pub(super) fn firing_positions(
     (graph, sight): (GraphView, &Sight),
     target: &[Pos],
-    [least, most]: [u32; 2],
-    reach: Option<f32>,
+    Firing { steps, reach }: Firing,
 ) -> Vec<Pos> {
+    let [least, most] = steps;
     let shape = graph.shape();
     let layout = graph.grid().layout();
     let footprint = graph.grid().footprint();

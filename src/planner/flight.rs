@@ -1,144 +1,145 @@
-//! Keeping up the ways to flee from a field, for as long as anybody does.
+//! The trails along which the agents of one profile flee from one field.
+//!
+//! A fugitive that is on no fresh trail gets a search, and others that come onto its trail follow that. A new trail
+//! overwrites the marks that it crosses, so following the marks never leads from a newer trail to an older one, or in a circle.
 
-use std::sync::{Arc, OnceLock};
+use rustc_hash::FxHashMap;
 
-use crate::grid::{Grid, Pos, Revision};
-use crate::search::{Escape, Field};
+use crate::grid::{Cost, Grid, Node, Pos, Revision};
+use crate::search::{Danger, Field, Threat};
+use crate::world::GraphView;
 
-/// They are dropped once nobody has fled for this many plans.
-const KEPT_FOR: u32 = 600;
+/// A fugitive looks for a place that is this many steps further from the threat. That shows it the door of a large room.
+const LOOK_AHEAD: Cost = 32;
+/// It looks again when it has fewer steps than this left on a trail that leads to no refuge.
+const LEAST_AHEAD: usize = 8;
 
-/// Ways to flee that are being built.
-#[derive(Debug)]
-struct Build {
-    escape: Escape,
-    /// The count of changes at which it was begun.
-    begun_at: u64,
-    /// The field that it was begun on, if that has been replaced since.
-    old_field: Option<Arc<Field>>,
+/// An agent that flees.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Fugitive {
+    /// The index of its graph, and the cell from which it takes its next step.
+    pub profile: usize,
+    pub node: Node,
+    pub limit: Option<f32>,
 }
 
-/// The ways to flee for one profile.
+impl Fugitive {
+    /// The distance as far as which the field must be built for it. If the field has yet to come to it, that is a guess.
+    pub(super) fn reach(&self, threat: &Threat, grid: &Grid) -> Cost {
+        let step = grid
+            .cell(self.node)
+            .cost
+            .units()
+            .max(grid.cheapest_step().unwrap_or(0));
+        let wanted = match threat.danger(self.node) {
+            Danger::At(distance) => distance + LOOK_AHEAD * step,
+            Danger::OutOfReach if grid.cell(self.node).is_open() => 0,
+            _ => (threat.field.covered().saturating_mul(2)).max(LOOK_AHEAD * step),
+        };
+        wanted.min(threat.field.reach_for(self.limit))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Lead {
+    Onward(Node),
+    Refuge,
+    /// The trail stops here, though there is probably more room beyond.
+    Open,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Mark {
+    lead: Lead,
+    /// Whether a fugitive that comes here needs a search all the same.
+    is_near_open_end: bool,
+    /// The count of changes at which it was made.
+    made_at: u32,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Flight {
-    /// The finished ways, and the count of changes at which they were begun.
-    built: Option<(Escape, u64)>,
-    building: Option<Build>,
-    /// For questions that cannot wait. It is dropped whenever the field changes.
-    at_once: OnceLock<Escape>,
-    changes: u64,
+    marks: FxHashMap<Node, Mark>,
+    changes: u32,
     /// The state of its graph, if that is not the field's.
     seen: Option<Revision>,
-    plans_left: u32,
 }
 
 impl Flight {
-    /// Starts a plan, in which somebody may be fleeing.
-    pub fn note_demand(&mut self, is_wanted: bool) {
-        self.plans_left = if is_wanted {
-            KEPT_FOR
-        } else {
-            self.plans_left.saturating_sub(1)
-        };
-        if self.plans_left == 0 {
-            self.built = None;
-            self.building = None;
-        }
-    }
-
+    /// Outdates the trails. Fugitives follow them for one more change, or until they have new ones.
     pub fn note_change(&mut self) {
-        self.at_once.take();
-        self.changes += 1;
+        self.marks.retain(|_, mark| mark.made_at == self.changes);
+        self.changes = self.changes.wrapping_add(1);
     }
 
-    pub fn note_graph(&mut self, revision: Revision) {
-        if self.seen.replace(revision) != Some(revision) {
+    /// Returns whether that is a change.
+    pub fn note_graph(&mut self, revision: Revision) -> bool {
+        let is_change = self.seen.replace(revision) != Some(revision);
+        if is_change {
             self.note_change();
         }
+        is_change
     }
 
-    /// Lets a build that is under way finish on the field that has just been replaced.
-    pub fn keep_field(&mut self, old: &Arc<Field>) {
-        if let Some(build) = &mut self.building {
-            build.old_field.get_or_insert_with(|| old.clone());
+    /// Searches for a fugitive's way on `graph`, unless it has one or the field is not ready for it. `threatened` is
+    /// the field's graph. Returns the work done.
+    pub fn lead(
+        &mut self,
+        fugitive: Fugitive,
+        graph: GraphView,
+        (threat, threatened): (&Threat, GraphView),
+    ) -> u64 {
+        let (grid, field, start) = (graph.grid(), threat.field, fugitive.node);
+        let is_led = |it: &Mark| it.made_at == self.changes && !it.is_near_open_end;
+        if self.marks.get(&start).is_some_and(is_led) || !grid.cell(start).is_open() {
+            return 0;
         }
-    }
-
-    /// For a field that is built anew.
-    pub fn clear(&mut self) {
-        self.note_change();
-        self.built = None;
-        self.building = None;
-    }
-
-    pub fn is_building(&self) -> bool {
-        self.building.is_some()
-    }
-
-    fn current(&self) -> Option<&Escape> {
-        let (escape, begun_at) = self.built.as_ref()?;
-        (*begun_at == self.changes).then_some(escape)
-    }
-
-    /// Whether it has work to do.
-    pub fn is_behind(&self) -> bool {
-        self.plans_left > 0 && self.current().is_none()
-    }
-
-    /// Returns the work done, and whether that has ended a build.
-    pub fn update(&mut self, grid: &Grid, field: &Field, budget: u64) -> (u64, bool) {
-        if budget == 0 || field.repairs() == 0 || !self.is_behind() {
-            return (0, false);
+        let enough = fugitive.reach(threat, grid);
+        let is_safe = matches!(threat.danger(start), Danger::At(it) if it >= enough);
+        if is_safe || threat.danger(start) == Danger::Beyond || field.covered() <= enough {
+            return 0;
         }
-        let build = self.building.get_or_insert_with(|| Build {
-            escape: Escape::new(grid),
-            begun_at: self.changes,
-            old_field: None,
-        });
-        let field = build.old_field.as_deref().unwrap_or(field);
-        let work = build.escape.update(grid, field, budget);
-        let Some(done) = self.building.take_if(|build| build.escape.is_built()) else {
-            return (work, false);
+        // A larger agent with the threat's own rules can go nowhere that the threat cannot.
+        let may_hide = graph.base() != threatened.base()
+            || grid.footprint().span() < threatened.grid().footprint().span()
+            || grid.has_one_way_steps();
+        let escape = threat.escape(grid, start, enough, may_hide);
+        let last = if escape.ends_in_refuge {
+            Lead::Refuge
+        } else {
+            Lead::Open
         };
-        self.built = Some((done.escape, done.begun_at));
-        (work, true)
+        for (nth, &cell) in escape.cells.iter().enumerate() {
+            let is_near_end = nth > 0 && escape.cells.len() - nth <= LEAST_AHEAD;
+            let mark = Mark {
+                lead: escape
+                    .cells
+                    .get(nth + 1)
+                    .map_or(last, |&next| Lead::Onward(next)),
+                is_near_open_end: is_near_end && !escape.ends_in_refuge,
+                made_at: self.changes,
+            };
+            self.marks.insert(cell, mark);
+        }
+        escape.work
     }
 
-    /// The latest ways, however old.
-    pub fn latest(&self) -> Option<&Escape> {
-        self.built.as_ref().map(|(escape, _)| escape)
-    }
-
-    /// Ways that are up to date, which are worked out now if need be.
-    pub fn now(&self, grid: &Grid, field: &Field) -> &Escape {
-        self.current().unwrap_or_else(|| {
-            self.at_once.get_or_init(|| {
-                let mut escape = Escape::new(grid);
-                escape.update(grid, field, u64::MAX);
-                escape
-            })
-        })
+    /// The next tile of a trail, or `Some(None)` where a fugitive is to stay. `None` if no trail leads on from `here`.
+    pub fn step(&self, grid: &Grid, field: &Field, here: Pos) -> Option<Option<Pos>> {
+        let node = grid.shape().node(here)?;
+        let mark = self.marks.get(&node)?;
+        let is_fresh = mark.made_at == self.changes && !mark.is_near_open_end;
+        match mark.lead {
+            Lead::Onward(next) => grid.edge(node, next).map(|_| Some(grid.shape().pos(next))),
+            Lead::Refuge if is_fresh && grid.cell(node).is_open() => Some(None),
+            // The search has found no way at all.
+            Lead::Open if is_fresh => Some(step_uphill(grid, field, here)),
+            _ => None,
+        }
     }
 }
 
-/// The next tile for an agent that flees, or `Some(None)` where it is to stay. `None` if it must wait for the field.
-pub(super) fn flee(
-    grid: &Grid,
-    field: &Field,
-    escape: Option<&Escape>,
-    here: Pos,
-) -> Option<Option<Pos>> {
-    let uphill = field.away(grid, here).ok();
-    let rough = || uphill.unwrap_or_else(|| field.rough_away(grid, here));
-    let Some(escape) = escape else {
-        // Any way is better than standing until the best is known.
-        return rough().map(Some);
-    };
-    match escape.step(grid, here) {
-        Some(next) if next != here => Some(Some(next)),
-        // Nothing leads on from a refuge, unless the field has changed.
-        Some(_) => uphill.filter(Option::is_none),
-        None if escape.covers(grid, here) => None,
-        None => uphill.or_else(|| rough().map(Some)),
-    }
+/// A step straight away from the threat. Any way is better than standing until the best is known.
+pub(super) fn step_uphill(grid: &Grid, field: &Field, here: Pos) -> Option<Pos> {
+    (field.away(grid, here)).unwrap_or_else(|_| field.rough_away(grid, here))
 }

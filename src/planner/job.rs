@@ -1,19 +1,23 @@
 //! Answering one request, for an agent that may walk on while its search is paused.
 //!
-//! A job runs a `round` of searches, one from each tile that the agent could head for. If the agent has left the
+//! If the targets are too many to list, `narrowing` first picks the nearest. A job then runs a `round` of searches, one from each tile that the agent could head for. If the agent has left the
 //! path by the time that is found, `rejoining` runs a short search to join the two. Such a route is marked as
 //! open to improvement. So is a route whose search has met edits, and it is cut short where those have broken it.
 
+mod narrowing;
 mod rejoining;
 mod round;
 
+use std::sync::Arc;
+
+use narrowing::Narrowing;
 use rejoining::Rejoining;
 pub(super) use round::{Inputs, Scratch};
 use round::{Question, Round};
 use rustc_hash::FxHashSet;
 
 use super::sharing::Soundness;
-use super::{Method, Outcome, Query, Request, Way};
+use super::{Among, Method, Outcome, Query, Request, Way};
 use crate::grid::{cost_from_f32, cost_to_f64};
 use crate::search::{NoPath, Watch};
 use crate::world::{Change, Cursor, Effect, NavError, Place, World};
@@ -23,7 +27,7 @@ use crate::world::{Change, Cursor, Effect, NavError, Place, World};
 enum Attempt {
     First,
     /// The first way led over tiles that flap, or into bodies that stand. This question has those blocked.
-    Avoiding(Query),
+    Avoiding(Box<Query>),
     /// There was no way round them, or edits may have made the search fail. Its result stands.
     Last,
 }
@@ -37,6 +41,7 @@ pub(super) struct Job {
     /// The changes that it has seen, and what those leave of its result.
     read: Cursor,
     soundness: Soundness,
+    narrowing: Narrowing,
     /// `None` until the searches from the agent's present position have begun.
     round: Option<Round>,
     rejoining: Rejoining,
@@ -50,6 +55,7 @@ impl Job {
             attempt: Attempt::First,
             read: world.log.head(),
             soundness: Soundness::Cheapest,
+            narrowing: Narrowing::default(),
             round: None,
             rejoining: Rejoining::default(),
         }
@@ -59,6 +65,7 @@ impl Job {
     pub fn restart(&mut self, world: &World) {
         self.read = world.log.head();
         self.soundness = Soundness::Cheapest;
+        self.narrowing = Narrowing::default();
         self.round = None;
         self.rejoining = Rejoining::default();
     }
@@ -80,8 +87,11 @@ impl Job {
         }
         let own = world.graph(old.origin.map, &old.profile).ok()?;
         self.request.origin = request.origin;
+        let terrain = request.terrain(world).ok()?;
+        let is_surveying = matches!(self.narrowing, Narrowing::Surveying);
         let search = self.round.as_mut().and_then(Round::search);
         let may_leave_map = search.as_ref().is_some_and(|it| it.may_leave_map())
+            || (is_surveying && terrain.may_leave_map(&self.request.query))
             || self.request.query.map != own.map;
         let matters = |change: &&Change| may_leave_map || change.concerns(own.map, own.profile);
         // A search over several maps cannot tell which of its cells have been unloaded.
@@ -94,7 +104,13 @@ impl Job {
         if changes.iter().filter(matters).any(ends_search) {
             return None;
         }
-        if changes.iter().any(|change| matters(&change)) {
+        if is_surveying {
+            scratch.survey.catch_up(terrain);
+            // No route has been begun, so the only harm is that the survey may miss a way that has opened.
+            if changes.iter().filter(matters).any(|it| it.may_join) {
+                self.soundness = Soundness::Unchecked;
+            }
+        } else if changes.iter().any(|change| matters(&change)) {
             self.soundness = Soundness::Unchecked;
         }
         let Some(search) = search else { return Some(0) };
@@ -162,9 +178,13 @@ impl Job {
                 let elsewhere = query.terms_elsewhere.iter().map(|it| it.1.len());
                 let blocked = query.goal.terms.len() + elsewhere.sum::<usize>();
                 *budget = budget.saturating_sub(blocked as u64);
-                Attempt::Avoiding(query)
+                Attempt::Avoiding(Box::new(query))
             }
             (Outcome::Found(way), _) => return Some(Outcome::Found(self.checked(world, way))),
+            // A survey has picked a tile in the fog, which has turned out to be a wall.
+            (Outcome::Failed(_), _) if has_met_edits && self.is_narrowed_to_fog() => {
+                return Some(Outcome::Unsure(None));
+            }
             _ if self.is_outdated => return Some(Outcome::Unsure(None)),
             (Outcome::Failed(_), Attempt::Avoiding(_)) => Attempt::Last,
             (Outcome::Failed(NavError::NoPath(NoPath::OverLimit)), Attempt::First)
@@ -180,6 +200,12 @@ impl Job {
         };
         self.restart(world);
         None
+    }
+
+    fn is_narrowed_to_fog(&self) -> bool {
+        let has_target = |it: &Arc<Query>| !it.goal.targets.is_empty();
+        self.request.query.among == Some(Among::Fog)
+            && self.narrowing.query().is_some_and(has_target)
     }
 
     /// Marks a way that may be bettered, and cuts it short where edits have broken it.
@@ -268,12 +294,21 @@ impl Job {
     ) -> Result<Option<Outcome>, NavError> {
         loop {
             let (request, terrain) = (&self.request, self.request.terrain(inputs.world)?);
-            let location =
-                (request.origin.locate(terrain.graph.grid())).ok_or(NoPath::StartOffMap)?;
             let detour = match &self.attempt {
-                Attempt::Avoiding(query) => Some(query),
+                Attempt::Avoiding(query) => Some(&**query),
                 _ => None,
             };
+            let asked = detour.unwrap_or(&request.query);
+            if !self
+                .narrowing
+                .resume((request, asked), inputs, scratch, budget)?
+            {
+                return Ok(None);
+            }
+            let narrowed = self.narrowing.query();
+            let location =
+                (request.origin.locate(terrain.graph.grid())).ok_or(NoPath::StartOffMap)?;
+            let detour = narrowed.map(|it| &**it).or(detour);
             let rejoining = self.rejoining.query();
             let question = Question {
                 inputs,
@@ -314,7 +349,7 @@ impl Job {
                 // Smoothing must keep off the tiles that the search has gone round.
                 let laid_for = detour.map_or_else(|| request.query.clone(), |it| it.clone().into());
                 let mut way = Way::new(terrain, here, laid_for, found, joins_at, is_priced)?;
-                way.route.query = request.query.clone();
+                way.route.query = narrowed.unwrap_or(&request.query).clone();
                 if let Method::Field { field, .. } = request.query.method {
                     way.route.field_revision =
                         Some(inputs.fields.get(field, inputs.world)?.revision);

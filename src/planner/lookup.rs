@@ -3,44 +3,17 @@
 use glam::Vec2;
 use smallvec::SmallVec;
 
-use super::{Claims, Options};
-use crate::grid::{Footprint, Pos};
+use super::host::{Host, explain, extent};
+use super::{Options, Targets};
+use crate::grid::Pos;
 use crate::search::NoPath;
 use crate::world::{GraphView, Id, NavError, ProfileId, World};
-
-/// What only the engine knows.
-pub(crate) trait Host {
-    fn exists(&self, id: Id) -> bool;
-
-    /// `None` if the entity is gone or has no position.
-    fn locate(&self, id: Id, world: &World) -> Option<Sighting<'_>>;
-}
-
-/// Where an entity is.
-pub(crate) struct Sighting<'a> {
-    /// In the world.
-    pub position: Vec2,
-    /// The map that it is on, if it is an agent or a tile.
-    pub map: Option<Id>,
-    /// Its profile, if it is an agent.
-    pub profile: Option<&'a str>,
-    /// In steps, if it is a round agent or a body, and otherwise zero.
-    pub radius: f32,
-}
-
-impl Sighting<'_> {
-    /// Its graph, if it is an agent with a flying profile.
-    pub fn flight<'w>(&self, world: &'w World) -> Option<GraphView<'w>> {
-        let graph = world.graph(self.map?, &self.profile?.into()).ok()?;
-        graph.is_flying().then_some(graph)
-    }
-}
 
 /// Who asks a question, and all that is needed to look its targets up.
 #[derive(Clone, Copy)]
 pub(crate) struct Asker<'a> {
     pub world: &'a World,
-    pub claims: &'a Claims,
+    pub targets: &'a Targets,
     pub host: &'a dyn Host,
     pub graph: GraphView<'a>,
     pub profile: &'a ProfileId<'a>,
@@ -49,7 +22,7 @@ pub(crate) struct Asker<'a> {
 impl<'a> Asker<'a> {
     /// Fails unless the map is ready.
     pub fn new(
-        (world, claims, host): (&'a World, &'a Claims, &'a dyn Host),
+        (world, targets, host): (&'a World, &'a Targets, &'a dyn Host),
         map: Id,
         profile: &'a ProfileId,
     ) -> Result<Self, NavError> {
@@ -58,7 +31,7 @@ impl<'a> Asker<'a> {
             .map_err(|it| explain(it, map, host))?;
         Ok(Self {
             world,
-            claims,
+            targets,
             host,
             graph,
             profile,
@@ -105,32 +78,4 @@ pub(super) fn tile_at(
         return Err(NavError::FlatMap);
     }
     geometry.tile_at(position).ok_or(NoPath::GoalOffMap.into())
-}
-
-/// Tells a map that is not ready from a map that no longer exists.
-pub(crate) fn explain(reason: NavError, map: Id, host: &dyn Host) -> NavError {
-    match reason {
-        NavError::MapNotReady if !host.exists(map) => NavError::MapGone,
-        other => other,
-    }
-}
-
-/// The map that an agent, an obstacle or a tile is on, and the tiles that it covers if it is wide.
-fn extent(world: &World, target: Id, sighting: &Sighting) -> (Option<Id>, SmallVec<[Pos; 1]>) {
-    if let Some((map, obstacle)) = world.obstacle(target) {
-        return (Some(map), obstacle.tiles.iter().copied().collect());
-    }
-    let Some((map, profile)) = sighting.map.zip(sighting.profile) else {
-        return (sighting.map, SmallVec::new());
-    };
-    let covered = || {
-        let graph = world.placed(map, &profile.into()).ok()?;
-        let footprint = Some(graph.grid().footprint()).filter(|&wide| wide != Footprint::ONE)?;
-        Some(
-            footprint
-                .tiles(graph.shape(), graph.geometry.tile_at(sighting.position)?)
-                .collect(),
-        )
-    };
-    (Some(map), covered().unwrap_or_default())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Method, Query};
+use super::query::{Firing, Method, Query};
 use crate::grid::Pos;
 use crate::search::{Algorithm, Goal, Near, Terms};
 use crate::world::Id;
@@ -91,7 +91,7 @@ impl User {
             Self::Turns => ("a map with NavTurns", O::SMOOTHED),
             Self::Disc => ("an agent with Steering", O::FOLLOW_PATH | O::BODY),
             Self::NoFog => ("an agent whose profile has no fog", O::EXPLORE),
-            Self::NavField => ("a NavField", filters | one_cost | O::WAYPOINTS),
+            Self::NavField => ("a NavField", O::UNDER | one_cost | O::WAYPOINTS),
             Self::March => ("`march`", one_cost | O::LIMIT | O::WAYPOINTS),
             Self::Seals => ("`seals`", one_cost | O::LIMIT),
             Self::Spread => ("`spread`", one_cost | O::WAYPOINTS),
@@ -164,12 +164,27 @@ impl Options {
         self.goal.near == Near::On && self.in_sight.is_none()
     }
 
+    /// Where the agent may end, if it is to end in sight of a target of this radius in steps. A tile's radius is a half.
+    pub fn firing(&self, radius: f32) -> Option<Firing> {
+        let [least, mut most] = self.in_sight?;
+        if self.reach.is_some() {
+            most = most.saturating_add((1.5 * (radius - 0.5)).ceil() as u32);
+        }
+        Some(Firing {
+            steps: [least, most],
+            // The agent's own edge can get to the edge of its tile.
+            reach: self.reach.map(|gap| gap + radius + 0.5),
+        })
+    }
+
     /// The question for the cheapest of some tiles, with the default method.
     pub(super) fn query(&self, map: Id, targets: &[Pos]) -> Query {
         Query {
             map,
             has_choice: targets.len() > 1,
             owners: Vec::new(),
+            rivals: Vec::new(),
+            among: None,
             anchor: None,
             terms_elsewhere: Vec::new(),
             goal: Goal {

@@ -5,7 +5,8 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::aim::{Aim, Pursuit, Tracking};
-use super::{Asker, OptionSet, Options, Query};
+use super::targets::WORK_TO_LOCATE;
+use super::{Among, Asker, OptionSet, Options, Query};
 use crate::world::NavError;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,30 +50,57 @@ impl Order {
         self.look_at(asker, self.aim.targets(&self.options, asker)?)
     }
 
+    /// The question for an agent to ask. Unlike [`resolve`](Self::resolve), it takes the same time however many
+    /// targets there are to choose from.
+    pub fn question(&self, asker: Asker) -> Result<Query, NavError> {
+        let Some(among) = self.aim.among(&self.options) else {
+            return self.resolve(asker);
+        };
+        if let Some(firing) = self.options.firing(0.5) {
+            firing.check()?;
+        }
+        let graph = asker.graph_of(self.options.map)?;
+        Ok(Query {
+            among: Some(among),
+            ..self.options.query(graph.map, &[])
+        })
+    }
+
     /// Makes a question about its targets into one about the tiles that see them, if the order asks for that.
-    pub fn look_at(&self, asker: Asker, query: Query) -> Result<Query, NavError> {
-        let Some(range) = self.options.in_sight else {
-            return Ok(query);
-        };
-        let graph = asker.graph_of(Some(query.map))?;
-        let Some(gap) = self.options.reach else {
-            return query.seen_from((graph, graph.sight()), range, None);
-        };
-        let target = (self.aim.entity()).and_then(|it| asker.host.locate(it, asker.world));
-        // A flier is in reach over a cliff, although the cliff's own tile cannot be seen from the ground.
-        let flier = target.as_ref().and_then(|it| it.flight(asker.world));
-        let sight = flier
-            .filter(|it| it.map == graph.map)
-            .unwrap_or(graph)
-            .sight();
-        // The edge of anything but a lone disc is that of its tiles. The agent's own can get to the edge of its tile.
-        let radius = match target {
+    fn look_at(&self, asker: Asker, query: Query) -> Result<Query, NavError> {
+        let entity = self.options.reach.and(self.aim.entity());
+        let target = entity.and_then(|it| asker.host.locate(it, asker.world));
+        // The edge of anything but a lone disc is that of its tiles.
+        let radius = match &target {
             Some(it) if it.radius > 0.0 && query.goal.targets.len() == 1 => it.radius,
             _ => 0.5,
         };
-        let [least, most] = range;
-        let most = most.saturating_add((1.5 * (radius - 0.5)).ceil() as u32);
-        query.seen_from((graph, sight), [least, most], Some(gap + radius + 0.5))
+        let Some(firing) = self.options.firing(radius) else {
+            return Ok(query);
+        };
+        let graph = asker.graph_of(Some(query.map))?;
+        // A flier is in reach over a cliff, although the cliff's own tile cannot be seen from the ground.
+        let flier = target.and_then(|it| it.flight(asker.world));
+        let seer = flier.filter(|it| it.map == graph.map).unwrap_or(graph);
+        query.seen_from((graph, seer.sight()), firing)
+    }
+
+    /// The part of the work to [`resolve`](Self::resolve) it that grows with its targets. Unless `is_cast`, the firing
+    /// positions are not counted.
+    pub fn lookup_work(&self, asker: Asker, is_cast: bool) -> u64 {
+        /// Copying a tile, or looking at it for a firing position, is about this many times as quick as visiting it.
+        const TILES_PER_UNIT: u64 = 4;
+        let (entities, tiles) = match (self.aim.among(&self.options), &self.aim) {
+            (Some(Among::Entities { pool, .. }), _) => (asker.targets.tags.members(&pool).len(), 0),
+            (Some(Among::Fog), _) => (asker.graph.fog_edge_len(), 0),
+            (None, Aim::Tiles(tiles)) => (0, tiles.0.len()),
+            (None, _) => (0, 1),
+        };
+        let mut looked_at = (entities + tiles) as u64;
+        if is_cast && let Some(firing) = self.options.firing(0.5) {
+            looked_at *= firing.tiles_looked_at();
+        }
+        entities as u64 * WORK_TO_LOCATE + looked_at / TILES_PER_UNIT
     }
 
     /// For an order to end in sight of its targets: a hash of where those are, and of what stands round them.

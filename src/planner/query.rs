@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::GivenPath;
+use super::pool::Pool;
 use crate::grid::{Cost, Node, Pos};
 use crate::search::{Algorithm, Goal, Near, Terms};
 use crate::world::{GraphView, Id};
@@ -26,6 +27,36 @@ pub(crate) enum Method {
     Given(Arc<GivenPath>),
 }
 
+/// Targets that are too many to list. A [survey](super::survey) finds the few of them that can be the nearest.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Among {
+    Entities {
+        pool: Pool,
+        /// Whether claimed entities are passed over.
+        claims: bool,
+        firing: Option<Firing>,
+    },
+    /// The tiles under the profile's fog.
+    Fog,
+}
+
+/// Which tiles a path may end on, if it is to end in sight of its target.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Firing {
+    /// The least and the greatest steps from the target.
+    pub steps: [u32; 2],
+    /// If it is set, the tiles are also beside the target, or this near to it in a straight line.
+    pub reach: Option<f32>,
+}
+
+/// One of the entities between which a question chooses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Rival {
+    pub id: Id,
+    /// The index by which the game knows it.
+    pub index: usize,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Query {
     /// The map that the goal is on. Its terms hold there only.
@@ -37,6 +68,10 @@ pub(crate) struct Query {
     pub has_choice: bool,
     /// For each of those, the index of the rival that it stands for, in rising order. If it is empty, each stands for itself.
     pub owners: Vec<usize>,
+    /// If the rivals are entities, which those are.
+    pub rivals: Vec<Rival>,
+    /// If it is set, the goal lists no targets yet.
+    pub among: Option<Among>,
     /// If the targets are firing positions, a tile of what they see.
     pub anchor: Option<Pos>,
     pub smooth: bool,
@@ -95,22 +130,67 @@ impl Query {
             goal,
             has_choice: false,
             owners: Vec::new(),
+            rivals: Vec::new(),
+            among: None,
             method: self.method.clone(),
             terms_elsewhere: self.terms_elsewhere.clone(),
             ..*self
         }
     }
 
-    /// The same question, for only some of its rivals.
-    pub fn keeping(&self, keep: impl Fn(usize) -> bool) -> Self {
-        let targets = self.goal.targets.iter().enumerate();
-        let targets = targets.map(|(nth, &tile)| (tile, self.owner(nth)));
-        let (tiles, owners): (Vec<_>, _) = targets.filter(|&(_, owner)| keep(owner)).unzip();
-        Self {
-            has_choice: self.has_choice,
-            owners,
-            ..self.with_targets(&tiles)
+    /// Adds the tiles of an entity to the targets, as one more rival.
+    pub(super) fn add_rival(&mut self, rival: Rival, graph: GraphView, tiles: &[Pos]) {
+        self.keep_off(graph, tiles);
+        self.has_choice = true;
+        (self.owners).extend(tiles.iter().map(|_| self.rivals.len()));
+        self.rivals.push(rival);
+        self.goal.targets.extend_from_slice(tiles);
+    }
+
+    /// Whether a path that is to end beside a wide target must be kept from ending on it. Each of its tiles is beside another.
+    pub(super) fn must_keep_off(&self, graph: GraphView, tiles: &[Pos]) -> bool {
+        let is_walkable = || tiles.iter().any(|&tile| graph.grid().is_open(tile));
+        self.goal.near == Near::Beside && tiles.len() > 1 && is_walkable()
+    }
+
+    pub(super) fn keep_off(&mut self, graph: GraphView, tiles: &[Pos]) {
+        if self.must_keep_off(graph, tiles) {
+            let terms = &mut self.goal.terms;
+            *terms = std::mem::take(terms).no_stopping(tiles.iter().copied());
         }
+    }
+
+    /// The entity that a target stands for, if the question chooses between entities.
+    pub fn rival(&self, target: usize) -> Option<Rival> {
+        self.rivals.get(self.owner(target)).copied()
+    }
+
+    /// The most steps that may lie between the tile on which a path ends and a tile of its target.
+    pub fn end_range(&self, graph: GraphView) -> u32 {
+        let steps = match (&self.among, self.goal.near) {
+            (
+                Some(Among::Entities {
+                    firing: Some(it), ..
+                }),
+                _,
+            ) => it.steps[1],
+            (_, Near::On) => 0,
+            (_, Near::Beside) => 1,
+            (_, Near::Within(steps)) => steps,
+        };
+        steps.min(1 << 16) + graph.grid().footprint().span() as u32 - 1
+    }
+
+    /// The work of resolving its targets and its terms to cells, which cannot pause. `graph` is that of its map.
+    pub fn setup_work(&self, graph: GraphView) -> u64 {
+        let goal = &self.goal;
+        let each = match (goal.near, goal.outlined_reach(graph.grid())) {
+            (_, Some(reach)) => 8 * u64::from(reach),
+            (Near::Within(steps), None) => (2 * u64::from(steps.min(1 << 16)) + 1).pow(2),
+            _ => 1,
+        };
+        let ends = (goal.targets.len() as u64 * each).min(graph.shape().len() as u64);
+        (ends + goal.terms.len() as u64).div_ceil(2)
     }
 
     /// The index of the rival that a target stands for.

@@ -68,19 +68,8 @@ impl Request {
 
     /// The work of setting its search up, which cannot pause.
     pub fn setup_work(&self, world: &World) -> u64 {
-        let goal = &self.query.goal;
-        let graph = world.graph(self.query.map, &self.profile).ok();
-        let each = match (
-            goal.near,
-            graph.and_then(|it| goal.outlined_reach(it.grid())),
-        ) {
-            (_, Some(reach)) => 8 * u64::from(reach),
-            (Near::Within(steps), None) => (2 * u64::from(steps.min(1 << 16)) + 1).pow(2),
-            _ => 1,
-        };
-        let tiles = graph.map_or(0, |graph| graph.shape().len());
-        let ends = (goal.targets.len() as u64 * each).min(tiles as u64);
-        WORK_PER_REQUEST + (ends + goal.terms.len() as u64).div_ceil(2)
+        let graph = world.graph(self.query.map, &self.profile);
+        WORK_PER_REQUEST + graph.map_or(0, |it| self.query.setup_work(it))
     }
 }
 

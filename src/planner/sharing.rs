@@ -86,7 +86,7 @@ pub(super) fn can_share(world: &World, graph: GraphView, request: &Request) -> b
     let query = &request.query;
     query.method == Method::Search(Algorithm::Auto)
         && request.to_beat.is_none()
-        && !request.claims
+        && query.among.is_none()
         && query.map == graph.map
         && query.goal.terms.is_empty()
         && world.exits(graph.map, &request.profile).next().is_none()

@@ -36,6 +36,7 @@ use super::NavSystems;
 use super::field::copy_fields;
 use super::fog::show_discoveries;
 use super::map::note_opened;
+use super::tag::note_moves;
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     notices::register(app);
@@ -63,6 +64,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             (
                 (
                     copy_fields,
+                    note_moves,
                     note_opened,
                     inputs::copy_agents,
                     turns::copy_turns,

@@ -65,6 +65,8 @@ pub struct Destination {
     #[entities]
     #[reflect(default)]
     pub(crate) sequel: Vec<Destination>,
+    #[reflect(default)]
+    tag: String,
 }
 
 /// What the goal's targets are, in the shape in which that is saved.
@@ -93,11 +95,20 @@ pub(crate) enum Aim {
         reached: usize,
         shortfall: Option<NoPath>,
     },
+    /// One of the entities with its tag.
+    NearestTagged {
+        chosen: Option<Entity>,
+    },
 }
 
 impl MapEntities for Aim {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        if let Self::Entity(entity) | Self::Field { field: entity, .. } = self {
+        if let Self::Entity(entity)
+        | Self::Field { field: entity, .. }
+        | Self::NearestTagged {
+            chosen: Some(entity),
+        } = self
+        {
             *entity = mapper.get_mapped(*entity);
         }
     }
@@ -119,6 +130,7 @@ impl Destination {
             group: None,
             pace: None,
             sequel: Vec::new(),
+            tag: String::new(),
         }
     }
 
@@ -184,7 +196,8 @@ impl Destination {
     /// [`chosen`](Self::chosen) and the events say which.
     ///
     /// An agent keeps to its choice for as long as that exists and can be reached. It then chooses again, and sends
-    /// [`PathFound`](crate::PathFound).
+    /// [`PathFound`](crate::PathFound). The list is fixed, so use [`nearest_tagged`](Self::nearest_tagged) for entities
+    /// that come and go.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -199,6 +212,27 @@ impl Destination {
         Self {
             candidates: targets.into_iter().collect(),
             ..Self::new(Aim::NearestEntity { chosen: None }, [])
+        }
+    }
+
+    /// Whichever entity with this [`NavTag`](crate::NavTag) is cheapest to reach. It is chosen and chased as by
+    /// [`nearest_entity`](Self::nearest_entity), but the set is live: an entity counts for as long as it has the tag.
+    ///
+    /// An agent that finds none to be had fails, and sets out by itself when one appears.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut commands: Commands, woodcutter: Entity, place: Transform) {
+    /// commands.spawn((place, NavTag::new("tree")));
+    /// commands.entity(woodcutter).insert(Destination::nearest_tagged("tree").beside().claim());
+    /// # }
+    /// ```
+    #[doc(alias("job", "nearest_with"))]
+    pub fn nearest_tagged(tag: impl Into<String>) -> Self {
+        Self {
+            tag: tag.into(),
+            ..Self::new(Aim::NearestTagged { chosen: None }, [])
         }
     }
 
@@ -442,7 +476,7 @@ impl Destination {
         self
     }
 
-    /// The entity that it is after. For [`nearest_entity`](Self::nearest_entity), the plugin writes that once the agent has chosen.
+    /// The entity that it is after. If it is to choose one, the plugin writes that once the agent has chosen.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -454,6 +488,7 @@ impl Destination {
         match self.aim {
             Aim::Entity(target) => Some(target),
             Aim::NearestEntity { chosen } => self.candidates.get(chosen?).copied(),
+            Aim::NearestTagged { chosen } => chosen,
             _ => None,
         }
     }
@@ -554,7 +589,10 @@ impl Destination {
 
     /// Whether it is to chase an entity, so that arriving does not end it.
     pub(super) fn is_chase(&self) -> bool {
-        matches!(self.aim, Aim::Entity(_) | Aim::NearestEntity { .. })
+        matches!(
+            self.aim,
+            Aim::Entity(_) | Aim::NearestEntity { .. } | Aim::NearestTagged { .. }
+        )
     }
 
     /// The orders that follow it, as one.
@@ -589,8 +627,10 @@ impl Destination {
             .into(),
             Aim::Entity(target) => Chase(id_of(target)).into(),
             Aim::NearestEntity { chosen } => {
-                Choice::new(self.candidates.iter().copied().map(id_of).collect(), chosen).into()
+                Choice::from_list(self.candidates.iter().copied().map(id_of).collect(), chosen)
+                    .into()
             }
+            Aim::NearestTagged { chosen } => Choice::from_tag(&self.tag, chosen.map(id_of)).into(),
             Aim::Waypoints { next, patrol } => Waypoints {
                 tiles: tiles.to_vec(),
                 next,
@@ -638,7 +678,10 @@ impl Destination {
     pub(super) fn as_far_as(
         &self,
         &Assignment {
-            goal_map, stage, ..
+            goal_map,
+            stage,
+            entity,
+            ..
         }: &Assignment,
     ) -> Self {
         let mut new = Self {
@@ -650,6 +693,7 @@ impl Destination {
                 *index = stage.unwrap_or(*index)
             }
             Aim::NearestEntity { chosen } => *chosen = stage,
+            Aim::NearestTagged { chosen } => *chosen = entity.map(entity_of),
             _ => {}
         }
         new

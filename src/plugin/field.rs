@@ -13,7 +13,8 @@ use crate::world::ProfileId;
 /// along it with [`Destination::field`] or away with [`Destination::flee`].
 ///
 /// It is built and repaired within the frame budget, nearest tiles first. An agent waits while its
-/// tile is not up to date. A [`NavProfile`] on the same entity makes it a field for that profile.
+/// tile is not up to date. If all its agents flee or have a limit, it covers only the ground that they need.
+/// A [`NavProfile`] on the same entity makes it a field for that profile.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -48,6 +49,7 @@ struct ValuedGoal {
 
 impl NavField {
     /// A field that leads to tiles, a point or an entity, or beside, within reach or in sight of them.
+    /// A [`limit`](Destination::limit) holds for every agent on the field, and the field is then built only that far.
     /// The destination's other options do not count, and get a warning.
     ///
     /// If an entity moves, agents keep to the old field until the new one is whole.
@@ -96,14 +98,24 @@ impl NavField {
 
 /// Tells the core which fields there are.
 pub(super) fn copy_fields(
-    fields: Query<(Entity, &NavField, Option<&NavProfile>, &SpawnOrder)>,
+    fields: Query<(Entity, Ref<NavField>, Option<&NavProfile>, &SpawnOrder)>,
     mut navigation: ResMut<Navigation>,
 ) {
     navigation
         .runtime
         .fields
         .retain(|field| fields.contains(entity_of(field)));
-    for (entity, field, profile, _) in fields.iter().sort::<&SpawnOrder>() {
+    let known = &navigation.runtime.fields;
+    let changed = fields.iter().filter(|(entity, field, profile, _)| {
+        let name = profile.map_or("", NavProfile::name);
+        field.is_changed()
+            || known
+                .spec(id_of(*entity))
+                .is_none_or(|it| it.profile.name != name)
+    });
+    let mut changed = Vec::from_iter(changed);
+    changed.sort_unstable_by_key(|&(.., order)| order);
+    for (entity, field, profile, _) in changed {
         let goals = field
             .goals
             .iter()

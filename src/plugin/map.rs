@@ -9,6 +9,7 @@ mod graph;
 mod layout;
 mod link;
 mod obstacle;
+mod placing;
 mod profile;
 mod rules;
 mod sides;
@@ -30,6 +31,7 @@ pub use graph::NavGraph;
 pub(super) use layout::is_flat_topped;
 pub use link::NavLink;
 pub use obstacle::NavObstacle;
+pub(super) use placing::{PlacedObstacles, note_toggled};
 pub use profile::{NavProfile, OnMap, Profile};
 pub use rules::NavMap;
 pub use sides::Sides;
@@ -64,6 +66,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
     }
     source::register(app, schedule);
     link::register(app);
+    placing::register(app);
     app.register_type::<NavMap>()
         .register_type::<NavBlocked>()
         .register_type::<NavCost>()
@@ -92,11 +95,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             schedule,
             (
                 survey::survey_maps.in_set(SyncSystems::Survey),
-                (
-                    obstacle::place_obstacles,
-                    link::copy_links,
-                    sync::sync_tiles,
-                )
+                (placing::place_obstacles, link::copy_links, sync::sync_tiles)
                     .chain()
                     .in_set(SyncSystems::Copy),
             ),

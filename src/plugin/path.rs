@@ -40,6 +40,9 @@ pub struct NavPath {
     /// The index of a tile that cannot be stepped onto yet.
     #[reflect(default)]
     pub(super) held_at: Option<usize>,
+    /// The plugin writes it again after a world has been loaded.
+    #[reflect(ignore)]
+    pub(super) chosen: Option<Entity>,
 }
 
 impl NavPath {
@@ -53,6 +56,7 @@ impl NavPath {
             shortfall: path.shortfall,
             corners: path.corners,
             held_at: None,
+            chosen: None,
         }
     }
 
@@ -82,6 +86,7 @@ impl NavPath {
         self.tiles.extend(onward.tiles);
         self.cost += onward.cost;
         self.target = onward.target;
+        self.chosen = onward.chosen;
         self.shortfall = self.shortfall.or(onward.shortfall);
     }
 
@@ -127,6 +132,11 @@ impl NavPath {
     /// Which of the destination's tiles or entities it leads to, counted from 0 in the order given.
     pub fn target(&self) -> usize {
         self.target
+    }
+
+    /// The entity that it leads to, if its destination is one or chooses one.
+    pub fn chosen(&self) -> Option<Entity> {
+        self.chosen
     }
 
     /// Whether it ends short of the goal, as [`or_closest`](crate::Destination::or_closest) allows.

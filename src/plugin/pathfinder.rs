@@ -12,7 +12,9 @@ use super::navigation::{entity_of, id_of, pos_of, tile_of};
 use super::{Destination, NavGraph, NavPath, NavRange, OnMap};
 use crate::agent::PathReport;
 use crate::grid::{Pos, cost_to_f64};
-use crate::planner::{Method, OptionSet, Pursuit, Query as Question, RouteSearch, User, explain};
+use crate::planner::{
+    Method, OptionSet, Order, Pursuit, Query as Question, RouteSearch, User, explain,
+};
 use crate::search::{Algorithm, Goal, NoPath, Searcher, Smoothed, Terms};
 use crate::world::{GraphView, NavError, Place};
 use sources::Sources;
@@ -113,8 +115,11 @@ impl Pathfinder<'_, '_> {
                 shortfall: found.failure,
                 corners: Vec::new(),
             };
-            let target = order.aim.target_index(&question, found.target);
-            path.append(NavPath::new(smoothed(leg, graph, &question), target));
+            path.append(path_to(
+                smoothed(leg, graph, &question),
+                (&order, &question),
+                found.target,
+            ));
         }
         Ok(path)
     }
@@ -144,7 +149,7 @@ impl Pathfinder<'_, '_> {
         let on = map.into();
         let order = to.into().to_order();
         let world = &self.sources.navigation.runtime.world;
-        let (graph, profile) = (self.sources.graph(on)?, &on.profile.into());
+        let (graph, profile) = (self.sources.searched_graph(on)?, &on.profile.into());
         if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
             return Ok(vec![(on.map, path?)]);
         }
@@ -176,8 +181,9 @@ impl Pathfinder<'_, '_> {
                 };
                 let path = smoothed(path, world.graph(section.map, profile)?, &question);
                 let last = route.len() - 1;
-                let target = order.aim.target_index(&question, found.target);
-                route[last].1.append(NavPath::new(path, target));
+                route[last]
+                    .1
+                    .append(path_to(path, (&order, &question), found.target));
             }
         }
         Ok(route)
@@ -283,8 +289,8 @@ impl Pathfinder<'_, '_> {
     /// # }
     /// ```
     pub fn claimant(&self, target: Entity) -> Option<Entity> {
-        let claims = &self.sources.navigation.runtime.shared.claims;
-        claims.claimant(id_of(target)).map(entity_of)
+        let targets = &self.sources.navigation.runtime.shared.targets;
+        targets.claimant(id_of(target)).map(entity_of)
     }
 
     /// Everywhere that one can go for `budget`, with the cost and the path to each tile.
@@ -358,7 +364,6 @@ impl Pathfinder<'_, '_> {
         let mut goal = searchable(question)?.clone();
         goal.terms = goal.terms.and(terms);
         let found = (self.searcher).march(graph.navigator, pos_of(from), &goal, budget)?;
-        let target = order.aim.target_index(question, found.target);
         let mut start = 0;
         let turns = goal.terms.try_turns(graph.grid(), &found.path, budget)?;
         let paths = turns.into_iter().map(|(end, cost)| {
@@ -367,7 +372,7 @@ impl Pathfinder<'_, '_> {
                 cost: cost_to_f64(cost) as f32,
                 ..default()
             };
-            NavPath::new(turn, target)
+            path_to(turn, (order, question), found.target)
         });
         Ok(paths.collect())
     }
@@ -491,7 +496,7 @@ impl Pathfinder<'_, '_> {
     /// # Errors
     /// If no way leads from the tile, or the field is not up to date there.
     pub fn distance(&self, field: Entity, from: TilePos) -> Result<f32, NavError> {
-        Ok(self.sources.field(id_of(field))?.distance(pos_of(from))? as f32)
+        Ok((self.sources).ask_field(id_of(field), |it| it.distance(pos_of(from)))? as f32)
     }
 
     /// The tile at a world position, if the map is ready and the position is on it. For a wide
@@ -555,6 +560,14 @@ impl Pathfinder<'_, '_> {
             .get(map)
             .map_err(|_| explain(NavError::MapNotReady, id_of(map), &self.sources))
     }
+}
+
+/// A path to the target that a search for an order's question has `found`.
+fn path_to(path: PathReport, (order, question): (&Order, &Question), found: usize) -> NavPath {
+    let mut path = NavPath::new(path, order.aim.target_index(question, found));
+    let chosen = question.rival(found).map(|it| it.id).or(order.aim.entity());
+    path.chosen = chosen.map(entity_of);
+    path
 }
 
 /// The goal of a question that is not about a field or a given path.

@@ -13,7 +13,7 @@ use super::rules::Rules;
 use super::tile_cache::TileCache;
 use super::tiling::Tiling;
 use crate::grid::Shape;
-use crate::world::Geometry;
+use crate::world::{Geometry, MAX_SIZE, NavError};
 
 /// The layers of one map.
 #[derive(Default)]
@@ -55,6 +55,15 @@ impl Survey {
         cache: Option<&TileCache>,
     ) -> Result<Update, Fault> {
         let changed = std::mem::take(&mut self.changed);
+        if let Some(wide) = rules
+            .profiles
+            .iter()
+            .find(|it| it.spec.footprint.span() > MAX_SIZE)
+        {
+            let (error, name) = (NavError::ProfileTooLarge, &wide.spec.name);
+            let message = format!("{error}: {name:?} is {} across", wide.spec.footprint.span());
+            return Err(Fault { error, message });
+        }
         let storey = self.layers.values().map(|layer| layer.storey).min();
         let layers = self.layers.values().filter(|it| Some(it.storey) == storey);
         let layers = Vec::from_iter(layers);

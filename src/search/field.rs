@@ -8,12 +8,14 @@
 //!
 //! Edits that come meanwhile wait until that is done, so each repair ends however many more come.
 //! A cell that has been invalidated remembers its old distance, which is good enough to walk by.
+//!
+//! A field may be given a *reach*. The sweep then stops once the distances up to that are final, and keeps its queue.
 
 mod escape;
 mod goals;
 mod trace;
 
-pub(crate) use escape::Escape;
+pub(crate) use escape::{Danger, Threat};
 use goals::{UNREACHED, ValuedGoals};
 use rustc_hash::FxHashMap;
 
@@ -60,6 +62,12 @@ pub struct Field {
     seeds: Vec<Node>,
     /// Distances below this are right.
     horizon: Cost,
+    /// It is kept up as far as this distance.
+    reach: Cost,
+    /// The horizon when it last caught up.
+    covered: Cost,
+    /// Whether the building or a repair is under way.
+    is_repairing: bool,
     /// Cells near the edits that wait for the next repair, and the least distance that any of them had.
     deferred: Vec<Node>,
     deferred_horizon: Cost,
@@ -112,6 +120,9 @@ impl Field {
             suspects: Vec::new(),
             seeds: Vec::new(),
             horizon: 0,
+            reach: UNREACHED,
+            covered: 0,
+            is_repairing: false,
             deferred: Vec::new(),
             deferred_horizon: UNREACHED,
             old_distances: FxHashMap::default(),
@@ -134,13 +145,13 @@ impl Field {
             &GridSpace::new(grid, Pricing::Backward),
             self.goals.grain(grid),
         );
-        self.sweep.reserve_all();
+        self.is_repairing = true;
         self.horizon = 0;
         self.deferred_horizon = UNREACHED;
         self.deferred.clear();
         self.suspects.clear();
         self.seeds.clear();
-        self.goals.forget_cells(grid);
+        self.goals.forget_cells();
         self.find_goals(grid);
     }
 
@@ -162,6 +173,38 @@ impl Field {
         self.horizon == UNREACHED && self.deferred.is_empty()
     }
 
+    /// Whether it is up to date as far as its reach.
+    pub(crate) fn is_caught_up(&self) -> bool {
+        let is_far_enough = self.horizon > self.reach || self.horizon == UNREACHED;
+        is_far_enough && !self.is_repairing && self.deferred.is_empty()
+    }
+
+    /// Has it kept up only as far as this distance, counted from its least value. `Cost::MAX` stands for the whole map.
+    pub(crate) fn set_reach(&mut self, reach: Cost) {
+        self.reach = reach;
+    }
+
+    pub(crate) fn reach(&self) -> Cost {
+        self.reach
+    }
+
+    /// The distances below this were right when it last caught up.
+    pub(crate) fn covered(&self) -> Cost {
+        self.covered
+    }
+
+    /// The reach that covers every tile whose distance is `limit` at most, values included.
+    pub(crate) fn reach_for(&self, limit: Option<f32>) -> Cost {
+        limit.map_or(UNREACHED, |it| {
+            cost_from_f64(f64::from(it) - self.goals.least_value)
+        })
+    }
+
+    /// If it has caught up, the least distance of any tile that lies beyond its reach.
+    pub(crate) fn least_beyond_reach(&self) -> Option<f64> {
+        (self.is_caught_up()).then(|| cost_to_f64(self.horizon) + self.goals.least_value)
+    }
+
     /// How often it has caught up with the edits of some time, its building included.
     pub(crate) fn repairs(&self) -> u64 {
         self.repairs
@@ -170,6 +213,15 @@ impl Field {
     /// Takes note of an edit that has been made to the grid.
     pub fn note(&mut self, grid: &Grid, edit: Edit) {
         let reach = grid.reach_of(edit).unwrap_or_default();
+        // The sweep will read the map as it is then, if it ever comes that far.
+        let has_come =
+            |&node: &Node| self.get_rough(grid, node).is_some() || self.goals.contains(node);
+        if self.reach != UNREACHED
+            && !reach.iter().any(has_come)
+            && self.goals.beside().next().is_none()
+        {
+            return;
+        }
         reach.iter().for_each(|&node| self.note_cell(grid, node));
         // The edit may have made a goal of a tile beside a target, however far that was from the others.
         let shape = grid.shape();
@@ -200,8 +252,9 @@ impl Field {
         }
     }
 
-    /// Begins to repair what the deferred edits have spoilt. The queue is empty.
+    /// Begins to repair what the deferred edits have spoilt.
     fn begin_repair(&mut self, grid: &Grid) {
+        self.is_repairing = true;
         self.deferred_horizon = UNREACHED;
         let mut nodes = std::mem::take(&mut self.deferred);
         nodes.sort_unstable();
@@ -244,11 +297,11 @@ impl Field {
 
     /// Builds and repairs for up to `budget` units of work, and returns how many it did.
     pub fn update(&mut self, grid: &Grid, budget: u64) -> u64 {
-        if self.has_coarse_grain(grid) && !self.is_settled() {
+        if self.has_coarse_grain(grid) && !self.is_caught_up() {
             self.start_over(grid);
         }
-        while self.work.left_of(budget) > 0 && !self.is_settled() {
-            if self.horizon == UNREACHED {
+        while self.work.left_of(budget) > 0 && !self.is_caught_up() {
+            if !self.is_repairing && !self.deferred.is_empty() {
                 self.begin_repair(grid);
             }
             self.repair(grid, budget);
@@ -272,16 +325,26 @@ impl Field {
         }
     }
 
-    /// Sweeps within the budget, and ends the repair if nothing is left.
+    /// Sweeps within the budget, and ends the repair if nothing is left within its reach.
     fn propagate(&mut self, grid: &Grid, budget: u64) {
         let space = GridSpace::new(grid, Pricing::Backward);
-        while self.work.left_of(budget) > 0
-            && let Some((_, work)) = self.sweep.advance(&space, &())
-        {
-            self.work.add(work);
+        if self.reach == UNREACHED {
+            self.sweep.reserve_all();
         }
-        self.horizon = self.horizon.max(self.sweep.next_key().unwrap_or(UNREACHED));
-        if self.horizon == UNREACHED {
+        while let Some(key) = self.sweep.next_key().filter(|&key| key <= self.reach) {
+            if self.work.left_of(budget) == 0 {
+                self.horizon = self.horizon.max(key);
+                return;
+            }
+            let visit = self.sweep.advance(&space, &());
+            self.work.add(visit.map_or(0, |(_, work)| work));
+        }
+        self.horizon = self.sweep.next_key().unwrap_or(UNREACHED);
+        self.covered = self.horizon;
+        if self.reach != UNREACHED {
+            self.sweep.shrink_to_fit();
+        }
+        if std::mem::take(&mut self.is_repairing) {
             self.repairs += 1;
             self.old_distances = FxHashMap::default();
             self.old_sweep = None;

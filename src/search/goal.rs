@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::goal_set::End;
 use super::rings::Rings;
 use super::{NoPath, Terms};
-use crate::grid::{Grid, Layout, Pos, Shape};
+use crate::grid::{Grid, Layout, Pos, Shape, Wrap};
 
 /// How near to a target a path must end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,6 +73,16 @@ impl Goal {
             .collect())
     }
 
+    /// Whether the tiles within `steps` of the targets are quicker to list than a set of the map's cells is to clear.
+    fn is_small_patch(&self, grid: &Grid, steps: u32) -> bool {
+        /// Clearing the bits for this many cells takes as long as listing one tile.
+        const CELLS_PER_TILE: u64 = 1024;
+        let side = 2 * u64::from(steps.min(1 << 16)) + 1;
+        let covered = (self.targets.len() * grid.footprint().span().pow(2)) as u64;
+        has_plain_distances(grid)
+            && covered.saturating_mul(side * side) < grid.shape().len() as u64 / CELLS_PER_TILE
+    }
+
     /// Fills `ends` with the cells on which a path may end, sorted and with none twice. Some may be
     /// blocked.
     pub(crate) fn resolve(&self, grid: &Grid, ends: &mut Vec<End>) {
@@ -97,7 +107,7 @@ impl Goal {
                     }
                 }
             }
-            Near::Within(steps) if shape.is_paged() => {
+            Near::Within(steps) if shape.is_paged() || self.is_small_patch(grid, steps) => {
                 let centres = targets.flat_map(|(pos, index)| {
                     covering(pos).map(move |node| (shape.pos(node), index))
                 });
@@ -121,6 +131,12 @@ impl Goal {
     }
 }
 
+/// Whether the steps between two tiles on open ground follow from their difference. That is not so on a map that wraps or
+/// is very narrow.
+pub(super) fn has_plain_distances(grid: &Grid) -> bool {
+    grid.wrap() == Wrap::None && (grid.shape().is_paged() || grid.width().min(grid.height()) >= 4)
+}
+
 /// The steps that a lattice difference takes on open ground.
 pub(crate) fn steps_over(layout: Layout, by: IVec2) -> u32 {
     let (u, v) = (by.x.unsigned_abs(), by.y.unsigned_abs());
@@ -131,7 +147,7 @@ pub(crate) fn steps_over(layout: Layout, by: IVec2) -> u32 {
     }
 }
 
-/// The tiles of a chunked world that are within `reach` of some centres, over unloaded land too. Each has
+/// The tiles that are within `reach` of some centres, over unloaded land too. Each has
 /// the index of the nearest.
 fn ends_within(shape: &Shape, centres: &[(Pos, usize)], reach: u32) -> Vec<End> {
     let (layout, mut ends) = (shape.layout(), Vec::new());

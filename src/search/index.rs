@@ -22,7 +22,8 @@ pub(super) use query::{IndexedMap, IndexedQuery, Scratch};
 use crate::grid::{CellChanges, Grid, Node};
 use crate::search::Filter;
 use crate::search::landmarks::Coverage;
-use census::{Census, Kind};
+pub(super) use census::Census;
+use census::Kind;
 use corridors::Corridors;
 use jump_points::JumpTable;
 use marks::MAX_MARKS;
@@ -50,15 +51,22 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    pub fn new(grid: &Grid, memory_cap: usize) -> Self {
+    pub(super) fn new(grid: &Grid, census: Census, memory_cap: usize) -> Self {
         let mut index = Self {
             data: IndexData::None,
             kind: None,
-            census: Census::new(grid),
+            census,
             memory_cap,
         };
         index.choose_kind(grid);
         index
+    }
+
+    /// What it has counted of the map, with which another index can start afresh.
+    pub(super) fn census(&self) -> Census {
+        let mut census = self.census;
+        census.forget_audition();
+        census
     }
 
     /// The memory that the index now chosen may come to take.

@@ -2,7 +2,7 @@
 
 use glam::IVec2;
 
-use super::index::{Audition, Index, IndexedMap, is_unlimited};
+use super::index::{Audition, Census, Index, IndexedMap, is_unlimited};
 use super::landmarks::{Bounds, Coverage, Landmarks};
 use crate::grid::{
     Cell, CellChanges, Cost, Edit, Grid, GridError, Node, Pos, Regions, Revision, Shape, TileData,
@@ -49,9 +49,15 @@ impl Navigator {
     /// bytes a tile beside jump points or corridors, and 1 on other large maps. The blocks that searches
     /// and fields sweep take 7 bytes a tile, and count as part of the grid.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
-        let (index, landmarks) = indexes(&grid, bytes);
+        let mut census = Census::default();
+        census.add(&grid, 0..grid.shape().len() as Node);
+        Self::from_parts(Regions::new(&grid), census, grid, bytes)
+    }
+
+    pub(super) fn from_parts(regions: Regions, census: Census, grid: Grid, bytes: usize) -> Self {
+        let (index, landmarks) = indexes(&grid, census, bytes);
         Self {
-            regions: Regions::new(&grid),
+            regions,
             landmarks,
             index,
             audition: Audition::default(),
@@ -86,12 +92,21 @@ impl Navigator {
         edits.iter().try_for_each(|&edit| self.apply(edit))
     }
 
-    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<CellChanges, GridError> {
+    /// Also returns whether the edit may have made a way between two open tiles that had none.
+    pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<(CellChanges, bool), GridError> {
+        let is_unsure = !self.regions.is_settled() || self.grid.has_one_way_steps();
         let change = self.grid.apply_tracked(edit)?;
-        if !change.is_empty() {
-            self.absorb(&change);
-        }
-        Ok(change)
+        let has_joined = !change.is_empty() && self.absorb(&change);
+        Ok((change, has_joined || is_unsure))
+    }
+
+    /// Gives back the memory of the search indexes. They are built anew as if the map were new.
+    pub(crate) fn drop_indexes(&mut self) {
+        (self.index, self.landmarks) = indexes(&self.grid, self.index.census(), self.memory_cap);
+        self.audition = Audition::default();
+        self.has_built_landmarks = false;
+        self.calls_since_edit = QUIET_CALLS;
+        self.revision = Revision::next();
     }
 
     /// As [`Grid::reshape`].
@@ -108,7 +123,8 @@ impl Navigator {
         self.absorb(&changes);
         if for_landmarks > self.memory_cap {
             // It has outgrown its cap, and starts over with room to grow.
-            (self.index, self.landmarks) = indexes(&self.grid, self.memory_cap / 4 * 3);
+            (self.index, self.landmarks) =
+                indexes(&self.grid, self.index.census(), self.memory_cap / 4 * 3);
         }
         changes
     }
@@ -121,12 +137,14 @@ impl Navigator {
         self.grid.move_origin(origin);
     }
 
-    fn absorb(&mut self, changes: &CellChanges) {
-        self.regions.absorb(&self.grid, changes);
+    /// Returns whether the changes have joined any regions.
+    fn absorb(&mut self, changes: &CellChanges) -> bool {
+        let has_joined = self.regions.absorb(&self.grid, changes);
         self.landmarks.absorb(&self.grid, changes);
         self.index.absorb(&self.grid, changes);
         self.follow_index();
         self.calls_since_edit = 0;
+        has_joined
     }
 
     /// Starts the landmarks over if the map now has an index that reads them at other cells.
@@ -141,6 +159,20 @@ impl Navigator {
     /// Builds and repairs the indexes for about `budget` units of work, a unit being about one
     /// tile visited. Returns the work done, which is zero once nothing is left.
     pub fn maintain(&mut self, budget: u64) -> u64 {
+        self.maintain_with(budget, budget)
+    }
+
+    /// As [`maintain`](Self::maintain), for the regions alone.
+    pub(crate) fn maintain_regions(&mut self, budget: u64) -> u64 {
+        self.regions.maintain(&self.grid, budget)
+    }
+
+    /// As [`maintain`](Self::maintain), for all but the regions.
+    pub(crate) fn maintain_search_indexes(&mut self, budget: u64) -> u64 {
+        self.maintain_with(budget, 0)
+    }
+
+    fn maintain_with(&mut self, budget: u64, for_regions: u64) -> u64 {
         let (ready, shift) = (self.landmarks.ready(), self.landmarks.shift());
         self.calls_since_edit = self.calls_since_edit.saturating_add(1);
         let is_quiet = self.calls_since_edit > QUIET_CALLS || is_unlimited(budget);
@@ -154,7 +186,10 @@ impl Navigator {
         for share in [2, 1] {
             let left = |work| budget.saturating_sub(work);
             work += (self.index).maintain(&self.grid, left(work).div_ceil(share));
-            work += (self.regions).maintain(&self.grid, left(work).div_ceil(share).min(cap));
+            work += (self.regions).maintain(
+                &self.grid,
+                left(work).div_ceil(share).min(cap).min(for_regions),
+            );
             work +=
                 (self.landmarks).maintain(&self.grid, &self.regions, left(work).min(cap), is_quiet);
         }
@@ -163,13 +198,13 @@ impl Navigator {
             self.revision = Revision::next();
         }
         if self.landmarks.is_complete() {
-            work += self.finish_building(budget.saturating_sub(work));
+            work += self.finish_building(budget.saturating_sub(work), for_regions);
         }
         work
     }
 
     /// Lets jump points compete with blocks, now that both have landmarks. Returns the work done.
-    fn finish_building(&mut self, budget: u64) -> u64 {
+    fn finish_building(&mut self, budget: u64, for_regions: u64) -> u64 {
         let mut work = 0;
         if self.index.awaits_audition() {
             let mut audition = std::mem::take(&mut self.audition);
@@ -182,7 +217,7 @@ impl Navigator {
             self.index.note_audition(&self.grid, have_jump_points_won);
             if !have_jump_points_won {
                 self.follow_index();
-                return work + self.maintain(budget - work);
+                return work + self.maintain_with(budget - work, for_regions);
             }
         }
         let is_built = self.index.ready().is_some() || self.index.memory_needed(&self.grid) == 0;
@@ -330,8 +365,8 @@ impl Navigator {
 }
 
 /// The indexes that fit in `bytes`, still to be built.
-fn indexes(grid: &Grid, bytes: usize) -> (Index, Landmarks) {
-    let mut index = Index::new(grid, bytes);
+fn indexes(grid: &Grid, census: Census, bytes: usize) -> (Index, Landmarks) {
+    let mut index = Index::new(grid, census, bytes);
     let landmarks = landmarks_beside(&mut index, grid, bytes);
     (index, landmarks)
 }

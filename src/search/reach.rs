@@ -3,22 +3,19 @@
 //! There are as many as the square of the reach. But a path stops on the first that it can, which is
 //! on the outline unless the path starts inside, comes in by a link, or may not stop there.
 
-use super::goal::steps_over;
+use super::goal::{has_plain_distances, steps_over};
 use super::goal_set::End;
 use super::{Filter, Goal, Near};
-use crate::grid::{Grid, Node, Pos, Wrap};
+use crate::grid::{Grid, Node, Pos};
 
 /// A shorter reach has too few ends for this to pay.
 const LEAST_REACH: u32 = 8;
 
 impl Goal {
-    /// Its reach, if a search needs only the outline of that. On a map that wraps or is very narrow, the
-    /// steps between two tiles do not follow from their difference.
+    /// Its reach, if a search needs only the outline of that.
     pub(crate) fn outlined_reach(&self, grid: &Grid) -> Option<u32> {
-        let is_plain = grid.wrap() == Wrap::None
-            && (grid.shape().is_paged() || grid.width().min(grid.height()) >= 4);
         match self.near {
-            Near::Within(reach @ LEAST_REACH..) if is_plain => {
+            Near::Within(reach @ LEAST_REACH..) if has_plain_distances(grid) => {
                 // The islands of a chunked world may lie further apart than that.
                 let longest = 2 * grid.shape().span();
                 (reach <= longest || !grid.shape().is_paged()).then_some(reach.min(longest))

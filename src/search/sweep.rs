@@ -9,6 +9,7 @@
 
 mod flood;
 mod kernel;
+mod parents;
 mod sheet;
 mod space;
 mod terms;
@@ -20,6 +21,7 @@ use fearless_simd::Level;
 
 pub(super) use kernel::UNREACHED;
 use kernel::Workspace;
+pub(super) use parents::NO_PARENT;
 use sheet::NO_DISTANCE;
 pub(super) use sheet::Sheet;
 pub(super) use space::{GridSpace, Guide, Pricing, Space, potential, symmetric_edges};
@@ -66,6 +68,12 @@ impl Sweep {
     /// Makes room at once for a sweep that is expected to reach every block.
     pub fn reserve_all(&mut self) {
         self.wavefront.sheets.reserve_all();
+    }
+
+    /// Gives back the memory that it has made room for and not used.
+    pub fn shrink_to_fit(&mut self) {
+        self.wavefront.sheets.sheets.shrink_to_fit();
+        self.workspace = None;
     }
 
     /// How many sheets it has memory for.

@@ -159,7 +159,7 @@ impl Swarm {
         let bodies = bodies.zip(self.movers.len() as u32..);
         self.presences
             .extend(bodies.map(|(it, key)| Presence { key, ..it }));
-        let grids = Vec::from_iter(map.graphs().iter().map(|it| it.navigator.grid()));
+        let grids = Vec::from_iter(map.navigators().map(|it| it.grid()));
         let rate = LEAST_RATE.max(self.top_speed / REACH);
         let steps = (seconds * rate).ceil().min(MAX_STEPS) as u32;
         for nth in 0..steps {

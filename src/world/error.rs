@@ -1,5 +1,6 @@
 //! Why a question about a map has no answer.
 
+use super::graph::MAX_SIZE;
 use crate::grid::{CostError, GridError, MAX_SIDE};
 use crate::search::{NoPath, Unsettled};
 
@@ -76,6 +77,9 @@ pub enum NavError {
     /// The agent is not on the path that it was sent [`along`](crate::Destination::along).
     #[error("the agent is not on the path that it was given")]
     OffPath,
+    /// A [`Profile`](crate::Profile) is over 64 tiles across.
+    #[error("a profile's size is past the limit of {MAX_SIZE} tiles")]
+    ProfileTooLarge,
 }
 
 impl From<GridError> for NavError {

@@ -35,46 +35,101 @@ impl Explored {
         std::mem::replace(bits, *bits | bit) & bit == 0
     }
 
-    pub fn remove(&mut self, pos: Pos) {
-        let (square, bit) = locate(pos);
-        self.0.entry(square).and_modify(|bits| *bits &= !bit);
+    /// How many of its tiles `other` lacks.
+    pub fn count_beyond(&self, other: &Self) -> usize {
+        let beyond = |(square, bits): (&u64, &u64)| bits & !other.0.get(square).unwrap_or(&0);
+        self.0
+            .iter()
+            .map(|it| beyond(it).count_ones() as usize)
+            .sum()
+    }
+
+    pub(super) fn reader(&self) -> ExploredReader<'_> {
+        ExploredReader {
+            explored: self,
+            // No square has this number.
+            square: u64::MAX,
+            bits: 0,
+        }
+    }
+
+    /// Its tiles, less some that have only explored tiles round them.
+    fn outskirts(&self) -> impl Iterator<Item = Pos> {
+        let is_full = |square: u64| self.0.get(&square) == Some(&u64::MAX);
+        let is_inland = move |square: u64| {
+            let rows = [square.wrapping_sub(1 << 32), square, square + (1 << 32)];
+            (rows.into_iter()).all(|it| [it.wrapping_sub(1), it, it + 1].into_iter().all(is_full))
+        };
+        let squares = self
+            .0
+            .iter()
+            .filter(move |&(&square, _)| !is_inland(square));
+        squares.flat_map(|(&square, &bits)| tiles_of(square, bits))
     }
 
     /// The tiles that `other` lacks.
     pub fn difference<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Pos> + 'a {
-        self.0.iter().flat_map(|(&square, bits)| {
-            let bits = bits & !other.0.get(&square).unwrap_or(&0);
-            let x = (square as u32).wrapping_mul(8);
-            let y = ((square >> 32) as u32).wrapping_mul(8);
-            let set = (bits.trailing_zeros()..64).filter(move |nth| bits >> nth & 1 == 1);
-            set.map(move |nth| Pos::new(x + nth % 8, y + nth / 8))
-        })
+        let beyond = |(&square, bits): (&u64, &u64)| {
+            tiles_of(square, bits & !other.0.get(&square).unwrap_or(&0))
+        };
+        self.0.iter().flat_map(beyond)
+    }
+}
+
+fn tiles_of(square: u64, bits: u64) -> impl Iterator<Item = Pos> {
+    let x = (square as u32).wrapping_mul(8);
+    let y = ((square >> 32) as u32).wrapping_mul(8);
+    let set = (bits.trailing_zeros()..64).filter(move |nth| bits >> nth & 1 == 1);
+    set.map(move |nth| Pos::new(x + nth % 8, y + nth / 8))
+}
+
+/// It remembers its last square, so tiles that lie together need few look-ups.
+pub(super) struct ExploredReader<'a> {
+    explored: &'a Explored,
+    square: u64,
+    bits: u64,
+}
+
+impl ExploredReader<'_> {
+    #[inline]
+    pub fn contains(&mut self, pos: Pos) -> bool {
+        let (square, bit) = locate(pos);
+        if square != self.square {
+            self.square = square;
+            self.bits = self.explored.0.get(&square).copied().unwrap_or(0);
+        }
+        self.bits & bit != 0
     }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Fog {
     pub explored: Explored,
-    /// The unexplored tiles that touch an explored one, or once did.
+    /// The unexplored tiles that touch an explored one. All agents under the fog share it.
     pub edge: BTreeSet<Pos>,
 }
 
 impl Fog {
+    pub fn new(shape: &Shape, explored: Explored) -> Self {
+        let mut reader = explored.reader();
+        let around = explored.outskirts().flat_map(|pos| around(shape, pos));
+        let edge = around.filter(|&it| !reader.contains(it)).collect();
+        Self { explored, edge }
+    }
+
     /// Returns whether the tile is new.
     pub fn reveal(&mut self, shape: &Shape, pos: Pos) -> bool {
-        let (is_new, layout) = (self.explored.insert(pos), shape.layout());
+        let is_new = self.explored.insert(pos);
         if is_new {
             self.edge.remove(&pos);
-            let around = layout.dirs().into_iter();
-            let around = around.filter_map(|dir| shape.shift_in_bounds(pos, layout.delta(dir)));
-            self.edge
-                .extend(around.filter(|&it| !self.explored.contains(it)));
+            let mut explored = self.explored.reader();
+            (self.edge).extend(around(shape, pos).filter(|&it| !explored.contains(it)));
         }
         is_new
     }
+}
 
-    pub fn forget(&mut self, pos: Pos) {
-        self.explored.remove(pos);
-        self.edge.insert(pos);
-    }
+fn around(shape: &Shape, pos: Pos) -> impl Iterator<Item = Pos> {
+    let layout = shape.layout();
+    (layout.dirs().into_iter()).filter_map(move |dir| shape.shift_in_bounds(pos, layout.delta(dir)))
 }

@@ -1,9 +1,14 @@
 //! The graph of one map for one profile.
 
 use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::grid::Footprint;
 use crate::search::Navigator;
+
+/// In tiles: the widest that a profile may be. One edit changes as many tiles of its graph as it covers, and that cannot pause.
+pub(crate) const MAX_SIZE: usize = 64;
 
 /// What sets a profile apart, besides what its tiles cost.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +30,37 @@ pub(crate) struct ProfileSpec {
 pub(crate) struct ProfileGraph {
     pub name: String,
     pub navigator: Navigator,
+    /// Whether the game has asked a question that searches it.
+    is_asked: Arc<AtomicBool>,
+}
+
+impl ProfileGraph {
+    pub(super) fn new(name: String, navigator: Navigator) -> Self {
+        let is_asked = Arc::default();
+        Self {
+            name,
+            navigator,
+            is_asked,
+        }
+    }
+
+    pub fn note_question(&self) {
+        self.is_asked.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_asked(&self) -> bool {
+        self.is_asked.load(Ordering::Relaxed)
+    }
+}
+
+/// What agents use a profile's graph for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Use {
+    #[default]
+    Nothing,
+    /// Round agents slide along its walls.
+    Walls,
+    Routes,
 }
 
 /// In steps: the width of a row of hexes at its narrowest.

@@ -24,6 +24,8 @@ pub(crate) struct Change {
     /// The index of the profile for whose graph it holds.
     pub profile: usize,
     pub effect: Effect,
+    /// False if it is known to have made no way between two open tiles that had none.
+    pub may_join: bool,
 }
 
 impl Change {
@@ -37,6 +39,7 @@ impl Change {
             node: 0,
             profile: 0,
             effect: Effect::Rebuilt,
+            may_join: true,
         }
     }
 

@@ -1,8 +1,10 @@
 //! One map: its terrain and obstacles, and the graphs that are derived from them.
 
 mod building;
-mod clearance;
+mod derivation;
+mod editing;
 mod exploring;
+mod providing;
 mod streaming;
 mod tiles;
 
@@ -12,18 +14,19 @@ use std::sync::Arc;
 use glam::{IVec2, Vec2};
 
 use super::flapping::Swing;
+use super::graph::Use;
+use derivation::Derivation;
 pub(crate) use streaming::Reshaping;
 use streaming::Streaming;
 
 use super::fog::Fog;
-use super::link::Links;
 use super::obstacle::Obstacles;
 use super::terrain::Terrain;
 use super::{
     Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileId,
     ProfileSpec, Tile,
 };
-use crate::grid::{Edit, Footprint, Grid, Node, Pages, Pos, Revision, Shape, Sight, TileCost};
+use crate::grid::{Footprint, Grid, Node, Pages, Pos, Revision, Shape, Sight};
 use crate::search::Navigator;
 
 pub(crate) type SightStamp = (Revision, u32);
@@ -58,9 +61,19 @@ pub(crate) struct Map {
     /// One for each of the game's profiles, or none until the map is built.
     sights: Vec<Sight>,
     sights_built: Revision,
+    /// Changes whenever any of them does.
+    pub sights_revision: Revision,
+    /// Changes whenever a fog has fallen on tiles that were explored.
+    pub fogs_fallen: Revision,
+    /// The fogs that have changed so much that their graphs are quicker to build anew than to edit.
+    replaced_fogs: Vec<String>,
     /// One for each profile, or none until the map is built. Whoever shares them must let go before
-    /// the map is changed, or they are copied.
-    graphs: Arc<Vec<ProfileGraph>>,
+    /// the map is changed, or they are copied. A derived profile has its graph only while agents use it.
+    graphs: Arc<Vec<Option<ProfileGraph>>>,
+    /// By profile.
+    uses: Vec<Use>,
+    /// The graphs that are being derived, oldest first.
+    derivations: Vec<Derivation>,
     /// The tiles, and the ends of the links, that have changed since the last commit.
     dirty_tiles: Vec<Pos>,
     dirty_links: Vec<(Pos, Pos)>,
@@ -76,8 +89,11 @@ impl Map {
                 .filter(|(nth, it)| it.base == *nth);
             old.spec.shape == spec.shape && own.map(|(_, it)| it).eq(&spec.profiles)
         });
+        let mut uses = vec![Use::Nothing; spec.profiles.len()];
+        uses[0] = Use::Routes;
         if let Some(old) = &old {
             spec.profiles.clone_from(&old.spec.profiles);
+            uses.clone_from(&old.uses);
         }
         let (generation, mut shape, streaming) = match old {
             Some(old) => (old.generation, old.shape, old.streaming),
@@ -99,7 +115,12 @@ impl Map {
             fogs: BTreeMap::new(),
             sights: Vec::new(),
             sights_built: Revision::next(),
+            sights_revision: Revision::next(),
+            fogs_fallen: Revision::next(),
+            replaced_fogs: Vec::new(),
             graphs: Arc::default(),
+            uses,
+            derivations: Vec::new(),
             dirty_tiles: Vec::new(),
             dirty_links: Vec::new(),
             walls_revision: Revision::next(),
@@ -128,23 +149,51 @@ impl Map {
         !self.graphs.is_empty()
     }
 
-    pub fn graphs(&self) -> &Arc<Vec<ProfileGraph>> {
+    pub fn graphs(&self) -> &Arc<Vec<Option<ProfileGraph>>> {
         &self.graphs
+    }
+
+    #[inline]
+    fn graph(&self, profile: usize) -> Option<&ProfileGraph> {
+        self.graphs.get(profile)?.as_ref()
+    }
+
+    /// The indices of the profiles that have graphs.
+    fn built_profiles(&self) -> Vec<usize> {
+        (0..self.graphs.len())
+            .filter(|&it| self.graph(it).is_some())
+            .collect()
+    }
+
+    /// The map must be built. Its own graph stands in for that of a derived profile which nothing uses.
+    #[inline]
+    pub fn navigator(&self, profile: usize) -> &Navigator {
+        let graph = self.graph(profile).or_else(|| self.graph(0));
+        &graph.expect("the map is built").navigator
+    }
+
+    /// One for each profile, or none if the map is not built.
+    pub fn navigators(&self) -> impl Iterator<Item = &Navigator> {
+        (0..self.graphs.len()).map(|it| self.navigator(it))
     }
 
     /// Whether a cell of a profile's graph is blocked by obstacles and by nothing else.
     pub fn is_under_obstacle(&self, profile: usize, node: Node) -> bool {
-        let grid = self.graphs[profile].navigator.grid();
-        let terrain = || self.derived_tile(grid.shape().pos(node), profile, false);
-        grid.cell(node).is_inside() && !grid.cell(node).is_open() && !terrain().cost.is_blocked()
+        let grid = self.navigator(profile).grid();
+        let is_open = || self.is_open_but_for_obstacles(grid.shape().pos(node), profile);
+        grid.cell(node).is_inside() && !grid.cell(node).is_open() && is_open()
     }
 
-    pub(super) fn graphs_mut(&mut self) -> &mut [ProfileGraph] {
+    fn graphs_mut(&mut self) -> &mut Vec<Option<ProfileGraph>> {
         debug_assert!(
             !self.is_built() || Arc::strong_count(&self.graphs) == 1,
             "the graphs are shared"
         );
-        Arc::make_mut(&mut self.graphs).as_mut_slice()
+        Arc::make_mut(&mut self.graphs)
+    }
+
+    fn navigator_mut(&mut self, profile: usize) -> Option<&mut Navigator> {
+        Some(&mut self.graphs_mut().get_mut(profile)?.as_mut()?.navigator)
     }
 
     #[inline]
@@ -157,16 +206,17 @@ impl Map {
                 .disc_profile(index, size)
                 .ok_or(NavError::MapNotReady)?;
         }
-        Ok(GraphView {
+        self.view_of(index).ok_or(NavError::MapNotReady)
+    }
+
+    #[inline]
+    fn view_of(&self, profile: usize) -> Option<GraphView<'_>> {
+        Some(GraphView {
             map: self.id,
-            profile: index,
+            profile,
             generation: self.generation,
-            navigator: &self
-                .graphs
-                .get(index)
-                .ok_or(NavError::MapNotReady)?
-                .navigator,
-            geometry: &self.centred[index],
+            navigator: &self.graph(profile)?.navigator,
+            geometry: &self.centred[profile],
             owner: self,
         })
     }
@@ -200,10 +250,6 @@ impl Map {
         self.obstacles.get(id)
     }
 
-    pub fn obstacle_ids(&self) -> impl Iterator<Item = Id> {
-        self.obstacles.ids()
-    }
-
     /// Puts an obstacle down, moves it or, given `None`, lifts it.
     pub fn set_obstacle(&mut self, id: Id, obstacle: Option<Obstacle>) {
         self.obstacles.set(id, obstacle, &mut self.dirty_tiles);
@@ -229,133 +275,15 @@ impl Map {
                 node,
                 profile,
                 effect,
+                may_join: true,
             });
         }
-    }
-
-    /// The edit that makes a profile's graph agree with the links from one tile to another.
-    fn link_edit(&self, from: Pos, to: Pos, profile: usize, links: &Links) -> Edit {
-        let [start, end] = [from, to].map(|tile| Place { map: self.id, tile });
-        let link = links.between(start, end, &self.spec.profiles[profile].name);
-        Edit::Link(from, to, link.map_or(TileCost::BLOCKED, |link| link.cost))
     }
 
     pub(super) fn drop_graphs(&mut self) {
         self.graphs = Arc::default();
         self.sights = Vec::new();
-    }
-
-    /// Edits the graphs to match the tiles and links that have changed. Returns whether any edit
-    /// had an effect.
-    pub(super) fn apply_edits(&mut self, links: &Links, log: &mut ChangeLog) -> bool {
-        let tiles = std::mem::take(&mut self.dirty_tiles);
-        let link_ends = std::mem::take(&mut self.dirty_links);
-        let mut has_changed = false;
-        self.update_sights(&tiles);
-        for profile in 0..self.graphs.len() {
-            let affected = self.affected_by(&tiles, profile);
-            has_changed |= self.edit_graph(profile, &affected, &link_ends, links, log);
-        }
-        has_changed
-    }
-
-    /// Makes some tiles and links of one graph what they should be. Returns whether any was not.
-    fn edit_graph(
-        &mut self,
-        profile: usize,
-        tiles: &[Pos],
-        link_ends: &[(Pos, Pos)],
-        links: &Links,
-        log: &mut ChangeLog,
-    ) -> bool {
-        let mut has_changed = false;
-        for &at in tiles {
-            let grid = self.graphs[profile].navigator.grid();
-            for edit in grid.edits_towards(at, &self.derived_tile(at, profile, true)) {
-                has_changed |= self.apply(edit, profile, log);
-            }
-        }
-        self.update_walk_data(tiles, profile);
-        for &(from, to) in link_ends {
-            has_changed |= self.apply(self.link_edit(from, to, profile, links), profile, log);
-        }
-        has_changed
-    }
-
-    fn update_walk_data(&mut self, tiles: &[Pos], profile: usize) {
-        for &at in tiles {
-            if let Some(node) = self.shape.node(at) {
-                let data = self.walk_data(at, profile);
-                (self.graphs_mut()[profile].navigator).set_walk_data(node, data);
-            }
-        }
-    }
-
-    fn update_sights(&mut self, tiles: &[Pos]) {
-        for profile in 0..self.sights.len() {
-            for &at in tiles {
-                let occluder = self.occluder(at, profile);
-                self.sights[profile].set(at, occluder);
-            }
-        }
-    }
-
-    /// The tiles of a profile's graph that depend on these tiles of the terrain.
-    fn affected_by(&self, tiles: &[Pos], profile: usize) -> Vec<Pos> {
-        let (shape, layout) = (&self.shape, self.shape.layout());
-        let mut affected = match self.spec.profiles[profile].footprint {
-            Footprint::ONE => tiles.to_vec(),
-            wide => {
-                // A wall belongs to the tile behind it too.
-                let behind = |at| {
-                    (layout.sides().into_iter())
-                        .filter_map(move |side| shape.shift(at, layout.delta(side)))
-                };
-                let near = tiles.iter().flat_map(|&at| behind(at).chain([at]));
-                near.flat_map(|at| wide.placements(shape, at)).collect()
-            }
-        };
-        affected.sort_unstable();
-        affected.dedup();
-        affected
-    }
-
-    fn apply(&mut self, edit: Edit, profile: usize, log: &mut ChangeLog) -> bool {
-        let navigator = &mut self.graphs_mut()[profile].navigator;
-        let cells = navigator.apply_tracked(edit).unwrap_or_default();
-        for cell in &cells {
-            let place = Place {
-                map: self.id,
-                tile: self.shape.pos(cell.node),
-            };
-            let mut record = |effect, swing| {
-                log.flapping.record(place, profile, swing);
-                log.record(Change {
-                    place,
-                    node: cell.node,
-                    profile,
-                    effect,
-                });
-            };
-            let is_shut = cell.closed() || !(cell.after.walls - cell.before.walls).is_empty();
-            if cell.worsened() || cell.closed() {
-                record(
-                    Effect::Dearer,
-                    if is_shut {
-                        Swing::Blocked
-                    } else {
-                        Swing::Raised
-                    },
-                );
-            }
-            if cell.improved() || cell.opened() {
-                record(Effect::Cheaper, Swing::Opened);
-            }
-        }
-        if matches!(edit, Edit::Walls(..)) {
-            self.walls_revision = Revision::next();
-        }
-        !cells.is_empty()
+        self.derivations.clear();
     }
 }
 
@@ -389,9 +317,24 @@ impl<'a> GraphView<'a> {
         }
     }
 
+    /// The same map as the profile of another index finds it.
+    pub fn for_profile(&self, profile: usize) -> Option<Self> {
+        self.owner.view_of(profile)
+    }
+
+    /// The index of the game's profile whose tiles it has.
+    pub fn base(&self) -> usize {
+        self.owner.spec.profiles[self.profile].base
+    }
+
     /// Whether it has been derived from another profile's graph, for a round agent.
     pub fn is_derived(&self) -> bool {
-        self.owner.spec.profiles[self.profile].base != self.profile
+        self.base() != self.profile
+    }
+
+    /// Has the graph get search indexes, though no agent may use it.
+    pub fn note_question(&self) {
+        (self.owner.graph(self.profile)).inspect(|it| it.note_question());
     }
 
     pub fn is_flying(&self) -> bool {
@@ -400,7 +343,7 @@ impl<'a> GraphView<'a> {
 
     /// What blocks its profile's sight.
     pub fn sight(&self) -> &'a Sight {
-        &self.owner.sights[self.owner.spec.profiles[self.profile].base]
+        &self.owner.sights[self.base()]
     }
 
     /// A token that changes whenever what can be seen within `radius` of a tile may have.

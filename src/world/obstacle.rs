@@ -87,10 +87,6 @@ impl Obstacles {
         self.by_id.get(&id)
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = Id> {
-        self.by_id.keys().copied()
-    }
-
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.by_tile.is_empty()

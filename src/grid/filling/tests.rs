@@ -61,6 +61,7 @@ fn random_tiles(shape: &Shape, rng: &mut Pcg64) -> BTreeMap<Pos, TileData> {
 /// Starts with every tile blocked.
 fn by_edits(shape: &Shape, tiles: &BTreeMap<Pos, TileData>) -> (Grid, Regions) {
     let mut grid = Grid::unfilled(shape.clone());
+    grid.cells.resize(shape.len(), crate::grid::Cell::OUTSIDE);
     (shape.nodes()).for_each(|node| grid.cells[node as usize].kind = CellKind::Plain);
     shape.nodes().for_each(|node| grid.update_steps(node));
     let mut regions = Regions::new(&grid);

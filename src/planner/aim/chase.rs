@@ -1,10 +1,8 @@
 //! One entity, wherever it goes.
 
 use super::{Pursuit, Tracking};
-use crate::grid::Pos;
 use crate::planner::{Asker, Options, Query, User};
-use crate::search::Near;
-use crate::world::{GraphView, Id, NavError};
+use crate::world::{Id, NavError};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Chase(pub Id);
@@ -14,7 +12,7 @@ impl Pursuit for Chase {
         let (graph, tiles) = asker.tiles_of(self.0, options)?;
         let mut query = options.query(graph.map, &tiles);
         query.has_choice = false;
-        keep_off(&mut query, graph, &tiles);
+        query.keep_off(graph, &tiles);
         if options.in_sight.is_some_and(|[least, _]| least > 0) {
             // The agent does not walk through a target that it is to keep its distance from.
             query.goal.terms = std::mem::take(&mut query.goal.terms).blocked(tiles);
@@ -32,14 +30,5 @@ impl Pursuit for Chase {
 
     fn entity(&self) -> Option<Id> {
         Some(self.0)
-    }
-}
-
-/// Keeps an agent that is to end beside a wide target from ending on it. Each of its tiles is beside another.
-pub(super) fn keep_off(query: &mut Query, graph: GraphView, tiles: &[Pos]) {
-    let is_walkable = || tiles.iter().any(|&tile| graph.grid().is_open(tile));
-    if query.goal.near == Near::Beside && tiles.len() > 1 && is_walkable() {
-        let terms = &mut query.goal.terms;
-        *terms = std::mem::take(terms).no_stopping(tiles.iter().copied());
     }
 }

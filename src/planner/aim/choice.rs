@@ -2,34 +2,37 @@
 
 use std::sync::Arc;
 
-use glam::Vec2;
-
-use super::chase::{Chase, keep_off};
+use super::chase::Chase;
 use super::{Aim, Pursuit, Tracking};
-use crate::planner::firing::Shortlist;
-use crate::planner::{Asker, Claims, Options, Query, Route, User};
+use crate::planner::{Among, Asker, Options, Pool, Query, Rival, Roster, Route, Targets, User};
 use crate::search::NoPath;
-use crate::world::{GraphView, Id, NavError};
+use crate::world::{Id, NavError};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Choice {
-    candidates: Vec<Id>,
-    chosen: Option<usize>,
-    shortlist: Shortlist,
+    pool: Pool,
+    chosen: Option<Rival>,
 }
 
 impl Choice {
-    pub fn new(candidates: Vec<Id>, chosen: Option<usize>) -> Self {
+    /// `chosen` is an index into the list.
+    pub fn from_list(ids: Vec<Id>, chosen: Option<usize>) -> Self {
         Self {
-            candidates,
-            chosen,
-            shortlist: Shortlist::default(),
+            chosen: chosen.and_then(|index| {
+                Some(Rival {
+                    id: *ids.get(index)?,
+                    index,
+                })
+            }),
+            pool: Pool::Listed(Arc::new(Roster::new(ids))),
         }
     }
 
-    fn set_choice(&mut self, chosen: Option<usize>) {
-        self.chosen = chosen;
-        self.shortlist = Shortlist::default();
+    pub fn from_tag(tag: &str, chosen: Option<Id>) -> Self {
+        Self {
+            pool: Pool::Tagged(tag.into()),
+            chosen: chosen.map(|id| Rival { id, index: 0 }),
+        }
     }
 }
 
@@ -41,23 +44,30 @@ impl Pursuit for Choice {
         let graph = asker.graph_of(options.map)?;
         let mut query = options.query(graph.map, &[]);
         let mut reason = NavError::TargetGone;
-        for (nth, &target) in self.candidates.iter().enumerate() {
-            if options.claims && asker.claims.claimant(target).is_some() {
-                if asker.host.exists(target) {
+        let members = asker.targets.tags.members(&self.pool);
+        for (rank, id) in members.from(0) {
+            if options.claims && asker.targets.claimant(id).is_some() {
+                if asker.host.exists(id) {
                     reason = NavError::AllClaimed;
                 }
-            } else if let Ok((on, tiles)) = asker.tiles_of(target, options) {
+            } else if let Ok((on, tiles)) = asker.tiles_of(id, options) {
                 if on.map == graph.map {
-                    keep_off(&mut query, graph, &tiles);
-                    query.owners.extend(tiles.iter().map(|_| nth));
-                    query.goal.targets.extend(tiles);
+                    let index = members.index(rank);
+                    query.add_rival(Rival { id, index }, graph, &tiles);
                 } else if reason == NavError::TargetGone {
                     reason = NoPath::GoalOffMap.into();
                 }
             }
         }
-        query.has_choice = true;
-        (!query.owners.is_empty()).then_some(query).ok_or(reason)
+        (!query.rivals.is_empty()).then_some(query).ok_or(reason)
+    }
+
+    fn among(&self, options: &Options) -> Option<Among> {
+        self.chosen.is_none().then(|| Among::Entities {
+            pool: self.pool.clone(),
+            claims: options.claims,
+            firing: options.firing(0.5),
+        })
     }
 
     fn user(&self) -> User {
@@ -69,72 +79,59 @@ impl Pursuit for Choice {
     }
 
     fn entity(&self) -> Option<Id> {
-        self.candidates.get(self.chosen?).copied()
+        Some(self.chosen?.id)
     }
 
     fn stage(&self) -> Option<usize> {
-        self.chosen
+        Some(self.chosen?.index)
     }
 
     fn target_index(&self, query: &Query, found: usize) -> usize {
-        self.chosen.unwrap_or_else(|| query.owner(found))
+        let rival = self.chosen.or_else(|| query.rival(found));
+        rival.map_or(0, |it| it.index)
     }
 
     /// The same order again keeps the choice that has been made for it.
     fn succeed(&mut self, old: &Aim) {
         if let Aim::Choice(old) = old
-            && old.candidates == self.candidates
+            && old.pool == self.pool
         {
+            self.pool = old.pool.clone();
             self.chosen = self.chosen.or(old.chosen);
         }
     }
 
-    fn shortlist(&mut self, query: &mut Query, options: &Options, point: Vec2, graph: GraphView) {
-        if let (Some([_, most]), None) = (options.in_sight, self.entity()) {
-            let shape = graph.shape();
-            let here = (query.map == graph.map).then(|| shape.node_under(point));
-            let here = here.flatten().map(|node| shape.pos(node));
-            *query = self.shortlist.pick(query, shape, here, most);
+    fn share(&mut self, targets: &mut Targets) {
+        if let Pool::Listed(roster) = &mut self.pool {
+            targets.share(roster);
         }
     }
 
     fn has_expired(&mut self, _: Option<&Route>, asker: Asker) -> bool {
-        let has_vanished = |target| asker.host.locate(target, asker.world).is_none();
-        self.entity().is_some_and(has_vanished) && self.recover(NavError::TargetGone).is_ok()
-    }
-
-    /// Leaves out the entities that have been claimed since the agent asked.
-    fn revise(
-        &self,
-        query: &mut Arc<Query>,
-        claims: Option<&Claims>,
-        _: GraphView,
-    ) -> Result<(), NavError> {
-        let (Some(claims), None) = (claims, self.entity()) else {
-            return Ok(());
+        let Some(target) = self.entity() else {
+            return false;
         };
-        *query = Arc::new(query.keeping(|nth| claims.claimant(self.candidates[nth]).is_none()));
-        (!query.goal.targets.is_empty())
-            .then_some(())
-            .ok_or(NavError::AllClaimed)
+        let members = || asker.targets.tags.members(&self.pool);
+        let has_lost_tag = matches!(self.pool, Pool::Tagged(_)) && members().rank(target).is_none();
+        let is_gone = has_lost_tag || asker.host.locate(target, asker.world).is_none();
+        is_gone && self.recover(NavError::TargetGone).is_ok()
     }
 
     fn choose(&mut self, route: &mut Route) -> bool {
-        if self.entity().is_some() {
+        if self.chosen.is_some() {
             return false;
         }
-        self.set_choice(Some(route.query.owner(route.target)));
+        self.chosen = route.query.rival(route.target);
         route.query = route.query_for_target();
         route.target = 0;
         true
     }
 
     fn recover(&mut self, reason: NavError) -> Result<(), NavError> {
-        if self.entity().is_some() && reason != NavError::MapNotReady {
-            self.set_choice(None);
-            return Ok(());
+        if self.chosen.is_none() || reason == NavError::MapNotReady {
+            return Err(reason);
         }
-        let has_more = matches!(reason, NavError::NoPath(_)) && self.shortlist.move_on();
-        has_more.then_some(()).ok_or(reason)
+        self.chosen = None;
+        Ok(())
     }
 }

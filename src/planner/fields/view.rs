@@ -1,8 +1,8 @@
 //! Reading a shared field: distances, and the steps towards its goals or away from them.
 
-use crate::grid::{Pos, Revision};
-use crate::planner::flight::{self, Flight};
-use crate::search::{Escape, Field, NoPath};
+use crate::grid::{Cost, Pos, Revision};
+use crate::planner::flight::{Flight, Fugitive, step_uphill};
+use crate::search::{Field, NoPath, Threat};
 use crate::world::{GraphView, NavError};
 
 /// With more goals than this, the regions are not asked whether any can be reached.
@@ -14,9 +14,10 @@ pub(crate) struct FieldView<'a> {
     pub field: &'a Field,
     pub graph: GraphView<'a>,
     pub revision: Revision,
-    pub(super) flights: &'a [Flight],
-    /// Ways to flee that stand in for the latest of those.
-    pub(super) escape: Option<&'a Escape>,
+    /// The limit that holds for all its agents.
+    pub(super) limit: Option<f32>,
+    /// By profile.
+    pub(super) flights: &'a [Option<Flight>],
     /// Whether another is being built to replace it.
     pub(super) is_outdated: bool,
 }
@@ -42,6 +43,7 @@ impl FieldView<'_> {
         if graph.map != self.graph.map || !(flee || graph.profile == self.graph.profile) {
             return Err(NavError::WrongField);
         }
+        let limit = self.limit_for(limit);
         let next = if flee {
             self.step_away(graph, here, limit)?
         } else {
@@ -51,6 +53,24 @@ impl FieldView<'_> {
         (next.is_some() || !self.is_outdated)
             .then_some(next)
             .ok_or(NavError::FieldNotReady)
+    }
+
+    /// The limit for an agent that has this one of its own.
+    pub fn limit_for(&self, own: Option<f32>) -> Option<f32> {
+        own.into_iter().chain(self.limit).reduce(f32::min)
+    }
+
+    /// Whether the field does not reach a tile, and so shows it to be further than `limit`.
+    fn is_out_of_range(&self, tile: Pos, limit: f32) -> bool {
+        let is_further = |least| least > f64::from(limit) * (1.0 + 5e-6);
+        self.field.least_beyond_reach().is_some_and(is_further)
+            && self.distance(tile) == Err(NavError::FieldNotReady)
+    }
+
+    /// The next tile of the trail that a fugitive on `graph` is on. `None` if it is on none.
+    fn step_on_trail(&self, graph: GraphView, here: Pos) -> Option<Option<Pos>> {
+        let flight = self.flights.get(graph.profile)?.as_ref()?;
+        flight.step(graph.grid(), self.field, here)
     }
 
     fn step_away(
@@ -65,13 +85,20 @@ impl FieldView<'_> {
         if is_blocked && !self.is_outdated {
             return Err(NoPath::GoalBlocked.into());
         }
-        let is_far = |limit| (self.rough_distance(here)).is_ok_and(|it| it >= f64::from(limit));
+        let is_far = |limit| {
+            (self.rough_distance(here)).is_ok_and(|it| it >= f64::from(limit))
+                || (graph.grid().is_open(here) && self.is_out_of_range(here, limit))
+        };
         if limit.is_some_and(is_far) {
             return Ok(None);
         }
-        let latest = || self.flights.get(graph.profile)?.latest();
-        flight::flee(graph.grid(), self.field, self.escape.or_else(latest), here)
-            .ok_or(NavError::FieldNotReady)
+        let off_trail = || {
+            let uphill = step_uphill(graph.grid(), self.field, here);
+            // A fugitive that has been walled in gets no search.
+            let is_shut_in = graph.grid().neighbours(here).is_empty();
+            (uphill.is_some() || is_shut_in).then_some(uphill)
+        };
+        (self.step_on_trail(graph, here).or_else(off_trail)).ok_or(NavError::FieldNotReady)
     }
 
     /// Edits may keep a field from ever being up to date, but the regions can tell who is sealed in.
@@ -88,6 +115,14 @@ impl FieldView<'_> {
 
     fn step_towards(&self, here: Pos, limit: Option<f32>) -> Result<Option<Pos>, NavError> {
         match self.exact_step(here, limit) {
+            Err(NavError::FieldNotReady)
+                if limit.is_some_and(|it| self.is_out_of_range(here, it)) =>
+            {
+                Err(match self.why_no_step(here) {
+                    NavError::FieldNotReady => NoPath::OverLimit.into(),
+                    sealed_in => sealed_in,
+                })
+            }
             Err(NavError::FieldNotReady) => {
                 let rough = self.field.rough_step(self.graph.grid(), here);
                 let (next, left) = rough.ok_or_else(|| self.why_no_step(here))?;
@@ -129,7 +164,12 @@ impl FieldView<'_> {
     ) -> Result<Vec<Pos>, NavError> {
         let mut tiles = vec![from];
         while tiles.len() <= steps {
-            match self.step(graph, tiles[tiles.len() - 1], flee, limit) {
+            let here = tiles[tiles.len() - 1];
+            // A step that is on no trail may lead into a dead end, so a path has only one.
+            if flee && tiles.len() > 1 && self.step_on_trail(graph, here).is_none() {
+                break;
+            }
+            match self.step(graph, here, flee, limit) {
                 Ok(Some(next)) => tiles.push(next),
                 Ok(None) => break,
                 Err(NavError::FieldNotReady) if tiles.len() > 1 => break,
@@ -139,10 +179,57 @@ impl FieldView<'_> {
         Ok(tiles)
     }
 
+    /// The whole way that an agent would take, with its own searches for the way to flee. It fails where the field is not
+    /// up to date.
+    pub fn whole_path(
+        &self,
+        graph: GraphView,
+        from: Pos,
+        flee: bool,
+        limit: Option<f32>,
+    ) -> Result<Vec<Pos>, NavError> {
+        let mut flights = Vec::from_iter((0..=graph.profile).map(|_| None::<Flight>));
+        let (threat, limit) = (
+            Threat::new(self.field, self.graph.navigator),
+            self.limit_for(limit),
+        );
+        let mut tiles = vec![from];
+        // A fugitive sees only so far ahead, and could be led round in a circle.
+        while tiles.len() <= graph.shape().len() {
+            let (here, profile) = (tiles[tiles.len() - 1], graph.profile);
+            if flee && graph.map == self.graph.map {
+                let node = graph.shape().node_inside(here);
+                let (fugitive, flight) = (
+                    Fugitive {
+                        profile,
+                        node,
+                        limit,
+                    },
+                    flights[profile].get_or_insert_default(),
+                );
+                if self.field.covered() <= fugitive.reach(&threat, graph.grid())
+                    && self.field.covered() < Cost::MAX
+                {
+                    return Err(NavError::FieldNotReady);
+                }
+                flight.lead(fugitive, graph, (&threat, self.graph));
+            }
+            let view = FieldView {
+                flights: &flights,
+                ..*self
+            };
+            match view.step(graph, here, flee, limit)? {
+                Some(next) => tiles.push(next),
+                None => break,
+            }
+        }
+        Ok(tiles)
+    }
+
     /// Whether it is known that no cheapest path takes this step or, with `flee`, that the way to flee does not.
     pub fn is_detour(&self, graph: GraphView, [from, to]: [Pos; 2], flee: bool) -> bool {
         if flee {
-            return (self.step(graph, from, true, None)).is_ok_and(|next| next != Some(to));
+            return (self.step_on_trail(graph, from)).is_some_and(|next| next != Some(to));
         }
         let excess = || {
             Some(

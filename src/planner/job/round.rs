@@ -6,7 +6,8 @@ use crate::grid::{Cost, Node, cost_from_f64};
 use crate::planner::origin::{Location, Start};
 use crate::planner::route_search::Found;
 use crate::planner::sharing::{SharedSearches, Soundness};
-use crate::planner::{Fields, Method, Query, Request, RouteSearch, Terrain};
+use crate::planner::survey::Survey;
+use crate::planner::{Fields, Method, Query, Request, RouteSearch, Targets, Terrain};
 use crate::search::{
     Filter, NoPath, Searcher, Watch, bring_forward, step_after_diagonals, step_along,
 };
@@ -21,12 +22,14 @@ pub(in crate::planner) struct Inputs<'a> {
     pub world: &'a World,
     pub fields: &'a Fields,
     pub shared: &'a SharedSearches,
+    pub targets: &'a Targets,
 }
 
 /// The memory that a worker lends to each of its jobs.
 #[derive(Debug, Default)]
 pub(in crate::planner) struct Scratch {
     pub(super) searcher: Searcher,
+    pub(super) survey: Survey,
     /// The terms that hold on the agent's own map.
     filter: Filter,
 }
@@ -126,7 +129,9 @@ impl Round {
     pub fn resume(
         &mut self,
         question: Question,
-        Scratch { searcher, filter }: &mut Scratch,
+        Scratch {
+            searcher, filter, ..
+        }: &mut Scratch,
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Result<Option<Candidate>, NavError>> {

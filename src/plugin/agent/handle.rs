@@ -7,6 +7,7 @@ use super::{NavMotion, NavStatus};
 use crate::agent::{AgentMut, Course, Pose, Report};
 use crate::planner::AgentId;
 use crate::plugin::NavPath;
+use crate::plugin::navigation::entity_of;
 
 /// Holds what the plugin last wrote or read, so that anything else is known to be the game's doing.
 #[derive(Component, Debug)]
@@ -138,6 +139,9 @@ impl AgentHandle {
         self.status = NavStatus::new(&report);
         status.set_if_neq(self.status);
         let target = report.target.unwrap_or(path.target());
+        let chosen = report
+            .target
+            .map_or(path.chosen, |_| report.chosen.map(entity_of));
         let held_at = |path: &NavPath| Some(path.reached() + report.tiles_to_barrier?);
         if let Some(new) = report.path {
             let mut new = NavPath::new(new, 0);
@@ -146,9 +150,15 @@ impl AgentHandle {
                 if new.tiles().is_empty() { 0 } else { target },
             );
             new.held_at = held_at(&new);
+            if !new.tiles().is_empty() {
+                new.chosen = chosen;
+            }
             path.set_if_neq(new);
         } else if (path.remaining().len(), path.target()) != (report.tiles_left, target) {
             path.set_progress(report.tiles_left, target);
+        }
+        if path.chosen != chosen && !path.tiles().is_empty() {
+            path.chosen = chosen;
         }
         if path.held_at != held_at(path) {
             path.held_at = held_at(path);

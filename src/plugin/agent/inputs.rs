@@ -7,10 +7,10 @@ use bevy::prelude::*;
 use super::notices::{Notice, Notices};
 use super::outputs::OwnWrites;
 use super::{
-    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavDrive, NavMotion, NavPriority,
-    NavStatus, NavWalker, Steering,
+    AgentHandle, FollowPath, NavAgent, NavAlgorithm, NavBody, NavBudget, NavDrive, NavMotion,
+    NavPriority, NavStatus, NavWalker, Steering,
 };
-use crate::agent::{Gait, Runtime, Settings};
+use crate::agent::{Gait, Runtime, Settings, provide_graphs};
 use crate::planner::{OptionSet, User};
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::map::MapEditor;
@@ -184,9 +184,6 @@ impl Inputs<'_, '_> {
         let is_new = !self.notices.agents.contains_key(&entity);
         let id = *(self.notices.agents.entry(entity))
             .or_insert_with(|| runtime.add(id_of(entity), settings.clone()));
-        if settings.profile.disc.is_some() {
-            runtime.disc_profiles.insert(settings.profile.clone());
-        }
         let (mut agent, handle) = (runtime.agent(id)?, &mut *it.handle);
         if is_new {
             *handle = AgentHandle {
@@ -286,6 +283,7 @@ impl ChangedAgents<'_, '_> {
 pub(super) fn copy_agents(
     mut params: ParamSet<(Inputs, MapEditor, ChangedAgents)>,
     discs: Watched<Steering, NavAgent>,
+    budget: Res<NavBudget>,
     mut known_placements: Local<u64>,
 ) {
     let mut changed = Vec::new();
@@ -293,10 +291,9 @@ pub(super) fn copy_agents(
     let mut inputs = params.p0();
     inputs.note_discs(&changed);
     inputs.take_notices();
-    if !inputs.navigation.runtime.disc_profiles.is_empty() {
-        params.p1().edit(|Navigation { runtime, .. }, _| {
-            runtime.world.provide_for(&runtime.disc_profiles)
-        });
+    if inputs.navigation.runtime.shared.usage.matters() {
+        (params.p1())
+            .edit(|navigation, _| provide_graphs(&mut navigation.runtime, budget.to_core()));
     }
     let placements = params.p0().navigation.runtime.world.placements();
     let have_maps_moved = std::mem::replace(&mut *known_placements, placements) != placements;

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::planner::AgentId;
 use crate::plugin::bevy_version::{OnAdd, OnInsert, OnRemove};
+use crate::plugin::map::{PlacedObstacles, note_toggled};
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::{Destination, NavPath, NavProfile};
 
@@ -73,21 +74,30 @@ pub(super) fn register(app: &mut App) {
         .add_observer(|on: OnRemove<Essentials>, it: DeferredWorld| note_end(on.entity, it));
 }
 
-/// Has [`note_setting`] hear of every component that disables an entity.
+/// Has [`note_toggling`] hear of every component that disables an entity.
 pub(super) fn watch_disablers(world: &mut World) {
     let watched = world.resource::<Notices>().watched_disablers;
     let disablers = world.resource::<DefaultQueryFilters>().disabling_ids();
     for component in Vec::from_iter(disablers.skip(watched)) {
-        let added = |on: OnAdd<()>, it: DeferredWorld| note_setting(on.entity, it);
-        let removed = |on: OnRemove<()>, it: DeferredWorld| note_setting(on.entity, it);
+        let added = |on: OnAdd<()>, it: DeferredWorld| note_toggling(on.entity, it);
+        let removed = |on: OnRemove<()>, it: DeferredWorld| note_toggling(on.entity, it);
         world.spawn(Observer::new(added).with_component(component));
         world.spawn(Observer::new(removed).with_component(component));
+        world.resource_mut::<PlacedObstacles>().note_all();
         let notices = world.resource_mut::<Notices>().into_inner();
         notices.watched_disablers += 1;
         for &entity in notices.agents.keys() {
             notices.pending.entry(entity).or_default();
         }
     }
+}
+
+/// For any entity that has been disabled or enabled. It may be an agent, an obstacle or a target.
+fn note_toggling(entity: Entity, mut world: DeferredWorld) {
+    note_toggled(entity, &mut world);
+    let runtime = &mut world.resource_mut::<Navigation>().into_inner().runtime;
+    runtime.shared.targets.note_moved(id_of(entity));
+    note_setting(entity, world);
 }
 
 fn note_setting(entity: Entity, mut world: DeferredWorld) {
@@ -100,7 +110,7 @@ fn note_setting(entity: Entity, mut world: DeferredWorld) {
 fn note_end(entity: Entity, mut world: DeferredWorld) {
     show_at_once(entity, NavStatus::Idle, &mut world);
     let runtime = &mut world.resource_mut::<Navigation>().into_inner().runtime;
-    runtime.shared.claims.set(id_of(entity), None);
+    runtime.shared.targets.claim(id_of(entity), None);
     note_setting(entity, world);
 }
 

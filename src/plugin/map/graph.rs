@@ -32,7 +32,7 @@ use crate::world::{NavError, ProfileGraph};
 #[doc(alias("neighbors", "walkable"))]
 pub struct NavGraph {
     /// One for each profile. They are shared with the core, which has them to itself while it works.
-    graphs: Option<Arc<Vec<ProfileGraph>>>,
+    graphs: Option<Arc<Vec<Option<ProfileGraph>>>>,
     pub(super) fault: Option<Fault>,
     pub(super) tile_problems: BTreeMap<Pos, String>,
     pub(super) chunk_problems: Vec<String>,
@@ -78,8 +78,11 @@ impl NavGraph {
             .as_ref()
             .ok_or(reason)?
             .iter()
+            .flatten()
             .find(|graph| graph.name == profile);
-        Ok(&graph.ok_or(NavError::NoSuchProfile)?.navigator)
+        let graph = graph.ok_or(NavError::NoSuchProfile)?;
+        graph.note_question();
+        Ok(&graph.navigator)
     }
 
     /// The cost of entering a tile, or `None` if it is blocked or off the map.

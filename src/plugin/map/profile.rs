@@ -63,7 +63,7 @@ impl Profile {
         self
     }
 
-    /// It is this many tiles across. [`Footprint`] says which those are.
+    /// It is this many tiles across, and 64 at most. [`Footprint`] says which those are.
     ///
     /// Its paths and goals name the tile on which it is placed, and its `Transform` is the middle
     /// of its footprint.

@@ -25,6 +25,8 @@ use crate::world::NavError;
 pub(super) struct Surveys {
     maps: EntityHashMap<SeenMap>,
     sightings: EntityHashMap<Sighting>,
+    /// Rises whenever a layer may have come to lie on other tiles of its map.
+    pub count: u64,
 }
 
 #[derive(Default)]
@@ -218,6 +220,7 @@ pub(super) fn survey_maps(
             caches.0.get(&map),
         );
         *seen = Some((NavMap::clone(&rules), placement));
+        surveys.count += 1;
         match outcome {
             Ok(update) => apply(map, update, &mut caches, &mut graph, &mut navigation),
             Err(fault) if graph.fault.as_ref() == Some(&fault) => {}

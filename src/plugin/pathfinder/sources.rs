@@ -53,6 +53,11 @@ impl Sources<'_, '_> {
         graph.map_err(|reason| explain(reason, id_of(on.map), self))
     }
 
+    /// As [`graph`](Self::graph), for a question that searches. The graph gets indexes from now on.
+    pub fn searched_graph(&self, on: OnMap) -> Result<GraphView<'_>, NavError> {
+        self.graph(on).inspect(GraphView::note_question)
+    }
+
     /// For an answer that has no room for a reason. A map that is at fault has had its warning.
     pub fn graph_or_warn(&self, on: OnMap) -> Option<GraphView<'_>> {
         let graph = self.graph(on);
@@ -70,16 +75,18 @@ impl Sources<'_, '_> {
         user.warnings(given).for_each(|it| self.navigation.warn(it));
     }
 
-    pub fn field(&self, field: Id) -> Result<FieldView<'_>, NavError> {
+    /// Answers a question about the field on an entity.
+    pub fn ask_field<T>(
+        &self,
+        field: Id,
+        question: impl Fn(FieldView) -> Result<T, NavError>,
+    ) -> Result<T, NavError> {
         let runtime = &self.navigation.runtime;
-        match (
-            self.fields.contains(entity_of(field)),
-            runtime.fields.contains(field),
-        ) {
-            (false, _) => Err(NavError::TargetGone),
-            (true, false) => Err(NavError::FieldNotReady),
-            (true, true) => runtime.fields.get(field, &runtime.world),
+        if !self.fields.contains(entity_of(field)) {
+            return Err(NavError::TargetGone);
         }
+        runtime.fields.spec(field).ok_or(NavError::FieldNotReady)?;
+        runtime.fields.ask(field, &runtime.world, question)
     }
 
     /// The path for an order that takes no search. `None` for any other order.
@@ -146,27 +153,8 @@ impl Sources<'_, '_> {
         if !graph.grid().contains(pos_of(from)) {
             return Err(NoPath::StartOffMap.into());
         }
-        let runtime = &self.navigation.runtime;
-        let field = match (self.field(field)?, flee) {
-            (_, true) => runtime
-                .fields
-                .get_for_fleeing(field, &runtime.world, graph)?,
-            (view, false) => view,
-        };
-        let tiles = field.path_so_far(
-            graph,
-            pos_of(from),
-            flee,
-            order.options.goal.limit,
-            usize::MAX,
-        )?;
-        // This fails if the path has only stopped where the field is not up to date.
-        field.step(
-            graph,
-            tiles[tiles.len() - 1],
-            flee,
-            order.options.goal.limit,
-        )?;
+        let limit = order.options.goal.limit;
+        let tiles = self.ask_field(field, |it| it.whole_path(graph, pos_of(from), flee, limit))?;
         let cost = graph.grid().path_cost(&tiles).unwrap_or_default() as f32;
         Ok(NavPath::new(
             PathReport {
@@ -183,7 +171,7 @@ impl Sources<'_, '_> {
         let runtime = &self.navigation.runtime;
         let asker = Asker {
             world: &runtime.world,
-            claims: &runtime.shared.claims,
+            targets: &runtime.shared.targets,
             host: self,
             graph,
             profile: &on.profile.into(),
@@ -209,7 +197,7 @@ impl Sources<'_, '_> {
         on: OnMap,
         order: &Order,
     ) -> Result<(GraphView<'_>, Legs), NavError> {
-        let graph = self.graph(on)?;
+        let graph = self.searched_graph(on)?;
         let is_elsewhere =
             order.aim.entity().is_none() && order.options.map.is_some_and(|map| map != graph.map);
         let legs = (!is_elsewhere)

@@ -1,164 +1,196 @@
-//! The way to flee from every tile of a field: a safety map (Walker, "The Incredible Power of Dijkstra Maps", 2010).
+//! The way to flee from a field's goals, searched for from one fugitive's tile.
 //!
-//! Each tile that no neighbour is further from the goals is a refuge, with a value that falls with its distance.
-//! Dijkstra's search, run backwards from them all, finds the best for each tile. Unlike the usual safety map,
-//! it takes no way that would lose over half of a tile's lead, so nobody runs past the threat.
-//! What a way may lose depends on where it has been, so this search goes tile by tile and is no sweep.
+//! It values places as a safety map does (Walker, "The Incredible Power of Dijkstra Maps", 2010). A tile that no neighbour
+//! is further from the threat is a *refuge*, and is worth twice its distance less the walk there. Unlike a safety map, it takes
+//! no way that would lose over half of the fugitive's lead, so nobody runs past the threat.
+//!
+//! The search takes the ways that lose least first, and ends on a tile that is far enough ahead. On open ground it
+//! runs straight there, and the field need not cover any more.
 
-use slab::Slab;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Field;
-use crate::grid::{Barrier, Cost, Grid, Node, Pos};
-use crate::search::frontier::{Frontier, RadixHeap};
+use super::goals::UNREACHED;
+use crate::grid::{Barrier, Cost, Grid, Node};
+use crate::search::Navigator;
 
 /// A refuge that is one step further from the threat is worth a walk of this many.
-const WORTH: Cost = 2;
-
-/// Above twice any distance, so that no value is negative.
-const TOP: Cost = 1 << 62;
-
-/// The distance of a tile that the threat cannot reach.
-const OUT_OF_REACH: Cost = TOP / 4;
-
-/// A step over the field's goals counts this many times over, so that one who is among them leaves by the nearest way.
+const WORTH: i128 = 2;
+/// The distance that a tile is valued at if the threat cannot reach it. No real distance is as great.
+const OUT_OF_REACH: Cost = 1 << 62;
+/// A step over the field's goals counts this many times over, so that a fugitive among them leaves by the nearest way.
 const AT_THREAT: Cost = 1000;
+/// A search cannot pause, so it visits this many tiles at most. That takes a fifth of the default budget.
+const MAX_VISITS: u64 = 2048;
+/// Once it has found a way on, it looks for a hiding place until it has visited this many.
+const MAX_VISITS_TO_HIDE: u64 = 512;
+const WORK_PER_VISIT: u64 = 3;
+/// With more goals than this, the regions are not asked where those can get to.
+const MAX_CHECKED_GOALS: usize = 256;
 
-/// Looking for refuges among this many cells counts as one unit of work.
-const CELLS_PER_UNIT: u64 = 4;
-
-/// A way from a cell to a refuge. The least value is the best.
-#[derive(Clone, Copy, Debug)]
-struct Way {
-    value: Cost,
-    node: Node,
-    next: Node,
-    /// How much sooner than the threat one gets there from the cell.
-    lead: Cost,
+/// How near the threat is to a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Danger {
+    At(Cost),
+    /// The field does not cover the tile.
+    Beyond,
+    OutOfReach,
 }
 
-/// It takes 4 bytes a tile, and 12 while it is being built.
-#[derive(Clone, Debug)]
+/// A field that is fled from, with the graph that it is for.
+pub(crate) struct Threat<'a> {
+    pub field: &'a Field,
+    map: &'a Navigator,
+    /// The regions of its goals, unless they are too many.
+    regions: Option<SmallVec<[u32; 4]>>,
+}
+
+/// A way from a fugitive's cell.
+#[derive(Debug)]
 pub(crate) struct Escape {
-    /// By node: the next cell, or the cell itself on a refuge. Zero, which is padding, where there is no way.
-    next: Vec<Node>,
-    /// How many cells have been searched for refuges.
-    scanned: usize,
-    /// By node: the least value that has been queued, with its bits inverted.
-    values: Vec<Cost>,
-    /// The ways that have been queued. `queue` holds their slab keys, least value first.
-    waiting: Slab<Way>,
-    queue: RadixHeap,
+    /// It begins with that cell.
+    pub cells: Vec<Node>,
+    /// If not, the way is to be searched for again before its end.
+    pub ends_in_refuge: bool,
+    pub work: u64,
 }
 
-impl Escape {
-    /// One that is still to be built.
-    pub fn new(grid: &Grid) -> Self {
+/// The best way that has been found to a cell.
+#[derive(Clone, Copy)]
+struct Way {
+    /// How long the walk takes, and what it counts for.
+    time: Cost,
+    price: Cost,
+    before: Node,
+    is_visited: bool,
+}
+
+impl<'a> Threat<'a> {
+    pub fn new(field: &'a Field, map: &'a Navigator) -> Self {
+        let goals = field.goal_cells();
+        let regions = (goals.len() <= MAX_CHECKED_GOALS).then(|| {
+            let mut regions = SmallVec::from_iter(goals.iter().filter_map(|&it| map.region_of(it)));
+            regions.dedup();
+            regions
+        });
         Self {
-            next: vec![0; grid.shape().len()],
-            scanned: 0,
-            values: vec![0; grid.shape().len()],
-            waiting: Slab::new(),
-            queue: RadixHeap::default(),
+            field,
+            map,
+            regions,
         }
     }
 
-    pub fn is_built(&self) -> bool {
-        self.scanned == self.next.len() && self.waiting.is_empty()
+    /// False if the regions show that no way leads from a cell to the goals.
+    fn may_be_reached_from(&self, node: Node) -> bool {
+        let is_joined = |region| self.regions.as_ref().is_none_or(|it| it.contains(&region));
+        self.map.region_of(node).is_some_and(is_joined)
     }
 
-    /// Builds for about `budget` units of work, and returns how many it did.
-    pub fn update(&mut self, grid: &Grid, field: &Field, budget: u64) -> u64 {
-        let left = (self.next.len() - self.scanned) as u64;
-        let count = left.min(budget.saturating_mul(CELLS_PER_UNIT));
-        for node in (self.scanned as Node..).take(count as usize) {
-            if !grid.cell(node).is_open() {
-                continue;
-            }
-            let distance = field.get_rough(grid, node).unwrap_or(OUT_OF_REACH);
-            let is_no_further = |to| field.get_rough(grid, to).unwrap_or(OUT_OF_REACH) <= distance;
-            // A tile in the fog that the threat cannot reach is most likely a wall.
-            if distance > 0
-                && (distance < OUT_OF_REACH || grid.barrier_on(node) != Some(Barrier::Fog))
-                && grid.edges_from(node).all(|edge| is_no_further(edge.to))
-            {
-                self.offer(Way {
-                    value: TOP - WORTH * distance,
-                    node,
-                    next: node,
-                    lead: distance,
-                });
-            }
+    #[inline]
+    pub fn danger(&self, node: Node) -> Danger {
+        let covered = self.field.covered();
+        match self.field.get_rough(self.map.grid(), node) {
+            Some(distance) if distance < covered => Danger::At(distance),
+            _ if covered != UNREACHED && self.may_be_reached_from(node) => Danger::Beyond,
+            _ => Danger::OutOfReach,
         }
-        self.scanned += count as usize;
-        let mut work = count.div_ceil(CELLS_PER_UNIT);
-        while work < budget
-            && let Some(key) = self.queue.pop()
+    }
+
+    /// The distance by which a cell is valued.
+    #[inline]
+    fn distance(&self, node: Node) -> Cost {
+        match self.danger(node) {
+            Danger::At(distance) => distance,
+            Danger::Beyond => self.field.covered(),
+            Danger::OutOfReach => OUT_OF_REACH,
+        }
+    }
+
+    /// The way to flee over `grid` from an open cell, to a refuge or to a cell whose distance is `enough`. If the fugitive
+    /// `may_hide`, it looks further for ground that the threat cannot reach.
+    pub fn escape(&self, grid: &Grid, start: Node, enough: Cost, may_hide: bool) -> Escape {
+        let lead = self.distance(start);
+        let first = Way {
+            time: 0,
+            price: 0,
+            before: start,
+            is_visited: false,
+        };
+        let mut ways = FxHashMap::from_iter([(start, first)]);
+        // The least loss of lead comes first, and then the furthest cell.
+        let mut queue = BinaryHeap::from([(Reverse(0), lead, start)]);
+        // The best end so far: its value, whether it is a refuge, and its cell.
+        let (mut best, mut visits, mut most_visits) = (None, 0, MAX_VISITS);
+        while visits < most_visits
+            && let Some((_, distance, node)) = queue.pop()
         {
-            let way = self.waiting.remove(key as usize);
-            if self.next[way.node as usize] == 0 {
-                self.next[way.node as usize] = way.next;
-                self.extend(grid, field, way);
-            }
-            work += 2;
-        }
-        if self.is_built() && !self.values.is_empty() {
-            self.values = Vec::new();
-            self.waiting = Slab::new();
-            self.queue = RadixHeap::default();
-        }
-        work
-    }
-
-    fn extend(&mut self, grid: &Grid, field: &Field, way: Way) {
-        for edge in grid.edges_to(way.node) {
-            let has_way = (self.next.get(edge.from as usize)).is_none_or(|&next| next != 0);
-            if has_way || !grid.cell(edge.from).is_open() {
-                continue;
-            }
-            let Some(distance) = field.get_rough(grid, edge.from) else {
+            let Some(way) = ways.get_mut(&node).filter(|it| !it.is_visited) else {
                 continue;
             };
-            // The field prices each step towards the threat, so the lead must be counted in the same way.
-            let cost = edge.dir.map_or(edge.cost, |dir| {
-                edge.cost - grid.entry_cost(edge.to, dir) + grid.entry_cost(edge.from, dir)
-            });
-            let lead = way.lead.saturating_sub(cost).min(distance);
-            let weight = if distance == 0 { AT_THREAT } else { 1 };
-            if 2 * lead >= distance {
-                self.offer(Way {
-                    value: way.value + weight * cost + Cost::from(grid.is_free_diagonal(edge)),
-                    node: edge.from,
-                    next: way.node,
-                    lead,
+            way.is_visited = true;
+            visits += 1;
+            let way = *way;
+            let value = |distance: Cost| WORTH * i128::from(distance) - i128::from(way.price);
+            if distance == OUT_OF_REACH {
+                best = best.max(Some((value(distance), true, node)));
+                most_visits = most_visits.min(visits + MAX_VISITS_TO_HIDE / 8);
+                continue;
+            }
+            if distance >= enough {
+                // There is probably as much room again beyond it.
+                best = best.max(Some((
+                    value(distance + enough.saturating_sub(lead)),
+                    false,
+                    node,
+                )));
+                most_visits = most_visits.min(if may_hide { MAX_VISITS_TO_HIDE } else { 0 });
+                continue;
+            }
+            let mut is_refuge = distance > 0;
+            for edge in grid.edges_from(node) {
+                let there = self.distance(edge.to);
+                // A tile in the fog that the threat cannot reach is most likely a wall.
+                if there == OUT_OF_REACH && grid.barrier_on(edge.to) == Some(Barrier::Fog) {
+                    continue;
+                }
+                is_refuge &= there <= distance;
+                // The field prices each step towards the threat, so the lead must be counted in the same way.
+                let cost = edge.dir.map_or(edge.cost, |dir| {
+                    edge.cost - grid.entry_cost(edge.to, dir) + grid.entry_cost(node, dir)
                 });
+                let weight = if distance == 0 { AT_THREAT } else { 1 };
+                let next = Way {
+                    time: way.time + cost,
+                    price: way.price + weight * cost + Cost::from(grid.is_free_diagonal(edge)),
+                    before: node,
+                    is_visited: false,
+                };
+                let keeps_lead = 2 * there.saturating_sub(next.time) >= lead;
+                if keeps_lead && ways.get(&edge.to).is_none_or(|it| next.price < it.price) {
+                    ways.insert(edge.to, next);
+                    queue.push((
+                        Reverse((next.price + lead).saturating_sub(there)),
+                        there,
+                        edge.to,
+                    ));
+                }
+            }
+            if is_refuge {
+                best = best.max(Some((value(distance), true, node)));
             }
         }
-    }
-
-    fn offer(&mut self, way: Way) {
-        // A chunked world may have grown meanwhile.
-        if let Some(known) = self.values.get_mut(way.node as usize)
-            && !way.value > *known
-        {
-            *known = !way.value;
-            self.queue.push(way.value, self.waiting.insert(way) as u32);
+        let (_, ends_in_refuge, end) = best.unwrap_or((0, false, start));
+        let before = |node: &Node| (*node != start).then(|| ways[node].before);
+        let mut cells = Vec::from_iter(std::iter::successors(Some(end), before));
+        cells.reverse();
+        Escape {
+            cells,
+            ends_in_refuge,
+            work: WORK_PER_VISIT * visits + ways.len() as u64 / 2,
         }
-    }
-
-    /// The next tile, which on a refuge is the tile itself. `None` if it knows of no legal way.
-    pub fn step(&self, grid: &Grid, pos: Pos) -> Option<Pos> {
-        let node = grid.shape().node(pos)?;
-        let next = *self.next.get(node as usize).filter(|&&next| next != 0)?;
-        let is_legal = match next == node {
-            true => grid.cell(node).is_open(),
-            false => grid.edge(node, next).is_some(),
-        };
-        is_legal.then(|| grid.shape().pos(next))
-    }
-
-    /// Whether it has a way from a tile, legal or not.
-    pub fn covers(&self, grid: &Grid, pos: Pos) -> bool {
-        let node = grid.shape().node(pos).filter(|&it| grid.cell(it).is_open());
-        node.is_some_and(|node| self.next.get(node as usize).is_some_and(|&next| next != 0))
     }
 }

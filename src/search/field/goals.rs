@@ -1,7 +1,6 @@
 //! What a field leads to: its goals with their values, and the cells that those stand for.
 
 use crate::grid::{Cost, Grid, Node};
-use crate::search::goal_set::GoalSet;
 use crate::search::{Goal, Near};
 
 /// The distance of a cell from which no way is known.
@@ -15,7 +14,8 @@ pub(super) struct ValuedGoals {
     /// Each with its value less the least value. There is always one.
     pub goals: Vec<(Goal, Cost)>,
     pub least_value: f64,
-    cells: GoalSet,
+    /// Sorted.
+    cells: Vec<Node>,
     /// In the order of the cells.
     ends: Vec<End>,
 }
@@ -26,26 +26,23 @@ impl ValuedGoals {
         Self {
             goals,
             least_value,
-            cells: GoalSet::default(),
+            cells: Vec::new(),
             ends: Vec::new(),
         }
     }
 
     /// Sorted.
     pub fn cells(&self) -> &[Node] {
-        self.cells.nodes()
+        &self.cells
     }
 
     #[inline]
     pub fn contains(&self, node: Node) -> bool {
-        self.cells.contains(node)
+        self.end(node).is_some()
     }
 
     #[inline]
     fn end(&self, node: Node) -> Option<End> {
-        if !self.contains(node) {
-            return None;
-        }
         Some(self.ends[self.cells().binary_search(&node).ok()?])
     }
 
@@ -83,8 +80,8 @@ impl ValuedGoals {
         all
     }
 
-    pub fn forget_cells(&mut self, grid: &Grid) {
-        self.cells.reset(grid.shape(), []);
+    pub fn forget_cells(&mut self) {
+        self.cells.clear();
     }
 
     /// Resolves the goals to cells again. Returns the cells that were added, removed or given another value.
@@ -94,7 +91,7 @@ impl ValuedGoals {
             .iter()
             .filter(|&&(node, (value, _))| self.value(node) != value);
         let mut changed = Vec::from_iter(changed.map(|&(node, _)| node));
-        (self.cells).reset(grid.shape(), ends.iter().map(|&(node, _)| node));
+        self.cells = ends.iter().map(|&(node, _)| node).collect();
         self.ends = ends.iter().map(|&(_, end)| end).collect();
         changed.extend(old.into_iter().filter(|&node| !self.contains(node)));
         changed

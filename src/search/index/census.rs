@@ -1,5 +1,7 @@
 //! Counting a map's tiles, to tell which index suits it.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use crate::grid::{Cell, CellChanges, Diagonals, Dir, Grid, Node};
@@ -29,7 +31,7 @@ struct Verdict {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Census {
+pub(in crate::search) struct Census {
     open: usize,
     /// Open tiles with two exits at most.
     narrow: usize,
@@ -39,12 +41,15 @@ pub(super) struct Census {
 }
 
 impl Census {
-    pub fn new(grid: &Grid) -> Self {
-        let mut census = Self::default();
-        for node in grid.shape().nodes() {
-            census.count(grid, node, |node| grid.cell(node), usize::wrapping_add);
+    /// Counts some cells that it has not counted yet.
+    pub fn add(&mut self, grid: &Grid, nodes: Range<Node>) {
+        for node in nodes {
+            self.count(grid, node, |node| grid.cell(node), usize::wrapping_add);
         }
-        census
+    }
+
+    pub fn forget_audition(&mut self) {
+        self.verdict = None;
     }
 
     /// Adds or subtracts what one cell counts for.
@@ -119,7 +124,7 @@ impl Census {
 
     /// The kinds of index that can serve the map, best first. The `present` one is favoured, so that
     /// a map near a threshold does not switch to and fro.
-    pub fn suitable(
+    pub(super) fn suitable(
         &self,
         grid: &Grid,
         present: Option<Kind>,

@@ -98,6 +98,11 @@ impl Sheet {
         self.wide.insert(wide)
     }
 
+    /// Its base, and each cell's offset from that. They mean nothing if it is wide.
+    pub fn offsets(&self) -> (Cost, &[u32]) {
+        (self.base, self.rows.0.as_flattened())
+    }
+
     /// Hints that its rows will soon be read.
     #[inline]
     pub(super) fn prefetch(&self) {

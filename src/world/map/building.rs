@@ -3,82 +3,115 @@
 use std::sync::Arc;
 
 use super::Map;
-use crate::grid::{Footprint, Grid, Pos, Revision, Sight};
+use super::derivation::Derivation;
+use crate::grid::{Footprint, Grid, Pos, Revision, Sight, TileCost};
 use crate::search::Navigator;
 use crate::world::ProfileGraph;
+use crate::world::graph::Use;
 use crate::world::link::Links;
 
 impl Map {
     pub(in crate::world) fn build(&mut self, links: &Links) {
-        let profiles = 0..self.spec.profiles.len();
-        self.graphs = Arc::new(profiles.map(|it| self.build_graph(it, links)).collect());
+        let graphs = self
+            .spec
+            .profiles
+            .iter()
+            .enumerate()
+            .map(|(profile, spec)| {
+                let is_wanted = spec.base == profile || self.uses[profile] != Use::Nothing;
+                is_wanted.then(|| self.build_graph(profile, links))
+            });
+        self.graphs = Arc::new(graphs.collect());
         self.sights = Vec::from_iter((0..self.terrains.len()).map(|it| self.build_sight(it)));
         self.sights_built = Revision::next();
+        self.sights_revision = Revision::next();
         self.dirty_tiles = Vec::new();
         self.dirty_links = Vec::new();
+        self.replaced_fogs.clear();
         self.walls_revision = Revision::next();
     }
 
-    pub(super) fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
-        let spec = &self.spec.profiles[profile];
-        let (mut terrain, mut tiles) = (self.terrains[spec.base].reader(), self.own_tiles(profile));
-        let exceptions = self.exceptions(spec.base, spec.fog.is_some());
-        let exceptions = exceptions.map(|at| (at, tiles.tile(at, true)));
-        let grid = Grid::with_costs(self.shape_for(profile), |at| terrain.cost(at), exceptions);
-        let mut grid = grid.with_y_up();
-        if spec.footprint != Footprint::ONE {
-            grid = grid.widened(spec.footprint);
+    /// Builds the graphs anew whose fogs have been replaced. Returns whether there were any.
+    pub(in crate::world) fn rebuild_fogged(&mut self, links: &Links) -> bool {
+        let replaced = std::mem::take(&mut self.replaced_fogs);
+        if replaced.is_empty() {
+            return false;
         }
-        self.fill_walk_data(&mut grid, profile);
-        for link in links
-            .from(self.id, &spec.name)
-            .filter(|link| !link.leaves_map())
-        {
+        for profile in self.built_profiles() {
+            let fog = &self.spec.profiles[profile].fog;
+            if fog
+                .as_ref()
+                .is_some_and(|(name, _)| replaced.contains(name))
+            {
+                self.graphs_mut()[profile] = Some(self.build_graph(profile, links));
+            }
+        }
+        self.derivations.iter_mut().for_each(Derivation::start_over);
+        // Agents look round again.
+        self.sights_built = Revision::next();
+        self.walls_revision = Revision::next();
+        true
+    }
+
+    fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
+        let spec = &self.spec.profiles[profile];
+        if spec.footprint != Footprint::ONE {
+            return Derivation::new(profile).finish(self, links);
+        }
+        let (mut terrain, mut tiles) = (self.terrains[spec.base].reader(), self.own_tiles(profile));
+        let (mut explored, layout) = (
+            self.explored(profile).map(|it| it.reader()),
+            self.shape.layout(),
+        );
+        let mut is_unexplored = |at: Pos| explored.as_mut().is_some_and(|it| !it.contains(at));
+        let cost = |at| {
+            if spec.fog.is_some() && is_unexplored(layout.to_offset(at).into()) {
+                return TileCost::ONE;
+            }
+            terrain.cost(at)
+        };
+        let exceptions = self
+            .exceptions(spec.base)
+            .map(|at| (at, tiles.tile(at, true)));
+        let mut grid = Grid::with_costs(self.shape_for(profile), cost, exceptions);
+        if spec.fog.is_some() {
+            grid.cover_with_fog(is_unexplored);
+        }
+        if self.has_footing(profile) {
+            for at in self.exceptions(spec.base) {
+                grid.set_walk_data(self.shape.node_inside(at), tiles.footing(at).into());
+            }
+        }
+        let grid = self.with_links(grid, profile, links);
+        ProfileGraph::new(
+            spec.name.clone(),
+            Navigator::with_memory_cap(grid, self.spec.memory_cap),
+        )
+    }
+
+    /// Makes a new grid into that of a profile, by adding the links within the map.
+    pub(super) fn with_links(&self, grid: Grid, profile: usize, links: &Links) -> Grid {
+        let mut grid = grid.with_y_up();
+        let links_from = links.from(self.id, &self.spec.profiles[profile].name);
+        for link in links_from.filter(|link| !link.leaves_map()) {
             // A link with an end off the map is refused, and so ignored.
             _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
         }
-        ProfileGraph {
-            name: spec.name.clone(),
-            navigator: Navigator::with_memory_cap(grid, self.spec.memory_cap),
-        }
-    }
-
-    fn fill_walk_data(&self, grid: &mut Grid, profile: usize) {
-        let (spec, shape) = (&self.spec.profiles[profile], &self.shape);
-        let has_fog = spec.fog.is_some();
-        if !has_fog && !self.terrains[spec.base].has_penalties() && self.obstacles.is_empty() {
-            return;
-        }
-        // Under a fog every tile is listed, so none need be reached through its neighbours.
-        let reach = if has_fog {
-            Footprint::ONE
-        } else {
-            spec.footprint
-        };
-        for tile in self.exceptions(spec.base, has_fog) {
-            for at in reach.placements(shape, tile) {
-                grid.set_walk_data(shape.node_inside(at), self.walk_data(at, profile));
-            }
-        }
+        grid
     }
 
     fn build_sight(&self, profile: usize) -> Sight {
         let (mut terrain, mut tiles) = (self.terrains[profile].reader(), self.own_tiles(profile));
         let is_opaque = |at| terrain.cost(at).is_blocked();
-        let exceptions = self.exceptions(profile, false);
-        let exceptions = exceptions.map(|at| (at, tiles.occluder(at)));
+        let exceptions = self.exceptions(profile).map(|at| (at, tiles.occluder(at)));
         Sight::with_shape(self.shape.clone(), is_opaque, exceptions)
     }
 
-    /// The loaded tiles that may have more to them than their cost in a profile's terrain. Under a fog,
-    /// that is every tile.
-    fn exceptions(&self, profile: usize, has_fog: bool) -> Box<dyn Iterator<Item = Pos> + '_> {
-        if has_fog {
-            return Box::new(self.shape.positions());
-        }
+    /// The loaded tiles that may have more to them than their cost in a profile's terrain.
+    fn exceptions(&self, profile: usize) -> impl Iterator<Item = Pos> {
         let detailed = self.terrains[profile].detailed();
         let detailed = detailed.map(|at| Pos::from(self.shape.layout().to_offset(at)));
         let tiles = detailed.chain(self.obstacles.tiles());
-        Box::new(tiles.filter(|&at| self.shape.node(at).is_some()))
+        tiles.filter(|&at| self.shape.node(at).is_some())
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 
 use glam::Vec2;
+use rustc_hash::FxHashMap;
 
 use super::Map;
+use super::derivation::Derivation;
 use crate::grid::{Edit, Footprint, Pos, Revision, TileCost};
 use crate::world::link::Links;
 use crate::world::{Change, ChangeLog, Cursor, Effect, Id, Place};
@@ -66,7 +68,8 @@ impl Map {
         let origin = self.geometry.origin;
         let translation = self.shape.move_origin(origin);
         if translation != Vec2::ZERO {
-            (self.graphs_mut().iter_mut()).for_each(|graph| graph.navigator.move_origin(origin));
+            (self.graphs_mut().iter_mut().flatten())
+                .for_each(|graph| graph.navigator.move_origin(origin));
         }
         let reshaping = Reshaping {
             map: self.id,
@@ -97,7 +100,8 @@ impl Map {
         }
         (self.sights.iter_mut()).for_each(|sight| sight.reshape(self.shape.clone(), &tiles));
         self.update_sights(&tiles);
-        for profile in 0..self.graphs.len() {
+        self.derivations.iter_mut().for_each(Derivation::start_over);
+        for profile in self.built_profiles() {
             self.reshape_graph(profile, &tiles, links, log);
         }
         (self.streaming.retired).extend(retired.into_iter().map(|slot| (log.head(), slot)));
@@ -106,18 +110,31 @@ impl Map {
 
     fn reshape_graph(&mut self, profile: usize, tiles: &[Pos], links: &Links, log: &mut ChangeLog) {
         let is_gone = |at| self.shape.node(at).is_none();
-        let old_links = self.graphs[profile].navigator.grid().links();
+        let old_links = self.navigator(profile).grid().links();
         let cut = Vec::from_iter(old_links.filter(|&(from, to, _)| is_gone(from) || is_gone(to)));
         for (from, to, _) in cut {
             self.apply(Edit::Link(from, to, TileCost::BLOCKED), profile, log);
         }
 
-        let mut graphs = std::mem::take(&mut self.graphs);
-        let navigator = &mut std::sync::Arc::make_mut(&mut graphs)[profile].navigator;
-        let data = |at| self.derived_tile(at, profile, true);
-        let cells = navigator.reshape(self.shape_for(profile), tiles, data);
-        self.graphs = graphs;
-        self.update_walk_data(tiles, profile);
+        let loaded = Vec::from_iter(
+            tiles
+                .iter()
+                .copied()
+                .filter(|&at| self.shape.node(at).is_some()),
+        );
+        let derived = self.derived_tiles(&loaded, profile).into_iter();
+        let mut derived =
+            FxHashMap::from_iter(derived.map(|(at, tile, footing)| (at, (tile, footing))));
+        let shape = self.shape_for(profile);
+        let Some(navigator) = self.navigator_mut(profile) else {
+            return;
+        };
+        let cells = navigator.reshape(shape, tiles, |at| derived[&at].0.clone());
+        for at in loaded {
+            if let Some((_, footing)) = derived.remove(&at) {
+                navigator.set_walk_data(navigator.grid().shape().node_inside(at), footing);
+            }
+        }
         if cells.iter().any(|it| it.before.walls != it.after.walls) {
             self.walls_revision = Revision::next();
         }
@@ -134,6 +151,7 @@ impl Map {
                     node,
                     profile,
                     effect,
+                    may_join: true,
                 });
             }
             // A wall that only a tile which has gone named is still on its neighbour.
@@ -146,7 +164,7 @@ impl Map {
         // A wide agent now fits, or no longer does, on tiles beside these.
         let spec = &self.spec.profiles[profile];
         if spec.footprint != Footprint::ONE {
-            beside.extend(self.affected_by(tiles, profile));
+            beside.extend(tiles);
         }
         let inside = links
             .from(self.id, &spec.name)

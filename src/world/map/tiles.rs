@@ -1,7 +1,12 @@
 //! What a map's terrain, obstacles and fog make of one tile, for one profile.
 
+use glam::IVec2;
+
 use super::Map;
-use crate::grid::{Dirs, Footprint, Layout, Occluder, Pos, TileCost, TileData, WalkData};
+use crate::grid::{
+    Dirs, Footing, Footprint, Layout, Occluder, Patch, Pos, TileCost, TileData, WalkData,
+    patches_round, widen, widen_footing,
+};
 use crate::world::ProfileSpec;
 use crate::world::obstacle::Obstruction;
 use crate::world::terrain::TerrainReader;
@@ -55,6 +60,28 @@ impl OwnTiles<'_> {
         walls.into_iter().filter(is_known).collect()
     }
 
+    /// How walking onto a tile differs from planning over it.
+    #[inline]
+    pub fn footing(&mut self, at: Pos) -> Footing {
+        if self.map.is_unexplored(at, self.profile) {
+            return Footing {
+                is_unexplored: true,
+                ..Footing::NONE
+            };
+        }
+        let ground = self.terrain.ground(self.layout.to_lattice(at));
+        let mut footing = Footing {
+            pace: ground.cost,
+            has_penalty: !ground.penalty.is_blocked(),
+            ..Footing::NONE
+        };
+        if let Some(obstruction) = self.obstruction(at) {
+            footing.has_penalty |= !obstruction.penalty.is_blocked();
+            footing.doors = obstruction.closed_doors;
+        }
+        footing
+    }
+
     /// What a tile puts in the way of the profile's sight.
     #[inline]
     pub fn occluder(&mut self, at: Pos) -> Occluder {
@@ -93,39 +120,74 @@ impl Map {
         layout.sides().into_iter().filter(is_named).collect()
     }
 
-    /// What a profile's graph is to hold for a tile, given its footprint and the tiles round it.
-    pub(super) fn derived_tile(&self, at: Pos, profile: usize, with_obstacles: bool) -> TileData {
-        let single = |at| {
-            let mut tiles = self.own_tiles(profile);
-            let mut tile = tiles.tile(at, with_obstacles);
-            tile.walls = tile.walls | self.walls_facing(at, |it| tiles.tile(it, false).walls);
-            tile
-        };
-        match self.spec.profiles[profile].footprint {
-            Footprint::ONE => single(at),
-            wide => wide.wide_tile(&self.shape, at, single),
+    /// What a profile's graph is to hold for each tile that depends on some tiles of the terrain, in the order of those.
+    pub(super) fn derived_tiles(
+        &self,
+        changed: &[Pos],
+        profile: usize,
+    ) -> Vec<(Pos, TileData, WalkData)> {
+        let (mut own, footprint) = (
+            self.own_tiles(profile),
+            self.spec.profiles[profile].footprint,
+        );
+        if footprint == Footprint::ONE {
+            let derived = changed.iter().map(|&at| {
+                let mut tile = own.tile(at, true);
+                tile.walls = tile.walls | self.walls_facing(at, |it| own.tile(it, false).walls);
+                (at, tile, own.footing(at).into())
+            });
+            return derived.collect();
         }
+        let mut derived = Vec::new();
+        for patch in patches_round(footprint, &self.shape, changed) {
+            let (tiles, footing) = self.derived_patch(patch, profile, true);
+            let places = patch.tiles(&self.shape).zip(tiles).zip(footing);
+            derived.extend(places.filter_map(|((at, tile), footing)| Some((at?, tile, footing))));
+        }
+        derived.sort_by_key(|it| it.0);
+        derived.dedup_by_key(|it| it.0);
+        derived
     }
 
-    /// How walking onto a tile of a profile's graph differs from planning over it.
-    pub(super) fn walk_data(&self, at: Pos, profile: usize) -> WalkData {
-        let (mut tiles, mut data) = (self.own_tiles(profile), WalkData::default());
-        let (mut pace, mut has_penalty) = (TileCost::BLOCKED, false);
-        for tile in tiles.spec.footprint.tiles(&self.shape, at) {
-            if self.is_unexplored(tile, profile) {
-                data.is_unexplored = true;
-                continue;
-            }
-            let ground = tiles.terrain.ground(tiles.layout.to_lattice(tile));
-            pace = pace.max(ground.cost);
-            has_penalty |= !ground.penalty.is_blocked();
-            if let Some(it) = tiles.obstruction(tile) {
-                has_penalty |= !it.penalty.is_blocked();
-                data.doors.extend(it.closed_doors);
-            }
+    /// What a profile's graph is to hold on each place of a patch. The second list is empty unless `with_footing`.
+    pub(super) fn derived_patch(
+        &self,
+        patch: Patch,
+        profile: usize,
+        with_footing: bool,
+    ) -> (Vec<TileData>, Vec<WalkData>) {
+        let (mut own, footprint) = (
+            self.own_tiles(profile),
+            self.spec.profiles[profile].footprint,
+        );
+        let tiles = widen(footprint, &self.shape, patch, |at| own.tile(at, true));
+        let footing = with_footing
+            .then(|| widen_footing(footprint, &self.shape, patch, |at| own.footing(at)));
+        (tiles, footing.unwrap_or_default())
+    }
+
+    /// Whether walking can differ from planning anywhere, for a profile.
+    pub(super) fn has_footing(&self, profile: usize) -> bool {
+        let spec = &self.spec.profiles[profile];
+        spec.fog.is_some() || self.terrains[spec.base].has_penalties() || !self.obstacles.is_empty()
+    }
+
+    /// Whether a profile would fit on a tile if there were no obstacles.
+    pub(super) fn is_open_but_for_obstacles(&self, at: Pos, profile: usize) -> bool {
+        let (mut own, footprint) = (
+            self.own_tiles(profile),
+            self.spec.profiles[profile].footprint,
+        );
+        if footprint == Footprint::ONE {
+            return !own.tile(at, false).cost.is_blocked();
         }
-        data.pace = Some(pace).filter(|pace| has_penalty && !pace.is_blocked());
-        data
+        let patch = Patch {
+            corner: own.layout.to_lattice(at),
+            size: IVec2::ONE,
+        };
+        !widen(footprint, &self.shape, patch, |at| own.tile(at, false))[0]
+            .cost
+            .is_blocked()
     }
 
     /// What a tile puts in the way of a profile's sight, with the walls on all its sides.

@@ -139,9 +139,7 @@ impl<'g> Pilot<'_, 'g> {
     pub fn terrain(&self) -> Terrain<'g> {
         const NONE: &Terms = &Terms::NONE;
         let Ground { graph, task, .. } = *self.ground;
-        let grid: &Grid = graph.owner.graphs()[self.mover().profile()]
-            .navigator
-            .grid();
+        let grid: &Grid = graph.owner.navigator(self.mover().profile()).grid();
         let terms = task
             .query
             .as_deref()

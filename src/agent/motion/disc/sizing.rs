@@ -3,7 +3,7 @@
 use super::pilot::Pilot;
 use crate::grid::Pos;
 use crate::places::Rings;
-use crate::planner::{Asker, Fields, Method, Order, Pursuit, Query};
+use crate::planner::{Among, Asker, Fields, Method, Order, Pursuit, Query};
 use crate::search::{Algorithm, Goal, Near};
 use crate::steering::{Lead, Stop};
 use crate::world::GraphView;
@@ -17,7 +17,7 @@ pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Field
     } = query.method
     {
         // A field may lead through gaps that the disc does not fit, so it searches for the field's goal.
-        let base = |it: GraphView| (it.map, it.owner.spec.profiles[it.profile].base);
+        let base = |it: GraphView| (it.map, it.base());
         if let Ok(view) = fields.get(field, asker.world)
             && view.graph.profile != graph.profile
             && base(view.graph) == base(graph)
@@ -25,13 +25,18 @@ pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Field
         {
             query.method = Method::Search(Algorithm::Auto);
             query.goal = Goal {
-                limit: query.goal.limit,
+                limit: view.limit_for(query.goal.limit),
                 ..view.field.goal().clone()
             };
             query.has_choice = query.goal.targets.len() > 1;
             if span > 1 && query.goal.near == Near::On {
                 query.goal.near = Near::Within(0);
             }
+        }
+    } else if let Some(among) = &query.among {
+        // The disc may not fit on an entity's own tile, so it chooses the nearest that it can cover.
+        if span > 1 && *among != Among::Fog && order.options.ends_on_target() {
+            query.goal.near = Near::Within(0);
         }
     } else if span > 1
         && query.map == graph.map

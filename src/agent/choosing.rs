@@ -1,0 +1,92 @@
+//! What an agent does while it has yet to choose one of many targets.
+
+use super::journey::Phase;
+use super::replan::Reason;
+use super::shared::Context;
+use super::state::Agent;
+use super::task::Look;
+use crate::planner::{Among, Host, MAX_NEWS, Outcome, Query};
+use crate::world::NavError;
+
+/// An agent that can get to none of its targets reads the news of them after this many frames, which no player notices.
+const NEWS_INTERVAL: u32 = 16;
+/// Reading this many pieces of news is one unit of work.
+const NEWS_PER_UNIT: u64 = 8;
+
+/// How things stand now for a query.
+fn look(query: &Query, cx: &Context) -> Look {
+    let map = cx.world.map(query.map).ok();
+    Look {
+        frame: cx.shared.clock.frame,
+        news: cx.shared.targets.news_count(),
+        view: match query.among {
+            Some(Among::Fog) => map.map(|it| it.fogs_fallen),
+            Some(Among::Entities {
+                firing: Some(_), ..
+            }) => map.map(|it| it.sights_revision),
+            _ => None,
+        },
+    }
+}
+
+/// Keeps the targets of a choosing agent filed, for about `budget` units of work. If the agent can get to none of them, it
+/// asks again when that may have changed. Returns the work done, and whether its question can be answered yet.
+pub(super) fn watch(
+    agent: &mut Agent,
+    is_new: bool,
+    (host, budget): (&dyn Host, u64),
+    cx: &mut Context,
+) -> (u64, bool) {
+    let Some(query) = agent.task.query.clone().filter(|it| it.among.is_some()) else {
+        return (0, true);
+    };
+    let (mut work, mut is_ready) = (0, true);
+    if let Some(Among::Entities { pool, .. }) = &query.among {
+        work += (cx.shared.targets).file((pool, query.map), (cx.world, host), budget);
+        is_ready = cx.shared.targets.index(pool, query.map).is_some();
+    }
+    let (then, now, phase) = (agent.task.last_look, look(&query, cx), agent.journey.phase);
+    if is_new {
+        agent.task.last_look = now;
+    }
+    let is_partial = agent
+        .journey
+        .current_route()
+        .is_some_and(|it| it.shortfall.is_some());
+    let is_due = !is_new && is_ready && now.frame.wrapping_sub(then.frame) >= NEWS_INTERVAL;
+    if !(is_due && (is_partial || matches!(phase, Phase::Failed(_))))
+        || cx.shared.queue.has(agent.signals.id)
+        || work >= budget
+    {
+        return (work, is_ready);
+    }
+    agent.task.last_look = now;
+    let mut has_news = now.view != then.view;
+    if let Some(Among::Entities { pool, claims, .. }) = &query.among {
+        has_news |= (cx.shared.targets).has_news((pool, query.map), *claims, then.news);
+        work += (now.news - then.news).min(MAX_NEWS as u64) / NEWS_PER_UNIT;
+    }
+    match phase {
+        _ if !has_news => {}
+        // News of targets that were out of reach seldom helps, so others go first.
+        Phase::Failed(NavError::NoPath(_)) => agent.react(Reason::MapOpened, cx.shared),
+        _ => agent.react(Reason::TargetMoved, cx.shared),
+    }
+    (work, is_ready)
+}
+
+/// Drops a route to an entity that has moved, gone or lost its tag since it was filed. The agent then asks again.
+pub(super) fn confirm(agent: &Agent, outcome: &mut Outcome, host: &dyn Host, cx: &mut Context) {
+    let targets = &mut cx.shared.targets;
+    if let Outcome::Found(way) = outcome
+        && way.route.shortfall.is_none()
+        && let Some(rival) = way.route.query.rival(way.route.target)
+        && let Some(query) = &agent.task.query
+        && let Some(Among::Entities { pool, .. }) = &query.among
+    {
+        let is_member = targets.tags.members(pool).rank(rival.id).is_some();
+        if !(is_member && targets.confirm(rival.id, query.map, cx.world, host)) {
+            *outcome = Outcome::Unsure(None);
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! One field that agents share: following its target and the edits, and covering the ground that its agents need.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::fugitives::Fugitives;
+use super::goals::{FieldSpec, GoalFinder};
+use super::view::FieldView;
+use crate::grid::{Cost, Edit, Pages, Revision};
+use crate::planner::Asker;
+use crate::planner::flight::Fugitive;
+use crate::search::{Field, Goal};
+use crate::world::{Change, Effect, GraphView, NavError};
+
+/// A field that has been brought up to date this often, and is still behind, is not worth waiting for.
+const MAX_LAG: u32 = 4;
+/// Beginning a field takes one unit of work for this many blocks of its map, and one for each of its goals' cells.
+const BLOCKS_PER_UNIT: usize = 128;
+/// Telling a field of one change takes this much work.
+const WORK_PER_CHANGE: u64 = 2;
+
+#[derive(Debug)]
+pub(super) struct SharedField {
+    pub spec: FieldSpec,
+    current: Result<Field, NavError>,
+    /// The field being built for a target that has moved.
+    next: Option<Field>,
+    /// A copy of the current field, which questions that cannot wait grow beyond its reach. No agent reads it, so a
+    /// question on one peer of a networked game changes nothing there.
+    at_once: Mutex<Option<Field>>,
+    /// The state of the graph that the fields have been told of.
+    seen: Option<Revision>,
+    pages: Option<Arc<Pages>>,
+    finder: GoalFinder,
+    /// The goals of the latest field to be begun.
+    goals: Vec<(Goal, f32)>,
+    /// The greatest limit of the agents that follow it in this plan. It is infinite if one of them has none.
+    followed_within: Option<f32>,
+    fugitives: Fugitives,
+    /// Changes when the distances do, or the ground that the fugitives run over.
+    shown: Revision,
+    /// How often it has changed since it last had nothing to do.
+    lag: u32,
+}
+
+impl SharedField {
+    pub fn new(spec: FieldSpec) -> Self {
+        Self {
+            spec,
+            current: Err(NavError::FieldNotReady),
+            next: None,
+            at_once: Mutex::default(),
+            seen: None,
+            pages: None,
+            finder: GoalFinder::default(),
+            goals: Vec::new(),
+            followed_within: None,
+            fugitives: Fugitives::default(),
+            shown: Revision::next(),
+            lag: 0,
+        }
+    }
+
+    fn is_behind(&self) -> bool {
+        self.next.is_some()
+            || self
+                .current
+                .as_ref()
+                .is_ok_and(|field| !field.is_caught_up())
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_behind() || (self.current.is_ok() && self.fugitives.are_waiting())
+    }
+
+    /// Whether it, or with `flee` the ways away from it, will soon be more up to date than now.
+    pub fn is_catching_up(&self, flee: bool) -> bool {
+        let is_behind = if flee {
+            self.is_busy()
+        } else {
+            self.is_behind()
+        };
+        (is_behind && self.lag < MAX_LAG) || matches!(self.current, Err(NavError::FieldNotReady))
+    }
+
+    pub fn forget_agents(&mut self) {
+        self.followed_within = None;
+        self.fugitives.clear();
+    }
+
+    pub fn add_follower(&mut self, limit: Option<f32>) {
+        let limit = limit.unwrap_or(f32::INFINITY);
+        self.followed_within = Some(self.followed_within.map_or(limit, |it| it.max(limit)));
+    }
+
+    pub fn add_fugitive(&mut self, mut fugitive: Fugitive) {
+        fugitive.limit = fugitive
+            .limit
+            .into_iter()
+            .chain(self.spec.limit())
+            .reduce(f32::min);
+        self.fugitives.add(fugitive);
+    }
+
+    pub fn fail(&mut self, reason: NavError) {
+        self.current = Err(reason);
+        self.next = None;
+        self.at_once = Mutex::default();
+    }
+
+    /// Takes in the changes to the maps. If it `may_look`, it also looks where its target is, and begins a new field if it needs
+    /// one. Returns the work done.
+    pub fn follow(&mut self, asker: Asker, changes: &[Change], may_look: bool) -> u64 {
+        let (graph, mut work) = (asker.graph, 0);
+        work += self.take_in(graph, changes);
+        if self.fugitives.begin_plan(graph) {
+            self.shown = Revision::next();
+        }
+        if may_look {
+            match self.finder.find(&self.spec, asker, &mut work) {
+                Ok(goals) => work += self.aim_at(graph, goals),
+                Err(reason) => self.fail(reason),
+            }
+        }
+        self.fit_reach(graph);
+        work
+    }
+
+    fn take_in(&mut self, graph: GraphView, changes: &[Change]) -> u64 {
+        let (grid, mut work) = (graph.grid(), 0);
+        if self.seen.replace(grid.revision()) != self.seen {
+            self.at_once = Mutex::default();
+        }
+        let is_reshaped = self.pages.as_ref() != grid.shape().pages();
+        if is_reshaped {
+            self.pages = grid.shape().pages().cloned();
+        }
+        let changes = changes
+            .iter()
+            .filter(|it| it.concerns(graph.map, graph.profile));
+        if changes
+            .clone()
+            .any(|change| change.effect == Effect::Rebuilt)
+        {
+            self.fail(NavError::FieldNotReady);
+        }
+        for field in self.next.iter_mut().chain(&mut self.current) {
+            if is_reshaped {
+                field.reshape(grid);
+            }
+            for &Change { place, node, .. } in changes.clone() {
+                // This has the field look again at every step onto the tile.
+                field.note(grid, Edit::Cost(place.tile, grid.cost(place.tile)));
+                if is_reshaped {
+                    field.note_cell(grid, node);
+                }
+                work += WORK_PER_CHANGE;
+            }
+        }
+        work
+    }
+
+    /// Begins a field for these goals, unless it has one or is still building one. Returns the work done.
+    fn aim_at(&mut self, graph: GraphView, goals: Vec<(Goal, f32)>) -> u64 {
+        if self.current.is_ok() && (self.next.is_some() || self.goals == goals) {
+            return 0;
+        }
+        let mut new = match Field::with_values(graph.grid(), goals.clone()) {
+            Ok(field) => field,
+            Err(reason) => {
+                self.fail(reason.into());
+                return 0;
+            }
+        };
+        let work = graph.grid().block_count() / BLOCKS_PER_UNIT + new.goal_cells().len();
+        self.goals = goals;
+        if let Ok(current) = &self.current {
+            new.set_reach(current.reach());
+            self.next = Some(new);
+        } else {
+            self.current = Ok(new);
+            self.fugitives.forget_trails();
+        }
+        work as u64
+    }
+
+    /// Has the fields cover what the agents need. A field that has no agent keeps its reach, which at first is the whole map.
+    fn fit_reach(&mut self, graph: GraphView) {
+        let Ok(current) = &mut self.current else {
+            return;
+        };
+        let followed = self.followed_within.map(|it| current.reach_for(Some(it)));
+        let fled = self.fugitives.reach(current, graph);
+        let most = current.reach_for(self.spec.limit());
+        let reach = match followed.max(fled) {
+            None if most < Cost::MAX => most,
+            None => current.reach(),
+            // With some to spare, the field need not grow at each step of a fugitive.
+            Some(needed) if (needed..needed.saturating_mul(2)).contains(&current.reach()) => {
+                current.reach()
+            }
+            Some(needed) => needed.saturating_add(needed / 4),
+        };
+        let reach = reach.min(most.saturating_add(most / 4));
+        current.set_reach(reach);
+        if let Some(next) = &mut self.next {
+            next.set_reach(reach);
+        }
+    }
+
+    /// Builds, repairs and finds ways to flee for about `budget` units of work, and returns how many it did.
+    pub fn update(&mut self, graph: GraphView, budget: u64) -> u64 {
+        let mut work = 0;
+        loop {
+            // A target that keeps moving must not starve the ways to flee.
+            let left = budget.saturating_sub(work);
+            let share = if self.fugitives.are_waiting() {
+                left.div_ceil(2)
+            } else {
+                left
+            };
+            let done = self.update_distances(graph, share);
+            work += done;
+            let Ok(field) = &self.current else { break };
+            let searched = self
+                .fugitives
+                .lead(field, graph, budget.saturating_sub(work));
+            work += searched;
+            if work >= budget || done + searched == 0 || !self.is_busy() {
+                break;
+            }
+        }
+        self.lag *= u32::from(self.is_busy());
+        work
+    }
+
+    fn update_distances(&mut self, graph: GraphView, budget: u64) -> u64 {
+        let Ok(current) = &mut self.current else {
+            return 0;
+        };
+        let (repairs, covered) = (current.repairs(), current.covered());
+        // The field for a target that has moved gets half at least, however the old one is edited.
+        let share = if self.next.is_some() {
+            budget / 2
+        } else {
+            budget
+        };
+        let mut work = current.update(graph.grid(), share);
+        work += (self.next.as_mut()).map_or(0, |next| next.update(graph.grid(), budget - work));
+        let mut has_changed = current.repairs() != repairs;
+        if let Some(next) = (self.next).take_if(|next| next.repairs() > 0) {
+            *current = next;
+            self.at_once = Mutex::default();
+            has_changed = true;
+        }
+        if has_changed {
+            self.lag += 1;
+            self.fugitives.note_change();
+        }
+        if has_changed || current.covered() != covered {
+            self.shown = Revision::next();
+            self.fugitives.look_again();
+            self.fit_reach(graph);
+        }
+        work
+    }
+
+    /// The field, if it has been told of every edit to its graph.
+    pub fn view<'a>(
+        &'a self,
+        graph: Result<GraphView<'a>, NavError>,
+    ) -> Result<FieldView<'a>, NavError> {
+        let (field, graph) = (self.current.as_ref().map_err(|&reason| reason)?, graph?);
+        if self.seen != Some(graph.grid().revision()) {
+            return Err(NavError::FieldNotReady);
+        }
+        Ok(FieldView {
+            field,
+            graph,
+            revision: self.shown,
+            limit: self.spec.limit(),
+            flights: self.fugitives.flights(),
+            is_outdated: self.next.is_some(),
+        })
+    }
+
+    /// Answers a question about its `view`. If the field does not reach far enough for that, a copy is grown until it does.
+    pub fn ask<T>(
+        &self,
+        view: FieldView,
+        question: impl Fn(FieldView) -> Result<T, NavError>,
+    ) -> Result<T, NavError> {
+        let mut answer = question(view);
+        let is_wanting = |answer: &Result<T, _>| matches!(answer, Err(NavError::FieldNotReady));
+        if !is_wanting(&answer) || view.field.reach() == Cost::MAX {
+            return answer;
+        }
+        let mut copy = self.at_once.lock().unwrap_or_else(PoisonError::into_inner);
+        let (field, grid) = (
+            copy.get_or_insert_with(|| view.field.clone()),
+            view.graph.grid(),
+        );
+        loop {
+            field.update(grid, u64::MAX);
+            answer = question(FieldView { field, ..view });
+            if !is_wanting(&answer) || field.is_settled() {
+                return answer;
+            }
+            field.set_reach(field.covered().saturating_add(field.covered() / 2));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Reading the change log for a question that has failed: whether it is worth asking again.
+
+use super::review::PARTS_PER_UNIT;
+use super::survey::around;
+use super::{Among, Method, Query, Targets, Terrain};
+use crate::grid::Node;
+use crate::search::{Filter, steps_over};
+use crate::world::{Change, Effect};
+
+/// With more changes than this, or more listed targets, they are not looked at one by one.
+const MANY_CHANGES: usize = 256;
+const MANY_TARGETS: usize = 64;
+/// In steps. Looking further than this round each change for a target would take longer than the search.
+const MAX_RANGE: u32 = 64;
+
+/// Whether some changes could let a query succeed from the cell `start`, or fail for another reason. It adds the
+/// [parts](PARTS_PER_UNIT) of work that it takes to `parts`.
+pub(crate) fn is_worth_retrying(
+    query: &Query,
+    (terrain, targets): (Terrain, &Targets),
+    start: Option<Node>,
+    changes: &[Change],
+    parts: &mut u64,
+) -> bool {
+    let graph = terrain.graph;
+    let may_leave_map = terrain.may_leave_map(query);
+    let mut gains = changes.iter().filter(|it| {
+        it.effect != Effect::Dearer && (may_leave_map || it.concerns(graph.map, graph.profile))
+    });
+    *parts += 2 + changes.len() as u64 / 16;
+    // The regions tell nothing about other maps, or about the way out from under an obstacle.
+    let is_searched = matches!(query.method, Method::Search(_)) && !may_leave_map;
+    let (Some(start), true) = (
+        start.filter(|&it| graph.grid().cell(it).is_open()),
+        is_searched,
+    ) else {
+        return gains.next().is_some();
+    };
+    let goal = &query.goal;
+    let limit = Filter::limit_for(goal.limit).unwrap_or(0);
+    // Without these, a path exists if any end is in the agent's region.
+    let is_plain = goal.limit.is_none() && goal.terms.is_empty() && !goal.or_closest;
+    gains.enumerate().any(|(nth, change)| {
+        if change.effect == Effect::Rebuilt || nth >= MANY_CHANGES {
+            return true;
+        }
+        *parts += PARTS_PER_UNIT / 4;
+        let node = graph.shape().node(change.place.tile);
+        match node.and_then(|it| graph.navigator.lower_bound(start, it)) {
+            None => {
+                query.among.is_none() && may_be_an_end(query, (terrain, targets), change, parts)
+            }
+            Some(least) if least > limit && !goal.terms.allows_one_step() => false,
+            Some(_) => {
+                !is_plain
+                    || change.may_join
+                    || may_be_an_end(query, (terrain, targets), change, parts)
+            }
+        }
+    })
+}
+
+/// Whether the tile of a change is so near to a target that a path could end on it.
+fn may_be_an_end(
+    query: &Query,
+    (Terrain { graph, .. }, targets): (Terrain, &Targets),
+    change: &Change,
+    parts: &mut u64,
+) -> bool {
+    let (shape, layout, tile) = (graph.shape(), graph.grid().layout(), change.place.tile);
+    // A footprint reaches along both axes, which is twice as many steps where there are no diagonals.
+    let range = query.end_range(graph) + graph.grid().footprint().span() as u32 - 1;
+    let is_near = |&target: &_| steps_over(layout, shape.shortest_line(tile, target)) <= range;
+    match &query.among {
+        None => query.goal.targets.len() > MANY_TARGETS || query.goal.targets.iter().any(is_near),
+        // A tile in the fog is open already.
+        Some(Among::Fog) => false,
+        Some(Among::Entities { pool, .. }) => {
+            let (members, at) = (targets.tags.members(pool), layout.to_lattice(tile));
+            let (Some(index), ..=MAX_RANGE) = (targets.index(pool, graph.map), range) else {
+                return true;
+            };
+            let is_target = |&id: &_| {
+                *parts += PARTS_PER_UNIT / 4;
+                members.rank(id).is_some()
+                    && index
+                        .spot(id)
+                        .is_some_and(|it| it.tiles.iter().any(is_near))
+            };
+            // All are counted, since the order of the index differs between the peers of a networked game.
+            (index
+                .between(shape, around(layout, [at, at], range))
+                .filter(is_target))
+            .count()
+                > 0
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Finding which of very many targets is the nearest, for work in proportion to the ground that lies nearer.
+//!
+//! A *survey* is the first stage of a job whose query is [`Among`] entities or a fog. It spreads out from the agent until it
+//! has come to a target, and narrows the query to that one. An ordinary search then finds the route.
+
+mod entities;
+mod scope;
+mod waves;
+
+pub(super) use entities::around;
+use entities::{EntitySurvey, PoolView};
+use scope::Outset;
+pub(super) use scope::Scope;
+use waves::Waves;
+
+use super::origin::Start;
+use super::{Among, Query};
+use crate::grid::{Cost, Node};
+use crate::search::{Filter, NoPath};
+use crate::world::NavError;
+
+/// Looking through a block for a tile in the fog takes this much work.
+const WORK_TO_SCAN: u64 = 8;
+/// Checking one tile on the edge of a fog takes this much work. The check of a whole edge cannot pause, so it is made only
+/// for an edge that is no longer than this.
+const WORK_PER_EDGE_TILE: u64 = 2;
+const MAX_LISTED_EDGE: usize = 1024;
+
+/// It can pause. If a map changes meanwhile, the target that it finds may not be the nearest.
+#[derive(Debug, Default)]
+pub(super) struct Survey {
+    waves: Waves,
+    outset: Outset,
+    /// The work done so far.
+    work: u64,
+    entities: EntitySurvey,
+    /// The nearest cell in the fog that has been reached, with its distance.
+    nearest_unexplored: Option<(Cost, Node)>,
+}
+
+impl Survey {
+    /// Starts over from the tiles that an agent on the cell `own` can head for.
+    pub fn begin(&mut self, scope: Scope, own: Node, starts: &[Start]) -> Result<(), NavError> {
+        let Scope { terrain, query, .. } = scope;
+        let escapes = starts.iter().filter(|it| !it.escape.is_empty());
+        let starts = escapes.map(|it| it.node).chain([own]);
+        self.work = 0;
+        self.entities = EntitySurvey::default();
+        self.nearest_unexplored = None;
+        self.outset.limit = Filter::limit_for(query.goal.limit)?;
+        self.outset.starts.clear();
+        if !terrain.may_leave_map(query) {
+            self.outset.starts.extend(starts.clone());
+        }
+        self.waves.begin(terrain, query, starts, &mut self.work)
+    }
+
+    /// Lets it go on after the maps have been edited.
+    pub fn catch_up(&mut self, terrain: super::Terrain) {
+        self.waves.catch_up(terrain);
+    }
+
+    /// Goes on, taking the work from `budget`. Returns the narrowed query, or `None` if the budget runs out first.
+    pub fn resume(&mut self, scope: Scope, budget: &mut u64) -> Result<Option<Query>, NavError> {
+        let pool = match &scope.query.among {
+            Some(Among::Entities {
+                pool,
+                claims,
+                firing,
+            }) => Some(PoolView {
+                scope,
+                members: scope.targets.tags.members(pool),
+                // The agent asks again once the pool has been filed.
+                index: (scope.targets.index(pool, scope.graph.map))
+                    .ok_or(NavError::FieldNotReady)?,
+                claims: *claims,
+                firing: *firing,
+            }),
+            _ => None,
+        };
+        while *budget > 0 {
+            let mut work = 0;
+            let narrowed = match pool {
+                Some(pool) => (self.entities).step(pool, &mut self.waves, &self.outset, &mut work),
+                None => self.step_towards_fog(scope, &mut work),
+            };
+            self.work += work;
+            *budget = budget.saturating_sub(work);
+            if let Some(query) = narrowed? {
+                *budget = budget.saturating_sub(query.setup_work(scope.graph));
+                return Ok(Some(query));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first tile in the fog on any path is on the fog's edge, so the waves need not know the edge. That is listed only
+    /// once they have taken as much work as listing it does.
+    fn step_towards_fog(
+        &mut self,
+        scope: Scope,
+        work: &mut u64,
+    ) -> Result<Option<Query>, NavError> {
+        let Scope {
+            terrain,
+            graph,
+            query,
+            ..
+        } = scope;
+        let front = self.waves.front();
+        let has_ended = front.is_none_or(|it| it > self.outset.limit);
+        if let Some((cost, node)) = self.nearest_unexplored
+            && (has_ended || front.is_some_and(|it| cost <= it))
+        {
+            return Ok(Some(query.with_targets(&[graph.shape().pos(node)])));
+        }
+        let listing = WORK_PER_EDGE_TILE * graph.fog_edge_len() as u64;
+        let is_listing_due = self.nearest_unexplored.is_none() && self.work > listing;
+        if graph.fog_edge_len() <= MAX_LISTED_EDGE && (has_ended || is_listing_due) {
+            *work += listing;
+            let mut frontier = terrain.world.frontier(graph, terrain.profile);
+            frontier.retain(|&tile| {
+                self.outset
+                    .may_reach(graph, graph.shape().node_inside(tile))
+            });
+            return Ok(Some(Query {
+                has_choice: true,
+                ..query.with_targets(&frontier)
+            }));
+        }
+        if has_ended {
+            return Err(front
+                .map_or(NoPath::Unreachable, |_| NoPath::OverLimit)
+                .into());
+        }
+        if let Some((on, block)) = self.waves.advance(terrain, query, work)?
+            && on.map == graph.map
+            && let Some(wave) = self.waves.on(graph.map)
+        {
+            let grid = graph.grid();
+            let is_wanted = |node| grid.is_unexplored(node) && node != wave.filter.start;
+            let nearest = wave.nearest_in(grid, block, is_wanted);
+            self.nearest_unexplored = self.nearest_unexplored.into_iter().chain(nearest).min();
+            *work += WORK_TO_SCAN;
+        }
+        Ok(None)
+    }
+}

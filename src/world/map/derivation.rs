@@ -1,0 +1,125 @@
+//! Building the graph of a wide profile a little at a time.
+
+use super::Map;
+use crate::grid::{Filling, Pos};
+use crate::search::Assembly;
+use crate::world::ProfileGraph;
+use crate::world::link::Links;
+
+/// Chunks that come or go make a derivation start over. After this many starts it does not pause, since they may never stop.
+const MAX_STARTS: u32 = 3;
+/// Widening a patch takes one unit of work for so many of the tiles that it reads. Obstacles, penalties and fogs make that four times as much.
+const READ_PER_UNIT: usize = 2;
+
+#[derive(Debug, Default)]
+enum Stage {
+    #[default]
+    NotBegun,
+    /// With whether walking can differ from planning anywhere.
+    Filling(Box<Filling>, bool),
+    Assembling(Box<Assembly>),
+    Done(Box<Assembly>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Derivation {
+    pub profile: usize,
+    stage: Stage,
+    starts: u32,
+    /// The tiles, and the ends of the links, that have changed since it began.
+    pub tiles: Vec<Pos>,
+    pub link_ends: Vec<(Pos, Pos)>,
+}
+
+impl Derivation {
+    pub fn new(profile: usize) -> Self {
+        Self {
+            profile,
+            ..Self::default()
+        }
+    }
+
+    pub fn note_edits(&mut self, tiles: &[Pos], link_ends: &[(Pos, Pos)]) {
+        if !matches!(self.stage, Stage::NotBegun) {
+            self.tiles.extend(tiles);
+            self.link_ends.extend(link_ends);
+        }
+    }
+
+    pub fn start_over(&mut self) {
+        *self = Self {
+            starts: self.starts,
+            ..Self::new(self.profile)
+        };
+    }
+
+    pub fn is_done(&self) -> bool {
+        matches!(self.stage, Stage::Done(_))
+    }
+
+    /// Goes on for about `budget` units of work, and returns how many it did.
+    pub fn advance(&mut self, map: &Map, links: &Links, budget: u64) -> u64 {
+        let mut work = 0;
+        while !self.is_done() && (work < budget || self.starts >= MAX_STARTS) {
+            work += self.step(map, links);
+        }
+        work
+    }
+
+    fn step(&mut self, map: &Map, links: &Links) -> u64 {
+        let (profile, mut work) = (self.profile, 0);
+        let footprint = map.spec.profiles[profile].footprint;
+        self.stage = match std::mem::take(&mut self.stage) {
+            Stage::NotBegun => {
+                self.starts += 1;
+                let filling = Filling::new(map.shape_for(profile), footprint);
+                Stage::Filling(Box::new(filling), map.has_footing(profile))
+            }
+            Stage::Filling(mut filling, has_footing) => {
+                let fill = |filling: &mut Filling| {
+                    let patch = filling.next_patch()?;
+                    let (tiles, footing) = map.derived_patch(patch, profile, has_footing);
+                    filling.put_patch(patch, &tiles, footing);
+                    let read = (patch.size + footprint.span() as i32).element_product() as usize;
+                    Some(
+                        ((read + patch.len() / 2) * (1 + 3 * usize::from(has_footing))
+                            / READ_PER_UNIT) as u64,
+                    )
+                };
+                let done = (filling.make_room())
+                    .or_else(|| fill(&mut filling))
+                    .or_else(|| filling.join());
+                work = done.unwrap_or(0);
+                match done {
+                    Some(_) => Stage::Filling(filling, has_footing),
+                    None => Stage::Assembling(Box::new(Assembly::new(map.with_links(
+                        filling.finish(),
+                        profile,
+                        links,
+                    )))),
+                }
+            }
+            Stage::Assembling(mut assembly) => match assembly.advance() {
+                Some(done) => {
+                    work = done;
+                    Stage::Assembling(assembly)
+                }
+                None => Stage::Done(assembly),
+            },
+            done @ Stage::Done(_) => done,
+        };
+        work
+    }
+
+    /// The graph, whatever work that takes. It has yet to take in the edits that were noted.
+    pub fn finish(mut self, map: &Map, links: &Links) -> ProfileGraph {
+        loop {
+            if let Stage::Done(assembly) = self.stage {
+                let mut navigator = assembly.finish(map.spec.memory_cap);
+                navigator.move_origin(map.shape.origin());
+                return ProfileGraph::new(map.spec.profiles[self.profile].name.clone(), navigator);
+            }
+            self.step(map, links);
+        }
+    }
+}
