@@ -77,7 +77,7 @@ impl Land {
     }
 
     /// `count` chunks in rows of `across`.
-    fn spawn_chunks(&mut self, count: u32, across: u32) {
+    pub fn spawn_chunks(&mut self, count: u32, across: u32) {
         (0..count).for_each(|nth| _ = self.spawn(uvec2(nth % across, nth / across) * CHUNK, CHUNK));
     }
 

@@ -21,7 +21,7 @@ pub struct Scenes {
     /// How many seeds each crowd scene gets.
     #[arg(long, default_value_t = 20)]
     pub seeds: u64,
-    /// Only the crowd scenes whose names hold this text.
+    /// Only the scenes of crowds, or of the table `budget`, whose names hold this text.
     #[arg(long, default_value = "")]
     pub scene: String,
     /// A folder for pictures of the `battles`.

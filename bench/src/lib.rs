@@ -1,6 +1,8 @@
 //! Times this crate against its peers, and checks its answers as it goes.
 
 mod baseline;
+#[cfg(feature = "bevy")]
+pub mod budget;
 pub mod cases;
 pub mod chart;
 #[cfg(feature = "bevy")]
@@ -29,8 +31,12 @@ pub mod muster;
 mod navmesh;
 pub mod queries;
 #[cfg(feature = "bevy")]
+pub mod questions;
+#[cfg(feature = "bevy")]
 pub mod reading;
 pub mod sight;
+#[cfg(feature = "bevy")]
+pub mod stage;
 #[cfg(feature = "bevy")]
 pub mod strain;
 #[cfg(feature = "bevy")]

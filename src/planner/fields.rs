@@ -62,6 +62,11 @@ impl Fields {
 
     pub fn retain(&mut self, keep: impl Fn(Id) -> bool) {
         self.fields.retain(|&id, _| keep(id));
+        // The fields of an earlier match must have no bearing on those to come.
+        if self.fields.is_empty() {
+            self.first_to_look = 0;
+            self.first_to_update = 0;
+        }
     }
 
     /// Tells each field of the latest changes, and of what its agents need. The fields then take turns to look where their targets

@@ -4,7 +4,9 @@ use glam::IVec2;
 
 use super::sweep::{GridSpace, NO_PARENT, Sheet, Space, Tracer};
 use super::{Filter, Navigator, NoPath, Searcher, Terms};
-use crate::grid::{BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, Cost, Dir, Dirs, Layout, Pos, cost_to_f64};
+use crate::grid::{
+    BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, Cost, Dir, Dirs, Layout, Pos, cost_to_f64,
+};
 
 /// A block is packed if this many of its tiles are in range. That takes 5 bytes for each of its cells, and listing a tile takes 32.
 const LEAST_PACKED: u32 = 128;
@@ -36,13 +38,20 @@ struct Packed {
 
 impl Packed {
     fn get(&self, block: usize, index: CellIndex) -> Option<ReachedTile> {
-        let (&(corner, base), nth) = (self.blocks.get(block)?, block * BLOCK_CELLS + index.0 as usize);
+        let (&(corner, base), nth) = (
+            self.blocks.get(block)?,
+            block * BLOCK_CELLS + index.0 as usize,
+        );
         let parent = *self.parents.get(nth).filter(|&&it| it != NO_PARENT)?;
         let at = IVec2::from(corner) + index.offset();
         Some(ReachedTile {
             pos: self.layout.to_offset(at).into(),
             cost: cost_to_f64((base + Cost::from(*self.offsets.get(nth)?)) << self.grain),
-            before: Some(self.layout.to_offset(at + self.layout.delta(Dir::new(parent))).into()),
+            before: Some(
+                self.layout
+                    .to_offset(at + self.layout.delta(Dir::new(parent)))
+                    .into(),
+            ),
             may_stop: true,
         })
     }
@@ -50,11 +59,15 @@ impl Packed {
     fn find(&self, pos: Pos) -> Option<ReachedTile> {
         let at = self.layout.to_lattice(pos);
         let corner = (at & !(BLOCK_SIDE as i32 - 1)).to_array();
-        self.get(self.blocks.binary_search_by_key(&corner, |it| it.0).ok()?, CellIndex::at(at))
+        self.get(
+            self.blocks.binary_search_by_key(&corner, |it| it.0).ok()?,
+            CellIndex::at(at),
+        )
     }
 
     fn tiles(&self) -> impl Iterator<Item = ReachedTile> {
-        (0..self.blocks.len()).flat_map(|block| CellIndex::all().filter_map(move |it| self.get(block, it)))
+        (0..self.blocks.len())
+            .flat_map(move |block| CellIndex::all().filter_map(move |it| self.get(block, it)))
     }
 }
 
@@ -87,8 +100,15 @@ impl Range {
         let (sweep, grid) = (tracer.sweep, tracer.space.grid);
         let (layout, block) = (grid.layout(), tracer.space.block(sheet.block));
         // Where diagonals cost no more, a straight step is tried first, so that no path bulges.
-        let first = if grid.shape().has_equal_diagonals() { layout.sides() } else { Dirs::NONE };
-        let (mut listed, node_at) = (sheet.within(filter.limit >> sweep.grain()), grid.nodes_of_block(sheet.block));
+        let first = if grid.shape().has_equal_diagonals() {
+            layout.sides()
+        } else {
+            Dirs::NONE
+        };
+        let (mut listed, node_at) = (
+            sheet.within(filter.limit >> sweep.grain()),
+            grid.nodes_of_block(sheet.block),
+        );
         if listed.len() >= LEAST_PACKED
             && let Some(mut parents) = sweep.parents(sheet, block, first)
         {
@@ -96,7 +116,9 @@ impl Range {
             for (index, parent) in CellIndex::all().zip(&mut parents) {
                 if !in_range.contains(index) {
                     *parent = NO_PARENT;
-                } else if *parent == NO_PARENT || (filter.has_terms() && !filter.may_stop(node_at(index))) {
+                } else if *parent == NO_PARENT
+                    || (filter.has_terms() && !filter.may_stop(node_at(index)))
+                {
                     *parent = NO_PARENT;
                     listed.insert(index);
                 }
@@ -113,9 +135,17 @@ impl Range {
             packed.offsets.extend_from_slice(offsets);
             packed.parents.extend(parents);
         }
-        let pos_of = |at: BlockCell| Pos::from(layout.to_offset(grid.block_corner(at.block) + at.index.offset()));
+        let pos_of = |at: BlockCell| {
+            Pos::from(layout.to_offset(grid.block_corner(at.block) + at.index.offset()))
+        };
         for index in listed {
-            let (at, node) = (BlockCell { block: sheet.block, index }, node_at(index));
+            let (at, node) = (
+                BlockCell {
+                    block: sheet.block,
+                    index,
+                },
+                node_at(index),
+            );
             self.spots.push(ReachedTile {
                 pos: pos_of(at),
                 cost: cost_to_f64(sheet.get(index) << sweep.grain()),
@@ -164,18 +194,22 @@ impl Searcher {
         };
         let (mut range, mut sheets) = (Range::default(), Vec::from_iter(sweep.sheets()));
         sheets.sort_unstable_by_key(|it| grid.block_corner(it.block).to_array());
-        sheets.into_iter().for_each(|sheet| range.add(sheet, &tracer, filter));
+        sheets
+            .into_iter()
+            .for_each(|sheet| range.add(sheet, &tracer, filter));
         range.spots.sort_unstable_by_key(|tile| tile.pos);
         if terms.allows_one_step {
             let mut steps = filter.moves(grid, filter.start, false);
             steps.retain(|&mut (node, ..)| range.reached(shape.pos(node)).is_none());
             steps.sort_unstable();
-            range.spots.extend(steps.into_iter().map(|(node, cost, _)| ReachedTile {
-                pos: shape.pos(node),
-                cost: cost_to_f64(cost),
-                before: Some(start),
-                may_stop: filter.may_stop(node),
-            }));
+            range
+                .spots
+                .extend(steps.into_iter().map(|(node, cost, _)| ReachedTile {
+                    pos: shape.pos(node),
+                    cost: cost_to_f64(cost),
+                    before: Some(start),
+                    may_stop: filter.may_stop(node),
+                }));
             // Both keep the first of equals, which is the cheapest.
             range.spots.sort_by_key(|tile| tile.pos);
             range.spots.dedup_by_key(|tile| tile.pos);

@@ -38,7 +38,11 @@ impl Searcher {
             );
             let state = &mut self.state;
             state.filter.waive_terms(false);
-            let ways = Ways { grid, filter: &state.filter, goals: &state.goals };
+            let ways = Ways {
+                grid,
+                filter: &state.filter,
+                goals: &state.goals,
+            };
             let mut seals = chokepoints(ways, &found.path, &mut state.distances);
             seals.sort_unstable();
             return Ok(seals);
@@ -75,7 +79,8 @@ impl Ways<'_> {
     fn connects(self, edge: Edge) -> bool {
         let layout = self.grid.layout();
         let is_diagonal = edge.dir.is_some_and(|dir| !layout.sides().contains(dir));
-        (!is_diagonal || layout.diagonals() == Diagonals::Always) && self.filter.price(self.grid, edge).is_some()
+        (!is_diagonal || layout.diagonals() == Diagonals::Always)
+            && self.filter.price(self.grid, edge).is_some()
     }
 
     fn after(self, node: Node) -> impl Iterator<Item = Node> {
@@ -84,7 +89,10 @@ impl Ways<'_> {
     }
 
     fn before(self, node: Node) -> impl Iterator<Item = Node> {
-        let edges = self.grid.edges_to(node).filter(move |&it| self.connects(it));
+        let edges = self
+            .grid
+            .edges_to(node)
+            .filter(move |&it| self.connects(it));
         let is_passable = move |&it: &Node| it == self.filter.start || self.grid.cell(it).is_open();
         edges.map(|it| it.from).filter(is_passable)
     }
@@ -130,13 +138,20 @@ fn chokepoints(ways: Ways, tiles: &[Pos], positions: &mut DistanceTable) -> Vec<
         older.extend(forward.drain(..));
         forward.push_back(last);
         let beyond = path.iter().copied().zip(0..).skip(position as usize + 1);
-        let other_goals = ways.goals.nodes().iter().filter(|&it| Some(it) != path.last());
+        let other_goals = ways
+            .goals
+            .nodes()
+            .iter()
+            .filter(|&it| Some(it) != path.last());
         let mut seeds = beyond.chain(other_goals.map(|&it| (it, OTHER_GOAL)));
         // Each cell of the backward flood has the position that it leads to.
         let (mut backward, mut flooded) = (VecDeque::new(), FxHashSet::default());
         while furthest <= position {
             backward.extend(seeds.next());
-            let (Some(from), Some((to, leads_to))) = (forward.pop_front().or_else(|| older.pop()), backward.pop_front()) else {
+            let (Some(from), Some((to, leads_to))) = (
+                forward.pop_front().or_else(|| older.pop()),
+                backward.pop_front(),
+            ) else {
                 seals.push(shape.pos(node));
                 forward.clear();
                 older.clear();

@@ -46,12 +46,15 @@ impl Searcher {
             let costs = match by_gate.entry(gate) {
                 Entry::Occupied(known) => known.into_mut(),
                 // The others cannot take all of this member's nearest tiles, so it needs no more.
-                Entry::Vacant(new) => new.insert(self.nearest_ends(map, gate, (goal, &ends), starts.len())?),
+                Entry::Vacant(new) => {
+                    new.insert(self.nearest_ends(map, gate, (goal, &ends), starts.len())?)
+                }
             };
             for &(end, cost) in &*costs {
                 // Least squares keep a squad's arrangement, so that its paths do not cross.
                 let line = grid.shape().shortest_line(starts[row], end);
-                let price = (i128::from(lead + cost) << TIE_BITS) + i128::from(grid.layout().length_squared(line));
+                let price = (i128::from(lead + cost) << TIE_BITS)
+                    + i128::from(grid.layout().length_squared(line));
                 prices.push((row, columns.insert_full(end).0, price));
             }
         }
@@ -86,7 +89,12 @@ impl Searcher {
 }
 
 /// For each start: the tile from which it is priced, and the cost of getting there. One sweep back from the ends finds them all.
-fn gates(map: &Navigator, starts: &[Pos], goal: &Goal, ends: &[End]) -> Result<Vec<(Pos, Cost)>, NoPath> {
+fn gates(
+    map: &Navigator,
+    starts: &[Pos],
+    goal: &Goal,
+    ends: &[End],
+) -> Result<Vec<(Pos, Cost)>, NoPath> {
     let grid = map.grid();
     let mut gates = Vec::from_iter(starts.iter().map(|&it| (it, 0)));
     // With these, an end that a start can have may be out of reach from its gate.
@@ -94,7 +102,8 @@ fn gates(map: &Navigator, starts: &[Pos], goal: &Goal, ends: &[End]) -> Result<V
     if starts.len() <= FEW || may_cut_off {
         return Ok(gates);
     }
-    let (mut filter, mut terms, mut sweep) = (Filter::default(), TermBlocks::default(), Sweep::default());
+    let (mut filter, mut terms, mut sweep) =
+        (Filter::default(), TermBlocks::default(), Sweep::default());
     filter.reset(grid, &goal.terms, None)?;
     terms.reset(grid, &filter);
     let space = GridSpace::new(grid, Pricing::Backward).with_terms(&filter, &terms);
@@ -107,16 +116,30 @@ fn gates(map: &Navigator, starts: &[Pos], goal: &Goal, ends: &[End]) -> Result<V
         }
     }
     for (gate, lead) in &mut gates {
-        let node = grid.shape().node(*gate).filter(|&it| !filter.is_blocked(it));
-        let Some(node) = node.filter(|&it| map.region_of(it).is_some_and(|it| regions.contains(&it))) else {
+        let node = grid
+            .shape()
+            .node(*gate)
+            .filter(|&it| !filter.is_blocked(it));
+        let Some(node) =
+            node.filter(|&it| map.region_of(it).is_some_and(|it| regions.contains(&it)))
+        else {
             continue;
         };
         let start = grid.block_cell(node);
-        while sweep.next_key().is_some_and(|key| sweep.get(start).is_none_or(|it| key < it)) {
+        while sweep
+            .next_key()
+            .is_some_and(|key| sweep.get(start).is_none_or(|it| key < it))
+        {
             sweep.advance(&space, &());
         }
-        let tracer = Tracer { sweep: &sweep, space: &space };
-        if let Some(path) = tracer.descend(start, 0).filter(|it| it.tiles.len() > 2 * GATE_STEPS + 1) {
+        let tracer = Tracer {
+            sweep: &sweep,
+            space: &space,
+        };
+        if let Some(path) = tracer
+            .descend(start, 0)
+            .filter(|it| it.tiles.len() > 2 * GATE_STEPS + 1)
+        {
             *gate = path.tiles[path.tiles.len() - 1 - GATE_STEPS];
             let left = sweep.get(grid.block_cell(grid.shape().node_inside(*gate)));
             *lead = path.cost - left.unwrap_or(0);

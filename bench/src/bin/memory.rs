@@ -47,7 +47,9 @@ fn main() -> Outcome {
         println!();
     }
     #[cfg(feature = "bevy")]
-    plugin().and_then(|()| long_walk())?;
+    plugin()
+        .and_then(|()| long_walk())
+        .and_then(|()| on_demand())?;
     Ok(())
 }
 
@@ -97,6 +99,37 @@ fn long_walk() -> Outcome {
     heading(&["A walk through 15 chunks at a time", "Most memory"]);
     for (nth, peak) in (1..).zip(peaks) {
         println!("| Up to tile {} | {} kB |", nth * STRETCH, peak / 1000);
+    }
+    Ok(())
+}
+
+/// What fields, sizes and profiles hold, which are built only as far as they are used.
+#[cfg(feature = "bevy")]
+fn on_demand() -> Outcome {
+    use tilenav_bench::budget::{first_disc, hunt, with_unused_profiles};
+
+    heading(&["The whole app", "Memory"]);
+    let row = |name: &str, bytes: usize| println!("| {name} | {:.1} MB |", bytes as f64 / 1e6);
+    let in_use = |region: &Region<System>| {
+        let change = region.change();
+        (change.bytes_allocated).saturating_sub(change.bytes_deallocated)
+    };
+    for pairs in [0, 20, 200] {
+        let (region, mut most) = (Region::new(ALLOCATOR), 0);
+        hunt(pairs, || most = most.max(in_use(&region)))?;
+        row(&format!("{pairs} wolves and hens, at most"), most);
+    }
+    let region = Region::new(ALLOCATOR);
+    let (mut stage, disc, _) = first_disc(512, 4.0, 4.0)?;
+    row("A disc of radius 4", in_use(&region));
+    stage.world().despawn(disc);
+    stage.run(660);
+    row("11 seconds after it has gone", in_use(&region));
+    drop(stage);
+    for count in [0, 30] {
+        let (memory, stage) = bytes(|| with_unused_profiles(count));
+        row(&format!("{count} unused profiles on 256x256"), memory);
+        stage?;
     }
     Ok(())
 }

@@ -38,6 +38,10 @@ enum Table {
     #[cfg(feature = "bevy")]
     Colony,
     #[cfg(feature = "bevy")]
+    Budget,
+    #[cfg(feature = "bevy")]
+    Questions,
+    #[cfg(feature = "bevy")]
     Muster,
     #[cfg(feature = "bevy")]
     Strain,
@@ -78,6 +82,10 @@ fn main() -> Outcome {
             Table::Bodies => tilenav_bench::frames::run_bodies()?,
             #[cfg(feature = "bevy")]
             Table::Colony => tilenav_bench::colony::run()?,
+            #[cfg(feature = "bevy")]
+            Table::Budget => tilenav_bench::budget::run(&args.crowds.scene)?,
+            #[cfg(feature = "bevy")]
+            Table::Questions => tilenav_bench::questions::run()?,
             #[cfg(feature = "bevy")]
             Table::Muster => tilenav_bench::muster::run(&cases),
             #[cfg(feature = "bevy")]
