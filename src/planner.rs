@@ -5,6 +5,7 @@
 //! same routes on the same frames.
 
 mod aim;
+mod at_once;
 mod claims;
 mod convoy;
 mod fields;
@@ -33,6 +34,7 @@ mod worker;
 pub(crate) use aim::{
     Aim, Along, Chase, Choice, Explore, Next, OnField, Point, Pursuit, Tiles, Tracking, Waypoints,
 };
+pub(crate) use at_once::narrow_at_once;
 use convoy::{Convoys, Offer};
 pub(crate) use fields::{FieldSpec, FieldView, Fields, Need};
 pub(crate) use flight::Fugitive;
@@ -53,6 +55,7 @@ pub(crate) use review::PARTS_PER_UNIT;
 pub(crate) use route::{Route, Terrain, Way};
 pub(crate) use route_search::RouteSearch;
 use sharing::SharedSearches;
+pub(crate) use survey::Survey;
 pub(crate) use targets::{MAX_NEWS, Targets};
 pub(crate) use worker::Answer;
 use worker::Worker;

@@ -343,13 +343,19 @@ fn idle_doors() -> Outcome<Played> {
     Ok((idle(5000)?, format!("With no door, {none:.0} µs")))
 }
 
-fn unloading() -> Outcome<Played> {
+/// All but `left` of 4,000 chunks are despawned at once.
+fn unloading(left: usize) -> Outcome<Played> {
     let mut land = Land::new(&crate::cases::hills(Layout::SQUARE8, SIDE, false)?, false);
     land.app.insert_resource(NavBudget::default());
     land.spawn_chunks(4000, 64);
     let reading = micros(|| land.app.update()).0 / 1000.0;
     (0..10).for_each(|_| land.app.update());
-    land.app.world_mut().entity_mut(land.map).despawn_children();
+    let world = land.app.world_mut();
+    let chunks = world
+        .get::<Children>(land.map)
+        .ok_or("there are no chunks")?
+        .to_vec();
+    chunks[left..].iter().for_each(|&it| _ = world.despawn(it));
     let frames = (0..10).map(|_| Frame {
         micros: micros(|| land.app.update()).0,
         work: 0.0,
@@ -362,7 +368,7 @@ fn unloading() -> Outcome<Played> {
 
 /// Only the scenes whose names contain `only` are played.
 pub fn run(only: &str) -> Outcome {
-    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 21] = [
+    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 22] = [
         ("1,000 haulers, 5,000 tagged items", &|| {
             haulers(1000, 5000, false)
         }),
@@ -403,26 +409,28 @@ pub fn run(only: &str) -> Outcome {
         ("A profile of size 255 on 96x96", &oversized),
         ("30 unused profiles on 256x256", &unused_profiles),
         ("5,000 idle doors", &idle_doors),
-        ("Unloading 4,000 chunks", &unloading),
+        ("Unloading 4,000 chunks", &|| unloading(0)),
+        ("Unloading all but 15 of them", &|| unloading(15)),
         ("2,000 plain searches", &busy),
     ];
     let budget = NavBudget::default().work as f64;
-    let full = least_of_runs(&busy)?
-        .0
-        .into_iter()
-        .filter(|it| it.work >= budget);
-    let busy = median(full.map(|it| it.micros).collect());
-    println!("\nA busy frame takes {busy:.0} µs.");
     heading(&[
         "Scene",
         "Median frame",
         "Slowest",
-        "In busy frames",
+        "A busy frame",
+        "Ratio",
         "Mean time",
         "Mean work",
         "Also",
     ]);
     for (name, scene) in scenes.into_iter().filter(|(name, _)| name.contains(only)) {
+        // The machine's speed drifts, so the busy frame is timed again for each scene.
+        let full = least_of_runs(&busy)?
+            .0
+            .into_iter()
+            .filter(|it| it.work >= budget);
+        let busy = median(full.map(|it| it.micros).collect());
         let (frames, remark) = least_of_runs(scene)?;
         let times = Vec::from_iter(frames.iter().map(|it| it.micros));
         let (slowest, count) = (
@@ -442,7 +450,7 @@ pub fn run(only: &str) -> Outcome {
             println!("   {v:?}");
         }
         println!(
-            "| {name} | {:.0} µs | {slowest:.0} µs | {:.1} | {:.0}% | {:.0}% | {remark} |",
+            "| {name} | {:.0} µs | {slowest:.0} µs | {busy:.0} µs | {:.1} | {:.0}% | {:.0}% | {remark} |",
             median(times.clone()),
             slowest / busy,
             100.0 * times.iter().sum::<f64>() / count / busy,

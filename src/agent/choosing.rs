@@ -5,7 +5,7 @@ use super::replan::Reason;
 use super::shared::Context;
 use super::state::Agent;
 use super::task::Look;
-use crate::planner::{Among, Host, MAX_NEWS, Outcome, Query};
+use crate::planner::{Among, Host, MAX_NEWS, Outcome, Query, Targets};
 use crate::world::NavError;
 
 /// An agent that can get to none of its targets reads the news of them after this many frames, which no player notices.
@@ -18,7 +18,7 @@ fn look(query: &Query, cx: &Context) -> Look {
     let map = cx.world.map(query.map).ok();
     Look {
         frame: cx.shared.clock.frame,
-        news: cx.shared.targets.news_count(),
+        news: cx.shared.targets.indexes.news.count(),
         view: match query.among {
             Some(Among::Fog) => map.map(|it| it.fogs_fallen),
             Some(Among::Entities {
@@ -42,8 +42,9 @@ pub(super) fn watch(
     };
     let (mut work, mut is_ready) = (0, true);
     if let Some(Among::Entities { pool, .. }) = &query.among {
-        work += (cx.shared.targets).file((pool, query.map), (cx.world, host), budget);
-        is_ready = cx.shared.targets.index(pool, query.map).is_some();
+        let Targets { tags, indexes, .. } = &mut cx.shared.targets;
+        work += indexes.file((pool, tags), query.map, (cx.world, host), budget);
+        is_ready = indexes.get(pool, query.map).is_some();
     }
     let (then, now, phase) = (agent.task.last_look, look(&query, cx), agent.journey.phase);
     if is_new {
@@ -85,7 +86,7 @@ pub(super) fn confirm(agent: &Agent, outcome: &mut Outcome, host: &dyn Host, cx:
         && let Some(Among::Entities { pool, .. }) = &query.among
     {
         let is_member = targets.tags.members(pool).rank(rival.id).is_some();
-        if !(is_member && targets.confirm(rival.id, query.map, cx.world, host)) {
+        if !(is_member && targets.indexes.confirm(rival.id, query.map, cx.world, host)) {
             *outcome = Outcome::Unsure(None);
         }
     }

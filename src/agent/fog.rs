@@ -9,16 +9,19 @@ use crate::world::GraphView;
 /// Looking at a tile is about four times as quick as visiting it in a search.
 const TILES_PER_UNIT: u64 = 4;
 /// Lifting the fog off one tile, and editing the graphs for it.
-const WORK_TO_REVEAL: u64 = 8;
+const WORK_TO_REVEAL: u64 = 12;
 
-/// The unexplored tiles that an agent could step onto, and those in view if `budget` has any work left.
-/// It adds the work of looking, and of revealing them, to `work`.
+/// The unexplored tiles in an agent's view if `budget` has any work left, or the agent is put first. If not, an agent with a route still finds
+/// those that it could step onto. It adds the work of looking, and of revealing them, to `work`.
 pub(super) fn look_round(
     agent: &mut Agent,
     (work, budget): (&mut u64, u64),
     cx: &mut Context,
 ) -> Option<Discovery> {
-    let mut looked_at = (*work < budget).then_some(0);
+    let mut looked_at = (*work < budget || agent.settings.is_first).then_some(0);
+    if looked_at.is_none() && agent.journey.current_route().is_none() {
+        return None;
+    }
     let found = discover(agent, &mut looked_at, cx);
     *work += looked_at.unwrap_or(0) / TILES_PER_UNIT;
     *work += found

@@ -39,11 +39,11 @@ pub(crate) fn plan(
 ) -> u64 {
     let total = budget.work.max(1);
     let mut work = std::mem::take(&mut runtime.work_in_advance);
-    work += lift_fogs(runtime, total / 4);
+    work += lift_fogs(runtime, total / 2);
     check_next_steps(runtime);
     work += seat_bodies(runtime, total / 4);
     work += runtime.world.maintain((total / 4).saturating_sub(work));
-    runtime.shared.targets.follow(&runtime.world, host);
+    runtime.shared.targets.indexes.follow(&runtime.world, host);
     work += follow_fields(runtime, total / 8, host);
     work += review_routes(runtime, total / 12);
     work += runtime

@@ -21,6 +21,9 @@ const NONE: Label = 0;
 /// After an edit to more cells than this, a flood is quicker than a check among those cells.
 const MAX_LOCAL_CHECK: usize = 64;
 
+/// Flooding a cell looks up the group of each neighbour, which takes twice as long as a search's visit.
+const WORK_TO_FLOOD: u64 = 2;
+
 /// A label's entry in the union-find forest.
 #[derive(Clone, Copy, Debug, Default)]
 struct LabelInfo {
@@ -342,7 +345,7 @@ impl Regions {
             self.info_mut(group).parent = group;
             self.finish_group(group, region);
         }
-        1
+        WORK_TO_FLOOD
     }
 
     fn finish_group(&mut self, group: Label, region: Label) {

@@ -46,7 +46,7 @@ impl Query {
         self.anchor = self.goal.targets.first().copied();
         self.goal.targets = tiles.into();
         self.goal.near = Near::On;
-        self.owners = owners;
+        self.owners = owners.into();
         Ok(self)
     }
 }

@@ -182,7 +182,7 @@ impl Options {
         Query {
             map,
             has_choice: targets.len() > 1,
-            owners: Vec::new(),
+            owners: smallvec::SmallVec::new(),
             rivals: Vec::new(),
             among: None,
             anchor: None,

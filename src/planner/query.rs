@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::GivenPath;
 use super::pool::Pool;
 use crate::grid::{Cost, Node, Pos};
@@ -67,7 +69,8 @@ pub(crate) struct Query {
     /// Whether the goal's targets are rivals, and not one target or the tiles of one thing.
     pub has_choice: bool,
     /// For each of those, the index of the rival that it stands for, in rising order. If it is empty, each stands for itself.
-    pub owners: Vec<usize>,
+    /// Every chaser compares two queries in each frame, and `memcmp` is very slow on the dangling pointer of an empty `Vec`.
+    pub owners: SmallVec<[usize; 1]>,
     /// If the rivals are entities, which those are.
     pub rivals: Vec<Rival>,
     /// If it is set, the goal lists no targets yet.
@@ -129,7 +132,7 @@ impl Query {
         Self {
             goal,
             has_choice: false,
-            owners: Vec::new(),
+            owners: SmallVec::new(),
             rivals: Vec::new(),
             among: None,
             method: self.method.clone(),

@@ -10,6 +10,9 @@ use crate::world::{NavError, ProfileId, World};
 /// What a request costs beyond the tiles that it visits.
 pub(crate) const WORK_PER_REQUEST: u64 = 16;
 
+/// What a request costs besides if it needs a survey. Most of that is taking memory, and filling the cache.
+const WORK_PER_SURVEY: u64 = 96;
+
 /// Of many targets, only so many are looked at to guess how far the nearest is.
 const FIRST_TARGETS: usize = 64;
 
@@ -69,7 +72,8 @@ impl Request {
     /// The work of setting its search up, which cannot pause.
     pub fn setup_work(&self, world: &World) -> u64 {
         let graph = world.graph(self.query.map, &self.profile);
-        WORK_PER_REQUEST + graph.map_or(0, |it| self.query.setup_work(it))
+        let survey = self.query.among.as_ref().map_or(0, |_| WORK_PER_SURVEY);
+        WORK_PER_REQUEST + survey + graph.map_or(0, |it| self.query.setup_work(it))
     }
 }
 

@@ -77,15 +77,12 @@ fn may_be_an_end(
         Some(Among::Fog) => false,
         Some(Among::Entities { pool, .. }) => {
             let (members, at) = (targets.tags.members(pool), layout.to_lattice(tile));
-            let (Some(index), ..=MAX_RANGE) = (targets.index(pool, graph.map), range) else {
+            let (Some(index), ..=MAX_RANGE) = (targets.indexes.get(pool, graph.map), range) else {
                 return true;
             };
-            let is_target = |&id: &_| {
-                *parts += PARTS_PER_UNIT / 4;
-                members.rank(id).is_some()
-                    && index
-                        .spot(id)
-                        .is_some_and(|it| it.tiles.iter().any(is_near))
+            let is_target = |(tile, id): &_| {
+                *parts += PARTS_PER_UNIT / 8;
+                is_near(tile) && members.rank(*id).is_some()
             };
             // All are counted, since the order of the index differs between the peers of a networked game.
             (index

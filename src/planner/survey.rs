@@ -28,7 +28,7 @@ const MAX_LISTED_EDGE: usize = 1024;
 
 /// It can pause. If a map changes meanwhile, the target that it finds may not be the nearest.
 #[derive(Debug, Default)]
-pub(super) struct Survey {
+pub(crate) struct Survey {
     waves: Waves,
     outset: Outset,
     /// The work done so far.
@@ -40,7 +40,12 @@ pub(super) struct Survey {
 
 impl Survey {
     /// Starts over from the tiles that an agent on the cell `own` can head for.
-    pub fn begin(&mut self, scope: Scope, own: Node, starts: &[Start]) -> Result<(), NavError> {
+    pub(super) fn begin(
+        &mut self,
+        scope: Scope,
+        own: Node,
+        starts: &[Start],
+    ) -> Result<(), NavError> {
         let Scope { terrain, query, .. } = scope;
         let escapes = starts.iter().filter(|it| !it.escape.is_empty());
         let starts = escapes.map(|it| it.node).chain([own]);
@@ -61,7 +66,11 @@ impl Survey {
     }
 
     /// Goes on, taking the work from `budget`. Returns the narrowed query, or `None` if the budget runs out first.
-    pub fn resume(&mut self, scope: Scope, budget: &mut u64) -> Result<Option<Query>, NavError> {
+    pub(super) fn resume(
+        &mut self,
+        scope: Scope,
+        budget: &mut u64,
+    ) -> Result<Option<Query>, NavError> {
         let pool = match &scope.query.among {
             Some(Among::Entities {
                 pool,
@@ -71,8 +80,7 @@ impl Survey {
                 scope,
                 members: scope.targets.tags.members(pool),
                 // The agent asks again once the pool has been filed.
-                index: (scope.targets.index(pool, scope.graph.map))
-                    .ok_or(NavError::FieldNotReady)?,
+                index: (scope.indexes.get(pool, scope.graph.map)).ok_or(NavError::FieldNotReady)?,
                 claims: *claims,
                 firing: *firing,
             }),

@@ -60,6 +60,10 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_diagnostic(Diagnostic::new(NavDiagnostics::QUEUE_LENGTH))
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
         .add_systems(
+            PostUpdate,
+            plan::follow_tagged.after(TransformSystems::Propagate),
+        )
+        .add_systems(
             schedule,
             (
                 (

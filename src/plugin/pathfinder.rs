@@ -13,11 +13,11 @@ use super::{Destination, NavGraph, NavPath, NavRange, OnMap};
 use crate::agent::PathReport;
 use crate::grid::{Pos, cost_to_f64};
 use crate::planner::{
-    Method, OptionSet, Order, Pursuit, Query as Question, RouteSearch, User, explain,
+    Method, OptionSet, Order, Pursuit, Query as Question, RouteSearch, Survey, User, explain,
 };
 use crate::search::{Algorithm, Goal, NoPath, Searcher, Smoothed, Terms};
 use crate::world::{GraphView, NavError, Place};
-use sources::Sources;
+use sources::{NearestTo, Sources};
 
 /// Answers questions about any map at once, outside the frame budget.
 ///
@@ -42,6 +42,7 @@ use sources::Sources;
 pub struct Pathfinder<'w, 's> {
     sources: Sources<'w, 's>,
     searcher: Local<'s, Searcher>,
+    survey: Local<'s, Survey>,
 }
 
 impl Pathfinder<'_, '_> {
@@ -91,7 +92,10 @@ impl Pathfinder<'_, '_> {
         algorithm: Algorithm,
     ) -> Result<NavPath, NavError> {
         let (on, order) = (map.into(), to.into().to_order());
-        let (graph, legs) = self.sources.legs_on_one_map(on, &order)?;
+        let nearest = algorithm
+            .is_exact()
+            .then_some(NearestTo(from, &mut self.survey));
+        let (graph, legs) = self.sources.legs_on_one_map(on, &order, nearest)?;
         if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
             return path;
         }
@@ -158,7 +162,8 @@ impl Pathfinder<'_, '_> {
             map: graph.map,
             tile: pos_of(from),
         };
-        for (order, question) in self.sources.legs(graph, on, &order)? {
+        let nearest = Some(NearestTo(from, &mut self.survey));
+        for (order, question) in self.sources.legs(graph, on, &order, nearest)? {
             let found = RouteSearch::new(world, at, profile, &question).finish(
                 world,
                 profile,
@@ -358,7 +363,7 @@ impl Pathfinder<'_, '_> {
         terms: &Terms,
     ) -> Result<Vec<NavPath>, NavError> {
         let order = to.into().to_order();
-        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
+        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order, None)?;
         self.sources.warn_of(order.given, User::March);
         let (order, question) = &legs[0];
         let mut goal = searchable(question)?.clone();
@@ -432,7 +437,7 @@ impl Pathfinder<'_, '_> {
         to: impl Into<Destination>,
     ) -> Result<Vec<TilePos>, NavError> {
         let order = to.into().to_order();
-        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
+        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order, None)?;
         self.sources.warn_of(order.given, User::Seals);
         let (mut seals, mut start) = (BTreeSet::new(), pos_of(from));
         for (_, question) in &legs {
@@ -463,6 +468,8 @@ impl Pathfinder<'_, '_> {
     /// # Ok(()) }
     /// ```
     ///
+    /// For a large squad that is far away, the total may be [slightly over the least](Searcher::spread).
+    ///
     /// # Errors
     /// If the map is not ready, or the destination is not on it.
     #[doc(alias("surround", "assignment"))]
@@ -474,7 +481,7 @@ impl Pathfinder<'_, '_> {
     ) -> Result<Vec<Option<TilePos>>, NavError> {
         let order = to.into().to_order();
         let starts = Vec::from_iter(squad.into_iter().map(pos_of));
-        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order)?;
+        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order, None)?;
         self.sources.warn_of(order.given, User::Spread);
         let places = self
             .searcher

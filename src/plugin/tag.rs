@@ -93,7 +93,7 @@ pub(super) fn note_moves(
     mut moved: Local<Vec<Entity>>,
 ) {
     let targets = &mut navigation.runtime.shared.targets;
-    if targets.has_index() {
+    if !targets.indexes.is_empty() {
         scan(&transforms, None, &mut *moved);
         scan(&parents, None, &mut *moved);
         moved.drain(..).for_each(|it| targets.note_moved(id_of(it)));

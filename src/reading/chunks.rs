@@ -24,6 +24,10 @@ const FRAME_CANDIDATES: usize = 3;
 /// About how many chunks are tried for the amount by which most have moved.
 const SHIFT_CANDIDATES: usize = 7;
 
+/// If at least this many chunks go at once, and under a quarter are left, those are read anew. That is quicker than taking
+/// the others out tile by tile, after which the world would be built anew anyway to give its memory back.
+const MANY_CHUNKS: usize = 64;
+
 /// What a survey has found to have changed on a map.
 pub(crate) struct Update {
     /// If it has one, the map is built anew, and all its chunks are added.
@@ -165,7 +169,8 @@ impl ChunkedWorld {
                 .wrapped(rules.wrap)?,
             origin: in_project.map(|it| it.whole_origin),
         };
-        if cache.is_some_and(|cache| cache.blueprint != blueprint) {
+        let have_most_gone = removed.len() >= MANY_CHUNKS.max(3 * self.groups.len() + 1);
+        if cache.is_some_and(|cache| cache.blueprint != blueprint || have_most_gone) {
             return self.update(rules, layers, &BTreeMap::new(), (placement, z), None);
         }
         let top = layers.iter().map(|layer| layer.z).fold(f32::MIN, f32::max);
@@ -252,9 +257,9 @@ impl ChunkedWorld {
         let (mut removed, mut touched) = (Vec::new(), BTreeSet::new());
         let broken =
             BTreeSet::from_iter(loose.iter().filter_map(|it| self.group_of.get(it).copied()));
-        for mut group in broken.into_iter().map(|key| self.groups.remove(key)) {
+        for group in broken.into_iter().map(|key| self.groups.remove(key)) {
             removed.extend(group.placed().map(|placed| placed.base));
-            loose.append(&mut group.layers);
+            loose.extend(group.layers);
         }
         for id in loose {
             self.group_of.remove(&id);

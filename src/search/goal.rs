@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::goal_set::End;
 use super::rings::Rings;
 use super::{NoPath, Terms};
-use crate::grid::{Grid, Layout, Pos, Shape, Wrap};
+use crate::grid::{Grid, Layout, Node, Pos, Shape, Wrap};
 
 /// How near to a target a path must end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,13 +96,14 @@ impl Goal {
             Near::On => ends.extend(targets.map(|(pos, index)| (shape.node_inside(pos), index))),
             Near::Beside => {
                 for (pos, index) in targets {
-                    for node in covering(pos) {
+                    let covering = SmallVec::<[Node; 4]>::from_iter(covering(pos));
+                    for &node in &covering {
                         let clear = layout
                             .steps()
                             .into_iter()
                             .filter(|&dir| grid.is_clear(node, dir));
                         let beside = clear.map(|dir| grid.next(node, dir));
-                        let beside = beside.filter(|&next| covering(pos).all(|node| node != next));
+                        let beside = beside.filter(|next| !covering.contains(next));
                         ends.extend(beside.map(|next| (next, index)));
                     }
                 }

@@ -138,7 +138,20 @@ impl Searcher {
             labels: Vec::new(),
             records: FxHashMap::default(),
         };
-        let Some(last) = march.run(start_node) else {
+        // The ground to search grows with the turns to spare, and the best march mostly has very few.
+        let fewest = if has_reach {
+            fewest_possible as u32
+        } else {
+            max_turns
+        };
+        let spares = std::iter::successors(Some(0), |it| Some(2 * it + 1));
+        let limits = spares
+            .map(|it| fewest.saturating_add(it))
+            .take_while(|&it| it < max_turns);
+        let Some(last) = limits
+            .chain([max_turns])
+            .find_map(|it| march.run(start_node, it))
+        else {
             return turns_of_cheapest.map(|_| cheapest).ok_or(NoPath::OverLimit);
         };
         let Label { node, total, .. } = march.labels[last as usize];
@@ -151,8 +164,11 @@ impl Searcher {
 }
 
 impl March<'_> {
-    /// The last label of the best march.
-    fn run(&mut self, start: Node) -> Option<u32> {
+    /// The last label of the best march, if that takes no more than `max_turns`.
+    fn run(&mut self, start: Node, max_turns: u32) -> Option<u32> {
+        self.max_turns = max_turns;
+        self.labels.clear();
+        self.records.clear();
         let first = Label {
             node: start,
             before: 0,

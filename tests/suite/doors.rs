@@ -1,5 +1,6 @@
 //! Doors, and tiles that are avoided and do not slow.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
@@ -321,5 +322,60 @@ fn so_is_one_that_has_opened_and_shut_between_two_turns() {
             game.frames(5);
             game.edit(door).insert(NavDoor::Closed);
         }
+    }
+}
+
+#[test]
+fn an_obstacle_that_has_long_been_idle_follows_each_kind_of_change() {
+    type Change = fn(&mut Game, [Entity; 3]);
+    let changes: [(Change, Option<u32>); 9] = [
+        (
+            |game, [rock, ..]| game.teleport(rock, vec2(32.0, 0.0)),
+            Some(4),
+        ),
+        (
+            |game, [_, cart, _]| game.teleport(cart, vec2(32.0, 0.0)),
+            Some(4),
+        ),
+        (
+            |game, [.., ship]| game.teleport(ship, vec2(32.0, 0.0)),
+            Some(4),
+        ),
+        (
+            |game, [rock, ..]| _ = game.edit(rock).remove::<ChildOf>(),
+            Some(1),
+        ),
+        (
+            |game, [_, cart, _]| _ = game.edit(cart).remove::<ChildOf>(),
+            Some(2),
+        ),
+        (
+            |game, [rock, _, ship]| _ = game.edit(rock).insert(ChildOf(ship)),
+            Some(2),
+        ),
+        (
+            |game, [rock, ..]| _ = game.edit(rock).insert(Disabled),
+            None,
+        ),
+        (
+            |game, [rock, ..]| _ = game.edit(rock).insert(NavPenalty(1.0)),
+            None,
+        ),
+        (|game, [.., ship]| game.despawn(ship), None),
+    ];
+    for (nth, (change, expected)) in changes.into_iter().enumerate() {
+        let mut game = Game::at_60();
+        let (map, place) = (game.map("......"), Transform::from_xyz(16.0, 0.0, 0.0));
+        let ship = game.spawn(place);
+        let cart = game.spawn((place, ChildOf(ship)));
+        let rock = game.spawn((place, ChildOf(cart), NavObstacle::new(map)));
+        let blocked = |game: &Game| {
+            Vec::from_iter((0..6).filter(|&x| game.get::<NavGraph>(map).cost(tile(x, 0)).is_none()))
+        };
+        game.frames(10);
+        assert_eq!(blocked(&game), [3]);
+        change(&mut game, [rock, cart, ship]);
+        game.update();
+        assert_eq!(blocked(&game), Vec::from_iter(expected), "change {nth}");
     }
 }

@@ -9,7 +9,7 @@ use rand_pcg::Pcg64;
 
 use crate::support::game::{Game, KINDS, MAP_TYPES, WALL, open_rows, rules, tile};
 use crate::support::model::Model;
-use crate::support::{LAYOUTS, seeded};
+use crate::support::{LAYOUTS, assert_close, seeded};
 
 #[test]
 fn one_who_flees_runs_past_a_niche_to_the_far_end() {
@@ -188,6 +188,103 @@ fn a_lure_of_lower_value_draws_from_further_away() {
         game.status(agents[0]),
         NavStatus::Failed(NoPath::BadCost.into())
     );
+}
+
+fn meadow(game: &mut Game, side: u32) -> Entity {
+    let tiles = NavTiles::new(MAP_TYPES[0], UVec2::splat(side), Vec2::splat(16.0));
+    let map = game.spawn((tiles.filled(|_| Some(1)), rules()));
+    game.until_idle();
+    map
+}
+
+#[test]
+fn every_kind_of_hen_outruns_its_own_wolf_on_a_large_map_for_little_work() {
+    let mut game = Game::at_60().with_own_movement();
+    let map = meadow(&mut game, 400);
+    let pairs = Vec::from_iter((0..20).zip(KINDS.into_iter().cycle()).map(|(nth, kind)| {
+        let (x, y) = (150 + nth % 5 * 23, 150 + nth / 5 * 31);
+        let hen = game.agent_of(kind, map, tile(x + 5, y), tile(x + 5, y));
+        let wolf = game.agent(
+            map,
+            tile(x, y),
+            Destination::entity(hen).beside().or_closest(),
+        );
+        game.set_speed(wolf, 3.0);
+        let danger = game.spawn(NavField::new(map, Destination::entity(wolf)));
+        game.order(hen, Destination::flee(danger));
+        [hen, wolf]
+    }));
+    let mut work = 0.0;
+    for _ in 0..600 {
+        game.update();
+        work += game.measured(&NavDiagnostics::WORK);
+        for &[hen, wolf] in &pairs {
+            assert!(game.position(hen).distance(game.position(wolf)) > 48.0);
+        }
+    }
+    assert!(work / 600.0 < 3000.0, "{work}");
+}
+
+#[test]
+fn a_field_with_a_limit_covers_little_and_still_gives_every_distance() {
+    let mut game = Game::at_60();
+    let map = meadow(&mut game, 400);
+    let field = game.spawn(NavField::new(map, Destination::tile(200, 200).limit(20.0)));
+    let [near, far] = [215, 230].map(|x| game.agent(map, tile(x, 200), Destination::field(field)));
+    game.update();
+    assert!(game.measured(&NavDiagnostics::WORK) < 1500.0);
+    game.until_arrived(near);
+    assert_eq!(
+        game.status(far),
+        NavStatus::Failed(NoPath::OverLimit.into())
+    );
+    assert_eq!(game.ask(|it| it.distance(field, tile(0, 399))), Ok(399.0));
+}
+
+#[test]
+fn a_field_that_is_only_fled_from_grows_when_an_agent_far_away_follows_it() {
+    let mut game = Game::at_60();
+    let map = meadow(&mut game, 400);
+    let field = game.spawn(NavField::new(map, tile(390, 390)));
+    game.agent(map, tile(385, 390), Destination::flee(field).limit(10.0));
+    game.frames(10);
+    let follower = game.agent(map, tile(0, 0), Destination::field(field));
+    game.set_speed(follower, 600.0);
+    game.until_arrived(follower);
+    assert_eq!(game.entered(follower).len(), 780);
+}
+
+proptest! {
+    #![proptest_config(seeded(1))]
+
+    #[test]
+    fn a_field_that_covers_little_is_exact_everywhere_under_edits(seed: u64) {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        for (map_type, limit) in MAP_TYPES.into_iter().zip([5.0, 30.0].into_iter().cycle()) {
+            let (mut game, threat) = (Game::at_60(), tile(10, 10));
+            let mut index = |at| if at == threat { 1 } else { [1, 1, 2, 5, WALL][rng.random_range(0..5)] };
+            let tiles = NavTiles::new(map_type, uvec2(90, 40), Vec2::splat(16.0)).filled(|at| Some(index(at)));
+            let map = game.spawn((tiles, rules()));
+            game.update();
+            let field = game.spawn(NavField::new(map, threat));
+            game.agent(map, tile(12, 10), Destination::flee(field).limit(limit));
+            for _ in 0..4 {
+                for _ in 0..20 {
+                    let (at, index) = (tile(rng.random_range(11..40), rng.random_range(0..40)), rng.random_range(0..3_u32));
+                    game.edit(map).get_mut::<NavTiles>().unwrap().set(at, index);
+                }
+                game.frames(3);
+                let model = Model::of(game.get::<NavGraph>(map).navigator().unwrap().grid());
+                for from in [(); 5].map(|()| model.any_pos(rng)).into_iter().filter(|it| model.costs.contains_key(it)) {
+                    let found = game.ask(|it| it.distance(field, from.into()));
+                    match model.cheapest(from, &[threat.into()]) {
+                        Some(expected) => assert_close(found.unwrap(), expected),
+                        None => assert_eq!(found, Err(NoPath::Unreachable.into())),
+                    }
+                }
+            }
+        }
+    }
 }
 
 proptest! {

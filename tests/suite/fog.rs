@@ -218,3 +218,47 @@ fn stairs_into_the_fog_are_looked_down_before_they_are_taken() {
         );
     }
 }
+
+#[test]
+fn many_explorers_keep_to_the_budget_and_set_out_again_when_all_is_forgotten() {
+    let (mut game, rng) = (Game::at_60(), &mut Pcg64::seed_from_u64(1));
+    let tiles = NavTiles::new(MAP_TYPES[0], UVec2::splat(160), Vec2::splat(16.0));
+    let tiles = tiles.filled(|at| Some(u32::from(at.y == at.x || rng.random_ratio(9, 10))));
+    let map = game.spawn((tiles, fogged(6)));
+    game.until_idle();
+    let scouts = Vec::from_iter((0..40).map(|nth| {
+        scout(
+            &mut game,
+            Kind::Stepped,
+            map,
+            tile(4 * nth, 4 * nth),
+            Destination::explore(),
+        )
+    }));
+    let play = |game: &mut Game, frames| {
+        for _ in 0..frames {
+            game.update();
+            assert!(game.measured(&NavDiagnostics::WORK) < 34_000.0);
+        }
+        scouts
+            .iter()
+            .filter(|&&it| game.status(it) == NavStatus::Moving)
+            .count()
+    };
+    assert!(play(&mut game, 120) >= 38);
+    let all = (0..160).flat_map(|x| (0..160).map(move |y| tile(x, y)));
+    game.edit(map)
+        .get_mut::<NavFog>()
+        .unwrap()
+        .reveal("red", all);
+    play(&mut game, 60);
+    let done = NavStatus::Failed(NavError::AllExplored);
+    assert!(scouts.iter().all(|&it| game.status(it) == done));
+    game.until_idle();
+    for _ in 0..40 {
+        game.update();
+        assert_eq!(game.measured(&NavDiagnostics::SEARCHES), 0.0);
+    }
+    game.edit(map).get_mut::<NavFog>().unwrap().forget("red");
+    assert!(play(&mut game, 60) >= 38);
+}

@@ -1,9 +1,6 @@
 //! The guides' recipes, run as they are printed.
 
-use std::time::Duration;
-
 use bevy::prelude::*;
-use bevy::time::common_conditions::on_timer;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 use rand::seq::IndexedRandom;
@@ -11,9 +8,6 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::support::game::{Game, KINDS, MAP_TYPES, open_rows, rules, tile};
-
-#[derive(Component)]
-struct Tree;
 
 #[derive(Component)]
 struct Colonist;

@@ -1,5 +1,8 @@
 //! Going to the nearest of some entities, and claiming it.
 
+mod surveys;
+mod tags;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy::ecs::entity_disabling::Disabled;

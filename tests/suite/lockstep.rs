@@ -9,6 +9,7 @@ use crate::support::chunks::Source;
 use crate::support::game::{ALL_KINDS, Game, MovedByGame, WALL, rules, tile};
 
 const AGENTS: u32 = 120;
+const ITEMS: u32 = 300;
 const SIDE: u32 = 24;
 
 /// What the game knows an agent by.
@@ -103,6 +104,11 @@ fn set_up(game: &mut Game, after_each: impl Fn(&mut Game, Entity, u32)) {
             .into_iter()
             .for_each(|it| after_each(game, it, nth));
     }
+    for nth in 0..ITEMS {
+        let at = Transform::from_translation((Vec2::from(scatter(nth + 2000)) * 16.0).extend(0.0));
+        let item = game.spawn((at, NavTag::new("item"), Name::new(format!("item {nth}"))));
+        after_each(game, item, nth);
+    }
     for nth in 0..AGENTS {
         let at = Transform::from_translation((Vec2::from(scatter(nth)) * 16.0).extend(0.0));
         let agent = game.spawn((at, NavAgent(maps[nth as usize % 3]), Unit(nth)));
@@ -137,6 +143,8 @@ fn play(game: &mut Game, ticks: std::ops::Range<u32>) -> Trace {
                 1 => Destination::field(fields[nth as usize / 8 % 4]),
                 2 => Destination::patrol([scatter(nth + 300), scatter(nth + 600)]),
                 3 | 4 => Destination::from(scatter(nth + tick + 1)).on(maps[nth as usize / 3 % 3]),
+                5 => Destination::nearest_tagged("item").beside().claim(),
+                6 if nth % 3 == 1 => Destination::flee(fields[nth as usize / 8 % 4]),
                 _ => scatter(tick + 7).into(),
             };
             game.order(entity, to);
@@ -154,6 +162,8 @@ fn play(game: &mut Game, ticks: std::ops::Range<u32>) -> Trace {
                 _ => {}
             }
         }
+        let item = game.named(&format!("item {}", tick % ITEMS));
+        game.teleport(item, Vec2::from(scatter(tick + 3000)) * 16.0);
         game.edit(door)
             .insert(TileTextureIndex([1, WALL][tick as usize / 15 % 2]));
         game.update();

@@ -59,6 +59,7 @@ mod saved_worlds;
 mod seams;
 mod shortcuts;
 mod sight;
+mod sizes;
 mod solvers;
 mod steering;
 mod storm;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy_tilenav::grid::{Dirs, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::search::{Algorithm, Goal, Navigator, Near, NoPath, Searcher, Terms};
-use pathfinding::prelude::dijkstra_all;
+use pathfinding::prelude::{Matrix, dijkstra_all, kuhn_munkres_min};
 use proptest::prelude::*;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -244,6 +244,56 @@ proptest! {
             assert_eq!(starts.len() - taken.len(), best.0);
             assert_close(total.sum::<f64>(), best.1);
         });
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1))]
+
+    /// Blocks with many tiles in range are stored in another way.
+    #[test]
+    fn a_large_range_has_every_tile_with_its_cost_and_a_cheapest_path(seed: u64) {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        for layout in [LAYOUTS; 2].concat() {
+            let model = Model::patchy(rng, layout, (64, 50), 30);
+            let (case, start) = (Case::random(rng, &model), model.any_pos(rng));
+            let range = Searcher::default().range(&Navigator::new(model.grid()), start, 40.123, &case.terms).unwrap();
+            let mut expected = case.stops(start, Some(40.123));
+            expected.insert(start, 0.0);
+            let mut tiles = Vec::from_iter(range.tiles());
+            tiles.sort_by_key(|it| it.0);
+            prop_assert!(tiles.iter().map(|it| it.0).eq(expected.keys().copied()));
+            tiles.iter().for_each(|(pos, cost)| assert_close(*cost, expected[pos]));
+            for pos in model.positions().into_iter().step_by(23) {
+                prop_assert_eq!(range.cost(pos).is_some(), expected.contains_key(&pos));
+                if let Some(path) = range.path(pos) {
+                    prop_assert_eq!((path[0], path[path.len() - 1]), (start, pos));
+                    assert_close(case.model.walk(&path), expected[&pos]);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_large_squad_far_from_its_goal_is_placed_for_almost_the_least_cost(seed: u64) {
+        let rng = &mut Pcg64::seed_from_u64(seed);
+        for layout in LAYOUTS {
+            let (mut model, target) = (Model::patchy(rng, layout, (150, 12), 40), Pos::new(80, 6));
+            // No rock or long wall cuts a member off.
+            model.positions().into_iter().for_each(|pos| _ = model.costs.entry(pos).or_insert(3.0));
+            let starts = Vec::from_iter((0..12).map(|_| model.any_pos(rng)));
+            let goal = Goal { near: Near::Within(2), ..Goal::any_of([target]) };
+            let places = Searcher::default().spread(&Navigator::new(model.grid()), &starts, &goal).unwrap();
+            let ends = ends(&model, target, goal.near);
+            let prices = Matrix::from_rows(starts.iter().map(|&start| {
+                let costs = model.costs_from(start, &[]);
+                Vec::from_iter(ends.iter().map(|end| (costs[end] * 1e4) as i64))
+            })).unwrap();
+            let columns = Vec::from_iter(places.iter().map(|&place| ends.iter().position(|&it| Some(it) == place).unwrap()));
+            prop_assert!((0..12).all(|nth| !columns[..nth].contains(&columns[nth])));
+            let total = columns.into_iter().enumerate().map(|at| prices[at]).sum::<i64>();
+            prop_assert!(total as f64 <= 1.005 * kuhn_munkres_min(&prices).0 as f64, "{:?}", layout);
+        }
     }
 }
 

@@ -214,6 +214,27 @@ fn claims_fog_doors_and_turns_are_saved() {
 }
 
 #[test]
+fn tags_are_saved_and_an_agent_keeps_the_entity_that_it_chose() {
+    let mut game = game();
+    let map = game.map(&".".repeat(20));
+    let tree = |x: f32| (Transform::from_xyz(16.0 * x, 0.0, 0.0), NavTag::new("tree"));
+    game.spawn((tree(19.0), Name::new("far")));
+    let agent = game.agent(map, tile(5, 0), Destination::nearest_tagged("tree").claim());
+    game.edit(agent).insert(Name::new("agent"));
+    game.frames(2);
+    game.spawn((tree(4.0), Name::new("near")));
+
+    let mut game = load(&save(&game));
+    let [agent, near, far] = ["agent", "near", "far"].map(|name| game.named(name));
+    for tree in [far, near] {
+        game.until_arrived(agent);
+        assert_eq!(game.ask(|it| it.claimant(tree)), Some(agent));
+        game.despawn(tree);
+        game.update();
+    }
+}
+
+#[test]
 fn a_world_saved_by_the_first_version_carries_on() {
     assert_carries_on(include_str!("saved_world.ron"));
 }

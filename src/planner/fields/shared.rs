@@ -13,7 +13,8 @@ use crate::world::{Change, Effect, GraphView, NavError};
 
 /// A field that has been brought up to date this often, and is still behind, is not worth waiting for.
 const MAX_LAG: u32 = 4;
-/// Beginning a field takes one unit of work for this many blocks of its map, and one for each of its goals' cells.
+/// Beginning a field takes this much work for its memory, one unit for so many blocks of its map, and one for each of its goals' cells.
+const WORK_TO_BEGIN: usize = 128;
 const BLOCKS_PER_UNIT: usize = 128;
 /// Telling a field of one change takes this much work.
 const WORK_PER_CHANGE: u64 = 2;
@@ -171,7 +172,8 @@ impl SharedField {
                 return 0;
             }
         };
-        let work = graph.grid().block_count() / BLOCKS_PER_UNIT + new.goal_cells().len();
+        let work =
+            WORK_TO_BEGIN + graph.grid().block_count() / BLOCKS_PER_UNIT + new.goal_cells().len();
         self.goals = goals;
         if let Ok(current) = &self.current {
             new.set_reach(current.reach());

@@ -42,6 +42,7 @@ impl Narrowing {
             graph: terrain.on(query.map)?.graph,
             query,
             targets: inputs.targets,
+            indexes: &inputs.targets.indexes,
         };
         if let Self::NotBegun = self {
             let location =

@@ -23,7 +23,9 @@ const HEAD_START: u64 = 48;
 /// over a tenth of a frame's budget.
 const MAX_ENDS: usize = 1024;
 /// Working out this many ends, or looking at this many tiles for them, is one unit of work.
-const ENDS_PER_UNIT: u64 = 4;
+const ENDS_PER_UNIT: u64 = 2;
+/// Passing over this many members that are no candidates is one unit of work. Each takes up to two look-ups.
+const SKIPPED_PER_UNIT: u64 = LOOKUPS_PER_UNIT / 2;
 /// If no entity can be reached, a search for the first few gives the reason.
 const FEW: usize = 8;
 /// For a path to the closest tile, firing positions are worked out for about this many tiles.
@@ -207,7 +209,9 @@ impl EntitySurvey {
         let wave = waves
             .on(pool.scope.graph.map)
             .ok_or(NavError::MapNotReady)?;
-        if has_ended || (may_win && pass.work <= self.wave_work + HEAD_START) {
+        // The pass cannot end for less, so it waits until the waves have taken as much.
+        let least = pool.members.len() as u64 / SKIPPED_PER_UNIT;
+        if has_ended || (may_win && pass.work.max(least) <= self.wave_work + HEAD_START) {
             let done = self.pass_on(pool, wave, outset);
             self.pass.work += done;
             *work += done;
@@ -233,8 +237,7 @@ impl EntitySurvey {
     fn pass_on(&mut self, pool: PoolView, wave: &Wave, outset: &Outset) -> u64 {
         let pass = &mut self.pass;
         for (nth, (rank, id)) in pool.members.from(pass.next).enumerate() {
-            // A member takes up to two look-ups.
-            if nth as u64 == LOOKUPS_PER_UNIT / 2 {
+            if nth as u64 == SKIPPED_PER_UNIT {
                 return 1;
             }
             pass.next = rank + 1;
@@ -307,10 +310,11 @@ impl EntitySurvey {
                 .map(|it| ivec2(it.x.cast_signed(), it.y.cast_signed()));
             images.any(|it| it.cmpge(low).all() && it.cmple(high).all())
         };
-        for id in pool.index.between(shape, [low, high]) {
-            lookups += 3;
-            if let Some(spot) = pool.index.spot(id)
-                && spot.tiles.iter().any(is_near)
+        for (tile, id) in pool.index.between(shape, [low, high]) {
+            let is_near = is_near(&tile);
+            lookups += if is_near { 5 } else { 1 };
+            if is_near
+                && let Some(spot) = pool.index.spot(id)
                 && let Some(rank) = pool.members.rank(id)
                 && !pool.is_claimed(id)
                 && self.met.insert(id)

@@ -1,6 +1,7 @@
 //! What a survey reads.
 
 use crate::grid::{Cost, Node};
+use crate::planner::targets::Indexes;
 use crate::planner::{Query, Targets, Terrain};
 use crate::world::GraphView;
 
@@ -12,6 +13,7 @@ pub(in crate::planner) struct Scope<'a> {
     pub graph: GraphView<'a>,
     pub query: &'a Query,
     pub targets: &'a Targets,
+    pub indexes: &'a Indexes,
 }
 
 /// Where a survey has set out from.

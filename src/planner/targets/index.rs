@@ -59,8 +59,9 @@ impl Whereabouts {
 pub(crate) struct TargetIndex {
     map: Id,
     entities: IdMap<Whereabouts>,
-    /// By the columns and rows of squares of tiles. The order within a bucket differs between the peers of a networked game.
-    buckets: FxHashMap<IVec2, SmallVec<[Id; 4]>>,
+    /// Each tile of each entity, by the columns and rows of squares of tiles. The order within a bucket differs between the
+    /// peers of a networked game.
+    buckets: FxHashMap<IVec2, Vec<(Pos, Id)>>,
     /// The entities that may have moved since they were filed.
     stale: FxHashSet<Id>,
     /// The index of the entity that is rechecked next.
@@ -68,19 +69,8 @@ pub(crate) struct TargetIndex {
 }
 
 /// Tiles are filed by their own coordinates and not by the lattice's, so that a change of layout moves none.
-fn bucket_of(tile: IVec2) -> IVec2 {
-    tile >> BLOCK_SIDE.ilog2()
-}
-
-fn buckets_of(tiles: &[Pos]) -> SmallVec<[IVec2; 4]> {
-    let mut buckets = SmallVec::new();
-    for tile in tiles {
-        let bucket = bucket_of(ivec2(tile.x.cast_signed(), tile.y.cast_signed()));
-        if !buckets.contains(&bucket) {
-            buckets.push(bucket);
-        }
-    }
-    buckets
+fn bucket_of(tile: Pos) -> IVec2 {
+    ivec2(tile.x.cast_signed(), tile.y.cast_signed()) >> BLOCK_SIDE.ilog2()
 }
 
 impl TargetIndex {
@@ -107,8 +97,13 @@ impl TargetIndex {
         }
     }
 
-    /// The entities that may cover a tile between two corners, which may lie off the map. Some are listed twice.
-    pub fn between(&self, shape: &Shape, [low, high]: [IVec2; 2]) -> impl Iterator<Item = Id> {
+    /// The entities that cover a tile between two corners, which may lie off the map, and some others nearby. An entity is
+    /// listed with each of its tiles.
+    pub fn between(
+        &self,
+        shape: &Shape,
+        [low, high]: [IVec2; 2],
+    ) -> impl Iterator<Item = (Pos, Id)> {
         let size = ivec2(shape.width().cast_signed(), shape.height().cast_signed());
         let along = |axis: usize| {
             let (mut low, mut high) = (low[axis], high[axis]);
@@ -138,17 +133,19 @@ impl TargetIndex {
         let old = self.entities.entry(id).or_insert(Whereabouts::Nowhere);
         let has_moved = old.tiles() != new.tiles();
         if has_moved {
-            for corner in buckets_of(old.tiles()) {
+            for run in old.tiles().chunk_by(|&a, &b| bucket_of(a) == bucket_of(b)) {
+                let corner = bucket_of(run[0]);
                 let bucket = self.buckets.entry(corner).or_default();
-                if let Some(nth) = bucket.iter().position(|&it| it == id) {
-                    bucket.swap_remove(nth);
-                }
+                bucket.retain(|it| it.1 != id);
                 if bucket.is_empty() {
                     self.buckets.remove(&corner);
                 }
             }
-            for corner in buckets_of(new.tiles()) {
-                self.buckets.entry(corner).or_default().push(id);
+            for &tile in new.tiles() {
+                self.buckets
+                    .entry(bucket_of(tile))
+                    .or_default()
+                    .push((tile, id));
             }
         }
         *old = new;

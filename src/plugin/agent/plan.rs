@@ -10,8 +10,10 @@ use super::{NavBody, NavBudget, NavDiagnostics, Sightings, Steering};
 use crate::agent;
 use crate::crowd::body_radius;
 use crate::planner::{Host, Sighting};
+use crate::plugin::NavTag;
+use crate::plugin::changed::{Watched, scan};
 use crate::plugin::map::MapEditor;
-use crate::plugin::navigation::entity_of;
+use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::placements::Placements;
 use crate::world::{Id, World as NavWorld};
 
@@ -60,6 +62,27 @@ pub(super) fn plan(
         });
         diagnostics.add_measurement(&NavDiagnostics::WORK, || work as f64);
     });
+}
+
+/// Keeps the indexes of [`Pathfinder`](crate::Pathfinder) as of the end of the frame, which is where that finds entities.
+pub(super) fn follow_tagged(
+    (locals, globals): (Watched<Transform, NavTag>, Watched<GlobalTransform, NavTag>),
+    targets: Targets,
+    navigation: Res<Navigation>,
+    mut moved: Local<Vec<Entity>>,
+) {
+    let (runtime, mut indexes) = (
+        &navigation.runtime,
+        navigation.runtime.shared.targets.asked(),
+    );
+    if indexes.is_empty() {
+        return;
+    }
+    scan(&locals, None, &mut *moved);
+    scan(&globals, None, &mut *moved);
+    moved.drain(..).for_each(|it| indexes.note_moved(id_of(it)));
+    indexes.follow(&runtime.world, &targets);
+    indexes.catch_up(&runtime.world, &targets);
 }
 
 pub(super) fn run_tasks(tasks: &mut [&mut (dyn FnMut() + Send)]) {

@@ -255,6 +255,7 @@ pub(super) fn place_obstacles(
         .filter(|&it| seen.insert(it))
     {
         let (id, new) = (id_of(entity), reader.read(entity, &navigation));
+        navigation.runtime.shared.targets.note_moved(id);
         let old_map = match &new {
             Some((map, _)) => placed.maps.insert(entity, *map).filter(|old| old != map),
             None => placed.maps.remove(&entity),

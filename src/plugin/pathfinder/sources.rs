@@ -10,7 +10,7 @@ use crate::agent::PathReport;
 use crate::grid::cost_to_f64;
 use crate::planner::{
     Aim, Asker, FieldView, Host, Method, OnField, OptionSet, Order, Progress, Pursuit,
-    Query as Question, Sighting, User, explain,
+    Query as Question, Sighting, Survey, User, explain, narrow_at_once,
 };
 use crate::plugin::agent::Sightings;
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
@@ -21,6 +21,9 @@ use crate::world::{GraphView, Id, NavError, World as NavWorld};
 
 /// The questions to ask in turn, each with the order as it stands on that leg.
 type Legs = SmallVec<[(Order, Question); 1]>;
+
+/// The tile from which only the nearest target matters, and the memory for the survey that finds it.
+pub(super) struct NearestTo<'a>(pub TilePos, pub &'a mut Survey);
 
 #[derive(SystemParam)]
 pub(super) struct Sources<'w, 's> {
@@ -113,7 +116,7 @@ impl Sources<'_, '_> {
         from: TilePos,
         order: &Order,
     ) -> Result<NavPath, NavError> {
-        let (_, question) = self.legs(graph, on, order)?.swap_remove(0);
+        let (_, question) = self.legs(graph, on, order, None)?.swap_remove(0);
         let Method::Given(path) = &question.method else {
             return Err(NoPath::NoGoal.into());
         };
@@ -166,8 +169,15 @@ impl Sources<'_, '_> {
         ))
     }
 
-    /// One leg for each waypoint, and one lap of a patrol. There is always at least one.
-    pub fn legs(&self, graph: GraphView, on: OnMap, order: &Order) -> Result<Legs, NavError> {
+    /// One leg for each waypoint, and one lap of a patrol. There is always at least one. With a `nearest`, a choice among
+    /// many targets keeps only those that can win.
+    pub fn legs(
+        &self,
+        graph: GraphView,
+        on: OnMap,
+        order: &Order,
+        nearest: Option<NearestTo>,
+    ) -> Result<Legs, NavError> {
         let runtime = &self.navigation.runtime;
         let asker = Asker {
             world: &runtime.world,
@@ -177,6 +187,13 @@ impl Sources<'_, '_> {
             profile: &on.profile.into(),
         };
         self.warn_of(order.given, order.aim.user());
+        if let Some(NearestTo(from, survey)) = nearest
+            && let Some(start) = graph.shape().node(pos_of(from))
+            && order.aim.among(&order.options).is_some()
+        {
+            let question = narrow_at_once(&order.question(asker)?, (asker, start), survey)?;
+            return Ok([(order.clone(), question)].into());
+        }
         let (count, patrol) = match &order.aim {
             Aim::Waypoints(it) if !it.tiles.is_empty() => (it.tiles.len(), it.patrol),
             _ => return Ok([(order.clone(), order.resolve(asker)?)].into()),
@@ -196,12 +213,22 @@ impl Sources<'_, '_> {
         &self,
         on: OnMap,
         order: &Order,
+        mut nearest: Option<NearestTo>,
     ) -> Result<(GraphView<'_>, Legs), NavError> {
-        let graph = self.searched_graph(on)?;
+        let (graph, profile) = (self.searched_graph(on)?, on.profile.into());
+        // A survey would follow the links to other maps.
+        nearest.take_if(|_| {
+            self.navigation
+                .runtime
+                .world
+                .exits(graph.map, &profile)
+                .next()
+                .is_some()
+        });
         let is_elsewhere =
             order.aim.entity().is_none() && order.options.map.is_some_and(|map| map != graph.map);
         let legs = (!is_elsewhere)
-            .then(|| self.legs(graph, on, order))
+            .then(|| self.legs(graph, on, order, nearest))
             .transpose()?;
         let legs = legs.filter(|legs| legs.iter().all(|(_, question)| question.map == graph.map));
         Ok((graph, legs.ok_or(NoPath::GoalOffMap)?))

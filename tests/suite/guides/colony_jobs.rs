@@ -1,13 +1,15 @@
+#[derive(Component)]
+#[require(NavTag = NavTag::new("tree"))]
+struct Tree;
+
 fn plugin(app: &mut App) {
-    app.add_systems(Update, assign.run_if(on_timer(Duration::from_millis(500)))).add_observer(chop);
+    app.add_systems(Update, assign).add_observer(chop);
 }
 
-/// Gives today's trees to each colonist who has no job, or has found none that can be reached.
-fn assign(colonists: Query<(Entity, &NavStatus), With<Colonist>>, trees: Query<Entity, With<Tree>>, mut commands: Commands) {
-    for (colonist, status) in colonists {
-        if matches!(status, NavStatus::Idle | NavStatus::Failed(_)) {
-            commands.entity(colonist).insert(Destination::nearest_entity(trees).beside().claim());
-        }
+/// One order lasts for any number of trees, so only a colonist with no order needs one.
+fn assign(idle: Query<Entity, (With<Colonist>, Without<Destination>)>, mut commands: Commands) {
+    for colonist in idle {
+        commands.entity(colonist).insert(Destination::nearest_tagged("tree").beside().claim());
     }
 }
 

@@ -328,6 +328,15 @@ impl Game {
         store.get(path).unwrap().value().unwrap()
     }
 
+    /// Runs until a frame reports no work, and returns how many frames did.
+    pub fn until_idle(&mut self) -> usize {
+        let is_idle = |_: &usize| {
+            self.update();
+            self.measured(&NavDiagnostics::WORK) == 0.0
+        };
+        (0..5000).find(is_idle).expect("the work never ends")
+    }
+
     pub fn status(&self, agent: Entity) -> NavStatus {
         *self.get(agent)
     }
