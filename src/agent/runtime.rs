@@ -138,7 +138,7 @@ impl Runtime {
             turns,
             outbox,
             targets: targets.for_new_match(),
-            usage: usage.for_new_match(),
+            usage,
             ..Shared::default()
         };
         self.agents = SlotMap::default();
@@ -153,6 +153,9 @@ impl Runtime {
             agent.motion.leave(&mut self.shared);
             self.shared.queue.cancel(id);
             self.shared.alarms.remove(id);
+        }
+        if self.agents.is_empty() {
+            self.shared.usage.end_match();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::survey::{Scope, Survey};
 use super::targets::Indexes;
-use super::{Among, Asker, Pool, Query, Terrain};
+use super::{Among, Asker, Pool, Query, Rival, Terrain};
 use crate::grid::Node;
 use crate::search::NoPath;
 use crate::world::NavError;
@@ -54,5 +54,11 @@ pub(crate) fn narrow_at_once(
         Pool::Listed(_) => &mut Indexes::default(),
     };
     indexes.file((pool, &targets.tags), query.map, (world, host), u64::MAX);
-    narrow(indexes)
+    loop {
+        let narrowed = narrow(indexes)?;
+        let is_misfiled = |it: &&Rival| !indexes.confirm(it.id, query.map, world, host);
+        if narrowed.rivals.iter().filter(is_misfiled).count() == 0 {
+            return Ok(narrowed);
+        }
+    }
 }

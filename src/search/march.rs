@@ -4,16 +4,21 @@
 //! This is a multi-criteria Dijkstra search (Martins, 1984), run once for each turn. A turn starts from the
 //! tiles on which the last turn could stop for the first time. Within a turn, a tile keeps each way to it
 //! that no other beats in both the points spent and the total cost.
+//!
+//! The ground to search grows with the turns that a march has to spare. So a beam search first finds a march that is
+//! nearly the best, and the exact search looks only for marches that are as good.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
-
+use super::distance_table::DistanceTable;
 use super::filter::Filter;
 use super::sweep::Sweep;
 use super::{Algorithm, Goal, Navigator, NoPath, Searcher, Solution};
 use crate::grid::{Cost, Grid, Node, Pos, cost_from_f64, cost_to_f64};
+
+/// In the beam search, each turn starts from only this many of the tiles that are nearest to the goal.
+const BEAM: usize = 6;
 
 /// One way to a tile.
 #[derive(Clone, Copy)]
@@ -37,6 +42,8 @@ struct Record {
     is_start: bool,
     /// In that last turn: the label with the least total cost.
     label: u32,
+    /// Of the last way to it that has been queued: the turn, the points spent and the total cost.
+    queued: (u32, Cost, Cost),
 }
 
 impl Record {
@@ -47,7 +54,13 @@ impl Record {
         total: Cost::MAX,
         is_start: false,
         label: 0,
+        queued: (0, 0, 0),
     };
+
+    /// Whether a way is better in any respect than the last that has been queued.
+    fn is_new(&self, turn: u32, spent: Cost, total: Cost) -> bool {
+        turn != self.queued.0 || spent < self.queued.1 || total < self.queued.2
+    }
 
     /// Ways come in the order of the points spent, so one of the same turn must cost less in total.
     fn is_beaten_by(&self, turn: u32, spent: Cost, total: Cost) -> bool {
@@ -71,10 +84,13 @@ struct March<'a> {
     to_ends: Option<&'a Sweep>,
     /// The most that one turn can cover.
     most_a_turn: Cost,
-    /// No march is wanted that takes more turns than this.
+    /// No march is wanted that takes more turns than this, or as many and costs more than this.
     max_turns: u32,
+    max_total: Cost,
     labels: Vec<Label>,
-    records: FxHashMap<Node, Record>,
+    records: Vec<Record>,
+    /// For each tile that has a record, the index of that.
+    indices: &'a mut DistanceTable,
 }
 
 impl Searcher {
@@ -124,9 +140,10 @@ impl Searcher {
         let max_turns = turns_of_cheapest.map_or(u32::MAX, |turns| turns - 1);
         let has_reach = turns_of_cheapest.is_some() && !terms.allows_one_step;
         let reach = Cost::from(max_turns).saturating_mul(most_a_turn);
-        let blocks = &mut self.state.blocks;
-        let to_ends = has_reach.then(|| blocks.sweep_back(grid, &nodes, reach));
-        let start_node = grid.shape().node_inside(start);
+        let (state, start_node) = (&mut self.state, grid.shape().node_inside(start));
+        let blocks = &mut state.blocks;
+        let to_ends =
+            has_reach.then(|| blocks.sweep_back(map.indexed(), (start_node, &nodes), reach));
         let mut march = March {
             grid,
             filter,
@@ -135,23 +152,16 @@ impl Searcher {
             to_ends,
             most_a_turn,
             max_turns,
+            max_total: Cost::MAX,
             labels: Vec::new(),
-            records: FxHashMap::default(),
+            records: Vec::new(),
+            indices: &mut state.distances,
         };
-        // The ground to search grows with the turns to spare, and the best march mostly has very few.
-        let fewest = if has_reach {
-            fewest_possible as u32
-        } else {
-            max_turns
-        };
-        let spares = std::iter::successors(Some(0), |it| Some(2 * it + 1));
-        let limits = spares
-            .map(|it| fewest.saturating_add(it))
-            .take_while(|&it| it < max_turns);
-        let Some(last) = limits
-            .chain([max_turns])
-            .find_map(|it| march.run(start_node, it))
-        else {
+        if has_reach && let Some((last, turns)) = march.run(start_node, BEAM) {
+            march.max_turns = turns;
+            march.max_total = march.labels[last as usize].total;
+        }
+        let Some((last, _)) = march.run(start_node, usize::MAX) else {
             return turns_of_cheapest.map(|_| cheapest).ok_or(NoPath::OverLimit);
         };
         let Label { node, total, .. } = march.labels[last as usize];
@@ -164,18 +174,18 @@ impl Searcher {
 }
 
 impl March<'_> {
-    /// The last label of the best march, if that takes no more than `max_turns`.
-    fn run(&mut self, start: Node, max_turns: u32) -> Option<u32> {
-        self.max_turns = max_turns;
+    /// The last label of the best march, and its turns. Each turn starts from `beam` tiles at most.
+    fn run(&mut self, start: Node, beam: usize) -> Option<(u32, u32)> {
         self.labels.clear();
         self.records.clear();
+        self.indices.reset(self.grid.shape().len());
         let first = Label {
             node: start,
             before: 0,
             total: 0,
         };
         self.labels.push(first);
-        self.records.entry(start).or_insert(Record::NONE).is_start = true;
+        self.record_of(start).is_start = true;
         let mut starts = vec![0];
         for turn in 1..=self.max_turns {
             starts = self.take_turn(turn, &starts);
@@ -184,7 +194,11 @@ impl March<'_> {
                 (starts.iter()).filter(|it| self.ends.binary_search(&label(it).node).is_ok());
             let best = on_ends.min_by_key(|it| label(it).total);
             if best.is_some() || starts.is_empty() {
-                return best.copied();
+                return best.map(|&it| (it, turn));
+            }
+            if starts.len() > beam {
+                starts.sort_by_cached_key(|it| self.cost_to_ends(label(it).node));
+                starts.truncate(beam);
             }
         }
         None
@@ -201,7 +215,7 @@ impl March<'_> {
             self.expand(turn, 0, index, &mut open);
         }
         while let Some(Reverse((spent, total, node, before))) = open.pop() {
-            if !self.is_worth_keeping(turn, spent, total, node) {
+            if !self.record_of(node).is_beaten_by(turn, spent, total) {
                 continue;
             }
             let index = self.labels.len() as u32;
@@ -219,7 +233,10 @@ impl March<'_> {
                 self.expand(turn, spent, index, &mut open);
             }
         }
-        stops.iter().map(|node| self.records[node].label).collect()
+        stops
+            .into_iter()
+            .map(|node| self.record_of(node).label)
+            .collect()
     }
 
     /// Queues each step on from a label that fits in the turn, and after which the march can still be in time.
@@ -241,23 +258,39 @@ impl March<'_> {
             let (spent, total) = (spent + price, from.total + price);
             let reach = later_turns.saturating_add(self.filter.limit.saturating_sub(spent));
             if (spent <= self.filter.limit || is_any_step_allowed)
-                && self.is_worth_keeping(turn, spent, total, edge.to)
-                && self.can_end_within(edge.to, reach)
+                && self.is_worth_queueing(turn, spent, total, edge.to)
+                && self.may_win(edge.to, total, reach)
             {
+                self.record_of(edge.to).queued = (turn, spent, total);
                 open.push(Reverse((spent, total, edge.to, index)));
             }
         }
     }
 
-    fn can_end_within(&self, node: Node, reach: Cost) -> bool {
-        self.to_ends.is_none_or(|sweep| {
-            let left = sweep.get(self.grid.block_cell(node));
-            left.is_some_and(|left| left <= reach)
-        })
+    /// Whether a way to a tile may lead to a march that is wanted, if the turns that are left can cover `reach`.
+    fn may_win(&self, node: Node, total: Cost, reach: Cost) -> bool {
+        let left = self.cost_to_ends(node);
+        let may_save_a_turn = || left.saturating_add(self.most_a_turn) <= reach;
+        left <= reach && (total + left <= self.max_total || may_save_a_turn())
     }
 
-    fn is_worth_keeping(&self, turn: u32, spent: Cost, total: Cost, node: Node) -> bool {
-        (self.records.get(&node)).is_none_or(|record| record.is_beaten_by(turn, spent, total))
+    fn cost_to_ends(&self, node: Node) -> Cost {
+        let left = |sweep: &Sweep| sweep.get(self.grid.block_cell(node)).unwrap_or(Cost::MAX);
+        self.to_ends.map_or(0, left)
+    }
+
+    fn is_worth_queueing(&self, turn: u32, spent: Cost, total: Cost, node: Node) -> bool {
+        let record = self.indices.get(node).map(|it| &self.records[it as usize]);
+        record.is_none_or(|it| it.is_beaten_by(turn, spent, total) && it.is_new(turn, spent, total))
+    }
+
+    fn record_of(&mut self, node: Node) -> &mut Record {
+        let index = self.indices.get(node).unwrap_or_else(|| {
+            self.indices.set(node, self.records.len() as Cost);
+            self.records.push(Record::NONE);
+            self.records.len() as Cost - 1
+        });
+        &mut self.records[index as usize]
     }
 
     fn record(
@@ -268,7 +301,7 @@ impl March<'_> {
         node: Node,
         label: u32,
     ) -> &mut Record {
-        let record = self.records.entry(node).or_insert(Record::NONE);
+        let record = self.record_of(node);
         if record.turn != turn {
             record.turn = turn;
             record.spent_earlier = record.spent_earlier.min(record.spent);

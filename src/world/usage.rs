@@ -25,12 +25,10 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub fn for_new_match(&self) -> Self {
-        Self {
-            profiles: BTreeMap::new(),
-            is_provided: self.is_provided,
-            is_new_match: self.is_provided,
-        }
+    /// For when the last agent of all has gone.
+    pub fn end_match(&mut self) {
+        self.profiles.clear();
+        self.is_new_match = self.is_provided;
     }
 
     pub fn add_agent(&mut self, profile: &ProfileId<'static>) {

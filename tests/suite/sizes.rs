@@ -31,37 +31,48 @@ fn set(game: &mut Game, map: Entity, (x, y): (u32, u32), index: u32) {
 
 #[test]
 fn a_profile_gets_indexes_once_an_agent_or_a_question_uses_it() {
-    let mut game = Game::at_60();
-    let names = ["walked", "asked", "unused"];
-    let rules = (names.into_iter()).fold(rules(), |rules, name| {
-        rules.profile(name, Profile::default().cost(2, 5.0))
-    });
-    let map = hills(&mut game, 96, rules);
-    let indexed = |game: &mut Game| {
+    fn walk(game: &mut Game, map: Entity) -> Entity {
+        let agent = game.agent(map, tile(0, 0), tile(1, 0));
+        game.edit(agent).insert(NavProfile::new("boat"));
         game.until_idle();
-        let graph = game.get::<NavGraph>(map);
-        names.map(|name| graph.navigator_for(name).unwrap().landmarks_ready() > 0)
-    };
-    assert_eq!(indexed(&mut game), [false; 3]);
-    let ask = |game: &mut Game| {
-        game.ask(|it| it.path((map, "asked"), tile(0, 0), tile(90, 80)))
-            .unwrap()
-            .cost()
-    };
-    let cost = ask(&mut game);
-    let agent = game.agent(map, tile(0, 0), tile(1, 0));
-    game.edit(agent).insert(NavProfile::new("walked"));
-    assert_eq!(indexed(&mut game), [true, true, false]);
-    assert_eq!(ask(&mut game), cost);
-    game.despawn(agent);
-    game.frames(700);
-    assert_eq!(indexed(&mut game), [false, true, false]);
+        agent
+    }
+    let uses: [(fn(&mut Game, Entity), bool); 4] = [
+        (|_, _| {}, false),
+        (|game, map| _ = walk(game, map), true),
+        (
+            |game, map| _ = game.ask(|it| it.path((map, "boat"), tile(0, 0), tile(90, 80))),
+            true,
+        ),
+        (
+            |game, map| {
+                let agent = walk(game, map);
+                game.despawn(agent);
+            },
+            false,
+        ),
+    ];
+    for (nth, (use_it, expected)) in uses.into_iter().enumerate() {
+        let mut game = Game::at_60();
+        let map = hills(
+            &mut game,
+            96,
+            rules().profile("boat", Profile::default().cost(2, 5.0)),
+        );
+        game.agent(map, tile(5, 5), tile(5, 5));
+        use_it(&mut game, map);
+        game.frames(700);
+        let boat = game.get::<NavGraph>(map).navigator_for("boat").unwrap();
+        assert_eq!(boat.landmarks_ready() > 0, expected, "use {nth}");
+    }
 }
 
 #[test]
 fn a_new_size_gets_its_graph_within_the_budget_with_the_edits_made_meanwhile() {
     let mut game = Game::at_60();
     let map = hills(&mut game, 256, rules());
+    // All graphs for sizes are dropped when no agent at all is left.
+    game.agent(map, tile(200, 200), tile(200, 200));
     let place = Transform::from_xyz(160.0, 160.0, 0.0);
     let disc = (
         place,
@@ -108,7 +119,7 @@ fn a_size_past_the_limit_is_refused() {
         let rules = rules().profile("huge", Profile::default().size(size));
         let map = game.spawn((tiles.filled(|_| Some(1)), rules));
         game.update();
-        let path = game.ask(|it| it.path((map, "huge"), tile(0, 0), tile(2, 0)));
+        let path = game.ask(|it| it.path((map, "huge"), tile(40, 40), tile(42, 40)));
         assert_eq!(path.map(|it| it.cost()), expected);
     }
 }
@@ -129,9 +140,10 @@ proptest! {
         (0..20).for_each(|_| _ = model.costs.remove(&model.any_pos(rng)));
         let side = rng.random_range(2..12);
         let wide = model.grid().widened(Footprint::new(side, side));
-        let dearest = |corner: Pos| {
-            let mut offsets = (0..i32::from(side)).flat_map(|x| (0..i32::from(side)).map(move |y| (x, y)));
-            offsets.try_fold(0.0, |most, by| Some(model.costs.get(&model.shift(corner, by)?)?.max(most)))
+        let along = -(i32::from(side) - 1) / 2..=i32::from(side) / 2;
+        let dearest = |middle: Pos| {
+            let mut offsets = along.clone().flat_map(|x| along.clone().map(move |y| (x, y)));
+            offsets.try_fold(0.0, |most, by| Some(model.costs.get(&model.shift(middle, by)?)?.max(most)))
         };
         for pos in model.positions().into_iter().step_by(3) {
             prop_assert_eq!(wide.cost(pos).get(), dearest(pos), "{}", pos);

@@ -13,7 +13,7 @@ use crate::search::best_first::Progress;
 use crate::search::goal_set::GoalSet;
 use crate::search::heuristic::GoalBounds;
 use crate::search::reordering::join_runs;
-use crate::search::sweep::{GridSpace, Pricing, Sweep, TermBlocks, Tracer};
+use crate::search::sweep::{GridSpace, Guide, Pricing, Sweep, TermBlocks, Tracer};
 use crate::search::{Filter, Step, Watch};
 use estimate::Estimate;
 
@@ -106,19 +106,39 @@ impl BlockSearch {
         (&self.sweep, space)
     }
 
-    /// Sweeps backwards from some open cells until every distance to them within `limit` is final.
+    /// Sweeps backwards from some open cells. The distances to those are then final on every path from `start` that costs no
+    /// more than `limit`. Elsewhere they may be too great.
     pub(in crate::search) fn sweep_back(
         &mut self,
-        grid: &Grid,
-        ends: &[Node],
+        map: IndexedMap,
+        (start, ends): (Node, &[Node]),
         limit: Cost,
     ) -> &Sweep {
-        let space = GridSpace::new(grid, Pricing::Backward);
+        let (grid, pricing) = (map.grid, Pricing::Backward);
+        let space = GridSpace::new(grid, pricing);
         self.sweep.reset(&space, grid.grain(0));
+        self.goals.clear();
+        self.take_up_landmarks(map, &[start]);
+        let landmarks = map.landmarks.bounds(grid, self.lane_mask);
+        let estimate = Estimate::new(
+            grid,
+            &self.goal_bounds,
+            landmarks,
+            pricing,
+            self.sweep.level,
+        );
+        // The landmarks know nothing of a blocked cell.
+        let guide: &dyn Guide = if grid.cell(start).is_open() {
+            &estimate
+        } else {
+            &()
+        };
         for &end in ends {
-            self.sweep.seed(grid.block_cell(end), 0, &());
+            self.sweep.seed(grid.block_cell(end), 0, guide);
         }
-        self.sweep.settle_within(&space, limit);
+        while self.sweep.next_key().is_some_and(|key| key <= limit) {
+            self.sweep.advance(&space, guide);
+        }
         &self.sweep
     }
 

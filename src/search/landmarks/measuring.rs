@@ -11,7 +11,7 @@ use super::table::{Coverage, Table};
 use crate::grid::{CellSet, Grid, Node, Regions, Rows};
 use crate::search::sweep::{GridSpace, Guide, Pricing, Sweep};
 
-/// The work of reading or writing one lane of a block's rim. A whole block has four times as many cells.
+/// The work of reading or writing one lane of a block's rim. A whole block takes six times as long, as it is seldom in the cache.
 const WORK_TO_COPY_RIM: u64 = 6;
 
 /// The first lane touches the table's memory for the first time, which takes this many times as long.
@@ -96,7 +96,7 @@ impl Measuring {
         let is_first = built == 0 && !self.is_repair;
         let mut copying = WORK_TO_COPY_RIM;
         if table.coverage == Coverage::Cells {
-            copying *= 4;
+            copying *= 6;
         }
         if is_first {
             copying *= FIRST_TOUCH;

@@ -42,7 +42,11 @@ impl Target {
     pub fn watch(&mut self, ground: &Ground, query: &Query, host: &dyn Host) -> Option<bool> {
         let aim = ground.task.aim()?;
         let entity = aim.entity().and_then(|it| host.locate(it, ground.world));
-        let position = aim.point().or(entity.as_ref().map(|it| it.position))?;
+        let Some(position) = aim.point().or(entity.as_ref().map(|it| it.position)) else {
+            // An agent that has yet to choose must not take the last target's place for that of the next.
+            *self = Self::default();
+            return None;
+        };
         let point = ground
             .world
             .map(query.map)
