@@ -121,6 +121,10 @@ impl World {
             if has_new_graph {
                 self.placements += 1;
                 self.unsettled.insert(id, 0);
+                // Agents of that size on other maps can now be routed over this one.
+                for link in self.links.arrivals(id) {
+                    map.log_all(link.to.tile, Effect::Cheaper, &mut self.log);
+                }
             }
         }
         work

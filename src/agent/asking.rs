@@ -296,6 +296,7 @@ pub(super) fn request(agent: &mut Agent, cx: &mut Context) -> Option<Request> {
     };
     let is_wary = (agent.journey.setbacks).is_wary(agent.journey.phase == Phase::Moving);
     let mut request = Request {
+        asker: agent.signals.name,
         origin,
         profile: agent.settings.profile.clone(),
         query,

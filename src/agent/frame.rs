@@ -224,8 +224,9 @@ fn follow_fields(runtime: &mut Runtime, budget: u64, host: &dyn Host) -> u64 {
             needs.extend(need);
         }
     }
-    let sources = (&runtime.world, &runtime.shared.targets, host);
-    runtime.fields.follow(sources, needs, budget)
+    let (world, targets) = (&runtime.world, &mut runtime.shared.targets);
+    let work = runtime.fields.file_pools(targets, (world, host), budget);
+    work + runtime.fields.follow((world, targets, host), needs, budget)
 }
 
 /// Lets the agents that are due work out what to ask, and returns the work done on looking up their targets. That is kept

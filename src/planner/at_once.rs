@@ -31,6 +31,7 @@ pub(crate) fn narrow_at_once(
             terrain,
             graph,
             query,
+            asker: None,
             targets,
             indexes,
         };

@@ -69,6 +69,25 @@ impl Fields {
         }
     }
 
+    /// Keeps the large pools that fields lead to filed, for about `budget` units of work. Returns the work done.
+    pub fn file_pools(
+        &self,
+        targets: &mut Targets,
+        sources: (&World, &dyn Host),
+        budget: u64,
+    ) -> u64 {
+        let mut work = 0;
+        for spec in self.fields.values().map(|it| &it.spec) {
+            for (order, _) in &spec.orders {
+                if let Some(pool) = goals::watched_pool(order, targets) {
+                    let left = budget.saturating_sub(work);
+                    work += (targets.indexes).file((&pool, &targets.tags), spec.map, sources, left);
+                }
+            }
+        }
+        work
+    }
+
     /// Tells each field of the latest changes, and of what its agents need. The fields then take turns to look where their targets
     /// are, for about `budget` units of work. Returns the work done.
     pub fn follow(

@@ -41,6 +41,7 @@ pub(super) struct Job {
     /// The changes that it has seen, and what those leave of its result.
     read: Cursor,
     soundness: Soundness,
+    has_seen_edits: bool,
     narrowing: Narrowing,
     /// `None` until the searches from the agent's present position have begun.
     round: Option<Round>,
@@ -55,6 +56,7 @@ impl Job {
             attempt: Attempt::First,
             read: world.log.head(),
             soundness: Soundness::Cheapest,
+            has_seen_edits: false,
             narrowing: Narrowing::default(),
             round: None,
             rejoining: Rejoining::default(),
@@ -65,6 +67,7 @@ impl Job {
     pub fn restart(&mut self, world: &World) {
         self.read = world.log.head();
         self.soundness = Soundness::Cheapest;
+        self.has_seen_edits = false;
         self.narrowing = Narrowing::default();
         self.round = None;
         self.rejoining = Rejoining::default();
@@ -104,9 +107,10 @@ impl Job {
         if changes.iter().filter(matters).any(ends_search) {
             return None;
         }
+        self.has_seen_edits |= changes.iter().any(|change| matters(&change));
         if is_surveying {
             scratch.survey.catch_up(terrain);
-            // No route has been begun, so the only harm is that the survey may miss a way that has opened.
+            // No route has been begun, so the route that follows is sound. But the survey may miss a way that has opened.
             if changes.iter().filter(matters).any(|it| it.may_join) {
                 self.soundness = Soundness::Unchecked;
             }
@@ -169,6 +173,14 @@ impl Job {
             .unwrap_or_else(|reason| Some(Outcome::Failed(reason)))?;
         let is_shortcut = self.request.to_beat.is_some();
         let has_met_edits = self.soundness == Soundness::Unchecked;
+        let falls_short = match &outcome {
+            Outcome::Found(way) => way.route.shortfall.is_some(),
+            other => matches!(other, Outcome::Failed(_)),
+        };
+        // An edit has cut off the target that the survey had reached. Another may well do.
+        if falls_short && self.has_seen_edits && self.narrowing.has_reached_target() {
+            return Some(Outcome::Unsure(None));
+        }
         self.attempt = match (outcome, &self.attempt) {
             (Outcome::Found(way), Attempt::First) if self.is_doubtful(world, &way) => {
                 if is_shortcut {
@@ -181,7 +193,7 @@ impl Job {
                 Attempt::Avoiding(Box::new(query))
             }
             (Outcome::Found(way), _) => return Some(Outcome::Found(self.checked(world, way))),
-            // A survey has picked a tile in the fog, which has turned out to be a wall.
+            // The tiles on the fog's edge have turned out to be walls.
             (Outcome::Failed(_), _) if has_met_edits && self.is_narrowed_to_fog() => {
                 return Some(Outcome::Unsure(None));
             }

@@ -54,6 +54,8 @@ impl Eq for Roster {}
 pub(crate) struct Tagged {
     by_rank: BTreeMap<Rank, Id>,
     ranks: FxHashMap<Id, Rank>,
+    /// The rank that was next when a member last came or went.
+    version: Rank,
 }
 
 /// Which entities have which tags.
@@ -73,6 +75,7 @@ impl Tags {
                 && let Some(rank) = tagged.ranks.remove(&id)
             {
                 tagged.by_rank.remove(&rank);
+                tagged.version = self.next_rank;
                 if tagged.ranks.is_empty() {
                     self.by_name.remove(&old);
                 }
@@ -82,6 +85,7 @@ impl Tags {
             let tagged = self.by_name.entry(name.clone()).or_default();
             let rank = *tagged.ranks.entry(id).or_insert(self.next_rank);
             tagged.by_rank.insert(rank, id);
+            tagged.version = self.next_rank;
         }
         self.next_rank += 1;
         if !names.is_empty() {
@@ -109,6 +113,14 @@ impl<'a> Members<'a> {
         match self {
             Self::Listed(roster) => roster.ids.len(),
             Self::Tagged(tagged) => tagged.map_or(0, |it| it.ranks.len()),
+        }
+    }
+
+    /// It changes whenever a member comes or goes.
+    pub fn version(self) -> Option<Rank> {
+        match self {
+            Self::Listed(_) => None,
+            Self::Tagged(tagged) => Some(tagged?.version),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Origin, Progress, Query, Terrain, Way};
 use crate::grid::{Cost, Pos};
 use crate::search::Near;
-use crate::world::{NavError, ProfileId, World};
+use crate::world::{Id, NavError, ProfileId, World};
 
 /// What a request costs beyond the tiles that it visits.
 pub(crate) const WORK_PER_REQUEST: u64 = 16;
@@ -18,6 +18,8 @@ const FIRST_TARGETS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
+    /// The agent's entity, which it never chooses as its target.
+    pub asker: Id,
     pub origin: Origin,
     pub profile: ProfileId<'static>,
     pub query: Arc<Query>,

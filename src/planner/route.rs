@@ -69,7 +69,7 @@ impl Terrain<'_> {
     /// Whether a route from this map for a query can lead over any other map.
     pub fn may_leave_map(self, query: &Query) -> bool {
         let mut exits = self.world.exits(self.graph.map, self.profile);
-        query.map != self.graph.map || exits.next().is_some()
+        query.map != self.graph.map || (query.is_exact() && exits.next().is_some())
     }
 
     /// The link that a path takes from one tile of this map to another, unless it takes a step.

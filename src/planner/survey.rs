@@ -3,12 +3,14 @@
 //! A *survey* is the first stage of a job whose query is [`Among`] entities or a fog. It spreads out from the agent until it
 //! has come to a target, and narrows the query to that one. An ordinary search then finds the route.
 
+mod candidates;
 mod entities;
 mod scope;
 mod waves;
 
-pub(super) use entities::around;
-use entities::{EntitySurvey, PoolView};
+use candidates::PoolView;
+pub(super) use candidates::around;
+use entities::EntitySurvey;
 use scope::Outset;
 pub(super) use scope::Scope;
 use waves::Waves;
@@ -58,6 +60,15 @@ impl Survey {
             self.outset.starts.extend(starts.clone());
         }
         self.waves.begin(terrain, query, starts, &mut self.work)
+    }
+
+    /// Whether its waves have come to a target within the limit.
+    pub(super) fn has_reached_target(&self) -> bool {
+        let cost = self
+            .entities
+            .least_cost()
+            .or(self.nearest_unexplored.map(|it| it.0));
+        cost.is_some_and(|it| it <= self.outset.limit)
     }
 
     /// Lets it go on after the maps have been edited.

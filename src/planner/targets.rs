@@ -11,13 +11,21 @@ pub(crate) use indexes::{Indexes, MAX_NEWS};
 pub(super) use indexes::{LOOKUPS_PER_UNIT, WORK_TO_LOCATE};
 
 use super::claims::Claims;
-use super::pool::{Pool, Roster, Tags};
+use super::pool::{Pool, Rank, Roster, Tags};
+use crate::grid::Revision;
 use crate::world::Id;
 
 /// A new list is compared with this many of the latest. A game hands out a few kinds of job in one frame.
 const RECENT_ROSTERS: usize = 8;
-/// In a pool of up to this many, any news is worth a new look, which keeps the reason for a failure up to date.
-const SMALL_POOL: usize = 32;
+/// A pool of up to this many is so quick to look through that any news is worth a new look.
+pub(super) const SMALL_POOL: usize = 32;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PoolStamp {
+    index: Revision,
+    news: u64,
+    version: Option<Rank>,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Targets {
@@ -77,6 +85,23 @@ impl Targets {
     pub fn note_moved(&mut self, id: Id) {
         self.indexes.note_moved(id);
         (self.asked.get_mut().unwrap_or_else(PoisonError::into_inner)).note_moved(id);
+    }
+
+    /// How things stand with a pool, for [`has_changed`](Self::has_changed). `None` if its members have not been filed.
+    pub fn stamp(&self, pool: &Pool, map: Id) -> Option<PoolStamp> {
+        Some(PoolStamp {
+            index: self.indexes.get(pool, map)?.revision,
+            news: self.indexes.news.count(),
+            version: self.tags.members(pool).version(),
+        })
+    }
+
+    /// Whether any member of a pool has come, gone or moved between two stamps, the second of which is up to date.
+    pub fn has_changed(&self, pool: &Pool, [then, now]: [PoolStamp; 2]) -> bool {
+        let members = self.tags.members(pool);
+        let is_member = |id| members.rank(id).is_some();
+        (then.index, then.version) != (now.index, now.version)
+            || (self.indexes.news.since(then.news)).is_none_or(|mut it| it.any(is_member))
     }
 
     /// Whether a member of a pool has become available or has moved, since there had been so much news. With `claims`,

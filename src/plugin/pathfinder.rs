@@ -468,7 +468,7 @@ impl Pathfinder<'_, '_> {
     /// # Ok(()) }
     /// ```
     ///
-    /// For a large squad that is far away, the total may be [slightly over the least](Searcher::spread).
+    /// For a large squad that is far away, the total may be [over the least](Searcher::spread).
     ///
     /// # Errors
     /// If the map is not ready, or the destination is not on it.

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::best_first::Progress;
 use super::goal_set::End;
 use super::sweep::{GridSpace, Pricing, Sweep, TermBlocks, Tracer};
-use super::{Algorithm, Filter, Goal, Navigator, NoPath, Searcher};
+use super::{Algorithm, Filter, Goal, Navigator, NoPath, Searcher, steps_over};
 use crate::grid::{Cost, Pos};
 use crate::places::assign_exactly;
 
@@ -25,8 +25,8 @@ impl Searcher {
     /// as possible get one, at the least total cost. The others get `None`. Of equally cheap
     /// assignments, it takes the one that best keeps their arrangement.
     ///
-    /// In a squad of over 8, a member that is over 48 steps away is taken to follow its cheapest path up to the
-    /// last 24 steps. The total may then be slightly over the least.
+    /// If a squad of over 8 is sent to one place, a member that is over 48 steps away is taken to follow its cheapest
+    /// path up to the last 24 steps. The total may then be over the least.
     ///
     /// # Errors
     /// If no target is on the map, or a cost is out of range.
@@ -99,7 +99,13 @@ fn gates(
     let mut gates = Vec::from_iter(starts.iter().map(|&it| (it, 0)));
     // With these, an end that a start can have may be out of reach from its gate.
     let may_cut_off = goal.limit.is_some() || goal.terms.end_moves() || grid.has_one_way_steps();
-    if starts.len() <= FEW || may_cut_off {
+    // The way to another group of targets need not lead through the gate.
+    let is_far = |pair: [Pos; 2]| {
+        steps_over(grid.layout(), grid.shape().shortest_line(pair[0], pair[1])) as usize
+            > GATE_STEPS
+    };
+    let are_scattered = goal.targets.iter().any(|&it| is_far([goal.targets[0], it]));
+    if starts.len() <= FEW || may_cut_off || are_scattered {
         return Ok(gates);
     }
     let (mut filter, mut terms, mut sweep) =

@@ -297,6 +297,27 @@ proptest! {
     }
 }
 
+#[test]
+fn a_squad_that_is_sent_to_two_camps_sends_the_nearer_half_to_each() {
+    let map = Navigator::new(Grid::new(Layout::SQUARE4, 400, 6).unwrap());
+    let starts = Vec::from_iter(
+        [60, 190]
+            .into_iter()
+            .flat_map(|x| (0..6).map(move |y| Pos::new(x, y)))
+            .rev(),
+    );
+    let camps = [0, 399]
+        .into_iter()
+        .flat_map(|x| (0..6).map(move |y| Pos::new(x, y)));
+    let places = Searcher::default()
+        .spread(&map, &starts, &Goal::any_of(camps))
+        .unwrap();
+    let expected = starts
+        .iter()
+        .map(|it| Some(Pos::new(if it.x == 60 { 0 } else { 399 }, it.y)));
+    assert_eq!(places, Vec::from_iter(expected));
+}
+
 /// Tries every way. Returns how many are left out, and the total cost.
 fn best_placing(costs: &[BTreeMap<Pos, f64>], free: &[Pos]) -> (usize, f64) {
     let Some((own, others)) = costs.split_first() else {

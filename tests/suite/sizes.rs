@@ -112,6 +112,24 @@ fn a_new_size_gets_its_graph_within_the_budget_with_the_edits_made_meanwhile() {
 }
 
 #[test]
+fn a_disc_takes_the_way_over_a_map_whose_graph_is_ready_later() {
+    let mut game = Game::at_60();
+    let ground = game.map(&["......#......"; 7].join("/"));
+    let cellar = hills(&mut game, 256, rules());
+    for (above, below) in [(3, 3), (9, 9)] {
+        game.spawn(NavLink::between(
+            (ground, tile(above, 3)),
+            (cellar, tile(below, 3)),
+        ));
+    }
+    let agent = game.agent(ground, tile(2, 2), tile(10, 2));
+    game.edit(agent)
+        .remove::<FollowPath>()
+        .insert(Steering::new(0.6, 8.0));
+    game.until_arrived(agent);
+}
+
+#[test]
 fn a_size_past_the_limit_is_refused() {
     let mut game = Game::new();
     for (size, expected) in [(64, Ok(2.0)), (65, Err(NavError::ProfileTooLarge))] {

@@ -1,6 +1,7 @@
 //! What a shared field is for, and the tiles that this stands for now.
 
-use crate::planner::{Asker, Method, Order};
+use crate::planner::targets::{PoolStamp, SMALL_POOL};
+use crate::planner::{Among, Asker, Method, Order, Pool, Pursuit, Targets};
 use crate::search::{Field, Goal, NoPath};
 use crate::world::{Id, NavError, ProfileId};
 
@@ -23,11 +24,26 @@ impl FieldSpec {
     }
 }
 
+/// The pool of an order whose goal is kept until a member changes, because listing the members takes long.
+pub(super) fn watched_pool(order: &Order, targets: &Targets) -> Option<Pool> {
+    let Some(Among::Entities {
+        pool,
+        claims: false,
+        firing: None,
+    }) = order.aim.among(&order.options)
+    else {
+        return None;
+    };
+    (targets.tags.members(&pool).len() > SMALL_POOL).then_some(pool)
+}
+
 /// Resolves a field's orders.
 #[derive(Debug, Default)]
 pub(super) struct GoalFinder {
     /// For each order to end in sight of something: how things stood there, and its goal then.
     sighted: Vec<Option<(u64, Result<Goal, NavError>)>>,
+    /// The same for each order that has a [watched pool](watched_pool).
+    listed: Vec<Option<(PoolStamp, Goal)>>,
 }
 
 impl GoalFinder {
@@ -40,15 +56,15 @@ impl GoalFinder {
     ) -> Result<Vec<(Goal, f32)>, NavError> {
         let (mut goals, mut reason) = (Vec::new(), NoPath::NoGoal.into());
         self.sighted.resize(spec.orders.len(), None);
-        for ((order, value), sighted) in spec.orders.iter().zip(&mut self.sighted) {
+        self.listed.resize(spec.orders.len(), None);
+        for (nth, (order, value)) in spec.orders.iter().enumerate() {
             if !(..=Field::MAX_VALUE).contains(&value.abs()) {
                 return Err(NoPath::BadCost.into());
             }
-            let stamp = order.sight_stamp(asker);
-            let known = sighted.take().filter(|&(then, _)| Some(then) == stamp);
-            *work += order.lookup_work(asker, known.is_none());
-            let goal = known.map_or_else(|| goal_of(order, asker), |(_, goal)| goal);
-            *sighted = stamp.map(|stamp| (stamp, goal.clone()));
+            let goal = match watched_pool(order, asker.targets) {
+                Some(pool) => self.find_listed(nth, (order, &pool), asker, work),
+                None => self.find_sighted(nth, order, asker, work),
+            };
             match goal {
                 Ok(goal) => goals.push((goal, *value)),
                 Err(NavError::WrongField) => return Err(NavError::WrongField),
@@ -56,6 +72,46 @@ impl GoalFinder {
             }
         }
         (!goals.is_empty()).then_some(goals).ok_or(reason)
+    }
+
+    fn find_sighted(
+        &mut self,
+        nth: usize,
+        order: &Order,
+        asker: Asker,
+        work: &mut u64,
+    ) -> Result<Goal, NavError> {
+        let stamp = order.sight_stamp(asker);
+        let known = self.sighted[nth]
+            .take()
+            .filter(|&(then, _)| Some(then) == stamp);
+        *work += order.lookup_work(asker, known.is_none());
+        let goal = known.map_or_else(|| goal_of(order, asker), |(_, goal)| goal);
+        self.sighted[nth] = stamp.map(|stamp| (stamp, goal.clone()));
+        goal
+    }
+
+    fn find_listed(
+        &mut self,
+        nth: usize,
+        (order, pool): (&Order, &Pool),
+        asker: Asker,
+        work: &mut u64,
+    ) -> Result<Goal, NavError> {
+        /// Copying and comparing this many targets is one unit of work.
+        const COPIED_PER_UNIT: usize = 32;
+        let stamp = asker.targets.stamp(pool, asker.graph.map);
+        let holds = |then| stamp.is_some_and(|now| !asker.targets.has_changed(pool, [then, now]));
+        let goal = match self.listed[nth].take() {
+            Some((then, goal)) if holds(then) => goal,
+            _ => {
+                *work += order.lookup_work(asker, true);
+                goal_of(order, asker)?
+            }
+        };
+        *work += (goal.targets.len() / COPIED_PER_UNIT) as u64;
+        self.listed[nth] = stamp.map(|stamp| (stamp, goal.clone()));
+        Ok(goal)
     }
 }
 

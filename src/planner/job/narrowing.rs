@@ -14,15 +14,29 @@ pub(super) enum Narrowing {
     #[default]
     NotBegun,
     Surveying,
-    Done(Arc<Query>),
+    Done {
+        query: Arc<Query>,
+        /// Whether the survey has itself come to the query's target, so that the search ought to.
+        has_reached: bool,
+    },
 }
 
 impl Narrowing {
     pub fn query(&self) -> Option<&Arc<Query>> {
         match self {
-            Self::Done(query) => Some(query),
+            Self::Done { query, .. } => Some(query),
             _ => None,
         }
+    }
+
+    pub fn has_reached_target(&self) -> bool {
+        matches!(
+            self,
+            Self::Done {
+                has_reached: true,
+                ..
+            }
+        )
     }
 
     /// Goes on with the survey that `query` needs, taking the work from `budget`. Returns false if that runs out first.
@@ -41,6 +55,7 @@ impl Narrowing {
             terrain,
             graph: terrain.on(query.map)?.graph,
             query,
+            asker: Some(request.asker),
             targets: inputs.targets,
             indexes: &inputs.targets.indexes,
         };
@@ -54,9 +69,13 @@ impl Narrowing {
             )?;
             *self = Self::Surveying;
         }
-        let narrowed = survey.resume(scope, budget)?;
-        Ok(narrowed
-            .map(|it| *self = Self::Done(Arc::new(it)))
-            .is_some())
+        let Some(query) = survey.resume(scope, budget)? else {
+            return Ok(false);
+        };
+        *self = Self::Done {
+            query: Arc::new(query),
+            has_reached: survey.has_reached_target(),
+        };
+        Ok(true)
     }
 }

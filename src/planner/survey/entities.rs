@@ -3,18 +3,17 @@
 //! Two methods take turns, with equal work, until either has the answer. The waves look at the entities round each block that
 //! they reach, which is quick if one is near. A pass over the whole pool is quick if few are left, or none can be reached.
 
-use glam::{IVec2, ivec2};
+use glam::ivec2;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
+use super::candidates::{Candidate, ENDS_PER_UNIT, PoolView, sort_by_distance};
 use super::scope::{Outset, Scope};
 use super::waves::Waves;
-use crate::grid::{BLOCK_SIDE, Cost, Layout, Node, Pos};
-use crate::planner::firing::firing_positions;
-use crate::planner::pool::{Members, Rank};
-use crate::planner::targets::{LOOKUPS_PER_UNIT, Spot, TargetIndex, Whereabouts};
-use crate::planner::{Firing, Query, Rival};
-use crate::search::{End, Goal, Near, NoPath, Wave};
+use crate::grid::{BLOCK_SIDE, Cost, Node, Pos, Shape};
+use crate::planner::Query;
+use crate::planner::pool::Rank;
+use crate::planner::targets::{LOOKUPS_PER_UNIT, Whereabouts};
+use crate::search::{End, NoPath, Wave};
 use crate::world::{Id, NavError};
 
 /// The pass over the pool may be this far ahead of the waves, so a pool of a dozen needs no wave at all.
@@ -22,126 +21,12 @@ const HEAD_START: u64 = 48;
 /// The pass gives up when the entities that may be reached have this many ends. Setting up a search for more would take
 /// over a tenth of a frame's budget.
 const MAX_ENDS: usize = 1024;
-/// Working out this many ends, or looking at this many tiles for them, is one unit of work.
-const ENDS_PER_UNIT: u64 = 2;
 /// Passing over this many members that are no candidates is one unit of work. Each takes up to two look-ups.
 const SKIPPED_PER_UNIT: u64 = LOOKUPS_PER_UNIT / 2;
 /// If no entity can be reached, a search for the first few gives the reason.
 const FEW: usize = 8;
-/// For a path to the closest tile, firing positions are worked out for about this many tiles.
-const MAX_LOOKED_AT: u64 = 1 << 15;
-
-/// The pool, as one query sees it.
-#[derive(Clone, Copy)]
-pub(super) struct PoolView<'a> {
-    pub scope: Scope<'a>,
-    pub members: Members<'a>,
-    pub index: &'a TargetIndex,
-    pub claims: bool,
-    pub firing: Option<Firing>,
-}
-
-/// An entity that may be chosen.
-#[derive(Clone, Debug)]
-struct Candidate {
-    rank: Rank,
-    id: Id,
-    /// The tiles that stand for it in the query.
-    tiles: SmallVec<[Pos; 1]>,
-}
-
-impl PoolView<'_> {
-    fn is_claimed(&self, id: Id) -> bool {
-        self.claims && self.scope.targets.claimant(id).is_some()
-    }
-
-    fn candidate(&self, rank: Rank, id: Id, spot: &Spot) -> Candidate {
-        let Scope { graph, query, .. } = self.scope;
-        let mut tiles = spot.tiles.clone();
-        // An agent that is to stand on an entity goes to be centred on it.
-        if query.goal.near == Near::On && self.firing.is_none() {
-            tiles = graph.geometry.tile_at(spot.position).into_iter().collect();
-        }
-        Candidate { rank, id, tiles }
-    }
-
-    /// Fills `ends` with the cells on which a path to a candidate may end. Returns the work done.
-    fn resolve(&self, candidate: &Candidate, wave: &Wave, ends: &mut Vec<End>) -> u64 {
-        let Scope {
-            terrain,
-            graph,
-            query,
-            ..
-        } = self.scope;
-        let (shape, tiles) = (graph.shape(), candidate.tiles.as_slice());
-        let mut looked_at = 0;
-        if let Some(firing) = self.firing {
-            let positions = firing_positions((graph, graph.sight()), tiles, firing);
-            ends.clear();
-            ends.extend(
-                positions
-                    .into_iter()
-                    .filter_map(|it| Some((shape.node(it)?, 0))),
-            );
-            looked_at = firing.tiles_looked_at() * tiles.len() as u64;
-        } else {
-            let goal = Goal {
-                near: query.goal.near,
-                ..Goal::any_of(tiles.iter().copied())
-            };
-            let start = (terrain.graph.map == graph.map).then_some(wave.filter.start);
-            let landings = terrain.world.arrivals(graph.map).iter();
-            let landings = landings.filter_map(|it| shape.node(it.to.tile));
-            goal.resolve_from(graph.grid(), &wave.filter, start, landings, ends);
-        }
-        let work = 1 + (looked_at + ends.len() as u64) / ENDS_PER_UNIT;
-        let keeps_off = query.must_keep_off(graph, tiles);
-        ends.retain(|&(node, _)| {
-            graph.grid().cell(node).is_open()
-                && wave.filter.may_stop(node)
-                && !(keeps_off && tiles.contains(&shape.pos(node)))
-        });
-        work
-    }
-
-    /// The query for only these candidates, which are in the order of their ranks.
-    fn narrowed(&self, candidates: &[Candidate], work: &mut u64) -> Result<Query, NavError> {
-        let Scope { graph, query, .. } = self.scope;
-        let mut query = query.with_targets(&[]);
-        for Candidate { rank, id, tiles } in candidates {
-            let (id, index) = (*id, self.members.index(*rank));
-            query.add_rival(Rival { id, index }, graph, tiles);
-        }
-        let Some(firing) = self.firing else {
-            return Ok(query);
-        };
-        *work += query.goal.targets.len() as u64 * firing.tiles_looked_at() / ENDS_PER_UNIT;
-        query.seen_from((graph, graph.sight()), firing)
-    }
-
-    /// The corners of the tiles on which a target can be, if a path to it may end on a rectangle of the lattice.
-    fn surroundings(&self, first: IVec2, last: IVec2) -> [IVec2; 2] {
-        let Scope { graph, query, .. } = self.scope;
-        around(graph.grid().layout(), [first, last], query.end_range(graph))
-    }
-}
-
-/// The least and the greatest column and row of the tiles within some steps of a rectangle of the lattice.
-pub(in crate::planner) fn around(
-    layout: Layout,
-    [first, last]: [IVec2; 2],
-    steps: u32,
-) -> [IVec2; 2] {
-    // The extra step covers the zigzag of a shifted line, and the one step that may go over a limit.
-    let margin = steps.cast_signed() + 1;
-    let (first, last) = (first - margin, last + margin);
-    let corners = [first, ivec2(first.x, last.y), ivec2(last.x, first.y), last];
-    let corners = corners.map(|it| layout.to_offset(it));
-    [
-        corners.into_iter().fold(IVec2::MAX, IVec2::min),
-        corners.into_iter().fold(IVec2::MIN, IVec2::max),
-    ]
-}
+/// If no entity can be had, the search is given the nearest few, round which lie about this many tiles that could be ends.
+const MAX_LOOKED_AT: u64 = 1 << 14;
 
 /// The pass over the whole pool.
 #[derive(Debug, Default)]
@@ -177,6 +62,11 @@ pub(super) struct EntitySurvey {
 }
 
 impl EntitySurvey {
+    /// The cost of the nearest end that the waves have reached.
+    pub fn least_cost(&self) -> Option<Cost> {
+        Some(self.best?.0)
+    }
+
     /// Does a little work, and adds that to `work`. Returns the narrowed query once there is one.
     pub fn step(
         &mut self,
@@ -203,7 +93,7 @@ impl EntitySurvey {
         let has_reason =
             !pass.possible.is_empty() || (front.is_none() && !pass.ruled_out.is_empty());
         if pass.is_over || (has_ended && has_reason && !goal.or_closest) {
-            return self.conclude(pool, work).map(Some);
+            return self.conclude(pool, waves, has_ended, work).map(Some);
         }
         let may_win = self.best.is_none() && pass.ends <= MAX_ENDS;
         let wave = waves
@@ -243,6 +133,7 @@ impl EntitySurvey {
             pass.next = rank + 1;
             match pool.index.get(id) {
                 None | Some(Whereabouts::Nowhere) => {}
+                Some(_) if pool.scope.asker == Some(id) => {}
                 Some(_) if pool.is_claimed(id) => pass.is_any_claimed = true,
                 Some(Whereabouts::OnAnotherMap) => pass.is_any_elsewhere = true,
                 Some(Whereabouts::Here(spot)) => {
@@ -263,24 +154,43 @@ impl EntitySurvey {
         1
     }
 
-    /// The query for what the pass has found. With `or_closest`, a search must also know the targets that it cannot reach.
-    fn conclude(&mut self, pool: PoolView, work: &mut u64) -> Result<Query, NavError> {
-        let pass = &mut self.pass;
-        let mut candidates = std::mem::take(&mut pass.possible);
-        let (possible, goal) = (candidates.len(), &pool.scope.query.goal);
-        if candidates.is_empty() || goal.or_closest {
-            candidates.append(&mut pass.ruled_out);
+    /// The query for what the pass has found. With `or_closest`, a search must also know targets that it cannot reach. If
+    /// the waves have ended, it can reach none.
+    fn conclude(
+        &mut self,
+        pool: PoolView,
+        waves: &Waves,
+        have_waves_ended: bool,
+        work: &mut u64,
+    ) -> Result<Query, NavError> {
+        let (pass, Scope { graph, query, .. }) = (&mut self.pass, pool.scope);
+        let (mut candidates, mut others) = (std::mem::take(&mut pass.possible), Vec::new());
+        if candidates.is_empty() || query.goal.or_closest {
+            others.append(&mut pass.ruled_out);
         }
-        if let Some(firing) = pool.firing {
-            let most = MAX_LOOKED_AT.div_ceil(firing.tiles_looked_at()) as usize;
-            candidates.truncate(most.max(possible.min(MAX_ENDS)));
+        if have_waves_ended {
+            others.append(&mut candidates);
         }
+        let around = (2 * u64::from(query.end_range(graph)) + 1).pow(2);
+        let most = (MAX_LOOKED_AT.div_ceil(around) as usize).min(MAX_ENDS);
+        if others.len() > most {
+            *work += others.len() as u64 / ENDS_PER_UNIT;
+            let from = waves
+                .on(graph.map)
+                .and_then(|it| start_of(it, graph.shape()));
+            sort_by_distance(&mut others, graph.shape(), from.unwrap_or_default());
+            others.truncate(most);
+        }
+        candidates.append(&mut others);
         candidates.sort_by_key(|it| it.rank);
-        match candidates.is_empty() {
-            false => pool.narrowed(&candidates, work),
-            true if pass.is_any_claimed => Err(NavError::AllClaimed),
-            true if pass.is_any_elsewhere => Err(NoPath::GoalOffMap.into()),
-            true => Err(NavError::TargetGone),
+        if !candidates.is_empty() {
+            pool.narrowed(&candidates, work)
+        } else if pass.is_any_claimed {
+            Err(NavError::AllClaimed)
+        } else if pass.is_any_elsewhere {
+            Err(NoPath::GoalOffMap.into())
+        } else {
+            Err(NavError::TargetGone)
         }
     }
 
@@ -317,31 +227,15 @@ impl EntitySurvey {
                 && let Some(spot) = pool.index.spot(id)
                 && let Some(rank) = pool.members.rank(id)
                 && !pool.is_claimed(id)
+                && pool.scope.asker != Some(id)
                 && self.met.insert(id)
             {
                 self.unresolved.push(pool.candidate(rank, id, spot));
             }
         }
-        let from = shape
-            .layout()
-            .to_offset(corner + BLOCK_SIDE as i32 / 2)
-            .into();
-        let from = if wave.filter.start == 0 {
-            from
-        } else {
-            shape.pos(wave.filter.start)
-        };
-        self.unresolved.sort_by_cached_key(|it| {
-            let line = it
-                .tiles
-                .first()
-                .map(|&tile| shape.shortest_line(from, tile));
-            (
-                line.map(|it| shape.layout().length_squared(it)),
-                it.tiles.first().copied(),
-                it.rank,
-            )
-        });
+        let middle = shape.layout().to_offset(corner + BLOCK_SIDE as i32 / 2);
+        let from = start_of(wave, shape).unwrap_or(middle.into());
+        sort_by_distance(&mut self.unresolved, shape, from);
         // Of a stack of items on one tile, only the first can be chosen.
         self.unresolved.dedup_by(|a, b| a.tiles == b.tiles);
         self.unresolved.reverse();
@@ -366,4 +260,9 @@ impl EntitySurvey {
         self.resolved.push(candidate);
         work + self.ends.len() as u64 / ENDS_PER_UNIT
     }
+}
+
+/// The agent's tile, if the wave is on its map.
+fn start_of(wave: &Wave, shape: &Shape) -> Option<Pos> {
+    (wave.filter.start != 0).then(|| shape.pos(wave.filter.start))
 }

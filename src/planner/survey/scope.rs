@@ -3,7 +3,7 @@
 use crate::grid::{Cost, Node};
 use crate::planner::targets::Indexes;
 use crate::planner::{Query, Targets, Terrain};
-use crate::world::GraphView;
+use crate::world::{GraphView, Id};
 
 #[derive(Clone, Copy)]
 pub(in crate::planner) struct Scope<'a> {
@@ -12,6 +12,8 @@ pub(in crate::planner) struct Scope<'a> {
     /// The map that the targets are on.
     pub graph: GraphView<'a>,
     pub query: &'a Query,
+    /// The entity of the agent that asks, if one does.
+    pub asker: Option<Id>,
     pub targets: &'a Targets,
     pub indexes: &'a Indexes,
 }

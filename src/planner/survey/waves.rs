@@ -27,6 +27,8 @@ pub(super) struct Waves {
     /// The first `count` are in use, and the others keep their memory.
     maps: Vec<MapWave>,
     count: usize,
+    /// Whether the route that follows the survey may take links to other maps.
+    takes_exits: bool,
 }
 
 impl Waves {
@@ -39,6 +41,7 @@ impl Waves {
         work: &mut u64,
     ) -> Result<(), NavError> {
         self.count = 0;
+        self.takes_exits = terrain.may_leave_map(query);
         let wave = self.enter(terrain, query, work)?;
         starts.for_each(|node| wave.start_on(terrain.graph.grid(), node));
         self.enter(terrain.on(query.map)?, query, work).map(drop)
@@ -74,7 +77,9 @@ impl Waves {
                 })
             });
         own.exits.clear();
-        own.exits.extend(exits);
+        if self.takes_exits {
+            own.exits.extend(exits);
+        }
         own.exits.sort_by_key(|it| it.block);
         *work += (own.exits.len() + query.terms_on(map).len()) as u64;
         self.count += 1;

@@ -4,7 +4,7 @@ use glam::{IVec2, Vec2, ivec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::grid::{BLOCK_SIDE, Pos, Shape};
+use crate::grid::{BLOCK_SIDE, Pos, Revision, Shape};
 use crate::planner::host::{Host, extent};
 use crate::world::{Id, IdMap, World};
 
@@ -58,6 +58,8 @@ impl Whereabouts {
 #[derive(Debug)]
 pub(crate) struct TargetIndex {
     map: Id,
+    /// It tells this index from any other that the map has had.
+    pub revision: Revision,
     entities: IdMap<Whereabouts>,
     /// Each tile of each entity, by the columns and rows of squares of tiles. The order within a bucket differs between the
     /// peers of a networked game.
@@ -77,6 +79,7 @@ impl TargetIndex {
     pub fn new(map: Id) -> Self {
         Self {
             map,
+            revision: Revision::next(),
             entities: IdMap::default(),
             buckets: FxHashMap::default(),
             stale: FxHashSet::default(),

@@ -12,7 +12,7 @@ use rand_pcg::Pcg64;
 
 use super::tags::tagged;
 use super::{chosen, game};
-use crate::support::game::{Game, MAP_TYPES, WALL, rules, tile};
+use crate::support::game::{Game, Heard, MAP_TYPES, WALL, rules, tile};
 use crate::support::model::Model;
 use crate::support::{assert_close, seeded};
 
@@ -183,4 +183,69 @@ fn failed_agents_search_again_only_for_an_edit_that_could_help() {
     set(&mut game, 50, 40, 1);
     game.frames(5);
     assert_eq!(agents.map(|it| game.status(it)), [NavStatus::Moving; 3]);
+}
+
+#[test]
+fn an_item_that_is_walled_in_while_it_is_being_chosen_does_not_fail_the_agent() {
+    let mut walled_in_time = 0;
+    for frames in 0..40 {
+        let mut game = game();
+        let map = plain(&mut game, 64);
+        let near = tagged(&mut game, map, 40, 40);
+        (0..1000).for_each(|nth| _ = tagged(&mut game, map, 56 + nth % 8, 56 + nth / 8 % 8));
+        game.agent(map, tile(63, 63), Destination::nearest_tagged("item"));
+        game.frames(5);
+        game.insert_resource(NavBudget {
+            work: 40,
+            searches: 1,
+        });
+        let agent = game.agent(map, tile(0, 0), Destination::nearest_tagged("item"));
+        game.frames(frames);
+        walled_in_time += usize::from(chosen(&game, agent).is_none());
+        for (x, y) in [(39, 40), (41, 40), (40, 39), (40, 41)] {
+            game.edit(map)
+                .get_mut::<NavTiles>()
+                .unwrap()
+                .set(tile(x, y), WALL);
+        }
+        game.frames(2);
+        game.insert_resource(NavBudget::default());
+        game.frames(10);
+        assert!(
+            chosen(&game, agent).is_some_and(|it| it != near),
+            "{frames}"
+        );
+        assert!(
+            !game
+                .heard(agent)
+                .iter()
+                .any(|it| matches!(it, Heard::Failed(_))),
+            "{frames}"
+        );
+    }
+    assert!((5..40).contains(&walled_in_time), "{walled_in_time}");
+}
+
+#[test]
+fn an_archer_that_can_get_at_none_goes_towards_the_nearest() {
+    let mut game = game();
+    let map = plain(&mut game, 128);
+    for (x, y) in (40..46).flat_map(|x| (0..128).map(move |y| (x, y))) {
+        game.edit(map)
+            .get_mut::<NavTiles>()
+            .unwrap()
+            .set(tile(x, y), WALL);
+    }
+    (0..200).for_each(|nth| _ = tagged(&mut game, map, 100 + nth % 20, 110 + nth / 20));
+    tagged(&mut game, map, 70, 5);
+    let order = Destination::nearest_tagged("item")
+        .in_sight(2..=20)
+        .or_closest();
+    let archer = game.agent(map, tile(0, 5), order);
+    for _ in 0..60 {
+        game.update();
+        assert!(game.measured(&NavDiagnostics::WORK) < 33_000.0);
+    }
+    let goal = game.get::<NavPath>(archer).goal().unwrap();
+    assert!(goal.x == 39 && goal.y < 30, "{goal:?}");
 }

@@ -202,3 +202,54 @@ fn a_field_leads_to_the_nearest_member_of_a_set_as_that_changes() {
     game.edit(near).remove::<NavTag>();
     assert_eq!(distance(&mut game), Ok(19.0));
 }
+
+#[test]
+fn an_agent_that_has_the_tag_does_not_choose_itself() {
+    for others in [1, 400] {
+        let mut game = game();
+        let map = game.map(&open_rows(40));
+        let allies =
+            Vec::from_iter((0..others).map(|nth| tagged(&mut game, map, 20 + nth % 20, nth / 20)));
+        let medic = game.agent(map, tile(0, 0), fetch().beside());
+        game.edit(medic).insert(NavTag::new("item"));
+        game.until_arrived(medic);
+        assert_eq!(chosen(&game, medic), Some(allies[0]));
+    }
+}
+
+#[test]
+fn a_solver_that_keeps_to_its_map_does_not_choose_what_only_stairs_lead_to() {
+    let mut game = game();
+    let [ground, attic] = [game.map(&format!(".#{}", ".".repeat(40))), game.map("..")];
+    game.spawn(NavLink::between((ground, tile(2, 0)), (attic, tile(0, 0))));
+    game.spawn(NavLink::between((attic, tile(1, 0)), (ground, tile(0, 0))));
+    let items = Vec::from_iter((0..400).map(|nth| tagged(&mut game, ground, 41 * nth.min(1), 0)));
+    for (algorithm, expected) in [(Algorithm::Auto, items[0]), (Algorithm::Bfs, items[1])] {
+        let agent = game.agent(ground, tile(2, 0), Destination::nearest_tagged("item"));
+        game.edit(agent).insert(NavAlgorithm(algorithm));
+        game.until_arrived(agent);
+        assert_eq!(chosen(&game, agent), Some(expected));
+    }
+}
+
+#[test]
+fn a_field_to_a_large_set_rests_until_a_member_changes() {
+    let mut game = game();
+    let map = game.map(&open_rows(40));
+    let items = Vec::from_iter((0..400).map(|nth| tagged(&mut game, map, 30 + nth % 10, nth / 10)));
+    let field = game.spawn(NavField::new(map, Destination::nearest_tagged("item")));
+    let distance = |game: &mut Game| {
+        game.frames(5);
+        assert!(game.measured(&NavDiagnostics::WORK) < 50.0);
+        game.ask(|it| it.distance(field, tile(0, 0))).unwrap()
+    };
+    assert_eq!(distance(&mut game), 30.0);
+    game.teleport(items[399], vec2(160.0, 0.0));
+    assert_eq!(distance(&mut game), 10.0);
+    let nearer = tagged(&mut game, map, 4, 0);
+    assert_eq!(distance(&mut game), 4.0);
+    game.edit(nearer).remove::<NavTag>();
+    assert_eq!(distance(&mut game), 10.0);
+    game.edit(items[399]).insert(Disabled);
+    assert_eq!(distance(&mut game), 30.0);
+}
