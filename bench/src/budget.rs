@@ -437,18 +437,6 @@ pub fn run(only: &str) -> Outcome {
             times.iter().copied().fold(0.0, f64::max),
             frames.len() as f64,
         );
-        if std::env::var("DBG").is_ok() {
-            let mut v = Vec::from_iter(
-                frames
-                    .iter()
-                    .enumerate()
-                    .map(|(n, f)| (f.micros as u64, n, f.work as u64)),
-            );
-            v.sort();
-            v.reverse();
-            v.truncate(6);
-            println!("   {v:?}");
-        }
         println!(
             "| {name} | {:.0} µs | {slowest:.0} µs | {busy:.0} µs | {:.1} | {:.0}% | {:.0}% | {remark} |",
             median(times.clone()),

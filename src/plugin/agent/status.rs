@@ -29,7 +29,7 @@ pub enum NavStatus {
     /// It has no [`Destination`](crate::Destination).
     #[default]
     Idle,
-    /// Its map has no [`NavMap`](crate::NavMap), tilemap or tiles yet.
+    /// Its map has no [`NavMap`](crate::NavMap), tilemap or tiles yet, or the graph for its size is being built.
     Waiting,
     /// Its search is queued or under way, and it has no route to walk meanwhile. It stands still.
     Planning,

@@ -13,10 +13,10 @@ fn assign(idle: Query<Entity, (With<Colonist>, Without<Destination>)>, mut comma
     }
 }
 
-fn chop(arrived: On<Arrived>, mut commands: Commands) {
+fn chop(arrived: On<Arrived>, trees: Query<(), With<Tree>>, mut commands: Commands) {
     if arrived.crowded_out {
-        commands.entity(arrived.entity).remove::<Destination>(); // frees the tree
-    } else if let Some(tree) = arrived.chosen {
+        commands.entity(arrived.entity).remove::<Destination>(); // frees the job
+    } else if let Some(tree) = arrived.chosen.filter(|&it| trees.contains(it)) {
         commands.entity(tree).try_despawn();
     }
 }

@@ -253,3 +253,21 @@ fn a_field_to_a_large_set_rests_until_a_member_changes() {
     game.edit(items[399]).insert(Disabled);
     assert_eq!(distance(&mut game), 30.0);
 }
+
+#[test]
+fn a_large_disc_arrives_at_an_item_that_lies_beside_a_wall() {
+    for (x, y) in [(9, 10), (10, 9), (9, 9), (11, 10), (10, 11), (11, 11)] {
+        let mut game = game();
+        let map = game.map(&open_rows(20));
+        game.paint(map, tile(x, y), WALL);
+        game.add_observer(|arrived: On<Arrived>| assert!(!arrived.crowded_out));
+        let item = tagged(&mut game, map, 10, 10);
+        let agent = game.agent(map, tile(14, 4), fetch());
+        game.edit(agent)
+            .remove::<FollowPath>()
+            .insert(Steering::new(0.8, 4.0));
+        game.until_arrived(agent);
+        let distance = game.position(agent).distance(game.position(item)) / 16.0;
+        assert!(distance < 1.0, "{distance} from a wall at {x}, {y}");
+    }
+}

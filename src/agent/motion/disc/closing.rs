@@ -13,7 +13,7 @@ use crate::grid::{Node, cost_to_f64};
 use crate::places::{Outline, Site, SiteShape};
 use crate::planner::{Method, Order, Pursuit, Query, Route};
 use crate::search::Near;
-use crate::steering::{CHASE_SLACK, Errand, Lead, Standing, Stop};
+use crate::steering::{CHASE_SLACK, Errand, Lead, Standing, Stop, fits};
 use crate::world::Path;
 
 /// In steps: a chaser heads straight for a target that is in sight and at most this far beyond its place.
@@ -199,6 +199,8 @@ fn rings(pilot: &Pilot, order: &Order, target: &Target) -> Option<Site> {
     }
     let radius = pilot.mover().disc.radius;
     let touching = target.radius + radius * f32::from(target.radius > 0.0);
+    let is_out_of_reach =
+        || target.velocity.length() < SLOW && !fits(pilot.terrain().grid, target.point, radius);
     let (best, slack) = match (options.reach, options.in_sight, options.goal.near) {
         (_, Some(_), _) if target.is_obstacle => return None,
         (Some(gap), ..) => {
@@ -207,6 +209,8 @@ fn rings(pilot: &Pilot, order: &Order, target: &Target) -> Option<Site> {
         }
         (_, Some([0, most]), _) => (touching.max(most as f32 - MARGIN), CHASE_SLACK),
         (_, Some(_), _) => return None,
+        // The disc goes to the end of its route, which is as near as it can get to a point beside a wall.
+        (.., Near::On) if touching == 0.0 && is_out_of_reach() => return None,
         (.., Near::On) => (touching * (1.0 + MARGIN), CHASE_SLACK),
         (.., Near::Beside) => ((touching + 0.1).max(1.0 - MARGIN), CHASE_SLACK),
         (.., Near::Within(steps)) => (touching.max(steps as f32 - MARGIN), CHASE_SLACK),
