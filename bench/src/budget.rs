@@ -12,7 +12,7 @@ use crate::stage::{Frame, Stage};
 
 const SIDE: u32 = 512;
 /// Each scene gives the same frames on every run. A frame counts with its least time, which leaves out other programs.
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 
 /// The frames of a scene, and what else it has found.
 type Played = (Vec<Frame>, String);

@@ -8,8 +8,8 @@ use crate::world::GraphView;
 
 /// Looking at a tile is about four times as quick as visiting it in a search.
 const TILES_PER_UNIT: u64 = 4;
-/// Lifting the fog off one tile, and editing the graphs for it.
-const WORK_TO_REVEAL: u64 = 12;
+/// Lifting the fog off one tile, and editing the graphs and their indexes for it, takes about 2 µs.
+const WORK_TO_REVEAL: u64 = 24;
 
 /// The unexplored tiles in an agent's view if `budget` has any work left, or the agent is put first. If not, an agent with a route still finds
 /// those that it could step onto. It adds the work of looking, and of revealing them, to `work`.

@@ -107,7 +107,8 @@ impl Measuring {
             Stage::Selecting(selection, block) if (*block as usize) < grid.block_count() => {
                 selection.scan(grid, regions, table, built, *block);
                 *block += 1;
-                copying
+                // It reads every lane, which with whole blocks is far more than the cache holds.
+                copying << u32::from(table.coverage == Coverage::Cells && !is_first)
             }
             Stage::Selecting(selection, _) => {
                 self.landmarks = selection.landmarks(table.coverage);
