@@ -144,6 +144,7 @@ impl Asking {
 }
 
 type Question<'a> = (&'a str, &'a dyn Fn(&mut Pathfinder, &Trial));
+type Order<'a> = (&'a str, &'a dyn Fn(&Trial) -> Destination);
 
 fn keep<T>(answer: T) {
     black_box(answer);
@@ -207,7 +208,7 @@ fn questions(maps: &mut [Asking; 2]) -> Outcome {
 
 fn destinations(maps: &mut [Asking; 2]) -> Outcome {
     let to = |it: &Trial| Destination::from(it.to);
-    let orders: [(&str, &dyn Fn(&Trial) -> Destination); 21] = [
+    let orders: [Order; 21] = [
         ("`tile`", &to),
         ("`point`", &|it| Destination::point(it.point)),
         ("`entity`", &|it| Destination::entity(it.entity)),
