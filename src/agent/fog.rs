@@ -11,8 +11,10 @@ const TILES_PER_UNIT: u64 = 4;
 /// Lifting the fog off one tile, and editing the graphs and their indexes for it, takes about 2 µs.
 const WORK_TO_REVEAL: u64 = 24;
 
-/// The unexplored tiles in an agent's view if `budget` has any work left, or the agent is put first. If not, an agent with a route still finds
-/// those that it could step onto. It adds the work of looking, and of revealing them, to `work`.
+/// The unexplored tiles in an agent's view. The work of looking, and of revealing them, is added to `work`.
+///
+/// Once `budget` is spent, only an agent with priority looks round. Any other agent that has a route still finds the
+/// tiles that it could step onto.
 pub(super) fn look_round(
     agent: &mut Agent,
     (work, budget): (&mut u64, u64),

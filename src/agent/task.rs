@@ -13,7 +13,7 @@ use crate::world::{Id, NavError};
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Look {
     pub frame: u32,
-    /// How much news of targets there had been.
+    /// How many changes to targets had been reported.
     pub news: u64,
     /// The state of what can be seen on the map, or of its fogs, if the question depends on that.
     pub view: Option<Revision>,

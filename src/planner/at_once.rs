@@ -40,14 +40,11 @@ pub(crate) fn narrow_at_once(
         narrowed.ok_or(NavError::from(NoPath::Unreachable))
     };
     let Some(Among::Entities { pool, .. }) = &query.among else {
-        let narrowed = narrow(&Indexes::default()).map_err(|reason| match reason {
-            NavError::NoPath(NoPath::Unreachable) => NavError::AllExplored,
-            other => other,
-        })?;
+        let narrowed = narrow(&Indexes::default())?;
         let has_frontier = !narrowed.goal.targets.is_empty();
         return has_frontier
             .then_some(narrowed)
-            .ok_or(NavError::AllExplored);
+            .ok_or(NoPath::NoGoal.into());
     };
     // Nothing follows the moves of an entity that has no tag, so a list is filed anew for each question.
     let indexes = match pool {
@@ -57,6 +54,7 @@ pub(crate) fn narrow_at_once(
     indexes.file((pool, &targets.tags), query.map, (world, host), u64::MAX);
     loop {
         let narrowed = narrow(indexes)?;
+        // `count` corrects every such entry, where `any` would stop at the first.
         let is_misfiled = |it: &&Rival| !indexes.confirm(it.id, query.map, world, host);
         if narrowed.rivals.iter().filter(is_misfiled).count() == 0 {
             return Ok(narrowed);

@@ -1,8 +1,9 @@
 //! Answering one request, for an agent that may walk on while its search is paused.
 //!
-//! If the targets are too many to list, `narrowing` first picks the nearest. A job then runs a `round` of searches, one from each tile that the agent could head for. If the agent has left the
-//! path by the time that is found, `rejoining` runs a short search to join the two. Such a route is marked as
-//! open to improvement. So is a route whose search has met edits, and it is cut short where those have broken it.
+//! If the targets are too many to list, `narrowing` first picks the nearest. A job then runs a `round` of searches, one
+//! from each tile that the agent could head for. If the agent has left the path by the time that is found, `rejoining`
+//! runs a short search to join the two. Such a route is marked as open to improvement. So is a route whose search has met
+//! edits, and it is cut short where those have broken it.
 
 mod narrowing;
 mod rejoining;
@@ -41,6 +42,7 @@ pub(super) struct Job {
     /// The changes that it has seen, and what those leave of its result.
     read: Cursor,
     soundness: Soundness,
+    /// Unlike `soundness`, it also counts the edits during a survey that could open no new way.
     has_seen_edits: bool,
     narrowing: Narrowing,
     /// `None` until the searches from the agent's present position have begun.
@@ -107,14 +109,15 @@ impl Job {
         if changes.iter().filter(matters).any(ends_search) {
             return None;
         }
-        self.has_seen_edits |= changes.iter().any(|change| matters(&change));
+        let is_edited = changes.iter().any(|change| matters(&change));
+        self.has_seen_edits |= is_edited;
         if is_surveying {
             scratch.survey.catch_up(terrain);
             // No route has been begun, so the route that follows is sound. But the survey may miss a way that has opened.
             if changes.iter().filter(matters).any(|it| it.may_join) {
                 self.soundness = Soundness::Unchecked;
             }
-        } else if changes.iter().any(|change| matters(&change)) {
+        } else if is_edited {
             self.soundness = Soundness::Unchecked;
         }
         let Some(search) = search else { return Some(0) };

@@ -28,7 +28,7 @@ const WORK_TO_SCAN: u64 = 8;
 const WORK_PER_EDGE_TILE: u64 = 2;
 const MAX_LISTED_EDGE: usize = 1024;
 
-/// It can pause. If a map changes meanwhile, the target that it finds may not be the nearest.
+/// A search for the nearest of many targets. It can pause, and if a map changes meanwhile, the target that it finds may not be the nearest.
 #[derive(Debug, Default)]
 pub(crate) struct Survey {
     waves: Waves,

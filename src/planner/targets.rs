@@ -61,7 +61,7 @@ impl Targets {
         self.claims.set(agent, target)
     }
 
-    /// Replaces a roster with an equal one that other agents already have, so that its members are filed only once.
+    /// Interns a list: if other agents already have an equal roster, `roster` is pointed at theirs. The members are then filed only once.
     pub fn share(&mut self, roster: &mut Arc<Roster>) {
         let known = self.rosters.iter().enumerate().find_map(|(nth, it)| {
             let known = it.upgrade().filter(|known| known == roster)?;
@@ -87,7 +87,7 @@ impl Targets {
         (self.asked.get_mut().unwrap_or_else(PoisonError::into_inner)).note_moved(id);
     }
 
-    /// How things stand with a pool, for [`has_changed`](Self::has_changed). `None` if its members have not been filed.
+    /// A stamp of a pool's present state, for [`has_changed`](Self::has_changed). `None` if its members have not been filed.
     pub fn stamp(&self, pool: &Pool, map: Id) -> Option<PoolStamp> {
         Some(PoolStamp {
             index: self.indexes.get(pool, map)?.revision,
@@ -104,7 +104,7 @@ impl Targets {
             || (self.indexes.news.since(then.news)).is_none_or(|mut it| it.any(is_member))
     }
 
-    /// Whether a member of a pool has become available or has moved, since there had been so much news. With `claims`,
+    /// Whether a member of a pool has become available or has moved, since the news cursor `since`. With `claims`,
     /// members that are claimed do not count.
     pub fn has_news(&self, (pool, map): (&Pool, Id), claims: bool, since: u64) -> bool {
         let (members, news) = (self.tags.members(pool), self.indexes.news.since(since));

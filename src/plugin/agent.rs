@@ -61,7 +61,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_diagnostic(Diagnostic::new(NavDiagnostics::WORK))
         .add_systems(
             PostUpdate,
-            plan::follow_tagged.after(TransformSystems::Propagate),
+            plan::update_pathfinder_indexes.after(TransformSystems::Propagate),
         )
         .add_systems(
             schedule,

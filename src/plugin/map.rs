@@ -31,7 +31,7 @@ pub use graph::NavGraph;
 pub(super) use layout::is_flat_topped;
 pub use link::NavLink;
 pub use obstacle::NavObstacle;
-pub(super) use placing::{PlacedObstacles, note_toggled};
+pub(super) use placing::{PlacedObstacles, note_toggled_obstacle};
 pub use profile::{NavProfile, OnMap, Profile};
 pub use rules::NavMap;
 pub use sides::Sides;

@@ -83,6 +83,9 @@ pub struct Field {
 }
 
 impl Field {
+    /// With more goals than this, it takes too long to look up the region of each goal.
+    pub(crate) const MAX_CHECKED_GOALS: usize = 256;
+
     /// The greatest value that a goal may have, and the negative of the least.
     pub const MAX_VALUE: f32 = 1e6;
 

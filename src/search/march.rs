@@ -57,8 +57,8 @@ impl Record {
         queued: (0, 0, 0),
     };
 
-    /// Whether a way is better in any respect than the last that has been queued.
-    fn is_new(&self, turn: u32, spent: Cost, total: Cost) -> bool {
+    /// Whether a way is better in any respect than the last way to this tile that has been queued.
+    fn improves_on_queued(&self, turn: u32, spent: Cost, total: Cost) -> bool {
         turn != self.queued.0 || spent < self.queued.1 || total < self.queued.2
     }
 
@@ -281,7 +281,9 @@ impl March<'_> {
 
     fn is_worth_queueing(&self, turn: u32, spent: Cost, total: Cost, node: Node) -> bool {
         let record = self.indices.get(node).map(|it| &self.records[it as usize]);
-        record.is_none_or(|it| it.is_beaten_by(turn, spent, total) && it.is_new(turn, spent, total))
+        record.is_none_or(|it| {
+            it.is_beaten_by(turn, spent, total) && it.improves_on_queued(turn, spent, total)
+        })
     }
 
     fn record_of(&mut self, node: Node) -> &mut Record {

@@ -190,17 +190,11 @@ fn a_lure_of_lower_value_draws_from_further_away() {
     );
 }
 
-fn meadow(game: &mut Game, side: u32) -> Entity {
-    let tiles = NavTiles::new(MAP_TYPES[0], UVec2::splat(side), Vec2::splat(16.0));
-    let map = game.spawn((tiles.filled(|_| Some(1)), rules()));
-    game.until_idle();
-    map
-}
-
 #[test]
 fn every_kind_of_hen_outruns_its_own_wolf_on_a_large_map_for_little_work() {
     let mut game = Game::at_60().with_own_movement();
-    let map = meadow(&mut game, 400);
+    let map = game.array_map(400, rules(), |_| 1);
+    game.until_idle();
     let pairs = Vec::from_iter((0..20).zip(KINDS.into_iter().cycle()).map(|(nth, kind)| {
         let (x, y) = (150 + nth % 5 * 23, 150 + nth / 5 * 31);
         let hen = game.agent_of(kind, map, tile(x + 5, y), tile(x + 5, y));
@@ -228,7 +222,8 @@ fn every_kind_of_hen_outruns_its_own_wolf_on_a_large_map_for_little_work() {
 #[test]
 fn a_field_with_a_limit_covers_little_and_still_gives_every_distance() {
     let mut game = Game::at_60();
-    let map = meadow(&mut game, 400);
+    let map = game.array_map(400, rules(), |_| 1);
+    game.until_idle();
     let field = game.spawn(NavField::new(map, Destination::tile(200, 200).limit(20.0)));
     let [near, far] = [215, 230].map(|x| game.agent(map, tile(x, 200), Destination::field(field)));
     game.update();
@@ -244,7 +239,8 @@ fn a_field_with_a_limit_covers_little_and_still_gives_every_distance() {
 #[test]
 fn a_field_that_is_only_fled_from_grows_when_an_agent_far_away_follows_it() {
     let mut game = Game::at_60();
-    let map = meadow(&mut game, 400);
+    let map = game.array_map(400, rules(), |_| 1);
+    game.until_idle();
     let field = game.spawn(NavField::new(map, tile(390, 390)));
     game.agent(map, tile(385, 390), Destination::flee(field).limit(10.0));
     game.frames(10);
@@ -271,7 +267,7 @@ proptest! {
             for _ in 0..4 {
                 for _ in 0..20 {
                     let (at, index) = (tile(rng.random_range(11..40), rng.random_range(0..40)), rng.random_range(0..3_u32));
-                    game.edit(map).get_mut::<NavTiles>().unwrap().set(at, index);
+                    game.set_tile(map, at, index);
                 }
                 game.frames(3);
                 let model = Model::of(game.get::<NavGraph>(map).navigator().unwrap().grid());

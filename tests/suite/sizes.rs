@@ -7,26 +7,15 @@ use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::support::game::{Game, MAP_TYPES, WALL, rules, tile};
+use crate::support::game::{Game, WALL, rules, tile};
 use crate::support::model::Model;
 use crate::support::seeded;
 
 /// Mixed terrain, which has search indexes.
 fn hills(game: &mut Game, side: u32, rules: NavMap) -> Entity {
-    let tiles = NavTiles::new(MAP_TYPES[0], UVec2::splat(side), Vec2::splat(16.0));
-    let map = game.spawn((
-        tiles.filled(|at| Some(1 + (at.x / 5 + at.y / 7) % 3)),
-        rules,
-    ));
+    let map = game.array_map(side, rules, |at| 1 + (at.x / 5 + at.y / 7) % 3);
     game.until_idle();
     map
-}
-
-fn set(game: &mut Game, map: Entity, (x, y): (u32, u32), index: u32) {
-    game.edit(map)
-        .get_mut::<NavTiles>()
-        .unwrap()
-        .set(tile(x, y), index);
 }
 
 #[test]
@@ -93,7 +82,7 @@ fn a_new_size_gets_its_graph_within_the_budget_with_the_edits_made_meanwhile() {
     // The wall has a gap of two tiles, which the disc does not fit, and ends at y = 40.
     let build = |game: &mut Game, frame| {
         for y in (0..40).filter(|y| frame == 2 && !(10..12).contains(y)) {
-            set(game, map, (20, y), WALL);
+            game.set_tile(map, tile(20, y), WALL);
         }
     };
     let (first, frames) = frames_until_ready(&mut game, &build);
@@ -133,10 +122,8 @@ fn a_disc_takes_the_way_over_a_map_whose_graph_is_ready_later() {
 fn a_size_past_the_limit_is_refused() {
     let mut game = Game::new();
     for (size, expected) in [(64, Ok(2.0)), (65, Err(NavError::ProfileTooLarge))] {
-        let tiles = NavTiles::new(MAP_TYPES[0], UVec2::splat(96), Vec2::splat(16.0));
         let rules = rules().profile("huge", Profile::default().size(size));
-        let map = game.spawn((tiles.filled(|_| Some(1)), rules));
-        game.update();
+        let map = game.array_map(96, rules, |_| 1);
         let path = game.ask(|it| it.path((map, "huge"), tile(40, 40), tile(42, 40)));
         assert_eq!(path.map(|it| it.cost()), expected);
     }

@@ -5,9 +5,6 @@ use crate::planner::flight::{Flight, Fugitive, step_uphill};
 use crate::search::{Field, NoPath, Threat};
 use crate::world::{GraphView, NavError};
 
-/// With more goals than this, the regions are not asked whether any can be reached.
-const MAX_CHECKED_GOALS: usize = 256;
-
 /// A field, and the graph that it is for.
 #[derive(Clone, Copy)]
 pub(crate) struct FieldView<'a> {
@@ -106,7 +103,7 @@ impl FieldView<'_> {
         let (goals, node) = (self.field.goal_cells(), self.graph.shape().node(here));
         let may_reach = |&goal| node.is_none_or(|node| self.graph.navigator.may_reach(node, goal));
         let is_unsure = self.is_outdated || self.field.repairs() == 0 || goals.is_empty();
-        if is_unsure || goals.len() > MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
+        if is_unsure || goals.len() > Field::MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
             NavError::FieldNotReady
         } else {
             NoPath::Unreachable.into()

@@ -25,7 +25,7 @@ const MAX_ENDS: usize = 1024;
 const SKIPPED_PER_UNIT: u64 = LOOKUPS_PER_UNIT / 2;
 /// If no entity can be reached, a search for the first few gives the reason.
 const FEW: usize = 8;
-/// If no entity can be had, the search is given the nearest few, round which lie about this many tiles that could be ends.
+/// If no entity can be reached, the search gets only the nearest few: as many as have about this many tiles in range in all.
 const MAX_LOOKED_AT: u64 = 1 << 14;
 
 /// The pass over the whole pool.
@@ -99,7 +99,7 @@ impl EntitySurvey {
         let wave = waves
             .on(pool.scope.graph.map)
             .ok_or(NavError::MapNotReady)?;
-        // The pass cannot end for less, so it waits until the waves have taken as much.
+        // A whole pass takes at least this much work, so it starts only when the waves have taken about as much.
         let least = pool.members.len() as u64 / SKIPPED_PER_UNIT;
         if has_ended || (may_win && pass.work.max(least) <= self.wave_work + HEAD_START) {
             let done = self.pass_on(pool, wave, outset);

@@ -43,12 +43,12 @@ pub(crate) struct News {
 }
 
 impl News {
-    /// How much there has ever been.
+    /// How many entities have ever been reported. It serves as a cursor.
     pub fn count(&self) -> u64 {
         self.count
     }
 
-    /// The news since there had been so much. `None` if some of that has been forgotten.
+    /// The entities that have been reported since the cursor `count`. `None` if the oldest of them have been dropped.
     pub(super) fn since(&self, count: u64) -> Option<impl Iterator<Item = Id>> {
         let first = self.ids.len().checked_sub((self.count - count) as usize)?;
         Some(self.ids.range(first..).copied())

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::planner::AgentId;
 use crate::plugin::bevy_version::{OnAdd, OnInsert, OnRemove};
-use crate::plugin::map::{PlacedObstacles, note_toggled};
+use crate::plugin::map::{PlacedObstacles, note_toggled_obstacle};
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::{Destination, NavPath, NavProfile};
 
@@ -94,7 +94,7 @@ pub(super) fn watch_disablers(world: &mut World) {
 
 /// For any entity that has been disabled or enabled. It may be an agent, an obstacle or a target.
 fn note_toggling(entity: Entity, mut world: DeferredWorld) {
-    note_toggled(entity, &mut world);
+    note_toggled_obstacle(entity, &mut world);
     let runtime = &mut world.resource_mut::<Navigation>().into_inner().runtime;
     runtime.shared.targets.note_moved(id_of(entity));
     note_setting(entity, world);

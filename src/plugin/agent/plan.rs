@@ -19,14 +19,14 @@ use crate::world::{Id, World as NavWorld};
 
 /// Finds the things that agents and fields are after.
 #[derive(SystemParam)]
-pub(super) struct Targets<'w, 's> {
+pub(super) struct Locator<'w, 's> {
     placements: Placements<'w, 's>,
     sightings: Sightings<'w, 's>,
     solids: Query<'w, 's, AnyOf<(&'static Steering, &'static NavBody)>>,
     entities: &'w Entities,
 }
 
-impl Host for Targets<'_, '_> {
+impl Host for Locator<'_, '_> {
     fn exists(&self, id: Id) -> bool {
         self.entities.contains(entity_of(id))
     }
@@ -46,14 +46,14 @@ impl Host for Targets<'_, '_> {
 
 pub(super) fn plan(
     mut editor: MapEditor,
-    targets: Targets,
+    locator: Locator,
     budget: Res<NavBudget>,
     mut diagnostics: Diagnostics,
 ) {
     editor.edit(|navigation, _| {
         let runtime = &mut navigation.runtime;
         let answered = runtime.planner.answered;
-        let work = agent::plan(runtime, budget.to_core(), &targets, run_tasks);
+        let work = agent::plan(runtime, budget.to_core(), &locator, run_tasks);
         diagnostics.add_measurement(&NavDiagnostics::SEARCHES, || {
             (runtime.planner.answered - answered) as f64
         });
@@ -64,10 +64,10 @@ pub(super) fn plan(
     });
 }
 
-/// Keeps the indexes of [`Pathfinder`](crate::Pathfinder) as of the end of the frame, which is where that finds entities.
-pub(super) fn follow_tagged(
+/// Records where each tagged entity is at the end of the frame, which is where [`Pathfinder`](crate::Pathfinder) finds it.
+pub(super) fn update_pathfinder_indexes(
     (locals, globals): (Watched<Transform, NavTag>, Watched<GlobalTransform, NavTag>),
-    targets: Targets,
+    locator: Locator,
     navigation: Res<Navigation>,
     mut moved: Local<Vec<Entity>>,
 ) {
@@ -81,8 +81,8 @@ pub(super) fn follow_tagged(
     scan(&locals, None, &mut *moved);
     scan(&globals, None, &mut *moved);
     moved.drain(..).for_each(|it| indexes.note_moved(id_of(it)));
-    indexes.follow(&runtime.world, &targets);
-    indexes.catch_up(&runtime.world, &targets);
+    indexes.follow(&runtime.world, &locator);
+    indexes.catch_up(&runtime.world, &locator);
 }
 
 pub(super) fn run_tasks(tasks: &mut [&mut (dyn FnMut() + Send)]) {

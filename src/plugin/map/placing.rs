@@ -95,7 +95,7 @@ pub(super) fn register(app: &mut App) {
 }
 
 /// For any entity that has been disabled or enabled.
-pub(in crate::plugin) fn note_toggled(entity: Entity, world: &mut DeferredWorld) {
+pub(in crate::plugin) fn note_toggled_obstacle(entity: Entity, world: &mut DeferredWorld) {
     if world.entity(entity).contains::<NavObstacle>() || world.entity(entity).contains::<NavDoor>()
     {
         world.resource_mut::<PlacedObstacles>().changed.push(entity);

@@ -191,7 +191,10 @@ impl Sources<'_, '_> {
             && let Some(start) = graph.shape().node(pos_of(from))
             && order.aim.among(&order.options).is_some()
         {
-            let question = narrow_at_once(&order.question(asker)?, (asker, start), survey)?;
+            let question = narrow_at_once(&order.question(asker)?, (asker, start), survey);
+            // The kind of goal names the failure, as it does for an agent.
+            let question =
+                question.map_err(|it| order.aim.clone().recover(it).err().unwrap_or(it))?;
             return Ok([(order.clone(), question)].into());
         }
         let (count, patrol) = match &order.aim {

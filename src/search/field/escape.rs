@@ -29,8 +29,6 @@ const MAX_VISITS: u64 = 2048;
 /// Once it has found a way on, it looks for a hiding place until it has visited this many.
 const MAX_VISITS_TO_HIDE: u64 = 512;
 const WORK_PER_VISIT: u64 = 3;
-/// With more goals than this, the regions are not asked where those can get to.
-const MAX_CHECKED_GOALS: usize = 256;
 
 /// How near the threat is to a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +70,7 @@ struct Way {
 impl<'a> Threat<'a> {
     pub fn new(field: &'a Field, map: &'a Navigator) -> Self {
         let goals = field.goal_cells();
-        let regions = (goals.len() <= MAX_CHECKED_GOALS).then(|| {
+        let regions = (goals.len() <= Field::MAX_CHECKED_GOALS).then(|| {
             let mut regions = SmallVec::from_iter(goals.iter().filter_map(|&it| map.region_of(it)));
             regions.dedup();
             regions

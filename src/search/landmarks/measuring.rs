@@ -107,8 +107,12 @@ impl Measuring {
             Stage::Selecting(selection, block) if (*block as usize) < grid.block_count() => {
                 selection.scan(grid, regions, table, built, *block);
                 *block += 1;
-                // It reads every lane, which with whole blocks is far more than the cache holds.
-                copying << u32::from(table.coverage == Coverage::Cells && !is_first)
+                // The scan reads every lane, and a table with all cells is far larger than the cache.
+                if table.coverage == Coverage::Cells && !is_first {
+                    2 * copying
+                } else {
+                    copying
+                }
             }
             Stage::Selecting(selection, _) => {
                 self.landmarks = selection.landmarks(table.coverage);

@@ -9,7 +9,7 @@ use crate::grid::{BLOCK_CELLS, BLOCK_SIDE, Block, CellIndex, Dirs, STRAIGHT};
 
 /// Stands for a cell that no even step fits.
 pub(crate) const NO_PARENT: u8 = 0x0f;
-/// Stands for a distance that a row cannot hold. No step from it comes to one that a row can.
+/// Marks a distance that does not fit in a row. Adding any step's cost to it never gives a valid distance.
 const TOO_FAR: u32 = 0xa000_0000;
 
 impl Sweep {

@@ -12,7 +12,7 @@ use rand_pcg::Pcg64;
 
 use super::tags::tagged;
 use super::{chosen, game};
-use crate::support::game::{Game, Heard, MAP_TYPES, WALL, rules, tile};
+use crate::support::game::{Heard, MAP_TYPES, WALL, rules, tile};
 use crate::support::model::Model;
 use crate::support::{assert_close, seeded};
 
@@ -85,18 +85,11 @@ proptest! {
     }
 }
 
-fn plain(game: &mut Game, side: u32) -> Entity {
-    let tiles = NavTiles::new(MAP_TYPES[0], UVec2::splat(side), Vec2::splat(16.0));
-    let map = game.spawn((tiles.filled(|_| Some(1)), rules()));
-    game.update();
-    map
-}
-
 #[test]
 fn the_work_does_not_grow_with_the_items_that_lie_further_off() {
     let work_among = |count: u32| {
         let mut game = game();
-        let map = plain(&mut game, 128);
+        let map = game.array_map(128, rules(), |_| 1);
         for nth in 0..count {
             let place =
                 Transform::from_xyz(16.0 * (48 + nth % 80) as f32, 16.0 * (nth / 80) as f32, 0.0);
@@ -118,7 +111,7 @@ fn the_work_does_not_grow_with_the_items_that_lie_further_off() {
 #[test]
 fn filing_many_items_keeps_to_the_budget() {
     let mut game = game();
-    let map = plain(&mut game, 64);
+    let map = game.array_map(64, rules(), |_| 1);
     game.until_idle();
     game.insert_resource(NavBudget {
         work: 2000,
@@ -149,14 +142,8 @@ fn filing_many_items_keeps_to_the_budget() {
 #[test]
 fn failed_agents_search_again_only_for_an_edit_that_could_help() {
     let mut game = game();
-    let map = plain(&mut game, 64);
-    let set = |game: &mut Game, x, y, index: u32| {
-        game.edit(map)
-            .get_mut::<NavTiles>()
-            .unwrap()
-            .set(tile(x, y), index);
-    };
-    (0..64).for_each(|y| set(&mut game, 50, y, WALL));
+    let map = game.array_map(64, rules(), |_| 1);
+    (0..64).for_each(|y| game.set_tile(map, tile(50, y), WALL));
     let items = Vec::from_iter((0..100).map(|nth| tagged(&mut game, map, 54 + nth % 10, nth / 10)));
     let orders = [
         Destination::nearest_tagged("item").beside(),
@@ -170,17 +157,16 @@ fn failed_agents_search_again_only_for_an_edit_that_could_help() {
     for frame in 0..200 {
         // One tile is on the agents' side of the wall, and the other beyond it.
         for x in [20, 56] {
-            set(
-                &mut game,
-                x,
-                30 + frame / 20,
+            game.set_tile(
+                map,
+                tile(x, 30 + frame / 20),
                 [WALL, 1][frame as usize / 10 % 2],
             );
         }
         game.update();
         assert_eq!(game.measured(&NavDiagnostics::SEARCHES), 0.0, "{frame}");
     }
-    set(&mut game, 50, 40, 1);
+    game.set_tile(map, tile(50, 40), 1);
     game.frames(5);
     assert_eq!(agents.map(|it| game.status(it)), [NavStatus::Moving; 3]);
 }
@@ -190,7 +176,7 @@ fn an_item_that_is_walled_in_while_it_is_being_chosen_does_not_fail_the_agent() 
     let mut walled_in_time = 0;
     for frames in 0..40 {
         let mut game = game();
-        let map = plain(&mut game, 64);
+        let map = game.array_map(64, rules(), |_| 1);
         let near = tagged(&mut game, map, 40, 40);
         (0..1000).for_each(|nth| _ = tagged(&mut game, map, 56 + nth % 8, 56 + nth / 8 % 8));
         game.agent(map, tile(63, 63), Destination::nearest_tagged("item"));
@@ -203,10 +189,7 @@ fn an_item_that_is_walled_in_while_it_is_being_chosen_does_not_fail_the_agent() 
         game.frames(frames);
         walled_in_time += usize::from(chosen(&game, agent).is_none());
         for (x, y) in [(39, 40), (41, 40), (40, 39), (40, 41)] {
-            game.edit(map)
-                .get_mut::<NavTiles>()
-                .unwrap()
-                .set(tile(x, y), WALL);
+            game.set_tile(map, tile(x, y), WALL);
         }
         game.frames(2);
         game.insert_resource(NavBudget::default());
@@ -229,12 +212,9 @@ fn an_item_that_is_walled_in_while_it_is_being_chosen_does_not_fail_the_agent() 
 #[test]
 fn an_archer_that_can_get_at_none_goes_towards_the_nearest() {
     let mut game = game();
-    let map = plain(&mut game, 128);
+    let map = game.array_map(128, rules(), |_| 1);
     for (x, y) in (40..46).flat_map(|x| (0..128).map(move |y| (x, y))) {
-        game.edit(map)
-            .get_mut::<NavTiles>()
-            .unwrap()
-            .set(tile(x, y), WALL);
+        game.set_tile(map, tile(x, y), WALL);
     }
     (0..200).for_each(|nth| _ = tagged(&mut game, map, 100 + nth % 20, 110 + nth / 20));
     tagged(&mut game, map, 70, 5);

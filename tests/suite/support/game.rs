@@ -233,6 +233,24 @@ impl Game {
         self.map_of(TilemapType::Square, rows, rules())
     }
 
+    /// A square map of `NavTiles` that is ready.
+    pub fn array_map(
+        &mut self,
+        side: u32,
+        rules: NavMap,
+        index: impl Fn(TilePos) -> u32,
+    ) -> Entity {
+        let tiles = NavTiles::new(TilemapType::Square, UVec2::splat(side), Vec2::splat(16.0));
+        let map = self.spawn((tiles.filled(|at| Some(index(at))), rules));
+        self.update();
+        map
+    }
+
+    /// As [`paint`](Self::paint), for a map of `NavTiles`.
+    pub fn set_tile(&mut self, map: Entity, at: TilePos, index: u32) {
+        self.edit(map).get_mut::<NavTiles>().unwrap().set(at, index);
+    }
+
     pub fn tile_entity(&mut self, tilemap: Entity, at: TilePos) -> Entity {
         let mut tiles = self.world_mut().query::<(Entity, &TilePos, &TilemapId)>();
         let mut tiles = tiles.iter(self.world());
