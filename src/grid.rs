@@ -18,6 +18,7 @@ mod layout;
 mod line;
 mod node;
 mod pages;
+mod place;
 mod plane;
 mod regions;
 mod reshape;
@@ -37,6 +38,7 @@ use smallvec::SmallVec;
 pub(crate) use block::Block;
 pub(crate) use block_cells::{
     BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, CellSet, Moves, Row, Rows, SIDE_STEPS,
+    block_corner,
 };
 use blocks::Blocks;
 pub(crate) use cell::Cell;
@@ -54,6 +56,7 @@ pub use footprint::Footprint;
 pub use layout::{Diagonals, Layout, Pos};
 pub(crate) use node::Node;
 pub(crate) use pages::{PAGE_SIDE, Pages, page_corner};
+pub(crate) use place::{Id, IdMap, Place, Vertex};
 pub(crate) use regions::Regions;
 pub use revision::Revision;
 pub use shape::MAX_SIDE;

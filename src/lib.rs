@@ -30,12 +30,12 @@ pub mod prelude {
     pub use crate::plugin::{
         Arrived, Destination, DoorReached, DrawWalls, FollowPath, LinkEntered, MazeFile,
         MazeSource, MazeTilemap, NavAgent, NavAlgorithm, NavBlocked, NavBody, NavBudget, NavCost,
-        NavCrowd, NavDiagnostics, NavDoor, NavDrive, NavError, NavExits, NavField, NavFog,
-        NavGraph, NavLink, NavMap, NavMotion, NavObstacle, NavOpaque, NavPath, NavPenalty,
-        NavPlugin, NavPriority, NavProfile, NavRange, NavStatus, NavSystems, NavTag, NavTile,
-        NavTiles, NavTurns, NavVelocity, NavWalker, NavWalls, OnMap, PathBlocked, PathFailed,
-        PathFound, Pathfinder, Profile, SendGroup, Sides, SignedTile, Steering, TileEntered, Tiles,
-        TurnEnded, WaypointReached,
+        NavCrowd, NavDiagnostics, NavDoor, NavDrive, NavError, NavExits, NavField, NavFloors,
+        NavFog, NavGraph, NavHeight, NavLink, NavMap, NavMotion, NavObstacle, NavOpaque, NavPath,
+        NavPenalty, NavPlugin, NavPriority, NavProfile, NavRange, NavRoute, NavStatus, NavSystems,
+        NavTag, NavTile, NavTiles, NavTurns, NavVelocity, NavWalker, NavWalls, OnFloor, OnMap,
+        PathBlocked, PathFailed, PathFound, Pathfinder, Profile, SendGroup, Sides, SignedTile,
+        Steering, TileEntered, Tiles, TurnEnded, WaypointReached,
     };
     #[cfg(feature = "debug")]
     pub use crate::plugin::{NavDebug, NavDebugPlugin, NavGizmos};

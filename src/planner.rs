@@ -25,16 +25,18 @@ mod request;
 mod retry;
 mod review;
 mod route;
-mod route_search;
+mod routing;
 mod sharing;
 mod survey;
 mod targets;
 mod worker;
 
+pub(crate) use crate::world::Terrain;
 pub(crate) use aim::{
     Aim, Along, Chase, Choice, Explore, Next, OnField, Point, Pursuit, Tiles, Tracking, Waypoints,
+    WorldPoint,
 };
-pub(crate) use at_once::narrow_at_once;
+pub(crate) use at_once::{narrow_at_once, reaches, seals, spread};
 use convoy::{Convoys, Offer};
 pub(crate) use fields::{FieldSpec, FieldView, Fields, Need};
 pub(crate) use flight::Fugitive;
@@ -52,11 +54,11 @@ pub(crate) use queue::{AgentId, Priority, RequestQueue};
 pub(crate) use request::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use retry::is_worth_retrying;
 pub(crate) use review::PARTS_PER_UNIT;
-pub(crate) use route::{Route, Terrain, Way};
-pub(crate) use route_search::RouteSearch;
+pub(crate) use route::{Route, Way};
+pub(crate) use routing::RouteSearch;
 use sharing::SharedSearches;
 pub(crate) use survey::Survey;
-pub(crate) use targets::{MAX_NEWS, Targets};
+pub(crate) use targets::{IndexKey, MAX_NEWS, Targets};
 pub(crate) use worker::Answer;
 use worker::Worker;
 
@@ -324,7 +326,7 @@ impl Planner {
                 Offer::Nothing => {}
             }
             setup += request.setup_work(world);
-            let goes_alone = request.claims || convoy::graph_of(world, &request).is_some();
+            let goes_alone = request.claims || convoy::terrain_of(world, &request).is_some();
             let worker = free[dealt.len() % free.len()];
             self.workers[worker].inbox.push_back((agent, request));
             dealt.push(worker);

@@ -19,6 +19,7 @@ mod placements;
 mod range;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod renumber;
+mod route;
 mod signed;
 mod spawn_order;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
@@ -43,12 +44,14 @@ pub use draw::{DrawWalls, MazeFile, MazeSource, MazeTilemap};
 pub use field::NavField;
 pub use fog::NavFog;
 pub use map::{
-    NavBlocked, NavCost, NavDoor, NavExits, NavGraph, NavLink, NavMap, NavObstacle, NavOpaque,
-    NavPenalty, NavProfile, NavTile, NavTiles, NavWalls, OnMap, Profile, Sides, Tiles,
+    NavBlocked, NavCost, NavDoor, NavExits, NavFloors, NavGraph, NavHeight, NavLink, NavMap,
+    NavObstacle, NavOpaque, NavPenalty, NavProfile, NavTile, NavTiles, NavWalls, OnFloor, OnMap,
+    Profile, Sides, Tiles,
 };
 pub use path::NavPath;
 pub use pathfinder::Pathfinder;
 pub use range::NavRange;
+pub use route::{NavRoute, RouteLink};
 pub use signed::SignedTile;
 pub use tag::NavTag;
 
@@ -82,7 +85,9 @@ impl Plugin for NavPlugin {
             self.schedule,
             sets.chain().before(TransformSystems::Propagate),
         );
-        app.init_resource::<navigation::Navigation>()
+        let navigation = navigation::Navigation::default();
+        app.insert_resource(navigation.warnings.clone())
+            .insert_resource(navigation)
             .register_type::<Destination>()
             .register_type::<NavField>()
             .register_type::<NavFog>()

@@ -4,51 +4,66 @@
 //! them into a graph for each profile, and records the differences in the one [`ChangeLog`], from
 //! which routes, fields and paused searches learn of them.
 
+mod atlas;
 mod error;
 mod flapping;
+mod floors;
 mod fog;
 mod geometry;
 mod graph;
-mod id;
+mod heights;
 mod link;
+mod link_ends;
+mod linking;
 mod log;
 mod map;
+mod network;
 mod obstacle;
+mod openings;
 mod path;
+mod projection;
 mod stride;
 mod terrain;
 mod usage;
 
 use smallvec::SmallVec;
 
+pub(crate) use atlas::Terrain;
 pub use error::NavError;
 pub(crate) use flapping::Flap;
 pub(crate) use flapping::Flapping;
 pub(crate) use fog::Explored;
 pub(crate) use geometry::Geometry;
 pub(crate) use graph::{DiscSize, MAX_SIZE, ProfileGraph, ProfileId, ProfileSpec};
-pub(crate) use id::{Id, IdMap, Place};
+pub(crate) use heights::Climbing;
 pub(crate) use link::Link;
 use link::Links;
 pub(crate) use log::{Area, Change, ChangeLog, Cursor, Effect};
 pub(crate) use map::{GraphView, Map, MapSpec, Reshaping, SightStamp};
 pub(crate) use obstacle::Obstacle;
+pub(crate) use openings::Opening;
 pub(crate) use path::{Condition, Path, Waymark};
+pub(crate) use projection::Projection;
 pub(crate) use stride::{EDGE, LEAST_ALLOWANCE, Stride};
 pub(crate) use terrain::{Ground, Tile, Tolls};
 
 pub(crate) use usage::Usage;
 
-use crate::grid::Pos;
+pub(crate) use crate::grid::{Id, IdMap, Place};
 use crate::search::{Navigator, QUIET_CALLS};
 
 /// Runs tasks to their ends, on any threads and in any order.
 pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
 
+/// Each map, or the reason why it has no graph.
+type Maps = IdMap<Result<Map, NavError>>;
+
 #[derive(Debug, Default)]
 pub(crate) struct World {
-    maps: IdMap<Result<Map, NavError>>,
+    maps: Maps,
     links: Links,
+    linkage: network::Linkage,
+    pending: linking::Pending,
     pub log: ChangeLog,
     /// Rises whenever a map comes, goes or moves, so that a world position may lie on another tile.
     placements: u64,
@@ -88,6 +103,51 @@ impl World {
         self.placements += 1;
         self.unsettled.insert(map, 0);
         self.log.record(Change::rebuilt(map));
+        let storey = self.pending.storeys.get(&map).copied().unwrap_or_default();
+        self.pending.maps.extend(
+            [Some(map), storey.below, storey.above]
+                .into_iter()
+                .flatten(),
+        );
+        if let Some(map) = self.map_mut(map) {
+            map.ends.openings.changes = Vec::new();
+        }
+    }
+
+    /// Says which maps lie one above another. Each stack has a name, and lists its floors from the bottom up.
+    pub fn set_stacks<'a>(&mut self, stacks: impl Iterator<Item = (Id, &'a [Id])>) {
+        let mut storeys = IdMap::default();
+        for (stack, floors) in stacks {
+            for (nth, &map) in floors.iter().enumerate() {
+                let (below, above) = (
+                    nth.checked_sub(1).map(|it| floors[it]),
+                    floors.get(nth + 1).copied(),
+                );
+                storeys.insert(
+                    map,
+                    link_ends::Storey {
+                        below,
+                        above,
+                        stack,
+                    },
+                );
+            }
+        }
+        let old = std::mem::replace(&mut self.pending.storeys, storeys);
+        let maps = old.keys().chain(self.pending.storeys.keys());
+        self.pending
+            .maps
+            .extend(maps.filter(|&it| old.get(it) != self.pending.storeys.get(it)));
+    }
+
+    /// Takes in what the last commits mean for the links between maps. Call it after any batch of them.
+    pub fn settle_links(&mut self) {
+        linking::settle(self);
+    }
+
+    /// The maps that a route may leave or come to.
+    pub fn linked_maps(&self) -> &[Id] {
+        &self.linkage.maps
     }
 
     /// Says where a map now lies.
@@ -107,6 +167,16 @@ impl World {
     /// graphs for about `budget` units of work, and returns how many it did.
     pub fn provide_for(&mut self, usage: &mut Usage, budget: u64) -> u64 {
         let (is_new_match, mut work) = (usage.begin_plan(), 0);
+        if is_new_match {
+            self.linkage
+                .networks
+                .retain(|it, _| *it == ProfileId::default());
+        }
+        if is_new_match || !self.pending.used.iter().eq(usage.profiles()) {
+            self.pending.used = usage.profiles().cloned().collect();
+            self.pending.has_other_graphs = true;
+        }
+        let mut with_new_graphs = Vec::new();
         for (&id, map) in &mut self.maps {
             let Ok(map) = map else { continue };
             if is_new_match {
@@ -121,12 +191,15 @@ impl World {
             if has_new_graph {
                 self.placements += 1;
                 self.unsettled.insert(id, 0);
-                // Agents of that size on other maps can now be routed over this one.
-                for link in self.links.arrivals(id) {
-                    map.log_all(link.to.tile, Effect::Cheaper, &mut self.log);
-                }
+                with_new_graphs.push(id);
             }
         }
+        for id in with_new_graphs {
+            // Agents of that size on other maps can now be routed over this one.
+            linking::log_link_ends(self, id, Effect::Cheaper);
+            self.pending.has_other_graphs = true;
+        }
+        self.settle_links();
         work
     }
 
@@ -140,6 +213,10 @@ impl World {
         let has_ground = has_ground && map.has_tiles();
         let reshaping = map.commit_loading(&self.links, &mut self.log);
         self.reshapings.extend(reshaping);
+        self.pending.has_streamed |= reshaping.is_some() && map.is_linked();
+        self.pending
+            .openings
+            .extend((!map.ends.openings.changes.is_empty()).then_some(id));
         match (map.is_built(), has_ground) {
             (true, true) => {
                 let has_changed =
@@ -163,7 +240,11 @@ impl World {
             for end in [link.from, link.to] {
                 match self.maps.get_mut(&end.map) {
                     Some(Ok(map)) if link.leaves_map() => {
-                        map.log_all(end.tile, effect, &mut self.log)
+                        map.log_spawned_link(end.tile, effect, &mut self.log);
+                        if end == link.to {
+                            map.note_landing(end.tile);
+                        }
+                        self.pending.maps.insert(end.map);
                     }
                     Some(Ok(map)) => map.note_link(link.from.tile, link.to.tile),
                     _ => {}
@@ -181,29 +262,10 @@ impl World {
         self.links.from(map, &profile.name)
     }
 
-    /// As [`links_from`](Self::links_from), for those that lead to other maps.
-    pub fn exits<'a>(
-        &'a self,
-        map: Id,
-        profile: &'a ProfileId,
-    ) -> impl Iterator<Item = &'a Link> + Clone {
-        (self.links.exits(map).iter()).filter(move |link| link.admits(&profile.name))
-    }
-
-    /// The links that lead from a tile to other maps, whichever profiles may take them.
-    pub fn exits_at(&self, from: Place) -> &[Link] {
-        self.links.exits_at(from)
-    }
-
-    /// The links that lead to a map from others, whichever profiles may take them. Those from
-    /// one map lie together.
-    pub fn arrivals(&self, map: Id) -> &[Link] {
-        self.links.arrivals(map)
-    }
-
-    /// The cheapest link from one tile to another that a profile may take.
-    pub fn link_between(&self, from: Place, to: Place, profile: &ProfileId) -> Option<&Link> {
-        self.links.between(from, to, &profile.name)
+    /// The plane of a map. That is XY until the map is ready.
+    pub fn projection(&self, map: Id) -> Projection {
+        self.map(map)
+            .map_or(Projection::XY, |it| it.geometry.projection)
     }
 
     pub fn map(&self, id: Id) -> Result<&Map, NavError> {
@@ -241,19 +303,9 @@ impl World {
             .collect()
     }
 
-    /// The tiles in a graph's fog that a profile can enter from ground that it knows, or over a link from another map.
-    pub fn frontier(&self, graph: GraphView, profile: &ProfileId) -> Vec<Pos> {
-        let arrivals = self
-            .arrivals(graph.map)
-            .iter()
-            .filter(|it| it.admits(&profile.name));
-        let mut frontier = graph.frontier();
-        frontier.extend(
-            arrivals
-                .map(|it| it.to.tile)
-                .filter(|&it| graph.is_in_fog(it)),
-        );
-        frontier
+    /// Whether any map [has depth](Map::has_depth).
+    pub fn has_depth(&self) -> bool {
+        self.maps.values().flatten().any(Map::has_depth)
     }
 
     /// Whether any profile of any map has a fog.
@@ -271,6 +323,16 @@ impl World {
     /// The graphs take turns at going first. A map that has been quiet for a while,
     /// and has nothing left to do, is not looked at.
     pub fn maintain(&mut self, budget: u64) -> u64 {
+        self.settle_links();
+        // Routes between maps are lost without their landmarks, so those come before each map's own indexes.
+        let mut work = linking::maintain_regions(self, budget / 2);
+        work += linking::maintain_landmarks(self, false, budget.saturating_sub(work) / 2);
+        work += self.maintain_maps(budget.saturating_sub(work));
+        work += linking::maintain_regions(self, budget.saturating_sub(work).max(1));
+        work + linking::maintain_landmarks(self, false, budget.saturating_sub(work))
+    }
+
+    fn maintain_maps(&mut self, budget: u64) -> u64 {
         let mut graphs = SmallVec::<[(Id, usize); 8]>::new();
         self.unsettled.retain(|&id, idle_calls| {
             let map = self.maps.get(&id).and_then(|map| map.as_ref().ok());
@@ -284,7 +346,7 @@ impl World {
         self.turn += 1;
         let first = self.turn % graphs.len().max(1);
         graphs.rotate_left(first);
-        graphs.into_iter().fold(0, |work, (id, profile)| {
+        let work = graphs.iter().copied().fold(0, |work, (id, profile)| {
             let left = budget.saturating_sub(work);
             let maintain = |map: &mut Map| map.maintain(profile, left);
             let done = self.map_mut(id).map_or(0, maintain);
@@ -297,14 +359,17 @@ impl World {
                 };
             }
             work + done
-        })
+        });
+        linking::follow_regions(self, graphs.iter().map(|it| it.0));
+        work
     }
 
     /// As [`maintain`](Self::maintain), for the graphs that only the game's questions use. Call it last, with work that is
     /// left over: the peers of a networked game may ask different questions.
     pub fn maintain_asked(&mut self, budget: u64) -> u64 {
+        let work = linking::maintain_landmarks(self, true, budget);
         let maps = self.maps.values_mut().flatten();
-        maps.fold(0, |work, map| {
+        maps.fold(work, |work, map| {
             work + map.maintain_asked(budget.saturating_sub(work))
         })
     }

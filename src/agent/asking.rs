@@ -160,6 +160,8 @@ fn form_query(
     let has_turns = cx.shared.turns.of(settings).is_some();
     let moving = motion.fit(&mut query, task, asker, cx.fields, has_turns);
     let solving = task.solver.fit(&mut query, may_walk);
+    // A walker takes no links.
+    query.is_for_one_map |= task.solver.is_walker();
     if query.method == Method::Walker && query.map != graph.map {
         return Err(NoPath::GoalOffMap.into());
     }

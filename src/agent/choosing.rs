@@ -1,11 +1,16 @@
 //! What an agent does while it has yet to choose one of many targets.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::journey::Phase;
 use super::replan::Reason;
 use super::shared::Context;
 use super::state::Agent;
 use super::task::Look;
-use crate::planner::{Among, Host, MAX_NEWS, Outcome, Query, Targets};
+use crate::grid::Revision;
+use crate::planner::{Among, Host, IndexKey, MAX_NEWS, Outcome, Query, Targets};
 use crate::world::NavError;
 
 /// An agent that can get to none of its targets reads the news of them after this many frames, which no player notices.
@@ -15,16 +20,25 @@ const NEWS_PER_UNIT: u64 = 8;
 
 /// How things stand now for a query.
 fn look(query: &Query, cx: &Context) -> Look {
-    let map = cx.world.map(query.map).ok();
+    let own = cx.world.map(query.map).ok();
+    let others = cx
+        .world
+        .linked_maps()
+        .iter()
+        .filter(|_| own.is_some_and(|it| it.is_linked()));
+    let maps = own
+        .into_iter()
+        .chain(others.filter_map(|&it| cx.world.map(it).ok()));
+    let hash = |hasher: u64, revision: Revision| FxBuildHasher.hash_one((hasher, revision));
     Look {
         frame: cx.shared.clock.frame,
         news: cx.shared.targets.indexes.news.count(),
         view: match query.among {
-            Some(Among::Fog) => map.map(|it| it.fogs_fallen),
+            Some(Among::Fog) => maps.map(|it| it.fogs_fallen).fold(0, hash),
             Some(Among::Entities {
                 firing: Some(_), ..
-            }) => map.map(|it| it.sights_revision),
-            _ => None,
+            }) => maps.map(|it| it.sights_revision).fold(0, hash),
+            _ => 0,
         },
     }
 }
@@ -40,31 +54,33 @@ pub(super) fn watch(
     let Some(query) = agent.task.query.clone().filter(|it| it.among.is_some()) else {
         return (0, true);
     };
-    let (mut work, mut is_ready) = (0, true);
+    let (key, mut work, mut is_ready) = (IndexKey::of(cx.world, query.map), 0, true);
     if let Some(Among::Entities { pool, .. }) = &query.among {
         let Targets { tags, indexes, .. } = &mut cx.shared.targets;
-        work += indexes.file((pool, tags), query.map, (cx.world, host), budget);
-        is_ready = indexes.get(pool, query.map).is_some();
+        work += indexes.file((pool, tags), key, (cx.world, host), budget);
+        is_ready = indexes.get(pool, key).is_some();
     }
-    let (then, now, phase) = (agent.task.last_look, look(&query, cx), agent.journey.phase);
+    let (then, phase) = (agent.task.last_look, agent.journey.phase);
     if is_new {
-        agent.task.last_look = now;
+        agent.task.last_look = look(&query, cx);
     }
     let is_partial = agent
         .journey
         .current_route()
         .is_some_and(|it| it.shortfall.is_some());
-    let is_due = !is_new && is_ready && now.frame.wrapping_sub(then.frame) >= NEWS_INTERVAL;
+    let is_due =
+        !is_new && is_ready && cx.shared.clock.frame.wrapping_sub(then.frame) >= NEWS_INTERVAL;
     if !(is_due && (is_partial || matches!(phase, Phase::Failed(_))))
         || cx.shared.queue.has(agent.signals.id)
         || work >= budget
     {
         return (work, is_ready);
     }
+    let now = look(&query, cx);
     agent.task.last_look = now;
     let mut has_news = now.view != then.view;
     if let Some(Among::Entities { pool, claims, .. }) = &query.among {
-        has_news |= (cx.shared.targets).has_news((pool, query.map), *claims, then.news);
+        has_news |= (cx.shared.targets).has_news((pool, key), *claims, then.news);
         work += (now.news - then.news).min(MAX_NEWS as u64) / NEWS_PER_UNIT;
     }
     match phase {
@@ -86,7 +102,11 @@ pub(super) fn confirm(agent: &Agent, outcome: &mut Outcome, host: &dyn Host, cx:
         && let Some(Among::Entities { pool, .. }) = &query.among
     {
         let is_member = targets.tags.members(pool).rank(rival.id).is_some();
-        if !(is_member && targets.indexes.confirm(rival.id, query.map, cx.world, host)) {
+        if !(is_member
+            && targets
+                .indexes
+                .confirm(rival.id, IndexKey::of(cx.world, query.map), cx.world, host))
+        {
             *outcome = Outcome::Unsure(None);
         }
     }

@@ -70,7 +70,7 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
             Passage::Waiting
         };
     }
-    let cost = cost_to_f64(crossing.link.cost.units()) as f32;
+    let cost = cost_to_f64(crossing.link.pace.units()) as f32;
     if seconds > 0.0
         && cx.shared.turns.stir(&agent.settings)
         && let (None, Some(allowance)) = (crossing.cost_left, agent.motion.allowance(cx.shared))
@@ -160,8 +160,7 @@ fn catch_up(agent: &mut Agent, graph: GraphView, [question, edits]: [bool; 2], c
 
 fn change_map(agent: &mut Agent, far: GraphView, cx: &mut Context) {
     if let Some(order) = &mut agent.task.order {
-        // The goal stays on the map that it was given for.
-        order.options.map.get_or_insert(agent.settings.map);
+        order.pin_to(agent.settings.map);
     }
     agent.settings.map = far.map;
     agent.generation = Some(far.generation);

@@ -5,32 +5,29 @@ use super::motion::Locomotion;
 use super::replan::Reason;
 use super::shared::Context;
 use super::state::Agent;
-use crate::grid::Pos;
 use crate::planner::{Aim, Fields, Fugitive, Method, Need, OnField, Query, Route, start_node};
-use crate::world::{GraphView, Id, NavError};
+use crate::search::Atlas;
+use crate::world::{GraphView, Id, NavError, Place, Terrain};
 
 /// The tile after `from` on the field of a question, or `None` at the field's end. The outer `None` is for other questions.
 pub(super) fn step(
     query: &Query,
-    graph: GraphView,
-    from: Pos,
+    own: Terrain,
+    from: Place,
     cx: &Context,
-) -> Option<Result<Option<Pos>, NavError>> {
+) -> Option<Result<Option<Place>, NavError>> {
     let Method::Field { field, flee, .. } = query.method else {
         return None;
     };
-    Some(
-        (cx.fields.get(field, cx.world))
-            .and_then(|it| it.step(graph, from, flee, query.goal.limit)),
-    )
+    Some((cx.fields.get(field, cx.world)).and_then(|it| it.step(own, from, flee, query.goal.limit)))
 }
 
 /// As [`step`], from `from` or else from the tile on which the agent would set out.
 fn own_step(
     agent: &mut Agent,
-    from: Option<Pos>,
+    from: Option<Place>,
     cx: &mut Context,
-) -> Option<Result<Option<Pos>, NavError>> {
+) -> Option<Result<Option<Place>, NavError>> {
     if !matches!(agent.task.query.as_ref()?.method, Method::Field { .. }) {
         return None;
     }
@@ -39,8 +36,8 @@ fn own_step(
     let own = bound_for.or_else(|| start_node(graph.grid(), agent.position.point));
     step(
         agent.task.query.as_ref()?,
-        graph,
-        from.or(own.map(|it| graph.shape().pos(it)))?,
+        agent.terrain(graph, cx.world),
+        from.or(own.map(|it| graph.place(it)))?,
         cx,
     )
 }
@@ -56,9 +53,9 @@ pub(super) fn is_behind(agent: &Agent, fields: &Fields) -> bool {
 }
 
 /// For an agent with a whole path off a field: whether the field no longer ends where the path does.
-pub(super) fn leads_on(route: &Route, graph: GraphView, cx: &Context) -> bool {
+pub(super) fn leads_on(route: &Route, own: Terrain, cx: &Context) -> bool {
     route.query.is_whole()
-        && step(&route.query, graph, route.end.tile, cx).is_some_and(|it| it != Ok(None))
+        && step(&route.query, own, route.end, cx).is_some_and(|it| it != Ok(None))
 }
 
 /// The field that an agent follows or flees from, and what the agent needs of it.
@@ -74,19 +71,22 @@ pub(super) fn need(agent: &mut Agent, cx: &Context) -> Option<(Id, Need)> {
     }
     agent.catch_up(cx.shared);
     let graph = agent.graph(cx.world)?;
-    let node = match agent.route() {
-        Some(_) if agent.is_walking() => agent.motion.path(cx.shared).at,
+    let at = match agent.route() {
+        Some(_) if agent.is_walking() => graph.vertex(agent.motion.path(cx.shared).at),
         // This is the tile that `watch` asks about.
-        Some(route) if route.query.is_whole() => graph.shape().node(route.end.tile)?,
-        _ => start_node(graph.grid(), agent.position.point)?,
+        Some(route) if route.query.is_whole() => {
+            agent.terrain(graph, cx.world).vertex(route.end)?
+        }
+        _ => graph.vertex(start_node(graph.grid(), agent.position.point)?),
     };
-    let (map, profile) = (graph.map, graph.profile);
-    let fugitive = Fugitive {
-        profile,
-        node,
-        limit,
-    };
-    Some((field, Need::Fugitive { map, fugitive }))
+    Some((
+        field,
+        Need::Fugitive(Fugitive {
+            profile: agent.settings.profile.clone(),
+            at,
+            limit,
+        }),
+    ))
 }
 
 /// Has an agent ask again if its field now says something other than what it is doing.
@@ -96,8 +96,7 @@ pub(super) fn watch(agent: &mut Agent, cx: &mut Context) {
     let is_news = match phase {
         Phase::Moving => whole.is_some_and(|route| has_left_field(agent, route, cx)),
         // A body that has come to rest near the field's end counts as being on that end.
-        Phase::Arrived | Phase::Failed(_) => match own_step(agent, whole.map(|it| it.end.tile), cx)
-        {
+        Phase::Arrived | Phase::Failed(_) => match own_step(agent, whole.map(|it| it.end), cx) {
             Some(Ok(next)) => next.is_some() || phase != Phase::Arrived,
             Some(Err(reason)) => {
                 reason != NavError::FieldNotReady && phase != Phase::Failed(reason)
@@ -120,15 +119,12 @@ fn has_left_field(agent: &Agent, route: &Route, cx: &Context) -> bool {
         (Ok(view), Some(graph)) => (view, graph),
         (view, _) => return matches!(view, Err(NavError::TargetGone | NavError::MapGone)),
     };
-    let (path, pos) = (agent.motion.path(cx.shared), |node| graph.shape().pos(node));
-    let is_detour = |next| view.is_detour(graph, [pos(path.at), pos(next)], flee);
+    let (path, pos) = (agent.motion.path(cx.shared), |node| graph.place(node));
+    let own = agent.terrain(graph, cx.world);
+    let is_detour = |next| view.is_detour(own, [pos(path.at), pos(next)], flee);
     let nears_end = path.steps() <= 1 && route.beyond.is_empty();
     (route.field_revision != Some(view.revision) && path.next().is_some_and(is_detour))
-        || (nears_end
-            && matches!(
-                step(&route.query, graph, route.end.tile, cx),
-                Some(Ok(Some(_)))
-            ))
+        || (nears_end && matches!(step(&route.query, own, route.end, cx), Some(Ok(Some(_)))))
 }
 
 /// For an agent in a turn, which may have read its next step off a field turns ago: reads that step again.
@@ -136,13 +132,11 @@ pub(super) fn reread(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
     let Some(route) = agent.route().filter(|it| !it.query.is_whole()) else {
         return;
     };
-    let (path, pos) = (agent.motion.path(cx.shared), |node| graph.shape().pos(node));
+    let (path, pos) = (agent.motion.path(cx.shared), |node| graph.place(node));
     let here = pos(path.at);
-    let next = path
-        .next()
-        .map(pos)
-        .or(route.next_link().map(|it| it.to.tile));
-    if step(&route.query, graph, here, cx).is_some_and(|it| it != Ok(next)) {
-        agent.step_along(graph, &[here], cx);
+    let next = path.next().map(pos).or(route.next_link().map(|it| it.to));
+    if step(&route.query, agent.terrain(graph, cx.world), here, cx).is_some_and(|it| it != Ok(next))
+    {
+        agent.take_move(graph, (here.tile, None), cx);
     }
 }

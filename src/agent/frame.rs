@@ -125,6 +125,7 @@ fn lift_fogs(runtime: &mut Runtime, budget: u64) -> u64 {
             runtime.world.commit(it.map, true);
         }
     }
+    runtime.world.settle_links();
     runtime.shared.outbox.discoveries.extend(found);
     work
 }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use glam::{Vec2, Vec3};
 use slotmap::SlotMap;
 
 use super::input::AgentMut;
@@ -13,11 +14,11 @@ use super::signals::Signals;
 use super::state::Agent;
 use super::turns::{TurnRule, TurnScope};
 use super::{answers, asking, choosing, placing};
-use crate::grid::{Barrier, Pos};
+use crate::grid::{Barrier, Pos, cost_to_f64};
 use crate::planner::{
     AgentId, Answer, Clients, Fields, Host, Planner, Request, RequestQueue, Targets,
 };
-use crate::world::{Cursor, Id, World};
+use crate::world::{Cursor, GraphView, Id, World};
 
 #[derive(Debug, Default)]
 pub(crate) struct Runtime {
@@ -187,6 +188,40 @@ impl Runtime {
     #[inline]
     pub(super) fn all(&mut self) -> Agents<'_> {
         self.split().0
+    }
+
+    /// An agent's name, its graph and its position in the world.
+    pub fn whereabouts(&self, id: AgentId) -> Option<(Id, GraphView<'_>, Vec2)> {
+        let agent = self.agents.get(id)?;
+        let graph = agent.graph(&self.world)?;
+        Some((
+            agent.signals.name,
+            graph,
+            graph
+                .geometry
+                .to_world
+                .transform_point2(agent.position.point),
+        ))
+    }
+
+    /// The link that an agent is crossing, its far end on the ground, and the share of the wait that is over. That is `None`
+    /// while the game is taking the agent across.
+    pub fn crossing(&self, id: AgentId) -> Option<(Id, Vec3, Option<f32>)> {
+        let agent = self.agents.get(id)?;
+        let (crossing, profile) = (agent.journey.crossing.as_ref()?, &agent.settings.profile);
+        let (link, far) = (
+            &crossing.link,
+            self.world.placed(crossing.link.to.map, profile).ok()?,
+        );
+        let share = crossing.cost_left.map_or(0.0, |left| {
+            1.0 - left / cost_to_f64(link.pace.units()) as f32
+        });
+        let is_carried = agent.is_in_the_air() && crossing.cost_left.is_none();
+        Some((
+            link.id,
+            far.on_ground(far.geometry.world(link.to.tile)),
+            (!is_carried).then_some(share),
+        ))
     }
 
     /// The agents that have paused for their events. The game may have moved them, or changed their speed.

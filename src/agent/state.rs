@@ -12,7 +12,7 @@ use super::signals::Signals;
 use super::task::Task;
 use crate::grid::{Pos, Revision};
 use crate::planner::{Aim, Order, Priority, Pursuit, Route, Terrain, Way, start_node};
-use crate::world::{GraphView, NavError, Path, SightStamp, World};
+use crate::world::{GraphView, NavError, Path, Place, SightStamp, World};
 
 /// The fields that every step reads come first, to share cache lines.
 #[derive(Debug)]
@@ -153,16 +153,28 @@ impl Agent {
         call(&mut self.motion, &mut ground)
     }
 
-    /// Gives it the next steps of a route that is found a step at a time.
-    pub fn step_along(&mut self, graph: GraphView, tiles: &[Pos], cx: &mut Context) {
+    pub fn terrain<'a>(&'a self, graph: GraphView<'a>, world: &'a World) -> Terrain<'a> {
+        Terrain {
+            world,
+            graph,
+            profile: &self.settings.profile,
+        }
+    }
+
+    /// Gives it the next move of a route that is found a move at a time, or no move.
+    pub fn take_move(
+        &mut self,
+        graph: GraphView,
+        (here, next): (Pos, Option<Place>),
+        cx: &mut Context,
+    ) {
         let terrain = Terrain {
             world: cx.world,
             graph,
             profile: &self.settings.profile,
         };
         if let Some(route) = &mut self.journey.route {
-            route.beyond.clear();
-            let path = route.prepend(terrain, tiles);
+            let path = route.take_move(terrain, here, next);
             self.drive(graph, cx, |motion, ground| {
                 motion.follow(ground, path, None)
             });

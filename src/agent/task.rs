@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::shared::Shared;
 use super::signals::Signals;
 use super::solver::Solver;
-use crate::grid::{Pos, Revision};
+use crate::grid::Pos;
 use crate::planner::{Aim, Order, Pursuit, Query};
 use crate::world::{Id, NavError};
 
@@ -15,8 +15,8 @@ pub(super) struct Look {
     pub frame: u32,
     /// How many changes to targets had been reported.
     pub news: u64,
-    /// The state of what can be seen on the map, or of its fogs, if the question depends on that.
-    pub view: Option<Revision>,
+    /// A hash of what can be seen on the maps, or of their fogs, if the question depends on that.
+    pub view: u64,
 }
 
 /// Every step reads the stage and the aim, so those come first.

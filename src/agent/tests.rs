@@ -20,6 +20,8 @@ const SCANT: u64 = 8;
 struct NoEngine;
 
 impl Host for NoEngine {
+    fn warn_of_unknown_floor(&self) {}
+
     fn exists(&self, _: Id) -> bool {
         true
     }

@@ -16,7 +16,7 @@ use super::state::Agent;
 use super::upkeep::cut_route;
 use crate::grid::{Node, Pos};
 use crate::planner::{Method, Next, Pursuit};
-use crate::world::{GraphView, NavError};
+use crate::world::{GraphView, NavError, Place};
 
 /// What an agent does next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,10 +139,7 @@ fn reach_tile(agent: &mut Agent, graph: GraphView, node: Node, cx: &mut Context)
         .current_route()
         .is_some_and(|it| it.beyond.is_empty() && it.shortfall.is_none());
     let steps_left = is_last_path.then(|| agent.motion.path(cx.shared).steps());
-    if agent.pursue(cx.shared, |aim| {
-        aim.enter(graph.shape().pos(node), steps_left)
-    }) == Some(true)
-    {
+    if agent.pursue(cx.shared, |aim| aim.enter(graph.place(node), steps_left)) == Some(true) {
         agent.react(Reason::NewQuestion, cx.shared);
     }
     if agent.signals.enter_tile(graph, node, cx.shared) {
@@ -211,21 +208,32 @@ fn must_wait_for_turn(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
 /// For an agent that has no step left: asks its field or its walker for another.
 fn extend_route(agent: &mut Agent, graph: GraphView, here: Pos, cx: &mut Context) -> Flow {
     let next = match agent.journey.route.as_ref().map(|it| &*it.query) {
-        Some(query) if query.method == Method::Walker => {
-            agent
-                .task
-                .solver
-                .step(graph.grid(), here, &query.goal, cx.shared)
-        }
-        Some(query) if !query.is_whole() => {
-            following_fields::step(query, graph, here, cx).unwrap_or(Ok(None))
-        }
+        Some(query) if query.method == Method::Walker => agent
+            .task
+            .solver
+            .step(graph.grid(), here, &query.goal, cx.shared)
+            .map(|next| {
+                next.map(|tile| Place {
+                    map: graph.map,
+                    tile,
+                })
+            }),
+        Some(query) if !query.is_whole() => following_fields::step(
+            query,
+            agent.terrain(graph, cx.world),
+            Place {
+                map: graph.map,
+                tile: here,
+            },
+            cx,
+        )
+        .unwrap_or(Ok(None)),
         _ => Ok(None),
     };
     match next {
         Ok(None) => return end_leg(agent, graph, here, cx),
         Ok(Some(to)) => {
-            agent.step_along(graph, &[here, to], cx);
+            agent.take_move(graph, (here, Some(to)), cx);
             return Flow::GoOn;
         }
         Err(NavError::FieldNotReady) => agent.signals.alert(cx.shared),
@@ -240,7 +248,9 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
         return Flow::Stop;
     };
     let (shortfall, may_improve) = (route.shortfall, route.may_improve);
-    if agent.task.has_target_moved || following_fields::leads_on(route, graph, cx) {
+    if agent.task.has_target_moved
+        || following_fields::leads_on(route, agent.terrain(graph, cx.world), cx)
+    {
         return stop_to(agent, Reason::LostPlace, cx);
     }
     let is_crowded_out = shortfall.is_none()

@@ -1,6 +1,6 @@
 //! The cells of a block, and the steps between them.
 
-use std::ops::BitAnd;
+use std::ops::{BitAnd, BitOr};
 
 use glam::{IVec2, ivec2};
 
@@ -13,6 +13,12 @@ pub(crate) const SIDE_STEPS: [IVec2; 4] = [IVec2::NEG_Y, IVec2::Y, IVec2::NEG_X,
 pub(crate) const BLOCK_SIDE: usize = 16;
 pub(crate) const BLOCK_CELLS: usize = BLOCK_SIDE * BLOCK_SIDE;
 const LAST: i32 = BLOCK_SIDE as i32 - 1;
+
+/// The lattice coordinates of the first cell of the block that holds a tile.
+#[inline(always)]
+pub(crate) fn block_corner(at: IVec2) -> IVec2 {
+    at & !LAST
+}
 
 /// One value for each cell of a row.
 pub(crate) type Row = [u32; BLOCK_SIDE];
@@ -85,6 +91,16 @@ impl CellSet {
     }
 
     #[inline(always)]
+    pub fn remove(&mut self, CellIndex(index): CellIndex) {
+        self.0[index as usize / 64] &= !(1 << (index % 64));
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0 == [0; 4]
+    }
+
+    #[inline(always)]
     pub fn contains(&self, CellIndex(index): CellIndex) -> bool {
         self.0[index as usize / 64] >> (index % 64) & 1 == 1
     }
@@ -92,6 +108,15 @@ impl CellSet {
     #[inline(always)]
     pub fn len(&self) -> u32 {
         self.0.iter().map(|bits| bits.count_ones()).sum()
+    }
+}
+
+impl BitOr for CellSet {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) enum CellKind {
     Plain,
     /// It is on the edge of a page or on one that wraps, or on or beside a tile with a toll.
     Special,
-    /// A link starts or ends on it.
+    /// A link within the map starts or ends on it, or a cheap link from another map lands on it.
     Linked,
 }
 
@@ -80,7 +80,7 @@ impl Grid {
         }
         let around = self.layout().dirs().into_iter();
         let mut around = around.map(|dir| (self.shape.next(node, dir), self.shape.step(node, dir)));
-        if self.links_at(node).next().is_some() {
+        if self.links_at(node).next().is_some() || self.is_cheap_landing(node) {
             CellKind::Linked
         } else if is_on_seam
             || self.has_toll(node)

@@ -8,7 +8,8 @@ use super::{Cost, Dir, Grid, Node, Pos, TileCost, Wrap};
 
 /// What it takes to leave a tile through one of its sides, beyond the cost of the tile entered.
 ///
-/// A diagonal step pays the more expensive of its two ways round, and is barred if either is.
+/// A diagonal step pays the more expensive of its two ways round, and is barred if either is. It can have a toll of its
+/// own too, and then pays the highest of the three.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Toll {
     /// Nothing.
@@ -52,6 +53,8 @@ struct CellExtras {
     tolls: [Toll; 8],
     outbound: Links,
     inbound: Links,
+    /// See [`Grid::set_cheap_landing`].
+    is_cheap_landing: bool,
 }
 
 /// The tolls and links of a grid. They are rare, so they are kept out of its cells.
@@ -110,7 +113,7 @@ impl Grid {
     /// Every toll that is not free.
     pub fn tolls(&self) -> impl Iterator<Item = (Pos, Dir, Toll)> {
         self.extras_by_tile().flat_map(|(pos, extra)| {
-            let sides = self.layout().sides().into_iter();
+            let sides = self.layout().steps().into_iter();
             let tolls = sides.map(move |side| (pos, side, extra.tolls[side.index()]));
             tolls.filter(|&(_, _, toll)| toll != Toll::Free)
         })
@@ -175,7 +178,9 @@ impl Grid {
             let then = self.toll_at(self.shape.next(node, first), second);
             (self.toll_at(node, first).units()).saturating_add(then.units())
         };
-        way_round(1).max(way_round(-1))
+        way_round(1)
+            .max(way_round(-1))
+            .max(self.toll_at(node, dir).units())
     }
 
     pub(super) fn write_toll(&mut self, node: Node, side: Dir, toll: Toll) {
@@ -210,6 +215,14 @@ impl Grid {
         }
         self.extras.one_ways += one_ways(&self.extras.links);
         self.cost_bits |= cost.bits();
+    }
+
+    pub(crate) fn is_cheap_landing(&self, node: Node) -> bool {
+        self.extras.get(node).is_some_and(|it| it.is_cheap_landing)
+    }
+
+    pub(super) fn write_cheap_landing(&mut self, node: Node, is_one: bool) {
+        (self.extras).update(self.cells.len(), node, |it| it.is_cheap_landing = is_one);
     }
 
     #[inline]

@@ -19,7 +19,7 @@ pub enum Edit {
     /// Sets all of a tile's thin walls: [`Dirs::NONE`] opens the whole cell, and
     /// [`Layout::sides`](super::Layout::sides) closes it.
     Walls(Pos, Dirs),
-    /// Sets the toll for leaving a tile through one side, or bars that step.
+    /// Sets the toll for leaving a tile through one side or by one diagonal step, or bars that step.
     Toll(Pos, Dir, Toll),
     /// Links the first tile to the second, one way. The cost is the whole cost of the crossing.
     /// [`TileCost::BLOCKED`] removes the link.
@@ -115,6 +115,7 @@ impl Grid {
     fn check(&self, edit: Edit) -> Result<Node, GridError> {
         let (pos, sides) = match edit {
             Edit::Cost(pos, _) => (pos, Dirs::NONE),
+            Edit::Toll(pos, dir, _) if self.layout().steps().contains(dir) => (pos, Dirs::NONE),
             Edit::AddWall(pos, side) | Edit::RemoveWall(pos, side) | Edit::Toll(pos, side, _) => {
                 (pos, side.into())
             }
@@ -166,6 +167,17 @@ impl Grid {
         self.drop_blocks(&changes);
         self.revision = Revision::next();
         Ok(changes)
+    }
+
+    /// Says whether a link from another map lands on a cell for under half of the cell's cost. Landmarks must price such
+    /// a cell as they do the end of a link within the map. No step changes.
+    pub(crate) fn set_cheap_landing(&mut self, node: Node, is_one: bool) -> CellChanges {
+        let mut changes = CellChanges::from_iter([self.unchanged(node)]);
+        self.write_cheap_landing(node, is_one);
+        self.update_steps(node);
+        changes[0].after = self.cell(node);
+        self.drop_blocks(&changes);
+        changes
     }
 
     pub(super) fn unchanged(&self, node: Node) -> CellChange {

@@ -107,6 +107,11 @@ impl Pages {
         self.slots.iter().any(|page| page.loaded != [0; _])
     }
 
+    /// It changes whenever a tile is loaded or unloaded.
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
     pub fn span(&self) -> u32 {
         self.span
     }

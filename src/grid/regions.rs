@@ -61,6 +61,9 @@ pub(crate) struct Regions {
     job: Job,
     stamp: u64,
     queue: VecDeque<Node>,
+    /// How often regions have been joined, and how often one has been split. Only those give a cell another region.
+    pub joins: u64,
+    pub splits: u64,
 }
 
 impl Regions {
@@ -82,6 +85,8 @@ impl Regions {
             job: Job::Idle,
             stamp: 0,
             queue: VecDeque::new(),
+            joins: 0,
+            splits: 0,
         }
     }
 
@@ -256,6 +261,7 @@ impl Regions {
                 (Some(a), Some(b)) if a != b => {
                     let (root, _) = self.union(a, b);
                     has_joined = true;
+                    self.joins += 1;
                     Some(root)
                 }
                 (a, b) => a.or(b),
@@ -343,6 +349,7 @@ impl Regions {
         self.info_mut(group).pending -= 1;
         if self.info(group).pending == 0 && self.info(region).pending > 1 {
             self.info_mut(group).parent = group;
+            self.splits += 1;
             self.finish_group(group, region);
         }
         WORK_TO_FLOOD

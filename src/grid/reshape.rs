@@ -27,7 +27,7 @@ impl Grid {
             debug_assert!(!self.cell(node).is_linked());
             self.write_cost(node, TileCost::BLOCKED);
             if self.has_toll(node) {
-                let sides = self.layout().sides().into_iter();
+                let sides = self.layout().dirs().into_iter();
                 sides.for_each(|side| self.write_toll(node, side, Toll::Free));
             }
             self.cells[node as usize] = Cell::OUTSIDE;

@@ -42,7 +42,7 @@ impl Grid {
         if self.has_even_steps() {
             return data;
         }
-        for side in self.layout().sides() {
+        for side in self.layout().steps() {
             data.charge(side, self.toll(pos, side));
         }
         data
@@ -53,7 +53,7 @@ impl Grid {
         let mut edits = SmallVec::new();
         edits.extend((self.cost(pos) != data.cost).then_some(Edit::Cost(pos, data.cost)));
         edits.extend((self.walls(pos) != data.walls).then_some(Edit::Walls(pos, data.walls)));
-        for side in self.layout().sides() {
+        for side in self.layout().steps() {
             let toll = data.toll(side);
             edits.extend((self.toll(pos, side) != toll).then_some(Edit::Toll(pos, side, toll)));
         }

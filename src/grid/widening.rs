@@ -95,7 +95,7 @@ pub(crate) fn widen(
             cut.for_each(|(tile, _)| tile.cost = TileCost::BLOCKED);
         }
     }
-    for side in layout.sides() {
+    for side in layout.steps() {
         let mut on_side = Vec::new();
         for &(nth, _, toll) in tolls.iter().filter(|it| it.1 == side) {
             on_side.resize(source.len(), Toll::Free);

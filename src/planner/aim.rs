@@ -17,13 +17,13 @@ pub(crate) use chase::Chase;
 pub(crate) use choice::Choice;
 pub(crate) use explore::Explore;
 pub(crate) use field::OnField;
-pub(crate) use point::Point;
+pub(crate) use point::{Point, WorldPoint};
 pub(crate) use tiles::Tiles;
 pub(crate) use waypoints::Waypoints;
 
 use super::{Among, Asker, Options, Query, Route, Targets, User};
 use crate::grid::Pos;
-use crate::world::{Id, NavError};
+use crate::world::{Id, NavError, Place, Projection};
 
 /// What an order is aimed at.
 #[enum_dispatch(Pursuit)]
@@ -89,7 +89,7 @@ pub(crate) trait Pursuit {
     }
 
     /// The very world position on which a round agent is to end.
-    fn point(&self) -> Option<Vec2> {
+    fn point(&self, _plane: Projection) -> Option<Vec2> {
         None
     }
 
@@ -126,7 +126,7 @@ pub(crate) trait Pursuit {
 
     /// The agent has entered a tile. `steps_left` is known if it is on the last path of a whole route.
     /// Returns whether the order now stands for another question.
-    fn enter(&mut self, _tile: Pos, _steps_left: Option<usize>) -> bool {
+    fn enter(&mut self, _place: Place, _steps_left: Option<usize>) -> bool {
         false
     }
 

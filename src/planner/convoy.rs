@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::route_search::Found;
+use super::route::Onward;
 use super::sharing::can_share;
 use super::{Query, Request, WORK_PER_REQUEST, Way};
-use crate::grid::{Cost, Pages, Revision};
-use crate::search::{Field, Goal};
-use crate::world::{Condition, GraphView, Path, World};
+use crate::grid::{Cost, Revision};
+use crate::search::Found;
+use crate::search::{Goal, LinkedField};
+use crate::world::{Condition, Path, Place, Terrain, World};
 
 /// In steps: how far from the pioneer a member may start.
 const RANGE: f32 = 36.0;
@@ -45,15 +46,17 @@ struct Convoy {
     profile: usize,
     /// The state of the map when the pioneer set out, and that of the grid when the trunk was last checked.
     generation: Revision,
-    pages: Option<Arc<Pages>>,
+    numbering: (Revision, Option<Revision>),
     revision: Revision,
     /// Where the pioneer started, and what its way to the junction costs.
     origin: Vec2,
     lead: Cost,
-    /// From the junction to the goal.
+    /// From the junction to the first link, and from there to the goal.
     trunk: Path,
+    beyond: Vec<Onward>,
+    end: Place,
     /// It is made when the first member needs it.
-    field: Option<Field>,
+    field: Option<LinkedField>,
     grown: u64,
 }
 
@@ -69,14 +72,16 @@ pub(super) enum Offer {
 #[derive(Debug, Default)]
 pub(super) struct Convoys(Vec<Convoy>);
 
-/// The graph of a request whose route can be shared in this way.
-pub(super) fn graph_of<'a>(world: &'a World, request: &Request) -> Option<GraphView<'a>> {
+/// The terrain of a request whose route can be shared in this way.
+pub(super) fn terrain_of<'a>(world: &'a World, request: &'a Request) -> Option<Terrain<'a>> {
     let is_plain = request.wary_at.is_none() && request.obstructions.is_empty();
     if !(request.is_in_group && is_plain && request.query.goal.limit.is_none()) {
         return None;
     }
-    let graph = world.placed(request.origin.map, &request.profile).ok()?;
-    can_share(world, graph, request).then_some(graph)
+    request
+        .terrain(world)
+        .ok()
+        .filter(|&it| can_share(it, request))
 }
 
 impl Convoys {
@@ -86,11 +91,10 @@ impl Convoys {
 
     /// Lets others follow the way that a search has found for a member.
     pub fn add(&mut self, world: &World, request: &Request, way: &Way) {
-        let Some(graph) = graph_of(world, request) else {
+        let Some(terrain @ Terrain { graph, .. }) = terrain_of(world, request) else {
             return;
         };
-        let is_whole =
-            way.route.beyond.is_empty() && way.route.shortfall.is_none() && !way.route.is_spoilt;
+        let is_whole = way.route.shortfall.is_none() && !way.route.is_spoilt;
         if !is_whole || way.path.steps() <= JUNCTION || way.route.query != request.query {
             return;
         }
@@ -103,8 +107,10 @@ impl Convoys {
             query: request.query.clone(),
             profile: graph.profile,
             generation: graph.generation,
-            pages: graph.shape().pages().cloned(),
-            revision: graph.grid().revision(),
+            numbering: terrain.numbering(),
+            revision: terrain.revision(),
+            beyond: way.route.beyond.clone(),
+            end: way.route.end,
             origin: request.origin.point,
             lead: way.path.left() - trunk.left(),
             trunk,
@@ -121,44 +127,56 @@ impl Convoys {
         work: &mut u64,
         budget: u64,
     ) -> Offer {
-        let Some(graph) = graph_of(world, request) else {
+        let Some(terrain @ Terrain { graph, .. }) = terrain_of(world, request) else {
             return Offer::Nothing;
         };
         let distance = |it: &Convoy| it.origin.distance(request.origin.point);
         let convoys = (0..self.0.len()).filter(|&nth| {
             let it = &self.0[nth];
             distance(it) <= RANGE
-                && (it.generation, it.profile, &it.query.goal)
-                    == (graph.generation, graph.profile, &request.query.goal)
+                && (it.generation, it.profile, it.query.map, &it.query.goal)
+                    == (
+                        graph.generation,
+                        graph.profile,
+                        request.query.map,
+                        &request.query.goal,
+                    )
         });
         let Some(nth) = convoys.min_by_key(|&nth| distance(&self.0[nth]).to_bits()) else {
             return Offer::Nothing;
         };
-        if !self.0[nth].holds(graph, work) {
+        if !self.0[nth].holds(terrain, work) {
             self.0.remove(nth);
             return Offer::Nothing;
         }
-        (self.0[nth].offer(world, graph, request, work, budget)).unwrap_or(Offer::Nothing)
+        (self.0[nth].offer(terrain, request, work, budget)).unwrap_or(Offer::Nothing)
     }
 }
 
 impl Convoy {
     /// Whether its trunk has outlasted the edits.
-    fn holds(&mut self, graph: GraphView, work: &mut u64) -> bool {
-        if self.pages.as_ref() != graph.shape().pages() {
+    fn holds(&mut self, terrain: Terrain, work: &mut u64) -> bool {
+        if self.numbering != terrain.numbering() {
             return false;
         }
-        if std::mem::replace(&mut self.revision, graph.grid().revision()) == self.revision {
+        if std::mem::replace(&mut self.revision, terrain.revision()) == self.revision {
             return true;
         }
         *work += self.trunk.steps() as u64;
-        self.trunk.check(graph.grid()) == Condition::Sound
+        let is_sound = |onward: &mut Onward| {
+            *work += onward.path.steps() as u64;
+            onward.is_linked(terrain)
+                && onward
+                    .landing(terrain)
+                    .is_some_and(|far| onward.path.check(far.grid()) == Condition::Sound)
+        };
+        self.trunk.check(terrain.graph.grid()) == Condition::Sound
+            && self.beyond.iter_mut().all(is_sound)
     }
 
     fn offer(
         &mut self,
-        world: &World,
-        graph: GraphView,
+        terrain @ Terrain { graph, .. }: Terrain,
         request: &Request,
         work: &mut u64,
         budget: u64,
@@ -170,9 +188,13 @@ impl Convoy {
             return None;
         }
         let field = self.field.get_or_insert_with(|| {
-            Field::new(grid, Goal::any_of([grid.shape().pos(self.trunk.at)]))
+            LinkedField::new(
+                grid,
+                graph.map,
+                Goal::any_of([grid.shape().pos(self.trunk.at)]),
+            )
         });
-        while !field.has_settled(grid, location.node) {
+        while !field.over(grid).has_settled(graph.vertex(location.node)) {
             if self.grown > graph.navigator.work_for_field(MAX_AREA) {
                 return None;
             } else if *work >= budget {
@@ -182,27 +204,27 @@ impl Convoy {
             self.grown += grown;
             *work += grown;
         }
-        let head = field.trace(grid, location.node)?;
+        let head = field.over(grid).trace(graph.vertex(location.node))?;
         if !head.is_intact || head.cost > MAX_DETOUR * self.lead {
             return None;
         }
         *work += WORK_PER_REQUEST
-            + head.tiles.len() as u64 / READ_PER_UNIT
+            + head.legs[0].tiles.len() as u64 / READ_PER_UNIT
             + self.trunk.steps() as u64 / COPIED_PER_UNIT;
         // The head is not smoothed, which would take many times as long as all the rest.
         let query = Arc::new(Query {
             smooth: false,
             ..Query::clone(&self.query)
         });
-        let found = Found::on_one_map(graph.map, head.tiles, head.cost);
-        let terrain = request.terrain(world).ok()?;
+        let found = Found::new(head.legs);
         let mut way = Way::new(terrain, (request.origin, location), query, found, 0, true).ok()?;
         if !way.route.beyond.is_empty() {
             return None;
         }
         way.path.extend(&self.trunk);
         way.route.query = request.query.clone();
-        way.route.end = graph.place(self.trunk.end());
+        way.route.beyond.clone_from(&self.beyond);
+        way.route.end = self.end;
         way.route.may_improve = true;
         Some(Offer::Way(Box::new(way)))
     }

@@ -10,21 +10,18 @@ use shared::SharedField;
 pub(crate) use view::FieldView;
 
 use super::flight::Fugitive;
-use super::{Asker, Host, Targets};
-use crate::world::{Cursor, Id, IdMap, NavError, World};
+use super::{Asker, Host, IndexKey, Targets};
+use crate::world::{Cursor, Id, IdMap, NavError, Terrain, World};
 
 /// A busy field gets this much work at least when its turn comes. With less, hundreds of fields would all be half built at once.
 const LEAST_SHARE: u64 = 1024;
 
 /// What an agent needs of a field in one plan.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Need {
     /// It follows the field, within this limit.
     Follower(Option<f32>),
-    Fugitive {
-        map: Id,
-        fugitive: Fugitive,
-    },
+    Fugitive(Fugitive),
 }
 
 #[derive(Debug, Default)]
@@ -81,7 +78,12 @@ impl Fields {
             for (order, _) in &spec.orders {
                 if let Some(pool) = goals::watched_pool(order, targets) {
                     let left = budget.saturating_sub(work);
-                    work += (targets.indexes).file((&pool, &targets.tags), spec.map, sources, left);
+                    work += (targets.indexes).file(
+                        (&pool, &targets.tags),
+                        IndexKey::of(sources.0, spec.map),
+                        sources,
+                        left,
+                    );
                 }
             }
         }
@@ -104,9 +106,7 @@ impl Fields {
         for (id, need) in needs {
             match (self.fields.get_mut(&id), need) {
                 (Some(field), Need::Follower(limit)) => field.add_follower(limit),
-                (Some(field), Need::Fugitive { map, fugitive }) if map == field.spec.map => {
-                    field.add_fugitive(fugitive)
-                }
+                (Some(field), Need::Fugitive(fugitive)) => field.add_fugitive(fugitive),
                 _ => {}
             }
         }
@@ -138,8 +138,16 @@ impl Fields {
                 self.first_to_update = nth;
                 break;
             }
-            if let Ok(graph) = world.graph(field.spec.map, &field.spec.profile) {
-                work += field.update(graph, left.div_ceil(busy).max(LEAST_SHARE).min(left));
+            let profile = &field.spec.profile.clone();
+            if let Ok(graph) = world.graph(field.spec.map, profile) {
+                work += field.update(
+                    Terrain {
+                        world,
+                        graph,
+                        profile,
+                    },
+                    left.div_ceil(busy).max(LEAST_SHARE).min(left),
+                );
             }
             busy -= 1;
         }
@@ -154,7 +162,7 @@ impl Fields {
     /// A field that has been told of every edit.
     pub fn get<'a>(&'a self, id: Id, world: &'a World) -> Result<FieldView<'a>, NavError> {
         let shared = self.fields.get(&id).ok_or(NavError::TargetGone)?;
-        shared.view(world.graph(shared.spec.map, &shared.spec.profile))
+        shared.view(world)
     }
 
     /// Answers a question about a field at once, even for tiles that its agents do not need it to cover.
@@ -168,13 +176,10 @@ impl Fields {
         self.fields[&id].ask(view, question)
     }
 
-    /// Those that lie on a map.
+    /// Those that may lead over a map.
     pub fn on<'a>(&'a self, map: Id, world: &'a World) -> impl Iterator<Item = FieldView<'a>> {
-        let ids = self
-            .fields
-            .iter()
-            .filter(move |(_, field)| field.spec.map == map);
-        ids.filter_map(|(&id, _)| self.get(id, world).ok())
+        let views = self.fields.values().filter_map(|it| it.view(world).ok());
+        views.filter(move |it| it.terrain.may_lead_to(map))
     }
 }
 

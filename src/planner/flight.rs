@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::grid::{Cost, Grid, Node, Pos, Revision};
-use crate::search::{Danger, Field, Threat};
-use crate::world::GraphView;
+use crate::grid::{Cost, Grid, Revision, Vertex};
+use crate::search::{Atlas, Danger, LinkedField, Regional, Threat};
+use crate::world::{Place, ProfileId, Terrain, World};
 
 /// A fugitive looks for a place that is this many steps further from the threat. That shows it the door of a large room.
 const LOOK_AHEAD: Cost = 32;
@@ -15,25 +15,33 @@ const LOOK_AHEAD: Cost = 32;
 const LEAST_AHEAD: usize = 8;
 
 /// An agent that flees.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fugitive {
-    /// The index of its graph, and the cell from which it takes its next step.
-    pub profile: usize,
-    pub node: Node,
+    pub profile: ProfileId<'static>,
+    /// The cell from which it takes its next step.
+    pub at: Vertex,
     pub limit: Option<f32>,
 }
 
 impl Fugitive {
+    pub(super) fn terrain<'a>(&'a self, world: &'a World) -> Option<Terrain<'a>> {
+        Some(Terrain {
+            world,
+            graph: world.graph(self.at.map, &self.profile).ok()?,
+            profile: &self.profile,
+        })
+    }
+
     /// The distance as far as which the field must be built for it. If the field has yet to come to it, that is a guess.
-    pub(super) fn reach(&self, threat: &Threat, grid: &Grid) -> Cost {
+    pub(super) fn reach(&self, threat: &Threat<Terrain>, grid: &Grid) -> Cost {
         let step = grid
-            .cell(self.node)
+            .cell(self.at.node)
             .cost
             .units()
             .max(grid.cheapest_step().unwrap_or(0));
-        let wanted = match threat.danger(self.node) {
+        let wanted = match threat.danger(self.at) {
             Danger::At(distance) => distance + LOOK_AHEAD * step,
-            Danger::OutOfReach if grid.cell(self.node).is_open() => 0,
+            Danger::OutOfReach if grid.cell(self.at.node).is_open() => 0,
             _ => (threat.field.covered().saturating_mul(2)).max(LOOK_AHEAD * step),
         };
         wanted.min(threat.field.reach_for(self.limit))
@@ -42,7 +50,7 @@ impl Fugitive {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Lead {
-    Onward(Node),
+    Onward(Vertex),
     Refuge,
     /// The trail stops here, though there is probably more room beyond.
     Open,
@@ -59,7 +67,7 @@ struct Mark {
 
 #[derive(Debug, Default)]
 pub(super) struct Flight {
-    marks: FxHashMap<Node, Mark>,
+    marks: FxHashMap<Vertex, Mark>,
     changes: u32,
     /// The state of its graph, if that is not the field's.
     seen: Option<Revision>,
@@ -81,17 +89,22 @@ impl Flight {
         is_change
     }
 
-    /// Searches for a fugitive's way on `graph`, unless it has one or the field is not ready for it. `threatened` is
-    /// the field's graph. Returns the work done.
+    /// Searches for a fugitive's way on its `own` terrain, unless it has one or the field is not ready for it. `threatened` is
+    /// the field's terrain. Returns the work done.
     pub fn lead(
         &mut self,
-        fugitive: Fugitive,
-        graph: GraphView,
-        (threat, threatened): (&Threat, GraphView),
+        fugitive: &Fugitive,
+        own: Terrain,
+        (threat, threatened): (&Threat<Terrain>, Terrain),
     ) -> u64 {
-        let (grid, field, start) = (graph.grid(), threat.field, fugitive.node);
+        let (field, start) = (threat.field, fugitive.at);
+        let (Ok(graph), Ok(threatened)) = (own.graph_of(start.map), threatened.graph_of(start.map))
+        else {
+            return 0;
+        };
+        let grid = graph.grid();
         let is_led = |it: &Mark| it.made_at == self.changes && !it.is_near_open_end;
-        if self.marks.get(&start).is_some_and(is_led) || !grid.cell(start).is_open() {
+        if self.marks.get(&start).is_some_and(is_led) || !grid.cell(start.node).is_open() {
             return 0;
         }
         let enough = fugitive.reach(threat, grid);
@@ -102,8 +115,8 @@ impl Flight {
         // A larger agent with the threat's own rules can go nowhere that the threat cannot.
         let may_hide = graph.base() != threatened.base()
             || grid.footprint().span() < threatened.grid().footprint().span()
-            || grid.has_one_way_steps();
-        let escape = threat.escape(grid, start, enough, may_hide);
+            || !own.is_two_way();
+        let escape = threat.escape(&own, start, enough, may_hide);
         let last = if escape.ends_in_refuge {
             Lead::Refuge
         } else {
@@ -125,21 +138,33 @@ impl Flight {
     }
 
     /// The next tile of a trail, or `Some(None)` where a fugitive is to stay. `None` if no trail leads on from `here`.
-    pub fn step(&self, grid: &Grid, field: &Field, here: Pos) -> Option<Option<Pos>> {
-        let node = grid.shape().node(here)?;
-        let mark = self.marks.get(&node)?;
+    pub fn step(
+        &self,
+        own: Terrain,
+        field: (&LinkedField, Terrain),
+        here: Place,
+    ) -> Option<Option<Place>> {
+        let at = own.vertex(here)?;
+        let mark = self.marks.get(&at)?;
         let is_fresh = mark.made_at == self.changes && !mark.is_near_open_end;
         match mark.lead {
-            Lead::Onward(next) => grid.edge(node, next).map(|_| Some(grid.shape().pos(next))),
-            Lead::Refuge if is_fresh && grid.cell(node).is_open() => Some(None),
+            Lead::Onward(next) => own.cost_between(at, next).map(|_| Some(own.place(next))),
+            Lead::Refuge if is_fresh && own.is_open(at) => Some(None),
             // The search has found no way at all.
-            Lead::Open if is_fresh => Some(step_uphill(grid, field, here)),
+            Lead::Open if is_fresh => Some(step_uphill(own, field, here)),
             _ => None,
         }
     }
 }
 
 /// A step straight away from the threat. Any way is better than standing until the best is known.
-pub(super) fn step_uphill(grid: &Grid, field: &Field, here: Pos) -> Option<Pos> {
-    (field.away(grid, here)).unwrap_or_else(|_| field.rough_away(grid, here))
+pub(super) fn step_uphill(
+    own: Terrain,
+    (field, threatened): (&LinkedField, Terrain),
+    here: Place,
+) -> Option<Place> {
+    let reading = field.over(&threatened);
+    reading
+        .away(&own, here)
+        .unwrap_or_else(|_| reading.rough_away(&own, here))
 }

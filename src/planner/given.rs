@@ -1,13 +1,18 @@
-//! A path that the game has given. It takes no search: it is only checked against the map.
+//! A path that the game has given. It takes no search: it is only checked against the maps.
 
-use crate::grid::{Cost, Node, Pos};
-use crate::search::{Filter, Goal, NoPath};
-use crate::world::{GraphView, NavError};
+use crate::grid::{Pos, Vertex};
+use crate::search::{Atlas, Direction, Filter, Filters, Found, NoPath, Quest};
+use crate::world::{Id, NavError, Place, Terrain};
+
+/// The index of the tile on which a path comes to a map, and that map.
+pub(crate) type GivenLeg = (usize, Id);
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct GivenPath {
     /// Never empty.
     pub tiles: Vec<Pos>,
+    /// Empty if it stays on the map of whoever walks it.
+    pub legs: Vec<GivenLeg>,
     /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
     pub corners: Vec<usize>,
     /// Why it ends short of the goal that it was found for.
@@ -25,48 +30,73 @@ pub(crate) struct Progress {
 }
 
 impl GivenPath {
-    /// How many of the tiles that are left come before the next visit to `tile`.
-    pub fn steps_to(&self, tile: Pos, progress: Progress) -> Option<usize> {
-        let mut left = self.tiles.iter().skip(progress.reached);
-        left.position(|&it| it == tile)
+    /// The places from the index `first` on, for an agent on the map `own`.
+    pub fn places(&self, first: usize, own: Id) -> impl Iterator<Item = Place> + Clone {
+        (first..self.tiles.len()).map(move |nth| {
+            let leg = self.legs.iter().rfind(|it| it.0 <= nth);
+            Place {
+                map: leg.map_or(own, |it| it.1),
+                tile: self.tiles[nth],
+            }
+        })
     }
 
-    /// The tiles that are left for an agent on `start`, and their cost under the terms and the limit of `goal`.
+    /// How many of the tiles that are left come before the next visit to a place.
+    pub fn steps_to(&self, place: Place, progress: Progress) -> Option<usize> {
+        self.places(progress.reached, place.map)
+            .position(|it| it == place)
+    }
+
+    /// The route that is left for an agent on `start`, with its cost under the terms and the limit of `quest`.
     pub fn rest(
         &self,
-        graph: GraphView,
-        start: Node,
+        terrain: Terrain,
+        start: Vertex,
         progress: Progress,
-        goal: &Goal,
-    ) -> Result<(Vec<Pos>, Cost), NavError> {
-        let (grid, mut filter) = (graph.grid(), Filter::default());
-        filter.reset(grid, &goal.terms, goal.limit)?;
-        filter.start = start;
-
-        let here = graph.shape().pos(start);
-        let left = self.tiles.get(progress.reached..).unwrap_or_default();
-        let is_one_step_on = |&tile: &Pos| filter.price_between(grid, here, tile).is_some();
-        let tiles = if let Some(nth) = self.steps_to(here, progress) {
-            left[nth..].to_vec()
-        } else if progress.may_be_beside
-            && let Some(nth) = left.iter().position(is_one_step_on)
-        {
-            [&[here], &left[nth..]].concat()
-        } else {
-            return Err(NavError::OffPath);
+        quest: &impl Quest,
+    ) -> Result<Found, NavError> {
+        let (_, goal) = quest.goals().next().ok_or(NoPath::NoGoal)?;
+        let (mut filters, limit) = (Filters::default(), Filter::limit_for(goal.limit)?);
+        filters.reset(&terrain, quest.terms(), Some(start))?;
+        let price = |from: Place, to: Place| {
+            let (from, to) = (terrain.vertex(from)?, terrain.vertex(to)?);
+            let moves = terrain
+                .listed_moves(from, Direction::Outward)
+                .into_iter()
+                .filter(|it| it.far == to);
+            moves
+                .filter_map(|it| filters.price(&terrain, from, it, Direction::Outward))
+                .min()
         };
-
-        let price = |&[from, to]: &[Pos; 2]| filter.price_between(grid, from, to);
-        let cost: Option<Cost> = tiles.array_windows().map(price).sum();
-        let cost = cost.ok_or(NoPath::IllegalStep)?;
-        let is_free_step = tiles.len() == 2 && goal.terms.allows_one_step();
-        if cost > filter.limit && !is_free_step {
+        let (here, left) = (
+            terrain.place(start),
+            self.places(progress.reached, start.map),
+        );
+        let passed = match self.steps_to(here, progress) {
+            Some(nth) => nth + 1,
+            None if progress.may_be_beside => left
+                .clone()
+                .position(|it| price(here, it).is_some())
+                .ok_or(NavError::OffPath)?,
+            None => return Err(NavError::OffPath),
+        };
+        let found = Found::over(std::iter::once(here).chain(left.skip(passed)), price)
+            .ok_or(NoPath::IllegalStep)?;
+        let is_free_step = found.len() == 2 && quest.terms().any(|it| it.1.allows_one_step());
+        if found.cost() > limit && !is_free_step {
             return Err(NoPath::OverLimit.into());
         }
-        if tiles.len() > 1 && !filter.may_stop(graph.shape().node_inside(tiles[tiles.len() - 1])) {
+        if found.len() > 1
+            && !terrain
+                .vertex(found.end())
+                .is_some_and(|it| filters.may_stop(it))
+        {
             return Err(NoPath::GoalBlocked.into());
         }
-        Ok((tiles, cost))
+        Ok(Found {
+            shortfall: self.shortfall,
+            ..found
+        })
     }
 
     /// The path's corners, as indices into a path of `count` tiles that has the same end.

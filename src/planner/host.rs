@@ -1,6 +1,6 @@
 //! What the planner asks the engine about an entity.
 
-use glam::Vec2;
+use glam::Vec3;
 use smallvec::SmallVec;
 
 use crate::grid::{Footprint, Pos};
@@ -12,13 +12,16 @@ pub(crate) trait Host {
 
     /// `None` if the entity is gone or has no position.
     fn locate(&self, id: Id, world: &World) -> Option<Sighting<'_>>;
+
+    /// Tells the game that an entity names no map, and lies on several.
+    fn warn_of_unknown_floor(&self);
 }
 
 /// Where an entity is.
 pub(crate) struct Sighting<'a> {
     /// In the world.
-    pub position: Vec2,
-    /// The map that it is on, if it is an agent or a tile.
+    pub position: Vec3,
+    /// The map that it is on, unless it names none and descends from none.
     pub map: Option<Id>,
     /// Its profile, if it is an agent.
     pub profile: Option<&'a str>,
@@ -59,9 +62,18 @@ pub(super) fn extent(
         let footprint = Some(graph.grid().footprint()).filter(|&wide| wide != Footprint::ONE)?;
         Some(
             footprint
-                .tiles(graph.shape(), graph.geometry.tile_at(sighting.position)?)
+                .tiles(graph.shape(), graph.geometry.tile_at_3d(sighting.position)?)
                 .collect(),
         )
     };
     (Some(map), covered().unwrap_or_default())
+}
+
+/// The linked maps that have a tile at a world position.
+pub(super) fn maps_under(world: &World, position: Vec3) -> impl Iterator<Item = Id> {
+    world
+        .linked_maps()
+        .iter()
+        .copied()
+        .filter(move |&map| world.map(map).is_ok_and(|it| it.has_tile_at(position)))
 }

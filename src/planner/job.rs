@@ -20,7 +20,7 @@ use rustc_hash::FxHashSet;
 use super::sharing::Soundness;
 use super::{Among, Method, Outcome, Query, Request, Way};
 use crate::grid::{cost_from_f32, cost_to_f64};
-use crate::search::{NoPath, Watch};
+use crate::search::{Atlas, NoPath, Watch};
 use crate::world::{Change, Cursor, Effect, NavError, Place, World};
 
 /// The one policy for searching again. A job only ever moves down this list, so it always ends.
@@ -94,11 +94,15 @@ impl Job {
         self.request.origin = request.origin;
         let terrain = request.terrain(world).ok()?;
         let is_surveying = matches!(self.narrowing, Narrowing::Surveying);
-        let search = self.round.as_mut().and_then(Round::search);
-        let may_leave_map = search.as_ref().is_some_and(|it| it.may_leave_map())
-            || (is_surveying && terrain.may_leave_map(&self.request.query))
-            || self.request.query.map != own.map;
-        let matters = |change: &&Change| may_leave_map || change.concerns(own.map, own.profile);
+        let may_leave_map = self.request.query.may_leave(terrain);
+        let is_reachable = |change: &Change| {
+            change.effect == Effect::Rebuilt
+                || terrain.may_lead_to(change.place.map)
+                || change.place.map == self.request.query.map
+        };
+        let matters = |change: &&Change| {
+            change.concerns(own.map, own.profile) || (may_leave_map && is_reachable(change))
+        };
         // A search over several maps cannot tell which of its cells have been unloaded.
         let is_unloaded = |Place { map, tile }| {
             (world.graph(map, &request.profile)).is_ok_and(|it| !it.grid().contains(tile))
@@ -112,7 +116,7 @@ impl Job {
         let is_edited = changes.iter().any(|change| matters(&change));
         self.has_seen_edits |= is_edited;
         if is_surveying {
-            scratch.survey.catch_up(terrain);
+            scratch.survey.catch_up(&terrain);
             // No route has been begun, so the route that follows is sound. But the survey may miss a way that has opened.
             if changes.iter().filter(matters).any(|it| it.may_join) {
                 self.soundness = Soundness::Unchecked;
@@ -120,26 +124,24 @@ impl Job {
         } else if is_edited {
             self.soundness = Soundness::Unchecked;
         }
-        let Some(search) = search else { return Some(0) };
-        let paused_on = search.paused_on();
-        let is_searched = |change: &&Change| {
-            let map = change.place.map;
-            paused_on.is_none_or(|paused_on| paused_on == map)
-                && (world.graph(map, &request.profile)).is_ok_and(|it| it.profile == change.profile)
+        let Some(search) = self.round.as_ref().and_then(Round::search) else {
+            return Some(0);
+        };
+        let is_eased = |it: &&Change| {
+            it.effect == Effect::Cheaper
+                && terrain
+                    .graph_of(it.place.map)
+                    .is_ok_and(|graph| graph.profile == it.profile)
         };
         let eased = changes
             .iter()
-            .filter(|change| change.effect == Effect::Cheaper);
-        let eased = eased.filter(is_searched).map(|change| change.place);
-        let Some(map) = paused_on else {
-            return Some(search.absorb(world, &request.profile, eased));
-        };
-        let graph = world.graph(map, &request.profile).ok()?;
-        if scratch.searcher.is_stale(graph.navigator) {
+            .filter(is_eased)
+            .filter_map(|it| terrain.vertex(it.place));
+        let (work, is_stale) = search.absorb(terrain, &mut scratch.searcher, eased);
+        if is_stale {
             self.soundness = Soundness::Unchecked;
         }
-        let eased = eased.filter_map(|place| graph.shape().node(place.tile));
-        Some(scratch.searcher.absorb(graph.navigator, eased))
+        Some(work)
     }
 
     /// The work of writing its route out.
@@ -362,9 +364,17 @@ impl Job {
                 detour.unwrap_or(&request.query),
             ) {
                 // Smoothing must keep off the tiles that the search has gone round.
-                let laid_for = detour.map_or_else(|| request.query.clone(), |it| it.clone().into());
+                let part = |query: &Query| query.part_on(found.end().map).map(Arc::new);
+                let whole = narrowed.unwrap_or(&request.query);
+                let asked = if whole.others.is_empty() {
+                    None
+                } else {
+                    part(whole)
+                }
+                .unwrap_or_else(|| whole.clone());
+                let laid_for = detour.and_then(part).unwrap_or_else(|| asked.clone());
                 let mut way = Way::new(terrain, here, laid_for, found, joins_at, is_priced)?;
-                way.route.query = narrowed.unwrap_or(&request.query).clone();
+                way.route.query = asked;
                 if let Method::Field { field, .. } = request.query.method {
                     way.route.field_revision =
                         Some(inputs.fields.get(field, inputs.world)?.revision);

@@ -1,13 +1,13 @@
 //! Looking up the tiles of the points and the entities that an order names.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use smallvec::SmallVec;
 
-use super::host::{Host, explain, extent};
+use super::host::{Host, explain, extent, maps_under};
 use super::{Options, Targets};
 use crate::grid::Pos;
 use crate::search::NoPath;
-use crate::world::{GraphView, Id, NavError, ProfileId, World};
+use crate::world::{GraphView, Id, NavError, ProfileId, Terrain, World};
 
 /// Who asks a question, and all that is needed to look its targets up.
 #[derive(Clone, Copy)]
@@ -38,6 +38,43 @@ impl<'a> Asker<'a> {
         })
     }
 
+    pub fn terrain(self) -> Terrain<'a> {
+        Terrain {
+            world: self.world,
+            graph: self.graph,
+            profile: self.profile,
+        }
+    }
+
+    /// The graph for an entity that names no map. That is the order's map, unless only other linked maps lie under it.
+    fn graph_under(self, position: Vec3, options: &Options) -> Result<GraphView<'a>, NavError> {
+        /// Floors that overlap show that among the first few maps, and a chaser asks in every frame.
+        const MAPS_CHECKED: usize = 8;
+
+        let graph = self.graph_of(options.map)?;
+        if !graph.owner.is_linked() {
+            return Ok(graph);
+        }
+        let others = || {
+            self.world
+                .linked_maps()
+                .iter()
+                .filter(|&&it| it != graph.map)
+        };
+        let has_tile = |map: &Id| {
+            self.world
+                .map(*map)
+                .is_ok_and(|it| it.has_tile_at(position))
+        };
+        if graph.owner.has_tile_at(position) {
+            if options.map.is_none() && others().take(MAPS_CHECKED).any(has_tile) {
+                self.host.warn_of_unknown_floor();
+            }
+            return Ok(graph);
+        }
+        self.graph_of(maps_under(self.world, position).next().or(options.map))
+    }
+
     /// The asker's graph of a map. `None` stands for its own map.
     pub fn graph_of(self, map: Option<Id>) -> Result<GraphView<'a>, NavError> {
         let Some(map) = map.filter(|&map| map != self.graph.map) else {
@@ -54,9 +91,17 @@ impl<'a> Asker<'a> {
     ) -> Result<(GraphView<'a>, SmallVec<[Pos; 1]>), NavError> {
         let sighting = (self.host.locate(target, self.world)).ok_or(NavError::TargetGone)?;
         let (own_map, covered) = extent(self.world, target, &sighting);
-        let graph = self.graph_of(own_map.or(options.map))?;
+        let graph = match own_map {
+            Some(_) => self.graph_of(own_map)?,
+            None => self.graph_under(sighting.position, options)?,
+        };
         if options.ends_on_target() || covered.len() <= 1 {
-            return Ok((graph, [tile_at(graph, sighting.position, options)?].into()));
+            let position = graph
+                .geometry
+                .projection
+                .flatten(sighting.position)
+                .truncate();
+            return Ok((graph, [tile_at(graph, position, options)?].into()));
         }
         Ok((graph, covered))
     }

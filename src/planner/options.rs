@@ -13,7 +13,7 @@ pub(crate) struct Options {
     /// The reach, the limit and the terms. It lists no targets.
     pub goal: Goal,
     pub smooth: bool,
-    /// `None` for the map of whoever asks.
+    /// The map of its tiles, its terms and its positions. `None` for the map of whoever asks.
     pub map: Option<Id>,
     /// Whether the agent passes over claimed entities, and claims the entity that it chooses.
     pub claims: bool,
@@ -186,6 +186,8 @@ impl Options {
             rivals: Vec::new(),
             among: None,
             anchor: None,
+            others: Vec::new(),
+            is_for_one_map: false,
             terms_elsewhere: Vec::new(),
             goal: Goal {
                 targets: targets.into(),

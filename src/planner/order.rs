@@ -4,10 +4,10 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::aim::{Aim, Pursuit, Tracking};
+use super::aim::{Aim, Explore, Pursuit, Tracking};
 use super::targets::WORK_TO_LOCATE;
 use super::{Among, Asker, OptionSet, Options, Query};
-use crate::world::NavError;
+use crate::world::{Id, NavError};
 
 #[derive(Clone, Debug, PartialEq)]
 #[repr(C)]
@@ -61,6 +61,7 @@ impl Order {
         }
         let graph = asker.graph_of(self.options.map)?;
         Ok(Query {
+            is_for_one_map: among == Among::Fog && Explore::keeps_to_map(&self.options),
             among: Some(among),
             ..self.options.query(graph.map, &[])
         })
@@ -78,11 +79,25 @@ impl Order {
         let Some(firing) = self.options.firing(radius) else {
             return Ok(query);
         };
-        let graph = asker.graph_of(Some(query.map))?;
         // A flier is in reach over a cliff, although the cliff's own tile cannot be seen from the ground.
         let flier = target.and_then(|it| it.flight(asker.world));
-        let seer = flier.filter(|it| it.map == graph.map).unwrap_or(graph);
-        query.seen_from((graph, seer.sight()), firing)
+        query.map_parts(|part| {
+            let graph = asker.graph_of(Some(part.map))?;
+            let seer = flier.filter(|it| it.map == graph.map).unwrap_or(graph);
+            part.seen_from((graph, seer.sight()), firing)
+        })
+    }
+
+    /// Makes it name the map that it was given on, for an agent that is about to leave that map.
+    pub fn pin_to(&mut self, map: Id) {
+        let is_for_any_map = match self.aim {
+            Aim::OnField(_) => true,
+            Aim::Explore(_) => !Explore::keeps_to_map(&self.options),
+            _ => false,
+        };
+        if !is_for_any_map {
+            self.options.map.get_or_insert(map);
+        }
     }
 
     /// The part of the work to [`resolve`](Self::resolve) it that grows with its targets. Unless `is_cast`, the firing
@@ -92,7 +107,10 @@ impl Order {
         const TILES_PER_UNIT: u64 = 4;
         let (entities, tiles) = match (self.aim.among(&self.options), &self.aim) {
             (Some(Among::Entities { pool, .. }), _) => (asker.targets.tags.members(&pool).len(), 0),
-            (Some(Among::Fog), _) => (asker.graph.fog_edge_len(), 0),
+            (Some(Among::Fog), _) => (
+                asker.terrain().graphs().map(|it| it.fog_edge_len()).sum(),
+                0,
+            ),
             (None, Aim::Tiles(tiles)) => (0, tiles.0.len()),
             (None, _) => (0, 1),
         };
@@ -106,9 +124,16 @@ impl Order {
     /// For an order to end in sight of its targets: a hash of where those are, and of what stands round them.
     pub fn sight_stamp(&self, asker: Asker) -> Option<u64> {
         let [_, most] = self.options.in_sight?;
-        let Query { map, goal, .. } = self.aim.targets(&self.options, asker).ok()?;
-        let graph = asker.graph_of(Some(map)).ok()?;
-        let stamp = |&tile: &_| (tile, graph.sight_stamp(tile, most.min(255) as u8));
-        Some(FxBuildHasher.hash_one(Vec::from_iter(goal.targets.iter().map(stamp))))
+        let query = self.aim.targets(&self.options, asker).ok()?;
+        let mut stamps = Vec::new();
+        for Query { map, goal, .. } in query.parts() {
+            let graph = asker.graph_of(Some(*map)).ok()?;
+            stamps.extend(
+                goal.targets
+                    .iter()
+                    .map(|&tile| (tile, graph.sight_stamp(tile, most.min(255) as u8))),
+            );
+        }
+        Some(FxBuildHasher.hash_one(stamps))
     }
 }

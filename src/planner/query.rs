@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::GivenPath;
 use super::pool::Pool;
 use crate::grid::{Cost, Node, Pos};
-use crate::search::{Algorithm, Goal, Near, Terms};
-use crate::world::{GraphView, Id};
+use crate::search::{Algorithm, Goal, Near, Quest, Terms};
+use crate::world::{GraphView, Id, NavError, Terrain};
 
 /// With more targets than this, a lower bound is not worth working out.
 const MAX_BOUNDED_TARGETS: usize = 32;
@@ -64,7 +64,11 @@ pub(crate) struct Query {
     /// The map that the goal is on. Its terms hold there only.
     pub map: Id,
     pub goal: Goal,
-    /// The terms that hold on other maps. They only block tiles.
+    /// If its rivals lie on several maps: the same question for those on each other map. These have no others themselves.
+    pub others: Vec<Query>,
+    /// Whether only targets on its own map may be chosen.
+    pub is_for_one_map: bool,
+    /// The terms that hold on other maps.
     pub terms_elsewhere: Vec<(Id, Terms)>,
     /// Whether the goal's targets are rivals, and not one target or the tiles of one thing.
     pub has_choice: bool,
@@ -81,7 +85,85 @@ pub(crate) struct Query {
     pub method: Method,
 }
 
+impl Quest for Query {
+    fn goals(&self) -> impl Iterator<Item = (Id, &Goal)> {
+        self.parts().map(|it| (it.map, &it.goal))
+    }
+
+    fn terms(&self) -> impl Iterator<Item = (Id, &Terms)> {
+        let elsewhere = self
+            .terms_elsewhere
+            .iter()
+            .filter(|it| self.parts().all(|part| part.map != it.0));
+        let own = self.parts().map(|it| (it.map, &it.goal.terms));
+        own.chain(elsewhere.map(|it| (it.0, &it.1)))
+            .filter(|it| !it.1.is_empty())
+    }
+}
+
 impl Query {
+    /// Itself and its [others](Self::others).
+    pub fn parts(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::once(self).chain(&self.others)
+    }
+
+    /// The question for only the targets on one map.
+    pub fn part_on(&self, map: Id) -> Option<Self> {
+        let mut part = self.parts().find(|it| it.map == map)?.clone();
+        part.others.clear();
+        Some(part)
+    }
+
+    /// Joins the questions for several maps into one, and leaves out those that have failed or have no target. If none is
+    /// left, it gives the first of those.
+    pub fn join(parts: impl Iterator<Item = Result<Self, NavError>>) -> Result<Self, NavError> {
+        let (mut kept, mut rest) = (Vec::new(), None);
+        for part in parts {
+            match part {
+                Ok(part) if !part.goal.targets.is_empty() => kept.push(part),
+                other => _ = rest.get_or_insert(other),
+            }
+        }
+        if kept.is_empty() {
+            return rest.unwrap_or(Err(NavError::TargetGone));
+        }
+        let first = kept.remove(0);
+        Ok(Self {
+            has_choice: first.has_choice || !kept.is_empty(),
+            others: kept,
+            ..first
+        })
+    }
+
+    /// Changes the question for each map, and [joins](Self::join) them again.
+    pub fn map_parts(
+        mut self,
+        change: impl FnMut(Self) -> Result<Self, NavError>,
+    ) -> Result<Self, NavError> {
+        let others = std::mem::take(&mut self.others);
+        Self::join(std::iter::once(self).chain(others).map(change))
+    }
+
+    /// The same question with its goal on another map. All terms stay on their own maps.
+    pub fn moved_to(mut self, map: Id) -> Self {
+        if map != self.map {
+            let nth = self.terms_elsewhere.iter().position(|it| it.0 == map);
+            let there = nth
+                .map(|nth| self.terms_elsewhere.swap_remove(nth).1)
+                .unwrap_or_default();
+            let here = std::mem::replace(&mut self.goal.terms, there);
+            self.terms_elsewhere
+                .extend((!here.is_empty()).then_some((self.map, here)));
+            self.map = map;
+        }
+        self
+    }
+
+    /// Whether a route for it from the terrain's map can lead over any other map.
+    pub fn may_leave(&self, terrain: Terrain) -> bool {
+        terrain.is_linked() || self.map != terrain.graph.map
+    }
+
     /// Whether its routes are cheapest, so that it makes sense to look for shortcuts.
     pub fn is_exact(&self) -> bool {
         matches!(self.method, Method::Search(algorithm) if algorithm.is_exact())
@@ -113,6 +195,9 @@ impl Query {
 
     /// Blocks some tiles of a map for this query.
     pub fn block(&mut self, map: Id, tiles: Vec<Pos>) {
+        self.others
+            .iter_mut()
+            .for_each(|it| it.block(map, tiles.clone()));
         let terms = self.terms_on(map).clone().blocked(tiles);
         if map == self.map {
             self.goal.terms = terms;
@@ -135,14 +220,26 @@ impl Query {
             owners: SmallVec::new(),
             rivals: Vec::new(),
             among: None,
+            others: Vec::new(),
             method: self.method.clone(),
             terms_elsewhere: self.terms_elsewhere.clone(),
             ..*self
         }
     }
 
-    /// Adds the tiles of an entity to the targets, as one more rival.
+    /// Adds the tiles of an entity to the targets, as one more rival. If it is on another map, it goes to one of the others.
     pub(super) fn add_rival(&mut self, rival: Rival, graph: GraphView, tiles: &[Pos]) {
+        if graph.map != self.map {
+            let nth = self
+                .others
+                .iter()
+                .position(|it| it.map == graph.map)
+                .unwrap_or(self.others.len());
+            if nth == self.others.len() {
+                self.others.push(self.with_targets(&[]).moved_to(graph.map));
+            }
+            return self.others[nth].add_rival(rival, graph, tiles);
+        }
         self.keep_off(graph, tiles);
         self.has_choice = true;
         (self.owners).extend(tiles.iter().map(|_| self.rivals.len()));

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Origin, Progress, Query, Terrain, Way};
-use crate::grid::{Cost, Pos};
-use crate::search::Near;
-use crate::world::{Id, NavError, ProfileId, World};
+use crate::grid::{Cost, Pos, TileCost};
+use crate::search::{Atlas, Near};
+use crate::world::{Id, NavError, Place, ProfileId, World};
 
 /// What a request costs beyond the tiles that it visits.
 pub(crate) const WORK_PER_REQUEST: u64 = 16;
@@ -55,14 +55,37 @@ impl Request {
         self.setup_work(world) + self.least_steps(world)
     }
 
+    /// For a goal on another map: about how many steps lead there, by the landmarks.
+    fn steps_over_links(&self, world: &World) -> Option<u64> {
+        let terrain = self.terrain(world).ok()?;
+        let from = terrain
+            .graph
+            .vertex(terrain.graph.shape().node_under(self.origin.point)?);
+        let to = terrain.vertex(Place {
+            map: self.query.map,
+            tile: *self.query.goal.targets.first()?,
+        })?;
+        let rate = terrain
+            .graph
+            .grid()
+            .cell(from.node)
+            .cost
+            .units()
+            .max(TileCost::ONE.units());
+        Some(terrain.lower_bound(from, to)? / rate)
+    }
+
     /// The steps to the nearest end if the map were all open, or zero if that is not known.
     pub fn least_steps(&self, world: &World) -> u64 {
+        if self.query.map != self.origin.map {
+            return self.steps_over_links(world).unwrap_or(0);
+        }
         let steps = || {
             let shape = world.graph(self.origin.map, &self.profile).ok()?.shape();
             let from = shape.pos(shape.node_under(self.origin.point)?);
             let targets = self.query.goal.targets.iter().take(FIRST_TARGETS);
             let lines = targets.map(|&to| shape.shortest_line(from, to).abs().max_element());
-            (self.query.map == self.origin.map).then_some(lines.min()?)
+            lines.min()
         };
         let reach = match self.query.goal.near {
             Near::Within(steps) => steps,

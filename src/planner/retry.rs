@@ -2,9 +2,9 @@
 
 use super::review::PARTS_PER_UNIT;
 use super::survey::around;
-use super::{Among, Method, Query, Targets, Terrain};
+use super::{Among, IndexKey, Method, Query, Targets, Terrain};
 use crate::grid::Node;
-use crate::search::{Filter, steps_over};
+use crate::search::{Atlas, Filter, steps_over};
 use crate::world::{Change, Effect};
 
 /// With more changes than this, or more listed targets, they are not looked at one by one.
@@ -23,13 +23,18 @@ pub(crate) fn is_worth_retrying(
     parts: &mut u64,
 ) -> bool {
     let graph = terrain.graph;
-    let may_leave_map = terrain.may_leave_map(query);
+    let is_own = |it: &Change| {
+        terrain
+            .graph_of(it.place.map)
+            .is_ok_and(|graph| it.concerns(graph.map, graph.profile))
+    };
     let mut gains = changes.iter().filter(|it| {
-        it.effect != Effect::Dearer && (may_leave_map || it.concerns(graph.map, graph.profile))
+        let may_matter = terrain.may_lead_to(it.place.map) || it.place.map == query.map;
+        it.effect != Effect::Dearer && may_matter && is_own(it)
     });
     *parts += 2 + changes.len() as u64 / 16;
-    // The regions tell nothing about other maps, or about the way out from under an obstacle.
-    let is_searched = matches!(query.method, Method::Search(_)) && !may_leave_map;
+    // The regions tell nothing about the way out from under an obstacle.
+    let is_searched = matches!(query.method, Method::Search(_));
     let (Some(start), true) = (
         start.filter(|&it| graph.grid().cell(it).is_open()),
         is_searched,
@@ -45,8 +50,8 @@ pub(crate) fn is_worth_retrying(
             return true;
         }
         *parts += PARTS_PER_UNIT / 4;
-        let node = graph.shape().node(change.place.tile);
-        match node.and_then(|it| graph.navigator.lower_bound(start, it)) {
+        let cell = terrain.vertex(change.place);
+        match cell.and_then(|it| terrain.lower_bound(graph.vertex(start), it)) {
             None => {
                 query.among.is_none() && may_be_an_end(query, (terrain, targets), change, parts)
             }
@@ -63,21 +68,33 @@ pub(crate) fn is_worth_retrying(
 /// Whether the tile of a change is so near to a target that a path could end on it.
 fn may_be_an_end(
     query: &Query,
-    (Terrain { graph, .. }, targets): (Terrain, &Targets),
+    (terrain, targets): (Terrain, &Targets),
     change: &Change,
     parts: &mut u64,
 ) -> bool {
+    let Ok(graph) = terrain.graph_of(change.place.map) else {
+        return false;
+    };
     let (shape, layout, tile) = (graph.shape(), graph.grid().layout(), change.place.tile);
     // A footprint reaches along both axes, which is twice as many steps where there are no diagonals.
     let range = query.end_range(graph) + graph.grid().footprint().span() as u32 - 1;
     let is_near = |&target: &_| steps_over(layout, shape.shortest_line(tile, target)) <= range;
     match &query.among {
-        None => query.goal.targets.len() > MANY_TARGETS || query.goal.targets.iter().any(is_near),
+        None => query
+            .parts()
+            .filter(|it| it.map == graph.map)
+            .map(|it| &it.goal.targets)
+            .any(|it| it.len() > MANY_TARGETS || it.iter().any(is_near)),
         // A tile in the fog is open already.
         Some(Among::Fog) => false,
         Some(Among::Entities { pool, .. }) => {
             let (members, at) = (targets.tags.members(pool), layout.to_lattice(tile));
-            let (Some(index), ..=MAX_RANGE) = (targets.indexes.get(pool, graph.map), range) else {
+            let (Some(index), ..=MAX_RANGE) = (
+                targets
+                    .indexes
+                    .get(pool, IndexKey::of(terrain.world, query.map)),
+                range,
+            ) else {
                 return true;
             };
             let is_target = |(tile, id): &_| {
@@ -86,7 +103,7 @@ fn may_be_an_end(
             };
             // All are counted, since the order of the index differs between the peers of a networked game.
             (index
-                .between(shape, around(layout, [at, at], range))
+                .between(graph, around(layout, [at, at], range))
                 .filter(is_target))
             .count()
                 > 0

@@ -1,9 +1,9 @@
 //! Reading the change log for one route: whether it still holds, and whether it may be bettered.
 
-use super::route::{Onward, Route, Terrain};
-use crate::grid::{Cost, Node};
-use crate::search::Near;
-use crate::world::{Change, Condition, Effect, Flap, GraphView, Id, Path};
+use super::route::{Onward, Route};
+use crate::grid::Cost;
+use crate::search::{Atlas, Near};
+use crate::world::{Change, Condition, Effect, Flap, GraphView, Id, Path, Terrain};
 
 /// With more changes than this near a path, pricing its steps is quicker than looking for each.
 const FEW_CHANGES: usize = 16;
@@ -43,7 +43,6 @@ impl Route {
     /// Returns whether the links and the paths after them are sound. If not, the agent may still go on
     /// towards the damage, but only over links between maps by which there is a way back.
     fn review_beyond(&mut self, terrain: Terrain, changes: &[Change], parts: &mut u64) -> bool {
-        let Terrain { world, profile, .. } = terrain;
         let kept = (self.beyond.iter_mut().rev().enumerate()).find_map(|(nth, onward)| {
             let (Some(far), true) = (onward.landing(terrain), onward.is_linked(terrain)) else {
                 return Some(nth);
@@ -57,9 +56,8 @@ impl Route {
         });
         let Some(kept) = kept else { return true };
         let links = self.beyond.iter().rev().take(kept).map(|it| &it.link);
-        let two_way = links.take_while(|it| {
-            it.leaves_map() && world.link_between(it.to, it.from, profile).is_some()
-        });
+        let two_way =
+            links.take_while(|it| it.leaves_map() && terrain.link(it.to, it.from).is_some());
         let dropped = self.beyond.len() - two_way.count();
         self.beyond.drain(..dropped);
         false
@@ -121,11 +119,7 @@ impl Route {
     fn could_gain(
         &self,
         path: &Path,
-        Terrain {
-            world,
-            graph,
-            profile,
-        }: Terrain,
+        terrain: Terrain,
         changes: &[Change],
         parts: &mut u64,
     ) -> bool {
@@ -145,22 +139,15 @@ impl Route {
                 .map(|onward| onward.cost + left(&onward.path))
                 .sum::<Cost>();
         let (at, targets) = (path.at, self.query.targets_given(self.target));
-        let exits = world.exits(graph.map, profile);
-        let to_exit = |link: &crate::world::Link| {
-            Some(
-                graph
-                    .navigator
-                    .lower_bound(at, graph.shape().node(link.from.tile)?)?
-                    + link.cost.units(),
-            )
-        };
-        let is_linked = exits.clone().next().is_some();
-        let exits = exits.inspect(|_| *parts += 2);
-        let to_other_maps = exits.filter_map(to_exit).min();
+        let graph = terrain.graph;
         *parts += 4;
         gains.any(|change| {
-            let is_here = change.concerns(graph.map, graph.profile);
-            if !is_here && (change.place.map == graph.map || !is_linked) {
+            let map = change.place.map;
+            if !terrain.may_lead_to(map)
+                || !terrain
+                    .graph_of(map)
+                    .is_ok_and(|it| change.concerns(map, it.profile))
+            {
                 return false;
             }
             if change.effect == Effect::Rebuilt
@@ -170,17 +157,19 @@ impl Route {
                 return true;
             }
             *parts += 2;
-            let tile: Option<Node> = is_here
-                .then(|| graph.shape().node(change.place.tile))
-                .flatten();
-            if is_linked {
-                // No bound is known for the way on from there, which may be over any map.
-                let direct = tile.and_then(|tile| graph.navigator.lower_bound(at, tile));
-                return direct
-                    .into_iter()
-                    .chain(to_other_maps)
-                    .any(|least| least < left);
+            let tile = terrain.vertex(change.place);
+            if terrain.is_linked() {
+                // A route that may end on several tiles has no bound for the way on.
+                let end = terrain
+                    .vertex(self.end)
+                    .filter(|_| self.query.goal.near == Near::On && targets.len() == 1);
+                let onward = |tile| end.map_or(Some(0), |end| terrain.lower_bound(tile, end));
+                let least = tile
+                    .and_then(|it| Some(terrain.lower_bound(graph.vertex(at), it)? + onward(it)?));
+                *parts += 8;
+                return least.is_some_and(|least| least < left);
             }
+            let tile = tile.map(|it| it.node);
             let by_way_of = |tile| {
                 Some(
                     graph.navigator.lower_bound(at, tile)?
@@ -200,10 +189,7 @@ impl Route {
 impl Onward {
     /// Whether the link is still there.
     pub fn is_linked(&self, terrain: Terrain) -> bool {
-        terrain
-            .world
-            .link_between(self.link.from, self.link.to, terrain.profile)
-            == Some(&self.link)
+        terrain.link(self.link.from, self.link.to).as_ref() == Some(&self.link)
     }
 
     /// The graph on which the link comes out, if the path is still for that graph and starts on an open tile.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use super::origin::{Location, Origin};
-use super::route_search::Found;
 use super::{Method, Query};
 use crate::grid::{Cost, Grid, Node, Pos, Revision, Shape, cost_from_f32, cost_from_f64};
+use crate::search::Found;
 use crate::search::{Filter, NoPath, Run, Smoothed, Terms};
-use crate::world::{GraphView, Id, Link, NavError, Path, Place, ProfileId, Stride, Waymark, World};
+use crate::world::{Id, Link, NavError, Path, Place, Stride, Terrain, Waymark};
 
 /// What the planner finds for an agent. The agent's kind of motion takes over the stride and the path.
 #[derive(Debug)]
@@ -42,7 +42,7 @@ pub(crate) struct Route {
 }
 
 /// A link, and the path from its far end to the next link.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Onward {
     pub link: Link,
     /// The link's cost under the terms.
@@ -51,42 +51,19 @@ pub(crate) struct Onward {
     pub path: Path,
 }
 
-/// A map as one profile finds it, with the world that has its links.
-#[derive(Clone, Copy)]
-pub(crate) struct Terrain<'a> {
-    pub world: &'a World,
-    pub graph: GraphView<'a>,
-    pub profile: &'a ProfileId<'a>,
-}
-
-impl Terrain<'_> {
-    /// The same profile's view of another map.
-    pub fn on(self, map: Id) -> Result<Self, NavError> {
-        let graph = self.world.graph(map, self.profile)?;
-        Ok(Self { graph, ..self })
-    }
-
-    /// Whether a route from this map for a query can lead over any other map.
-    pub fn may_leave_map(self, query: &Query) -> bool {
-        let mut exits = self.world.exits(self.graph.map, self.profile);
-        query.map != self.graph.map || (query.is_exact() && exits.next().is_some())
-    }
-
-    /// The link that a path takes from one tile of this map to another, unless it takes a step.
-    fn link(&self, from: Pos, to: Pos) -> Option<&Link> {
-        let edge = self
-            .graph
-            .grid()
-            .edge_between(from, to)
-            .filter(|it| it.dir.is_none())?;
-        let [from, to] = [edge.from, edge.to].map(|node| self.graph.place(node));
-        self.world.link_between(from, to, self.profile)
-    }
+/// The link that a path takes from one tile of a map to another, unless it takes a step.
+fn link_within(terrain: Terrain, from: Pos, to: Pos) -> Option<Link> {
+    let edge = terrain
+        .graph
+        .grid()
+        .edge_between(from, to)
+        .filter(|it| it.dir.is_none())?;
+    terrain.link(terrain.graph.place(edge.from), terrain.graph.place(edge.to))
 }
 
 impl Way {
     /// Makes what a search has found into a way from the agent's very position. `joins_at` is the index of
-    /// the first tile that the agent [touches](Location::touches). Unless `is_priced`, the first section's
+    /// the first tile that the agent [touches](Location::touches). Unless `is_priced`, the first leg's
     /// cost is not used.
     pub(super) fn new(
         terrain: Terrain,
@@ -106,22 +83,28 @@ impl Way {
             may_improve: false,
             field_revision: None,
         };
-        for [before, section] in found.sections.array_windows().rev() {
-            let far = terrain.on(section.map)?;
-            let path = route.prepend(far, &section.tiles);
-            let generation = far.graph.generation;
-            let onward = |(link, cost)| Onward {
-                link,
-                cost,
-                generation,
-                path,
+        let mut later = 0;
+        for [before, leg] in found.legs.array_windows().rev() {
+            let Some(link) = terrain.link(before.end(), leg.start()) else {
+                // An edit has taken the link away since the search saw it.
+                route.beyond.clear();
+                route.is_spoilt = true;
+                continue;
             };
-            route.beyond.extend(before.exit.clone().map(onward));
+            let far = terrain.on(leg.map)?;
+            let (path, _) = route.lay_tiles(far, (&leg.tiles, later), None, Vec2::ZERO);
+            route.beyond.push(Onward {
+                link,
+                cost: before.link_cost,
+                generation: far.graph.generation,
+                path,
+            });
+            later += leg.tiles.len();
         }
         let grid = terrain.graph.grid();
         let shape = terrain.graph.shape();
         let smooth = route.query.smooth;
-        let first = &mut found.sections[0];
+        let first = &mut found.legs[0];
         let (tiles, own) = (&mut first.tiles, shape.pos(location.node));
         // A path from the tile that the agent is leaving or nearing may lead straight onto its own.
         let skipped = joins_at + usize::from(tiles.get(joins_at + 1) == Some(&own));
@@ -137,7 +120,7 @@ impl Way {
         } else {
             Vec2::ZERO
         };
-        let (mut path, starts_off_centre) = route.lay_tiles(terrain, tiles, cost, offset);
+        let (mut path, starts_off_centre) = route.lay_tiles(terrain, (tiles, later), cost, offset);
         let stride_over = |edge, end| Some(Stride::over(grid, edge, origin.point, end));
         let stride = match (location.step, path.next_edge(grid)) {
             (Some(step), _) if path.at == step.to => stride_over(step, shape.centre(step.to)),
@@ -169,24 +152,46 @@ impl Way {
 }
 
 impl Route {
-    /// Puts tiles of one map in front of the links that it has. Returns the path up to their first link.
-    pub fn prepend(&mut self, terrain: Terrain, tiles: &[Pos]) -> Path {
-        self.lay_tiles(terrain, tiles, None, Vec2::ZERO).0
+    /// For a route that is found one move at a time: makes it the move from `here` to `next`, or no move. Returns the path
+    /// up to its link, if it takes one.
+    pub fn take_move(&mut self, terrain: Terrain, here: Pos, next: Option<Place>) -> Path {
+        self.beyond.clear();
+        let map = terrain.graph.map;
+        let (tiles, far) = match next {
+            Some(next) if next.map == map => (&[here, next.tile][..], None),
+            far => (&[here][..], far),
+        };
+        if let Some(far) = far
+            && let (Some(link), Ok(graph)) = (
+                terrain.link(Place { map, tile: here }, far),
+                terrain.graph_of(far.map),
+            )
+        {
+            let path = Path::along(graph.grid(), &[far.tile]);
+            self.beyond.push(Onward {
+                cost: link.cost.units(),
+                link,
+                generation: graph.generation,
+                path,
+            });
+        }
+        self.lay_tiles(terrain, (tiles, 0), None, Vec2::ZERO).0
     }
 
-    /// As [`prepend`](Self::prepend), for a walk that begins at an `offset` from the first centre. `cost` is
-    /// that of all the tiles, if it is known. Also returns whether the first step does begin at the offset.
+    /// Puts tiles of one map in front of the links that it has, which lead over `later` more. The walk begins at an `offset`
+    /// from the first centre, and `cost` is that of all the tiles, if it is known. Returns the path up to their first link,
+    /// and whether its first step does begin at the offset.
     fn lay_tiles(
         &mut self,
         terrain: Terrain,
-        tiles: &[Pos],
+        (tiles, later): (&[Pos], usize),
         cost: Option<Cost>,
         offset: Vec2,
     ) -> (Path, bool) {
         let (grid, query) = (terrain.graph.grid(), &*self.query);
         let terms = query.terms_on(terrain.graph.map);
         let corners = match &query.method {
-            Method::Given(path) => path.corners_of_rest(tiles.len()),
+            Method::Given(path) => path.corners_of_rest(tiles.len() + later),
             _ => Vec::new(),
         };
         let lay_part = |first: usize, end: usize, cost, offset| {
@@ -206,7 +211,7 @@ impl Route {
         }
         let (mut end, mut filter) = (tiles.len(), None);
         for (nth, &[from, to]) in tiles.array_windows().enumerate().rev() {
-            let Some(link) = terrain.link(from, to) else {
+            let Some(link) = link_within(terrain, from, to) else {
                 continue;
             };
             let filter = filter.get_or_insert_with(|| prices(grid, terms));
@@ -214,8 +219,8 @@ impl Route {
                 .as_ref()
                 .and_then(|it| it.price_between(grid, from, to));
             self.beyond.push(Onward {
-                link: link.clone(),
                 cost: price.unwrap_or(link.cost.units()),
+                link,
                 generation: terrain.graph.generation,
                 path: lay_part(nth + 1, end, None, Vec2::ZERO).0,
             });

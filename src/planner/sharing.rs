@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::route_search::Found;
 use super::{Method, Query, Request};
-use crate::grid::{Node, Pages, Pos, Revision, cost_from_f32};
-use crate::search::{Algorithm, Field, Goal, Near};
-use crate::world::{GraphView, ProfileId, World};
+use crate::grid::{Pos, Revision, Vertex, cost_from_f32};
+use crate::search::Found;
+use crate::search::{Algorithm, Atlas, Goal, LinkedField, Near};
+use crate::world::{Place, ProfileId, Terrain, World};
 
 /// Each field takes over 4 bytes a tile while it lasts.
 const MAX_FIELDS: usize = 4;
@@ -22,6 +22,9 @@ const MAX_DEMANDS: usize = 1 << 14;
 
 /// How much work a field does between checks of which starts it has reached.
 const GROWTH: u64 = 512;
+
+/// About what a search over linked maps takes for each step of its route.
+const WORK_PER_LINKED_STEP: u64 = 4;
 
 /// What is known of a path, given the edits since its field was begun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,21 +39,21 @@ pub(super) enum Soundness {
 struct Demand {
     work: u64,
     most_steps: u64,
-    starts: Vec<Node>,
+    starts: Vec<Vertex>,
 }
 
 #[derive(Debug)]
 struct SharedSearch {
     query: Arc<Query>,
+    /// The index of its graph on the goal's map, and a name for that graph on all maps.
     profile: usize,
     profile_id: ProfileId<'static>,
-    field: Field,
-    /// The states of the map and of its grid when it began.
-    generation: Revision,
+    field: LinkedField,
+    /// The states of the maps when it began.
+    numbering: (Revision, Option<Revision>),
     revision: Revision,
-    pages: Option<Arc<Pages>>,
     /// The starts that it may have yet to reach.
-    starts: Vec<Node>,
+    starts: Vec<Vertex>,
     /// The ticket of the newest request that it serves.
     last_ticket: u64,
 }
@@ -63,55 +66,85 @@ pub(super) struct SharedSearches {
 }
 
 impl SharedSearch {
-    fn is_for(&self, graph: GraphView, query: &Query) -> bool {
+    /// `terrain` is that of the goal's map.
+    fn is_for(&self, terrain: Terrain, query: &Query) -> bool {
         let (own, goal) = (&self.query.goal, &query.goal);
-        self.fits(graph)
-            && self.profile == graph.profile
-            && (own.near, &own.targets) == (goal.near, &goal.targets)
-    }
-
-    fn graph<'a>(&self, world: &'a World) -> Option<GraphView<'a>> {
-        let graph = world.graph(self.query.map, &self.profile_id);
-        graph.ok().filter(|&it| self.fits(it))
-    }
-
-    /// Whether its field has the cells that a graph has now.
-    fn fits(&self, graph: GraphView) -> bool {
-        self.generation == graph.generation && self.pages.as_ref() == graph.shape().pages()
+        // Two profiles that share their graph on one map may not do so on the next.
+        let is_same_profile = self.profile == terrain.graph.profile
+            && (!terrain.is_linked() || self.profile_id == *terrain.profile);
+        self.numbering == terrain.numbering()
+            && is_same_profile
+            && (self.query.map, own.near, &own.targets) == (query.map, goal.near, &goal.targets)
     }
 }
 
-/// Whether a field gives what a question asks for, from a start on `graph`.
-pub(super) fn can_share(world: &World, graph: GraphView, request: &Request) -> bool {
+/// The terrain of a shared search, if its field has the cells that the maps have now.
+fn terrain_of<'a>(
+    world: &'a World,
+    query: &Query,
+    profile: &'a ProfileId<'a>,
+    numbering: (Revision, Option<Revision>),
+) -> Option<Terrain<'a>> {
+    let terrain = Terrain {
+        world,
+        graph: world.graph(query.map, profile).ok()?,
+        profile,
+    };
+    (terrain.numbering() == numbering).then_some(terrain)
+}
+
+/// Whether a field gives what a question asks for, from a start on the terrain's map.
+pub(super) fn can_share(terrain: Terrain, request: &Request) -> bool {
     let query = &request.query;
     query.method == Method::Search(Algorithm::Auto)
         && request.to_beat.is_none()
         && query.among.is_none()
-        && query.map == graph.map
+        && query.others.is_empty()
         && query.goal.terms.is_empty()
-        && world.exits(graph.map, &request.profile).next().is_none()
+        && query.terms_elsewhere.is_empty()
+        && terrain.may_lead_to(query.map)
+}
+
+/// Whether the regions allow a route. A field would flood all that it can before it gave any other start up.
+fn may_succeed(terrain: Terrain, start: Vertex, query: &Query) -> bool {
+    if !terrain.is_linked() {
+        return query
+            .lower_bound(terrain.graph, start.node, &query.goal.targets)
+            .is_some();
+    }
+    let mut ends = query.goal.targets.iter().filter_map(|&tile| {
+        terrain.vertex(Place {
+            map: query.map,
+            tile,
+        })
+    });
+    query.goal.near != Near::On || ends.any(|end| terrain.may_reach(start, end))
 }
 
 impl SharedSearches {
     /// Counts a request that has to wait in line.
     pub fn note(&mut self, world: &World, request: &Request) {
-        if let Ok(graph) = world.graph(request.origin.map, &request.profile)
-            && can_share(world, graph, request)
+        if let Ok(terrain) = request.terrain(world)
+            && can_share(terrain, request)
             && !request.is_in_group
-            && let Some(start) = graph.shape().node_under(request.origin.point)
-            && graph.grid().cell(start).is_open()
-            // A field would flood all that it can before it gave such a start up.
-            && (request.query.lower_bound(graph, start, &request.query.goal.targets)).is_some()
+            && let Some(start) = terrain
+                .graph
+                .shape()
+                .node_under(request.origin.point)
+                .map(|it| terrain.graph.vertex(it))
+            && terrain.is_open(start)
+            && may_succeed(terrain, start, &request.query)
+            && let Ok(terrain) = terrain.on(request.query.map)
         {
-            self.add(world, graph, request, start);
+            self.add(terrain, request, start);
         }
     }
 
-    fn add(&mut self, world: &World, graph: GraphView, request: &Request, start: Node) {
-        let Request { query, ticket, .. } = request;
-        let is_current = |it: &&mut SharedSearch| {
-            it.is_for(graph, query) && it.revision == graph.grid().revision()
-        };
+    /// `terrain` is that of the goal's map.
+    fn add(&mut self, terrain: Terrain, request: &Request, start: Vertex) {
+        let (Request { query, ticket, .. }, Terrain { world, graph, .. }) = (request, terrain);
+        let is_current =
+            |it: &&mut SharedSearch| it.is_for(terrain, query) && it.revision == terrain.revision();
         if let Some(search) = self.searches.iter_mut().find(is_current) {
             search.starts.push(start);
             search.last_ticket = *ticket;
@@ -127,11 +160,22 @@ impl SharedSearches {
         );
         let demand = self.demands.entry(key).or_default();
         let steps = request.least_steps(world);
-        demand.work += request.setup_work(world) + steps * graph.navigator.work_per_step();
+        demand.work += request.setup_work(world)
+            + steps
+                * if terrain.is_linked() {
+                    WORK_PER_LINKED_STEP
+                } else {
+                    graph.navigator.work_per_step()
+                };
         demand.most_steps = demand.most_steps.max(steps);
         demand.starts.push(start);
-        let area = (2 * demand.most_steps + 1).pow(2);
-        let field_work = (graph.navigator).work_for_field(area.min(graph.shape().len() as u64));
+        let cells = if terrain.is_linked() {
+            world.linked_maps().len()
+        } else {
+            1
+        } * graph.shape().len();
+        let field_work =
+            (graph.navigator).work_for_field((2 * demand.most_steps + 1).pow(2).min(cells as u64));
         if demand.work > field_work + GROWTH && self.searches.len() < MAX_FIELDS {
             let goal = Goal {
                 near: query.goal.near,
@@ -141,10 +185,9 @@ impl SharedSearches {
                 query: query.clone(),
                 profile: graph.profile,
                 profile_id: request.profile.clone(),
-                field: Field::new(graph.grid(), goal),
-                generation: graph.generation,
-                revision: graph.grid().revision(),
-                pages: graph.shape().pages().cloned(),
+                field: LinkedField::new(&terrain, graph.map, goal),
+                numbering: terrain.numbering(),
+                revision: terrain.revision(),
                 starts: std::mem::take(demand).starts,
                 last_ticket: *ticket,
             });
@@ -154,9 +197,9 @@ impl SharedSearches {
     /// Drops the searches whose requests have all been taken up. `first_ticket` is the first that is
     /// still in line, if any is.
     pub fn retire(&mut self, world: &World, first_ticket: Option<u64>) {
-        self.searches.retain(|search| {
-            first_ticket.is_some_and(|first| first <= search.last_ticket)
-                && search.graph(world).is_some()
+        self.searches.retain(|it| {
+            first_ticket.is_some_and(|first| first <= it.last_ticket)
+                && terrain_of(world, &it.query, &it.profile_id, it.numbering).is_some()
         });
         if first_ticket.is_none() {
             self.demands = FxHashMap::default();
@@ -166,15 +209,22 @@ impl SharedSearches {
     /// Grows the fields that have yet to reach a start, oldest first. Returns the work done.
     pub fn grow(&mut self, world: &World, budget: u64) -> u64 {
         let mut work = 0;
-        for search in &mut self.searches {
-            let Some(graph) = search.graph(world) else {
+        for SharedSearch {
+            query,
+            profile_id,
+            numbering,
+            field,
+            starts,
+            ..
+        } in &mut self.searches
+        {
+            let Some(terrain) = terrain_of(world, query, profile_id, *numbering) else {
                 continue;
             };
-            let SharedSearch { field, starts, .. } = search;
             while work < budget && !starts.is_empty() {
-                work += field.update(graph.grid(), GROWTH.min(budget - work));
+                work += field.update(&terrain, GROWTH.min(budget - work));
                 while starts
-                    .pop_if(|start| field.has_settled(graph.grid(), *start))
+                    .pop_if(|start| field.over(&terrain).has_settled(*start))
                     .is_some()
                 {}
             }
@@ -185,47 +235,43 @@ impl SharedSearches {
     /// Whether a field has come as far as a request's agent.
     pub fn has_reached(&self, world: &World, request: &Request) -> bool {
         let search = || {
-            let graph = world.graph(request.origin.map, &request.profile).ok()?;
+            let terrain = request.terrain(world).ok()?;
             self.find(
-                world,
-                graph,
+                terrain,
                 request,
-                graph.shape().node_under(request.origin.point)?,
+                terrain
+                    .graph
+                    .vertex(terrain.graph.shape().node_under(request.origin.point)?),
             )
         };
         !self.searches.is_empty() && search().is_some()
     }
 
-    fn find(
-        &self,
-        world: &World,
-        graph: GraphView,
-        request: &Request,
-        start: Node,
-    ) -> Option<&SharedSearch> {
-        let search = self.searches.iter().rev().find(|it| {
+    fn find(&self, terrain: Terrain, request: &Request, start: Vertex) -> Option<&SharedSearch> {
+        if self.searches.is_empty() || !can_share(terrain, request) {
+            return None;
+        }
+        let terrain = terrain.on(request.query.map).ok()?;
+        self.searches.iter().rev().find(|it| {
             // An agent that asks again because its path is broken must not be given that path again.
-            let is_fresh =
-                it.revision == graph.grid().revision() || request.ticket <= it.last_ticket;
+            let is_fresh = it.revision == terrain.revision() || request.ticket <= it.last_ticket;
             is_fresh
-                && it.is_for(graph, &request.query)
-                && it.field.has_settled(graph.grid(), start)
-        });
-        can_share(world, graph, request).then_some(search?)
+                && it.is_for(terrain, &request.query)
+                && it.field.over(&terrain).has_settled(start)
+        })
     }
 
-    /// A path for a request from `start`, if a field has come that far.
+    /// A route for a request from `start`, if a field has come that far.
     pub fn path(
         &self,
-        world: &World,
-        graph: GraphView,
+        terrain: Terrain,
         request: &Request,
-        start: Node,
+        start: Vertex,
     ) -> Option<(Found, Soundness)> {
         let goal = &request.query.goal;
-        let search = self.find(world, graph, request, start)?;
-        let traced = search.field.trace(graph.grid(), start)?;
-        let soundness = if search.revision == graph.grid().revision() {
+        let search = self.find(terrain, request, start)?;
+        let traced = search.field.over(&terrain).trace(start)?;
+        let soundness = if search.revision == terrain.revision() {
             Soundness::Cheapest
         } else if traced.is_intact && goal.near != Near::Beside {
             Soundness::Legal
@@ -234,10 +280,12 @@ impl SharedSearches {
         };
         let is_within = |limit| traced.is_intact && traced.cost <= cost_from_f32(limit);
         let is_affordable = goal.limit.is_none_or(is_within);
-        let found = Found {
-            target: traced.target,
-            ..Found::on_one_map(graph.map, traced.tiles, traced.cost)
-        };
-        is_affordable.then_some((found, soundness))
+        is_affordable.then_some((
+            Found {
+                target: traced.target,
+                ..Found::new(traced.legs)
+            },
+            soundness,
+        ))
     }
 }

@@ -6,19 +6,17 @@
 mod candidates;
 mod entities;
 mod scope;
-mod waves;
 
 use candidates::PoolView;
 pub(super) use candidates::around;
 use entities::EntitySurvey;
 use scope::Outset;
 pub(super) use scope::Scope;
-use waves::Waves;
 
 use super::origin::Start;
-use super::{Among, Query};
-use crate::grid::{Cost, Node};
-use crate::search::{Filter, NoPath};
+use super::{Among, IndexKey, Query, Terrain};
+use crate::grid::{Cost, Node, Vertex};
+use crate::search::{Atlas, Filter, LinkedSweep, NoPath, Quest};
 use crate::world::NavError;
 
 /// Looking through a block for a tile in the fog takes this much work.
@@ -31,13 +29,16 @@ const MAX_LISTED_EDGE: usize = 1024;
 /// A search for the nearest of many targets. It can pause, and if a map changes meanwhile, the target that it finds may not be the nearest.
 #[derive(Debug, Default)]
 pub(crate) struct Survey {
-    waves: Waves,
+    /// Dijkstra's search from the agent, with no goal.
+    waves: LinkedSweep,
     outset: Outset,
     /// The work done so far.
     work: u64,
     entities: EntitySurvey,
     /// The nearest cell in the fog that has been reached, with its distance.
-    nearest_unexplored: Option<(Cost, Node)>,
+    nearest_unexplored: Option<(Cost, Vertex)>,
+    /// How many tiles a listing of the fog's edge would look at.
+    fog_edge: usize,
 }
 
 impl Survey {
@@ -55,11 +56,20 @@ impl Survey {
         self.entities = EntitySurvey::default();
         self.nearest_unexplored = None;
         self.outset.limit = Filter::limit_for(query.goal.limit)?;
-        self.outset.starts.clear();
-        if !terrain.may_leave_map(query) {
-            self.outset.starts.extend(starts.clone());
+        self.outset.starts = starts.map(|it| terrain.graph.vertex(it)).collect();
+        self.waves
+            .filters
+            .reset(&terrain, query.terms(), Some(terrain.graph.vertex(own)))?;
+        self.waves
+            .spread_from(&terrain, self.outset.starts.iter().copied());
+        self.work += self.waves.filters.len() as u64;
+        if query.among == Some(Among::Fog) {
+            self.fog_edge = scope
+                .terrains()
+                .map(|it| it.graph.fog_edge_len() + it.link_end_count())
+                .sum();
         }
-        self.waves.begin(terrain, query, starts, &mut self.work)
+        Ok(())
     }
 
     /// Whether its waves have come to a target within the limit.
@@ -72,8 +82,8 @@ impl Survey {
     }
 
     /// Lets it go on after the maps have been edited.
-    pub fn catch_up(&mut self, terrain: super::Terrain) {
-        self.waves.catch_up(terrain);
+    pub fn catch_up(&mut self, terrain: &Terrain) {
+        self.waves.filters.follow_edits(terrain);
     }
 
     /// Goes on, taking the work from `budget`. Returns the narrowed query, or `None` if the budget runs out first.
@@ -91,7 +101,10 @@ impl Survey {
                 scope,
                 members: scope.targets.tags.members(pool),
                 // The agent asks again once the pool has been filed.
-                index: (scope.indexes.get(pool, scope.graph.map)).ok_or(NavError::FieldNotReady)?,
+                index: (scope
+                    .indexes
+                    .get(pool, IndexKey::of(scope.terrain.world, scope.graph.map)))
+                .ok_or(NavError::FieldNotReady)?,
                 claims: *claims,
                 firing: *firing,
             }),
@@ -120,46 +133,53 @@ impl Survey {
         scope: Scope,
         work: &mut u64,
     ) -> Result<Option<Query>, NavError> {
-        let Scope {
-            terrain,
-            graph,
-            query,
-            ..
-        } = scope;
-        let front = self.waves.front();
+        let Scope { terrain, query, .. } = scope;
+        let front = self.waves.next_key();
         let has_ended = front.is_none_or(|it| it > self.outset.limit);
-        if let Some((cost, node)) = self.nearest_unexplored
+        if let Some((cost, at)) = self.nearest_unexplored
             && (has_ended || front.is_some_and(|it| cost <= it))
         {
-            return Ok(Some(query.with_targets(&[graph.shape().pos(node)])));
+            return Ok(Some(
+                query
+                    .with_targets(&[terrain.place(at).tile])
+                    .moved_to(at.map),
+            ));
         }
-        let listing = WORK_PER_EDGE_TILE * graph.fog_edge_len() as u64;
+        let listing = WORK_PER_EDGE_TILE * self.fog_edge as u64;
         let is_listing_due = self.nearest_unexplored.is_none() && self.work > listing;
-        if graph.fog_edge_len() <= MAX_LISTED_EDGE && (has_ended || is_listing_due) {
+        if self.fog_edge <= MAX_LISTED_EDGE && (has_ended || is_listing_due) {
             *work += listing;
-            let mut frontier = terrain.world.frontier(graph, terrain.profile);
-            frontier.retain(|&tile| {
-                self.outset
-                    .may_reach(graph, graph.shape().node_inside(tile))
+            let may_reach = self.outset.may_reach(terrain);
+            let parts = scope.terrains().map(|it @ Terrain { graph, .. }| {
+                let mut frontier = it.frontier();
+                frontier.retain(|&tile| may_reach(graph.vertex(graph.shape().node_inside(tile))));
+                Ok(Query {
+                    has_choice: true,
+                    ..query.with_targets(&frontier).moved_to(graph.map)
+                })
             });
-            return Ok(Some(Query {
-                has_choice: true,
-                ..query.with_targets(&frontier)
-            }));
+            return Query::join(parts).map(Some);
         }
         if has_ended {
             return Err(front
                 .map_or(NoPath::Unreachable, |_| NoPath::OverLimit)
                 .into());
         }
-        if let Some((on, block)) = self.waves.advance(terrain, query, work)?
-            && on.map == graph.map
-            && let Some(wave) = self.waves.on(graph.map)
-        {
-            let grid = graph.grid();
-            let is_wanted = |node| grid.is_unexplored(node) && node != wave.filter.start;
-            let nearest = wave.nearest_in(grid, block, is_wanted);
-            self.nearest_unexplored = self.nearest_unexplored.into_iter().chain(nearest).min();
+        let Some((map, block, visit)) = self.waves.advance(&terrain) else {
+            return Ok(None);
+        };
+        *work += visit;
+        if let (true, Some(grid)) = (scope.covers(map), terrain.grid(map)) {
+            let is_wanted = |node| {
+                grid.is_unexplored(node)
+                    && self.outset.starts.last() != Some(&Vertex::new(map, node))
+            };
+            let nearest = self
+                .waves
+                .nearest_in((map, grid), block, is_wanted)
+                .map(|(cost, node)| (cost, Vertex::new(map, node)));
+            let both = self.nearest_unexplored.into_iter().chain(nearest);
+            self.nearest_unexplored = both.min_by_key(|&(cost, at)| (cost, at.node));
             *work += WORK_TO_SCAN;
         }
         Ok(None)

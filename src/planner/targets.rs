@@ -6,7 +6,7 @@ mod indexes;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-pub(crate) use index::{Spot, TargetIndex, Whereabouts};
+pub(crate) use index::{IndexKey, Spot, TargetIndex, Whereabouts};
 pub(crate) use indexes::{Indexes, MAX_NEWS};
 pub(super) use indexes::{LOOKUPS_PER_UNIT, WORK_TO_LOCATE};
 
@@ -88,9 +88,9 @@ impl Targets {
     }
 
     /// A stamp of a pool's present state, for [`has_changed`](Self::has_changed). `None` if its members have not been filed.
-    pub fn stamp(&self, pool: &Pool, map: Id) -> Option<PoolStamp> {
+    pub fn stamp(&self, pool: &Pool, key: IndexKey) -> Option<PoolStamp> {
         Some(PoolStamp {
-            index: self.indexes.get(pool, map)?.revision,
+            index: self.indexes.get(pool, key)?.revision,
             news: self.indexes.news.count(),
             version: self.tags.members(pool).version(),
         })
@@ -106,14 +106,13 @@ impl Targets {
 
     /// Whether a member of a pool has become available or has moved, since the news cursor `since`. With `claims`,
     /// members that are claimed do not count.
-    pub fn has_news(&self, (pool, map): (&Pool, Id), claims: bool, since: u64) -> bool {
+    pub fn has_news(&self, (pool, key): (&Pool, IndexKey), claims: bool, since: u64) -> bool {
         let (members, news) = (self.tags.members(pool), self.indexes.news.since(since));
-        let (Some(mut news), Some(index)) = (news, self.indexes.get(pool, map)) else {
+        let (Some(mut news), Some(index)) = (news, self.indexes.get(pool, key)) else {
             return true;
         };
-        let is_available =
-            |id| index.spot(id).is_some() && !(claims && self.claimant(id).is_some());
-        let has_gone = |id| members.len() <= SMALL_POOL && index.spot(id).is_none();
+        let is_available = |id| index.has(id) && !(claims && self.claimant(id).is_some());
+        let has_gone = |id| members.len() <= SMALL_POOL && !index.has(id);
         news.any(|id| members.rank(id).is_some() && (is_available(id) || has_gone(id)))
     }
 }

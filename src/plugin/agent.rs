@@ -1,7 +1,10 @@
 //! Agents' components and events, and the systems that keep them in step with the core's agents.
 
+mod anchor;
 mod budget;
+mod elevation;
 mod follow;
+mod grounding;
 mod group;
 mod handle;
 mod inputs;
@@ -33,9 +36,11 @@ pub use steering::{NavDrive, NavVelocity, Steering};
 pub use turns::{NavCrowd, NavTurns, TurnEnded};
 
 use super::NavSystems;
+use super::bevy_version::OnInsert;
 use super::field::copy_fields;
 use super::fog::show_discoveries;
 use super::map::note_opened;
+use super::navigation::{Navigation, id_of};
 use super::tag::note_moves;
 
 pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
@@ -53,6 +58,16 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavPriority>()
         .register_type::<NavCrowd>()
         .register_type::<NavTurns>()
+        // An agent that others go to may have come to another map.
+        .add_observer(
+            |on: OnInsert<NavAgent>, mut navigation: ResMut<Navigation>| {
+                navigation
+                    .runtime
+                    .shared
+                    .targets
+                    .note_moved(id_of(on.entity))
+            },
+        )
         .init_resource::<NavCrowd>()
         .init_resource::<NavBudget>()
         .init_resource::<outputs::OwnWrites>()
@@ -81,6 +96,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
                 (
                     steering::copy_velocities,
                     follow::follow,
+                    grounding::follow_ground,
                     steering::show_velocities,
                     note_opened,
                     turns::end_turns,

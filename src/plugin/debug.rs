@@ -57,7 +57,8 @@ pub struct NavGizmos;
 
 /// Which layers the overlay shows. Change it at any time.
 ///
-/// Only what a camera sees is drawn. With more than 16,384 tiles in view, colours are drawn in
+/// Only what a camera sees is drawn, and a linked map that is hidden is not. In 3D, tiles are outlined and not filled.
+/// With more than 16,384 tiles in view, colours are drawn in
 /// blocks, and edges and thin walls are left out.
 ///
 /// ```

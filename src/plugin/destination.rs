@@ -8,12 +8,14 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::NavPath;
 use super::navigation::{entity_of, id_of, pos_of, tile_of};
+use super::path::PathLeg;
 use crate::agent::Assignment;
 use crate::planner::{
     self, Along, Chase, Choice, Explore, GivenPath, OnField, Options, Order, Point, Tiles,
-    Waypoints,
+    Waypoints, WorldPoint,
 };
 use crate::search::{Goal, Near, NoPath, Terms};
+use crate::world::Projection;
 
 /// Where an agent is to go. Insert it to ask, insert another to change the goal, and remove it to
 /// stop. It stays on the agent after it arrives.
@@ -67,6 +69,10 @@ pub struct Destination {
     pub(crate) sequel: Vec<Destination>,
     #[reflect(default)]
     tag: String,
+    /// For a given path that leads over several maps.
+    #[entities]
+    #[reflect(default)]
+    legs: Vec<PathLeg>,
 }
 
 /// What the goal's targets are, in the shape in which that is saved.
@@ -99,6 +105,7 @@ pub(crate) enum Aim {
     NearestTagged {
         chosen: Option<Entity>,
     },
+    Point3([f32; 3]),
 }
 
 impl MapEntities for Aim {
@@ -131,6 +138,7 @@ impl Destination {
             pace: None,
             sequel: Vec::new(),
             tag: String::new(),
+            legs: Vec::new(),
         }
     }
 
@@ -156,6 +164,19 @@ impl Destination {
     /// ```
     pub fn point(world: Vec2) -> Self {
         Self::new(Aim::Point(world.into()), [])
+    }
+
+    /// As [`point`](Self::point), for a position at any height above the map. Among floors, say which with [`on`](Self::on).
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(hit: Vec3) {
+    /// Destination::point_3d(hit);
+    /// # }
+    /// ```
+    pub fn point_3d(world: Vec3) -> Self {
+        Self::new(Aim::Point3(world.into()), [])
     }
 
     /// Whichever of these tiles is cheapest to reach. [`NavPath::target`](crate::NavPath::target)
@@ -313,6 +334,13 @@ impl Destination {
             reached: path.reached().saturating_sub(1),
             shortfall: path.shortfall,
         };
+        if path.leaves_map() {
+            return Self {
+                corners: path.whole.corners.clone(),
+                legs: path.whole.legs.clone(),
+                ..Self::new(aim, path.whole.tiles.iter().copied())
+            };
+        }
         Self {
             corners: path.corners.clone(),
             ..Self::new(aim, path.tiles().iter().copied())
@@ -605,9 +633,15 @@ impl Destination {
     }
 
     /// The world position that its last order is for, if that is a point.
-    pub(super) fn last_point(&self) -> Option<Vec2> {
-        match self.sequel.last().unwrap_or(self).aim {
+    pub(super) fn last_point(&self, plane: Projection) -> Option<Vec2> {
+        self.sequel.last().unwrap_or(self).flat_point(plane)
+    }
+
+    /// Its point, if it has one, in the flat coordinates of a map.
+    pub(super) fn flat_point(&self, plane: Projection) -> Option<Vec2> {
+        match self.aim {
             Aim::Point(point) => Some(point.into()),
+            Aim::Point3(point) => Some(plane.flatten(point.into()).truncate()),
             _ => None,
         }
     }
@@ -621,8 +655,13 @@ impl Destination {
         let aim: planner::Aim = match self.aim {
             Aim::Nearest => Tiles(tiles.clone()).into(),
             Aim::Point(point) => Point {
-                position: point.into(),
+                position: WorldPoint::Flat(point.into()),
                 rally: self.rally.map(|(to, reach)| (to.into(), reach)),
+            }
+            .into(),
+            Aim::Point3(point) => Point {
+                position: WorldPoint::Solid(point.into()),
+                rally: None,
             }
             .into(),
             Aim::Entity(target) => Chase(id_of(target)).into(),
@@ -647,6 +686,11 @@ impl Destination {
             Aim::Along { reached, shortfall } => {
                 let path = GivenPath {
                     tiles: tiles.to_vec(),
+                    legs: self
+                        .legs
+                        .iter()
+                        .map(|it| (it.first, id_of(it.map)))
+                        .collect(),
                     corners: self.corners.clone(),
                     shortfall,
                 };
@@ -713,6 +757,13 @@ impl From<Vec2> for Destination {
     }
 }
 
+/// The same as [`Destination::point_3d`].
+impl From<Vec3> for Destination {
+    fn from(world: Vec3) -> Self {
+        Self::point_3d(world)
+    }
+}
+
 /// The tile at these signed coordinates of a chunked world.
 impl From<IVec2> for Destination {
     fn from(coordinates: IVec2) -> Self {
@@ -726,5 +777,6 @@ impl MapEntities for Destination {
         self.map.map_entities(mapper);
         self.candidates.map_entities(mapper);
         self.sequel.map_entities(mapper);
+        self.legs.map_entities(mapper);
     }
 }

@@ -5,6 +5,7 @@ mod door;
 mod editor;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 mod feet;
+mod floors;
 mod graph;
 mod layout;
 mod link;
@@ -26,6 +27,7 @@ use bevy::prelude::*;
 pub(super) use caches::TileCaches;
 pub use door::NavDoor;
 pub(super) use door::note_opened;
+pub use floors::{NavFloors, OnFloor};
 pub(super) use graph::MapEditor;
 pub use graph::NavGraph;
 pub(super) use layout::is_flat_topped;
@@ -36,7 +38,7 @@ pub use profile::{NavProfile, OnMap, Profile};
 pub use rules::NavMap;
 pub use sides::Sides;
 pub use source::{NavTile, NavTiles};
-pub use tile::{NavBlocked, NavCost, NavExits, NavOpaque, NavPenalty, NavWalls};
+pub use tile::{NavBlocked, NavCost, NavExits, NavHeight, NavOpaque, NavPenalty, NavWalls};
 pub(super) use tile_places::TilePlaces;
 pub use tiles::Tiles;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
@@ -65,6 +67,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         app.add_systems(schedule, feet.in_set(SyncSystems::Survey));
     }
     source::register(app, schedule);
+    floors::register(app);
     link::register(app);
     placing::register(app);
     app.register_type::<NavMap>()
@@ -74,6 +77,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavExits>()
         .register_type::<NavOpaque>()
         .register_type::<NavPenalty>()
+        .register_type::<NavHeight>()
         .register_type::<NavDoor>()
         .register_type::<NavLink>()
         .register_type::<NavObstacle>()
@@ -95,7 +99,12 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
             schedule,
             (
                 survey::survey_maps.in_set(SyncSystems::Survey),
-                (placing::place_obstacles, link::copy_links, sync::sync_tiles)
+                (
+                    placing::place_obstacles,
+                    link::copy_links,
+                    floors::copy_floors,
+                    sync::sync_tiles,
+                )
                     .chain()
                     .in_set(SyncSystems::Copy),
             ),

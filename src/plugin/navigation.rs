@@ -1,7 +1,7 @@
 //! The resource that holds the core, and the names by which the core knows Bevy's things.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -9,19 +9,29 @@ use bevy_ecs_tilemap::prelude::*;
 use crate::agent::Runtime;
 use crate::grid::Pos;
 use crate::reading::LayerId;
-use crate::world::Id;
+use crate::world::{Id, Place};
 
 #[derive(Resource, Debug, Default)]
 pub(super) struct Navigation {
     pub runtime: Runtime,
-    warned: Mutex<BTreeSet<String>>,
+    pub warnings: Warnings,
 }
 
 impl Navigation {
     /// Logs a warning, unless this app has had it already.
     pub fn warn(&self, message: impl ToString) {
+        self.warnings.warn(message);
+    }
+}
+
+/// The warnings that this app has had. It is a resource too, for what must warn while the core is borrowed.
+#[derive(Resource, Clone, Debug, Default)]
+pub(super) struct Warnings(Arc<Mutex<BTreeSet<String>>>);
+
+impl Warnings {
+    pub fn warn(&self, message: impl ToString) {
         let message = message.to_string();
-        let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warned = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if !warned.contains(&message) {
             warn!("{message}");
             warned.insert(message);
@@ -55,6 +65,13 @@ impl From<LayerId> for Entity {
 
 pub(super) fn pos_of(tile: TilePos) -> Pos {
     Pos::new(tile.x, tile.y)
+}
+
+pub(super) fn place_of(map: Entity, tile: TilePos) -> Place {
+    Place {
+        map: id_of(map),
+        tile: pos_of(tile),
+    }
 }
 
 pub(super) fn tile_of(pos: Pos) -> TilePos {

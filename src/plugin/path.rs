@@ -1,5 +1,6 @@
 //! A path, and how far along it an agent is.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
@@ -43,6 +44,27 @@ pub struct NavPath {
     /// The plugin writes it again after a world has been loaded.
     #[reflect(ignore)]
     pub(super) chosen: Option<Entity>,
+    /// Empty unless it leaves its map.
+    #[entities]
+    #[reflect(default)]
+    pub(super) whole: WholePath,
+}
+
+/// All the tiles of a path over several maps.
+#[derive(Clone, Debug, Default, PartialEq, Reflect, MapEntities)]
+pub(super) struct WholePath {
+    pub tiles: Vec<TilePos>,
+    pub corners: Vec<usize>,
+    #[entities]
+    pub legs: Vec<PathLeg>,
+}
+
+/// The index of the tile on which a path comes to a map.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+pub(super) struct PathLeg {
+    pub first: usize,
+    #[entities]
+    pub map: Entity,
 }
 
 impl NavPath {
@@ -57,7 +79,39 @@ impl NavPath {
             corners: path.corners,
             held_at: None,
             chosen: None,
+            whole: default(),
         }
+    }
+
+    /// One path for the legs of a route, which lists the tiles of the first leg's map.
+    pub(super) fn over_maps(legs: &[(Entity, Self)], cost: f32) -> Self {
+        let (mut path, mut whole) = (
+            Self {
+                cost,
+                reached: 1,
+                ..default()
+            },
+            WholePath::default(),
+        );
+        for (map, leg) in legs {
+            whole.legs.push(PathLeg {
+                first: whole.tiles.len(),
+                map: *map,
+            });
+            whole
+                .corners
+                .extend(leg.corners.iter().map(|it| it + whole.tiles.len()));
+            whole.tiles.extend(&leg.tiles);
+            if *map == legs[0].0 {
+                path.corners
+                    .extend(leg.corners.iter().map(|it| it + path.tiles.len()));
+                path.tiles.extend(&leg.tiles);
+            }
+            path.shortfall = path.shortfall.or(leg.shortfall);
+            path.target = leg.target;
+            path.chosen = leg.chosen;
+        }
+        Self { whole, ..path }
     }
 
     #[inline]
@@ -90,7 +144,13 @@ impl NavPath {
         self.shortfall = self.shortfall.or(onward.shortfall);
     }
 
-    /// Every tile, the start and the goal included.
+    /// Whether it leads over other maps too. Only a path from a [`Pathfinder`](crate::Pathfinder) can: an agent's holds the
+    /// part on the agent's map. [`Pathfinder::route`](crate::Pathfinder::route) gives the tiles on every map.
+    pub fn leaves_map(&self) -> bool {
+        !self.whole.legs.is_empty()
+    }
+
+    /// Every tile, the start and the goal included. If it [leaves its map](Self::leaves_map), those on other maps are left out.
     pub fn tiles(&self) -> &[TilePos] {
         &self.tiles
     }
@@ -119,7 +179,7 @@ impl NavPath {
         self.reached = self.tiles.len().min(self.reached + 1);
     }
 
-    /// The tile on which the path ends.
+    /// The last of its [`tiles`](Self::tiles).
     pub fn goal(&self) -> Option<TilePos> {
         self.tiles.last().copied()
     }

@@ -2,22 +2,20 @@
 
 mod sources;
 
-use std::collections::BTreeSet;
-
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::navigation::{entity_of, id_of, pos_of, tile_of};
-use super::{Destination, NavGraph, NavPath, NavRange, OnMap};
+use super::navigation::{entity_of, id_of, place_of, pos_of, tile_of};
+use super::{Destination, NavGraph, NavPath, NavRange, NavRoute, OnMap};
 use crate::agent::PathReport;
 use crate::grid::{Pos, cost_to_f64};
 use crate::planner::{
-    Method, OptionSet, Order, Pursuit, Query as Question, RouteSearch, Survey, User, explain,
+    self, Method, OptionSet, Query as Question, RouteSearch, Survey, User, explain,
 };
-use crate::search::{Algorithm, Goal, NoPath, Searcher, Smoothed, Terms};
-use crate::world::{GraphView, NavError, Place};
-use sources::{NearestTo, Sources};
+use crate::search::{Algorithm, LinkedRange, NoPath, Searcher, Terms};
+use crate::world::{NavError, Place, Terrain};
+use sources::{NearestTo, Sources, extend, path_to};
 
 /// Answers questions about any map at once, outside the frame budget.
 ///
@@ -48,6 +46,9 @@ pub struct Pathfinder<'w, 's> {
 impl Pathfinder<'_, '_> {
     /// A cheapest path to a tile or to any other [`Destination`]. Waypoints give one path through
     /// them all, and a patrol gives one lap.
+    ///
+    /// It takes links to other maps as an agent does. Its cost is then that of the whole way, and its
+    /// [`tiles`](NavPath::tiles) are only those on the asked map. [`route`](Self::route) gives the others too.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -91,45 +92,12 @@ impl Pathfinder<'_, '_> {
         to: impl Into<Destination>,
         algorithm: Algorithm,
     ) -> Result<NavPath, NavError> {
-        let (on, order) = (map.into(), to.into().to_order());
-        let nearest = algorithm
-            .is_exact()
-            .then_some(NearestTo(from, &mut self.survey));
-        let (graph, legs) = self.sources.legs_on_one_map(on, &order, nearest)?;
-        if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
-            return path;
-        }
-        if algorithm.is_walker() {
-            self.sources
-                .warn_of(order.given - OptionSet::SMOOTHED, User::Walker);
-        }
-        let mut path = NavPath::default();
-        for (order, question) in legs {
-            let start = pos_of(path.goal().unwrap_or(from));
-            let found = self
-                .searcher
-                .seek(graph.navigator, algorithm, start, &question.goal);
-            if found.path.is_empty() {
-                // A flood fill solves, and leads nowhere.
-                return Err(found.failure.unwrap_or(NoPath::NoGoal).into());
-            }
-            let leg = PathReport {
-                tiles: found.path,
-                cost: found.cost as f32,
-                shortfall: found.failure,
-                corners: Vec::new(),
-            };
-            path.append(path_to(
-                smoothed(leg, graph, &question),
-                (&order, &question),
-                found.target,
-            ));
-        }
-        Ok(path)
+        self.route_with(map.into(), from, &to.into(), algorithm)
+            .map(NavRoute::into_path)
     }
 
     /// A cheapest route over any maps that [links](crate::NavLink::between) join, as the path on each
-    /// map in turn. The other methods keep to one map.
+    /// map in turn, with its links and its total cost.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -149,52 +117,41 @@ impl Pathfinder<'_, '_> {
         map: impl Into<OnMap<'a>>,
         from: TilePos,
         to: impl Into<Destination>,
-    ) -> Result<Vec<(Entity, NavPath)>, NavError> {
-        let on = map.into();
-        let order = to.into().to_order();
-        let world = &self.sources.navigation.runtime.world;
-        let (graph, profile) = (self.sources.searched_graph(on)?, &on.profile.into());
-        if let Some(path) = self.sources.path_without_search(graph, on, from, &order) {
-            return Ok(vec![(on.map, path?)]);
+    ) -> Result<NavRoute, NavError> {
+        self.route_with(map.into(), from, &to.into(), Algorithm::Auto)
+    }
+
+    fn route_with(
+        &mut self,
+        on: OnMap,
+        from: TilePos,
+        to: &Destination,
+        algorithm: Algorithm,
+    ) -> Result<NavRoute, NavError> {
+        let (order, profile, mut at) = (to.to_order(), on.profile.into(), place_of(on.map, from));
+        let terrain = self.sources.terrain(on, &profile)?;
+        if let Some(route) = self.sources.route_without_search(terrain, at, &order) {
+            return route;
         }
-        let mut route = vec![(on.map, NavPath::default())];
-        let mut at = Place {
-            map: graph.map,
-            tile: pos_of(from),
-        };
-        let nearest = Some(NearestTo(from, &mut self.survey));
-        for (order, question) in self.sources.legs(graph, on, &order, nearest)? {
-            let found = RouteSearch::new(world, at, profile, &question).finish(
-                world,
-                profile,
-                &question,
-                &mut self.searcher,
-            )?;
+        let nearest = algorithm
+            .is_exact()
+            .then_some(NearestTo(from, &mut self.survey));
+        let legs = self.sources.legs(terrain, &order, nearest)?;
+        if algorithm.is_walker() {
+            self.sources
+                .warn_of(order.given - OptionSet::SMOOTHED, User::Walker);
+        }
+        let mut route = NavRoute::new(on.map);
+        for (order, mut question) in legs {
+            question.method = Method::Search(algorithm);
+            let found = RouteSearch::new(at).finish(terrain, &question, &mut self.searcher)?;
             at = found.end();
-            // Each leg starts on the map on which the last one ended.
-            for (nth, section) in found.sections.into_iter().enumerate() {
-                if nth > 0 {
-                    route.push((entity_of(section.map), NavPath::default()));
-                }
-                let cost = cost_to_f64(section.cost) as f32;
-                let shortfall = found.shortfall.filter(|_| section.exit.is_none());
-                let path = PathReport {
-                    tiles: section.tiles,
-                    cost,
-                    shortfall,
-                    corners: Vec::new(),
-                };
-                let path = smoothed(path, world.graph(section.map, profile)?, &question);
-                let last = route.len() - 1;
-                route[last]
-                    .1
-                    .append(path_to(path, (&order, &question), found.target));
-            }
+            extend(&mut route, terrain, found, (&order, &question))?;
         }
         Ok(route)
     }
 
-    /// Whether any path leads from one tile to another. Where all steps are two-way, that is a
+    /// Whether any path leads from one tile to another, by way of other maps too. Where all steps and links are two-way, that is a
     /// look-up. False if the map is not ready, and with a warning if it has no such profile.
     ///
     /// ```
@@ -207,10 +164,39 @@ impl Pathfinder<'_, '_> {
     /// ```
     #[doc(alias("reachable", "connected"))]
     pub fn reaches<'a>(&mut self, map: impl Into<OnMap<'a>>, from: TilePos, to: TilePos) -> bool {
-        let graph = self.sources.graph_or_warn(map.into());
-        graph.is_some_and(|graph| {
-            self.searcher
-                .reaches(graph.navigator, pos_of(from), pos_of(to))
+        let on = map.into();
+        self.reaches_across(on, from, (on.map, to))
+    }
+
+    /// As [`reaches`](Self::reaches), to a tile of any map.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, [hall, attic]: [Entity; 2], from: TilePos, to: TilePos) {
+    /// let can_climb = pathfinder.reaches_across(hall, from, (attic, to));
+    /// # }
+    /// ```
+    pub fn reaches_across<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        from: TilePos,
+        (far_map, to): (Entity, TilePos),
+    ) -> bool {
+        let (on, world) = (map.into(), &self.sources.navigation.runtime.world);
+        self.sources.graph_or_warn(on).is_some_and(|graph| {
+            let terrain = Terrain {
+                world,
+                graph,
+                profile: &on.profile.into(),
+            };
+            planner::reaches(
+                terrain,
+                pos_of(from),
+                place_of(far_map, to),
+                &mut self.searcher,
+            )
         })
     }
 
@@ -259,6 +245,24 @@ impl Pathfinder<'_, '_> {
         })
     }
 
+    /// As [`sees_point`](Self::sees_point), for positions at any height above the map. Heights hide nothing.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(pathfinder: Pathfinder, map: Entity, guard: Transform, thief: Transform) {
+    /// let is_spotted = pathfinder.sees_point_3d(map, guard.translation, thief.translation);
+    /// # }
+    /// ```
+    pub fn sees_point_3d<'a>(&self, map: impl Into<OnMap<'a>>, from: Vec3, to: Vec3) -> bool {
+        let on = map.into();
+        self.sees_point(
+            on,
+            self.sources.flatten(on, from),
+            self.sources.flatten(on, to),
+        )
+    }
+
     /// The tiles that are in view from a tile, walls included, within a radius in steps. It is empty if the map is not ready.
     ///
     /// It agrees with [`sees`](Self::sees) on tiles that are not opaque, so two of those see each other or neither
@@ -298,7 +302,8 @@ impl Pathfinder<'_, '_> {
         targets.claimant(id_of(target)).map(entity_of)
     }
 
-    /// Everywhere that one can go for `budget`, with the cost and the path to each tile.
+    /// Everywhere that one can go for `budget`, with the cost and the path to each tile. It goes over links to
+    /// other maps. The terms hold on the asked map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -322,13 +327,20 @@ impl Pathfinder<'_, '_> {
         terms: &Terms,
     ) -> Result<NavRange, NavError> {
         let on = map.into();
-        let range = (self.searcher).range(
-            self.sources.graph(on)?.navigator,
-            pos_of(from),
+        let profile = on.profile.into();
+        let terrain = Terrain {
+            world: &self.sources.navigation.runtime.world,
+            graph: self.sources.graph(on)?,
+            profile: &profile,
+        };
+        let range = LinkedRange::new(
+            &terrain,
+            place_of(on.map, from),
             budget,
             terms,
+            self.searcher.linked.sweep(),
         )?;
-        Ok(NavRange { map: on.map, range })
+        Ok(NavRange::new(terrain, range))
     }
 
     /// The way to a destination that takes the fewest turns of `budget` points, and of those the
@@ -362,11 +374,13 @@ impl Pathfinder<'_, '_> {
         budget: f32,
         terms: &Terms,
     ) -> Result<Vec<NavPath>, NavError> {
-        let order = to.into().to_order();
-        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order, None)?;
+        let (on, order) = (map.into(), to.into().to_order());
+        let profile = on.profile.into();
+        let terrain @ Terrain { graph, .. } = self.sources.terrain(on, &profile)?;
+        let (order, question) = &self.sources.legs(terrain, &order, None)?[0];
         self.sources.warn_of(order.given, User::March);
-        let (order, question) = &legs[0];
-        let mut goal = searchable(question)?.clone();
+        let question = &question.part_on(graph.map).ok_or(NoPath::GoalOffMap)?;
+        let mut goal = searchable(question)?.goal.clone();
         goal.terms = goal.terms.and(terms);
         let found = (self.searcher).march(graph.navigator, pos_of(from), &goal, budget)?;
         let mut start = 0;
@@ -406,6 +420,9 @@ impl Pathfinder<'_, '_> {
         budget: f32,
         terms: &Terms,
     ) -> Result<Vec<&'p [TilePos]>, NavError> {
+        if path.leaves_map() {
+            return Err(NoPath::IllegalStep.into());
+        }
         let tiles: Vec<Pos> = path.tiles().iter().copied().map(pos_of).collect();
         let turns = terms.try_turns(self.sources.graph(map.into())?.grid(), &tiles, budget)?;
         let mut start = 0;
@@ -413,7 +430,7 @@ impl Pathfinder<'_, '_> {
         Ok(turns.into_iter().map(entered).collect())
     }
 
-    /// Every tile that would leave no path if it alone were blocked.
+    /// Every tile of the asked map that would leave no path if it alone were blocked, sorted. Ways over other maps count.
     ///
     /// To try several at once, and see the route that would be left, ask for a
     /// [`path`](Self::path) [`under`](Destination::under) terms that block them.
@@ -436,28 +453,50 @@ impl Pathfinder<'_, '_> {
         from: TilePos,
         to: impl Into<Destination>,
     ) -> Result<Vec<TilePos>, NavError> {
-        let order = to.into().to_order();
-        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order, None)?;
+        let on = map.into();
+        let seals = self
+            .seals_across(on, from, to)?
+            .into_iter()
+            .filter(|it| it.0 == on.map);
+        Ok(seals.map(|it| it.1).collect())
+    }
+
+    /// As [`seals`](Self::seals), on every map.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, [hall, cellar]: [Entity; 2], gate: TilePos, site: TilePos) -> Result {
+    /// let seals = pathfinder.seals_across(hall, gate, Destination::tile(4, 2).on(cellar))?;
+    /// let may_build = !seals.contains(&(cellar, site));
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no path as it is.
+    pub fn seals_across<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        from: TilePos,
+        to: impl Into<Destination>,
+    ) -> Result<Vec<(Entity, TilePos)>, NavError> {
+        let (on, order) = (map.into(), to.into().to_order());
+        let profile = on.profile.into();
+        let terrain = self.sources.terrain(on, &profile)?;
+        let legs = self.sources.legs(terrain, &order, None)?;
         self.sources.warn_of(order.given, User::Seals);
-        let (mut seals, mut start) = (BTreeSet::new(), pos_of(from));
-        for (_, question) in &legs {
-            let goal = Goal {
-                limit: None,
-                ..searchable(question)?.clone()
-            };
-            seals.extend(self.searcher.seals(graph.navigator, start, &goal)?);
-            if legs.len() > 1 {
-                let leg = self
-                    .searcher
-                    .seek(graph.navigator, Algorithm::Auto, start, &goal);
-                start = leg.path.last().copied().unwrap_or(start);
-            }
-        }
-        Ok(seals.into_iter().map(tile_of).collect())
+        let legs = legs.into_iter().map(|(_, question)| question);
+        let seals = planner::seals(terrain, pos_of(from), legs, &mut self.searcher)?;
+        Ok(seals
+            .into_iter()
+            .map(|it| (entity_of(it.map), tile_of(it.tile)))
+            .collect())
     }
 
     /// Gives each of a squad its own tile among those that a destination allows, such as
     /// `Destination::from(target).beside()`. As many as possible get one, at the least total cost.
+    /// The tiles are on the asked map, and the ways to them may lead over others.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -479,14 +518,60 @@ impl Pathfinder<'_, '_> {
         squad: impl IntoIterator<Item = TilePos>,
         to: impl Into<Destination>,
     ) -> Result<Vec<Option<TilePos>>, NavError> {
-        let order = to.into().to_order();
-        let starts = Vec::from_iter(squad.into_iter().map(pos_of));
-        let (graph, legs) = self.sources.legs_on_one_map(map.into(), &order, None)?;
+        let on = map.into();
+        let starts = Vec::from_iter(squad.into_iter().map(|it| place_of(on.map, it)));
+        let places = self.spread_over(on, &starts, &to.into(), true)?;
+        Ok(places
+            .into_iter()
+            .map(|it| Some(tile_of(it?.tile)))
+            .collect())
+    }
+
+    /// As [`spread`](Self::spread), for a squad and a destination on any maps. `map` gives the profile, and is the map of
+    /// a destination that names none.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(mut pathfinder: Pathfinder, hall: Entity, squad: Vec<(Entity, TilePos)>, foe: Entity) -> Result {
+    /// let places = pathfinder.spread_across(hall, squad, Destination::entity(foe).beside())?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// If the map is not ready, or the destination is on no map.
+    pub fn spread_across<'a>(
+        &mut self,
+        map: impl Into<OnMap<'a>>,
+        squad: impl IntoIterator<Item = (Entity, TilePos)>,
+        to: impl Into<Destination>,
+    ) -> Result<Vec<Option<(Entity, TilePos)>>, NavError> {
+        let starts = Vec::from_iter(squad.into_iter().map(|(map, tile)| place_of(map, tile)));
+        let places = self.spread_over(map.into(), &starts, &to.into(), false)?;
+        Ok(places
+            .into_iter()
+            .map(|it| it.map(|it| (entity_of(it.map), tile_of(it.tile))))
+            .collect())
+    }
+
+    fn spread_over(
+        &mut self,
+        on: OnMap,
+        starts: &[Place],
+        to: &Destination,
+        ends_on_map: bool,
+    ) -> Result<Vec<Option<Place>>, NavError> {
+        let (order, profile) = (to.to_order(), on.profile.into());
+        let terrain = self.sources.terrain(on, &profile)?;
+        let (_, mut question) = self.sources.legs(terrain, &order, None)?.swap_remove(0);
         self.sources.warn_of(order.given, User::Spread);
-        let places = self
-            .searcher
-            .spread(graph.navigator, &starts, searchable(&legs[0].1)?)?;
-        Ok(places.into_iter().map(|place| place.map(tile_of)).collect())
+        if ends_on_map {
+            question = question
+                .part_on(terrain.graph.map)
+                .ok_or(NoPath::GoalOffMap)?;
+        }
+        planner::spread(terrain, starts, searchable(&question)?, &mut self.searcher)
     }
 
     /// The cost that is left from a tile along the [`NavField`](crate::NavField) on an entity.
@@ -503,7 +588,34 @@ impl Pathfinder<'_, '_> {
     /// # Errors
     /// If no way leads from the tile, or the field is not up to date there.
     pub fn distance(&self, field: Entity, from: TilePos) -> Result<f32, NavError> {
-        Ok((self.sources).ask_field(id_of(field), |it| it.distance(pos_of(from)))? as f32)
+        let tile = pos_of(from);
+        Ok((self.sources).ask_field(id_of(field), |it| {
+            it.distance(Place {
+                map: it.terrain.graph.map,
+                tile,
+            })
+        })? as f32)
+    }
+
+    /// As [`distance`](Self::distance), from a tile of any map.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(pathfinder: Pathfinder, field: Entity, cellar: Entity, creep: TilePos) -> Result {
+    /// let way_left = pathfinder.distance_across(field, (cellar, creep))?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// If no way leads from the tile, or the field is not up to date there.
+    pub fn distance_across(
+        &self,
+        field: Entity,
+        (map, from): (Entity, TilePos),
+    ) -> Result<f32, NavError> {
+        Ok((self.sources).ask_field(id_of(field), |it| it.distance(place_of(map, from)))? as f32)
     }
 
     /// The tile at a world position, if the map is ready and the position is on it. For a wide
@@ -548,6 +660,40 @@ impl Pathfinder<'_, '_> {
             .then(|| graph.geometry.world(pos))
     }
 
+    /// As [`tile_at`](Self::tile_at), for a position at any height above the map.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(pathfinder: Pathfinder, map: Entity, hit: Vec3) {
+    /// let hovered: Option<TilePos> = pathfinder.tile_at_3d(map, hit);
+    /// # }
+    /// ```
+    pub fn tile_at_3d<'a>(&self, map: impl Into<OnMap<'a>>, world: Vec3) -> Option<TilePos> {
+        let on = map.into();
+        self.tile_at(on, self.sources.flatten(on, world))
+    }
+
+    /// As [`position_of`](Self::position_of), in three dimensions and at the tile's [height](crate::NavHeight).
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_ecs_tilemap::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// # fn example(pathfinder: Pathfinder, map: Entity) {
+    /// let start: Option<Vec3> = pathfinder.position_of_3d(map, TilePos::new(3, 4));
+    /// # }
+    /// ```
+    pub fn position_of_3d<'a>(&self, map: impl Into<OnMap<'a>>, tile: TilePos) -> Option<Vec3> {
+        let on = map.into();
+        Some(
+            self.sources
+                .graph_or_warn(on)?
+                .on_ground(self.position_of(on, tile)?),
+        )
+    }
+
     /// A map's graph, for its tiles' costs and neighbours.
     ///
     /// ```
@@ -569,37 +715,9 @@ impl Pathfinder<'_, '_> {
     }
 }
 
-/// A path to the target that a search for an order's question has `found`.
-fn path_to(path: PathReport, (order, question): (&Order, &Question), found: usize) -> NavPath {
-    let mut path = NavPath::new(path, order.aim.target_index(question, found));
-    let chosen = question.rival(found).map(|it| it.id).or(order.aim.entity());
-    path.chosen = chosen.map(entity_of);
-    path
-}
-
-/// The goal of a question that is not about a field or a given path.
-fn searchable(question: &Question) -> Result<&Goal, NavError> {
+/// Fails for a question about a field or a given path.
+fn searchable(question: &Question) -> Result<&Question, NavError> {
     matches!(question.method, Method::Search(_))
-        .then_some(&question.goal)
+        .then_some(question)
         .ok_or(NavError::WrongField)
-}
-
-/// Pulls a path straight, if its question asks for that.
-fn smoothed(path: PathReport, graph: GraphView, question: &Question) -> PathReport {
-    let smoothed = question
-        .smooth
-        .then(|| Smoothed::new(graph.grid(), &path.tiles, question.terms_on(graph.map)));
-    match smoothed {
-        Some(Ok(Smoothed {
-            tiles,
-            corners,
-            cost,
-        })) => PathReport {
-            tiles,
-            corners,
-            cost: cost as f32,
-            ..path
-        },
-        _ => path,
-    }
 }

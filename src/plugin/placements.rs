@@ -2,8 +2,10 @@
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
-use bevy::math::{Affine2, Affine3A, Mat2};
+use bevy::math::{Affine2, Affine3A};
 use bevy::prelude::*;
+
+use crate::world::Projection;
 
 /// In pixels: two positions that differ by no more than this are one.
 pub(super) const SAME_PLACE: f32 = 0.01;
@@ -41,30 +43,32 @@ impl Placements<'_, '_> {
     }
 
     /// Where an entity stands in the world, unless it is gone or disabled, or has no `Transform`.
-    pub fn locate(&self, entity: Entity) -> Option<Vec2> {
+    pub fn locate(&self, entity: Entity) -> Option<Vec3> {
         let (_, is_disabled) = self.transforms.get(entity).ok()?;
         let foot = self.feet.get(entity).map_or(Vec2::ZERO, |foot| foot.offset);
-        (!is_disabled).then(|| self.of(entity).0.transform_point2(foot))
+        (!is_disabled).then(|| self.to_world(entity).transform_point3(foot.extend(0.0)))
     }
 
-    /// From an entity's space to the world as seen along z, and the z of its origin.
-    pub fn of(&self, entity: Entity) -> (Affine2, f32) {
+    /// From an entity's x and y to the flat coordinates of a map's plane, and the height of its origin.
+    pub fn of(&self, entity: Entity, projection: Projection) -> (Affine2, f32) {
+        projection.flatten_plane(self.to_world(entity))
+    }
+
+    /// From an entity's space to the world.
+    pub fn to_world(&self, entity: Entity) -> Affine3A {
         let transforms = self
             .lineage(entity)
             .filter_map(|entity| self.transforms.get(entity).ok());
-        flatten(transforms.fold(Affine3A::IDENTITY, |inner, (outer, _)| {
+        transforms.fold(Affine3A::IDENTITY, |inner, (outer, _)| {
             outer.compute_affine() * inner
-        }))
+        })
     }
 }
 
-/// A transform as seen along z, and the z of its origin.
-pub(super) fn flatten(
-    Affine3A {
-        matrix3,
-        translation,
-    }: Affine3A,
-) -> (Affine2, f32) {
-    let flat = Affine2::from_mat2_translation(Mat2::from_mat3a(matrix3), translation.xy());
-    (flat, translation.z)
+/// The inverse of a transform. A 2D game may well have scaled z to nothing, and that axis is then left as it is.
+pub(super) fn invert(mut transform: Affine3A) -> Affine3A {
+    if transform.z_axis == Vec3A::ZERO {
+        transform.z_axis = transform.x_axis.cross(transform.y_axis).normalize_or_zero();
+    }
+    transform.inverse()
 }

@@ -1,12 +1,15 @@
 //! Movement ranges.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::NavPath;
-use super::navigation::{pos_of, tile_of};
+use super::navigation::{entity_of, pos_of, tile_of};
+use super::{NavPath, NavRoute, RouteLink};
 use crate::agent::PathReport;
-use crate::search::Range;
+use crate::grid::Pos;
+use crate::search::{LinkedRange, Range};
+use crate::world::Terrain;
 
 /// The tiles that can be reached for a budget, from [`Pathfinder::range`](crate::Pathfinder::range).
 ///
@@ -28,12 +31,118 @@ use crate::search::Range;
 #[doc(alias("movement_range", "reachable_tiles"))]
 pub struct NavRange {
     #[entities]
-    pub(super) map: Entity,
-    pub(super) range: Range,
+    map: Entity,
+    range: Range,
+    /// The other maps that it reaches.
+    #[entities]
+    #[reflect(default)]
+    elsewhere: Vec<RangeOnMap>,
+    /// The links that are the last move of a cheapest way, sorted by their landings. Their costs are left at zero.
+    #[entities]
+    #[reflect(default)]
+    links: Vec<RouteLink>,
+}
+
+#[derive(Clone, Debug, PartialEq, Reflect, MapEntities)]
+struct RangeOnMap {
+    #[entities]
+    map: Entity,
+    range: Range,
 }
 
 impl NavRange {
-    /// Each tile on which a move may end, the start included, and its cost.
+    pub(super) fn new(terrain: Terrain, LinkedRange { mut maps, links }: LinkedRange) -> Self {
+        let (map, range) = maps.remove(0);
+        let links = links
+            .into_iter()
+            .filter_map(|[from, to]| terrain.link(from, to));
+        let mut links = Vec::from_iter(links.map(|it| RouteLink::new(&it, 0.0)));
+        links.sort_by_key(|it| pos_of(it.to));
+        let elsewhere = maps
+            .into_iter()
+            .map(|(map, range)| RangeOnMap {
+                map: entity_of(map),
+                range,
+            })
+            .collect();
+        Self {
+            map: entity_of(map),
+            range,
+            elsewhere,
+            links,
+        }
+    }
+
+    fn maps(&self) -> impl Iterator<Item = (Entity, &Range)> {
+        std::iter::once((self.map, &self.range))
+            .chain(self.elsewhere.iter().map(|it| (it.map, &it.range)))
+    }
+
+    /// Its part on one map.
+    pub(super) fn on(&self, map: Entity) -> Option<&Range> {
+        Some(self.maps().find(|it| it.0 == map)?.1)
+    }
+
+    fn link_onto(&self, map: Entity, tile: Pos) -> Option<RouteLink> {
+        let rest = &self.links[self.links.partition_point(|it| pos_of(it.to) < tile)..];
+        rest.iter()
+            .take_while(|it| pos_of(it.to) == tile)
+            .find(|it| it.to_map == map)
+            .copied()
+    }
+
+    /// As [`tiles`](Self::tiles), on every map that it reaches.
+    pub fn places(&self) -> impl Iterator<Item = (Entity, TilePos, f32)> {
+        self.maps().flat_map(|(map, range)| {
+            range
+                .tiles()
+                .map(move |(pos, cost)| (map, tile_of(pos), cost as f32))
+        })
+    }
+
+    /// As [`cost`](Self::cost), for a tile of any map.
+    pub fn cost_on(&self, map: Entity, tile: TilePos) -> Option<f32> {
+        self.on(map)?.cost(pos_of(tile)).map(|cost| cost as f32)
+    }
+
+    /// A cheapest route to a tile of any map, if a move may end on it.
+    pub fn route(&self, mut map: Entity, tile: TilePos) -> Option<NavRoute> {
+        self.cost_on(map, tile)?;
+        let (mut end, mut legs) = (pos_of(tile), Vec::new());
+        loop {
+            let range = self.on(map)?;
+            let tiles = range.path_since(end, |it| self.link_onto(map, it).is_some());
+            let (before, total) = (range.cost_to_pass(tiles[0])?, range.cost_to_pass(end)?);
+            let mut link = self.link_onto(map, tiles[0]);
+            if let Some(link) = &mut link {
+                map = link.from_map;
+                end = pos_of(link.from);
+                link.cost = (before - self.on(map)?.cost_to_pass(end)?) as f32;
+            }
+            legs.push((
+                link,
+                NavPath::new(
+                    PathReport {
+                        tiles,
+                        cost: (total - before) as f32,
+                        ..default()
+                    },
+                    0,
+                ),
+            ));
+            if link.is_none() {
+                break;
+            }
+        }
+        let mut route = NavRoute::new(self.map);
+        for (link, path) in legs.into_iter().rev() {
+            link.into_iter().for_each(|it| route.cross(it));
+            route.walk(path);
+        }
+        Some(route)
+    }
+
+    /// Each tile of the asked map on which a move may end, the start included, and its cost.
     pub fn tiles(&self) -> impl Iterator<Item = (TilePos, f32)> {
         self.range
             .tiles()
@@ -47,14 +156,6 @@ impl NavRange {
 
     /// A cheapest path to a tile, if a move may end on it.
     pub fn path(&self, tile: TilePos) -> Option<NavPath> {
-        let (tiles, cost) = (self.range.path(pos_of(tile))?, self.cost(tile)?);
-        Some(NavPath::new(
-            PathReport {
-                tiles,
-                cost,
-                ..default()
-            },
-            0,
-        ))
+        self.route(self.map, tile).map(NavRoute::into_path)
     }
 }

@@ -9,17 +9,19 @@ use super::agent::Notices;
 use super::destination::Aim;
 use super::map::TileCaches;
 use super::navigation::{Navigation, id_of, pos_of, tile_of};
-use super::placements::Placements;
+use super::placements::{Placements, invert};
 use super::{Destination, NavAgent, NavField, NavFog, NavGraph, NavLink, NavObstacle};
 use crate::grid::Pos;
 use crate::reading::editor::Origin;
-use crate::world::Geometry;
+use crate::world::{Geometry, Projection};
 
 /// How the numbers of a map's tiles, and their world positions, have changed.
 #[derive(Clone, Copy, Debug)]
 struct Shift {
     tiles: IVec2,
+    /// In the flat coordinates of the map's plane.
     world: Vec2,
+    plane: Projection,
 }
 
 impl Shift {
@@ -31,6 +33,7 @@ impl Shift {
         let mut shift = Self {
             tiles: old.at - new.at,
             world: Vec2::ZERO,
+            plane: after.projection,
         };
         shift.world = after.world(shift.of(Pos::default())) - before.world(Pos::default());
         // An anchor can move the tiles of a map that grows, even if it does not renumber them.
@@ -57,6 +60,9 @@ impl Shift {
         }
         if let Aim::Point(point) = &mut shifted.aim {
             *point = (Vec2::from(*point) + self.world).into();
+        }
+        if let Aim::Point3(point) = &mut shifted.aim {
+            *point = (Vec3::from(*point) + self.plane.raise(self.world, 0.0)).into();
         }
         (shifted.rally, shifted.group) = (None, None);
         for next in shifted
@@ -135,13 +141,12 @@ pub(super) fn follow_origins(
             } else if !obstacle.is_some_and(|it| (*it).map() == map && is_old(it.last_changed())) {
                 continue;
             }
-            let to_local =
-                (parents.get(entity)).map(|child_of| places.p0().of(child_of.parent()).0.inverse());
+            let to_local = (parents.get(entity))
+                .map(|child_of| invert(places.p0().to_world(child_of.parent())));
             if let Ok(mut transform) = places.p1().get_mut(entity) {
                 transform.translation += to_local
                     .unwrap_or_default()
-                    .transform_vector2(shift.world)
-                    .extend(0.0);
+                    .transform_vector3(shift.plane.raise(shift.world, 0.0));
             }
         }
     }

@@ -4,7 +4,8 @@ use bevy::math::FloatOrd;
 use bevy::prelude::*;
 
 use super::map::{EditorObject, ObstacleMiddle, TileCaches};
-use super::placements::{Foot, Placements, SAME_PLACE};
+use super::navigation::{Navigation, id_of};
+use super::placements::{Foot, Placements, SAME_PLACE, invert};
 use super::{NavAgent, NavObstacle};
 
 /// Where an object's `Transform` and its foot are in the world.
@@ -21,7 +22,7 @@ pub(super) fn start_on_feet(
     new: Query<Entity, Added<NavAgent>>,
     agents: Query<(&NavAgent, Option<&ChildOf>)>,
     feet: Query<(Entity, &Foot)>,
-    caches: Res<TileCaches>,
+    (caches, navigation): (Res<TileCaches>, Res<Navigation>),
     mut places: ParamSet<(Placements, Query<&mut Transform>)>,
     mut waiting: Local<Vec<Entity>>,
 ) {
@@ -34,9 +35,11 @@ pub(super) fn start_on_feet(
     if due.is_empty() || feet.is_empty() {
         return;
     }
-    let placements = places.p0();
+    let (placements, plane_of) = (places.p0(), |map| {
+        navigation.runtime.world.projection(id_of(map))
+    });
     let mut starts = Vec::from_iter(feet.iter().map(|(object, foot)| {
-        let (placement, _) = placements.of(object);
+        let (placement, _) = placements.of(object, plane_of(foot.map));
         Start {
             object,
             map: foot.map,
@@ -47,7 +50,8 @@ pub(super) fn start_on_feet(
     starts.sort_by(|a, b| a.origin.x.total_cmp(&b.origin.x));
     let moves = Vec::from_iter(due.into_iter().filter_map(|entity| {
         let (agent, child_of) = agents.get(entity).ok()?;
-        let at = placements.of(entity).0.translation;
+        let plane = plane_of(agent.0);
+        let at = placements.of(entity, plane).0.translation;
         let first = starts.partition_point(|it| it.origin.x < at.x - SAME_PLACE);
         let start = (starts[first..].iter())
             .take_while(|it| it.origin.x <= at.x + SAME_PLACE)
@@ -55,13 +59,25 @@ pub(super) fn start_on_feet(
             .filter(|it| placements.lineage(it.map).any(|map| map == agent.0))
             .min_by_key(|it| (it.object != entity, FloatOrd(it.foot.distance(at))))
             .filter(|it| it.foot != it.origin)?;
-        let to_world = child_of.map(|child_of| placements.of(child_of.parent()).0);
-        let to_local = to_world.unwrap_or_default().inverse();
-        Some((entity, to_local.transform_point2(start.foot)))
+        let parent = child_of
+            .map(|it| placements.to_world(it.parent()))
+            .unwrap_or_default();
+        let height = placements.of(entity, plane).1;
+        Some((
+            entity,
+            (
+                invert(parent).transform_point3(plane.raise(start.foot, height)),
+                plane.is_xy(),
+            ),
+        ))
     }));
-    for (entity, foot) in moves {
+    for (entity, (foot, is_2d)) in moves {
         if let Ok(mut transform) = places.p1().get_mut(entity) {
-            transform.translation = foot.extend(transform.translation.z);
+            transform.translation = if is_2d {
+                foot.with_z(transform.translation.z)
+            } else {
+                foot
+            };
         }
     }
 }

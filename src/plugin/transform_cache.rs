@@ -45,7 +45,7 @@ pub(super) struct CachedPositions<'w, 's> {
 
 impl CachedPositions<'_, '_> {
     /// An entity's world position at the end of the last frame, or when it was spawned if that is later.
-    pub fn locate(&self, entity: Entity) -> Option<Vec2> {
+    pub fn locate(&self, entity: Entity) -> Option<Vec3> {
         self.globals
             .get(entity)
             .ok()
@@ -56,10 +56,10 @@ impl CachedPositions<'_, '_> {
             if let Some(transform) = self.cache.0.as_ref()?.get(&entity) {
                 point = transform.transform_point(point);
             } else if let Ok((global, _)) = self.globals.get(entity) {
-                return Some(global.transform_point(point).xy());
+                return Some(global.transform_point(point));
             }
         }
-        Some(point.xy())
+        Some(point)
     }
 }
 

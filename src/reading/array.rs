@@ -26,6 +26,7 @@ pub(crate) struct Placed {
     pub walls: Compass,
     pub opaque: Option<bool>,
     pub penalty: Option<f32>,
+    pub height: Option<f32>,
     pub exits: Vec<Exit>,
     /// How its collision shapes are turned.
     pub flip: Flip,
@@ -109,6 +110,7 @@ impl Cell {
         if !tile.exits.is_empty()
             || tile.opaque.is_some()
             || tile.penalty.is_some()
+            || tile.height.is_some()
             || tile.edited.is_some()
         {
             return None;

@@ -1,6 +1,7 @@
 //! What a tile makes of the place that it lies on.
 
 use crate::grid::TileCost;
+use crate::world::Opening;
 
 /// What one tile says about its place. Where tiles are stacked the greatest counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +37,8 @@ pub(super) struct Claim {
     /// `None` if it blocks sight just if it blocks walking.
     pub is_opaque: Option<bool>,
     pub penalty: Option<TileCost>,
+    pub opening: Option<Opening>,
+    pub height: Option<f32>,
 }
 
 impl From<Terrain> for Claim {
@@ -60,6 +63,8 @@ pub(super) struct Stack {
     has_dark_wall: bool,
     /// The highest.
     pub penalty: Option<TileCost>,
+    pub opening: Option<Opening>,
+    pub height: Option<f32>,
 }
 
 impl Stack {
@@ -75,6 +80,8 @@ impl Stack {
         self.has_opaque |= claim.is_opaque == Some(true);
         self.has_dark_wall |= claim.terrain.is_wall() && claim.is_opaque.is_none();
         self.penalty = self.penalty.max(claim.penalty);
+        self.height = self.height.into_iter().chain(claim.height).reduce(f32::max);
+        self.opening = self.opening.max(claim.opening);
     }
 
     /// Whether anything on the place blocks sight.

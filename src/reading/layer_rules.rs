@@ -6,6 +6,7 @@ use super::claim::{Claim, Terrain};
 use super::editor::{Conventions, LayerInfo, Mark, Piece, Stated};
 use super::rules::{ANY_NUMBER, Effect, Rule, Rules};
 use crate::grid::{CostError, TileCost};
+use crate::world::Opening;
 
 /// A rule that can take in something on the layer.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +54,8 @@ pub(super) struct LayerRules {
     general: Vec<TerrainRule>,
     profiles: Vec<Vec<TerrainRule>>,
     opacity: Vec<LayerRule<bool>>,
+    openings: Vec<LayerRule<Opening>>,
+    heights: Vec<LayerRule<f32>>,
     /// For each profile: its own, and then the map's.
     penalties: Vec<Vec<LayerRule<TileCost>>>,
     /// Which of the required layers this is.
@@ -75,8 +78,14 @@ impl LayerRules {
     ) -> Result<Option<Self>, CostError> {
         let general = layer_rules(&map.general, names, editor, terrain_of)?;
         let own_rules = || map.profiles.iter().map(|profile| &profile.rules);
-        let profiles = own_rules().map(|rules| layer_rules(rules, names, editor, terrain_of));
-        let profiles = profiles.collect::<Result<_, _>>()?;
+        let mut profiles = Vec::new();
+        for profile in &map.profiles {
+            let mut rules = layer_rules(&profile.rules, names, editor, terrain_of)?;
+            if profile.spec.flying {
+                rules.extend(layer_rules(&map.general, names, editor, airspace_of)?);
+            }
+            profiles.push(rules);
+        }
         let penalties = own_rules()
             .map(|rules| layer_rules(map.general.iter().chain(rules), names, editor, penalty_of));
         let penalties = penalties.collect::<Result<_, _>>()?;
@@ -114,6 +123,8 @@ impl LayerRules {
             general,
             profiles,
             opacity,
+            heights: layer_rules(&map.general, names, editor, height_of)?,
+            openings: layer_rules(&map.general, names, editor, opening_of)?,
             penalties,
             satisfies: satisfies.map(|(index, _)| index).collect(),
             conventions,
@@ -159,6 +170,8 @@ impl LayerRules {
             is_opaque: LayerRule::first(&self.opacity, piece, is_terrain).filter(|_| counts),
             penalty: LayerRule::first(&self.penalties[profile], piece, is_terrain)
                 .filter(|_| counts),
+            height: LayerRule::first(&self.heights, piece, is_terrain).filter(|_| counts),
+            opening: LayerRule::first(&self.openings, piece, is_terrain).filter(|_| counts),
         }
     }
 
@@ -180,7 +193,7 @@ impl LayerRules {
             level: self.level,
             bridges: false,
             is_opaque: own.is_opaque.filter(|_| terrain != Terrain::Absent),
-            penalty: None,
+            ..Claim::default()
         }
     }
 
@@ -257,11 +270,30 @@ type Says<T> = Result<Option<T>, CostError>;
 fn terrain_of(effect: Effect) -> Says<Terrain> {
     Ok(match effect {
         Effect::Ignore => Some(Terrain::Absent),
-        Effect::Block => Some(Terrain::Blocked),
+        Effect::Block | Effect::Opening(Opening::Air) => Some(Terrain::Blocked),
         Effect::Cost(cost) => Some(Terrain::Cost(TileCost::new(cost)?)),
         Effect::Bridge(cost) => Some(Terrain::Bridge(TileCost::new(cost)?)),
-        Effect::Opaque(_) | Effect::Penalty(_) => None,
+        Effect::Opaque(_) | Effect::Penalty(_) | Effect::Opening(_) | Effect::Height(_) => None,
     })
+}
+
+/// What open air is to a profile that flies.
+fn airspace_of(effect: Effect) -> Says<Terrain> {
+    Ok((effect == Effect::Opening(Opening::Air)).then_some(Terrain::Ground))
+}
+
+fn height_of(effect: Effect) -> Says<f32> {
+    match effect {
+        Effect::Height(height) => Ok(Some(height)),
+        _ => Ok(None),
+    }
+}
+
+fn opening_of(effect: Effect) -> Says<Opening> {
+    match effect {
+        Effect::Opening(kind) => Ok(Some(kind)),
+        _ => Ok(None),
+    }
 }
 
 fn penalty_of(effect: Effect) -> Says<TileCost> {
@@ -274,6 +306,7 @@ fn penalty_of(effect: Effect) -> Says<TileCost> {
 fn opacity_of(effect: Effect) -> Says<bool> {
     match effect {
         Effect::Opaque(is_opaque) => Ok(Some(is_opaque)),
+        Effect::Opening(Opening::Air) => Ok(Some(false)),
         _ => Ok(None),
     }
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use glam::Vec2;
 
 use crate::grid::{Diagonals, Wrap};
-use crate::world::ProfileSpec;
+use crate::world::{Opening, ProfileSpec};
 
 pub(crate) const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
 
@@ -18,12 +18,20 @@ pub(crate) enum Effect {
     Bridge(f32),
     Opaque(bool),
     Penalty(f32),
+    Opening(Opening),
+    Height(f32),
 }
 
 impl Effect {
     /// Whether it says where an agent can walk.
     pub fn is_terrain(self) -> bool {
-        !matches!(self, Self::Opaque(_) | Self::Penalty(_))
+        !matches!(
+            self,
+            Self::Opaque(_)
+                | Self::Penalty(_)
+                | Self::Height(_)
+                | Self::Opening(Opening::Stairs | Opening::Ramp)
+        )
     }
 
     /// Whether it makes or opens walls. Such a rule replaces an editor's marks on a layer that it names.

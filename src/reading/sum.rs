@@ -8,7 +8,7 @@ use super::claim::{Claim, Stack, Terrain};
 use super::editor::Cover;
 use super::stamps::Stamp;
 use crate::grid::{CostError, Dirs, Occluder, Pos, TileCost, Toll};
-use crate::world::{Ground, Tile, Tolls};
+use crate::world::{Ground, Opening, Tile, Tolls};
 
 /// What is on one place.
 pub(super) struct Reading {
@@ -73,8 +73,14 @@ impl Sum {
             let claim = Claim {
                 is_opaque: tile.opaque.or(ruled.is_opaque),
                 penalty: penalty.or(ruled.penalty),
+                opening: ruled.opening,
+                height: tile.height.or(ruled.height),
                 ..overridden.map_or(ruled, Into::into)
             };
+            if claim.height.is_some_and(|it| !it.is_finite()) {
+                self.problem =
+                    Some("lies at zero, because its height is not a finite number".into());
+            }
             if profile == 0 && claim.is_opaque != Some(false) {
                 self.opaque_walls = self.opaque_walls | walls;
             }
@@ -146,6 +152,14 @@ impl Sum {
             profiles: SmallVec::new(),
             walls: self.thin_walls,
             tolls: self.tolls.clone(),
+            height: self.stacks[0]
+                .height
+                .filter(|it| it.is_finite())
+                .unwrap_or(0.0),
+            // Air that has been bridged is a floor like any other.
+            opening: self.stacks[0]
+                .opening
+                .filter(|&it| it != Opening::Air || self.stacks[0].terrain().is_wall()),
         };
         let mut has_wall = !self.thin_walls.is_empty();
         for mut stack in self.stacks.iter().copied() {

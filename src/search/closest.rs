@@ -11,7 +11,7 @@ use super::goal_set::End;
 use super::rings::{Rings, SparseRings};
 use super::state::SearchState;
 use super::{Algorithm, Goal, Navigator, Near, NoPath, Watch};
-use crate::grid::{Footprint, Grid};
+use crate::grid::{Cost, Footprint, Grid, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum ClosestPhase {
@@ -26,7 +26,7 @@ enum ClosestPhase {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum AnyRings {
+enum AnyRings {
     Dense(Rings),
     Sparse(SparseRings),
 }
@@ -49,8 +49,59 @@ impl AnyRings {
     }
 }
 
+/// The search that tries the rings: one on the targets' map, or one over linked maps.
+pub(super) trait RingSearch {
+    /// Begins a search for those cells of a ring that the regions and the terms allow. Returns false if there are none.
+    fn aim_at(&mut self, ring: &[End]) -> bool;
+    /// Begins a search for all that can be reached.
+    fn flood(&mut self);
+    /// Goes on, taking the work from `budget`. Returns how the slice ended, and how many tiles it visited.
+    fn run(&mut self, budget: &mut u64) -> (Progress, u64);
+    /// The cost of a cell that the flood has reached, if a path may end on it.
+    fn cost_of(&self, node: Node) -> Option<Cost>;
+}
+
+/// The search on one map.
+pub(super) struct OnOneMap<'a, W> {
+    pub map: &'a Navigator,
+    pub state: &'a mut SearchState,
+    pub may_use_index: bool,
+    pub watch: &'a mut W,
+}
+
+impl<W: Watch> RingSearch for OnOneMap<'_, W> {
+    fn aim_at(&mut self, ring: &[End]) -> bool {
+        if !self
+            .state
+            .set_goals(self.map, ring.iter().map(|&(node, _)| node))
+        {
+            return false;
+        }
+        if self.may_use_index {
+            self.state.init_accelerated(self.map, Algorithm::Auto);
+        } else {
+            self.state.init(self.map, Algorithm::Auto);
+        }
+        true
+    }
+
+    fn flood(&mut self) {
+        self.state.goals.reset(self.map.grid().shape(), []);
+        self.state.init(self.map, Algorithm::Dijkstra);
+    }
+
+    fn run(&mut self, budget: &mut u64) -> (Progress, u64) {
+        self.state.run(self.map, budget, self.watch)
+    }
+
+    fn cost_of(&self, node: Node) -> Option<Cost> {
+        let may_stop = self.map.grid().cell(node).is_open() && self.state.filter.may_stop(node);
+        may_stop.then(|| self.state.distances.get(node))?
+    }
+}
+
 #[derive(Clone, Debug)]
-pub(crate) struct ClosestSearch {
+pub(super) struct ClosestSearch {
     /// Why the goal itself was not reached.
     pub reason: NoPath,
     pub visited: u64,
@@ -93,11 +144,6 @@ impl ClosestSearch {
         }
     }
 
-    /// The rings, for a search that is run some other way.
-    pub fn into_rings(self) -> AnyRings {
-        self.rings
-    }
-
     /// Whether a search is under way in the state that it is lent.
     pub fn is_searching(&self) -> bool {
         matches!(self.phase, ClosestPhase::Searching | ClosestPhase::Flooding)
@@ -105,42 +151,28 @@ impl ClosestSearch {
 
     /// Continues the search, and returns the closest end. Returns `None` if the budget runs out
     /// first, and `Some(None)` if there is no tile to stop on.
-    pub(super) fn run(
+    pub fn run(
         &mut self,
-        map: &Navigator,
-        state: &mut SearchState,
-        may_use_index: bool,
+        grid: &Grid,
+        search: &mut impl RingSearch,
         budget: &mut u64,
-        watch: &mut impl Watch,
     ) -> Option<Option<End>> {
-        let grid = map.grid();
         while *budget > 0 {
             let ring = self.rings.ring();
             match self.phase {
-                ClosestPhase::GrowingRings
-                    if state.set_goals(map, ring.iter().map(|&(node, _)| node)) =>
-                {
-                    match may_use_index {
-                        true => state.init_accelerated(map, Algorithm::Auto),
-                        false => state.init(map, Algorithm::Auto),
-                    }
+                ClosestPhase::GrowingRings if search.aim_at(ring) => {
                     self.phase = ClosestPhase::Searching;
                     continue;
                 }
                 ClosestPhase::GrowingRings => {}
                 ClosestPhase::MatchingFlood => {
-                    let can_stop = |&&(node, _): &&End| {
-                        grid.cell(node).is_open() && state.filter.may_stop(node)
-                    };
-                    let with_cost =
-                        |&(node, target): &End| Some((state.distances.get(node)?, (node, target)));
-                    if let Some((_, end)) = ring.iter().filter(can_stop).filter_map(with_cost).min()
-                    {
+                    let with_cost = |&end: &End| Some((search.cost_of(end.0)?, end));
+                    if let Some((_, end)) = ring.iter().filter_map(with_cost).min() {
                         return Some(Some(end));
                     }
                 }
                 ClosestPhase::Searching | ClosestPhase::Flooding => {
-                    let (progress, visited) = state.run(map, budget, watch);
+                    let (progress, visited) = search.run(budget);
                     self.visited += visited;
                     match progress {
                         Progress::Paused => {}
@@ -151,8 +183,7 @@ impl ClosestSearch {
                             self.phase = ClosestPhase::MatchingFlood
                         }
                         Progress::Exhausted => {
-                            state.goals.reset(grid.shape(), []);
-                            state.init(map, Algorithm::Dijkstra);
+                            search.flood();
                             self.phase = ClosestPhase::Flooding;
                         }
                     }

@@ -143,10 +143,15 @@ impl Filter {
 
     /// As [`Grid::grain`], with the extra costs counted.
     pub fn grain(&self, grid: &Grid) -> u32 {
-        grid.grain(match self.has_terms() {
-            true => (self.extra_costs.values()).fold(0, |bits, extra| bits | extra),
-            false => 0,
-        })
+        grid.grain(self.extra_bits())
+    }
+
+    /// The bitwise or of the extra costs.
+    pub fn extra_bits(&self) -> Cost {
+        if !self.has_terms() {
+            return 0;
+        }
+        (self.extra_costs.values()).fold(0, |bits, extra| bits | extra)
     }
 
     #[inline]

@@ -204,7 +204,7 @@ impl RadixHeap {
     }
 
     #[inline]
-    pub fn pop_any(&mut self) -> Option<Node> {
+    fn pop_any(&mut self) -> Option<Node> {
         Frontier::pop(&mut self.early).or_else(|| self.pop())
     }
 }

@@ -66,10 +66,21 @@ impl GoalBounds {
         groups: &mut Vec<Self>,
         grid: &Grid,
         goals: &[Node],
+        span_of: impl FnMut(&[Node]) -> Span,
+    ) {
+        Self::group_into(groups, (grid, goals), MAX_GROUPS, span_of);
+    }
+
+    /// As [`group_by`](Self::group_by), into `most` groups at most.
+    #[inline(always)]
+    pub fn group_into(
+        groups: &mut Vec<Self>,
+        (grid, goals): (&Grid, &[Node]),
+        most: usize,
         mut span_of: impl FnMut(&[Node]) -> Span,
     ) {
         groups.clear();
-        for members in goals.chunks(goals.len().div_ceil(MAX_GROUPS).max(1)) {
+        for members in goals.chunks(goals.len().div_ceil(most).max(1)) {
             let mut bounds = Self {
                 low: [i32::MAX; 3],
                 high: [i32::MIN; 3],

@@ -15,7 +15,7 @@ mod marks;
 mod query;
 
 pub(super) use audition::Audition;
-pub(super) use blocks::BlockSearch;
+pub(super) use blocks::{BlockSearch, Estimate, MAX_GOAL_BLOCKS, WORK_TO_BOUND};
 pub(super) use long_moves::LongMoveSearch;
 pub(super) use query::{IndexedMap, IndexedQuery, Scratch};
 

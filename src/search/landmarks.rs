@@ -14,6 +14,9 @@
 //! price. Then the difference between any two tiles is a lower bound, whether or not the values are
 //! true distances. Walls and dearer tiles keep a lane valid. Openings and cheaper tiles invalidate
 //! it until it has been repaired, and meanwhile searches do without it.
+//!
+//! Each map has landmarks of its own, and maps that links join have one more set for all of them together. Their
+//! distances run over the links, so they bound routes between maps with no geometry.
 
 mod bounds;
 mod measuring;
@@ -22,14 +25,18 @@ mod table;
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 pub(super) use bounds::{Bounds, Span};
-use measuring::{Measuring, Outcome};
+use measuring::{Cursor, Measuring, Outcome};
 pub(super) use table::Coverage;
 use table::{LANES, Table};
 
+use super::atlas::{Atlas, LONE_MAP, Regional};
 use super::instalments::Instalments;
-use super::sweep::{Sweep, symmetric_edges};
-use crate::grid::{CellChanges, Dirs, Grid, Node, Regions};
+use super::linked_sweep::LinkedSweep;
+use super::sweep::{potential, symmetric_edges};
+use crate::grid::{CellChanges, Cost, Dirs, Grid, Id, IdMap, Node, Vertex};
 
 /// One lane is rebuilt each time one tile in this many has been edited, since edits leave the
 /// bounds ever weaker.
@@ -51,14 +58,15 @@ const COARSENING: u32 = 4;
 
 #[derive(Clone, Debug, Default)]
 struct Lane {
-    landmarks: Vec<Node>,
+    landmarks: Vec<Vertex>,
     /// The blocks in which it may be invalid, and that no repair has taken up.
-    eased: BTreeSet<u32>,
+    eased: BTreeSet<Cursor>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Landmarks {
-    table: Table,
+    /// One for each map, and never none. All have the same coverage, lanes and shift.
+    tables: IdMap<Table>,
     lanes: [Lane; LANES],
     /// A bit for each lane that has been filled.
     built: u32,
@@ -69,33 +77,56 @@ pub(crate) struct Landmarks {
     build: Option<Box<Measuring>>,
     /// Repairs need not wait for a lane to be built.
     repair: Option<Box<Measuring>>,
-    spare_sweep: Sweep,
+    spare_sweep: LinkedSweep,
     work: Instalments,
     /// How many edits no refresh has yet made up for.
     edits: usize,
+    noted_cells: usize,
     /// The lane that the next refresh rebuilds.
     oldest: usize,
 }
 
 impl Landmarks {
     pub(super) fn new(grid: &Grid, coverage: Coverage, memory_cap: usize) -> Self {
+        Self::with_tables(IdMap::from_iter([(
+            LONE_MAP,
+            Table::new(grid, coverage, memory_cap),
+        )]))
+    }
+
+    /// For routes over several maps, each with the memory that its part may take. `None` if there is no map.
+    pub fn linked<'a>(maps: impl Iterator<Item = (Id, &'a Grid, usize)>) -> Option<Self> {
+        let mut tables = IdMap::from_iter(
+            maps.map(|(map, grid, cap)| (map, Table::new(grid, Coverage::Rims, cap))),
+        );
+        let lanes = tables.values().map(|it| it.lanes).min()?;
+        let shift = tables.values().map(|it| it.shift).min()?;
+        for table in tables.values_mut() {
+            table.lanes = lanes;
+            table.shift = shift;
+        }
+        Some(Self::with_tables(tables))
+    }
+
+    fn with_tables(tables: IdMap<Table>) -> Self {
         Self {
-            table: Table::new(grid, coverage, memory_cap),
+            tables,
             lanes: Default::default(),
             built: 0,
             ready: 0,
             retired: 0,
             build: None,
             repair: None,
-            spare_sweep: Sweep::default(),
+            spare_sweep: LinkedSweep::default(),
             work: Instalments::default(),
             edits: 0,
+            noted_cells: 0,
             oldest: 0,
         }
     }
 
     pub(super) fn coverage(&self) -> Coverage {
-        self.table.coverage
+        self.tables[0].coverage
     }
 
     /// A bit for each lane that is valid.
@@ -106,28 +137,54 @@ impl Landmarks {
 
     /// Whether it has every lane that fits in its memory, and all are valid.
     pub fn is_complete(&self) -> bool {
-        self.ready.count_ones() as usize == self.table.lanes
+        self.ready.count_ones() as usize == self.tables[0].lanes
     }
 
     /// The bounds that some ready lanes give.
     #[inline]
     pub(super) fn bounds<'a>(&'a self, grid: &'a Grid, lanes: u32) -> Bounds<'a> {
-        let table = &self.table;
+        let table = &self.tables[0];
         Bounds { table, grid, lanes }
+    }
+
+    /// The bounds that all ready lanes give on one of several maps. `None` if no lane is ready.
+    #[inline]
+    pub(super) fn bounds_on<'a>(&'a self, map: Id, grid: &'a Grid) -> Option<Bounds<'a>> {
+        let table = self.tables.get(&map)?;
+        (self.ready != 0).then_some(Bounds {
+            table,
+            grid,
+            lanes: self.ready,
+        })
+    }
+
+    /// The least that a route between two open cells of one region can cost.
+    pub fn lower_bound(&self, atlas: &impl Atlas, ends: [Vertex; 2]) -> Cost {
+        let read = |at: Vertex| {
+            let grid = atlas.grid(at.map)?;
+            Some((
+                self.bounds_on(at.map, grid)?.span(at.node),
+                potential(grid.cell(at.node)),
+            ))
+        };
+        let [Some((from, first)), Some((to, last))] = ends.map(read) else {
+            return 0;
+        };
+        ((Cost::from(from.gap(&to)) << self.shift()) + last).saturating_sub(first)
     }
 
     /// How many low bits are dropped from its values.
     pub fn shift(&self) -> u32 {
-        self.table.shift
+        self.tables[0].shift
     }
 
     /// The memory that it will take once it is built.
     pub fn memory_needed(&self) -> usize {
-        self.table.memory_needed()
+        self.tables.values().map(Table::memory_needed).sum()
     }
 
     pub fn memory(&self) -> usize {
-        self.table.memory()
+        self.tables.values().map(Table::memory).sum()
     }
 
     /// Returns the lanes that have been given up since the last call.
@@ -137,7 +194,7 @@ impl Landmarks {
 
     /// Takes on the pages that the map has now, before it [absorbs](Self::absorb) their `changes`.
     pub fn reshape(&mut self, grid: &Grid, changes: &CellChanges) {
-        self.table.grow(grid);
+        self.tables[0].grow(grid);
         self.edits += changes.len() / LOADS_PER_EDIT;
     }
 
@@ -149,10 +206,9 @@ impl Landmarks {
             return;
         }
         for change in changes {
-            self.table.check_portal(grid, change.node);
             if change.opened() {
                 // Its values date from before it was blocked, and would drag others down.
-                self.table.clear(grid, change.node);
+                self.tables[0].clear(grid, change.node);
             }
         }
         let eased = changes.iter().filter(|it| it.eased() && it.after.is_open());
@@ -169,24 +225,57 @@ impl Landmarks {
             .iter()
             .filter(|change| change.before.is_linked() != change.after.is_linked());
         let around = linked.flat_map(|change| grid.adjacent(change.node));
-        let blocks = BTreeSet::from_iter(
+        self.spoil(
+            spoilt,
             changed
                 .chain(around)
-                .map(|node| grid.block_cell(node).block),
+                .map(|node| (0, grid.block_cell(node).block)),
         );
-        for lane in (0..LANES).filter(|lane| spoilt & 1 << lane != 0) {
+    }
+
+    /// For the landmarks of several maps: takes note that a cell, or a step or a link onto it, has changed. `is_eased` must
+    /// be true if that has become cheaper, or if a link may end on the cell.
+    pub fn note(&mut self, grid: &Grid, at: Vertex, is_eased: bool) {
+        /// An edit changes about this many cells.
+        const CELLS_PER_EDIT: usize = 4;
+
+        let Some((nth, _, table)) = self.tables.get_full_mut(&at.map) else {
+            return;
+        };
+        self.noted_cells += 1;
+        self.edits += usize::from(self.noted_cells.is_multiple_of(CELLS_PER_EDIT));
+        table.grow(grid);
+        let in_use = self.built | self.build.as_ref().map_or(0, |it| 1 << it.lane);
+        if in_use == 0 {
+            return;
+        }
+        if !grid.cell(at.node).is_open() {
+            // Its values would drag others down if it opened again.
+            table.clear(grid, at.node);
+        }
+        if is_eased {
+            let around = grid.cell(at.node).is_open().then(|| grid.adjacent(at.node));
+            let cells = around.into_iter().flatten().chain([at.node]);
+            self.spoil(in_use, cells.map(|node| (nth, grid.block_cell(node).block)));
+        }
+    }
+
+    /// Sets some lanes aside until they have been repaired from these blocks.
+    fn spoil(&mut self, lanes: u32, blocks: impl Iterator<Item = Cursor>) {
+        let blocks = BTreeSet::from_iter(blocks);
+        for lane in (0..LANES).filter(|lane| lanes & 1 << lane != 0) {
             self.lanes[lane].eased.extend(&blocks);
         }
-        self.ready &= !spoilt;
+        self.ready &= !lanes;
     }
 
     /// Lowers a cell's distances to what its neighbours offer. Returns the lanes in which it may then
     /// lower a neighbour's, which for most edits are few.
     fn mend(&mut self, grid: &Grid, node: Node) -> u32 {
-        if self.table.coverage == Coverage::Rims {
+        if self.tables[0].coverage == Coverage::Rims {
             return u32::MAX;
         }
-        let (table, mut spoilt) = (&mut self.table, 0);
+        let (table, mut spoilt) = (&mut self.tables[0], 0);
         let (mut own, shift) = (*table.row(node as usize), table.shift);
         let units = |cost: u64| (cost >> shift).min(u32::MAX.into()) as u32;
         symmetric_edges(grid, node, Dirs::NONE, |next, cost| {
@@ -205,24 +294,24 @@ impl Landmarks {
     }
 
     /// Does up to `budget` units of outstanding work, and returns how many it did.
-    pub fn maintain(&mut self, grid: &Grid, regions: &Regions, budget: u64, is_quiet: bool) -> u64 {
+    pub fn maintain(&mut self, atlas: &impl Regional, budget: u64, is_quiet: bool) -> u64 {
         while self.work.left_of(budget) > 0 {
             if self.repair.is_none() && self.built != self.ready {
-                self.begin_repair(grid, regions);
+                self.begin_repair(atlas);
             }
-            if self.repair.is_none() && self.build.is_none() && !self.begin_build(grid, is_quiet) {
+            if self.repair.is_none() && self.build.is_none() && !self.begin_build(atlas, is_quiet) {
                 if self.spare_sweep.most_sheets() > MAX_SPARE_SHEETS {
-                    self.spare_sweep = Sweep::default();
+                    self.spare_sweep = LinkedSweep::default();
                 }
                 break;
             }
-            self.measure(grid, regions, budget);
+            self.measure(atlas, budget);
         }
         self.work.pay(budget)
     }
 
     /// Goes on with the repair under way, or else with the build.
-    fn measure(&mut self, grid: &Grid, regions: &Regions, budget: u64) {
+    fn measure(&mut self, atlas: &impl Regional, budget: u64) {
         let job = if self.repair.is_some() {
             &mut self.repair
         } else {
@@ -232,11 +321,13 @@ impl Landmarks {
         let mut outcome = Outcome::Unfinished;
         while outcome == Outcome::Unfinished && self.work.left_of(budget) > 0 {
             let work;
-            (work, outcome) = measuring.step(grid, regions, &mut self.table, self.built);
+            (work, outcome) = measuring.step(atlas, &mut self.tables, self.built);
             self.work.add(work);
         }
         if outcome == Outcome::Overflowed {
-            self.table.shift += COARSENING;
+            self.tables
+                .values_mut()
+                .for_each(|it| it.shift += COARSENING);
             (0..LANES).for_each(|lane| self.retire(lane));
         } else if let Some(done) = job.take_if(|_| outcome == Outcome::Finished) {
             let (lane, bit) = (&mut self.lanes[done.lane], 1 << done.lane);
@@ -251,32 +342,28 @@ impl Landmarks {
 
     /// Takes up the first invalid lane. If regions with landmarks of their own have been joined, the
     /// lane is built anew: a repair would measure each part of the map from the nearer landmark.
-    fn begin_repair(&mut self, grid: &Grid, regions: &Regions) {
+    fn begin_repair(&mut self, atlas: &impl Regional) {
         let lane = (self.built & !self.ready).trailing_zeros() as usize;
-        let mut seen = BTreeSet::new();
+        let mut seen = FxHashSet::default();
         let mut own_regions = self.lanes[lane]
             .landmarks
             .iter()
-            .filter_map(|&it| regions.of(it));
+            .filter_map(|&it| atlas.region(it));
         if self.lanes[lane].landmarks.len() > 1 && !own_regions.all(|region| seen.insert(region)) {
             return self.retire(lane);
         }
         let blocks = Some(std::mem::take(&mut self.lanes[lane].eased));
         let sweep = std::mem::take(&mut self.spare_sweep);
-        self.repair = Some(Box::new(Measuring::new(
-            grid,
-            &self.table,
-            lane,
-            blocks,
-            sweep,
-        )));
+        self.repair = Some(Box::new(Measuring::new(self.shift(), lane, blocks, sweep)));
     }
 
     /// Begins on a missing lane, or on the oldest if a refresh is due. Returns false if there is neither.
-    fn begin_build(&mut self, grid: &Grid, is_quiet: bool) -> bool {
-        let lanes = self.table.lanes;
+    fn begin_build(&mut self, atlas: &impl Atlas, is_quiet: bool) -> bool {
+        let lanes = self.tables[0].lanes;
         let patience = if is_quiet { 1 } else { PATIENCE };
-        let edits_per_refresh = (grid.shape().len() / TILES_PER_REFRESH).max(8) * patience;
+        let grids = self.tables.keys().filter_map(|&map| atlas.grid(map));
+        let edits_per_refresh =
+            (grids.map(|it| it.shape().len()).sum::<usize>() / TILES_PER_REFRESH).max(8) * patience;
         let mut lane = self.built.trailing_ones() as usize;
         if lane >= lanes {
             if lanes == 0 || self.edits < edits_per_refresh {
@@ -289,15 +376,9 @@ impl Landmarks {
         // One round of refreshes makes up for any number of edits.
         let owed = self.edits.min(lanes * edits_per_refresh);
         self.edits = owed.saturating_sub(edits_per_refresh);
-        self.table.allocate();
+        self.tables.values_mut().for_each(Table::allocate);
         let sweep = std::mem::take(&mut self.spare_sweep);
-        self.build = Some(Box::new(Measuring::new(
-            grid,
-            &self.table,
-            lane,
-            None,
-            sweep,
-        )));
+        self.build = Some(Box::new(Measuring::new(self.shift(), lane, None, sweep)));
         true
     }
 

@@ -2,6 +2,7 @@
 
 use glam::IVec2;
 
+use super::atlas::LoneMap;
 use super::index::{Audition, Census, Index, IndexedMap, is_unlimited};
 use super::landmarks::{Bounds, Coverage, Landmarks};
 use crate::grid::{
@@ -129,6 +130,14 @@ impl Navigator {
         changes
     }
 
+    /// As [`Grid::set_cheap_landing`].
+    pub(crate) fn set_cheap_landing(&mut self, node: Node, is_one: bool) {
+        if self.grid.is_cheap_landing(node) != is_one {
+            let changes = self.grid.set_cheap_landing(node, is_one);
+            self.absorb(&changes);
+        }
+    }
+
     pub(crate) fn set_walk_data(&mut self, node: Node, data: WalkData) {
         self.grid.set_walk_data(node, data);
     }
@@ -190,8 +199,11 @@ impl Navigator {
                 &self.grid,
                 left(work).div_ceil(share).min(cap).min(for_regions),
             );
-            work +=
-                (self.landmarks).maintain(&self.grid, &self.regions, left(work).min(cap), is_quiet);
+            work += (self.landmarks).maintain(
+                &LoneMap(&self.grid, &self.regions),
+                left(work).min(cap),
+                is_quiet,
+            );
         }
         if self.landmarks.take_retired() & ready != 0 || self.landmarks.shift() != shift {
             // A paused search may be reading a lane that is being rewritten, or keep bounds in the old units.
@@ -263,8 +275,12 @@ impl Navigator {
     pub fn look_up_reach(&self, from: Pos, to: Pos) -> Option<bool> {
         let ends = self.grid.shape().node(from).zip(self.grid.shape().node(to));
         let possible = ends.is_some_and(|(from, to)| self.may_reach(from, to));
-        let certain = self.regions_settled() && !self.grid.has_one_way_steps();
-        (!possible || certain).then_some(possible)
+        (!possible || self.has_certain_regions()).then_some(possible)
+    }
+
+    /// Whether a path leads from each cell of a region to each other.
+    pub(crate) fn has_certain_regions(&self) -> bool {
+        self.regions_settled() && !self.grid.has_one_way_steps()
     }
 
     /// How many landmarks a search would use now.
@@ -305,6 +321,19 @@ impl Navigator {
     /// A token that changes whenever a search under way must start over.
     pub(crate) fn revision(&self) -> Revision {
         self.revision
+    }
+
+    pub(crate) fn regions(&self) -> &Regions {
+        &self.regions
+    }
+
+    pub(super) fn atlas(&self) -> LoneMap<'_> {
+        LoneMap(&self.grid, &self.regions)
+    }
+
+    /// Whether it has jump points or corridors, which are far quicker than a sweep over blocks.
+    pub(crate) fn has_long_moves(&self) -> bool {
+        self.index.ready().is_some() && self.index.coverage() == Coverage::Cells
     }
 
     pub(super) fn index(&self) -> &Index {

@@ -2,10 +2,13 @@
 
 use glam::IVec2;
 
-use super::sweep::{GridSpace, NO_PARENT, Sheet, Space, Tracer};
+use super::atlas::{Atlas, Direction, LONE_MAP};
+use super::linked_sweep::LinkedSweep;
+use super::sweep::{GridSpace, NO_PARENT, Pricing, Sheet, Space, Tracer};
 use super::{Filter, Navigator, NoPath, Searcher, Terms};
 use crate::grid::{
-    BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, Cost, Dir, Dirs, Layout, Pos, cost_to_f64,
+    BLOCK_CELLS, BlockCell, CellIndex, Cost, Dir, Dirs, Id, Layout, Place, Pos, Vertex,
+    block_corner, cost_to_f64,
 };
 
 /// A block is packed if this many of its tiles are in range. That takes 5 bytes for each of its cells, and listing a tile takes 32.
@@ -58,7 +61,7 @@ impl Packed {
 
     fn find(&self, pos: Pos) -> Option<ReachedTile> {
         let at = self.layout.to_lattice(pos);
-        let corner = (at & !(BLOCK_SIDE as i32 - 1)).to_array();
+        let corner = block_corner(at).to_array();
         self.get(
             self.blocks.binary_search_by_key(&corner, |it| it.0).ok()?,
             CellIndex::at(at),
@@ -95,8 +98,8 @@ impl Range {
         stops.chain(packed).map(|tile| (tile.pos, tile.cost))
     }
 
-    /// Adds the tiles of a sheet that are within the filter's limit. The sheets come in the order of their corners.
-    fn add(&mut self, sheet: &Sheet, tracer: &Tracer<GridSpace>, filter: &Filter) {
+    /// Adds the tiles of a sheet that are within `limit`. The sheets come in the order of their corners.
+    fn add(&mut self, sheet: &Sheet, tracer: &Tracer<GridSpace>, filter: &Filter, limit: Cost) {
         let (sweep, grid) = (tracer.sweep, tracer.space.grid);
         let (layout, block) = (grid.layout(), tracer.space.block(sheet.block));
         // Where diagonals cost no more, a straight step is tried first, so that no path bulges.
@@ -106,7 +109,7 @@ impl Range {
             Dirs::NONE
         };
         let (mut listed, node_at) = (
-            sheet.within(filter.limit >> sweep.grain()),
+            sheet.within(limit >> sweep.grain()),
             grid.nodes_of_block(sheet.block),
         );
         if listed.len() >= LEAST_PACKED
@@ -164,10 +167,138 @@ impl Range {
     /// A cheapest path to a tile, if a move may end on it.
     pub fn path(&self, pos: Pos) -> Option<Vec<Pos>> {
         self.cost(pos)?;
-        let before = |pos: &Pos| self.reached(*pos)?.before;
-        let mut path: Vec<Pos> = std::iter::successors(Some(pos), before).collect();
+        Some(self.path_since(pos, |_| false))
+    }
+
+    /// The cost of any tile that has been reached, even if no move may end on it.
+    pub(crate) fn cost_to_pass(&self, pos: Pos) -> Option<f64> {
+        Some(self.reached(pos)?.cost)
+    }
+
+    /// The part of the path to a tile that begins on the last tile for which `is_landing` holds, or else on the start.
+    pub(crate) fn path_since(&self, pos: Pos, is_landing: impl Fn(Pos) -> bool) -> Vec<Pos> {
+        let before = |&pos: &Pos| {
+            if is_landing(pos) {
+                None
+            } else {
+                self.reached(pos)?.before
+            }
+        };
+        let mut path = Vec::from_iter(std::iter::successors(Some(pos), before));
         path.reverse();
-        Some(path)
+        path
+    }
+}
+
+/// A range over several maps.
+#[derive(Debug, Default)]
+pub(crate) struct LinkedRange {
+    /// The start's map comes first.
+    pub maps: Vec<(Id, Range)>,
+    /// The two ends of each link between maps that is the last move of a cheapest way.
+    pub links: Vec<[Place; 2]>,
+}
+
+impl LinkedRange {
+    /// `terms` hold on the start's map. `sweep` lends its memory.
+    pub fn new(
+        atlas: &impl Atlas,
+        start: Place,
+        budget: f32,
+        terms: &Terms,
+        sweep: &mut LinkedSweep,
+    ) -> Result<Self, NoPath> {
+        let from = atlas.vertex(start).ok_or(NoPath::StartOffMap)?;
+        let limit = Filter::limit_for(Some(budget))?;
+        sweep
+            .filters
+            .reset(atlas, [(start.map, terms)].into_iter(), Some(from))?;
+        sweep.reset(Pricing::Forward, sweep.filters.grain(atlas));
+        sweep.seed_start(atlas, from);
+        while sweep.next_key().is_some_and(|key| key <= limit) {
+            sweep.advance(atlas);
+        }
+        let mut all = Self::default();
+        sweep
+            .parts()
+            .for_each(|(map, _)| _ = all.add_map(atlas, sweep, map, limit));
+        if terms.allows_one_step {
+            all.add_single_steps(atlas, sweep, from);
+        }
+        all.maps
+            .retain(|(map, it)| *map == start.map || !it.spots.is_empty() || it.packed.is_some());
+        Ok(all)
+    }
+
+    fn add_map(
+        &mut self,
+        atlas: &impl Atlas,
+        all: &LinkedSweep,
+        map: Id,
+        limit: Cost,
+    ) -> Option<()> {
+        let (grid, sweep) = (atlas.grid(map)?, all.on(map)?);
+        let tracer = Tracer {
+            sweep,
+            space: &all.filters.space(map, grid, Pricing::Forward),
+        };
+        let (mut range, mut sheets) = (Range::default(), Vec::from_iter(sweep.sheets()));
+        sheets.sort_unstable_by_key(|it| grid.block_corner(it.block).to_array());
+        for sheet in sheets {
+            range.add(sheet, &tracer, all.filters.on(map), limit);
+            let (ends, node_at) = (
+                atlas.link_ends(map, grid.block_corner(sheet.block)),
+                grid.nodes_of_block(sheet.block),
+            );
+            if ends.is_empty() {
+                continue;
+            }
+            for at in (ends & sheet.within(limit >> sweep.grain()))
+                .map(|it| Vertex::new(map, node_at(it)))
+            {
+                self.links.extend(
+                    all.link_into(atlas, at)
+                        .map(|(from, _)| [from, at].map(|it| atlas.place(it))),
+                );
+            }
+        }
+        range.spots.sort_unstable_by_key(|tile| tile.pos);
+        self.maps.push((map, range));
+        Some(())
+    }
+
+    /// Adds the tiles that are one move from the start, and over the budget.
+    fn add_single_steps(&mut self, atlas: &impl Atlas, sweep: &LinkedSweep, start: Vertex) {
+        let moves = atlas.listed_moves(start, Direction::Outward).into_iter();
+        let price = |it| sweep.filters.price(atlas, start, it, Direction::Outward);
+        let mut steps = Vec::from_iter(moves.filter_map(|it| Some((price(it)?, it.far))));
+        steps.sort_by_key(|it| it.0);
+        for (cost, far) in steps {
+            let [from, to] = [start, far].map(|it| atlas.place(it));
+            let nth = self
+                .maps
+                .iter()
+                .position(|it| it.0 == to.map)
+                .unwrap_or(self.maps.len());
+            if nth == self.maps.len() {
+                self.maps.push((to.map, Range::default()));
+            }
+            let range = &mut self.maps[nth].1;
+            if range.reached(to.tile).is_some() {
+                continue;
+            }
+            let tile = ReachedTile {
+                pos: to.tile,
+                cost: cost_to_f64(cost),
+                before: (from.map == to.map).then_some(from.tile),
+                may_stop: sweep.filters.may_stop(far),
+            };
+            range
+                .spots
+                .insert(range.spots.partition_point(|it| it.pos < to.tile), tile);
+            self.links
+                .extend((from.map != to.map).then_some([from, to]));
+        }
     }
 }
 
@@ -184,36 +315,11 @@ impl Searcher {
         budget: f32,
         terms: &Terms,
     ) -> Result<Range, NoPath> {
-        let (grid, shape) = (map.grid(), map.grid().shape());
-        self.init_filter(grid, start, terms, Some(budget))?;
-        let (filter, blocks) = (&self.state.filter, &mut self.state.blocks);
-        let (sweep, space) = blocks.sweep_to_limit(grid, filter);
-        let tracer = Tracer {
-            sweep,
-            space: &space,
+        let start = Place {
+            map: LONE_MAP,
+            tile: start,
         };
-        let (mut range, mut sheets) = (Range::default(), Vec::from_iter(sweep.sheets()));
-        sheets.sort_unstable_by_key(|it| grid.block_corner(it.block).to_array());
-        sheets
-            .into_iter()
-            .for_each(|sheet| range.add(sheet, &tracer, filter));
-        range.spots.sort_unstable_by_key(|tile| tile.pos);
-        if terms.allows_one_step {
-            let mut steps = filter.moves(grid, filter.start, false);
-            steps.retain(|&mut (node, ..)| range.reached(shape.pos(node)).is_none());
-            steps.sort_unstable();
-            range
-                .spots
-                .extend(steps.into_iter().map(|(node, cost, _)| ReachedTile {
-                    pos: shape.pos(node),
-                    cost: cost_to_f64(cost),
-                    before: Some(start),
-                    may_stop: filter.may_stop(node),
-                }));
-            // Both keep the first of equals, which is the cheapest.
-            range.spots.sort_by_key(|tile| tile.pos);
-            range.spots.dedup_by_key(|tile| tile.pos);
-        }
-        Ok(range)
+        let mut all = LinkedRange::new(map.grid(), start, budget, terms, self.linked.sweep())?;
+        Ok(all.maps.swap_remove(0).1)
     }
 }

@@ -5,8 +5,9 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 
 use super::best_first::Progress;
-use super::closest::ClosestSearch;
+use super::closest::{ClosestSearch, OnOneMap};
 use super::goal_set::End;
+use super::linked_search::LinkedSearch;
 use super::reordering::straighten;
 use super::state::SearchState;
 use super::walk::Walk;
@@ -34,6 +35,8 @@ pub struct Searcher {
     visited: u64,
     ends: Vec<End>,
     pub(super) state: SearchState,
+    /// The memory for searches over several maps.
+    pub(crate) linked: LinkedSearch,
     walk: Option<Walk>,
     closest: Option<ClosestSearch>,
     /// How often edits have made this query start over.
@@ -266,12 +269,16 @@ impl Searcher {
     ) -> Option<Solution> {
         let grid = map.grid();
         if let Some(closest) = &mut self.closest {
+            let may_use_index = self.restarts <= MAX_RESTARTS;
             let end = closest.run(
-                map,
-                &mut self.state,
-                self.restarts <= MAX_RESTARTS,
+                grid,
+                &mut OnOneMap {
+                    map,
+                    state: &mut self.state,
+                    may_use_index,
+                    watch,
+                },
                 budget,
-                watch,
             )?;
             let visited = self.visited + closest.visited;
             let mut solution = Solution::new(self.algorithm, Some(closest.reason), visited);

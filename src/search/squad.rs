@@ -5,11 +5,15 @@ use std::collections::hash_map::Entry;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::atlas::{LONE_MAP, Regional};
 use super::best_first::Progress;
 use super::goal_set::End;
-use super::sweep::{GridSpace, Pricing, Sweep, TermBlocks, Tracer};
-use super::{Algorithm, Filter, Goal, Navigator, NoPath, Searcher, steps_over};
-use crate::grid::{Cost, Pos};
+use super::linked_search::Charted;
+use super::linked_sweep::LinkedSweep;
+use super::quest::{Quest, all_ends};
+use super::sweep::Pricing;
+use super::{Algorithm, Goal, Navigator, NoPath, Searcher, steps_over};
+use crate::grid::{Cost, Place, Pos};
 use crate::places::assign_exactly;
 
 /// A cost is shifted by this many bits, to leave room for what breaks ties.
@@ -39,27 +43,36 @@ impl Searcher {
         let (grid, mut ends) = (map.grid(), Vec::new());
         goal.check(grid)?;
         goal.resolve(grid, &mut ends);
-        let (mut prices, mut by_gate) = (Vec::new(), FxHashMap::default());
-        // Only the tiles that some member may take get a column.
-        let mut columns = IndexSet::<_, FxBuildHasher>::default();
-        for (row, (gate, lead)) in gates(map, starts, goal, &ends)?.into_iter().enumerate() {
-            let costs = match by_gate.entry(gate) {
-                Entry::Occupied(known) => known.into_mut(),
-                // The others cannot take all of this member's nearest tiles, so it needs no more.
-                Entry::Vacant(new) => {
-                    new.insert(self.nearest_ends(map, gate, (goal, &ends), starts.len())?)
-                }
+        let place = |tile| Place {
+            map: LONE_MAP,
+            tile,
+        };
+        let starts = Vec::from_iter(starts.iter().copied().map(place));
+        let places = assign(&map.atlas(), &starts, goal, |from| {
+            let nearest = self.nearest_ends(map, from.tile, (goal, &ends), starts.len())?;
+            Ok(nearest
+                .into_iter()
+                .map(|(end, cost)| (place(end), cost))
+                .collect())
+        })?;
+        Ok(places.into_iter().map(|it| Some(it?.tile)).collect())
+    }
+
+    /// As [`spread`](Self::spread), over several maps.
+    pub(crate) fn spread_over(
+        &mut self,
+        atlas: &impl Charted,
+        starts: &[Place],
+        quest: &impl Quest,
+    ) -> Result<Vec<Option<Place>>, NoPath> {
+        assign(atlas, starts, quest, |from| {
+            let Some(start) = atlas.vertex(from) else {
+                return Ok(Vec::new());
             };
-            for &(end, cost) in &*costs {
-                // Least squares keep a squad's arrangement, so that its paths do not cross.
-                let line = grid.shape().shortest_line(starts[row], end);
-                let price = (i128::from(lead + cost) << TIE_BITS)
-                    + i128::from(grid.layout().length_squared(line));
-                prices.push((row, columns.insert_full(end).0, price));
-            }
-        }
-        let places = assign_exactly((starts.len(), columns.len()), prices).into_iter();
-        Ok(places.map(|column| Some(columns[column?])).collect())
+            self.linked.begin_for_all(atlas, (start, quest))?;
+            let ends = std::iter::from_fn(|| self.linked.next_end(atlas)).take(starts.len());
+            Ok(ends.map(|(end, cost)| (atlas.place(end), cost)).collect())
+        })
     }
 
     /// The `count` ends that are cheapest to reach from a tile, each with its cost.
@@ -88,67 +101,100 @@ impl Searcher {
     }
 }
 
+/// `nearest` gives the cheapest ends from a tile, as many as there are starts. The others cannot take all of those, so a
+/// member needs no more.
+fn assign(
+    atlas: &impl Regional,
+    starts: &[Place],
+    quest: &impl Quest,
+    mut nearest: impl FnMut(Place) -> Result<Vec<(Place, Cost)>, NoPath>,
+) -> Result<Vec<Option<Place>>, NoPath> {
+    let (mut prices, mut by_gate) = (Vec::new(), FxHashMap::default());
+    // Only the tiles that some member may take get a column.
+    let mut columns = IndexSet::<_, FxBuildHasher>::default();
+    for (row, (gate, lead)) in gates(atlas, starts, quest)?.into_iter().enumerate() {
+        let costs = match by_gate.entry(gate) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(nearest(gate)?),
+        };
+        for &(end, cost) in &*costs {
+            // Least squares keep a squad's arrangement, so that its paths do not cross.
+            let line = atlas.grid(end.map).map(|it| {
+                it.layout()
+                    .length_squared(it.shape().shortest_line(starts[row].tile, end.tile))
+            });
+            let price = (i128::from(lead + cost) << TIE_BITS) + i128::from(line.unwrap_or(0));
+            prices.push((row, columns.insert_full(end).0, price));
+        }
+    }
+    let places = assign_exactly((starts.len(), columns.len()), prices).into_iter();
+    Ok(places.map(|column| Some(columns[column?])).collect())
+}
+
+/// Whether every end that a start can have is sure to be in reach from its gate, and the way to each may lead through that.
+fn suits_gates(atlas: &impl Regional, quest: &impl Quest) -> bool {
+    let mut goals = quest.goals();
+    let (Some((map, goal)), None) = (goals.next(), goals.next()) else {
+        return false;
+    };
+    let Some(grid) = atlas.grid(map) else {
+        return false;
+    };
+    let is_near = |&tile: &Pos| {
+        steps_over(
+            grid.layout(),
+            grid.shape().shortest_line(goal.targets[0], tile),
+        ) as usize
+            <= GATE_STEPS
+    };
+    let may_cut_off =
+        goal.limit.is_some() || quest.terms().any(|it| it.1.end_moves()) || !atlas.is_two_way();
+    !may_cut_off && goal.targets.iter().all(is_near)
+}
+
 /// For each start: the tile from which it is priced, and the cost of getting there. One sweep back from the ends finds them all.
 fn gates(
-    map: &Navigator,
-    starts: &[Pos],
-    goal: &Goal,
-    ends: &[End],
-) -> Result<Vec<(Pos, Cost)>, NoPath> {
-    let grid = map.grid();
+    atlas: &impl Regional,
+    starts: &[Place],
+    quest: &impl Quest,
+) -> Result<Vec<(Place, Cost)>, NoPath> {
     let mut gates = Vec::from_iter(starts.iter().map(|&it| (it, 0)));
-    // With these, an end that a start can have may be out of reach from its gate.
-    let may_cut_off = goal.limit.is_some() || goal.terms.end_moves() || grid.has_one_way_steps();
-    // The way to another group of targets need not lead through the gate.
-    let is_far = |pair: [Pos; 2]| {
-        steps_over(grid.layout(), grid.shape().shortest_line(pair[0], pair[1])) as usize
-            > GATE_STEPS
-    };
-    let are_scattered = goal.targets.iter().any(|&it| is_far([goal.targets[0], it]));
-    if starts.len() <= FEW || may_cut_off || are_scattered {
+    if starts.len() <= FEW || !suits_gates(atlas, quest) {
         return Ok(gates);
     }
-    let (mut filter, mut terms, mut sweep) =
-        (Filter::default(), TermBlocks::default(), Sweep::default());
-    filter.reset(grid, &goal.terms, None)?;
-    terms.reset(grid, &filter);
-    let space = GridSpace::new(grid, Pricing::Backward).with_terms(&filter, &terms);
-    sweep.reset(&space, filter.grain(grid));
-    let mut regions = FxHashSet::default();
-    for &(end, _) in ends.iter().filter(|it| filter.may_stop(it.0)) {
-        if let Some(region) = map.region_of(end) {
-            regions.insert(region);
-            sweep.seed(grid.block_cell(end), 0, &());
-        }
+    let (mut sweep, mut regions) = (LinkedSweep::default(), FxHashSet::default());
+    sweep.filters.reset(atlas, quest.terms(), None)?;
+    sweep.reset(Pricing::Backward, sweep.filters.grain(atlas));
+    for end in all_ends(atlas, quest, &sweep.filters) {
+        regions.extend(atlas.region(end));
+        sweep.seed(atlas, end, 0, &());
     }
     for (gate, lead) in &mut gates {
-        let node = grid
-            .shape()
-            .node(*gate)
-            .filter(|&it| !filter.is_blocked(it));
-        let Some(node) =
-            node.filter(|&it| map.region_of(it).is_some_and(|it| regions.contains(&it)))
-        else {
+        let Some(start) = atlas.vertex(*gate) else {
             continue;
         };
-        let start = grid.block_cell(node);
+        if sweep.filters.on(start.map).is_blocked(start.node)
+            || !atlas.region(start).is_some_and(|it| regions.contains(&it))
+        {
+            continue;
+        }
         while sweep
             .next_key()
-            .is_some_and(|key| sweep.get(start).is_none_or(|it| key < it))
+            .is_some_and(|key| sweep.get(atlas, start).is_none_or(|it| key < it))
         {
-            sweep.advance(&space, &());
+            sweep.advance(atlas);
         }
-        let tracer = Tracer {
-            sweep: &sweep,
-            space: &space,
+        let Some((trace, cost)) = sweep.trace(atlas, start).zip(sweep.get(atlas, start)) else {
+            continue;
         };
-        if let Some(path) = tracer
-            .descend(start, 0)
-            .filter(|it| it.tiles.len() > 2 * GATE_STEPS + 1)
-        {
-            *gate = path.tiles[path.tiles.len() - 1 - GATE_STEPS];
-            let left = sweep.get(grid.block_cell(grid.shape().node_inside(*gate)));
-            *lead = path.cost - left.unwrap_or(0);
+        let mut back = trace.legs.iter().flat_map(|leg| leg.places()).rev();
+        if let (Some(place), Some(_)) = (back.nth(GATE_STEPS), back.nth(GATE_STEPS)) {
+            *gate = place;
+            *lead = cost
+                - atlas
+                    .vertex(place)
+                    .and_then(|it| sweep.get(atlas, it))
+                    .unwrap_or(0);
         }
     }
     Ok(gates)

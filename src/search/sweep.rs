@@ -159,13 +159,6 @@ impl Sweep {
         Some((self.sheets()[slot].block, work))
     }
 
-    /// Visits blocks until every distance up to `limit` is final.
-    pub(super) fn settle_within(&mut self, space: &impl Space, limit: Cost) {
-        while self.next_key().is_some_and(|key| key <= limit) {
-            self.advance(space, &());
-        }
-    }
-
     /// Relaxes one block to the end, whatever else is in the queue. Returns the work done.
     pub(super) fn settle_block(&mut self, space: &impl Space, block: u32) -> u64 {
         let mut work = 0;

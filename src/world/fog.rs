@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::heights::tiles_round;
 use crate::grid::{Pos, Shape};
 
 /// A set of tiles, as a bit for each in squares of 8x8. Worlds are saved in this shape.
@@ -112,7 +113,7 @@ pub(super) struct Fog {
 impl Fog {
     pub fn new(shape: &Shape, explored: Explored) -> Self {
         let mut reader = explored.reader();
-        let around = explored.outskirts().flat_map(|pos| around(shape, pos));
+        let around = explored.outskirts().flat_map(|pos| tiles_round(shape, pos));
         let edge = around.filter(|&it| !reader.contains(it)).collect();
         Self { explored, edge }
     }
@@ -123,13 +124,8 @@ impl Fog {
         if is_new {
             self.edge.remove(&pos);
             let mut explored = self.explored.reader();
-            (self.edge).extend(around(shape, pos).filter(|&it| !explored.contains(it)));
+            (self.edge).extend(tiles_round(shape, pos).filter(|&it| !explored.contains(it)));
         }
         is_new
     }
-}
-
-fn around(shape: &Shape, pos: Pos) -> impl Iterator<Item = Pos> {
-    let layout = shape.layout();
-    (layout.dirs().into_iter()).filter_map(move |dir| shape.shift_in_bounds(pos, layout.delta(dir)))
 }

@@ -2,8 +2,9 @@
 //!
 //! Every layout, anchor and transform comes down to one affine map from the grid's plane to the world.
 
-use glam::{Affine2, IVec2, UVec2, Vec2};
+use glam::{Affine2, IVec2, UVec2, Vec2, Vec3};
 
+use super::Projection;
 use crate::grid::{Footprint, Layout, Pos};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,8 +17,12 @@ pub(crate) struct Geometry {
     pub to_local: Affine2,
     pub to_world: Affine2,
     pub to_plane: Affine2,
-    /// The world z of the topmost layer.
+    /// The height of the topmost layer, which in 2D is its z.
     pub top: f32,
+    /// 1 if the map's own z points the way that heights rise, and otherwise -1.
+    pub up: f32,
+    /// "The world" here is the flat coordinates that this gives.
+    pub projection: Projection,
     has_area: bool,
 }
 
@@ -41,7 +46,23 @@ impl Geometry {
             to_world,
             to_plane,
             top,
+            up: 1.0,
+            projection: Projection::XY,
             has_area,
+        }
+    }
+
+    /// The same geometry in other flat coordinates. `z_axis` is the map's own, in three dimensions.
+    pub fn in_plane(self, projection: Projection, z_axis: Vec3) -> Self {
+        let up = if projection.flatten(z_axis).z < 0.0 {
+            -1.0
+        } else {
+            1.0
+        };
+        Self {
+            projection,
+            up,
+            ..self
         }
     }
 
@@ -79,6 +100,11 @@ impl Geometry {
     /// A tile's centre in the world.
     pub fn world(&self, pos: Pos) -> Vec2 {
         self.to_world.transform_point2(self.centre(pos))
+    }
+
+    /// As [`tile_at`](Self::tile_at), for a position at any height above the map.
+    pub fn tile_at_3d(&self, world: Vec3) -> Option<Pos> {
+        self.tile_at(self.projection.flatten(world).truncate())
     }
 
     /// The tile at a world position, on a map without edges. Columns and rows below zero wrap round.

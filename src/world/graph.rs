@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::Climbing;
 use crate::grid::Footprint;
 use crate::search::Navigator;
 
@@ -24,6 +25,7 @@ pub(crate) struct ProfileSpec {
     pub is_round: bool,
     /// The name of the fog under which it takes all tiles to be open, and how far its agents see.
     pub fog: Option<(String, u8)>,
+    pub climbing: Climbing,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +93,15 @@ pub(crate) struct ProfileId<'a> {
     pub name: Cow<'a, str>,
     /// A round agent has a graph that is derived from that profile's, with only the gaps that it fits.
     pub disc: Option<DiscSize>,
+}
+
+impl ProfileId<'_> {
+    pub fn into_owned(self) -> ProfileId<'static> {
+        ProfileId {
+            name: self.name.into_owned().into(),
+            disc: self.disc,
+        }
+    }
 }
 
 impl<'a> From<&'a str> for ProfileId<'a> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Effect, Id, Place};
-use crate::grid::{Pos, TileCost};
+use crate::grid::{Cost, Pos, TileCost};
 
 /// One way over a link.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,8 @@ pub(crate) struct Link {
     pub to: Place,
     /// The whole cost of the crossing.
     pub cost: TileCost,
+    /// The part of that which takes time. The rest is a penalty.
+    pub pace: TileCost,
     pub id: Id,
     /// Higher for a link that was spawned later.
     pub serial: u64,
@@ -36,12 +38,14 @@ impl Link {
     }
 }
 
-/// The links that have an end on one map. Each list is sorted, and the arrivals from one map lie together.
+/// The links that have an end on one map. Each list is sorted, the arrivals by their landings.
 #[derive(Debug, Default)]
 struct MapLinks {
     within: Vec<Link>,
     exits: Vec<Link>,
     arrivals: Vec<Link>,
+    /// The bitwise or of the exits' costs.
+    cost_bits: Cost,
 }
 
 /// Links are filed by map, so a change to some takes no time for those of other maps.
@@ -79,11 +83,11 @@ impl Links {
                 list.sort_by_key(Link::key);
                 is_empty &= list.is_empty();
             }
-            let mut firsts = FxHashMap::default();
-            for (nth, link) in links.arrivals.iter().enumerate() {
-                firsts.entry(link.from.map).or_insert(nth);
-            }
-            links.arrivals.sort_by_key(|link| firsts[&link.from.map]);
+            links.arrivals.sort_by_key(|link| link.to.tile);
+            links.cost_bits = links
+                .exits
+                .iter()
+                .fold(0, |bits, it| bits | it.cost.units());
             if is_empty {
                 self.0.remove(&map);
             }
@@ -115,6 +119,24 @@ impl Links {
         let exits = self.exits(from.map);
         let rest = &exits[exits.partition_point(|link| link.from.tile < from.tile)..];
         &rest[..rest.iter().take_while(|link| link.from == from).count()]
+    }
+
+    pub fn arrivals_at(&self, to: Place) -> &[Link] {
+        let arrivals = self.arrivals(to.map);
+        let rest = &arrivals[arrivals.partition_point(|link| link.to.tile < to.tile)..];
+        &rest[..rest.iter().take_while(|link| link.to == to).count()]
+    }
+
+    /// Whether a link from another map lands on a tile for under half of the tile's `cost`.
+    #[inline]
+    pub fn lands_cheaply(&self, to: Place, cost: TileCost) -> bool {
+        self.arrivals_at(to)
+            .iter()
+            .any(|it| it.cost.units() < cost.units() / 2)
+    }
+
+    pub fn cost_bits(&self, map: Id) -> Cost {
+        self.0.get(&map).map_or(0, |links| links.cost_bits)
     }
 
     pub fn between(&self, from: Place, to: Place, profile: &str) -> Option<&Link> {

@@ -11,7 +11,7 @@ mod tiles;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{IVec2, Vec2};
+use glam::{IVec2, Vec2, Vec3};
 
 use super::flapping::Swing;
 use super::graph::Use;
@@ -20,13 +20,15 @@ pub(crate) use streaming::Reshaping;
 use streaming::Streaming;
 
 use super::fog::Fog;
+use super::heights::{Heights, tiles_round};
+use super::link_ends::LinkEnds;
 use super::obstacle::Obstacles;
-use super::terrain::Terrain;
+use super::terrain::TileStore;
 use super::{
     Change, ChangeLog, Effect, Geometry, Id, NavError, Obstacle, Place, ProfileGraph, ProfileId,
     ProfileSpec, Tile,
 };
-use crate::grid::{Footprint, Grid, Node, Pages, Pos, Revision, Shape, Sight};
+use crate::grid::{Footprint, Grid, Node, Pages, Pos, Revision, Shape, Sight, Vertex};
 use crate::search::Navigator;
 
 pub(crate) type SightStamp = (Revision, u32);
@@ -43,7 +45,7 @@ pub(crate) struct MapSpec {
 
 #[derive(Debug)]
 pub(crate) struct Map {
-    id: Id,
+    pub id: Id,
     pub spec: MapSpec,
     /// With the tiles that are loaded now. The graphs take it on at each commit.
     shape: Shape,
@@ -54,8 +56,10 @@ pub(crate) struct Map {
     /// For each profile: the geometry that is centred on its footprint.
     centred: Vec<Geometry>,
     /// One for each of the game's profiles.
-    terrains: Vec<Terrain>,
+    terrains: Vec<TileStore>,
     obstacles: Obstacles,
+    heights: Heights,
+    pub(super) ends: LinkEnds,
     /// By name.
     fogs: BTreeMap<String, Fog>,
     /// One for each of the game's profiles, or none until the map is built.
@@ -101,7 +105,7 @@ impl Map {
         };
         shape.pages_mut().into_iter().for_each(Pages::unload_all);
         let own = (0..spec.profiles.len()).filter(|&it| spec.profiles[it].base == it);
-        let terrains = own.map(Terrain::new).collect();
+        let terrains = own.map(TileStore::new).collect();
         let mut map = Self {
             id,
             spec,
@@ -112,6 +116,8 @@ impl Map {
             centred: Vec::new(),
             terrains,
             obstacles: Obstacles::default(),
+            heights: Heights::default(),
+            ends: LinkEnds::default(),
             fogs: BTreeMap::new(),
             sights: Vec::new(),
             sights_built: Revision::next(),
@@ -143,6 +149,25 @@ impl Map {
         self.centred = footprints
             .map(|footprint| self.geometry.centred_on(footprint))
             .collect();
+    }
+
+    /// Whether a route may leave it or come to it.
+    #[inline]
+    pub fn is_linked(&self) -> bool {
+        self.ends.is_linked()
+    }
+
+    /// Whether tiles with the same coordinates lie alike on both maps, so that the maps can be stacked.
+    #[inline]
+    pub fn is_aligned_with(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|it| it.spec.shape.layout());
+        std::mem::discriminant(&own) == std::mem::discriminant(&other)
+    }
+
+    pub fn has_tile_at(&self, position: Vec3) -> bool {
+        self.geometry
+            .tile_at_3d(position)
+            .is_some_and(|it| self.shape.node(it).is_some())
     }
 
     pub fn is_built(&self) -> bool {
@@ -235,6 +260,24 @@ impl Map {
         for terrain in &mut self.terrains {
             terrain.set_row(start, tiles);
         }
+        if !self.ends.openings.is_empty() || tiles.iter().any(|it| it.opening.is_some()) {
+            (0..).zip(tiles).for_each(|(along, tile)| {
+                self.ends
+                    .openings
+                    .set(start + along * IVec2::X, tile.opening)
+            });
+        }
+        if !self.heights.is_empty() || tiles.iter().any(|it| it.height != 0.0) {
+            for (along, tile) in (0..).zip(tiles) {
+                self.set_height(
+                    self.shape
+                        .layout()
+                        .to_offset(start + along * IVec2::X)
+                        .into(),
+                    tile.height,
+                );
+            }
+        }
         if !self.shape.is_paged() && !self.is_built() {
             return;
         }
@@ -244,6 +287,18 @@ impl Map {
                 self.dirty_tiles.push(at);
             }
         }
+    }
+
+    fn set_height(&mut self, tile: Pos, height: f32) {
+        let matters = self.is_built() && self.spec.profiles.iter().any(|it| it.climbing.matters());
+        if self.heights.set(&self.shape, tile, height) && matters {
+            self.dirty_tiles.extend(tiles_round(&self.shape, tile));
+        }
+    }
+
+    /// Whether its agents have a height to keep. On any other map, z is the game's own.
+    pub fn has_depth(&self) -> bool {
+        !self.geometry.projection.is_xy() || !self.heights.is_empty() || self.ends.is_stacked()
     }
 
     pub fn obstacle(&self, id: Id) -> Option<&Obstacle> {
@@ -259,17 +314,24 @@ impl Map {
         self.dirty_links.push((from, to));
     }
 
-    /// Logs a change to a tile for every profile.
-    pub(super) fn log_all(&self, tile: Pos, effect: Effect, log: &mut ChangeLog) {
-        let place = Place { map: self.id, tile };
-        let node = self.shape.node(tile).unwrap_or_default();
-        for profile in 0..self.spec.profiles.len() {
-            let swing = if effect == Effect::Cheaper {
-                Swing::Opened
-            } else {
-                Swing::Raised
-            };
-            log.flapping.record(place, profile, swing);
+    /// A link from another map has come to land on a tile, or has ceased to.
+    pub(super) fn note_landing(&mut self, tile: Pos) {
+        self.dirty_tiles.extend(self.shape.node(tile).map(|_| tile));
+    }
+
+    /// Logs a change to the links of a tile, for each profile for which `is_concerned` holds. Nothing is logged for a tile
+    /// that the map does not have.
+    pub(super) fn log_links(
+        &self,
+        tile: Pos,
+        effect: Effect,
+        is_concerned: impl Fn(&ProfileSpec) -> bool,
+        log: &mut ChangeLog,
+    ) {
+        let (place, Some(node)) = (Place { map: self.id, tile }, self.shape.node(tile)) else {
+            return;
+        };
+        for profile in (0..self.graphs.len()).filter(|&it| is_concerned(&self.spec.profiles[it])) {
             log.record(Change {
                 place,
                 node,
@@ -278,6 +340,18 @@ impl Map {
                 may_join: true,
             });
         }
+    }
+
+    /// As [`log_links`](Self::log_links), for a link that the game has spawned or removed. Such a link can flap.
+    pub(super) fn log_spawned_link(&self, tile: Pos, effect: Effect, log: &mut ChangeLog) {
+        let swing = if effect == Effect::Cheaper {
+            Swing::Opened
+        } else {
+            Swing::Raised
+        };
+        (0..self.spec.profiles.len())
+            .for_each(|it| log.flapping.record(Place { map: self.id, tile }, it, swing));
+        self.log_links(tile, effect, |_| true, log);
     }
 
     pub(super) fn drop_graphs(&mut self) {
@@ -317,11 +391,6 @@ impl<'a> GraphView<'a> {
         }
     }
 
-    /// The same map as the profile of another index finds it.
-    pub fn for_profile(&self, profile: usize) -> Option<Self> {
-        self.owner.view_of(profile)
-    }
-
     /// The index of the game's profile whose tiles it has.
     pub fn base(&self) -> usize {
         self.owner.spec.profiles[self.profile].base
@@ -337,6 +406,42 @@ impl<'a> GraphView<'a> {
         (self.owner.graph(self.profile)).inspect(|it| it.note_question());
     }
 
+    /// How high the ground lies at a position in the world's flat coordinates.
+    pub fn ground_at(&self, position: Vec2) -> f32 {
+        let Map {
+            geometry,
+            heights,
+            spec,
+            ..
+        } = self.owner;
+        if heights.is_empty() || !position.is_finite() {
+            return geometry.top;
+        }
+        let point = geometry.to_plane.transform_point2(position);
+        geometry.top
+            + geometry.up
+                * heights.ground_at(self.grid(), point, spec.profiles[self.profile].climbing)
+    }
+
+    /// The point on the ground at a position in flat coordinates.
+    pub fn on_ground(&self, position: Vec2) -> Vec3 {
+        self.geometry
+            .projection
+            .raise(position, self.ground_at(position))
+    }
+
+    pub fn vertex(&self, node: Node) -> Vertex {
+        Vertex::new(self.map, node)
+    }
+
+    /// Whether the game has asked a question that searches it.
+    pub(super) fn is_asked(&self) -> bool {
+        self.owner
+            .graph(self.profile)
+            .is_some_and(ProfileGraph::is_asked)
+    }
+
+    #[inline]
     pub fn is_flying(&self) -> bool {
         self.owner.spec.profiles[self.profile].flying
     }

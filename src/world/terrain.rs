@@ -9,6 +9,7 @@ use glam::IVec2;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::openings::Opening;
 use crate::grid::{Dir, Dirs, Occluder, PAGE_SIDE, TileCost, TileData, Toll};
 
 /// Small enough that a chunk at the edge of a map wastes little, and a factor of [`PAGE_SIDE`].
@@ -48,6 +49,8 @@ pub(crate) struct Tile {
     /// The thin walls that this tile names. Its neighbours may name others on its sides.
     pub walls: Dirs,
     pub tolls: Tolls,
+    pub opening: Option<Opening>,
+    pub height: f32,
 }
 
 impl Tile {
@@ -159,7 +162,7 @@ impl Chunk {
 
 /// The terrain as one profile finds it. A tile that has never been set is blocked.
 #[derive(Debug)]
-pub(super) struct Terrain {
+pub(super) struct TileStore {
     profile: usize,
     /// By the lattice coordinates of their first tiles.
     chunks: FxHashMap<IVec2, Box<Chunk>>,
@@ -177,7 +180,7 @@ fn offset_of(slot: usize) -> IVec2 {
     IVec2::new(slot as i32 % CHUNK_SIDE, slot as i32 / CHUNK_SIDE)
 }
 
-impl Terrain {
+impl TileStore {
     pub fn new(profile: usize) -> Self {
         let chunks = FxHashMap::default();
         Self { profile, chunks }
@@ -236,8 +239,8 @@ impl Terrain {
     }
 
     #[inline]
-    pub fn reader(&self) -> TerrainReader<'_> {
-        TerrainReader {
+    pub fn reader(&self) -> TileReader<'_> {
+        TileReader {
             terrain: self,
             // No chunk starts here.
             corner: IVec2::ONE,
@@ -247,13 +250,13 @@ impl Terrain {
 }
 
 /// Reads tiles by their lattice coordinates. It remembers its last chunk, so a row needs few look-ups.
-pub(super) struct TerrainReader<'a> {
-    terrain: &'a Terrain,
+pub(super) struct TileReader<'a> {
+    terrain: &'a TileStore,
     corner: IVec2,
     chunk: &'a Chunk,
 }
 
-impl TerrainReader<'_> {
+impl TileReader<'_> {
     /// Goes to the chunk of a tile, and returns the tile's slot.
     #[inline]
     fn seek(&mut self, at: IVec2) -> usize {
@@ -304,7 +307,7 @@ mod tests {
     #[test]
     fn tiles_on_both_sides_of_zero_and_far_apart_keep_their_own_slots() {
         let places = [-1_000_000, -17, -16, -1, 0, 15, 16, 1_000_000].map(|x| IVec2::new(x, -x));
-        let mut terrain = Terrain::new(1);
+        let mut terrain = TileStore::new(1);
         for (cost, &at) in (1..).zip(&places) {
             terrain.set_row(at, &[&tile(cost)]);
         }
@@ -322,7 +325,7 @@ mod tests {
         tiles[3].profiles[1] = TileCost::BLOCKED.into();
         tiles[9].profiles[1].occluder = Occluder::SOLID;
         tiles[30].profiles[1].penalty = TileCost::ONE;
-        let mut terrain = Terrain::new(1);
+        let mut terrain = TileStore::new(1);
         terrain.set_row(IVec2::new(-13, 5), &Vec::from_iter(&tiles));
         for (x, tile) in (-13..).zip(&tiles) {
             assert_eq!(terrain.reader().ground(IVec2::new(x, 5)), tile.profiles[1]);

@@ -132,11 +132,9 @@ impl Ground {
     }
 }
 
-/// The combinations that fail with a reason. A walker knows no links. The others stop at the edge of a map.
+/// The combinations that fail with a reason. A walker knows no links.
 fn refusal((ground, to, with, _): (Ground, To, Extra, Kind)) -> Option<NavError> {
     match (ground, to, with) {
-        (Ground::Stairs, To::Field | To::Flee, _) => Some(NavError::WrongField),
-        (Ground::Stairs, To::Along, _) => Some(NoPath::GoalOffMap.into()),
         (Ground::Stairs, _, Extra::Walker) if to.is_searched() => Some(NoPath::GoalOffMap.into()),
         (Ground::Ladder, _, Extra::Walker) if to.is_searched() => Some(NoPath::Unreachable.into()),
         _ => None,
@@ -164,14 +162,14 @@ fn destination(
         To::Waypoints => Destination::waypoints([WAYPOINT, GOAL]),
         To::Patrol => Destination::patrol([WAYPOINT, GOAL]),
         To::Field => Destination::field(game.spawn(NavField::new(far, GOAL))),
-        To::Flee => Destination::flee(game.spawn(NavField::new(far, tile(0, 1)))),
+        To::Flee => Destination::flee(game.spawn(NavField::new(near, tile(0, 1)))),
         To::Explore => Destination::explore(),
         To::Along => {
-            let from = if near == far { START } else { WAYPOINT };
-            Destination::along(&game.ask(|it| it.path(far, from, GOAL)).unwrap())
+            let to = Destination::from(GOAL).on(far);
+            Destination::along(&game.ask(|it| it.path(near, START, to.clone())).unwrap())
         }
     };
-    let plain = if ground == Ground::Stairs {
+    let plain = if ground == Ground::Stairs && !matches!(to, To::Field | To::Flee | To::Along) {
         plain.on(far)
     } else {
         plain

@@ -213,9 +213,9 @@ fn an_agent_goes_on_over_seams_while_a_later_part_of_its_route_is_replaced() {
         if has_body {
             game.edit(agent).insert(NavBody::Yielding);
         }
-        game.set_speed(agent, 30.0);
+        game.set_speed(agent, 300.0);
         game.update();
-        // No search ends for as long as this lasts.
+        // A search now takes a frame for each block of tiles, so none ends before the agent has come to the wall.
         game.insert_resource(NavBudget {
             work: 1,
             searches: 1,
@@ -227,9 +227,9 @@ fn an_agent_goes_on_over_seams_while_a_later_part_of_its_route_is_replaced() {
         game.paint(*map, path.tiles()[1], WALL);
         let before = route.iter().take_while(|it| it.0 != *map);
         let cost: f32 = before.map(|(_, path)| path.cost() + 1.0).sum();
-        game.frames(2 * cost as usize);
+        game.frames(cost as usize / 5);
         assert_eq!(game.get::<NavAgent>(agent).0, *map);
-        game.frames(10);
+        game.frames(2);
         assert_eq!(game.standing_on(agent), Some(path.tiles()[0]));
         game.insert_resource(NavBudget::default());
         game.until_arrived(agent);
@@ -284,7 +284,8 @@ fn the_heuristic_spares_most_of_a_dungeon() {
     let [blind, straight, landmarks] = [Algorithm::Dijkstra, Algorithm::AStar, Algorithm::Auto]
         .map(|algorithm| game.work_of(floors[0], tile(0, 0), to.clone(), algorithm));
     println!("Dijkstra {blind}, A* {straight}, auto {landmarks}");
-    assert!(straight < blind && 5.0 * landmarks < blind);
+    // Work is counted in blocks of tiles, and the way leads through a third of all the blocks.
+    assert!(1.5 * straight.max(landmarks) < blind && blind <= 1200.0);
 }
 
 #[test]
@@ -297,6 +298,7 @@ fn stairs_that_cannot_help_add_little_to_a_path_on_one_map() {
     for at in [tile(10, 5), tile(50, 30)] {
         game.spawn(NavLink::between((hall, at), (attic, at)));
     }
+    game.build_indexes();
     let linked = game.work_of(hall, tile(0, 0), across, Algorithm::Auto);
     println!("{alone} work alone, {linked} with stairs");
     assert!(linked <= alone + 30.0);

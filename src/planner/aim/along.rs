@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::Pursuit;
-use crate::grid::Pos;
 use crate::planner::{Asker, GivenPath, Method, Options, Query, User};
 use crate::search::NoPath;
-use crate::world::NavError;
+use crate::world::{NavError, Place};
 
 /// A round agent that cuts a corner can miss one tile, so the next two count.
 const TILES_AHEAD: usize = 2;
@@ -22,14 +21,16 @@ pub(crate) struct Along {
 
 impl Pursuit for Along {
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError> {
-        if options.map.is_some_and(|map| map != asker.graph.map) {
+        let (own, legs) = (asker.graph.map, &self.path.legs);
+        if legs.is_empty() && options.map.is_some_and(|map| map != own) {
             return Err(NoPath::GoalOffMap.into());
         }
         let end = self.path.tiles.last().ok_or(NoPath::NoGoal)?;
+        let [first, last] = [legs.first(), legs.last()].map(|leg| leg.map_or(own, |it| it.1));
         Ok(Query {
             smooth: !self.path.corners.is_empty(),
             method: Method::Given(self.path.clone()),
-            ..options.query(asker.graph.map, &[*end])
+            ..options.query(first, &[*end]).moved_to(last)
         })
     }
 
@@ -41,14 +42,13 @@ impl Pursuit for Along {
         Some(self.saved)
     }
 
-    fn enter(&mut self, tile: Pos, _: Option<usize>) -> bool {
-        let mut ahead = self
+    fn enter(&mut self, place: Place, _: Option<usize>) -> bool {
+        let ahead = self
             .path
-            .tiles
-            .iter()
-            .skip(self.reached)
-            .take(1 + TILES_AHEAD);
-        if let Some(steps @ 1..) = ahead.position(|&it| it == tile) {
+            .places(self.reached, place.map)
+            .take(1 + TILES_AHEAD)
+            .position(|it| it == place);
+        if let Some(steps @ 1..) = ahead {
             self.reached += steps;
             // A loaded game finds the agent's place by the nearest tile, which is this one or the next.
             // That is not enough where the path has been on that tile before.

@@ -10,7 +10,9 @@ pub(crate) struct Chase(pub Id);
 impl Pursuit for Chase {
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError> {
         let (graph, tiles) = asker.tiles_of(self.0, options)?;
-        let mut query = options.query(graph.map, &tiles);
+        let mut query = options
+            .query(options.map.unwrap_or(asker.graph.map), &tiles)
+            .moved_to(graph.map);
         query.has_choice = false;
         query.keep_off(graph, &tiles);
         if options.in_sight.is_some_and(|[least, _]| least > 0) {

@@ -51,14 +51,15 @@ impl Pursuit for Choice {
                     reason = NavError::AllClaimed;
                 }
             } else if let Ok((on, tiles)) = asker.tiles_of(id, options) {
-                if on.map == graph.map {
+                if asker.terrain().on(graph.map)?.may_lead_to(on.map) {
                     let index = members.index(rank);
-                    query.add_rival(Rival { id, index }, graph, &tiles);
+                    query.add_rival(Rival { id, index }, on, &tiles);
                 } else if reason == NavError::TargetGone {
                     reason = NoPath::GoalOffMap.into();
                 }
             }
         }
+        let query = query.map_parts(Ok)?;
         (!query.rivals.is_empty()).then_some(query).ok_or(reason)
     }
 

@@ -8,14 +8,26 @@ use crate::world::{NavError, Place};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Explore;
 
+impl Explore {
+    /// Whether an order explores only its own map. The tiles of its terms would mean nothing on another.
+    pub fn keeps_to_map(options: &Options) -> bool {
+        options.map.is_some() || !options.goal.terms.is_empty()
+    }
+}
+
 impl Pursuit for Explore {
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError> {
-        let graph = asker.graph_of(options.map)?;
-        let frontier = asker.world.frontier(graph, asker.profile);
-        if frontier.is_empty() {
-            return Err(NavError::AllExplored);
-        }
-        Ok(options.query(graph.map, &frontier))
+        let terrain = asker.terrain().on(asker.graph_of(options.map)?.map)?;
+        let maps = terrain.graphs().take(if Self::keeps_to_map(options) {
+            1
+        } else {
+            usize::MAX
+        });
+        let query =
+            Query::join(maps.map(|it| Ok(options.query(it.map, &terrain.on(it.map)?.frontier()))))?;
+        (!query.goal.targets.is_empty())
+            .then_some(query)
+            .ok_or(NavError::AllExplored)
     }
 
     fn among(&self, _: &Options) -> Option<Among> {

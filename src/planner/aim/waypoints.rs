@@ -3,7 +3,7 @@
 use super::{Next, Pursuit};
 use crate::grid::Pos;
 use crate::planner::{Asker, Options, Query};
-use crate::world::NavError;
+use crate::world::{NavError, Place};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Waypoints {
@@ -42,7 +42,7 @@ impl Pursuit for Waypoints {
         self.next
     }
 
-    fn enter(&mut self, _: Pos, _: Option<usize>) -> bool {
+    fn enter(&mut self, _: Place, _: Option<usize>) -> bool {
         self.futile_legs = 0;
         false
     }

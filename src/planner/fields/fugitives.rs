@@ -2,8 +2,8 @@
 
 use crate::grid::Cost;
 use crate::planner::flight::{Flight, Fugitive};
-use crate::search::{Field, Threat};
-use crate::world::GraphView;
+use crate::search::{LinkedField, Threat};
+use crate::world::{ProfileId, Terrain};
 
 #[derive(Debug, Default)]
 pub(super) struct Fugitives {
@@ -13,8 +13,8 @@ pub(super) struct Fugitives {
     looked_at: usize,
     /// Says which of them is looked at first, so that all have their turns if the budget is short.
     turn: usize,
-    /// By profile. Only those that flee have one.
-    flights: Vec<Option<Flight>>,
+    /// One for each profile that flees.
+    flights: Vec<(ProfileId<'static>, Flight)>,
 }
 
 impl Fugitives {
@@ -26,7 +26,7 @@ impl Fugitives {
         self.all.push(fugitive);
     }
 
-    pub fn flights(&self) -> &[Option<Flight>] {
+    pub fn flights(&self) -> &[(ProfileId<'static>, Flight)] {
         &self.flights
     }
 
@@ -35,25 +35,22 @@ impl Fugitives {
         self.looked_at < self.all.len()
     }
 
-    /// Call it once all have been added. `graph` is the field's. Returns whether the graph of any other profile has changed.
-    pub fn begin_plan(&mut self, graph: GraphView) -> bool {
+    /// Call it once all have been added. `terrain` is the field's. Returns whether the graph of any other profile has changed.
+    pub fn begin_plan(&mut self, terrain: Terrain) -> bool {
         let (mut old, mut has_changed) = (std::mem::take(&mut self.flights), false);
-        for &Fugitive { profile, .. } in &self.all {
-            if self.flights.len() <= profile {
-                self.flights.resize_with(profile + 1, || None);
+        self.all.retain(|it| terrain.may_lead_to(it.at.map));
+        for fugitive in &self.all {
+            if self.flights.iter().any(|it| it.0 == fugitive.profile) {
+                continue;
             }
-            if self.flights[profile].is_none() {
-                let mut flight = old
-                    .get_mut(profile)
-                    .and_then(Option::take)
-                    .unwrap_or_default();
-                if profile != graph.profile
-                    && let Some(own) = graph.for_profile(profile)
-                {
-                    has_changed |= flight.note_graph(own.grid().revision());
-                }
-                self.flights[profile] = Some(flight);
+            let known = old.iter().position(|it| it.0 == fugitive.profile);
+            let mut flight = known.map(|nth| old.swap_remove(nth).1).unwrap_or_default();
+            if fugitive.profile != *terrain.profile
+                && let Some(own) = fugitive.terrain(terrain.world)
+            {
+                has_changed |= flight.note_graph(own.revision());
             }
+            self.flights.push((fugitive.profile.clone(), flight));
         }
         self.looked_at = 0;
         self.turn %= self.all.len().max(1);
@@ -62,10 +59,7 @@ impl Fugitives {
 
     /// The field's distances have changed.
     pub fn note_change(&mut self) {
-        self.flights
-            .iter_mut()
-            .flatten()
-            .for_each(Flight::note_change);
+        self.flights.iter_mut().for_each(|it| it.1.note_change());
     }
 
     /// The field has changed or grown.
@@ -77,32 +71,32 @@ impl Fugitives {
     pub fn forget_trails(&mut self) {
         self.flights
             .iter_mut()
-            .flatten()
-            .for_each(|it| *it = Flight::default());
+            .for_each(|it| it.1 = Flight::default());
     }
 
-    /// How far a field on `graph` must reach for them all, if there are any.
-    pub fn reach(&self, field: &Field, graph: GraphView) -> Option<Cost> {
+    /// How far a field on `terrain` must reach for them all, if there are any.
+    pub fn reach(&self, field: &LinkedField, terrain: Terrain) -> Option<Cost> {
         self.all.first()?;
-        let threat = Threat::new(field, graph.navigator);
-        let reach = |it: &Fugitive| Some(it.reach(&threat, graph.for_profile(it.profile)?.grid()));
+        let threat = Threat::new(field, terrain);
+        let reach =
+            |it: &Fugitive| Some(it.reach(&threat, it.terrain(terrain.world)?.graph.grid()));
         self.all.iter().filter_map(reach).max()
     }
 
     /// Searches for the ways of those that need one, for about `budget` units of work. Returns how many it did.
-    pub fn lead(&mut self, field: &Field, graph: GraphView, budget: u64) -> u64 {
+    pub fn lead(&mut self, field: &LinkedField, terrain: Terrain, budget: u64) -> u64 {
         if !self.are_waiting() {
             return 0;
         }
-        let (threat, mut work) = (Threat::new(field, graph.navigator), 0);
+        let (threat, mut work) = (Threat::new(field, terrain), 0);
         while self.are_waiting() && work < budget {
-            let fugitive = self.all[self.turn];
+            let fugitive = &self.all[self.turn];
             self.turn = (self.turn + 1) % self.all.len();
             self.looked_at += 1;
-            if let Some(flight) = &mut self.flights[fugitive.profile]
-                && let Some(own) = graph.for_profile(fugitive.profile)
+            if let Some((_, flight)) = self.flights.iter_mut().find(|it| it.0 == fugitive.profile)
+                && let Some(own) = fugitive.terrain(terrain.world)
             {
-                work += flight.lead(fugitive, own, (&threat, graph));
+                work += flight.lead(fugitive, own, (&threat, terrain));
             }
         }
         work

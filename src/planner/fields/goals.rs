@@ -1,7 +1,9 @@
 //! What a shared field is for, and the tiles that this stands for now.
 
+use smallvec::SmallVec;
+
 use crate::planner::targets::{PoolStamp, SMALL_POOL};
-use crate::planner::{Among, Asker, Method, Order, Pool, Pursuit, Targets};
+use crate::planner::{Among, Asker, IndexKey, Method, Order, Pool, Pursuit, Targets};
 use crate::search::{Field, Goal, NoPath};
 use crate::world::{Id, NavError, ProfileId};
 
@@ -37,13 +39,16 @@ pub(super) fn watched_pool(order: &Order, targets: &Targets) -> Option<Pool> {
     (targets.tags.members(&pool).len() > SMALL_POOL).then_some(pool)
 }
 
+/// The goal on each map that an order has targets on.
+type Goals = SmallVec<[(Id, Goal); 1]>;
+
 /// Resolves a field's orders.
 #[derive(Debug, Default)]
 pub(super) struct GoalFinder {
     /// For each order to end in sight of something: how things stood there, and its goal then.
-    sighted: Vec<Option<(u64, Result<Goal, NavError>)>>,
+    sighted: Vec<Option<(u64, Result<Goals, NavError>)>>,
     /// The same for each order that has a [watched pool](watched_pool).
-    listed: Vec<Option<(PoolStamp, Goal)>>,
+    listed: Vec<Option<(PoolStamp, Goals)>>,
 }
 
 impl GoalFinder {
@@ -53,7 +58,7 @@ impl GoalFinder {
         spec: &FieldSpec,
         asker: Asker,
         work: &mut u64,
-    ) -> Result<Vec<(Goal, f32)>, NavError> {
+    ) -> Result<Vec<(Id, Goal, f32)>, NavError> {
         let (mut goals, mut reason) = (Vec::new(), NoPath::NoGoal.into());
         self.sighted.resize(spec.orders.len(), None);
         self.listed.resize(spec.orders.len(), None);
@@ -66,7 +71,7 @@ impl GoalFinder {
                 None => self.find_sighted(nth, order, asker, work),
             };
             match goal {
-                Ok(goal) => goals.push((goal, *value)),
+                Ok(found) => goals.extend(found.into_iter().map(|(map, goal)| (map, goal, *value))),
                 Err(NavError::WrongField) => return Err(NavError::WrongField),
                 Err(other) => reason = other,
             }
@@ -80,7 +85,7 @@ impl GoalFinder {
         order: &Order,
         asker: Asker,
         work: &mut u64,
-    ) -> Result<Goal, NavError> {
+    ) -> Result<Goals, NavError> {
         let stamp = order.sight_stamp(asker);
         let known = self.sighted[nth]
             .take()
@@ -97,10 +102,12 @@ impl GoalFinder {
         (order, pool): (&Order, &Pool),
         asker: Asker,
         work: &mut u64,
-    ) -> Result<Goal, NavError> {
+    ) -> Result<Goals, NavError> {
         /// Copying and comparing this many targets is one unit of work.
         const COPIED_PER_UNIT: usize = 32;
-        let stamp = asker.targets.stamp(pool, asker.graph.map);
+        let stamp = asker
+            .targets
+            .stamp(pool, IndexKey::of(asker.world, asker.graph.map));
         let holds = |then| stamp.is_some_and(|now| !asker.targets.has_changed(pool, [then, now]));
         let goal = match self.listed[nth].take() {
             Some((then, goal)) if holds(then) => goal,
@@ -109,23 +116,27 @@ impl GoalFinder {
                 goal_of(order, asker)?
             }
         };
-        *work += (goal.targets.len() / COPIED_PER_UNIT) as u64;
+        *work += (goal.iter().map(|it| it.1.targets.len()).sum::<usize>() / COPIED_PER_UNIT) as u64;
         self.listed[nth] = stamp.map(|stamp| (stamp, goal.clone()));
         Ok(goal)
     }
 }
 
-fn goal_of(order: &Order, asker: Asker) -> Result<Goal, NavError> {
+fn goal_of(order: &Order, asker: Asker) -> Result<Goals, NavError> {
     let query = order.resolve(asker)?;
     if !matches!(query.method, Method::Search(_)) {
         return Err(NavError::WrongField);
     }
-    if query.map != asker.graph.map {
-        return Err(NoPath::GoalOffMap.into());
-    }
-    query.goal.check(asker.graph.grid())?;
-    Ok(Goal {
-        near: query.goal.near,
-        ..Goal::any_of(query.goal.targets)
-    })
+    let query = query.map_parts(|part| {
+        if !asker.terrain().may_lead_to(part.map) {
+            return Err(NoPath::GoalOffMap.into());
+        }
+        part.goal.check(asker.graph_of(Some(part.map))?.grid())?;
+        Ok(part)
+    })?;
+    let plain = |goal: &Goal| Goal {
+        near: goal.near,
+        ..Goal::any_of(goal.targets.iter().copied())
+    };
+    Ok(query.parts().map(|it| (it.map, plain(&it.goal))).collect())
 }

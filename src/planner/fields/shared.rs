@@ -1,15 +1,15 @@
 //! One field that agents share: following its target and the edits, and covering the ground that its agents need.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::fugitives::Fugitives;
 use super::goals::{FieldSpec, GoalFinder};
 use super::view::FieldView;
-use crate::grid::{Cost, Edit, Pages, Revision};
+use crate::grid::{Cost, Edit, Revision, Vertex};
 use crate::planner::Asker;
 use crate::planner::flight::Fugitive;
-use crate::search::{Field, Goal};
-use crate::world::{Change, Effect, GraphView, NavError};
+use crate::search::{Goal, LinkedField};
+use crate::world::{Change, Effect, Id, NavError, Terrain, World};
 
 /// A field that has been brought up to date this often, and is still behind, is not worth waiting for.
 const MAX_LAG: u32 = 4;
@@ -22,18 +22,18 @@ const WORK_PER_CHANGE: u64 = 2;
 #[derive(Debug)]
 pub(super) struct SharedField {
     pub spec: FieldSpec,
-    current: Result<Field, NavError>,
+    current: Result<LinkedField, NavError>,
     /// The field being built for a target that has moved.
-    next: Option<Field>,
+    next: Option<LinkedField>,
     /// A copy of the current field, which questions that cannot wait grow beyond its reach. No agent reads it, so a
     /// question on one peer of a networked game changes nothing there.
-    at_once: Mutex<Option<Field>>,
-    /// The state of the graph that the fields have been told of.
+    at_once: Mutex<Option<LinkedField>>,
+    /// The state of the maps that the fields have been told of.
     seen: Option<Revision>,
-    pages: Option<Arc<Pages>>,
+    numbering: Option<(Revision, Option<Revision>)>,
     finder: GoalFinder,
     /// The goals of the latest field to be begun.
-    goals: Vec<(Goal, f32)>,
+    goals: Vec<(Id, Goal, f32)>,
     /// The greatest limit of the agents that follow it in this plan. It is infinite if one of them has none.
     followed_within: Option<f32>,
     fugitives: Fugitives,
@@ -51,7 +51,7 @@ impl SharedField {
             next: None,
             at_once: Mutex::default(),
             seen: None,
-            pages: None,
+            numbering: None,
             finder: GoalFinder::default(),
             goals: Vec::new(),
             followed_within: None,
@@ -111,69 +111,92 @@ impl SharedField {
     /// Takes in the changes to the maps. If it `may_look`, it also looks where its target is, and begins a new field if it needs
     /// one. Returns the work done.
     pub fn follow(&mut self, asker: Asker, changes: &[Change], may_look: bool) -> u64 {
-        let (graph, mut work) = (asker.graph, 0);
-        work += self.take_in(graph, changes);
-        if self.fugitives.begin_plan(graph) {
+        let (terrain, mut work) = (asker.terrain(), 0);
+        work += self.take_in(terrain, changes);
+        if self.fugitives.begin_plan(terrain) {
             self.shown = Revision::next();
         }
         if may_look {
             match self.finder.find(&self.spec, asker, &mut work) {
-                Ok(goals) => work += self.aim_at(graph, goals),
+                Ok(goals) => work += self.aim_at(terrain, goals),
                 Err(reason) => self.fail(reason),
             }
         }
-        self.fit_reach(graph);
+        self.fit_reach(terrain);
         work
     }
 
-    fn take_in(&mut self, graph: GraphView, changes: &[Change]) -> u64 {
-        let (grid, mut work) = (graph.grid(), 0);
-        if self.seen.replace(grid.revision()) != self.seen {
+    fn take_in(&mut self, terrain: Terrain, changes: &[Change]) -> u64 {
+        if self.seen.replace(terrain.revision()) != self.seen {
             self.at_once = Mutex::default();
         }
-        let is_reshaped = self.pages.as_ref() != grid.shape().pages();
-        if is_reshaped {
-            self.pages = grid.shape().pages().cloned();
-        }
-        let changes = changes
-            .iter()
-            .filter(|it| it.concerns(graph.map, graph.profile));
+        let is_reshaped = self.numbering.replace(terrain.numbering()) != self.numbering;
+        let is_rebuilt = |it: &&Change| it.effect == Effect::Rebuilt;
         if changes
-            .clone()
-            .any(|change| change.effect == Effect::Rebuilt)
+            .iter()
+            .filter(is_rebuilt)
+            .any(|it| it.place.map == terrain.graph.map)
         {
             self.fail(NavError::FieldNotReady);
         }
+        let mut work = 0;
         for field in self.next.iter_mut().chain(&mut self.current) {
-            if is_reshaped {
-                field.reshape(grid);
+            let matters =
+                |field: &LinkedField, map| terrain.may_lead_to(map) || field.has_come_to(map);
+            let rebuilt = Vec::from_iter(
+                changes
+                    .iter()
+                    .filter(is_rebuilt)
+                    .map(|it| it.place.map)
+                    .filter(|&it| matters(field, it)),
+            );
+            if !rebuilt.is_empty() {
+                field.forget_maps(&terrain, &rebuilt);
+                self.fugitives.forget_trails();
+                continue;
             }
-            for &Change { place, node, .. } in changes.clone() {
-                // This has the field look again at every step onto the tile.
-                field.note(grid, Edit::Cost(place.tile, grid.cost(place.tile)));
-                if is_reshaped {
-                    field.note_cell(grid, node);
+            if is_reshaped {
+                field.reshape(&terrain);
+            }
+            for change @ &Change { place, node, .. } in changes {
+                let Some(graph) = matters(field, place.map)
+                    .then(|| terrain.graph_of(place.map).ok())
+                    .flatten()
+                else {
+                    continue;
+                };
+                if change.concerns(graph.map, graph.profile) {
+                    // This has the field look again at every step onto the tile.
+                    field.note(
+                        &terrain,
+                        place.map,
+                        Edit::Cost(place.tile, graph.grid().cost(place.tile)),
+                    );
+                    if is_reshaped {
+                        field.note_cell(&terrain, Vertex::new(place.map, node));
+                    }
+                    work += WORK_PER_CHANGE;
                 }
-                work += WORK_PER_CHANGE;
             }
         }
         work
     }
 
     /// Begins a field for these goals, unless it has one or is still building one. Returns the work done.
-    fn aim_at(&mut self, graph: GraphView, goals: Vec<(Goal, f32)>) -> u64 {
+    fn aim_at(&mut self, terrain: Terrain, goals: Vec<(Id, Goal, f32)>) -> u64 {
         if self.current.is_ok() && (self.next.is_some() || self.goals == goals) {
             return 0;
         }
-        let mut new = match Field::with_values(graph.grid(), goals.clone()) {
+        let mut new = match LinkedField::with_values(&terrain, goals.clone()) {
             Ok(field) => field,
             Err(reason) => {
                 self.fail(reason.into());
                 return 0;
             }
         };
-        let work =
-            WORK_TO_BEGIN + graph.grid().block_count() / BLOCKS_PER_UNIT + new.goal_cells().len();
+        let work = WORK_TO_BEGIN
+            + terrain.graph.grid().block_count() / BLOCKS_PER_UNIT
+            + new.goals.cells().len();
         self.goals = goals;
         if let Ok(current) = &self.current {
             new.set_reach(current.reach());
@@ -186,12 +209,12 @@ impl SharedField {
     }
 
     /// Has the fields cover what the agents need. A field that has no agent keeps its reach, which at first is the whole map.
-    fn fit_reach(&mut self, graph: GraphView) {
+    fn fit_reach(&mut self, terrain: Terrain) {
         let Ok(current) = &mut self.current else {
             return;
         };
         let followed = self.followed_within.map(|it| current.reach_for(Some(it)));
-        let fled = self.fugitives.reach(current, graph);
+        let fled = self.fugitives.reach(current, terrain);
         let most = current.reach_for(self.spec.limit());
         let reach = match followed.max(fled) {
             None if most < Cost::MAX => most,
@@ -210,7 +233,7 @@ impl SharedField {
     }
 
     /// Builds, repairs and finds ways to flee for about `budget` units of work, and returns how many it did.
-    pub fn update(&mut self, graph: GraphView, budget: u64) -> u64 {
+    pub fn update(&mut self, terrain: Terrain, budget: u64) -> u64 {
         let mut work = 0;
         loop {
             // A target that keeps moving must not starve the ways to flee.
@@ -220,12 +243,12 @@ impl SharedField {
             } else {
                 left
             };
-            let done = self.update_distances(graph, share);
+            let done = self.update_distances(terrain, share);
             work += done;
             let Ok(field) = &self.current else { break };
             let searched = self
                 .fugitives
-                .lead(field, graph, budget.saturating_sub(work));
+                .lead(field, terrain, budget.saturating_sub(work));
             work += searched;
             if work >= budget || done + searched == 0 || !self.is_busy() {
                 break;
@@ -235,7 +258,7 @@ impl SharedField {
         work
     }
 
-    fn update_distances(&mut self, graph: GraphView, budget: u64) -> u64 {
+    fn update_distances(&mut self, terrain: Terrain, budget: u64) -> u64 {
         let Ok(current) = &mut self.current else {
             return 0;
         };
@@ -246,8 +269,8 @@ impl SharedField {
         } else {
             budget
         };
-        let mut work = current.update(graph.grid(), share);
-        work += (self.next.as_mut()).map_or(0, |next| next.update(graph.grid(), budget - work));
+        let mut work = current.update(&terrain, share);
+        work += (self.next.as_mut()).map_or(0, |next| next.update(&terrain, budget - work));
         let mut has_changed = current.repairs() != repairs;
         if let Some(next) = (self.next).take_if(|next| next.repairs() > 0) {
             *current = next;
@@ -261,23 +284,28 @@ impl SharedField {
         if has_changed || current.covered() != covered {
             self.shown = Revision::next();
             self.fugitives.look_again();
-            self.fit_reach(graph);
+            self.fit_reach(terrain);
         }
         work
     }
 
     /// The field, if it has been told of every edit to its graph.
-    pub fn view<'a>(
-        &'a self,
-        graph: Result<GraphView<'a>, NavError>,
-    ) -> Result<FieldView<'a>, NavError> {
-        let (field, graph) = (self.current.as_ref().map_err(|&reason| reason)?, graph?);
-        if self.seen != Some(graph.grid().revision()) {
+    pub fn view<'a>(&'a self, world: &'a World) -> Result<FieldView<'a>, NavError> {
+        let (field, profile) = (
+            self.current.as_ref().map_err(|&reason| reason)?,
+            &self.spec.profile,
+        );
+        let terrain = Terrain {
+            world,
+            graph: world.graph(self.spec.map, profile)?,
+            profile,
+        };
+        if self.seen != Some(terrain.revision()) {
             return Err(NavError::FieldNotReady);
         }
         Ok(FieldView {
             field,
-            graph,
+            terrain,
             revision: self.shown,
             limit: self.spec.limit(),
             flights: self.fugitives.flights(),
@@ -297,12 +325,9 @@ impl SharedField {
             return answer;
         }
         let mut copy = self.at_once.lock().unwrap_or_else(PoisonError::into_inner);
-        let (field, grid) = (
-            copy.get_or_insert_with(|| view.field.clone()),
-            view.graph.grid(),
-        );
+        let field = copy.get_or_insert_with(|| view.field.clone());
         loop {
-            field.update(grid, u64::MAX);
+            field.update(&view.terrain, u64::MAX);
             answer = question(FieldView { field, ..view });
             if !is_wanting(&answer) || field.is_settled() {
                 return answer;

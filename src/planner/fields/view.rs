@@ -1,48 +1,49 @@
 //! Reading a shared field: distances, and the steps towards its goals or away from them.
 
-use crate::grid::{Cost, Pos, Revision};
+use crate::grid::{Cost, Revision, cost_to_f64};
 use crate::planner::flight::{Flight, Fugitive, step_uphill};
-use crate::search::{Field, NoPath, Threat};
-use crate::world::{GraphView, NavError};
+use crate::search::{Atlas, Direction, LinkedField, NoPath, Threat};
+use crate::world::{NavError, Place, ProfileId, Terrain};
 
-/// A field, and the graph that it is for.
+/// A field, and the terrain that it is for.
 #[derive(Clone, Copy)]
 pub(crate) struct FieldView<'a> {
-    pub field: &'a Field,
-    pub graph: GraphView<'a>,
+    pub field: &'a LinkedField,
+    pub terrain: Terrain<'a>,
     pub revision: Revision,
     /// The limit that holds for all its agents.
     pub(super) limit: Option<f32>,
-    /// By profile.
-    pub(super) flights: &'a [Option<Flight>],
+    pub(super) flights: &'a [(ProfileId<'static>, Flight)],
     /// Whether another is being built to replace it.
     pub(super) is_outdated: bool,
 }
 
 impl FieldView<'_> {
     /// The cost that is left from a tile.
-    pub fn distance(&self, tile: Pos) -> Result<f64, NavError> {
+    pub fn distance(&self, tile: Place) -> Result<f64, NavError> {
         Ok(self
             .field
-            .distance(self.graph.grid(), tile)?
+            .over(&self.terrain)
+            .distance(tile)?
             .ok_or(NoPath::Unreachable)?)
     }
 
-    /// The next tile for someone at `here` on `graph`, or `None` at the end of the way. Where the
+    /// The next tile for someone at `here` on its `own` terrain, or `None` at the end of the way. Where the
     /// field is being repaired, it goes by the old distances.
     pub fn step(
         &self,
-        graph: GraphView,
-        here: Pos,
+        own: Terrain,
+        here: Place,
         flee: bool,
         limit: Option<f32>,
-    ) -> Result<Option<Pos>, NavError> {
-        if graph.map != self.graph.map || !(flee || graph.profile == self.graph.profile) {
+    ) -> Result<Option<Place>, NavError> {
+        let profile = |terrain: Terrain| terrain.graph_of(here.map).map(|it| it.profile);
+        if !self.terrain.may_lead_to(here.map) || !(flee || profile(own) == profile(self.terrain)) {
             return Err(NavError::WrongField);
         }
         let limit = self.limit_for(limit);
         let next = if flee {
-            self.step_away(graph, here, limit)?
+            self.step_away(own, here, limit)?
         } else {
             self.step_towards(here, limit)?
         };
@@ -58,59 +59,60 @@ impl FieldView<'_> {
     }
 
     /// Whether the field does not reach a tile, and so shows it to be further than `limit`.
-    fn is_out_of_range(&self, tile: Pos, limit: f32) -> bool {
+    fn is_out_of_range(&self, tile: Place, limit: f32) -> bool {
         let is_further = |least| least > f64::from(limit) * (1.0 + 5e-6);
         self.field.least_beyond_reach().is_some_and(is_further)
             && self.distance(tile) == Err(NavError::FieldNotReady)
     }
 
-    /// The next tile of the trail that a fugitive on `graph` is on. `None` if it is on none.
-    fn step_on_trail(&self, graph: GraphView, here: Pos) -> Option<Option<Pos>> {
-        let flight = self.flights.get(graph.profile)?.as_ref()?;
-        flight.step(graph.grid(), self.field, here)
+    /// The next tile of the trail that a fugitive on its `own` terrain is on. `None` if it is on none.
+    fn step_on_trail(&self, own: Terrain, here: Place) -> Option<Option<Place>> {
+        let (_, flight) = self.flights.iter().find(|it| it.0 == *own.profile)?;
+        flight.step(own, (self.field, self.terrain), here)
     }
 
     fn step_away(
         &self,
-        graph: GraphView,
-        here: Pos,
+        own: Terrain,
+        here: Place,
         limit: Option<f32>,
-    ) -> Result<Option<Pos>, NavError> {
-        let (goals, grid) = (self.field.goal_cells(), self.graph.grid());
+    ) -> Result<Option<Place>, NavError> {
+        let (mut goals, at) = (self.field.goals.cells(), own.vertex(here));
         // Such a field reaches no tile, so every tile would pass for a refuge.
-        let is_blocked = !goals.is_empty() && !goals.iter().any(|&it| grid.cell(it).is_open());
+        let is_blocked = goals.len() > 0 && !goals.any(|it| self.terrain.is_open(it));
         if is_blocked && !self.is_outdated {
             return Err(NoPath::GoalBlocked.into());
         }
         let is_far = |limit| {
             (self.rough_distance(here)).is_ok_and(|it| it >= f64::from(limit))
-                || (graph.grid().is_open(here) && self.is_out_of_range(here, limit))
+                || (at.is_some_and(|it| own.is_open(it)) && self.is_out_of_range(here, limit))
         };
         if limit.is_some_and(is_far) {
             return Ok(None);
         }
         let off_trail = || {
-            let uphill = step_uphill(graph.grid(), self.field, here);
+            let uphill = step_uphill(own, (self.field, self.terrain), here);
             // A fugitive that has been walled in gets no search.
-            let is_shut_in = graph.grid().neighbours(here).is_empty();
-            (uphill.is_some() || is_shut_in).then_some(uphill)
+            let is_shut_in =
+                || at.is_none_or(|it| own.listed_moves(it, Direction::Outward).is_empty());
+            (uphill.is_some() || is_shut_in()).then_some(uphill)
         };
-        (self.step_on_trail(graph, here).or_else(off_trail)).ok_or(NavError::FieldNotReady)
+        (self.step_on_trail(own, here).or_else(off_trail)).ok_or(NavError::FieldNotReady)
     }
 
     /// Edits may keep a field from ever being up to date, but the regions can tell who is sealed in.
-    fn why_no_step(&self, here: Pos) -> NavError {
-        let (goals, node) = (self.field.goal_cells(), self.graph.shape().node(here));
-        let may_reach = |&goal| node.is_none_or(|node| self.graph.navigator.may_reach(node, goal));
-        let is_unsure = self.is_outdated || self.field.repairs() == 0 || goals.is_empty();
-        if is_unsure || goals.len() > Field::MAX_CHECKED_GOALS || goals.iter().any(may_reach) {
+    fn why_no_step(&self, here: Place) -> NavError {
+        let (mut goals, at) = (self.field.goals.cells(), self.terrain.vertex(here));
+        let may_reach = |goal| at.is_none_or(|at| self.terrain.may_reach(at, goal));
+        let is_unsure = self.is_outdated || self.field.repairs() == 0 || goals.len() == 0;
+        if is_unsure || goals.len() > LinkedField::MAX_CHECKED_GOALS || goals.any(may_reach) {
             NavError::FieldNotReady
         } else {
             NoPath::Unreachable.into()
         }
     }
 
-    fn step_towards(&self, here: Pos, limit: Option<f32>) -> Result<Option<Pos>, NavError> {
+    fn step_towards(&self, here: Place, limit: Option<f32>) -> Result<Option<Place>, NavError> {
         match self.exact_step(here, limit) {
             Err(NavError::FieldNotReady)
                 if limit.is_some_and(|it| self.is_out_of_range(here, it)) =>
@@ -121,7 +123,7 @@ impl FieldView<'_> {
                 })
             }
             Err(NavError::FieldNotReady) => {
-                let rough = self.field.rough_step(self.graph.grid(), here);
+                let rough = self.field.over(&self.terrain).rough_step(here);
                 let (next, left) = rough.ok_or_else(|| self.why_no_step(here))?;
                 let is_within = limit.is_none_or(|limit| left <= f64::from(limit));
                 is_within
@@ -132,17 +134,17 @@ impl FieldView<'_> {
         }
     }
 
-    fn exact_step(&self, here: Pos, limit: Option<f32>) -> Result<Option<Pos>, NavError> {
+    fn exact_step(&self, here: Place, limit: Option<f32>) -> Result<Option<Place>, NavError> {
         let left = self.distance(here)?;
         if limit.is_some_and(|limit| left > f64::from(limit) * (1.0 + 5e-6)) {
             return Err(NoPath::OverLimit.into());
         }
-        Ok(self.field.towards(self.graph.grid(), here)?)
+        Ok(self.field.over(&self.terrain).towards(here)?)
     }
 
     /// As [`distance`](Self::distance), but from before the edits where the field is not up to date.
-    pub fn rough_distance(&self, tile: Pos) -> Result<f64, NavError> {
-        let rough = || self.field.rough_step(self.graph.grid(), tile);
+    pub fn rough_distance(&self, tile: Place) -> Result<f64, NavError> {
+        let rough = || self.field.over(&self.terrain).rough_step(tile);
         (self.distance(tile)).or_else(|reason| match reason {
             NavError::FieldNotReady => Ok(rough().ok_or(reason)?.1),
             _ => Err(reason),
@@ -153,20 +155,20 @@ impl FieldView<'_> {
     /// field is not up to date, unless that is at once.
     pub fn path_so_far(
         &self,
-        graph: GraphView,
-        from: Pos,
+        own: Terrain,
+        from: Place,
         flee: bool,
         limit: Option<f32>,
         steps: usize,
-    ) -> Result<Vec<Pos>, NavError> {
+    ) -> Result<Vec<Place>, NavError> {
         let mut tiles = vec![from];
         while tiles.len() <= steps {
             let here = tiles[tiles.len() - 1];
             // A step that is on no trail may lead into a dead end, so a path has only one.
-            if flee && tiles.len() > 1 && self.step_on_trail(graph, here).is_none() {
+            if flee && tiles.len() > 1 && self.step_on_trail(own, here).is_none() {
                 break;
             }
-            match self.step(graph, here, flee, limit) {
+            match self.step(own, here, flee, limit) {
                 Ok(Some(next)) => tiles.push(next),
                 Ok(None) => break,
                 Err(NavError::FieldNotReady) if tiles.len() > 1 => break,
@@ -180,42 +182,42 @@ impl FieldView<'_> {
     /// up to date.
     pub fn whole_path(
         &self,
-        graph: GraphView,
-        from: Pos,
+        own: Terrain,
+        from: Place,
         flee: bool,
         limit: Option<f32>,
-    ) -> Result<Vec<Pos>, NavError> {
-        let mut flights = Vec::from_iter((0..=graph.profile).map(|_| None::<Flight>));
-        let (threat, limit) = (
-            Threat::new(self.field, self.graph.navigator),
-            self.limit_for(limit),
-        );
-        let mut tiles = vec![from];
+    ) -> Result<Vec<Place>, NavError> {
+        let profile = own.profile.clone().into_owned();
+        let mut flights = [(profile.clone(), Flight::default())];
+        let (threat, limit) = (Threat::new(self.field, self.terrain), self.limit_for(limit));
+        let (mut tiles, most) = (vec![from], own.graphs().map(|it| it.shape().len()).sum());
         // A fugitive sees only so far ahead, and could be led round in a circle.
-        while tiles.len() <= graph.shape().len() {
-            let (here, profile) = (tiles[tiles.len() - 1], graph.profile);
-            if flee && graph.map == self.graph.map {
-                let node = graph.shape().node_inside(here);
-                let (fugitive, flight) = (
+        while tiles.len() <= most {
+            let here = tiles[tiles.len() - 1];
+            if flee
+                && self.terrain.may_lead_to(here.map)
+                && let Some(at) = own.vertex(here)
+            {
+                let (fugitive, covered) = (
                     Fugitive {
-                        profile,
-                        node,
+                        profile: profile.clone(),
+                        at,
                         limit,
                     },
-                    flights[profile].get_or_insert_default(),
+                    self.field.covered(),
                 );
-                if self.field.covered() <= fugitive.reach(&threat, graph.grid())
-                    && self.field.covered() < Cost::MAX
+                if covered <= fugitive.reach(&threat, own.graph_of(at.map)?.grid())
+                    && covered < Cost::MAX
                 {
                     return Err(NavError::FieldNotReady);
                 }
-                flight.lead(fugitive, graph, (&threat, self.graph));
+                flights[0].1.lead(&fugitive, own, (&threat, self.terrain));
             }
             let view = FieldView {
                 flights: &flights,
                 ..*self
             };
-            match view.step(graph, here, flee, limit)? {
+            match view.step(own, here, flee, limit)? {
                 Some(next) => tiles.push(next),
                 None => break,
             }
@@ -224,13 +226,16 @@ impl FieldView<'_> {
     }
 
     /// Whether it is known that no cheapest path takes this step or, with `flee`, that the way to flee does not.
-    pub fn is_detour(&self, graph: GraphView, [from, to]: [Pos; 2], flee: bool) -> bool {
+    pub fn is_detour(&self, own: Terrain, [from, to]: [Place; 2], flee: bool) -> bool {
         if flee {
-            return (self.step_on_trail(graph, from)).is_some_and(|next| next != Some(to));
+            return (self.step_on_trail(own, from)).is_some_and(|next| next != Some(to));
         }
         let excess = || {
             Some(
-                self.graph.grid().step_cost(from, to)? + self.distance(to).ok()?
+                cost_to_f64(
+                    self.terrain
+                        .cost_between(own.vertex(from)?, own.vertex(to)?)?,
+                ) + self.distance(to).ok()?
                     - self.distance(from).ok()?,
             )
         };

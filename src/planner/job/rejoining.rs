@@ -3,8 +3,8 @@
 use super::round::Candidate;
 use crate::grid::{Node, Pos};
 use crate::planner::origin::Location;
-use crate::planner::route_search::Found;
 use crate::planner::{Options, Origin, Query};
+use crate::search::Found;
 use crate::world::GraphView;
 
 /// An agent that has left the path rejoins it this many tiles on, and further if it has strayed far.
@@ -39,15 +39,15 @@ impl Rejoining {
         was_ahead: Option<Node>,
         query: &Query,
     ) -> Option<(Found, usize)> {
-        found.sections[0].tiles.splice(..0, start.escape);
+        found.legs[0].tiles.splice(..0, start.escape);
         if let Some((_, mut rest)) = self.pending.take() {
-            let mut lead = found.sections.pop()?.tiles;
+            let mut lead = found.legs.pop()?.tiles;
             lead.pop();
-            rest.sections[0].tiles.splice(..0, lead);
-            rest.sections.insert_many(0, found.sections);
+            rest.legs[0].tiles.splice(..0, lead);
+            rest.legs.insert_many(0, found.legs);
             found = rest;
         }
-        let (shape, tiles) = (graph.shape(), &found.sections[0].tiles);
+        let (shape, tiles) = (graph.shape(), &found.legs[0].tiles);
         if let Some(joins_at) = tiles
             .iter()
             .position(|&it| location.touches(shape.node_inside(it)))
@@ -71,7 +71,7 @@ impl Rejoining {
 
     /// Asks for a way from `here` onto `found`, unless starting over is as quick.
     fn lead_back(&mut self, graph: GraphView, here: Pos, mut found: Found, query: &Query) {
-        let (shape, tiles) = (graph.shape(), &mut found.sections[0].tiles);
+        let (shape, tiles) = (graph.shape(), &mut found.legs[0].tiles);
         let strayed = shape
             .layout()
             .length_squared(shape.shortest_line(here, tiles[0]));

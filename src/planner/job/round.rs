@@ -4,14 +4,14 @@ use smallvec::SmallVec;
 
 use crate::grid::{Cost, Node, cost_from_f64};
 use crate::planner::origin::{Location, Start};
-use crate::planner::route_search::Found;
 use crate::planner::sharing::{SharedSearches, Soundness};
 use crate::planner::survey::Survey;
 use crate::planner::{Fields, Method, Query, Request, RouteSearch, Targets, Terrain};
+use crate::search::Found;
 use crate::search::{
     Filter, NoPath, Searcher, Watch, bring_forward, step_after_diagonals, step_along,
 };
-use crate::world::{NavError, World};
+use crate::world::{NavError, Place, World};
 
 /// Reading a path off a shared search is about four times as quick as visiting its tiles.
 const STEPS_PER_UNIT: u64 = 4;
@@ -94,8 +94,7 @@ impl Round {
         });
         if let Method::Given(path) = &query.method {
             // A start that comes much later on the path would be cheaper, and skip a loop of it.
-            let steps =
-                |start: &Start| path.steps_to(graph.shape().pos(start.node), request.progress);
+            let steps = |start: &Start| path.steps_to(graph.place(start.node), request.progress);
             let least = starts.iter().filter_map(steps).min().unwrap_or(0);
             starts.retain(|start| steps(start).is_none_or(|it| it <= least + 1));
         }
@@ -120,8 +119,8 @@ impl Round {
     }
 
     /// The search that is paused.
-    pub fn search(&mut self) -> Option<&mut RouteSearch> {
-        self.search.as_mut().map(|(_, search)| search)
+    pub fn search(&self) -> Option<&RouteSearch> {
+        self.search.as_ref().map(|(_, search)| search)
     }
 
     /// Goes on until `budget` runs out, and then returns `None`. It ends with the best route, with no route
@@ -135,10 +134,10 @@ impl Round {
         budget: &mut u64,
         watch: &mut impl Watch,
     ) -> Option<Result<Option<Candidate>, NavError>> {
-        let Terrain { world, profile, .. } = question.terrain;
         loop {
             let (start, found) = if let Some((_, search)) = &mut self.search {
-                let found = search.resume(world, profile, question.query, searcher, budget, watch);
+                let found =
+                    search.resume(question.terrain, question.query, searcher, budget, watch);
                 let found = found.transpose()?;
                 (self.search.take()?.0, found)
             } else if let Some(start) = self.starts.pop() {
@@ -175,42 +174,44 @@ impl Round {
         } = question;
         let (world, graph) = (inputs.world, question.terrain.graph);
         let place = graph.place(start.node);
-        let found = |tiles, cost| Found::on_one_map(graph.map, tiles, cost);
+        let (terrain, cell) = (question.terrain, graph.vertex(start.node));
         Some(match query.method {
-            Method::Walker => Ok(found(vec![place.tile], 0)),
-            Method::Given(ref path) => {
-                let rest = path.rest(graph, start.node, request.progress, &query.goal);
-                rest.map(|(tiles, cost)| Found {
-                    shortfall: path.shortfall,
-                    ..found(tiles, cost)
-                })
-            }
+            Method::Walker => Ok(Found::on_one_map(graph.map, vec![place.tile], 0)),
+            Method::Given(ref path) => path.rest(terrain, cell, request.progress, query),
             Method::Field { field, flee, whole } => {
                 inputs.fields.get(field, world).and_then(|field| {
                     let steps = if whole { usize::MAX } else { 1 };
-                    let tiles =
-                        field.path_so_far(graph, place.tile, flee, query.goal.limit, steps)?;
+                    let places =
+                        field.path_so_far(terrain, place, flee, query.goal.limit, steps)?;
+                    let link_cost = |from: Place, to: Place| {
+                        (from.map != to.map)
+                            .then(|| terrain.link(from, to))
+                            .flatten()
+                    };
+                    let price =
+                        |from, to| Some(link_cost(from, to).map_or(0, |it| it.cost.units()));
+                    let mut found = Found::over(places, price).ok_or(NoPath::NoGoal)?;
+                    // Starts are compared by all that is left of the way, so the first leg is priced to make that the total.
                     let left = if flee {
                         0.0
                     } else {
-                        field.rough_distance(place.tile)?
+                        field.rough_distance(place)?
                     };
-                    Ok(found(tiles, cost_from_f64(left)))
+                    found.legs[0].cost = cost_from_f64(left).saturating_sub(found.cost());
+                    Ok(found)
                 })
             }
             Method::Search(_) => {
                 if question.is_own
-                    && let Some((found, soundness)) =
-                        inputs.shared.path(world, graph, request, start.node)
+                    && let Some((found, soundness)) = inputs.shared.path(terrain, request, cell)
                 {
-                    *budget = budget
-                        .saturating_sub(found.sections[0].tiles.len() as u64 / STEPS_PER_UNIT);
+                    *budget = budget.saturating_sub(found.len() as u64 / STEPS_PER_UNIT);
                     self.soundness = self.soundness.max(soundness);
                     return Some(Ok(found));
                 }
-                let search = RouteSearch::new(world, place, &request.profile, query);
+                let search = RouteSearch::new(place);
                 let can_win = |best: &Candidate| {
-                    let least = (!search.may_leave_map())
+                    let least = (!query.may_leave(terrain))
                         .then(|| query.lower_bound(graph, start.node, &query.goal.targets));
                     (false, start.lead + least.flatten().unwrap_or(0)) < best.rank()
                 };
@@ -240,7 +241,7 @@ impl Round {
     /// Keeps a route if it is the best so far.
     fn weigh(&mut self, question: Question, mut candidate: Candidate, filter: &mut Filter) {
         let (grid, origin) = (question.terrain.graph.grid(), question.request.origin);
-        let tiles = &mut candidate.found.sections[0].tiles;
+        let tiles = &mut candidate.found.legs[0].tiles;
         if question.query.is_exact() {
             filter.start = candidate.start.node;
             // An agent that gets new orders all the time only ever takes the first steps of each path. So those go
@@ -270,7 +271,7 @@ impl Round {
                 && best.start.escape.is_empty()
                 && step.cost + candidate.found.cost() <= best.found.cost()
             {
-                let first = &mut candidate.found.sections[0];
+                let first = &mut candidate.found.legs[0];
                 first.tiles.insert(0, grid.shape().pos(step.from));
                 first.cost += step.cost;
             }

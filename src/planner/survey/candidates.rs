@@ -9,8 +9,8 @@ use crate::planner::firing::firing_positions;
 use crate::planner::pool::{Members, Rank};
 use crate::planner::targets::{Spot, TargetIndex};
 use crate::planner::{Firing, Query, Rival};
-use crate::search::{End, Goal, Near, Wave};
-use crate::world::{Id, NavError};
+use crate::search::{Charted, End, Filters, Goal, Near, NoPath};
+use crate::world::{GraphView, Id, NavError};
 
 /// Working out this many ends, or looking at this many tiles for them, is one unit of work.
 pub(super) const ENDS_PER_UNIT: u64 = 2;
@@ -30,6 +30,7 @@ pub(super) struct PoolView<'a> {
 pub(super) struct Candidate {
     pub rank: Rank,
     id: Id,
+    pub map: Id,
     /// The tiles that stand for it in the query.
     pub tiles: SmallVec<[Pos; 1]>,
 }
@@ -39,24 +40,43 @@ impl PoolView<'_> {
         self.claims && self.scope.targets.claimant(id).is_some()
     }
 
-    pub fn candidate(&self, rank: Rank, id: Id, spot: &Spot) -> Candidate {
-        let Scope { graph, query, .. } = self.scope;
-        let mut tiles = spot.tiles.clone();
-        // An agent that is to stand on an entity goes to be centred on it.
-        if query.goal.near == Near::On && self.firing.is_none() {
-            tiles = graph.geometry.tile_at(spot.position).into_iter().collect();
-        }
-        Candidate { rank, id, tiles }
-    }
-
-    /// Fills `ends` with the cells on which a path to a candidate may end. Returns the work done.
-    pub fn resolve(&self, candidate: &Candidate, wave: &Wave, ends: &mut Vec<End>) -> u64 {
+    /// `None` if the entity is on no map whose targets may be chosen.
+    pub fn candidate(&self, rank: Rank, id: Id) -> Option<Candidate> {
         let Scope {
             terrain,
             graph,
             query,
             ..
         } = self.scope;
+        let spot: &Spot = self
+            .index
+            .get(id)?
+            .spot(graph.map)
+            .filter(|it| self.scope.covers(it.map))?;
+        let (mut tiles, graph) = (spot.tiles.clone(), terrain.graph_of(spot.map).ok()?);
+        // An agent that is to stand on an entity goes to be centred on it.
+        if query.goal.near == Near::On && self.firing.is_none() {
+            tiles = graph
+                .geometry
+                .tile_at_3d(spot.position)
+                .into_iter()
+                .collect();
+        }
+        Some(Candidate {
+            rank,
+            id,
+            map: spot.map,
+            tiles,
+        })
+    }
+
+    /// Fills `ends` with the cells of its map on which a path to a candidate may end. Returns the work done.
+    pub fn resolve(&self, candidate: &Candidate, filters: &Filters, ends: &mut Vec<End>) -> u64 {
+        let (Scope { terrain, query, .. }, filter) = (self.scope, filters.on(candidate.map));
+        let Ok(graph) = terrain.graph_of(candidate.map) else {
+            ends.clear();
+            return 1;
+        };
         let (shape, tiles) = (graph.shape(), candidate.tiles.as_slice());
         let mut looked_at = 0;
         if let Some(firing) = self.firing {
@@ -73,16 +93,20 @@ impl PoolView<'_> {
                 near: query.goal.near,
                 ..Goal::any_of(tiles.iter().copied())
             };
-            let start = (terrain.graph.map == graph.map).then_some(wave.filter.start);
-            let landings = terrain.world.arrivals(graph.map).iter();
-            let landings = landings.filter_map(|it| shape.node(it.to.tile));
-            goal.resolve_from(graph.grid(), &wave.filter, start, landings, ends);
+            let start = (terrain.graph.map == graph.map).then_some(filter.start);
+            goal.resolve_from(
+                graph.grid(),
+                filter,
+                start,
+                terrain.landings(graph.map),
+                ends,
+            );
         }
         let work = 1 + (looked_at + ends.len() as u64) / ENDS_PER_UNIT;
         let keeps_off = query.must_keep_off(graph, tiles);
         ends.retain(|&(node, _)| {
             graph.grid().cell(node).is_open()
-                && wave.filter.may_stop(node)
+                && filter.may_stop(node)
                 && !(keeps_off && tiles.contains(&shape.pos(node)))
         });
         work
@@ -90,23 +114,36 @@ impl PoolView<'_> {
 
     /// The query for only these candidates, which are in the order of their ranks.
     pub fn narrowed(&self, candidates: &[Candidate], work: &mut u64) -> Result<Query, NavError> {
-        let Scope { graph, query, .. } = self.scope;
+        let Scope { terrain, query, .. } = self.scope;
         let mut query = query.with_targets(&[]);
-        for Candidate { rank, id, tiles } in candidates {
+        for Candidate {
+            rank,
+            id,
+            map,
+            tiles,
+        } in candidates
+        {
             let (id, index) = (*id, self.members.index(*rank));
-            query.add_rival(Rival { id, index }, graph, tiles);
+            query.add_rival(Rival { id, index }, terrain.graph_of(*map)?, tiles);
         }
-        let Some(firing) = self.firing else {
-            return Ok(query);
-        };
-        *work += query.goal.targets.len() as u64 * firing.tiles_looked_at() / ENDS_PER_UNIT;
-        query.seen_from((graph, graph.sight()), firing)
+        query.map_parts(|part| match self.firing {
+            Some(firing) if !part.rivals.is_empty() => {
+                let graph = terrain.graph_of(part.map)?;
+                *work += part.goal.targets.len() as u64 * firing.tiles_looked_at() / ENDS_PER_UNIT;
+                part.seen_from((graph, graph.sight()), firing)
+            }
+            Some(_) => Err(NoPath::Unreachable.into()),
+            None => Ok(part),
+        })
     }
 
-    /// The corners of the tiles on which a target can be, if a path to it may end on a rectangle of the lattice.
-    pub fn surroundings(&self, first: IVec2, last: IVec2) -> [IVec2; 2] {
-        let Scope { graph, query, .. } = self.scope;
-        around(graph.grid().layout(), [first, last], query.end_range(graph))
+    /// The corners of the tiles on which a target can be, if a path to it may end on a rectangle of a map's lattice.
+    pub fn surroundings(&self, graph: GraphView, corners: [IVec2; 2]) -> [IVec2; 2] {
+        around(
+            graph.grid().layout(),
+            corners,
+            self.scope.query.end_range(graph),
+        )
     }
 }
 

@@ -8,13 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{Candidate, ENDS_PER_UNIT, PoolView, sort_by_distance};
 use super::scope::{Outset, Scope};
-use super::waves::Waves;
-use crate::grid::{BLOCK_SIDE, Cost, Node, Pos, Shape};
+use crate::grid::{BLOCK_SIDE, Cost, Node, Pos, Vertex};
 use crate::planner::Query;
 use crate::planner::pool::Rank;
 use crate::planner::targets::{LOOKUPS_PER_UNIT, Whereabouts};
-use crate::search::{End, NoPath, Wave};
-use crate::world::{Id, NavError};
+use crate::search::{Atlas, End, LinkedSweep, NoPath};
+use crate::world::{GraphView, Id, NavError};
 
 /// The pass over the pool may be this far ahead of the waves, so a pool of a dozen needs no wave at all.
 const HEAD_START: u64 = 48;
@@ -48,14 +47,14 @@ pub(super) struct EntitySurvey {
     pass: Pass,
     wave_work: u64,
     /// The blocks whose surroundings have been looked at, and the entities that were found there.
-    blocks: FxHashSet<u32>,
+    blocks: FxHashSet<(Id, u32)>,
     met: FxHashSet<Id>,
     /// The candidates whose ends have yet to be worked out, nearest last. No end of theirs is nearer than `floor`.
     unresolved: Vec<Candidate>,
     floor: Cost,
     resolved: Vec<Candidate>,
     /// By block: each end, and the index of its candidate.
-    ends_by_block: FxHashMap<u32, Vec<End>>,
+    ends_by_block: FxHashMap<(Id, u32), Vec<End>>,
     /// The nearest end that has been reached: its distance, its cell, and the rank and the index of its candidate.
     best: Option<(Cost, Node, Rank, usize)>,
     ends: Vec<End>,
@@ -71,13 +70,13 @@ impl EntitySurvey {
     pub fn step(
         &mut self,
         pool: PoolView,
-        waves: &mut Waves,
+        waves: &mut LinkedSweep,
         outset: &Outset,
         work: &mut u64,
     ) -> Result<Option<Query>, NavError> {
         let goal = &pool.scope.query.goal;
         let front = if self.unresolved.is_empty() {
-            waves.front()
+            waves.next_key()
         } else {
             Some(self.floor)
         };
@@ -93,30 +92,31 @@ impl EntitySurvey {
         let has_reason =
             !pass.possible.is_empty() || (front.is_none() && !pass.ruled_out.is_empty());
         if pass.is_over || (has_ended && has_reason && !goal.or_closest) {
-            return self.conclude(pool, waves, has_ended, work).map(Some);
+            return self.conclude(pool, outset, has_ended, work).map(Some);
         }
         let may_win = self.best.is_none() && pass.ends <= MAX_ENDS;
-        let wave = waves
-            .on(pool.scope.graph.map)
-            .ok_or(NavError::MapNotReady)?;
         // A whole pass takes at least this much work, so it starts only when the waves have taken about as much.
         let least = pool.members.len() as u64 / SKIPPED_PER_UNIT;
         if has_ended || (may_win && pass.work.max(least) <= self.wave_work + HEAD_START) {
-            let done = self.pass_on(pool, wave, outset);
+            let done = self.pass_on(pool, waves, outset);
             self.pass.work += done;
             *work += done;
             return Ok(None);
         }
         let mut done = 0;
         if let Some(candidate) = self.unresolved.pop() {
-            done += self.add_ends(pool, wave, candidate);
-        } else if let Some((graph, block)) =
-            waves.advance(pool.scope.terrain, pool.scope.query, &mut done)?
-            && graph.map == pool.scope.graph.map
-            && let Some(wave) = waves.on(graph.map)
-        {
+            done += self.add_ends(pool, waves, candidate);
+        } else if let Some((map, block, visit)) = waves.advance(&pool.scope.terrain) {
+            done += visit;
             self.floor = front.unwrap_or(0);
-            done += self.inspect(pool, wave, block);
+            if pool.scope.covers(map) {
+                done += self.inspect(
+                    pool,
+                    (waves, outset),
+                    pool.scope.terrain.graph_of(map)?,
+                    block,
+                );
+            }
         }
         self.wave_work += done;
         *work += done;
@@ -124,7 +124,7 @@ impl EntitySurvey {
     }
 
     /// Takes the pass on to the next candidate, or past a few members that are none. Returns the work done.
-    fn pass_on(&mut self, pool: PoolView, wave: &Wave, outset: &Outset) -> u64 {
+    fn pass_on(&mut self, pool: PoolView, waves: &LinkedSweep, outset: &Outset) -> u64 {
         let pass = &mut self.pass;
         for (nth, (rank, id)) in pool.members.from(pass.next).enumerate() {
             if nth as u64 == SKIPPED_PER_UNIT {
@@ -135,12 +135,15 @@ impl EntitySurvey {
                 None | Some(Whereabouts::Nowhere) => {}
                 Some(_) if pool.scope.asker == Some(id) => {}
                 Some(_) if pool.is_claimed(id) => pass.is_any_claimed = true,
-                Some(Whereabouts::OnAnotherMap) => pass.is_any_elsewhere = true,
-                Some(Whereabouts::Here(spot)) => {
-                    let candidate = pool.candidate(rank, id, spot);
-                    let work = pool.resolve(&candidate, wave, &mut self.ends);
+                Some(_) => {
+                    let Some(candidate) = pool.candidate(rank, id) else {
+                        pass.is_any_elsewhere = true;
+                        continue;
+                    };
+                    let may_reach = outset.may_reach(pool.scope.terrain);
+                    let work = pool.resolve(&candidate, &waves.filters, &mut self.ends);
                     let mut ends = self.ends.iter();
-                    if ends.any(|&(end, _)| outset.may_reach(pool.scope.graph, end)) {
+                    if ends.any(|&(end, _)| may_reach(Vertex::new(candidate.map, end))) {
                         pass.ends += self.ends.len();
                         pass.possible.push(candidate);
                     } else if pass.ruled_out.len() < FEW || pool.scope.query.goal.or_closest {
@@ -159,7 +162,7 @@ impl EntitySurvey {
     fn conclude(
         &mut self,
         pool: PoolView,
-        waves: &Waves,
+        outset: &Outset,
         have_waves_ended: bool,
         work: &mut u64,
     ) -> Result<Query, NavError> {
@@ -175,10 +178,11 @@ impl EntitySurvey {
         let most = (MAX_LOOKED_AT.div_ceil(around) as usize).min(MAX_ENDS);
         if others.len() > most {
             *work += others.len() as u64 / ENDS_PER_UNIT;
-            let from = waves
-                .on(graph.map)
-                .and_then(|it| start_of(it, graph.shape()));
-            sort_by_distance(&mut others, graph.shape(), from.unwrap_or_default());
+            sort_by_distance(
+                &mut others,
+                graph.shape(),
+                start_on(outset, graph).unwrap_or_default(),
+            );
             others.truncate(most);
         }
         candidates.append(&mut others);
@@ -196,21 +200,27 @@ impl EntitySurvey {
 
     /// Looks at the ends in a block that a wave has just visited. The first time, it also finds the candidates that may have
     /// an end there. Returns the work done.
-    fn inspect(&mut self, pool: PoolView, wave: &Wave, block: u32) -> u64 {
-        let (grid, shape) = (pool.scope.graph.grid(), pool.scope.graph.shape());
+    fn inspect(
+        &mut self,
+        pool: PoolView,
+        (waves, outset): (&LinkedSweep, &Outset),
+        graph: GraphView,
+        block: u32,
+    ) -> u64 {
+        let (map, grid, shape) = (graph.map, graph.grid(), graph.shape());
         let mut lookups = 0;
-        for &(node, nth) in self.ends_by_block.get(&block).into_iter().flatten() {
-            let reached = wave
-                .distance(grid, node)
+        for &(node, nth) in self.ends_by_block.get(&(map, block)).into_iter().flatten() {
+            let reached = waves
+                .get(grid, Vertex::new(map, node))
                 .map(|it| (it, node, self.resolved[nth].rank, nth));
             self.best = self.best.into_iter().chain(reached).min();
             lookups += 1;
         }
-        if !self.blocks.insert(block) {
+        if !self.blocks.insert((map, block)) {
             return lookups / LOOKUPS_PER_UNIT;
         }
         let corner = grid.block_corner(block);
-        let [low, high] = pool.surroundings(corner, corner + (BLOCK_SIDE as i32 - 1));
+        let [low, high] = pool.surroundings(graph, [corner, corner + (BLOCK_SIDE as i32 - 1)]);
         lookups += ((high - low) / BLOCK_SIDE as i32 + 2)
             .as_i64vec2()
             .element_product() as u64;
@@ -220,21 +230,22 @@ impl EntitySurvey {
                 .map(|it| ivec2(it.x.cast_signed(), it.y.cast_signed()));
             images.any(|it| it.cmpge(low).all() && it.cmple(high).all())
         };
-        for (tile, id) in pool.index.between(shape, [low, high]) {
+        for (tile, id) in pool.index.between(graph, [low, high]) {
             let is_near = is_near(&tile);
             lookups += if is_near { 5 } else { 1 };
             if is_near
-                && let Some(spot) = pool.index.spot(id)
                 && let Some(rank) = pool.members.rank(id)
                 && !pool.is_claimed(id)
                 && pool.scope.asker != Some(id)
-                && self.met.insert(id)
+                && !self.met.contains(&id)
+                && let Some(candidate) = pool.candidate(rank, id).filter(|it| it.map == map)
             {
-                self.unresolved.push(pool.candidate(rank, id, spot));
+                self.met.insert(id);
+                self.unresolved.push(candidate);
             }
         }
         let middle = shape.layout().to_offset(corner + BLOCK_SIDE as i32 / 2);
-        let from = start_of(wave, shape).unwrap_or(middle.into());
+        let from = start_on(outset, graph).unwrap_or(middle.into());
         sort_by_distance(&mut self.unresolved, shape, from);
         // Of a stack of items on one tile, only the first can be chosen.
         self.unresolved.dedup_by(|a, b| a.tiles == b.tiles);
@@ -243,17 +254,20 @@ impl EntitySurvey {
     }
 
     /// Works out the ends of a candidate, and files them by block. Returns the work done.
-    fn add_ends(&mut self, pool: PoolView, wave: &Wave, candidate: Candidate) -> u64 {
-        let (grid, nth) = (pool.scope.graph.grid(), self.resolved.len());
-        let work = pool.resolve(&candidate, wave, &mut self.ends);
+    fn add_ends(&mut self, pool: PoolView, waves: &LinkedSweep, candidate: Candidate) -> u64 {
+        let (map, nth) = (candidate.map, self.resolved.len());
+        let Some(grid) = pool.scope.terrain.grid(map) else {
+            return 1;
+        };
+        let work = pool.resolve(&candidate, &waves.filters, &mut self.ends);
         for &(node, _) in &self.ends {
-            let reached = wave
-                .distance(grid, node)
+            let reached = waves
+                .get(grid, Vertex::new(map, node))
                 .map(|it| (it, node, candidate.rank, nth));
             self.best = self.best.into_iter().chain(reached).min();
             let block = grid.block_cell(node).block;
             self.ends_by_block
-                .entry(block)
+                .entry((candidate.map, block))
                 .or_default()
                 .push((node, nth));
         }
@@ -262,7 +276,8 @@ impl EntitySurvey {
     }
 }
 
-/// The agent's tile, if the wave is on its map.
-fn start_of(wave: &Wave, shape: &Shape) -> Option<Pos> {
-    (wave.filter.start != 0).then(|| shape.pos(wave.filter.start))
+/// The agent's tile, if it is on this map.
+fn start_on(outset: &Outset, graph: GraphView) -> Option<Pos> {
+    let own = outset.starts.last().filter(|it| it.map == graph.map)?;
+    Some(graph.shape().pos(own.node))
 }

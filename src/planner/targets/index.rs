@@ -1,22 +1,42 @@
-//! Where the entities that agents choose from are on one map, filed by block.
+//! Where the entities that agents choose from are, filed by block.
 
-use glam::{IVec2, Vec2, ivec2};
+use glam::{IVec2, Vec3, ivec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::grid::{BLOCK_SIDE, Pos, Revision, Shape};
-use crate::planner::host::{Host, extent};
-use crate::world::{Id, IdMap, World};
+use crate::grid::{BLOCK_SIDE, Pos, Revision};
+use crate::planner::host::{Host, extent, maps_under};
+use crate::world::{GraphView, Id, IdMap, Place, World};
 
 /// So many entities are looked up again in each plan, in turn. That finds the moves that the engine does not report, such as
 /// that of a parent. It takes about 15 µs.
 const RECHECKED_PER_PLAN: usize = 256;
 
-/// Where an entity is on the map.
+/// Which maps an index covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum IndexKey {
+    Map(Id),
+    /// All the linked maps share one.
+    Linked,
+}
+
+impl IndexKey {
+    /// The index for the orders on a map.
+    pub fn of(world: &World, map: Id) -> Self {
+        if world.map(map).is_ok_and(|it| it.is_linked()) {
+            Self::Linked
+        } else {
+            Self::Map(map)
+        }
+    }
+}
+
+/// Where an entity is on one map.
 #[derive(Clone, Debug)]
 pub(crate) struct Spot {
+    pub map: Id,
     /// In the world.
-    pub position: Vec2,
+    pub position: Vec3,
     /// The tile under that or, if the entity is wide, all the tiles that it covers.
     pub tiles: SmallVec<[Pos; 1]>,
 }
@@ -26,44 +46,79 @@ pub(crate) enum Whereabouts {
     /// It is despawned or disabled, or has no position.
     Nowhere,
     OnAnotherMap,
-    Here(Spot),
+    /// An entity that names no map has a spot on each that lies under it. There is always one.
+    Here(SmallVec<[Spot; 1]>),
 }
 
 impl Whereabouts {
-    fn find(id: Id, map: Id, world: &World, host: &dyn Host) -> Self {
-        let spot = || {
-            let sighting = host.locate(id, world)?;
-            let (own_map, mut tiles) = extent(world, id, &sighting);
-            if own_map.is_some_and(|own| own != map) {
-                return Some(Self::OnAnotherMap);
-            }
-            let position = sighting.position;
-            if tiles.len() <= 1 {
-                tiles = [world.map(map).ok()?.geometry.tile_at(position)?].into();
-            }
-            Some(Self::Here(Spot { position, tiles }))
+    fn find(id: Id, key: IndexKey, world: &World, host: &dyn Host) -> Self {
+        let Some(sighting) = host.locate(id, world) else {
+            return Self::Nowhere;
         };
-        spot().unwrap_or(Self::Nowhere)
+        let ((own_map, covered), position) = (extent(world, id, &sighting), sighting.position);
+        let mut maps = SmallVec::<[Id; 1]>::new();
+        match (own_map, key) {
+            (Some(own), _) if IndexKey::of(world, own) != key => return Self::OnAnotherMap,
+            (Some(map), _) | (None, IndexKey::Map(map)) => maps.push(map),
+            (None, IndexKey::Linked) => {
+                maps.extend(maps_under(world, position));
+                if maps.len() > 1 {
+                    host.warn_of_unknown_floor();
+                } else if maps.is_empty() {
+                    // An agent may still go to the closest tile.
+                    maps.extend_from_slice(world.linked_maps());
+                }
+            }
+        }
+        let spot = |map| {
+            let tiles = if covered.len() > 1 {
+                covered.clone()
+            } else {
+                [world.map(map).ok()?.geometry.tile_at_3d(position)?].into()
+            };
+            Some(Spot {
+                map,
+                position,
+                tiles,
+            })
+        };
+        let spots = SmallVec::from_iter(maps.into_iter().filter_map(spot));
+        if spots.is_empty() {
+            Self::Nowhere
+        } else {
+            Self::Here(spots)
+        }
     }
 
-    fn tiles(&self) -> &[Pos] {
-        match self {
-            Self::Here(spot) => &spot.tiles,
-            _ => &[],
-        }
+    /// Its spot for an order on a map. An entity that may be on that map counts as being there.
+    #[inline]
+    pub fn spot(&self, map: Id) -> Option<&Spot> {
+        let Self::Here(spots) = self else { return None };
+        spots.iter().find(|it| it.map == map).or(spots.first())
+    }
+
+    fn places(&self) -> impl Iterator<Item = Place> {
+        let spots = if let Self::Here(spots) = self {
+            spots.as_slice()
+        } else {
+            &[]
+        };
+        spots
+            .iter()
+            .flat_map(|it| it.tiles.iter().map(|&tile| Place { map: it.map, tile }))
     }
 }
 
 /// All agents share it, whichever pools they choose from.
 #[derive(Debug)]
 pub(crate) struct TargetIndex {
-    map: Id,
+    key: IndexKey,
     /// It tells this index from any other that the map has had.
     pub revision: Revision,
     entities: IdMap<Whereabouts>,
     /// Each tile of each entity, by the columns and rows of squares of tiles. The order within a bucket differs between the
     /// peers of a networked game.
-    buckets: FxHashMap<IVec2, Vec<(Pos, Id)>>,
+    buckets: FxHashMap<(Id, IVec2), Vec<(Pos, Id)>>,
     /// The entities that may have moved since they were filed.
     stale: FxHashSet<Id>,
     /// The index of the entity that is rechecked next.
@@ -71,14 +126,17 @@ pub(crate) struct TargetIndex {
 }
 
 /// Tiles are filed by their own coordinates and not by the lattice's, so that a change of layout moves none.
-fn bucket_of(tile: Pos) -> IVec2 {
-    ivec2(tile.x.cast_signed(), tile.y.cast_signed()) >> BLOCK_SIDE.ilog2()
+fn bucket_of(Place { map, tile }: Place) -> (Id, IVec2) {
+    (
+        map,
+        ivec2(tile.x.cast_signed(), tile.y.cast_signed()) >> BLOCK_SIDE.ilog2(),
+    )
 }
 
 impl TargetIndex {
-    pub fn new(map: Id) -> Self {
+    pub fn new(key: IndexKey) -> Self {
         Self {
-            map,
+            key,
             revision: Revision::next(),
             entities: IdMap::default(),
             buckets: FxHashMap::default(),
@@ -93,20 +151,18 @@ impl TargetIndex {
     }
 
     #[inline]
-    pub fn spot(&self, id: Id) -> Option<&Spot> {
-        match self.get(id)? {
-            Whereabouts::Here(spot) => Some(spot),
-            _ => None,
-        }
+    pub fn has(&self, id: Id) -> bool {
+        matches!(self.get(id), Some(Whereabouts::Here(_)))
     }
 
     /// The entities that cover a tile between two corners, which may lie off the map, and some others nearby. An entity is
     /// listed with each of its tiles.
     pub fn between(
         &self,
-        shape: &Shape,
+        graph: GraphView,
         [low, high]: [IVec2; 2],
     ) -> impl Iterator<Item = (Pos, Id)> {
+        let (map, shape) = (graph.map, graph.shape());
         let size = ivec2(shape.width().cast_signed(), shape.height().cast_signed());
         let along = |axis: usize| {
             let (mut low, mut high) = (low[axis], high[axis]);
@@ -126,30 +182,34 @@ impl TargetIndex {
         };
         let (columns, rows) = (along(0), along(1));
         let corners = rows.flat_map(move |y| columns.clone().map(move |x| ivec2(x, y)));
-        let buckets = corners.filter_map(|it| self.buckets.get(&it));
+        let buckets = corners.filter_map(move |it| self.buckets.get(&(map, it)));
         buckets.flatten().copied()
     }
 
     /// Looks an entity up, and files it there. Returns whether it is on other tiles than it was.
     pub fn file(&mut self, id: Id, world: &World, host: &dyn Host) -> bool {
-        let new = Whereabouts::find(id, self.map, world, host);
+        let new = Whereabouts::find(id, self.key, world, host);
         let old = self.entities.entry(id).or_insert(Whereabouts::Nowhere);
-        let has_moved = old.tiles() != new.tiles();
+        let has_moved = !old.places().eq(new.places());
         if has_moved {
-            for run in old.tiles().chunk_by(|&a, &b| bucket_of(a) == bucket_of(b)) {
-                let corner = bucket_of(run[0]);
-                let bucket = self.buckets.entry(corner).or_default();
+            let mut last = None;
+            for name in old
+                .places()
+                .map(bucket_of)
+                .filter(|&it| last.replace(it) != Some(it))
+            {
+                let bucket = self.buckets.entry(name).or_default();
                 bucket.retain(|it| it.1 != id);
                 if bucket.is_empty() {
-                    self.buckets.remove(&corner);
+                    self.buckets.remove(&name);
                 }
             }
-            for &tile in new.tiles() {
+            new.places().for_each(|it| {
                 self.buckets
-                    .entry(bucket_of(tile))
+                    .entry(bucket_of(it))
                     .or_default()
-                    .push((tile, id));
-            }
+                    .push((it.tile, id))
+            });
         }
         *old = new;
         has_moved
@@ -185,7 +245,7 @@ impl TargetIndex {
             if self.file(id, world, host) {
                 moved(id);
             }
-            if self.spot(id).is_none() && !host.exists(id) {
+            if !self.has(id) && !host.exists(id) {
                 self.entities.swap_remove(&id);
                 self.stale.remove(&id);
             }

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::index::TargetIndex;
+use super::index::{IndexKey, TargetIndex};
 use crate::planner::host::Host;
 use crate::planner::pool::{Pool, Rank, Roster, Tags};
-use crate::world::{Id, IdMap, World};
+use crate::world::{Id, World};
 
 /// A map's index is dropped once nobody has chosen from it for this many frames, which is 10 seconds of play.
 const KEPT_FOR: u32 = 600;
@@ -65,7 +66,7 @@ impl News {
 
 #[derive(Debug, Default)]
 pub(crate) struct Indexes {
-    maps: IdMap<MapTargets>,
+    maps: IndexMap<IndexKey, MapTargets, FxBuildHasher>,
     pub news: News,
     /// The world's count of placements when the indexes last followed it.
     placements: u64,
@@ -115,13 +116,13 @@ impl Indexes {
     pub fn file(
         &mut self,
         (pool, tags): (&Pool, &Tags),
-        map: Id,
+        key: IndexKey,
         (world, host): (&World, &dyn Host),
         budget: u64,
     ) -> u64 {
         self.note_placements(world);
-        let targets = self.maps.entry(map).or_insert_with(|| MapTargets {
-            index: TargetIndex::new(map),
+        let targets = self.maps.entry(key).or_insert_with(|| MapTargets {
+            index: TargetIndex::new(key),
             lists: FxHashMap::default(),
             tags: FxHashMap::default(),
             unwanted_frames: 0,
@@ -159,8 +160,8 @@ impl Indexes {
     }
 
     /// A map's index, if the members of a pool have been filed in it.
-    pub fn get(&self, pool: &Pool, map: Id) -> Option<&TargetIndex> {
-        let targets = self.maps.get(&map)?;
+    pub fn get(&self, pool: &Pool, key: IndexKey) -> Option<&TargetIndex> {
+        let targets = self.maps.get(&key)?;
         let filing = match pool {
             Pool::Listed(roster) => &targets.lists.get(&Arc::as_ptr(roster).addr())?.1,
             Pool::Tagged(name) => targets.tags.get(name)?,
@@ -169,14 +170,14 @@ impl Indexes {
     }
 
     /// Whether an entity that a search has chosen is still where the index has it. If not, the index is corrected.
-    pub fn confirm(&mut self, id: Id, map: Id, world: &World, host: &dyn Host) -> bool {
-        let Some(MapTargets { index, .. }) = self.maps.get_mut(&map) else {
+    pub fn confirm(&mut self, id: Id, key: IndexKey, world: &World, host: &dyn Host) -> bool {
+        let Some(MapTargets { index, .. }) = self.maps.get_mut(&key) else {
             return false;
         };
         if index.file(id, world, host) {
             self.news.push(id);
             return false;
         }
-        index.spot(id).is_some()
+        index.has(id)
     }
 }

@@ -45,7 +45,7 @@ impl Coasting<'_, '_> {
             .iter_mut()
             .for_each(|(entity, mut handle, mut transform, mut motion)| {
                 let handle = handle.bypass_change_detection();
-                if transform.translation.xy() != handle.translation {
+                if !handle.anchor.is_at(&transform) {
                     changed.push(entity);
                 } else if seconds > 0.0 {
                     handle.coast(clock, &mut transform, &mut motion);

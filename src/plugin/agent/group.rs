@@ -29,7 +29,7 @@ pub trait SendGroup {
     /// close together and there is room, and otherwise fills the ground round the point. The same order again moves nobody.
     /// Agents that cannot get there go as close as they can. For any other destination, each agent gets a copy.
     ///
-    /// Each agent takes a position to be on its own map. Entities that are not agents are passed over.
+    /// Each agent takes a position to be on its own map, unless the destination is [`on`](Destination::on) one. Entities that are not agents are passed over.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -105,9 +105,10 @@ fn send(
         agents
             .get(it)
             .ok()
-            .map(|((agent, order, _), ..)| (agent.0, order.0))
+            .map(|((agent, order, _), ..)| (to.map.unwrap_or(agent.0), order.0))
     });
     group.dedup();
+    let projection_of = |map| navigation.runtime.world.projection(id_of(map));
     let mut members = Vec::from_iter(group.into_iter().filter_map(|entity| {
         let ((agent, _, profile), (steering, follow), (old, &status)) = agents.get(entity).ok()?;
         let disc = steering.map(Steering::disc);
@@ -133,8 +134,14 @@ fn send(
             old: old.zip(Some(status)),
             start: earlier
                 .as_ref()
-                .and_then(Destination::last_point)
-                .or_else(|| placements.locate(entity)),
+                .and_then(|it| it.last_point(projection_of(agent.0)))
+                .or_else(|| {
+                    Some(
+                        projection_of(agent.0)
+                            .flatten(placements.locate(entity)?)
+                            .truncate(),
+                    )
+                }),
             new: earlier,
         })
     }));
@@ -142,7 +149,8 @@ fn send(
     let slowest = speeds.fold(f32::MAX, f32::min);
     for mut order in to.into_list() {
         order.pace = order.pace.and(Some(slowest));
-        for on_map in members.chunk_by_mut(|a, b| a.map == b.map) {
+        // Agents from several floors who are sent to one share its places out.
+        for on_map in members.chunk_by_mut(|a, b| a.map == b.map || order.map.is_some()) {
             give(on_map, &order, &navigation);
         }
     }
@@ -169,6 +177,9 @@ fn give(members: &mut [Member], order: &Destination, navigation: &Navigation) {
         .next()
         .filter(|_| order.ends_on_target());
     let mut order = order.clone();
+    if let Some(point) = any.and_then(|it| order.flat_point(it.geometry.projection)) {
+        order.aim = Aim::Point(point.into());
+    }
     match (order.aim, any, order.goal.targets.as_slice()) {
         (Aim::Point(point), Some(&any), _) => {
             return gather(members, &graphs, any, &order, point.into());
@@ -195,7 +206,9 @@ fn give(members: &mut [Member], order: &Destination, navigation: &Navigation) {
                 .zip(orders)
                 .for_each(|(it, order)| it.append(order));
         }
-        (Aim::Point(_), None, _) if order.ends_on_target() => order = order.or_closest(),
+        (Aim::Point(_) | Aim::Point3(_), None, _) if order.ends_on_target() => {
+            order = order.or_closest()
+        }
         _ => {}
     }
     members.iter_mut().for_each(|it| it.append(order.clone()));

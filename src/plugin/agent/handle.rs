@@ -1,8 +1,8 @@
 //! The tie between an entity and its agent in the core.
 
-use bevy::math::Affine2;
 use bevy::prelude::*;
 
+use super::anchor::Anchor;
 use super::{NavMotion, NavStatus};
 use crate::agent::{AgentMut, Course, Pose, Report};
 use crate::planner::AgentId;
@@ -14,7 +14,7 @@ use crate::plugin::navigation::entity_of;
 pub(crate) struct AgentHandle {
     /// `None` until the core has the agent. It is stale while the entity is disabled.
     pub(super) id: Option<AgentId>,
-    pub(super) translation: Vec2,
+    pub(in crate::plugin) anchor: Anchor,
     pub(super) speed: f32,
     /// The most that its order allows.
     pub(super) pace: f32,
@@ -24,48 +24,24 @@ pub(crate) struct AgentHandle {
     /// How many tiles its path has, and how many of them have been reached.
     pub(super) tiles: u32,
     pub(super) reached: u32,
-    /// From its parent's space to the world, and back.
-    pub(super) parent: Option<Box<(Affine2, Affine2)>>,
 }
 
 impl Default for AgentHandle {
     fn default() -> Self {
         Self {
             id: None,
-            translation: Vec2::NAN,
+            anchor: Anchor::default(),
             speed: 0.0,
             pace: f32::INFINITY,
             course: None,
             status: NavStatus::Idle,
             tiles: 0,
             reached: 0,
-            parent: None,
         }
     }
 }
 
 impl AgentHandle {
-    pub(in crate::plugin) fn world_position(&self, transform: &Transform) -> Vec2 {
-        let local = transform.translation.xy();
-        self.parent
-            .as_deref()
-            .map_or(local, |(to_world, _)| to_world.transform_point2(local))
-    }
-
-    /// The translation that puts it at a world position. It is not finite under a parent that is
-    /// scaled to nothing.
-    #[inline]
-    fn translation_for(&self, position: Vec2) -> Vec2 {
-        let to_local = self.parent.as_deref().map(|(_, to_local)| to_local);
-        to_local.map_or(position, |to_local| to_local.transform_point2(position))
-    }
-
-    #[inline]
-    fn write(&mut self, translation: Vec2, transform: &mut Transform) {
-        transform.translation = translation.extend(transform.translation.z);
-        self.translation = translation;
-    }
-
     #[inline]
     pub(super) fn show_pose(
         &mut self,
@@ -73,21 +49,21 @@ impl AgentHandle {
         transform: &mut Mut<Transform>,
         motion: &mut Mut<NavMotion>,
     ) {
-        self.course = pose
-            .course
-            .filter(|_| self.translation_for(Vec2::ONE).is_finite());
+        self.course = pose.course.filter(|_| {
+            self.anchor
+                .translation_for(Vec2::ONE, transform)
+                .xy()
+                .is_finite()
+        });
         // If the game has moved the agent since it was last read, that stands.
-        if let Some(translation) = pose.position.map(|position| self.translation_for(position))
-            && transform.translation.xy() == self.translation
-            && translation != self.translation
-            && translation.is_finite()
-        {
-            self.write(translation, transform);
+        if let (Some(position), true) = (pose.position, self.anchor.is_at(transform)) {
+            self.anchor.write(position, transform);
         }
         motion.set_if_neq(NavMotion {
             velocity: pose.velocity,
             facing: Dir2::new(pose.facing).unwrap_or(motion.facing),
             distance_left: pose.distance_left,
+            ..**motion
         });
     }
 
@@ -106,8 +82,9 @@ impl AgentHandle {
                 velocity: course.velocity,
                 facing: Dir2::new_unchecked(course.facing),
                 distance_left,
+                ..**motion
             };
-            self.write(self.translation_for(position), transform);
+            self.anchor.write(position, transform);
         }
     }
 

@@ -84,6 +84,8 @@ fn speed_of(follow: Option<&FollowPath>, pace: f32) -> f32 {
 #[query_data(mutable)]
 struct Written {
     handle: &'static mut AgentHandle,
+    agent: &'static NavAgent,
+    profile: Option<&'static NavProfile>,
     transform: &'static Transform,
     child_of: Option<&'static ChildOf>,
     follow: Option<&'static FollowPath>,
@@ -98,14 +100,20 @@ impl WrittenItem<'_, '_> {
     /// With `have_maps_moved`, the position is passed on even if the `Transform` is as it was.
     fn copy(&mut self, runtime: &mut Runtime, placements: &Placements, have_maps_moved: bool) {
         let handle = self.handle.bypass_change_detection();
-        let parent = self.child_of.map(|it| placements.of(it.parent()).0);
-        let has_parent_moved = parent != handle.parent.as_deref().map(|&(to_world, _)| to_world);
-        if has_parent_moved {
-            handle.parent = parent.map(|to_world| Box::new((to_world, to_world.inverse())));
-        }
-        let translation = self.transform.translation.xy();
+        let parent = self.child_of.map(|it| placements.to_world(it.parent()));
+        let map = runtime
+            .world
+            .map(id_of(self.agent.0))
+            .ok()
+            .filter(|it| it.has_depth());
+        let graph = map.and_then(|it| {
+            runtime
+                .world
+                .placed(it.id, &self.profile.map_or("", NavProfile::name).into())
+                .ok()
+        });
+        let [is_moved, has_parent_moved] = handle.anchor.read(self.transform, parent, graph);
         let speed = speed_of(self.follow, handle.pace);
-        let is_moved = translation != handle.translation;
         let is_reframed = have_maps_moved || has_parent_moved;
         let is_overwritten = *self.status != handle.status;
         let has_changed =
@@ -128,9 +136,10 @@ impl WrittenItem<'_, '_> {
             agent.set_speed(speed);
             handle.pass_on_progress(self.path, &mut agent);
         }
-        if (is_moved || is_reframed) && agent.place(handle.world_position(self.transform), is_moved)
+        if (is_moved || is_reframed)
+            && agent.place(handle.anchor.position(self.transform), is_moved)
         {
-            handle.translation = translation;
+            handle.anchor.confirm(self.transform);
         }
     }
 }
@@ -196,7 +205,7 @@ impl Inputs<'_, '_> {
         }
         handle.pass_on_progress(it.path, &mut agent);
         if agent.configure(settings, notice.is_renumbered) {
-            handle.translation = Vec2::NAN;
+            handle.anchor.forget();
             handle.course = None;
         }
         handle.pace = config.pace();

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::agent::Event;
 use crate::planner::AgentId;
-use crate::plugin::navigation::{Navigation, entity_of, tile_of};
+use crate::plugin::navigation::{Navigation, entity_of, id_of, tile_of};
 use crate::plugin::{Destination, NavPath};
 
 /// The tick that the plugin's latest writes to agents bear, so that it need not read them back.
@@ -23,6 +23,7 @@ pub(super) struct OwnWrites(pub Tick);
 #[query_data(mutable)]
 struct Shown {
     handle: &'static mut AgentHandle,
+    agent: &'static NavAgent,
     transform: &'static mut Transform,
     motion: &'static mut NavMotion,
     status: &'static mut NavStatus,
@@ -43,6 +44,24 @@ impl Outputs<'_, '_> {
         let runtime = &mut self.navigation.runtime;
         let now = self.ticks.this_run();
         let stamp = self.own_writes.0;
+        // A pose is in the coordinates of the map that its agent is on by now.
+        for (agent, far, point) in runtime
+            .shared
+            .outbox
+            .moved_on
+            .iter()
+            .filter_map(|&it| runtime.whereabouts(it))
+        {
+            if let Ok(mut it) = self.agents.get_mut(entity_of(agent))
+                && id_of(it.agent.0) != far.map
+                && let Ok(near) = runtime.world.placed(id_of(it.agent.0), &default())
+            {
+                it.handle
+                    .bypass_change_detection()
+                    .anchor
+                    .land(&it.transform, [near, far], point);
+            }
+        }
         for pose in runtime.shared.outbox.poses.drain(..) {
             if let Ok(mut it) = self.agents.get_mut(entity_of(pose.agent)) {
                 it.handle.bypass_change_detection().show_pose(

@@ -31,6 +31,10 @@ impl Host for Locator<'_, '_> {
         self.entities.contains(entity_of(id))
     }
 
+    fn warn_of_unknown_floor(&self) {
+        self.sightings.warn_of_unknown_floor();
+    }
+
     fn locate(&self, id: Id, world: &NavWorld) -> Option<Sighting<'_>> {
         let entity = entity_of(id);
         let mut sighting = (self.sightings).of(entity, self.placements.locate(entity), world)?;

@@ -1,19 +1,31 @@
 //! Looking up the position, map and profile of an entity that is the target of a destination.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::NavAgent;
 use crate::planner::Sighting;
-use crate::plugin::NavProfile;
 use crate::plugin::map::TilePlaces;
-use crate::plugin::navigation::id_of;
+use crate::plugin::navigation::{Warnings, id_of};
+use crate::plugin::{NavMap, NavProfile, OnFloor};
 use crate::world::World as NavWorld;
 
 #[derive(SystemParam)]
 pub(in crate::plugin) struct Sightings<'w, 's> {
     agents: Query<'w, 's, (&'static NavAgent, Option<&'static NavProfile>)>,
+    homes: Query<
+        'w,
+        's,
+        (
+            Option<&'static OnFloor>,
+            Has<NavMap>,
+            Option<&'static ChildOf>,
+        ),
+        Allow<Disabled>,
+    >,
     tiles: TilePlaces<'w>,
+    warnings: Res<'w, Warnings>,
 }
 
 impl Sightings<'_, '_> {
@@ -21,7 +33,7 @@ impl Sightings<'_, '_> {
     pub fn of(
         &self,
         entity: Entity,
-        position: Option<Vec2>,
+        position: Option<Vec3>,
         world: &NavWorld,
     ) -> Option<Sighting<'_>> {
         let (position, map, profile) = if let Ok((agent, profile)) = self.agents.get(entity) {
@@ -32,9 +44,15 @@ impl Sightings<'_, '_> {
             )
         } else if let Some(place) = self.tiles.of(entity) {
             let geometry = &world.map(place.map).ok()?.geometry;
-            (geometry.world(place.tile), Some(place.map), None)
+            (
+                geometry
+                    .projection
+                    .raise(geometry.world(place.tile), geometry.top),
+                Some(place.map),
+                None,
+            )
         } else {
-            (position?, None, None)
+            (position?, self.map_of(entity).map(id_of), None)
         };
         Some(Sighting {
             position,
@@ -42,5 +60,26 @@ impl Sightings<'_, '_> {
             profile,
             radius: 0.0,
         })
+    }
+
+    /// The map that an entity names or descends from.
+    fn map_of(&self, mut entity: Entity) -> Option<Entity> {
+        loop {
+            match self.homes.get(entity).ok()? {
+                (Some(floor), ..) => return Some(floor.0),
+                (_, true, _) => return Some(entity),
+                (.., child_of) => entity = child_of?.parent(),
+            }
+            if let Ok((agent, _)) = self.agents.get(entity) {
+                return Some(agent.0);
+            }
+        }
+    }
+
+    pub fn warn_of_unknown_floor(&self) {
+        self.warnings.warn(
+            "a target lies on several linked maps and names none, so each agent takes it to be on its own: \
+             make it a child of its map, or give it `OnFloor`",
+        );
     }
 }

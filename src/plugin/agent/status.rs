@@ -6,7 +6,7 @@ use bevy_ecs_tilemap::prelude::*;
 use crate::agent::{Phase, Report};
 use crate::grid::Barrier;
 use crate::plugin::Destination;
-use crate::world::NavError;
+use crate::world::{NavError, Projection};
 
 /// How an agent's request stands. The plugin writes it.
 ///
@@ -103,6 +103,40 @@ pub struct NavMotion {
     /// In tiles, to the end of its route or its next waypoint. Links count as nothing. With a field
     /// or a walker, it is to the end of its [`NavPath`](crate::NavPath).
     pub distance_left: f32,
+    /// That of its map's plane. It is zero in 2D.
+    #[reflect(ignore)]
+    pub(super) normal: Vec3,
+}
+
+impl NavMotion {
+    fn projection(&self) -> Projection {
+        Projection::facing(self.normal.normalize_or(Vec3::Z))
+    }
+
+    /// Its [`velocity`](Self::velocity) along its map, in three dimensions. Climbing does not count.
+    pub fn velocity_3d(&self) -> Vec3 {
+        self.projection().raise(self.velocity, 0.0)
+    }
+
+    /// Its [`facing`](Self::facing) in three dimensions, as `Transform::look_to` takes it.
+    pub fn facing_3d(&self) -> Dir3 {
+        Dir3::new(self.projection().raise(*self.facing, 0.0)).unwrap_or(Dir3::X)
+    }
+
+    /// The part of a velocity or a position that lies along its map, in the form that a [`NavDrive`](crate::NavDrive) or a
+    /// [`NavVelocity`](crate::NavVelocity) takes.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// fn steer(wanted: In<Vec3>, player: Single<(&NavMotion, &mut NavDrive)>) {
+    ///     let (motion, mut drive) = player.into_inner();
+    ///     drive.0 = motion.flatten(*wanted);
+    /// }
+    /// ```
+    pub fn flatten(&self, world: Vec3) -> Vec2 {
+        self.projection().flatten(world).truncate()
+    }
 }
 
 impl Default for NavMotion {
@@ -111,6 +145,7 @@ impl Default for NavMotion {
             velocity: Vec2::ZERO,
             facing: Dir2::X,
             distance_left: 0.0,
+            normal: Vec3::ZERO,
         }
     }
 }

@@ -1,18 +1,24 @@
 //! The overlay's paths, goals and reasons for failure.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
-use super::view::View;
+use super::view::{Sight, View};
 use super::{NavDebug, NavGizmos, colour_for};
 use crate::plugin::agent::AgentHandle;
 use crate::plugin::destination::Aim;
 use crate::plugin::navigation::{Navigation, id_of, pos_of};
 use crate::plugin::{Destination, NavAgent, NavPath, NavProfile, NavStatus};
-use crate::world::{GraphView, NavError};
+use crate::world::{NavError, Projection};
 
 /// More than these would hide the map and slow the game.
 const MAX_PATHS: usize = 500;
 const MAX_LABELS: usize = 20;
+
+/// In tiles: the radius of a mark that fits in one.
+const MARK: f32 = 0.3;
 
 const FAILED: Color = Color::srgb(0.95, 0.05, 0.1);
 
@@ -31,40 +37,76 @@ pub(super) fn draw_agents(
     view: View,
     mut gizmos: Gizmos<NavGizmos>,
 ) {
-    let Some((seen, pixel)) = view.bounds().filter(|_| debug.enabled) else {
+    if !debug.enabled {
         return;
-    };
-    let (mut paths, mut labels) = (0, 0);
+    }
+    let (mut paths, mut labels, mut sights) = (0, 0, HashMap::new());
     for (entity, (agent, profile), handle, transform, status, path, destination) in &agents {
-        let here = handle.world_position(transform);
-        let map = navigation
+        let (here, name) = (
+            handle.anchor.position(transform),
+            profile.map_or("", NavProfile::name),
+        );
+        let graph = navigation
             .runtime
             .world
-            .placed(id_of(agent.0), &profile.map_or("", NavProfile::name).into());
-        let on_field = matches!(destination.aim, Aim::Field { .. });
+            .placed(id_of(agent.0), &name.into())
+            .ok();
+        let sight = *sights
+            .entry((agent.0, name))
+            .or_insert_with(|| graph.and_then(|it| view.of(it)));
         let reason = match *status {
             NavStatus::Failed(reason) => reason,
             NavStatus::Waiting => NavError::MapNotReady,
             _ => {
-                if let (Ok(map), true) = (map, debug.paths && paths < MAX_PATHS && !on_field) {
-                    let colour = colour_for(entity.index_u32());
-                    paths += usize::from(draw_path(&mut gizmos, map, seen, here, path, colour));
+                let on_field = matches!(destination.aim, Aim::Field { .. });
+                if let (Some(sight), true) = (sight, debug.paths && paths < MAX_PATHS && !on_field)
+                {
+                    paths += usize::from(draw_path(
+                        &mut gizmos,
+                        sight,
+                        here,
+                        path,
+                        colour_for(entity.index_u32()),
+                    ));
                 }
                 continue;
             }
         };
-        if !debug.failures || labels == MAX_LABELS || !seen.contains(here) {
+        // An agent whose map is not ready has no plane, and is taken to be in XY.
+        let bounds = if graph.is_some() {
+            sight.map(|it| (it.seen, it.pixel))
+        } else {
+            view.bounds(Projection::XY, 0.0).map(|it| (it.0, it.1))
+        };
+        let Some((_, pixel)) =
+            bounds.filter(|it| debug.failures && labels < MAX_LABELS && it.0.contains(here))
+        else {
             continue;
-        }
+        };
         labels += 1;
         let label = here + Vec2::Y * 16.0 * pixel;
-        let anchor = Vec2::new(0.0, -0.5);
-        gizmos.text_2d(label, &reason.to_string(), 15.0 * pixel, anchor, FAILED);
-        let Ok(map) = map else { continue };
+        let place = sight.map_or(Isometry3d::from_translation(label.extend(0.0)), |it| {
+            it.mark(label)
+        });
+        gizmos.text(
+            place,
+            &reason.to_string(),
+            15.0 * pixel,
+            Vec2::new(0.0, -0.5),
+            FAILED,
+        );
+        let Some(sight) = sight.filter(|_| destination.map.is_none_or(|it| it == agent.0)) else {
+            continue;
+        };
         for goal in destination.tiles().map(pos_of).take(MAX_LABELS) {
-            let (goal, size) = (map.geometry.world(goal), radius(map));
-            gizmos.line_2d(here, goal, FAILED.with_alpha(0.25));
-            gizmos.cross_2d(Isometry2d::new(goal, Rot2::FRAC_PI_4), size, FAILED);
+            let (goal, size) = (
+                sight.graph.geometry.world(goal),
+                MARK * sight.tile_size() * FRAC_1_SQRT_2,
+            );
+            gizmos.line(sight.lift(here), sight.lift(goal), FAILED.with_alpha(0.25));
+            for arm in [vec2(size, size), vec2(size, -size)] {
+                gizmos.line(sight.lift(goal - arm), sight.lift(goal + arm), FAILED);
+            }
         }
     }
 }
@@ -72,25 +114,24 @@ pub(super) fn draw_agents(
 /// Returns whether any of it was in view.
 fn draw_path(
     gizmos: &mut Gizmos<NavGizmos>,
-    map: GraphView,
-    seen: Rect,
+    sight: Sight,
     here: Vec2,
     path: &NavPath,
     colour: Color,
 ) -> bool {
-    let points = path.corners().map(|tile| map.geometry.world(pos_of(tile)));
+    let points = path
+        .corners()
+        .map(|tile| sight.graph.geometry.world(pos_of(tile)));
     let Some(goal) = points.clone().next_back() else {
         return false;
     };
-    let in_view = points.clone().any(|point| seen.contains(point));
+    let in_view = points.clone().any(|point| sight.seen.contains(point));
     if in_view {
-        gizmos.linestrip_2d(std::iter::once(here).chain(points), colour);
-        gizmos.circle_2d(goal, radius(map), colour);
+        gizmos.linestrip(
+            std::iter::once(here).chain(points).map(|it| sight.lift(it)),
+            colour,
+        );
+        gizmos.circle(sight.mark(goal), MARK * sight.tile_size(), colour);
     }
     in_view
-}
-
-/// Of a mark that fits in a tile.
-fn radius(map: GraphView) -> f32 {
-    0.3 * map.geometry.to_world.matrix2.determinant().abs().sqrt()
 }

@@ -19,9 +19,9 @@ pub(super) fn draw_crowds(
     view: View,
     mut gizmos: Gizmos<NavGizmos>,
 ) {
-    let Some((seen, _)) = view.bounds().filter(|_| debug.enabled && debug.crowds) else {
+    if !(debug.enabled && debug.crowds) {
         return;
-    };
+    }
     for (&map, on_map) in &navigation.runtime.shared.crowds.0 {
         let (Ok(map), crowd) = (
             navigation.runtime.world.placed(map, &default()),
@@ -29,18 +29,20 @@ pub(super) fn draw_crowds(
         ) else {
             continue;
         };
+        let Some(sight) = view.of(map) else { continue };
         let place = |node| map.geometry.world(crowd.shape().pos(node));
         for (id, member) in crowd
             .members()
-            .filter(|(_, member)| seen.contains(place(member.path.at)))
+            .filter(|(_, member)| sight.seen.contains(place(member.path.at)))
             .take(MAX_MEMBERS)
         {
             for &node in &member.held {
                 let centre = map.geometry.centre(crowd.shape().pos(node));
                 let corners =
                     [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|out| centre + out * 0.45);
-                gizmos.lineloop_2d(
-                    corners.map(|corner| map.geometry.to_world.transform_point2(corner)),
+                gizmos.lineloop(
+                    corners
+                        .map(|corner| sight.lift(map.geometry.to_world.transform_point2(corner))),
                     HELD,
                 );
             }
@@ -52,7 +54,7 @@ pub(super) fn draw_crowds(
                     WAITING
                 };
                 gizmos
-                    .arrow_2d(from, from.lerp(to, 0.8), colour)
+                    .arrow(sight.lift(from), sight.lift(from.lerp(to, 0.8)), colour)
                     .with_tip_length(0.3 * from.distance(to));
             }
         }

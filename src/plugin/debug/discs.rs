@@ -25,29 +25,36 @@ pub(super) fn draw_discs(
     view: View,
     mut gizmos: Gizmos<NavGizmos>,
 ) {
-    let Some((seen, _)) = view.bounds().filter(|_| debug.enabled && debug.crowds) else {
+    if !(debug.enabled && debug.crowds) {
         return;
-    };
+    }
     for (&map, on_map) in &navigation.runtime.shared.swarms.maps {
-        let Ok(map) = navigation.runtime.world.map(map) else {
+        let Some(sight) = navigation
+            .runtime
+            .world
+            .placed(map, &default())
+            .ok()
+            .and_then(|it| view.of(it))
+        else {
             continue;
         };
-        let to_world = |point| map.geometry.to_world.transform_point2(point);
+        let flat = |point| sight.graph.owner.geometry.to_world.transform_point2(point);
+        let to_world = |point| sight.lift(flat(point));
         let movers = on_map.swarm.movers();
         for mover in movers
-            .filter(|it| seen.contains(to_world(it.point)))
+            .filter(|it| sight.seen.contains(flat(it.point)))
             .take(MAX_DISCS)
         {
             // On an isometric map that is an ellipse.
             let rim =
                 (0..CORNERS).map(|nth| Vec2::from_angle(TAU * f32::from(nth) / f32::from(CORNERS)));
-            gizmos.lineloop_2d(
+            gizmos.lineloop(
                 rim.map(|out| to_world(mover.point + out * mover.disc.radius)),
                 RIM,
             );
             if mover.velocity != Vec2::ZERO {
                 let ahead = mover.point + mover.velocity * ARROW_TIME;
-                gizmos.line_2d(to_world(mover.point), to_world(ahead), VELOCITY);
+                gizmos.line(to_world(mover.point), to_world(ahead), VELOCITY);
             }
         }
     }

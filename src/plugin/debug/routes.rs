@@ -3,9 +3,10 @@
 use bevy::prelude::*;
 
 use crate::grid::{Pos, Toll};
+use crate::planner::FieldView;
 use crate::plugin::draw::Canvas;
-use crate::search::{Field, Range};
-use crate::world::{GraphView, Link, World};
+use crate::search::Range;
+use crate::world::{GraphView, Id, Link, Place, World};
 
 const RANGE: Srgba = Srgba::rgb(0.1, 0.5, 1.0);
 const FLOW: Srgba = Srgba::new(0.1, 0.3, 0.45, 0.55);
@@ -28,19 +29,27 @@ pub(super) fn paint_range(canvas: &mut Canvas, range: &Range) {
     }
 }
 
-/// An arrow along the field's next step, or a dot on a goal.
-pub(super) fn paint_flow(canvas: &mut Canvas, map: GraphView, field: &Field, pos: Pos) {
-    let (grid, centre) = (map.grid(), map.geometry.centre(pos));
-    match field.towards(grid, pos) {
-        _ if !grid.is_open(pos) => {}
+/// An arrow along the field's next step, a violet dot where it leads to another map, or a dark dot on a goal.
+pub(super) fn paint_flow(canvas: &mut Canvas, view: &FieldView, map: Id, tile: Pos) {
+    let Ok(graph) = view.terrain.graph_of(map) else {
+        return;
+    };
+    let (grid, centre, here) = (
+        graph.grid(),
+        graph.geometry.centre(tile),
+        Place { map, tile },
+    );
+    let field = view.field.over(&view.terrain);
+    match field.towards(here) {
+        _ if !grid.is_open(tile) => {}
+        Ok(Some(next)) if next.map != map => canvas.line(centre, centre + 0.01, 0.3, LINK.into()),
         Ok(Some(next)) => {
-            let heading = map
-                .geometry
-                .layout
-                .embed(grid.shape().shortest_line(pos, next));
+            let heading = grid
+                .layout()
+                .embed(grid.shape().shortest_line(tile, next.tile));
             canvas.arrowhead(centre, heading, 0.2, FLOW.into());
         }
-        Ok(None) if field.distance(grid, pos) == Ok(Some(0.0)) => {
+        Ok(None) if field.distance(here) == Ok(Some(0.0)) => {
             canvas.line(centre, centre + 0.01, 0.3, FLOW.into())
         }
         _ => {}

@@ -3,7 +3,7 @@
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 
-use super::view::{View, tiles_in};
+use super::view::{Sight, View, tiles_in};
 use super::{NavDebug, colour_for, routes};
 use crate::grid::{Pos, Revision};
 use crate::plugin::draw::{Canvas, Easel};
@@ -29,6 +29,7 @@ pub(super) struct Scene {
     tiles: IRect,
     revision: Revision,
     regions_settled: bool,
+    is_3d: bool,
     answered: u64,
     ranges: Vec<(Entity, u32)>,
     fields: Vec<Revision>,
@@ -64,23 +65,27 @@ pub(super) fn draw_tiles(
     ranges: Query<(Entity, Ref<NavRange>)>,
     overlays: Query<(Entity, &Overlay)>,
     view: View,
-    mut easel: Easel,
+    (mut easel, mut outlines): (Easel, ResMut<Assets<GizmoAsset>>),
     mut commands: Commands,
 ) {
     let shown = overlays
         .iter()
         .map(|(entity, shown)| (shown.map, (entity, &shown.scene)));
     let mut shown: EntityHashMap<_> = shown.collect();
-    let seen = view.bounds().filter(|_| debug.enabled);
     let (runtime, world) = (&navigation.runtime, &navigation.runtime.world);
     for map in &maps {
         let graph = world.placed(id_of(map), &default()).ok();
-        let Some((graph, (seen, _))) = graph.zip(seen) else {
+        let Some(
+            sight @ Sight {
+                graph, seen, is_3d, ..
+            },
+        ) = graph.filter(|_| debug.enabled).and_then(|it| view.of(it))
+        else {
             continue;
         };
         let ranges = ranges
             .iter()
-            .filter(|(_, range)| debug.ranges && range.map == map);
+            .filter(|(_, range)| debug.ranges && range.on(map).is_some());
         let ranges: Vec<_> = ranges.collect();
         let fields = Vec::from_iter(runtime.fields.on(graph.map, world).filter(|_| debug.fields));
         let scene = Scene {
@@ -89,6 +94,7 @@ pub(super) fn draw_tiles(
                 .collect(),
             fields: fields.iter().map(|field| field.revision).collect(),
             debug: *debug,
+            is_3d,
             geometry: *graph.geometry,
             tiles: tiles_in(seen, graph),
             revision: graph.grid().revision(),
@@ -110,12 +116,12 @@ pub(super) fn draw_tiles(
             .into_iter()
             .flatten();
         let mut canvas = paint(&scene, graph, visited);
-        for (_, range) in ranges {
-            routes::paint_range(&mut canvas, &range.range);
+        for range in ranges.iter().filter_map(|(_, range)| range.on(map)) {
+            routes::paint_range(&mut canvas, range);
         }
         for pos in scene.tiles_in_detail() {
             for field in &fields {
-                routes::paint_flow(&mut canvas, field.graph, field.field, pos);
+                routes::paint_flow(&mut canvas, field, graph.map, pos);
             }
             if debug.links {
                 routes::paint_tolls(&mut canvas, graph, pos);
@@ -125,11 +131,40 @@ pub(super) fn draw_tiles(
             routes::paint_links(&mut canvas, graph, world);
         }
         entity.try_insert(Overlay { map, scene });
-        easel.show(entity, canvas, graph.geometry.top + 0.4);
+        if is_3d {
+            let handle = outlines.add(outline(&canvas, sight));
+            entity.try_remove::<Mesh2d>().try_insert((
+                Gizmo {
+                    handle,
+                    ..default()
+                },
+                Transform::IDENTITY,
+            ));
+        } else {
+            entity.try_remove::<Gizmo>();
+            easel.show(entity, canvas, graph.geometry.top + 0.4);
+        }
     }
     for &(entity, _) in shown.values() {
         commands.entity(entity).try_despawn();
     }
+}
+
+/// A 2D mesh does not show in 3D, so each of its shapes is drawn as a loop of lines on the ground.
+fn outline(canvas: &Canvas, sight: Sight) -> GizmoAsset {
+    /// A shape is drawn this much smaller, so that the loops of two tiles do not lie on each other.
+    const SHRINK: f32 = 0.85;
+
+    let mut lines = GizmoAsset::new();
+    for (corners, colour) in canvas.polygons() {
+        let middle = corners.clone().sum::<Vec2>() / corners.len() as f32;
+        let colour = colour.with_alpha((2.0 * colour.alpha).min(1.0));
+        lines.lineloop(
+            corners.map(|it| sight.lift(middle.lerp(it, SHRINK))),
+            colour,
+        );
+    }
+    lines
 }
 
 fn paint<'a>(scene: &Scene, map: GraphView<'a>, visited: impl Iterator<Item = Pos>) -> Canvas<'a> {

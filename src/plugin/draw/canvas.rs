@@ -89,6 +89,27 @@ impl<'a> Canvas<'a> {
         }
     }
 
+    /// The corners and the colour of each shape that has been drawn.
+    #[cfg(feature = "debug")]
+    pub fn polygons(
+        &self,
+    ) -> impl Iterator<Item = (impl ExactSizeIterator<Item = Vec2> + Clone, LinearRgba)> {
+        // The triangles of one polygon all start on its first corner.
+        let fans = self
+            .indices
+            .as_chunks::<3>()
+            .0
+            .chunk_by(|a, b| a[0] == b[0]);
+        fans.map(|fan| {
+            let first = fan[0][0] as usize;
+            let corners = self.positions[first..first + fan.len() + 2].iter();
+            (
+                corners.map(|&[x, y, _]| vec2(x, y)),
+                LinearRgba::from_f32_array(self.colours[first]),
+            )
+        })
+    }
+
     /// One step in the plane.
     pub fn step(&self, dir: Dir) -> Vec2 {
         self.layout.embed(self.layout.delta(dir))

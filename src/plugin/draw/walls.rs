@@ -57,7 +57,9 @@ pub(super) fn draw_walls(
         };
         // A chunked world has no one tilemap in whose space to draw.
         let to_local = match graph.shape().is_paged() {
-            true => placements.of(map).0.inverse() * graph.geometry.to_world,
+            true => {
+                placements.of(map, graph.geometry.projection).0.inverse() * graph.geometry.to_world
+            }
             false => graph.geometry.to_local,
         };
         let wanted = Some((graph.owner.walls_revision, *style, to_local));

@@ -16,9 +16,10 @@ use bevy::math::Affine2;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use crate::plugin::placements::{Placements, SAME_PLACE, flatten};
+use crate::plugin::placements::{Placements, SAME_PLACE};
 use crate::reading::editor::{LayerInfo, Mark, bias};
 use crate::world::Geometry;
+use crate::world::Projection;
 
 /// Put on each layer and each tilemap that an editor's loader has spawned.
 #[derive(Component, Clone, Debug, Deref, PartialEq)]
@@ -69,12 +70,15 @@ impl EditorObject {
         placements: &Placements,
     ) -> Option<Affine2> {
         if parent == self.layer {
-            return Some(flatten(transform.compute_affine()).0);
+            return Some(Projection::XY.flatten_plane(transform.compute_affine()).0);
         }
         // In an app with no `TransformPlugin`, that loader resets the `Transform` instead.
         let is_adopted = *transform != Transform::IDENTITY
             && placements.lineage(self.layer).any(|it| it == parent);
-        is_adopted.then(|| placements.of(self.layer).0.inverse() * placements.of(entity).0)
+        is_adopted.then(|| {
+            let plane = Projection::of(&placements.to_world(self.layer));
+            placements.of(self.layer, plane).0.inverse() * placements.of(entity, plane).0
+        })
     }
 
     /// Whether the object is still where its loader put it.

@@ -36,7 +36,8 @@ pub(super) fn find_feet(
             && let Some(own) = object.tile(&canvas)
             && let Ok(map) = navigation.runtime.world.map(id_of(map_entity))
         {
-            let (geometry, (placement, _)) = (map.geometry, placements.of(entity));
+            let (geometry, (placement, _)) =
+                (map.geometry, placements.of(entity, map.geometry.projection));
             let tile = geometry.layout.to_offset(chunk.lattice(own)).into();
             let astray =
                 geometry.to_plane.transform_point2(placement.translation) - geometry.centre(tile);

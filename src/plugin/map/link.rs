@@ -110,6 +110,7 @@ impl NavLink {
                 from,
                 to,
                 cost: cost?,
+                pace: cost?,
                 id: id_of(entity),
                 serial,
                 only_for: only_for.clone(),

@@ -193,7 +193,7 @@ impl Reader<'_, '_> {
         };
         let map = navigation.runtime.world.map(id_of(obstacle.map())).ok()?;
         let middle = Affine2::from_translation(middle.map_or(Vec2::ZERO, |middle| middle.0));
-        let placement = self.placements.of(entity).0 * middle;
+        let placement = self.placements.of(entity, map.geometry.projection).0 * middle;
         let penalty = penalty.map(|it| TileCost::penalty(it.0)).transpose();
         if let Err(error) = penalty {
             navigation.warn(format!(

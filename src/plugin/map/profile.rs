@@ -8,7 +8,7 @@ use super::Tiles;
 use super::tiles::Rule;
 use crate::grid::Footprint;
 use crate::plugin::navigation::Navigation;
-use crate::world::Map;
+use crate::world::{Climbing, Map};
 
 /// How one kind of agent differs from the map's own rules, which hold wherever it says nothing.
 ///
@@ -35,6 +35,11 @@ pub struct Profile {
     pub(super) flying: bool,
     #[reflect(default)]
     pub(super) fog: Option<(String, u8)>,
+    /// How far it can step up and drop down, and what climbing costs. `None` stands for the map's own.
+    #[reflect(default)]
+    pub(super) climb: Option<[f32; 2]>,
+    #[reflect(default)]
+    pub(super) climb_cost: Option<f32>,
 }
 
 impl Profile {
@@ -77,6 +82,37 @@ impl Profile {
     pub fn flying(mut self) -> Self {
         self.flying = true;
         self
+    }
+
+    /// As [`NavMap::climb`](crate::NavMap::climb), for this profile. A [`flying`](Self::flying) profile has no limits but these.
+    pub fn climb(mut self, step_up: f32, drop_down: f32) -> Self {
+        self.climb = Some([step_up, drop_down]);
+        self
+    }
+
+    /// As [`NavMap::climb_cost`](crate::NavMap::climb_cost), for this profile. A [`flying`](Self::flying) profile pays nothing else.
+    pub fn climb_cost(mut self, cost: f32) -> Self {
+        self.climb_cost = Some(cost);
+        self
+    }
+
+    /// What it can do about heights on a map whose own profile is `own`. A number that is negative or NaN counts as zero.
+    pub(super) fn climbing(&self, own: &Self) -> Climbing {
+        let inherited = if self.flying { self } else { own };
+        let [step_up, drop_down] = self
+            .climb
+            .or(inherited.climb)
+            .unwrap_or([f32::INFINITY; 2])
+            .map(|it| it.max(0.0));
+        Climbing {
+            step_up,
+            drop_down,
+            cost: self
+                .climb_cost
+                .or(inherited.climb_cost)
+                .unwrap_or(0.0)
+                .max(0.0),
+        }
     }
 
     /// It takes the tiles that have not been explored to be plain ground. Its agents explore all that they see within

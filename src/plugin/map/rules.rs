@@ -119,6 +119,49 @@ impl NavMap {
         self.rule(tiles, Rule::Opaque(false))
     }
 
+    /// These tiles are stairs. Among [`NavFloors`](crate::NavFloors), they lead to the stairs straight above and below them.
+    #[must_use]
+    #[doc(alias = "ladder")]
+    pub fn stairs(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Stairs)
+    }
+
+    /// These tiles are ramps. Among [`NavFloors`](crate::NavFloors), a ramp leads to the open tiles that lie beside it on the
+    /// floor above, and those lead back down.
+    #[must_use]
+    pub fn ramp(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Ramp)
+    }
+
+    /// These tiles are open air: nothing walks on them, and they hide nothing. A [`flying`](Profile::flying) profile crosses
+    /// them for a cost of 1. Among [`NavFloors`](crate::NavFloors), it also moves between the air and the tile below it.
+    #[must_use]
+    #[doc(alias("shaft", "hole", "chasm"))]
+    pub fn air(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Air)
+    }
+
+    /// These tiles lie so high above the map, as with a [`NavHeight`](crate::NavHeight). Across layers, the highest counts.
+    #[must_use]
+    pub fn height(self, tiles: impl Into<Tiles>, height: f32) -> Self {
+        self.rule(tiles, Rule::Height(height))
+    }
+
+    /// No step rises by more than `step_up`, or falls by more than `drop_down`, diagonals included. By default any step is allowed.
+    #[must_use]
+    #[doc(alias("cliff", "max_step", "slope"))]
+    pub fn climb(mut self, step_up: f32, drop_down: f32) -> Self {
+        self.profiles[0].1.climb = Some([step_up, drop_down]);
+        self
+    }
+
+    /// A step costs this much more for each unit of height that it rises, and takes that much longer.
+    #[must_use]
+    pub fn climb_cost(mut self, cost: f32) -> Self {
+        self.profiles[0].1.climb_cost = Some(cost);
+        self
+    }
+
     fn rule(mut self, tiles: impl Into<Tiles>, rule: Rule) -> Self {
         self.rules.push((tiles.into(), rule));
         self
@@ -222,6 +265,7 @@ impl NavMap {
                 footprint: profile.footprint,
                 flying: profile.flying,
                 fog: profile.fog.clone(),
+                climbing: profile.climbing(&self.profiles[0].1),
             },
             rules: core_rules(&profile.rules),
         };

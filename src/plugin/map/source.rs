@@ -58,6 +58,8 @@ pub struct NavTile {
     pub opaque: Option<bool>,
     /// As [`NavPenalty`](crate::NavPenalty).
     pub penalty: Option<f32>,
+    /// As [`NavHeight`](crate::NavHeight).
+    pub height: Option<f32>,
     /// As on a tile's entity.
     pub exits: NavExits,
 }
@@ -77,6 +79,7 @@ impl NavTile {
             walls: self.walls.bits(),
             opaque: self.opaque,
             penalty: self.penalty,
+            height: self.height,
             exits: self.exits.to_exits(),
             ..self.index.into()
         }
@@ -90,6 +93,7 @@ impl NavTile {
             walls: Sides::from_bits(tile.walls),
             opaque: tile.opaque,
             penalty: tile.penalty,
+            height: tile.height,
             exits: NavExits::from_exits(tile.exits),
         }
     }

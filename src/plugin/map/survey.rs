@@ -1,12 +1,13 @@
 //! Following maps and their layers as they come, go and move.
 
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
-use bevy::math::{Affine2, Affine3A};
+use bevy::math::Affine3A;
 use bevy::prelude::*;
 use rustc_hash::FxHasher;
 
@@ -15,10 +16,10 @@ use super::editor::{EditorLayer, SelectedDepth};
 use super::{NavGraph, NavMap, NavTiles};
 use crate::plugin::bevy_version::OnRemove;
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
-use crate::plugin::placements::{Placements, flatten};
+use crate::plugin::placements::Placements;
 use crate::plugin::spawn_order::SpawnOrder;
 use crate::reading::{Layer, LayerId, Survey, TileCache, Tiling, Update};
-use crate::world::NavError;
+use crate::world::{NavError, Projection};
 
 /// What was last seen of each map and each layer, so that only those which change are surveyed again.
 #[derive(Resource, Default)]
@@ -32,8 +33,20 @@ pub(super) struct Surveys {
 #[derive(Default)]
 struct SeenMap {
     /// Its rules, and where it lies.
-    seen: Option<(NavMap, (Affine2, f32))>,
+    seen: Option<(NavMap, Affine3A)>,
     survey: Survey,
+    /// The layers that do not lie in the map's own XY, each with the plane that it does lie in.
+    turned: BTreeMap<Entity, Projection>,
+}
+
+impl SeenMap {
+    /// From the space in whose XY the layers lie to the map's own.
+    fn layer_space(&self) -> Affine3A {
+        match self.turned.values().next() {
+            Some(plane) if self.turned.len() == self.survey.layers().count() => plane.to_world(),
+            _ => Affine3A::IDENTITY,
+        }
+    }
 }
 
 /// All that a [`Layer`] follows from, in a form that is quick to find and compare.
@@ -108,7 +121,7 @@ impl Sighting {
         let infos = self.editor.iter();
         names.extend(infos.flat_map(|it| it.names.iter().chain(&it.aliases).cloned()));
         let depth = self.editor.as_ref().map_or(0, |info| info.depth);
-        let (to_map, z) = flatten(self.to_map);
+        let (to_map, z) = Projection::of(&self.to_map).flatten_plane(self.to_map);
         let unit = self.editor.as_ref().and_then(|info| info.unit);
         Layer {
             id: entity.into(),
@@ -143,6 +156,9 @@ impl Surveys {
             let mut names = Vec::new();
             if let Some(sighting) = surveyor.sight(item, |name| names.push(name.to_string())) {
                 let map = self.maps.entry(sighting.map).or_default();
+                let plane = Projection::of(&sighting.to_map);
+                map.turned
+                    .extend((!plane.is_xy()).then_some((entity, plane)));
                 map.survey.add(sighting.layer(entity, names));
                 self.sightings.insert(entity, sighting);
             }
@@ -158,6 +174,7 @@ impl Surveys {
         let sighting = self.sightings.remove(&entity);
         if let Some(map) = sighting.and_then(|it| self.maps.get_mut(&it.map)) {
             map.survey.remove(entity.into());
+            map.turned.remove(&entity);
         }
     }
 }
@@ -204,25 +221,32 @@ pub(super) fn survey_maps(
     caches.0.retain(|&map, _| maps.contains(map));
     surveys.follow_layers(&surveyor);
     for (map, rules, mut graph, _) in maps.iter_mut().sort::<&SpawnOrder>() {
-        let SeenMap { seen, survey } = surveys.maps.entry(map).or_default();
-        let placement = placements.of(map);
+        let seen_map = surveys.maps.entry(map).or_default();
+        let placement = placements.to_world(map) * seen_map.layer_space();
+        let SeenMap { seen, survey, .. } = seen_map;
         let is_as_seen = seen.as_ref().is_some_and(|(seen, seen_at)| {
             *seen_at == placement && !(rules.is_changed() && *rules != *seen)
         });
         if is_as_seen && !survey.has_changed() {
             continue;
         }
-        let placement_of = |layer: LayerId| placements.of(layer.into());
+        let projection = Projection::of(&placement);
+        let placement_of = |layer: LayerId| placements.of(layer.into(), projection);
         let outcome = survey.update(
             &rules.to_rules(),
-            placement,
+            projection.flatten_plane(placement),
             placement_of,
             caches.0.get(&map),
         );
         *seen = Some((NavMap::clone(&rules), placement));
         surveys.count += 1;
         match outcome {
-            Ok(update) => apply(map, update, &mut caches, &mut graph, &mut navigation),
+            Ok(mut update) => {
+                update.geometry = update
+                    .geometry
+                    .in_plane(projection, placement.z_axis.into());
+                apply(map, update, &mut caches, &mut graph, &mut navigation);
+            }
             Err(fault) if graph.fault.as_ref() == Some(&fault) => {}
             Err(fault) => {
                 if fault.error != NavError::MapNotReady {

@@ -150,6 +150,7 @@ pub(super) fn sync_tiles(
                 ));
             }
         }
+        navigation.runtime.world.settle_links();
         navigation.runtime.follow_reshapings();
     });
 }

@@ -73,6 +73,24 @@ pub struct NavOpaque(pub bool);
 #[doc(alias("avoid", "hazard"))]
 pub struct NavPenalty(pub f32);
 
+/// How high a tile lies above its map, in world units along the map's own z, whatever the [rules](crate::NavMap::height) say.
+///
+/// Agents' transforms follow the ground. Their steps are only limited or priced by a map's or a profile's
+/// [`climb`](crate::NavMap::climb) and [`climb_cost`](crate::NavMap::climb_cost).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, hill: Entity) {
+/// commands.entity(hill).insert(NavHeight(1.5));
+/// # }
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+#[doc(alias("elevation", "altitude"))]
+pub struct NavHeight(pub f32);
+
 /// Thin walls on a tile's sides. A wall stops steps both ways, and stands while either tile beside
 /// it names it.
 ///

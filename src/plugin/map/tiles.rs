@@ -5,6 +5,7 @@ use std::ops::{Range, RangeFull, RangeInclusive};
 use bevy::prelude::*;
 
 use crate::reading::{self, ANY_NUMBER, Effect};
+use crate::world::Opening;
 
 /// What a rule says of its tiles, in the shape in which it is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -15,6 +16,10 @@ pub(super) enum Rule {
     Bridge(f32),
     Opaque(bool),
     Penalty(f32),
+    Stairs,
+    Ramp,
+    Air,
+    Height(f32),
 }
 
 /// The tiles that a [`NavMap`](crate::NavMap) rule is about.
@@ -58,6 +63,10 @@ pub(super) fn core_rules(rules: &[(Tiles, Rule)]) -> Vec<reading::Rule> {
             Rule::Bridge(cost) => Effect::Bridge(cost),
             Rule::Opaque(is_opaque) => Effect::Opaque(is_opaque),
             Rule::Penalty(extra) => Effect::Penalty(extra),
+            Rule::Height(height) => Effect::Height(height),
+            Rule::Stairs => Effect::Opening(Opening::Stairs),
+            Rule::Ramp => Effect::Opening(Opening::Ramp),
+            Rule::Air => Effect::Opening(Opening::Air),
         },
     };
     rules.iter().map(convert).collect()

@@ -15,9 +15,9 @@ use crate::planner::{
 use crate::plugin::agent::Sightings;
 use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
 use crate::plugin::transform_cache::CachedPositions;
-use crate::plugin::{NavField, NavGraph, NavPath, OnMap};
-use crate::search::{NoPath, Smoothed};
-use crate::world::{GraphView, Id, NavError, World as NavWorld};
+use crate::plugin::{NavField, NavGraph, NavPath, NavRoute, OnMap, RouteLink};
+use crate::search::{Atlas, Found, NoPath, Smoothed};
+use crate::world::{GraphView, Id, NavError, Place, ProfileId, Terrain, World as NavWorld};
 
 /// The questions to ask in turn, each with the order as it stands on that leg.
 type Legs = SmallVec<[(Order, Question); 1]>;
@@ -40,6 +40,10 @@ impl Host for Sources<'_, '_> {
         self.entities.contains(entity_of(id))
     }
 
+    fn warn_of_unknown_floor(&self) {
+        self.sightings.warn_of_unknown_floor();
+    }
+
     fn locate(&self, id: Id, world: &NavWorld) -> Option<Sighting<'_>> {
         let entity = entity_of(id);
         (self.sightings).of(entity, self.positions.locate(entity), world)
@@ -56,9 +60,18 @@ impl Sources<'_, '_> {
         graph.map_err(|reason| explain(reason, id_of(on.map), self))
     }
 
-    /// As [`graph`](Self::graph), for a question that searches. The graph gets indexes from now on.
-    pub fn searched_graph(&self, on: OnMap) -> Result<GraphView<'_>, NavError> {
-        self.graph(on).inspect(GraphView::note_question)
+    /// For a question that searches. The profile's graphs get indexes from now on.
+    pub fn terrain<'a>(
+        &'a self,
+        on: OnMap,
+        profile: &'a ProfileId<'a>,
+    ) -> Result<Terrain<'a>, NavError> {
+        let graph = self.graph(on).inspect(GraphView::note_question)?;
+        Ok(Terrain {
+            world: &self.navigation.runtime.world,
+            graph,
+            profile,
+        })
     }
 
     /// For an answer that has no room for a reason. A map that is at fault has had its warning.
@@ -71,6 +84,16 @@ impl Sources<'_, '_> {
             ));
         }
         graph.ok()
+    }
+
+    /// A position in the flat coordinates of a map.
+    pub fn flatten(&self, on: OnMap, world: Vec3) -> Vec2 {
+        self.navigation
+            .runtime
+            .world
+            .projection(id_of(on.map))
+            .flatten(world)
+            .truncate()
     }
 
     /// Warns of each of the `unused` options that an order has.
@@ -92,89 +115,74 @@ impl Sources<'_, '_> {
         runtime.fields.ask(field, &runtime.world, question)
     }
 
-    /// The path for an order that takes no search. `None` for any other order.
-    pub fn path_without_search(
+    /// The route for an order that takes no search. `None` for any other order.
+    pub fn route_without_search(
         &self,
-        graph: GraphView,
-        on: OnMap,
-        from: TilePos,
+        terrain: Terrain,
+        from: Place,
         order: &Order,
-    ) -> Option<Result<NavPath, NavError>> {
+    ) -> Option<Result<NavRoute, NavError>> {
         match order.aim {
-            Aim::OnField(OnField { field, flee }) => {
-                Some(self.path_on_field(graph, from, order, field, flee))
-            }
-            Aim::Along(_) => Some(self.rest_of_given_path(graph, on, from, order)),
+            Aim::OnField(on) => Some(self.route_on_field(terrain, from, order, on)),
+            Aim::Along(_) => Some(self.rest_of_given_path(terrain, from, order)),
             _ => None,
         }
     }
 
     fn rest_of_given_path(
         &self,
-        graph: GraphView,
-        on: OnMap,
-        from: TilePos,
+        terrain: Terrain,
+        from: Place,
         order: &Order,
-    ) -> Result<NavPath, NavError> {
-        let (_, question) = self.legs(graph, on, order, None)?.swap_remove(0);
+    ) -> Result<NavRoute, NavError> {
+        let (order, question) = self.legs(terrain, order, None)?.swap_remove(0);
         let Method::Given(path) = &question.method else {
             return Err(NoPath::NoGoal.into());
         };
-        let start = (graph.shape().node(pos_of(from))).ok_or(NoPath::StartOffMap)?;
+        let start = terrain.vertex(from).ok_or(NoPath::StartOffMap)?;
         let progress = Progress {
             reached: order.aim.stage().unwrap_or(0),
             may_be_beside: false,
         };
-        let (tiles, cost) = path.rest(graph, start, progress, &question.goal)?;
-        let mut rest = PathReport {
-            cost: cost_to_f64(cost) as f32,
-            tiles,
-            shortfall: path.shortfall,
-            corners: Vec::new(),
-        };
-        if question.smooth {
-            let (terms, corners) = (&question.goal.terms, path.corners_of_rest(rest.tiles.len()));
-            let (smoothed, _) =
-                Smoothed::with_runs(graph.grid(), &rest.tiles, terms, Vec2::ZERO, &corners)?;
-            rest.tiles = smoothed.tiles;
-            rest.corners = smoothed.corners;
-            rest.cost = smoothed.cost as f32;
-        }
-        Ok(NavPath::new(rest, 0))
+        let mut route = NavRoute::new(entity_of(from.map));
+        extend(
+            &mut route,
+            terrain,
+            path.rest(terrain, start, progress, &question)?,
+            (&order, &question),
+        )?;
+        Ok(route)
     }
 
     /// The whole way along a field, or away from its goals.
-    fn path_on_field(
+    fn route_on_field(
         &self,
-        graph: GraphView,
-        from: TilePos,
+        terrain: Terrain,
+        from: Place,
         order: &Order,
-        field: Id,
-        flee: bool,
-    ) -> Result<NavPath, NavError> {
-        self.warn_of(order.given, order.aim.user());
-        if !graph.grid().contains(pos_of(from)) {
-            return Err(NoPath::StartOffMap.into());
-        }
-        let limit = order.options.goal.limit;
-        let tiles = self.ask_field(field, |it| it.whole_path(graph, pos_of(from), flee, limit))?;
-        let cost = graph.grid().path_cost(&tiles).unwrap_or_default() as f32;
-        Ok(NavPath::new(
-            PathReport {
-                tiles,
-                cost,
-                ..default()
-            },
-            0,
-        ))
+        OnField { field, flee }: OnField,
+    ) -> Result<NavRoute, NavError> {
+        let (order, question) = self.legs(terrain, order, None)?.swap_remove(0);
+        terrain.vertex(from).ok_or(NoPath::StartOffMap)?;
+        let places = self.ask_field(field, |it| {
+            it.whole_path(terrain, from, flee, question.goal.limit)
+        })?;
+        let price = |from, to| terrain.cost_between(terrain.vertex(from)?, terrain.vertex(to)?);
+        let mut route = NavRoute::new(entity_of(from.map));
+        extend(
+            &mut route,
+            terrain,
+            Found::over(places, price).ok_or(NoPath::IllegalStep)?,
+            (&order, &question),
+        )?;
+        Ok(route)
     }
 
     /// One leg for each waypoint, and one lap of a patrol. There is always at least one. With a `nearest`, a choice among
     /// many targets keeps only those that can win.
     pub fn legs(
         &self,
-        graph: GraphView,
-        on: OnMap,
+        Terrain { graph, profile, .. }: Terrain,
         order: &Order,
         nearest: Option<NearestTo>,
     ) -> Result<Legs, NavError> {
@@ -184,7 +192,7 @@ impl Sources<'_, '_> {
             targets: &runtime.shared.targets,
             host: self,
             graph,
-            profile: &on.profile.into(),
+            profile,
         };
         self.warn_of(order.given, order.aim.user());
         if let Some(NearestTo(from, survey)) = nearest
@@ -210,30 +218,69 @@ impl Sources<'_, '_> {
         };
         (0..count).chain(patrol.then_some(0)).map(leg).collect()
     }
+}
 
-    /// As [`legs`](Self::legs), for a question that keeps to one map, and that map.
-    pub fn legs_on_one_map(
-        &self,
-        on: OnMap,
-        order: &Order,
-        mut nearest: Option<NearestTo>,
-    ) -> Result<(GraphView<'_>, Legs), NavError> {
-        let (graph, profile) = (self.searched_graph(on)?, on.profile.into());
-        // A survey would follow the links to other maps.
-        nearest.take_if(|_| {
-            self.navigation
-                .runtime
-                .world
-                .exits(graph.map, &profile)
-                .next()
-                .is_some()
-        });
-        let is_elsewhere =
-            order.aim.entity().is_none() && order.options.map.is_some_and(|map| map != graph.map);
-        let legs = (!is_elsewhere)
-            .then(|| self.legs(graph, on, order, nearest))
-            .transpose()?;
-        let legs = legs.filter(|legs| legs.iter().all(|(_, question)| question.map == graph.map));
-        Ok((graph, legs.ok_or(NoPath::GoalOffMap)?))
+/// Adds what a search for an order's question has found to a route.
+pub(super) fn extend(
+    route: &mut NavRoute,
+    terrain: Terrain,
+    found: Found,
+    (order, question): (&Order, &Question),
+) -> Result<(), NavError> {
+    let (mut left, end) = (found.len(), found.end());
+    let part = question
+        .parts()
+        .find(|it| it.map == end.map)
+        .unwrap_or(question);
+    let mut before = None;
+    for leg in found.legs {
+        if let Some((from, cost)) = before.replace((leg.end(), leg.link_cost)) {
+            let link = terrain.link(from, leg.start()).ok_or(NoPath::IllegalStep)?;
+            route.cross(RouteLink::new(&link, cost_to_f64(cost) as f32));
+        }
+        let corners = match &question.method {
+            Method::Given(path) => path.corners_of_rest(left),
+            _ => Vec::new(),
+        };
+        left -= leg.tiles.len();
+        let mut path = PathReport {
+            cost: cost_to_f64(leg.cost) as f32,
+            tiles: leg.tiles,
+            ..default()
+        };
+        if left == 0 {
+            path.shortfall = found.shortfall;
+        }
+        if question.smooth {
+            let corners = Vec::from_iter(corners.into_iter().filter(|&it| it < path.tiles.len()));
+            let (grid, terms) = (
+                terrain.graph_of(leg.map)?.grid(),
+                question.terms_on(leg.map),
+            );
+            if let Ok((smoothed, _)) =
+                Smoothed::with_runs(grid, &path.tiles, terms, Vec2::ZERO, &corners)
+            {
+                path = PathReport {
+                    tiles: smoothed.tiles,
+                    corners: smoothed.corners,
+                    cost: smoothed.cost as f32,
+                    ..path
+                };
+            }
+        }
+        route.walk(path_to(path, (order, part), found.target));
     }
+    Ok(())
+}
+
+/// A path to the target that a search for an order's question has `found`.
+pub(super) fn path_to(
+    path: PathReport,
+    (order, question): (&Order, &Question),
+    found: usize,
+) -> NavPath {
+    let mut path = NavPath::new(path, order.aim.target_index(question, found));
+    let chosen = question.rival(found).map(|it| it.id).or(order.aim.entity());
+    path.chosen = chosen.map(entity_of);
+    path
 }

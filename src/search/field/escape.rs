@@ -10,13 +10,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::Field;
 use super::goals::UNREACHED;
-use crate::grid::{Barrier, Cost, Grid, Node};
-use crate::search::Navigator;
+use super::linked::LinkedField;
+use crate::grid::{Barrier, Cost, Vertex};
+use crate::search::atlas::{Atlas, Direction, Move, Region, Regional};
 
 /// A refuge that is one step further from the threat is worth a walk of this many.
 const WORTH: i128 = 2;
@@ -39,19 +40,19 @@ pub(crate) enum Danger {
     OutOfReach,
 }
 
-/// A field that is fled from, with the graph that it is for.
-pub(crate) struct Threat<'a> {
-    pub field: &'a Field,
-    map: &'a Navigator,
+/// A field that is fled from, with the maps that it is for.
+pub(crate) struct Threat<'a, A> {
+    pub field: &'a LinkedField,
+    atlas: A,
     /// The regions of its goals, unless they are too many.
-    regions: Option<SmallVec<[u32; 4]>>,
+    regions: Option<SmallVec<[Region; 4]>>,
 }
 
 /// A way from a fugitive's cell.
 #[derive(Debug)]
 pub(crate) struct Escape {
     /// It begins with that cell.
-    pub cells: Vec<Node>,
+    pub cells: Vec<Vertex>,
     /// If not, the way is to be searched for again before its end.
     pub ends_in_refuge: bool,
     pub work: u64,
@@ -63,35 +64,35 @@ struct Way {
     /// How long the walk takes, and what it counts for.
     time: Cost,
     price: Cost,
-    before: Node,
+    before: Vertex,
     is_visited: bool,
 }
 
-impl<'a> Threat<'a> {
-    pub fn new(field: &'a Field, map: &'a Navigator) -> Self {
-        let goals = field.goal_cells();
-        let regions = (goals.len() <= Field::MAX_CHECKED_GOALS).then(|| {
-            let mut regions = SmallVec::from_iter(goals.iter().filter_map(|&it| map.region_of(it)));
+impl<'a, A: Regional> Threat<'a, A> {
+    pub fn new(field: &'a LinkedField, atlas: A) -> Self {
+        let goals = field.goals.cells();
+        let regions = (goals.len() <= LinkedField::MAX_CHECKED_GOALS).then(|| {
+            let mut regions = SmallVec::from_iter(goals.filter_map(|it| atlas.region(it)));
             regions.dedup();
             regions
         });
         Self {
             field,
-            map,
+            atlas,
             regions,
         }
     }
 
     /// False if the regions show that no way leads from a cell to the goals.
-    fn may_be_reached_from(&self, node: Node) -> bool {
+    fn may_be_reached_from(&self, node: Vertex) -> bool {
         let is_joined = |region| self.regions.as_ref().is_none_or(|it| it.contains(&region));
-        self.map.region_of(node).is_some_and(is_joined)
+        self.atlas.region(node).is_some_and(is_joined)
     }
 
     #[inline]
-    pub fn danger(&self, node: Node) -> Danger {
+    pub fn danger(&self, node: Vertex) -> Danger {
         let covered = self.field.covered();
-        match self.field.get_rough(self.map.grid(), node) {
+        match self.field.get_rough(&self.atlas, node) {
             Some(distance) if distance < covered => Danger::At(distance),
             _ if covered != UNREACHED && self.may_be_reached_from(node) => Danger::Beyond,
             _ => Danger::OutOfReach,
@@ -100,7 +101,7 @@ impl<'a> Threat<'a> {
 
     /// The distance by which a cell is valued.
     #[inline]
-    fn distance(&self, node: Node) -> Cost {
+    fn distance(&self, node: Vertex) -> Cost {
         match self.danger(node) {
             Danger::At(distance) => distance,
             Danger::Beyond => self.field.covered(),
@@ -108,9 +109,9 @@ impl<'a> Threat<'a> {
         }
     }
 
-    /// The way to flee over `grid` from an open cell, to a refuge or to a cell whose distance is `enough`. If the fugitive
+    /// The way to flee over its `own` maps from an open cell, to a refuge or to a cell whose distance is `enough`. If the fugitive
     /// `may_hide`, it looks further for ground that the threat cannot reach.
-    pub fn escape(&self, grid: &Grid, start: Node, enough: Cost, may_hide: bool) -> Escape {
+    pub fn escape(&self, own: &impl Atlas, start: Vertex, enough: Cost, may_hide: bool) -> Escape {
         let lead = self.distance(start);
         let first = Way {
             time: 0,
@@ -118,15 +119,16 @@ impl<'a> Threat<'a> {
             before: start,
             is_visited: false,
         };
-        let mut ways = FxHashMap::from_iter([(start, first)]);
+        let mut ways = IndexMap::<_, _, FxBuildHasher>::from_iter([(start, first)]);
         // The least loss of lead comes first, and then the furthest cell.
-        let mut queue = BinaryHeap::from([(Reverse(0), lead, start)]);
+        // A cell is queued by its node and its index in `ways`, since maps have no order.
+        let mut queue = BinaryHeap::from([(Reverse(0), lead, start.node, 0)]);
         // The best end so far: its value, whether it is a refuge, and its cell.
         let (mut best, mut visits, mut most_visits) = (None, 0, MAX_VISITS);
         while visits < most_visits
-            && let Some((_, distance, node)) = queue.pop()
+            && let Some((_, distance, _, nth)) = queue.pop()
         {
-            let Some(way) = ways.get_mut(&node).filter(|it| !it.is_visited) else {
+            let Some((&node, way)) = ways.get_index_mut(nth).filter(|it| !it.1.is_visited) else {
                 continue;
             };
             way.is_visited = true;
@@ -134,7 +136,7 @@ impl<'a> Threat<'a> {
             let way = *way;
             let value = |distance: Cost| WORTH * i128::from(distance) - i128::from(way.price);
             if distance == OUT_OF_REACH {
-                best = best.max(Some((value(distance), true, node)));
+                best = best.max(Some((value(distance), true, node.node, nth)));
                 most_visits = most_visits.min(visits + MAX_VISITS_TO_HIDE / 8);
                 continue;
             }
@@ -143,22 +145,30 @@ impl<'a> Threat<'a> {
                 best = best.max(Some((
                     value(distance + enough.saturating_sub(lead)),
                     false,
-                    node,
+                    node.node,
+                    nth,
                 )));
                 most_visits = most_visits.min(if may_hide { MAX_VISITS_TO_HIDE } else { 0 });
                 continue;
             }
             let mut is_refuge = distance > 0;
-            for edge in grid.edges_from(node) {
-                let there = self.distance(edge.to);
+            let Some(grid) = own.grid(node.map) else {
+                continue;
+            };
+            for Move { far, edge } in own.listed_moves(node, Direction::Outward) {
+                let there = self.distance(far);
+                let is_in_fog = || {
+                    own.grid(far.map)
+                        .is_some_and(|it| it.barrier_on(far.node) == Some(Barrier::Fog))
+                };
                 // A tile in the fog that the threat cannot reach is most likely a wall.
-                if there == OUT_OF_REACH && grid.barrier_on(edge.to) == Some(Barrier::Fog) {
+                if there == OUT_OF_REACH && is_in_fog() {
                     continue;
                 }
                 is_refuge &= there <= distance;
                 // The field prices each step towards the threat, so the lead must be counted in the same way.
                 let cost = edge.dir.map_or(edge.cost, |dir| {
-                    edge.cost - grid.entry_cost(edge.to, dir) + grid.entry_cost(node, dir)
+                    edge.cost - grid.entry_cost(edge.to, dir) + grid.entry_cost(node.node, dir)
                 });
                 let weight = if distance == 0 { AT_THREAT } else { 1 };
                 let next = Way {
@@ -168,22 +178,26 @@ impl<'a> Threat<'a> {
                     is_visited: false,
                 };
                 let keeps_lead = 2 * there.saturating_sub(next.time) >= lead;
-                if keeps_lead && ways.get(&edge.to).is_none_or(|it| next.price < it.price) {
-                    ways.insert(edge.to, next);
+                if keeps_lead && ways.get(&far).is_none_or(|it| next.price < it.price) {
+                    let (nth, _) = ways.insert_full(far, next);
                     queue.push((
                         Reverse((next.price + lead).saturating_sub(there)),
                         there,
-                        edge.to,
+                        far.node,
+                        nth,
                     ));
                 }
             }
             if is_refuge {
-                best = best.max(Some((value(distance), true, node)));
+                best = best.max(Some((value(distance), true, node.node, nth)));
             }
         }
-        let (_, ends_in_refuge, end) = best.unwrap_or((0, false, start));
-        let before = |node: &Node| (*node != start).then(|| ways[node].before);
-        let mut cells = Vec::from_iter(std::iter::successors(Some(end), before));
+        let (_, ends_in_refuge, _, end) = best.unwrap_or((0, false, 0, 0));
+        let before = |node: &Vertex| (*node != start).then(|| ways[node].before);
+        let mut cells = Vec::from_iter(std::iter::successors(
+            ways.get_index(end).map(|it| *it.0),
+            before,
+        ));
         cells.reverse();
         Escape {
             cells,

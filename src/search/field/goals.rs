@@ -1,99 +1,115 @@
 //! What a field leads to: its goals with their values, and the cells that those stand for.
 
-use crate::grid::{Cost, Grid, Node};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::grid::{Cost, Id, Vertex};
+use crate::search::atlas::Atlas;
 use crate::search::{Goal, Near};
 
 /// The distance of a cell from which no way is known.
 pub(super) const UNREACHED: Cost = Cost::MAX;
 
-/// The least value of a cell on which a way may end, and the index of the target that it stands for.
-type End = (Cost, usize);
+/// For each cell on which a way may end: its least value, and the index of the target that it stands for.
+type Ends = IndexMap<Vertex, (Cost, usize), FxBuildHasher>;
 
 #[derive(Clone, Debug)]
-pub(super) struct ValuedGoals {
-    /// Each with its value less the least value. There is always one.
-    pub goals: Vec<(Goal, Cost)>,
+pub(crate) struct ValuedGoal {
+    pub map: Id,
+    pub goal: Goal,
+    /// Its value less the least value.
+    pub value: Cost,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ValuedGoals {
+    /// There is always one.
+    pub all: Vec<ValuedGoal>,
     pub least_value: f64,
-    /// Sorted.
-    cells: Vec<Node>,
-    /// In the order of the cells.
-    ends: Vec<End>,
+    ends: Ends,
 }
 
 impl ValuedGoals {
     /// They have no cells until they are [updated](Self::update).
-    pub fn new(goals: Vec<(Goal, Cost)>, least_value: f64) -> Self {
+    pub(super) fn new(all: Vec<ValuedGoal>, least_value: f64) -> Self {
         Self {
-            goals,
+            all,
             least_value,
-            cells: Vec::new(),
-            ends: Vec::new(),
+            ends: Ends::default(),
         }
     }
 
-    /// Sorted.
-    pub fn cells(&self) -> &[Node] {
-        &self.cells
+    /// Whether all have the same value, and no two are on one map. A search can then choose between them.
+    pub fn are_one_choice(&self) -> bool {
+        (self.all.iter().enumerate()).all(|(nth, it)| {
+            it.value == 0 && self.all[..nth].iter().all(|other| other.map != it.map)
+        })
+    }
+
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = Vertex> + Clone {
+        self.ends.keys().copied()
     }
 
     #[inline]
-    pub fn contains(&self, node: Node) -> bool {
-        self.end(node).is_some()
-    }
-
-    #[inline]
-    fn end(&self, node: Node) -> Option<End> {
-        Some(self.ends[self.cells().binary_search(&node).ok()?])
+    pub(super) fn contains(&self, at: Vertex) -> bool {
+        self.ends.contains_key(&at)
     }
 
     /// The value of a cell that is a goal, and otherwise [`UNREACHED`].
     #[inline]
-    pub fn value(&self, node: Node) -> Cost {
-        self.end(node).map_or(UNREACHED, |(value, _)| value)
+    pub(super) fn value(&self, at: Vertex) -> Cost {
+        self.ends.get(&at).map_or(UNREACHED, |it| it.0)
     }
 
     /// The index of the target that a cell stands for.
-    pub fn target(&self, node: Node) -> Option<usize> {
-        self.end(node).map(|(_, target)| target)
+    pub(super) fn target(&self, at: Vertex) -> Option<usize> {
+        Some(self.ends.get(&at)?.1)
     }
 
     /// How many low bits are zero in every distance to them.
-    pub fn grain(&self, grid: &Grid) -> u32 {
-        grid.grain(self.goals.iter().fold(0, |bits, (_, value)| bits | value))
+    pub(super) fn grain(&self, atlas: &impl Atlas) -> u32 {
+        atlas.grain(self.all.iter().fold(0, |bits, it| bits | it.value))
     }
 
     /// The goals whose cells depend on the walls round their targets.
-    pub fn beside(&self) -> impl Iterator<Item = &Goal> {
-        let goals = self.goals.iter().map(|(goal, _)| goal);
-        goals.filter(|goal| goal.near == Near::Beside)
+    pub(super) fn beside(&self) -> impl Iterator<Item = &ValuedGoal> {
+        self.all.iter().filter(|it| it.goal.near == Near::Beside)
     }
 
-    /// Each cell on which a way may end on the map as it is now, in order.
-    pub fn resolve(&self, grid: &Grid) -> Vec<(Node, End)> {
-        let (mut all, mut ends) = (Vec::new(), Vec::new());
-        for (goal, value) in &self.goals {
+    /// Each cell on which a way may end on the maps as they are now.
+    pub(super) fn resolve(&self, atlas: &impl Atlas) -> Ends {
+        let (mut all, mut ends) = (Ends::default(), Vec::new());
+        for ValuedGoal { map, goal, value } in &self.all {
+            let Some(grid) = atlas.grid(*map) else {
+                continue;
+            };
             goal.resolve(grid, &mut ends);
-            all.extend(ends.iter().map(|&(node, target)| (node, (*value, target))));
+            all.reserve(ends.len());
+            for &(node, target) in &ends {
+                let least = all
+                    .entry(Vertex::new(*map, node))
+                    .or_insert((*value, target));
+                *least = (*value, target).min(*least);
+            }
         }
-        all.sort_unstable();
-        all.dedup_by_key(|&mut (node, _)| node);
         all
     }
 
-    pub fn forget_cells(&mut self) {
-        self.cells.clear();
+    pub(super) fn forget_cells(&mut self) {
+        self.ends.clear();
     }
 
     /// Resolves the goals to cells again. Returns the cells that were added, removed or given another value.
-    pub fn update(&mut self, grid: &Grid) -> Vec<Node> {
-        let (old, ends) = (self.cells().to_vec(), self.resolve(grid));
-        let changed = ends
+    pub(super) fn update(&mut self, atlas: &impl Atlas) -> Vec<Vertex> {
+        let new = self.resolve(atlas);
+        let changed = new
             .iter()
-            .filter(|&&(node, (value, _))| self.value(node) != value);
-        let mut changed = Vec::from_iter(changed.map(|&(node, _)| node));
-        self.cells = ends.iter().map(|&(node, _)| node).collect();
-        self.ends = ends.iter().map(|&(_, end)| end).collect();
-        changed.extend(old.into_iter().filter(|&node| !self.contains(node)));
+            .filter(|&(&at, end)| self.value(at) != end.0)
+            .map(|it| *it.0);
+        let changed = changed
+            .chain(self.cells().filter(|at| !new.contains_key(at)))
+            .collect();
+        self.ends = new;
         changed
     }
 }

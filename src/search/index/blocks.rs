@@ -15,18 +15,18 @@ use crate::search::heuristic::GoalBounds;
 use crate::search::reordering::join_runs;
 use crate::search::sweep::{GridSpace, Guide, Pricing, Sweep, TermBlocks, Tracer};
 use crate::search::{Filter, Step, Watch};
-use estimate::Estimate;
+pub(in crate::search) use estimate::Estimate;
 
 /// A search for near goals takes up the landmarks after this much work. Most have ended by then, and
 /// reading the landmarks would have doubled their time.
 const WORK_WITHOUT_LANDMARKS: u64 = 60;
 
 /// What reading the landmarks round a block adds to the work of a visit, for each group of goals.
-const WORK_TO_BOUND: u64 = 8;
+pub(in crate::search) const WORK_TO_BOUND: u64 = 8;
 
 /// Each block with a goal takes a visit before the landmarks can be used. Goals in more blocks than
 /// this lie all over the map, where landmarks bound little.
-const MAX_GOAL_BLOCKS: usize = 128;
+pub(in crate::search) const MAX_GOAL_BLOCKS: usize = 128;
 
 /// A resumable search over blocks. It goes on past edits.
 #[derive(Debug, Default)]
@@ -92,18 +92,6 @@ impl BlockSearch {
         let space = GridSpace::new(grid, pricing).with_terms(filter, &self.terms);
         self.sweep.reset(&space, filter.grain(grid));
         self.sweep.seed_start(&space, grid.block_cell(start), &());
-    }
-
-    /// Sweeps from the filter's start until every distance within its limit is final.
-    pub(in crate::search) fn sweep_to_limit<'a>(
-        &'a mut self,
-        grid: &'a Grid,
-        filter: &'a Filter,
-    ) -> (&'a Sweep, GridSpace<'a>) {
-        self.begin(grid, filter, filter.start, Pricing::Forward);
-        let space = GridSpace::new(grid, self.pricing).with_terms(filter, &self.terms);
-        self.sweep.settle_within(&space, filter.limit);
-        (&self.sweep, space)
     }
 
     /// Sweeps backwards from some open cells. The distances to those are then final on every path from `start` that costs no

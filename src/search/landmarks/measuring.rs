@@ -8,8 +8,13 @@ use std::collections::BTreeSet;
 
 use super::selection::Selection;
 use super::table::{Coverage, Table};
-use crate::grid::{CellSet, Grid, Node, Regions, Rows};
-use crate::search::sweep::{GridSpace, Guide, Pricing, Sweep};
+use crate::grid::{CellSet, Grid, Id, IdMap, Rows, Vertex};
+use crate::search::atlas::{Atlas, Regional};
+use crate::search::linked_sweep::{Guides, LinkedSweep};
+use crate::search::sweep::{Guide, Pricing};
+
+/// The index of a map's table, and a number on that map.
+pub(super) type Cursor = (usize, u32);
 
 /// The work of reading or writing one lane of a block's rim. A whole block takes six times as long, as it is seldom in the cache.
 const WORK_TO_COPY_RIM: u64 = 6;
@@ -23,12 +28,12 @@ const WORK_TO_READ_BLOCK: u64 = 40;
 #[derive(Clone, Debug)]
 enum Stage {
     /// It has scanned the blocks before this one.
-    Selecting(Selection, u32),
+    Selecting(Selection, Cursor),
     /// These blocks have yet to be queued.
-    Seeding(BTreeSet<u32>),
+    Seeding(BTreeSet<Cursor>),
     Sweeping,
-    /// It has written so many blocks.
-    Storing(u32),
+    /// It has written so many blocks of a map, and all of the maps before.
+    Storing(Cursor),
 }
 
 /// How a step of the work has ended.
@@ -44,10 +49,10 @@ pub(super) enum Outcome {
 pub(super) struct Measuring {
     pub lane: usize,
     /// The landmarks that a build has selected.
-    pub landmarks: Vec<Node>,
+    pub landmarks: Vec<Vertex>,
     is_repair: bool,
     stage: Stage,
-    pub sweep: Sweep,
+    pub sweep: LinkedSweep,
 }
 
 /// Gives a repair the distances that its lane has.
@@ -64,21 +69,38 @@ impl Guide for OldDistances<'_> {
     }
 }
 
+/// The tables and the lane of a repair. A build has none.
+struct OldLane<'a>(Option<(&'a IdMap<Table>, usize)>);
+
+impl Guides for OldLane<'_> {
+    fn on<'a>(&'a self, map: Id, grid: &'a Grid) -> impl Guide + 'a {
+        self.0.and_then(|(tables, lane)| {
+            Some(OldDistances {
+                grid,
+                table: tables.get(&map)?,
+                lane,
+            })
+        })
+    }
+}
+
 impl Measuring {
     /// `blocks` are those to repair from, or `None` for a build. `sweep` lends its memory.
     pub fn new(
-        grid: &Grid,
-        table: &Table,
+        shift: u32,
         lane: usize,
-        blocks: Option<BTreeSet<u32>>,
-        mut sweep: Sweep,
+        blocks: Option<BTreeSet<Cursor>>,
+        mut sweep: LinkedSweep,
     ) -> Self {
-        sweep.reset(&GridSpace::new(grid, Pricing::Symmetric), table.shift);
+        sweep.reset(Pricing::Symmetric, shift);
         Self {
             lane,
             landmarks: Vec::new(),
             is_repair: blocks.is_some(),
-            stage: blocks.map_or(Stage::Selecting(Selection::default(), 0), Stage::Seeding),
+            stage: blocks.map_or(
+                Stage::Selecting(Selection::default(), (0, 0)),
+                Stage::Seeding,
+            ),
             sweep,
         }
     }
@@ -86,76 +108,106 @@ impl Measuring {
     /// Works on one block. `built` are the lanes that have been filled. Returns the work done.
     pub fn step(
         &mut self,
-        grid: &Grid,
-        regions: &Regions,
-        table: &mut Table,
+        atlas: &impl Regional,
+        tables: &mut IdMap<Table>,
         built: u32,
     ) -> (u64, Outcome) {
-        let (space, lane) = (GridSpace::new(grid, Pricing::Symmetric), self.lane);
-        self.sweep.grow(&space);
-        let is_first = built == 0 && !self.is_repair;
+        let (coverage, is_first) = (tables[0].coverage, built == 0 && !self.is_repair);
         let mut copying = WORK_TO_COPY_RIM;
-        if table.coverage == Coverage::Cells {
+        if coverage == Coverage::Cells {
             copying *= 6;
         }
         if is_first {
             copying *= FIRST_TOUCH;
         }
-        let old = OldDistances { grid, table, lane };
-        let guide: &dyn Guide = if self.is_repair { &old } else { &() };
+        let old = OldLane(self.is_repair.then_some((tables, self.lane)));
         let work = match &mut self.stage {
-            Stage::Selecting(selection, block) if (*block as usize) < grid.block_count() => {
-                selection.scan(grid, regions, table, built, *block);
-                *block += 1;
+            Stage::Selecting(selection, cursor) => {
+                let Some((map, grid, block)) =
+                    take_next(atlas, tables, cursor, |_, grid| grid.block_count())
+                else {
+                    self.landmarks = selection.landmarks(coverage);
+                    self.sweep.expect_whole_maps();
+                    (self.landmarks.iter()).for_each(|&it| self.sweep.seed(atlas, it, 0, &old));
+                    self.stage = Stage::Sweeping;
+                    return (1, Outcome::Unfinished);
+                };
+                selection.scan(atlas, (map, grid), &tables[cursor.0], built, block);
                 // The scan reads every lane, and a table with all cells is far larger than the cache.
-                if table.coverage == Coverage::Cells && !is_first {
+                if coverage == Coverage::Cells && !is_first {
                     2 * copying
                 } else {
                     copying
                 }
             }
-            Stage::Selecting(selection, _) => {
-                self.landmarks = selection.landmarks(table.coverage);
-                self.sweep.reserve_all();
-                for &landmark in &self.landmarks {
-                    self.sweep.seed(grid.block_cell(landmark), 0, guide);
-                }
-                self.stage = Stage::Sweeping;
-                1
-            }
             Stage::Seeding(blocks) => {
-                match blocks.pop_first() {
-                    Some(block) => self.sweep.revisit(block, CellSet::ALL, 0, guide),
+                match blocks
+                    .pop_first()
+                    .and_then(|(nth, block)| Some((*tables.get_index(nth)?.0, block)))
+                {
+                    Some(block) => self.sweep.revisit(atlas, block, (CellSet::ALL, 0), &old),
                     None => self.stage = Stage::Sweeping,
                 }
                 copying
             }
             Stage::Sweeping => {
-                let known = self.sweep.sheets().len();
-                let Some((_, work)) = self.sweep.advance(&space, guide) else {
-                    self.stage = Stage::Storing(0);
+                let known = self.sweep.sheet_count();
+                let Some((.., work)) = self.sweep.advance_by(atlas, &old) else {
+                    self.stage = Stage::Storing((0, 0));
                     return (0, Outcome::Unfinished);
                 };
-                let reached = (self.sweep.sheets().len() - known) as u64;
+                let reached = self.sweep.sheet_count().saturating_sub(known) as u64;
                 let loading = copying * u64::from(self.is_repair);
                 work + reached * (loading + WORK_TO_READ_BLOCK * u64::from(is_first))
             }
-            Stage::Storing(nth) => {
-                let block = if self.is_repair {
-                    self.sweep.sheets().get(*nth as usize).map(|it| it.block)
-                } else {
-                    ((*nth as usize) < grid.block_count()).then_some(*nth)
+            Stage::Storing(cursor) => {
+                let sheets = |map| self.sweep.on(map).map_or(&[][..], |it| it.sheets());
+                let count = |map, grid: &Grid| {
+                    if self.is_repair {
+                        sheets(map).len()
+                    } else {
+                        grid.block_count()
+                    }
                 };
-                let Some(block) = block else {
+                let Some((map, grid, nth)) = take_next(atlas, tables, cursor, count) else {
                     return (0, Outcome::Finished);
                 };
-                *nth += 1;
-                if !table.store(grid, block, lane, self.sweep.sheet(block)) {
+                let block = if self.is_repair {
+                    sheets(map)[nth as usize].block
+                } else {
+                    nth
+                };
+                let ends = atlas.link_ends(map, grid.block_corner(block));
+                if !tables[cursor.0].store(
+                    grid,
+                    (block, ends),
+                    self.lane,
+                    self.sweep.sheet(map, block),
+                ) {
                     return (copying, Outcome::Overflowed);
                 }
-                copying
+                copying + u64::from(ends.len()) / 8
             }
         };
         (work, Outcome::Unfinished)
+    }
+}
+
+/// Moves a cursor past the next number below a map's `count`, and gives that number with its map.
+fn take_next<'a>(
+    atlas: &'a impl Atlas,
+    tables: &IdMap<Table>,
+    cursor: &mut Cursor,
+    count: impl Fn(Id, &Grid) -> usize,
+) -> Option<(Id, &'a Grid, u32)> {
+    loop {
+        let (&map, _) = tables.get_index(cursor.0)?;
+        if let Some(grid) = atlas.grid(map)
+            && (cursor.1 as usize) < count(map, grid)
+        {
+            cursor.1 += 1;
+            return Some((map, grid, cursor.1 - 1));
+        }
+        *cursor = (cursor.0 + 1, 0);
     }
 }

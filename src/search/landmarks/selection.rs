@@ -2,9 +2,12 @@
 //! landmarks that it already has.
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*, u32x16};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::table::{Coverage, Lanes, Table};
-use crate::grid::{Grid, Node, Regions};
+use crate::grid::{Grid, Id, Vertex};
+use crate::search::atlas::{Region, Regional};
 use crate::search::sweep::UNREACHED;
 
 /// A region gets landmarks if it has this many tiles, or this share of all. In a smaller one they save
@@ -15,7 +18,7 @@ const LARGE_SHARE: u64 = 16;
 /// A region's farthest cell so far, and how many of its cells have been seen.
 #[derive(Clone, Copy, Debug, Default)]
 struct Candidate {
-    node: Node,
+    cell: Vertex,
     remoteness: u32,
     seen: u64,
 }
@@ -23,44 +26,60 @@ struct Candidate {
 /// A scan of the cells whose distances are stored, one block at a time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Selection {
-    /// By region.
-    candidates: Vec<Candidate>,
+    candidates: IndexMap<Region, Candidate, FxBuildHasher>,
+    /// The region of the last cell, and its index.
+    last: Option<(Region, usize)>,
 }
 
 impl Selection {
     /// `built` are the lanes whose landmarks count.
-    pub fn scan(&mut self, grid: &Grid, regions: &Regions, table: &Table, built: u32, block: u32) {
+    pub fn scan(
+        &mut self,
+        atlas: &impl Regional,
+        (map, grid): (Id, &Grid),
+        table: &Table,
+        built: u32,
+        block: u32,
+    ) {
+        let region_of = atlas.regions_on(map);
         let (is_inside, node_at) = (grid.tiles_of_block(block), grid.nodes_of_block(block));
         dispatch!(Level::new(), simd => {
             let masks = u32x16::from_fn(simd, |lane| ((built >> lane) & 1).wrapping_neg());
             table.for_each_stored(grid, block, #[inline(always)] |index, values| {
-                if is_inside(index) && let Some(region) = regions.of(node_at(index)) {
-                    self.consider(region as usize, node_at(index), remoteness(values, masks));
+                if is_inside(index) && let Some(region) = region_of(node_at(index)) {
+                    self.consider(region, Vertex::new(map, node_at(index)), remoteness(values, masks));
                 }
             });
         });
     }
 
     #[inline(always)]
-    fn consider(&mut self, region: usize, node: Node, remoteness: u32) {
-        if self.candidates.len() <= region {
-            self.candidates.resize(region + 1, Candidate::default());
-        }
-        let best = &mut self.candidates[region];
+    fn consider(&mut self, region: Region, cell: Vertex, remoteness: u32) {
+        let nth = match self.last {
+            Some((last, nth)) if last == region => nth,
+            _ => {
+                let entry = self.candidates.entry(region);
+                let nth = entry.index();
+                entry.or_default();
+                self.last = Some((region, nth));
+                nth
+            }
+        };
+        let best = &mut self.candidates[nth];
         if best.seen == 0 || remoteness > best.remoteness {
-            best.node = node;
+            best.cell = cell;
             best.remoteness = remoteness;
         }
         best.seen += 1;
     }
 
-    pub fn landmarks(&self, coverage: Coverage) -> Vec<Node> {
+    pub fn landmarks(&self, coverage: Coverage) -> Vec<Vertex> {
         // A rim is about a quarter of its block.
         let large = LARGE_REGION / if coverage == Coverage::Rims { 4 } else { 1 };
-        let all: u64 = self.candidates.iter().map(|it| it.seen).sum();
+        let all: u64 = self.candidates.values().map(|it| it.seen).sum();
         let least = large.min(all / LARGE_SHARE).max(1);
-        let chosen = self.candidates.iter().filter(|it| it.seen >= least);
-        chosen.map(|it| it.node).collect()
+        let chosen = self.candidates.values().filter(|it| it.seen >= least);
+        chosen.map(|it| it.cell).collect()
     }
 }
 

@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::grid::{BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, Cost, Grid, Node, Rows, Wrap};
+use crate::grid::{
+    BLOCK_CELLS, BLOCK_SIDE, BlockCell, CellIndex, CellSet, Cost, Grid, Node, Rows, Wrap,
+};
 use crate::search::sweep::{Sheet, UNREACHED};
 
 /// The most landmarks a region has. Their distances to one cell fill one cache line.
@@ -52,7 +54,8 @@ pub(super) struct Table {
     start: usize,
     rows: usize,
     pub lanes: usize,
-    portals: FxHashMap<Node, Lanes>,
+    /// By block, and sorted. A cell that has ceased to be a portal is kept up like any other.
+    portals: FxHashMap<u32, Vec<(CellIndex, Lanes)>>,
     /// Low bits dropped from the price of each step, so that distances fit in 31 bits.
     pub shift: u32,
 }
@@ -82,6 +85,9 @@ impl Table {
 
     /// Makes room for the pages that the map has now.
     pub fn grow(&mut self, grid: &Grid) {
+        if self.rows == rows_needed(grid, self.coverage) {
+            return;
+        }
         let used = self.rows * self.lanes;
         self.rows = rows_needed(grid, self.coverage);
         if !self.values.is_empty() {
@@ -100,7 +106,8 @@ impl Table {
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(self.values.as_slice()) + size_of::<(Node, Lanes)>() * self.portals.capacity()
+        let portals = self.portals.values().map(|it| size_of_val(it.as_slice()));
+        size_of_val(self.values.as_slice()) + portals.sum::<usize>()
     }
 
     /// A whole vector of values. With fewer lanes, it runs on into the next rows. If all cells are
@@ -144,7 +151,8 @@ impl Table {
         if self.coverage == Coverage::Cells || is_on_rim(at.index) {
             return Some(self.row(self.rim_rows(grid, at.block)(at.index)));
         }
-        self.portals.get(&grid.nodes_of_block(at.block)(at.index))
+        let portals = self.portals.get(&at.block)?;
+        Some(&portals[portals.binary_search_by_key(&at.index, |it| it.0).ok()?].1)
     }
 
     /// Calls `visit` for each cell of a block whose values are stored. Some on its rim may be off the map.
@@ -165,13 +173,8 @@ impl Table {
         for (index, row) in RIM_ORDER.0.into_iter().zip(block as usize * RIM..) {
             visit(index, self.row(row));
         }
-        if !self.portals.is_empty() {
-            let node_at = grid.nodes_of_block(block);
-            for index in grid.block(block).uneven {
-                if let Some(values) = self.portals.get(&node_at(index)) {
-                    visit(index, values);
-                }
-            }
+        for (index, values) in self.portals.get(&block).into_iter().flatten() {
+            visit(*index, values);
         }
     }
 
@@ -183,8 +186,14 @@ impl Table {
     }
 
     /// Copies a lane's distances in one block into the table. With no sheet, the block is unreached.
-    /// Returns false if a distance does not fit.
-    pub fn store(&mut self, grid: &Grid, block: u32, lane: usize, sheet: Option<&Sheet>) -> bool {
+    /// `link_ends` are its cells with links to other maps. Returns false if a distance does not fit.
+    pub fn store(
+        &mut self,
+        grid: &Grid,
+        (block, mut link_ends): (u32, CellSet),
+        lane: usize,
+        sheet: Option<&Sheet>,
+    ) -> bool {
         let mut fits = true;
         let mut nearness = |index| {
             let distance = sheet.map_or(Cost::MAX, |sheet| sheet.get(index));
@@ -204,11 +213,19 @@ impl Table {
         }
         if grid.has_shortcuts() {
             let node_at = grid.nodes_of_block(block);
-            for index in grid.block(block).uneven {
-                if !is_on_rim(index) && is_portal(grid, node_at(index)) {
-                    self.portals.entry(node_at(index)).or_default()[lane] = nearness(index);
-                }
+            let uneven = grid.block(block).uneven;
+            uneven
+                .filter(|&it| is_portal(grid, node_at(it)))
+                .for_each(|it| link_ends.insert(it));
+        }
+        for index in link_ends.filter(|&it| !is_on_rim(it)) {
+            let portals = self.portals.entry(block).or_default();
+            if let Err(nth) = portals.binary_search_by_key(&index, |it| it.0) {
+                portals.insert(nth, (index, [0; LANES]));
             }
+        }
+        for (index, values) in self.portals.get_mut(&block).into_iter().flatten() {
+            values[lane] = nearness(*index);
         }
         fits
     }
@@ -219,15 +236,8 @@ impl Table {
         if self.coverage == Coverage::Cells || is_on_rim(at.index) {
             self.row_mut(self.rim_rows(grid, at.block)(at.index))
                 .fill(0);
-        } else {
-            self.portals.remove(&node);
-        }
-    }
-
-    /// Drops the values of a cell that has ceased to be a portal, since no repair keeps them up.
-    pub fn check_portal(&mut self, grid: &Grid, node: Node) {
-        if self.portals.contains_key(&node) && !is_portal(grid, node) {
-            self.portals.remove(&node);
+        } else if let Some(portals) = self.portals.get_mut(&at.block) {
+            portals.retain(|it| it.0 != at.index);
         }
     }
 }

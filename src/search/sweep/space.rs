@@ -1,7 +1,6 @@
 //! What a sweep runs over, and what leads it.
 //!
-//! A sweep knows blocks only by their numbers. So a [`Space`] may hold the blocks of any number of
-//! maps, each with its own layout, and join them by edges of its own.
+//! A sweep knows blocks only by their numbers, and reads them through a [`Space`].
 
 use super::terms::TermBlocks;
 use crate::grid::{Block, BlockCell, Cell, Cost, Dir, Dirs, Edge, Grid, Node, Row, Rows, TileCost};
@@ -48,7 +47,7 @@ pub(crate) fn potential(cell: Cell) -> Cost {
 pub(crate) trait Space {
     fn pricing(&self) -> Pricing;
 
-    /// Every block has a number below this. The blocks of one map are numbered in their own order.
+    /// Every block has a number below this.
     fn block_count(&self) -> usize;
 
     fn block(&self, number: u32) -> &Block;
@@ -95,6 +94,30 @@ pub(crate) trait Guide {
 
 /// No bounds: Dijkstra's search.
 impl Guide for () {}
+
+impl<T: Guide> Guide for Option<T> {
+    fn has_bounds(&self) -> bool {
+        self.as_ref().is_some_and(T::has_bounds)
+    }
+
+    fn bound(&self, at: BlockCell) -> Cost {
+        self.as_ref().map_or(0, |it| it.bound(at))
+    }
+
+    fn bounds(&self, block: u32, side: usize, costs: &Row) -> Option<(Row, u32)> {
+        self.as_ref()?.bounds(block, side, costs)
+    }
+
+    fn prefetch(&self, block: &Block, number: u32) {
+        if let Some(guide) = self {
+            guide.prefetch(block, number);
+        }
+    }
+
+    fn load(&self, block: u32, distances: &mut Rows) -> bool {
+        self.as_ref().is_some_and(|it| it.load(block, distances))
+    }
+}
 
 /// One grid, with or without a query's terms.
 #[derive(Clone, Copy)]

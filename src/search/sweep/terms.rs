@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::grid::{BLOCK_SIDE, Block, CellIndex, CellSet, Edge, Grid};
 use crate::search::Filter;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct NearTerms {
     /// The cells with a term, and those round them.
     cells: CellSet,
@@ -19,7 +19,7 @@ struct NearTerms {
     block: OnceLock<Box<Block>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TermBlocks(FxHashMap<u32, NearTerms>);
 
 impl TermBlocks {

@@ -7,7 +7,7 @@ use crate::grid::{Block, BlockCell, CellIndex, Cost, Dir, Dirs, Moves, Pos};
 /// A path from some cell down to a seed of the sweep.
 pub(crate) struct Descent {
     pub tiles: Vec<Pos>,
-    /// The seed.
+    /// The cell on which it ends.
     pub end: BlockCell,
     /// What its steps cost now. A step that cannot be taken any more counts as free.
     pub cost: Cost,
@@ -25,7 +25,17 @@ pub(crate) struct Tracer<'a, T> {
 impl<T: Space> Tracer<'_, T> {
     /// The path down from a cell, straight on where it can be, which keeps equally cheap paths from
     /// zigzagging. `None` if edits have left no way to trace it, as when a link on it is gone.
-    pub fn descend(&self, mut at: BlockCell, steps_hint: usize) -> Option<Descent> {
+    pub fn descend(&self, at: BlockCell, steps_hint: usize) -> Option<Descent> {
+        self.descend_until(at, steps_hint, |_| false)
+    }
+
+    /// As [`descend`](Self::descend), but it ends on a cell that no even step leads down from if `is_end` holds there.
+    pub fn descend_until(
+        &self,
+        mut at: BlockCell,
+        steps_hint: usize,
+        is_end: impl Fn(BlockCell) -> bool,
+    ) -> Option<Descent> {
         let (mut left, grain) = (self.sweep.units(at), self.sweep.grain());
         if left == NO_DISTANCE {
             return None;
@@ -47,6 +57,7 @@ impl<T: Space> Tracer<'_, T> {
             }
             let (next, step) = match self.even_step_down(block, at, left, &mut heading) {
                 Some(found) => found,
+                None if is_end(at) => break,
                 None => self.any_step_down(block, at, left)?,
             };
             let there = self.sweep.units(next);

@@ -70,8 +70,17 @@ impl Map {
             }
             terrain.cost(at)
         };
+        let slopes = spec
+            .climbing
+            .matters()
+            .then(|| self.heights.slopes(&self.shape));
+        let slopes = slopes
+            .into_iter()
+            .flatten()
+            .filter(|&at| self.shape.node(at).is_some());
         let exceptions = self
             .exceptions(spec.base)
+            .chain(slopes)
             .map(|at| (at, tiles.tile(at, true)));
         let mut grid = Grid::with_costs(self.shape_for(profile), cost, exceptions);
         if spec.fog.is_some() {
@@ -96,6 +105,11 @@ impl Map {
         for link in links_from.filter(|link| !link.leaves_map()) {
             // A link with an end off the map is refused, and so ignored.
             _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
+        }
+        for to in links.arrivals(self.id).iter().map(|it| it.to) {
+            if links.lands_cheaply(to, grid.cost(to.tile)) {
+                grid.set_cheap_landing(grid.shape().node_inside(to.tile), true);
+            }
         }
         grid
     }

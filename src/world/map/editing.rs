@@ -21,6 +21,7 @@ impl Map {
         if tiles.is_empty() && link_ends.is_empty() {
             return false;
         }
+        tiles.retain(|&it| self.shape.node(it).is_some());
         self.update_sights(&tiles);
         tiles.sort_unstable();
         tiles.dedup();
@@ -44,13 +45,17 @@ impl Map {
         links: &Links,
         log: &mut ChangeLog,
     ) -> bool {
-        let mut has_changed = false;
+        let (map, mut has_changed) = (self.id, false);
         for (at, data, walk_data) in self.derived_tiles(tiles, profile) {
             for edit in self.navigator(profile).grid().edits_towards(at, &data) {
                 has_changed |= self.apply(edit, profile, log);
             }
             if let Some((node, navigator)) = self.shape.node(at).zip(self.navigator_mut(profile)) {
                 navigator.set_walk_data(node, walk_data);
+                navigator.set_cheap_landing(
+                    node,
+                    links.lands_cheaply(Place { map, tile: at }, data.cost),
+                );
             }
         }
         for &(from, to) in link_ends {

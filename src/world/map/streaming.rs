@@ -38,6 +38,10 @@ impl Map {
         for terrain in &mut self.terrains {
             terrain.clear(self.shape.layout().to_lattice(at));
         }
+        self.ends
+            .openings
+            .set(self.shape.layout().to_lattice(at), None);
+        self.set_height(at, 0.0);
         self.set_loaded(at, false);
     }
 
@@ -129,6 +133,11 @@ impl Map {
         let Some(navigator) = self.navigator_mut(profile) else {
             return;
         };
+        for &tile in tiles {
+            if let (Some(node), None) = (navigator.grid().shape().node(tile), shape.node(tile)) {
+                navigator.set_cheap_landing(node, false);
+            }
+        }
         let cells = navigator.reshape(shape, tiles, |at| derived[&at].0.clone());
         for at in loaded {
             if let Some((_, footing)) = derived.remove(&at) {
@@ -166,6 +175,13 @@ impl Map {
         if spec.footprint != Footprint::ONE {
             beside.extend(tiles);
         }
+        beside.extend(
+            links
+                .arrivals(self.id)
+                .iter()
+                .map(|it| it.to.tile)
+                .filter(|&it| self.shape.node(it).is_some()),
+        );
         let inside = links
             .from(self.id, &spec.name)
             .filter(|it| !it.leaves_map());

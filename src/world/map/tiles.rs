@@ -9,7 +9,7 @@ use crate::grid::{
 };
 use crate::world::ProfileSpec;
 use crate::world::obstacle::Obstruction;
-use crate::world::terrain::TerrainReader;
+use crate::world::terrain::TileReader;
 
 /// Single tiles as one profile finds them, each with only the walls that it names itself.
 pub(super) struct OwnTiles<'a> {
@@ -17,7 +17,7 @@ pub(super) struct OwnTiles<'a> {
     profile: usize,
     spec: &'a ProfileSpec,
     layout: Layout,
-    terrain: TerrainReader<'a>,
+    terrain: TileReader<'a>,
     /// Whether there is any obstacle that can hinder the profile.
     has_obstacles: bool,
 }
@@ -41,6 +41,9 @@ impl OwnTiles<'_> {
         if self.spec.fog.is_some() && self.map.is_unexplored(at, self.profile) {
             return (TileCost::ONE, self.known_walls(at, tile.walls)).into();
         }
+        if !self.map.heights.is_empty() && self.spec.climbing.matters() {
+            self.charge_for_heights(at, &mut tile);
+        }
         if with_obstacles && let Some(obstruction) = self.obstruction(at) {
             tile.cost = if obstruction.blocks {
                 TileCost::BLOCKED
@@ -49,6 +52,16 @@ impl OwnTiles<'_> {
             };
         }
         tile
+    }
+
+    fn charge_for_heights(&self, at: Pos, tile: &mut TileData) {
+        let Map { shape, heights, .. } = self.map;
+        let own = heights.of(shape, at);
+        for dir in self.layout.steps() {
+            if let Some(next) = shape.shift_in_bounds(at, self.layout.delta(dir)) {
+                tile.charge(dir, self.spec.climbing.toll(heights.of(shape, next) - own));
+            }
+        }
     }
 
     /// A wall of an unexplored tile is known once the tile behind it has been explored.

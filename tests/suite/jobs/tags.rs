@@ -218,13 +218,17 @@ fn an_agent_that_has_the_tag_does_not_choose_itself() {
 }
 
 #[test]
-fn a_solver_that_keeps_to_its_map_does_not_choose_what_only_stairs_lead_to() {
+fn a_walker_does_not_choose_what_only_stairs_lead_to() {
     let mut game = game();
     let [ground, attic] = [game.map(&format!(".#{}", ".".repeat(40))), game.map("..")];
     game.spawn(NavLink::between((ground, tile(2, 0)), (attic, tile(0, 0))));
     game.spawn(NavLink::between((attic, tile(1, 0)), (ground, tile(0, 0))));
     let items = Vec::from_iter((0..400).map(|nth| tagged(&mut game, ground, 41 * nth.min(1), 0)));
-    for (algorithm, expected) in [(Algorithm::Auto, items[0]), (Algorithm::Bfs, items[1])] {
+    for (algorithm, expected) in [
+        (Algorithm::Auto, items[0]),
+        (Algorithm::Bfs, items[0]),
+        (Algorithm::Tremaux, items[1]),
+    ] {
         let agent = game.agent(ground, tile(2, 0), Destination::nearest_tagged("item"));
         game.edit(agent).insert(NavAlgorithm(algorithm));
         game.until_arrived(agent);

@@ -325,7 +325,10 @@ fn tiles(pilot: &mut Pilot, order: &Order, route: &Route, target: &Target) -> Si
     });
     tiles.truncate(MAX_TILES);
     let mut points = Vec::from_iter(tiles.iter().map(|&it| shape.centre_of(it) + graph.middle()));
-    if order.options.ends_on_target() && order.aim.point().is_some() && target.point.is_finite() {
+    if order.options.ends_on_target()
+        && order.aim.point(graph.geometry.projection).is_some()
+        && target.point.is_finite()
+    {
         points = vec![target.point];
     }
     let building = order.aim.entity().and_then(|it| world.obstacle(it));

@@ -483,7 +483,7 @@ impl Leader<'_, '_> {
         }
         let is_exact = route.shortfall.is_none()
             && order.options.ends_on_target()
-            && order.aim.point().is_some();
+            && order.aim.point(graph.geometry.projection).is_some();
         if is_exact && self.target.point.is_finite() {
             return Stop::At(self.target.point);
         }

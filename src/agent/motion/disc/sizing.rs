@@ -1,36 +1,48 @@
 //! What the size of a round agent means for its queries, and for where it can start from.
 
 use super::pilot::Pilot;
-use crate::grid::Pos;
 use crate::places::Rings;
 use crate::planner::{Among, Asker, Fields, Method, Order, Pursuit, Query};
 use crate::search::{Algorithm, Goal, Near};
 use crate::steering::{Lead, Stop};
-use crate::world::GraphView;
 
 pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Fields) {
     let (graph, grid) = (asker.graph, asker.graph.grid());
     let span = grid.footprint().span() as u32;
-    let is_open = |&tile: &Pos| grid.is_open(tile);
     if let Method::Field {
         field, flee: false, ..
     } = query.method
     {
         // A field may lead through gaps that the disc does not fit, so it searches for the field's goal.
-        let base = |it: GraphView| (it.map, it.base());
         if let Ok(view) = fields.get(field, asker.world)
-            && view.graph.profile != graph.profile
-            && base(view.graph) == base(graph)
-            && !view.field.has_several_goals()
+            && let Ok(own) = view.terrain.graph_of(graph.map)
+            && view.terrain.may_lead_to(graph.map)
+            && own.profile != graph.profile
+            && own.base() == graph.base()
+            && view.field.goals.are_one_choice()
         {
-            query.method = Method::Search(Algorithm::Auto);
-            query.goal = Goal {
-                limit: view.limit_for(query.goal.limit),
-                ..view.field.goal().clone()
+            let part = |map, goal: &Goal| {
+                let near = if span > 1 && goal.near == Near::On {
+                    Near::Within(0)
+                } else {
+                    goal.near
+                };
+                Ok(Query {
+                    map,
+                    method: Method::Search(Algorithm::Auto),
+                    has_choice: goal.targets.len() > 1,
+                    goal: Goal {
+                        limit: view.limit_for(query.goal.limit),
+                        near,
+                        ..goal.clone()
+                    },
+                    ..query.clone()
+                })
             };
-            query.has_choice = query.goal.targets.len() > 1;
-            if span > 1 && query.goal.near == Near::On {
-                query.goal.near = Near::Within(0);
+            if let Ok(search) =
+                Query::join(view.field.goals.all.iter().map(|it| part(it.map, &it.goal)))
+            {
+                *query = search;
             }
         }
     } else if let Some(among) = &query.among {
@@ -39,9 +51,9 @@ pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Field
             query.goal.near = Near::Within(0);
         }
     } else if span > 1
-        && query.map == graph.map
+        && let Ok(grid) = asker.graph_of(Some(query.map)).map(|it| it.grid())
         && order.options.ends_on_target()
-        && !query.goal.targets.iter().any(is_open)
+        && !query.goal.targets.iter().any(|&it| grid.is_open(it))
     {
         // Beside a wall the disc can only cover its goal. An entity that it chases may even be in a nook.
         let reach = if order.aim.entity().is_some() {
@@ -57,7 +69,7 @@ pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Field
         if let Some(looser) = looser.find(|it| {
             it.goal
                 .tiles(grid)
-                .is_ok_and(|ends| ends.iter().any(is_open))
+                .is_ok_and(|ends| ends.iter().any(|&it| grid.is_open(it)))
         }) {
             *query = looser;
         }

@@ -42,18 +42,16 @@ impl Target {
     pub fn watch(&mut self, ground: &Ground, query: &Query, host: &dyn Host) -> Option<bool> {
         let aim = ground.task.aim()?;
         let entity = aim.entity().and_then(|it| host.locate(it, ground.world));
-        let Some(position) = aim.point().or(entity.as_ref().map(|it| it.position)) else {
+        let geometry = &ground.world.map(query.map).ok()?.geometry;
+        let seen = entity
+            .as_ref()
+            .map(|it| geometry.projection.flatten(it.position).truncate());
+        let Some(position) = aim.point(geometry.projection).or(seen) else {
             // An agent that has yet to choose must not take the last target's place for that of the next.
             *self = Self::default();
             return None;
         };
-        let point = ground
-            .world
-            .map(query.map)
-            .ok()?
-            .geometry
-            .to_plane
-            .transform_point2(position);
+        let point = geometry.to_plane.transform_point2(position);
         let (old, now) = (*self, ground.shared.clock.now);
         let (moved, seconds) = (point - old.point, (now - old.seen_at) as f32);
         let mut velocity = Vec2::ZERO;

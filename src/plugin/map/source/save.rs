@@ -52,6 +52,7 @@ struct SavedTile {
     penalty: Option<Float>,
     /// Each has the profile unless it is for all, the sides, and the toll unless it bars them.
     exits: Vec<(Option<String>, u8, Option<Float>)>,
+    height: Option<Float>,
 }
 
 /// An `f32` that compares by its bits, so that tiles can be looked up in the palette.
@@ -87,6 +88,7 @@ impl SavedTile {
             walls: tile.walls.bits(),
             opaque: tile.opaque,
             penalty: tile.penalty.map(Float::from),
+            height: tile.height.map(Float::from),
             exits: tile.exits.all().map(exit).collect(),
         }
     }
@@ -109,6 +111,7 @@ impl SavedTile {
             walls: Sides::from_bits(self.walls),
             opaque: self.opaque,
             penalty: self.penalty.map(f32::from),
+            height: self.height.map(f32::from),
             exits,
         }
     }

@@ -18,7 +18,9 @@ use crate::plugin::map::editor::{EditedValue, EditorLayer};
 use crate::plugin::map::layout::anchored_tiling;
 use crate::plugin::navigation::pos_of;
 use crate::plugin::placements::Placements;
-use crate::plugin::{NavBlocked, NavCost, NavExits, NavMap, NavOpaque, NavPenalty, NavWalls};
+use crate::plugin::{
+    NavBlocked, NavCost, NavExits, NavHeight, NavMap, NavOpaque, NavPenalty, NavWalls,
+};
 use crate::reading::{Placed, TileArray, Tiling};
 
 #[derive(QueryData)]
@@ -49,6 +51,7 @@ pub(super) struct TileEntity {
     exits: Option<&'static NavExits>,
     opaque: Option<&'static NavOpaque>,
     penalty: Option<&'static NavPenalty>,
+    height: Option<&'static NavHeight>,
     edited: Option<&'static EditedValue>,
 }
 
@@ -62,6 +65,7 @@ impl TileEntityItem<'_, '_> {
             walls: self.walls.map_or(0, |walls| walls.0.bits()),
             opaque: self.opaque.map(|opaque| opaque.0),
             penalty: self.penalty.map(|penalty| penalty.0),
+            height: self.height.map(|height| height.0),
             exits: self.exits.map(NavExits::to_exits).unwrap_or_default(),
             flip: self.flip.copied().unwrap_or_default().into(),
             edited: self.edited.map(|value| value.0),
@@ -155,6 +159,7 @@ type TileComponents = (
     NavExits,
     NavOpaque,
     NavPenalty,
+    NavHeight,
     TileFlip,
     EditedValue,
     Disabled,
@@ -180,6 +185,7 @@ pub(super) struct ChangedTiles<'w, 's> {
     exits: Watched<'w, 's, NavExits, TilemapId>,
     opacities: Watched<'w, 's, NavOpaque, TilemapId>,
     penalties: Watched<'w, 's, NavPenalty, TilemapId>,
+    heights: Watched<'w, 's, NavHeight, TilemapId>,
     flips: Watched<'w, 's, TileFlip, TilemapId>,
     edited_values: Watched<'w, 's, EditedValue, TilemapId>,
     editor_layers: Query<'w, 's, (), With<EditorLayer>>,
@@ -196,6 +202,7 @@ impl ChangedTiles<'_, '_> {
         scan(&self.exits, None, tiles);
         scan(&self.opacities, None, tiles);
         scan(&self.penalties, None, tiles);
+        scan(&self.heights, None, tiles);
         // Only an editor's tiles have collision shapes to turn, or IntGrid values.
         if !self.editor_layers.is_empty() {
             scan(&self.flips, None, tiles);

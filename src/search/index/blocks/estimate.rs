@@ -9,7 +9,7 @@ use crate::search::landmarks::{Bounds, Span};
 use crate::search::sweep::{Guide, Pricing, UNREACHED, potential};
 
 /// Its bounds fit in 31 bits because their low bits are dropped, and always rounded down.
-pub(super) struct Estimate<'a> {
+pub(in crate::search) struct Estimate<'a> {
     grid: &'a Grid,
     groups: &'a [GoalBounds],
     landmarks: Bounds<'a>,
@@ -36,14 +36,31 @@ impl<'a> Estimate<'a> {
         }
         let [major_cost, minor_cost] = step_costs.map(|cost| (cost >> landmarks.shift()) as u32);
         Self {
+            major_cost,
+            minor_cost,
+            most_steps: (UNREACHED / (major_cost + minor_cost).max(1)).cast_signed(),
+            ..Self::without_lines(grid, groups, landmarks, pricing, level)
+        }
+    }
+
+    /// For routes over several maps, which no straight line bounds.
+    #[inline]
+    pub fn without_lines(
+        grid: &'a Grid,
+        groups: &'a [GoalBounds],
+        landmarks: Bounds<'a>,
+        pricing: Pricing,
+        level: Level,
+    ) -> Self {
+        Self {
             grid,
             groups,
             landmarks,
             is_backwards: pricing == Pricing::Backward,
             level,
-            major_cost,
-            minor_cost,
-            most_steps: (UNREACHED / (major_cost + minor_cost).max(1)).cast_signed(),
+            major_cost: 0,
+            minor_cost: 0,
+            most_steps: 0,
         }
     }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::grid::Pos;
+use super::{Node, Pos};
 
 /// The engine's name for a map, an agent, a link, an obstacle or a field.
 ///
@@ -19,4 +19,24 @@ pub(crate) type IdMap<T> = IndexMap<Id, T, FxBuildHasher>;
 pub(crate) struct Place {
     pub map: Id,
     pub tile: Pos,
+}
+
+/// A cell of one of the world's maps. Unlike a [`Place`], it holds only until that map is built anew.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Vertex {
+    pub map: Id,
+    pub node: Node,
+}
+
+impl Vertex {
+    #[inline(always)]
+    pub fn new(map: Id, node: Node) -> Self {
+        Self { map, node }
+    }
+
+    /// Another cell of the same map.
+    #[inline(always)]
+    pub fn with(self, node: Node) -> Self {
+        Self { node, ..self }
+    }
 }

@@ -1,0 +1,131 @@
+//! Maps that lie one above another, and which of them an entity is on.
+
+use bevy::ecs::entity::EntityHashSet;
+use bevy::prelude::*;
+
+use crate::plugin::bevy_version::{OnInsert, OnRemove};
+use crate::plugin::navigation::{Navigation, id_of};
+use crate::plugin::spawn_order::SpawnOrder;
+
+/// Stacks maps one above another, so that their [`stairs`](crate::NavMap::stairs), [`ramps`](crate::NavMap::ramp) and
+/// [`air`](crate::NavMap::air) join them with no [`NavLink`](crate::NavLink). Put it on any entity.
+///
+/// A tile lies straight above the tile with the same coordinates on the floor below. Changing floors costs what a step onto
+/// the far tile does. An agent sends [`LinkEntered`](crate::LinkEntered) with this entity as the link, and ends as high above
+/// the new floor as it was above the old.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, [cellar, hall, attic]: [Entity; 3]) {
+/// commands.spawn(NavFloors::new([cellar, hall, attic]));
+/// # }
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_tilenav"]
+#[require(SpawnOrder)]
+#[must_use]
+#[doc(alias("z_levels", "storeys", "3d"))]
+pub struct NavFloors {
+    /// The maps, from the bottom up. Edit the list to add or remove a floor.
+    #[entities]
+    pub maps: Vec<Entity>,
+    is_smooth: bool,
+}
+
+impl NavFloors {
+    /// Stacks these maps, from the bottom up.
+    pub fn new(maps: impl IntoIterator<Item = Entity>) -> Self {
+        Self {
+            maps: maps.into_iter().collect(),
+            is_smooth: false,
+        }
+    }
+
+    /// Has an agent glide to the next floor while it crosses. By default it waits on the near tile, and then appears on the far one.
+    pub fn smooth(mut self) -> Self {
+        self.is_smooth = true;
+        self
+    }
+
+    pub(in crate::plugin) fn is_smooth(&self) -> bool {
+        self.is_smooth
+    }
+}
+
+/// Says which map an entity is on, for the agents and the fields that go to it.
+///
+/// An agent, an obstacle and a tile need none. Any other entity is on the map that it names with this, or else on the map of
+/// its nearest ancestor that is a map, is an agent or names one.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # fn example(mut commands: Commands, cellar: Entity, place: Transform) {
+/// commands.spawn((place, NavTag::new("ale"), OnFloor(cellar)));
+/// # }
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[component(immutable)]
+#[reflect(Component)]
+#[type_path = "bevy_tilenav"]
+pub struct OnFloor(#[entities] pub Entity);
+
+pub(super) fn register(app: &mut App) {
+    fn note_move(entity: Entity, mut navigation: ResMut<Navigation>) {
+        navigation.runtime.shared.targets.note_moved(id_of(entity));
+    }
+    app.register_type::<NavFloors>()
+        .register_type::<OnFloor>()
+        .add_observer(|on: OnInsert<OnFloor>, navigation: ResMut<Navigation>| {
+            note_move(on.entity, navigation)
+        })
+        .add_observer(|on: OnRemove<OnFloor>, navigation: ResMut<Navigation>| {
+            note_move(on.entity, navigation)
+        });
+}
+
+/// Tells the core which maps are stacked, if that has changed.
+pub(super) fn copy_floors(
+    stacks: Query<(Entity, Ref<NavFloors>, &SpawnOrder)>,
+    mut navigation: ResMut<Navigation>,
+    mut known: Local<(Vec<Entity>, u64)>,
+) {
+    let stacks = Vec::from_iter(stacks.iter().sort::<&SpawnOrder>());
+    let now = (
+        Vec::from_iter(stacks.iter().map(|it| it.0)),
+        navigation.runtime.world.placements(),
+    );
+    if std::mem::replace(&mut *known, now) == *known && !stacks.iter().any(|it| it.1.is_changed()) {
+        return;
+    }
+    let (mut seen, mut lists) = (EntityHashSet::default(), Vec::new());
+    for (stack, floors, _) in stacks {
+        let maps = Vec::from_iter(
+            floors
+                .maps
+                .iter()
+                .copied()
+                .filter(|&it| seen.insert(it))
+                .map(id_of),
+        );
+        if maps.len() < floors.maps.len() {
+            navigation
+                .warn("a map is listed twice among the NavFloors, and counts only the first time");
+        }
+        let map = |id| navigation.runtime.world.map(id).ok();
+        if maps.array_windows().any(|&[a, b]| {
+            map(a)
+                .zip(map(b))
+                .is_some_and(|(a, b)| !a.is_aligned_with(b))
+        }) {
+            navigation.warn("two floors of a NavFloors have different tilemap types, so only a NavLink can join them");
+        }
+        lists.push((id_of(stack), maps));
+    }
+    navigation
+        .runtime
+        .world
+        .set_stacks(lists.iter().map(|(stack, maps)| (*stack, maps.as_slice())));
+}
