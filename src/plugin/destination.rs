@@ -155,6 +155,8 @@ impl Destination {
 
     /// The tile under a world position. An agent with [`Steering`](crate::Steering) ends on that very point.
     ///
+    /// On a map that does not lie in XY, the position is in the map's flat coordinates. Use [`point_3d`](Self::point_3d) there.
+    ///
     /// ```
     /// # use bevy::prelude::*;
     /// # use bevy_tilenav::prelude::*;
@@ -166,7 +168,8 @@ impl Destination {
         Self::new(Aim::Point(world.into()), [])
     }
 
-    /// As [`point`](Self::point), for a position at any height above the map. Among floors, say which with [`on`](Self::on).
+    /// As [`point`](Self::point), for a position at any height above the map. The height does not pick a floor, so
+    /// name the floor with [`on`](Self::on).
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -197,9 +200,9 @@ impl Destination {
 
     /// The tile under another entity, which an agent goes on chasing after it has arrived.
     ///
-    /// It plans again when the entity has strayed by a quarter of the steps that are left. An agent
-    /// or an obstacle is followed onto whichever map it is on, and [`beside`](Self::beside) and
-    /// [`within`](Self::within) count from its whole footprint.
+    /// It plans again when the entity has strayed by a quarter of the steps that are left. It follows the entity onto
+    /// [whichever map that is on](crate::OnFloor). For an agent or an obstacle, [`beside`](Self::beside) and
+    /// [`within`](Self::within) count from the whole footprint.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -214,7 +217,7 @@ impl Destination {
     }
 
     /// Whichever of these entities is cheapest to reach, which is then chased as by [`entity`](Self::entity).
-    /// [`chosen`](Self::chosen) and the events say which.
+    /// [`chosen`](Self::chosen) and the events say which. The entities may be on any linked maps.
     ///
     /// An agent keeps to its choice for as long as that exists and can be reached. It then chooses again, and sends
     /// [`PathFound`](crate::PathFound). The list is fixed, so use [`nearest_tagged`](Self::nearest_tagged) for entities
@@ -259,6 +262,8 @@ impl Destination {
 
     /// The nearest tile under the [fog](crate::Profile::fog) of the agent's profile, and then the next. It never arrives, and
     /// in the end fails with [`AllExplored`](crate::NavError::AllExplored).
+    ///
+    /// The agent explores all linked maps. With [`on`](Self::on) or [`under`](Self::under), it explores only one map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -313,6 +318,7 @@ impl Destination {
     }
 
     /// Walks exactly this path, such as a move's preview. The agent must be on the path, and goes on from its own tile.
+    /// The path may [lead over other maps](NavPath::leaves_map).
     ///
     /// It takes no shortcut and no detour. If the path is cut, the agent stops and fails with
     /// [`IllegalStep`](NoPath::IllegalStep). Of the options, only [`limit`](Self::limit) and
@@ -554,6 +560,9 @@ impl Destination {
 
     /// Adds rules that hold for this destination only.
     ///
+    /// Their tiles are on the map that [`on`](Self::on) names, or else on the map where the agent gets the order. They stay
+    /// there when the agent or its target goes to another map.
+    ///
     /// ```
     /// # use bevy::prelude::*;
     /// # use bevy_ecs_tilemap::prelude::*;
@@ -583,7 +592,10 @@ impl Destination {
         self
     }
 
-    /// Places it on another map than the agent's, to which [links](crate::NavLink::between) lead.
+    /// Says which map its tiles, its point and its [terms](Self::under) are on. By default that is the map where the agent gets
+    /// the order. [Links](crate::NavLink::between) or [stacked floors](crate::NavFloors) must lead there.
+    ///
+    /// It does not narrow a choice among entities, and does not move an entity that [has a map](crate::OnFloor) of its own.
     ///
     /// ```
     /// # use bevy::prelude::*;

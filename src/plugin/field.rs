@@ -10,7 +10,8 @@ use crate::planner::{FieldSpec, User};
 use crate::world::ProfileId;
 
 /// The exact cost from every tile of a map to a destination. Put it on any entity, and send agents
-/// along it with [`Destination::field`] or away with [`Destination::flee`].
+/// along it with [`Destination::field`] or away with [`Destination::flee`]. It also covers the maps that
+/// are linked to its own, so agents follow it over stairs.
 ///
 /// It is built and repaired within the frame budget, nearest tiles first. An agent waits while its
 /// tile is not up to date. If all its agents flee or have a limit, it covers only the ground that they need.
@@ -48,7 +49,8 @@ struct ValuedGoal {
 }
 
 impl NavField {
-    /// A field that leads to tiles, a point or an entity, or beside, within reach or in sight of them.
+    /// A field that leads to tiles, a point or an entity, or beside, within reach or in sight of them. Tiles and points
+    /// are on `map`, unless the destination is [`on`](Destination::on) a linked map.
     /// A [`limit`](Destination::limit) holds for every agent on the field, and the field is then built only that far.
     /// The destination's other options do not count, and get a warning.
     ///
@@ -90,7 +92,7 @@ impl NavField {
         (self.goals.iter_mut().map(|goal| &mut goal.to)).chain([&mut self.to])
     }
 
-    /// The map that it lies on.
+    /// The map that it was made for.
     pub fn map(&self) -> Entity {
         self.map
     }

@@ -24,6 +24,13 @@ use sources::{NearestTo, Sources, extend, path_to};
 /// where that was at the end of the last frame, or where it was spawned since. Wherever it takes a
 /// map, `(map, "boat")` asks for a profile.
 ///
+/// Questions cross links to other maps, as agents do. A plain `TilePos` is always on the asked map, and [`route`](Self::route)
+/// and the methods that end in `_across` name the map of each tile. Only sight, [`march`](Self::march) and
+/// [`turns`](Self::turns) keep to one map.
+///
+/// A `Vec2` position is in the map's *flat coordinates*. Those are the world's x and y in a 2D game, and x and -z for a map
+/// that lies in XZ. The methods that end in `_3d` take and give a `Vec3`.
+///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_ecs_tilemap::prelude::*;
@@ -96,8 +103,8 @@ impl Pathfinder<'_, '_> {
             .map(NavRoute::into_path)
     }
 
-    /// A cheapest route over any maps that [links](crate::NavLink::between) join, as the path on each
-    /// map in turn, with its links and its total cost.
+    /// A cheapest route over any maps that [links](crate::NavLink::between) or [stacked floors](crate::NavFloors) join. It
+    /// has the path on each map in turn, the links between them and the total cost.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -245,7 +252,7 @@ impl Pathfinder<'_, '_> {
         })
     }
 
-    /// As [`sees_point`](Self::sees_point), for positions at any height above the map. Heights hide nothing.
+    /// As [`sees_point`](Self::sees_point), for positions at any height above the map. A hill does not block the view.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -303,7 +310,7 @@ impl Pathfinder<'_, '_> {
     }
 
     /// Everywhere that one can go for `budget`, with the cost and the path to each tile. It goes over links to
-    /// other maps. The terms hold on the asked map.
+    /// other maps, whose tiles are in [`NavRange::places`]. The terms hold on the asked map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -348,7 +355,7 @@ impl Pathfinder<'_, '_> {
     ///
     /// Points that are left at the end of a turn are lost, so this is not always a cheapest
     /// [`path`](Self::path). The terms count as they do for [`turns`](Self::turns), along with any
-    /// that the destination has.
+    /// that the destination has. It takes no link to another map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -364,7 +371,7 @@ impl Pathfinder<'_, '_> {
     ///
     /// # Errors
     /// If there is no path, with the reason. That is [`NoPath::OverLimit`] if every way has a stretch
-    /// that fits in no turn.
+    /// that fits in no turn, and [`NoPath::GoalOffMap`] if the destination is on another map.
     #[doc(alias("fewest_turns", "multi_turn"))]
     pub fn march<'a>(
         &mut self,
@@ -411,8 +418,8 @@ impl Pathfinder<'_, '_> {
     ///
     /// # Errors
     /// With [`NoPath::OverLimit`] if some stretch fits in no turn, and with
-    /// [`NoPath::IllegalStep`] if a step cannot be taken. Also if the map is not ready, or a cost
-    /// is out of range.
+    /// [`NoPath::IllegalStep`] if a step cannot be taken or the path [leaves its map](NavPath::leaves_map).
+    /// Also if the map is not ready, or a cost is out of range.
     pub fn turns<'a, 'p>(
         &self,
         map: impl Into<OnMap<'a>>,
@@ -461,7 +468,7 @@ impl Pathfinder<'_, '_> {
         Ok(seals.map(|it| it.1).collect())
     }
 
-    /// As [`seals`](Self::seals), on every map.
+    /// As [`seals`](Self::seals), but it lists such tiles on every linked map, each with its map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -574,7 +581,7 @@ impl Pathfinder<'_, '_> {
         planner::spread(terrain, starts, searchable(&question)?, &mut self.searcher)
     }
 
-    /// The cost that is left from a tile along the [`NavField`](crate::NavField) on an entity.
+    /// The cost that is left along the [`NavField`](crate::NavField) on an entity, from a tile of the field's own map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -597,7 +604,7 @@ impl Pathfinder<'_, '_> {
         })? as f32)
     }
 
-    /// As [`distance`](Self::distance), from a tile of any map.
+    /// As [`distance`](Self::distance), from a tile of any linked map.
     ///
     /// ```
     /// # use bevy::prelude::*;

@@ -15,6 +15,9 @@ use crate::world::Terrain;
 ///
 /// It is a snapshot, and does not follow edits. The overlay draws any that is on an entity.
 ///
+/// It goes over links to other maps. [`tiles`](Self::tiles), [`cost`](Self::cost) and [`path`](Self::path) are for the asked map,
+/// and [`places`](Self::places), [`cost_on`](Self::cost_on) and [`route`](Self::route) are for all maps.
+///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_ecs_tilemap::prelude::*;
@@ -149,12 +152,13 @@ impl NavRange {
             .map(|(pos, cost)| (tile_of(pos), cost as f32))
     }
 
-    /// The cost of a tile, if a move may end on it.
+    /// The cost of a tile of the asked map, if a move may end on it.
     pub fn cost(&self, tile: TilePos) -> Option<f32> {
         self.range.cost(pos_of(tile)).map(|cost| cost as f32)
     }
 
-    /// A cheapest path to a tile, if a move may end on it.
+    /// A cheapest path to a tile of the asked map, if a move may end on it. The path may
+    /// [lead over other maps](NavPath::leaves_map).
     pub fn path(&self, tile: TilePos) -> Option<NavPath> {
         self.route(self.map, tile).map(NavRoute::into_path)
     }

@@ -46,7 +46,7 @@ pub struct RouteLink {
     pub to_map: Entity,
     /// The tile on which it lands.
     pub to: TilePos,
-    /// What it costs.
+    /// The cost of crossing it.
     pub cost: f32,
 }
 
@@ -105,8 +105,8 @@ impl NavRoute {
             .flat_map(|(map, path)| path.tiles().iter().map(|&tile| (*map, tile)))
     }
 
-    /// The same as one [`NavPath`], as [`Pathfinder::path`](crate::Pathfinder::path) gives it. An agent can be sent
-    /// [`along`](crate::Destination::along) that.
+    /// The route as one [`NavPath`], as [`Pathfinder::path`](crate::Pathfinder::path) gives it. That has the whole cost, and
+    /// lists only the tiles on the first map. An agent that is sent [`along`](crate::Destination::along) it walks the whole route.
     pub fn into_path(mut self) -> NavPath {
         if self.links.is_empty() {
             return self.legs.swap_remove(0).1;

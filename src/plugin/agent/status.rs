@@ -80,6 +80,9 @@ impl NavStatus {
 /// How an agent is moving, for choosing and turning its sprite. The plugin writes it in
 /// [`NavSystems::Follow`](crate::NavSystems::Follow), whoever moves the agent.
 ///
+/// Its fields are in the map's *flat coordinates*: the world's x and y in a 2D game, and x and -z for a map that lies in XZ.
+/// A 3D game reads [`velocity_3d`](Self::velocity_3d) and [`facing_3d`](Self::facing_3d).
+///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_tilenav::prelude::*;
@@ -98,7 +101,7 @@ pub struct NavMotion {
     /// In world units a second, over the last frame. A jump over a link or an edge, a teleport and
     /// the motion of the map do not count.
     pub velocity: Vec2,
-    /// The way that it last moved, in the world. It starts as +x.
+    /// The direction in which it last moved. It starts as +x.
     pub facing: Dir2,
     /// In tiles, to the end of its route or its next waypoint. Links count as nothing. With a field
     /// or a walker, it is to the end of its [`NavPath`](crate::NavPath).

@@ -56,6 +56,9 @@ impl NavLink {
 
     /// Joins tiles of two maps both ways, at a cost of 1, as stairs do. An agent that crosses is
     /// moved, and its [`NavAgent`](crate::NavAgent) is changed.
+    ///
+    /// Routes, ranges, fields and choices among entities then cover both maps. For floors that lie one above another,
+    /// [`NavFloors`](crate::NavFloors) needs no link for each staircase.
     pub fn between((map, from): (Entity, TilePos), (far_map, to): (Entity, TilePos)) -> Self {
         Self {
             map,
