@@ -74,4 +74,6 @@ mod manual {
     struct Colony;
     #[doc = include_str!("../docs/roguelike.md")]
     struct Roguelike;
+    #[doc = include_str!("../docs/floors.md")]
+    struct Floors;
 }
