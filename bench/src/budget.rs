@@ -7,6 +7,7 @@ use bevy_tilenav::prelude::*;
 
 use crate::Outcome;
 use crate::chunks::Land;
+use crate::floors::Tower;
 use crate::measure::{heading, median, micros};
 use crate::stage::{Frame, Stage};
 
@@ -368,7 +369,7 @@ fn unloading(left: usize) -> Outcome<Played> {
 
 /// Only the scenes whose names contain `only` are played.
 pub fn run(only: &str) -> Outcome {
-    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 22] = [
+    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 23] = [
         ("1,000 haulers, 5,000 tagged items", &|| {
             haulers(1000, 5000, false)
         }),
@@ -385,6 +386,9 @@ pub fn run(only: &str) -> Outcome {
             "200 haulers, 5,000 items walled off, and edits",
             &failed_haulers,
         ),
+        ("1,000 haulers on 20 floors", &|| {
+            Tower::new(128, false)?.haul()
+        }),
         ("500 archers choose among 500 targets", &archers),
         ("50 explorers", &|| explorers(50)),
         ("500 explorers", &|| explorers(500)),

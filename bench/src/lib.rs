@@ -19,6 +19,8 @@ pub mod edits;
 pub mod engines;
 pub mod fields;
 #[cfg(feature = "bevy")]
+pub mod floors;
+#[cfg(feature = "bevy")]
 pub mod frames;
 #[cfg(feature = "bevy")]
 pub mod groups;

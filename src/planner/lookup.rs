@@ -72,7 +72,12 @@ impl<'a> Asker<'a> {
             }
             return Ok(graph);
         }
-        self.graph_of(maps_under(self.world, position).next().or(options.map))
+        let mut under = maps_under(self.world, position);
+        let map = under.next();
+        if under.next().is_some() {
+            self.host.warn_of_unknown_floor();
+        }
+        self.graph_of(map.or(options.map))
     }
 
     /// The asker's graph of a map. `None` stands for its own map.

@@ -295,6 +295,13 @@ impl Navigator {
         self.index.ready()
     }
 
+    /// The bytes that its own indexes leave of its memory cap.
+    #[cfg(feature = "plugin")]
+    pub(crate) fn spare_memory(&self) -> usize {
+        (self.memory_cap)
+            .saturating_sub(self.landmarks.memory_needed() + self.index.memory_needed(&self.grid))
+    }
+
     /// The bytes that the grid and its indexes take.
     pub fn memory(&self) -> usize {
         size_of::<Cell>() * self.grid.shape().len()

@@ -172,21 +172,14 @@ impl<'a> Terrain<'a> {
         self.graph.owner.ends.len(self.graph.is_flying())
     }
 
-    /// The tiles of its map that are in the fog, and that the profile can enter from ground that it knows.
+    /// The tiles of its map that are in the fog, and that the profile can enter from ground that it knows or by a link.
     pub fn frontier(self) -> Vec<Pos> {
         let (graph, mut frontier) = (self.graph, self.graph.frontier());
-        let is_known = |at: Vertex| {
-            self.grid(at.map)
-                .is_some_and(|it| it.cell(at.node).is_open() && !it.is_unexplored(at.node))
-        };
         let landings = self
             .landings(graph.map)
             .filter(|&it| graph.grid().is_unexplored(it));
-        let entered = landings.filter(|&it| {
-            self.links(graph.vertex(it), Direction::Inward)
-                .iter()
-                .any(|it| is_known(it.0))
-        });
+        let entered =
+            landings.filter(|&it| !self.links(graph.vertex(it), Direction::Inward).is_empty());
         frontier.extend(entered.map(|it| graph.shape().pos(it)));
         frontier
     }

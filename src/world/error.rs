@@ -52,7 +52,7 @@ pub enum NavError {
     /// [`NavField`](crate::NavField).
     #[error("the target is gone")]
     TargetGone,
-    /// The field is for another map or profile. Also the reason if a field, `seals`, `spread` or `march`
+    /// The field is for another profile, or for a map that is not linked to this one. Also the reason if a field, `seals`, `spread` or `march`
     /// is given a destination that is itself a field or a path.
     #[error("the field is for another map or profile")]
     WrongField,

@@ -348,7 +348,7 @@ pub(super) fn maintain_landmarks(world: &mut World, is_for_questions: bool, budg
         );
         if landmarks.is_none() {
             landmarks = Landmarks::linked(
-                graphs(world, &profile).map(|it| (it.map, it.grid(), it.owner.spec.memory_cap)),
+                graphs(world, &profile).map(|it| (it.map, it.grid(), it.navigator.spare_memory())),
             );
         }
         if let Some((landmarks, terrain)) = landmarks.as_mut().zip(terrain(world, &profile)) {

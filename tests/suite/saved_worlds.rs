@@ -69,6 +69,7 @@ pub fn save(game: &Game) -> String {
             || entity.contains::<TilePos>()
             || entity.contains::<NavField>()
             || entity.contains::<NavLink>()
+            || entity.contains::<NavFloors>()
     });
     let builder =
         DynamicWorldBuilder::from_world(world, &registry).deny_component::<GlobalTransform>();

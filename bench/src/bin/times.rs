@@ -50,6 +50,8 @@ enum Table {
     #[cfg(feature = "bevy")]
     Chunks,
     #[cfg(feature = "bevy")]
+    Floors,
+    #[cfg(feature = "bevy")]
     Crowds,
     #[cfg(feature = "bevy")]
     Errands,
@@ -94,6 +96,8 @@ fn main() -> Outcome {
             Table::Reading => tilenav_bench::reading::run()?,
             #[cfg(feature = "bevy")]
             Table::Chunks => tilenav_bench::chunks::run(&cases)?,
+            #[cfg(feature = "bevy")]
+            Table::Floors => tilenav_bench::floors::run()?,
             #[cfg(feature = "bevy")]
             Table::Discs => tilenav_bench::discs::run()?,
             #[cfg(feature = "bevy")]

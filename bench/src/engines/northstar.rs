@@ -89,3 +89,47 @@ impl<N: Neighborhood + Default> Editable for Northstar<N> {
         self.grid.build();
     }
 }
+
+/// Floors in one 3D grid, with a layer of rock between each two and a portal for each flight of stairs.
+pub struct Stacked(peer::Grid<peer::OrdinalNeighborhood>);
+
+impl Stacked {
+    /// Each of the `stairs` is the lower end of a flight, with its floor as z.
+    pub fn new(floors: &[Grid], stairs: &[UVec3]) -> Self {
+        let settings = peer::GridSettingsBuilder::new_3d(
+            floors[0].width(),
+            floors[0].height(),
+            2 * floors.len() as u32,
+        )
+        .chunk_size(CHUNK)
+        .chunk_depth(1)
+        .default_impassable()
+        .add_neighbor_filter(filter::NoCornerCuttingFlat);
+        let mut grid = peer::Grid::new(&settings.build());
+        for (z, floor) in (0..).zip(floors) {
+            for pos in floor.positions() {
+                grid.set_nav(Self::cell(place(pos).with_z(z)), nav(floor.cost(pos)));
+            }
+        }
+        for &foot in stairs {
+            grid.set_nav(
+                Self::cell(foot),
+                Nav::Portal(peer::Portal::to(Self::cell(foot + UVec3::Z), 1, false)),
+            );
+        }
+        grid.build();
+        Self(grid)
+    }
+
+    fn cell(tile: UVec3) -> UVec3 {
+        tile.with_z(2 * tile.z)
+    }
+
+    pub fn finds(&self, start: UVec3, goal: UVec3) -> bool {
+        black_box(
+            self.0
+                .pathfind(&mut PathfindArgs::new(Self::cell(start), Self::cell(goal)).refined()),
+        )
+        .is_some()
+    }
+}

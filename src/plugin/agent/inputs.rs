@@ -84,7 +84,7 @@ fn speed_of(follow: Option<&FollowPath>, pace: f32) -> f32 {
 #[query_data(mutable)]
 struct Written {
     handle: &'static mut AgentHandle,
-    agent: &'static NavAgent,
+    agent: Option<&'static NavAgent>,
     profile: Option<&'static NavProfile>,
     transform: &'static Transform,
     child_of: Option<&'static ChildOf>,
@@ -101,10 +101,9 @@ impl WrittenItem<'_, '_> {
     fn copy(&mut self, runtime: &mut Runtime, placements: &Placements, have_maps_moved: bool) {
         let handle = self.handle.bypass_change_detection();
         let parent = self.child_of.map(|it| placements.to_world(it.parent()));
-        let map = runtime
-            .world
-            .map(id_of(self.agent.0))
-            .ok()
+        let map = self
+            .agent
+            .and_then(|it| runtime.world.map(id_of(it.0)).ok())
             .filter(|it| it.has_depth());
         let graph = map.and_then(|it| {
             runtime

@@ -88,7 +88,8 @@ impl NavWalker {
     }
 }
 
-/// Moves an agent's `Transform` along its [`NavPath`]. Only x and y are written.
+/// Moves an agent's `Transform` along its [`NavPath`]. On a level map in XY that is not among
+/// [`NavFloors`](crate::NavFloors), z is left alone.
 ///
 /// A path takes its cost divided by the speed, so expensive terrain is slow. An agent that loses its
 /// path in mid-step comes to rest on the centre of the tile that it is on.

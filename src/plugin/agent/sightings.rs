@@ -62,18 +62,21 @@ impl Sightings<'_, '_> {
         })
     }
 
-    /// The map that an entity names or descends from.
-    fn map_of(&self, mut entity: Entity) -> Option<Entity> {
-        loop {
-            match self.homes.get(entity).ok()? {
-                (Some(floor), ..) => return Some(floor.0),
-                (_, true, _) => return Some(entity),
-                (.., child_of) => entity = child_of?.parent(),
-            }
+    /// The map of the agent that carries an entity, or else the nearest map that it names or descends from.
+    fn map_of(&self, entity: Entity) -> Option<Entity> {
+        let (mut next, mut nearest) = (Some(entity), None);
+        while let Some(entity) = next
+            && let Ok((floor, is_map, child_of)) = self.homes.get(entity)
+        {
             if let Ok((agent, _)) = self.agents.get(entity) {
                 return Some(agent.0);
             }
+            nearest = nearest
+                .or(floor.map(|it| it.0))
+                .or(is_map.then_some(entity));
+            next = child_of.map(ChildOf::parent).filter(|_| !is_map);
         }
+        nearest
     }
 
     pub fn warn_of_unknown_floor(&self) {

@@ -118,12 +118,12 @@ impl NavMotion {
 
     /// Its [`velocity`](Self::velocity) along its map, in three dimensions. Climbing does not count.
     pub fn velocity_3d(&self) -> Vec3 {
-        self.projection().raise(self.velocity, 0.0)
+        self.raise(self.velocity)
     }
 
     /// Its [`facing`](Self::facing) in three dimensions, as `Transform::look_to` takes it.
     pub fn facing_3d(&self) -> Dir3 {
-        Dir3::new(self.projection().raise(*self.facing, 0.0)).unwrap_or(Dir3::X)
+        Dir3::new(self.raise(*self.facing)).unwrap_or(Dir3::X)
     }
 
     /// The part of a velocity or a position that lies along its map, in the form that a [`NavDrive`](crate::NavDrive) or a
@@ -139,6 +139,11 @@ impl NavMotion {
     /// ```
     pub fn flatten(&self, world: Vec3) -> Vec2 {
         self.projection().flatten(world).truncate()
+    }
+
+    /// The reverse of [`flatten`](Self::flatten). Use it to hand a [`NavVelocity`](crate::NavVelocity) to a 3D physics engine.
+    pub fn raise(&self, flat: Vec2) -> Vec3 {
+        self.projection().raise(flat, 0.0)
     }
 }
 

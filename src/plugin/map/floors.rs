@@ -56,8 +56,8 @@ impl NavFloors {
 
 /// Says which map an entity is on, for the agents and the fields that go to it.
 ///
-/// An agent, an obstacle and a tile need none. Any other entity is on the map that it names with this, or else on the map of
-/// its nearest ancestor that is a map, is an agent or names one.
+/// An agent, an obstacle and a tile need none, and what descends from an agent is on that agent's map. Any other entity is on
+/// the map that it names with this, or else on that of its nearest ancestor that is a map or names one.
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -218,22 +218,23 @@ fn an_agent_that_has_the_tag_does_not_choose_itself() {
 }
 
 #[test]
-fn a_walker_does_not_choose_what_only_stairs_lead_to() {
+fn any_search_chooses_by_way_of_the_stairs_and_a_walker_chooses_on_its_own_map() {
     let mut game = game();
     let [ground, attic] = [game.map(&format!(".#{}", ".".repeat(40))), game.map("..")];
     game.spawn(NavLink::between((ground, tile(2, 0)), (attic, tile(0, 0))));
     game.spawn(NavLink::between((attic, tile(1, 0)), (ground, tile(0, 0))));
     let items = Vec::from_iter((0..400).map(|nth| tagged(&mut game, ground, 41 * nth.min(1), 0)));
-    for (algorithm, expected) in [
-        (Algorithm::Auto, items[0]),
-        (Algorithm::Bfs, items[0]),
-        (Algorithm::Tremaux, items[1]),
-    ] {
+    for algorithm in [Algorithm::Auto, Algorithm::Bfs] {
         let agent = game.agent(ground, tile(2, 0), Destination::nearest_tagged("item"));
         game.edit(agent).insert(NavAlgorithm(algorithm));
         game.until_arrived(agent);
-        assert_eq!(chosen(&game, agent), Some(expected));
+        assert_eq!(chosen(&game, agent), Some(items[0]));
     }
+    game.edit(items[0]).insert(OnFloor(attic));
+    let walker = game.agent(ground, tile(2, 0), Destination::nearest_tagged("item"));
+    game.edit(walker).insert(NavAlgorithm(Algorithm::Tremaux));
+    game.until_arrived(walker);
+    assert_eq!(chosen(&game, walker), Some(items[1]));
 }
 
 #[test]

@@ -67,6 +67,9 @@ pub enum Kind {
 
 pub const KINDS: [Kind; 4] = [Kind::Stepped, Kind::Body, Kind::Round, Kind::Manual];
 
+/// The kinds that the plugin keeps on the ground.
+pub const MOVED_KINDS: [Kind; 3] = [Kind::Stepped, Kind::Body, Kind::Round];
+
 pub const ALL_KINDS: [Kind; 5] = [
     Kind::Stepped,
     Kind::Body,
@@ -79,9 +82,14 @@ pub const ALL_KINDS: [Kind; 5] = [
 #[reflect(Component)]
 pub struct MovedByGame;
 
-fn apply_velocities(agents: Query<(&Steering, &NavVelocity, &mut Transform)>, time: Res<Time>) {
-    for (_, velocity, mut transform) in agents.into_iter().filter(|it| !it.0.moves_transform) {
-        transform.translation += velocity.extend(0.0) * time.delta_secs();
+fn apply_velocities(
+    agents: Query<(&Steering, &NavVelocity, &NavMotion, &mut Transform)>,
+    time: Res<Time>,
+) {
+    for (_, velocity, motion, mut transform) in
+        agents.into_iter().filter(|it| !it.0.moves_transform)
+    {
+        transform.translation += motion.raise(velocity.0) * time.delta_secs();
     }
 }
 
@@ -330,6 +338,34 @@ impl Game {
         let walk = walk.after(NavSystems::Plan).before(NavSystems::Follow);
         self.add_systems(schedule, (walk, apply_velocities.after(NavSystems::Follow)));
         self
+    }
+
+    /// As [`agent_of`](Self::agent_of), on a map that lies anywhere. The agent stands `lift` above the ground.
+    pub fn agent_3d(
+        &mut self,
+        kind: Kind,
+        (map, from): (Entity, TilePos),
+        lift: f32,
+        to: impl Into<Destination>,
+    ) -> Entity {
+        let at = self.ground(map, from) + self.get::<Transform>(map).back() * lift;
+        let agent = self.spawn((Transform::from_translation(at), NavAgent(map), to.into()));
+        self.set_kind(agent, kind);
+        agent
+    }
+
+    pub fn ground(&mut self, map: Entity, at: TilePos) -> Vec3 {
+        self.ask(|ask| ask.position_of_3d(map, at)).unwrap()
+    }
+
+    pub fn translation(&self, entity: Entity) -> Vec3 {
+        self.get::<Transform>(entity).translation
+    }
+
+    /// An agent's map and tile.
+    pub fn whereabouts(&mut self, agent: Entity) -> (Entity, TilePos) {
+        let (map, position) = (self.get::<NavAgent>(agent).0, self.translation(agent));
+        (map, self.ask(|ask| ask.tile_at_3d(map, position)).unwrap())
     }
 
     pub fn order(&mut self, agent: Entity, to: impl Into<Destination>) {
