@@ -176,7 +176,7 @@ impl World {
             self.pending.used = usage.profiles().cloned().collect();
             self.pending.has_other_graphs = true;
         }
-        let mut with_new_graphs = Vec::new();
+        let mut new_graphs = Vec::new();
         for (&id, map) in &mut self.maps {
             let Ok(map) = map else { continue };
             if is_new_match {
@@ -186,17 +186,17 @@ impl World {
                 self.unsettled.insert(id, 0);
             }
             let left = budget.saturating_sub(work);
-            let (done, has_new_graph) = map.derive_graphs(&self.links, &mut self.log, left);
+            let (done, finished) = map.derive_graphs(&self.links, &mut self.log, left);
             work += done;
-            if has_new_graph {
+            for profile in finished {
                 self.placements += 1;
                 self.unsettled.insert(id, 0);
-                with_new_graphs.push(id);
+                new_graphs.push((id, profile));
             }
         }
-        for id in with_new_graphs {
+        for (id, profile) in new_graphs {
             // Agents of that size on other maps can now be routed over this one.
-            linking::log_link_ends(self, id, Effect::Cheaper);
+            linking::log_link_ends(self, id, Some(profile), Effect::Cheaper);
             self.pending.has_other_graphs = true;
         }
         self.settle_links();

@@ -14,7 +14,7 @@ use super::{Query, Request, WORK_PER_REQUEST, Way};
 use crate::grid::{Cost, Revision};
 use crate::search::Found;
 use crate::search::{Goal, LinkedField};
-use crate::world::{Condition, Path, Place, Terrain, World};
+use crate::world::{Condition, Path, Place, ProfileId, Terrain, World};
 
 /// In steps: how far from the pioneer a member may start.
 const RANGE: f32 = 36.0;
@@ -44,6 +44,7 @@ const COPIED_PER_UNIT: u64 = 32;
 struct Convoy {
     query: Arc<Query>,
     profile: usize,
+    profile_id: ProfileId<'static>,
     /// The state of the map when the pioneer set out, and that of the grid when the trunk was last checked.
     generation: Revision,
     numbering: (Revision, Option<Revision>),
@@ -106,6 +107,7 @@ impl Convoys {
         self.0.push(Convoy {
             query: request.query.clone(),
             profile: graph.profile,
+            profile_id: request.profile.clone(),
             generation: graph.generation,
             numbering: terrain.numbering(),
             revision: terrain.revision(),
@@ -133,7 +135,9 @@ impl Convoys {
         let distance = |it: &Convoy| it.origin.distance(request.origin.point);
         let convoys = (0..self.0.len()).filter(|&nth| {
             let it = &self.0[nth];
+            // Two profiles that share their graph on one map may not do so on the next.
             distance(it) <= RANGE
+                && (!terrain.is_linked() || it.profile_id == *terrain.profile)
                 && (it.generation, it.profile, it.query.map, &it.query.goal)
                     == (
                         graph.generation,

@@ -233,6 +233,13 @@ impl Landmarks {
         );
     }
 
+    /// For the landmarks of several maps: makes room for the pages that one of them has now.
+    pub fn grow(&mut self, map: Id, grid: &Grid) {
+        if let Some(table) = self.tables.get_mut(&map) {
+            table.grow(grid);
+        }
+    }
+
     /// For the landmarks of several maps: takes note that a cell, or a step or a link onto it, has changed. `is_eased` must
     /// be true if that has become cheaper, or if a link may end on the cell.
     pub fn note(&mut self, grid: &Grid, at: Vertex, is_eased: bool) {
@@ -244,7 +251,6 @@ impl Landmarks {
         };
         self.noted_cells += 1;
         self.edits += usize::from(self.noted_cells.is_multiple_of(CELLS_PER_EDIT));
-        table.grow(grid);
         let in_use = self.built | self.build.as_ref().map_or(0, |it| 1 << it.lane);
         if in_use == 0 {
             return;

@@ -152,12 +152,12 @@ impl<'a> Terrain<'a> {
     /// The tiles of other floors that stairs, a ramp or open air join to a tile.
     #[inline]
     fn partners(self, graph: GraphView, tile: Pos) -> SmallVec<[Place; 4]> {
-        let (layout, is_flying) = (graph.grid().layout(), graph.is_flying());
+        let (layout, gait) = (graph.grid().layout(), graph.gait());
         let at = layout.to_lattice(tile);
-        if !graph.owner.ends.has_stacked(at, is_flying) {
+        if !graph.owner.ends.may_have_stacked(at, gait) {
             return SmallVec::new();
         }
-        let partners = Floor::new(&self.world.maps, graph.owner).partners(at, is_flying);
+        let partners = Floor::new(&self.world.maps, graph.owner).partners(at, gait);
         partners
             .into_iter()
             .map(|(map, at)| Place {
@@ -169,7 +169,7 @@ impl<'a> Terrain<'a> {
 
     /// How many cells of its map may have links to other maps.
     pub fn link_end_count(self) -> usize {
-        self.graph.owner.ends.len(self.graph.is_flying())
+        self.graph.owner.ends.len(self.graph.gait())
     }
 
     /// The tiles of its map that are in the fog, and that the profile can enter from ground that it knows or by a link.
@@ -205,9 +205,7 @@ impl Atlas for Terrain<'_> {
     #[inline]
     fn link_ends(&self, map: Id, corner: IVec2) -> CellSet {
         match self.graph_of(map) {
-            Ok(graph) if graph.owner.is_linked() => {
-                graph.owner.ends.in_block(corner, graph.is_flying())
-            }
+            Ok(graph) if graph.owner.is_linked() => graph.owner.ends.in_block(corner, graph.gait()),
             _ => CellSet::default(),
         }
     }
@@ -298,7 +296,7 @@ impl Charted for Terrain<'_> {
     fn landings(&self, map: Id) -> impl Iterator<Item = Node> {
         let graph = self.graph_of(map).ok().filter(|it| it.owner.is_linked());
         graph.into_iter().flat_map(|graph| {
-            let cells = graph.owner.ends.cells(graph.is_flying());
+            let cells = graph.owner.ends.cells(graph.gait());
             cells.filter_map(move |at| {
                 graph
                     .shape()

@@ -3,13 +3,17 @@
 //! Stairs join the stairs straight above and below them. A ramp joins the tiles that lie beside it on the floor above.
 //! Open air joins the tile below it, for a flying profile only. Each of these links goes both ways, and costs what a
 //! step onto its far tile does.
+//!
+//! A wide body needs stairs or air that are as wide as itself. It takes a ramp if all its leading edge is on ramps, and lands
+//! wholly beyond them.
 
 use glam::{IVec2, ivec2};
 use smallvec::SmallVec;
 
+use super::link_ends::{BlockEnds, Gait};
 use super::openings::Opening;
 use super::{Map, Maps};
-use crate::grid::{BLOCK_SIDE, CellIndex, CellSet, Id, block_corner};
+use crate::grid::{BLOCK_SIDE, CellIndex, CellSet, Footprint, Id, block_corner};
 
 /// A map and the lattice coordinates of a tile.
 pub(super) type Spot = (Id, IVec2);
@@ -39,63 +43,89 @@ impl<'a> Floor<'a> {
         }
     }
 
-    fn beside(self, at: IVec2) -> impl Iterator<Item = IVec2> {
+    /// The lattice offsets of the tiles that share a side with a tile.
+    fn sides(self) -> impl Iterator<Item = IVec2> {
         let layout = self.own.spec.shape.layout();
         layout
             .sides()
             .into_iter()
-            .map(move |side| at + layout.delta(side))
+            .map(move |side| layout.delta(side))
     }
 
     /// The tiles of other floors that the rule joins to a tile, whether or not those are open.
     #[inline]
-    pub fn partners(self, at: IVec2, is_flying: bool) -> SmallVec<[Spot; 4]> {
-        let (own, mut partners) = (self.own.ends.openings.get(at), SmallVec::new());
-        let are_joined = |lower, upper| {
-            (lower == Some(Opening::Stairs) && upper == lower)
-                || (is_flying && upper == Some(Opening::Air))
+    pub fn partners(
+        self,
+        at: IVec2,
+        Gait {
+            is_flying,
+            footprint,
+        }: Gait,
+    ) -> SmallVec<[Spot; 4]> {
+        let (covered, span) = (
+            footprint.offsets(self.own.spec.shape.layout()),
+            footprint.span() as i32,
+        );
+        let is_shaft = |lower: &Map, upper: &Map| {
+            covered
+                .clone()
+                .all(|by| match upper.ends.openings.get(at + by) {
+                    Some(Opening::Stairs) => {
+                        lower.ends.openings.get(at + by) == Some(Opening::Stairs)
+                    }
+                    opening => is_flying && opening == Some(Opening::Air),
+                })
         };
+        let is_ramp = |lower: &Map, foot: IVec2, side: IVec2| {
+            let is_on_ramp = |by| lower.ends.openings.get(foot + by) == Some(Opening::Ramp);
+            covered
+                .clone()
+                .all(|by| is_on_ramp(by) || covered.clone().any(|it| it == by + side))
+        };
+        let mut partners = SmallVec::new();
         if let Some(above) = self.above {
-            if are_joined(own, above.ends.openings.get(at)) {
-                partners.push((above.id, at));
-            }
-            if own == Some(Opening::Ramp) {
-                partners.extend(self.beside(at).map(|it| (above.id, it)));
+            partners.extend(is_shaft(self.own, above).then_some((above.id, at)));
+            if self.own.ends.has_ramps() {
+                let ways_up = self.sides().filter(|&side| is_ramp(self.own, at, side));
+                partners.extend(ways_up.map(|side| (above.id, at + side * span)));
             }
         }
         if let Some(below) = self.below {
-            if are_joined(below.ends.openings.get(at), own) {
-                partners.push((below.id, at));
+            partners.extend(is_shaft(below, self.own).then_some((below.id, at)));
+            if self.own.ends.has_ramps() {
+                let ways_up = self
+                    .sides()
+                    .filter(|&side| is_ramp(below, at - side * span, side));
+                partners.extend(ways_up.map(|side| (below.id, at - side * span)));
             }
-            let ramps = self
-                .beside(at)
-                .filter(|&it| below.ends.openings.get(it) == Some(Opening::Ramp));
-            partners.extend(ramps.map(|it| (below.id, it)));
         }
         partners
     }
 
-    /// The ends of all the links that an opening of this kind can make on a tile.
-    pub fn ends_of(self, at: IVec2, kind: Opening) -> SmallVec<[Spot; 8]> {
-        let (below, above) = (
-            self.below.map(|it| (it.id, at)),
-            self.above.map(|it| (it.id, at)),
-        );
-        let mut ends = SmallVec::from_iter([(self.own.id, at)]);
-        match kind {
-            Opening::Air => ends.extend(below),
-            Opening::Stairs => ends.extend(below.into_iter().chain(above)),
-            Opening::Ramp => ends.extend(
-                above
-                    .into_iter()
-                    .flat_map(|(map, _)| self.beside(at).map(move |it| (map, it))),
-            ),
+    /// The ends of all the links for a body of some size that an opening of this kind on a tile can be part of.
+    pub fn ends_of(self, tile: IVec2, kind: Opening, footprint: Footprint) -> SmallVec<[Spot; 8]> {
+        let mut ends = SmallVec::new();
+        for at in footprint
+            .offsets(self.own.spec.shape.layout())
+            .map(|by| tile - by)
+        {
+            let [below, above] = [self.below, self.above].map(|map| Some((map?.id, at)));
+            ends.push((self.own.id, at));
+            match (kind, above) {
+                (Opening::Air, _) => ends.extend(below),
+                (Opening::Stairs, _) => ends.extend(below.into_iter().chain(above)),
+                (Opening::Ramp, Some((map, _))) => ends.extend(
+                    self.sides()
+                        .map(|side| (map, at + side * footprint.span() as i32)),
+                ),
+                (Opening::Ramp, None) => {}
+            }
         }
         ends
     }
 
-    /// The cells of a block that have [partners](Self::partners): for a profile that walks, and for a profile that flies.
-    pub fn link_ends(self, corner: IVec2) -> [CellSet; 2] {
+    /// The cells of a block that have [partners](Self::partners) for a body of one tile.
+    pub fn link_ends(self, corner: IVec2) -> BlockEnds {
         let cells = |map: Option<&Map>, kind| {
             map.map_or_else(CellSet::default, |it| {
                 it.ends.openings.in_block(corner, kind)
@@ -104,21 +134,25 @@ impl<'a> Floor<'a> {
         let own_if = |other: Option<&Map>, kind| cells(other.and(Some(self.own)), kind);
         let stairs = cells(Some(self.own), Opening::Stairs)
             & (cells(self.below, Opening::Stairs) | cells(self.above, Opening::Stairs));
-        let mut walked = stairs | own_if(self.above, Opening::Ramp);
+        let mut ramps = own_if(self.above, Opening::Ramp);
         for (below, near) in self
             .below
             .into_iter()
             .flat_map(|map| blocks_round(corner).map(move |it| (map, it)))
         {
-            let ramps = below.ends.openings.in_block(near, Opening::Ramp);
-            let tops = ramps.flat_map(|it| self.beside(near + it.offset()));
+            let feet = below.ends.openings.in_block(near, Opening::Ramp);
+            let tops = feet.flat_map(|it| self.sides().map(move |side| near + it.offset() + side));
             tops.filter(|&it| block_corner(it) == corner)
-                .for_each(|it| walked.insert(CellIndex::at(it)));
+                .for_each(|it| ramps.insert(CellIndex::at(it)));
         }
-        [
-            walked,
-            walked | own_if(self.below, Opening::Air) | cells(self.above, Opening::Air),
-        ]
+        BlockEnds {
+            walked: stairs | ramps,
+            flown: stairs
+                | ramps
+                | own_if(self.below, Opening::Air)
+                | cells(self.above, Opening::Air),
+            ramps,
+        }
     }
 
     /// The corners of the blocks that may have link ends, in no set order and with some twice.

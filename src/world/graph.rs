@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Climbing;
+use super::link_ends::Gait;
 use crate::grid::Footprint;
 use crate::search::Navigator;
 
@@ -26,6 +27,16 @@ pub(crate) struct ProfileSpec {
     /// The name of the fog under which it takes all tiles to be open, and how far its agents see.
     pub fog: Option<(String, u8)>,
     pub climbing: Climbing,
+}
+
+impl ProfileSpec {
+    #[inline]
+    pub(super) fn gait(&self) -> Gait {
+        Gait {
+            is_flying: self.flying,
+            footprint: self.footprint,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,10 +1,10 @@
 //! The cells of one map on which links to other maps may end, by block, so that a sweep finds them with one look-up.
 
-use glam::IVec2;
+use glam::{IVec2, ivec2};
 use rustc_hash::FxHashMap;
 
 use super::openings::Openings;
-use crate::grid::{CellIndex, CellSet, Id, block_corner};
+use crate::grid::{BLOCK_SIDE, CellIndex, CellSet, Footprint, Id, block_corner};
 
 /// The floors that a map lies between.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,33 @@ pub(super) struct Storey {
     pub stack: Id,
 }
 
+/// What decides which openings a profile can use.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Gait {
+    pub is_flying: bool,
+    pub footprint: Footprint,
+}
+
+/// The ends of the links that openings make in one block, for a body of one tile.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct BlockEnds {
+    pub walked: CellSet,
+    pub flown: CellSet,
+    /// Those that are the feet or the tops of ramps.
+    pub ramps: CellSet,
+}
+
+impl BlockEnds {
+    #[inline]
+    fn of(&self, gait: Gait) -> CellSet {
+        if gait.is_flying {
+            self.flown
+        } else {
+            self.walked
+        }
+    }
+}
+
 /// It may list cells that have no link for some profile. All positions are lattice coordinates.
 #[derive(Debug, Default)]
 pub(super) struct LinkEnds {
@@ -22,8 +49,9 @@ pub(super) struct LinkEnds {
     pub storey: Storey,
     /// The ends of the links that the game has spawned.
     spawned: FxHashMap<IVec2, CellSet>,
-    /// The ends of the links that openings make: for a profile that walks, and for a profile that flies.
-    stacked: FxHashMap<IVec2, [CellSet; 2]>,
+    stacked: FxHashMap<IVec2, BlockEnds>,
+    /// How many of those blocks have an end of a ramp.
+    with_ramps: usize,
 }
 
 impl LinkEnds {
@@ -39,12 +67,47 @@ impl LinkEnds {
     }
 
     #[inline]
-    pub fn in_block(&self, corner: IVec2, is_flying: bool) -> CellSet {
-        let stacked = self
-            .stacked
-            .get(&corner)
-            .map(|it| it[usize::from(is_flying)]);
-        stacked.unwrap_or_default() | self.spawned.get(&corner).copied().unwrap_or_default()
+    pub fn has_ramps(&self) -> bool {
+        self.with_ramps > 0
+    }
+
+    /// Whether a body may take a ramp from a cell that is no link end for one of a single tile.
+    #[inline]
+    fn has_more_for(&self, gait: Gait) -> bool {
+        self.has_ramps() && gait.footprint != Footprint::ONE
+    }
+
+    #[inline]
+    pub fn in_block(&self, corner: IVec2, gait: Gait) -> CellSet {
+        let stacked = self.stacked.get(&corner).map(|it| it.of(gait));
+        let cells =
+            stacked.unwrap_or_default() | self.spawned.get(&corner).copied().unwrap_or_default();
+        if self.has_more_for(gait) {
+            cells | self.covering_ramps(corner, gait.footprint)
+        } else {
+            cells
+        }
+    }
+
+    /// The cells of a block on which a body may cover an end of a ramp.
+    fn covering_ramps(&self, corner: IVec2, footprint: Footprint) -> CellSet {
+        let ([least, most], last) = (footprint.bounds(), corner + (BLOCK_SIDE as i32 - 1));
+        let mut cells = CellSet::default();
+        for near in corners_between(corner + least, last + most) {
+            for end in self
+                .stacked
+                .get(&near)
+                .into_iter()
+                .flat_map(|it| it.ramps)
+                .map(|it| near + it.offset())
+            {
+                let (low, high) = ((end - most).max(corner), (end - least).min(last));
+                for y in low.y..=high.y {
+                    (low.x..=high.x).for_each(|x| cells.insert(CellIndex::at(ivec2(x, y))));
+                }
+            }
+        }
+        cells
     }
 
     #[inline]
@@ -54,39 +117,48 @@ impl LinkEnds {
             .is_some_and(|it| it.contains(CellIndex::at(at)))
     }
 
+    /// False if openings give a cell no link.
     #[inline]
-    pub fn has_stacked(&self, at: IVec2, is_flying: bool) -> bool {
+    pub fn may_have_stacked(&self, at: IVec2, gait: Gait) -> bool {
         let block = self.stacked.get(&block_corner(at));
-        block.is_some_and(|it| it[usize::from(is_flying)].contains(CellIndex::at(at)))
+        self.has_more_for(gait) || block.is_some_and(|it| it.of(gait).contains(CellIndex::at(at)))
     }
 
-    /// The corners of the blocks that have any, sorted.
-    pub fn corners(&self, is_flying: bool) -> Vec<IVec2> {
-        let stacked = self
-            .stacked
-            .iter()
-            .filter(|it| !it.1[usize::from(is_flying)].is_empty());
-        let mut corners =
-            Vec::from_iter(stacked.map(|it| *it.0).chain(self.spawned.keys().copied()));
+    /// The corners of the blocks that may have any, sorted.
+    pub fn corners(&self, gait: Gait) -> Vec<IVec2> {
+        let (mut corners, [least, most]) = (
+            Vec::from_iter(self.spawned.keys().copied()),
+            gait.footprint.bounds(),
+        );
+        for (&corner, ends) in self.stacked.iter().filter(|it| !it.1.of(gait).is_empty()) {
+            if ends.ramps.is_empty() {
+                corners.push(corner);
+            } else {
+                corners.extend(corners_between(
+                    corner - most,
+                    corner + (BLOCK_SIDE as i32 - 1) - least,
+                ));
+            }
+        }
         corners.sort_unstable_by_key(IVec2::to_array);
         corners.dedup();
         corners
     }
 
     /// Every cell, sorted by block.
-    pub fn cells(&self, is_flying: bool) -> impl Iterator<Item = IVec2> {
+    pub fn cells(&self, gait: Gait) -> impl Iterator<Item = IVec2> {
         let cells = move |corner| {
-            self.in_block(corner, is_flying)
+            self.in_block(corner, gait)
                 .map(move |it| corner + it.offset())
         };
-        self.corners(is_flying).into_iter().flat_map(cells)
+        self.corners(gait).into_iter().flat_map(cells)
     }
 
     /// About how many cells it has.
-    pub fn len(&self, is_flying: bool) -> usize {
-        let stacked = self.stacked.values().map(|it| &it[usize::from(is_flying)]);
+    pub fn len(&self, gait: Gait) -> usize {
+        let stacked = self.stacked.values().map(|it| it.of(gait));
         stacked
-            .chain(self.spawned.values())
+            .chain(self.spawned.values().copied())
             .map(|it| it.len() as usize)
             .sum()
     }
@@ -103,13 +175,27 @@ impl LinkEnds {
 
     pub fn clear_stacked(&mut self) {
         self.stacked.clear();
+        self.with_ramps = 0;
     }
 
-    pub fn set_stacked(&mut self, corner: IVec2, cells: [CellSet; 2]) {
-        if cells.iter().all(CellSet::is_empty) {
-            self.stacked.remove(&corner);
+    pub fn set_stacked(&mut self, corner: IVec2, ends: BlockEnds) {
+        let old = if ends.flown.is_empty() {
+            self.stacked.remove(&corner)
         } else {
-            self.stacked.insert(corner, cells);
-        }
+            self.stacked.insert(corner, ends)
+        };
+        self.with_ramps += usize::from(!ends.ramps.is_empty());
+        self.with_ramps -= usize::from(old.is_some_and(|it| !it.ramps.is_empty()));
     }
+}
+
+/// The corners of the blocks that hold the rectangle between two cells.
+fn corners_between(low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> {
+    let low = block_corner(low);
+    let row = move |y| {
+        (low.x..=high.x)
+            .step_by(BLOCK_SIDE)
+            .map(move |x| ivec2(x, y))
+    };
+    (low.y..=high.y).step_by(BLOCK_SIDE).flat_map(row)
 }

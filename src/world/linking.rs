@@ -10,7 +10,7 @@ use super::floors::Floor;
 use super::link_ends::Storey;
 use super::openings::Opening;
 use super::{Change, Effect, GraphView, ProfileId, Terrain, World};
-use crate::grid::{Id, IdMap, Place, Revision, block_corner};
+use crate::grid::{Footprint, Id, IdMap, Place, Revision, block_corner};
 use crate::search::{Landmarks, QUIET_CALLS};
 
 /// The regions take this much work at once after an edit, so that `reaches` is still a look-up in the same frame.
@@ -38,7 +38,8 @@ pub(super) struct Pending {
 pub(super) fn settle(world: &mut World) {
     let is_reshaped =
         !world.pending.maps.is_empty() || std::mem::take(&mut world.pending.has_other_graphs);
-    if !is_reshaped && world.pending.openings.is_empty() && world.linkage.read == world.log.head() {
+    let is_quiet = world.pending.openings.is_empty() && !world.pending.has_streamed;
+    if !is_reshaped && is_quiet && world.linkage.read == world.log.head() {
         return;
     }
     let edits = world.log.since(world.linkage.read).len();
@@ -65,6 +66,7 @@ pub(super) fn settle(world: &mut World) {
         tell_networks(world, &changes, is_reshaped);
     }
     world.linkage.read = world.log.head();
+    world.pending.has_streamed = false;
     maintain_regions(world, WORK_AT_ONCE);
 }
 
@@ -86,7 +88,7 @@ fn find_link_ends(world: &mut World, id: Id) {
     map.ends.set_spawned(tiles.map(|it| layout.to_lattice(it)));
     let is_restacked = std::mem::replace(&mut map.ends.storey, storey) != storey;
     if is_restacked {
-        log_link_ends(world, id, Effect::Dearer);
+        log_link_ends(world, id, None, Effect::Dearer);
     }
     let Ok(map) = world.map(id) else { return };
     let floor = Floor::new(&world.maps, map);
@@ -102,24 +104,24 @@ fn find_link_ends(world: &mut World, id: Id) {
             .for_each(|(corner, cells)| map.ends.set_stacked(corner, cells));
     }
     if is_restacked {
-        log_link_ends(world, id, Effect::Cheaper);
+        log_link_ends(world, id, None, Effect::Cheaper);
     }
 }
 
-/// Logs a change to every cell of a map on which a link to another may end.
-pub(super) fn log_link_ends(world: &mut World, id: Id, effect: Effect) {
+/// Logs a change to every cell of a map on which a link to another may end, for all its graphs or `only` for one.
+pub(super) fn log_link_ends(world: &mut World, id: Id, only: Option<usize>, effect: Effect) {
     let Some(Ok(map)) = world.maps.get(&id) else {
         return;
     };
-    for is_flying in [false, true]
-        .into_iter()
-        .filter(|&it| map.spec.profiles.iter().any(|spec| spec.flying == it))
+    for profile in map
+        .built_profiles()
+        .filter(|&it| only.is_none_or(|only| only == it))
     {
-        for at in map.ends.cells(is_flying) {
+        for at in map.ends.cells(map.spec.profiles[profile].gait()) {
             map.log_links(
                 map.spec.shape.layout().to_offset(at).into(),
                 effect,
-                |it| it.flying == is_flying,
+                [profile],
                 &mut world.log,
             );
         }
@@ -136,24 +138,40 @@ fn follow_openings(world: &mut World, id: Id) {
         return;
     };
     let floor = Floor::new(&world.maps, own);
+    let Storey { below, above, .. } = own.ends.storey;
+    let near = [Some(id), below, above]
+        .into_iter()
+        .filter_map(|it| world.maps.get(&it?)?.as_ref().ok());
+    let graphs = Vec::from_iter(near.flat_map(|map| map.built_profiles().map(move |it| (map, it))));
     for (at, kind, is_new) in changes.into_iter().flatten().filter(|_| own.is_linked()) {
-        for (map, at) in floor.ends_of(at, kind) {
-            let Some(Ok(far)) = world.maps.get(&map) else {
-                continue;
-            };
-            let effect = if is_new {
-                Effect::Cheaper
-            } else {
-                Effect::Dearer
-            };
-            far.log_links(
-                far.spec.shape.layout().to_offset(at).into(),
-                effect,
-                |it| it.flying || kind != Opening::Air,
-                &mut world.log,
-            );
-            blocks.insert((map, block_corner(at)));
+        let effect = if is_new {
+            Effect::Cheaper
+        } else {
+            Effect::Dearer
+        };
+        for &(map, profile) in &graphs {
+            let gait = map.spec.profiles[profile].gait();
+            if gait.is_flying || kind != Opening::Air {
+                for (_, end) in floor
+                    .ends_of(at, kind, gait.footprint)
+                    .into_iter()
+                    .filter(|it| it.0 == map.id)
+                {
+                    map.log_links(
+                        map.spec.shape.layout().to_offset(end).into(),
+                        effect,
+                        [profile],
+                        &mut world.log,
+                    );
+                }
+            }
         }
+        blocks.extend(
+            floor
+                .ends_of(at, kind, Footprint::ONE)
+                .into_iter()
+                .map(|(map, end)| (map, block_corner(end))),
+        );
     }
     for (map, corner) in blocks {
         let cells = world
@@ -196,9 +214,9 @@ fn echo_changes(world: &mut World, count: usize) {
                 .iter()
                 .for_each(|it| echo(it.from));
         }
-        if map.ends.has_stacked(at, spec.flying) {
+        if map.ends.may_have_stacked(at, spec.gait()) {
             let partners = Floor::new(&world.maps, map)
-                .partners(at, spec.flying)
+                .partners(at, spec.gait())
                 .into_iter();
             partners.for_each(|(map, at)| {
                 echo(Place {
@@ -215,7 +233,10 @@ fn echo_changes(world: &mut World, count: usize) {
             } else {
                 Effect::Dearer
             };
-            map.log_links(far.tile, effect, |it| it.name == profile, &mut world.log);
+            let named = map
+                .built_profiles()
+                .filter(|&it| map.spec.profiles[it].name == profile);
+            map.log_links(far.tile, effect, named, &mut world.log);
         }
     }
 }
@@ -243,7 +264,7 @@ fn terrain<'a>(world: &'a World, profile: &'a ProfileId<'a>) -> Option<Terrain<'
 fn tell_networks(world: &mut World, changes: &[Change], is_reshaped: bool) {
     let mut networks = std::mem::take(&mut world.linkage.networks);
     let is_rebuilt = changes.iter().any(|it| it.effect == Effect::Rebuilt);
-    let mut is_renumbered = is_rebuilt;
+    let has_streamed = world.pending.has_streamed;
     if is_reshaped || is_rebuilt {
         let maps = world
             .linkage
@@ -269,6 +290,12 @@ fn tell_networks(world: &mut World, changes: &[Change], is_reshaped: bool) {
         let Some(terrain) = terrain(world, profile) else {
             continue;
         };
+        // A chunk of solid rock adds cells, and changes none.
+        if let (Some(landmarks), true) = (&mut network.landmarks, has_streamed) {
+            graphs
+                .clone()
+                .for_each(|it| landmarks.grow(it.map, it.grid()));
+        }
         for change in changes {
             match terrain.graph_of(change.place.map) {
                 Ok(graph) if graph.profile == change.profile && !is_rebuilt => {
@@ -285,12 +312,11 @@ fn tell_networks(world: &mut World, changes: &[Change], is_reshaped: bool) {
             .min()
             .unwrap_or(0);
     }
-    is_renumbered |= std::mem::take(&mut world.pending.has_streamed);
     world.linkage.networks = networks;
     if !changes.is_empty() || is_reshaped {
         world.linkage.revision = Revision::next();
     }
-    if is_renumbered {
+    if is_rebuilt || has_streamed {
         world.linkage.numbering = Revision::next();
     }
 }

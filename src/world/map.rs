@@ -21,7 +21,7 @@ use streaming::Streaming;
 
 use super::fog::Fog;
 use super::heights::{Heights, tiles_round};
-use super::link_ends::LinkEnds;
+use super::link_ends::{Gait, LinkEnds};
 use super::obstacle::Obstacles;
 use super::terrain::TileStore;
 use super::{
@@ -184,10 +184,9 @@ impl Map {
     }
 
     /// The indices of the profiles that have graphs.
-    fn built_profiles(&self) -> Vec<usize> {
-        (0..self.graphs.len())
-            .filter(|&it| self.graph(it).is_some())
-            .collect()
+    pub(super) fn built_profiles(&self) -> smallvec::IntoIter<[usize; 8]> {
+        smallvec::SmallVec::from_iter((0..self.graphs.len()).filter(|&it| self.graph(it).is_some()))
+            .into_iter()
     }
 
     /// The map must be built. Its own graph stands in for that of a derived profile which nothing uses.
@@ -325,13 +324,13 @@ impl Map {
         &self,
         tile: Pos,
         effect: Effect,
-        is_concerned: impl Fn(&ProfileSpec) -> bool,
+        profiles: impl IntoIterator<Item = usize>,
         log: &mut ChangeLog,
     ) {
         let (place, Some(node)) = (Place { map: self.id, tile }, self.shape.node(tile)) else {
             return;
         };
-        for profile in (0..self.graphs.len()).filter(|&it| is_concerned(&self.spec.profiles[it])) {
+        for profile in profiles {
             log.record(Change {
                 place,
                 node,
@@ -351,7 +350,7 @@ impl Map {
         };
         (0..self.spec.profiles.len())
             .for_each(|it| log.flapping.record(Place { map: self.id, tile }, it, swing));
-        self.log_links(tile, effect, |_| true, log);
+        self.log_links(tile, effect, 0..self.graphs.len(), log);
     }
 
     pub(super) fn drop_graphs(&mut self) {
@@ -439,6 +438,11 @@ impl<'a> GraphView<'a> {
         self.owner
             .graph(self.profile)
             .is_some_and(ProfileGraph::is_asked)
+    }
+
+    #[inline]
+    pub(super) fn gait(&self) -> Gait {
+        self.owner.spec.profiles[self.profile].gait()
     }
 
     #[inline]

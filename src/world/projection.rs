@@ -35,11 +35,7 @@ impl Projection {
         let mut normal =
             Vec3A::select(normal.abs().cmplt(Vec3A::splat(SNAP)), Vec3A::ZERO, normal).normalize();
         // Both sides of a plane share its flat axes, so that a mirrored 2D map keeps the world's x and y.
-        if [normal.z, normal.y, normal.x]
-            .into_iter()
-            .find(|&it| it != 0.0)
-            < Some(0.0)
-        {
+        if normal[normal.abs().max_position()] < 0.0 {
             normal = -normal;
         }
         Self::facing(normal.into())

@@ -162,6 +162,30 @@ fn a_cliff_along_the_edge_of_a_chunk_holds_in_any_order_of_loading() {
     }
 }
 
+#[test]
+fn an_agent_stays_on_its_hill_while_the_tiles_come_and_go() {
+    for has_other_chunk in [false, true] {
+        let mut game = Game::at_60();
+        let map = game.spawn((Transform::default(), terraces().chunked()));
+        if has_other_chunk {
+            game.chunk((Source::Array, map), (8, ivec2(9, 0)), |_| 0);
+        }
+        let agent = game.spawn((
+            Transform::from_xyz(32.0, 32.0, 5.5),
+            NavAgent(map),
+            FollowPath::tiles_per_second(4.0),
+        ));
+        for _ in 0..3 {
+            game.frames(3);
+            assert_eq!(game.translation(agent).z, 5.5);
+            let hill = game.chunk((Source::Array, map), (8, IVec2::ZERO), |_| 5);
+            game.frames(3);
+            assert_eq!(game.translation(agent).z, 5.5);
+            game.despawn(hill);
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(20))]
 

@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::support::chunks::{Source, at};
+use crate::support::chunks::Source;
 use crate::support::game::{
     ALL_KINDS, Game, Heard, Kind, MAP_TYPES, MOVED_KINDS, WALL, open_rows, rules, tile,
 };
@@ -59,13 +59,15 @@ fn chunks_may_lie_in_xz() {
         let map = game.spawn((y_up(3.0), rules().chunked()));
         (-1..1).for_each(|y| _ = game.chunk((source, map), (8, ivec2(0, y)), |_| 1));
         game.update();
-        let agent = game.agent_3d(Kind::Stepped, (map, at(2, 5)), 0.0, at(2, -6));
+        let (start, goal) = (vec3(32.0, 3.0, -80.0), vec3(32.0, 3.0, 96.0));
+        let from = game.ask(|ask| ask.tile_at_3d(map, start)).unwrap();
+        let agent = game.agent_3d(Kind::Stepped, (map, from), 0.0, goal);
         game.until_arrived(agent);
         assert!(
-            game.translation(agent)
-                .abs_diff_eq(vec3(32.0, 3.0, 96.0), 1e-3),
+            game.translation(agent).abs_diff_eq(goal, 1e-3),
             "{source:?}"
         );
+        assert_eq!(game.entered(agent).len(), 11);
     }
 }
 
@@ -89,6 +91,31 @@ fn any_kind_of_agent_takes_a_link_from_a_floor_to_a_wall() {
                 .abs_diff_eq(vec3(0.0, 0.0, 2.0), 1.0),
             "{kind:?} {}",
             game.translation(agent)
+        );
+    }
+}
+
+#[test]
+fn an_agent_stays_above_a_plank_of_any_tilt() {
+    for tilt in [-2.0, -0.9, -0.3, 0.3, 0.9] {
+        let mut game = Game::at_60();
+        let [deck, plank] = [(); 2].map(|()| game.map("...."));
+        let placement = y_up(0.0).with_rotation(Quat::from_rotation_x(tilt - FRAC_PI_2));
+        game.edit(deck).insert(y_up(0.0));
+        game.edit(plank).insert(placement);
+        game.spawn(NavLink::between((deck, tile(3, 0)), (plank, tile(3, 0))));
+        game.update();
+        let agent = game.agent_3d(
+            Kind::Stepped,
+            (deck, tile(0, 0)),
+            2.0,
+            Destination::tile(0, 0).on(plank),
+        );
+        game.until_arrived(agent);
+        assert!(
+            game.translation(agent)
+                .abs_diff_eq(placement.back() * 2.0, 0.01),
+            "{tilt}"
         );
     }
 }

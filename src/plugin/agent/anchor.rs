@@ -61,12 +61,14 @@ impl Anchor {
     }
 
     /// Takes in an agent's transform and its parent's. `graph` is that of its map, if that is ready and has depth.
+    /// `glide` is that of its [`NavMotion`](crate::NavMotion).
     /// Returns whether the game has moved the agent, and whether it has moved what the agent hangs from.
     pub(super) fn read(
         &mut self,
         transform: &Transform,
         parent: Option<Affine3A>,
         graph: Option<GraphView>,
+        glide: Vec3,
     ) -> [bool; 2] {
         let has_parent_moved = parent != self.parent.as_ref().map(|it| it.to_world);
         if has_parent_moved {
@@ -96,13 +98,16 @@ impl Anchor {
                 };
                 return [is_moved || !was_told, is_reframed];
             }
-            (Some(graph), none) if is_placed && graph.geometry.projection.is_xy() => {
+            // The heights of a chunked map come with its tiles, so an agent has never stood under them.
+            (Some(graph), none)
+                if is_placed && graph.geometry.projection.is_xy() && !graph.shape().is_paged() =>
+            {
                 *none = Some(Box::new(Elevation::from_level(graph, parent, translation)))
             }
             (Some(graph), none) => {
-                *none = Some(Box::new(Elevation::new(graph, parent, translation)))
+                *none = Some(Box::new(Elevation::new(graph, parent, translation, glide)))
             }
-            (None, any) => *any = None,
+            (None, _) => {}
         }
         [is_moved, has_parent_moved]
     }
@@ -121,7 +126,12 @@ impl Anchor {
         if near.owner.has_depth() || far.owner.has_depth() {
             let parent = self.parent();
             let elevation = self.elevation.get_or_insert_with(|| {
-                Box::new(Elevation::new(near, parent, transform.translation))
+                Box::new(Elevation::new(
+                    near,
+                    parent,
+                    transform.translation,
+                    Vec3::ZERO,
+                ))
             });
             elevation.land(far, parent, point);
         }

@@ -23,15 +23,29 @@ pub(super) struct Elevation {
     point: Vec2,
     ground: f32,
     lift: f32,
+    /// Whether its tile has not been loaded since its translation was last read. Its ground and its lift are then only a guess.
+    is_guess: bool,
     /// Its lift before it entered a link. The game may animate the crossing, and carry it to another floor's height.
     resting_lift: f32,
-    /// How far it is shown from its point while it glides to another floor.
-    glide: Vec2,
+    /// As [`up_of`] gives it for its map.
+    up: f32,
+    /// How far it is shown from its place while it glides to another floor.
+    glide: Vec3,
+}
+
+/// 1 if a lift that is above a map is positive, and otherwise -1. In 2D that is the way of z, even on a mirrored map.
+fn up_of(graph: GraphView) -> f32 {
+    if graph.geometry.projection.is_xy() {
+        1.0
+    } else {
+        graph.geometry.up
+    }
 }
 
 impl Elevation {
-    /// For an agent that has this translation, under a parent with this transform to the world.
-    pub fn new(graph: GraphView, parent: Affine3A, translation: Vec3) -> Self {
+    /// For an agent that has this translation, under a parent with this transform to the world. `glide` is what
+    /// [`glide`](Self::glide) gave when the translation was written, as in a game that has since been saved and loaded.
+    pub fn new(graph: GraphView, parent: Affine3A, translation: Vec3, glide: Vec3) -> Self {
         let mut elevation = Self {
             projection: Projection::XY,
             to_flat: Affine3A::IDENTITY,
@@ -40,33 +54,43 @@ impl Elevation {
             point: Vec2::NAN,
             ground: 0.0,
             lift: 0.0,
+            is_guess: false,
             resting_lift: 0.0,
-            glide: Vec2::ZERO,
+            up: 1.0,
+            glide,
         };
         elevation.reframe(graph, parent);
-        elevation.stand_at(graph, elevation.to_flat.transform_point3(translation));
+        let flat = elevation.to_flat.transform_point3(translation) - glide;
+        elevation.point = flat.xy();
+        elevation.stand_at(graph, flat.z);
+        elevation.rest();
         elevation
     }
 
     /// As [`new`](Self::new), for an agent that has stood on the map while that was still level.
     pub fn from_level(graph: GraphView, parent: Affine3A, translation: Vec3) -> Self {
-        let mut elevation = Self::new(graph, parent, translation);
+        let mut elevation = Self::new(graph, parent, translation, Vec3::ZERO);
         elevation.lift += elevation.ground - graph.geometry.top;
         elevation.resting_lift = elevation.lift;
         elevation.ground = graph.geometry.top;
         elevation
     }
 
-    fn stand_at(&mut self, graph: GraphView, flat: Vec3) {
-        self.point = flat.xy();
+    fn is_unloaded(&self, graph: GraphView) -> bool {
+        graph.is_unloaded(graph.geometry.to_plane.transform_point2(self.point))
+    }
+
+    /// Works out its lift from its height.
+    fn stand_at(&mut self, graph: GraphView, height: f32) {
         self.ground = graph.ground_at(self.point);
-        self.lift = flat.z - self.ground;
-        self.resting_lift = self.lift;
+        self.lift = height - self.ground;
+        self.is_guess = self.is_unloaded(graph);
     }
 
     /// Returns whether the agent's translation now stands for another place.
     fn reframe(&mut self, graph: GraphView, parent: Affine3A) -> bool {
         self.projection = graph.geometry.projection;
+        self.up = up_of(graph);
         let to_flat = self.projection.flatten_space(parent);
         let is_new = std::mem::replace(&mut self.to_flat, to_flat) != to_flat;
         if is_new {
@@ -82,6 +106,10 @@ impl Elevation {
 
     pub fn translation(&self) -> Vec3 {
         self.translation
+    }
+
+    pub fn glide(&self) -> Vec3 {
+        self.glide
     }
 
     pub fn point(&self) -> Vec2 {
@@ -100,37 +128,43 @@ impl Elevation {
         let margin = ROUNDING * new.abs().max_element();
         let is_moved = !old.xy().abs_diff_eq(new.xy(), margin);
         self.translation = translation;
-        if is_moved || is_reframed {
+        if is_moved {
             self.point = new.xy();
-            self.glide = Vec2::ZERO;
+            self.glide = Vec2::ZERO.extend(self.glide.z);
+        } else if is_reframed {
+            self.point = (new - self.glide).xy();
         }
         if is_reframed || !(old.z - new.z).abs().le(&margin) {
-            self.ground = graph.ground_at(self.point);
-            self.lift = new.z - self.ground;
+            self.stand_at(graph, new.z - self.glide.z);
         }
         [is_moved, is_reframed]
     }
 
     /// For an agent that has come over a link to a point of another map.
     pub fn land(&mut self, graph: GraphView, parent: Affine3A, point: Vec2) {
+        self.resting_lift *= self.up * up_of(graph);
         self.reframe(graph, parent);
         self.ground = graph.ground_at(point);
         self.lift = self.resting_lift;
-        self.glide = Vec2::ZERO;
+        self.glide = Vec3::ZERO;
     }
 
     /// Puts it on the ground under its point. `glide` is a place in the world that it is crossing to, and the share of the
     /// way that it has come. Returns whether it is to be shown elsewhere.
     pub fn follow_ground(&mut self, graph: GraphView, glide: Option<(Vec3, f32)>) -> bool {
+        if self.is_unloaded(graph) {
+            return false;
+        } else if self.is_guess {
+            self.stand_at(graph, self.ground + self.lift);
+        }
         let own = self.point.extend(graph.ground_at(self.point));
         let by = glide.map_or(Vec3::ZERO, |(far, share)| {
             (self.projection.flatten(far) - own) * share
         });
-        let shown = (own.z + by.z, by.xy());
         (
-            std::mem::replace(&mut self.ground, shown.0),
-            std::mem::replace(&mut self.glide, shown.1),
-        ) != shown
+            std::mem::replace(&mut self.ground, own.z),
+            std::mem::replace(&mut self.glide, by),
+        ) != (own.z, by)
     }
 
     /// For an agent that is crossing no link.
@@ -142,7 +176,7 @@ impl Elevation {
     #[inline]
     pub fn translation_for(&self, point: Vec2) -> Vec3 {
         self.to_local
-            .transform_point3((point + self.glide).extend(self.ground + self.lift))
+            .transform_point3(point.extend(self.ground + self.lift) + self.glide)
     }
 
     #[inline]

@@ -57,7 +57,11 @@ pub(super) fn follow_ground(
                 None
             }
         };
-        if is_left_to_plugin && elevation.follow_ground(graph, glide) {
+        let has_moved = is_left_to_plugin && elevation.follow_ground(graph, glide);
+        motion
+            .map_unchanged(|it| &mut it.glide)
+            .set_if_neq(elevation.glide());
+        if has_moved {
             let point = elevation.point();
             anchor.write(point, &mut transform);
         }

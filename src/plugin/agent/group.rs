@@ -72,6 +72,8 @@ impl SendGroup for Commands<'_, '_> {
 /// An agent of a group, while its orders are being worked out.
 struct Member<'a> {
     entity: Entity,
+    order: u64,
+    /// Where it will be when the orders so far have ended.
     map: Entity,
     profile: ProfileId<'a>,
     speed: f32,
@@ -101,16 +103,12 @@ fn send(
     (placements, navigation): (Placements, Res<Navigation>),
     mut commands: Commands,
 ) {
-    group.sort_by_cached_key(|&it| {
-        agents
-            .get(it)
-            .ok()
-            .map(|((agent, order, _), ..)| (to.map.unwrap_or(agent.0), order.0))
-    });
+    group.sort_by_cached_key(|&it| agents.get(it).ok().map(|((_, order, _), ..)| order.0));
     group.dedup();
     let projection_of = |map| navigation.runtime.world.projection(id_of(map));
     let mut members = Vec::from_iter(group.into_iter().filter_map(|entity| {
-        let ((agent, _, profile), (steering, follow), (old, &status)) = agents.get(entity).ok()?;
+        let ((agent, order, profile), (steering, follow), (old, &status)) =
+            agents.get(entity).ok()?;
         let disc = steering.map(Steering::disc);
         // In an observer of its end, the order that has ended is still there.
         let earlier = old.filter(|_| is_queued).and_then(|it| {
@@ -122,6 +120,7 @@ fn send(
         });
         Some(Member {
             entity,
+            order: order.0,
             map: agent.0,
             profile: ProfileId {
                 name: profile.map_or("", NavProfile::name).into(),
@@ -150,7 +149,11 @@ fn send(
     for mut order in to.into_list() {
         order.pace = order.pace.and(Some(slowest));
         // Agents from several floors who are sent to one share its places out.
-        for on_map in members.chunk_by_mut(|a, b| a.map == b.map || order.map.is_some()) {
+        members
+            .iter_mut()
+            .for_each(|it| it.map = order.map.unwrap_or(it.map));
+        members.sort_by_key(|it| (it.map, it.order));
+        for on_map in members.chunk_by_mut(|a, b| a.map == b.map) {
             give(on_map, &order, &navigation);
         }
     }
@@ -162,10 +165,7 @@ fn send(
 
 /// Appends an order to those of some members that are on one map.
 fn give(members: &mut [Member], order: &Destination, navigation: &Navigation) {
-    let (world, map) = (
-        &navigation.runtime.world,
-        id_of(order.map.unwrap_or(members[0].map)),
-    );
+    let (world, map) = (&navigation.runtime.world, id_of(members[0].map));
     let graph_of = |it: &Member| {
         let plain = || world.placed(map, &it.profile.name.as_ref().into());
         world.placed(map, &it.profile).or_else(|_| plain()).ok()

@@ -104,14 +104,20 @@ impl WrittenItem<'_, '_> {
         let map = self
             .agent
             .and_then(|it| runtime.world.map(id_of(it.0)).ok())
-            .filter(|it| it.has_depth());
-        let graph = map.and_then(|it| {
+            .filter(|it| it.is_built());
+        if map.is_some_and(|it| !it.has_depth()) {
+            handle.anchor.elevation = None;
+        }
+        let graph = map.filter(|it| it.has_depth()).and_then(|it| {
             runtime
                 .world
                 .placed(it.id, &self.profile.map_or("", NavProfile::name).into())
                 .ok()
         });
-        let [is_moved, has_parent_moved] = handle.anchor.read(self.transform, parent, graph);
+        let [is_moved, has_parent_moved] =
+            handle
+                .anchor
+                .read(self.transform, parent, graph, self.motion.glide);
         let speed = speed_of(self.follow, handle.pace);
         let is_reframed = have_maps_moved || has_parent_moved;
         let is_overwritten = *self.status != handle.status;

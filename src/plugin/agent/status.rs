@@ -109,6 +109,9 @@ pub struct NavMotion {
     /// That of its map's plane. It is zero in 2D.
     #[reflect(ignore)]
     pub(super) normal: Vec3,
+    /// How far it has glided towards another floor, in flat coordinates and height. A saved game needs this to find its place.
+    #[reflect(default)]
+    pub(super) glide: Vec3,
 }
 
 impl NavMotion {
@@ -154,6 +157,7 @@ impl Default for NavMotion {
             facing: Dir2::X,
             distance_left: 0.0,
             normal: Vec3::ZERO,
+            glide: Vec3::ZERO,
         }
     }
 }

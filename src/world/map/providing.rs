@@ -130,16 +130,16 @@ impl Map {
         }
     }
 
-    /// Builds the graphs that are wanted, for about `budget` units of work. Returns how many it did, and whether it has finished any.
+    /// Builds the graphs that are wanted, for about `budget` units of work. Returns how many it did, and the profiles whose graphs it has finished.
     pub(in crate::world) fn derive_graphs(
         &mut self,
         links: &Links,
         log: &mut ChangeLog,
         budget: u64,
-    ) -> (u64, bool) {
+    ) -> (u64, Vec<usize>) {
         /// Taking in a tile that was edited meanwhile takes this much work, and one unit more for each tile of the footprint's side.
         const WORK_PER_EDIT: usize = 32;
-        let (mut work, mut has_new_graph) = (0, false);
+        let (mut work, mut finished) = (0, Vec::new());
         for mut derivation in std::mem::take(&mut self.derivations) {
             work += derivation.advance(self, links, budget.saturating_sub(work));
             if !derivation.is_done() {
@@ -155,9 +155,9 @@ impl Map {
             self.edit_graph(profile, &tiles, &link_ends, links, log);
             work += (tiles.len() * (WORK_PER_EDIT + self.spec.profiles[profile].footprint.span()))
                 as u64;
-            has_new_graph = true;
+            finished.push(profile);
         }
-        (work, has_new_graph)
+        (work, finished)
     }
 
     /// Keeps up the indexes of a graph that agents are routed on, and only the regions of another. Returns the work done.

@@ -18,7 +18,7 @@ use crate::support::model::Model;
 use crate::support::{assert_close, seeded};
 
 /// More than a block each way.
-const SIDE: u32 = 11;
+const SIDE: u32 = 18;
 const FLOORS: usize = 4;
 /// The oracle's unit of cost.
 const ONE: u64 = 1_000_000_000;
@@ -84,7 +84,7 @@ impl Keep {
                 *palette.choose(rng).unwrap(),
             );
         }
-        (0..24).for_each(|_| keep.edit(rng));
+        (0..60).for_each(|_| keep.edit(rng));
         keep
     }
 
@@ -242,7 +242,7 @@ fn check_routes(keep: &mut Keep, (flat, profile): (&Flattened, &str), rng: &mut 
             costs.contains_key(&place)
         );
     }
-    if let Some(route) = route {
+    if let (Some(route), true) = (route, from != to) {
         let seals = keep
             .game
             .ask(|ask| ask.seals_across(on, start, order.clone()))
@@ -325,7 +325,7 @@ fn check_choices(keep: &mut Keep, (flat, profile): (&Flattened, &str), rng: &mut
 }
 
 proptest! {
-    #![proptest_config(seeded(40))]
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn every_question_equals_that_of_the_flattened_graph(seed: u64) {

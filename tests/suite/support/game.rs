@@ -348,7 +348,8 @@ impl Game {
         lift: f32,
         to: impl Into<Destination>,
     ) -> Entity {
-        let at = self.ground(map, from) + self.get::<Transform>(map).back() * lift;
+        let up = self.world().get(map).map_or(Dir3::Z, Transform::back);
+        let at = self.ground(map, from) + up * lift;
         let agent = self.spawn((Transform::from_translation(at), NavAgent(map), to.into()));
         self.set_kind(agent, kind);
         agent
