@@ -91,12 +91,73 @@ def walker() -> Image.Image:
     return image.resize((64, 64), Image.Resampling.LANCZOS)
 
 
+def mine() -> Image.Image:
+    """The fortress's tiles and sprites, in the order of the constants in examples/fortress/mine.rs."""
+    size, corners = SHAPES["square"]
+    ink, gold, earth = (30, 34, 48), (255, 204, 64), (206, 190, 160)
+
+    def ground(colour: Colour, kind: str) -> Image.Image:
+        return tile(size, corners, colour, kind).resize((192, 192), Image.Resampling.NEAREST)
+
+    def blank(alpha: int = 0) -> Image.Image:
+        return Image.new("RGBA", (192, 192), (8, 9, 16, alpha))
+
+    def lump(image: Image.Image, x: float, y: float, r: float) -> Image.Image:
+        pen = ImageDraw.Draw(image)
+        points = [(x - r, y + r * 0.3), (x - r * 0.5, y - r * 0.8), (x + r * 0.6, y - r * 0.7), (x + r, y + r * 0.4)]
+        pen.polygon([*points, (x, y + r * 0.9)], fill=gold, outline=shade(gold, 0.55), width=round(r / 6))
+        return image
+
+    vein = ground(*TERRAIN[0])
+    for x, y, r in [(66, 62, 24), (128, 92, 20), (82, 130, 17)]:
+        lump(vein, x, y, r)
+
+    tree = ground(*TERRAIN[3])
+    ImageDraw.Draw(tree).rectangle((84, 140, 108, 180), fill=(104, 76, 56))
+    ImageDraw.Draw(tree).polygon([(96, 10), (164, 150), (28, 150)], fill=(56, 108, 76))
+
+    planks = ground((158, 120, 84), "")
+    for y in (64, 128):
+        ImageDraw.Draw(planks).line((0, y, 192, y), fill=(134, 100, 72), width=5)
+
+    up, down = ground((250, 244, 226), ""), ground(ink, "")
+    for step in range(4):
+        left = 20 + 38 * step
+        ImageDraw.Draw(up).rectangle((left, 134 - 38 * step, left + 38, 172), fill=(76, 128, 176))
+        ImageDraw.Draw(down).rectangle((left, 20 + 38 * step, left + 38, 172), fill=(128, 180, 204))
+
+    dwarf = blank()
+    pen = ImageDraw.Draw(dwarf)
+    pen.line((150, 160, 160, 44), fill=(104, 76, 56), width=12)
+    pen.arc((120, 36, 188, 96), 200, 345, fill=(120, 130, 150), width=14)
+    pen.ellipse((22, 30, 146, 154), fill=(255, 214, 176), outline=ink, width=8)
+    pen.polygon([(24, 104), (84, 116), (144, 104), (128, 156), (84, 186), (40, 156)], (226, 104, 44), ink, 8)
+    pen.chord((18, 14, 150, 134), 180, 360, fill=(70, 130, 220), outline=ink, width=8)
+    for x in (66, 110):
+        pen.ellipse((x - 8, 82, x + 8, 102), fill=ink)
+
+    bat = blank()
+    pen = ImageDraw.Draw(bat)
+    half = [(0, 72), (10, 72), (20, 48), (26, 80), (62, 52), (90, 108), (62, 98), (50, 122), (28, 110), (0, 140)]
+    for side in (-1, 1):
+        pen.polygon([(96 + side * x, y) for x, y in half], fill=(186, 150, 240))
+        pen.ellipse((91 + side * 11, 86, 101 + side * 11, 98), fill=ink)
+
+    pictures = [ground(*TERRAIN[0]), vein, tree, ground(earth, "pebble"), ground(*TERRAIN[3]), planks, up, down]
+    pictures += [blank(225), dwarf, bat, lump(blank(), 96, 96, 44)]
+    strip = Image.new("RGBA", (size[0] * len(pictures), size[1]))
+    for index, picture in enumerate(pictures):
+        strip.paste(picture.resize(size, Image.Resampling.BOX), (index * size[0], 0))
+    return strip
+
+
 def main() -> None:
     for name, (size, corners) in SHAPES.items():
         strip = Image.new("RGBA", (size[0] * len(TERRAIN), size[1]))
         for index, (colour, kind) in enumerate(TERRAIN):
             strip.paste(tile(size, corners, colour, kind), (index * size[0], 0))
         strip.save(HERE / "tiles" / f"{name}.png", optimize=True)
+    mine().save(HERE / "tiles" / "mine.png", optimize=True)
     walker().save(HERE / "walker.png", optimize=True)
 
 

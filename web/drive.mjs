@@ -33,6 +33,7 @@ const INPUTS = {
   crowd: [["right", 0.6, 0.5]],
   rts: [["right", 0.33, 0.5]],
   dungeon: [["left", 0.3, 0.2]],
+  fortress: ["KeyS", ["left", 0.5, 0.62]],
   endless: [["left", 0.64, 0.5]],
 };
 

@@ -13,6 +13,8 @@ mod crowd;
 mod dungeon;
 #[path = "../../examples/endless.rs"]
 mod endless;
+#[path = "../../examples/fortress/main.rs"]
+mod fortress;
 #[path = "../../examples/lab/main.rs"]
 mod lab;
 #[path = "../../examples/maze/main.rs"]
@@ -33,6 +35,7 @@ pub fn run(example: &str) -> Result<(), String> {
         "crowd" => crowd::main(),
         "dungeon" => dungeon::main(),
         "endless" => endless::main(),
+        "fortress" => fortress::main(),
         "lab" => lab::main().map_err(|error| error.to_string())?,
         "maze" => _ = maze::main(),
         "rts" => rts::main(),
