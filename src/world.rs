@@ -268,6 +268,7 @@ impl World {
             .map_or(Projection::XY, |it| it.geometry.projection)
     }
 
+    #[inline]
     pub fn map(&self, id: Id) -> Result<&Map, NavError> {
         let map = self.maps.get(&id).ok_or(NavError::MapNotReady)?;
         map.as_ref().map_err(|&reason| reason)
@@ -283,7 +284,7 @@ impl World {
     }
 
     /// A map as one profile finds it.
-    #[inline]
+    #[inline(always)]
     pub fn graph(&self, map: Id, profile: &ProfileId) -> Result<GraphView<'_>, NavError> {
         self.map(map)?.view(profile)
     }

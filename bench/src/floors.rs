@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use crate::engines::northstar::Stacked;
-use crate::frames::{UNLIMITED, headless};
+use crate::frames::headless;
 use crate::measure::{heading, median, micros};
 use crate::stage::Frame;
 use crate::{Outcome, cases};
@@ -171,18 +171,22 @@ impl Tower {
         Ok((time / pairs.len() as f64, answers))
     }
 
-    /// The median time of the frame that builds a field, less that of an idle frame.
+    /// The median time of the frames that build a field, less that of as many idle frames.
     fn time_fields(&mut self) -> f64 {
-        self.app.insert_resource(UNLIMITED);
+        // Questions have indexes built, in the frames after them.
+        (0..100).for_each(|_| _ = self.frame());
         let idle = median((0..9).map(|_| self.frame().micros).collect());
         let build = |_| {
             let spot = self.anywhere();
             let (map, goal) = self.place(spot);
             let field = self.app.world_mut().spawn(NavField::new(map, goal)).id();
-            let time = self.frame().micros;
+            let mut time = 0.0;
+            while let frame @ Frame { work: 1.0.., .. } = self.frame() {
+                time += frame.micros - idle;
+            }
             self.app.world_mut().despawn(field);
             self.frame();
-            time - idle
+            time
         };
         median((0..FIELDS).map(build).collect())
     }

@@ -14,7 +14,7 @@ use super::linked_sweep::LinkedSweep;
 use super::quest::{Quest, all_ends};
 use super::reordering::{join_runs, straighten};
 use super::{Filter, Near, NoPath, Watch};
-use crate::grid::{Cost, Id, Node, Vertex};
+use crate::grid::{BLOCK_SIDE, Cost, Id, Node, Vertex};
 
 /// What a search over several maps reads.
 pub(crate) trait Charted: Regional {
@@ -181,7 +181,10 @@ impl LinkedSearch {
         };
         for leg in &mut legs {
             let (grid, filter) = (atlas.grid(leg.map)?, self.race.sweep.filters.on(leg.map));
-            join_runs(grid, filter, &mut leg.tiles);
+            // A path turns needlessly only where it goes from block to block.
+            if leg.tiles.len() > BLOCK_SIDE {
+                join_runs(grid, filter, &mut leg.tiles);
+            }
             if grid.shape().has_equal_diagonals() {
                 straighten(grid, filter, &mut leg.tiles);
             }

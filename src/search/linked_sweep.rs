@@ -10,10 +10,14 @@ use super::atlas::{Atlas, Direction};
 use super::filters::Filters;
 use super::found::{Leg, Legs};
 use super::sweep::{GridSpace, Guide, Pricing, Sheet, Sweep, Tracer, potential};
-use crate::grid::{BlockCell, CellSet, Cost, Grid, Id, Node, Vertex};
+use crate::grid::{BlockCell, CellIndex, CellSet, Cost, Grid, Id, Node, Vertex};
 
 /// Looking at the queues of this many maps is one unit of work.
 const MAPS_PER_UNIT: u64 = 64;
+
+/// Checking this many link ends for a new distance is one unit of work. Following one link takes several.
+const ENDS_PER_UNIT: usize = 8;
+const WORK_PER_LINK: u64 = 3;
 
 /// The key of a map whose queue is empty.
 const IDLE: Cost = Cost::MAX;
@@ -256,9 +260,16 @@ impl LinkedSweep {
                 self.filters.space(map, grid, self.pricing),
             );
             sweep.grow(&space);
+            let next = sweep.next_sheet()?;
+            let ends = atlas.link_ends(map, grid.block_corner(next.block));
+            let handed_on = SmallVec::<[Cost; 8]>::from_iter(ends.map(|it| next.settled(it)));
             let (block, work) = sweep.advance(&space, &guides.on(map, grid))?;
             self.keys[nth] = sweep.next_key().unwrap_or(IDLE);
-            let crossing = self.take_links(atlas, (nth, grid), block, guides);
+            let crossing = if ends.is_empty() {
+                0
+            } else {
+                self.take_links(atlas, (nth, grid, block), ends.zip(handed_on), guides)
+            };
             return Some((
                 map,
                 block,
@@ -267,28 +278,31 @@ impl LinkedSweep {
         }
     }
 
-    /// Hands on the distances of a block over its links. Returns the work done.
-    #[inline]
+    /// Hands on over their links the distances of those link ends of a block that a visit has lowered. Each of the `ends` comes
+    /// with what it had [settled](Sheet::settled) on before. Returns the work done.
     fn take_links(
         &mut self,
         atlas: &impl Atlas,
-        (nth, grid): (usize, &Grid),
-        block: u32,
+        (nth, grid, block): (usize, &Grid, u32),
+        ends: impl Iterator<Item = (CellIndex, Cost)>,
         guides: &impl Guides,
     ) -> u64 {
-        let (map, mut work) = (self.maps[nth], 0);
-        let ends = atlas.link_ends(map, grid.block_corner(block));
-        if ends.is_empty() {
-            return 0;
-        }
-        let node_at = grid.nodes_of_block(block);
-        for index in ends {
-            let Some(distance) = self.sweeps[nth].get(BlockCell { block, index }) else {
+        let (map, node_at, mut work) = (self.maps[nth], grid.nodes_of_block(block), 0);
+        for (count, (index, before)) in ends.enumerate() {
+            work += u64::from(count % ENDS_PER_UNIT == 0);
+            let distance = self.sweeps[nth].get(BlockCell { block, index });
+            let Some(distance) = distance.filter(|it| it >> self.grain < before) else {
                 continue;
             };
             for (far, cost) in self.links(atlas, Vertex::new(map, node_at(index)), false) {
-                self.seed(atlas, far, distance + cost, guides);
-                work += 1;
+                // Half the links lead back the way that it came.
+                if self
+                    .get(atlas, far)
+                    .is_none_or(|known| distance + cost < known)
+                {
+                    self.seed(atlas, far, distance + cost, guides);
+                }
+                work += WORK_PER_LINK;
             }
         }
         work

@@ -145,6 +145,13 @@ impl Sweep {
         self.wavefront.peek().map(|(key, _)| key)
     }
 
+    /// The sheet that [`advance`](Self::advance) visits next.
+    #[inline]
+    pub(super) fn next_sheet(&mut self) -> Option<&Sheet> {
+        let (_, slot) = self.wavefront.peek()?;
+        Some(&self.sheets()[slot])
+    }
+
     /// Visits the block with the least key. Returns its number and the work done.
     #[inline]
     pub(super) fn advance(&mut self, space: &impl Space, guide: &dyn Guide) -> Option<(u32, u64)> {

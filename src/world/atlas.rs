@@ -27,7 +27,7 @@ impl<'a> Terrain<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn graph_of(self, map: Id) -> Result<GraphView<'a>, NavError> {
         if map == self.graph.map {
             Ok(self.graph)
@@ -186,7 +186,7 @@ impl<'a> Terrain<'a> {
 }
 
 impl Atlas for Terrain<'_> {
-    #[inline]
+    #[inline(always)]
     fn grid(&self, map: Id) -> Option<&Grid> {
         Some(self.graph_of(map).ok()?.grid())
     }
@@ -202,7 +202,7 @@ impl Atlas for Terrain<'_> {
         self.network().map_or(0, |it| it.grain.min(extra))
     }
 
-    #[inline]
+    #[inline(always)]
     fn link_ends(&self, map: Id, corner: IVec2) -> CellSet {
         match self.graph_of(map) {
             Ok(graph) if graph.owner.is_linked() => graph.owner.ends.in_block(corner, graph.gait()),

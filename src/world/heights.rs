@@ -103,7 +103,7 @@ impl Heights {
     }
 
     /// The height of the ground at a point of the plane. It runs smoothly from each tile's centre to the next, but not over a
-    /// cliff or a wall.
+    /// wall, or a ledge that cannot be climbed both ways.
     pub fn ground_at(&self, grid: &Grid, point: Vec2, climbing: Climbing) -> f32 {
         let (shape, layout) = (grid.shape(), grid.layout());
         let tile = layout.tile_under(point, shape.origin());
@@ -124,7 +124,7 @@ impl Heights {
                     .filter(|&it| grid.is_open(it))
             {
                 let by = self.of(shape, other) - own;
-                if climbing.allows(by) || climbing.allows(-by) {
+                if climbing.allows(by) && climbing.allows(-by) {
                     rise += share * by;
                     total += share;
                 }

@@ -516,3 +516,27 @@ fn a_glide_keeps_to_its_floors_on_a_moving_ship() {
             .abs_diff_eq(vec3(64.0, 0.0, STOREY + 3.0), 0.01)
     );
 }
+
+#[test]
+fn bodies_pass_each_other_in_a_dead_end_below_the_stairs() {
+    for length in 2..6 {
+        let mut game = Game::at_60();
+        let cellar = format!(
+            "{:#<6}/######/######",
+            format!("S{}", ".".repeat(length - 1))
+        );
+        let (maps, _) = game.tower([&cellar, "S...../....../......"]);
+        let end = tile(length as u32 - 1, 0);
+        let leaver = game.agent_of(Kind::Body, maps[0], end, end);
+        let comer = game.agent_of(Kind::Body, maps[0], tile(0, 0), tile(0, 0));
+        game.frames(2);
+        game.order(leaver, Destination::tile(4, 2).on(maps[1]));
+        game.order(comer, end);
+        game.frames(300);
+        assert_eq!(
+            [leaver, comer].map(|it| game.status(it)),
+            [NavStatus::Arrived; 2],
+            "{length}"
+        );
+    }
+}

@@ -157,6 +157,12 @@ impl Locomotion for Body {
         if holds_turn {
             ground.stir();
         }
+        let (crowd, grid) = (ground.shared.crowds.of(seat), ground.graph.grid());
+        if !is_stepping && crowd.is_cut_off_from_link(grid, seat.member) {
+            // It takes the link from where it stands, as it would come out beside a far end that is taken.
+            crowd.revise_path(seat.member, |path| path.truncate(grid, 0));
+            return Progress::BetweenSteps;
+        }
         if let Some(progress) = self.note_holdups(ground, seat) {
             return progress;
         }

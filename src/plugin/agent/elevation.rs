@@ -12,6 +12,10 @@ use crate::world::{GraphView, Projection};
 /// A coordinate that differs by less than this share of the position has only been rounded.
 const ROUNDING: f32 = 2e-6;
 
+/// An agent that has turned back loses its glide at this rate a second, until only this much is left in world units.
+const RETURN_RATE: f32 = 12.0;
+const NEARLY_BACK: f32 = 0.01;
+
 #[derive(Clone, Debug)]
 pub(super) struct Elevation {
     projection: Projection,
@@ -151,20 +155,35 @@ impl Elevation {
 
     /// Puts it on the ground under its point. `glide` is a place in the world that it is crossing to, and the share of the
     /// way that it has come. Returns whether it is to be shown elsewhere.
-    pub fn follow_ground(&mut self, graph: GraphView, glide: Option<(Vec3, f32)>) -> bool {
+    pub fn follow_ground(
+        &mut self,
+        graph: GraphView,
+        glide: Option<(Vec3, f32)>,
+        seconds: f32,
+    ) -> bool {
         if self.is_unloaded(graph) {
             return false;
         } else if self.is_guess {
             self.stand_at(graph, self.ground + self.lift);
         }
         let own = self.point.extend(graph.ground_at(self.point));
-        let by = glide.map_or(Vec3::ZERO, |(far, share)| {
+        let by = glide.map_or(self.glide_after_turning_back(seconds), |(far, share)| {
             (self.projection.flatten(far) - own) * share
         });
         (
             std::mem::replace(&mut self.ground, own.z),
             std::mem::replace(&mut self.glide, by),
         ) != (own.z, by)
+    }
+
+    /// An agent that gives up a crossing glides back.
+    fn glide_after_turning_back(&self, seconds: f32) -> Vec3 {
+        let left = self.glide * (1.0 - seconds * RETURN_RATE).max(0.0);
+        if left.length() > NEARLY_BACK {
+            left
+        } else {
+            Vec3::ZERO
+        }
     }
 
     /// For an agent that is crossing no link.

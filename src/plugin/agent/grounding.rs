@@ -13,7 +13,7 @@ pub(super) fn follow_ground(
         &mut NavMotion,
         Option<&Steering>,
     )>,
-    (stacks, navigation): (Query<&NavFloors>, Res<Navigation>),
+    (stacks, navigation, time): (Query<&NavFloors>, Res<Navigation>, Res<Time>),
     mut had_depth: Local<bool>,
 ) {
     let runtime = &navigation.runtime;
@@ -57,7 +57,8 @@ pub(super) fn follow_ground(
                 None
             }
         };
-        let has_moved = is_left_to_plugin && elevation.follow_ground(graph, glide);
+        let has_moved =
+            is_left_to_plugin && elevation.follow_ground(graph, glide, time.delta_secs());
         motion
             .map_unchanged(|it| &mut it.glide)
             .set_if_neq(elevation.glide());

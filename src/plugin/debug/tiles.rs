@@ -186,10 +186,19 @@ fn paint<'a>(scene: &Scene, map: GraphView<'a>, visited: impl Iterator<Item = Po
         }
     }
 
+    // A floor that is mostly empty, such as a bridge, would hide what lies below it.
+    let is_outlined = map.owner.has_depth() && stride == 1;
+    let is_shown_as_blocked = |pos| {
+        !grid.is_open(pos)
+            && (!is_outlined
+                || grid
+                    .adjacent(grid.shape().node_inside(pos))
+                    .any(|it| grid.cell(it).is_open()))
+    };
     let mut canvas = Canvas::new(map.geometry, grid.layout(), map.geometry.to_world);
     for (pos, visited) in corners.zip(was_visited).filter(|it| grid.contains(it.0)) {
         let tints = [
-            (debug.walls && !grid.is_open(pos)).then_some(BLOCKED),
+            (debug.walls && is_shown_as_blocked(pos)).then_some(BLOCKED),
             debug.costs.then(|| cost_tint(map, pos)).flatten(),
             debug.regions.then(|| region_tint(map, pos)).flatten(),
             visited.then_some(VISITED),

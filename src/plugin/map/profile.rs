@@ -78,7 +78,7 @@ impl Profile {
     }
 
     /// Thin walls, [`NavExits`](crate::NavExits) and [`NavObstacle`](crate::NavObstacle)s do not
-    /// hinder it, apart from exits that name this profile.
+    /// hinder it, apart from exits that name this profile. It crosses [open air](crate::NavMap::air), and changes floors through that.
     pub fn flying(mut self) -> Self {
         self.flying = true;
         self

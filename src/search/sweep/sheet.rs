@@ -39,6 +39,16 @@ pub(crate) struct Sheet {
 }
 
 impl Sheet {
+    /// The distance from which a cell's steps were last relaxed, or [`NO_DISTANCE`] if they have yet to be relaxed again.
+    #[inline]
+    pub(in crate::search) fn settled(&self, index: CellIndex) -> Cost {
+        if self.dirty.contains(index) {
+            NO_DISTANCE
+        } else {
+            self.get(index)
+        }
+    }
+
     /// A cell's distance in units of the grain, or `Cost::MAX` if it has not been reached.
     #[inline(always)]
     pub fn get(&self, index: CellIndex) -> Cost {
