@@ -1,6 +1,7 @@
 //! Twenty stacked floors of weighted terrain, against one map with the same tiles and against bevy_northstar.
 
 use bevy::diagnostic::DiagnosticsStore;
+use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -19,7 +20,7 @@ use crate::{Outcome, cases};
 const PIECES: UVec2 = uvec2(5, 4);
 const STAIRS: usize = 100;
 const QUERIES: usize = 500;
-const FIELDS: usize = 15;
+const FIELDS: usize = 101;
 /// The texture of stairs. Any other is the tile's cost, or 0 for a wall.
 const STAIR: u32 = 10;
 
@@ -171,24 +172,26 @@ impl Tower {
         Ok((time / pairs.len() as f64, answers))
     }
 
-    /// The median time of the frames that build a field, less that of as many idle frames.
-    fn time_fields(&mut self) -> f64 {
+    /// Runs its frames on one thread, since waking others takes as long as a field does, and by an amount that varies.
+    fn use_one_thread(&mut self) {
+        for (_, schedule) in self.app.world_mut().resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
         // Questions have indexes built, in the frames after them.
         (0..100).for_each(|_| _ = self.frame());
-        let idle = median((0..9).map(|_| self.frame().micros).collect());
-        let build = |_| {
-            let spot = self.anywhere();
-            let (map, goal) = self.place(spot);
-            let field = self.app.world_mut().spawn(NavField::new(map, goal)).id();
-            let mut time = 0.0;
-            while let frame @ Frame { work: 1.0.., .. } = self.frame() {
-                time += frame.micros - idle;
-            }
-            self.app.world_mut().despawn(field);
-            self.frame();
-            time
-        };
-        median((0..FIELDS).map(build).collect())
+    }
+
+    /// The time of the frames that build a field, less that of as many idle frames.
+    fn time_field(&mut self) -> f64 {
+        let idle = median((0..5).map(|_| self.frame().micros).collect());
+        let (spot, mut time) = (self.anywhere(), 0.0);
+        let (map, goal) = self.place(spot);
+        let field = self.app.world_mut().spawn(NavField::new(map, goal)).id();
+        while let frame @ Frame { work: 1.0.., .. } = self.frame() {
+            time += frame.micros - idle;
+        }
+        self.app.world_mut().despawn(field);
+        time
     }
 
     fn scatter(&mut self, bundle: impl Bundle) -> (Entity, Entity) {
@@ -271,7 +274,6 @@ struct Figures {
     routes: Vec<NavRoute>,
     query: f64,
     reaches: f64,
-    field: f64,
 }
 
 impl Figures {
@@ -289,7 +291,6 @@ impl Figures {
             routes,
             query,
             reaches,
-            field: tower.time_fields(),
         })
     }
 
@@ -306,15 +307,17 @@ pub fn run() -> Outcome {
     heading(&["20 floors", "Question", "Floors", "One map", "Ratio"]);
     let mut peers = Vec::new();
     for side in [48, 128, 256] {
-        let mut tower = Tower::new(side, false)?;
-        let (floors, flat) = (
-            Figures::of(&mut tower)?,
-            Figures::of(&mut Tower::new(side, true)?)?,
-        );
+        let (mut tower, mut plain) = (Tower::new(side, false)?, Tower::new(side, true)?);
+        let (floors, flat) = (Figures::of(&mut tower)?, Figures::of(&mut plain)?);
+        tower.use_one_thread();
+        plain.use_one_thread();
+        let fields: (Vec<_>, Vec<_>) = (0..FIELDS)
+            .map(|_| (tower.time_field(), plain.time_field()))
+            .unzip();
         let route = format!("`route`, of {} and {} steps", floors.steps(), flat.steps());
         for (name, ours, one) in [
             (&*route, floors.query, flat.query),
-            ("A field", floors.field, flat.field),
+            ("A field", median(fields.0), median(fields.1)),
             ("`reaches`", floors.reaches, flat.reaches),
         ] {
             println!(
