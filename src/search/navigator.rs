@@ -296,7 +296,6 @@ impl Navigator {
     }
 
     /// The bytes that its own indexes leave of its memory cap.
-    #[cfg(feature = "plugin")]
     pub(crate) fn spare_memory(&self) -> usize {
         (self.memory_cap)
             .saturating_sub(self.landmarks.memory_needed() + self.index.memory_needed(&self.grid))
