@@ -360,38 +360,9 @@ impl Crowd {
             .any(|other| other == id)
     }
 
-    /// Whether a member is bound for a link, and can never get past another that is in its way.
+    /// Whether a member is bound for a link, and can never get past another member that is in its way.
     pub(crate) fn is_cut_off_from_link(&self, grid: &Grid, id: MemberId) -> bool {
-        /// A longer passage is not looked into.
-        const MAX_PASSAGE: usize = 64;
-
-        let member = &self.floor.members[id];
-        let holder = |node| Some(&self.floor.members[self.floor.occupant(node, id)?]);
-        let is_in_the_way = |it: &Member| !(it.order.exits && it.path.end() == member.path.end());
-        if !member.order.exits
-            || !member
-                .path
-                .next()
-                .and_then(holder)
-                .is_some_and(is_in_the_way)
-        {
-            return false;
-        }
-        let steps = |&node: &Node| grid.edges_from(node).filter(|it| it.dir.is_some());
-        let mut passage = pathfinding::prelude::bfs_reach(member.path.at, |it| {
-            steps(it).map(|edge| edge.to).collect::<Vec<_>>()
-        });
-        let has_no_junction = passage
-            .by_ref()
-            .take(MAX_PASSAGE)
-            .all(|it| steps(&it).count() <= 2)
-            && passage.next().is_none();
-        let is_clear = |edge: Option<Edge>| {
-            edge.is_some_and(|it| {
-                grid.barrier_of(it).is_none() && holder(it.to).is_none_or(|it| !it.is_fixed())
-            })
-        };
-        has_no_junction && member.path.edges(grid).all(is_clear)
+        passages::is_cut_off_from_link(self, grid, id)
     }
 
     /// Lets `change` check a member's path, or cut it short. It must not move the cursor.

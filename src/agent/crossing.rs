@@ -13,7 +13,7 @@ use super::shared::Context;
 use super::state::Agent;
 use super::upkeep::review_route;
 use crate::grid::{Node, cost_to_f64};
-use crate::planner::{Terrain, start_node};
+use crate::planner::start_node;
 use crate::world::{GraphView, Link};
 
 /// How far an agent has got over a link.
@@ -96,11 +96,7 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
 
 /// Puts an agent on the far end of its next link. An agent that the game has put there needs no link any more.
 pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Passage {
-    let terrain = Terrain {
-        world: cx.world,
-        graph,
-        profile: &agent.settings.profile,
-    };
+    let terrain = agent.terrain(graph, cx.world);
     let is_carried = agent
         .journey
         .crossing

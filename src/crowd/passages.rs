@@ -3,6 +3,7 @@
 //! A member waits at the mouth while others are coming through. Those in the passage have the right
 //! of way, so that they can get out. Once a side has waited long, the other stops going in.
 
+use pathfinding::prelude::bfs_reach;
 use rustc_hash::FxHashMap;
 
 use super::member::{Member, PATIENCE};
@@ -49,6 +50,39 @@ impl Member {
             self.struggle.stalled_outside = self.struggle.stalled;
         }
     }
+}
+
+/// Whether all the ground that steps lead to from a tile is one passage, with nowhere for two members to pass.
+fn is_closed_passage(grid: &Grid, start: Node) -> bool {
+    let steps = |&node: &Node| {
+        grid.edges_from(node)
+            .filter(|it| it.dir.is_some())
+            .map(|it| it.to)
+    };
+    let mut tiles = bfs_reach(start, steps);
+    tiles
+        .by_ref()
+        .take(MAX_PASSAGE)
+        .all(|it| is_narrow(grid, it))
+        && tiles.next().is_none()
+}
+
+/// See [`Crowd::is_cut_off_from_link`].
+pub(super) fn is_cut_off_from_link(crowd: &Crowd, grid: &Grid, id: MemberId) -> bool {
+    let member = &crowd.floor.members[id];
+    let holder = |node| Some(&crowd.floor.members[crowd.floor.occupant(node, id)?]);
+    let is_in_the_way = |it: &Member| !(it.order.exits && it.path.end() == member.path.end());
+    let is_clear = |edge: Edge| {
+        grid.barrier_of(edge).is_none() && holder(edge.to).is_none_or(|it| !it.is_fixed())
+    };
+    member.order.exits
+        && member
+            .path
+            .next()
+            .and_then(holder)
+            .is_some_and(is_in_the_way)
+        && is_closed_passage(grid, member.path.at)
+        && member.path.edges(grid).all(|it| it.is_some_and(is_clear))
 }
 
 /// Whether a member's next step leads into a passage that it must not enter yet.

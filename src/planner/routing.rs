@@ -216,17 +216,13 @@ impl RouteSearch {
         searcher: &mut Searcher,
         budget: &mut u64,
     ) -> Result<Stage, NavError> {
-        let Context {
-            terrain,
-            query,
-            algorithm,
-        } = cx;
+        let terrain = cx.terrain;
         let start = terrain.vertex(self.start).ok_or(NoPath::StartOffMap)?;
         let to_beat = own.as_ref().map(Found::cost);
         searcher.linked.begin(
             &terrain,
-            (start, query),
-            algorithm != Algorithm::Dijkstra,
+            (start, cx.query),
+            cx.algorithm != Algorithm::Dijkstra,
             to_beat,
         )?;
         *budget = budget.saturating_sub(WORK_TO_BEGIN);

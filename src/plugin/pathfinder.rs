@@ -309,7 +309,7 @@ impl Pathfinder<'_, '_> {
         targets.claimant(id_of(target)).map(entity_of)
     }
 
-    /// Everywhere that one can go for `budget`, with the cost and the path to each tile. It goes over links to
+    /// Every tile that an agent can reach for `budget`, with the cost and the path to each tile. It goes over links to
     /// other maps, whose tiles are in [`NavRange::places`]. The terms hold on the asked map.
     ///
     /// ```

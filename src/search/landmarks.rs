@@ -28,7 +28,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 pub(super) use bounds::{Bounds, Span};
-use measuring::{Cursor, Measuring, Outcome};
+use measuring::{Measuring, Outcome, TableCursor};
 pub(super) use table::Coverage;
 use table::{LANES, Table};
 
@@ -60,7 +60,7 @@ const COARSENING: u32 = 4;
 struct Lane {
     landmarks: Vec<Vertex>,
     /// The blocks in which it may be invalid, and that no repair has taken up.
-    eased: BTreeSet<Cursor>,
+    eased: BTreeSet<TableCursor>,
 }
 
 #[derive(Clone, Debug)]
@@ -267,7 +267,7 @@ impl Landmarks {
     }
 
     /// Sets some lanes aside until they have been repaired from these blocks.
-    fn spoil(&mut self, lanes: u32, blocks: impl Iterator<Item = Cursor>) {
+    fn spoil(&mut self, lanes: u32, blocks: impl Iterator<Item = TableCursor>) {
         let blocks = BTreeSet::from_iter(blocks);
         for lane in (0..LANES).filter(|lane| lanes & 1 << lane != 0) {
             self.lanes[lane].eased.extend(&blocks);

@@ -152,12 +152,12 @@ impl<'a> Terrain<'a> {
     /// The tiles of other floors that stairs, a ramp or open air join to a tile.
     #[inline]
     fn partners(self, graph: GraphView, tile: Pos) -> SmallVec<[Place; 4]> {
-        let (layout, gait) = (graph.grid().layout(), graph.gait());
+        let (layout, mobility) = (graph.grid().layout(), graph.mobility());
         let at = layout.to_lattice(tile);
-        if !graph.owner.ends.may_have_stacked(at, gait) {
+        if !graph.owner.ends.may_have_stacked(at, mobility) {
             return SmallVec::new();
         }
-        let partners = Floor::new(&self.world.maps, graph.owner).partners(at, gait);
+        let partners = Floor::new(&self.world.maps, graph.owner).partners(at, mobility);
         partners
             .into_iter()
             .map(|(map, at)| Place {
@@ -169,7 +169,7 @@ impl<'a> Terrain<'a> {
 
     /// How many cells of its map may have links to other maps.
     pub fn link_end_count(self) -> usize {
-        self.graph.owner.ends.len(self.graph.gait())
+        self.graph.owner.ends.len(self.graph.mobility())
     }
 
     /// The tiles of its map that are in the fog, and that the profile can enter from ground that it knows or by a link.
@@ -205,7 +205,9 @@ impl Atlas for Terrain<'_> {
     #[inline(always)]
     fn link_ends(&self, map: Id, corner: IVec2) -> CellSet {
         match self.graph_of(map) {
-            Ok(graph) if graph.owner.is_linked() => graph.owner.ends.in_block(corner, graph.gait()),
+            Ok(graph) if graph.owner.is_linked() => {
+                graph.owner.ends.in_block(corner, graph.mobility())
+            }
             _ => CellSet::default(),
         }
     }
@@ -296,7 +298,7 @@ impl Charted for Terrain<'_> {
     fn landings(&self, map: Id) -> impl Iterator<Item = Node> {
         let graph = self.graph_of(map).ok().filter(|it| it.owner.is_linked());
         graph.into_iter().flat_map(|graph| {
-            let cells = graph.owner.ends.cells(graph.gait());
+            let cells = graph.owner.ends.cells(graph.mobility());
             cells.filter_map(move |at| {
                 graph
                     .shape()

@@ -7,10 +7,10 @@
 //! A wide body needs stairs or air that are as wide as itself. It takes a ramp if all its leading edge is on ramps, and lands
 //! wholly beyond them.
 
-use glam::{IVec2, ivec2};
+use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::link_ends::{BlockEnds, Gait};
+use super::link_ends::{BlockEnds, Mobility, corners_between};
 use super::openings::Opening;
 use super::{Map, Maps};
 use crate::grid::{BLOCK_SIDE, CellIndex, CellSet, Footprint, Id, block_corner};
@@ -57,10 +57,10 @@ impl<'a> Floor<'a> {
     pub fn partners(
         self,
         at: IVec2,
-        Gait {
+        Mobility {
             is_flying,
             footprint,
-        }: Gait,
+        }: Mobility,
     ) -> SmallVec<[Spot; 4]> {
         let (covered, span) = (
             footprint.offsets(self.own.spec.shape.layout()),
@@ -167,5 +167,5 @@ impl<'a> Floor<'a> {
 
 /// The corners of a block and of the eight round it.
 fn blocks_round(corner: IVec2) -> impl Iterator<Item = IVec2> {
-    (0..9).map(move |nth| corner + (ivec2(nth % 3, nth / 3) - 1) * BLOCK_SIDE as i32)
+    corners_between(corner - 1, corner + BLOCK_SIDE as i32)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Climbing;
-use super::link_ends::Gait;
+use super::link_ends::Mobility;
 use crate::grid::Footprint;
 use crate::search::Navigator;
 
@@ -31,8 +31,8 @@ pub(crate) struct ProfileSpec {
 
 impl ProfileSpec {
     #[inline]
-    pub(super) fn gait(&self) -> Gait {
-        Gait {
+    pub(super) fn mobility(&self) -> Mobility {
+        Mobility {
             is_flying: self.flying,
             footprint: self.footprint,
         }

@@ -17,7 +17,7 @@ pub(super) struct Storey {
 
 /// What decides which openings a profile can use.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Gait {
+pub(super) struct Mobility {
     pub is_flying: bool,
     pub footprint: Footprint,
 }
@@ -33,8 +33,8 @@ pub(super) struct BlockEnds {
 
 impl BlockEnds {
     #[inline]
-    fn of(&self, gait: Gait) -> CellSet {
-        if gait.is_flying {
+    fn of(&self, mobility: Mobility) -> CellSet {
+        if mobility.is_flying {
             self.flown
         } else {
             self.walked
@@ -73,17 +73,17 @@ impl LinkEnds {
 
     /// Whether a body may take a ramp from a cell that is no link end for one of a single tile.
     #[inline]
-    fn has_more_for(&self, gait: Gait) -> bool {
-        self.has_ramps() && gait.footprint != Footprint::ONE
+    fn has_more_for(&self, mobility: Mobility) -> bool {
+        self.has_ramps() && mobility.footprint != Footprint::ONE
     }
 
     #[inline]
-    pub fn in_block(&self, corner: IVec2, gait: Gait) -> CellSet {
-        let stacked = self.stacked.get(&corner).map(|it| it.of(gait));
+    pub fn in_block(&self, corner: IVec2, mobility: Mobility) -> CellSet {
+        let stacked = self.stacked.get(&corner).map(|it| it.of(mobility));
         let cells =
             stacked.unwrap_or_default() | self.spawned.get(&corner).copied().unwrap_or_default();
-        if self.has_more_for(gait) {
-            cells | self.covering_ramps(corner, gait.footprint)
+        if self.has_more_for(mobility) {
+            cells | self.covering_ramps(corner, mobility.footprint)
         } else {
             cells
         }
@@ -119,18 +119,23 @@ impl LinkEnds {
 
     /// False if openings give a cell no link.
     #[inline]
-    pub fn may_have_stacked(&self, at: IVec2, gait: Gait) -> bool {
+    pub fn may_have_stacked(&self, at: IVec2, mobility: Mobility) -> bool {
         let block = self.stacked.get(&block_corner(at));
-        self.has_more_for(gait) || block.is_some_and(|it| it.of(gait).contains(CellIndex::at(at)))
+        self.has_more_for(mobility)
+            || block.is_some_and(|it| it.of(mobility).contains(CellIndex::at(at)))
     }
 
     /// The corners of the blocks that may have any, sorted.
-    pub fn corners(&self, gait: Gait) -> Vec<IVec2> {
+    pub fn corners(&self, mobility: Mobility) -> Vec<IVec2> {
         let (mut corners, [least, most]) = (
             Vec::from_iter(self.spawned.keys().copied()),
-            gait.footprint.bounds(),
+            mobility.footprint.bounds(),
         );
-        for (&corner, ends) in self.stacked.iter().filter(|it| !it.1.of(gait).is_empty()) {
+        for (&corner, ends) in self
+            .stacked
+            .iter()
+            .filter(|it| !it.1.of(mobility).is_empty())
+        {
             if ends.ramps.is_empty() {
                 corners.push(corner);
             } else {
@@ -146,17 +151,17 @@ impl LinkEnds {
     }
 
     /// Every cell, sorted by block.
-    pub fn cells(&self, gait: Gait) -> impl Iterator<Item = IVec2> {
+    pub fn cells(&self, mobility: Mobility) -> impl Iterator<Item = IVec2> {
         let cells = move |corner| {
-            self.in_block(corner, gait)
+            self.in_block(corner, mobility)
                 .map(move |it| corner + it.offset())
         };
-        self.corners(gait).into_iter().flat_map(cells)
+        self.corners(mobility).into_iter().flat_map(cells)
     }
 
     /// About how many cells it has.
-    pub fn len(&self, gait: Gait) -> usize {
-        let stacked = self.stacked.values().map(|it| it.of(gait));
+    pub fn len(&self, mobility: Mobility) -> usize {
+        let stacked = self.stacked.values().map(|it| it.of(mobility));
         stacked
             .chain(self.spawned.values().copied())
             .map(|it| it.len() as usize)
@@ -190,7 +195,7 @@ impl LinkEnds {
 }
 
 /// The corners of the blocks that hold the rectangle between two cells.
-fn corners_between(low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> {
+pub(super) fn corners_between(low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> {
     let low = block_corner(low);
     let row = move |y| {
         (low.x..=high.x)

@@ -117,7 +117,7 @@ pub(super) fn log_link_ends(world: &mut World, id: Id, only: Option<usize>, effe
         .built_profiles()
         .filter(|&it| only.is_none_or(|only| only == it))
     {
-        for at in map.ends.cells(map.spec.profiles[profile].gait()) {
+        for at in map.ends.cells(map.spec.profiles[profile].mobility()) {
             map.log_links(
                 map.spec.shape.layout().to_offset(at).into(),
                 effect,
@@ -150,10 +150,10 @@ fn follow_openings(world: &mut World, id: Id) {
             Effect::Dearer
         };
         for &(map, profile) in &graphs {
-            let gait = map.spec.profiles[profile].gait();
-            if gait.is_flying || kind != Opening::Air {
+            let mobility = map.spec.profiles[profile].mobility();
+            if mobility.is_flying || kind != Opening::Air {
                 for (_, end) in floor
-                    .ends_of(at, kind, gait.footprint)
+                    .ends_of(at, kind, mobility.footprint)
                     .into_iter()
                     .filter(|it| it.0 == map.id)
                 {
@@ -214,9 +214,9 @@ fn echo_changes(world: &mut World, count: usize) {
                 .iter()
                 .for_each(|it| echo(it.from));
         }
-        if map.ends.may_have_stacked(at, spec.gait()) {
+        if map.ends.may_have_stacked(at, spec.mobility()) {
             let partners = Floor::new(&world.maps, map)
-                .partners(at, spec.gait())
+                .partners(at, spec.mobility())
                 .into_iter();
             partners.for_each(|(map, at)| {
                 echo(Place {

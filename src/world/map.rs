@@ -21,7 +21,7 @@ use streaming::Streaming;
 
 use super::fog::Fog;
 use super::heights::{Heights, tiles_round};
-use super::link_ends::{Gait, LinkEnds};
+use super::link_ends::{LinkEnds, Mobility};
 use super::obstacle::Obstacles;
 use super::terrain::TileStore;
 use super::{
@@ -318,7 +318,7 @@ impl Map {
         self.dirty_tiles.extend(self.shape.node(tile).map(|_| tile));
     }
 
-    /// Logs a change to the links of a tile, for each profile for which `is_concerned` holds. Nothing is logged for a tile
+    /// Logs a change to the links of a tile, for each of the `profiles`. Nothing is logged for a tile
     /// that the map does not have.
     pub(super) fn log_links(
         &self,
@@ -441,8 +441,8 @@ impl<'a> GraphView<'a> {
     }
 
     #[inline]
-    pub(super) fn gait(&self) -> Gait {
-        self.owner.spec.profiles[self.profile].gait()
+    pub(super) fn mobility(&self) -> Mobility {
+        self.owner.spec.profiles[self.profile].mobility()
     }
 
     #[inline]

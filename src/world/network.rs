@@ -58,7 +58,7 @@ impl Network {
     }
 
     fn note_all_blocks(&mut self, graph: GraphView) {
-        let corners = graph.owner.ends.corners(graph.gait());
+        let corners = graph.owner.ends.corners(graph.mobility());
         corners
             .into_iter()
             .for_each(|corner| self.regions.note_block(graph.map, corner));

@@ -17,7 +17,10 @@ pub(super) fn follow_ground(
     mut had_depth: Local<bool>,
 ) {
     let runtime = &navigation.runtime;
-    if !(std::mem::replace(&mut *had_depth, runtime.world.has_depth()) | *had_depth) {
+    // The pass runs once more after the last map has lost its depth, so that agents stop following the ground.
+    let has_depth = runtime.world.has_depth();
+    let was_needed = std::mem::replace(&mut *had_depth, has_depth);
+    if !has_depth && !was_needed {
         return;
     }
     for (mut handle, mut transform, mut motion, steering) in &mut agents {

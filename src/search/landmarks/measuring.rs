@@ -14,7 +14,7 @@ use crate::search::linked_sweep::{Guides, LinkedSweep};
 use crate::search::sweep::{Guide, Pricing};
 
 /// The index of a map's table, and a number on that map.
-pub(super) type Cursor = (usize, u32);
+pub(super) type TableCursor = (usize, u32);
 
 /// The work of reading or writing one lane of a block's rim. A whole block takes six times as long, as it is seldom in the cache.
 const WORK_TO_COPY_RIM: u64 = 6;
@@ -28,12 +28,12 @@ const WORK_TO_READ_BLOCK: u64 = 40;
 #[derive(Clone, Debug)]
 enum Stage {
     /// It has scanned the blocks before this one.
-    Selecting(Selection, Cursor),
+    Selecting(Selection, TableCursor),
     /// These blocks have yet to be queued.
-    Seeding(BTreeSet<Cursor>),
+    Seeding(BTreeSet<TableCursor>),
     Sweeping,
     /// It has written so many blocks of a map, and all of the maps before.
-    Storing(Cursor),
+    Storing(TableCursor),
 }
 
 /// How a step of the work has ended.
@@ -89,7 +89,7 @@ impl Measuring {
     pub fn new(
         shift: u32,
         lane: usize,
-        blocks: Option<BTreeSet<Cursor>>,
+        blocks: Option<BTreeSet<TableCursor>>,
         mut sweep: LinkedSweep,
     ) -> Self {
         sweep.reset(Pricing::Symmetric, shift);
@@ -197,7 +197,7 @@ impl Measuring {
 fn take_next<'a>(
     atlas: &'a impl Atlas,
     tables: &IdMap<Table>,
-    cursor: &mut Cursor,
+    cursor: &mut TableCursor,
     count: impl Fn(Id, &Grid) -> usize,
 ) -> Option<(Id, &'a Grid, u32)> {
     loop {
