@@ -4,6 +4,7 @@
 //! plans again. An agent (`state`) has a kind of [`motion`], a `task` and a `journey`. The other files
 //! are the passes, as functions over one agent.
 
+mod airborne;
 mod answers;
 mod asking;
 mod choosing;

@@ -17,6 +17,7 @@ mod planner;
 mod plugin;
 mod reading;
 pub mod search;
+mod side;
 mod steering;
 mod world;
 
@@ -29,13 +30,14 @@ pub mod prelude {
     pub use crate::grid::{Diagonals, Wrap};
     pub use crate::plugin::{
         Arrived, Destination, DoorReached, DrawWalls, FollowPath, LinkEntered, MazeFile,
-        MazeSource, MazeTilemap, NavAgent, NavAlgorithm, NavBlocked, NavBody, NavBudget, NavCost,
-        NavCrowd, NavDiagnostics, NavDoor, NavDrive, NavError, NavExits, NavField, NavFloors,
-        NavFog, NavGraph, NavHeight, NavLink, NavMap, NavMotion, NavObstacle, NavOpaque, NavPath,
-        NavPenalty, NavPlugin, NavPriority, NavProfile, NavRange, NavRoute, NavStatus, NavSystems,
-        NavTag, NavTile, NavTiles, NavTurns, NavVelocity, NavWalker, NavWalls, OnFloor, OnMap,
-        PathBlocked, PathFailed, PathFound, Pathfinder, Profile, SendGroup, Sides, SignedTile,
-        Steering, TileEntered, Tiles, TurnEnded, WaypointReached,
+        MazeSource, MazeTilemap, MoveKind, NavAgent, NavAlgorithm, NavBlocked, NavBody, NavBudget,
+        NavCost, NavCrowd, NavDiagnostics, NavDoor, NavDrive, NavError, NavExits, NavField,
+        NavFloors, NavFog, NavGraph, NavHeight, NavLink, NavMap, NavMotion, NavMove, NavObstacle,
+        NavOpaque, NavPath, NavPenalty, NavPlugin, NavPriority, NavProfile, NavRange, NavRoute,
+        NavStatus, NavSystems, NavTag, NavTile, NavTiles, NavTurns, NavVelocity, NavWalker,
+        NavWalls, OnFloor, OnMap, PathBlocked, PathFailed, PathFound, Pathfinder, Profile,
+        SendGroup, SideView, Sides, SignedTile, Steering, TileEntered, Tiles, TurnEnded,
+        WaypointReached,
     };
     #[cfg(feature = "debug")]
     pub use crate::plugin::{NavDebug, NavDebugPlugin, NavGizmos};

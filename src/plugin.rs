@@ -30,6 +30,7 @@ mod transform_cache;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
+pub use crate::side::{MoveKind, SideView};
 pub use crate::world::NavError;
 pub use agent::{
     Arrived, DoorReached, FollowPath, LinkEntered, NavAgent, NavAlgorithm, NavBody, NavBudget,
@@ -48,7 +49,7 @@ pub use map::{
     NavObstacle, NavOpaque, NavPenalty, NavProfile, NavTile, NavTiles, NavWalls, OnFloor, OnMap,
     Profile, Sides, Tiles,
 };
-pub use path::NavPath;
+pub use path::{NavMove, NavPath};
 pub use pathfinder::Pathfinder;
 pub use range::NavRange;
 pub use route::{NavRoute, RouteLink};

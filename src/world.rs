@@ -17,6 +17,7 @@ mod link_ends;
 mod linking;
 mod log;
 mod map;
+mod moves;
 mod network;
 mod obstacle;
 mod openings;
@@ -39,7 +40,8 @@ pub(crate) use heights::Climbing;
 pub(crate) use link::Link;
 use link::Links;
 pub(crate) use log::{Area, Change, ChangeLog, Cursor, Effect};
-pub(crate) use map::{GraphView, Map, MapSpec, Reshaping, SightStamp};
+pub(crate) use map::{GraphView, Map, MapSpec, Reshaping, SideGraph, SightStamp};
+pub(crate) use moves::{Move, barrier_of};
 pub(crate) use obstacle::Obstacle;
 pub(crate) use openings::Opening;
 pub(crate) use path::{Condition, Path, Waymark};
@@ -307,6 +309,12 @@ impl World {
     /// Whether any map [has depth](Map::has_depth).
     pub fn has_depth(&self) -> bool {
         self.maps.values().flatten().any(Map::has_depth)
+    }
+
+    /// Whether any profile of any map is a side view.
+    pub fn has_side_view(&self) -> bool {
+        (self.maps.values().flatten())
+            .any(|map| map.spec.profiles.iter().any(|it| it.side.is_some()))
     }
 
     /// Whether any profile of any map has a fog.

@@ -45,6 +45,14 @@ pub(super) fn think(agent: &mut Agent, host: &dyn Host, budget: u64, cx: &mut Co
     if agent.journey.phase == Phase::Arrived && !is_moving {
         return 0;
     }
+    if let Some(target) = order.aim.entity()
+        && let Ok(graph) = cx.world.placed(agent.settings.map, &agent.settings.profile)
+    {
+        cx.shared
+            .targets
+            .landings
+            .watch(target, graph, (cx.world, host), cx.shared.clock.now);
+    }
     let route = agent.journey.current_route();
     let has_expired = |asker| order.aim.has_expired(route, asker);
     if is_moving && asker(&agent.settings, host, cx).is_ok_and(has_expired) {
@@ -108,7 +116,12 @@ fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
             let is_news = std::mem::replace(&mut agent.task.sighted, sighted) != sighted;
             is_news || sighted.is_none() || (is_new && !has_failed)
         }
-        Tracking::Fixed => is_new,
+        // The floor under a tile of a side view may have been dug away.
+        Tracking::Fixed => {
+            is_new
+                || (matches!(agent.journey.phase, Phase::Planning | Phase::Replanning)
+                    && agent.graph(cx.world).is_some_and(|it| it.side().is_some()))
+        }
         Tracking::Entity => true,
         // A large disc cannot use the field, so it searches for the field's goal. That goal may move.
         Tracking::Field => is_new || agent.graph(cx.world).is_some_and(|it| it.is_derived()),
@@ -165,7 +178,11 @@ fn form_query(
     if query.method == Method::Walker && query.map != graph.map {
         return Err(NoPath::GoalOffMap.into());
     }
-    for user in moving.into_iter().chain(solving) {
+    for user in moving
+        .into_iter()
+        .chain(solving)
+        .chain(graph.side().map(|_| User::SideView))
+    {
         drop_unused(user, &mut query.goal, &mut query.smooth);
         users.push(user);
     }
@@ -288,6 +305,10 @@ pub(super) fn origin(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> O
 
 /// What an agent asks of the planner now.
 pub(super) fn request(agent: &mut Agent, cx: &mut Context) -> Option<Request> {
+    // No route starts in the air. The agent asks again when it lands.
+    if agent.journey.is_aloft() && agent.journey.phase != Phase::Moving {
+        return None;
+    }
     let (graph, query) = (agent.graph(cx.world)?, agent.task.query.clone()?);
     let origin = origin(agent, graph, cx);
     let order = agent.task.order.as_ref()?;
@@ -318,7 +339,15 @@ pub(super) fn request(agent: &mut Agent, cx: &mut Context) -> Option<Request> {
     };
     if let Some((waypoint, from)) = next_leg(agent, cx.shared) {
         request.origin = origin_on(from, agent, cx.world)?;
-        request.query = Arc::new(request.query.with_targets(&[waypoint]));
+        let far = cx
+            .world
+            .graph(request.query.map, &agent.settings.profile)
+            .ok()?;
+        request.query = Arc::new(
+            request
+                .query
+                .with_targets(&[order.options.target_for(far, waypoint)]),
+        );
     } else if !wants_shortcut(agent, cx.shared) {
         return None;
     } else if route.shortfall.is_some() {

@@ -1,10 +1,12 @@
 //! The one way over a link, for every kind of motion, within a map or between two.
 //!
 //! The agent stands on the near end and waits out the link's cost at its speed. It is then put on the far
-//! end. A game that animates the crossing sets the speed to zero, and puts the agent there itself.
+//! end. A game that animates the crossing sets the speed to zero, and puts the agent there itself. Over a jump or a fall,
+//! `airborne` carries the agent as such a game would.
 
 use glam::Vec2;
 
+use super::airborne;
 use super::journey::Crossing;
 use super::motion::Locomotion;
 use super::outbox::Event;
@@ -14,21 +16,22 @@ use super::state::Agent;
 use super::upkeep::review_route;
 use crate::grid::{Node, cost_to_f64};
 use crate::planner::start_node;
-use crate::world::{GraphView, Link};
+use crate::world::{GraphView, Link, Move};
 
 /// How far an agent has got over a link.
 pub(super) enum Passage {
     Waiting,
     /// It has landed on this tile of the map that it is now on.
     Landed(Node),
-    /// It no longer crosses, or must look at its route again.
+    /// It has taken off, or no longer crosses, or must look at its route again.
     Interrupted,
 }
 
-pub(super) fn enter(agent: &mut Agent, link: Link, cx: &mut Context) {
-    agent
-        .signals
-        .emit(Event::LinkEntered(link.clone()), cx.shared);
+pub(super) fn enter(agent: &mut Agent, graph: GraphView, link: Link, cx: &mut Context) {
+    agent.signals.emit(
+        Event::LinkEntered(link.clone(), Move::over(graph, &link)),
+        cx.shared,
+    );
     let crossing = Crossing {
         link,
         cost_left: None,
@@ -62,7 +65,10 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
             return Passage::Interrupted;
         }
     }
-    if is_manual {
+    if is_manual && crossing.link.trajectory.is_some() && !crossing.is_carried {
+        airborne::await_take_off(agent, cx.shared);
+        return Passage::Waiting;
+    } else if is_manual {
         // The game cannot take an agent to another map, so the agent goes there with no wait.
         return if crossing.link.leaves_map() {
             land(agent, graph, cx)
@@ -77,7 +83,16 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
     {
         *allowance -= cost;
     }
-    if !crossing.is_carried {
+    if crossing.link.trajectory.is_some() && !crossing.is_carried {
+        if seconds == 0.0 {
+            agent.signals.alert(cx.shared);
+            return Passage::Waiting;
+        }
+        crossing.cost_left = Some(0.0);
+        let link = crossing.link.clone();
+        airborne::launch(agent, graph, link, cx);
+        return Passage::Interrupted;
+    } else if !crossing.is_carried {
         // `max` turns the NaN of an infinite speed for no time into zero.
         let left = crossing.cost_left.unwrap_or(cost);
         let paid = (agent.speed * seconds).max(0.0);
@@ -122,6 +137,7 @@ pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Pas
         agent.signals.alert(cx.shared);
         return Passage::Waiting;
     };
+    agent.journey.airborne = None;
     let missed = (agent.journey.crossing.take()).map_or([false; 2], |it| {
         [it.has_missed_question, it.has_missed_edits]
     });

@@ -4,7 +4,7 @@ use super::outbox::Discovery;
 use super::shared::Context;
 use super::state::Agent;
 use crate::grid::{Barrier, Node, Pos};
-use crate::world::GraphView;
+use crate::world::{GraphView, Link};
 
 /// Looking at a tile is about four times as quick as visiting it in a search.
 const TILES_PER_UNIT: u64 = 4;
@@ -37,7 +37,12 @@ fn discover(agent: &mut Agent, looked_at: &mut Option<u64>, cx: &mut Context) ->
     let graph = agent.graph(cx.world)?;
     let is_held = agent.signals.barrier == Some(Barrier::Fog);
     let has_no_room = agent.journey.crossing.is_some() && agent.signals.is_blocked;
-    if let Some(end) = agent.journey.next_link().map(|it| it.to)
+    if let Some(&Link {
+        from,
+        to: end,
+        trajectory,
+        ..
+    }) = agent.journey.next_link()
         && (is_held || has_no_room)
         && agent.path(cx.shared)?.steps() <= 1
     {
@@ -46,6 +51,10 @@ fn discover(agent: &mut Agent, looked_at: &mut Option<u64>, cx: &mut Context) ->
         let node = far.shape().node(end.tile)?;
         if has_no_room {
             return discovery(far, tiles_seen(far, node, looked_at));
+        } else if let Some((side, id)) = far.side().zip(trajectory)
+            && let Some(found) = discovery(far, side.tiles_along(from.tile, id).collect())
+        {
+            return Some(found);
         } else if far.grid().barrier_on(node) == Some(Barrier::Fog) {
             return discovery(
                 far,

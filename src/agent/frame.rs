@@ -7,7 +7,7 @@ use super::runtime::{Agents, Askers, Runtime};
 use super::settings::Gait;
 use super::shared::Shared;
 use super::state::Agent;
-use super::{asking, fog, following_fields, placing, upkeep, walking};
+use super::{airborne, asking, fog, following_fields, placing, upkeep, walking};
 use crate::crowd::Pace;
 use crate::planner::{Host, PARTS_PER_UNIT, Sources, WORK_PER_REQUEST};
 use crate::world::{Area, Executor};
@@ -43,7 +43,7 @@ pub(crate) fn plan(
     check_next_steps(runtime);
     work += seat_bodies(runtime, total / 4);
     work += runtime.world.maintain((total / 4).saturating_sub(work));
-    runtime.shared.targets.indexes.follow(&runtime.world, host);
+    watch_targets(runtime, host);
     work += follow_fields(runtime, total / 8, host);
     work += review_routes(runtime, total / 12);
     work += runtime
@@ -145,9 +145,12 @@ fn check_next_steps(runtime: &mut Runtime) {
         }
     }
     agents.cx.shared.swarms.note_changes(world, changes);
-    let edited = Area::of(changes);
+    let (edited, has_gravity) = (Area::of(changes), world.has_side_view());
     for agent in agents.all.values_mut() {
         upkeep::check_next_step(agent, &edited, &mut agents.cx);
+        if has_gravity {
+            airborne::check_floor(agent, &edited, &mut agents.cx);
+        }
     }
     agents.cx.shared.unseated.append(&mut backlog.crowded);
 }
@@ -206,6 +209,26 @@ fn review_routes(runtime: &mut Runtime, budget: u64) -> u64 {
         parts += agents.with(id, upkeep::review).unwrap_or(0);
     }
     parts / PARTS_PER_UNIT
+}
+
+/// Looks where the entities that agents choose from are, and where those that fields lead to will land.
+fn watch_targets(
+    Runtime {
+        world,
+        fields,
+        shared,
+        ..
+    }: &mut Runtime,
+    host: &dyn Host,
+) {
+    shared.targets.indexes.follow(world, host);
+    shared.targets.landings.begin_plan();
+    for (target, graph) in fields.quarries(world) {
+        shared
+            .targets
+            .landings
+            .watch(target, graph, (world, host), shared.clock.now);
+    }
 }
 
 /// Tells the fields where their targets are, and how much ground their agents need. Returns the work done.

@@ -9,7 +9,7 @@ use super::signals::Signals;
 use super::task::Task;
 use super::turns::Turn;
 use crate::grid::Barrier;
-use crate::world::{GraphView, Id, World};
+use crate::world::{GraphView, Id, World, barrier_of};
 
 pub(super) struct Ground<'a> {
     pub world: &'a World,
@@ -61,11 +61,13 @@ impl Ground<'_> {
         barrier.is_some()
     }
 
-    /// What is on the far end of the next link.
+    /// What holds up the next link.
     pub fn barrier_beyond(&self) -> Option<Barrier> {
-        let end = self.journey.next_link()?.to;
-        let far = self.world.graph(end.map, &self.settings.profile).ok()?;
-        far.grid().barrier_on(far.shape().node(end.tile)?)
+        let link = self.journey.next_link()?;
+        barrier_of(
+            self.world.graph(link.to.map, &self.settings.profile).ok()?,
+            link,
+        )
     }
 
     #[inline]

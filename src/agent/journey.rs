@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::planner::{Route, Way};
+use crate::side::Trajectory;
 use crate::world::{Cursor, Flap, Link, NavError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +44,25 @@ pub(super) struct Crossing {
     pub has_missed_edits: bool,
 }
 
+/// How a side-view agent that has left the ground is moving. That goes on whatever becomes of its order.
+#[derive(Clone, Debug)]
+pub(super) enum Airborne {
+    /// It has flown a jump or a fall of its route for so many seconds, at its profile's own speed.
+    Leaping {
+        link: Link,
+        trajectory: Trajectory,
+        seconds: f64,
+    },
+    /// It falls straight down at this speed, in tiles a second.
+    Falling(f32),
+    /// The game moves it, and has kept it at this height since a time. Unless it `has_left`, it has yet to take off.
+    Thrown {
+        height: f32,
+        since: f64,
+        has_left: bool,
+    },
+}
+
 /// What edits have done to an agent on its way to one goal.
 #[derive(Debug, Default)]
 pub(super) struct Setbacks {
@@ -77,6 +97,7 @@ pub(super) struct Journey {
     pub phase: Phase,
     pub route: Option<Route>,
     pub crossing: Option<Box<Crossing>>,
+    pub airborne: Option<Box<Airborne>>,
     /// Ways to the waypoints after this one. `None` stands for a leg that has no way.
     pub legs: VecDeque<Option<Way>>,
     /// The changes that the route and the legs have been checked against.
@@ -89,6 +110,20 @@ impl Journey {
     #[inline]
     pub fn next_link(&self) -> Option<&Link> {
         self.route.as_ref()?.next_link()
+    }
+
+    /// Whether a side-view agent is off the ground.
+    #[inline]
+    pub fn is_aloft(&self) -> bool {
+        self.airborne.as_deref().is_some_and(|it| {
+            !matches!(
+                it,
+                Airborne::Thrown {
+                    has_left: false,
+                    ..
+                }
+            )
+        })
     }
 
     /// The route, if it answers the order and is being walked.

@@ -138,6 +138,9 @@ pub(super) trait Locomotion {
     /// Sends the agent to the centre of its tile, since it has nowhere else to go.
     fn settle(&mut self, _ground: &mut Ground) {}
 
+    /// Gives up its step and its tile, since it has left the ground of a side view.
+    fn take_off(&mut self, _shared: &mut Shared) {}
+
     /// Frees all that it holds outside itself, before it is dropped.
     fn leave(&mut self, _shared: &mut Shared) {}
 

@@ -4,7 +4,8 @@ use glam::Vec2;
 
 use crate::grid::Pos;
 use crate::planner::{AgentId, Unused};
-use crate::world::{Id, Link, NavError};
+use crate::side::MoveKind;
+use crate::world::{Id, Link, Move, NavError};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event {
@@ -17,7 +18,7 @@ pub(crate) enum Event {
     },
     Failed(NavError),
     Entered(Pos),
-    LinkEntered(Link),
+    LinkEntered(Link, Move),
     DoorReached(Id),
     WaypointReached {
         tile: Pos,
@@ -54,6 +55,7 @@ pub(crate) struct Pose {
     pub facing: Vec2,
     /// In steps.
     pub distance_left: f32,
+    pub kind: MoveKind,
     /// How it goes on in the frames that follow, until it has another pose.
     pub course: Option<Course>,
 }
@@ -66,6 +68,7 @@ impl Pose {
             velocity: Vec2::ZERO,
             facing: Vec2::ZERO,
             distance_left: 0.0,
+            kind: MoveKind::Walk,
             course: None,
         }
     }

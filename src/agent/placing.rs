@@ -2,7 +2,6 @@
 
 use glam::Vec2;
 
-use super::crossing;
 use super::journey::Phase;
 use super::motion::{Locomotion, Motion, Seating};
 use super::outbox::Event;
@@ -11,6 +10,7 @@ use super::replan::Reason;
 use super::shared::{Context, Shared};
 use super::state::Agent;
 use super::walking::pose;
+use super::{airborne, crossing};
 use crate::planner::start_node;
 use crate::search::Algorithm;
 use crate::world::{GraphView, Reshaping};
@@ -18,6 +18,7 @@ use crate::world::{GraphView, Reshaping};
 /// Drops all that an agent knows by the numbers of its map's tiles. With `is_new_motion`, its kind of motion starts afresh too.
 fn forget_tiles(agent: &mut Agent, is_new_motion: bool, shared: &mut Shared) {
     agent.journey.crossing = None;
+    agent.journey.airborne = None;
     agent.react(Reason::OffRoute, shared);
     agent.forget_query(shared);
     shared.queue.cancel(agent.signals.id);
@@ -77,6 +78,15 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
     if agent.settings.profile.disc.is_none() || agent.journey.crossing.is_some() {
         agent.signals.alert(cx.shared);
     }
+    let point = graph.geometry.to_plane.transform_point2(position);
+    if agent.journey.airborne.is_some() && !agent.is_manual() {
+        if !is_moved {
+            // The agent rides along with its map.
+            agent.position.is_displaced = true;
+            return true;
+        }
+        airborne::end_flight(agent, cx.shared);
+    }
     if is_moved && agent.is_walking() {
         let is_carried = crossing::carry(agent, graph, position, cx);
         if (is_carried || agent.is_in_the_air()) && !agent.is_manual() {
@@ -85,11 +95,11 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
         }
     }
     let old = agent.position.point;
-    let point = graph.geometry.to_plane.transform_point2(position);
     if !agent.drive(graph, cx, |motion, ground| {
         motion.place(ground, point, is_moved)
     }) {
         agent.journey.crossing = None;
+        agent.journey.airborne = None;
         agent.signals.alert(cx.shared);
         let is_walk = old.distance(point) <= TELEPORT;
         if !is_walk {
@@ -104,8 +114,9 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
             Phase::Arrived | Phase::Failed(_) if is_walk && is_on_same_tile() => {}
             _ => agent.react(Reason::Displaced, cx.shared),
         }
+        airborne::put_down(agent, graph, cx);
     }
-    if std::mem::take(&mut agent.must_settle) && !agent.is_walking() {
+    if std::mem::take(&mut agent.must_settle) && !agent.is_walking() && !agent.journey.is_aloft() {
         agent.drive(graph, cx, Motion::settle);
     }
     true
@@ -116,7 +127,9 @@ pub(super) fn seat(agent: &mut Agent, may_search: bool, cx: &mut Context) -> Sea
     let Some(graph) = agent.graph(cx.world) else {
         return Seating::Done;
     };
-    if graph.is_unloaded(agent.position.point) {
+    if agent.journey.is_aloft() && !agent.is_manual() {
+        return Seating::Done;
+    } else if graph.is_unloaded(agent.position.point) {
         return Seating::NoRoom;
     }
     let seating = agent.drive(graph, cx, |motion, ground| motion.seat(ground, may_search));
@@ -148,11 +161,15 @@ pub(super) fn follow_reshaping(
     if matches!(agent.task.solver.algorithm, Algorithm::Micromouse { .. }) {
         agent.task.solver.walk = None;
     }
-    if let Some(graph) = agent.graph(cx.world)
-        && (graph.is_unloaded(agent.position.point)
-            || agent.motion.holds_unloaded(graph.grid(), cx.shared))
+    let Some(graph) = agent.graph(cx.world) else {
+        return;
+    };
+    if graph.is_unloaded(agent.position.point)
+        || agent.motion.holds_unloaded(graph.grid(), cx.shared)
     {
         lose_ground(agent, graph, cx.shared);
+    } else {
+        airborne::fall_unless_held(agent, graph, cx.shared);
     }
 }
 

@@ -7,6 +7,7 @@ use glam::{Affine2, Vec2};
 
 use super::outbox::{Course, Pose};
 use crate::grid::Node;
+use crate::side::MoveKind;
 use crate::world::{GraphView, Id};
 
 /// In steps: a move by the game that is longer than this is a teleport. No walk or shove goes so far in a frame.
@@ -154,6 +155,7 @@ impl Position {
             velocity: to_world.transform_vector2(self.velocity),
             facing: to_world.transform_vector2(self.facing),
             distance_left,
+            kind: MoveKind::Walk,
             course: None,
         }
     }

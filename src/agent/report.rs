@@ -8,7 +8,7 @@ use super::state::Agent;
 use crate::grid::{Barrier, Cost, Grid, Node, Pos, cost_to_f64};
 use crate::planner::{Pursuit, Route};
 use crate::search::NoPath;
-use crate::world::{Id, Path, World};
+use crate::world::{GraphView, Id, Move, Path, World, barrier_of};
 
 /// A game that moves an agent itself is told of a barrier this many steps ahead, which is as far as it can safely go in a frame.
 const SHOWN_AHEAD: usize = 16;
@@ -41,6 +41,8 @@ pub(crate) struct PathReport {
     pub shortfall: Option<NoPath>,
     /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
     pub corners: Vec<usize>,
+    /// The moves that are not plain steps.
+    pub moves: Vec<Move>,
 }
 
 /// What has changed since the last report.
@@ -84,20 +86,21 @@ pub(super) fn report(agent: &mut Agent, world: &World, shared: &Shared) -> Repor
         if agent.is_manual() {
             let steps = agent
                 .graph(world)
-                .and_then(|it| steps_to_barrier(it.grid(), path, route));
+                .and_then(|it| steps_to_barrier(it, path, route));
             report.tiles_to_barrier = steps.map(|it| it + stride);
         }
     }
     report
 }
 
-fn steps_to_barrier(grid: &Grid, path: &Path, route: &Route) -> Option<usize> {
+fn steps_to_barrier(graph: GraphView, path: &Path, route: &Route) -> Option<usize> {
+    let grid = graph.grid();
     grid.barriers_revision()?;
     fn barriers<'a>(grid: &'a Grid, path: &'a Path) -> impl Iterator<Item = Option<Barrier>> {
         path.edges(grid).map(|step| grid.barrier_of(step?))
     }
     let beyond = route.on_same_map().flat_map(|it| {
-        [grid.barrier_on(it.path.at)]
+        [barrier_of(graph, &it.link)]
             .into_iter()
             .chain(barriers(grid, &it.path))
     });
@@ -139,7 +142,8 @@ fn shown_start(agent: &Agent, shared: &Shared) -> (Node, Cost) {
 fn path_report(agent: &Agent, world: &World, shared: &Shared) -> Option<PathReport> {
     let route = agent.route()?;
     let path = agent.motion.path(shared);
-    let shape = agent.graph(world)?.shape();
+    let graph = agent.graph(world)?;
+    let shape = graph.shape();
     let (first, mut cost) = shown_start(agent, shared);
     let mut tiles = Vec::with_capacity(path.steps() + 2);
     tiles.extend((first != path.at).then(|| shape.pos(first)));
@@ -169,6 +173,7 @@ fn path_report(agent: &Agent, world: &World, shared: &Shared) -> Option<PathRepo
     }
     corners.dedup();
     Some(PathReport {
+        moves: Move::along(graph, &tiles),
         tiles,
         cost: cost_to_f64(cost) as f32,
         shortfall: route.shortfall,

@@ -111,8 +111,14 @@ impl Agent {
     /// it, by having taken it off the near end.
     #[inline]
     pub fn is_in_the_air(&self) -> bool {
-        let is_aloft = |it: &Crossing| self.speed == 0.0 && (it.has_left || !self.is_manual());
-        self.journey.crossing.as_deref().is_some_and(is_aloft) && self.is_walking()
+        let is_with_game = |it: &Crossing| {
+            if self.is_manual() {
+                it.has_left || self.journey.is_aloft()
+            } else {
+                self.speed == 0.0 && self.journey.airborne.is_none()
+            }
+        };
+        self.journey.crossing.as_deref().is_some_and(is_with_game) && self.is_walking()
     }
 
     /// The graph of the agent's map. `None` if that graph is not ready, or the agent's nodes belong to another graph.
@@ -209,7 +215,7 @@ impl Agent {
             phase: self.journey.phase,
             is_following: self.task.order.as_ref().is_some_and(Order::is_moving),
             has_request: shared.queue.has(self.signals.id),
-            is_in_the_air: self.is_in_the_air(),
+            is_in_the_air: self.is_in_the_air() || self.journey.is_aloft(),
         };
         if reason.changes_question() {
             self.forget_query(shared);
@@ -348,7 +354,8 @@ impl Agent {
 
     /// Drops all that it was doing, and sends it to the centre of its tile.
     pub fn halt(&mut self, phase: Phase, cx: &mut Context) {
-        let is_under_way = self.motion.stride(cx.shared).is_some() || self.is_walking();
+        let is_under_way = (self.motion.stride(cx.shared).is_some() || self.is_walking())
+            && !self.journey.is_aloft();
         self.drop_route(cx.shared);
         self.task.solver.walk = None;
         self.journey.crossing = None;

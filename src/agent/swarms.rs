@@ -164,6 +164,7 @@ impl Swarms {
                         velocity,
                         facing: if it.is_turning { velocity } else { Vec2::ZERO },
                         distance_left: it.distance_left,
+                        kind: Default::default(),
                         course: None,
                     }
                 }));

@@ -17,6 +17,9 @@ const MAX_LOST_ROUTES: u32 = 3;
 /// cannot wait for a review. `edited` holds the tiles that have just changed.
 #[inline]
 pub(super) fn check_next_step(agent: &mut Agent, edited: &Area, cx: &mut Context) {
+    if agent.journey.is_aloft() {
+        return;
+    }
     let is_walking = agent.is_walking();
     let is_affected = if is_walking {
         agent.motion.path(cx.shared).area().overlaps(edited)

@@ -3,8 +3,8 @@
 //! An agent pauses at each event, so that the game can answer before the agent goes on. It pauses on a tile
 //! even if nobody listens, or a peer that does would move its agents in another order.
 
+use super::airborne::Flight;
 use super::crossing::{self, Passage};
-use super::following_fields;
 use super::journey::{Phase, Setbacks};
 use super::motion::{Locomotion, Motion, Progress};
 use super::outbox::{Event, Pose};
@@ -14,8 +14,10 @@ use super::settings::Gait;
 use super::shared::Context;
 use super::state::Agent;
 use super::upkeep::cut_route;
+use super::{airborne, following_fields};
 use crate::grid::{Node, Pos};
 use crate::planner::{Method, Next, Pursuit};
+use crate::side::MoveKind;
 use crate::world::{GraphView, NavError, Place};
 
 /// What an agent does next.
@@ -56,6 +58,19 @@ pub(super) fn advance(agent: &mut Agent, cx: &mut Context) -> bool {
     while flow == Flow::GoOn {
         agent.signals.is_alert = false;
         announce(agent, cx.shared);
+        if agent.journey.airborne.is_some() {
+            flow = match airborne::advance(agent, graph, cx) {
+                Flight::Goes => Flow::Stop,
+                Flight::Carried => {
+                    let passage = crossing::land(agent, graph, cx);
+                    after_passage(agent, graph, passage, cx)
+                }
+                Flight::Over => Flow::GoOn,
+            };
+            if flow != Flow::GoOn {
+                continue;
+            }
+        }
         if agent.journey.crossing.is_some() && agent.is_walking() {
             let passage = crossing::advance(agent, graph, cx);
             graph = agent.graph(cx.world).unwrap_or(graph);
@@ -178,7 +193,13 @@ fn take_next_move(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Flow
             // A stunned agent would pass for an agent that the game is animating over the link.
             return Flow::Stop;
         }
-        crossing::enter(agent, link.clone(), cx);
+        // Reviews may lag behind the edits, and a jump cannot be taken back.
+        if link.trajectory.is_some() && !graph.side().is_some_and(|it| airborne::is_there(it, link))
+        {
+            cut_route(agent, graph, cx);
+            return Flow::GoOn;
+        }
+        crossing::enter(agent, graph, link.clone(), cx);
         Flow::Pause
     } else if agent.journey.phase == Phase::Replanning {
         stop_to(agent, Reason::OffRoute, cx)
@@ -335,7 +356,16 @@ pub(super) fn pose(agent: &mut Agent, graph: GraphView, has_news: bool, cx: &mut
     let mut pose = agent
         .position
         .pose(agent.signals.name, to_world, stance.inset, distance_left);
-    if let (Some(coast), false) = (stance.coast, agent.signals.is_alert) {
+    if agent.journey.crossing.is_some() {
+        pose.kind = MoveKind::Link;
+    }
+    if let Some(side) = graph.side() {
+        pose.kind = airborne::kind_of_move(agent, side, cx.shared).unwrap_or(pose.kind);
+        // A body that is seen from the side faces left or right.
+        pose.facing = to_world.transform_vector2(agent.position.facing().with_y(0.0));
+    }
+    if let (Some(coast), false, MoveKind::Walk) = (stance.coast, agent.signals.is_alert, pose.kind)
+    {
         pose.course = agent
             .position
             .coast(coast, to_world, clock.now, distance_left);

@@ -244,6 +244,15 @@ impl Grid {
             .copied()
     }
 
+    /// Where each link starts and ends that has an end on `node`.
+    pub(crate) fn link_ends_at(&self, node: Node) -> impl Iterator<Item = (Pos, Pos)> {
+        let outbound = self.outbound(node).iter().map(move |it| [node, it.0]);
+        let inbound = self.inbound(node).iter().map(move |it| [it.0, node]);
+        outbound
+            .chain(inbound)
+            .map(|ends| ends.map(|it| self.shape.pos(it)).into())
+    }
+
     #[inline(always)]
     fn step_edge(&self, from: Node, dir: Dir, to: Node, plain: bool) -> Edge {
         let toll = if plain { 0 } else { self.step_toll(from, dir) };

@@ -105,6 +105,20 @@ impl Grid {
         edits.iter().try_for_each(|&edit| self.apply(edit))
     }
 
+    /// Adds many links at once to a grid that has no indexes yet. Their ends must be on the map.
+    pub(crate) fn add_links(&mut self, links: impl Iterator<Item = (Pos, Pos, TileCost)>) {
+        for (from, to, cost) in links {
+            let ends = [from, to].map(|it| self.shape.node_inside(it));
+            self.write_link(ends[0], ends[1], cost);
+            for node in ends {
+                if !self.cell(node).is_linked() {
+                    self.update_steps(node);
+                }
+            }
+        }
+        self.drop_all_blocks();
+    }
+
     /// Checks a batch of edits without making them. That is enough, since no edit makes another one
     /// valid or invalid.
     pub(crate) fn check_all(&self, edits: &[Edit]) -> Result<(), GridError> {

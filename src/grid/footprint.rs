@@ -14,6 +14,9 @@ use super::{Layout, Pos, Shape};
 pub struct Footprint {
     width: u8,
     height: u8,
+    /// Whether it is placed by its lowest row, however high it is.
+    #[cfg_attr(feature = "plugin", reflect(ignore))]
+    is_upright: bool,
 }
 
 impl Default for Footprint {
@@ -28,7 +31,20 @@ impl Footprint {
 
     /// A footprint of this size. Zero counts as one.
     pub const fn new(width: u8, height: u8) -> Self {
-        Self { width, height }
+        Self {
+            width,
+            height,
+            is_upright: false,
+        }
+    }
+
+    /// A footprint that is placed by its lowest row, as any is that has two rows at most.
+    pub(crate) const fn upright(width: u8, height: u8) -> Self {
+        Self {
+            width,
+            height,
+            is_upright: height > 2,
+        }
     }
 
     /// The most steps that it takes to get off a tile that it covers.
@@ -39,7 +55,8 @@ impl Footprint {
     /// The least and the greatest of its [offsets](Self::offsets) along each axis, on squares. Hexes keep within them.
     pub(crate) fn bounds(self) -> [IVec2; 2] {
         let last = ivec2(self.width.into(), self.height.into()).max(IVec2::ONE) - 1;
-        [-(last / 2), last - last / 2]
+        let before = last / 2 * ivec2(1, (!self.is_upright).into());
+        [-before, last - before]
     }
 
     /// The lattice offset of each covered tile from the tile on which it is placed.
@@ -50,7 +67,7 @@ impl Footprint {
         let kept = cut / 2..=right + top - (cut + 1) / 2;
         let all = (0..=top).flat_map(move |v| (0..=right).map(move |u| ivec2(u, v)));
         all.filter(move |offset| kept.contains(&offset.element_sum()))
-            .map(move |offset| offset - ivec2(right, top) / 2)
+            .map(move |offset| offset + self.bounds()[0])
     }
 
     /// From the centre of the tile on which it is placed to its middle, in the plane.

@@ -126,4 +126,21 @@ impl Shape {
     pub fn node_under(&self, point: Vec2) -> Option<Node> {
         (self.node(self.layout().tile_under(point, self.origin))).filter(|_| point.is_finite())
     }
+
+    /// On squares: the point of the map that a point beyond an edge that wraps stands for.
+    pub fn wrap_point(&self, point: Vec2) -> Vec2 {
+        let size = Vec2::new(self.width() as f32, self.height() as f32);
+        let middle = (size - 1.0) / 2.0 - self.origin.as_vec2();
+        point + (self.wrap_difference(point - middle) - (point - middle))
+    }
+
+    /// On squares: the shortest difference that leads to the same point, round any edge that wraps.
+    pub fn wrap_difference(&self, by: Vec2) -> Vec2 {
+        let size = Vec2::new(self.width() as f32, self.height() as f32);
+        Vec2::select(
+            self.wrap().axes().into(),
+            by - (by / size).round() * size,
+            by,
+        )
+    }
 }

@@ -156,13 +156,13 @@ pub(crate) fn widen_footing(
     wide
 }
 
-/// The patches in which a change to some tiles can change the widened grid.
-pub(crate) fn patches_round(footprint: Footprint, shape: &Shape, tiles: &[Pos]) -> Vec<Patch> {
-    // Tiles share a patch if they lie in one square of about the footprint's size, where their patches would overlap.
-    let shift = footprint.span().max(4).ilog2() + 1;
+/// The patches in which a change to some tiles can change a derived grid. A cell of that grid depends on the tiles between
+/// two offsets from it.
+pub(crate) fn patches_round([low, high]: [IVec2; 2], shape: &Shape, tiles: &[Pos]) -> Vec<Patch> {
+    // Tiles share a patch if they lie in one square of about that size, where their patches would overlap.
+    let shift = ((high - low).min_element() + 1).max(4).ilog2() + 1;
     let mut places = Vec::from_iter(tiles.iter().map(|&it| shape.layout().to_lattice(it)));
     places.sort_unstable_by_key(|&at| (at >> shift).to_array());
-    let [low, high] = footprint.bounds();
     let patch = |places: &[IVec2]| {
         // A wall belongs to the tile behind it too.
         let first = places.iter().copied().fold(IVec2::MAX, IVec2::min) - high - 1;

@@ -10,8 +10,8 @@ use shared::SharedField;
 pub(crate) use view::FieldView;
 
 use super::flight::Fugitive;
-use super::{Asker, Host, IndexKey, Targets};
-use crate::world::{Cursor, Id, IdMap, NavError, Terrain, World};
+use super::{Asker, Host, IndexKey, Pursuit, Targets};
+use crate::world::{Cursor, GraphView, Id, IdMap, NavError, Terrain, World};
 
 /// A busy field gets this much work at least when its turn comes. With less, hundreds of fields would all be half built at once.
 const LEAST_SHARE: u64 = 1024;
@@ -88,6 +88,19 @@ impl Fields {
             }
         }
         work
+    }
+
+    /// The entities that fields lead to, each with its field's graph.
+    pub fn quarries<'a>(&'a self, world: &'a World) -> impl Iterator<Item = (Id, GraphView<'a>)> {
+        let specs = self
+            .fields
+            .values()
+            .filter_map(|it| Some((&it.spec, world.placed(it.spec.map, &it.spec.profile).ok()?)));
+        specs.flat_map(|(spec, graph)| {
+            spec.orders
+                .iter()
+                .filter_map(move |it| Some((it.0.aim.entity()?, graph)))
+        })
     }
 
     /// Tells each field of the latest changes, and of what its agents need. The fields then take turns to look where their targets

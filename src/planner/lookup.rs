@@ -100,6 +100,16 @@ impl<'a> Asker<'a> {
             Some(_) => self.graph_of(own_map)?,
             None => self.graph_under(sighting.position, options)?,
         };
+        // A target in the air is shot at where it is.
+        if let (Some(landing), None) = (self.targets.landings.get(target, graph), options.in_sight)
+        {
+            let tile = if options.ends_on_target() {
+                graph.standing_for(landing)
+            } else {
+                landing
+            };
+            return Ok((graph, [tile].into()));
+        }
         if options.ends_on_target() || covered.len() <= 1 {
             let position = graph
                 .geometry
@@ -118,14 +128,13 @@ pub(super) fn tile_at(
     position: Vec2,
     options: &Options,
 ) -> Result<Pos, NavError> {
-    // A wide agent that is to stand on a position goes to be centred on it.
-    let geometry = if options.ends_on_target() {
-        graph.geometry
-    } else {
-        &graph.owner.geometry
-    };
-    if !geometry.has_area() {
+    if !graph.geometry.has_area() {
         return Err(NavError::FlatMap);
     }
-    geometry.tile_at(position).ok_or(NoPath::GoalOffMap.into())
+    let tile = if options.ends_on_target() {
+        graph.cell_at(position)
+    } else {
+        graph.owner.geometry.tile_at(position)
+    };
+    tile.ok_or(NoPath::GoalOffMap.into())
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::query::{Firing, Method, Query};
 use crate::grid::Pos;
 use crate::search::{Algorithm, Goal, Near, Terms};
-use crate::world::Id;
+use crate::world::{GraphView, Id};
 
 /// How an order's targets are to be reached, whichever kind of targets they are.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,6 +61,7 @@ pub(crate) enum User {
     Walker,
     Body,
     Turns,
+    SideView,
     Disc,
     NoFog,
     NavField,
@@ -89,6 +90,7 @@ impl User {
             Self::Walker => ("an agent with a walker", filters | O::SMOOTHED),
             Self::Body => ("an agent with a NavBody", O::SMOOTHED),
             Self::Turns => ("a map with NavTurns", O::SMOOTHED),
+            Self::SideView => ("a side view", O::SMOOTHED),
             Self::Disc => ("an agent with Steering", O::FOLLOW_PATH | O::BODY),
             Self::NoFog => ("an agent whose profile has no fog", O::EXPLORE),
             Self::NavField => ("a NavField", O::UNDER | one_cost | O::WAYPOINTS),
@@ -175,6 +177,26 @@ impl Options {
             // The agent's own edge can get to the edge of its tile.
             reach: self.reach.map(|gap| gap + radius + 0.5),
         })
+    }
+
+    /// The cell that stands for a tile which the game has named.
+    pub fn target_for(&self, graph: GraphView, tile: Pos) -> Pos {
+        if self.ends_on_target() {
+            graph.standing_for(tile)
+        } else {
+            tile
+        }
+    }
+
+    /// As [`query`](Self::query), for tiles that the game has named.
+    pub(super) fn query_on(&self, graph: GraphView, tiles: &[Pos]) -> Query {
+        let mut query = self.query(graph.map, tiles);
+        query
+            .goal
+            .targets
+            .iter_mut()
+            .for_each(|it| *it = self.target_for(graph, *it));
+        query
     }
 
     /// The question for the cheapest of some tiles, with the default method.

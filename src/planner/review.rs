@@ -3,7 +3,7 @@
 use super::route::{Onward, Route};
 use crate::grid::Cost;
 use crate::search::{Atlas, Near};
-use crate::world::{Change, Condition, Effect, Flap, GraphView, Id, Path, Terrain};
+use crate::world::{Area, Change, Condition, Effect, Flap, GraphView, Id, Path, Terrain};
 
 /// With more changes than this near a path, pricing its steps is quicker than looking for each.
 const FEW_CHANGES: usize = 16;
@@ -43,7 +43,18 @@ impl Route {
     /// Returns whether the links and the paths after them are sound. If not, the agent may still go on
     /// towards the damage, but only over links between maps by which there is a way back.
     fn review_beyond(&mut self, terrain: Terrain, changes: &[Change], parts: &mut u64) -> bool {
+        let edited = if changes.len() > MANY_CHANGES {
+            Area::ALL
+        } else {
+            Area::of(changes)
+        };
+        *parts += self.beyond.len() as u64 / 8;
         let kept = (self.beyond.iter_mut().rev().enumerate()).find_map(|(nth, onward)| {
+            // A change to a link is logged on the tile where it lands, which is the first of the path after it.
+            if !onward.path.area().overlaps(&edited) {
+                return None;
+            }
+            *parts += 2 + changes.len().min(MANY_CHANGES) as u64 / 8;
             let (Some(far), true) = (onward.landing(terrain), onward.is_linked(terrain)) else {
                 return Some(nth);
             };

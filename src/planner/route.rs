@@ -202,7 +202,7 @@ impl Route {
                 &tiles[first..end],
                 cost,
                 terms,
-                query.smooth.then_some(offset),
+                (query.smooth && terrain.graph.side().is_none()).then_some(offset),
                 &corners,
             )
         };

@@ -2,6 +2,7 @@
 
 mod index;
 mod indexes;
+mod landings;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -9,6 +10,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 pub(crate) use index::{IndexKey, Spot, TargetIndex, Whereabouts};
 pub(crate) use indexes::{Indexes, MAX_NEWS};
 pub(super) use indexes::{LOOKUPS_PER_UNIT, WORK_TO_LOCATE};
+
+use landings::Landings;
 
 use super::claims::Claims;
 use super::pool::{Pool, Rank, Roster, Tags};
@@ -33,6 +36,7 @@ pub(crate) struct Targets {
     claims: Claims,
     /// The indexes that agents share.
     pub indexes: Indexes,
+    pub landings: Landings,
     /// Questions that cannot wait have their own, so a question on one peer of a networked game changes nothing for its agents.
     asked: Mutex<Indexes>,
     /// Newest first.

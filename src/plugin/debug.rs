@@ -89,7 +89,7 @@ pub struct NavDebug {
     pub visited: bool,
     /// Why an agent has failed or is waiting, in words. On by default.
     pub failures: bool,
-    /// Links, one-way steps and tolls. On by default.
+    /// Links, one-way steps and tolls, or the shortest jumps and falls of a side view. On by default.
     pub links: bool,
     /// Each [`NavRange`](crate::NavRange) that is on an entity, in blue. On by default.
     pub ranges: bool,

@@ -4,9 +4,11 @@ use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
-use super::navigation::tile_of;
+use super::navigation::{pos_of, tile_of};
 use crate::agent::PathReport;
 use crate::search::NoPath;
+use crate::side::MoveKind;
+use crate::world::Move;
 
 /// The tiles from a start to a goal. On an agent, it is empty while there is no path, and holds
 /// one step at a time if a walker or a field steers.
@@ -48,6 +50,81 @@ pub struct NavPath {
     #[entities]
     #[reflect(default)]
     pub(super) whole: WholePath,
+    #[reflect(default)]
+    pub(super) moves: Moves,
+}
+
+/// One move of a [`NavPath`], from one of its tiles to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[non_exhaustive]
+pub struct NavMove {
+    /// The tile that it leaves.
+    pub from: TilePos,
+    /// The tile that it ends on.
+    pub to: TilePos,
+    /// How it gets there.
+    pub kind: MoveKind,
+    /// For a jump or a fall: the velocity with which to leave the centre of `from`, in world units a second. Keep its x until
+    /// the body is above `to`, even against a wall. It is zero for any other move.
+    pub launch: Vec2,
+}
+
+/// Moves that are not plain steps, sorted by their ends.
+#[derive(Clone, Debug, Default, PartialEq, Reflect)]
+pub(super) struct Moves(Vec<NavMove>);
+
+impl Moves {
+    fn key(it: &NavMove) -> [crate::grid::Pos; 2] {
+        [it.from, it.to].map(pos_of)
+    }
+
+    fn extend(&mut self, moves: impl IntoIterator<Item = NavMove>) {
+        self.0.extend(moves);
+        self.0.sort_unstable_by_key(Self::key);
+    }
+
+    fn between(&self, from: TilePos, to: TilePos) -> NavMove {
+        let step = NavMove {
+            from,
+            to,
+            kind: MoveKind::Walk,
+            launch: Vec2::ZERO,
+        };
+        let found = self.0.binary_search_by_key(&Self::key(&step), Self::key);
+        found.map_or(step, |nth| self.0[nth])
+    }
+
+    /// Those that a path over some tiles takes.
+    pub fn along(&self, tiles: &[TilePos]) -> Self {
+        let (mut taken, all) = (
+            Self::default(),
+            tiles
+                .array_windows()
+                .map(|&[from, to]| self.between(from, to)),
+        );
+        taken.extend(all.filter(|it| it.kind != MoveKind::Walk));
+        taken
+    }
+}
+
+impl FromIterator<Move> for Moves {
+    fn from_iter<T: IntoIterator<Item = Move>>(moves: T) -> Self {
+        let mut all = Self::default();
+        all.extend(moves.into_iter().map(
+            |Move {
+                 from,
+                 to,
+                 kind,
+                 launch,
+             }| NavMove {
+                from: tile_of(from),
+                to: tile_of(to),
+                kind,
+                launch,
+            },
+        ));
+        all
+    }
 }
 
 /// All the tiles of a path over several maps.
@@ -80,6 +157,7 @@ impl NavPath {
             held_at: None,
             chosen: None,
             whole: default(),
+            moves: path.moves.into_iter().collect(),
         }
     }
 
@@ -105,7 +183,16 @@ impl NavPath {
             if *map == legs[0].0 {
                 path.corners
                     .extend(leg.corners.iter().map(|it| it + path.tiles.len()));
+                if let Some((&from, &to)) = path.tiles.last().zip(leg.tiles.first()) {
+                    path.moves.extend([NavMove {
+                        from,
+                        to,
+                        kind: MoveKind::Link,
+                        launch: Vec2::ZERO,
+                    }]);
+                }
                 path.tiles.extend(&leg.tiles);
+                path.moves.extend(leg.moves.0.iter().copied());
             }
             path.shortfall = path.shortfall.or(leg.shortfall);
             path.target = leg.target;
@@ -138,6 +225,7 @@ impl NavPath {
                 .map(|corner| corner + self.tiles.len()),
         );
         self.tiles.extend(onward.tiles);
+        self.moves.extend(onward.moves.0);
         self.cost += onward.cost;
         self.target = onward.target;
         self.chosen = onward.chosen;
@@ -172,6 +260,26 @@ impl NavPath {
             .get(self.reached)
             .copied()
             .filter(|_| self.held_at != Some(self.reached))
+    }
+
+    /// The move to the [`next`](Self::next) tile. If that is the start tile, it is a walk to that tile's centre.
+    pub fn next_move(&self) -> Option<NavMove> {
+        Some(self.moves.between(self.current()?, self.next()?))
+    }
+
+    /// The move to each tile that is [still to be reached](Self::remaining).
+    ///
+    /// ```
+    /// # use bevy_tilenav::prelude::*;
+    /// fn jumps(path: &NavPath) -> usize {
+    ///     path.moves().filter(|it| it.kind == MoveKind::Jump).count()
+    /// }
+    /// ```
+    pub fn moves(&self) -> impl ExactSizeIterator<Item = NavMove> + Clone {
+        (self.reached.min(self.tiles.len())..self.tiles.len()).map(|nth| {
+            self.moves
+                .between(self.tiles[nth.saturating_sub(1)], self.tiles[nth])
+        })
     }
 
     /// Marks the next tile as reached.

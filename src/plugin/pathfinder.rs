@@ -14,7 +14,7 @@ use crate::planner::{
     self, Method, OptionSet, Query as Question, RouteSearch, Survey, User, explain,
 };
 use crate::search::{Algorithm, LinkedRange, NoPath, Searcher, Terms};
-use crate::world::{NavError, Place, Terrain};
+use crate::world::{Move, NavError, Place, Terrain};
 use sources::{NearestTo, Sources, extend, path_to};
 
 /// Answers questions about any map at once, outside the frame budget.
@@ -135,8 +135,10 @@ impl Pathfinder<'_, '_> {
         to: &Destination,
         algorithm: Algorithm,
     ) -> Result<NavRoute, NavError> {
-        let (order, profile, mut at) = (to.to_order(), on.profile.into(), place_of(on.map, from));
+        let (order, profile) = (to.to_order(), on.profile.into());
         let terrain = self.sources.terrain(on, &profile)?;
+        let from = tile_of(terrain.graph.standing_for(pos_of(from)));
+        let mut at = place_of(on.map, from);
         if let Some(route) = self.sources.route_without_search(terrain, at, &order) {
             return route;
         }
@@ -200,8 +202,13 @@ impl Pathfinder<'_, '_> {
             };
             planner::reaches(
                 terrain,
-                pos_of(from),
-                place_of(far_map, to),
+                graph.standing_for(pos_of(from)),
+                place_of(
+                    far_map,
+                    terrain
+                        .graph_of(id_of(far_map))
+                        .map_or(to, |far| tile_of(far.standing_for(pos_of(to)))),
+                ),
                 &mut self.searcher,
             )
         })
@@ -342,7 +349,7 @@ impl Pathfinder<'_, '_> {
         };
         let range = LinkedRange::new(
             &terrain,
-            place_of(on.map, from),
+            place_of(on.map, tile_of(terrain.graph.standing_for(pos_of(from)))),
             budget,
             terms,
             self.searcher.linked.sweep(),
@@ -389,12 +396,19 @@ impl Pathfinder<'_, '_> {
         let question = &question.part_on(graph.map).ok_or(NoPath::GoalOffMap)?;
         let mut goal = searchable(question)?.goal.clone();
         goal.terms = goal.terms.and(terms);
-        let found = (self.searcher).march(graph.navigator, pos_of(from), &goal, budget)?;
+        let found = (self.searcher).march(
+            graph.navigator,
+            graph.standing_for(pos_of(from)),
+            &goal,
+            budget,
+        )?;
         let mut start = 0;
         let turns = goal.terms.try_turns(graph.grid(), &found.path, budget)?;
         let paths = turns.into_iter().map(|(end, cost)| {
+            let tiles = &found.path[std::mem::replace(&mut start, end)..=end];
             let turn = PathReport {
-                tiles: found.path[std::mem::replace(&mut start, end)..=end].to_vec(),
+                tiles: tiles.to_vec(),
+                moves: Move::along(graph, tiles),
                 cost: cost_to_f64(cost) as f32,
                 ..default()
             };

@@ -5,11 +5,12 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 
 use super::navigation::{entity_of, pos_of, tile_of};
+use super::path::Moves;
 use super::{NavPath, NavRoute, RouteLink};
 use crate::agent::PathReport;
 use crate::grid::Pos;
 use crate::search::{LinkedRange, Range};
-use crate::world::Terrain;
+use crate::world::{Id, Move, Terrain};
 
 /// The tiles that can be reached for a budget, from [`Pathfinder::range`](crate::Pathfinder::range).
 ///
@@ -44,6 +45,8 @@ pub struct NavRange {
     #[entities]
     #[reflect(default)]
     links: Vec<RouteLink>,
+    #[reflect(default)]
+    moves: Moves,
 }
 
 #[derive(Clone, Debug, PartialEq, Reflect, MapEntities)]
@@ -51,6 +54,20 @@ struct RangeOnMap {
     #[entities]
     map: Entity,
     range: Range,
+    #[reflect(default)]
+    moves: Moves,
+}
+
+/// The moves other than plain steps that the paths of a range may take.
+fn moves_within(terrain: Terrain, map: Id, range: &Range) -> Moves {
+    let Some(graph) = terrain.graph_of(map).ok().filter(|&it| Move::may_be_on(it)) else {
+        return default();
+    };
+    let edges = range
+        .passed_tiles()
+        .filter_map(|it| graph.shape().node(it))
+        .flat_map(|it| graph.grid().edges_from(it));
+    edges.filter_map(|it| Move::of(graph, it)).collect()
 }
 
 impl NavRange {
@@ -65,11 +82,13 @@ impl NavRange {
             .into_iter()
             .map(|(map, range)| RangeOnMap {
                 map: entity_of(map),
+                moves: moves_within(terrain, map, &range),
                 range,
             })
             .collect();
         Self {
             map: entity_of(map),
+            moves: moves_within(terrain, map, &range),
             range,
             elsewhere,
             links,
@@ -114,6 +133,11 @@ impl NavRange {
         let (mut end, mut legs) = (pos_of(tile), Vec::new());
         loop {
             let range = self.on(map)?;
+            let moves = self
+                .elsewhere
+                .iter()
+                .find(|it| it.map == map)
+                .map_or(&self.moves, |it| &it.moves);
             let tiles = range.path_since(end, |it| self.link_onto(map, it).is_some());
             let (before, total) = (range.cost_to_pass(tiles[0])?, range.cost_to_pass(end)?);
             let mut link = self.link_onto(map, tiles[0]);
@@ -122,17 +146,16 @@ impl NavRange {
                 end = pos_of(link.from);
                 link.cost = (before - self.on(map)?.cost_to_pass(end)?) as f32;
             }
-            legs.push((
-                link,
-                NavPath::new(
-                    PathReport {
-                        tiles,
-                        cost: (total - before) as f32,
-                        ..default()
-                    },
-                    0,
-                ),
-            ));
+            let mut path = NavPath::new(
+                PathReport {
+                    tiles,
+                    cost: (total - before) as f32,
+                    ..default()
+                },
+                0,
+            );
+            path.moves = moves.along(path.tiles());
+            legs.push((link, path));
             if link.is_none() {
                 break;
             }

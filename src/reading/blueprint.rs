@@ -56,6 +56,14 @@ impl Blueprint {
         if self.rules.equal_diagonals && !self.shape.layout().has_diagonals() {
             warnings.push("`equal_diagonals` has no effect on a map with no diagonal steps".into());
         }
+        let has_hold = self
+            .rules
+            .all_rules()
+            .any(|it| matches!(it.effect, Effect::Hold(_)));
+        if has_hold && self.rules.profiles.iter().all(|it| it.spec.side.is_none()) {
+            warnings
+                .push("`ladder` and `platform` have no effect on a map with no side view".into());
+        }
         let infos = || (chunk.layers.iter()).filter_map(|layer| layer.editor.as_ref());
         warnings.extend(infos().flat_map(|info| info.warnings.clone()));
         warnings.extend(self.unclear_walls(chunk));

@@ -1,6 +1,7 @@
 //! What a tile makes of the place that it lies on.
 
 use crate::grid::TileCost;
+use crate::side::Hold;
 use crate::world::Opening;
 
 /// What one tile says about its place. Where tiles are stacked the greatest counts.
@@ -39,6 +40,7 @@ pub(super) struct Claim {
     pub penalty: Option<TileCost>,
     pub opening: Option<Opening>,
     pub height: Option<f32>,
+    pub hold: Option<Hold>,
 }
 
 impl From<Terrain> for Claim {
@@ -65,6 +67,7 @@ pub(super) struct Stack {
     pub penalty: Option<TileCost>,
     pub opening: Option<Opening>,
     pub height: Option<f32>,
+    pub hold: Option<Hold>,
 }
 
 impl Stack {
@@ -82,6 +85,7 @@ impl Stack {
         self.penalty = self.penalty.max(claim.penalty);
         self.height = self.height.into_iter().chain(claim.height).reduce(f32::max);
         self.opening = self.opening.max(claim.opening);
+        self.hold = self.hold.max(claim.hold);
     }
 
     /// Whether anything on the place blocks sight.

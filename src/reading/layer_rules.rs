@@ -6,6 +6,7 @@ use super::claim::{Claim, Terrain};
 use super::editor::{Conventions, LayerInfo, Mark, Piece, Stated};
 use super::rules::{ANY_NUMBER, Effect, Rule, Rules};
 use crate::grid::{CostError, TileCost};
+use crate::side::Hold;
 use crate::world::Opening;
 
 /// A rule that can take in something on the layer.
@@ -58,6 +59,7 @@ pub(super) struct LayerRules {
     heights: Vec<LayerRule<f32>>,
     /// For each profile: its own, and then the map's.
     penalties: Vec<Vec<LayerRule<TileCost>>>,
+    holds: Vec<Vec<LayerRule<Hold>>>,
     /// Which of the required layers this is.
     pub satisfies: Vec<usize>,
     pub conventions: Conventions,
@@ -89,6 +91,9 @@ impl LayerRules {
         let penalties = own_rules()
             .map(|rules| layer_rules(map.general.iter().chain(rules), names, editor, penalty_of));
         let penalties = penalties.collect::<Result<_, _>>()?;
+        let holds = own_rules()
+            .map(|rules| layer_rules(map.general.iter().chain(rules), names, editor, hold_of));
+        let holds = holds.collect::<Result<_, _>>()?;
         let opacity = layer_rules(&map.general, names, editor, opacity_of)?;
 
         let names_it = |rule: &Rule| rule.names().any(|name| names.contains(&name));
@@ -126,6 +131,7 @@ impl LayerRules {
             heights: layer_rules(&map.general, names, editor, height_of)?,
             openings: layer_rules(&map.general, names, editor, opening_of)?,
             penalties,
+            holds,
             satisfies: satisfies.map(|(index, _)| index).collect(),
             conventions,
             is_collision: conventions == Conventions::All
@@ -156,7 +162,9 @@ impl LayerRules {
     /// What a tile says of its own place, or an object of all that it covers.
     #[inline]
     pub fn claim(&self, profile: usize, piece: &Piece) -> Claim {
-        let marked = self.marked(piece);
+        let hold = self.hold(profile, piece);
+        // An editor's ladders and platforms are often marked as walls.
+        let marked = hold.map_or_else(|| self.marked(piece), |_| Terrain::Ground);
         let terrain = self.ruled(profile, piece, marked).unwrap_or(marked);
         let is_open = terrain != Terrain::Absent && !terrain.is_wall();
         let is_terrain = terrain != Terrain::Absent;
@@ -172,7 +180,13 @@ impl LayerRules {
                 .filter(|_| counts),
             height: LayerRule::first(&self.heights, piece, is_terrain).filter(|_| counts),
             opening: LayerRule::first(&self.openings, piece, is_terrain).filter(|_| counts),
+            hold: hold.filter(|_| counts),
         }
+    }
+
+    #[inline]
+    fn hold(&self, profile: usize, piece: &Piece) -> Option<Hold> {
+        LayerRule::first(&self.holds[profile], piece, !piece.is_object)
     }
 
     /// What a tile says of the places that its collision shapes are on.
@@ -182,6 +196,8 @@ impl LayerRules {
             Terrain::Absent
         } else if own.terrain.is_wall() {
             own.terrain
+        } else if own.hold.is_some() {
+            Terrain::Absent
         } else {
             match self.ruled(profile, piece, Terrain::Marked) {
                 None | Some(Terrain::Marked) => Terrain::Marked,
@@ -271,6 +287,7 @@ fn terrain_of(effect: Effect) -> Says<Terrain> {
     Ok(match effect {
         Effect::Ignore => Some(Terrain::Absent),
         Effect::Block | Effect::Opening(Opening::Air) => Some(Terrain::Blocked),
+        Effect::Hold(_) => Some(Terrain::Ground),
         Effect::Cost(cost) => Some(Terrain::Cost(TileCost::new(cost)?)),
         Effect::Bridge(cost) => Some(Terrain::Bridge(TileCost::new(cost)?)),
         Effect::Opaque(_) | Effect::Penalty(_) | Effect::Opening(_) | Effect::Height(_) => None,
@@ -285,6 +302,13 @@ fn airspace_of(effect: Effect) -> Says<Terrain> {
 fn height_of(effect: Effect) -> Says<f32> {
     match effect {
         Effect::Height(height) => Ok(Some(height)),
+        _ => Ok(None),
+    }
+}
+
+fn hold_of(effect: Effect) -> Says<Hold> {
+    match effect {
+        Effect::Hold(hold) => Ok(Some(hold)),
         _ => Ok(None),
     }
 }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use glam::Vec2;
 
 use crate::grid::{Diagonals, Wrap};
+use crate::side::Hold;
 use crate::world::{Opening, ProfileSpec};
 
 pub(crate) const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
@@ -20,6 +21,7 @@ pub(crate) enum Effect {
     Penalty(f32),
     Opening(Opening),
     Height(f32),
+    Hold(Hold),
 }
 
 impl Effect {

@@ -74,6 +74,7 @@ impl Sum {
                 is_opaque: tile.opaque.or(ruled.is_opaque),
                 penalty: penalty.or(ruled.penalty),
                 opening: ruled.opening,
+                hold: ruled.hold,
                 height: tile.height.or(ruled.height),
                 ..overridden.map_or(ruled, Into::into)
             };
@@ -186,6 +187,7 @@ impl Sum {
             cost,
             penalty: stack.penalty.unwrap_or(TileCost::BLOCKED),
             occluder: Occluder::new(stack.is_opaque() || is_void, self.opaque_walls),
+            hold: stack.hold,
         }
     }
 }

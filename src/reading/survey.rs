@@ -11,7 +11,7 @@ use super::fault::Fault;
 use super::layers::{Layer, make_chunk};
 use super::rules::Rules;
 use super::tile_cache::TileCache;
-use super::tiling::Tiling;
+use super::tiling::{MapType, Tiling};
 use crate::grid::Shape;
 use crate::world::{Geometry, MAX_SIZE, NavError};
 
@@ -55,15 +55,7 @@ impl Survey {
         cache: Option<&TileCache>,
     ) -> Result<Update, Fault> {
         let changed = std::mem::take(&mut self.changed);
-        if let Some(wide) = rules
-            .profiles
-            .iter()
-            .find(|it| it.spec.footprint.span() > MAX_SIZE)
-        {
-            let (error, name) = (NavError::ProfileTooLarge, &wide.spec.name);
-            let message = format!("{error}: {name:?} is {} across", wide.spec.footprint.span());
-            return Err(Fault { error, message });
-        }
+        check_profiles(rules, self.layers.values())?;
         let storey = self.layers.values().map(|layer| layer.storey).min();
         let layers = self.layers.values().filter(|it| Some(it.storey) == storey);
         let layers = Vec::from_iter(layers);
@@ -95,6 +87,41 @@ impl Survey {
         let geometry = tiling.geometry(placement_of(base.id).0, heights.fold(f32::MIN, f32::max));
         Ok(whole_map(blueprint, chunk, geometry, cache))
     }
+}
+
+/// Fails if a profile is past a limit, or does not suit the map.
+fn check_profiles<'a>(
+    rules: &Rules,
+    layers: impl Iterator<Item = &'a Layer> + Clone,
+) -> Result<(), Fault> {
+    for spec in rules.profiles.iter().map(|it| &it.spec) {
+        let fault = |error, rest| {
+            Err(Fault {
+                error,
+                message: format!("{error}: {:?} {rest}", spec.name),
+            })
+        };
+        if let Some(view) = &spec.side {
+            if let Some(problem) = view.problem() {
+                return fault(NavError::BadSideView, problem);
+            } else if layers
+                .clone()
+                .any(|it| it.tiling.map_type != MapType::Square)
+            {
+                return fault(
+                    NavError::NotSquare,
+                    "is a side view, and the map is hexagonal or isometric".into(),
+                );
+            }
+        }
+        if spec.footprint.span() > MAX_SIZE {
+            return fault(
+                NavError::ProfileTooLarge,
+                format!("is {} across", spec.footprint.span()),
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The update for a map of one chunk. It is built anew if that has changed at all.

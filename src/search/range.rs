@@ -98,6 +98,16 @@ impl Range {
         stops.chain(packed).map(|tile| (tile.pos, tile.cost))
     }
 
+    /// Every tile that has been reached, whether or not a path may stop on it.
+    pub(crate) fn passed_tiles(&self) -> impl Iterator<Item = Pos> {
+        let packed = self.packed.iter().flat_map(Packed::tiles);
+        self.spots
+            .iter()
+            .copied()
+            .chain(packed)
+            .map(|tile| tile.pos)
+    }
+
     /// Adds the tiles of a sheet that are within `limit`. The sheets come in the order of their corners.
     fn add(&mut self, sheet: &Sheet, tracer: &Tracer<GridSpace>, filter: &Filter, limit: Cost) {
         let (sweep, grid) = (tracer.sweep, tracer.space.grid);

@@ -127,8 +127,14 @@ impl<'a> Terrain<'a> {
             .links
             .between(from, to, &self.profile.name)
             .cloned();
-        let stacked = self.stacked_link(from, to);
-        spawned.into_iter().chain(stacked).min_by_key(|it| it.cost)
+        let derived = if from.map == to.map {
+            self.graph_of(from.map)
+                .ok()
+                .and_then(|it| it.side()?.link(from.tile, to.tile))
+        } else {
+            self.stacked_link(from, to)
+        };
+        spawned.into_iter().chain(derived).min_by_key(|it| it.cost)
     }
 
     fn stacked_link(self, from: Place, to: Place) -> Option<Link> {
@@ -146,6 +152,7 @@ impl<'a> Terrain<'a> {
             id,
             serial: 0,
             only_for: Default::default(),
+            trajectory: None,
         })
     }
 

@@ -80,6 +80,15 @@ pub enum NavError {
     /// A [`Profile`](crate::Profile) is over 64 tiles across.
     #[error("a profile's size is past the limit of {MAX_SIZE} tiles")]
     ProfileTooLarge,
+    /// A number of a [`SideView`](crate::SideView) is out of range. The log says which.
+    #[error("a side view's size, speed, gravity, jump or fall is out of range")]
+    BadSideView,
+    /// A hex or isometric map has a [`SideView`](crate::SideView).
+    #[error("a side view needs a square map")]
+    NotSquare,
+    /// The agent has [`Steering`](crate::Steering), and its profile is a [`SideView`](crate::SideView).
+    #[error("an agent with Steering cannot use a side view: give it FollowPath")]
+    CannotSteer,
 }
 
 impl From<GridError> for NavError {

@@ -5,7 +5,7 @@
 use glam::{Affine2, IVec2, UVec2, Vec2, Vec3};
 
 use super::Projection;
-use crate::grid::{Footprint, Layout, Pos};
+use crate::grid::{Layout, Pos};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Geometry {
@@ -69,11 +69,6 @@ impl Geometry {
     /// The same plane in the world, with other tiles on it.
     pub fn with_origin(self, origin: IVec2) -> Self {
         Self { origin, ..self }
-    }
-
-    /// The geometry in which a tile's centre is the middle of a footprint placed on it.
-    pub fn centred_on(&self, footprint: Footprint) -> Self {
-        self.shifted(footprint.middle(self.layout))
     }
 
     /// The geometry in which each tile's centre lies further by `middle` in the plane.

@@ -8,6 +8,7 @@ use super::Climbing;
 use super::link_ends::Mobility;
 use crate::grid::Footprint;
 use crate::search::Navigator;
+use crate::side::{Leaps, SideView};
 
 /// In tiles: the widest that a profile may be. One edit changes as many tiles of its graph as it covers, and that cannot pause.
 pub(crate) const MAX_SIZE: usize = 64;
@@ -27,9 +28,16 @@ pub(crate) struct ProfileSpec {
     /// The name of the fog under which it takes all tiles to be open, and how far its agents see.
     pub fog: Option<(String, u8)>,
     pub climbing: Climbing,
+    /// Its body, if it lives under gravity. The footprint is then that body's.
+    pub side: Option<SideView>,
 }
 
 impl ProfileSpec {
+    /// Whether each cell of its graph is just what the tile on that place is.
+    pub(super) fn is_plain(&self) -> bool {
+        self.footprint == Footprint::ONE && self.side.is_none()
+    }
+
     #[inline]
     pub(super) fn mobility(&self) -> Mobility {
         Mobility {
@@ -43,16 +51,19 @@ impl ProfileSpec {
 pub(crate) struct ProfileGraph {
     pub name: String,
     pub navigator: Navigator,
+    /// For a side view: the jumps and falls, each of which is also a link of the grid.
+    pub leaps: Option<Leaps>,
     /// Whether the game has asked a question that searches it.
     is_asked: Arc<AtomicBool>,
 }
 
 impl ProfileGraph {
-    pub(super) fn new(name: String, navigator: Navigator) -> Self {
+    pub(super) fn new(name: String, navigator: Navigator, leaps: Option<Leaps>) -> Self {
         let is_asked = Arc::default();
         Self {
             name,
             navigator,
+            leaps,
             is_asked,
         }
     }

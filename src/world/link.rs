@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Effect, Id, Place};
 use crate::grid::{Cost, Pos, TileCost};
+use crate::side::TrajectoryId;
 
 /// One way over a link.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +22,8 @@ pub(crate) struct Link {
     pub serial: u64,
     /// The profiles that may take it. If none is named, all may.
     pub only_for: Arc<[String]>,
+    /// The way through the air, if it is a jump or a fall. Its `id` is then its map's.
+    pub trajectory: Option<TrajectoryId>,
 }
 
 impl Link {

@@ -5,6 +5,7 @@ mod derivation;
 mod editing;
 mod exploring;
 mod providing;
+mod side_view;
 mod streaming;
 mod tiles;
 
@@ -16,6 +17,7 @@ use glam::{IVec2, Vec2, Vec3};
 use super::flapping::Swing;
 use super::graph::Use;
 use derivation::Derivation;
+pub(crate) use side_view::SideGraph;
 pub(crate) use streaming::Reshaping;
 use streaming::Streaming;
 
@@ -145,10 +147,18 @@ impl Map {
     }
 
     fn centre_profiles(&mut self) {
-        let footprints = self.spec.profiles.iter().map(|profile| profile.footprint);
-        self.centred = footprints
-            .map(|footprint| self.geometry.centred_on(footprint))
-            .collect();
+        let middle = |it: &ProfileSpec| {
+            it.side.map_or_else(
+                || it.footprint.middle(self.geometry.layout),
+                |body| body.middle(),
+            )
+        };
+        self.centred = Vec::from_iter(
+            self.spec
+                .profiles
+                .iter()
+                .map(|it| self.geometry.shifted(middle(it))),
+        );
     }
 
     /// Whether a route may leave it or come to it.
@@ -226,6 +236,9 @@ impl Map {
             .profile_named(&profile.name)
             .ok_or(NavError::NoSuchProfile)?;
         if let Some(size) = profile.disc {
+            if self.spec.profiles[index].side.is_some() {
+                return Err(NavError::CannotSteer);
+            }
             index = self
                 .disc_profile(index, size)
                 .ok_or(NavError::MapNotReady)?;
@@ -448,6 +461,33 @@ impl<'a> GraphView<'a> {
     #[inline]
     pub fn is_flying(&self) -> bool {
         self.owner.spec.profiles[self.profile].flying
+    }
+
+    /// The same graph with its gravity, if its profile is a side view.
+    #[inline]
+    pub fn side(&self) -> Option<SideGraph<'a>> {
+        let view = self.owner.spec.profiles[self.profile].side.as_ref()?;
+        let leaps = self.owner.graph(self.profile)?.leaps.as_ref()?;
+        Some(SideGraph {
+            graph: *self,
+            view,
+            leaps,
+        })
+    }
+
+    /// The cell from which a question about a tile is answered. Only [a side view](SideGraph::standing_for) has another than the tile.
+    #[inline]
+    pub fn standing_for(&self, tile: Pos) -> Pos {
+        self.side().map_or(tile, |it| it.standing_for(tile))
+    }
+
+    /// The cell on which an agent would stand to be at a world position.
+    #[inline]
+    pub fn cell_at(&self, position: Vec2) -> Option<Pos> {
+        match self.side() {
+            Some(side) => Some(side.standing_for(side.tile_at(position)?)),
+            None => self.geometry.tile_at(position),
+        }
     }
 
     /// What blocks its profile's sight.

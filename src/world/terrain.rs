@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::openings::Opening;
 use crate::grid::{Dir, Dirs, Occluder, PAGE_SIDE, TileCost, TileData, Toll};
+use crate::side::Hold;
 
 /// Small enough that a chunk at the edge of a map wastes little, and a factor of [`PAGE_SIDE`].
 pub(super) const CHUNK_SIDE: i32 = 16;
@@ -27,6 +28,7 @@ pub(crate) struct Ground {
     pub penalty: TileCost,
     /// With the opaque ones of the walls that the tile names.
     pub occluder: Occluder,
+    pub hold: Option<Hold>,
 }
 
 /// It is opaque if it is blocked.
@@ -37,6 +39,7 @@ impl From<TileCost> for Ground {
             cost,
             penalty: TileCost::BLOCKED,
             occluder: Occluder::new(cost.is_blocked(), Dirs::NONE),
+            hold: None,
         }
     }
 }
@@ -74,6 +77,7 @@ struct Chunk {
 struct Details {
     walls: [Dirs; CHUNK_TILES],
     occluders: [Occluder; CHUNK_TILES],
+    holds: [Option<Hold>; CHUNK_TILES],
     /// `None` until a tile has one.
     penalties: Option<Box<[TileCost; CHUNK_TILES]>>,
     tolls: BTreeMap<usize, Vec<(Dir, Toll)>>,
@@ -101,6 +105,7 @@ impl Chunk {
             Box::new(Details {
                 walls: [Dirs::NONE; _],
                 occluders: self.costs.map(|cost| Ground::from(cost).occluder),
+                holds: [None; _],
                 penalties: None,
                 tolls: BTreeMap::new(),
             })
@@ -108,6 +113,7 @@ impl Chunk {
         let ground = tile.profiles[profile];
         details.walls[slot] = tile.walls;
         details.occluders[slot] = ground.occluder;
+        details.holds[slot] = ground.hold;
         if details.penalties.is_some() || !ground.penalty.is_blocked() {
             let none = || Box::new([TileCost::BLOCKED; _]);
             details.penalties.get_or_insert_with(none)[slot] = ground.penalty;
@@ -125,6 +131,7 @@ impl Chunk {
         if let Some(details) = &mut self.details {
             details.walls[slot] = Dirs::NONE;
             details.occluders[slot] = Occluder::SOLID;
+            details.holds[slot] = None;
             details.tolls.remove(&slot);
         }
     }
@@ -139,6 +146,7 @@ impl Chunk {
             cost,
             penalty: (details.penalties.as_ref()).map_or(TileCost::BLOCKED, |it| it[slot]),
             occluder: details.occluders[slot],
+            hold: details.holds[slot],
         }
     }
 
@@ -279,6 +287,16 @@ impl TileReader<'_> {
     pub fn ground(&mut self, at: IVec2) -> Ground {
         let slot = self.seek(at);
         self.chunk.ground(slot)
+    }
+
+    /// The thin walls that a tile names.
+    #[inline]
+    pub fn walls(&mut self, at: IVec2) -> Dirs {
+        let slot = self.seek(at);
+        self.chunk
+            .details
+            .as_ref()
+            .map_or(Dirs::NONE, |it| it.walls[slot])
     }
 
     /// A tile as the profile plans over it, with only the walls that it names itself.

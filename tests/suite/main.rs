@@ -60,6 +60,7 @@ mod saved_mazes;
 mod saved_worlds;
 mod seams;
 mod shortcuts;
+mod side_view;
 mod sight;
 mod sizes;
 mod solvers;

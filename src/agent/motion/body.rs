@@ -241,6 +241,12 @@ impl Locomotion for Body {
         }
     }
 
+    fn take_off(&mut self, shared: &mut Shared) {
+        self.unseated_path = self.path(shared).clone();
+        self.is_mid_round = false;
+        self.leave(shared);
+    }
+
     fn leave(&mut self, shared: &mut Shared) {
         shared.crowds.leave(&mut self.seat);
     }

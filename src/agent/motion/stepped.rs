@@ -167,6 +167,10 @@ impl Locomotion for Stepped {
         self.path = Path::default();
     }
 
+    fn take_off(&mut self, _: &mut Shared) {
+        self.stride = None;
+    }
+
     fn settle(&mut self, ground: &mut Ground) {
         let (grid, point) = (ground.graph.grid(), ground.position.point);
         let node = start_node(grid, point).filter(|&node| grid.shape().centre(node) != point);

@@ -12,7 +12,7 @@ pub(crate) struct Tiles(pub SmallVec<[Pos; 1]>);
 
 impl Pursuit for Tiles {
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError> {
-        Ok(options.query(asker.graph_of(options.map)?.map, &self.0))
+        Ok(options.query_on(asker.graph_of(options.map)?, &self.0))
     }
 
     fn target_index(&self, query: &Query, found: usize) -> usize {

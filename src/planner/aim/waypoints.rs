@@ -24,10 +24,7 @@ impl Waypoints {
 
 impl Pursuit for Waypoints {
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError> {
-        Ok(options.query(
-            asker.graph_of(options.map)?.map,
-            self.waypoint(0).as_slice(),
-        ))
+        Ok(options.query_on(asker.graph_of(options.map)?, self.waypoint(0).as_slice()))
     }
 
     fn waypoint(&self, legs: usize) -> Option<Pos> {

@@ -10,6 +10,7 @@ use crate::planner::pool::{Members, Rank};
 use crate::planner::targets::{Spot, TargetIndex};
 use crate::planner::{Firing, Query, Rival};
 use crate::search::{Charted, End, Filters, Goal, Near, NoPath};
+use crate::side::MAX_FALL;
 use crate::world::{GraphView, Id, NavError};
 
 /// Working out this many ends, or looking at this many tiles for them, is one unit of work.
@@ -42,12 +43,7 @@ impl PoolView<'_> {
 
     /// `None` if the entity is on no map whose targets may be chosen.
     pub fn candidate(&self, rank: Rank, id: Id) -> Option<Candidate> {
-        let Scope {
-            terrain,
-            graph,
-            query,
-            ..
-        } = self.scope;
+        let Scope { terrain, graph, .. } = self.scope;
         let spot: &Spot = self
             .index
             .get(id)?
@@ -55,12 +51,9 @@ impl PoolView<'_> {
             .filter(|it| self.scope.covers(it.map))?;
         let (mut tiles, graph) = (spot.tiles.clone(), terrain.graph_of(spot.map).ok()?);
         // An agent that is to stand on an entity goes to be centred on it.
-        if query.goal.near == Near::On && self.firing.is_none() {
-            tiles = graph
-                .geometry
-                .tile_at_3d(spot.position)
-                .into_iter()
-                .collect();
+        if self.ends_on_target() {
+            let position = graph.geometry.projection.flatten(spot.position).truncate();
+            tiles = graph.cell_at(position).into_iter().collect();
         }
         Some(Candidate {
             rank,
@@ -139,11 +132,20 @@ impl PoolView<'_> {
 
     /// The corners of the tiles on which a target can be, if a path to it may end on a rectangle of a map's lattice.
     pub fn surroundings(&self, graph: GraphView, corners: [IVec2; 2]) -> [IVec2; 2] {
-        around(
+        let [low, mut high] = around(
             graph.grid().layout(),
             corners,
             self.scope.query.end_range(graph),
-        )
+        );
+        if graph.side().is_some() && self.ends_on_target() {
+            // A target in the air counts as being on the floor below it.
+            high.y += MAX_FALL;
+        }
+        [low, high]
+    }
+
+    fn ends_on_target(&self) -> bool {
+        self.scope.query.goal.near == Near::On && self.firing.is_none()
     }
 }
 

@@ -63,6 +63,7 @@ impl AgentHandle {
             velocity: pose.velocity,
             facing: Dir2::new(pose.facing).unwrap_or(motion.facing),
             distance_left: pose.distance_left,
+            kind: pose.kind,
             ..**motion
         });
     }

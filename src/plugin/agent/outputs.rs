@@ -134,7 +134,7 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) -> 
         let entity = entity_of(agent);
         let is_on_tile = matches!(
             event,
-            Event::Entered(_) | Event::WaypointReached { .. } | Event::LinkEntered(_)
+            Event::Entered(_) | Event::WaypointReached { .. } | Event::LinkEntered(..)
         );
         world.resource_mut::<Notices>().holds = is_on_tile.then_some(entity);
         let is_end = matches!(event, Event::Arrived { .. } | Event::Failed(_));
@@ -182,12 +182,14 @@ fn send(world: &mut World, entity: Entity, event: Event) {
             entity,
             tile: tile_of(tile),
         }),
-        Event::LinkEntered(link) => world.trigger(LinkEntered {
+        Event::LinkEntered(link, how) => world.trigger(LinkEntered {
             entity,
             link: entity_of(link.id),
             from: tile_of(link.from.tile),
             to: tile_of(link.to.tile),
             map: entity_of(link.to.map),
+            kind: how.kind,
+            launch: how.launch,
         }),
         Event::DoorReached(door) => world.trigger(DoorReached {
             entity,

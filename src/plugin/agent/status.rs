@@ -6,6 +6,7 @@ use bevy_ecs_tilemap::prelude::*;
 use crate::agent::{Phase, Report};
 use crate::grid::Barrier;
 use crate::plugin::Destination;
+use crate::side::MoveKind;
 use crate::world::{NavError, Projection};
 
 /// How an agent's request stands. The plugin writes it.
@@ -101,11 +102,14 @@ pub struct NavMotion {
     /// In world units a second, over the last frame. A jump over a link or an edge, a teleport and
     /// the motion of the map do not count.
     pub velocity: Vec2,
-    /// The direction in which it last moved. It starts as +x.
+    /// The direction in which it last moved. It starts as +x. In a side view it is to the left or to the right.
     pub facing: Dir2,
     /// In tiles, to the end of its route or its next waypoint. Links count as nothing. With a field
     /// or a walker, it is to the end of its [`NavPath`](crate::NavPath).
     pub distance_left: f32,
+    /// What it is doing, for choosing its animation. It is [`MoveKind::Walk`] while it stands on the ground.
+    #[reflect(default)]
+    pub kind: MoveKind,
     /// That of its map's plane. It is zero in 2D.
     #[reflect(ignore)]
     pub(super) normal: Vec3,
@@ -156,6 +160,7 @@ impl Default for NavMotion {
             velocity: Vec2::ZERO,
             facing: Dir2::X,
             distance_left: 0.0,
+            kind: MoveKind::Walk,
             normal: Vec3::ZERO,
             glide: Vec3::ZERO,
         }
@@ -256,7 +261,7 @@ pub struct DoorReached {
     pub door: Entity,
 }
 
-/// An agent is about to cross a [`NavLink`](crate::NavLink).
+/// An agent is about to cross a [`NavLink`](crate::NavLink), or to jump or fall in a [side view](crate::SideView).
 ///
 /// To animate that yourself, set the speed of its [`FollowPath`](crate::FollowPath) or [`Steering`](crate::Steering)
 /// to zero, move it onto `to`, and set the speed back.
@@ -265,7 +270,7 @@ pub struct DoorReached {
 pub struct LinkEntered {
     /// The agent.
     pub entity: Entity,
-    /// The entity with the link.
+    /// The entity with the link. For a jump or a fall, it is the map.
     pub link: Entity,
     /// The tile on which the agent stands.
     pub from: TilePos,
@@ -273,4 +278,8 @@ pub struct LinkEntered {
     pub to: TilePos,
     /// The map that the far end is on.
     pub map: Entity,
+    /// [`MoveKind::Link`] or, in a side view, a jump or a fall.
+    pub kind: MoveKind,
+    /// As [`NavMove::launch`](crate::NavMove::launch).
+    pub launch: Vec2,
 }

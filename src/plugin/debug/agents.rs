@@ -2,16 +2,19 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
+use bevy::math::FloatOrd;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
+use super::routes::arc;
 use super::view::{Sight, View};
 use super::{NavDebug, NavGizmos, colour_for};
 use crate::plugin::agent::AgentHandle;
 use crate::plugin::destination::Aim;
 use crate::plugin::navigation::{Navigation, id_of, pos_of};
 use crate::plugin::{Destination, NavAgent, NavPath, NavProfile, NavStatus};
-use crate::world::{NavError, Projection};
+use crate::side::MoveKind;
+use crate::world::{NavError, Projection, SideGraph};
 
 /// More than these would hide the map and slow the game.
 const MAX_PATHS: usize = 500;
@@ -127,11 +130,37 @@ fn draw_path(
     };
     let in_view = points.clone().any(|point| sight.seen.contains(point));
     if in_view {
-        gizmos.linestrip(
-            std::iter::once(here).chain(points).map(|it| sight.lift(it)),
-            colour,
-        );
+        match sight.graph.side() {
+            Some(side) => gizmos.linestrip(
+                side_view_line(side, here, path).map(|it| sight.lift(it)),
+                colour,
+            ),
+            None => gizmos.linestrip(
+                std::iter::once(here).chain(points).map(|it| sight.lift(it)),
+                colour,
+            ),
+        }
         gizmos.circle(sight.mark(goal), MARK * sight.tile_size(), colour);
     }
     in_view
+}
+
+/// The line of a path with its arcs, from an agent that may be part of the way along the first of those.
+fn side_view_line(side: SideGraph, here: Vec2, path: &NavPath) -> impl Iterator<Item = Vec2> {
+    let (geometry, mut line) = (side.graph.geometry, vec![here]);
+    for step in path.moves() {
+        let (from, to) = (pos_of(step.from), pos_of(step.to));
+        let leap = side
+            .leaps
+            .between(from, to)
+            .filter(|_| matches!(step.kind, MoveKind::Jump | MoveKind::Fall));
+        let arc = leap.into_iter().flat_map(|it| arc(side, from, it));
+        let mut arc = Vec::from_iter(arc.map(|it| geometry.to_world.transform_point2(it)));
+        if line.len() == 1 {
+            let nearest = (0..arc.len()).min_by_key(|&it| FloatOrd(arc[it].distance(here)));
+            arc.drain(..nearest.map_or(0, |it| it + 1));
+        }
+        line.extend(arc.into_iter().chain([geometry.world(to)]));
+    }
+    line.into_iter()
 }

@@ -1,4 +1,4 @@
-//! The overlay's ranges, fields, links and one-way steps.
+//! The overlay's ranges, fields, links, jumps and one-way steps.
 
 use bevy::prelude::*;
 
@@ -6,11 +6,13 @@ use crate::grid::{Pos, Toll};
 use crate::planner::FieldView;
 use crate::plugin::draw::Canvas;
 use crate::search::Range;
-use crate::world::{GraphView, Id, Link, Place, World};
+use crate::side::Leap;
+use crate::world::{GraphView, Id, Link, Place, SideGraph, World};
 
 const RANGE: Srgba = Srgba::rgb(0.1, 0.5, 1.0);
 const FLOW: Srgba = Srgba::new(0.1, 0.3, 0.45, 0.55);
 const LINK: Srgba = Srgba::new(0.75, 0.1, 0.85, 0.9);
+const LEAP: Srgba = Srgba::new(0.75, 0.1, 0.85, 0.3);
 const ONE_WAY: Srgba = Srgba::new(0.85, 0.15, 0.1, 0.95);
 const TOLL: Srgba = Srgba::new(1.0, 0.55, 0.0, 0.95);
 
@@ -87,5 +89,48 @@ pub(super) fn paint_links(canvas: &mut Canvas, map: GraphView, world: &World) {
         let to = map.geometry.centre(link.to.tile);
         canvas.line(from, to, 0.06, LINK.into());
         canvas.arrowhead(to, to - from, 0.3, LINK.into());
+    }
+}
+
+/// Points along a jump or a fall, in the plane.
+pub(super) fn arc(side: SideGraph, from: Pos, leap: Leap) -> impl Iterator<Item = Vec2> + Clone {
+    /// Enough for the highest jump to look round.
+    const SEGMENTS: u32 = 16;
+
+    let (start, trajectory) = (
+        side.graph.geometry.centre(from),
+        *side.leaps.trajectory(leap.trajectory),
+    );
+    (0..=SEGMENTS).map(move |nth| {
+        start + trajectory.at(trajectory.seconds() * f64::from(nth) / f64::from(SEGMENTS))
+    })
+}
+
+/// The jumps and falls from a tile. Of those that land on one level and on one side, only the shortest is drawn, and only if
+/// the tile further on has none such. All of them would hide the map.
+pub(super) fn paint_leaps(canvas: &mut Canvas, side: SideGraph, from: Pos) {
+    let by = |it: &Leap| side.leaps.trajectory(it.trajectory).by;
+    for leap in side.leaps.from(from) {
+        let (shape, towards) = (side.graph.shape(), ivec2(by(leap).x.signum(), 0));
+        let is_leap = |from: Option<Pos>, to: Option<Pos>| {
+            from.zip(to)
+                .is_some_and(|(from, to)| side.leaps.between(from, to).is_some())
+        };
+        let (onward, nearer) = (shape.shift(from, towards), shape.shift(leap.to, -towards));
+        let has_shorter = if towards == IVec2::ZERO {
+            is_leap(
+                shape.shift(from, IVec2::NEG_X),
+                shape.shift(leap.to, IVec2::NEG_X),
+            )
+        } else {
+            is_leap(onward, Some(leap.to)) || is_leap(Some(from), nearer)
+        };
+        if has_shorter {
+            continue;
+        }
+        let points = Vec::from_iter(arc(side, from, *leap));
+        points
+            .array_windows()
+            .for_each(|&[a, b]| canvas.line(a, b, 0.05, LEAP.into()));
     }
 }

@@ -9,6 +9,7 @@ use crate::grid::{Pos, Revision};
 use crate::plugin::draw::{Canvas, Easel};
 use crate::plugin::navigation::{Navigation, id_of};
 use crate::plugin::{NavGraph, NavRange};
+use crate::side::Matter;
 use crate::world::{Geometry, GraphView};
 
 /// With more tiles in view, several are drawn as one block.
@@ -123,8 +124,10 @@ pub(super) fn draw_tiles(
             for field in &fields {
                 routes::paint_flow(&mut canvas, field, graph.map, pos);
             }
-            if debug.links {
-                routes::paint_tolls(&mut canvas, graph, pos);
+            match graph.side() {
+                _ if !debug.links => {}
+                Some(side) => routes::paint_leaps(&mut canvas, side, pos),
+                None => routes::paint_tolls(&mut canvas, graph, pos),
             }
         }
         if debug.links {
@@ -186,16 +189,22 @@ fn paint<'a>(scene: &Scene, map: GraphView<'a>, visited: impl Iterator<Item = Po
         }
     }
 
+    // The cells of a side view are drawn on the tiles that hold the body's feet.
+    let to_world = map
+        .side()
+        .map_or(map.geometry, |_| &map.owner.geometry)
+        .to_world;
     // A floor that is mostly empty, such as a bridge, would hide what lies below it.
     let is_outlined = map.owner.has_depth() && stride == 1;
     let is_shown_as_blocked = |pos| {
-        !grid.is_open(pos)
+        map.side()
+            .map_or(!grid.is_open(pos), |it| it.matter(pos) == Matter::Solid)
             && (!is_outlined
                 || grid
                     .adjacent(grid.shape().node_inside(pos))
                     .any(|it| grid.cell(it).is_open()))
     };
-    let mut canvas = Canvas::new(map.geometry, grid.layout(), map.geometry.to_world);
+    let mut canvas = Canvas::new(map.geometry, grid.layout(), to_world);
     for (pos, visited) in corners.zip(was_visited).filter(|it| grid.contains(it.0)) {
         let tints = [
             (debug.walls && is_shown_as_blocked(pos)).then_some(BLOCKED),

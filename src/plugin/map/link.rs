@@ -117,6 +117,7 @@ impl NavLink {
                 id: id_of(entity),
                 serial,
                 only_for: only_for.clone(),
+                trajectory: None,
             })
         })
     }

@@ -8,6 +8,7 @@ use super::Tiles;
 use super::tiles::Rule;
 use crate::grid::Footprint;
 use crate::plugin::navigation::Navigation;
+use crate::side::SideView;
 use crate::world::{Climbing, Map};
 
 /// How one kind of agent differs from the map's own rules, which hold wherever it says nothing.
@@ -40,6 +41,8 @@ pub struct Profile {
     pub(super) climb: Option<[f32; 2]>,
     #[reflect(default)]
     pub(super) climb_cost: Option<f32>,
+    #[reflect(default)]
+    pub(super) side_view: Option<SideView>,
 }
 
 impl Profile {
@@ -94,6 +97,33 @@ impl Profile {
     pub fn climb_cost(mut self, cost: f32) -> Self {
         self.climb_cost = Some(cost);
         self
+    }
+
+    /// It lives under gravity, with this body. A profile that sets none has the [map's](crate::NavMap::side_view), unless it
+    /// is [`flying`](Self::flying). If it has a [`size`](Self::size), that replaces the body's width and height.
+    pub fn side_view(mut self, body: SideView) -> Self {
+        self.side_view = Some(body);
+        self
+    }
+
+    /// As [`NavMap::ladder`](crate::NavMap::ladder), for this profile.
+    pub fn ladder(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Ladder)
+    }
+
+    /// As [`NavMap::platform`](crate::NavMap::platform), for this profile.
+    pub fn platform(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Platform)
+    }
+
+    /// Its body on a map whose own profile is `own`, if it lives under gravity there.
+    pub(super) fn body(&self, own: &Self) -> Option<SideView> {
+        let mut body = self.side_view.or(own.side_view).filter(|_| !self.flying)?;
+        if self.footprint != Footprint::ONE {
+            body.width = self.footprint.span() as f32;
+            body.height = body.width;
+        }
+        Some(body)
     }
 
     /// What it can do about heights on a map whose own profile is `own`. A number that is negative or NaN counts as zero.

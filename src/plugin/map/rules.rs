@@ -8,6 +8,7 @@ use crate::grid::{Diagonals, Wrap};
 use crate::plugin::fog::NavFog;
 use crate::reading::{ProfileRules, Rules};
 use crate::search::Navigator;
+use crate::side::SideView;
 use crate::world::ProfileSpec;
 
 /// Makes a tilemap navigable. Put it on the tilemap, or on an ancestor of several layers
@@ -121,7 +122,6 @@ impl NavMap {
 
     /// These tiles are stairs. Among [`NavFloors`](crate::NavFloors), they lead to the stairs straight above and below them.
     #[must_use]
-    #[doc(alias = "ladder")]
     pub fn stairs(self, tiles: impl Into<Tiles>) -> Self {
         self.rule(tiles, Rule::Stairs)
     }
@@ -160,6 +160,30 @@ impl NavMap {
     pub fn climb_cost(mut self, cost: f32) -> Self {
         self.profiles[0].1.climb_cost = Some(cost);
         self
+    }
+
+    /// The map is seen from the side, and its agents have this body unless their [`Profile`] gives another. They stand on blocked
+    /// tiles, and walk, climb, jump and fall. A place with no tile is air. It needs a square map.
+    #[must_use]
+    #[doc(alias("platformer", "gravity", "jump"))]
+    pub fn side_view(mut self, body: SideView) -> Self {
+        self.profiles[0].1.side_view = Some(body);
+        self
+    }
+
+    /// In a [side view](Self::side_view), these tiles can be climbed, and the topmost can be stood on. They are open even if an
+    /// editor marks them as walls.
+    #[must_use]
+    pub fn ladder(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Ladder)
+    }
+
+    /// In a [side view](Self::side_view), these tiles are one-way platforms. A body stands on their tops, and passes through them
+    /// from below and from the sides. They are open even if an editor marks them as walls.
+    #[must_use]
+    #[doc(alias("one_way_platform", "semisolid"))]
+    pub fn platform(self, tiles: impl Into<Tiles>) -> Self {
+        self.rule(tiles, Rule::Platform)
     }
 
     fn rule(mut self, tiles: impl Into<Tiles>, rule: Rule) -> Self {
@@ -257,23 +281,30 @@ impl NavMap {
 
     /// The same, as the core reads it.
     pub(super) fn to_rules(&self) -> Rules {
-        let profile = |(base, (name, profile)): (usize, &(String, Profile))| ProfileRules {
-            spec: ProfileSpec {
+        let own = &self.profiles[0].1;
+        let profile = |(base, (name, profile)): (usize, &(String, Profile))| {
+            let side = profile.body(own);
+            let spec = ProfileSpec {
                 base,
                 is_round: false,
                 name: name.clone(),
-                footprint: profile.footprint,
+                footprint: side.map_or(profile.footprint, |it| it.footprint()),
                 flying: profile.flying,
                 fog: profile.fog.clone(),
-                climbing: profile.climbing(&self.profiles[0].1),
-            },
-            rules: core_rules(&profile.rules),
+                climbing: profile.climbing(own),
+                side,
+            };
+            ProfileRules {
+                spec,
+                rules: core_rules(&profile.rules),
+            }
         };
+        let has_side_view = self.profiles.iter().any(|it| it.1.side_view.is_some());
         Rules {
             general: core_rules(&self.rules),
             profiles: self.profiles.iter().enumerate().map(profile).collect(),
             required_layers: self.required_layers.clone(),
-            open_where_empty: self.open_where_empty,
+            open_where_empty: self.open_where_empty || has_side_view,
             only_rules: self.only_rules,
             diagonals: self.diagonals,
             equal_diagonals: self.equal_diagonals,

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeFull, RangeInclusive};
 use bevy::prelude::*;
 
 use crate::reading::{self, ANY_NUMBER, Effect};
+use crate::side::Hold;
 use crate::world::Opening;
 
 /// What a rule says of its tiles, in the shape in which it is saved.
@@ -20,6 +21,8 @@ pub(super) enum Rule {
     Ramp,
     Air,
     Height(f32),
+    Ladder,
+    Platform,
 }
 
 /// The tiles that a [`NavMap`](crate::NavMap) rule is about.
@@ -64,6 +67,8 @@ pub(super) fn core_rules(rules: &[(Tiles, Rule)]) -> Vec<reading::Rule> {
             Rule::Opaque(is_opaque) => Effect::Opaque(is_opaque),
             Rule::Penalty(extra) => Effect::Penalty(extra),
             Rule::Height(height) => Effect::Height(height),
+            Rule::Ladder => Effect::Hold(Hold::Ladder),
+            Rule::Platform => Effect::Hold(Hold::Platform),
             Rule::Stairs => Effect::Opening(Opening::Stairs),
             Rule::Ramp => Effect::Opening(Opening::Ramp),
             Rule::Air => Effect::Opening(Opening::Air),

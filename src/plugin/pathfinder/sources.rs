@@ -17,7 +17,7 @@ use crate::plugin::navigation::{Navigation, entity_of, id_of, pos_of};
 use crate::plugin::transform_cache::CachedPositions;
 use crate::plugin::{NavField, NavGraph, NavPath, NavRoute, OnMap, RouteLink};
 use crate::search::{Atlas, Found, NoPath, Smoothed};
-use crate::world::{GraphView, Id, NavError, Place, ProfileId, Terrain, World as NavWorld};
+use crate::world::{GraphView, Id, Move, NavError, Place, ProfileId, Terrain, World as NavWorld};
 
 /// The questions to ask in turn, each with the order as it stands on that leg.
 type Legs = SmallVec<[(Order, Question); 1]>;
@@ -195,6 +195,9 @@ impl Sources<'_, '_> {
             profile,
         };
         self.warn_of(order.given, order.aim.user());
+        graph
+            .side()
+            .inspect(|_| self.warn_of(order.given, User::SideView));
         if let Some(NearestTo(from, survey)) = nearest
             && let Some(start) = graph.shape().node(pos_of(from))
             && order.aim.among(&order.options).is_some()
@@ -251,7 +254,7 @@ pub(super) fn extend(
         if left == 0 {
             path.shortfall = found.shortfall;
         }
-        if question.smooth {
+        if question.smooth && terrain.graph_of(leg.map)?.side().is_none() {
             let corners = Vec::from_iter(corners.into_iter().filter(|&it| it < path.tiles.len()));
             let (grid, terms) = (
                 terrain.graph_of(leg.map)?.grid(),
@@ -268,6 +271,7 @@ pub(super) fn extend(
                 };
             }
         }
+        path.moves = Move::along(terrain.graph_of(leg.map)?, &path.tiles);
         route.walk(path_to(path, (order, part), found.target));
     }
     Ok(())

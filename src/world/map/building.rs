@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::Map;
 use super::derivation::Derivation;
-use crate::grid::{Footprint, Grid, Pos, Revision, Sight, TileCost};
+use crate::grid::{Grid, Pos, Revision, Sight, TileCost};
 use crate::search::Navigator;
+use crate::side::Leaps;
 use crate::world::ProfileGraph;
 use crate::world::graph::Use;
 use crate::world::link::Links;
@@ -55,7 +56,7 @@ impl Map {
 
     fn build_graph(&self, profile: usize, links: &Links) -> ProfileGraph {
         let spec = &self.spec.profiles[profile];
-        if spec.footprint != Footprint::ONE {
+        if !spec.is_plain() {
             return Derivation::new(profile).finish(self, links);
         }
         let (mut terrain, mut tiles) = (self.terrains[spec.base].reader(), self.own_tiles(profile));
@@ -91,20 +92,27 @@ impl Map {
                 grid.set_walk_data(self.shape.node_inside(at), tiles.footing(at).into());
             }
         }
-        let grid = self.with_links(grid, profile, links);
+        let grid = self.with_links(grid, profile, links, None);
         ProfileGraph::new(
             spec.name.clone(),
             Navigator::with_memory_cap(grid, self.spec.memory_cap),
+            None,
         )
     }
 
     /// Makes a new grid into that of a profile, by adding the links within the map.
-    pub(super) fn with_links(&self, grid: Grid, profile: usize, links: &Links) -> Grid {
+    pub(super) fn with_links(
+        &self,
+        grid: Grid,
+        profile: usize,
+        links: &Links,
+        leaps: Option<&Leaps>,
+    ) -> Grid {
         let mut grid = grid.with_y_up();
         let links_from = links.from(self.id, &self.spec.profiles[profile].name);
         for link in links_from.filter(|link| !link.leaves_map()) {
             // A link with an end off the map is refused, and so ignored.
-            _ = grid.apply(self.link_edit(link.from.tile, link.to.tile, profile, links));
+            _ = grid.apply(self.link_edit((link.from.tile, link.to.tile), profile, links, leaps));
         }
         for to in links.arrivals(self.id).iter().map(|it| it.to) {
             if links.lands_cheaply(to, grid.cost(to.tile)) {

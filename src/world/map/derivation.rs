@@ -1,8 +1,9 @@
-//! Building the graph of a wide profile a little at a time.
+//! Building the graph of a wide profile or a side view a little at a time.
 
 use super::Map;
 use crate::grid::{Filling, Pos};
 use crate::search::Assembly;
+use crate::side::Leaps;
 use crate::world::ProfileGraph;
 use crate::world::link::Links;
 
@@ -26,6 +27,7 @@ pub(super) struct Derivation {
     pub profile: usize,
     stage: Stage,
     starts: u32,
+    leaps: Option<Leaps>,
     /// The tiles, and the ends of the links, that have changed since it began.
     pub tiles: Vec<Pos>,
     pub link_ends: Vec<(Pos, Pos)>,
@@ -92,11 +94,12 @@ impl Derivation {
                 work = done.unwrap_or(0);
                 match done {
                     Some(_) => Stage::Filling(filling, has_footing),
-                    None => Stage::Assembling(Box::new(Assembly::new(map.with_links(
-                        filling.finish(),
-                        profile,
-                        links,
-                    )))),
+                    None => {
+                        let mut grid = filling.finish();
+                        self.leaps = map.add_leaps(&mut grid, profile);
+                        let grid = map.with_links(grid, profile, links, self.leaps.as_ref());
+                        Stage::Assembling(Box::new(Assembly::new(grid)))
+                    }
                 }
             }
             Stage::Assembling(mut assembly) => match assembly.advance() {
@@ -117,7 +120,11 @@ impl Derivation {
             if let Stage::Done(assembly) = self.stage {
                 let mut navigator = assembly.finish(map.spec.memory_cap);
                 navigator.move_origin(map.shape.origin());
-                return ProfileGraph::new(map.spec.profiles[self.profile].name.clone(), navigator);
+                return ProfileGraph::new(
+                    map.spec.profiles[self.profile].name.clone(),
+                    navigator,
+                    self.leaps,
+                );
             }
             self.step(map, links);
         }

@@ -2,16 +2,28 @@
 
 use super::Map;
 use crate::grid::{Edit, Pos, Revision, TileCost};
+use crate::side::Leaps;
 use crate::world::flapping::Swing;
 use crate::world::link::Links;
 use crate::world::{Change, ChangeLog, Effect, Place};
 
 impl Map {
-    /// The edit that makes a profile's graph agree with the links from one tile to another.
-    pub(super) fn link_edit(&self, from: Pos, to: Pos, profile: usize, links: &Links) -> Edit {
+    /// The edit that makes a profile's graph agree with the links and the leap from one tile to another.
+    pub(super) fn link_edit(
+        &self,
+        (from, to): (Pos, Pos),
+        profile: usize,
+        links: &Links,
+        leaps: Option<&Leaps>,
+    ) -> Edit {
         let [start, end] = [from, to].map(|tile| Place { map: self.id, tile });
         let link = links.between(start, end, &self.spec.profiles[profile].name);
-        Edit::Link(from, to, link.map_or(TileCost::BLOCKED, |link| link.cost))
+        let leap = leaps.and_then(|it| it.between(from, to));
+        let costs = link
+            .map(|it| it.cost)
+            .into_iter()
+            .chain(leap.map(|it| it.cost));
+        Edit::Link(from, to, costs.min().unwrap_or(TileCost::BLOCKED))
     }
 
     /// Returns whether any edit had an effect.
@@ -58,8 +70,9 @@ impl Map {
                 );
             }
         }
-        for &(from, to) in link_ends {
-            has_changed |= self.apply(self.link_edit(from, to, profile, links), profile, log);
+        for &ends in self.refresh_leaps(tiles, profile).iter().chain(link_ends) {
+            let leaps = self.graph(profile).and_then(|it| it.leaps.as_ref());
+            has_changed |= self.apply(self.link_edit(ends, profile, links, leaps), profile, log);
         }
         has_changed
     }

@@ -52,7 +52,10 @@ impl Map {
     }
 
     pub(super) fn shape_for(&self, profile: usize) -> Shape {
-        if self.spec.profiles[profile].is_round {
+        let spec = &self.spec.profiles[profile];
+        if spec.side.is_some() {
+            self.shape.clone().with_diagonals(Diagonals::Never)
+        } else if spec.is_round {
             self.shape.clone().with_diagonals(Diagonals::CutOneCorner)
         } else {
             self.shape.clone()
@@ -90,6 +93,7 @@ impl Map {
             match (self.profile_named(&profile.name), profile.disc) {
                 (None, _) => {}
                 (Some(own), None) => used.push((own, Use::Routes)),
+                (Some(base), Some(_)) if self.spec.profiles[base].side.is_some() => {}
                 (Some(base), Some(size)) => {
                     let routed = self.find_or_add(self.needs(base, size));
                     let narrow = self.narrow_profile(base);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Map;
 use super::derivation::Derivation;
-use crate::grid::{Edit, Footprint, Pos, Revision, TileCost};
+use crate::grid::{Edit, Pos, Revision, TileCost};
 use crate::world::link::Links;
 use crate::world::{Change, ChangeLog, Cursor, Effect, Id, Place};
 
@@ -113,10 +113,13 @@ impl Map {
     }
 
     fn reshape_graph(&mut self, profile: usize, tiles: &[Pos], links: &Links, log: &mut ChangeLog) {
-        let is_gone = |at| self.shape.node(at).is_none();
-        let old_links = self.navigator(profile).grid().links();
-        let cut = Vec::from_iter(old_links.filter(|&(from, to, _)| is_gone(from) || is_gone(to)));
-        for (from, to, _) in cut {
+        let grid = self.navigator(profile).grid();
+        let gone = tiles.iter().filter(|&&at| self.shape.node(at).is_none());
+        let cut = Vec::from_iter(
+            gone.filter_map(|&at| grid.shape().node(at))
+                .flat_map(|it| grid.link_ends_at(it)),
+        );
+        for (from, to) in cut {
             self.apply(Edit::Link(from, to, TileCost::BLOCKED), profile, log);
         }
 
@@ -170,9 +173,9 @@ impl Map {
             }
         }
 
-        // A wide agent now fits, or no longer does, on tiles beside these.
+        // A wide agent now fits, or no longer does, on tiles beside these. The same goes for standing and jumping.
         let spec = &self.spec.profiles[profile];
-        if spec.footprint != Footprint::ONE {
+        if !spec.is_plain() {
             beside.extend(tiles);
         }
         beside.extend(

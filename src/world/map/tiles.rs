@@ -7,6 +7,7 @@ use crate::grid::{
     Dirs, Footing, Footprint, Layout, Occluder, Patch, Pos, TileCost, TileData, WalkData,
     patches_round, widen, widen_footing,
 };
+use crate::side::{Matter, SideTile, keep_standing_cells};
 use crate::world::ProfileSpec;
 use crate::world::obstacle::Obstruction;
 use crate::world::terrain::TileReader;
@@ -95,6 +96,42 @@ impl OwnTiles<'_> {
         footing
     }
 
+    /// The place at some lattice coordinates, as a side-view body meets it. Plans are made `with_fog`, and gravity knows of none.
+    #[inline]
+    pub fn side_tile(&mut self, at: IVec2, with_fog: bool) -> SideTile {
+        let shape = &self.map.shape;
+        let Some(tile) = shape.shift_in_bounds(Pos::default(), at) else {
+            let is_above = at.y > 0
+                && shape
+                    .shift_in_bounds(Pos::default(), at.with_y(0))
+                    .is_some();
+            return if is_above {
+                Matter::Sky
+            } else {
+                Matter::Outside
+            }
+            .into();
+        };
+        if shape.node(tile).is_none() {
+            return Matter::Unloaded.into();
+        } else if with_fog && self.spec.fog.is_some() && self.map.is_unexplored(tile, self.profile)
+        {
+            return Matter::Unexplored.into();
+        }
+        let at = self.layout.to_lattice(tile);
+        let (ground, obstruction) = (self.terrain.ground(at), self.obstruction(tile));
+        let is_solid = ground.cost.is_blocked() || obstruction.as_ref().is_some_and(|it| it.blocks);
+        SideTile {
+            matter: if is_solid {
+                Matter::Solid
+            } else {
+                Matter::Open(ground.hold)
+            },
+            walls: self.terrain.walls(at),
+            penalty: obstruction.map_or(ground.penalty, |it| it.penalty.max(ground.penalty)),
+        }
+    }
+
     /// What a tile puts in the way of the profile's sight.
     #[inline]
     pub fn occluder(&mut self, at: Pos) -> Occluder {
@@ -139,11 +176,8 @@ impl Map {
         changed: &[Pos],
         profile: usize,
     ) -> Vec<(Pos, TileData, WalkData)> {
-        let (mut own, footprint) = (
-            self.own_tiles(profile),
-            self.spec.profiles[profile].footprint,
-        );
-        if footprint == Footprint::ONE {
+        let (mut own, spec) = (self.own_tiles(profile), &self.spec.profiles[profile]);
+        if spec.is_plain() {
             let derived = changed.iter().map(|&at| {
                 let mut tile = own.tile(at, true);
                 tile.walls = tile.walls | self.walls_facing(at, |it| own.tile(it, false).walls);
@@ -152,7 +186,10 @@ impl Map {
             return derived.collect();
         }
         let mut derived = Vec::new();
-        for patch in patches_round(footprint, &self.shape, changed) {
+        let [mut low, high] = spec.footprint.bounds();
+        // A side view's cell also depends on what the cell under it stands on.
+        low.y -= i32::from(spec.side.is_some());
+        for patch in patches_round([low, high], &self.shape, changed) {
             let (tiles, footing) = self.derived_patch(patch, profile, true);
             let places = patch.tiles(&self.shape).zip(tiles).zip(footing);
             derived.extend(places.filter_map(|((at, tile), footing)| Some((at?, tile, footing))));
@@ -173,10 +210,16 @@ impl Map {
             self.own_tiles(profile),
             self.spec.profiles[profile].footprint,
         );
-        let tiles = widen(footprint, &self.shape, patch, |at| own.tile(at, true));
+        let mut tiles = widen(footprint, &self.shape, patch, |at| own.tile(at, true));
         let footing = with_footing
             .then(|| widen_footing(footprint, &self.shape, patch, |at| own.footing(at)));
-        (tiles, footing.unwrap_or_default())
+        let mut footing = footing.unwrap_or_default();
+        if let Some(view) = &own.spec.side {
+            keep_standing_cells(view, patch, (&mut tiles, &mut footing), |at| {
+                own.side_tile(at, true)
+            });
+        }
+        (tiles, footing)
     }
 
     /// Whether walking can differ from planning anywhere, for a profile.
@@ -191,7 +234,10 @@ impl Map {
             self.own_tiles(profile),
             self.spec.profiles[profile].footprint,
         );
-        if footprint == Footprint::ONE {
+        if own.spec.side.is_some() {
+            // A body that an obstacle has been put on steps out of it, as it does out of a wall.
+            return false;
+        } else if footprint == Footprint::ONE {
             return !own.tile(at, false).cost.is_blocked();
         }
         let patch = Patch {
