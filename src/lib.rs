@@ -78,4 +78,6 @@ mod manual {
     struct Roguelike;
     #[doc = include_str!("../docs/floors.md")]
     struct Floors;
+    #[doc = include_str!("../docs/side-view.md")]
+    struct SideView;
 }
