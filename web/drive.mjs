@@ -34,6 +34,7 @@ const INPUTS = {
   rts: [["right", 0.33, 0.5]],
   dungeon: [["left", 0.3, 0.2]],
   fortress: ["KeyS", ["left", 0.5, 0.62]],
+  platformer: ["KeyJ", ["left", 0.6, 0.7]],
   endless: [["left", 0.64, 0.5]],
 };
 

@@ -19,6 +19,8 @@ mod fortress;
 mod lab;
 #[path = "../../examples/maze/main.rs"]
 mod maze;
+#[path = "../../examples/platformer/main.rs"]
+mod platformer;
 #[path = "../../examples/rts.rs"]
 mod rts;
 #[path = "../../examples/tactics.rs"]
@@ -38,6 +40,7 @@ pub fn run(example: &str) -> Result<(), String> {
         "fortress" => fortress::main(),
         "lab" => lab::main().map_err(|error| error.to_string())?,
         "maze" => _ = maze::main(),
+        "platformer" => platformer::main(),
         "rts" => rts::main(),
         "tactics" => tactics::main(),
         "tower_defense" => tower_defense::main(),
