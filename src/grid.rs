@@ -11,6 +11,7 @@ mod cost;
 mod dilation;
 mod dir;
 mod edge;
+mod edge_list;
 mod edit;
 mod filling;
 mod footprint;
@@ -49,6 +50,7 @@ pub use dir::{Dir, Dirs, DirsIter};
 pub(crate) use edge::Edge;
 use edge::Extras;
 pub use edge::Toll;
+pub(crate) use edge_list::EdgeList;
 pub(crate) use edit::CellChanges;
 pub use edit::Edit;
 pub(crate) use filling::Filling;
@@ -349,15 +351,15 @@ impl Grid {
     }
 
     /// The cost between two tiles if the map were all open, and all as cheap as its cheapest tile.
-    /// No path costs less. It is zero on a map with links or wrapped edges.
+    /// No path costs less. It allows for links, and is zero on a map with wrapped edges.
     pub(crate) fn straight_line_cost(&self, from: Pos, to: Pos) -> Cost {
-        let cheapest = self
-            .cost_counts
-            .keys()
-            .next()
-            .filter(|_| !self.has_shortcuts());
-        let Some(&cheapest) = cheapest else { return 0 };
-        let IVec2 { x: u, y: v } = self.layout().difference(from, to);
+        let (Some(&cheapest), Wrap::None) = (self.cost_counts.keys().next(), self.wrap()) else {
+            return 0;
+        };
+        let difference @ IVec2 { x: u, y: v } = self.layout().difference(from, to);
+        if self.link_count() > 0 {
+            return self.least_cost_with_links(difference, cheapest);
+        }
         let [du, dv, dw] = [u, v, u + v].map(|along| Cost::from(along.unsigned_abs()));
         let straight = cheapest.units();
         let diagonal = cheapest.over(self.shape.length(Dir::new(1)));

@@ -54,7 +54,7 @@ pub(crate) use queue::{AgentId, Priority, RequestQueue};
 pub(crate) use request::{Outcome, Request, WORK_PER_REQUEST};
 pub(crate) use retry::is_worth_retrying;
 pub(crate) use review::PARTS_PER_UNIT;
-pub(crate) use route::{Route, Way};
+pub(crate) use route::{Onward, Route, Way};
 pub(crate) use routing::RouteSearch;
 use sharing::SharedSearches;
 pub(crate) use survey::Survey;

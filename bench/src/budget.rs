@@ -9,9 +9,11 @@ use crate::Outcome;
 use crate::chunks::Land;
 use crate::floors::Tower;
 use crate::measure::{heading, median, micros};
+use crate::side_view::{Chase, Mine};
 use crate::stage::{Frame, Stage};
 
 const SIDE: u32 = 512;
+const WORLD: UVec2 = uvec2(2048, 512);
 /// Each scene gives the same frames on every run. A frame counts with its least time, which leaves out other programs.
 const RUNS: usize = 5;
 
@@ -369,7 +371,7 @@ fn unloading(left: usize) -> Outcome<Played> {
 
 /// Only the scenes whose names contain `only` are played.
 pub fn run(only: &str) -> Outcome {
-    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 23] = [
+    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 28] = [
         ("1,000 haulers, 5,000 tagged items", &|| {
             haulers(1000, 5000, false)
         }),
@@ -389,6 +391,24 @@ pub fn run(only: &str) -> Outcome {
         ("1,000 haulers on 20 floors", &|| {
             Tower::new(128, false)?.haul()
         }),
+        (
+            "Side view: 500 chasers of one player, from anywhere",
+            &|| Mine::new(WORLD).chase(1, WORLD, Chase::Entity),
+        ),
+        ("Side view: the same on a field", &|| {
+            Mine::new(WORLD).chase(1, WORLD, Chase::Field)
+        }),
+        (
+            "Side view: 500 chasers of one player, from within 200 tiles",
+            &|| Mine::new(WORLD).chase(1, uvec2(200, 50), Chase::Entity),
+        ),
+        ("Side view: those on a field", &|| {
+            Mine::new(WORLD).chase(1, uvec2(200, 50), Chase::Field)
+        }),
+        (
+            "Side view: 500 chasers of 20 players, from within 200 tiles",
+            &|| Mine::new(WORLD).chase(20, uvec2(200, 50), Chase::Entity),
+        ),
         ("500 archers choose among 500 targets", &archers),
         ("50 explorers", &|| explorers(50)),
         ("500 explorers", &|| explorers(500)),

@@ -1,6 +1,5 @@
 //! Twenty stacked floors of weighted terrain, against one map with the same tiles and against bevy_northstar.
 
-use bevy::diagnostic::DiagnosticsStore;
 use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
@@ -119,10 +118,7 @@ impl Tower {
     }
 
     fn frame(&mut self) -> Frame {
-        let (micros, ()) = micros(|| self.app.update());
-        let store = self.app.world().resource::<DiagnosticsStore>();
-        let work = (store.get_measurement(&NavDiagnostics::WORK)).map_or(0.0, |it| it.value);
-        Frame { micros, work }
+        Frame::of(&mut self.app)
     }
 
     fn place(&self, spot: Spot) -> (Entity, TilePos) {

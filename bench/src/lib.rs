@@ -36,6 +36,8 @@ pub mod queries;
 pub mod questions;
 #[cfg(feature = "bevy")]
 pub mod reading;
+#[cfg(feature = "bevy")]
+pub mod side_view;
 pub mod sight;
 #[cfg(feature = "bevy")]
 pub mod stage;

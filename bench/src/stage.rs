@@ -19,6 +19,16 @@ pub struct Frame {
     pub work: f64,
 }
 
+impl Frame {
+    /// Runs one frame of an app.
+    pub fn of(app: &mut App) -> Self {
+        let (micros, ()) = micros(|| app.update());
+        let store = app.world().resource::<DiagnosticsStore>();
+        let work = (store.get_measurement(&NavDiagnostics::WORK)).map_or(0.0, |it| it.value);
+        Self { micros, work }
+    }
+}
+
 pub struct Stage {
     pub scene: Scene,
     /// The regions of the map as it is at first, and the number of the largest.
@@ -85,11 +95,9 @@ impl Stage {
     }
 
     pub fn frame(&mut self) -> Frame {
-        let (micros, ()) = micros(|| self.scene.app.update());
-        let store = self.world().resource::<DiagnosticsStore>();
-        let work = (store.get_measurement(&NavDiagnostics::WORK)).map_or(0.0, |it| it.value);
-        self.frames.push(Frame { micros, work });
-        Frame { micros, work }
+        let frame = Frame::of(&mut self.scene.app);
+        self.frames.push(frame);
+        frame
     }
 
     pub fn run(&mut self, frames: usize) {

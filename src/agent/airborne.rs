@@ -2,7 +2,7 @@
 
 use glam::{IVec2, Vec2};
 
-use super::journey::{Airborne, Phase};
+use super::journey::{Airborne, Flight, Phase, Throw, ThrowStage};
 use super::motion::{Locomotion, Motion};
 use super::replan::Reason;
 use super::shared::{Context, Shared};
@@ -14,68 +14,77 @@ use crate::world::{Area, GraphView, Link, Move, SideGraph};
 
 /// In tiles: a jump that an edit has spoilt is checked against the tiles in steps of this length.
 const CHECKED_STEP: f32 = 0.05;
-/// In tiles: a game's controller has taken off once the agent's height has changed by this much.
+/// In tiles: a game's controller has set off once the agent has moved by this much.
 const TAKE_OFF: f32 = 0.05;
 /// A game's controller has landed once the agent's height has kept within so many tiles for so many seconds. The top of a jump
 /// takes less time than that under any gravity over 5, and so does one fixed time step.
-const RESTING: (f32, f64) = (0.002, 0.06);
+const RESTING_DISTANCE: f32 = 0.002;
+const RESTING_TIME: f64 = 0.06;
 
 /// What has become of an agent that was off the ground.
-pub(super) enum Flight {
+pub(super) enum Landing {
     /// It can get no further in this frame.
-    Goes,
+    NotYet,
     /// It has come to the far end of its link.
-    Carried,
-    /// It is on the ground, and is where its route, if it has one, expects it.
-    Over,
+    Across,
+    /// It is on the ground, and not at that end.
+    Elsewhere,
 }
 
 fn take_off(agent: &mut Agent, how: Airborne, shared: &mut Shared) {
     agent.position.stop_coasting(shared.clock.now);
     agent.motion.take_off(shared);
-    agent.journey.airborne = Some(Box::new(how));
+    agent.journey.set_airborne(how);
     agent.signals.alert(shared);
 }
 
-/// Sends an agent off on the jump or the fall that it has entered.
-pub(super) fn launch(agent: &mut Agent, graph: GraphView, link: Link, cx: &mut Context) {
-    match graph
-        .side()
-        .filter(|it| is_there(*it, &link))
-        .zip(link.trajectory)
-    {
-        Some((side, id)) => take_off(
-            agent,
-            Airborne::Leaping {
-                link,
-                trajectory: *side.leaps.trajectory(id),
-                seconds: 0.0,
-            },
-            cx.shared,
-        ),
-        None => end_flight(agent, cx.shared),
-    }
+/// The flight over a link, if that is a jump or a fall which the map still has.
+pub(super) fn flight_over(graph: GraphView, link: &Link) -> Option<Flight> {
+    let flight = Flight {
+        from: link.from.tile,
+        to: link.to.tile,
+        trajectory: link.trajectory?,
+        seconds: 0.0,
+    };
+    is_promised(graph.side()?, &flight).then_some(flight)
 }
 
-/// Whether the map still has a leap, as it was when the route was found.
-pub(super) fn is_there(side: SideGraph, link: &Link) -> bool {
+fn is_promised(side: SideGraph, flight: &Flight) -> bool {
     side.leaps
-        .between(link.from.tile, link.to.tile)
-        .map(|it| it.trajectory)
-        == link.trajectory
+        .between(flight.from, flight.to)
+        .is_some_and(|it| it.trajectory == flight.trajectory)
+}
+
+/// Sends an agent off on the jump or the fall that it has entered.
+pub(super) fn launch(agent: &mut Agent, graph: GraphView, shared: &mut Shared) {
+    let onward = agent
+        .journey
+        .route
+        .as_mut()
+        .and_then(|it| it.beyond.last_mut());
+    let Some((flight, onward)) = onward.and_then(|it| Some((flight_over(graph, &it.link)?, it)))
+    else {
+        return end_flight(agent, shared);
+    };
+    onward.is_safe = true;
+    take_off(agent, Airborne::Leaping(flight), shared);
 }
 
 /// For an agent that the game is to take over a jump or a fall.
 pub(super) fn await_take_off(agent: &mut Agent, shared: &mut Shared) {
     if agent.journey.airborne.is_none() {
-        let (height, since) = (agent.position.point.y, shared.clock.now);
-        agent.journey.airborne = Some(Box::new(Airborne::Thrown {
-            height,
-            since,
-            has_left: false,
-        }));
+        note_throw(agent, agent.position.point, ThrowStage::Waiting, shared);
     }
     agent.signals.alert(shared);
+}
+
+fn note_throw(agent: &mut Agent, point: Vec2, stage: ThrowStage, shared: &Shared) {
+    let since = shared.clock.now;
+    agent.journey.set_airborne(Airborne::Thrown(Throw {
+        point,
+        since,
+        stage,
+    }));
 }
 
 /// Ends a flight that has not led to the far end of a link. The agent plans from where it is.
@@ -134,27 +143,18 @@ pub(super) fn fall_unless_held(agent: &mut Agent, graph: GraphView, shared: &mut
 }
 
 /// For an agent that the game has put somewhere off its route.
-pub(super) fn put_down(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
-    let (Some(side), point) = (graph.side(), agent.position.point) else {
+pub(super) fn put_down(agent: &mut Agent, graph: GraphView, shared: &mut Shared) {
+    let (grid, shape, point) = (graph.grid(), graph.shape(), agent.position.point);
+    let Some(side) = graph.side().filter(|_| point.is_finite()) else {
         return;
     };
-    let (grid, shape) = (graph.grid(), graph.shape());
-    if !point.is_finite() {
-        return;
-    } else if agent.is_manual() {
+    if agent.is_manual() {
         // A request that it made in the air has been dropped.
-        agent.signals.wake(cx.shared);
+        agent.signals.wake(shared);
         if start_node(grid, point).is_some_and(|it| !grid.cell(it).is_open()) {
-            let since = cx.shared.clock.now;
-            agent.journey.airborne = Some(Box::new(Airborne::Thrown {
-                height: point.y,
-                since,
-                has_left: true,
-            }));
+            note_throw(agent, point, ThrowStage::Flying, shared);
         }
-        return;
-    }
-    if side.surroundings().is_buried(point) {
+    } else if side.surroundings().is_buried(point) {
         // A tall body that is spawned on the centre of a tile has its feet in the floor.
         let own = grid.layout().tile_under(point, shape.origin());
         let mut above = (0..=grid.footprint().span() as i32)
@@ -163,36 +163,35 @@ pub(super) fn put_down(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
             agent.position.land_on(graph, node);
         }
     } else {
-        fall_unless_held(agent, graph, cx.shared);
+        fall_unless_held(agent, graph, shared);
     }
 }
 
 /// Spends the time of an agent that is off the ground.
-pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Flight {
-    let (Some(side), Some(how)) = (graph.side(), agent.journey.airborne.as_deref().cloned()) else {
-        end_flight(agent, cx.shared);
-        return Flight::Over;
-    };
-    let flight = match how {
-        Airborne::Leaping {
-            link,
-            trajectory,
-            seconds,
-        } => fly(agent, side, (link, trajectory), seconds, cx),
-        Airborne::Falling(speed) => sink(agent, side, speed, cx),
-        Airborne::Thrown {
-            height,
-            since,
-            has_left,
-        } => watch(agent, graph, (height, since, has_left), cx.shared),
-    };
-    if let Flight::Goes = flight {
-        agent.signals.alert(cx.shared);
-        if !agent.is_manual() {
-            cx.shared.turns.stir(&agent.settings);
+pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Landing {
+    let passage = match graph.side().zip(agent.journey.airborne.as_deref().copied()) {
+        Some((side, Airborne::Leaping(flight))) => fly(agent, side, flight, cx),
+        Some((side, Airborne::Falling(speed))) => sink(agent, side, speed, cx),
+        Some((_, Airborne::Thrown(throw))) => watch(agent, graph, throw, cx.shared),
+        None => {
+            end_flight(agent, cx.shared);
+            Landing::Elsewhere
         }
+    };
+    match (&passage, &mut agent.journey.crossing) {
+        (Landing::NotYet, _) => {
+            agent.signals.alert(cx.shared);
+            if !agent.is_manual() {
+                cx.shared.turns.stir(&agent.settings);
+            }
+        }
+        (Landing::Across, Some(crossing)) => {
+            crossing.is_carried = true;
+            agent.journey.airborne = None;
+        }
+        _ => {}
     }
-    flight
+    passage
 }
 
 /// Moves an agent to a point that may lie beyond an edge that wraps.
@@ -203,55 +202,45 @@ fn move_to(agent: &mut Agent, graph: GraphView, point: Vec2) {
     agent.position.move_to(new, new - old - walked);
 }
 
-fn fly(
-    agent: &mut Agent,
-    side: SideGraph,
-    (link, trajectory): (Link, Trajectory),
-    flown: f64,
-    cx: &mut Context,
-) -> Flight {
-    let own_speed = f64::from(side.view.speed);
+fn fly(agent: &mut Agent, side: SideGraph, flight: Flight, cx: &mut Context) -> Landing {
+    let (trajectory, own_speed) = (
+        side.leaps.trajectory(flight.trajectory),
+        f64::from(side.view.speed),
+    );
     // A stun does not stop a body in mid-air.
     let rate = if agent.speed > 0.0 {
-        (f64::from(agent.speed) / own_speed).min(f32::MAX.into())
+        f64::from(agent.speed.min(f32::MAX)) / own_speed
     } else {
         1.0
     };
     let (end, start) = (
-        cost_to_f64(link.pace.units()) / own_speed,
-        side.graph.shape().centre_of(link.from.tile),
+        cost_to_f64(trajectory.cost.units()) / own_speed,
+        side.graph.shape().centre_of(flight.from),
     );
-    let seconds = end.min(flown + f64::from(agent.time) * rate);
-    let clear_until = if is_there(side, &link) {
-        seconds
+    let wanted = end.min(flight.seconds + f64::from(agent.time) * rate);
+    let seconds = if is_promised(side, &flight) {
+        wanted
     } else {
-        last_clear_time(side, start, &trajectory, [flown, seconds])
+        last_clear_time(side, start, trajectory, [flight.seconds, wanted])
     };
-    agent.time = (agent.time - ((clear_until - flown) / rate) as f32).max(0.0);
-    move_to(agent, side.graph, start + trajectory.at(clear_until));
-    if clear_until == seconds && seconds < end {
+    agent.time = (agent.time - ((seconds - flight.seconds) / rate) as f32).max(0.0);
+    move_to(agent, side.graph, start + trajectory.at(seconds));
+    if seconds == wanted && seconds < end {
         agent.time = 0.0;
-        agent.journey.airborne = Some(Box::new(Airborne::Leaping {
-            link,
-            trajectory,
-            seconds,
-        }));
-        return Flight::Goes;
+        agent
+            .journey
+            .set_airborne(Airborne::Leaping(Flight { seconds, ..flight }));
+        return Landing::NotYet;
     }
-    let has_way_on = agent.is_walking()
-        && agent.journey.next_link() == Some(&link)
-        && side.graph.grid().is_open(link.to.tile);
-    if let Some(crossing) = agent
+    let has_way_on = agent
         .journey
         .crossing
-        .as_mut()
-        .filter(|_| clear_until == end && has_way_on)
-    {
-        crossing.is_carried = true;
-        agent.journey.airborne = None;
-        return Flight::Carried;
+        .as_ref()
+        .is_some_and(|it| agent.journey.next_link() == Some(&it.link));
+    if seconds == end && has_way_on && side.graph.grid().is_open(flight.to) {
+        return Landing::Across;
     }
-    let speed = trajectory.fall_speed_at(clear_until);
+    let speed = trajectory.fall_speed_at(seconds);
     fall(agent, speed, cx.shared);
     sink(agent, side, speed, cx)
 }
@@ -279,7 +268,7 @@ fn last_clear_time(
     time
 }
 
-fn sink(agent: &mut Agent, side: SideGraph, speed: f32, cx: &mut Context) -> Flight {
+fn sink(agent: &mut Agent, side: SideGraph, speed: f32, cx: &mut Context) -> Landing {
     let (graph, point, seconds) = (
         side.graph,
         agent.position.point,
@@ -291,8 +280,10 @@ fn sink(agent: &mut Agent, side: SideGraph, speed: f32, cx: &mut Context) -> Fli
         .descend(point, (speed + gained / 2.0) * seconds);
     move_to(agent, graph, point.with_y(descent.height));
     if !descent.has_landed {
-        agent.journey.airborne = Some(Box::new(Airborne::Falling(speed + gained)));
-        return Flight::Goes;
+        agent
+            .journey
+            .set_airborne(Airborne::Falling(speed + gained));
+        return Landing::NotYet;
     }
     end_flight(agent, cx.shared);
     let has_cell = start_node(graph.grid(), agent.position.point)
@@ -300,46 +291,62 @@ fn sink(agent: &mut Agent, side: SideGraph, speed: f32, cx: &mut Context) -> Fli
     if has_cell && agent.journey.phase != Phase::Planning {
         agent.drive(graph, cx, Motion::settle);
     }
-    Flight::Over
+    Landing::Elsewhere
 }
 
-/// Tells from its height whether the game has taken an agent off the ground, or has brought it to rest.
-fn watch(
-    agent: &mut Agent,
-    graph: GraphView,
-    (height, since, has_left): (f32, f64, bool),
-    shared: &mut Shared,
-) -> Flight {
-    let (point, now) = (agent.position.point, shared.clock.now);
-    if (point.y - height).abs() > if has_left { RESTING.0 } else { TAKE_OFF } {
-        agent.journey.airborne = Some(Box::new(Airborne::Thrown {
-            height: point.y,
-            since: now,
-            has_left: true,
-        }));
-        return Flight::Goes;
-    } else if !has_left {
-        agent
-            .journey
-            .airborne
-            .take_if(|_| agent.journey.crossing.is_none());
-        return Flight::Over;
-    } else if now - since < RESTING.1 {
-        return Flight::Goes;
+/// Tells from its position whether the game has taken an agent off the ground, or has brought it to rest.
+fn watch(agent: &mut Agent, graph: GraphView, throw: Throw, shared: &mut Shared) -> Landing {
+    let point = agent.position.point;
+    let (moved, is_flying) = (
+        (point - throw.point).abs(),
+        throw.stage == ThrowStage::Flying,
+    );
+    if moved.y
+        > if is_flying {
+            RESTING_DISTANCE
+        } else {
+            TAKE_OFF
+        }
+    {
+        note_throw(agent, point, ThrowStage::Flying, shared);
+        return Landing::NotYet;
+    }
+    if !is_flying && agent.journey.crossing.is_none() {
+        agent.journey.airborne = None;
+        return Landing::Elsewhere;
+    }
+    let is_running = match throw.stage {
+        ThrowStage::Waiting => moved.x > TAKE_OFF,
+        ThrowStage::Running => moved.x > RESTING_DISTANCE,
+        ThrowStage::Flying => false,
+    };
+    if is_running {
+        note_throw(
+            agent,
+            point.with_y(throw.point.y),
+            ThrowStage::Running,
+            shared,
+        );
+        return Landing::Elsewhere;
+    }
+    if throw.stage == ThrowStage::Waiting || shared.clock.now - throw.since < RESTING_TIME {
+        return if is_flying {
+            Landing::NotYet
+        } else {
+            Landing::Elsewhere
+        };
     }
     let own = start_node(graph.grid(), point).map(|it| graph.place(it));
-    if let Some(crossing) = agent
+    if agent
         .journey
         .crossing
-        .as_mut()
-        .filter(|it| Some(it.link.to) == own)
+        .as_ref()
+        .is_some_and(|it| Some(it.link.to) == own)
     {
-        crossing.is_carried = true;
-        agent.journey.airborne = None;
-        return Flight::Carried;
+        return Landing::Across;
     }
     end_flight(agent, shared);
-    Flight::Over
+    Landing::Elsewhere
 }
 
 /// What a side-view agent is doing, unless it walks, stands on the ground or waits out a link.
@@ -350,11 +357,22 @@ pub(super) fn kind_of_move(agent: &Agent, side: SideGraph, shared: &Shared) -> O
         .as_ref()
         .and_then(|it| it.link.trajectory)
         .map(|it| side.leaps.trajectory(it).kind);
+    let rise = agent.position.velocity().y;
+    let unplanned = if rise > 0.0 {
+        MoveKind::Jump
+    } else {
+        MoveKind::Fall
+    };
     match agent.journey.airborne.as_deref() {
-        Some(Airborne::Leaping { trajectory, .. }) => return Some(trajectory.kind),
-        Some(_) => return leap.or(Some(MoveKind::Fall)),
+        Some(Airborne::Leaping(it)) => return Some(side.leaps.trajectory(it.trajectory).kind),
+        Some(Airborne::Falling(_)) => return Some(MoveKind::Fall),
+        Some(Airborne::Thrown(_)) => return leap.or(Some(unplanned)),
         None if agent.journey.crossing.is_some() => return leap,
         None => {}
+    }
+    // The game has it in the air, but still within a tile on which it could stand.
+    if agent.is_manual() && rise.abs() > 0.0 && !side.surroundings().is_held(agent.position.point) {
+        return Some(unplanned);
     }
     let next = || {
         agent

@@ -210,7 +210,10 @@ fn take_up(agent: &mut Agent, query: Query, host: &dyn Host, cx: &mut Context) {
                 agent.journey.crossing.is_some()
                     || has_strayed(agent, old, &query, cx) == Some(false)
             }
-            _ => cx.shared.queue.is_running(agent.signals.id),
+            _ => {
+                cx.shared.queue.is_running(agent.signals.id)
+                    || can_keep_waiting(agent, old, &query, cx) == Some(true)
+            }
         };
         if !agent.task.has_target_moved || can_wait() {
             return;
@@ -225,22 +228,45 @@ fn take_up(agent: &mut Agent, query: Query, host: &dyn Host, cx: &mut Context) {
     }
 }
 
-/// Whether a target has moved so far that the route to it is no longer good enough, if that can be told.
-fn has_strayed(agent: &Agent, then: &Query, now: &Query, cx: &Context) -> Option<bool> {
+/// The squared distance by which a target has moved. `None` if something else has changed.
+fn drift(then: &Query, now: &Query, cx: &Context) -> Option<i64> {
     let [from, to] = [then, now].map(|it| it.anchor.or(it.goal.targets.first().copied()));
     // Firing positions have changed round a target that has not moved.
     if now.map != then.map || (from == to && now.anchor.is_some()) {
         return None;
     }
     let shape = &cx.world.map(now.map).ok()?.spec.shape;
-    let is_stepping = agent.motion.stride(cx.shared).is_some();
-    let left =
-        agent.path(cx.shared)?.steps() + usize::from(is_stepping) + agent.route()?.steps_beyond();
     Some(
         shape
             .layout()
-            .length_squared(shape.shortest_line(from?, to?))
-            >= (left as i64 / CHASE_SLACK).pow(2),
+            .length_squared(shape.shortest_line(from?, to?)),
+    )
+}
+
+/// Whether a target has moved so far that the route to it is no longer good enough, if that can be told.
+fn has_strayed(agent: &Agent, then: &Query, now: &Query, cx: &Context) -> Option<bool> {
+    let is_stepping = agent.motion.stride(cx.shared).is_some();
+    let left =
+        agent.path(cx.shared)?.steps() + usize::from(is_stepping) + agent.route()?.steps_beyond();
+    Some(drift(then, now, cx)? >= (left as i64 / CHASE_SLACK).pow(2))
+}
+
+/// Whether a chaser that waits in line can keep its question, because the answer would still be good enough. Chasers that
+/// were sent together then go on sharing one search while their target moves.
+fn can_keep_waiting(agent: &Agent, then: &Query, now: &Query, cx: &Context) -> Option<bool> {
+    let (graph, &target) = (agent.graph(cx.world)?, then.goal.targets.first()?);
+    let is_chasing = agent.task.order.as_ref()?.aim.tracking() == Tracking::Entity;
+    let shape = graph.shape();
+    let own = shape.pos(shape.node_under(agent.position.point)?);
+    let gap = shape
+        .layout()
+        .length_squared(shape.shortest_line(own, target));
+    Some(
+        is_chasing
+            && cx.shared.queue.is_waiting(agent.signals.id)
+            && then.map == graph.map
+            && graph.grid().is_open(target)
+            && drift(then, now, cx)? * CHASE_SLACK.pow(2) < gap,
     )
 }
 
@@ -295,7 +321,7 @@ pub(super) fn cost_to_beat(agent: &mut Agent, graph: GraphView, cx: &mut Context
 
 /// Where a search for an agent starts.
 pub(super) fn origin(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Origin {
-    let bound_for = agent.drive(graph, cx, |motion, ground| motion.committed_to(ground));
+    let bound_for = agent.committed_to(graph, cx);
     Origin {
         map: graph.map,
         point: bound_for.map_or(agent.position.point, |node| graph.shape().centre(node)),
@@ -305,11 +331,15 @@ pub(super) fn origin(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> O
 
 /// What an agent asks of the planner now.
 pub(super) fn request(agent: &mut Agent, cx: &mut Context) -> Option<Request> {
-    // No route starts in the air. The agent asks again when it lands.
-    if agent.journey.is_aloft() && agent.journey.phase != Phase::Moving {
+    let (graph, query) = (agent.graph(cx.world)?, agent.task.query.clone()?);
+    // No route starts in the air. An agent that cannot tell where it will land asks again once it has.
+    let has_landing = agent
+        .journey
+        .leap()
+        .is_some_and(|it| graph.grid().is_open(it.to.tile));
+    if agent.journey.is_aloft() && !has_landing && agent.journey.phase != Phase::Moving {
         return None;
     }
-    let (graph, query) = (agent.graph(cx.world)?, agent.task.query.clone()?);
     let origin = origin(agent, graph, cx);
     let order = agent.task.order.as_ref()?;
     let reached = if let Aim::Along(along) = &order.aim {

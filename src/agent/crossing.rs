@@ -7,7 +7,7 @@
 use glam::Vec2;
 
 use super::airborne;
-use super::journey::Crossing;
+use super::journey::{Crossing, Phase};
 use super::motion::Locomotion;
 use super::outbox::Event;
 use super::replan::Reason;
@@ -89,8 +89,7 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
             return Passage::Waiting;
         }
         crossing.cost_left = Some(0.0);
-        let link = crossing.link.clone();
-        airborne::launch(agent, graph, link, cx);
+        airborne::launch(agent, graph, cx.shared);
         return Passage::Interrupted;
     } else if !crossing.is_carried {
         // `max` turns the NaN of an infinite speed for no time into zero.
@@ -138,6 +137,10 @@ pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Pas
         return Passage::Waiting;
     };
     agent.journey.airborne = None;
+    if agent.journey.phase == Phase::Replanning {
+        // It could not ask while the game had it in the air.
+        agent.signals.wake(cx.shared);
+    }
     let missed = (agent.journey.crossing.take()).map_or([false; 2], |it| {
         [it.has_missed_question, it.has_missed_edits]
     });

@@ -32,7 +32,7 @@ fn own_step(
         return None;
     }
     let graph = agent.graph(cx.world)?;
-    let bound_for = agent.drive(graph, cx, |motion, ground| motion.committed_to(ground));
+    let bound_for = agent.committed_to(graph, cx);
     let own = bound_for.or_else(|| start_node(graph.grid(), agent.position.point));
     step(
         agent.task.query.as_ref()?,

@@ -2,8 +2,11 @@
 
 use std::collections::VecDeque;
 
+use glam::Vec2;
+
+use crate::grid::Pos;
 use crate::planner::{Route, Way};
-use crate::side::Trajectory;
+use crate::side::TrajectoryId;
 use crate::world::{Cursor, Flap, Link, NavError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,22 +48,39 @@ pub(super) struct Crossing {
 }
 
 /// How a side-view agent that has left the ground is moving. That goes on whatever becomes of its order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Airborne {
-    /// It has flown a jump or a fall of its route for so many seconds, at its profile's own speed.
-    Leaping {
-        link: Link,
-        trajectory: Trajectory,
-        seconds: f64,
-    },
+    Leaping(Flight),
     /// It falls straight down at this speed, in tiles a second.
     Falling(f32),
-    /// The game moves it, and has kept it at this height since a time. Unless it `has_left`, it has yet to take off.
-    Thrown {
-        height: f32,
-        since: f64,
-        has_left: bool,
-    },
+    Thrown(Throw),
+}
+
+/// A jump or a fall of its route.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Flight {
+    pub from: Pos,
+    pub to: Pos,
+    pub trajectory: TrajectoryId,
+    /// How long it has flown, at its profile's own speed.
+    pub seconds: f64,
+}
+
+/// The game moves the agent, and has kept it near one point since a time.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Throw {
+    pub point: Vec2,
+    pub since: f64,
+    pub stage: ThrowStage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum ThrowStage {
+    /// The agent is where it came to its jump or its fall.
+    Waiting,
+    /// The game has moved it along the ground since then, as it must before a fall.
+    Running,
+    Flying,
 }
 
 /// What edits have done to an agent on its way to one goal.
@@ -115,15 +135,21 @@ impl Journey {
     /// Whether a side-view agent is off the ground.
     #[inline]
     pub fn is_aloft(&self) -> bool {
-        self.airborne.as_deref().is_some_and(|it| {
-            !matches!(
-                it,
-                Airborne::Thrown {
-                    has_left: false,
-                    ..
-                }
-            )
-        })
+        match self.airborne.as_deref() {
+            Some(Airborne::Thrown(throw)) => throw.stage == ThrowStage::Flying,
+            other => other.is_some(),
+        }
+    }
+
+    pub fn set_airborne(&mut self, how: Airborne) {
+        **self.airborne.get_or_insert_with(|| Box::new(how)) = how;
+    }
+
+    /// The link that the plugin is flying the agent over, unless the agent has given that up.
+    #[inline]
+    pub fn leap(&self) -> Option<&Link> {
+        let is_leaping = matches!(self.airborne.as_deref()?, Airborne::Leaping(_));
+        is_leaping.then_some(&self.crossing.as_ref()?.link)
     }
 
     /// The route, if it answers the order and is being walked.

@@ -114,7 +114,7 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
             Phase::Arrived | Phase::Failed(_) if is_walk && is_on_same_tile() => {}
             _ => agent.react(Reason::Displaced, cx.shared),
         }
-        airborne::put_down(agent, graph, cx);
+        airborne::put_down(agent, graph, cx.shared);
     }
     if std::mem::take(&mut agent.must_settle) && !agent.is_walking() && !agent.journey.is_aloft() {
         agent.drive(graph, cx, Motion::settle);

@@ -109,6 +109,10 @@ impl Position {
         }
     }
 
+    pub fn velocity(&self) -> Vec2 {
+        self.velocity
+    }
+
     /// Whether it has not moved in this frame.
     #[inline]
     pub fn is_at_rest(&self) -> bool {

@@ -36,7 +36,7 @@ pub(super) struct Situation {
     /// Whether the agent follows something, so that it does not stay arrived when it is moved.
     pub is_following: bool,
     pub has_request: bool,
-    /// Whether it is jumping, or the game is animating it over a link. Either way it is on no tile that a route could start from.
+    /// Whether the game is animating it over a link, where it is on no tile that a route could start from.
     pub is_in_the_air: bool,
 }
 

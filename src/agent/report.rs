@@ -156,10 +156,14 @@ fn path_report(agent: &Agent, world: &World, shared: &Shared) -> Option<PathRepo
         .on_same_map()
         .map(|it| it.cost + it.path.cost_left())
         .sum::<Cost>();
-    for path in std::iter::once(path).chain(route.on_same_map().map(|it| &it.path)) {
+    let mut moves = Vec::new();
+    let beyond = route.on_same_map().map(|it| (Some(&it.link), &it.path));
+    for (link, path) in std::iter::once((None, path)).chain(beyond) {
         let at = tiles.len();
         tiles.push(shape.pos(path.at));
         tiles.extend(path.ahead().map(|node| shape.pos(node)));
+        moves.extend(link.map(|it| Move::over(graph, it)));
+        moves.extend(Move::climbs(graph, &tiles[link.map_or(0, |_| at)..]));
         if route.query.smooth {
             corners.extend(std::mem::replace(&mut is_corner, true).then_some(at));
             corners.extend(
@@ -173,7 +177,7 @@ fn path_report(agent: &Agent, world: &World, shared: &Shared) -> Option<PathRepo
     }
     corners.dedup();
     Some(PathReport {
-        moves: Move::along(graph, &tiles),
+        moves,
         tiles,
         cost: cost_to_f64(cost) as f32,
         shortfall: route.shortfall,

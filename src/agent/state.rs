@@ -10,8 +10,8 @@ use super::settings::{Gait, Settings};
 use super::shared::{Context, Shared};
 use super::signals::Signals;
 use super::task::Task;
-use crate::grid::{Pos, Revision};
-use crate::planner::{Aim, Order, Priority, Pursuit, Route, Terrain, Way, start_node};
+use crate::grid::{Node, Pos, Revision};
+use crate::planner::{Aim, Onward, Order, Priority, Pursuit, Route, Terrain, Way, start_node};
 use crate::world::{GraphView, NavError, Path, Place, SightStamp, World};
 
 /// The fields that every step reads come first, to share cache lines.
@@ -159,6 +159,14 @@ impl Agent {
         call(&mut self.motion, &mut ground)
     }
 
+    /// The tile that it is bound to come onto, from which a search must start.
+    pub fn committed_to(&mut self, graph: GraphView, cx: &mut Context) -> Option<Node> {
+        match self.journey.leap() {
+            Some(link) => graph.shape().node(link.to.tile),
+            None => self.drive(graph, cx, |motion, ground| motion.committed_to(ground)),
+        }
+    }
+
     pub fn terrain<'a>(&'a self, graph: GraphView<'a>, world: &'a World) -> Terrain<'a> {
         Terrain {
             world,
@@ -215,7 +223,7 @@ impl Agent {
             phase: self.journey.phase,
             is_following: self.task.order.as_ref().is_some_and(Order::is_moving),
             has_request: shared.queue.has(self.signals.id),
-            is_in_the_air: self.is_in_the_air() || self.journey.is_aloft(),
+            is_in_the_air: self.is_in_the_air(),
         };
         if reason.changes_question() {
             self.forget_query(shared);
@@ -232,7 +240,7 @@ impl Agent {
                     route.is_spoilt |= reason == Reason::RouteSpoilt;
                     if !over_links {
                         self.signals.has_new_path |= route.on_same_map().next().is_some();
-                        route.stop_before_links();
+                        route.stop_before_unsafe_links();
                     }
                 }
                 self.enter(Phase::Replanning, shared);
@@ -259,10 +267,26 @@ impl Agent {
         Way {
             stride,
             path,
-            route,
+            mut route,
         }: Way,
         cx: &mut Context,
     ) {
+        if let Some(link) = self.journey.leap().cloned() {
+            // The way was planned from where the agent will land.
+            let at = graph.shape().node_inside(link.from.tile);
+            route.beyond.push(Onward {
+                cost: link.cost.units(),
+                link,
+                generation: graph.generation,
+                path,
+                is_safe: true,
+            });
+            self.journey.route = Some(route);
+            self.motion
+                .edit_path(cx.shared, |path| *path = Path::staying(at));
+            self.signals.has_new_path = true;
+            return self.keep_route(cx.shared);
+        }
         // A crossing that is under way goes on where it was, if the new route begins with it.
         let first_link = if stride.is_none() && path.steps() == 0 {
             route.next_link()

@@ -3,7 +3,7 @@
 //! An agent pauses at each event, so that the game can answer before the agent goes on. It pauses on a tile
 //! even if nobody listens, or a peer that does would move its agents in another order.
 
-use super::airborne::Flight;
+use super::airborne::Landing;
 use super::crossing::{self, Passage};
 use super::journey::{Phase, Setbacks};
 use super::motion::{Locomotion, Motion, Progress};
@@ -60,12 +60,12 @@ pub(super) fn advance(agent: &mut Agent, cx: &mut Context) -> bool {
         announce(agent, cx.shared);
         if agent.journey.airborne.is_some() {
             flow = match airborne::advance(agent, graph, cx) {
-                Flight::Goes => Flow::Stop,
-                Flight::Carried => {
+                Landing::NotYet => Flow::Stop,
+                Landing::Across => {
                     let passage = crossing::land(agent, graph, cx);
                     after_passage(agent, graph, passage, cx)
                 }
-                Flight::Over => Flow::GoOn,
+                Landing::Elsewhere => Flow::GoOn,
             };
             if flow != Flow::GoOn {
                 continue;
@@ -194,8 +194,7 @@ fn take_next_move(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Flow
             return Flow::Stop;
         }
         // Reviews may lag behind the edits, and a jump cannot be taken back.
-        if link.trajectory.is_some() && !graph.side().is_some_and(|it| airborne::is_there(it, link))
-        {
+        if link.trajectory.is_some() && airborne::flight_over(graph, link).is_none() {
             cut_route(agent, graph, cx);
             return Flow::GoOn;
         }

@@ -4,10 +4,12 @@
 //! ways and costs just what the entered tile does. The block holds a mask of the even steps. It only
 //! marks the cells that have other edges, such as tolls, links and steps round a wrapped edge.
 
+use std::sync::OnceLock;
+
 use glam::{IVec2, ivec2};
 
 use super::block_cells::{BLOCK_SIDE, BlockCell, CellIndex, CellSet, Moves, Row, Rows, SIDE_STEPS};
-use super::{Cell, Dir, Dirs, Grid, Layout, Node, TileCost};
+use super::{Cell, Dir, Dirs, EdgeList, Grid, Layout, Node, TileCost};
 
 #[derive(Clone, Debug)]
 #[repr(C)]
@@ -37,6 +39,8 @@ pub(crate) struct Block {
     pub is_narrow: bool,
     /// Whether two open cells that share a side may lack an even step between them.
     pub has_seams: bool,
+    /// The edges of its uneven cells, under each way in which a sweep prices them. A sweep lists them when it first needs them.
+    pub edge_lists: [OnceLock<Box<EdgeList>>; 3],
 }
 
 impl Block {
@@ -67,6 +71,7 @@ impl Block {
             diagonal: shape.length(Dir::new(1)),
             is_narrow: false,
             has_seams: false,
+            edge_lists: Default::default(),
         };
         let (moves, mut open, mut narrow) = (Moves::on(layout), 0, 0);
         grid.for_each_in_block(number, |index, node| {
@@ -173,6 +178,12 @@ impl Block {
         }
         prefetch_index(self.uneven.0.as_slice(), 0);
         prefetch_index(self.beside.as_slice(), 8);
+    }
+
+    /// The bytes that it takes.
+    pub(super) fn memory(&self) -> usize {
+        let lists = self.edge_lists.iter().filter_map(OnceLock::get);
+        size_of::<Self>() + lists.map(|it| it.memory()).sum::<usize>()
     }
 
     /// The length of a step.

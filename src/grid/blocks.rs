@@ -209,6 +209,11 @@ impl Grid {
 
     /// The bytes that the blocks take now.
     pub(crate) fn block_memory(&self) -> usize {
-        size_of::<Block>() * self.blocks.read.iter().filter_map(OnceLock::get).count()
+        self.blocks
+            .read
+            .iter()
+            .filter_map(OnceLock::get)
+            .map(|it| it.memory())
+            .sum()
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use glam::{IVec2, Vec2};
 use smallvec::SmallVec;
 
-use super::{Cost, Dir, Grid, Node, Pos, TileCost, Wrap};
+use super::{Cost, Dir, Grid, Node, Pos, TileCost, Wrap, cost_from_f32, cost_to_f64};
 
 /// What it takes to leave a tile through one of its sides, beyond the cost of the tile entered.
 ///
@@ -68,6 +69,8 @@ pub(super) struct Extras {
     links: BTreeSet<[Node; 2]>,
     /// How many sides are barred, plus how many links have no link back.
     one_ways: usize,
+    /// Along x and y on the lattice: the most tiles that any link has gained for each unit of its cost. It never falls.
+    reach_per_cost: Vec2,
 }
 
 impl Extras {
@@ -146,6 +149,18 @@ impl Grid {
         !self.extras.links.is_empty() || self.wrap() != Wrap::None
     }
 
+    /// The least that a path over a lattice difference can cost, by whichever axis bounds it best. It holds for steps that cost
+    /// `cheapest` at least, and for all the links.
+    pub(super) fn least_cost_with_links(&self, difference: IVec2, cheapest: TileCost) -> Cost {
+        /// This makes up for the rounding of an `f32`.
+        const MARGIN: f32 = 0.999;
+        let reach_per_cost = self
+            .extras
+            .reach_per_cost
+            .max(Vec2::splat(1.0 / cost_to_f64(cheapest.units()) as f32));
+        cost_from_f32((difference.abs().as_vec2() / reach_per_cost).max_element() * MARGIN)
+    }
+
     /// Whether every cell is plain.
     #[inline]
     pub(crate) fn is_regular(&self) -> bool {
@@ -212,6 +227,11 @@ impl Grid {
             self.extras.links.remove(&[from, to]);
         } else {
             self.extras.links.insert([from, to]);
+            let reach = (self.shape.lattice(to) - self.shape.lattice(from))
+                .abs()
+                .as_vec2()
+                / cost_to_f64(cost.units()) as f32;
+            self.extras.reach_per_cost = self.extras.reach_per_cost.max(reach);
         }
         self.extras.one_ways += one_ways(&self.extras.links);
         self.cost_bits |= cost.bits();
@@ -329,9 +349,16 @@ impl Grid {
                 .find(|&dir| self.shape.step(from, dir) == to)?;
             return Some(self.step_edge(from, dir, to, true));
         }
-        self.edges_from(from)
-            .filter(|edge| edge.to == to)
-            .min_by_key(|edge| edge.cost)
+        let steps = cell
+            .exits
+            .into_iter()
+            .filter(|&dir| self.next(from, dir) == to);
+        let step = steps
+            .map(|dir| self.step_edge(from, dir, to, false))
+            .min_by_key(|it| it.cost);
+        let link = self.outbound(from).iter().find(|it| it.0 == to);
+        let link = link.and_then(|&(_, cost)| self.link_edge(from, to, cost));
+        step.into_iter().chain(link).min_by_key(|it| it.cost)
     }
 
     /// The open tiles joined to `node` by an edge in either direction. One may appear twice.

@@ -23,6 +23,9 @@ use crate::grid::{cost_from_f32, cost_to_f64};
 use crate::search::{Atlas, NoPath, Watch};
 use crate::world::{Change, Cursor, Effect, NavError, Place, World};
 
+/// The work of tracing a route over one link, and of making and showing the path after it.
+const WORK_PER_LINK: u64 = 12;
+
 /// The one policy for searching again. A job only ever moves down this list, so it always ends.
 #[derive(Debug)]
 enum Attempt {
@@ -158,6 +161,7 @@ impl Job {
             _ => steps / 16,
         };
         writing
+            + WORK_PER_LINK * way.route.beyond.len() as u64
             + if self.soundness == Soundness::Unchecked {
                 steps
             } else {
@@ -237,7 +241,7 @@ impl Job {
             route.verify(path, terrain);
         }
         if self.is_outdated {
-            route.stop_before_links();
+            route.stop_before_unsafe_links();
             route.is_spoilt = true;
         }
         way

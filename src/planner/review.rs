@@ -1,5 +1,7 @@
 //! Reading the change log for one route: whether it still holds, and whether it may be bettered.
 
+use rustc_hash::FxHashSet;
+
 use super::route::{Onward, Route};
 use crate::grid::Cost;
 use crate::search::{Atlas, Near};
@@ -14,12 +16,19 @@ const MANY_CHANGES: usize = 1024;
 /// Reviews are cheap, so their work is counted in parts of a unit.
 pub(crate) const PARTS_PER_UNIT: u64 = 16;
 
+/// When a route is cut short, each of its links is either freed or shown to the game again.
+const PARTS_TO_CUT_LINK: u64 = 3 * PARTS_PER_UNIT;
+
+/// A lower bound on a map with links reads landmarks that are seldom in the cache.
+const PARTS_PER_LINKED_BOUND: u64 = 2 * PARTS_PER_UNIT;
+
 impl Route {
     /// Checks it and the `path` before it against some changes. It is marked if it is spoilt or may be
     /// bettered, and a spoilt route is cut to what an agent may walk while it is being replaced. Returns
     /// the parts of work that it took.
     pub fn review(&mut self, path: &mut Path, terrain: Terrain, changes: &[Change]) -> u64 {
         let mut parts = 2 + changes.len().min(MANY_CHANGES) as u64 / 4;
+        let links = self.beyond.len();
         let condition = check(path, terrain.graph, changes, &mut parts);
         if let Condition::Broken(steps) = condition {
             path.truncate(terrain.graph.grid(), steps);
@@ -37,18 +46,21 @@ impl Route {
         if !self.is_spoilt && !self.may_improve {
             self.may_improve = self.could_gain(path, terrain, changes, &mut parts);
         }
+        if self.beyond.len() < links {
+            parts += PARTS_TO_CUT_LINK * links as u64;
+        }
         parts
     }
 
     /// Returns whether the links and the paths after them are sound. If not, the agent may still go on
-    /// towards the damage, but only over links between maps by which there is a way back.
+    /// towards the damage, but only over leaps, and links between maps, by which there is a way back.
     fn review_beyond(&mut self, terrain: Terrain, changes: &[Change], parts: &mut u64) -> bool {
         let edited = if changes.len() > MANY_CHANGES {
             Area::ALL
         } else {
             Area::of(changes)
         };
-        *parts += self.beyond.len() as u64 / 8;
+        *parts += 2 * self.beyond.len() as u64;
         let kept = (self.beyond.iter_mut().rev().enumerate()).find_map(|(nth, onward)| {
             // A change to a link is logged on the tile where it lands, which is the first of the path after it.
             if !onward.path.area().overlaps(&edited) {
@@ -66,9 +78,15 @@ impl Route {
             Some(nth + 1)
         });
         let Some(kept) = kept else { return true };
-        let links = self.beyond.iter().rev().take(kept).map(|it| &it.link);
-        let two_way =
-            links.take_while(|it| it.leaves_map() && terrain.link(it.to, it.from).is_some());
+        let has_way_back = |Onward { link, is_safe, .. }: &Onward| {
+            *is_safe || (link.leaves_map() && terrain.link(link.to, link.from).is_some())
+        };
+        let two_way = self
+            .beyond
+            .iter()
+            .rev()
+            .take(kept)
+            .take_while(|it| has_way_back(it));
         let dropped = self.beyond.len() - two_way.count();
         self.beyond.drain(..dropped);
         false
@@ -151,6 +169,7 @@ impl Route {
                 .sum::<Cost>();
         let (at, targets) = (path.at, self.query.targets_given(self.target));
         let graph = terrain.graph;
+        let mut seen = FxHashSet::default();
         *parts += 4;
         gains.any(|change| {
             let map = change.place.map;
@@ -168,6 +187,10 @@ impl Route {
                 return true;
             }
             *parts += 2;
+            // An edit in a side view changes many links, each of which logs its ends.
+            if graph.side().is_some() && !seen.insert(change.place) {
+                return false;
+            }
             let tile = terrain.vertex(change.place);
             if terrain.is_linked() {
                 // A route that may end on several tiles has no bound for the way on.
@@ -182,6 +205,7 @@ impl Route {
             }
             let tile = tile.map(|it| it.node);
             let by_way_of = |tile| {
+                *parts += 2 * PARTS_PER_LINKED_BOUND * u64::from(graph.grid().link_count() > 0);
                 Some(
                     graph.navigator.lower_bound(at, tile)?
                         + self.query.lower_bound(graph, tile, targets)?,

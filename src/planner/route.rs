@@ -49,6 +49,9 @@ pub(crate) struct Onward {
     pub cost: Cost,
     pub generation: Revision,
     pub path: Path,
+    /// Whether the agent may take the link while its route is being replaced. That holds for a leap that it can leap back
+    /// over, or that it is in the middle of.
+    pub is_safe: bool,
 }
 
 /// The link that a path takes from one tile of a map to another, unless it takes a step.
@@ -97,6 +100,7 @@ impl Way {
                 link,
                 cost: before.link_cost,
                 generation: far.graph.generation,
+                is_safe: false,
                 path,
             });
             later += leg.tiles.len();
@@ -172,6 +176,7 @@ impl Route {
                 cost: link.cost.units(),
                 link,
                 generation: graph.generation,
+                is_safe: false,
                 path,
             });
         }
@@ -220,6 +225,11 @@ impl Route {
                 .and_then(|it| it.price_between(grid, from, to));
             self.beyond.push(Onward {
                 cost: price.unwrap_or(link.cost.units()),
+                is_safe: link.trajectory.is_some()
+                    && terrain
+                        .graph
+                        .side()
+                        .is_some_and(|it| it.leaps.between(to, from).is_some()),
                 link,
                 generation: terrain.graph.generation,
                 path: lay_part(nth + 1, end, None, Vec2::ZERO).0,
@@ -298,7 +308,14 @@ impl Route {
         !self.is_spoilt && (is_field || (self.query.is_exact() && !self.query.has_choice))
     }
 
-    /// Ends it before its first link, which an agent must not enter while its route is being replaced.
+    /// Ends it before the first link that an agent must not enter while its route is being replaced.
+    pub fn stop_before_unsafe_links(&mut self) {
+        let kept = self.beyond.iter().rev().take_while(|it| it.is_safe).count();
+        self.is_spoilt |= kept < self.beyond.len();
+        self.beyond.drain(..self.beyond.len() - kept);
+    }
+
+    /// Ends it before its first link.
     pub fn stop_before_links(&mut self) {
         self.is_spoilt |= !self.beyond.is_empty();
         self.beyond.clear();

@@ -64,8 +64,9 @@ pub struct NavMove {
     pub to: TilePos,
     /// How it gets there.
     pub kind: MoveKind,
-    /// For a jump or a fall: the velocity with which to leave the centre of `from`, in world units a second. Keep its x until
-    /// the body is above `to`, even against a wall. It is zero for any other move.
+    /// For a jump or a fall: the velocity with which to leave `from`, in world units a second. Start where
+    /// [`Pathfinder::position_of`](crate::Pathfinder::position_of) puts the body on that tile. Keep the x until the body is
+    /// above `to`, even against a wall. It is zero for any other move.
     pub launch: Vec2,
 }
 

@@ -6,7 +6,7 @@ use glam::{IVec2, ivec2};
 use rustc_hash::FxHashMap;
 
 use super::moveset::{Moveset, TrajectoryId};
-use super::trajectory::Trajectory;
+use super::trajectory::{MoveKind, Trajectory};
 use super::view::SideView;
 use super::window::{TileSource, Window};
 use crate::grid::{Cost, Grid, Patch, Pos, TileCost};
@@ -14,7 +14,7 @@ use crate::grid::{Cost, Grid, Patch, Pos, TileCost};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Leap {
     pub to: Pos,
-    /// That of its trajectory, plus the highest penalty among the tiles that the body enters.
+    /// That of its trajectory, plus the highest penalty among the tiles that the body enters, and the body's own for a jump.
     pub cost: TileCost,
     pub trajectory: TrajectoryId,
 }
@@ -168,9 +168,13 @@ impl Survey<'_> {
         if !template.is_clear(&self.window, self.window.index(at)) {
             return None;
         }
+        let mut cost = template.trajectory.cost.plus(self.penalty(at, id));
+        if template.trajectory.kind == MoveKind::Jump {
+            cost = TileCost::new(self.view.jump_penalty).map_or(cost, |it| cost.plus(it));
+        }
         Some(Leap {
             to: self.grid.shape().shift(from, template.trajectory.by)?,
-            cost: template.trajectory.cost.plus(self.penalty(at, id)),
+            cost,
             trajectory: id,
         })
     }

@@ -42,6 +42,7 @@ pub struct SideView {
     pub(crate) speed: f32,
     pub(crate) gravity: f32,
     pub(crate) jump: f32,
+    pub(crate) jump_penalty: f32,
     pub(crate) max_fall: f32,
     /// `None` if it climbs as fast as it runs.
     pub(crate) climb_speed: Option<f32>,
@@ -57,6 +58,7 @@ impl SideView {
             speed: 6.0,
             gravity: 40.0,
             jump: 0.0,
+            jump_penalty: 0.0,
             max_fall: 8.0,
             climb_speed: None,
             drops_through: false,
@@ -66,6 +68,13 @@ impl SideView {
     /// How high it can jump: 16 tiles at most. It jumps lower where that will do.
     pub fn jump(mut self, height: f32) -> Self {
         self.jump = height;
+        self
+    }
+
+    /// Makes it jump only where that saves more than this many tiles of running. Unless you set this, it jumps wherever that is
+    /// quickest, such as off a ledge or onto a ladder.
+    pub fn jump_penalty(mut self, tiles: f32) -> Self {
+        self.jump_penalty = tiles;
         self
     }
 
@@ -110,6 +119,7 @@ impl SideView {
             ("width", self.width, MIN_BODY..=MAX_BODY),
             ("height", self.height, MIN_BODY..=MAX_BODY),
             ("jump", self.jump, 0.0..=MAX_JUMP),
+            ("jump_penalty", self.jump_penalty, 0.0..=TileCost::MAX),
             ("max_fall", self.max_fall, 0.0..=MAX_FALL as f32),
             ("speed", self.speed, 0.01..=1000.0),
             ("gravity", self.gravity, 0.01..=10_000.0),

@@ -77,6 +77,18 @@ impl Move {
         edges.filter_map(|it| Self::of(graph, it)).collect()
     }
 
+    /// As [`along`](Self::along), for tiles between which there is no link.
+    pub fn climbs(graph: GraphView, tiles: &[Pos]) -> impl Iterator<Item = Self> {
+        let tiles = if graph.side().is_some() { tiles } else { &[] };
+        let vertical = tiles.array_windows().filter(|[from, to]| from.x == to.x);
+        vertical.map(|&[from, to]| Self {
+            from,
+            to,
+            kind: MoveKind::Climb,
+            launch: Vec2::ZERO,
+        })
+    }
+
     /// Whether a graph can have any.
     pub fn may_be_on(graph: GraphView) -> bool {
         graph.grid().link_count() > 0 || graph.side().is_some()

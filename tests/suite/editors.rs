@@ -5,6 +5,7 @@ mod ldtk_play;
 mod ldtk_projects;
 mod ldtk_walls;
 mod public;
+mod side_views;
 mod tiled_loader;
 mod tiled_maps;
 mod tiled_places;

@@ -139,7 +139,7 @@ impl Game {
     }
 
     /// An agent with no order that stands on a tile, and runs at its profile's speed.
-    pub fn runner(&mut self, map: Entity, at: TilePos) -> Entity {
+    pub fn jumper(&mut self, map: Entity, at: TilePos) -> Entity {
         let transform = Transform::from_translation(self.centre(map, at).extend(1.0));
         self.spawn((
             transform,

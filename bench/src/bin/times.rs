@@ -52,6 +52,8 @@ enum Table {
     #[cfg(feature = "bevy")]
     Floors,
     #[cfg(feature = "bevy")]
+    SideView,
+    #[cfg(feature = "bevy")]
     Crowds,
     #[cfg(feature = "bevy")]
     Errands,
@@ -98,6 +100,8 @@ fn main() -> Outcome {
             Table::Chunks => tilenav_bench::chunks::run(&cases)?,
             #[cfg(feature = "bevy")]
             Table::Floors => tilenav_bench::floors::run()?,
+            #[cfg(feature = "bevy")]
+            Table::SideView => tilenav_bench::side_view::run()?,
             #[cfg(feature = "bevy")]
             Table::Discs => tilenav_bench::discs::run()?,
             #[cfg(feature = "bevy")]

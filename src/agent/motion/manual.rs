@@ -95,9 +95,19 @@ impl Locomotion for Manual {
         let step = self
             .stride
             .map_or([at, self.path.next().unwrap_or(at)], |it| [it.from, it.to]);
+        // In a long frame, a game may reach the start of a jump and fly off before the agent has entered that.
+        let is_at_leap = self.stride.is_none()
+            && self.path.steps() == 0
+            && ground.journey.crossing.is_none()
+            && ground
+                .journey
+                .next_link()
+                .is_some_and(|it| it.trajectory.is_some())
+            && ground.barrier_beyond().is_none();
         // How the agent gets over a link is the game's affair, unless it is teleported somewhere else.
         let is_on_route = ground.journey.phase.is_walking()
             && ((ground.journey.crossing.as_ref()).is_some_and(|it| is_walk || it.is_carried)
+                || (is_at_leap && is_walk)
                 || start_node(grid, point).is_some_and(|it| step.contains(&it))
                 || is_near_step(grid, point, step));
         self.stride = self

@@ -107,9 +107,13 @@ pub(super) fn arc(side: SideGraph, from: Pos, leap: Leap) -> impl Iterator<Item 
 }
 
 /// The jumps and falls from a tile. Of those that land on one level and on one side, only the shortest is drawn, and only if
-/// the tile further on has none such. All of them would hide the map.
+/// the tile further on has none such. Those from or to the middle of a ladder are left out. All of them would hide the map.
 pub(super) fn paint_leaps(canvas: &mut Canvas, side: SideGraph, from: Pos) {
     let by = |it: &Leap| side.leaps.trajectory(it.trajectory).by;
+    let is_on_floor = |tile| {
+        side.surroundings()
+            .is_on_floor(side.graph.shape().centre_of(tile))
+    };
     for leap in side.leaps.from(from) {
         let (shape, towards) = (side.graph.shape(), ivec2(by(leap).x.signum(), 0));
         let is_leap = |from: Option<Pos>, to: Option<Pos>| {
@@ -125,7 +129,7 @@ pub(super) fn paint_leaps(canvas: &mut Canvas, side: SideGraph, from: Pos) {
         } else {
             is_leap(onward, Some(leap.to)) || is_leap(Some(from), nearer)
         };
-        if has_shorter {
+        if has_shorter || !is_on_floor(from) || !is_on_floor(leap.to) {
             continue;
         }
         let points = Vec::from_iter(arc(side, from, *leap));

@@ -303,13 +303,21 @@ impl LinkedField {
         let grids = self.sweep.parts().filter_map(|(map, _)| atlas.grid(map));
         let blocks: usize = grids.map(|it| it.block_count()).sum();
         let most_invalidated = LEAST_INVALIDATED.max(INVALIDATED_PER_BLOCK * blocks);
+        // A link's far end is seldom in the cache, so each takes as long as all the steps of a cell.
+        let links_at = |at: Vertex| {
+            atlas
+                .grid(at.map)
+                .map_or(0, |it| it.links_at(at.node).count() as u64)
+        };
         while self.work.left_of(budget) > 0 {
             if self.old_distances.len() > most_invalidated && self.old_sweep.is_none() {
                 self.start_over(atlas);
             } else if let Some(at) = self.suspects.pop() {
                 self.invalidate(atlas, at);
+                self.work.add(links_at(at));
             } else if let Some(at) = self.seeds.pop() {
                 self.seed(atlas, at);
+                self.work.add(links_at(at));
             } else {
                 return self.propagate(atlas, budget);
             }

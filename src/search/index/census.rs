@@ -33,7 +33,7 @@ struct Verdict {
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::search) struct Census {
     open: usize,
-    /// Open tiles with two exits at most.
+    /// Open tiles with two exits at most, and no link.
     narrow: usize,
     /// Open tiles at which a jump would stop: those at a corner, beside another cost, or not plain.
     rough: usize,
@@ -77,7 +77,10 @@ impl Census {
         let is_rough =
             is_corner | !cell.is_plain() | differs(0) | differs(2) | differs(4) | differs(6);
         self.open = apply(self.open, 1);
-        self.narrow = apply(self.narrow, usize::from(cell.exits.len() <= 2));
+        self.narrow = apply(
+            self.narrow,
+            usize::from((cell.exits.len() <= 2) & !cell.is_linked()),
+        );
         self.rough = apply(self.rough, usize::from(is_rough));
     }
 

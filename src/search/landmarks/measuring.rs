@@ -11,7 +11,7 @@ use super::table::{Coverage, Table};
 use crate::grid::{CellSet, Grid, Id, IdMap, Rows, Vertex};
 use crate::search::atlas::{Atlas, Regional};
 use crate::search::linked_sweep::{Guides, LinkedSweep};
-use crate::search::sweep::{Guide, Pricing};
+use crate::search::sweep::{GridSpace, Guide, Pricing, Space};
 
 /// The index of a map's table, and a number on that map.
 pub(super) type TableCursor = (usize, u32);
@@ -24,6 +24,9 @@ const FIRST_TOUCH: u64 = 8;
 
 /// The work of reading a block out of the grid, which the first lane does for all the others.
 const WORK_TO_READ_BLOCK: u64 = 40;
+
+/// The work of asking the grid for one uneven edge, and of sorting it into its block's list.
+const WORK_TO_LIST_EDGE: u64 = 2;
 
 #[derive(Clone, Debug)]
 enum Stage {
@@ -136,6 +139,8 @@ impl Measuring {
                 // The scan reads every lane, and a table with all cells is far larger than the cache.
                 if coverage == Coverage::Cells && !is_first {
                     2 * copying
+                } else if is_first && grid.link_count() > 0 {
+                    copying + list_edges(grid, block)
                 } else {
                     copying
                 }
@@ -186,11 +191,35 @@ impl Measuring {
                 ) {
                     return (copying, Outcome::Overflowed);
                 }
-                copying + u64::from(ends.len()) / 8
+                copying + u64::from(ends.len()) / 8 + portals(grid, block)
             }
         };
         (work, Outcome::Unfinished)
     }
+}
+
+/// About how many cells of a block have their distances stored because of links within the map.
+fn portals(grid: &Grid, block: u32) -> u64 {
+    if grid.link_count() == 0 {
+        0
+    } else {
+        grid.block(block).uneven.len().into()
+    }
+}
+
+/// Lists the uneven edges of a block for all the sweeps to come, which are not charged for that. Returns the work done.
+fn list_edges(grid: &Grid, number: u32) -> u64 {
+    let block = grid.block(number);
+    if block.uneven.is_empty() {
+        return 0;
+    }
+    let pricings = [Pricing::Forward, Pricing::Backward, Pricing::Symmetric];
+    pricings
+        .into_iter()
+        .map(|it| {
+            GridSpace::new(grid, it).edge_list(block, number).len() as u64 * WORK_TO_LIST_EDGE
+        })
+        .sum()
 }
 
 /// Moves a cursor past the next number below a map's `count`, and gives that number with its map.

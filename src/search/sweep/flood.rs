@@ -5,49 +5,96 @@
 
 use super::sheet::{NO_DISTANCE, Sheet};
 use super::space::Pricing;
-use crate::grid::{BLOCK_CELLS, Block, CellIndex, CellSet, Dirs, Moves};
+use crate::grid::{BLOCK_CELLS, Block, CellIndex, CellSet, Cost, Dirs, EdgeList, Moves};
 
-/// Relaxes the even steps within a block, from the sheet's dirty cells on. Returns those and the cells
-/// that it has lowered, and how many cells it took up.
+/// Relaxes the edges within a block, from the sheet's dirty cells on. `edges` are those of its uneven cells, if it has any.
+/// Returns the dirty cells and those that it has lowered, how many cells it took up, and how many uneven edges.
+#[inline(always)]
 pub(super) fn flood(
     block: &Block,
+    edges: Option<&EdgeList>,
     sheet: &mut Sheet,
     pricing: Pricing,
     grain: u32,
-) -> (CellSet, u64) {
+) -> (CellSet, [u64; 2]) {
+    /// It stands for all the uneven edges of a cell, beside the bits of its even steps.
+    const UNEVEN: u16 = 1 << 8;
+
     let moves = Moves::on(block.layout);
-    let inner_steps = |index: CellIndex| (block.steps_of(index) - moves.leaving(index)).bits();
-    // By cell: the steps that it has yet to try. A cell is in line once if there are any, so the line
-    // is a ring with a place for each.
-    let (mut untried, mut line) = ([0; BLOCK_CELLS], [CellIndex(0); BLOCK_CELLS]);
-    let (mut first, mut end) = (0, 0);
-    let mut lowered = std::mem::take(&mut sheet.dirty);
-    for index in lowered {
-        if sheet.get(index) != NO_DISTANCE {
-            untried[index.0 as usize] = inner_steps(index);
-            line[end % BLOCK_CELLS] = index;
-            end += usize::from(untried[index.0 as usize] != 0);
-        }
+    let inner_edges = |index: CellIndex| {
+        let is_uneven = edges.is_some() && block.uneven.contains(index);
+        u16::from((block.steps_of(index) - moves.leaving(index)).bits())
+            | (UNEVEN * u16::from(is_uneven))
+    };
+    let (mut line, mut lowered, mut relaxed) =
+        (Line::default(), std::mem::take(&mut sheet.dirty), 0);
+    for index in lowered.filter(|&it| sheet.get(it) != NO_DISTANCE) {
+        line.add(index, inner_edges(index));
     }
-    while first < end {
-        let index = line[first % BLOCK_CELLS];
-        first += 1;
+    while let Some((index, untried)) = line.take() {
         let (distance, here) = (sheet.get(index), block.cost_of(index));
-        for dir in Dirs::from_bits(std::mem::take(&mut untried[index.0 as usize])) {
-            let next = moves.next(index, dir);
-            let offer =
-                distance + pricing.step(here, block.cost_of(next), block.length(dir), grain);
-            if offer < sheet.get(next) {
-                sheet.set(next, offer);
+        let mut offer = |next: CellIndex, cost: Cost, back: Dirs| {
+            if distance + cost < sheet.get(next) {
+                sheet.set(next, distance + cost);
                 lowered.insert(next);
-                let onward = inner_steps(next) & !moves.back(dir).bits();
-                let was_untried = untried[next.0 as usize];
-                untried[next.0 as usize] = was_untried | onward;
-                // Writing it in any case saves a branch that mazes make hard to predict.
-                line[end % BLOCK_CELLS] = next;
-                end += usize::from((was_untried == 0) & (onward != 0));
+                line.add(next, inner_edges(next) & !u16::from(back.bits()));
             }
+        };
+        for dir in Dirs::from_bits(untried as u8) {
+            let next = moves.next(index, dir);
+            offer(
+                next,
+                pricing.step(here, block.cost_of(next), block.length(dir), grain),
+                moves.back(dir),
+            );
+        }
+        if let Some(edges) = edges
+            && untried & UNEVEN != 0
+        {
+            relaxed += edges.inner(index).len() as u64;
+            edges
+                .inner(index)
+                .for_each(|(to, cost)| offer(to, cost >> grain, Dirs::NONE));
         }
     }
-    (lowered, end as u64)
+    (lowered, [line.end as u64, relaxed])
+}
+
+/// The cells that have edges to try. Each is in line once, so the line is a ring with a place for each.
+struct Line {
+    /// By cell: the edges that it has yet to try.
+    untried: [u16; BLOCK_CELLS],
+    ring: [CellIndex; BLOCK_CELLS],
+    first: usize,
+    end: usize,
+}
+
+impl Default for Line {
+    #[inline(always)]
+    fn default() -> Self {
+        Self {
+            untried: [0; _],
+            ring: [CellIndex(0); _],
+            first: 0,
+            end: 0,
+        }
+    }
+}
+
+impl Line {
+    #[inline(always)]
+    fn add(&mut self, index: CellIndex, edges: u16) {
+        let was_untried = self.untried[index.0 as usize];
+        self.untried[index.0 as usize] = was_untried | edges;
+        // Writing it in any case saves a branch that mazes make hard to predict.
+        self.ring[self.end % BLOCK_CELLS] = index;
+        self.end += usize::from((was_untried == 0) & (edges != 0));
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> Option<(CellIndex, u16)> {
+        let index = (self.first < self.end).then(|| self.ring[self.first % BLOCK_CELLS])?;
+        self.first += 1;
+        Some((index, std::mem::take(&mut self.untried[index.0 as usize])))
+    }
 }

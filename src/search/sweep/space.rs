@@ -3,7 +3,9 @@
 //! A sweep knows blocks only by their numbers, and reads them through a [`Space`].
 
 use super::terms::TermBlocks;
-use crate::grid::{Block, BlockCell, Cell, Cost, Dir, Dirs, Edge, Grid, Node, Row, Rows, TileCost};
+use crate::grid::{
+    Block, BlockCell, Cell, Cost, Dir, Dirs, Edge, EdgeList, Grid, Node, Row, Rows, TileCost,
+};
 use crate::search::Filter;
 
 /// Which way a sweep follows the edges, and so what a step adds to a distance.
@@ -59,9 +61,35 @@ pub(crate) trait Space {
     /// `is_tracing` by which it comes there. It may leave out the steps in the directions `even`.
     fn edges(&self, at: BlockCell, even: Dirs, is_tracing: bool, emit: impl FnMut(BlockCell, Cost));
 
+    /// Lists the [`edges`](Self::edges) by which a sweep leaves the uneven cells of a block.
+    fn list_edges(&self, number: u32) -> EdgeList {
+        list_edges(self, number)
+    }
+
+    /// That list, which the block with this number keeps. Making it is not counted as work, since other sweeps may have done so.
+    #[inline(always)]
+    fn edge_list<'a>(&self, block: &'a Block, number: u32) -> &'a EdgeList {
+        block.edge_lists[self.pricing() as usize].get_or_init(|| Box::new(self.list_edges(number)))
+    }
+
     /// The tile that touches a cell in a direction, if the map has no step by which a sweep could come
     /// from there. An edit may have taken that step away since.
     fn across_lost_step(&self, at: BlockCell, dir: Dir) -> Option<BlockCell>;
+}
+
+fn list_edges(space: &(impl Space + ?Sized), number: u32) -> EdgeList {
+    let block = space.block(number);
+    EdgeList::new(number, block.uneven, |index, edges| {
+        space.edges(
+            BlockCell {
+                block: number,
+                index,
+            },
+            block.steps_of(index),
+            false,
+            |to, cost| edges.push((to, cost)),
+        );
+    })
 }
 
 /// Lower bounds on the cost that is left, which make a sweep an A* search. They need not be consistent.
@@ -203,6 +231,14 @@ impl Space for GridSpace<'_> {
                 emit(edge.from, self.price(edge));
             }
         }
+    }
+
+    /// Other queries share the list of a block that the terms leave as it is.
+    fn list_edges(&self, number: u32) -> EdgeList {
+        let terms = self
+            .terms
+            .filter(|(filter, blocks)| blocks.get(self.grid, filter, number).is_some());
+        list_edges(&Self { terms, ..*self }, number)
     }
 
     fn across_lost_step(&self, at: BlockCell, dir: Dir) -> Option<BlockCell> {

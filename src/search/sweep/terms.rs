@@ -13,7 +13,7 @@ use crate::search::Filter;
 
 #[derive(Clone, Debug, Default)]
 struct NearTerms {
-    /// The cells with a term, and those round them.
+    /// The cells with a term, those round them, and the far ends of their links.
     cells: CellSet,
     /// The copy is made only if the search comes to the block.
     block: OnceLock<Box<Block>>,
@@ -47,6 +47,7 @@ impl TermBlocks {
                 .into_iter()
                 .map(|dir| grid.next(node, dir));
             for near in around
+                .chain(grid.links_at(node).map(|(end, _)| end))
                 .chain([node])
                 .filter(|&near| grid.cell(near).is_inside())
             {
@@ -69,6 +70,7 @@ fn under_terms(grid: &Grid, filter: &Filter, number: u32, cells: CellSet) -> Box
         Box::new(grid.block(number).clone()),
         grid.nodes_of_block(number),
     );
+    block.edge_lists = Default::default();
     for index in cells {
         for dir in block.steps_of(index) {
             let (here, back) = (node_at(index), grid.layout().opposite(dir));

@@ -15,8 +15,10 @@ use crate::grid::{
 /// that with 256-bit vectors.
 const WORK_PER_VISIT: u64 = 3;
 const WORK_PER_PASS: u64 = 2;
-const WORK_PER_UNEVEN_CELL: u64 = 2;
 const FLOODED_PER_UNIT: u64 = 4;
+/// Of the uneven edges: so many are relaxed in one unit by a flood, or offered to the wavefront.
+const RELAXED_PER_UNIT: u64 = 8;
+const OFFERED_PER_UNIT: u64 = 2;
 
 /// Each uneven edge that lowers a cell has the vectors relax the block again. With more uneven cells
 /// than this, a flood is quicker.
@@ -50,10 +52,7 @@ impl<T: Space> Visit<'_, T> {
             self.flood()
         } else {
             self.step_past_corners();
-            block
-                .uneven
-                .map(|index| self.take_uneven_edges(index))
-                .sum()
+            self.take_uneven_edges(block.uneven, true)
         };
         WORK_PER_VISIT + WORK_PER_PASS * passes + rest
     }
@@ -185,29 +184,54 @@ impl<T: Space> Visit<'_, T> {
         }
     }
 
-    /// Returns the work done.
-    fn take_uneven_edges(&mut self, index: CellIndex) -> u64 {
-        let (distance, space, grain) = (self.sheet().get(index), self.space, self.wavefront.grain);
-        if distance == NO_DISTANCE {
+    /// Takes the edges that lead from some uneven cells out of the block and, `with_inner`, the others too. Returns the work done.
+    #[inline(always)]
+    fn take_uneven_edges(&mut self, cells: CellSet, with_inner: bool) -> u64 {
+        if cells.is_empty() {
             return 0;
         }
-        let (block, even) = (self.number, self.block.steps_of(index));
-        space.edges(BlockCell { block, index }, even, false, |next, cost| {
-            self.offer(next, distance + (cost >> grain));
-        });
-        WORK_PER_UNEVEN_CELL
+        let (edges, grain, mut offered) = (
+            self.space.edge_list(self.block, self.number),
+            self.wavefront.grain,
+            0_usize,
+        );
+        for index in cells {
+            let (distance, block) = (self.sheet().get(index), self.number);
+            if distance == NO_DISTANCE {
+                continue;
+            }
+            if with_inner {
+                edges.inner(index).for_each(|(index, cost)| {
+                    self.offer(BlockCell { block, index }, distance + (cost >> grain))
+                });
+                offered += edges.inner(index).len();
+            }
+            edges
+                .outer(index)
+                .iter()
+                .for_each(|&(to, cost)| self.offer(to, distance + (cost >> grain)));
+            offered += edges.outer(index).len();
+        }
+        (offered as u64).div_ceil(OFFERED_PER_UNIT)
     }
 
     /// Relaxes the block one cell at a time, and hands on from the cells that this lowers. Returns the
     /// work done.
     fn flood(&mut self) -> u64 {
         let (block, pricing, grain) = (self.block, self.space.pricing(), self.wavefront.grain);
-        let (lowered, taken) = flood(block, self.sheet(), pricing, grain);
+        // Two copies of the loop keep the checks for uneven edges out of a maze's.
+        let (lowered, [taken, relaxed]) = if block.uneven.is_empty() {
+            flood(block, None, self.sheet(), pricing, grain)
+        } else {
+            let edges = self.space.edge_list(block, self.number);
+            edges.prefetch();
+            flood(block, Some(edges), self.sheet(), pricing, grain)
+        };
         for index in lowered & block.gates {
             self.step_out(index, Moves::on(block.layout).leaving(index));
         }
-        let uneven = (lowered & block.uneven).map(|index| self.take_uneven_edges(index));
-        uneven.sum::<u64>() + taken / FLOODED_PER_UNIT
+        let handing_on = self.take_uneven_edges(lowered & block.uneven, false);
+        handing_on + taken / FLOODED_PER_UNIT + relaxed / RELAXED_PER_UNIT
     }
 }
 

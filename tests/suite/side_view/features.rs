@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::{AIR, Level, ROCK, SPEED, TILE, game_with, imp, rules};
+use crate::saved_worlds::{able_to_save, load_into, save};
 use crate::support::game::{Game, Heard, tile};
 
 /// The pit is too deep to get out of.
@@ -42,7 +43,7 @@ fn a_chaser_keeps_running_while_its_target_jumps_over_a_pit_or_stands_on_its_edg
         let (mut game, map) = game_with(&PIT, imp());
         let player = thing(&mut game, 19.7, 5.3);
         let field = game.spawn(NavField::new(map, Destination::entity(player)));
-        let agent = game.runner(map, tile(0, 5));
+        let agent = game.jumper(map, tile(0, 5));
         let chase = Destination::entity(player);
         game.order(
             agent,
@@ -106,13 +107,13 @@ fn a_tile_or_a_point_in_the_air_stands_for_the_ground_below_it() {
                 .goal(),
             Some(end)
         );
-        let agent = game.runner(map, tile(3, 1));
+        let agent = game.jumper(map, tile(3, 1));
         game.order(agent, order);
         game.until_arrived(agent);
         assert_eq!(game.standing_on(agent), Some(end));
     }
     // The floor under the goal is dug away.
-    let agent = game.runner(map, tile(3, 1));
+    let agent = game.jumper(map, tile(3, 1));
     game.order(agent, tile(10, 7));
     game.frames(10);
     game.set_tile(map, tile(10, 6), AIR);
@@ -125,19 +126,17 @@ fn fields_lead_over_jumps_and_ladders_and_fugitives_flee_over_them() {
     for is_solid in [false, true] {
         let (mut game, map) = game_with(&TOWER, imp());
         let field = game.spawn(NavField::new(map, tile(11, 7)));
-        let agent = game.runner(map, tile(0, 3));
-        game.edit(agent)
-            .insert(Destination::field(field));
-game.set_solid(agent, is_solid);
+        let agent = game.jumper(map, tile(0, 3));
+        game.edit(agent).insert(Destination::field(field));
+        game.set_solid(agent, is_solid);
         let cost = game.cost(map, tile(0, 3), tile(11, 7)).unwrap();
         assert!((game.until_arrived(agent) as f32 - cost / SPEED * 60.0).abs() < 6.0);
 
         let threat = game.spawn(NavField::new(map, tile(11, 2)));
-        let fugitive = game.runner(map, tile(9, 1));
+        let fugitive = game.jumper(map, tile(9, 1));
         game.edit(agent).despawn();
-        game.edit(fugitive)
-            .insert(Destination::flee(threat));
-game.set_solid(fugitive, is_solid);
+        game.edit(fugitive).insert(Destination::flee(threat));
+        game.set_solid(fugitive, is_solid);
         game.frames(300);
         let end = game.standing_on(fugitive).unwrap();
         assert!(game.cost(map, end, tile(11, 2)).unwrap() > 9.0, "{end:?}");
@@ -152,7 +151,7 @@ fn workers_claim_the_jobs_that_are_cheapest_to_get_to() {
     [ore, high]
         .into_iter()
         .for_each(|it| _ = game.edit(it).insert(NavTag::new("job")));
-    let workers = [9, 8].map(|x| game.runner(map, tile(x, 7)));
+    let workers = [9, 8].map(|x| game.jumper(map, tile(x, 7)));
     workers
         .into_iter()
         .for_each(|it| game.order(it, Destination::nearest_tagged("job").beside().claim()));
@@ -169,7 +168,7 @@ fn workers_claim_the_jobs_that_are_cheapest_to_get_to() {
         .into_iter()
         .chain([nearest])
         .for_each(|it| _ = game.edit(it).insert(NavTag::new("coin")));
-    let agent = game.runner(map, tile(0, 1));
+    let agent = game.jumper(map, tile(0, 1));
     game.order(agent, Destination::nearest_tagged("coin"));
     game.until_arrived(agent);
     assert_eq!(game.get::<NavPath>(agent).chosen(), Some(nearest));
@@ -184,7 +183,7 @@ fn an_agent_waits_for_a_door_on_the_ground_or_in_the_way_of_its_jump() {
             NavObstacle::new(map).size(1, 5),
             NavDoor::Closed,
         ));
-        let agent = game.runner(map, tile(0, 5));
+        let agent = game.jumper(map, tile(0, 5));
         game.order(agent, tile(29, 5));
         game.frames(300);
         assert_eq!(
@@ -208,7 +207,7 @@ fn a_crate_is_a_floor_until_it_is_taken_away() {
         Transform::from_xyz(3.0 * TILE, TILE, 0.0),
         NavObstacle::new(map),
     ));
-    let agent = game.runner(map, tile(0, 1));
+    let agent = game.jumper(map, tile(0, 1));
     game.order(agent, tile(3, 2));
     game.until_arrived(agent);
     assert!(game.cost(map, tile(0, 1), tile(5, 4)).is_ok());
@@ -229,7 +228,7 @@ fn agents_jump_between_chunks_and_wait_for_the_chunk_below_before_they_fall() {
     [(14, 0), (14, 5), (21, 5)]
         .into_iter()
         .for_each(|(x, y)| load(&mut game, x, y));
-    let (agent, dropped) = (game.runner(map, tile(14, 5)), game.runner(map, tile(22, 8)));
+    let (agent, dropped) = (game.jumper(map, tile(14, 5)), game.runner(map, tile(22, 8)));
     game.order(agent, tile(26, 5));
     game.frames(60);
     assert_eq!(game.standing_on(dropped), Some(tile(22, 5)));
@@ -249,7 +248,7 @@ fn a_route_jumps_round_a_wrapped_edge_and_takes_links_to_another_level() {
     game.edit(far).insert(Transform::from_xyz(500.0, 0.0, 0.0));
     game.spawn(NavLink::between((near, tile(5, 1)), (far, tile(6, 1))));
     game.frames(2);
-    let agent = game.runner(near, tile(3, 1));
+    let agent = game.jumper(near, tile(3, 1));
     game.order(agent, Destination::tile(2, 1).on(far));
     let mut kinds = Vec::new();
     while game.status(agent) != NavStatus::Arrived && kinds.len() < 1000 {
@@ -271,7 +270,7 @@ fn an_agent_under_fog_finds_its_way_and_explores_without_entering_rock() {
             &level,
             rules(imp()).profile("scout", Profile::default().fog("band", 3)),
         );
-        let agent = game.runner(map, tile(0, 3));
+        let agent = game.jumper(map, tile(0, 3));
         game.edit(agent)
             .insert((NavProfile::new("scout"), order.clone()));
         for _ in 0..1500 {
@@ -294,7 +293,7 @@ fn an_agent_under_fog_finds_its_way_and_explores_without_entering_rock() {
 #[test]
 fn a_turn_lasts_until_its_jump_has_landed() {
     let (mut game, map) = game_with(&PIT, imp());
-    let agent = game.runner(map, tile(15, 5));
+    let agent = game.jumper(map, tile(15, 5));
     game.edit(map).insert(NavTurns::at_speed(SPEED));
     game.order(agent, tile(26, 5));
     for _ in 0..20 {
@@ -308,7 +307,7 @@ fn a_turn_lasts_until_its_jump_has_landed() {
 #[test]
 fn a_round_agent_gets_a_reason_and_a_smoothed_order_keeps_to_its_moves() {
     let (mut game, map) = game_with(&TOWER, imp());
-    let [disc, agent] = [0, 1].map(|_| game.runner(map, tile(9, 1)));
+    let [disc, agent] = [0, 1].map(|_| game.jumper(map, tile(9, 1)));
     game.edit(disc)
         .remove::<FollowPath>()
         .insert((Steering::new(0.3, 4.0), Destination::tile(9, 7)));
@@ -321,4 +320,29 @@ fn a_round_agent_gets_a_reason_and_a_smoothed_order_keeps_to_its_moves() {
             .unwrap()
             .remaining()
     );
+}
+
+#[test]
+fn a_side_view_is_saved_with_its_map_and_an_agent_in_mid_jump_carries_on() {
+    let mut game = able_to_save(Game::at_60());
+    let map = game.level(
+        &Level::new(&TOWER),
+        rules(imp().jump_penalty(1.0).climb_speed(3.0)),
+    );
+    let agent = game.jumper(map, tile(0, 3));
+    game.edit(agent).insert(Destination::tile(11, 7));
+    game.until_kind(agent, MoveKind::Jump);
+    game.frames(5);
+    let cost = |game: &mut Game, map| {
+        game.ask(|ask| ask.path(map, tile(0, 3), tile(11, 7)))
+            .unwrap()
+            .cost()
+    };
+
+    let mut loaded = able_to_save(Game::at_60());
+    load_into(&mut loaded, &save(&game));
+    let mut agents = loaded.world_mut().query::<(Entity, &NavAgent)>();
+    let (agent, &NavAgent(new_map)) = agents.single(loaded.world()).unwrap();
+    loaded.until_arrived(agent);
+    assert_eq!(cost(&mut loaded, new_map), cost(&mut game, map));
 }

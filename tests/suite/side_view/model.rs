@@ -17,6 +17,7 @@ pub struct Body {
     pub speed: f32,
     gravity: f32,
     jump: f32,
+    jump_penalty: f32,
     max_fall: i32,
     climb_speed: f32,
     drops_through: bool,
@@ -58,6 +59,7 @@ impl Body {
             max_fall: *[0, 3, 8, 8, 20].choose(rng).unwrap(),
             climb_speed: speed * *[0.0, 0.5, 1.0, 1.0].choose(rng).unwrap(),
             drops_through: rng.random_bool(0.5),
+            jump_penalty: *[0.0, 0.0, 2.5].choose(rng).unwrap(),
         }
     }
 
@@ -65,7 +67,8 @@ impl Body {
         let view = SideView::new(self.size[0], self.size[1])
             .speed(self.speed)
             .gravity(self.gravity)
-            .jump(self.jump);
+            .jump(self.jump)
+            .jump_penalty(self.jump_penalty);
         let view = view
             .max_fall(self.max_fall as f32)
             .climb_speed(self.climb_speed);
@@ -290,7 +293,8 @@ impl Body {
         let priced = flights.into_iter().flatten().map(|it| {
             (
                 it.kind,
-                (self.duration(&it) * f64::from(self.speed) * 64.0 - 1e-6).ceil() / 64.0,
+                (self.duration(&it) * f64::from(self.speed) * 64.0 - 1e-6).ceil() / 64.0
+                    + f64::from(self.jump_penalty) * f64::from(it.kind == MoveKind::Jump),
             )
         });
         // On level ground, no leap is quicker than a run.

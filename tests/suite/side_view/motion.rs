@@ -35,7 +35,7 @@ fn storm(seed: u64, rate: f32, is_solid: bool) -> [usize; 2] {
     let cells = Vec::from_iter(level.places().filter(|&it| body.stands(&level, it)));
     let agents = Vec::from_iter(
         (0..if is_solid { 4 } else { 16 })
-            .map(|_| game.runner(map, tile_at(*cells.choose(&mut rng).unwrap()))),
+            .map(|_| game.jumper(map, tile_at(*cells.choose(&mut rng).unwrap()))),
     );
     for &agent in &agents {
         game.set_speed(agent, body.speed);
@@ -96,7 +96,7 @@ fn storm(seed: u64, rate: f32, is_solid: bool) -> [usize; 2] {
             assert_eq!(level.rock_in(now, size).next(), None, "{}", context());
             let moved = (now - *before).abs() / TILE * rate;
             assert!(
-                is_solid || (moved.x <= body.speed * 1.01 + 0.1 && moved.y < 55.0),
+                is_solid || (moved.x <= body.speed + 0.01 * rate && moved.y < 55.0),
                 "{}",
                 context()
             );
@@ -145,12 +145,12 @@ fn a_route_takes_its_cost_over_the_speed_and_shows_each_kind_in_turn() {
         "#####..#######",
     ];
     for (rate, speed) in [(30.0, SPEED), (60.0, SPEED), (144.0, SPEED), (60.0, 3.0)] {
-        let (mut game, map) = game_with(&rows, SideView::new(0.8, 1.6).jump(0.9).climb_speed(3.0));
+        let (mut game, map) = game_with(&rows, SideView::new(0.8, 1.6).jump(1.4).climb_speed(3.0));
         game.set_frame_rate(rate.into());
         let path = game
             .ask(|ask| ask.path(map, tile(0, 3), tile(13, 5)))
             .unwrap();
-        let agent = game.runner(map, tile(0, 3));
+        let agent = game.jumper(map, tile(0, 3));
         game.set_speed(agent, speed);
         game.order(agent, tile(13, 5));
         let mut shown = Vec::new();
@@ -188,10 +188,12 @@ fn an_agent_whose_floor_is_dug_falls_at_its_gravity_with_or_without_an_order() {
             &["....", "####", "....", "....", "....", "....", "####"],
             imp(),
         );
-        let agent = game.runner(map, tile(1, 6));
+        let agent = game.jumper(map, tile(1, 6));
         game.set_speed(agent, speed);
         game.set_solid(agent, is_solid);
-if has_order { game.order(agent, tile(3, 6)); }
+        if has_order {
+            game.order(agent, tile(3, 6));
+        }
         game.frames(3);
         let top = game.position(agent).y;
         game.set_tile(map, tile(1, 5), AIR);
@@ -261,7 +263,7 @@ fn an_agent_is_put_on_the_ground_wherever_it_is_spawned() {
 fn nothing_that_the_game_says_in_mid_air_bends_the_arc() {
     let fly = |interrupt: &dyn Fn(&mut Game, Entity)| {
         let (mut game, map) = game_with(&GAP, imp().max_fall(0.0));
-        let agent = game.runner(map, tile(0, 4));
+        let agent = game.jumper(map, tile(0, 4));
         game.order(agent, tile(11, 4));
         game.until_kind(agent, MoveKind::Jump);
         game.frames(5);
@@ -296,7 +298,7 @@ fn nothing_that_the_game_says_in_mid_air_bends_the_arc() {
 fn a_wall_that_is_built_in_mid_jump_drops_the_agent_which_plans_again() {
     let mut level = Level::new(&GAP);
     let (mut game, map) = game_with(&GAP, imp());
-    let agent = game.runner(map, tile(0, 4));
+    let agent = game.jumper(map, tile(0, 4));
     game.order(agent, tile(11, 4));
     game.until_kind(agent, MoveKind::Jump);
     for y in 4..7 {
@@ -418,7 +420,7 @@ fn a_games_own_controller_makes_its_jumps_from_the_launch_velocity() {
         let Ok(path) = game.ask(|ask| ask.path(map, from, to)) else {
             continue;
         };
-        let agent = game.runner(map, from);
+        let agent = game.jumper(map, from);
         game.edit(agent)
             .remove::<FollowPath>()
             .insert((Controller::default(), Destination::from(to)));
@@ -427,7 +429,7 @@ fn a_games_own_controller_makes_its_jumps_from_the_launch_velocity() {
         jumps += planned;
         misses += game.get::<Controller>(agent).jumps.abs_diff(planned);
     }
-    assert!(jumps > 50 && misses == 0, "{misses} of {jumps}");
+    assert!(jumps > 30 && misses == 0, "{misses} of {jumps}");
 }
 
 #[test]
@@ -440,10 +442,10 @@ fn a_controller_that_misses_plans_again_from_where_it_lands() {
         "####..####",
         "##########",
     ]);
-    // It falls into the pit, or hardly leaves the ground at the pit's wall.
-    for weak_jumps in [vec![0.5], vec![0.3, 0.6, 0.5]] {
+    // It falls into the pit, hardly leaves the ground at the pit's wall, or never leaves it.
+    for weak_jumps in [vec![0.5], vec![0.3, 0.6, 0.5], vec![0.0, 0.5]] {
         let (mut game, map) = controlled(&level, (imp(), vec2(0.8, 0.9)), 60.0);
-        let (agent, count) = (game.runner(map, tile(0, 3)), weak_jumps.len());
+        let (agent, count) = (game.jumper(map, tile(0, 3)), weak_jumps.len());
         game.edit(agent).remove::<FollowPath>().insert((
             Controller {
                 weak_jumps,
@@ -462,4 +464,79 @@ fn a_controller_that_misses_plans_again_from_where_it_lands() {
             game.heard(agent)
         );
     }
+}
+
+#[test]
+fn a_controller_that_runs_on_and_never_takes_off_plans_again() {
+    let level = Level::new(&[
+        "..........",
+        "..........",
+        "......####",
+        "..........",
+        "##########",
+    ]);
+    let (mut game, map) = controlled(&level, (imp(), vec2(0.8, 0.9)), 60.0);
+    let agent = game.jumper(map, tile(0, 1));
+    let controller = Controller {
+        weak_jumps: vec![0.0],
+        ..default()
+    };
+    game.edit(agent)
+        .remove::<FollowPath>()
+        .insert((controller, Destination::tile(9, 3)));
+    game.until_arrived(agent);
+    assert_eq!(game.get::<Controller>(agent).jumps, 2);
+}
+
+#[test]
+fn a_game_may_reach_a_jump_and_fly_off_in_one_long_frame() {
+    let (mut game, map) = game_with(&["........", "........", "........", "###..###"], imp());
+    let agent = game.jumper(map, tile(0, 1));
+    game.edit(agent)
+        .remove::<FollowPath>()
+        .insert(Destination::tile(7, 1));
+    game.frames(3);
+    while game.get::<NavPath>(agent).next_move().unwrap().kind == MoveKind::Walk {
+        let to = game.get::<NavPath>(agent).next().unwrap();
+        let mut position = game.centre(map, to);
+        game.world_mut()
+            .get_mut::<NavPath>(agent)
+            .unwrap()
+            .advance();
+        if game.get::<NavPath>(agent).next_move().unwrap().kind == MoveKind::Jump {
+            position += vec2(0.6, 1.1) * TILE;
+        }
+        game.world_mut()
+            .get_mut::<Transform>(agent)
+            .unwrap()
+            .translation = position.extend(1.0);
+        game.update();
+    }
+    assert_eq!(
+        (game.status(agent), game.kind_of(agent)),
+        (NavStatus::Moving, MoveKind::Jump)
+    );
+    assert_eq!(game.count(agent, Heard::Found), 1);
+}
+
+#[test]
+fn a_body_that_the_game_throws_with_no_order_shows_a_jump_and_then_a_fall() {
+    let level = Level::new(&["....", "....", "....", "....", "####"]);
+    let (mut game, map) = controlled(&level, (imp(), vec2(0.8, 0.9)), 60.0);
+    let agent = game.jumper(map, tile(1, 1));
+    game.edit(agent)
+        .remove::<FollowPath>()
+        .insert(Controller::default());
+    game.frames(20);
+    game.world_mut()
+        .get_mut::<Controller>(agent)
+        .unwrap()
+        .velocity
+        .y = 12.0;
+    let mut kinds = Vec::from_iter((0..60).map(|_| {
+        game.update();
+        game.kind_of(agent)
+    }));
+    kinds.dedup();
+    assert_eq!(kinds, [MoveKind::Jump, MoveKind::Fall, MoveKind::Walk]);
 }

@@ -58,7 +58,15 @@ fn compare(
         let range = game
             .ask(|ask| ask.range(map, tile_at(from), 25.0, &Terms::NONE))
             .unwrap();
-        for &to in cells.sample(rng, 12).filter(|&&it| it != from) {
+        let reached = cells
+            .iter()
+            .filter(|it| cheapest.contains_key(&it.to_array()))
+            .sample(rng, 8);
+        for &to in cells
+            .sample(rng, 6)
+            .chain(reached)
+            .filter(|&&it| it != from)
+        {
             let wanted = cheapest.get(&to.to_array()).map(|it| it.1 as f32 / 64.0);
             let path = game
                 .ask(|ask| ask.path(map, tile_at(from), tile_at(to)))
@@ -388,5 +396,9 @@ fn other_layouts_and_numbers_out_of_range_get_a_reason() {
         "../..",
         rules(SideView::new(12.0, 24.0)),
     );
-    assert!(game.get::<NavGraph>(map).problems().any(|it| it.contains("a height of 24")));
+    assert!(
+        game.get::<NavGraph>(map)
+            .problems()
+            .any(|it| it.contains("a height of 24"))
+    );
 }
