@@ -72,10 +72,6 @@ fn make_move(
 ) -> Input {
     let is_leap = matches!(step.kind, MoveKind::Jump | MoveKind::Fall);
     let is_at_start = here.distance(from) < 1.0;
-    if is_leap && is_at_start && !body.is_grounded() && step.launch.x != 0.0 {
-        // A body that has just appeared must settle first, or it would run on and miss its launch.
-        return Input::default();
-    }
     let run_speed = if is_leap {
         step.launch.x.abs()
     } else {

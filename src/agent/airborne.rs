@@ -1,9 +1,10 @@
 //! Side-view agents off the ground: flying a jump or a fall, falling with no plan, and landing.
 
-use glam::{IVec2, Vec2};
+use glam::Vec2;
 
 use super::journey::{Airborne, Flight, Phase, Throw, ThrowStage};
 use super::motion::{Locomotion, Motion};
+use super::position::{TELEPORT, WOBBLE};
 use super::replan::Reason;
 use super::shared::{Context, Shared};
 use super::state::Agent;
@@ -12,7 +13,7 @@ use crate::planner::start_node;
 use crate::side::{MoveKind, Trajectory};
 use crate::world::{Area, GraphView, Link, Move, SideGraph};
 
-/// In tiles: a jump that an edit has spoilt is checked against the tiles in steps of this length.
+/// In tiles: a jump that an edit or a door has spoilt is checked against the tiles in steps of this length.
 const CHECKED_STEP: f32 = 0.05;
 /// In tiles: a game's controller has set off once the agent has moved by this much.
 const TAKE_OFF: f32 = 0.05;
@@ -39,7 +40,7 @@ fn take_off(agent: &mut Agent, how: Airborne, shared: &mut Shared) {
 }
 
 /// The flight over a link, if that is a jump or a fall which the map still has.
-pub(super) fn flight_over(graph: GraphView, link: &Link) -> Option<Flight> {
+fn flight_over(graph: GraphView, link: &Link) -> Option<Flight> {
     let flight = Flight {
         from: link.from.tile,
         to: link.to.tile,
@@ -53,6 +54,13 @@ fn is_promised(side: SideGraph, flight: &Flight) -> bool {
     side.leaps
         .between(flight.from, flight.to)
         .is_some_and(|it| it.trajectory == flight.trajectory)
+}
+
+/// Whether the map still has the jump or the fall of a link and, if the agent's route is being replaced, a leap back.
+pub(super) fn may_take(agent: &Agent, graph: GraphView, link: &Link) -> bool {
+    let has_way_back = |side: SideGraph| side.leaps.between(link.to.tile, link.from.tile).is_some();
+    flight_over(graph, link).is_some()
+        && (agent.journey.phase != Phase::Replanning || graph.side().is_some_and(has_way_back))
 }
 
 /// Sends an agent off on the jump or the fall that it has entered.
@@ -144,7 +152,7 @@ pub(super) fn fall_unless_held(agent: &mut Agent, graph: GraphView, shared: &mut
 
 /// For an agent that the game has put somewhere off its route.
 pub(super) fn put_down(agent: &mut Agent, graph: GraphView, shared: &mut Shared) {
-    let (grid, shape, point) = (graph.grid(), graph.shape(), agent.position.point);
+    let (grid, point) = (graph.grid(), agent.position.point);
     let Some(side) = graph.side().filter(|_| point.is_finite()) else {
         return;
     };
@@ -154,17 +162,38 @@ pub(super) fn put_down(agent: &mut Agent, graph: GraphView, shared: &mut Shared)
         if start_node(grid, point).is_some_and(|it| !grid.cell(it).is_open()) {
             note_throw(agent, point, ThrowStage::Flying, shared);
         }
-    } else if side.surroundings().is_buried(point) {
-        // A tall body that is spawned on the centre of a tile has its feet in the floor.
-        let own = grid.layout().tile_under(point, shape.origin());
-        let mut above = (0..=grid.footprint().span() as i32)
-            .filter_map(|up| shape.node(shape.shift_in_bounds(own, IVec2::Y * up)?));
-        if let Some(node) = above.find(|&it| grid.cell(it).is_open()) {
-            agent.position.land_on(graph, node);
-        }
-    } else {
-        fall_unless_held(agent, graph, shared);
+        return;
     }
+    let mut tiles = side.surroundings();
+    if tiles.is_buried(point) {
+        // A tall body that is spawned on the centre of a tile has its feet in the floor, or its head in the ceiling.
+        let reach = (side.view.height / 2.0) as i32 + 1;
+        let rises = (0..=reach).flat_map(|it| [it, -it]);
+        let mut places = rises.map(|rise| point.round() + Vec2::Y * rise as f32);
+        let Some(clear) = places.find(|&it| !tiles.is_buried(it)) else {
+            return;
+        };
+        agent.position.jump_to(clear);
+        agent.position.is_displaced = true;
+    }
+    fall_unless_held(agent, graph, shared);
+}
+
+/// For an agent that the plugin has in the air, and the game has moved to a point, as wind would. Returns whether it flies on.
+pub(super) fn take_shove(agent: &mut Agent, graph: GraphView, point: Vec2) -> bool {
+    let distance = point.distance(agent.position.point);
+    match agent.journey.airborne.as_deref().zip(graph.side()) {
+        Some((Airborne::Leaping(_), _)) if distance <= WOBBLE => agent.position.is_displaced = true,
+        Some((Airborne::Falling(_), side)) if distance <= TELEPORT => {
+            if side.surroundings().is_buried(point) {
+                agent.position.is_displaced = true;
+            } else {
+                agent.position.jump_to(point);
+            }
+        }
+        _ => return false,
+    }
+    true
 }
 
 /// Spends the time of an agent that is off the ground.
@@ -218,7 +247,9 @@ fn fly(agent: &mut Agent, side: SideGraph, flight: Flight, cx: &mut Context) -> 
         side.graph.shape().centre_of(flight.from),
     );
     let wanted = end.min(flight.seconds + f64::from(agent.time) * rate);
-    let seconds = if is_promised(side, &flight) {
+    let is_clear =
+        is_promised(side, &flight) && side.barrier_along(flight.from, flight.trajectory).is_none();
+    let seconds = if is_clear {
         wanted
     } else {
         last_clear_time(side, start, trajectory, [flight.seconds, wanted])
@@ -254,7 +285,7 @@ fn last_clear_time(
 ) -> f64 {
     let fastest = trajectory.launch().length() + trajectory.fall_speed_at(to);
     let (mut tiles, step, mut time) = (
-        side.surroundings(),
+        side.surroundings_with_doors(),
         f64::from(CHECKED_STEP / fastest.max(1.0)),
         from,
     );
@@ -296,6 +327,7 @@ fn sink(agent: &mut Agent, side: SideGraph, speed: f32, cx: &mut Context) -> Lan
 
 /// Tells from its position whether the game has taken an agent off the ground, or has brought it to rest.
 fn watch(agent: &mut Agent, graph: GraphView, throw: Throw, shared: &mut Shared) -> Landing {
+    agent.signals.alert(shared);
     let point = agent.position.point;
     let (moved, is_flying) = (
         (point - throw.point).abs(),

@@ -116,10 +116,11 @@ fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
             let is_news = std::mem::replace(&mut agent.task.sighted, sighted) != sighted;
             is_news || sighted.is_none() || (is_new && !has_failed)
         }
-        // The floor under a tile of a side view may have been dug away.
+        // The floor under a tile of a side view may have been dug away or built.
         Tracking::Fixed => {
             is_new
-                || (matches!(agent.journey.phase, Phase::Planning | Phase::Replanning)
+                || ((has_failed
+                    || matches!(agent.journey.phase, Phase::Planning | Phase::Replanning))
                     && agent.graph(cx.world).is_some_and(|it| it.side().is_some()))
         }
         Tracking::Entity => true,

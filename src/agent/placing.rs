@@ -85,6 +85,9 @@ pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut 
             agent.position.is_displaced = true;
             return true;
         }
+        if airborne::take_shove(agent, graph, point) {
+            return true;
+        }
         airborne::end_flight(agent, cx.shared);
     }
     if is_moved && agent.is_walking() {

@@ -13,6 +13,9 @@ use crate::world::{GraphView, Id};
 /// In steps: a move by the game that is longer than this is a teleport. No walk or shove goes so far in a frame.
 pub(super) const TELEPORT: f32 = 2.0;
 
+/// In steps: a game may move an agent by this much, as for a wobble, and leave a body's step or a jump as it is.
+pub(super) const WOBBLE: f32 = 0.5;
+
 /// In steps: a move this short is rounding, and does not turn the agent.
 const STILL: f32 = 1e-4;
 

@@ -116,6 +116,10 @@ fn review_failure(
     ) {
         return 1;
     }
+    if graph.side().is_some() {
+        // Its target may now stand for other ground.
+        agent.signals.wake(cx.shared);
+    }
     let terrain = Terrain {
         world: cx.world,
         graph,

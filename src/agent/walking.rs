@@ -194,7 +194,7 @@ fn take_next_move(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Flow
             return Flow::Stop;
         }
         // Reviews may lag behind the edits, and a jump cannot be taken back.
-        if link.trajectory.is_some() && airborne::flight_over(graph, link).is_none() {
+        if link.trajectory.is_some() && !airborne::may_take(agent, graph, link) {
             cut_route(agent, graph, cx);
             return Flow::GoOn;
         }
@@ -328,7 +328,10 @@ fn begin_leg(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
         (None, Some(route))
             if route.query.method == Method::Walker && route.query.anchor.is_none() =>
         {
-            route.query = route.query.with_targets(waypoint.as_slice()).into();
+            let target = waypoint
+                .zip(agent.task.order.as_ref())
+                .map(|(tile, order)| order.options.target_for(graph, tile));
+            route.query = route.query.with_targets(target.as_slice()).into();
             agent.task.set_query(Some(route.query.clone()));
         }
         _ => agent.react(Reason::LostPlace, cx.shared),

@@ -69,7 +69,7 @@ impl<S: TileSource> Surroundings<'_, S> {
         }
         (row(level) | row(level + 1)).contains(Marks::LADDER)
             || row(level).contains(Marks::UNLOADED)
-            || self.has_left_map(*columns.start(), level)
+            || self.has_left_map(&columns, level)
     }
 
     /// Whether a fall ends with the body's feet at the bottom of a row.
@@ -80,13 +80,15 @@ impl<S: TileSource> Surroundings<'_, S> {
         );
         holds(own, under)
             || (own | under).contains(Marks::UNLOADED)
-            || self.has_left_map(*columns.start(), level)
+            || self.has_left_map(&columns, level)
     }
 
     /// Whether the body is wholly below the map, or beside it.
-    fn has_left_map(&mut self, column: i32, level: i32) -> bool {
-        let head = (self.source)(ivec2(column, level + self.view.footprint().bounds()[1].y));
-        head.matter == Matter::Outside
+    fn has_left_map(&mut self, columns: &RangeInclusive<i32>, level: i32) -> bool {
+        let head = level + self.view.footprint().bounds()[1].y;
+        [columns.start(), columns.end()]
+            .into_iter()
+            .all(|&x| (self.source)(ivec2(x, head)).matter == Matter::Outside)
     }
 
     /// Lets the body fall straight down by `depth` at most.
@@ -154,5 +156,7 @@ impl<S: TileSource> Surroundings<'_, S> {
 }
 
 fn tile_at(point: Vec2) -> IVec2 {
-    (point + 0.5).floor().as_ivec2()
+    /// It lies far off any map, and leaves room to add to it.
+    const FURTHEST: Vec2 = Vec2::splat((1 << 29) as f32);
+    (point + 0.5).floor().clamp(-FURTHEST, FURTHEST).as_ivec2()
 }

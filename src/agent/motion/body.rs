@@ -7,6 +7,7 @@ use crate::agent::crowds::Seat;
 use crate::agent::ground::Ground;
 use crate::agent::journey::Phase;
 use crate::agent::position::Position;
+use crate::agent::position::WOBBLE;
 use crate::agent::replan::Reason;
 use crate::agent::settings::Gait;
 use crate::agent::shared::Shared;
@@ -20,9 +21,6 @@ use crate::world::{GraphView, Path, Stride};
 /// A crowd is told of this many other tiles that would do as an end. That is more than ever lie round one target.
 const MAX_SPARE_ENDS: usize = 64;
 
-/// In steps: a game may move a body by this much in mid-step, as for a wobble, and leave the step as it is.
-const WOBBLE: f32 = 0.5;
-
 #[derive(Debug, Default)]
 pub(in crate::agent) struct Body {
     is_immovable: bool,
@@ -33,6 +31,8 @@ pub(in crate::agent) struct Body {
     /// Whether the body has ended a step, and its crowd has yet to choose the next.
     is_mid_round: bool,
     obstructions: Vec<Pos>,
+    /// What was left of its turn's allowance when it gave up its seat for a jump or a fall.
+    allowance_aloft: f32,
 }
 
 impl Body {
@@ -46,7 +46,8 @@ impl Body {
     /// Leaves any seat that it has, and takes one on a free tile.
     fn sit(&mut self, ground: &mut Ground, node: Node) -> Seat {
         let crowds = &mut ground.shared.crowds;
-        let allowance = self.seat.map_or(0.0, |seat| crowds[seat].motion.allowance);
+        let kept = std::mem::take(&mut self.allowance_aloft);
+        let allowance = self.seat.map_or(kept, |seat| crowds[seat].motion.allowance);
         crowds.leave(&mut self.seat);
         let seat = crowds.seat(
             (ground.signals.id, ground.signals.name),
@@ -244,6 +245,9 @@ impl Locomotion for Body {
     fn take_off(&mut self, shared: &mut Shared) {
         self.unseated_path = self.path(shared).clone();
         self.is_mid_round = false;
+        if let Some(seat) = self.seat {
+            self.allowance_aloft = shared.crowds[seat].motion.allowance;
+        }
         self.leave(shared);
     }
 

@@ -92,6 +92,28 @@ impl<'a> SideGraph<'a> {
         }
     }
 
+    /// As [`surroundings`](Self::surroundings), with each closed door as a solid tile.
+    pub fn surroundings_with_doors(self) -> Surroundings<'a, impl TileSource + 'a> {
+        let (mut tiles, shape) = (
+            self.graph.owner.own_tiles(self.graph.profile),
+            self.graph.shape(),
+        );
+        let source = move |at: IVec2| {
+            let at = at.wrapping_add(shape.origin());
+            let tile = shape
+                .shift_in_bounds(Pos::default(), at)
+                .filter(|&it| shape.node(it).is_some());
+            if tile.is_some_and(|it| !tiles.footing(it).doors.is_empty()) {
+                return Matter::Solid.into();
+            }
+            tiles.side_tile(at, false)
+        };
+        Surroundings {
+            view: self.view,
+            source,
+        }
+    }
+
     pub fn matter(self, tile: Pos) -> Matter {
         let mut tiles = self.graph.owner.own_tiles(self.graph.profile);
         tiles

@@ -228,7 +228,7 @@ fn agents_jump_between_chunks_and_wait_for_the_chunk_below_before_they_fall() {
     [(14, 0), (14, 5), (21, 5)]
         .into_iter()
         .for_each(|(x, y)| load(&mut game, x, y));
-    let (agent, dropped) = (game.jumper(map, tile(14, 5)), game.runner(map, tile(22, 8)));
+    let (agent, dropped) = (game.jumper(map, tile(14, 5)), game.jumper(map, tile(22, 8)));
     game.order(agent, tile(26, 5));
     game.frames(60);
     assert_eq!(game.standing_on(dropped), Some(tile(22, 5)));
@@ -329,6 +329,7 @@ fn a_side_view_is_saved_with_its_map_and_an_agent_in_mid_jump_carries_on() {
         &Level::new(&TOWER),
         rules(imp().jump_penalty(1.0).climb_speed(3.0)),
     );
+    game.edit(map).insert(Transform::default());
     let agent = game.jumper(map, tile(0, 3));
     game.edit(agent).insert(Destination::tile(11, 7));
     game.until_kind(agent, MoveKind::Jump);
@@ -345,4 +346,54 @@ fn a_side_view_is_saved_with_its_map_and_an_agent_in_mid_jump_carries_on() {
     let (agent, &NavAgent(new_map)) = agents.single(loaded.world()).unwrap();
     loaded.until_arrived(agent);
     assert_eq!(cost(&mut loaded, new_map), cost(&mut game, map));
+}
+
+#[test]
+fn a_door_that_shuts_in_mid_jump_stops_the_body() {
+    let (mut game, map) = game_with(&PIT, imp());
+    let door = game.spawn((
+        Transform::from_xyz(22.0 * TILE, 7.0 * TILE, 0.0),
+        NavObstacle::new(map).size(1, 5),
+        NavDoor::Open,
+    ));
+    let agent = game.jumper(map, tile(15, 5));
+    game.order(agent, tile(29, 5));
+    game.until_kind(agent, MoveKind::Jump);
+    game.edit(door).insert(NavDoor::Closed);
+    game.frames(120);
+    assert!(game.position(agent).x < 21.2 * TILE && game.position(agent).y < 2.0 * TILE);
+}
+
+#[test]
+fn an_order_for_a_tile_over_a_pit_succeeds_once_that_has_a_floor() {
+    let (mut game, map) = game_with(&PIT, imp().max_fall(2.0));
+    let agent = game.jumper(map, tile(15, 5));
+    game.order(agent, tile(21, 5));
+    game.frames(20);
+    assert!(matches!(game.status(agent), NavStatus::Failed(_)));
+    game.set_tile(map, tile(21, 4), ROCK);
+    game.frames(200);
+    assert_eq!(
+        (game.status(agent), game.position(agent).x),
+        (NavStatus::Arrived, 21.0 * TILE)
+    );
+}
+
+#[test]
+fn a_body_goes_as_far_in_a_turn_with_a_jump_as_an_agent_without_one() {
+    let [plain, solid] = [false, true].map(|is_solid| {
+        let (mut game, map) = game_with(&PIT, imp());
+        game.edit(map).insert(NavTurns::at_speed(SPEED / 9.0));
+        let agent = game.jumper(map, tile(17, 5));
+        game.set_solid(agent, is_solid);
+        game.order(agent, tile(29, 5));
+        game.frames(5);
+        game.world_mut().get_mut::<NavTurns>(map).unwrap().step();
+        game.frames(300);
+        game.position(agent).x / TILE
+    });
+    assert!(
+        plain > 24.0 && plain < 28.0 && solid == plain,
+        "{plain} {solid}"
+    );
 }

@@ -540,3 +540,51 @@ fn a_body_that_the_game_throws_with_no_order_shows_a_jump_and_then_a_fall() {
     kinds.dedup();
     assert_eq!(kinds, [MoveKind::Jump, MoveKind::Fall, MoveKind::Walk]);
 }
+
+#[test]
+fn a_body_that_is_put_in_the_air_falls_from_under_a_ceiling_beside_a_wall_and_at_the_maps_edge() {
+    let rows = ["######", ".....#", ".....#", ".....#", ".....#", "######"];
+    let (mut game, map) = game_with(&rows, SideView::new(0.8, 1.6));
+    for at in [vec2(2.0, 4.0), vec2(4.2, 3.0), vec2(-0.2, 3.0)] {
+        let agent = game.jumper(map, tile(0, 1));
+        game.edit(agent)
+            .insert(Transform::from_translation((at * TILE).extend(0.0)));
+        game.frames(60);
+        assert!(
+            (game.position(agent).y / TILE - 1.3).abs() < 1e-3,
+            "{at}: {}",
+            game.position(agent)
+        );
+    }
+    let parked = game.jumper(map, tile(0, 1));
+    game.edit(parked).insert((
+        Transform::from_xyz(f32::MAX, -1e14, 0.0),
+        Destination::tile(2, 1),
+    ));
+    game.frames(5);
+    assert!(matches!(game.status(parked), NavStatus::Failed(_)));
+}
+
+#[test]
+fn a_wind_neither_ends_a_jump_nor_slows_a_fall() {
+    let mut rows = vec![".........."; 8];
+    rows.push("####..####");
+    let (mut game, map) = game_with(&rows, imp());
+    let [jumper, faller] = [tile(0, 1), tile(7, 8)].map(|it| game.jumper(map, it));
+    game.order(jumper, tile(9, 1));
+    for frame in 0..150 {
+        for agent in [jumper, faller] {
+            if matches!(game.kind_of(agent), MoveKind::Jump | MoveKind::Fall) {
+                game.world_mut()
+                    .get_mut::<Transform>(agent)
+                    .unwrap()
+                    .translation
+                    .x += 0.3;
+            }
+        }
+        game.update();
+        // A fall of seven tiles takes 0.6 s.
+        assert!(frame < 40 || game.position(faller).y < TILE);
+    }
+    assert_eq!(game.status(jumper), NavStatus::Arrived);
+}

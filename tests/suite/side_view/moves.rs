@@ -157,7 +157,10 @@ fn random_levels_have_the_moves_and_the_costs_of_a_brute_force_model_before_and_
 fn a_large_level_has_the_cheapest_paths_of_the_model_over_blocks_and_landmarks() {
     let (mut rng, mut game) = (Pcg64::seed_from_u64(5), Game::at_60());
     let body = std::iter::repeat_with(|| Body::random(&mut rng))
-        .find(|it| it.size == [0.8, 0.9] && it.view().jump(3.3) == it.view())
+        .find(|it| {
+            it.size == [0.8, 0.9]
+                && it.view().jump(3.3).max_fall(8.0).climb_speed(it.speed) == it.view()
+        })
         .unwrap();
     let mut level = Level::random(ivec2(330, 72), &mut rng);
     let map = game.level(&level, rules(body.view()));
@@ -173,7 +176,8 @@ fn a_large_level_has_the_cheapest_paths_of_the_model_over_blocks_and_landmarks()
                     .count()
                     > 48 * 48
         );
-        assert!(compare(&mut game, map, (&level, &body), &mut rng).len() > 500);
+        let moves = compare(&mut game, map, (&level, &body), &mut rng).len();
+        assert!(moves > 500, "{moves} {body:?}");
         for at in level.places().sample(&mut rng, 400) {
             level.set(at, AIR);
             game.set_tile(map, tile_at(at), AIR);
