@@ -16,6 +16,8 @@ const SIDE: u32 = 512;
 const WORLD: UVec2 = uvec2(2048, 512);
 /// Each scene gives the same frames on every run. A frame counts with its least time, which leaves out other programs.
 const RUNS: usize = 5;
+/// No frame should take longer than so many busy frames.
+const BAR: f64 = 3.0;
 
 /// The frames of a scene, and what else it has found.
 type Played = (Vec<Frame>, String);
@@ -371,7 +373,7 @@ fn unloading(left: usize) -> Outcome<Played> {
 
 /// Only the scenes whose names contain `only` are played.
 pub fn run(only: &str) -> Outcome {
-    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 28] = [
+    let scenes: [(&str, &dyn Fn() -> Outcome<Played>); 26] = [
         ("1,000 haulers, 5,000 tagged items", &|| {
             haulers(1000, 5000, false)
         }),
@@ -397,13 +399,6 @@ pub fn run(only: &str) -> Outcome {
         ),
         ("Side view: the same on a field", &|| {
             Mine::new(WORLD).chase(1, WORLD, Chase::Field)
-        }),
-        (
-            "Side view: 500 chasers of one player, from within 200 tiles",
-            &|| Mine::new(WORLD).chase(1, uvec2(200, 50), Chase::Entity),
-        ),
-        ("Side view: those on a field", &|| {
-            Mine::new(WORLD).chase(1, uvec2(200, 50), Chase::Field)
         }),
         (
             "Side view: 500 chasers of 20 players, from within 200 tiles",
@@ -455,8 +450,20 @@ pub fn run(only: &str) -> Outcome {
             .into_iter()
             .filter(|it| it.work >= budget);
         let busy = median(full.map(|it| it.micros).collect());
-        let (frames, remark) = least_of_runs(scene)?;
+        let (frames, mut remark) = least_of_runs(scene)?;
         let times = Vec::from_iter(frames.iter().map(|it| it.micros));
+        let slow = times.iter().filter(|&&it| it > BAR * busy).count();
+        if slow > 0 {
+            let first = if times[0] > BAR * busy {
+                ", counting the first"
+            } else {
+                ""
+            };
+            remark += &format!(
+                ". Frames over {BAR} times: {slow} of {}{first}",
+                times.len()
+            );
+        }
         let (slowest, count) = (
             times.iter().copied().fold(0.0, f64::max),
             frames.len() as f64,

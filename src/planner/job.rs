@@ -24,7 +24,7 @@ use crate::search::{Atlas, NoPath, Watch};
 use crate::world::{Change, Cursor, Effect, NavError, Place, World};
 
 /// The work of tracing a route over one link, and of making and showing the path after it.
-const WORK_PER_LINK: u64 = 12;
+const WORK_PER_LINK: u64 = 24;
 
 /// The one policy for searching again. A job only ever moves down this list, so it always ends.
 #[derive(Debug)]

@@ -142,7 +142,7 @@ impl Measuring {
                 } else if is_first && grid.link_count() > 0 {
                     copying + list_edges(grid, block)
                 } else {
-                    copying
+                    copying + portals(grid, block)
                 }
             }
             Stage::Seeding(blocks) => {

@@ -17,7 +17,7 @@ const WORK_PER_VISIT: u64 = 3;
 const WORK_PER_PASS: u64 = 2;
 const FLOODED_PER_UNIT: u64 = 4;
 /// Of the uneven edges: so many are relaxed in one unit by a flood, or offered to the wavefront.
-const RELAXED_PER_UNIT: u64 = 8;
+const RELAXED_PER_UNIT: u64 = 3;
 const OFFERED_PER_UNIT: u64 = 2;
 
 /// Each uneven edge that lowers a cell has the vectors relax the block again. With more uneven cells
