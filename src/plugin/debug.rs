@@ -3,6 +3,7 @@
 mod agents;
 mod crowds;
 mod discs;
+mod labels;
 mod routes;
 mod tiles;
 mod view;
@@ -36,11 +37,12 @@ impl Plugin for NavDebugPlugin {
         let mut config = GizmoConfig::default();
         config.line.width = 3.0;
         app.insert_gizmo_config(NavGizmos, config)
+            .init_gizmo_group::<labels::LabelGizmos>()
             .add_systems(PreUpdate, ask_for_visits)
             .add_systems(
                 PostUpdate,
                 (
-                    agents::draw_agents,
+                    (labels::copy_config, agents::draw_agents).chain(),
                     crowds::draw_crowds,
                     discs::draw_discs,
                     tiles::draw_tiles.run_if(Easel::can_draw),
@@ -87,7 +89,8 @@ pub struct NavDebug {
     pub paths: bool,
     /// The tiles visited by each agent's last search, if that began while this was on.
     pub visited: bool,
-    /// Why an agent has failed or is waiting, in words. On by default.
+    /// Why an agent has failed or is waiting, in words. Agents that are close and have the same reason
+    /// share one label, with their number. On by default.
     pub failures: bool,
     /// Links, one-way steps and tolls, or the shortest jumps and falls of a side view. On by default.
     pub links: bool,

@@ -15,8 +15,8 @@ pub enum NavError {
     #[error(transparent)]
     NoPath(#[from] NoPath),
     /// The map has no [`NavMap`](crate::NavMap), no tilemap or no tiles, or the plugin has not run
-    /// since it got them. Agents wait, and do not fail.
-    #[error("the map has no NavMap, tilemap or tiles yet")]
+    /// since it got them, or the agent stands on a chunk that is not loaded. Agents wait, and do not fail.
+    #[error("the map is not ready yet, or this part of it is not loaded")]
     MapNotReady,
     /// The map's entity does not exist.
     #[error("the map has been despawned")]

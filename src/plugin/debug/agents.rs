@@ -6,6 +6,7 @@ use bevy::math::FloatOrd;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 
+use super::labels::{FAILED, LabelGizmos, Labels, Surface};
 use super::routes::arc;
 use super::view::{Sight, View};
 use super::{NavDebug, NavGizmos, colour_for};
@@ -18,12 +19,10 @@ use crate::world::{NavError, Projection, SideGraph};
 
 /// More than these would hide the map and slow the game.
 const MAX_PATHS: usize = 500;
-const MAX_LABELS: usize = 20;
+const MAX_FAILED_GOALS: usize = 20;
 
 /// In tiles: the radius of a mark that fits in one.
 const MARK: f32 = 0.3;
-
-const FAILED: Color = Color::srgb(0.95, 0.05, 0.1);
 
 pub(super) fn draw_agents(
     debug: Res<NavDebug>,
@@ -39,11 +38,13 @@ pub(super) fn draw_agents(
     navigation: Res<Navigation>,
     view: View,
     mut gizmos: Gizmos<NavGizmos>,
+    mut label_gizmos: Gizmos<LabelGizmos>,
 ) {
     if !debug.enabled {
         return;
     }
-    let (mut paths, mut labels, mut sights) = (0, 0, HashMap::new());
+    let (mut paths, mut failures, mut sights) = (0, 0, HashMap::new());
+    let mut labels = Labels::default();
     for (entity, (agent, profile), handle, transform, status, path, destination) in &agents {
         let (here, name) = (
             handle.anchor.position(transform),
@@ -81,27 +82,24 @@ pub(super) fn draw_agents(
         } else {
             view.bounds(Projection::XY, 0.0).map(|it| (it.0, it.1))
         };
-        let Some((_, pixel)) =
-            bounds.filter(|it| debug.failures && labels < MAX_LABELS && it.0.contains(here))
-        else {
+        let Some((seen, pixel)) = bounds else {
             continue;
         };
-        labels += 1;
-        let label = here + Vec2::Y * 16.0 * pixel;
-        let place = sight.map_or(Isometry3d::from_translation(label.extend(0.0)), |it| {
-            it.mark(label)
-        });
-        gizmos.text(
-            place,
-            &reason.to_string(),
-            15.0 * pixel,
-            Vec2::new(0.0, -0.5),
-            FAILED,
-        );
-        let Some(sight) = sight.filter(|_| destination.map.is_none_or(|it| it == agent.0)) else {
+        if !debug.failures || !seen.contains(here) {
             continue;
-        };
-        for goal in destination.tiles().map(pos_of).take(MAX_LABELS) {
+        }
+        labels.add(reason, here, Surface { sight, seen, pixel });
+        failures += 1;
+        let Some(sight) = sight else { continue };
+        // The rings show which agents a label speaks of.
+        if failures <= MAX_PATHS {
+            let ring = label_gizmos.circle(sight.mark(here), 0.5 * sight.tile_size(), FAILED);
+            ring.resolution(12);
+        }
+        if failures > MAX_FAILED_GOALS || destination.map.is_some_and(|it| it != agent.0) {
+            continue;
+        }
+        for goal in destination.tiles().map(pos_of).take(MAX_FAILED_GOALS) {
             let (goal, size) = (
                 sight.graph.geometry.world(goal),
                 MARK * sight.tile_size() * FRAC_1_SQRT_2,
@@ -112,6 +110,7 @@ pub(super) fn draw_agents(
             }
         }
     }
+    labels.draw(&mut label_gizmos);
 }
 
 /// Returns whether any of it was in view.
