@@ -13,7 +13,16 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use scenery::{Cursor, Panel, Scenery, tick};
+use scenery::{Control, Cursor, Panel, Scenery};
+
+const WALL: Control = Control::tool(KeyCode::KeyW, "wall");
+const CLEAR: Control = Control::tool(KeyCode::KeyE, "clear").or_right_button();
+const BOOKED: Control = Control::layer(KeyCode::KeyR, "reserved", |it| &mut it.crowds);
+const SCENERY: Scenery = Scenery {
+    name: "crowd",
+    hint: "Drag to build walls or to clear them.",
+    controls: &[WALL, CLEAR, BOOKED],
+};
 
 const AGENTS: usize = 2000;
 const ROOMS: UVec2 = uvec2(9, 6);
@@ -41,7 +50,7 @@ impl Town {
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((Scenery("crowd"), NavPlugin::default(), NavDebugPlugin))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             walls: false,
             paths: false,
@@ -51,7 +60,7 @@ pub(crate) fn main() {
         .add_systems(Update, start_clock.before(NavSystems::Sync))
         .add_systems(
             Update,
-            (stop_clock, spawn_agents, take_input, write_panel)
+            (stop_clock, spawn_agents, build, write_panel)
                 .chain()
                 .after(NavSystems::Follow),
         )
@@ -124,31 +133,21 @@ fn wander(arrived: On<Arrived>, mut town: ResMut<Town>, mut commands: Commands) 
         .insert(Destination::from(town.anywhere()));
 }
 
-fn take_input(
-    (keys, buttons, cursor): (
-        Res<ButtonInput<KeyCode>>,
-        Res<ButtonInput<MouseButton>>,
-        Res<Cursor>,
-    ),
+fn build(
+    cursor: Res<Cursor>,
     map: Single<(Entity, &TileStorage)>,
-    mut textures: Query<&mut TileTextureIndex>,
     pathfinder: Pathfinder,
-    mut debug: ResMut<NavDebug>,
+    mut commands: Commands,
 ) {
-    debug.crowds ^= keys.just_pressed(KeyCode::KeyR);
-    let tile = cursor
-        .0
-        .and_then(|point| map.1.checked_get(&pathfinder.tile_at(map.0, point)?));
-    for (button, texture) in [
-        (MouseButton::Left, MazeTilemap::BLOCKED),
-        (MouseButton::Right, 1),
-    ] {
-        if let Some(Ok(mut index)) = tile
-            .filter(|_| buttons.pressed(button))
-            .map(|tile| textures.get_mut(tile))
-        {
-            index.0 = texture;
-        }
+    let (map, storage) = *map;
+    let texture = if cursor.uses(WALL) {
+        MazeTilemap::BLOCKED
+    } else {
+        1
+    };
+    let tiles = cursor.tiles(&pathfinder, map);
+    for tile in tiles.iter().filter_map(|tile| storage.checked_get(tile)) {
+        commands.entity(tile).insert(TileTextureIndex(texture));
     }
 }
 
@@ -162,34 +161,13 @@ fn stop_clock(mut town: ResMut<Town>) {
         .lerp(town.began.elapsed().as_secs_f32() * 1e3, 0.1);
 }
 
-fn write_panel(
-    town: Res<Town>,
-    debug: Res<NavDebug>,
-    agents: Query<&NavStatus>,
-    mut panel: Single<&mut Text, With<Panel>>,
-) {
-    panel.set_if_neq(Text(format!(
-        "left drag   build walls\n\
-         right drag  clear them\n\
-         wheel       zoom\n\
-         arrows      pan\n\
-         R  reservations  {}\n\n\
-         agents    {}\n\
-         arrivals  {}\n\
-         blocked   {}\n\n\
-         navigation takes\n{:.1} ms a frame{}",
-        tick(debug.crowds),
-        agents.count(),
-        town.arrivals,
-        agents
-            .iter()
-            .filter(|&&status| status == NavStatus::Blocked)
-            .count(),
-        town.cost,
-        if cfg!(debug_assertions) {
-            "\n(far less with --release)"
-        } else {
-            ""
-        },
-    )));
+fn write_panel(town: Res<Town>, agents: Query<&NavStatus>, mut panel: ResMut<Panel>) {
+    let blocked = agents.iter().filter(|&&it| it == NavStatus::Blocked);
+    panel.show("agents", agents.count());
+    panel.show("arrivals", town.arrivals);
+    panel.show("blocked", blocked.count());
+    panel.show("navigation", format!("{:.1} ms a frame", town.cost));
+    if cfg!(debug_assertions) {
+        panel.notes = "It takes far less with --release.".into();
+    }
 }

@@ -10,16 +10,28 @@ use bevy_tilenav::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use scenery::{Cursor, Panel, Scenery, Stage, tick};
+use scenery::{Control, Cursor, Panel, Scenery, View};
+
+const REGIONS: Control = Control::layer(KeyCode::KeyR, "regions", |it| &mut it.regions);
+const SCENERY: Scenery = Scenery {
+    name: "endless",
+    hint: "Click or drag to walk there.",
+    controls: &[REGIONS],
+};
 
 /// In pixels, and in tiles.
 const TILE: f32 = 48.0;
 const CHUNK: i32 = 16;
 
-/// In chunks from the player's: those this near are loaded, and those further than one more go.
+/// In chunks. Those this near to the player are loaded. Those further than one more from every agent are unloaded.
 const REACH: i32 = 2;
 
 const FOLLOWERS: i32 = 14;
+
+/// In tiles a second. Followers queue at narrow places and the player does not, so they need speed to spare. Without
+/// it they would drop further back at each queue.
+const PLAYER_SPEED: f32 = 6.0;
+const FOLLOWER_SPEED: f32 = 9.0;
 
 /// Textures of `assets/tiles/square.png`. Each but the rock is its own cost.
 const ROCK: u32 = 0;
@@ -36,7 +48,7 @@ struct Chunks(HashMap<IVec2, Entity>);
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((Scenery("endless"), NavPlugin::default(), NavDebugPlugin))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             walls: false,
             costs: false,
@@ -52,12 +64,7 @@ pub(crate) fn main() {
         .run();
 }
 
-fn setup(
-    assets: Res<AssetServer>,
-    mut camera: Single<&mut Transform, With<Camera>>,
-    mut commands: Commands,
-) {
-    camera.scale = vec3(3.0, 3.0, 1.0);
+fn setup(assets: Res<AssetServer>, mut commands: Commands) {
     let rules = (NavMap::default()
         .block(ROCK)
         .cost(WOOD, 4.0)
@@ -74,7 +81,7 @@ fn setup(
             scenery::walker(&assets, 0, 96.0),
             Transform::from_xyz(0.0, 0.0, 2.0),
             (NavAgent(map), NavPriority, far_away),
-            FollowPath::tiles_per_second(6.0),
+            FollowPath::tiles_per_second(PLAYER_SPEED),
         ))
         .id();
     for nth in 1..=FOLLOWERS {
@@ -83,7 +90,7 @@ fn setup(
             scenery::walker(&assets, 1 + nth as usize % 2 * 3, 68.0),
             Transform::from_translation(place.extend(1.0)),
             (NavAgent(map), NavBody::Yielding),
-            FollowPath::tiles_per_second(6.0 + nth as f32 / 20.0),
+            FollowPath::tiles_per_second(FOLLOWER_SPEED + nth as f32 / 20.0),
             Destination::entity(player).within(2).or_closest(),
         ));
     }
@@ -92,15 +99,19 @@ fn setup(
 /// Spawns and despawns tilemaps under the map. Navigation needs nothing else.
 fn stream(
     player: Single<(&Transform, &NavAgent), With<Player>>,
+    agents: Query<&Transform, With<NavAgent>>,
     assets: Res<AssetServer>,
     mut chunks: ResMut<Chunks>,
     mut commands: Commands,
 ) {
     let (transform, &NavAgent(map)) = *player;
-    let here = (transform.translation.xy() / (TILE * CHUNK as f32))
-        .floor()
-        .as_ivec2();
-    let is_far = |chunk: &IVec2, _: &mut _| (chunk - here).abs().max_element() > REACH + 1;
+    let chunk_of = |it: &Transform| (it.translation.xy() / (TILE * CHUNK as f32)).floor();
+    let here = chunk_of(transform).as_ivec2();
+    // An agent cannot move while the chunk under it is unloaded, so the land stays for followers who lag behind.
+    let is_far = |chunk: &IVec2, _: &mut _| {
+        let mut offsets = agents.iter().map(|it| chunk - chunk_of(it).as_ivec2());
+        offsets.all(|it| it.abs().max_element() > REACH + 1)
+    };
     for (_, tilemap) in chunks.0.extract_if(is_far) {
         commands.entity(tilemap).despawn();
     }
@@ -163,27 +174,15 @@ fn noise(tile: IVec2, spacing: i32) -> f32 {
     row(0).lerp(row(1), within.y)
 }
 
-fn take_input(
-    (keys, buttons): (Res<ButtonInput<KeyCode>>, Res<ButtonInput<MouseButton>>),
-    cursor: Res<Cursor>,
-    player: Single<Entity, With<Player>>,
-    mut debug: ResMut<NavDebug>,
-    mut commands: Commands,
-) {
-    debug.regions ^= keys.just_pressed(KeyCode::KeyR);
-    let is_pressed = buttons.pressed(MouseButton::Left) || buttons.just_pressed(MouseButton::Left);
-    if let Some(point) = cursor.0.filter(|_| is_pressed) {
+fn take_input(cursor: Res<Cursor>, player: Single<Entity, With<Player>>, mut commands: Commands) {
+    if let Some(point) = cursor.drag() {
         (commands.entity(*player)).insert(Destination::point(point).or_closest());
     }
 }
 
-fn follow_player(
-    player: Single<&Transform, With<Player>>,
-    mut camera: Single<&mut Transform, (With<Camera>, Without<Player>)>,
-    stage: Res<Stage>,
-) {
-    let beside_panel = stage.offset() * camera.scale.x;
-    camera.translation = (player.translation.xy() - beside_panel).extend(0.0);
+fn follow_player(player: Single<&Transform, With<Player>>, mut view: ResMut<View>) {
+    let size = vec2(28.0, 36.0) * TILE;
+    view.frame = Some(Rect::from_center_size(player.translation.xy(), size));
 }
 
 fn outline_chunks(chunks: Res<Chunks>, mut gizmos: Gizmos) {
@@ -196,20 +195,12 @@ fn outline_chunks(chunks: Res<Chunks>, mut gizmos: Gizmos) {
 
 fn write_panel(
     player: Single<(&Transform, &NavAgent), With<Player>>,
-    (chunks, debug): (Res<Chunks>, Res<NavDebug>),
+    chunks: Res<Chunks>,
     pathfinder: Pathfinder,
-    mut panel: Single<&mut Text, With<Panel>>,
+    mut panel: ResMut<Panel>,
 ) {
     let (transform, &NavAgent(map)) = *player;
     let tile = pathfinder.tile_at(map, transform.translation.xy());
-    panel.set_if_neq(Text(format!(
-        "left button  walk there\n\
-         wheel        zoom\n\
-         R  regions   {}\n\n\
-         tile    {}\n\
-         chunks  {}",
-        tick(debug.regions),
-        tile.unwrap_or_default().signed(),
-        chunks.0.len(),
-    )));
+    panel.show("tile", tile.unwrap_or_default().signed());
+    panel.show("chunks", chunks.0.len());
 }

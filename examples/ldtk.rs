@@ -13,7 +13,7 @@ use bevy_tilenav::prelude::*;
 
 fn main() {
     App::new()
-        .add_plugins((scenery::Scenery("ldtk"), errands::Errands("keep.ldtk")))
+        .add_plugins(errands::Errands("keep.ldtk"))
         .add_plugins((LdtkPlugin, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(LevelSelection::index(0))
         .insert_resource(LdtkSettings {

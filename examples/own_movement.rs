@@ -7,17 +7,19 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::format::read_map;
 use bevy_tilenav::prelude::*;
-use scenery::{Cursor, Panel, Scenery};
+use scenery::{Cursor, Scenery};
+
+const SCENERY: Scenery = Scenery {
+    name: "own movement",
+    hint: "Click to send the frog.",
+    controls: &[],
+};
 
 const HOPS_PER_SECOND: f32 = 3.0;
 
 fn main() {
     App::new()
-        .add_plugins((
-            Scenery("own movement"),
-            NavPlugin::default(),
-            NavDebugPlugin,
-        ))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             walls: false,
             costs: false,
@@ -37,12 +39,7 @@ fn main() {
 #[derive(Component, Default)]
 struct Hop(Option<(Vec2, f32)>);
 
-fn setup(
-    assets: Res<AssetServer>,
-    mut panel: Single<&mut Text, With<Panel>>,
-    mut commands: Commands,
-) -> Result {
-    panel.0 = "left click   send the frog".into();
+fn setup(assets: Res<AssetServer>, mut commands: Commands) -> Result {
     let pond = "222#22299992\n2#2#2#999.92\n2#222#99.992\n2####99.9922\n222229.992#2\n2222.9922222";
     let maze = scenery::with_art(MazeTilemap::new(read_map(pond, None)?), &assets);
     let map = commands.spawn((TilemapBundle::default(), maze)).id();
@@ -84,18 +81,13 @@ fn hop(
 }
 
 fn click(
-    buttons: Res<ButtonInput<MouseButton>>,
     cursor: Res<Cursor>,
     frog: Single<(Entity, &NavAgent)>,
     pathfinder: Pathfinder,
     mut commands: Commands,
 ) {
     let (frog, agent) = *frog;
-    if buttons.just_pressed(MouseButton::Left)
-        && let Some(tile) = cursor
-            .0
-            .and_then(|point| pathfinder.tile_at(agent.0, point))
-    {
+    if let Some(tile) = cursor.click.and_then(|it| pathfinder.tile_at(agent.0, it)) {
         commands.entity(frog).insert(Destination::from(tile));
     }
 }

@@ -10,7 +10,19 @@ use bevy_tilenav::grid::{Dirs, Grid, Layout, Pos, TileCost};
 use bevy_tilenav::maze::Maze;
 use bevy_tilenav::prelude::*;
 
-use scenery::{Cursor, Panel, Scenery, tick};
+use scenery::{Control, Controls, Cursor, Panel, Scenery};
+
+const SELECT: Control = Control::tool(KeyCode::KeyS, "select");
+const ORDER: Control = Control::tool(KeyCode::KeyA, "go, attack").or_right_button();
+const BUILD: Control = Control::tool(KeyCode::KeyW, "wall");
+const CLEAR: Control = Control::tool(KeyCode::KeyE, "clear");
+const QUEUE: Control = Control::toggle(KeyCode::KeyQ, "queue");
+const OVERLAY: Control = Control::layer(KeyCode::KeyO, "overlay", |it| &mut it.enabled);
+const SCENERY: Scenery = Scenery {
+    name: "rts",
+    hint: "Drag to select units or to build. Click to give an order.",
+    controls: &[SELECT, ORDER, BUILD, CLEAR, QUEUE, OVERLAY],
+};
 
 const SIZE: UVec2 = uvec2(56, 40);
 
@@ -95,7 +107,7 @@ struct Selected;
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((Scenery("rts"), NavPlugin::default(), NavDebugPlugin))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             enabled: false,
             walls: false,
@@ -295,17 +307,17 @@ fn fight(
 }
 
 fn select(
-    (buttons, cursor): (Res<ButtonInput<MouseButton>>, Res<Cursor>),
+    cursor: Res<Cursor>,
     units: Query<(Entity, &Transform, &Fighter)>,
-    mut anchor: Local<Option<Vec2>>,
+    mut anchor: Local<Vec2>,
     mut commands: Commands,
     mut gizmos: Gizmos,
 ) {
-    if buttons.just_pressed(MouseButton::Left) {
-        *anchor = cursor.0;
-    }
-    if let Some((from, to)) = anchor.zip(cursor.0) {
-        let area = Rect::from_corners(from, to);
+    *anchor = cursor.click.unwrap_or(*anchor);
+    if let Some(corner) = cursor.drag()
+        && cursor.uses(SELECT)
+    {
+        let area = Rect::from_corners(*anchor, corner);
         gizmos.rect_2d(area.center(), area.size(), Color::BLACK);
         for (unit, place, fighter) in units.iter().filter(|it| it.2.team == BLUE) {
             let is_inside = area
@@ -317,24 +329,21 @@ fn select(
                 .insert_if(Selected, || is_inside);
         }
     }
-    anchor.take_if(|_| !buttons.pressed(MouseButton::Left));
 }
 
 /// Sends the selected units to a point, or at the foe that is there.
 fn order(
-    (buttons, keys, cursor): (
-        Res<ButtonInput<MouseButton>>,
-        Res<ButtonInput<KeyCode>>,
-        Res<Cursor>,
-    ),
+    (cursor, keys): (Res<Cursor>, Res<ButtonInput<KeyCode>>),
+    (mut controls, mut queues): (ResMut<Controls>, Local<bool>),
     selected: Query<(Entity, &Kind), With<Selected>>,
     fighters: Query<(Entity, &Transform, &Fighter)>,
     mut commands: Commands,
 ) {
-    let (Some(point), true) = (cursor.0, buttons.just_pressed(MouseButton::Right)) else {
+    controls.toggle(QUEUE, &mut queues);
+    let (Some(point), true) = (cursor.click, cursor.uses(ORDER)) else {
         return;
     };
-    let is_queued = keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
+    let is_queued = *queues || keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
     let mut give = |units: Vec<Entity>, to: Destination| {
         if is_queued {
             commands.queue_group(units, to);
@@ -357,23 +366,21 @@ fn order(
 }
 
 fn build(
-    (keys, cursor): (Res<ButtonInput<KeyCode>>, Res<Cursor>),
+    cursor: Res<Cursor>,
     map: Single<(Entity, &TileStorage)>,
     pathfinder: Pathfinder,
     mut textures: Query<&mut TileTextureIndex>,
-    mut debug: ResMut<NavDebug>,
-) {
-    debug.enabled ^= keys.just_pressed(KeyCode::KeyO);
+) -> Result {
     let (map, storage) = *map;
-    if let Some(tile) = cursor.0.and_then(|point| pathfinder.tile_at(map, point))
-        && let Some(Ok(mut texture)) = storage.get(&tile).map(|it| textures.get_mut(it))
-    {
-        if keys.pressed(KeyCode::KeyW) {
+    for tile in cursor.tiles(&pathfinder, map) {
+        let mut texture = textures.get_mut(storage.get(&tile).ok_or("no such tile")?)?;
+        if cursor.uses(BUILD) {
             texture.0 = WALL;
-        } else if keys.pressed(KeyCode::KeyE) && texture.0 == WALL {
+        } else if cursor.uses(CLEAR) && texture.0 == WALL {
             texture.0 = terrain(tile.signed()).max(GRASS);
         }
     }
+    Ok(())
 }
 
 /// Archers have another hue, the wounded are darker, and units that are not selected are greyer.
@@ -401,23 +408,14 @@ fn paint(mut fighters: Query<(&Fighter, Option<&Kind>, Has<Selected>, &mut Sprit
 fn write_panel(
     units: Query<&Fighter, With<Kind>>,
     keep: Query<&Fighter, With<Keep>>,
-    debug: Res<NavDebug>,
-    mut panel: Single<&mut Text, With<Panel>>,
+    mut panel: ResMut<Panel>,
 ) {
     let [blue, red] = [BLUE, RED].map(|team| units.iter().filter(|it| it.team == team).count());
     let keep = keep.single().map_or("taken".to_owned(), |it| {
         format!("{:.0}%", 100.0 * it.health / it.full_health)
     });
-    panel.set_if_neq(Text(format!(
-        "left drag     select\n\
-         right button  go or attack\n\
-         with Shift    do that next\n\
-         hold W        build a wall\n\
-         hold E        take it down\n\
-         O  overlay    {}\n\n\
-         your army  {blue}\n\
-         garrison   {red}\n\
-         keep       {keep}",
-        tick(debug.enabled),
-    )));
+    panel.show("your army", blue);
+    panel.show("garrison", red);
+    panel.show("keep", keep);
+    panel.notes = "With queue on, or Shift held, an order waits for the earlier ones.".into();
 }

@@ -9,7 +9,14 @@ use bevy_tilenav::format::read_map;
 use bevy_tilenav::grid::Layout;
 use bevy_tilenav::prelude::*;
 
-use scenery::{Cursor, Panel, Scenery};
+use scenery::{Control, Controls, Cursor, Panel, Scenery};
+
+const END_TURN: Control = Control::action(KeyCode::Space, "end turn");
+const SCENERY: Scenery = Scenery {
+    name: "tactics",
+    hint: "Click a unit, and then a tile.",
+    controls: &[END_TURN],
+};
 
 /// Texture indices, which are also what they cost on foot.
 const SCRUB: u32 = 3;
@@ -38,7 +45,7 @@ struct Turn {
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((Scenery("tactics"), NavPlugin::default(), NavDebugPlugin))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             walls: false,
             costs: false,
@@ -105,7 +112,6 @@ fn deploy(
 
 /// The selected unit is the one with a `NavRange`, which the overlay draws.
 fn give_orders(
-    buttons: Res<ButtonInput<MouseButton>>,
     cursor: Res<Cursor>,
     turn: Res<Turn>,
     map: Single<(Entity, &NavGraph)>,
@@ -125,10 +131,8 @@ fn give_orders(
     let all_still = units
         .iter()
         .all(|unit| !matches!(unit.4, NavStatus::Planning | NavStatus::Moving));
-    let click = cursor
-        .0
-        .filter(|_| all_still && buttons.just_pressed(MouseButton::Left));
-    let Some(clicked) = click.and_then(|point| pathfinder.tile_at(map, point)) else {
+    let clicked = cursor.click.and_then(|it| pathfinder.tile_at(map, it));
+    let (Some(clicked), true) = (clicked, all_still) else {
         return Ok(());
     };
 
@@ -168,7 +172,7 @@ fn give_orders(
 }
 
 fn end_turn(
-    keys: Res<ButtonInput<KeyCode>>,
+    controls: Res<Controls>,
     mut turn: ResMut<Turn>,
     mut units: Query<(Entity, &Unit, &mut Sprite, Has<Spent>)>,
     mut commands: Commands,
@@ -176,7 +180,7 @@ fn end_turn(
     let all_moved = units
         .iter()
         .all(|(_, unit, _, spent)| spent || unit.side != turn.side);
-    let over = all_moved || keys.just_pressed(KeyCode::Space);
+    let over = all_moved || controls.pressed(END_TURN);
     turn.side ^= usize::from(over);
     for (entity, unit, mut sprite, spent) in &mut units {
         sprite.color = SIDES[unit.side]
@@ -196,7 +200,9 @@ fn preview(
     mut turn: ResMut<Turn>,
     mut gizmos: Gizmos<NavGizmos>,
 ) {
-    let hovered = cursor.0.and_then(|point| pathfinder.tile_at(*map, point));
+    let hovered = cursor
+        .position
+        .and_then(|point| pathfinder.tile_at(*map, point));
     turn.preview = range
         .zip(hovered)
         .and_then(|(range, tile)| range.path(tile));
@@ -217,21 +223,15 @@ fn preview(
     }
 }
 
-fn write_panel(turn: Res<Turn>, mut panel: Single<&mut Text, With<Panel>>) {
-    let cost = turn.preview.as_ref().map_or(String::new(), |path| {
-        format!("this move costs {}", path.cost())
-    });
-    panel.set_if_neq(Text(format!(
-        "{} to move\n\n\
-         click  pick a unit,\n       then a tile\n\
-         space  end the turn\n\n\
-         {:9}soldier  rider\n\
+fn write_panel(turn: Res<Turn>, mut panel: ResMut<Panel>) {
+    let cost = turn.preview.as_ref().map(|path| path.cost().to_string());
+    panel.show("to move", SIDES[turn.side].0);
+    panel.show("cost", cost.unwrap_or_default());
+    panel.notes = "         soldier  rider\n\
          moves    4        7\n\
          plain    1        1\n\
          scrub    2        4\n\
          bog      3        -\n\n\
-         A move ends beside an\nenemy. Friends can be\npassed through.\n\n\
-         {cost}",
-        SIDES[turn.side].0, "",
-    )));
+         A move ends beside an enemy. Friends can be passed through."
+        .into();
 }

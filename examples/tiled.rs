@@ -13,7 +13,7 @@ use bevy_tilenav::prelude::*;
 
 fn main() {
     App::new()
-        .add_plugins((scenery::Scenery("tiled"), errands::Errands("island.tmx")))
+        .add_plugins(errands::Errands("island.tmx"))
         .add_plugins((TiledPlugin::default(), NavPlugin::default(), NavDebugPlugin))
         .add_systems(Startup, setup)
         .run();

@@ -3,13 +3,24 @@
 #[path = "scenery/mod.rs"]
 mod scenery;
 
+use std::collections::VecDeque;
+
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::format::read_map;
 use bevy_tilenav::prelude::*;
 
-use scenery::{Cursor, Panel, Scenery, tick};
+use scenery::{Control, Cursor, Panel, Scenery};
+
+const BUILD: Control = Control::tool(KeyCode::KeyW, "tower");
+const CLEAR: Control = Control::tool(KeyCode::KeyE, "clear").or_right_button();
+const FIELD: Control = Control::layer(KeyCode::KeyF, "field", |it| &mut it.fields);
+const SCENERY: Scenery = Scenery {
+    name: "tower defence",
+    hint: "Drag to build towers. A tower on a red tile would seal the route, and is refused.",
+    controls: &[BUILD, CLEAR, FIELD],
+};
 
 const CREEPS: usize = 1000;
 const GATE: TilePos = TilePos { x: 0, y: 8 };
@@ -33,11 +44,7 @@ struct Game {
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((
-            Scenery("tower defence"),
-            NavPlugin::default(),
-            NavDebugPlugin,
-        ))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             walls: false,
             costs: false,
@@ -65,22 +72,27 @@ fn spawn_map(assets: Res<AssetServer>, mut commands: Commands) -> Result {
 }
 
 fn build(
-    buttons: Res<ButtonInput<MouseButton>>,
     cursor: Res<Cursor>,
     game: Res<Game>,
     map: Single<(Entity, &NavGraph)>,
     towers: Query<(Entity, &Tower)>,
     pathfinder: Pathfinder,
+    mut sites: Local<VecDeque<TilePos>>,
     mut commands: Commands,
 ) {
     let (map, graph) = *map;
-    let Some(tile) = cursor.0.and_then(|point| pathfinder.tile_at(map, point)) else {
-        return;
-    };
-    let is_down = |button| buttons.pressed(button) || buttons.just_pressed(button);
-    let is_free = graph.cost(tile).is_some() && tile != GATE && !game.seals.contains(&tile);
-    if is_down(MouseButton::Left)
-        && is_free
+    let tiles = cursor.tiles(&pathfinder, map);
+    if cursor.uses(CLEAR) {
+        for (tower, _) in towers.iter().filter(|it| tiles.contains(&it.1.0)) {
+            commands.entity(tower).despawn();
+        }
+    } else {
+        sites.extend(tiles);
+    }
+    // One tower goes up in a frame, because each changes which tiles would seal the route.
+    let is_free =
+        |&tile: &TilePos| graph.cost(tile).is_some() && tile != GATE && !game.seals.contains(&tile);
+    if let Some(tile) = std::iter::from_fn(|| sites.pop_front()).find(is_free)
         && let Some(position) = pathfinder.position_of(map, tile)
     {
         commands.spawn((
@@ -93,11 +105,6 @@ fn build(
                 Transform::from_xyz(0.0, 0.0, 0.1)
             )],
         ));
-    }
-    if is_down(MouseButton::Right)
-        && let Some((tower, _)) = towers.iter().find(|(_, tower)| tower.0 == tile)
-    {
-        commands.entity(tower).despawn();
     }
 }
 
@@ -180,28 +187,17 @@ fn leak(arrived: On<Arrived>, mut game: ResMut<Game>, mut commands: Commands) {
 }
 
 fn write_panel(
-    keys: Res<ButtonInput<KeyCode>>,
     game: Res<Game>,
     field: Single<Entity, With<NavField>>,
     creeps: Query<(), With<Health>>,
     pathfinder: Pathfinder,
-    mut debug: ResMut<NavDebug>,
-    mut panel: Single<&mut Text, With<Panel>>,
+    mut panel: ResMut<Panel>,
 ) {
-    debug.fields ^= keys.just_pressed(KeyCode::KeyF);
-    panel.set_if_neq(Text(format!(
-        "left drag   build towers\n\
-         right drag  take them down\n\
-         F  field    {}\n\n\
-         A tower on a red tile\nwould seal the route,\nand is refused.\n\n\
-         route    {}\n\
-         creeps   {}\n\
-         stopped  {}\n\
-         leaked   {}",
-        tick(debug.fields),
+    panel.show(
+        "route",
         pathfinder.distance(*field, GATE).unwrap_or_default(),
-        creeps.count(),
-        game.stopped,
-        game.leaked,
-    )));
+    );
+    panel.show("creeps", creeps.count());
+    panel.show("stopped", game.stopped);
+    panel.show("leaked", game.leaked);
 }

@@ -9,7 +9,15 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use picture::{GRASS, POOL, WALL};
-use scenery::{Cursor, Panel, Scenery, tick};
+use scenery::{Control, Controls, Cursor, Panel, Scenery};
+
+const EXPLORE: Control = Control::toggle(KeyCode::KeyX, "explore");
+const WAIT: Control = Control::action(KeyCode::Space, "wait");
+const SCENERY: Scenery = Scenery {
+    name: "dungeon",
+    hint: "Click to walk there.",
+    controls: &[EXPLORE, WAIT],
+};
 
 /// In tiles.
 const TORCH: u8 = 7;
@@ -36,7 +44,7 @@ struct Torchlight(Vec<TilePos>);
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((Scenery("dungeon"), NavPlugin::default(), picture::plugin))
+        .add_plugins((SCENERY, NavPlugin::default(), picture::plugin))
         .init_resource::<Torchlight>()
         .add_systems(Startup, spawn_level)
         .add_systems(Update, take_orders.before(NavSystems::Sync))
@@ -88,28 +96,30 @@ fn spawn_level(assets: Res<AssetServer>, mut commands: Commands) {
 
 /// Time passes only while the hero has somewhere to go, or waits.
 fn take_orders(
-    (buttons, keys, cursor): (
-        Res<ButtonInput<MouseButton>>,
-        Res<ButtonInput<KeyCode>>,
-        Res<Cursor>,
-    ),
-    hero: Single<(Entity, &NavStatus), With<Hero>>,
+    (cursor, mut controls): (Res<Cursor>, ResMut<Controls>),
+    hero: Single<(Entity, &NavStatus, Option<&Destination>), With<Hero>>,
     mut turns: Single<&mut NavTurns>,
+    mut waits: Local<u32>,
     mut commands: Commands,
 ) {
-    let (mut hero, status) = (commands.entity(hero.0), hero.1);
-    if let Some(click) = cursor.0.filter(|_| buttons.just_pressed(MouseButton::Left)) {
-        hero.insert(Destination::point(click).or_closest());
-    } else if keys.just_pressed(KeyCode::KeyX) {
-        hero.insert(Destination::explore());
-    } else if keys.just_pressed(KeyCode::Space) {
-        hero.remove::<Destination>();
-    }
+    let (mut hero, status, destination) = (commands.entity(hero.0), hero.1, hero.2);
+    let is_exploring = destination == Some(&Destination::explore());
     let is_under_way = matches!(
         status,
         NavStatus::Moving | NavStatus::AtDoor | NavStatus::Blocked
     );
-    if turns.is_still() && (is_under_way || keys.pressed(KeyCode::Space)) {
+    controls.light(EXPLORE, is_exploring);
+    if let Some(click) = cursor.click {
+        hero.insert(Destination::point(click).or_closest());
+    } else if controls.pressed(EXPLORE) {
+        hero.remove::<Destination>()
+            .insert_if(Destination::explore(), || !is_exploring);
+    } else if controls.pressed(WAIT) {
+        // A press during a turn is kept for the next one.
+        hero.remove::<Destination>();
+        *waits += 1;
+    } else if turns.is_still() && (is_under_way || *waits > 0) {
+        *waits = waits.saturating_sub(1);
         turns.step();
     }
 }
@@ -173,27 +183,17 @@ fn fight(
     }
 }
 
-fn write_panel(
-    hero: Single<(&Hero, &NavStatus, Option<&Destination>)>,
-    mut panel: Single<&mut Text, With<Panel>>,
-) {
-    let (
-        Hero {
-            turns,
-            wounds,
-            slain,
-        },
-        status,
-        destination,
-    ) = *hero;
-    let exploring = tick(destination == Some(&Destination::explore()));
+fn write_panel(hero: Single<(&Hero, &NavStatus)>, mut panel: ResMut<Panel>) {
+    let (hero, status) = *hero;
     let news = match status {
         NavStatus::Failed(reason) => reason.to_string(),
         _ => String::new(),
     };
-    panel.0 = format!(
-        "click       walk there\nX  explore  {exploring}\nspace       wait\n\n\
-         turn    {turns}\nslain   {slain}\nwounds  {wounds}\n\n\
-         Red archers keep 3 to 5\nsteps away, in sight.\nGreen goblins flee, two\nsteps a turn.\n\n{news}"
-    );
+    panel.show("turn", hero.turns);
+    panel.show("slain", hero.slain);
+    panel.show("wounds", hero.wounds);
+    panel.show("news", news);
+    panel.notes =
+        "Red archers keep 3 to 5 steps away, in sight. Green goblins flee, two steps a turn."
+            .into();
 }

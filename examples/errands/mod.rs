@@ -7,24 +7,26 @@ use rand::SeedableRng;
 use rand::seq::IteratorRandom;
 use rand_pcg::Pcg64;
 
-use crate::scenery::{self, Cursor, Panel};
+use crate::scenery::{self, Cursor, Panel, Scenery};
 
-/// Takes the name of the file that the map comes from.
+/// Opens the window. Takes the name of the file that the map comes from.
 pub struct Errands(pub &'static str);
 
 impl Plugin for Errands {
     fn build(&self, app: &mut App) {
-        let text = format!(
-            "click   call everybody\nwheel   zoom\narrows  pan\n\nOpen assets/maps/\n{} in its\neditor, change it and\nsave: they plan again.",
+        app.add_plugins(Scenery {
+            name: self.0,
+            hint: "Click to call everybody.",
+            controls: &[],
+        });
+        app.world_mut().resource_mut::<Panel>().notes = format!(
+            "Open assets/maps/{} in its editor, change it and save: they plan again.",
             self.0
         );
         app.insert_resource(NavDebug {
             walls: false,
             costs: false,
             ..default()
-        })
-        .add_systems(Startup, move |mut panel: Single<&mut Text, With<Panel>>| {
-            panel.0.clone_from(&text)
         })
         .add_systems(Update, (run_errands, call).after(NavSystems::Follow));
     }
@@ -73,13 +75,8 @@ fn run_errands(
     Ok(())
 }
 
-fn call(
-    buttons: Res<ButtonInput<MouseButton>>,
-    cursor: Res<Cursor>,
-    npcs: Query<Entity, With<NavAgent>>,
-    mut commands: Commands,
-) {
-    if let Some(point) = cursor.0.filter(|_| buttons.just_pressed(MouseButton::Left)) {
+fn call(cursor: Res<Cursor>, npcs: Query<Entity, With<NavAgent>>, mut commands: Commands) {
+    if let Some(point) = cursor.click {
         for npc in &npcs {
             commands
                 .entity(npc)

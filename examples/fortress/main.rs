@@ -13,7 +13,6 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
 use mine::{Floor, Mark, Store};
-use scenery::Scenery;
 
 const DWARVES: u32 = 16;
 const BATS: u32 = 8;
@@ -47,7 +46,7 @@ struct Dice(Pcg64);
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((Scenery("fortress"), NavPlugin::default(), NavDebugPlugin))
+        .add_plugins((view::SCENERY, NavPlugin::default(), NavDebugPlugin))
         .add_plugins(view::plugin)
         .insert_resource(NavDebug {
             walls: false,

@@ -8,8 +8,20 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::mine::{self, Floor, Mark, Store};
-use super::scenery::{Cursor, Panel, tick};
+use super::scenery::{Control, Controls, Cursor, Panel, Scenery};
 use super::{Digging, Dwarf};
+
+const TUNNEL: Control = Control::tool(KeyCode::KeyT, "tunnel");
+const STAIRS: Control = Control::tool(KeyCode::KeyE, "stairs").or_right_button();
+const UP: Control = Control::action(KeyCode::KeyW, "floor up");
+const DOWN: Control = Control::action(KeyCode::KeyS, "floor down");
+const FOLLOW: Control = Control::toggle(KeyCode::KeyF, "follow");
+const PATHS: Control = Control::layer(KeyCode::KeyP, "paths", |it| &mut it.paths);
+pub const SCENERY: Scenery = Scenery {
+    name: "fortress",
+    hint: "Drag through rock to dig a tunnel, or click to dig stairs.",
+    controls: &[TUNNEL, STAIRS, UP, DOWN, FOLLOW, PATHS],
+};
 
 #[derive(Resource)]
 struct View {
@@ -49,11 +61,10 @@ fn follow_dwarves(
     }
 }
 
-fn page(keys: Res<ButtonInput<KeyCode>>, mut view: ResMut<View>, mut debug: ResMut<NavDebug>) {
-    debug.paths ^= keys.just_pressed(KeyCode::KeyP);
-    view.follows ^= keys.just_pressed(KeyCode::KeyF);
-    for (key, step) in [(KeyCode::KeyW, 1), (KeyCode::KeyS, -1)] {
-        if keys.just_pressed(key) {
+fn page(mut controls: ResMut<Controls>, mut view: ResMut<View>) {
+    controls.toggle(FOLLOW, &mut view.follows);
+    for (control, step) in [(UP, 1), (DOWN, -1)] {
+        if controls.pressed(control) {
             view.level = view.level.saturating_add_signed(step).min(mine::SURFACE);
             view.follows = false;
         }
@@ -61,7 +72,7 @@ fn page(keys: Res<ButtonInput<KeyCode>>, mut view: ResMut<View>, mut debug: ResM
 }
 
 fn mark(
-    (buttons, cursor): (Res<ButtonInput<MouseButton>>, Res<Cursor>),
+    cursor: Res<Cursor>,
     stack: Single<&NavFloors>,
     storages: Query<&TileStorage>,
     textures: Query<&TileTextureIndex>,
@@ -70,19 +81,16 @@ fn mark(
     mut commands: Commands,
 ) -> Result {
     let map = stack.maps[view.level];
-    let Some(tile) = cursor.0.and_then(|point| pathfinder.tile_at(map, point)) else {
-        return Ok(());
-    };
-    let tile = storages.get(map)?.get(&tile).ok_or("no such tile")?;
-    let texture = textures.get(tile)?.0;
-    let is_dragged = buttons.pressed(MouseButton::Left) || buttons.just_pressed(MouseButton::Left);
-    let has_room_for_stairs =
-        view.level > 0 && !matches!(texture, mine::PLANKS | mine::STAIRS_DOWN | mine::AIR);
-    if is_dragged && matches!(texture, mine::ROCK | mine::GOLD) {
-        commands.entity(tile).try_insert_if_new(Mark::Tunnel);
-        view.follows = false;
-    } else if buttons.just_pressed(MouseButton::Right) && has_room_for_stairs {
-        commands.entity(tile).try_insert(Mark::Stairs);
+    for tile in cursor.tiles(&pathfinder, map) {
+        let tile = storages.get(map)?.get(&tile).ok_or("no such tile")?;
+        let texture = textures.get(tile)?.0;
+        let has_room_for_stairs =
+            view.level > 0 && !matches!(texture, mine::PLANKS | mine::STAIRS_DOWN | mine::AIR);
+        if cursor.uses(TUNNEL) && matches!(texture, mine::ROCK | mine::GOLD) {
+            commands.entity(tile).try_insert_if_new(Mark::Tunnel);
+        } else if cursor.uses(STAIRS) && cursor.click.is_some() && has_room_for_stairs {
+            commands.entity(tile).try_insert(Mark::Stairs);
+        }
         view.follows = false;
     }
     Ok(())
@@ -133,8 +141,8 @@ fn write_panel(
     stack: Single<&NavFloors>,
     dwarves: Query<&NavAgent, With<Dwarf>>,
     (marks, stores): (Query<(), With<Mark>>, Query<&Store>),
-    (view, debug): (Res<View>, Res<NavDebug>),
-    mut panel: Single<&mut Text, With<Panel>>,
+    view: Res<View>,
+    mut panel: ResMut<Panel>,
 ) {
     let mut floors = String::new();
     for (level, &map) in stack.maps.iter().enumerate().rev() {
@@ -142,20 +150,8 @@ fn write_panel(
         let bar = "o".repeat(count_on(map, &dwarves));
         floors += &format!("{arrow} {}      {bar}\n", mine::SURFACE - level);
     }
-    panel.set_if_neq(Text(format!(
-        "left drag    dig tunnels\n\
-         right click  dig stairs\n\
-         W, S         up, down\n\
-         F  follow    {}\n\
-         P  paths     {}\n\n\
-         depth    dwarves\n\
-         {floors}\n\
-         marked   {}\n\
-         gold     {}\n\n\
-         A new mine starts when\nthe work runs out.",
-        tick(view.follows),
-        tick(debug.paths),
-        marks.count(),
-        stores.iter().map(|store| store.0).sum::<usize>(),
-    )));
+    panel.show("depth", mine::SURFACE - view.level);
+    panel.show("marked", marks.count());
+    panel.show("gold", stores.iter().map(|store| store.0).sum::<usize>());
+    panel.notes = format!("depth    dwarves\n{floors}\nA new mine starts when the work runs out.");
 }

@@ -10,8 +10,33 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::grid::{Edit, Pos};
 use bevy_tilenav::prelude::*;
 
-use scenery::{Cursor, Panel, Scenery, tick};
+use scenery::{Control, Controls, Cursor, Panel, Scenery};
 use state::Lab;
+
+const NEW: Control = Control::action(KeyCode::KeyN, "new maze");
+const HEXES: Control = Control::toggle(KeyCode::KeyH, "hexes");
+const LOOPS: Control = Control::toggle(KeyCode::KeyO, "loops");
+const ANSWER: Control = Control::toggle(KeyCode::KeyK, "answer");
+const SOLVERS: [Control; 2] = [
+    Control::cycle(KeyCode::Digit1, "left"),
+    Control::cycle(KeyCode::Digit2, "right"),
+];
+const GENERATOR: Control = Control::cycle(KeyCode::KeyG, "maze");
+const SLOWER: Control = Control::action(KeyCode::Minus, "slower");
+const FASTER: Control = Control::action(KeyCode::Equal, "faster");
+const BACK: Control = Control::action(KeyCode::Comma, "back");
+const NEXT: Control = Control::action(KeyCode::Period, "next");
+const REWIND: Control = Control::action(KeyCode::KeyR, "rewind");
+const FINISH: Control = Control::action(KeyCode::KeyF, "finish");
+const PAUSE: Control = Control::toggle(KeyCode::Space, "pause");
+const SCENERY: Scenery = Scenery {
+    name: "lab",
+    hint: "Click a wall to knock it out, or to build it.",
+    controls: &[
+        NEW, HEXES, LOOPS, ANSWER, SOLVERS[0], SOLVERS[1], GENERATOR, SLOWER, FASTER, BACK, NEXT,
+        REWIND, FINISH, PAUSE,
+    ],
+};
 
 /// One of the two tilemaps.
 #[derive(Component)]
@@ -19,12 +44,12 @@ struct Side(usize);
 
 pub(crate) fn main() -> Result {
     App::new()
-        .add_plugins((Scenery("lab"), NavPlugin::default(), picture::plugin))
+        .add_plugins((SCENERY, NavPlugin::default(), picture::plugin))
         .insert_resource(Lab::new()?)
         .add_systems(Startup, setup)
         .add_systems(
             Update,
-            (press_keys, click_walls, play, show_maze, write_panel)
+            (obey, click_walls, play, show_maze, write_panel)
                 .chain()
                 .before(NavSystems::Sync),
         )
@@ -43,38 +68,41 @@ fn setup(mut commands: Commands) {
     }
 }
 
-fn press_keys(keys: Res<ButtonInput<KeyCode>>, mut lab: ResMut<Lab>) -> Result {
-    for key in keys.get_just_pressed() {
-        match key {
-            KeyCode::KeyN => lab.new_maze(|choices| choices.seed += 1)?,
-            KeyCode::KeyG => lab.new_maze(|choices| choices.generator += 1)?,
-            KeyCode::KeyH => lab.new_maze(|choices| choices.hex ^= true)?,
-            KeyCode::KeyO => lab.new_maze(|choices| choices.loops ^= true)?,
-            KeyCode::Digit1 => lab.next_solver(0)?,
-            KeyCode::Digit2 => lab.next_solver(1)?,
-            KeyCode::Space => lab.paused ^= true,
-            KeyCode::Period => lab.step_by_hand(1),
-            KeyCode::Comma => lab.step_by_hand(-1),
-            KeyCode::KeyR => lab.rewind(),
-            KeyCode::KeyF => lab.finish(),
-            KeyCode::Equal => lab.speed = (lab.speed * 2.0).min(2000.0),
-            KeyCode::Minus => lab.speed = (lab.speed / 2.0).max(1.0),
-            KeyCode::KeyK => lab.show_key ^= true,
-            _ => {}
-        }
+fn obey(mut controls: ResMut<Controls>, mut lab: ResMut<Lab>) -> Result {
+    match () {
+        () if controls.pressed(NEW) => lab.new_maze(|choices| choices.seed += 1)?,
+        () if controls.pressed(GENERATOR) => lab.new_maze(|choices| choices.generator += 1)?,
+        () if controls.pressed(HEXES) => lab.new_maze(|choices| choices.hex ^= true)?,
+        () if controls.pressed(LOOPS) => lab.new_maze(|choices| choices.loops ^= true)?,
+        () if controls.pressed(SOLVERS[0]) => lab.next_solver(0)?,
+        () if controls.pressed(SOLVERS[1]) => lab.next_solver(1)?,
+        () if controls.pressed(NEXT) => lab.step_by_hand(1),
+        () if controls.pressed(BACK) => lab.step_by_hand(-1),
+        () if controls.pressed(REWIND) => lab.rewind(),
+        () if controls.pressed(FINISH) => lab.finish(),
+        () if controls.pressed(FASTER) => lab.speed = (lab.speed * 2.0).min(2000.0),
+        () if controls.pressed(SLOWER) => lab.speed = (lab.speed / 2.0).max(1.0),
+        () => {}
     }
+    controls.toggle(PAUSE, &mut lab.paused);
+    controls.toggle(ANSWER, &mut lab.show_key);
+    controls.light(HEXES, lab.choices.hex);
+    controls.light(LOOPS, lab.choices.loops);
+    controls.show_value(GENERATOR, lab.choices.generator().name());
+    controls.show_value(SOLVERS[0], lab.solver(0));
+    controls.show_value(SOLVERS[1], lab.solver(1));
     Ok(())
 }
 
-/// Knocks out the wall nearest to a click, or builds it again.
+/// Knocks out the wall nearest to a click, or builds it again. While the maze is being carved, the walls on
+/// show are not its own, so clicks are ignored.
 fn click_walls(
-    buttons: Res<ButtonInput<MouseButton>>,
     cursor: Res<Cursor>,
     maps: Query<(Entity, &MazeTilemap)>,
     pathfinder: Pathfinder,
     mut lab: ResMut<Lab>,
 ) -> Result {
-    let Some(point) = cursor.0.filter(|_| buttons.just_pressed(MouseButton::Left)) else {
+    let (Some(point), false) = (cursor.click, lab.is_carving()) else {
         return Ok(());
     };
     for (map, maze) in &maps {
@@ -117,29 +145,7 @@ fn show_maze(
     Ok(())
 }
 
-fn write_panel(lab: Res<Lab>, mut panel: Single<&mut Text, With<Panel>>) {
-    panel.set_if_neq(Text(format!(
-        "N  new maze\n\
-         G  {}\n\
-         H  hexes       {}\n\
-         O  loops       {}\n\n\
-         1  {}\n\
-         2  {}\n\n\
-         space  pause   {}\n\
-         , .    back, next\n\
-         R F    rewind, finish\n\
-         - =    speed {}\n\
-         K  answer key  {}\n\n\
-         click  knock out a wall\n       or build one\n\n\
-         {}",
-        lab.choices.generator().name(),
-        tick(lab.choices.hex),
-        tick(lab.choices.loops),
-        lab.solver(0),
-        lab.solver(1),
-        tick(lab.paused),
-        lab.speed,
-        tick(lab.show_key),
-        lab.grade.replace(": ", "\n").replace(", ", "\n"),
-    )));
+fn write_panel(lab: Res<Lab>, mut panel: ResMut<Panel>) {
+    panel.show("steps a second", lab.speed);
+    panel.notes = lab.grade.replace(": ", "\n").replace(", ", "\n");
 }

@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 
 use bevy::prelude::*;
+use bevy::sprite::Anchor;
+use bevy::text::TextBounds;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::grid::Pos;
 use bevy_tilenav::prelude::*;
 use bevy_tilenav::search::Step;
 
 use super::Side;
+use super::scenery::View;
 use super::state::Lab;
 
 const VISITED: Color = Color::srgb(0.62, 0.8, 1.0);
@@ -20,22 +23,46 @@ const INK: Color = Color::srgb(0.1, 0.12, 0.2);
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, setup)
-        .add_systems(Update, draw.after(NavSystems::Sync));
+        .add_systems(Update, (draw, place_captions).after(NavSystems::Sync));
 }
 
 #[derive(Component)]
 struct Caption(usize);
 
-fn setup(mut config: ResMut<GizmoConfigStore>, mut commands: Commands) {
+fn setup(mut config: ResMut<GizmoConfigStore>, mut view: ResMut<View>, mut commands: Commands) {
     config.config_mut::<DefaultGizmoConfigGroup>().0.line.width = 4.0;
-    for (side, x) in [(0, -290.0), (1, 290.0)] {
-        let font = TextFont::from_font_size(20.0);
-        commands.spawn((
-            Caption(side),
-            Text2d::default(),
-            font,
-            Transform::from_xyz(x, 348.0, 1.0),
-        ));
+    view.headroom = 56.0;
+    for side in 0..2 {
+        let layout = (TextLayout::justify(Justify::Center), Anchor::BOTTOM_CENTER);
+        commands.spawn((Caption(side), Text2d::default(), layout));
+    }
+}
+
+/// A caption stands on its maze, and keeps its size on the screen at any zoom.
+fn place_captions(
+    captions: Query<(&Caption, &mut Transform, &mut TextFont, &mut TextBounds)>,
+    maps: Query<(
+        Entity,
+        &Side,
+        &TilemapSize,
+        &TilemapTileSize,
+        &GlobalTransform,
+    )>,
+    camera: Single<&GlobalTransform, With<Camera>>,
+    pathfinder: Pathfinder,
+) {
+    let pixel = camera.scale().x;
+    for (caption, mut transform, mut font, mut bounds) in captions {
+        if let Some((map, _, size, tile, middle)) = maps.iter().find(|it| it.1.0 == caption.0)
+            && let Some(top) = pathfinder.position_of(map, TilePos::new(0, size.y - 1))
+        {
+            transform.translation = vec3(middle.translation().x, top.y + 0.7 * tile.y, 1.0);
+            transform.scale = vec3(pixel, pixel, 1.0);
+            font.set_if_neq(TextFont::from_font_size(
+                (20.0 / pixel).round().clamp(12.0, 18.0),
+            ));
+            bounds.width = Some(560.0 / pixel);
+        }
     }
 }
 
@@ -159,7 +186,7 @@ fn draw(
 
 fn caption(lab: &Lab, side: usize, picture: &Picture) -> String {
     if lab.is_carving() {
-        return format!("{}\n", lab.choices.generator().name());
+        return format!("{}\ncarving", lab.choices.generator().name());
     }
     let mut facts = vec![format!("visited {}", picture.visited)];
     facts.extend((picture.moves > 0).then(|| format!("walked {}", picture.moves)));
@@ -168,7 +195,11 @@ fn caption(lab: &Lab, side: usize, picture: &Picture) -> String {
         facts[0] = format!("visited {}", solution.visited);
         match solution.path.len().checked_sub(1) {
             Some(steps) => facts.push(format!("route {steps}")),
-            None if solution.solved() => {}
+            // A flood has no goal. It ends when it has reached all that it can.
+            None if solution.solved() => {
+                let deepest = solution.depths.last().map_or(0, |it| it.1);
+                facts.push(format!("flooded to depth {deepest}"));
+            }
             None => facts.push("gave up".to_owned()),
         }
     }

@@ -1,4 +1,4 @@
-//! The keys, the mouse and the panel.
+//! The controls and the panel.
 
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
@@ -9,7 +9,7 @@ use rand_pcg::Pcg64;
 
 use super::levels::Level;
 use super::npcs::{Npc, OpenTiles, spawn_npcs};
-use super::scenery::{self, Cursor, Panel, Scenery, tick};
+use super::scenery::{self, Control, Controls, Cursor, Panel, Scenery};
 
 const ALGORITHMS: [Algorithm; 4] = [
     Algorithm::Auto,
@@ -18,33 +18,46 @@ const ALGORITHMS: [Algorithm; 4] = [
     Algorithm::Bfs,
 ];
 
-/// What the right button paints, as a texture index.
-const BRUSHES: [(&str, u32); 3] = [("wall", MazeTilemap::BLOCKED), ("mud", 5), ("floor", 1)];
+const STEER: Control = Control::tool(KeyCode::KeyS, "steer");
+const WALL: Control = Control::tool(KeyCode::KeyW, "wall").or_right_button();
+const MUD: Control = Control::tool(KeyCode::KeyM, "mud");
+const FLOOR: Control = Control::tool(KeyCode::KeyE, "floor");
+const LAYOUT: Control = Control::cycle(KeyCode::KeyL, "layout");
+const ALGORITHM: Control = Control::cycle(KeyCode::KeyA, "algorithm");
+const SCENERY: Scenery = Scenery {
+    name: "maze",
+    hint: "Drag to steer the NPCs, or to paint tiles.",
+    controls: &[
+        STEER,
+        WALL,
+        MUD,
+        FLOOR,
+        LAYOUT,
+        ALGORITHM,
+        Control::layer(KeyCode::KeyO, "overlay", |it| &mut it.enabled),
+        Control::layer(KeyCode::Digit1, "paths", |it| &mut it.paths),
+        Control::layer(KeyCode::Digit2, "visited", |it| &mut it.visited),
+        Control::layer(KeyCode::Digit3, "edges", |it| &mut it.edges),
+        Control::layer(KeyCode::Digit4, "walls", |it| &mut it.walls),
+        Control::layer(KeyCode::Digit5, "costs", |it| &mut it.costs),
+        Control::layer(KeyCode::Digit6, "regions", |it| &mut it.regions),
+        Control::layer(KeyCode::Digit7, "failures", |it| &mut it.failures),
+    ],
+};
 
-type Switch = fn(&mut NavDebug) -> &mut bool;
-
-const LAYERS: [(KeyCode, &str, Switch); 8] = [
-    (KeyCode::KeyO, "O  overlay", |debug| &mut debug.enabled),
-    (KeyCode::Digit1, "1  paths", |debug| &mut debug.paths),
-    (KeyCode::Digit2, "2  visited", |debug| &mut debug.visited),
-    (KeyCode::Digit3, "3  edges", |debug| &mut debug.edges),
-    (KeyCode::Digit4, "4  walls", |debug| &mut debug.walls),
-    (KeyCode::Digit5, "5  costs", |debug| &mut debug.costs),
-    (KeyCode::Digit6, "6  regions", |debug| &mut debug.regions),
-    (KeyCode::Digit7, "7  failures", |debug| &mut debug.failures),
-];
+/// The texture index that each tool paints.
+const BRUSHES: [(Control, u32); 3] = [(WALL, MazeTilemap::BLOCKED), (MUD, 5), (FLOOR, 1)];
 
 #[derive(Resource)]
 struct Choices {
     levels: Vec<Level>,
     level: usize,
     algorithm: usize,
-    brush: usize,
 }
 
 pub fn run(levels: Vec<Level>) {
     App::new()
-        .add_plugins((Scenery("maze"), NavPlugin::default(), NavDebugPlugin))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .insert_resource(NavDebug {
             walls: false,
             costs: false,
@@ -54,12 +67,11 @@ pub fn run(levels: Vec<Level>) {
             levels,
             level: 0,
             algorithm: 0,
-            brush: 0,
         })
         .add_systems(
             Update,
             (
-                (press_keys, wander, use_mouse, show_level)
+                (choose, wander, use_tool, show_level)
                     .chain()
                     .before(NavSystems::Sync),
                 (spawn_npcs, equip_npcs)
@@ -72,37 +84,28 @@ pub fn run(levels: Vec<Level>) {
         .run();
 }
 
-fn press_keys(
-    keys: Res<ButtonInput<KeyCode>>,
-    mut choices: ResMut<Choices>,
-    mut debug: ResMut<NavDebug>,
-) {
-    let cycle = |key, at: usize, count: usize| (at + usize::from(keys.just_pressed(key))) % count;
-    choices.level = cycle(KeyCode::KeyL, choices.level, choices.levels.len());
-    choices.algorithm = cycle(KeyCode::KeyA, choices.algorithm, ALGORITHMS.len());
-    choices.brush = cycle(KeyCode::KeyB, choices.brush, BRUSHES.len());
-    for (key, _, switch) in LAYERS {
-        *switch(&mut debug) ^= keys.just_pressed(key);
-    }
+fn choose(mut controls: ResMut<Controls>, mut choices: ResMut<Choices>) {
+    let cycle = |control, at: usize, count| (at + usize::from(controls.pressed(control))) % count;
+    choices.level = cycle(LAYOUT, choices.level, choices.levels.len());
+    choices.algorithm = cycle(ALGORITHM, choices.algorithm, ALGORITHMS.len());
+    controls.show_value(LAYOUT, &choices.levels[choices.level].name);
+    controls.show_value(ALGORITHM, ALGORITHMS[choices.algorithm]);
 }
 
-fn use_mouse(
-    buttons: Res<ButtonInput<MouseButton>>,
+fn use_tool(
     cursor: Res<Cursor>,
-    choices: Res<Choices>,
     map: Single<(Entity, &TileStorage)>,
     npcs: Query<Entity, With<Npc>>,
     pathfinder: Pathfinder,
     mut commands: Commands,
 ) {
     let (map, storage) = *map;
-    let Some(tile) = cursor.0.and_then(|point| pathfinder.tile_at(map, point)) else {
-        return;
-    };
-    let is_down = |button| buttons.pressed(button) || buttons.just_pressed(button);
+    let tiles = cursor.tiles(&pathfinder, map);
     // An order on every frame is fine. NPCs walk on while they plan, and over a wall they make for
     // the tile beside it.
-    if is_down(MouseButton::Left) {
+    if cursor.uses(STEER)
+        && let Some(&tile) = tiles.last()
+    {
         for npc in &npcs {
             commands
                 .entity(npc)
@@ -110,11 +113,10 @@ fn use_mouse(
         }
     }
     // Retexturing the tile is all it takes. The graph and the NPCs follow.
-    if is_down(MouseButton::Right)
-        && let Some(tile) = storage.checked_get(&tile)
-    {
-        let texture = TileTextureIndex(BRUSHES[choices.brush].1);
-        commands.entity(tile).insert(texture);
+    if let Some(&(_, texture)) = BRUSHES.iter().find(|it| cursor.uses(it.0)) {
+        for tile in tiles.iter().filter_map(|tile| storage.checked_get(tile)) {
+            commands.entity(tile).insert(TileTextureIndex(texture));
+        }
     }
 }
 
@@ -155,7 +157,7 @@ fn equip_npcs(
 /// Sends each NPC that has come to the end of its path somewhere else, unless it is being steered.
 fn wander(
     npcs: Query<(Entity, &NavStatus), With<Npc>>,
-    buttons: Res<ButtonInput<MouseButton>>,
+    cursor: Res<Cursor>,
     open: Single<&OpenTiles>,
     mut rng: Local<Option<Pcg64>>,
     mut commands: Commands,
@@ -164,7 +166,7 @@ fn wander(
     for (npc, &status) in &npcs {
         let is_beside_wall = status == NavStatus::Failed(NoPath::GoalBlocked.into());
         if (status == NavStatus::Arrived || is_beside_wall)
-            && !buttons.pressed(MouseButton::Left)
+            && !cursor.uses(STEER)
             && let Some(tile) = open.pick(rng)
         {
             commands.entity(npc).insert(Destination::from(tile));
@@ -172,32 +174,14 @@ fn wander(
     }
 }
 
-fn write_panel(
-    choices: Res<Choices>,
-    debug: Res<NavDebug>,
-    diagnostics: Res<DiagnosticsStore>,
-    mut panel: Single<&mut Text, With<Panel>>,
-) {
-    let line = |(_, name, switch): (_, &str, Switch)| {
-        format!("{name:<15}{}\n", tick(*switch(&mut { *debug })))
-    };
-    let measured = |path| diagnostics.get(&path).and_then(|known| known.value());
-    panel.set_if_neq(Text(format!(
-        "left drag    steer\n\
-         right drag   paint\n\
-         wheel        zoom\n\
-         arrows       pan\n\n\
-         L  layout\n   {}\n\n\
-         A  algorithm\n   {}\n\n\
-         B  brush\n   {}\n\n\
-         {}\n\
-         requests queued  {}\n\
-         work this frame  {}",
-        choices.levels[choices.level].name,
-        ALGORITHMS[choices.algorithm],
-        BRUSHES[choices.brush].0,
-        LAYERS.map(line).concat(),
-        measured(NavDiagnostics::QUEUE_LENGTH).unwrap_or_default(),
-        measured(NavDiagnostics::WORK).unwrap_or_default(),
-    )));
+fn write_panel(diagnostics: Res<DiagnosticsStore>, mut panel: ResMut<Panel>) {
+    let measured = |path| diagnostics.get(&path)?.value();
+    panel.show(
+        "requests queued",
+        measured(NavDiagnostics::QUEUE_LENGTH).unwrap_or(0.0),
+    );
+    panel.show(
+        "work this frame",
+        measured(NavDiagnostics::WORK).unwrap_or(0.0),
+    );
 }

@@ -1,11 +1,15 @@
-//! The tiles: reading them from text, looking them up, and digging and building with the mouse.
+//! The tiles: reading them from text, looking them up, and digging and building.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::prelude::*;
 
 use super::controller::{self, Controller};
-use super::scenery::Cursor;
+use super::scenery::{Control, Cursor};
+
+pub const DIG: Control = Control::tool(KeyCode::KeyE, "dig");
+pub const BUILD: Control = Control::tool(KeyCode::KeyB, "build").or_right_button();
 
 /// `#` is dirt, `=` bedrock, `H` a ladder and `-` a plank. The player starts at `@`, and each enemy at its letter.
 const TEXT: &str = include_str!("level.txt");
@@ -109,22 +113,21 @@ impl Level<'_, '_> {
 
 /// Digging and building only change textures. The plugin then works out the jumps near that tile again.
 pub fn dig_and_build(
-    (buttons, cursor): (Res<ButtonInput<MouseButton>>, Res<Cursor>),
-    player: Single<&Transform, With<Controller>>,
+    (cursor, pathfinder): (Res<Cursor>, Pathfinder),
+    player: Single<(&Transform, &NavAgent), With<Controller>>,
     level: Level,
     mut commands: Commands,
 ) {
-    let Some(tile) = cursor.0.map(tile_at) else {
-        return;
-    };
-    let is_down = |button| buttons.pressed(button) || buttons.just_pressed(button);
-    let is_free = !controller::tiles_touched(player.translation.xy()).any(|it| it == tile);
-    let texture = match level.get(tile) {
-        DIRT..=BRICK if is_down(MouseButton::Left) => AIR,
-        AIR if is_down(MouseButton::Right) && is_free => BRICK,
-        _ => return,
-    };
-    if let Some(entity) = level.entity(tile) {
-        commands.entity(entity).insert(TileTextureIndex(texture));
+    let (body, &NavAgent(map)) = *player;
+    for tile in cursor.tiles(&pathfinder, map).iter().map(|it| it.signed()) {
+        let is_free = !controller::tiles_touched(body.translation.xy()).any(|it| it == tile);
+        let texture = match level.get(tile) {
+            DIRT..=BRICK if cursor.uses(DIG) => AIR,
+            AIR if cursor.uses(BUILD) && is_free => BRICK,
+            _ => continue,
+        };
+        if let Some(entity) = level.entity(tile) {
+            commands.entity(entity).insert(TileTextureIndex(texture));
+        }
     }
 }

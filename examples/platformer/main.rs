@@ -18,7 +18,24 @@ use rand_pcg::Pcg64;
 use controller::Controller;
 use level::{Level, TILE};
 use player::Autopilot;
-use scenery::Scenery;
+use scenery::{Control, Scenery};
+
+const SCENERY: Scenery = Scenery {
+    name: "platformer",
+    hint: "Drag to dig or to build. Land on an enemy to send it home.",
+    controls: &[
+        player::LEFT,
+        player::RIGHT,
+        player::UP,
+        player::DOWN,
+        level::DIG,
+        level::BUILD,
+        player::AUTOPILOT,
+        player::JUMP,
+        Control::layer(KeyCode::KeyP, "paths", |it| &mut it.paths),
+        Control::layer(KeyCode::KeyJ, "jumps", |it| &mut it.links),
+    ],
+};
 
 /// In tiles and seconds. A species with no jump flies.
 struct Species {
@@ -64,7 +81,7 @@ struct Score {
 
 pub(crate) fn main() {
     App::new()
-        .add_plugins((Scenery("platformer"), NavPlugin::default(), NavDebugPlugin))
+        .add_plugins((SCENERY, NavPlugin::default(), NavDebugPlugin))
         .add_plugins(view::plugin)
         .insert_resource(NavDebug {
             walls: false,

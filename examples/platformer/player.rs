@@ -1,10 +1,18 @@
-//! Two ways to work the controller: the keys, and an autopilot that reads the player's `NavPath`.
+//! Two ways to work the controller: the controls, and an autopilot that reads the player's `NavPath`.
 
 use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::controller::{CLIMB_SPEED, Controller, GRAVITY, Input, JUMP_HEIGHT, RUN_SPEED};
 use super::level::{Level, TILE};
+use super::scenery::{Control, Controls};
+
+pub const LEFT: Control = Control::held(KeyCode::KeyA, "left");
+pub const RIGHT: Control = Control::held(KeyCode::KeyD, "right");
+pub const UP: Control = Control::held(KeyCode::KeyW, "climb");
+pub const DOWN: Control = Control::held(KeyCode::KeyS, "drop");
+pub const JUMP: Control = Control::held(KeyCode::Space, "jump");
+pub const AUTOPILOT: Control = Control::toggle(KeyCode::KeyF, "autopilot");
 
 /// In seconds. A long frame is cut into steps, so that jumps are the same at any frame rate.
 const LONGEST_STEP: f32 = 1.0 / 120.0;
@@ -12,15 +20,16 @@ const LONGEST_STEP: f32 = 1.0 / 120.0;
 #[derive(Resource)]
 pub struct Autopilot(pub bool);
 
-pub fn take_over(keys: Res<ButtonInput<KeyCode>>, mut autopilot: ResMut<Autopilot>) {
-    use KeyCode::{KeyA, KeyD, KeyF, KeyS, KeyW, Space};
-    autopilot.0 ^= keys.just_pressed(KeyF);
-    autopilot.0 &= !keys.any_just_pressed([KeyA, KeyD, KeyW, KeyS, Space]);
+pub fn take_over(mut controls: ResMut<Controls>, mut autopilot: ResMut<Autopilot>) {
+    autopilot.0 &= ![LEFT, RIGHT, UP, DOWN, JUMP]
+        .iter()
+        .any(|&it| controls.pressed(it));
+    controls.toggle(AUTOPILOT, &mut autopilot.0);
 }
 
 pub fn drive(
     player: Single<(&NavAgent, &mut NavPath, &mut Controller, &mut Transform)>,
-    (keys, autopilot, time): (Res<ButtonInput<KeyCode>>, Res<Autopilot>, Res<Time>),
+    (controls, autopilot, time): (Res<Controls>, Res<Autopilot>, Res<Time>),
     pathfinder: Pathfinder,
     level: Level,
 ) {
@@ -35,7 +44,7 @@ pub fn drive(
             path.advance();
         }
         let input = if !autopilot.0 {
-            read_keys(&keys, &body)
+            read_controls(&controls, &body)
         } else if let Some(step) = path.next_move()
             && let [Some(from), Some(to)] = [step.from, step.to].map(position_of)
         {
@@ -50,13 +59,13 @@ pub fn drive(
     transform.translation = here.extend(transform.translation.z);
 }
 
-fn read_keys(keys: &ButtonInput<KeyCode>, body: &Controller) -> Input {
-    let axis = |less, more| f32::from(keys.pressed(more)) - f32::from(keys.pressed(less));
-    let up = axis(KeyCode::KeyS, KeyCode::KeyW);
-    let jumps = keys.pressed(KeyCode::Space) || keys.just_pressed(KeyCode::Space);
+fn read_controls(controls: &Controls, body: &Controller) -> Input {
+    let up = controls.axis(DOWN, UP);
     Input {
-        run: axis(KeyCode::KeyA, KeyCode::KeyD) * RUN_SPEED * TILE,
-        jump: jumps.then_some((2.0 * GRAVITY * JUMP_HEIGHT).sqrt() * TILE),
+        run: controls.axis(LEFT, RIGHT) * RUN_SPEED * TILE,
+        jump: controls
+            .held(JUMP)
+            .then_some((2.0 * GRAVITY * JUMP_HEIGHT).sqrt() * TILE),
         climb: (up != 0.0 || body.is_on_ladder).then_some(up * CLIMB_SPEED * TILE),
         drop: up < 0.0,
     }

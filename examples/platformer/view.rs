@@ -4,8 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::level::{GEM, TILE};
-use super::player::Autopilot;
-use super::scenery::{Panel, tick};
+use super::scenery::Panel;
 use super::{Enemy, Score};
 
 /// In pixels: one frame of `assets/tiles/creatures.png`, which has a row for each creature.
@@ -29,7 +28,7 @@ struct Row(u32);
 struct Puff(Timer);
 
 pub fn plugin(app: &mut App) {
-    let systems = (animate, draw_puffs, switch_overlay, write_panel);
+    let systems = (animate, draw_puffs, write_panel);
     app.add_systems(Update, systems.after(NavSystems::Follow));
 }
 
@@ -97,17 +96,8 @@ fn draw_puffs(
     }
 }
 
-fn switch_overlay(keys: Res<ButtonInput<KeyCode>>, mut debug: ResMut<NavDebug>) {
-    debug.paths ^= keys.just_pressed(KeyCode::KeyP);
-    debug.links ^= keys.just_pressed(KeyCode::KeyJ);
-}
-
-fn write_panel(
-    enemies: Query<(&Enemy, &NavMotion)>,
-    (autopilot, debug, score): (Res<Autopilot>, Res<NavDebug>, Res<Score>),
-    mut panel: Single<&mut Text, With<Panel>>,
-) {
-    let mut table = String::new();
+fn write_panel(enemies: Query<(&Enemy, &NavMotion)>, score: Res<Score>, mut panel: ResMut<Panel>) {
+    let mut table = String::from("enemy   jump  climbs  now\n");
     for (Enemy(species), motion) in enemies {
         let jump = species.jump.map_or("-".into(), |it| it.to_string());
         let climbs = if species.climb_speed > 0.0 {
@@ -120,26 +110,8 @@ fn write_panel(
             .map_or("Fly".into(), |_| format!("{:?}", motion.kind));
         table += &format!("{:8}{jump:6}{climbs:8}{doing}\n", species.name);
     }
-    panel.set_if_neq(Text(format!(
-        "A, D          run\n\
-         W, S          climb, drop\n\
-         space         jump\n\
-         left drag     dig\n\
-         right drag    build\n\
-         F  autopilot  {}\n\
-         P  paths      {}\n\
-         J  jumps      {}\n\n\
-         enemy   jump  climbs  now\n\
-         {table}\n\
-         gems     {}\n\
-         stomps   {}\n\
-         caught   {}\n\n\
-         Land on an enemy to\nsend it home.",
-        tick(autopilot.0),
-        tick(debug.paths),
-        tick(debug.links),
-        score.gems,
-        score.stomps,
-        score.caught,
-    )));
+    panel.show("gems", score.gems);
+    panel.show("stomps", score.stomps);
+    panel.show("caught", score.caught);
+    panel.notes = table;
 }
