@@ -59,6 +59,7 @@ pub(crate) fn main() {
                 .chain()
                 .after(NavSystems::Follow),
         )
+        .add_systems(Update, name_units)
         .run();
 }
 
@@ -101,13 +102,29 @@ fn deploy(
             NavProfile::new(kind),
             FollowPath::tiles_per_second(8.0),
             children![(
-                Text2d::new(kind),
+                Text2d::default(),
                 TextFont::from_font_size(12.0),
                 TextColor(Color::BLACK),
                 Transform::from_xyz(0.0, -24.0, 0.1),
             )],
         ));
     }
+}
+
+/// On a small screen a name would be too small to read, so it becomes a larger initial.
+fn name_units(
+    names: Query<(&ChildOf, &mut Text2d, &mut Transform)>,
+    profiles: Query<&NavProfile>,
+    camera: Single<&GlobalTransform, With<Camera>>,
+) -> Result {
+    let scale = camera.scale().x.max(1.0);
+    for (unit, mut text, mut transform) in names {
+        let name = profiles.get(unit.parent())?.name();
+        let initial = name[..1].to_uppercase();
+        text.0 = if scale > 1.5 { initial } else { name.into() };
+        transform.scale = Vec3::splat(scale);
+    }
+    Ok(())
 }
 
 /// The selected unit is the one with a `NavRange`, which the overlay draws.

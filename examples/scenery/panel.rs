@@ -174,6 +174,8 @@ fn button(control: Control, layout: &Layout) -> impl Bundle {
         _ => 1.0,
     };
     let has_lamp = matches!(control.kind, Kind::Toggle | Kind::Layer(_));
+    let lamp = if has_lamp { 4 } else { 0 };
+    let indent = if layout.is_touch { 2 } else { 8 - lamp };
     let node = Node {
         // A little under its share, to leave room for the gaps.
         width: percent(100.0 * span / columns - 2.0),
@@ -186,8 +188,8 @@ fn button(control: Control, layout: &Layout) -> impl Bundle {
             JustifyContent::Start
         },
         column_gap: px(7),
-        padding: UiRect::horizontal(px(if has_lamp { 4 } else { 8 })).with_right(px(2)),
-        border: UiRect::left(px(if has_lamp { 4 } else { 0 })),
+        padding: UiRect::left(px(indent)).with_right(px(2)),
+        border: UiRect::left(px(lamp)),
         border_radius: BorderRadius::all(px(5)),
         ..default()
     };
