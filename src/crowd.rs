@@ -1,8 +1,8 @@
-//! Members of a crowd take up their tiles, and get past each other.
+//! A crowd: members that occupy tiles, and get past each other without sharing a tile.
 //!
-//! Each follows a path of its own, and bends it round the traffic. Who goes where is settled one step
-//! at a time, by priority inheritance with backtracking (PIBT): whoever has been under way longest
-//! chooses first, and may ask whoever is in its way to choose next.
+//! Each member follows its own path, and bends that path round the traffic. Moves are decided one step at a time, by priority
+//! inheritance with backtracking (PIBT). The member that has been travelling longest chooses first, and may ask a member in its
+//! way to choose next.
 //!
 //! ```
 //! use bevy_tilenav::crowd::{Build, Crowd, Order};
@@ -68,10 +68,10 @@ use passages::Mouths;
 use reservations::Reservations;
 use steps::{finish_step, followers, vacate};
 
-/// The map as each profile finds it. All have one layout and one size.
+/// One map for each movement profile. All the maps have the same layout and size.
 pub type Maps<'a> = [&'a Navigator];
 
-/// Names a member until it leaves. After that, the crowd's methods must not be given it.
+/// Identifies a member of a crowd. Do not pass it to the crowd's methods after the member has left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MemberId(u32);
 
@@ -83,12 +83,12 @@ impl MemberId {
     }
 }
 
-/// What kind of member one is.
+/// The properties with which a member joins a crowd.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Build {
-    /// Which of the maps it moves on. A [widened](Grid::widened) one makes it wide.
+    /// The index of the map that the member moves on. On a [widened](Grid::widened) map the member covers several tiles.
     pub profile: usize,
-    /// Whether it never makes way.
+    /// If true, the member never makes way for other members.
     pub immovable: bool,
 }
 
@@ -99,15 +99,15 @@ pub struct Order {
     pub path: Vec<Pos>,
     /// Other tiles that would do if the goal is taken, best first.
     pub spares: Vec<Pos>,
-    /// What the path was found under, and detours keep to.
+    /// The terms under which the path was found. Detours obey the same terms.
     pub terms: Terms,
-    /// Whether it is to leave the map at the end of the path. No other tile will then do, and the
-    /// others wait for it to go.
+    /// Whether the member will leave the map at the end of the path. If so, it accepts no other tile, and other members wait
+    /// for it to leave.
     pub exits: bool,
 }
 
 impl Order {
-    /// Along this path.
+    /// An order to follow this path, with defaults for the other fields.
     pub fn along(path: Vec<Pos>) -> Self {
         Self {
             path,
@@ -116,7 +116,8 @@ impl Order {
     }
 }
 
-/// In steps: the radius by which round agents know a body. Two that are side by side leave a little room.
+/// The radius, in steps, at which disc-shaped agents see a member's body. It leaves a small gap between two bodies side by
+/// side.
 pub(crate) fn body_radius(footprint: Footprint) -> f32 {
     0.45 * footprint.span() as f32
 }
@@ -130,7 +131,7 @@ pub(crate) struct MemberDisc {
     pub radius: f32,
 }
 
-/// What a round allows.
+/// When members may step in a round.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Pace {
     /// Each member goes on as soon as it can.
@@ -144,10 +145,10 @@ pub(crate) enum Pace {
 /// The work that a crowd's searches may do in a frame.
 #[derive(Debug, Default)]
 struct Budget {
-    /// What the frame was given, and what is left of that. A debt is paid off in the next frame.
+    /// The work granted for this frame, and how much of it is left. Overspent work is deducted from the next frame.
     granted: i64,
     left: i64,
-    /// How many members the pushes of this frame may ask before each is cut short.
+    /// How many more members may be asked to make way in this frame. After that, every push is cut short.
     asks_left: u64,
 }
 
@@ -158,8 +159,8 @@ impl Budget {
     }
 }
 
-/// Members on one map. It takes 44 bytes a tile, and each member takes 4 for each tile of its
-/// path. The same calls always give the same steps.
+/// A group of members that move on one map. A crowd uses 44 bytes per tile, and each member uses 4 bytes per tile of its path.
+/// It is deterministic: the same calls always give the same steps.
 #[derive(Debug)]
 pub struct Crowd {
     floor: Floor,
@@ -168,7 +169,8 @@ pub struct Crowd {
     detours: Detours,
     mouths: Mouths,
     gatherings: Slab<Gathering>,
-    /// By tile and profile: the tiles round one on which many have joined, and how many are taken.
+    /// Caches the search for free room, by tile and profile: the rings round a tile on which many members have joined, and how
+    /// many tiles of those rings are taken.
     entrances: FxHashMap<(Node, usize), (Revision, Rings, usize)>,
     rng: Pcg32,
 }
@@ -226,8 +228,8 @@ impl Crowd {
         })
     }
 
-    /// Adds a member on a tile or, if that is taken, on the nearest free one that it could walk to.
-    /// `None` if there is none.
+    /// Adds a member on `tile`. If the tile is taken, uses the nearest free tile that the member could walk to. Returns `None`
+    /// if there is no such tile.
     pub fn join(&mut self, maps: &Maps, tile: Pos, build: Build) -> Option<MemberId> {
         let grid = maps.get(build.profile)?.grid();
         let node = self.room_near(grid, self.floor.shape.node(tile)?, build.profile)?;
@@ -250,8 +252,8 @@ impl Crowd {
         id
     }
 
-    /// A tile if it is free, or else the nearest free tile that a member could step to with no wait. It goes on
-    /// from where the last search round the same tile ended, so that many cost little each.
+    /// Returns `node` if it is free, or else the nearest free tile that a member could walk to without waiting. The search
+    /// resumes where the last search round the same tile ended, so adding many members on one tile is cheap.
     pub(crate) fn room_near(&mut self, grid: &Grid, node: Node, profile: usize) -> Option<Node> {
         if self.has_room(grid, node) {
             return Some(node);
@@ -299,7 +301,7 @@ impl Crowd {
 
     /// Sends a member along a path. A path that does not start on its tile halts it.
     ///
-    /// A member that is under way remembers who was in its way, and how long it has been held up.
+    /// If the member is already travelling, it remembers which members were in its way, and how long it has been held up.
     pub fn send(&mut self, maps: &Maps, id: MemberId, order: Order) {
         let (grid, here) = (maps[self.floor.members[id].profile].grid(), self.tile(id));
         if order.path.first() != Some(&here) || !order.path.iter().all(|&tile| grid.contains(tile))
@@ -309,8 +311,8 @@ impl Crowd {
         self.follow(id, Path::along(grid, &order.path), order, false);
     }
 
-    /// As [`send`](Self::send), for a `path` that starts on the member's tile and stands in for that of the
-    /// order. A member that `keeps_to_path` waits for whoever is in its way, or pushes them aside.
+    /// Like [`send`](Self::send), but uses `path` in place of the order's path. `path` must start on the member's tile. With
+    /// `keeps_to_path`, the member takes no detours: it waits for members in its way, or pushes them aside.
     pub(crate) fn follow(&mut self, id: MemberId, path: Path, order: Order, keeps_to_path: bool) {
         let Order {
             spares,
@@ -383,7 +385,7 @@ impl Crowd {
         answer
     }
 
-    /// Lets a member stay where it is, or where its step ends.
+    /// Stops a member on its tile. A member in mid-step stops at the end of that step.
     pub fn halt(&mut self, id: MemberId) {
         self.floor.cancel_bookings(id);
         unclaim(self, id);
@@ -431,13 +433,13 @@ impl Crowd {
         self.floor.shape.pos(self.floor.members[id].path.at)
     }
 
-    /// Whether a member is at the end of its way: on its goal or, if that was taken, near it.
+    /// Whether a member has finished moving: it is on its goal, or near the goal if the goal was taken.
     pub fn is_resting(&self, id: MemberId) -> bool {
         self.floor.members[id].is_resting() && self.floor.members[id].place.gathering.is_none()
     }
 
-    /// Whether a member has got no nearer to its goal for 40 steps, or has found no way round
-    /// the members that will not move. It goes on trying.
+    /// Whether a member has got no nearer to its goal for 40 steps, or has found no way round members that will not move. A
+    /// blocked member keeps trying.
     pub fn is_blocked(&self, id: MemberId) -> bool {
         self.floor.members[id].is_blocked()
     }
@@ -471,7 +473,7 @@ impl Crowd {
         self.floor.members.iter()
     }
 
-    /// The member for whom another waits, if it is still there.
+    /// The member that `id` is waiting for, if that member is still in the crowd.
     pub(crate) fn awaited_by(&self, id: MemberId) -> Option<MemberId> {
         self.floor.members[id]
             .contention
@@ -479,7 +481,7 @@ impl Crowd {
             .filter(|&other| self.floor.members.get(other).is_some())
     }
 
-    /// For a member that has arrived, and cannot get back to its place.
+    /// Halts a member that had arrived and cannot get back to its place. It stays in its formation.
     fn give_up_place(&mut self, id: MemberId) {
         let formation = self.floor.members[id].place.formation;
         self.halt(id);

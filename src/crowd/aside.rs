@@ -1,4 +1,4 @@
-//! The ways in which a member could get off the tiles that a push wants, and which is best.
+//! Lists and ranks the ways in which a pushed member could get off the tiles that the push needs.
 
 use rand::RngExt;
 use smallvec::SmallVec;
@@ -9,18 +9,18 @@ use super::{Crowd, MemberId};
 use crate::grid::{Cost, Edge, Grid, Node};
 use crate::search::Navigator;
 
-/// How many steps of its pusher's path a member tries to keep off, and how many steps along its own
-/// it measures what it loses.
+/// A pushed member tries to keep off the next `KEEP_OFF` steps of its pusher's path. It measures the cost of stepping aside by
+/// the distance to the tile `MEASURE_TO` steps along its own path.
 const KEEP_OFF: usize = 4;
 const MEASURE_TO: usize = 8;
 
-/// In steps: the price of ending in the pusher's way, on a tile that another must then leave, and on
-/// one whose owner has come to rest.
+/// Penalties, in steps, for ending a walk in the pusher's way, on a tile that another member must then leave, and on the tile
+/// of a settled member.
 const IN_THE_WAY: Cost = 4;
 const TAKEN: Cost = 2;
 const SETTLED: Cost = 20;
 
-/// One step for a small member that a small one pushes, and otherwise perhaps several.
+/// The steps by which a member makes way. One step if it and its pusher each cover one tile, and otherwise perhaps several.
 pub(super) type Walk = SmallVec<[Edge; 2]>;
 
 pub(super) fn is_clear_at(floor: &Floor, id: MemberId, node: Node) -> bool {
@@ -76,7 +76,7 @@ pub(super) fn ways_aside(
     ranked.into_iter().map(|(.., walk)| walk).collect()
 }
 
-/// A walk goes on over tiles that are wanted, and as far as it takes a member to clear its own.
+/// The candidate walks. A walk may cross wanted tiles, and is as long as the member needs to get its whole footprint clear.
 fn walks_from(
     floor: &Floor,
     grid: &Grid,
@@ -107,7 +107,7 @@ fn walks_from(
     walks
 }
 
-/// What a walk loses the member and the others. `coming` is where its pusher is going.
+/// What a walk costs the member and the members round it. `coming` holds the tiles that the pusher will enter next.
 fn price_aside(
     floor: &Floor,
     map: &Navigator,

@@ -1,10 +1,10 @@
 //! Steps that have been agreed on and have yet to start: an action dependency graph (Hönig, Kiesel,
 //! Tinka, Durham and Ayanian, 2019).
 //!
-//! A step is booked only if it leads onto free tiles in the plan, where every earlier booking counts
-//! as taken. Each tile lets its bookings in in the order in which they were made. So the oldest
-//! booking waits only for steps that are under way, and all are taken, whatever the speeds. Those
-//! that rely on a member that stops, or on a step that an edit takes away, are cancelled.
+//! A step is booked only if it leads onto tiles that are free in the plan. The plan is the state after every earlier booking
+//! has been carried out. Each tile admits its bookings in the order in which they were made. So the oldest booking waits only
+//! for steps that have already started, and every booked step is taken, whatever the members' speeds. A booking is cancelled if
+//! it relies on a member that stops, or on a step that a map edit removes.
 
 use smallvec::SmallVec;
 
@@ -53,7 +53,7 @@ impl Floor {
         self.cancel(queued.copied().collect());
     }
 
-    /// `doomed` names members, each with the serial from which its bookings are to go.
+    /// Each entry of `doomed` is a serial number and a member. That member's bookings from that serial onwards are cancelled.
     fn cancel(&mut self, mut doomed: Vec<(u64, MemberId)>) {
         let mut undone = Vec::new();
         while let Some((first, id)) = doomed.pop() {
@@ -65,7 +65,7 @@ impl Floor {
                     let later = self.queue(cell).iter();
                     doomed.extend(later.filter(|&&(serial, _)| serial > booking.serial));
                 }
-                // Whoever is behind it in a queue may now be first.
+                // The booking behind the cancelled one may now be first in its queue.
                 let next = booking.cells.iter().map(|&cell| self.next_in_line(cell));
                 let next = SmallVec::<[_; 4]>::from_iter(next.flatten());
                 self.agenda.startable.extend(next);

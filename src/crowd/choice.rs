@@ -1,4 +1,4 @@
-//! What a member that is standing tries, gentlest first, in order to take the next step of its path.
+//! What a standing member tries in order to take the next step of its path. The gentlest options come first.
 
 use super::corridor::must_lead_out;
 use super::detour::{ask_for_detour, note_obstacle};
@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 /// In steps' time: how long a member waits for a queue to move before it pushes through.
 const INSIST_AFTER: f32 = 2.0;
 
-/// A push that nobody could make way for counts as this many futile ones.
+/// A push for which no member could make way counts as this many futile pushes.
 const STANDSTILL: u32 = 4;
 
 /// A member lets others go first once this many searches of its knot have not helped.
@@ -53,7 +53,7 @@ pub(super) fn choose(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
     if try_push(crowd, maps, id, edge, Force::Asks) == Reply::Goes || is_on_place(crowd, id) {
         return;
     }
-    // A step back would undo whatever led it here, and it could go to and fro.
+    // Never step back: that would undo the move that led here, and the member could oscillate.
     if let Some((other_way, _)) = exchange(&crowd.floor, grid, id)
         && other_way.to != crowd.floor.members[id].motion.came_from
         && try_push(crowd, maps, id, other_way, Force::Asks) == Reply::Goes
@@ -70,7 +70,7 @@ pub(super) fn choose(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
 fn push_through(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge) {
     let member = &crowd.floor.members[id];
     let is_gain = member.path.left().saturating_sub(edge.cost) < member.struggle.best;
-    // A knot with a member that rests is best untied before that one has been pushed off its place.
+    // If a resting member is in the way, try to untie the knot before that member is pushed off its place.
     let in_the_way = member
         .contention
         .waits_for
@@ -86,7 +86,7 @@ fn push_through(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge) {
         .barred_by(id)
         .filter(|&it| crowd.floor.members[it].is_fixed());
     let force = match obstacle {
-        // Pushing would only win it a better place in a queue that does not move.
+        // Pushing would only move the member up a queue that is not moving.
         Some(_) => Force::Asks,
         None => force_of(&crowd.floor, id),
     };
@@ -129,7 +129,7 @@ fn note_standstill(crowd: &mut Crowd, maps: &Maps, id: MemberId, force: Force) {
     }
 }
 
-/// Books a step with all that it needs, or notes whom the member waits for.
+/// Books a step and all the moves of others that it needs. On failure, records which member this member waits for.
 fn try_push(crowd: &mut Crowd, maps: &Maps, id: MemberId, edge: Edge, force: Force) -> Reply {
     let mut push = begin_push(&mut crowd.floor, id, force);
     let outcome = try_step(crowd, maps, &mut push, id, edge, 0);

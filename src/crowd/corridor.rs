@@ -1,7 +1,7 @@
 //! Getting two members past each other where there is no room.
 //!
-//! Pushing someone down a corridor is no use if it leads to a dead end, or if the pusher will stop
-//! in it. Then the pusher backs out instead, and draws the other after it to the last junction.
+//! Pushing a member down a corridor is useless if the corridor is a dead end, or if the pusher will stop in it. In those cases
+//! the pusher backs out to the last junction, and the other member follows it.
 
 use super::member::Rank;
 
@@ -40,7 +40,7 @@ pub(super) fn must_lead_out(
         outranks(crowd, priority, other)
             && would_trap(&crowd.floor, grid, [(id, 0), (other, 0)], here, next)
     });
-    // Or it would itself be trapped by a member that is coming after it, and can take its place.
+    // The member also backs off if a follower, which can take its tile, would trap it further on.
     let behind = || {
         let around = grid.adjacent(here).filter(|&node| node != next);
         around.filter_map(standing_on).find(|&other| {
@@ -52,7 +52,7 @@ pub(super) fn must_lead_out(
     leads_to_junction(&crowd.floor, grid, next, here).then_some(other)
 }
 
-/// Whether a step would take a member to where the member that pushes it has to get past it.
+/// Whether a step would take a member into a corridor where its pusher would later have to get past it.
 pub(super) fn leads_into_trap(
     floor: &Floor,
     grid: &Grid,
@@ -72,8 +72,8 @@ pub(super) fn leads_into_trap(
         && would_trap(floor, grid, [(pusher, 1), (id, 1)], step.from, step.to)
 }
 
-/// Whether the first member, on `back`, would push the second, on `front`, to where that has to
-/// get past it. Each is given with how many steps of its path it takes to be on that tile.
+/// Whether the first member, on `back`, would push the second member, on `front`, to a place from which the second has to get
+/// past the first. Each member comes with the number of steps along its path at which it is on its tile.
 fn would_trap(
     floor: &Floor,
     grid: &Grid,
@@ -86,7 +86,7 @@ fn would_trap(
         (&member.path, taken + member.bookings.len())
     });
     for steps in 0..MAX_CORRIDOR {
-        // The one in front is content if its own path has come this way.
+        // The member in front does not mind being pushed if its own path comes this way.
         let is_content = || match members[1].1 + steps {
             0 => pushed.nth(pushed_taken) != Some(back),
             _ => pushed.node_after(pushed_taken + steps) == Some(front),
@@ -151,7 +151,7 @@ pub(super) fn outranks(crowd: &Crowd, priority: Rank, id: MemberId) -> bool {
             .floor
             .barred_by(id)
             .is_none_or(|it| it == priority.member);
-    // Members that gather can do with any tile, so they give way to a member that goes back to its goal.
+    // A gathering member accepts any tile, so it gives way to a member that is returning to its own goal.
     let first = &crowd.floor.members[priority.member];
     let is_ahead = match (first.place.gathering, member.place.gathering) {
         (Some(_), None) if member.is_going_back() => false,

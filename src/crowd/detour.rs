@@ -1,7 +1,7 @@
 //! Planning the long way round members that will not move, when no short way has been found.
 //!
-//! A member that has run into one avoids the whole cluster. One search serves all who are waiting for
-//! a detour, in turn and within the budget.
+//! A member that runs into an immovable member avoids the whole cluster of them. Members that need a detour share one searcher,
+//! and take turns within the budget.
 
 use std::collections::VecDeque;
 
@@ -14,10 +14,10 @@ use crate::grid::{Cost, Node, Pos};
 use crate::search::{Algorithm, Searcher};
 use crate::world::Path;
 
-/// After this many detours for one order, another no longer counts as progress.
+/// After this many detours for one order, a further detour no longer counts as progress.
 const FREE_DETOURS: u32 = 16;
 
-/// In steps: a stop that is shorter than this is waited out, unless the way round is no longer than this.
+/// In steps. A member waits for an obstacle that has stood for less than this, unless the way round is no longer than this.
 pub(super) const BRIEF_STOP: Cost = 4;
 
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ pub(super) fn may_soon_leave(floor: &Floor, other: MemberId, id: MemberId) -> bo
     floor.steps_since(id, floor.members[other].motion.moved_at) < BRIEF_STOP as f32
 }
 
-/// `other` is on the member's path, and has not made way.
+/// Records that `other` is on the member's path and has not made way, and asks for a detour unless it is too soon.
 pub(super) fn note_obstacle(crowd: &mut Crowd, id: MemberId, other: MemberId) {
     let member = &crowd.floor.members[id];
     let is_too_soon = member.struggle.stalled < member.struggle.retry_at
@@ -122,7 +122,7 @@ pub(super) fn ask_for_detour(crowd: &mut Crowd, id: MemberId) {
     }
 }
 
-/// Leaves half of the budget for traffic.
+/// Runs the queued detour searches. Leaves half of the budget for searches through traffic.
 pub(super) fn find_detours(crowd: &mut Crowd, maps: &Maps) {
     let kept = crowd.budget.granted.max(0) / 2;
     while crowd.budget.left > kept
@@ -135,7 +135,7 @@ pub(super) fn find_detours(crowd: &mut Crowd, maps: &Maps) {
             .take_if(|between| *between != ends)
             .is_some()
         {
-            // It has been moved, and may be again, so the others go first.
+            // The member was moved during its search and may be moved again, so the other members go first.
             detours.queue.rotate_left(1);
             continue;
         }
@@ -147,7 +147,7 @@ pub(super) fn find_detours(crowd: &mut Crowd, maps: &Maps) {
                 &goal,
             );
         }
-        // A member that misses a way which has opened meanwhile asks again.
+        // The search ignores map edits. If it misses a way that has just opened, the member asks again.
         detours.searcher.absorb(map, std::iter::empty());
         let allowed = (crowd.budget.left - kept).unsigned_abs();
         let mut left = allowed;
@@ -181,14 +181,15 @@ pub(super) fn find_detours(crowd: &mut Crowd, maps: &Maps) {
                 member.struggle.best = member.path.left();
             }
         } else if member.order.is_open {
-            // It keeps its path, and so goes on as soon as that is clear. A way to its goal may leave out its next link.
+            // The member keeps its path, so it moves on as soon as the path is clear. A new route to its goal might avoid its
+            // next link.
             member.news.needs_route = member.order.exits && !member.is_blocked();
             member.struggle.stalled = member.struggle.stalled.max(PATIENCE);
             member.struggle.retry_at = member.struggle.stalled + PATIENCE / 4.0;
         } else if will_be_free {
             member.struggle.retry_at = member.struggle.stalled + PATIENCE / 4.0;
         } else {
-            // It was only going back to its place, and can do without.
+            // The member was only returning to its place, so it can stay where it is.
             crowd.give_up_place(id);
         }
     }

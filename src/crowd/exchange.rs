@@ -1,8 +1,8 @@
 //! Taking the steps of a path in another order, which needs no search.
 //!
-//! On open ground a path that turns has many equals: the step after the turn can be taken first, with
-//! the run before the turn moved over by one tile. So a block of members goes on side by side, though
-//! all their paths lead onto one line.
+//! On open ground, a path with a turn has many alternatives of equal cost: take the step after the turn first, and shift the
+//! straight run before the turn by one tile. This lets a block of members walk side by side, even though all their paths merge
+//! into one line.
 
 use super::MemberId;
 use super::floor::Floor;
@@ -11,12 +11,11 @@ use crate::grid::{Cost, Dir, Edge, Grid, Node};
 /// How far ahead a turn is looked for.
 const MAX_RUN: usize = 64;
 
-/// Ties between equally cheap orders are broken by the trails that come the other way, at one each,
-/// and by the members at rest, at this much. Both are far less than any step costs.
+/// Breaks ties between step orders of equal cost. Each oncoming trail adds 1, and each resting member adds this much. Both are
+/// far less than the cost of any step.
 const PARKED: Cost = 1000;
 
-/// The other step that a member could take after those that it has booked, and lose nothing by,
-/// with how many steps of its path that changes.
+/// An alternative, at no extra cost, to the member's first unbooked step. Also returns how many steps of the path it changes.
 pub(super) fn exchange(floor: &Floor, grid: &Grid, id: MemberId) -> Option<(Edge, usize)> {
     let member = &floor.members[id];
     let from = member.path.node_after(member.bookings.len())?;

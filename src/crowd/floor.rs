@@ -1,4 +1,4 @@
-//! The state that every part of a crowd works on: the members, who has each tile, and who is to be looked at when.
+//! The state that all parts of a crowd share: the members, the tile reservations, and the agenda of members to update.
 
 use std::collections::VecDeque;
 
@@ -8,7 +8,8 @@ use super::{MemberId, Pace};
 use crate::grid::{Edge, Grid, Node, Shape};
 use crate::world::LEAST_ALLOWANCE;
 
-/// In steps' time: how often a member that is held up tries again. Any oftener changes nothing, since a step takes longer.
+/// In steps' time: how often a member that is held up tries again. Trying more often changes nothing, since a step takes
+/// longer.
 pub(super) const RETRY: f64 = 0.5;
 
 /// In milliseconds: what a turn adds to the crowd's age. It is one step at a common walking pace.
@@ -27,22 +28,22 @@ pub(super) struct Clock {
     pub is_rationed: bool,
 }
 
-/// The members that are to be looked at, by why.
+/// The members that need an update, listed by reason.
 #[derive(Debug, Default)]
 pub(super) struct Agenda {
-    /// By member: when its step ends, or it has waited a while.
+    /// For each member: the time at which its step ends, or at which it should stop waiting and try again.
     pub alarms: Vec<f64>,
-    /// Their alarms have gone.
+    /// Members whose alarms are due.
     pub overdue: Vec<MemberId>,
-    /// They are to choose a step.
+    /// Members that must choose a step.
     pub woken: Vec<MemberId>,
-    /// They may be able to start a booked step.
+    /// Members that may be able to start a booked step.
     pub startable: VecDeque<MemberId>,
-    /// Their agents have yet to see what has happened to them.
+    /// Members with changes that their agents have not read yet.
     pub changed: Vec<MemberId>,
-    /// Their booked steps wait for a door, and are tried again on the next frame.
+    /// Members whose booked steps wait for a door. They try again on the next frame.
     pub at_barriers: Vec<MemberId>,
-    /// Their steps must be timed again before the clock moves on.
+    /// Members whose steps must be timed again before the clock advances.
     pub retimed: Vec<MemberId>,
 }
 
@@ -59,7 +60,7 @@ pub(super) struct Floor {
 }
 
 impl Floor {
-    /// The steps from a tile that a member may take and could take back.
+    /// The steps from a tile that a member is allowed to take and that can be walked in both directions.
     pub(super) fn side_steps(
         &self,
         grid: &Grid,
@@ -74,7 +75,7 @@ impl Floor {
         })
     }
 
-    /// Notes where a member has been sent, or with `is_bound` false takes that back.
+    /// Marks the tiles of a member's goal as its destination. With `is_bound` false, removes the marks.
     pub(super) fn mark_goal(&mut self, id: MemberId, is_bound: bool) {
         for cell in self.covered(id, self.members[id].order.goal) {
             let bound = &mut self.reservations[cell].bound;
@@ -86,7 +87,7 @@ impl Floor {
         }
     }
 
-    /// The member that this one has found no way past, if that is still where it was.
+    /// The member that `id` has found no way past, if that member is still on the same tile.
     pub(super) fn barred_by(&self, id: MemberId) -> Option<MemberId> {
         let (other, node) = self.members[id].contention.barred_by?;
         (self.members.get(other)?.planned_at == node).then_some(other)
@@ -98,7 +99,7 @@ impl Floor {
         covered(&self.shape, self.members[id].footprint, node)
     }
 
-    /// Whoever else must move before a member can plan to be on a tile.
+    /// The other member, if any, that must move before `id` can plan to be on a tile.
     #[inline]
     pub(super) fn occupant(&self, node: Node, id: MemberId) -> Option<MemberId> {
         let there = &self.reservations[node];
@@ -108,7 +109,7 @@ impl Floor {
         })
     }
 
-    /// Moves a member in the plan, and not on foot.
+    /// Moves a member in the plan only. Its real position does not change.
     #[inline]
     pub(super) fn plan_at(&mut self, id: MemberId, node: Node) {
         for cell in self.covered(id, self.members[id].planned_at) {
@@ -156,7 +157,7 @@ impl Floor {
             .find_map(|node| self.reservations[node].owner.other_than(id))
     }
 
-    /// Makes a member the owner of the end of its path, as far as nobody else is.
+    /// Makes a member the owner of the cells at the end of its path, except cells that already have an owner.
     pub(super) fn claim(&mut self, id: MemberId) {
         let end = self.members[id].path.end();
         for cell in self.covered(id, end) {
@@ -168,7 +169,7 @@ impl Floor {
         self.members[id].place.claim = Some(end);
     }
 
-    /// How many steps a member could have taken since the crowd had some age.
+    /// How many steps a member could have taken since the crowd's age was `age`.
     pub(super) fn steps_since(&self, id: MemberId, age: u64) -> f32 {
         match self.clock.pace {
             Pace::Free => (self.clock.age - age) as f32 / 1000.0 * self.members[id].motion.speed,
@@ -176,7 +177,7 @@ impl Floor {
         }
     }
 
-    /// Sets the alarm of a member that has something to wait for, unless it is set.
+    /// Sets the alarm of a member that has something to wait for, unless the alarm is already set.
     pub(super) fn wait_a_while(&mut self, id: MemberId) {
         let member = &self.members[id];
         let is_waiting = member.motion.transit.is_some() || !member.is_settled();
@@ -216,7 +217,7 @@ impl Floor {
         }
     }
 
-    /// Lists a member whose motion, path or state is no longer what was last read.
+    /// Lists a member whose motion, path or state has changed since it was last read.
     #[inline]
     pub(super) fn note_change(&mut self, id: MemberId) {
         if !std::mem::replace(&mut self.members[id].news.is_changed, true) {

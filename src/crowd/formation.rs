@@ -1,8 +1,8 @@
-//! Filling goals that lie side by side from the inside out, so that nobody is shut out of its own.
+//! Fills goals that lie side by side from the inside out, so that no member is shut out of its own goal.
 //!
-//! The depth of a goal is how far it lies from the nearest tile that is nobody's. A member does not come
-//! to rest while a deeper goal of its formation has yet to be filled, and meanwhile lets itself be pushed
-//! about. So every empty goal can be reached without moving anybody who has arrived.
+//! The depth of a goal is its distance from the nearest tile that belongs to no member. A member does not come to rest while a
+//! deeper goal of its formation is still empty, and until then it can be pushed about. So every empty goal can be reached
+//! without moving a member that has arrived.
 
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::FxHashSet;
@@ -13,23 +13,23 @@ use super::{Crowd, MemberId};
 use crate::grid::{Grid, Node};
 use crate::places::Rings;
 
-/// The fewest goals side by side that make a formation, and one that is too large to put back in
-/// order once it has been pushed about.
+/// The fewest adjacent goals that make a formation, and the fewest that make a packed formation. A packed formation is too
+/// large to put back in order once it has been pushed about.
 const LEAST_MEMBERS: usize = 5;
 const LEAST_PACKED: usize = 16;
 
-/// A member waits only for the members that are within this many steps of their goals. It waits for no more
-/// than this many steps' time for a member that is not waiting in turn.
+/// A member waits only for members within `NEAR` steps of their goals. It waits at most `MAX_WAIT` steps' time for a member
+/// that is not itself waiting.
 const NEAR: usize = 64;
 const MAX_WAIT: f32 = 120.0;
 
-/// How many of the goals nearest to its own a member compares with that.
+/// How many of the nearest goals a member compares with its own goal.
 const MAX_COMPARED: usize = 256;
 
-/// A goal that has no way out within this many tiles is as deep as can be told.
+/// The search for a goal's depth gives up after this many tiles.
 const MAX_TILES: usize = 2000;
 
-/// Fewer free tiles than this are a gap between goals, and no way out.
+/// An area with fewer free tiles than this is a gap between goals, and does not count as the outside.
 const OUTSIDE: usize = 128;
 
 /// Decides whether a member that is on its goal, or has been, must wait for another.
@@ -61,14 +61,14 @@ pub(super) fn let_deeper_go_first(crowd: &mut Crowd, grid: &Grid, id: MemberId) 
         Some(other) if is_worth_waiting_for(&crowd.floor, id, other) => Some(other),
         _ => nearest_deeper(crowd, grid, id),
     };
-    // Each waits for a deeper one, so the last of a chain is on its way or runs out of time.
+    // Each member waits for a member with a deeper goal, so the last member of a chain is either travelling or times out.
     if awaited.is_some_and(|other| crowd.floor.members[other].place.gives_way_to.is_some()) {
         crowd.floor.members[id].struggle.waiting_since = Some(crowd.floor.clock.age);
     }
     crowd.floor.members[id].place.gives_way_to = awaited;
 }
 
-/// A member and the members that set out with it for goals that join up with its own, nearest first.
+/// The members of a formation, nearest first: `id`, and the members that set out with it and whose goals connect to its goal.
 fn formation(floor: &Floor, grid: &Grid, id: MemberId) -> impl Iterator<Item = MemberId> {
     bfs_reach(id, move |&id| {
         let member = &floor.members[id];
@@ -126,7 +126,7 @@ fn depth(crowd: &mut Crowd, grid: &Grid, id: MemberId) -> u32 {
                 depth = Some(steps);
                 break;
             }
-            // On a small map, the nearest gap is all the outside that there is.
+            // On a small map there may be no large free area, so the nearest gap counts as the outside.
             depth.get_or_insert(steps);
         }
     }

@@ -1,10 +1,9 @@
-//! Members that share out the tiles round a goal that is taken.
+//! Gatherings: members share out the tiles round a goal that is already taken.
 //!
-//! They are interchangeable, so none has a place of its own. The places are the innermost free tiles,
-//! as many as there are members. A member walks to the nearest that is vacant, and on to the far side
-//! while others are still coming. If members stand in its way, each is pushed one place on, so nobody
-//! walks through the others. It comes to rest once no place further in is vacant, and from then on
-//! the others go round it.
+//! The members are interchangeable, so none has a place of its own. The places are the innermost free tiles, one for each
+//! member. A member walks to the nearest vacant place, and continues to the far side while others are still coming. Members in
+//! its way are each pushed one place on, so nobody walks through the group. A member comes to rest once no place further in is
+//! vacant, and from then on the others go round it.
 
 use rustc_hash::FxHashSet;
 
@@ -15,16 +14,16 @@ use crate::grid::{Grid, Node, Revision};
 use crate::places::Rings;
 use crate::search::Terms;
 
-/// A member is counted with a gathering from this many times its radius away.
+/// A member joins a gathering when its distance is within this many times the gathering's radius.
 const REACH: usize = 4;
 
-/// In steps: the furthest that a member walks round the others to get further in. Round a small
-/// gathering, where a gap would show, it is the second figure less four for each step of its radius.
+/// In steps: the furthest that a member walks round the others to get further in. A gap would be visible in a small gathering,
+/// so there the limit is `MAX_WALK_ROUND_FEW` minus four for each step of the radius.
 const MAX_WALK: u32 = 10;
 const MAX_WALK_ROUND_FEW: u32 = 40;
 
-/// In steps' time: a member rests where it is after standing outside for this long, and after
-/// gathering for this long plus ten times the gathering's radius.
+/// In steps' time: a member rests where it is after standing outside for `MAX_STANDING`, or after gathering for `MAX_GATHERING`
+/// plus ten times the gathering's radius.
 const MAX_STANDING: f32 = 30.0;
 const MAX_GATHERING: f32 = 200.0;
 
@@ -35,7 +34,7 @@ pub(super) struct Gathering {
     terms: Terms,
     members: Vec<MemberId>,
     pub places: Places,
-    /// The crowd's age and the state of the map when those were worked out.
+    /// The crowd's age and the map's revision when `places` was computed.
     surveyed: Option<(u64, Revision)>,
 }
 
@@ -44,7 +43,7 @@ enum Verdict {
     KeepsPath,
     Walks,
     Rests,
-    /// It can get to no place, and is on another's. It looks for one round its own tile.
+    /// The member can reach no place, and stands on another member's tile. It starts to gather round its current tile instead.
     Strays,
 }
 
@@ -75,7 +74,7 @@ fn gathering_for(crowd: &Crowd, id: MemberId) -> Option<usize> {
 pub(super) fn is_near_gathering(crowd: &Crowd, id: MemberId) -> bool {
     let member = &crowd.floor.members[id];
     gathering_for(crowd, id).is_some_and(|key| {
-        // This is about the radius that the members that are nearly there will fill.
+        // An estimate of the radius that the members about to arrive will fill.
         let coming = u32::from(crowd.floor.reservations[member.order.goal].load() / 2).isqrt();
         let radius = crowd.gatherings[key].places.radius.max(coming);
         member.path.steps() <= REACH * (radius as usize + 1)
@@ -201,7 +200,7 @@ fn judge(crowd: &Crowd, id: MemberId, places: &Places, is_counted: bool) -> Verd
                 Verdict::Walks
             }
         }
-        // Over a link or a one-way step, it has to get nearer before the places know of it.
+        // A member beyond a link or a one-way step must get nearer before the survey of places can find it.
         Role::Beyond if has_way => Verdict::KeepsPath,
         _ if !is_counted => Verdict::KeepsPath,
         _ if is_free || member.place.centre == here => Verdict::Rests,
@@ -209,7 +208,7 @@ fn judge(crowd: &Crowd, id: MemberId, places: &Places, is_counted: bool) -> Verd
     }
 }
 
-/// Whether others who gather have yet to cross a member's place, which may be their only way in.
+/// Whether other gathering members still have to cross this member's place, which may be their only way in.
 fn is_crossed(floor: &Floor, id: MemberId, places: &Places) -> bool {
     let member = &floor.members[id];
     let is_used = |node: Node| floor.reservations[node].load() > 0;
@@ -238,11 +237,11 @@ fn is_far_round(floor: &Floor, id: MemberId, places: &Places) -> bool {
         places.role(nth) != Role::Outside && there.is_some_and(|it| floor.members[it].is_resting())
     };
     let most = MAX_WALK.max(MAX_WALK_ROUND_FEW.saturating_sub(4 * places.radius));
-    // While many are outside, they push their way in, which takes no longer for a long line.
+    // While many members are outside, they push their way in. A long line is pushed as quickly as a short line.
     left > most && places.outsiders <= 2 * places.radius as usize && inner.all(is_filled)
 }
 
-/// The best tile for a member of a gathering to go on to. Of equals, it takes `planned`.
+/// The best next tile for a member of a gathering. Ties go to `planned`.
 fn step_on(crowd: &Crowd, id: MemberId, from: Node, planned: Option<Node>) -> Option<Node> {
     let Gathering { places, centre, .. } = gathering_of(crowd, id)?;
     let (shape, nth) = (&crowd.floor.shape, places.rings.number(from)?);
@@ -313,7 +312,7 @@ fn survey(crowd: &mut Crowd, grid: &Grid, key: usize) {
             .side_steps(grid, first, node)
             .map(|edge| edge.to)
     };
-    // It takes in every member, a place for each, the members that rest, and room to walk round them.
+    // The survey covers every member, a place for each, the resting members, and room to walk round them.
     while let Some((node, ring)) = rings.get(ground.len(), around)
         && ring <= last + span as u32 + 1
     {

@@ -1,9 +1,9 @@
-//! Untying a knot: a few members whose pushes fail, or undo each other.
+//! Unties a knot: a few members whose pushes fail, or undo each other.
 //!
-//! A* over their joint positions, one move at a time, finds moves after which the first is further
-//! along its path and nobody is further back. Bystanders are pushed aside as for any step. A member that
-//! cannot be is taken into the knot, and the search runs again, as in independence detection
-//! (Standley, 2010). The moves are booked together, so nobody can come between them.
+//! A* searches the members' joint positions, one move at a time. It looks for moves that leave the first member further along
+//! its path and no member further back. Bystanders are pushed aside as for any step. A bystander that cannot be pushed is added
+//! to the knot and the search runs again, as in independence detection (Standley, 2010). The moves are booked together, so no
+//! other member can come between them.
 
 use pathfinding::prelude::{astar, bfs_reach};
 use rustc_hash::FxHashMap;
@@ -20,11 +20,11 @@ use crate::grid::{Edge, Node};
 /// The most members in a knot.
 const MAX_MEMBERS: usize = 5;
 
-/// How many futile pushes lead to the first search. Each further one takes twice as many.
+/// How many futile pushes trigger the first search. Each further search needs twice as many, up to eight times this number.
 const FUTILE: u32 = 8;
 
-/// How many tiles round it each member may use, and how many joint positions the first search may
-/// expand. Later ones may use up to eight times as many.
+/// How many nearby tiles each member may use, and how many joint positions the first search may expand. Later searches may use
+/// up to eight times as many.
 const TILES: usize = 48;
 const POSITIONS: u64 = 1000;
 
@@ -36,7 +36,7 @@ type Positions = SmallVec<[Node; MAX_MEMBERS]>;
 /// One member of a knot.
 struct Strand {
     id: MemberId,
-    /// The tiles that it may use, each with the steps from there to one on which it may end.
+    /// The tiles that the member may use, each with its distance in steps to a tile on which the member may end.
     to_go: FxHashMap<Node, u32>,
 }
 
@@ -58,7 +58,7 @@ pub(super) fn count_futile(crowd: &mut Crowd, maps: &Maps, id: MemberId, pushes:
 fn untie(crowd: &mut Crowd, maps: &Maps, first: MemberId, scale: u32) {
     let member = &crowd.floor.members[first];
     let (priority, booked) = (member.priority(first), member.bookings.len());
-    // It must get past the first member that is in its way.
+    // The first member must get past the nearest member in its way.
     let met = (0..TILES).find_map(|nth| {
         let mut cells = crowd
             .floor
@@ -71,7 +71,7 @@ fn untie(crowd: &mut Crowd, maps: &Maps, first: MemberId, scale: u32) {
     });
     let Some((nth, mut other)) = met else { return };
     let tiles = TILES * scale as usize;
-    // And it must get further than it has ever been.
+    // The first member must also get nearer to its goal than it has ever been.
     let (grid, mut left) = (maps[member.profile].grid(), member.path.left());
     let steps = member.path.edges(grid).flatten().take_while(|edge| {
         let was = left;
@@ -83,7 +83,7 @@ fn untie(crowd: &mut Crowd, maps: &Maps, first: MemberId, scale: u32) {
         .count()
         .saturating_sub(booked)
         .max(nth + 1);
-    // On odd attempts, the only settled members that may move are those on its path.
+    // On odd attempts, settled members may move only if they are on the first member's path.
     let way = member.path.ahead().skip(booked).take(gain);
     let cells = way.flat_map(|node| crowd.floor.covered(first, node));
     let mut on_way = Vec::from_iter(cells.filter_map(|cell| crowd.floor.occupant(cell, first)));
@@ -117,7 +117,7 @@ fn strand(
 ) -> Strand {
     let member = &floor.members[id];
     let grid = maps[member.profile].grid();
-    // A member that has made way must end on its place, or it would undo the others on going back.
+    // A member that has made way must end on its place. Otherwise it would undo the others' progress when it returns.
     let to_place = member.path.steps() - member.bookings.len();
     let gain = if member.order.is_open { gain } else { to_place };
     let is_wall = |other: MemberId| {
@@ -147,7 +147,7 @@ fn strand(
     Strand { id, to_go }
 }
 
-/// The moves that untie a knot, if they can be found by expanding so many positions.
+/// The moves that untie a knot, if they can be found by expanding at most `left` positions.
 fn solve(
     floor: &Floor,
     maps: &Maps,
@@ -185,7 +185,7 @@ fn solve(
         }
         onward
     };
-    // An estimate that is too high finds moves sooner, and they need not be the fewest.
+    // Overestimating finds a solution sooner, and the solution does not have to be the shortest.
     let estimate = |positions: &Positions| 2 * to_go(positions).unwrap_or(0);
     let (way, _) = astar(&start, onward, estimate, |it| to_go(it) == Some(0))?;
     let moves = way.array_windows().map(|[before, after]| {

@@ -24,11 +24,11 @@ const HEAD_START: u64 = 30_000;
 /// In milliseconds: orders this close together are taken to be for one group.
 const TOGETHER: u64 = 2000;
 
-/// In steps: tiles that would all do, and are this close to the goal, make one place to gather round.
+/// In steps: acceptable tiles this close to the goal count as a single centre to gather round.
 const CLOSE: i64 = 8;
 
-/// In steps' time: how long one in a packed formation looks for a way round those of it who have
-/// arrived, before it pushes them.
+/// In steps' time: how long a member of a packed formation looks for a way round the members that have arrived, before it
+/// pushes them.
 const GO_ROUND_FOR: f32 = PATIENCE - 10.0;
 
 /// Whether a member's goal is one of several that lie side by side.
@@ -41,24 +41,24 @@ pub(super) enum Formation {
     Packed,
 }
 
-/// The least goes first.
+/// A member's priority. The lowest rank goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
     /// A member that cannot be pushed must be able to push.
     is_movable: bool,
-    /// When it set out, less any head start, and how far it had to go.
+    /// When the member set out, minus any head start, and how far it had to go.
     since: u64,
     distance: Cost,
     pub member: MemberId,
 }
 
-/// A step that a member is bound to take.
+/// A step that a member has committed to take.
 #[derive(Clone, Debug)]
 pub(super) struct Booking {
     pub edge: Edge,
     /// The cells that it enters.
     pub cells: SmallVec<[Node; 4]>,
-    /// That of the member whose push led to it.
+    /// The priority of the member whose push caused this step.
     pub priority: Rank,
     /// Bookings are numbered as they are made.
     pub serial: u64,
@@ -69,14 +69,14 @@ pub(super) struct Booking {
 pub(crate) struct Motion {
     /// The step that it is taking.
     pub transit: Option<Transit>,
-    /// The time from which it has been free to take another.
+    /// The time since which the member has been free to take another step.
     pub ready_at: f64,
-    /// In tiles a second. With none, it neither moves nor is moved.
+    /// In tiles a second. At zero, the member neither moves nor can be pushed.
     pub(super) speed: f32,
     /// Where its last step began, and how far that jumped over an edge that wraps.
     pub(super) came_from: Node,
     pub last_jump: Vec2,
-    /// The steps' time since it last moved.
+    /// How long the member has waited since it last moved, in steps' time.
     pub(super) waited: f32,
     /// The crowd's age when it last began a step, or joined.
     pub(super) moved_at: u64,
@@ -89,7 +89,7 @@ pub(crate) struct Motion {
 /// What has happened to a member, and which of the crowd's lists it is on.
 #[derive(Debug, Default)]
 pub(crate) struct News {
-    /// Set when it ends a step, and when its path is replaced. Whoever reads them clears them.
+    /// Set when the member ends a step, and when its path is replaced. The code that reads these flags clears them.
     pub stepped: bool,
     pub rerouted: bool,
     /// Whether it needs a detour that may take a link, which only its agent's planner can find.
@@ -110,10 +110,10 @@ pub(crate) struct Mission {
     /// Whether it takes only the steps of its path, until it has come to rest.
     pub(super) keeps_to_path: bool,
     pub(super) goal: Node,
-    /// The crowd's age when it set out, if it is under way, and when it was last sent somewhere.
+    /// The crowd's age when the member set out (`None` unless it is travelling), and when it was last sent somewhere.
     pub(super) since: Option<u64>,
     pub(super) sent_at: u64,
-    /// How far it then had to go.
+    /// How far the member had to go when it was sent.
     pub(super) distance: Cost,
     pub(super) spares: Vec<Pos>,
     pub(super) terms: Terms,
@@ -123,12 +123,13 @@ pub(crate) struct Mission {
 #[derive(Debug, Default)]
 pub(super) struct Place {
     pub formation: Formation,
-    /// The end of its path, once it owns that.
+    /// The end of the member's path, once the member owns that tile.
     pub claim: Option<Node>,
-    /// The tile that names the gathering that it would join, and its gathering and number in that.
+    /// The tile that identifies the gathering that the member would join. Once it has joined, `gathering` holds the gathering's
+    /// key and the member's index in it.
     pub centre: Node,
     pub gathering: Option<(usize, usize)>,
-    /// A member that must get to a goal behind its own first.
+    /// A member with a deeper goal, which must arrive before this member may rest.
     pub gives_way_to: Option<MemberId>,
 }
 
@@ -139,7 +140,8 @@ pub(super) struct Course {
     pub trail: VecDeque<(Node, Option<Dir>)>,
     /// Whether it has been pushed off its path since it last looked at the traffic.
     pub is_lost: bool,
-    /// How many steps it may take before it looks again, and whether that look is at the next stretch only.
+    /// How many steps the member may take before it reviews the traffic again, and whether that review covers only the next
+    /// stretch of its path.
     pub review_in: u8,
     pub reviews_near: bool,
     /// For how many more steps it has the right of way, and whether it is waiting to enter a passage.
@@ -154,12 +156,12 @@ pub(super) struct Course {
 /// Who is in a member's way, and how pushes have gone.
 #[derive(Debug, Default)]
 pub(super) struct Contention {
-    /// Who was in its way when it last chose, and who is to be woken when it moves.
+    /// The member that was in the way at this member's last choice, and the members to wake when this member moves.
     pub waits_for: Option<MemberId>,
     pub waiters: SmallVec<[MemberId; 4]>,
     /// A member that it has found no way past, and on which tile.
     pub barred_by: Option<(MemberId, Node)>,
-    /// Whether the push under way is looking for a step for it.
+    /// Whether the current push is looking for a step for this member.
     pub is_making_way: bool,
     /// The plan in which it last failed to make way, and whether waiting might have helped.
     pub failed_in: u64,
@@ -177,11 +179,11 @@ pub(crate) struct Member {
     immovable: bool,
     pub(super) footprint: Footprint,
     pub profile: usize,
-    /// Its cursor is on the member's tile, or on the end of the step that it is taking.
+    /// The path's cursor is on the member's tile or, in mid-step, on the tile where the step ends.
     pub path: Path,
     /// The first steps of its path, which it is bound to take.
     pub(super) bookings: SmallVec<[Booking; 1]>,
-    /// Its footprint, or what its step needs.
+    /// The cells that the member holds: its footprint, or the cells that its current step needs.
     pub held: SmallVec<[Node; 4]>,
     /// The cells that it is stepping off, and onto which others may follow it.
     pub(super) leaving: SmallVec<[Node; 4]>,
@@ -224,7 +226,7 @@ impl Member {
         std::mem::take(&mut self.news.needs_route).then(|| self.course.avoided.clone())
     }
 
-    /// Hints that it is about to end a step.
+    /// Prefetches the fields that are read when the member ends a step.
     #[inline]
     pub(super) fn prefetch(&self) {
         fn hint<T>(field: &T) {
@@ -264,7 +266,7 @@ impl Member {
         self.order.terms = Terms::NONE;
     }
 
-    /// Forgets how long it has been on its way, and who was in it.
+    /// Forgets how long the member has been travelling, and which members were in its way.
     pub(super) fn come_to_rest(&mut self) {
         self.order.is_open = false;
         self.order.keeps_to_path = false;
@@ -397,7 +399,7 @@ impl Member {
             && self.wish().is_some()
     }
 
-    /// Whether the crowd has found it a place, or is finding it one.
+    /// Whether the crowd has found a resting place for the member, or is looking for one.
     pub fn has_place(&self) -> bool {
         self.place.claim.is_some() || self.place.gathering.is_some()
     }
@@ -427,7 +429,7 @@ impl Member {
             && !self.order.spares.contains(&shape.pos(self.path.end()))
     }
 
-    /// The tiles that it gathers round: all that would do if they lie together, or else its goal.
+    /// The tiles that the member gathers round: all its acceptable tiles if they lie close together, or else only its goal.
     pub(super) fn centres(&self, shape: &Shape) -> Vec<Node> {
         let is_near = |&tile: &Pos| is_close(shape, shape.pos(self.order.goal), tile);
         let spares = self
@@ -452,8 +454,8 @@ impl Member {
             && !other.order.exits
     }
 
-    /// Whether it must go round a settled member and not push it. That holds for its own gathering,
-    /// for a member that fills the same ground, and for its packed formation.
+    /// Whether this member must go round the settled member `other` instead of pushing it. This applies if `other` is in the
+    /// same gathering, fills the same ground, or is in the same packed formation.
     pub(super) fn keeps_off(&self, other: &Self, shape: &Shape) -> bool {
         let is_neighbour = || {
             other.order.has_goal
@@ -487,7 +489,7 @@ impl Member {
 
     /// Whether it will neither make way nor soon go of its own accord.
     pub(super) fn is_fixed(&self) -> bool {
-        /// One under way that cannot be pushed is an obstacle once it has stood for this long.
+        /// A travelling member that cannot be pushed becomes an obstacle after standing for this many steps' time.
         const LOITERING: f32 = 2.0;
         match self.motion.transit {
             Some(transit) => transit.is_stuck(),
@@ -527,7 +529,7 @@ impl Members {
             .map(|(index, member)| (MemberId(index as u32), member))
     }
 
-    /// The members for which `keep` holds, as a list that outlasts changes to them.
+    /// The ids of the members for which `keep` is true. They are collected, so the caller can change members while it iterates.
     pub fn ids_where(&self, keep: impl Fn(&Member) -> bool) -> Vec<MemberId> {
         self.iter()
             .filter(|(_, member)| keep(member))

@@ -1,7 +1,7 @@
 //! Taking turns at a passage in which two cannot pass, as at a bridge with one lane.
 //!
-//! A member waits at the mouth while others are coming through. Those in the passage have the right
-//! of way, so that they can get out. Once a side has waited long, the other stops going in.
+//! A member waits at the mouth while others are coming through. Members inside the passage have the right of way, so that they
+//! can get out. Once one side has waited a long time, the other side stops entering.
 
 use pathfinding::prelude::bfs_reach;
 use rustc_hash::FxHashMap;
@@ -16,17 +16,17 @@ const MAX_PASSAGE: usize = 64;
 /// For how many steps after a passage a member keeps the right of way.
 const RIGHT_OF_WAY: u8 = 4;
 
-/// In steps' time: the most that one order waits at mouths, and how long one in the passage may have
-/// stalled there and still be waited for.
+/// In steps' time. `MAX_COURTESY` limits the total wait at mouths during one order. Nobody waits for a member that has stalled
+/// inside the passage for longer than `MAX_STALL`.
 const MAX_COURTESY: f32 = 5.0 * PATIENCE;
 const MAX_STALL: f32 = 10.0;
 
-/// In steps' time: how long a side waits for its turn, besides twice the passage's length, and how
-/// long after its last wait it is taken to have nobody.
+/// In steps' time. A side gets its turn after waiting `LEAST_TURN` plus twice the passage's length. A side counts as empty once
+/// no member has waited there for `FORGET_AFTER`.
 const LEAST_TURN: f32 = 16.0;
 const FORGET_AFTER: f32 = 8.0;
 
-/// By the first tile of a passage: the crowd's age when someone first had to wait for it, and last.
+/// For the first tile of each passage: the crowd's age when a member first had to wait there, and when a member last did.
 #[derive(Debug, Default)]
 pub(super) struct Mouths(FxHashMap<Node, [u64; 2]>);
 
@@ -37,7 +37,8 @@ fn is_narrow(grid: &Grid, node: Node) -> bool {
 }
 
 impl Member {
-    /// For a member that has begun a step. Only a step that got it further than ever earns the right of way.
+    /// Call when a member begins a step. The step earns the right of way only if it gets the member nearer to its goal than
+    /// ever before.
     #[inline]
     pub(super) fn note_passage(&mut self, grid: &Grid, edge: Edge, is_gain: bool) {
         self.course.is_at_mouth = false;

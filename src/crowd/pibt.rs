@@ -1,9 +1,9 @@
 //! Pushing, by PIBT: priority inheritance with backtracking (Okumura, Machida, Défago and Tamura,
 //! 2019).
 //!
-//! A member that wants a tile on which another stands lends it its priority, and the other must find
-//! a step in turn. If it cannot, whoever asked it tries another way. All this happens in the plan,
-//! where a member in mid-step is already on its next tile, so priority passes through those too.
+//! A member that wants an occupied tile lends its priority to the occupant, which must then find a step of its own. If the
+//! occupant cannot, the asking member tries another way. All this happens in the plan, where a member in mid-step is already on
+//! its next tile, so priority also passes through moving members.
 
 use std::num::NonZeroU32;
 
@@ -21,15 +21,15 @@ use super::reservations::{Queues, swept};
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Edge, Grid};
 
-/// The longest chain of members asking each other to make way, and the most that one push asks.
+/// The longest chain of members asking each other to make way, and the most members that one push may ask.
 const MAX_DEPTH: usize = 200;
 const MAX_ASKED: u32 = 2000;
 
-/// The most that one push asks once the pushes of a frame have used up their share. The oldest go first.
+/// The most members that one push may ask once the frame's share is used up. The members that set out first push first.
 const MAX_ASKED_LATE: u32 = 16;
 
-/// In steps' time: how long one in a formation looks for a way round those of it who have arrived, and
-/// how long a member that waits for a link is left in peace.
+/// In steps' time: how long a member of a formation looks for a way round the members that have arrived, and how long a member
+/// that waits for a link is not pushed.
 const SPARE_FOR: f32 = 4.0;
 
 /// A member that leaves its path looks this many steps along it for a tile at which to rejoin.
@@ -38,19 +38,19 @@ pub(super) const REJOIN: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reply {
     Goes,
-    /// It stays, but might not once someone else has moved.
+    /// The member stays for now, but may be able to go once another member has moved.
     Later,
     Stays,
 }
 
-/// How far a push goes.
+/// How forceful a push is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Force {
-    /// Others only take the steps that they want to.
+    /// Other members only take steps that they already want to take.
     Asks,
-    /// They also step aside, unless they are only waiting their turn.
+    /// Other members also step aside, unless they are only waiting their turn.
     Displaces,
-    /// They step aside even then, and are asked even in mid-step.
+    /// Other members step aside even if they are waiting their turn, and are asked even in mid-step.
     Insists,
 }
 
@@ -59,14 +59,14 @@ pub(super) enum Force {
 pub(super) struct Push {
     priority: Rank,
     force: Force,
-    /// Those whom it does not ask to make way.
+    /// The members that this push does not ask to make way.
     pub exempt: SmallVec<[MemberId; 4]>,
     asked: u32,
-    /// Made in the plan and not yet booked, in the order in which they can be taken.
+    /// Moves that are made in the plan but not yet booked, in the order in which they can be taken.
     moves: SmallVec<[(MemberId, Edge); 4]>,
-    /// Whether it has come to a member that is waiting to enter a passage.
+    /// Whether the push has reached a member that is waiting to enter a passage.
     is_in_line: bool,
-    /// The first member that it found itself waiting for.
+    /// The first member that the push had to wait for.
     pub awaited: Option<MemberId>,
 }
 
@@ -160,8 +160,8 @@ pub(super) fn roll_back(floor: &mut Floor, push: &mut Push, kept: usize) {
     }
 }
 
-/// Moves a member in the plan, if all who are in the way can be moved first. `depth` is how many
-/// members are waiting on this one.
+/// Moves a member in the plan, if every member in its way can be moved first. `depth` is the number of members waiting on this
+/// move.
 pub(super) fn try_step(
     crowd: &mut Crowd,
     maps: &Maps,
@@ -212,8 +212,8 @@ fn ask_to_make_way(
     if member.contention.failed_in == crowd.floor.plans && member.contention.is_delayed {
         return Reply::Later;
     }
-    // A member that is returning to its place may push settled ones. In a packed formation it
-    // may do so only if they have a free, unowned tile beside them.
+    // A member that is returning to its place may push settled members. In a packed formation it may do so only if they have a
+    // free, unowned tile beside them.
     let has_room = || {
         let mut beside = maps[member.profile].grid().adjacent(member.planned_at);
         beside.any(|node| {
@@ -224,7 +224,8 @@ fn ask_to_make_way(
     let is_returning = !first.order.is_open && first.place.gathering.is_none();
     let is_kept_off = first.keeps_off(member, &crowd.floor.shape)
         && (!is_returning || (first.is_packed() && !has_room()));
-    // A member that was only idling has no better right than a member that was sent, or they might trade pushes for ever.
+    // A returning member that was only idling may not push a member that arrived under orders. Otherwise the two might push
+    // each other for ever.
     let is_outranked =
         is_returning && !first.order.has_goal && member.order.has_goal && !member.order.is_open;
     if member.contention.failed_in == crowd.floor.plans
@@ -243,7 +244,7 @@ fn ask_to_make_way(
     {
         return Reply::Stays;
     }
-    // One in mid-step is about to choose for itself, or to arrive.
+    // A member in mid-step is about to choose for itself, or to arrive.
     let is_busy = !member.is_standing()
         && match push.force {
             Force::Asks => true,
@@ -321,7 +322,7 @@ fn make_way(
     outcome
 }
 
-/// Tries the next steps of a member's path, and then the step that is as good.
+/// Tries the next steps of a member's path, and then the alternative step of equal cost.
 fn try_own_way(
     crowd: &mut Crowd,
     maps: &Maps,

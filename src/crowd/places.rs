@@ -8,7 +8,7 @@ use super::reservations::Cells;
 use crate::grid::Node;
 use crate::places::{Rings, pack};
 
-/// While more places are vacant than the gathering's radius and this many more, only the centre is final.
+/// While the vacant places outnumber the gathering's radius plus this many, only the centre is a final place.
 const CROWDING: usize = 8;
 
 const FAR: u32 = u32::MAX;
@@ -33,12 +33,12 @@ pub(super) struct Ground {
     pub has_member: bool,
 }
 
-/// The lists go by a tile's number in the rings.
+/// The lists are indexed by a tile's number in the rings.
 #[derive(Debug, Default)]
 pub(super) struct Places {
     pub rings: Rings,
     roles: Vec<Role>,
-    /// The steps to a vacant place, and from a member that is not on a place.
+    /// For each tile: the steps to the nearest vacant place, and from the nearest member that is not on a place.
     to_vacancy: Vec<u32>,
     from_outsiders: Vec<u32>,
     /// In steps: how far out the places go.
@@ -73,7 +73,7 @@ impl Places {
         places
     }
 
-    /// Marks the tiles that can be reached from one, and lists them.
+    /// Marks and lists the tiles that can be reached from `start`.
     fn flood(&mut self, start: usize) -> Vec<usize> {
         let (mut part, mut next) = (vec![start], 0);
         self.roles[start] = Role::Outside;
@@ -102,8 +102,8 @@ impl Places {
         let wanted = members.len();
         part.retain(|&nth| ground[nth].is_available);
         part.sort_unstable();
-        // Of the last ring, it takes the tiles that are nearest to the members that are further out. For wide
-        // members that would make the places shift about.
+        // In the last ring, prefer the tiles nearest to the members that are still further out. This is skipped for wide
+        // members, because their places would keep shifting.
         let last = part.get(wanted - 1).map_or(FAR, |&nth| tiles[nth].1);
         members.retain(|&nth| tiles[nth].1 > last && cover.is_none());
         let steps = self.steps_from(members);
@@ -118,7 +118,7 @@ impl Places {
         let radius = places.last().map_or(0, |&nth| tiles[nth].1);
         let mut vacant = places.iter().filter(|&&nth| !ground[nth].has_member);
         let full = match vacant.next() {
-            // A wide member cannot be pushed one place on, so it keeps the first that it gets to.
+            // A wide member cannot be pushed one place on, so it keeps the first place that it reaches.
             _ if cover.is_some() => FAR,
             None => FAR,
             // Members that rested now would be in the way of the many who have yet to come in.
@@ -164,14 +164,14 @@ impl Places {
         steps.copied().filter(|&steps| steps != FAR)
     }
 
-    /// The tiles beside one that are nearer to a vacant place.
+    /// The neighbours of tile `nth` that are nearer to a vacant place.
     #[inline]
     pub fn downhill(&self, nth: usize) -> impl Iterator<Item = usize> {
         let steps = |nth: usize| self.to_vacancy.get(nth).copied().unwrap_or(FAR);
         (self.rings.beside(nth)).filter(move |&other| steps(other) < steps(nth))
     }
 
-    /// The places beside one that lie further from whoever has yet to come in.
+    /// The places next to tile `nth` that lie further from the members still outside.
     #[inline]
     pub fn deeper(&self, nth: usize) -> impl Iterator<Item = usize> {
         let steps = &self.from_outsiders;

@@ -12,7 +12,7 @@ use crate::grid::{Dir, Edge, Footprint, Grid, Node, Shape};
 
 pub(super) type Cells = SmallVec<[Node; 4]>;
 
-/// A member or nobody, in four bytes that start as zeros.
+/// An optional member id in four bytes. All zeros means no member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Occupant(u32);
 
@@ -27,7 +27,7 @@ impl Occupant {
         self.0 = id.0 + 1;
     }
 
-    /// Empties it if it has this member.
+    /// Empties the slot if it holds this member.
     #[inline]
     pub fn clear(&mut self, id: MemberId) {
         if self.get() == Some(id) {
@@ -35,7 +35,7 @@ impl Occupant {
         }
     }
 
-    /// Whoever it has, unless that is this member.
+    /// The member in the slot, unless that member is `id`.
     #[inline]
     pub fn other_than(self, id: MemberId) -> Option<MemberId> {
         self.get().filter(|&other| other != id)
@@ -44,15 +44,15 @@ impl Occupant {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Reservation {
-    /// Stands on it, or is stepping onto it.
+    /// The member that stands on the tile, or is stepping onto it.
     pub holder: Occupant,
-    /// Is stepping off it. The holder may follow, but no faster.
+    /// The member that is stepping off the tile. The holder may follow it, but no faster.
     pub leaver: Occupant,
-    /// Will stand on it once every booked step has been taken.
+    /// The member that will stand on the tile once every booked step has been taken.
     pub planned: Occupant,
-    /// Rests on it, or is on its way to rest there.
+    /// The member that rests on the tile, or is on its way to rest there.
     pub owner: Occupant,
-    /// Has been sent to it. Of several, this is the first.
+    /// The member that has been sent to the tile. If several have, this is the first.
     pub bound: Occupant,
     /// Which queue holds the steps that are booked onto it.
     pub queue: Option<NonZeroU32>,

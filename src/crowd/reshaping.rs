@@ -8,8 +8,8 @@ use super::{Crowd, Maps, Member};
 use crate::grid::{Footprint, Node};
 
 impl Crowd {
-    /// Takes on the pages that its maps have now, and moves everybody in the plane. Those on tiles that
-    /// have been unloaded must have left.
+    /// Adopts the pages that the maps have now, and shifts every member in the plane by `by`. Members on unloaded tiles must
+    /// already have left the crowd.
     pub(crate) fn reshape(&mut self, maps: &Maps, by: Vec2) {
         let grid = maps[0].grid();
         self.floor.reservations.grow(grid.shape());
@@ -25,7 +25,7 @@ impl Crowd {
             self.floor.cancel_bookings(id);
         }
 
-        // Which cells a wide member has marked follows from the pages, so it marks them again.
+        // The cells that a wide member marks depend on the pages, so its marks are made again.
         let covers_other_cells = |member: &Member| {
             let differs = |node: Node| {
                 let [old, new] =

@@ -1,7 +1,7 @@
 //! Coming to rest, and who owns which tile.
 //!
-//! The first to reach a tile owns it, though a member that is only idling there gives it up. A latecomer
-//! takes another tile that its order allows or, with none left, joins a gathering.
+//! The first member to reach a tile owns it, but a member that is only idling there gives it up. A latecomer takes another tile
+//! that its order allows. If none is left, it joins a gathering.
 
 use super::floor::Floor;
 use super::formation::let_deeper_go_first;
@@ -12,22 +12,22 @@ use super::member::PATIENCE;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Cost, Edge, Node};
 
-/// A member that was moved from its place gives up going back after this many steps' time. In a
-/// large formation, where each that goes back is in another's way, it gives up before it counts as blocked.
+/// In steps' time: how long a member that was moved from its place tries to go back. In a packed formation every returning
+/// member is in another's way, so there it gives up sooner, before it counts as blocked.
 const RETURN_TIMEOUT: f32 = 1000.0;
 const FORMATION_TIMEOUT: f32 = PATIENCE - 8.0;
 
 /// A latecomer notices that its goal is taken this many steps before it would meet anybody.
 const NOTICE: usize = 3;
 
-/// In steps' time: how long it looks for a way round the others to a tile that is free.
+/// In steps' time: how long a member looks for a way round the others to a free tile.
 const SHUT_OUT_AFTER: f32 = 2.0;
 
-/// It tries this many of the other tiles that would do, and may expand this many tiles for each.
+/// A member tries `TRIES` of its spare tiles, and each search may expand `TILES_PER_TRY` tiles.
 const TRIES: usize = 4;
 const TILES_PER_TRY: u64 = 500;
 
-/// In steps' time: how long one in a formation waits on its goal for others to cross that.
+/// In steps' time: how long a member of a formation waits on its goal for other members to cross that tile.
 const MAX_WAIT: f32 = 12.0;
 
 /// For a member between steps: finds it a place, or lets it come to rest, as is due.
@@ -117,7 +117,7 @@ fn seek_claim(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
         && there.is_packed()
         && !there.order.is_open
     {
-        // It has given up its own place, and has no room to get off this one.
+        // This member has given up its own place, and has no room to get off the owner's tile.
         crowd.give_up_place(owner);
     } else {
         if can_gather(&crowd.floor, maps, id) && !take_spare(crowd, maps, id) {
@@ -134,7 +134,7 @@ fn seek_claim(crowd: &mut Crowd, maps: &Maps, id: MemberId) {
     }
 }
 
-/// A gathering knows only steps that can be taken back, so a member must first be past all others.
+/// A gathering uses only two-way steps, so a member must first get past every other kind of move on its path.
 fn can_gather(floor: &Floor, maps: &Maps, id: MemberId) -> bool {
     let (member, grid) = (&floor.members[id], maps[floor.members[id].profile].grid());
     let is_plain = |edge: Edge| {
@@ -145,7 +145,7 @@ fn can_gather(floor: &Floor, maps: &Maps, id: MemberId) -> bool {
     member.path.edges(grid).flatten().all(is_plain) || is_shut_out(floor, id)
 }
 
-/// Whether a member that was sent to the same tile has come to rest on a member's next few.
+/// Whether a member that was sent to the same tile has come to rest on one of the next few tiles of this member's path.
 fn meets_settled(floor: &Floor, id: MemberId) -> bool {
     let member = &floor.members[id];
     let ahead = member.path.ahead().take(NOTICE);
@@ -186,7 +186,7 @@ fn take_spare(crowd: &mut Crowd, maps: &Maps, id: MemberId) -> bool {
             to_beat: Cost::MAX,
             tiles: TILES_PER_TRY,
         };
-        // With a claim, it keeps off the members that have come to rest on the other tiles.
+        // A temporary claim makes the search avoid the members that have come to rest on the other tiles.
         crowd.floor.members[id].place.claim = Some(to);
         let way = find_way(crowd, map, id, errand);
         crowd.floor.members[id].place.claim = None;

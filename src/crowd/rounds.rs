@@ -1,5 +1,5 @@
-//! Who is looked at when. A member costs nothing until its step ends, it is woken by a member that it
-//! waits for, or it has waited a while.
+//! Decides which members are updated when. A member costs nothing until its step ends, a member that it waits for wakes it, or
+//! its wait times out.
 
 use super::Member;
 use super::choice::choose;
@@ -15,10 +15,10 @@ use super::{Crowd, Maps, MemberId, Pace};
 use crate::grid::{Edge, Grid};
 use crate::world::Stride;
 
-/// How often in one round the members that have been woken by others' choices get to choose.
+/// The most passes in one round. In each pass, the members that were woken by others' choices get to choose.
 const PASSES: usize = 8;
 
-/// How many members ahead of the one that is looked at are fetched into the cache.
+/// How many members ahead of the current member are prefetched into the cache.
 const PREFETCH_AHEAD: usize = 4;
 
 impl Crowd {
@@ -65,12 +65,12 @@ impl Crowd {
         }
     }
 
-    /// Has all who are under way choose again, because they have new allowances.
+    /// Makes every travelling member choose again, because the members have new allowances.
     pub(crate) fn begin_turn(&mut self) {
         self.floor.clock.pace = Pace::BetweenTurns;
     }
 
-    /// Work that was not used is lost, and work that was overspent is paid off.
+    /// Grants a new budget. Unused work is lost, and overspent work is deducted.
     pub(super) fn grant(&mut self, work: u64) {
         self.budget.left = self.budget.left.min(0) + work.min(1 << 62) as i64;
         self.budget.granted = work.min(1 << 62) as i64;
@@ -250,7 +250,7 @@ impl Crowd {
         }
     }
 
-    /// Turns back whoever has not yet crossed over on a step that an edit has taken away.
+    /// Turns back each member whose step a map edit has removed, unless the member has already crossed onto the next tile.
     pub(crate) fn turn_back_from_walls(&mut self, maps: &Maps) {
         let is_cut_off = |member: &Member| {
             member.motion.transit.as_ref().is_some_and(|transit| {

@@ -1,7 +1,7 @@
 //! Starting, timing and ending steps.
 //!
-//! A member holds the tile that it is stepping onto. Another may step onto the tile that it is
-//! leaving, but starts no sooner and ends a little later, so the two are never on one tile.
+//! A member holds the tile that it is stepping onto. A follower may step onto the tile that the member is leaving. The follower
+//! starts no sooner and ends a little later, so the two are never on the same tile.
 
 use pathfinding::prelude::bfs_reach;
 use smallvec::SmallVec;
@@ -42,8 +42,8 @@ pub(super) fn start_steps(floor: &mut Floor, maps: &Maps) {
     }
 }
 
-/// Whether a move needs its tiles to itself from start to end: a wide member's diagonal step, one
-/// over a link, or one under an obstacle.
+/// Whether a move needs its tiles to itself from start to end. This is true of a wide member's diagonal step, a move over a
+/// link, and a step under an obstacle.
 fn goes_alone(floor: &Floor, grid: &Grid, id: MemberId, edge: Edge) -> bool {
     let is_diagonal = |dir| !grid.layout().sides().contains(dir);
     edge.dir
@@ -53,7 +53,7 @@ fn goes_alone(floor: &Floor, grid: &Grid, id: MemberId, edge: Edge) -> bool {
 
 fn can_start(floor: &Floor, grid: &Grid, id: MemberId, edge: Edge) -> bool {
     let member = &floor.members[id];
-    // Round a corner, a wide member would be drawn over the other.
+    // If either member is wide, following round a corner would draw them on top of each other.
     let may_follow = |other: MemberId| {
         let other = &floor.members[other];
         let is_in_line = other
@@ -168,8 +168,8 @@ fn time_step(floor: &mut Floor, id: MemberId) {
     }
 }
 
-/// Times again from now the steps of those whose speed has changed or whose leader has gone, and
-/// of the lines behind them. Behind a member that has stopped they turn back, unless they are across.
+/// Recomputes the timing, from now, for members whose speed has changed or whose leader has gone, and for the lines behind
+/// them. Followers of a member that has stopped turn back, unless they have already crossed onto the next tile.
 pub(super) fn retime(floor: &mut Floor, maps: &Maps) {
     let now = floor.clock.now;
     while let Some(id) = floor.agenda.retimed.pop() {
@@ -193,7 +193,7 @@ pub(super) fn retime(floor: &mut Floor, maps: &Maps) {
         time_step(floor, id);
         let member = &floor.members[id];
         if member.is_stuck() {
-            // The other diagonal of its corner leads onto one of the flanks.
+            // A step along the crossing diagonal ends on one of this step's flanks.
             let mut cells = [&member.held[..], &member.leaving].concat();
             let Stride { from, dir, .. } = transit.stride;
             cells.extend(flanks(&floor.shape, from, dir).into_iter().flatten());
@@ -238,7 +238,7 @@ pub(super) fn vacate(floor: &mut Floor, id: MemberId) {
     let cells = member.held.iter().chain(&member.leaving);
     waiting.extend(cells.filter_map(|&cell| floor.next_in_line(cell)));
     if let Some(Transit { stride, .. }) = &member.motion.transit {
-        // The other diagonal of its corner leads onto one of these.
+        // A step along the crossing diagonal ends on one of these flanks.
         let flanks = flanks(&floor.shape, stride.from, stride.dir);
         waiting.extend((flanks.into_iter().flatten()).filter_map(|it| floor.next_in_line(it)));
     }
@@ -282,7 +282,7 @@ pub(super) fn turn_back(floor: &mut Floor, maps: &Maps, first: MemberId) {
     }
 }
 
-/// A move as the map has it now, if it still does.
+/// The move as it is on the current map, or `None` if the map no longer allows it.
 #[inline]
 pub(super) fn legal_again(grid: &Grid, path: &Path, edge: Edge) -> Option<Edge> {
     // A link between the same two tiles may be cheaper than the step.

@@ -2,34 +2,34 @@
 
 use crate::grid::{Cost, TileCost};
 
-/// In steps: traffic may set a member back by this much, and by as much again as its path was long.
+/// In steps: traffic may set a member back by this much plus the original length of its path.
 const LEAST_SLACK: Cost = 48;
 
-/// A member that has been set back counts as getting on again after this many steps in a row.
+/// A member that was set back counts as making progress again after this many steps in a row towards its goal.
 const STREAK: u8 = 8;
 
-/// Times are in steps' time, and ages are the crowd's.
+/// Times are measured in steps' time. Ages are values of the crowd's age.
 #[derive(Debug, Default)]
 pub(super) struct Struggle {
-    /// The least cost that it has had left, and the time since then.
+    /// The lowest remaining cost that the member has reached, and the time since it reached that cost.
     pub best: Cost,
     pub stalled: f32,
-    /// The cost that was left after its last step, and how many steps in a row have lowered that.
+    /// The remaining cost after the last step, and how many steps in a row have lowered the remaining cost.
     left: Cost,
     streak: u8,
-    /// By how much `best` may still be raised. It runs out, so nobody is led to and fro for ever.
+    /// How much `best` may still be raised. The slack runs out, so no member is led to and fro for ever.
     pub slack: Cost,
     /// How long it must have stalled to look at the traffic again, and to ask for another detour.
     pub review_at: f32,
     pub retry_at: f32,
     pub detours: u32,
-    /// Counts the pushes that have got it no nearer, and the searches of a knot that those led to.
+    /// Counts the pushes that got the member no nearer, and the knot searches that those pushes triggered.
     pub futile: u32,
     pub knots: u32,
-    /// How long it has waited at the mouths of passages, and had stalled on entering the last.
+    /// How long the member has waited at the mouths of passages, and how long it had stalled when it entered the last passage.
     pub courtesy: f32,
     pub stalled_outside: f32,
-    /// The depth of its goal in a formation, and the age from which its wait on that is counted.
+    /// The depth of the member's goal in a formation, and the age from which its wait on that goal is counted.
     pub depth: Option<u32>,
     pub waiting_since: Option<u64>,
     /// The age at which it claimed its goal, or joined a gathering.
@@ -37,7 +37,7 @@ pub(super) struct Struggle {
 }
 
 impl Struggle {
-    /// For a new path that costs so much. A detour that has been asked for stays so.
+    /// Starts afresh for a new path of this cost. A pending request for a detour stays pending.
     pub fn restart(&mut self, cost: Cost) {
         self.allow_detour();
         *self = Self {
@@ -61,7 +61,7 @@ impl Struggle {
         self.best += cost;
     }
 
-    /// For a step after which so much is left. Returns whether that is less than ever.
+    /// Records a step after which the remaining cost is `left`. Returns whether that cost is a new best.
     #[inline]
     pub fn note_step(&mut self, left: Cost) -> bool {
         let is_nearer = left < std::mem::replace(&mut self.left, left);

@@ -1,4 +1,4 @@
-//! A step that a member is taking. It has a steady pace, so nothing looks at it until it ends.
+//! A step that a member is taking. Its speed is constant, so it needs no update until it ends.
 
 use glam::Vec2;
 
@@ -10,7 +10,7 @@ const NEARLY: f64 = 1e-5;
 /// A member's step. Times are seconds on the crowd's clock.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transit {
-    /// Its progress is as at `since`.
+    /// The stride's progress is its value at the time `since`.
     pub stride: Stride,
     pub(super) since: f64,
     /// Infinite while the member has no speed, or follows a member that has none.
@@ -53,8 +53,8 @@ impl Transit {
         (point, shown.map_or(Vec2::ZERO, |shown| shown - point))
     }
 
-    /// If the rest of it is a steady walk: the velocity, the seconds that are left, and the seconds
-    /// until it comes near the edge between its tiles and is clear of that.
+    /// If the rest of the step is a steady walk, returns the velocity, the seconds left, and two more times: the seconds until
+    /// the member nears the edge between the two tiles, and until it is clear of that edge.
     #[inline]
     pub fn coast(&self, time: f64) -> Option<(Vec2, f32, [f32; 2])> {
         let (stride, left) = (self.stride_at(time), (self.ends - time) as f32);
