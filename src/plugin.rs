@@ -1,6 +1,6 @@
 //! The Bevy plugin. No other part of the crate depends on Bevy.
 //!
-//! It holds no algorithm: it copies changes in, calls the core, and copies the results out.
+//! This module holds no algorithms. It copies the game's changes into the core, calls the core, and copies the results out.
 
 mod agent;
 mod bevy_version;

@@ -17,8 +17,8 @@ use crate::planner::{
 use crate::search::{Goal, Near, NoPath, Terms};
 use crate::world::Projection;
 
-/// Where an agent is to go. Insert it to ask, insert another to change the goal, and remove it to
-/// stop. It stays on the agent after it arrives.
+/// Where an agent should go. Insert a `Destination` to request a path, insert another to change the goal, and remove it to stop
+/// the agent. The component stays on the agent after the agent arrives.
 ///
 /// An agent that is walking keeps to its old route until the new one is found.
 ///
@@ -60,10 +60,10 @@ pub struct Destination {
     /// The point and the size of the group order that it is part of.
     #[reflect(default)]
     pub(crate) group: Option<([f32; 2], u32)>,
-    /// In tiles a second: the speed to which it holds the agent.
+    /// The speed limit that this order puts on the agent, in tiles per second.
     #[reflect(default)]
     pub(crate) pace: Option<f32>,
-    /// The orders that follow it, which have none of their own.
+    /// The orders queued after this one. Their own `sequel` lists are always empty.
     #[entities]
     #[reflect(default)]
     pub(crate) sequel: Vec<Destination>,
@@ -75,14 +75,14 @@ pub struct Destination {
     legs: Vec<PathLeg>,
 }
 
-/// What the goal's targets are, in the shape in which that is saved.
+/// The kind of target, in the form that is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 pub(crate) enum Aim {
-    /// Those that it lists.
+    /// The nearest of the listed tiles.
     Nearest,
     Point([f32; 2]),
     Entity(Entity),
-    /// One of those that it lists at a time.
+    /// The listed tiles, one after another.
     Waypoints {
         next: usize,
         patrol: bool,
@@ -91,7 +91,7 @@ pub(crate) enum Aim {
         field: Entity,
         flee: bool,
     },
-    /// One of its candidates, by index once that has been chosen.
+    /// One of the candidate entities. `chosen` is its index, once the agent has chosen.
     NearestEntity {
         chosen: Option<usize>,
     },
@@ -101,7 +101,7 @@ pub(crate) enum Aim {
         reached: usize,
         shortfall: Option<NoPath>,
     },
-    /// One of the entities with its tag.
+    /// One of the entities that have the destination's tag.
     NearestTagged {
         chosen: Option<Entity>,
     },
@@ -153,7 +153,7 @@ impl Destination {
         TilePos::new(x, y).into()
     }
 
-    /// The tile under a world position. An agent with [`Steering`](crate::Steering) ends on that very point.
+    /// The tile under a world position. An agent with [`Steering`](crate::Steering) stops on that exact point.
     ///
     /// On a map that does not lie in XY, the position is in the map's flat coordinates. Use [`point_3d`](Self::point_3d) there.
     ///
@@ -198,11 +198,11 @@ impl Destination {
         Self::new(Aim::Nearest, tiles)
     }
 
-    /// The tile under another entity, which an agent goes on chasing after it has arrived.
+    /// The tile under another entity. The agent keeps chasing the entity even after it has arrived.
     ///
-    /// It plans again when the entity has strayed by a quarter of the steps that are left. It follows the entity onto
-    /// [whichever map that is on](crate::OnFloor). For an agent or an obstacle, [`beside`](Self::beside) and
-    /// [`within`](Self::within) count from the whole footprint.
+    /// The agent replans when the target has moved by a quarter of the remaining steps. It follows the target onto [whichever
+    /// map the target is on](crate::OnFloor). If the target is an agent or an obstacle, [`beside`](Self::beside) and
+    /// [`within`](Self::within) measure from the target's whole footprint.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -219,9 +219,9 @@ impl Destination {
     /// Whichever of these entities is cheapest to reach, which is then chased as by [`entity`](Self::entity).
     /// [`chosen`](Self::chosen) and the events say which. The entities may be on any linked maps.
     ///
-    /// An agent keeps to its choice for as long as that exists and can be reached. It then chooses again, and sends
-    /// [`PathFound`](crate::PathFound). The list is fixed, so use [`nearest_tagged`](Self::nearest_tagged) for entities
-    /// that come and go.
+    /// The agent keeps its chosen entity as long as that entity exists and can be reached. Otherwise the agent chooses again,
+    /// and sends [`PathFound`](crate::PathFound). The list is fixed, so use [`nearest_tagged`](Self::nearest_tagged) for
+    /// entities that come and go.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -242,7 +242,7 @@ impl Destination {
     /// Whichever entity with this [`NavTag`](crate::NavTag) is cheapest to reach. It is chosen and chased as by
     /// [`nearest_entity`](Self::nearest_entity), but the set is live: an entity counts for as long as it has the tag.
     ///
-    /// An agent that finds none to be had fails, and sets out by itself when one appears.
+    /// If no tagged entity is available, the agent fails. It starts again automatically when one appears.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -260,8 +260,8 @@ impl Destination {
         }
     }
 
-    /// The nearest tile under the [fog](crate::Profile::fog) of the agent's profile, and then the next. It never arrives, and
-    /// in the end fails with [`AllExplored`](crate::NavError::AllExplored).
+    /// Sends the agent to the nearest unexplored tile in its profile's [fog](crate::Profile::fog), then to the next, and so on.
+    /// The agent never arrives. When nothing is left to explore, it fails with [`AllExplored`](crate::NavError::AllExplored).
     ///
     /// The agent explores all linked maps. With [`on`](Self::on) or [`under`](Self::under), it explores only one map.
     ///
@@ -297,7 +297,7 @@ impl Destination {
         )
     }
 
-    /// Each of these tiles in turn, round and round.
+    /// Each of these tiles in turn, in an endless loop.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -320,9 +320,9 @@ impl Destination {
     /// Walks exactly this path, such as a move's preview. The agent must be on the path, and goes on from its own tile.
     /// The path may [lead over other maps](NavPath::leaves_map).
     ///
-    /// It takes no shortcut and no detour. If the path is cut, the agent stops and fails with
-    /// [`IllegalStep`](NoPath::IllegalStep). Of the options, only [`limit`](Self::limit) and
-    /// [`under`](Self::under) count, and any other gets a warning.
+    /// The agent takes no shortcuts and no detours. If the path becomes blocked, the agent stops and fails with
+    /// [`IllegalStep`](NoPath::IllegalStep). Only the options [`limit`](Self::limit) and [`under`](Self::under) apply. Any
+    /// other option logs a warning.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -353,8 +353,8 @@ impl Destination {
         }
     }
 
-    /// Wherever the [`NavField`](crate::NavField) on this entity leads. Of the options, only
-    /// [`limit`](Self::limit) counts, and any other gets a warning.
+    /// Wherever the [`NavField`](crate::NavField) on this entity leads. Only the option [`limit`](Self::limit) applies. Any
+    /// other option logs a warning.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -368,8 +368,8 @@ impl Destination {
         Self::new(Aim::Field { field, flee: false }, [])
     }
 
-    /// Away from a field's goals, to as far a place as it can reach well ahead of them. With a [`limit`](Self::limit), it stops once
-    /// it is that far. The field may be for another profile.
+    /// Flees from a field's goals, to the farthest place that the agent can reach well before they could. With a
+    /// [`limit`](Self::limit), the agent stops once it is that far from the goals. The field may be for another profile.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -401,7 +401,7 @@ impl Destination {
         self
     }
 
-    /// Ends this many steps from the target at most, counted as if the map were all open.
+    /// Ends at most this many steps from the target. The steps are counted as if the map had no walls.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -418,8 +418,9 @@ impl Destination {
         self
     }
 
-    /// Ends on a tile that [sees](crate::Pathfinder::sees) the target from so many steps away, counted as for
-    /// [`within`](Self::within) and 128 at most. An agent that has arrived moves again when that no longer holds.
+    /// Ends on a tile that [sees](crate::Pathfinder::sees) the target, at a distance in the range `steps`. Steps are counted as
+    /// for [`within`](Self::within), up to 128. An agent that has arrived moves again if it loses sight of the target or is no
+    /// longer in the range.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -435,11 +436,12 @@ impl Destination {
         self
     }
 
-    /// Ends in sight of the target, with at most this many tiles between the agent's edge and the target's. That is a
-    /// weapon's range, whatever the sizes of the two. It may be 60 at most.
+    /// Ends in sight of the target, with at most this many tiles between the agent's edge and the target's edge. Use it for a
+    /// weapon's range, since it works for agents and targets of any size. The maximum is 60.
     ///
-    /// The edge of an agent with [`Steering`](crate::Steering) is its rim, and that of an obstacle is the outline of its
-    /// tiles. An agent without `Steering` ends on a tile that is this far from the target's, or beside that.
+    /// The edge of an agent with [`Steering`](crate::Steering) is the rim of its disc. The edge of an obstacle is the outline
+    /// of its tiles. An agent without `Steering` ends on a tile within this distance of the target's tile, or beside the
+    /// target's tile.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -458,8 +460,8 @@ impl Destination {
         }
     }
 
-    /// Appends another order. The plugin inserts that once the agent has arrived or failed, straight after the event. An order
-    /// to chase an entity lasts until it fails, as it does when the entity is despawned.
+    /// Queues another order. The plugin inserts the next order once the agent has arrived or failed, right after the event. An
+    /// order to chase an entity lasts until it fails, for example because the entity is despawned.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -473,8 +475,9 @@ impl Destination {
         self
     }
 
-    /// Holds a [group](crate::SendGroup) to the speed that its slowest member has when the order is given, in this order and
-    /// in those appended so far. Members at speed zero do not count. An agent that gets the destination by itself is a group of one.
+    /// Limits a [group](crate::SendGroup) to the speed of its slowest member, measured when the order is given. The limit
+    /// applies to this order and to the orders appended so far. Members with a speed of zero are ignored. An agent that is
+    /// given the destination directly counts as a group of one.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -490,8 +493,9 @@ impl Destination {
         self
     }
 
-    /// Passes over the entities that other agents have claimed, and claims the one that it chooses. That is freed when the
-    /// agent gets another destination or none, chooses again or goes. Arriving does not free it.
+    /// Skips entities that other agents have claimed, and claims the entity that the agent chooses. The claim is released when
+    /// the agent gets another destination, loses its destination, chooses again or is despawned. Arriving does not release the
+    /// claim.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -510,7 +514,7 @@ impl Destination {
         self
     }
 
-    /// The entity that it is after. If it is to choose one, the plugin writes that once the agent has chosen.
+    /// The target entity. If the destination chooses among entities, this is `None` until the agent has chosen.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -527,8 +531,8 @@ impl Destination {
         }
     }
 
-    /// If there is no path, gives a [partial](crate::NavPath::is_partial) one to the closest tile
-    /// that can be reached. An agent walks that, and then fails with the reason.
+    /// If there is no path, gives a [partial](crate::NavPath::is_partial) path to the closest reachable tile. An agent walks
+    /// the partial path, and then fails with the reason why the goal could not be reached.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -543,7 +547,7 @@ impl Destination {
         self
     }
 
-    /// Refuses any path that costs more. It holds for each search, so for each waypoint.
+    /// Rejects any path that costs more than `cost`. The limit applies to each search, so to each waypoint separately.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -560,8 +564,8 @@ impl Destination {
 
     /// Adds rules that hold for this destination only.
     ///
-    /// Their tiles are on the map that [`on`](Self::on) names, or else on the map where the agent gets the order. They stay
-    /// there when the agent or its target goes to another map.
+    /// The tiles in `terms` are on the map that [`on`](Self::on) names, or else on the map where the agent gets the order. The
+    /// terms stay on that map when the agent or its target moves to another map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -577,7 +581,7 @@ impl Destination {
         self
     }
 
-    /// Pulls the path into straight runs at any angle, which touch no wall and cost no more.
+    /// Smooths the path into straight lines at any angle. The lines touch no wall, and cost no more than the original path.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -592,10 +596,11 @@ impl Destination {
         self
     }
 
-    /// Says which map its tiles, its point and its [terms](Self::under) are on. By default that is the map where the agent gets
-    /// the order. [Links](crate::NavLink::between) or [stacked floors](crate::NavFloors) must lead there.
+    /// Sets the map that the destination's tiles, point and [terms](Self::under) are on. The default is the map where the agent
+    /// gets the order. [Links](crate::NavLink::between) or [stacked floors](crate::NavFloors) must lead to the map.
     ///
-    /// It does not narrow a choice among entities, and does not move an entity that [has a map](crate::OnFloor) of its own.
+    /// This does not limit a choice among entities to one map. A target entity that [has its own map](crate::OnFloor) is still
+    /// looked for on its own map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -609,7 +614,7 @@ impl Destination {
         self
     }
 
-    /// The tiles that it lists.
+    /// The tiles that this destination lists.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -621,13 +626,13 @@ impl Destination {
         self.goal.targets.iter().copied().map(tile_of)
     }
 
-    /// It and the orders that follow it, each by itself.
+    /// This order and the orders queued after it, as separate destinations.
     pub(super) fn into_list(mut self) -> impl Iterator<Item = Self> {
         let sequel = std::mem::take(&mut self.sequel);
         std::iter::once(self).chain(sequel)
     }
 
-    /// Whether it is to chase an entity, so that arriving does not end it.
+    /// Whether this order chases an entity. Arriving does not end a chase.
     pub(super) fn is_chase(&self) -> bool {
         matches!(
             self.aim,
@@ -635,7 +640,7 @@ impl Destination {
         )
     }
 
-    /// The orders that follow it, as one.
+    /// The orders queued after this one, as a single destination.
     pub(super) fn rest(&self) -> Option<Self> {
         let (next, later) = self.sequel.split_first()?;
         Some(Self {
@@ -644,7 +649,7 @@ impl Destination {
         })
     }
 
-    /// The world position that its last order is for, if that is a point.
+    /// The world position of the last queued order, if that order is for a point.
     pub(super) fn last_point(&self, plane: Projection) -> Option<Vec2> {
         self.sequel.last().unwrap_or(self).flat_point(plane)
     }
@@ -730,7 +735,7 @@ impl Destination {
         Order::new(aim, options)
     }
 
-    /// The same destination, for an agent that has got so far with it.
+    /// A copy of this destination that records the agent's progress.
     pub(super) fn as_far_as(
         &self,
         &Assignment {

@@ -9,13 +9,13 @@ use super::{Destination, NavProfile};
 use crate::planner::{FieldSpec, User};
 use crate::world::ProfileId;
 
-/// The exact cost from every tile of a map to a destination. Put it on any entity, and send agents
-/// along it with [`Destination::field`] or away with [`Destination::flee`]. It also covers the maps that
-/// are linked to its own, so agents follow it over stairs.
+/// A flow field: the exact cost from every tile of a map to a destination. Put it on any entity, and send agents along it with
+/// [`Destination::field`] or away with [`Destination::flee`]. The field also covers linked maps, so agents can follow it over
+/// stairs.
 ///
-/// It is built and repaired within the frame budget, nearest tiles first. An agent waits while its
-/// tile is not up to date. If all its agents flee or have a limit, it covers only the ground that they need.
-/// A [`NavProfile`] on the same entity makes it a field for that profile.
+/// The field is built and repaired within the frame budget, nearest tiles first. An agent waits while its tile is not up to
+/// date. If all the field's agents flee or have a limit, the field covers only the area that they need. Add a [`NavProfile`] to
+/// the same entity to build the field for that profile.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -35,7 +35,7 @@ pub struct NavField {
     map: Entity,
     #[entities]
     to: Destination,
-    /// If there are any, they count in place of that.
+    /// If this is not empty, these goals replace `to`.
     #[entities]
     #[reflect(default)]
     goals: Vec<ValuedGoal>,
@@ -49,12 +49,12 @@ struct ValuedGoal {
 }
 
 impl NavField {
-    /// A field that leads to tiles, a point or an entity, or beside, within reach or in sight of them. Tiles and points
-    /// are on `map`, unless the destination is [`on`](Destination::on) a linked map.
-    /// A [`limit`](Destination::limit) holds for every agent on the field, and the field is then built only that far.
-    /// The destination's other options do not count, and get a warning.
+    /// A field that leads to tiles, a point or an entity. It can also end beside them, within reach or in sight of them. Tiles
+    /// and points are on `map`, unless the destination is [`on`](Destination::on) a linked map. A [`limit`](Destination::limit)
+    /// applies to every agent on the field, and the field is then built only that far. The destination's other options are
+    /// ignored, and log a warning.
     ///
-    /// If an entity moves, agents keep to the old field until the new one is whole.
+    /// If a target entity moves, agents follow the old field until the new field is complete.
     pub fn new(map: Entity, to: impl Into<Destination>) -> Self {
         Self {
             map,
@@ -63,8 +63,8 @@ impl NavField {
         }
     }
 
-    /// A field with several goals, each of which starts at a value of its own, from -1,000,000 to 1,000,000. It leads to the goal whose
-    /// value plus the cost of getting there is least. Goals that are gone are passed over.
+    /// A field with several goals, each with its own starting value from -1,000,000 to 1,000,000. The field leads to the goal
+    /// with the lowest sum of value and travel cost. Goals that no longer exist are skipped.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -92,7 +92,7 @@ impl NavField {
         (self.goals.iter_mut().map(|goal| &mut goal.to)).chain([&mut self.to])
     }
 
-    /// The map that it was made for.
+    /// The map that the field was made for.
     pub fn map(&self) -> Entity {
         self.map
     }

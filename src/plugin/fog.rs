@@ -8,8 +8,8 @@ use bevy_ecs_tilemap::prelude::*;
 use super::navigation::{Navigation, entity_of, id_of, pos_of, tile_of};
 use crate::world::Explored;
 
-/// The tiles that have been explored under each [fog](crate::Profile::fog) of a map. It is on the entity with the
-/// [`NavMap`](crate::NavMap), and is saved with that. Agents add what they see.
+/// The explored tiles of each [fog](crate::Profile::fog) of a map. This component is on the entity with the
+/// [`NavMap`](crate::NavMap), and is saved with that entity. Agents add the tiles that they see.
 ///
 /// On an editor's map, each level or file has fogs of its own. The methods read and change the current
 /// level's fogs. Those of other levels are kept until their level is loaded again.
@@ -30,7 +30,7 @@ use crate::world::Explored;
 #[doc(alias = "fog_of_war")]
 pub struct NavFog {
     explored: Fogs,
-    /// The editor's level or file that `explored` is about. It is empty until there has been one.
+    /// The editor level or file that `explored` belongs to. Empty until a level has been loaded.
     #[reflect(default)]
     level: String,
     #[reflect(default)]
@@ -41,29 +41,29 @@ pub struct NavFog {
 type Fogs = BTreeMap<String, Explored>;
 
 impl NavFog {
-    /// Whether the fog of this name has been lifted off a tile.
+    /// Whether a tile has been explored in the fog with this name.
     pub fn is_explored(&self, fog: &str, tile: TilePos) -> bool {
         (self.explored.get(fog)).is_some_and(|it| it.contains(pos_of(tile)))
     }
 
-    /// Every tile that it has been lifted off.
+    /// Every explored tile of the fog with this name.
     pub fn explored(&self, fog: &str) -> impl Iterator<Item = TilePos> {
         const NONE: &Explored = &Explored::NONE;
         (self.explored.get(fog).unwrap_or(NONE).difference(NONE)).map(tile_of)
     }
 
-    /// Lifts it off some tiles, as a watchtower or a treasure map would.
+    /// Marks tiles as explored, as a watchtower or a treasure map would.
     pub fn reveal(&mut self, fog: &str, tiles: impl IntoIterator<Item = TilePos>) {
         let explored = self.explored.entry(fog.to_owned()).or_default();
         (tiles.into_iter()).for_each(|tile| _ = explored.insert(pos_of(tile)));
     }
 
-    /// Lets it cover the whole map again.
+    /// Marks the whole map as unexplored again, in the fog with this name.
     pub fn forget(&mut self, fog: &str) {
         self.explored.remove(fog);
     }
 
-    /// Gives its tiles new numbers.
+    /// Converts the explored tiles to new coordinates.
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
     pub(super) fn renumber(&mut self, new: impl Fn(TilePos) -> TilePos) {
         for (fog, old) in std::mem::take(&mut self.explored) {
@@ -75,7 +75,7 @@ impl NavFog {
         self.level == level
     }
 
-    /// Puts the fogs of the present level aside, and takes up those of another.
+    /// Stores the current level's fogs, and restores the fogs of `level`.
     pub(super) fn enter_level(&mut self, level: &str) {
         let left = std::mem::replace(&mut self.level, level.to_owned());
         if !left.is_empty() {
@@ -86,7 +86,7 @@ impl NavFog {
     }
 }
 
-/// Tells the core of the fogs that have changed, and of those whose maps are about to be built.
+/// Copies a fog to the core if it has changed, or if its map is about to be built.
 pub(super) fn copy_fogs(fogs: Query<(Entity, Ref<NavFog>)>, mut navigation: ResMut<Navigation>) {
     for (entity, fog) in &fogs {
         let map = navigation.runtime.world.map_mut(id_of(entity));

@@ -10,12 +10,12 @@ use crate::search::NoPath;
 use crate::side::MoveKind;
 use crate::world::Move;
 
-/// The tiles from a start to a goal. On an agent, it is empty while there is no path, and holds
-/// one step at a time if a walker or a field steers.
+/// The tiles from a start to a goal. An agent's `NavPath` is empty while the agent has no path. It holds only one step at a
+/// time if a walker or a field steers the agent.
 ///
-/// [`FollowPath`](crate::FollowPath) walks it. To move an agent yourself, steer it towards
-/// [`next`](Self::next) and call [`advance`](Self::advance) when it is there. The plugin still
-/// sends the events, and plans again when the map changes or the agent leaves its route.
+/// [`FollowPath`](crate::FollowPath) moves the agent along the path. To move an agent yourself, steer it towards
+/// [`next`](Self::next) and call [`advance`](Self::advance) when it gets there. The plugin still sends the events, and replans
+/// when the map changes or the agent leaves its route.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -36,9 +36,9 @@ pub struct NavPath {
     reached: usize,
     cost: f32,
     target: usize,
-    /// Why it ends short of its goal.
+    /// Why the path ends short of its goal.
     pub(super) shortfall: Option<NoPath>,
-    /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
+    /// For a smoothed path: the indices of the tiles at which it starts, turns and ends.
     pub(super) corners: Vec<usize>,
     /// The index of a tile that cannot be stepped onto yet.
     #[reflect(default)]
@@ -46,7 +46,7 @@ pub struct NavPath {
     /// The plugin writes it again after a world has been loaded.
     #[reflect(ignore)]
     pub(super) chosen: Option<Entity>,
-    /// Empty unless it leaves its map.
+    /// Empty unless the path leaves its map.
     #[entities]
     #[reflect(default)]
     pub(super) whole: WholePath,
@@ -58,15 +58,15 @@ pub struct NavPath {
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[non_exhaustive]
 pub struct NavMove {
-    /// The tile that it leaves.
+    /// The tile where the move starts.
     pub from: TilePos,
-    /// The tile that it ends on.
+    /// The tile where the move ends.
     pub to: TilePos,
-    /// How it gets there.
+    /// The kind of move, such as a walk or a jump.
     pub kind: MoveKind,
-    /// For a jump or a fall: the velocity with which to leave `from`, in world units a second. Start where
-    /// [`Pathfinder::position_of`](crate::Pathfinder::position_of) puts the body on that tile. Keep the x until the body is
-    /// above `to`, even against a wall. It is zero for any other move.
+    /// For a jump or a fall: the velocity with which to leave `from`, in world units per second. Start where
+    /// [`Pathfinder::position_of`](crate::Pathfinder::position_of) puts the body on that tile. Keep the x velocity until the
+    /// body is above `to`, even while it presses against a wall. For any other move this is zero.
     pub launch: Vec2,
 }
 
@@ -95,7 +95,7 @@ impl Moves {
         found.map_or(step, |nth| self.0[nth])
     }
 
-    /// Those that a path over some tiles takes.
+    /// The moves that a path over `tiles` uses.
     pub fn along(&self, tiles: &[TilePos]) -> Self {
         let (mut taken, all) = (
             Self::default(),
@@ -233,13 +233,15 @@ impl NavPath {
         self.shortfall = self.shortfall.or(onward.shortfall);
     }
 
-    /// Whether it leads over other maps too. Only a path from a [`Pathfinder`](crate::Pathfinder) can: an agent's holds the
-    /// part on the agent's map. [`Pathfinder::route`](crate::Pathfinder::route) gives the tiles on every map.
+    /// Whether the path also crosses other maps. Only a path from a [`Pathfinder`](crate::Pathfinder) can. An agent's path
+    /// holds only the part on the agent's current map. [`Pathfinder::route`](crate::Pathfinder::route) gives the tiles on every
+    /// map.
     pub fn leaves_map(&self) -> bool {
         !self.whole.legs.is_empty()
     }
 
-    /// Every tile, the start and the goal included. If it [leaves its map](Self::leaves_map), those on other maps are left out.
+    /// Every tile, including the start and the goal. If the path [leaves its map](Self::leaves_map), tiles on other maps are
+    /// left out.
     pub fn tiles(&self) -> &[TilePos] {
         &self.tiles
     }
@@ -254,8 +256,8 @@ impl NavPath {
         self.tiles.get(self.reached.saturating_sub(1)).copied()
     }
 
-    /// The tile to head for. It is the start tile if the agent has yet to get to its centre.
-    /// There is none while the agent waits at a closed door.
+    /// The tile to head for. This is the start tile until the agent has reached that tile's centre. Returns `None` while the
+    /// agent waits at a closed door.
     pub fn next(&self) -> Option<TilePos> {
         self.tiles
             .get(self.reached)
@@ -298,23 +300,23 @@ impl NavPath {
         self.cost
     }
 
-    /// Which of the destination's tiles or entities it leads to, counted from 0 in the order given.
+    /// The index of the destination's tile or entity that the path leads to, counted from 0 in the order given.
     pub fn target(&self) -> usize {
         self.target
     }
 
-    /// The entity that it leads to, if its destination is one or chooses one.
+    /// The entity that the path leads to, if the destination is an entity or chooses among entities.
     pub fn chosen(&self) -> Option<Entity> {
         self.chosen
     }
 
-    /// Whether it ends short of the goal, as [`or_closest`](crate::Destination::or_closest) allows.
+    /// Whether the path ends short of the goal, as [`or_closest`](crate::Destination::or_closest) allows.
     pub fn is_partial(&self) -> bool {
         self.shortfall.is_some()
     }
 
-    /// The tiles still to be reached whose centres it passes through. That is all of them, unless
-    /// it is [smoothed](crate::Destination::smoothed).
+    /// The remaining tiles whose centres the path passes through. These are all the remaining tiles, unless the path is
+    /// [smoothed](crate::Destination::smoothed).
     pub fn corners(&self) -> impl DoubleEndedIterator<Item = TilePos> + Clone {
         let is_corner =
             |index: &usize| self.corners.is_empty() || self.corners.binary_search(index).is_ok();

@@ -1,4 +1,4 @@
-//! Questions answered at once, with no agent.
+//! Path queries that are answered immediately and need no agent.
 
 mod sources;
 
@@ -17,16 +17,16 @@ use crate::search::{Algorithm, LinkedRange, NoPath, Searcher, Terms};
 use crate::world::{Move, NavError, Place, Terrain};
 use sources::{NearestTo, Sources, extend, path_to};
 
-/// Answers questions about any map at once, outside the frame budget.
+/// Answers queries about any map immediately, outside the frame budget.
 ///
-/// It sees each map as of the last [`NavSystems::Sync`](crate::NavSystems::Sync). It reads no
-/// `Transform`, so a system can use it while moving things. It finds a [`Destination::entity`]
-/// where that was at the end of the last frame, or where it was spawned since. Wherever it takes a
-/// map, `(map, "boat")` asks for a profile.
+/// The pathfinder sees each map as it was at the last [`NavSystems::Sync`](crate::NavSystems::Sync). It reads no `Transform`,
+/// so a system can use it while moving entities. For a [`Destination::entity`], it uses the entity's position at the end of the
+/// last frame, or its spawn position if it was spawned since then. Wherever a method takes a map, you can pass `(map, "boat")`
+/// to use a profile.
 ///
-/// Questions cross links to other maps, as agents do. A plain `TilePos` is always on the asked map, and [`route`](Self::route)
-/// and the methods that end in `_across` name the map of each tile. Only sight, [`march`](Self::march) and
-/// [`turns`](Self::turns) keep to one map.
+/// Queries cross links to other maps, as agents do. A plain `TilePos` is always on the map that you pass in.
+/// [`route`](Self::route) and the methods that end in `_across` name the map of each tile. Only the sight queries,
+/// [`march`](Self::march) and [`turns`](Self::turns) are limited to one map.
 ///
 /// A `Vec2` position is in the map's *flat coordinates*. Those are the world's x and y in a 2D game, and x and -z for a map
 /// that lies in XZ. The methods that end in `_3d` take and give a `Vec3`.
@@ -54,8 +54,8 @@ impl Pathfinder<'_, '_> {
     /// A cheapest path to a tile or to any other [`Destination`]. Waypoints give one path through
     /// them all, and a patrol gives one lap.
     ///
-    /// It takes links to other maps as an agent does. Its cost is then that of the whole way, and its
-    /// [`tiles`](NavPath::tiles) are only those on the asked map. [`route`](Self::route) gives the others too.
+    /// The path may take links to other maps, as an agent does. Its cost then covers the whole route, but its
+    /// [`tiles`](NavPath::tiles) are only the tiles on `map`. Use [`route`](Self::route) to get the tiles on every map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -68,7 +68,7 @@ impl Pathfinder<'_, '_> {
     /// ```
     ///
     /// # Errors
-    /// If there is none, with the reason.
+    /// If there is no path. The error gives the reason.
     #[doc(alias("find_path", "shortest_path"))]
     pub fn path<'a>(
         &mut self,
@@ -79,7 +79,7 @@ impl Pathfinder<'_, '_> {
         self.path_with(map, from, to, Algorithm::Auto)
     }
 
-    /// As [`path`](Self::path), by the algorithm named.
+    /// Like [`path`](Self::path), but uses the given algorithm.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -91,7 +91,7 @@ impl Pathfinder<'_, '_> {
     /// ```
     ///
     /// # Errors
-    /// If it finds none, with the reason.
+    /// If the algorithm finds no path. The error gives the reason.
     pub fn path_with<'a>(
         &mut self,
         map: impl Into<OnMap<'a>>,
@@ -118,7 +118,7 @@ impl Pathfinder<'_, '_> {
     /// ```
     ///
     /// # Errors
-    /// If there is none, with the reason.
+    /// If there is no route. The error gives the reason.
     pub fn route<'a>(
         &mut self,
         map: impl Into<OnMap<'a>>,
@@ -160,8 +160,9 @@ impl Pathfinder<'_, '_> {
         Ok(route)
     }
 
-    /// Whether any path leads from one tile to another, by way of other maps too. Where all steps and links are two-way, that is a
-    /// look-up. False if the map is not ready, and with a warning if it has no such profile.
+    /// Whether any path leads from one tile to another, including paths through other maps. If all steps and links are two-way,
+    /// this is a look-up and needs no search. Returns false if the map is not ready. Returns false and logs a warning if the
+    /// map has no such profile.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -214,12 +215,12 @@ impl Pathfinder<'_, '_> {
         })
     }
 
-    /// Whether the line between two tiles' centres is free of opaque tiles and thin walls. It is
-    /// the same both ways, and either end may be opaque. False if the map is not ready, and with
-    /// a warning if it has no such profile.
+    /// Whether the line between two tiles' centres is free of opaque tiles and thin walls. The answer is the same in both
+    /// directions, and the two end tiles may be opaque. Returns false if the map is not ready. Returns false and logs a warning
+    /// if the map has no such profile.
     ///
-    /// What blocks a profile is opaque to it, unless a [rule](crate::NavMap::transparent) or a
-    /// [`NavOpaque`](crate::NavOpaque) says otherwise. A fog hides nothing from it.
+    /// Whatever blocks a profile's movement also blocks its sight, unless a [rule](crate::NavMap::transparent) or a
+    /// [`NavOpaque`](crate::NavOpaque) says otherwise. Fog of war does not affect the answer.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -235,7 +236,7 @@ impl Pathfinder<'_, '_> {
             .is_some_and(|graph| graph.sight().sees(pos_of(from), pos_of(to)))
     }
 
-    /// As [`sees`](Self::sees), between two world positions. The tiles that they are on hide nothing.
+    /// Like [`sees`](Self::sees), but between two world positions. The tiles under the two positions do not block sight.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -277,10 +278,11 @@ impl Pathfinder<'_, '_> {
         )
     }
 
-    /// The tiles that are in view from a tile, walls included, within a radius in steps. It is empty if the map is not ready.
+    /// The tiles that are visible from a tile, walls included, within a radius in steps. The list is empty if the map is not
+    /// ready.
     ///
-    /// It agrees with [`sees`](Self::sees) on tiles that are not opaque, so two of those see each other or neither
-    /// does. An opaque tile is in view if any light falls on it, or if it is a corner between two that are.
+    /// For tiles that are not opaque, the result agrees with [`sees`](Self::sees), so sight between two such tiles is
+    /// symmetric. An opaque tile is visible if any light falls on it, or if it is a corner between two visible opaque tiles.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -316,8 +318,8 @@ impl Pathfinder<'_, '_> {
         targets.claimant(id_of(target)).map(entity_of)
     }
 
-    /// Every tile that an agent can reach for `budget`, with the cost and the path to each tile. It goes over links to
-    /// other maps, whose tiles are in [`NavRange::places`]. The terms hold on the asked map.
+    /// Every tile that an agent can reach for `budget`, with the cost and the path to each tile. The range crosses links to
+    /// other maps, whose tiles are in [`NavRange::places`]. The terms apply on `map`.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -357,12 +359,12 @@ impl Pathfinder<'_, '_> {
         Ok(NavRange::new(terrain, range))
     }
 
-    /// The way to a destination that takes the fewest turns of `budget` points, and of those the
-    /// cheapest, as one path for each turn. There are none if `from` is there already.
+    /// Finds the route to a destination that takes the fewest turns, with `budget` movement points per turn. Among such routes
+    /// it picks the cheapest. Returns one path for each turn, or an empty list if `from` is already at the destination.
     ///
-    /// Points that are left at the end of a turn are lost, so this is not always a cheapest
-    /// [`path`](Self::path). The terms count as they do for [`turns`](Self::turns), along with any
-    /// that the destination has. It takes no link to another map.
+    /// Points left over at the end of a turn are lost, so the result is not always a cheapest [`path`](Self::path). `terms`
+    /// apply as they do for [`turns`](Self::turns), together with the destination's own terms. The route never takes a link to
+    /// another map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -377,8 +379,8 @@ impl Pathfinder<'_, '_> {
     /// ```
     ///
     /// # Errors
-    /// If there is no path, with the reason. That is [`NoPath::OverLimit`] if every way has a stretch
-    /// that fits in no turn, and [`NoPath::GoalOffMap`] if the destination is on another map.
+    /// If there is no path. The error is [`NoPath::OverLimit`] if every route has a stretch that does not fit in one turn, and
+    /// [`NoPath::GoalOffMap`] if the destination is on another map.
     #[doc(alias("fewest_turns", "multi_turn"))]
     pub fn march<'a>(
         &mut self,
@@ -417,8 +419,8 @@ impl Pathfinder<'_, '_> {
         Ok(paths.collect())
     }
 
-    /// Cuts a path into the fewest turns that each cost `budget` at most, and gives the tiles
-    /// entered in each. To find the path that takes the fewest, use [`march`](Self::march).
+    /// Splits a path into the fewest turns that each cost at most `budget`, and returns the tiles entered in each turn. To find
+    /// the path that takes the fewest turns, use [`march`](Self::march).
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -451,10 +453,11 @@ impl Pathfinder<'_, '_> {
         Ok(turns.into_iter().map(entered).collect())
     }
 
-    /// Every tile of the asked map that would leave no path if it alone were blocked, sorted. Ways over other maps count.
+    /// The choke points: every tile of `map` that would leave no path if it alone were blocked. The list is sorted. Routes
+    /// through other maps count as paths.
     ///
-    /// To try several at once, and see the route that would be left, ask for a
-    /// [`path`](Self::path) [`under`](Destination::under) terms that block them.
+    /// To test several tiles at once, and see the route that would be left, ask for a [`path`](Self::path)
+    /// [`under`](Destination::under) terms that block those tiles.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -466,7 +469,7 @@ impl Pathfinder<'_, '_> {
     /// ```
     ///
     /// # Errors
-    /// If there is no path as it is.
+    /// If there is no path even before any tile is blocked.
     #[doc(alias("chokepoints", "articulation_points"))]
     pub fn seals<'a>(
         &mut self,
@@ -495,7 +498,7 @@ impl Pathfinder<'_, '_> {
     /// ```
     ///
     /// # Errors
-    /// If there is no path as it is.
+    /// If there is no path even before any tile is blocked.
     pub fn seals_across<'a>(
         &mut self,
         map: impl Into<OnMap<'a>>,
@@ -515,9 +518,9 @@ impl Pathfinder<'_, '_> {
             .collect())
     }
 
-    /// Gives each of a squad its own tile among those that a destination allows, such as
-    /// `Destination::from(target).beside()`. As many as possible get one, at the least total cost.
-    /// The tiles are on the asked map, and the ways to them may lead over others.
+    /// Gives each member of a squad its own tile, from the tiles that a destination allows, such as
+    /// `Destination::from(target).beside()`. As many members as possible get a tile, at the lowest total cost. The tiles are on
+    /// `map`, but the routes to them may cross other maps.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -528,7 +531,7 @@ impl Pathfinder<'_, '_> {
     /// # Ok(()) }
     /// ```
     ///
-    /// For a large squad that is far away, the total may be [over the least](Searcher::spread).
+    /// For a large squad that is far away, the total cost may be [higher than the optimum](Searcher::spread).
     ///
     /// # Errors
     /// If the map is not ready, or the destination is not on it.
@@ -548,8 +551,8 @@ impl Pathfinder<'_, '_> {
             .collect())
     }
 
-    /// As [`spread`](Self::spread), for a squad and a destination on any maps. `map` gives the profile, and is the map of
-    /// a destination that names none.
+    /// Like [`spread`](Self::spread), but the squad and the destination may be on any maps. `map` gives the profile. It is also
+    /// the destination's map if the destination does not name one.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -595,7 +598,8 @@ impl Pathfinder<'_, '_> {
         planner::spread(terrain, starts, searchable(&question)?, &mut self.searcher)
     }
 
-    /// The cost that is left along the [`NavField`](crate::NavField) on an entity, from a tile of the field's own map.
+    /// The remaining cost from a tile to the goal of the [`NavField`](crate::NavField) on the entity `field`. The tile is on
+    /// the field's own map.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -639,9 +643,8 @@ impl Pathfinder<'_, '_> {
         Ok((self.sources).ask_field(id_of(field), |it| it.distance(place_of(map, from)))? as f32)
     }
 
-    /// The tile at a world position, if the map is ready and the position is on it. For a wide
-    /// profile, it is the tile on which an agent at that position is placed. In a chunked world it
-    /// need not be loaded.
+    /// The tile at a world position, if the map is ready and the position is on the map. For a wide profile, this is the tile
+    /// on which an agent at that position is placed. In a chunked world, the tile does not have to be loaded.
     ///
     /// ```
     /// # use bevy::prelude::*;

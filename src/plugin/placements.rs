@@ -7,7 +7,7 @@ use bevy::prelude::*;
 
 use crate::world::Projection;
 
-/// In pixels: two positions that differ by no more than this are one.
+/// Two positions count as the same if they differ by no more than this many pixels.
 pub(super) const SAME_PLACE: f32 = 0.01;
 
 /// Where an editor's object stands.
@@ -17,10 +17,10 @@ pub(super) const SAME_PLACE: f32 = 0.01;
     allow(dead_code, reason = "only an editor's objects have one")
 )]
 pub(super) struct Foot {
-    /// In its own space: a point of its tile, and the middle of the ground that it takes up.
+    /// In the object's local space: a point on its tile, and the middle of the ground that it covers.
     pub offset: Vec2,
     pub middle: Vec2,
-    /// The translation and the parent for which those hold.
+    /// The translation and the parent for which `offset` and `middle` are valid.
     pub at: Vec2,
     pub parent: Entity,
     /// The map that its tile is on.
@@ -65,7 +65,7 @@ impl Placements<'_, '_> {
     }
 }
 
-/// The inverse of a transform. A 2D game may well have scaled z to nothing, and that axis is then left as it is.
+/// The inverse of a transform. A 2D game may have scaled z to zero. That axis is then treated as unscaled.
 pub(super) fn invert(mut transform: Affine3A) -> Affine3A {
     if transform.z_axis == Vec3A::ZERO {
         transform.z_axis = transform.x_axis.cross(transform.y_axis).normalize_or_zero();

@@ -14,10 +14,10 @@ use crate::world::{Id, Move, Terrain};
 
 /// The tiles that can be reached for a budget, from [`Pathfinder::range`](crate::Pathfinder::range).
 ///
-/// It is a snapshot, and does not follow edits. The overlay draws any that is on an entity.
+/// A range is a snapshot, and is not updated when the map changes. The overlay draws every `NavRange` that is on an entity.
 ///
-/// It goes over links to other maps. [`tiles`](Self::tiles), [`cost`](Self::cost) and [`path`](Self::path) are for the asked map,
-/// and [`places`](Self::places), [`cost_on`](Self::cost_on) and [`route`](Self::route) are for all maps.
+/// A range crosses links to other maps. [`tiles`](Self::tiles), [`cost`](Self::cost) and [`path`](Self::path) cover only the
+/// start map. [`places`](Self::places), [`cost_on`](Self::cost_on) and [`route`](Self::route) cover all maps.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -41,7 +41,7 @@ pub struct NavRange {
     #[entities]
     #[reflect(default)]
     elsewhere: Vec<RangeOnMap>,
-    /// The links that are the last move of a cheapest way, sorted by their landings. Their costs are left at zero.
+    /// The links that are the last move of a cheapest path, sorted by the tile where they end. Their costs are left at zero.
     #[entities]
     #[reflect(default)]
     links: Vec<RouteLink>,
@@ -168,20 +168,20 @@ impl NavRange {
         Some(route)
     }
 
-    /// Each tile of the asked map on which a move may end, the start included, and its cost.
+    /// Each tile of the start map on which a move may end, with its cost. The start tile is included.
     pub fn tiles(&self) -> impl Iterator<Item = (TilePos, f32)> {
         self.range
             .tiles()
             .map(|(pos, cost)| (tile_of(pos), cost as f32))
     }
 
-    /// The cost of a tile of the asked map, if a move may end on it.
+    /// The cost to reach a tile of the start map, if a move may end on that tile.
     pub fn cost(&self, tile: TilePos) -> Option<f32> {
         self.range.cost(pos_of(tile)).map(|cost| cost as f32)
     }
 
-    /// A cheapest path to a tile of the asked map, if a move may end on it. The path may
-    /// [lead over other maps](NavPath::leaves_map).
+    /// A cheapest path to a tile of the start map, if a move may end on that tile. The path may [lead over other
+    /// maps](NavPath::leaves_map).
     pub fn path(&self, tile: TilePos) -> Option<NavPath> {
         self.route(self.map, tile).map(NavRoute::into_path)
     }

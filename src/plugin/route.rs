@@ -105,8 +105,9 @@ impl NavRoute {
             .flat_map(|(map, path)| path.tiles().iter().map(|&tile| (*map, tile)))
     }
 
-    /// The route as one [`NavPath`], as [`Pathfinder::path`](crate::Pathfinder::path) gives it. That has the whole cost, and
-    /// lists only the tiles on the first map. An agent that is sent [`along`](crate::Destination::along) it walks the whole route.
+    /// The route as one [`NavPath`], as [`Pathfinder::path`](crate::Pathfinder::path) returns it. The path has the whole cost,
+    /// but lists only the tiles on the first map. An agent that is sent [`along`](crate::Destination::along) the path walks the
+    /// whole route.
     pub fn into_path(mut self) -> NavPath {
         if self.links.is_empty() {
             return self.legs.swap_remove(0).1;

@@ -1,4 +1,4 @@
-//! Tags, which make live sets of targets, and telling the core of the targets that move.
+//! Tags, which group targets into sets that can change. Also tells the core which targets have moved.
 
 use std::borrow::Cow;
 
@@ -21,7 +21,8 @@ use super::navigation::{Navigation, id_of};
 /// struct Tree;
 /// ```
 ///
-/// Remove it, or insert another, to take the entity out of a set. An agent that has chosen the entity then chooses again.
+/// To take the entity out of a set, remove its `NavTag` or insert a different one. An agent that has chosen the entity then
+/// chooses again.
 #[derive(Component, Clone, Debug, PartialEq, Eq, Reflect)]
 #[component(immutable)]
 #[reflect(Component)]
@@ -36,7 +37,7 @@ impl NavTag {
         Self(vec![name.into()])
     }
 
-    /// Puts it into another set too.
+    /// Puts the entity into another set too.
     pub fn and(mut self, name: impl Into<Cow<'static, str>>) -> Self {
         self.0.push(name.into());
         self
@@ -63,7 +64,7 @@ pub(super) fn register(app: &mut App) {
         );
 }
 
-/// It reads the entity and not a query, which would leave out an entity that is disabled.
+/// Reads the entity directly, because a query would skip a disabled entity.
 fn set_tags(inserted: OnInsert<NavTag>, mut world: DeferredWorld) {
     let names = world
         .get::<NavTag>(inserted.entity)

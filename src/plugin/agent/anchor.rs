@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use super::elevation::Elevation;
 use crate::world::{GraphView, Projection};
 
-/// From a parent's space to the world: in three dimensions, and as seen along z both ways.
+/// The transform from a parent's space to the world, in 3D. Also its 2D projection along z, and the inverse of the projection.
 #[derive(Debug)]
 struct Parent {
     to_world: Affine3A,
@@ -14,7 +14,7 @@ struct Parent {
     to_local: Affine2,
 }
 
-/// Holds the translation that the plugin last wrote or read, so that any other is known to be the game's doing.
+/// Holds the translation that the plugin last wrote or read. Any other translation must have been set by the game.
 #[derive(Debug)]
 pub(in crate::plugin) struct Anchor {
     /// NaN if the core has yet to be told where the agent is.
@@ -44,12 +44,12 @@ impl Anchor {
                 .is_none_or(|it| it.is_at(transform.translation))
     }
 
-    /// Has the next [`read`](Self::read) report a move.
+    /// Makes the next [`read`](Self::read) report a move.
     pub(super) fn forget(&mut self) {
         self.translation = Vec2::NAN;
     }
 
-    /// The core has taken in the position that this transform stands for.
+    /// Records that the core now has the position that this transform stands for.
     pub(super) fn confirm(&mut self, transform: &Transform) {
         self.translation = transform.translation.xy();
     }
@@ -60,9 +60,9 @@ impl Anchor {
             .map_or(Affine3A::IDENTITY, |it| it.to_world)
     }
 
-    /// Takes in an agent's transform and its parent's. `graph` is that of its map, if that is ready and has depth.
-    /// `glide` is that of its [`NavMotion`](crate::NavMotion).
-    /// Returns whether the game has moved the agent, and whether it has moved what the agent hangs from.
+    /// Reads an agent's transform and its parent's. `graph` is the graph of the agent's map, if the map is ready and has depth.
+    /// `glide` comes from the agent's [`NavMotion`](crate::NavMotion). Returns whether the game has moved the agent, and
+    /// whether the game has moved its parent or its map.
     pub(super) fn read(
         &mut self,
         transform: &Transform,
@@ -121,7 +121,7 @@ impl Anchor {
         }
     }
 
-    /// For an agent that has come over a link from the `near` map to a point of the `far` one.
+    /// Updates an agent that has crossed a link from the `near` map to a point on the `far` map.
     pub(super) fn land(&mut self, transform: &Transform, [near, far]: [GraphView; 2], point: Vec2) {
         if near.owner.has_depth() || far.owner.has_depth() {
             let parent = self.parent();
@@ -137,7 +137,7 @@ impl Anchor {
         }
     }
 
-    /// The translation that puts it at a position. It is not finite under a parent that is scaled to nothing.
+    /// The translation that puts the agent at `position`. The result is not finite if the parent's scale is zero.
     #[inline]
     pub(super) fn translation_for(&self, position: Vec2, transform: &Transform) -> Vec3 {
         match (&self.elevation, &self.parent) {
@@ -150,7 +150,7 @@ impl Anchor {
         }
     }
 
-    /// Puts it at a position, and marks the transform as changed only if it is.
+    /// Puts the agent at `position`. The transform is marked as changed only if its value changes.
     #[inline]
     pub(super) fn write(&mut self, position: Vec2, transform: &mut Mut<Transform>) {
         let translation = self.translation_for(position, transform);

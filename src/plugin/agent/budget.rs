@@ -19,11 +19,11 @@ use crate::agent::Budget;
 #[type_path = "bevy_tilenav"]
 #[doc(alias("time_slicing", "async"))]
 pub struct NavBudget {
-    /// Units of work, over all threads, for searches, fields, indexes and checking routes. A
-    /// unit takes about as long as a plain A* takes for one tile. The default is 30,000.
+    /// Units of work per run, summed over all threads, for searches, fields, indexes and route checks. One unit takes about as
+    /// long as plain A* takes to expand one tile. The default is 30,000.
     pub work: u64,
-    /// How many searches run side by side, or are paused. Each takes 5 to 8 bytes for each tile
-    /// that it reaches. The default is 4.
+    /// How many searches can be in progress at once, running or paused. Each search uses 5 to 8 bytes for each tile that it
+    /// reaches. The default is 4.
     pub searches: usize,
 }
 

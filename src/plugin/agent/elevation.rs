@@ -9,10 +9,11 @@ use bevy::prelude::*;
 use crate::plugin::placements::invert;
 use crate::world::{GraphView, Projection};
 
-/// A coordinate that differs by less than this share of the position has only been rounded.
+/// A difference smaller than this fraction of the position is treated as a rounding error.
 const ROUNDING: f32 = 2e-6;
 
-/// An agent that has turned back loses its glide at this rate a second, until only this much is left in world units.
+/// When an agent turns back, its glide offset decays at this rate per second. Below `NEARLY_BACK` world units, it snaps to
+/// zero.
 const RETURN_RATE: f32 = 12.0;
 const NEARLY_BACK: f32 = 0.01;
 
@@ -27,17 +28,19 @@ pub(super) struct Elevation {
     point: Vec2,
     ground: f32,
     lift: f32,
-    /// Whether its tile has not been loaded since its translation was last read. Its ground and its lift are then only a guess.
+    /// Whether the agent's tile has stayed unloaded since its translation was last read. `ground` and `lift` are then only a
+    /// guess.
     is_guess: bool,
-    /// Its lift before it entered a link. The game may animate the crossing, and carry it to another floor's height.
+    /// The agent's lift before it entered a link. The game may animate the crossing, and move the agent to another floor's
+    /// height.
     resting_lift: f32,
     /// As [`up_of`] gives it for its map.
     up: f32,
-    /// How far it is shown from its place while it glides to another floor.
+    /// The offset at which the agent is drawn while it glides to another floor.
     glide: Vec3,
 }
 
-/// 1 if a lift that is above a map is positive, and otherwise -1. In 2D that is the way of z, even on a mirrored map.
+/// The sign of a lift that is above the map: 1 or -1. In 2D, up is always +z, even on a mirrored map.
 fn up_of(graph: GraphView) -> f32 {
     if graph.geometry.projection.is_xy() {
         1.0
@@ -120,8 +123,8 @@ impl Elevation {
         self.point
     }
 
-    /// Takes in what the game has done to the agent, its parent or its map. Returns whether the game has moved the agent
-    /// along the ground, and whether its parent or its map has been moved under it.
+    /// Reads the game's changes to the agent, its parent and its map. Returns whether the game has moved the agent along the
+    /// ground, and whether the parent or the map has moved.
     pub fn read(&mut self, graph: GraphView, parent: Affine3A, translation: Vec3) -> [bool; 2] {
         let is_reframed = self.reframe(graph, parent);
         if self.is_at(translation) && !is_reframed {
@@ -153,8 +156,8 @@ impl Elevation {
         self.glide = Vec3::ZERO;
     }
 
-    /// Puts it on the ground under its point. `glide` is a place in the world that it is crossing to, and the share of the
-    /// way that it has come. Returns whether it is to be shown elsewhere.
+    /// Puts the agent on the ground under its point. `glide` is the world position that the agent is crossing to, and the
+    /// fraction of the crossing that is done. Returns whether the agent must be drawn at a new position.
     pub fn follow_ground(
         &mut self,
         graph: GraphView,
@@ -191,7 +194,7 @@ impl Elevation {
         self.resting_lift = self.lift;
     }
 
-    /// The translation that shows it at a point. It is not finite under a parent that is scaled to nothing.
+    /// The translation that shows the agent at `point`. The result is not finite if the parent's scale is zero.
     #[inline]
     pub fn translation_for(&self, point: Vec2) -> Vec3 {
         self.to_local

@@ -12,7 +12,7 @@ use crate::plugin::NavPath;
 use crate::plugin::changed::{Watched, scan};
 use crate::plugin::navigation::{Navigation, entity_of};
 
-/// The one pass of a frame over all agents.
+/// The only pass in a frame that visits every agent.
 #[derive(SystemParam)]
 pub(super) struct Coasting<'w, 's> {
     agents: Query<
@@ -33,8 +33,8 @@ pub(super) struct Coasting<'w, 's> {
 }
 
 impl Coasting<'_, '_> {
-    /// Moves agents along their courses for a frame of this length, and lists those that the game
-    /// may have changed. The core then has the last word on those.
+    /// Moves agents along their courses for `seconds`, and returns the agents that the game may have changed. The core decides
+    /// where those agents end up.
     fn run(&mut self, seconds: f32) -> Vec<Entity> {
         let clock = self.navigation.runtime.shared.clock.after(seconds);
         let mut changed = Vec::new();
@@ -80,7 +80,7 @@ impl Engine for Game<'_> {
     }
 }
 
-/// It has the world to itself, so that observers run while an agent is on the tile that they hear of.
+/// An exclusive system, so that observers run while the agent is still on the tile that the event reports.
 pub(super) fn follow(
     world: &mut World,
     coasting: &mut SystemState<Coasting>,
@@ -107,7 +107,7 @@ pub(super) fn follow(
         inputs,
         outputs,
     };
-    // A game that has moved an agent itself hears of the tiles before it hears of an arrival.
+    // If the game has moved an agent itself, send the tile events before the arrival event.
     game.exchange();
     agent::follow(&mut game, seconds, budget, run_tasks);
     publish(game.world, game.outputs);

@@ -12,24 +12,26 @@ use crate::plugin::spawn_order::SpawnOrder;
 use crate::plugin::{Destination, NavProfile};
 use crate::world::{DiscSize, GraphView, ProfileId};
 
-/// In steps: a group that is this far beyond its formation shares a search.
+/// A group shares one search if its goal is this many steps beyond the extent of its formation.
 const LEAST_SHARED_WAY: f32 = 16.0;
 
-/// In steps: a second order to a point this near to the first is the same order. A player cannot click twice on one pixel.
+/// A second order within this many steps of the first counts as the same order, since a player cannot click the same pixel
+/// twice.
 const SAME_POINT: f32 = 0.5;
 
-/// In steps: an agent that has arrived this near to its formation has got as near as the others let it.
+/// An agent that has arrived within this many steps of its formation is as close as the other agents allow.
 const IN_PLACE: f32 = 2.0;
 
 /// Group orders.
 pub trait SendGroup {
     /// Sends some agents to a world position, or to any other [`Destination`].
     ///
-    /// For a point, a tile or waypoints, each agent gets a place of its own. The group keeps its arrangement if it is
-    /// close together and there is room, and otherwise fills the ground round the point. The same order again moves nobody.
+    /// For a point, a tile or waypoints, each agent gets its own place. The group keeps its arrangement if the agents are close
+    /// together and there is room. Otherwise they fill the ground around the point. Repeating the same order moves no agent.
     /// Agents that cannot get there go as close as they can. For any other destination, each agent gets a copy.
     ///
-    /// Each agent takes a position to be on its own map, unless the destination is [`on`](Destination::on) one. Entities that are not agents are passed over.
+    /// Each agent looks for the position on its own map, unless the destination names a map with [`on`](Destination::on).
+    /// Entities that are not agents are skipped.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -73,13 +75,13 @@ impl SendGroup for Commands<'_, '_> {
 struct Member<'a> {
     entity: Entity,
     order: u64,
-    /// Where it will be when the orders so far have ended.
+    /// The map that the agent will be on when its orders so far have ended.
     map: Entity,
     profile: ProfileId<'a>,
     speed: f32,
-    /// The orders that it has yet to finish, or that it is resting on.
+    /// The agent's existing orders, which may be unfinished or finished, and its status.
     old: Option<(&'a Destination, NavStatus)>,
-    /// In the world: where it will be when the orders so far have ended.
+    /// The agent's world position when its orders so far have ended.
     start: Option<Vec2>,
     new: Option<Destination>,
 }
@@ -110,7 +112,7 @@ fn send(
         let ((agent, order, profile), (steering, follow), (old, &status)) =
             agents.get(entity).ok()?;
         let disc = steering.map(Steering::disc);
-        // In an observer of its end, the order that has ended is still there.
+        // While observers of an order's end run, the finished order is still on the agent.
         let earlier = old.filter(|_| is_queued).and_then(|it| {
             if status.ends(it) {
                 it.rest()
@@ -148,7 +150,7 @@ fn send(
     let slowest = speeds.fold(f32::MAX, f32::min);
     for mut order in to.into_list() {
         order.pace = order.pace.and(Some(slowest));
-        // Agents from several floors who are sent to one share its places out.
+        // Agents that are sent to one floor from several floors share the places on that floor.
         members
             .iter_mut()
             .for_each(|it| it.map = order.map.unwrap_or(it.map));
@@ -163,7 +165,7 @@ fn send(
     commands.try_insert_batch(Vec::from_iter(orders));
 }
 
-/// Appends an order to those of some members that are on one map.
+/// Appends an order to each member's orders. All the members are on one map.
 fn give(members: &mut [Member], order: &Destination, navigation: &Navigation) {
     let (world, map) = (&navigation.runtime.world, id_of(members[0].map));
     let graph_of = |it: &Member| {
@@ -214,7 +216,7 @@ fn give(members: &mut [Member], order: &Destination, navigation: &Navigation) {
     members.iter_mut().for_each(|it| it.append(order.clone()));
 }
 
-/// Gives each member a place round a world position, which becomes its start.
+/// Gives each member a place around a world position. The place becomes the member's `start`.
 fn place(
     members: &mut [Member],
     graphs: &[Option<GraphView>],

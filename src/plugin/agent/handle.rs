@@ -9,14 +9,14 @@ use crate::planner::AgentId;
 use crate::plugin::NavPath;
 use crate::plugin::navigation::entity_of;
 
-/// Holds what the plugin last wrote or read, so that anything else is known to be the game's doing.
+/// Holds the values that the plugin last wrote or read. Any other value must have been set by the game.
 #[derive(Component, Debug)]
 pub(crate) struct AgentHandle {
     /// `None` until the core has the agent. It is stale while the entity is disabled.
     pub(super) id: Option<AgentId>,
     pub(in crate::plugin) anchor: Anchor,
     pub(super) speed: f32,
-    /// The most that its order allows.
+    /// The highest speed that the agent's order allows.
     pub(super) pace: f32,
     /// How it moves until the core gives it another pose.
     pub(super) course: Option<Course>,
@@ -55,7 +55,7 @@ impl AgentHandle {
                 .xy()
                 .is_finite()
         });
-        // If the game has moved the agent since it was last read, that stands.
+        // If the game has moved the agent since it was last read, keep the game's position.
         if let (Some(position), true) = (pose.position, self.anchor.is_at(transform)) {
             self.anchor.write(position, transform);
         }
@@ -68,7 +68,7 @@ impl AgentHandle {
         });
     }
 
-    /// Moves it along its course, if it has one that lasts until `clock`.
+    /// Moves the agent along its course, if it has a course that lasts until `clock`.
     #[inline]
     pub(super) fn coast(
         &mut self,

@@ -20,7 +20,7 @@ use crate::plugin::spawn_order::SpawnOrder;
 use crate::plugin::{Destination, NavPath, NavProfile};
 use crate::world::{DiscSize, ProfileId};
 
-/// The components whose insertion and removal an observer hears of.
+/// The components whose insertion and removal are tracked by observers.
 #[derive(QueryData)]
 struct Configuration {
     order: &'static SpawnOrder,
@@ -36,7 +36,7 @@ struct Configuration {
 }
 
 impl ConfigurationItem<'_, '_> {
-    /// In tiles a second: the most that its order allows.
+    /// The highest speed that the agent's order allows, in tiles per second.
     fn pace(&self) -> f32 {
         self.destination
             .and_then(|it| it.pace)
@@ -221,7 +221,8 @@ impl Inputs<'_, '_> {
             None => agent.withdraw_order(),
             Some(destination) if notice.is_order || is_new => {
                 agent.give_order(destination.to_order(), notice.hold);
-                // A new order has cleared the status, so an end that stands there was loaded or slept through.
+                // A new order clears the status. So a final status here comes from a saved game, or from before the agent was
+                // disabled.
                 it.status
                     .end()
                     .into_iter()
@@ -232,7 +233,7 @@ impl Inputs<'_, '_> {
         Some(())
     }
 
-    /// Notes those of some agents whose `Steering` has been written to.
+    /// Adds a notice for each of `agents` whose `Steering` has changed.
     pub fn note_discs(&mut self, agents: &[Entity]) {
         for &entity in agents.iter().filter(|&&it| {
             self.configurations

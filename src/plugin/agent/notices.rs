@@ -1,8 +1,8 @@
 //! Noting which agents the game has given an order or a setting.
 //!
-//! The core hears of those before it next plans or moves, in the order in which the agents were spawned. So the
-//! order in which a game's systems visit them has no effect. Only the status and a claim that is given up change
-//! at once, so that no system sees the last request's status beside the new destination.
+//! The core receives these changes before it next plans or moves, in the order in which the agents were spawned. So it does not
+//! matter in which order a game's systems visit the agents. Only two things happen immediately: the status changes, and a claim
+//! is released. That way no system sees the old request's status together with the new destination.
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::entity_disabling::DefaultQueryFilters;
@@ -35,7 +35,7 @@ pub(in crate::plugin) struct Notices {
     pub(super) agents: EntityHashMap<AgentId>,
     /// The agent that is waiting on a tile for its observers.
     pub(super) holds: Option<Entity>,
-    /// The agent whose next insertion is the plugin's own, and so no new request.
+    /// The agent on which the plugin itself is about to insert a component. That insertion is not a new request.
     pub(super) echo: Option<Entity>,
     /// How many of the components that disable an entity have observers.
     watched_disablers: usize,
@@ -46,7 +46,7 @@ impl Notices {
         self.pending.entry(entity).or_default()
     }
 
-    /// Whether the core has yet to hear of an agent's order, so that what it says is about the last order.
+    /// Whether the agent has an order that the core has not received yet. The core's reports are then about the previous order.
     #[inline]
     pub(super) fn has_order(&self, entity: Entity) -> bool {
         self.pending.get(&entity).is_some_and(|it| it.is_order)
@@ -74,7 +74,7 @@ pub(super) fn register(app: &mut App) {
         .add_observer(|on: OnRemove<Essentials>, it: DeferredWorld| note_end(on.entity, it));
 }
 
-/// Has [`note_toggling`] hear of every component that disables an entity.
+/// Adds observers that call [`note_toggling`] for every component that disables an entity.
 pub(super) fn watch_disablers(world: &mut World) {
     let watched = world.resource::<Notices>().watched_disablers;
     let disablers = world.resource::<DefaultQueryFilters>().disabling_ids();

@@ -15,7 +15,7 @@ use crate::planner::AgentId;
 use crate::plugin::navigation::{Navigation, entity_of, id_of, tile_of};
 use crate::plugin::{Destination, NavPath};
 
-/// The tick that the plugin's latest writes to agents bear, so that it need not read them back.
+/// The change tick of the plugin's latest writes to agents, so that the plugin does not read its own writes back.
 #[derive(Resource, Debug, Default)]
 pub(super) struct OwnWrites(pub Tick);
 
@@ -153,7 +153,7 @@ pub(super) fn publish(world: &mut World, outputs: &mut SystemState<Outputs>) -> 
     has_sent
 }
 
-/// The orders of an agent whose first has ended, if others are appended to that.
+/// The agent's orders, if the first order has ended and more are queued after it.
 fn ended_orders(world: &World, entity: Entity) -> Option<Destination> {
     let (orders, status) = world
         .get::<Destination>(entity)

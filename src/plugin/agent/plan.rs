@@ -17,7 +17,7 @@ use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::placements::Placements;
 use crate::world::{Id, World as NavWorld};
 
-/// Finds the things that agents and fields are after.
+/// Finds the entities that agents and fields have as targets.
 #[derive(SystemParam)]
 pub(super) struct Locator<'w, 's> {
     placements: Placements<'w, 's>,

@@ -11,9 +11,8 @@ use crate::plugin::spawn_order::SpawnOrder;
 use crate::search::Algorithm;
 use crate::search::walk::Walker;
 
-/// Makes an entity an agent on the map that it names: the entity with the
-/// [`NavMap`](crate::NavMap). It stands on whichever tile is under its `Transform`. Insert another
-/// to move it to another map.
+/// Makes an entity an agent on a map. The map is the entity with the [`NavMap`](crate::NavMap). The agent stands on whichever
+/// tile is under its `Transform`. To move the agent to another map, insert a new `NavAgent`.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -38,7 +37,7 @@ use crate::search::walk::Walker;
 #[doc(alias("npc", "unit"))]
 pub struct NavAgent(#[entities] pub Entity);
 
-/// How an agent looks for its paths. When it changes, an agent under way plans again.
+/// The algorithm that an agent uses to find paths. If you change it while the agent is moving, the agent replans.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -53,8 +52,8 @@ pub struct NavAgent(#[entities] pub Entity);
 #[doc(alias("astar", "bfs"))]
 pub struct NavAlgorithm(pub Algorithm);
 
-/// Puts an agent's requests before all others, as for the player's character. They get most of the
-/// [`NavBudget`](crate::NavBudget), so give it to few.
+/// Handles an agent's requests before all others, for example for the player's character. Priority requests get most of the
+/// [`NavBudget`](crate::NavBudget), so give this component to only a few agents.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -91,8 +90,8 @@ impl NavWalker {
 /// Moves an agent's `Transform` along its [`NavPath`]. On a level map in XY that is not among
 /// [`NavFloors`](crate::NavFloors), z is left alone.
 ///
-/// A path takes its cost divided by the speed, so expensive terrain is slow. An agent that loses its
-/// path in mid-step comes to rest on the centre of the tile that it is on.
+/// The time to walk a path is its cost divided by the speed, so expensive terrain is slow. An agent that loses its path in the
+/// middle of a step stops on the centre of the tile that it is on.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -118,12 +117,12 @@ impl FollowPath {
     }
 }
 
-/// Makes an agent take up its tile. No two that have one are ever on one tile, swap places or cross.
+/// Makes an agent occupy its tile. Two agents with a `NavBody` never share a tile, swap places or cross through each other.
 ///
-/// They wait, step aside, overtake and back out of corridors for each other, and idle ones make way and
-/// then go back. One that is spawned or teleported onto a taken tile is put on the nearest free one.
+/// These agents wait, step aside, overtake and back out of corridors for each other. Idle agents make way and then go back. An
+/// agent that is spawned or teleported onto an occupied tile is moved to the nearest free tile.
 ///
-/// Without [`FollowPath`] it takes up whichever tile the game moves it to, and the others go round.
+/// Without [`FollowPath`], the agent occupies whichever tile the game moves it to, and other agents go around it.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -140,9 +139,9 @@ impl FollowPath {
 #[doc(alias("collision", "reservation", "mapf"))]
 #[non_exhaustive]
 pub enum NavBody {
-    /// It makes way when asked, unless its speed is zero.
+    /// The agent makes way for other agents, unless its speed is zero.
     #[default]
     Yielding,
-    /// It moves only for its own destination. The others plan round it.
+    /// The agent moves only to reach its own destination. Other agents plan around it.
     Immovable,
 }

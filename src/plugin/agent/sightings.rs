@@ -62,7 +62,7 @@ impl Sightings<'_, '_> {
         })
     }
 
-    /// The map of the agent that carries an entity, or else the nearest map that it names or descends from.
+    /// The map of the agent that carries `entity`. If no agent does, the nearest map that the entity names or descends from.
     fn map_of(&self, entity: Entity) -> Option<Entity> {
         let (mut next, mut nearest) = (Some(entity), None);
         while let Some(entity) = next

@@ -9,7 +9,7 @@ use crate::plugin::Destination;
 use crate::side::MoveKind;
 use crate::world::{NavError, Projection};
 
-/// How an agent's request stands. The plugin writes it.
+/// The state of an agent's request. The plugin writes this component.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -27,24 +27,25 @@ use crate::world::{NavError, Projection};
 #[type_path = "bevy_tilenav"]
 #[non_exhaustive]
 pub enum NavStatus {
-    /// It has no [`Destination`](crate::Destination).
+    /// The agent has no [`Destination`](crate::Destination).
     #[default]
     Idle,
-    /// Its map has no [`NavMap`](crate::NavMap), tilemap or tiles yet, or the graph for its size is being built.
+    /// The agent's map has no [`NavMap`](crate::NavMap), tilemap or tiles yet, or the graph for the agent's size is being
+    /// built.
     Waiting,
-    /// Its search is queued or under way, and it has no route to walk meanwhile. It stands still.
+    /// The agent's search is queued or running. The agent has no route to walk in the meantime, so it stands still.
     Planning,
-    /// It has a [`NavPath`](crate::NavPath) with tiles still to go. That may be its old route,
-    /// while a new one is being searched for.
+    /// The agent has a [`NavPath`](crate::NavPath) with tiles still to go. This may be its old route, while the search for a
+    /// new route runs.
     Moving,
-    /// It has a path and a [`NavBody`](crate::NavBody) or [`Steering`](crate::Steering), and others keep it from
-    /// getting on. It goes on trying.
+    /// The agent has a path, but other agents are in its way. It keeps trying. This happens only to agents with a
+    /// [`NavBody`](crate::NavBody) or [`Steering`](crate::Steering).
     Blocked,
-    /// It has reached its destination.
+    /// The agent has reached its destination.
     Arrived,
-    /// It has no path. It tries again by itself when the map opens up or it is moved.
+    /// The agent has no path. It tries again automatically when the map opens up or the agent is moved.
     Failed(NavError),
-    /// It has a path, and waits for a [`NavDoor`](crate::NavDoor) to open.
+    /// The agent has a path, and is waiting for a [`NavDoor`](crate::NavDoor) to open.
     AtDoor,
 }
 
@@ -99,18 +100,19 @@ impl NavStatus {
 #[non_exhaustive]
 #[doc(alias("heading", "direction"))]
 pub struct NavMotion {
-    /// In world units a second, over the last frame. A jump over a link or an edge, a teleport and
-    /// the motion of the map do not count.
+    /// In world units per second, measured over the last frame. Jumps across a link or a map edge, teleports and the motion of
+    /// the map itself are not included.
     pub velocity: Vec2,
-    /// The direction in which it last moved. It starts as +x. In a side view it is to the left or to the right.
+    /// The direction in which the agent last moved. It starts as +x. In a side view it points left or right.
     pub facing: Dir2,
-    /// In tiles, to the end of its route or its next waypoint. Links count as nothing. With a field
-    /// or a walker, it is to the end of its [`NavPath`](crate::NavPath).
+    /// The distance in tiles to the end of the route, or to the next waypoint. Links add no distance. With a field or a walker,
+    /// this is the distance to the end of the agent's [`NavPath`](crate::NavPath).
     pub distance_left: f32,
-    /// What it is doing, for choosing its animation. It is [`MoveKind::Walk`] while it stands on the ground.
+    /// The kind of move that the agent is making, for choosing its animation. It is [`MoveKind::Walk`] while the agent stands
+    /// on the ground.
     #[reflect(default)]
     pub kind: MoveKind,
-    /// That of its map's plane. It is zero in 2D.
+    /// The normal of the map's plane. It is zero in 2D.
     #[reflect(ignore)]
     pub(super) normal: Vec3,
     /// How far it has glided towards another floor, in flat coordinates and height. A saved game needs this to find its place.
@@ -167,20 +169,20 @@ impl Default for NavMotion {
     }
 }
 
-/// An agent with a [`NavBody`](crate::NavBody) has got no nearer for as long as 40 steps take, or
-/// has found no way round those who will not move. For an agent with [`Steering`](crate::Steering), the time
-/// is five seconds. It goes on trying.
+/// An agent is stuck behind other agents. An agent with a [`NavBody`](crate::NavBody) sends this when it has got no closer for
+/// the time that 40 steps take, or has found no way around agents that will not move. For an agent with
+/// [`Steering`](crate::Steering), the time is five seconds. The agent keeps trying.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PathBlocked {
     /// The agent.
     pub entity: Entity,
-    /// The agent in its way, if one is just now.
+    /// The agent that is in the way right now, if any.
     pub by: Option<Entity>,
 }
 
-/// An agent has a new path: for a new destination, waypoint or map, because the old path was spoilt,
-/// or because a shortcut has opened.
+/// An agent has a new path. This happens for a new destination, waypoint or map, when the old path is no longer valid, and when
+/// a shortcut has opened.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PathFound {
@@ -190,15 +192,15 @@ pub struct PathFound {
     pub goal: TilePos,
     /// What the path costs.
     pub cost: f32,
-    /// Which of the destination's tiles or entities it leads to.
+    /// The index of the destination's tile or entity that the path leads to.
     pub target: usize,
-    /// The entity that it leads to, if the destination has any.
+    /// The entity that the path leads to, if the destination targets entities.
     pub chosen: Option<Entity>,
-    /// Whether it ends short of the goal.
+    /// Whether the path ends short of the goal.
     pub partial: bool,
 }
 
-/// An agent has no path, and has stopped. It is not repeated while the reason stays the same.
+/// An agent has no path, and has stopped. The event is not repeated while the reason stays the same.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct PathFailed {
@@ -208,11 +210,11 @@ pub struct PathFailed {
     pub reason: NavError,
 }
 
-/// An agent has reached the centre of a tile on its path, or of the one on which it comes to rest. On
-/// a smoothed run, it has come as near to that as it will. None is skipped, however long the frame.
+/// An agent has reached the centre of a tile on its path, or of the tile on which it stops. On a smoothed path, the event is
+/// sent when the agent is closest to the tile's centre. No tile is skipped, however long the frame is.
 ///
-/// The agent is on the tile while observers run. If one gives it a new [`Destination`](crate::Destination),
-/// or removes that, it stays there until it has been answered.
+/// The agent is on the tile while observers run. If an observer inserts or removes the agent's
+/// [`Destination`](crate::Destination), the agent stays on the tile until the plugin has answered the new request.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct TileEntered {
@@ -230,12 +232,12 @@ pub struct Arrived {
     pub entity: Entity,
     /// The tile on which it stands.
     pub tile: TilePos,
-    /// Which of the destination's tiles or entities it has reached.
+    /// The index of the destination's tile or entity that the agent has reached.
     pub target: usize,
-    /// The entity that it has reached, if the destination has any.
+    /// The entity that the agent has reached, if the destination targets entities.
     pub chosen: Option<Entity>,
-    /// Whether agents with a [`NavBody`](crate::NavBody) or [`Steering`](crate::Steering) had taken its place,
-    /// so that it has come to rest as near as it could.
+    /// Whether other agents with a [`NavBody`](crate::NavBody) or [`Steering`](crate::Steering) already occupied the goal, so
+    /// that this agent stopped as close as it could.
     pub crowded_out: bool,
 }
 
@@ -251,7 +253,7 @@ pub struct WaypointReached {
     pub target: usize,
 }
 
-/// An agent has come to a closed [`NavDoor`](crate::NavDoor), and waits there until that is open.
+/// An agent has come to a closed [`NavDoor`](crate::NavDoor), and waits there until the door opens.
 #[derive(EntityEvent, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct DoorReached {

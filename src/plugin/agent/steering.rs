@@ -6,11 +6,11 @@ use super::{AgentHandle, NavMotion};
 use crate::plugin::navigation::Navigation;
 use crate::steering::{Disc, Layers};
 
-/// The default acceleration, in top speeds a second.
+/// The default acceleration, as a multiple of the top speed per second.
 const ACCELERATION: f32 = 10.0;
 
-/// Makes an agent a disc that moves freely, in place of [`FollowPath`](crate::FollowPath). It keeps its
-/// radius from walls, avoids the others, and is routed only through gaps that it fits.
+/// Makes an agent a disc that moves freely. Use it instead of [`FollowPath`](crate::FollowPath). The agent stays at least its
+/// radius away from walls, avoids other agents, and is routed only through gaps that are wide enough.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -28,11 +28,12 @@ const ACCELERATION: f32 = 10.0;
 pub struct Steering {
     /// In tiles, from 0.01 to 16.
     pub radius: f32,
-    /// Its top speed in tiles a second, on tiles that cost 1. At zero it stands firm, and others go round it.
+    /// The top speed in tiles per second, on tiles that cost 1. At zero, the agent cannot be pushed, and other agents go around
+    /// it.
     pub speed: f32,
-    /// In tiles a second, a second. At zero, the agent reaches whatever top speed it has in a tenth of a second.
+    /// In tiles per second squared. At zero, the agent reaches its top speed in a tenth of a second, whatever that speed is.
     pub acceleration: f32,
-    /// Whether the plugin moves its `Transform`. If not, it only writes its [`NavVelocity`].
+    /// Whether the plugin moves the agent's `Transform`. If false, the plugin only writes the agent's [`NavVelocity`].
     pub moves_transform: bool,
     /// See [`team`](Self::team()).
     #[reflect(default)]
@@ -59,7 +60,7 @@ impl Steering {
         }
     }
 
-    /// For something that the game moves, such as the player, and that the others are to avoid.
+    /// A disc that the game moves, such as the player, and that other agents should avoid.
     pub fn obstacle(radius: f32) -> Self {
         Self::new(radius, 0.0).velocity_only()
     }
@@ -73,16 +74,16 @@ impl Steering {
         }
     }
 
-    /// Puts it on a team. Agents of two different teams never push each other. Team 0, the default, is
-    /// everybody's friend.
+    /// Puts the agent on a team. Agents of two different teams never push each other. Team 0, the default, is friendly to every
+    /// team.
     #[must_use]
     #[doc(alias("faction", "enemy"))]
     pub fn team(self, team: u8) -> Self {
         Self { team, ..self }
     }
 
-    /// Sets its collision layers, as two bit masks. Two agents meet only if each is a member of a layer that
-    /// the other's filters have. Otherwise they pass through each other.
+    /// Sets the agent's collision layers, as two bit masks. Two agents collide only if each is a member of a layer in the
+    /// other's filters. Otherwise they pass through each other.
     ///
     /// By default an agent or a tile body is a member of layer `1`, and its filters have all layers. An agent
     /// with a [flying](crate::Profile::flying) profile has only the layer `1 << 31` in both.
@@ -101,13 +102,13 @@ impl Steering {
         }
     }
 
-    /// Limits how fast [`NavMotion::facing`] turns, in radians a second. The agent moves as it would without that.
+    /// Limits how fast [`NavMotion::facing`] turns, in radians per second. This does not change how the agent moves.
     #[must_use]
     pub fn turn_rate(self, turn_rate: f32) -> Self {
         Self { turn_rate, ..self }
     }
 
-    /// Leaves its `Transform` to the game or to a physics engine, which is to apply its [`NavVelocity`].
+    /// The plugin does not move the agent's `Transform`. The game or a physics engine must apply the [`NavVelocity`] instead.
     #[must_use]
     pub fn velocity_only(self) -> Self {
         Self {
@@ -138,9 +139,9 @@ impl Steering {
     }
 }
 
-/// The velocity of an agent with [`Steering`], in world units a second. The plugin writes it in
-/// [`NavSystems::Follow`](crate::NavSystems::Follow), and goes on from whatever the game has written: set it for a
-/// knock-back, or to the velocity that a physics engine has come to.
+/// The velocity of an agent with [`Steering`], in world units per second. The plugin updates it in
+/// [`NavSystems::Follow`](crate::NavSystems::Follow), starting from any value that the game has written. Set it for a
+/// knock-back, or to the velocity that a physics engine has computed.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -174,7 +175,7 @@ pub struct NavVelocity(pub Vec2);
 #[doc(alias("character_controller", "wasd", "desired_velocity"))]
 pub struct NavDrive(pub Vec2);
 
-/// What the plugin last wrote to a round agent, so that anything else is known to be new.
+/// The values that the plugin last wrote to a round agent. Any other value must have been set by the game.
 #[derive(Component, Debug, Default)]
 pub(super) struct Shown {
     velocity: Vec2,
@@ -230,7 +231,7 @@ pub(super) fn show_velocities(
     }
 }
 
-/// Turns by an angle at most. It uses no trigonometry, which differs from one machine to another.
+/// Turns by at most `angle`. Avoids trigonometric functions, because their results differ between machines.
 fn turn_towards(from: Dir2, to: Dir2, angle: f32) -> Dir2 {
     // The tangent of half the angle, by the first terms of its series.
     let half = angle / 2.0;

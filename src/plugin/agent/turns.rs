@@ -6,8 +6,8 @@ use crate::agent::{TurnRule, TurnScope};
 use crate::plugin::navigation::{Navigation, entity_of, id_of};
 use crate::plugin::spawn_order::SpawnOrder;
 
-/// Makes a map turn-based. Put it beside the [`NavMap`](crate::NavMap), and the agents that the plugin moves there do so
-/// only when [`step`](Self::step) is called.
+/// Makes a map turn-based. Put it on the entity with the [`NavMap`](crate::NavMap). The plugin then moves the agents on that
+/// map only when you call [`step`](Self::step).
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -19,8 +19,8 @@ use crate::plugin::spawn_order::SpawnOrder;
 /// }
 /// ```
 ///
-/// A turn begins once the paths and the fields that its agents need are ready. It lasts until none can go on, so a
-/// chaser answers its target's move in the same turn. It then sends [`TurnEnded`].
+/// A turn begins once the paths and fields that the agents need are ready. It lasts until no agent can move any further, so a
+/// chaser reacts to its target's move in the same turn. The plugin then sends [`TurnEnded`].
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component)]
 #[type_path = "bevy_tilenav"]
@@ -31,8 +31,9 @@ pub struct NavTurns {
 }
 
 impl NavTurns {
-    /// In each turn, an agent with this speed takes one step that costs 1. One that is twice as fast takes two. A step may
-    /// begin while any of a turn is left, and the next turns pay for the rest of it.
+    /// In each turn, an agent with this speed takes one step that costs 1. An agent that is twice as fast takes two steps. An
+    /// agent may begin a step as long as it has any time left in the turn. The rest of the step's cost is taken from its next
+    /// turns.
     pub fn at_speed(tiles_per_second: f32) -> Self {
         Self {
             speed: tiles_per_second,
@@ -97,8 +98,8 @@ pub(super) fn end_turns(
     });
 }
 
-/// Whether agents with a [`NavBody`](crate::NavBody) move freely, which is the default, or a step at a time.
-/// A map with [`NavTurns`] goes by those instead.
+/// Whether agents with a [`NavBody`](crate::NavBody) move freely, which is the default, or one step at a time. On a map with
+/// [`NavTurns`], that component applies instead.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -117,7 +118,7 @@ pub struct NavCrowd {
 }
 
 impl NavCrowd {
-    /// They move only when [`step`](Self::step) is called.
+    /// Agents with a body move only when you call [`step`](Self::step).
     pub fn turn_based() -> Self {
         Self {
             turn_based: true,
@@ -125,7 +126,7 @@ impl NavCrowd {
         }
     }
 
-    /// Lets each take one step at its own speed, or wait, once the last step is over.
+    /// Lets each agent take one step at its own speed, or wait. The step begins once the previous step is over.
     pub fn step(&mut self) {
         self.steps_due += u32::from(self.turn_based);
     }

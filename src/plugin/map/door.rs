@@ -4,8 +4,9 @@ use bevy::prelude::*;
 
 use crate::plugin::navigation::{Navigation, entity_of};
 
-/// Makes a tile or a [`NavObstacle`](crate::NavObstacle) a door. Agents plan through it, open or not, so nobody plans
-/// again when it moves. One that comes to it closed sends [`DoorReached`](crate::DoorReached), and waits.
+/// Makes a tile or a [`NavObstacle`](crate::NavObstacle) a door. Agents plan through a door whether it is open or closed, so
+/// opening or closing it never causes a replan. An agent that reaches a closed door sends [`DoorReached`](crate::DoorReached),
+/// and waits.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -19,21 +20,21 @@ use crate::plugin::navigation::{Navigation, entity_of};
 /// }
 /// ```
 ///
-/// A closed door is opaque. To lock one that is an obstacle, remove this and its penalty.
+/// A closed door is opaque. To lock a door that is an obstacle, remove its `NavDoor` and its penalty.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
 #[doc(alias = "gate")]
 #[non_exhaustive]
 pub enum NavDoor {
-    /// Agents wait before it. One that is in the doorway goes on.
+    /// Agents wait in front of the door. An agent that is already in the doorway keeps going.
     #[default]
     Closed,
     /// Agents walk through.
     Open,
 }
 
-/// A door may be shut again before the map is next read, or before the next turn. It is looked at on both sides of the
+/// A door may close again before the map is next read, or before the next turn. This system runs both before and after the
 /// game's own systems, so that no opening is missed.
 pub(in crate::plugin) fn note_opened(
     doors: Query<&NavDoor, Changed<NavDoor>>,

@@ -46,13 +46,13 @@ pub(crate) struct EditorObject {
     pub(super) mark: Mark,
     /// In the editor's space.
     pub origin: Vec2,
-    /// From `origin`: the point whose tile is the one that it stands on, and the middle of the
-    /// ground that it takes up.
+    /// Offsets from `origin`. `foot` is the point that decides which tile the object stands on. `middle` is the middle of the
+    /// ground that the object covers.
     pub foot: Vec2,
     pub middle: Vec2,
     /// The `Transform` that the loader gives it.
     pub rest: Transform,
-    /// What its sprite needs if it is made an agent.
+    /// Adjusts the object's sprite if the object becomes an agent.
     pub centre_sprite: Option<fn(EntityWorldMut)>,
 }
 
@@ -88,12 +88,12 @@ impl EditorObject {
             .is_some_and(|now| now.translation.abs_diff_eq(rest, SAME_PLACE))
     }
 
-    /// From its outlines to the editor's space, with any move or turn that the game has given it.
+    /// The transform from the object's outlines to the editor's space, including any move or rotation by the game.
     pub(super) fn placement(&self, spawn: Spawn, placements: &Placements) -> Affine2 {
         let Some(now) = self.on_layer(spawn, placements) else {
             return Affine2::from_translation(self.origin);
         };
-        // A game mirrors a sprite by a negative x scale, which is no turn.
+        // A game mirrors a sprite with a negative x scale, which must not count as a rotation.
         let up = now.matrix2.y_axis * spawn.1.scale.y.signum();
         let was_up = (self.rest.rotation * Vec3::Y).xy();
         let turn = Vec2::new(was_up.dot(up), was_up.perp_dot(up)).normalize_or(Vec2::X);

@@ -10,9 +10,9 @@ use crate::plugin::spawn_order::SpawnOrder;
 /// Stacks maps one above another, so that their [`stairs`](crate::NavMap::stairs), [`ramps`](crate::NavMap::ramp) and
 /// [`air`](crate::NavMap::air) join them with no [`NavLink`](crate::NavLink). Put it on any entity.
 ///
-/// A tile lies straight above the tile with the same coordinates on the floor below. Changing floors costs what a step onto
-/// the far tile does. An agent sends [`LinkEntered`](crate::LinkEntered) with this entity as the link, and ends as high above
-/// the new floor as it was above the old.
+/// A tile lies directly above the tile with the same coordinates on the floor below. Changing floors costs the same as a step
+/// onto the arrival tile. The agent sends [`LinkEntered`](crate::LinkEntered) with this entity as the link, and keeps the same
+/// height above the new floor as it had above the old floor.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -43,7 +43,8 @@ impl NavFloors {
         }
     }
 
-    /// Has an agent glide to the next floor while it crosses. By default it waits on the near tile, and then appears on the far one.
+    /// Makes agents glide to the next floor while they cross. By default an agent waits on the tile that it leaves, and then
+    /// appears on the arrival tile.
     pub fn smooth(mut self) -> Self {
         self.is_smooth = true;
         self
@@ -54,10 +55,11 @@ impl NavFloors {
     }
 }
 
-/// Says which map an entity is on, for the agents and the fields that go to it.
+/// Says which map an entity is on, for the agents and fields that have the entity as their target.
 ///
-/// An agent, an obstacle and a tile need none, and what descends from an agent is on that agent's map. Any other entity is on
-/// the map that it names with this, or else on that of its nearest ancestor that is a map or names one.
+/// Agents, obstacles and tiles do not need this component, and a descendant of an agent is on that agent's map. Any other
+/// entity is on the map that its `OnFloor` names. Without an `OnFloor`, it takes its map from the nearest ancestor that is a
+/// map or has an `OnFloor`.
 ///
 /// ```
 /// # use bevy::prelude::*;

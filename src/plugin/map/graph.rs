@@ -31,7 +31,7 @@ use crate::world::{NavError, ProfileGraph};
 #[derive(Component, Debug)]
 #[doc(alias("neighbors", "walkable"))]
 pub struct NavGraph {
-    /// One for each profile. They are shared with the core, which has them to itself while it works.
+    /// One graph for each profile. They are shared with the core, which takes sole ownership while it works.
     graphs: Option<Arc<Vec<Option<ProfileGraph>>>>,
     pub(super) fault: Option<Fault>,
     pub(super) tile_problems: BTreeMap<Pos, String>,
@@ -59,7 +59,7 @@ impl NavGraph {
     /// The grid and its indexes. Its positions are `TilePos` values, unchanged.
     ///
     /// # Errors
-    /// If the map is not ready, or is at fault.
+    /// If the map is not ready, or could not be built.
     pub fn navigator(&self) -> Result<&Navigator, NavError> {
         self.navigator_for("")
     }
@@ -90,9 +90,9 @@ impl NavGraph {
         self.navigator().ok()?.grid().cost(pos_of(tile)).get()
     }
 
-    /// The tiles that lie beside `tile`, whatever the walls, profiles and links: for zones of control
-    /// and melee range. Diagonal neighbours count if the map has diagonals, and so do those over a
-    /// wrapped edge. Tiles that are off the map or not loaded are left out.
+    /// The tiles adjacent to `tile`, ignoring walls, profiles and links. Use it for zones of control and melee range. Diagonal
+    /// neighbours are included if the map has diagonals, and so are neighbours across a wrapped edge. Tiles that are off the
+    /// map or not loaded are left out.
     #[doc(alias("adjacent", "zone_of_control"))]
     pub fn tiles_beside(&self, tile: TilePos) -> impl Iterator<Item = TilePos> + use<> {
         let mut tiles = SmallVec::<[Pos; 8]>::new();

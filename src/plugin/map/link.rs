@@ -17,10 +17,10 @@ use crate::plugin::navigation::{Navigation, id_of, pos_of};
 use crate::plugin::spawn_order::SpawnOrder;
 use crate::world::{Link, Place, World};
 
-/// Joins two tiles, as a portal or a ladder does, for as long as its entity has it.
+/// Joins two tiles, as a portal or a ladder does. The link exists as long as an entity has this component.
 ///
-/// An agent sends [`LinkEntered`](crate::LinkEntered), waits for as long as the link's cost takes,
-/// and appears at the far end. Walls do not stop it, but the far tile must be open.
+/// An agent sends [`LinkEntered`](crate::LinkEntered), waits for the time that the link's cost takes at its speed, and appears
+/// at the far end. Walls do not block a link, but the far tile must be open.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -76,7 +76,7 @@ impl NavLink {
         Self { cost, ..self }
     }
 
-    /// Leaves no way back.
+    /// Makes the link usable only from its first tile to its second.
     pub fn one_way(self) -> Self {
         Self {
             one_way: true,
@@ -84,7 +84,7 @@ impl NavLink {
         }
     }
 
-    /// Keeps it for this profile, and for any others named in the same way.
+    /// Restricts the link to this profile. Call it again to allow more profiles.
     pub fn only_for(mut self, profile: impl Into<String>) -> Self {
         self.only_for.push(profile.into());
         self
@@ -96,7 +96,7 @@ impl NavLink {
         ends.filter_map(move |(on, end)| (on == map).then_some(end))
     }
 
-    /// Each way over it. It has none if its cost is out of range.
+    /// The link in each direction that it allows. Empty if its cost is out of range.
     fn ways(&self, entity: Entity, serial: u64) -> impl Iterator<Item = Link> {
         let [near, far] =
             [(self.map, self.from), (self.far_map, self.to)].map(|(map, tile)| Place {
@@ -144,8 +144,8 @@ pub(super) fn register(app: &mut App) {
 #[derive(Resource, Default)]
 pub(super) struct KnownLinks {
     links: EntityHashMap<(NavLink, u64)>,
-    /// Those to look at again. Observers note removals here, since `RemovedComponents` would forget
-    /// them between the runs of a fixed schedule.
+    /// The links to check again. Observers record removals here, because `RemovedComponents` would forget them between the runs
+    /// of a fixed schedule.
     changed: Vec<Entity>,
     /// By link and map: why the link is ignored.
     problems: BTreeMap<Entity, BTreeMap<Entity, String>>,

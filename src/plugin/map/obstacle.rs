@@ -6,8 +6,8 @@ use crate::grid::Footprint;
 
 /// Blocks the tiles under an entity, such as a crate or a tower, until it moves or is despawned.
 ///
-/// Its `Transform` is the middle of its footprint, and turns that by the nearest quarter of a turn
-/// on squares, or sixth on hexes. With a [`NavDoor`](crate::NavDoor) or a [`NavPenalty`](crate::NavPenalty) it does not block.
+/// The entity's `Transform` gives the middle of the footprint. It also rotates the footprint, to the nearest 90° on squares or
+/// 60° on hexes. An obstacle with a [`NavDoor`](crate::NavDoor) or a [`NavPenalty`](crate::NavPenalty) does not block.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -39,7 +39,7 @@ impl NavObstacle {
         }
     }
 
-    /// Blocks this many tiles along its own x and y. [`Footprint`] says which those are.
+    /// Blocks this many tiles along the obstacle's own x and y axes. [`Footprint`] describes which tiles are covered.
     pub fn size(mut self, width: u8, height: u8) -> Self {
         self.footprint = Footprint::new(width, height);
         self
@@ -50,7 +50,8 @@ impl NavObstacle {
         self.map
     }
 
-    /// Lets a profile through, with no penalty. A [`NavDoor`](crate::NavDoor) that names any profiles is a wall to the others.
+    /// Lets a profile through, with no penalty. If a [`NavDoor`](crate::NavDoor) names any profiles, it is a wall to all other
+    /// profiles.
     pub fn passable_by(mut self, profile: impl Into<String>) -> Self {
         self.passable_by.push(profile.into());
         self

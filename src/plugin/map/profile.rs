@@ -11,7 +11,7 @@ use crate::plugin::navigation::Navigation;
 use crate::side::SideView;
 use crate::world::{Climbing, Map};
 
-/// How one kind of agent differs from the map's own rules, which hold wherever it says nothing.
+/// Movement rules for one kind of agent. The map's own rules apply wherever the profile does not override them.
 ///
 /// ```
 /// # use bevy_tilenav::prelude::*;
@@ -36,7 +36,7 @@ pub struct Profile {
     pub(super) flying: bool,
     #[reflect(default)]
     pub(super) fog: Option<(String, u8)>,
-    /// How far it can step up and drop down, and what climbing costs. `None` stands for the map's own.
+    /// How far agents can step up and drop down, and what climbing costs. `None` means the map's own setting.
     #[reflect(default)]
     pub(super) climb: Option<[f32; 2]>,
     #[reflect(default)]
@@ -46,22 +46,22 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// It may not enter these tiles.
+    /// Agents with this profile may not enter these tiles.
     pub fn block(self, tiles: impl Into<Tiles>) -> Self {
         self.rule(tiles, Rule::Block)
     }
 
-    /// It may enter these tiles, for `cost`.
+    /// Agents with this profile may enter these tiles, for `cost`.
     pub fn cost(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
         self.rule(tiles, Rule::Cost(cost))
     }
 
-    /// These tiles cost it `cost` whatever the other layers hold.
+    /// These tiles cost `cost` for this profile, whatever is on the other layers.
     pub fn bridge(self, tiles: impl Into<Tiles>, cost: f32) -> Self {
         self.rule(tiles, Rule::Bridge(cost))
     }
 
-    /// These tiles cost it `extra` more in planning, and do not slow it.
+    /// These tiles cost `extra` more when planning for this profile, but do not slow its agents down.
     pub fn penalty(self, tiles: impl Into<Tiles>, extra: f32) -> Self {
         self.rule(tiles, Rule::Penalty(extra))
     }
@@ -71,36 +71,38 @@ impl Profile {
         self
     }
 
-    /// It is this many tiles across, and 64 at most. [`Footprint`] says which those are.
+    /// Agents with this profile are this many tiles across, up to 64. [`Footprint`] describes which tiles they cover.
     ///
-    /// Its paths and goals name the tile on which it is placed, and its `Transform` is the middle
-    /// of its footprint.
+    /// Paths and goals name the tile on which such an agent is placed. Its `Transform` is the middle of its footprint.
     pub fn size(mut self, tiles: u8) -> Self {
         self.footprint = Footprint::new(tiles, tiles);
         self
     }
 
-    /// Thin walls, [`NavExits`](crate::NavExits) and [`NavObstacle`](crate::NavObstacle)s do not
-    /// hinder it, apart from exits that name this profile. It crosses [open air](crate::NavMap::air), and changes floors through that.
+    /// Agents with this profile ignore thin walls, [`NavExits`](crate::NavExits) and [`NavObstacle`](crate::NavObstacle)s,
+    /// except for exits that name this profile. They can cross [open air](crate::NavMap::air), and change floors through it.
     pub fn flying(mut self) -> Self {
         self.flying = true;
         self
     }
 
-    /// As [`NavMap::climb`](crate::NavMap::climb), for this profile. A [`flying`](Self::flying) profile has no limits but these.
+    /// Like [`NavMap::climb`](crate::NavMap::climb), for this profile. A [`flying`](Self::flying) profile does not inherit the
+    /// map's limits.
     pub fn climb(mut self, step_up: f32, drop_down: f32) -> Self {
         self.climb = Some([step_up, drop_down]);
         self
     }
 
-    /// As [`NavMap::climb_cost`](crate::NavMap::climb_cost), for this profile. A [`flying`](Self::flying) profile pays nothing else.
+    /// Like [`NavMap::climb_cost`](crate::NavMap::climb_cost), for this profile. A [`flying`](Self::flying) profile does not
+    /// inherit the map's climb cost.
     pub fn climb_cost(mut self, cost: f32) -> Self {
         self.climb_cost = Some(cost);
         self
     }
 
-    /// It lives under gravity, with this body. A profile that sets none has the [map's](crate::NavMap::side_view), unless it
-    /// is [`flying`](Self::flying). If it has a [`size`](Self::size), that replaces the body's width and height.
+    /// Agents with this profile move under gravity, with this body. A profile that sets no body uses the
+    /// [map's](crate::NavMap::side_view), unless it is [`flying`](Self::flying). If the profile has a [`size`](Self::size), the
+    /// size replaces the body's width and height.
     pub fn side_view(mut self, body: SideView) -> Self {
         self.side_view = Some(body);
         self
@@ -116,7 +118,7 @@ impl Profile {
         self.rule(tiles, Rule::Platform)
     }
 
-    /// Its body on a map whose own profile is `own`, if it lives under gravity there.
+    /// The profile's side-view body, if gravity applies to it. `own` is the map's own profile.
     pub(super) fn body(&self, own: &Self) -> Option<SideView> {
         let mut body = self.side_view.or(own.side_view).filter(|_| !self.flying)?;
         if self.footprint != Footprint::ONE {
@@ -126,7 +128,7 @@ impl Profile {
         Some(body)
     }
 
-    /// What it can do about heights on a map whose own profile is `own`. A number that is negative or NaN counts as zero.
+    /// The profile's climbing limits and cost. `own` is the map's own profile. A negative or NaN number counts as zero.
     pub(super) fn climbing(&self, own: &Self) -> Climbing {
         let inherited = if self.flying { self } else { own };
         let [step_up, drop_down] = self
@@ -145,9 +147,9 @@ impl Profile {
         }
     }
 
-    /// It takes the tiles that have not been explored to be plain ground. Its agents explore all that they see within
-    /// `radius`, and plan again when that spoils their way. Profiles that give one `name` share what they know, which is
-    /// in the map's [`NavFog`](crate::NavFog).
+    /// Adds fog of war: agents with this profile assume that unexplored tiles are plain ground. They explore every tile that
+    /// they see within `radius`, and replan when a discovery invalidates their path. Profiles with the same fog `name` share
+    /// their explored tiles, which are stored in the map's [`NavFog`](crate::NavFog).
     pub fn fog(mut self, name: impl Into<String>, radius: u8) -> Self {
         self.fog = Some((name.into(), radius));
         self
@@ -186,7 +188,7 @@ impl NavProfile {
     }
 }
 
-/// A map as one profile finds it. Write `map`, `(map, "boat")` or `(map, &profile)`.
+/// A map together with the profile to use on it. Write `map`, `(map, "boat")` or `(map, &profile)`.
 #[derive(Clone, Copy, Debug)]
 pub struct OnMap<'a> {
     pub(crate) map: Entity,
@@ -217,7 +219,7 @@ impl<'a> From<(Entity, Option<&'a NavProfile>)> for OnMap<'a> {
     }
 }
 
-/// Warns of each of these names of profiles that a map does not have.
+/// Logs a warning for each of `names` that is not a profile of the map.
 pub(super) fn warn_of_unknown(navigation: &Navigation, map: &Map, names: &[String]) {
     for name in names
         .iter()

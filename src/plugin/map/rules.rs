@@ -19,7 +19,7 @@ use crate::world::ProfileSpec;
 /// cost that a rule states counts. Components on a tile, such as
 /// [`NavCost`](crate::NavCost), override all rules.
 ///
-/// On a map from Tiled or LDtk, what its author has marked as a wall blocks with no rule.
+/// On a map from Tiled or LDtk, anything that is marked as a wall in the editor blocks without needing a rule.
 ///
 /// ```
 /// # use bevy_tilenav::prelude::*;
@@ -94,14 +94,14 @@ impl NavMap {
         self.rule(tiles, Rule::Bridge(cost))
     }
 
-    /// These tiles count as absent. A layer that is ignored whole need not line up with the rest,
-    /// and only a later rule that names it makes it count again.
+    /// These tiles are treated as absent. If a whole layer is ignored, it does not have to line up with the other layers, and
+    /// it is used again only if a later rule names that layer.
     #[must_use]
     pub fn ignore(self, tiles: impl Into<Tiles>) -> Self {
         self.rule(tiles, Rule::Ignore)
     }
 
-    /// These tiles cost `extra` more in planning, and slow nobody: 0, or from 0.05 to 1000.
+    /// These tiles cost `extra` more in planning, but do not slow agents down. `extra` is 0, or from 0.05 to 1000.
     #[must_use]
     #[doc(alias = "avoid")]
     pub fn penalty(self, tiles: impl Into<Tiles>, extra: f32) -> Self {
@@ -141,7 +141,8 @@ impl NavMap {
         self.rule(tiles, Rule::Air)
     }
 
-    /// These tiles lie so high above the map, as with a [`NavHeight`](crate::NavHeight). Across layers, the highest counts.
+    /// These tiles lie at `height` above the map, as with a [`NavHeight`](crate::NavHeight). If layers differ, the greatest
+    /// height is used.
     #[must_use]
     pub fn height(self, tiles: impl Into<Tiles>, height: f32) -> Self {
         self.rule(tiles, Rule::Height(height))
@@ -205,8 +206,8 @@ impl NavMap {
         self
     }
 
-    /// On an editor's map, only rules make walls. Properties, collision shapes and the names of
-    /// layers do not, though a `cost` property still counts.
+    /// On an editor's map, only rules make walls. Properties, collision shapes and layer names no longer make walls, but a
+    /// `cost` property still applies.
     #[must_use]
     pub fn only_rules(mut self) -> Self {
         self.only_rules = true;
@@ -221,8 +222,8 @@ impl NavMap {
         self
     }
 
-    /// Makes it a chunked world even while it has one tilemap. It becomes one by itself once two lie
-    /// side by side, and until then its tiles go by that one tilemap's `TilePos`.
+    /// Makes the map a chunked world even while it has only one tilemap. Without this, a map becomes chunked once two tilemaps
+    /// lie side by side, and until then its tiles use the single tilemap's `TilePos` coordinates.
     #[must_use]
     pub fn chunked(mut self) -> Self {
         self.chunked = true;
@@ -252,8 +253,8 @@ impl NavMap {
         self
     }
 
-    /// Adds a way of getting about, for agents that name it in their
-    /// [`NavProfile`](crate::NavProfile). It replaces any other of that name.
+    /// Adds a movement profile, for agents that name it in their [`NavProfile`](crate::NavProfile). It replaces any earlier
+    /// profile with the same name.
     #[must_use]
     pub fn profile(mut self, name: impl Into<String>, profile: Profile) -> Self {
         let name = name.into();
@@ -279,7 +280,7 @@ impl NavMap {
         self
     }
 
-    /// The same, as the core reads it.
+    /// These rules in the form that the core reads.
     pub(super) fn to_rules(&self) -> Rules {
         let own = &self.profiles[0].1;
         let profile = |(base, (name, profile)): (usize, &(String, Profile))| {

@@ -99,9 +99,8 @@ impl NavTile {
     }
 }
 
-/// A plain array of tiles, for a game that draws them its own way or not at all. Put it wherever a
-/// tilemap could be: on the entity with the [`NavMap`](crate::NavMap), or under that as a layer or a
-/// chunk.
+/// A plain array of tiles, for a game that draws its tiles in its own way or not at all. Put it wherever a tilemap could be: on
+/// the entity with the [`NavMap`](crate::NavMap), or below that entity as a layer or a chunk.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -115,22 +114,22 @@ impl NavTile {
 /// # }
 /// ```
 ///
-/// Every source of tiles goes through it: the plugin keeps one on each tilemap and each
-/// `TilemapChunk` under a map. An array that you have made is saved with the world, as a palette and
-/// runs of equal tiles. The plugin's own are made again after loading.
+/// The plugin reads all tiles through this component: it keeps a `NavTiles` on each tilemap and each `TilemapChunk` under a
+/// map. An array that you have made is saved with the world, as a palette and runs of equal tiles. The plugin's own arrays are
+/// rebuilt after loading.
 #[derive(Component, Clone, Debug, Reflect)]
 #[reflect(opaque, Component, Clone, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[require(LastReading)]
 pub struct NavTiles {
     pub(super) array: TileArray,
-    /// The number of the last reading of its changes.
+    /// The serial number of the last time that the array's changes were read.
     reading: u64,
     /// Whether the plugin has made it from another source.
     is_copy: bool,
 }
 
-/// The number of the last reading of an entity's array, which shows whether another has taken its place.
+/// The serial number of the last read of an entity's array. A mismatch shows that the array has been replaced.
 #[derive(Component, Debug, Default)]
 pub(super) struct LastReading(u64);
 
@@ -141,8 +140,8 @@ impl Arrays for Query<'_, '_, &NavTiles> {
 }
 
 impl NavTiles {
-    /// An array with no tiles yet. They lie as those of a tilemap with this type, size and grid size
-    /// do, so the first is centred on the entity.
+    /// An array with no tiles yet. Its tiles are laid out like those of a tilemap with this type, size and grid size, so the
+    /// first tile is centred on the entity.
     pub fn new(map_type: TilemapType, size: UVec2, grid_size: Vec2) -> Self {
         Self::on(Tiling {
             map_type: map_type.into(),
@@ -219,7 +218,7 @@ impl NavTiles {
         }
     }
 
-    /// The places that differ from the `last` reading, or `None` for all. No two readings have one `number`.
+    /// The places that have changed since the `last` read, or `None` if all may have. `number` must be unique for each read.
     pub(super) fn take_changed(&mut self, last: &mut LastReading, number: u64) -> Option<Vec<u32>> {
         let is_same =
             std::mem::replace(&mut self.reading, number) == std::mem::replace(&mut last.0, number);

@@ -55,8 +55,8 @@ pub struct NavCost(pub f32);
 #[doc(alias = "transparent")]
 pub struct NavOpaque(pub bool);
 
-/// Adds to what a tile costs in planning, and slows nobody: 0, or from 0.05 to 1000. A
-/// [`NavObstacle`](crate::NavObstacle) that has one puts it on its tiles, and does not block them.
+/// Adds to a tile's cost in planning, but does not slow agents down. The value is 0, or from 0.05 to 1000. A
+/// [`NavObstacle`](crate::NavObstacle) with a `NavPenalty` adds the penalty to its tiles instead of blocking them.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -91,8 +91,8 @@ pub struct NavPenalty(pub f32);
 #[doc(alias("elevation", "altitude"))]
 pub struct NavHeight(pub f32);
 
-/// Thin walls on a tile's sides. A wall stops steps both ways, and stands while either tile beside
-/// it names it.
+/// Thin walls on a tile's sides. A wall blocks steps in both directions. It exists as long as either of the two tiles beside it
+/// lists it.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -107,8 +107,8 @@ pub struct NavHeight(pub f32);
 #[doc(alias("edge_wall", "fence"))]
 pub struct NavWalls(pub Sides);
 
-/// What it takes to leave a tile through its sides: for ledges, slopes and rivers. Steps onto the
-/// tile are as they were.
+/// Extra costs or bans for leaving a tile through its sides. Use it for ledges, slopes and rivers. Steps onto the tile are not
+/// affected.
 ///
 /// ```
 /// # use bevy_tilenav::prelude::*;
@@ -116,7 +116,8 @@ pub struct NavWalls(pub Sides);
 /// NavExits::default().toll_for("soldier", Sides::SOUTH, 3.0); // ships pay nothing
 /// ```
 ///
-/// A diagonal step pays the more expensive of its two ways round, and is barred if either is.
+/// A diagonal step could be replaced by two straight steps in either order. It pays for the more expensive order, and is barred
+/// if either order is barred.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[type_path = "bevy_tilenav"]
@@ -161,7 +162,7 @@ impl NavExits {
         self
     }
 
-    /// The same, as the core reads it.
+    /// These exits in the form that the core reads.
     pub(super) fn to_exits(&self) -> Vec<Exit> {
         let exit = |(profile, sides, toll): (Option<&str>, Sides, _)| Exit {
             profile: profile.map(str::to_owned),
@@ -183,7 +184,7 @@ impl NavExits {
         all
     }
 
-    /// Each toll: the profile that it is for unless it is for all, its sides, and its cost unless it bars them.
+    /// Each toll as its profile (`None` for all profiles), its sides and its cost (`None` if the sides are barred).
     pub(super) fn all(&self) -> impl Iterator<Item = (Option<&str>, Sides, Option<f32>)> {
         let for_all = self
             .tolls

@@ -35,15 +35,14 @@ pub(super) enum Rule {
 /// | `"walls"` | every tile of a tilemap that has this `Name`, or whose ancestor has |
 /// | `("ground", 3)`, `("ground", 8..12)` | those textures on that layer |
 ///
-/// On an editor's map a name can be that of anything which the editor shows, and takes in objects too.
+/// On an editor's map, a name can refer to anything that the editor shows, and matches objects as well as tiles.
 ///
 /// | | A name | A number |
 /// |---|---|---|
 /// | Tiled | a layer, group, tileset, class, object or property | a tile's ID |
 /// | LDtk | a layer, an IntGrid value or its group, an enum tag, or an entity's type, tag or field | an IntGrid value |
 ///
-/// `"terrain=water"` names a property with its value. `("Collisions", "ladder")` is all that has both
-/// names.
+/// `"terrain=water"` names a property with its value. `("Collisions", "ladder")` matches everything that has both names.
 #[derive(Clone, Debug, PartialEq, Reflect)]
 pub struct Tiles {
     layer: Option<String>,
