@@ -49,6 +49,8 @@ pub mod prelude {
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/start.md")]
+    struct Start;
     #[doc = include_str!("../docs/maps.md")]
     struct Maps;
     #[doc = include_str!("../docs/large-worlds.md")]
