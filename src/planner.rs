@@ -64,43 +64,43 @@ use worker::Worker;
 
 use crate::world::{Executor, World};
 
-/// How many requests a worker is dealt at a time.
+/// How many requests a worker is given at a time.
 const BATCH: usize = 64;
 
-/// While requests wait in line, each new one that may be short is tried at once with this much work.
+/// While requests are queued, each new request that may be short is tried at once with this much work: its first slice.
 const FIRST_SLICE: u64 = 520;
 
-/// Such tries take the work of this many slices at most, and never over four fifths of the budget.
+/// First slices together use at most this many slices' work, and never more than four fifths of the budget.
 const FIRST_SLICES: u64 = 20;
 
-/// One part in this many of the searches' budget is kept for the background, so that it cannot starve.
+/// One part in this many of the search budget is reserved for background requests, so that they cannot starve.
 const BACKGROUND_SHARE: u64 = 8;
 
-/// Agents that are put first, and then shared searches, each leave one part in this many to the rest.
+/// Agents that the game has put first, and then shared searches, each leave one part in this many of the budget to the rest.
 const LEFT_OVER: u64 = 8;
 
-/// Those for whom the planner works.
+/// The agents that the planner works for.
 pub(crate) trait Clients {
     fn queue(&mut self) -> &mut RequestQueue;
-    /// The entities that they choose from. An answer may claim one.
+    /// The entities from which agents choose targets. An answer may claim one of these entities.
     fn targets(&self) -> &Targets;
 
-    /// What one of them asks now. It is asked again on each frame for which its search is paused.
+    /// An agent's current request. This is called again on each frame in which the agent's search is paused.
     fn request(&mut self, agent: AgentId) -> Option<Request>;
     fn deliver(&mut self, agent: AgentId, answer: Answer);
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
-    /// Worker 0 serves only [`Tier::First`], which so never waits for another tier's paused search.
+    /// Worker 0 serves only [`Tier::First`], so that tier never waits for another tier's paused search.
     workers: Vec<Worker>,
     shared: SharedSearches,
     convoys: Convoys,
-    /// The worker for first slices, which never keeps a search.
+    /// The worker for first slices. It never keeps a paused search.
     slicer: Worker,
     /// Whether searches note the tiles that they visit.
     pub records_visits: bool,
-    /// How many requests it has ever answered.
+    /// The total number of requests that the planner has answered.
     pub answered: u64,
 }
 
@@ -125,7 +125,7 @@ impl<'a> Sources<'a> {
 }
 
 impl Planner {
-    /// Drops its paused and shared searches.
+    /// Drops all paused searches and all shared searches.
     pub fn forget_searches(&mut self) {
         self.workers.clear();
         self.shared = SharedSearches::default();
@@ -156,8 +156,8 @@ impl Planner {
         work
     }
 
-    /// Serves requests that an agent needs answered, and returns the work done. A search in the
-    /// background gives up its worker if there is no other.
+    /// Serves the requests that agents are waiting for, and returns the work done. If every worker is busy with a background
+    /// search, one of them gives its search up.
     pub fn serve(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
         let queue = clients.queue();
         let is_in_background = |worker: &Worker| worker.is_in(Tier::Background, queue);
@@ -195,8 +195,8 @@ impl Planner {
         self.run(Tier::Background, budget, sources, clients)
     }
 
-    /// Gives new requests a first slice, nearest goal first, so that a short one does not wait behind
-    /// long ones. Those that need more keep their places in line, and may come to share a search.
+    /// Gives each new request a first slice, nearest goal first, so that a short search does not wait behind long searches.
+    /// Requests that need more work keep their places in the queue, and may later share a search.
     fn try_fresh(&mut self, budget: u64, sources: Sources, clients: &mut impl Clients) -> u64 {
         let fresh = clients
             .queue()
@@ -267,7 +267,7 @@ impl Planner {
                     clients,
                 );
             }
-            // What was not started goes back to the head of the queue, in its old order.
+            // Requests that were not started go back to the head of the queue, in their old order.
             for worker in dealt.into_iter().rev() {
                 if let Some((agent, _)) = self.workers[worker].inbox.pop_back() {
                     clients.queue().put_back(agent);
@@ -277,9 +277,9 @@ impl Planner {
         work
     }
 
-    /// Deals requests round the workers that have no paused search, and returns who got each. It stops
-    /// at those whose setting up would use up `budget`. The background gets one worker at least,
-    /// and half at most. It answers the members of a convoy itself, and adds that to `work`.
+    /// Deals requests to the workers that have no paused search, and returns the worker that got each request. Stops when
+    /// setting up the searches would use up `budget`. Background requests get at least one worker, and at most half of the
+    /// workers. Members of a convoy are answered here, and that work is added to `work`.
     fn deal(
         &mut self,
         tier: Tier,
@@ -330,7 +330,7 @@ impl Planner {
             let worker = free[dealt.len() % free.len()];
             self.workers[worker].inbox.push_back((agent, request));
             dealt.push(worker);
-            // The next may want the same target or the same route, so it must first know which this one takes.
+            // The next request may want the same target or the same route, so it must wait for the result of this request.
             if goes_alone {
                 break;
             }

@@ -1,8 +1,8 @@
 //! Every map, the links between tiles, and the log of what has changed.
 //!
-//! The engine's layer writes terrain, obstacles and links in, and then commits each map. That turns
-//! them into a graph for each profile, and records the differences in the one [`ChangeLog`], from
-//! which routes, fields and paused searches learn of them.
+//! The engine layer writes in the terrain, obstacles and links, and then commits each map. A commit turns them into a graph for
+//! each profile, and records the differences in the single [`ChangeLog`]. Routes, fields and paused searches read that log to
+//! learn what has changed.
 
 mod atlas;
 mod error;
@@ -54,7 +54,7 @@ pub(crate) use usage::Usage;
 pub(crate) use crate::grid::{Id, IdMap, Place};
 use crate::search::{Navigator, QUIET_CALLS};
 
-/// Runs tasks to their ends, on any threads and in any order.
+/// Runs tasks to completion, on any threads and in any order.
 pub(crate) type Executor = fn(&mut [&mut (dyn FnMut() + Send)]);
 
 /// Each map, or the reason why it has no graph.
@@ -67,14 +67,14 @@ pub(crate) struct World {
     linkage: network::Linkage,
     pending: linking::Pending,
     pub log: ChangeLog,
-    /// Rises whenever a map comes, goes or moves, so that a world position may lie on another tile.
+    /// Increases whenever a map is added, removed or moved, since a world position may then lie on a different tile.
     placements: u64,
-    /// What commits have done to chunked worlds, which agents and crowds have yet to follow.
+    /// The changes that commits have made to chunked worlds, and that agents and crowds have not applied yet.
     pub reshapings: Vec<Reshaping>,
-    /// The maps whose indexes may need work, each with how many times running they have needed none.
-    /// A map must be put here whenever its graphs change.
+    /// The maps whose indexes may need work, each with the number of consecutive calls in which it needed none. A map must be
+    /// added here whenever its graphs change.
     unsettled: IdMap<u32>,
-    /// Says which of their graphs is maintained first. It starts over whenever none needs any work.
+    /// Rotates which of those maps' graphs is maintained first. It is reset whenever no graph needs work.
     turn: usize,
 }
 
@@ -142,7 +142,7 @@ impl World {
             .extend(maps.filter(|&it| old.get(it) != self.pending.storeys.get(it)));
     }
 
-    /// Takes in what the last commits mean for the links between maps. Call it after any batch of them.
+    /// Updates the links between maps after the latest commits. Call this after every batch of commits.
     pub fn settle_links(&mut self) {
         linking::settle(self);
     }
@@ -165,8 +165,8 @@ impl World {
         self.placements
     }
 
-    /// Gives every map the graphs and the indexes for the profiles that are in use, and takes away the others. It builds
-    /// graphs for about `budget` units of work, and returns how many it did.
+    /// Gives every map the graphs and indexes for the profiles that are in use, and drops the others. Builds graphs for about
+    /// `budget` units of work, and returns the work done.
     pub fn provide_for(&mut self, usage: &mut Usage, budget: u64) -> u64 {
         let (is_new_match, mut work) = (usage.begin_plan(), 0);
         if is_new_match {
@@ -236,7 +236,7 @@ impl World {
         true
     }
 
-    /// Replaces some links with others. Those within one map count from its next commit.
+    /// Replaces the `old` links with the `new` links. A link within one map takes effect at that map's next commit.
     pub fn update_links(&mut self, old: Vec<Link>, new: Vec<Link>) {
         for (link, effect) in self.links.update(old, new) {
             for end in [link.from, link.to] {
@@ -285,7 +285,7 @@ impl World {
         (self.maps.iter_mut()).filter_map(|(&id, map)| Some((id, map.as_mut().ok()?)))
     }
 
-    /// A map as one profile finds it.
+    /// A map as one profile sees it.
     #[inline(always)]
     pub fn graph(&self, map: Id, profile: &ProfileId) -> Result<GraphView<'_>, NavError> {
         self.map(map)?.view(profile)
@@ -298,7 +298,7 @@ impl World {
         (graph.geometry.has_area().then_some(graph)).ok_or(NavError::FlatMap)
     }
 
-    /// One for each of a map's profiles, or none if it is not ready.
+    /// One navigator for each of a map's profiles, or none if the map is not ready.
     pub fn navigators(&self, map: Id) -> SmallVec<[&Navigator; 4]> {
         self.map(map)
             .into_iter()
@@ -328,12 +328,11 @@ impl World {
         (self.maps.iter()).find_map(|(&on, map)| Some((on, map.as_ref().ok()?.obstacle(id)?)))
     }
 
-    /// Builds and repairs indexes for about `budget` units of work, and returns how many it did.
-    /// The graphs take turns at going first. A map that has been quiet for a while,
-    /// and has nothing left to do, is not looked at.
+    /// Builds and repairs indexes for about `budget` units of work, and returns the work done. The graphs take turns at going
+    /// first. A map is skipped if it has not been edited for a while and has nothing left to do.
     pub fn maintain(&mut self, budget: u64) -> u64 {
         self.settle_links();
-        // Routes between maps are lost without their landmarks, so those come before each map's own indexes.
+        // Routes between maps depend heavily on their landmarks, so those landmarks come before each map's own indexes.
         let mut work = linking::maintain_regions(self, budget / 2);
         work += linking::maintain_landmarks(self, false, budget.saturating_sub(work) / 2);
         work += self.maintain_maps(budget.saturating_sub(work));
@@ -361,7 +360,7 @@ impl World {
             let done = self.map_mut(id).map_or(0, maintain);
             if let Some(idle_calls) = self.unsettled.get_mut(&id) {
                 *idle_calls = match done {
-                    // With no budget, it has not shown that it has nothing to do.
+                    // A graph that got no budget may still have work to do.
                     0 if left == 0 => (*idle_calls).min(QUIET_CALLS),
                     0 => *idle_calls,
                     _ => 0,
@@ -373,8 +372,8 @@ impl World {
         work
     }
 
-    /// As [`maintain`](Self::maintain), for the graphs that only the game's questions use. Call it last, with work that is
-    /// left over: the peers of a networked game may ask different questions.
+    /// Like [`maintain`](Self::maintain), for the graphs that only the game's questions use. Call this last, with leftover
+    /// work, because the peers of a networked game may ask different questions.
     pub fn maintain_asked(&mut self, budget: u64) -> u64 {
         let work = linking::maintain_landmarks(self, true, budget);
         let maps = self.maps.values_mut().flatten();

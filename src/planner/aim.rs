@@ -42,31 +42,31 @@ pub(crate) enum Aim {
 /// When an agent looks its targets up again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tracking {
-    /// Never: they stay where they are.
+    /// Never, because the targets do not move.
     Fixed,
     /// On every plan, since the entity may have moved.
     Entity,
     /// The field follows its own goal, and the agent watches the field.
     Field,
-    /// Never: a survey finds the nearest of them. An agent that can get to none asks again when there is news of them.
+    /// Never, because a survey finds the nearest target. An agent that can reach no target asks again when the targets change.
     Survey,
 }
 
 /// What an agent does at the end of its route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Next {
-    /// It arrives, or fails if the route is partial.
+    /// The agent arrives, or fails if the route is partial.
     Stop,
-    /// It goes on to the next waypoint.
+    /// The agent goes on to the next waypoint.
     Leg,
-    /// The order now stands for another question.
+    /// The order now resolves to a different query, so the agent asks again.
     Question,
 }
 
 /// A kind of goal. Only [`targets`](Self::targets) is needed for a question with no agent.
 #[enum_dispatch]
 pub(crate) trait Pursuit {
-    /// The question for the tiles that it stands for now.
+    /// The query for the tiles that this goal currently stands for.
     fn targets(&self, options: &Options, asker: Asker) -> Result<Query, NavError>;
 
     /// What a survey is to look for, if the targets can be too many for an agent to list.
@@ -74,7 +74,7 @@ pub(crate) trait Pursuit {
         None
     }
 
-    /// Its row in the table of options.
+    /// This goal's row in the table of options.
     fn user(&self) -> User {
         User::FixedTarget
     }
@@ -83,22 +83,22 @@ pub(crate) trait Pursuit {
         Tracking::Fixed
     }
 
-    /// The one entity that it is after.
+    /// The entity that the agent is chasing, if there is exactly one.
     fn entity(&self) -> Option<Id> {
         None
     }
 
-    /// The very world position on which a round agent is to end.
+    /// The exact world position at which a round agent must end.
     fn point(&self, _plane: Projection) -> Option<Vec2> {
         None
     }
 
-    /// The waypoint that comes so many legs after the present one.
+    /// The waypoint that comes this many legs after the current waypoint.
     fn waypoint(&self, _legs: usize) -> Option<Pos> {
         None
     }
 
-    /// How far the agent has got, as a saved game must know it: a waypoint, a choice or a tile of a path.
+    /// The agent's progress, for a saved game: the index of a waypoint, of a chosen target or of a tile of a path.
     fn stage(&self) -> Option<usize> {
         None
     }
@@ -108,29 +108,29 @@ pub(crate) trait Pursuit {
         0
     }
 
-    /// Takes over what it should of the aim that it replaces.
+    /// Copies any state worth keeping from the aim that this aim replaces.
     fn succeed(&mut self, _old: &Aim) {}
 
-    /// Lets it share what it can with the aims of other agents.
+    /// Lets this aim share data, such as a list of targets, with the aims of other agents.
     fn share(&mut self, _: &mut Targets) {}
 
-    /// Whether the agent must ask anew before it gets to the end of `route`, or has one.
+    /// Whether the agent must ask again now, although it has not reached the end of `route` or has no route yet.
     fn has_expired(&mut self, _route: Option<&Route>, _asker: Asker) -> bool {
         false
     }
 
-    /// Commits to the target to which a whole route has been found. Returns whether that was a choice.
+    /// Commits to the target of a complete route. Returns whether the target was chosen from several.
     fn choose(&mut self, _route: &mut Route) -> bool {
         false
     }
 
-    /// The agent has entered a tile. `steps_left` is known if it is on the last path of a whole route.
-    /// Returns whether the order now stands for another question.
+    /// Called when the agent enters a tile. `steps_left` is known if the agent is on the last path of a complete route. Returns
+    /// whether the order now resolves to a different query.
     fn enter(&mut self, _place: Place, _steps_left: Option<usize>) -> bool {
         false
     }
 
-    /// The agent has come to the end of its route.
+    /// Called when the agent reaches the end of its route.
     fn finish(&mut self, _is_partial: bool) -> Next {
         Next::Stop
     }

@@ -7,7 +7,8 @@ use crate::grid::{Node, Pos};
 use crate::search::{Atlas, NoPath, Searcher};
 use crate::world::{NavError, Place};
 
-/// Surveys as an agent does, for as little work. It narrows a query that is [`Among`] many targets to those that can be the nearest to a cell of the asker's map.
+/// Narrows a query that is [`Among`] many targets to the targets that can be the nearest to a cell of the asker's map. It uses
+/// the same survey as an agent, and takes as little work.
 pub(crate) fn narrow_at_once(
     query: &Query,
     (asker, start): (Asker, Node),
@@ -41,7 +42,7 @@ pub(crate) fn narrow_at_once(
             .then_some(narrowed)
             .ok_or(NoPath::NoGoal.into());
     };
-    // Nothing follows the moves of an entity that has no tag, so a list is filed anew for each question.
+    // The moves of an entity with no tag are not tracked, so a list is indexed again for each question.
     let indexes = match pool {
         Pool::Tagged(_) => &mut *targets.asked(),
         Pool::Listed(_) => &mut Indexes::default(),
@@ -49,7 +50,7 @@ pub(crate) fn narrow_at_once(
     indexes.file((pool, &targets.tags), key, (world, host), u64::MAX);
     loop {
         let narrowed = narrow(indexes)?;
-        // `count` corrects every such entry, where `any` would stop at the first.
+        // `count` corrects every misfiled entry, whereas `any` would stop at the first.
         let is_misfiled = |it: &&Rival| !indexes.confirm(it.id, key, world, host);
         if narrowed
             .parts()
@@ -92,8 +93,8 @@ pub(crate) fn reaches(terrain: Terrain, from: Pos, to: Place, searcher: &mut Sea
     })
 }
 
-/// Every tile that would leave no route for one of the `legs` if it alone were blocked. Each leg starts where the last has
-/// ended. The tiles of one map lie together, sorted.
+/// Every tile that would leave no route for one of the `legs` if that tile alone were blocked. Each leg starts where the
+/// previous leg ended. The result is grouped by map, and sorted within each map.
 pub(crate) fn seals(
     terrain: Terrain,
     from: Pos,

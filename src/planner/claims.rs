@@ -20,7 +20,7 @@ impl Claims {
         self.by_agent.get(&agent).copied()
     }
 
-    /// Frees an agent's claim, and claims `target` for it. Returns false if another agent has that.
+    /// Releases an agent's claim, and claims `target` for it. Returns false if another agent has claimed `target`.
     pub fn set(&mut self, agent: Id, target: Option<Id>) -> bool {
         if let Some(old) = self.by_agent.remove(&agent) {
             self.by_target.remove(&old);

@@ -1,8 +1,9 @@
 //! One search for a whole group.
 //!
-//! The first member to ask is the *pioneer*, and gets a route of its own. A small field is grown backwards from a
-//! junction some way along that. Each member near the pioneer reads its way to the junction off the field, and copies
-//! the rest. Its route is legal and nearly cheapest, and it looks for a cheaper one when there is time.
+//! The first member to ask is the *pioneer*, and gets a route of its own. A small flow field is grown backwards from a junction
+//! some way along that route. Each member near the pioneer follows the field to the junction, and copies the rest of the
+//! pioneer's route. The member's route is legal and nearly the cheapest, and the member looks for a cheaper route when there is
+//! time.
 
 use std::sync::Arc;
 
@@ -22,18 +23,18 @@ const RANGE: f32 = 36.0;
 /// The junction is this many steps along the pioneer's route, which puts it ahead of every member in range.
 const JUNCTION: usize = 56;
 
-/// A member's way to the junction may cost this many times the pioneer's. One that costs more is behind a wall.
+/// A member's way to the junction may cost this many times the pioneer's. A member whose way costs more is behind a wall.
 const MAX_DETOUR: Cost = 2;
 
-/// Each field takes over 4 bytes a tile of the map while it lasts. There are as many convoys as have this many tiles
-/// together, within these limits.
+/// Each convoy's field takes over 4 bytes per tile of the map. The number of convoys is chosen so that their fields have
+/// `MAX_TILES` tiles in total, within the bounds in `CONVOYS`.
 const MAX_TILES: usize = 1 << 22;
 const CONVOYS: [usize; 2] = [2, 16];
 
 /// How much work a field does between checks of whether it has reached a member.
 const GROWTH: u64 = 64;
 
-/// A field stops after the work for this many tiles, which is all that lies twice as far off as the pioneer.
+/// A field stops growing after the work for this many tiles. That covers everything within twice the pioneer's distance.
 const MAX_AREA: u64 = (4 * JUNCTION as u64).pow(2);
 
 /// How many steps are read off a field, and how many are copied, in the time that it takes to visit a tile.
@@ -45,18 +46,18 @@ struct Convoy {
     query: Arc<Query>,
     profile: usize,
     profile_id: ProfileId<'static>,
-    /// The state of the map when the pioneer set out, and that of the grid when the trunk was last checked.
+    /// The state of the map when the pioneer set out, and the grid's revision when the trunk was last checked.
     generation: Revision,
     numbering: (Revision, Option<Revision>),
     revision: Revision,
     /// Where the pioneer started, and what its way to the junction costs.
     origin: Vec2,
     lead: Cost,
-    /// From the junction to the first link, and from there to the goal.
+    /// The shared route: `trunk` leads from the junction to the first link, and `beyond` from there to the goal.
     trunk: Path,
     beyond: Vec<Onward>,
     end: Place,
-    /// It is made when the first member needs it.
+    /// The field is created when the first member needs it.
     field: Option<LinkedField>,
     grown: u64,
 }
@@ -90,7 +91,7 @@ impl Convoys {
         self.0.clear();
     }
 
-    /// Lets others follow the way that a search has found for a member.
+    /// Starts a convoy, so that other members can follow the way that a search has found for this member.
     pub fn add(&mut self, world: &World, request: &Request, way: &Way) {
         let Some(terrain @ Terrain { graph, .. }) = terrain_of(world, request) else {
             return;
@@ -121,7 +122,8 @@ impl Convoys {
         });
     }
 
-    /// Adds what it does to `work`, and stops growing a field when that comes to `budget`.
+    /// Tries to answer a request from a convoy. Adds the work done to `work`, and stops growing a field when `work` reaches
+    /// `budget`.
     pub fn offer(
         &mut self,
         world: &World,
@@ -158,7 +160,7 @@ impl Convoys {
 }
 
 impl Convoy {
-    /// Whether its trunk has outlasted the edits.
+    /// Whether the convoy's trunk is still valid after the map edits.
     fn holds(&mut self, terrain: Terrain, work: &mut u64) -> bool {
         if self.numbering != terrain.numbering() {
             return false;
@@ -186,7 +188,7 @@ impl Convoy {
         budget: u64,
     ) -> Option<Offer> {
         let (grid, location) = (graph.grid(), request.origin.locate(graph.grid())?);
-        // The field would flood all that it can before it gave such a start up.
+        // Rule out an unreachable start first. The field would flood everything it can reach before it gave up.
         graph.navigator.lower_bound(location.node, self.trunk.at)?;
         if !grid.cell(location.node).is_open() {
             return None;
@@ -215,7 +217,7 @@ impl Convoy {
         *work += WORK_PER_REQUEST
             + head.legs[0].tiles.len() as u64 / READ_PER_UNIT
             + self.trunk.steps() as u64 / COPIED_PER_UNIT;
-        // The head is not smoothed, which would take many times as long as all the rest.
+        // The way to the junction is not smoothed, because smoothing would take many times as long as everything else here.
         let query = Arc::new(Query {
             smooth: false,
             ..Query::clone(&self.query)

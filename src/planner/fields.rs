@@ -19,7 +19,7 @@ const LEAST_SHARE: u64 = 1024;
 /// What an agent needs of a field in one plan.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Need {
-    /// It follows the field, within this limit.
+    /// The agent follows the field, within this cost limit.
     Follower(Option<f32>),
     Fugitive(Fugitive),
 }
@@ -28,16 +28,17 @@ pub(crate) enum Need {
 pub(crate) struct Fields {
     fields: IdMap<SharedField>,
     read: Cursor,
-    /// The indices of the fields that are the first to look for their targets, and to be updated. They are zero unless the budget
-    /// has run out.
+    /// The indices of the fields that will be first to look for their targets, and first to be updated. Both are zero unless
+    /// the budget ran out.
     first_to_look: usize,
     first_to_update: usize,
 }
 
 impl Fields {
-    /// Adds a field, or builds it anew if it is now for something else.
+    /// Adds a field, or rebuilds it if its map, profile or orders have changed.
     pub fn set(&mut self, id: Id, spec: FieldSpec) {
-        // Values that a game keeps changing are taken up as a target that moves is.
+        // If only the goals' values have changed, the field is kept and treats them like a moving target. A game may change
+        // them constantly.
         let is_revalued = |known: &&mut SharedField| {
             let orders = known.spec.orders.iter().map(|it| &it.0);
             (known.spec.map, &known.spec.profile) == (spec.map, &spec.profile)
@@ -59,14 +60,14 @@ impl Fields {
 
     pub fn retain(&mut self, keep: impl Fn(Id) -> bool) {
         self.fields.retain(|&id, _| keep(id));
-        // The fields of an earlier match must have no bearing on those to come.
+        // The fields of an earlier match must not affect the fields of the next match.
         if self.fields.is_empty() {
             self.first_to_look = 0;
             self.first_to_update = 0;
         }
     }
 
-    /// Keeps the large pools that fields lead to filed, for about `budget` units of work. Returns the work done.
+    /// Updates the index of the large pools that fields lead to, for about `budget` units of work. Returns the work done.
     pub fn file_pools(
         &self,
         targets: &mut Targets,
@@ -167,7 +168,7 @@ impl Fields {
         work
     }
 
-    /// Whether a field, or with `flee` the ways away from it, will soon be more up to date than now.
+    /// Whether a field is being updated and will soon be more current. With `flee`, the same for the escape routes from it.
     pub fn is_catching_up(&self, id: Id, flee: bool) -> bool {
         (self.fields.get(&id)).is_some_and(|field| field.is_catching_up(flee))
     }
@@ -189,14 +190,14 @@ impl Fields {
         self.fields[&id].ask(view, question)
     }
 
-    /// Those that may lead over a map.
+    /// The fields that may lead over a map.
     pub fn on<'a>(&'a self, map: Id, world: &'a World) -> impl Iterator<Item = FieldView<'a>> {
         let views = self.fields.values().filter_map(|it| it.view(world).ok());
         views.filter(move |it| it.terrain.may_lead_to(map))
     }
 }
 
-/// The indices below `count`, from `first` on and round again.
+/// The indices below `count`, starting at `first` and wrapping round.
 fn in_turn(first: usize, count: usize) -> impl Iterator<Item = usize> {
     (first.min(count)..count).chain(0..first.min(count))
 }

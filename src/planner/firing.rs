@@ -5,7 +5,7 @@ use crate::grid::{Footprint, Pos, Sight};
 use crate::search::{Near, NoPath, steps_over};
 use crate::world::{GraphView, NavError};
 
-/// In steps. All the tiles within the distance are looked at in one go.
+/// The greatest firing distance, in steps. It is limited because all the tiles within it are checked without a pause.
 const MAX_DISTANCE: u32 = 128;
 
 impl Firing {
@@ -24,7 +24,8 @@ impl Firing {
 }
 
 impl Query {
-    /// Replaces its targets with the tiles from which they are seen. `graph` is that of its own map.
+    /// Replaces the query's targets with the tiles from which the targets can be seen. `graph` is the graph of the query's own
+    /// map.
     pub(super) fn seen_from(
         mut self,
         (graph, sight): (GraphView, &Sight),
@@ -51,7 +52,8 @@ impl Query {
     }
 }
 
-/// For a target that covers these tiles. Distances count between the nearest tiles of it and of the agent.
+/// The firing positions for a target that covers these tiles. Distance is measured between the nearest tiles of the target and
+/// the agent.
 pub(super) fn firing_positions(
     (graph, sight): (GraphView, &Sight),
     target: &[Pos],

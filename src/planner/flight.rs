@@ -1,7 +1,8 @@
 //! The trails along which the agents of one profile flee from one field.
 //!
-//! A fugitive that is on no fresh trail gets a search, and others that come onto its trail follow that. A new trail
-//! overwrites the marks that it crosses, so following the marks never leads from a newer trail to an older one, or in a circle.
+//! A fugitive that is not on a fresh trail gets a search, which lays a trail. Other fugitives that step onto that trail follow
+//! it. A new trail overwrites the marks that it crosses, so following the marks never leads from a newer trail to an older
+//! trail, or in a circle.
 
 use rustc_hash::FxHashMap;
 
@@ -9,9 +10,10 @@ use crate::grid::{Cost, Grid, Revision, Vertex};
 use crate::search::{Atlas, Danger, LinkedField, Regional, Threat};
 use crate::world::{Place, ProfileId, Terrain, World};
 
-/// A fugitive looks for a place that is this many steps further from the threat. That shows it the door of a large room.
+/// A fugitive looks for a place that is this many steps further from the threat. That is far enough to find the door of a large
+/// room.
 const LOOK_AHEAD: Cost = 32;
-/// It looks again when it has fewer steps than this left on a trail that leads to no refuge.
+/// A fugitive searches again when fewer steps than this are left on a trail that leads to no refuge.
 const LEAST_AHEAD: usize = 8;
 
 /// An agent that flees.
@@ -32,7 +34,8 @@ impl Fugitive {
         })
     }
 
-    /// The distance as far as which the field must be built for it. If the field has yet to come to it, that is a guess.
+    /// The distance up to which the field must be built for this fugitive. This is a guess if the field has not reached the
+    /// fugitive yet.
     pub(super) fn reach(&self, threat: &Threat<Terrain>, grid: &Grid) -> Cost {
         let step = grid
             .cell(self.at.node)
@@ -59,9 +62,9 @@ enum Lead {
 #[derive(Clone, Copy, Debug)]
 struct Mark {
     lead: Lead,
-    /// Whether a fugitive that comes here needs a search all the same.
+    /// Whether a fugitive that comes here needs a new search although it is on a trail.
     is_near_open_end: bool,
-    /// The count of changes at which it was made.
+    /// The value of the change counter when this mark was made.
     made_at: u32,
 }
 
@@ -69,7 +72,7 @@ struct Mark {
 pub(super) struct Flight {
     marks: FxHashMap<Vertex, Mark>,
     changes: u32,
-    /// The state of its graph, if that is not the field's.
+    /// The revision of the fugitives' graph, if they use a different graph from the field.
     seen: Option<Revision>,
 }
 
@@ -80,7 +83,7 @@ impl Flight {
         self.changes = self.changes.wrapping_add(1);
     }
 
-    /// Returns whether that is a change.
+    /// Records the graph's revision. Returns whether the revision has changed.
     pub fn note_graph(&mut self, revision: Revision) -> bool {
         let is_change = self.seen.replace(revision) != Some(revision);
         if is_change {
@@ -89,8 +92,8 @@ impl Flight {
         is_change
     }
 
-    /// Searches for a fugitive's way on its `own` terrain, unless it has one or the field is not ready for it. `threatened` is
-    /// the field's terrain. Returns the work done.
+    /// Searches for a fugitive's escape route on its `own` terrain, unless it has a route or the field is not ready for it.
+    /// `threatened` is the field's terrain. Returns the work done.
     pub fn lead(
         &mut self,
         fugitive: &Fugitive,
@@ -157,7 +160,7 @@ impl Flight {
     }
 }
 
-/// A step straight away from the threat. Any way is better than standing until the best is known.
+/// A step straight away from the threat. Until the best route is known, any step is better than standing still.
 pub(super) fn step_uphill(
     own: Terrain,
     (field, threatened): (&LinkedField, Terrain),

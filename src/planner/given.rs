@@ -4,22 +4,22 @@ use crate::grid::{Pos, Vertex};
 use crate::search::{Atlas, Direction, Filter, Filters, Found, NoPath, Quest};
 use crate::world::{Id, NavError, Place, Terrain};
 
-/// The index of the tile on which a path comes to a map, and that map.
+/// The index of the tile at which a path enters a map, and that map.
 pub(crate) type GivenLeg = (usize, Id);
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct GivenPath {
     /// Never empty.
     pub tiles: Vec<Pos>,
-    /// Empty if it stays on the map of whoever walks it.
+    /// Empty if the path stays on the map of the agent that walks it.
     pub legs: Vec<GivenLeg>,
-    /// If it is smoothed, the indices of the tiles at which it starts, turns and ends.
+    /// If the path is smoothed, the indices of the tiles at which it starts, turns and ends.
     pub corners: Vec<usize>,
-    /// Why it ends short of the goal that it was found for.
+    /// Why the path ends short of the goal that it was found for.
     pub shortfall: Option<NoPath>,
 }
 
-/// Where on a given path an agent may be. The path can cross itself, so its tile alone does not tell.
+/// Where an agent may be on a given path. The path can cross itself, so the agent's tile alone is not enough.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Progress {
     /// The agent is on the tile of this index, or on a later one.

@@ -21,11 +21,11 @@ pub(crate) trait Host {
 pub(crate) struct Sighting<'a> {
     /// In the world.
     pub position: Vec3,
-    /// The map that it is on, unless it names none and descends from none.
+    /// The map that the entity is on. `None` if it names no map and is not a descendant of a map.
     pub map: Option<Id>,
-    /// Its profile, if it is an agent.
+    /// The entity's profile, if it is an agent.
     pub profile: Option<&'a str>,
-    /// In steps, if it is a round agent or a body, and otherwise zero.
+    /// The radius in steps of a round agent or a body. Zero for any other entity.
     pub radius: f32,
 }
 

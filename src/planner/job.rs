@@ -1,9 +1,9 @@
 //! Answering one request, for an agent that may walk on while its search is paused.
 //!
-//! If the targets are too many to list, `narrowing` first picks the nearest. A job then runs a `round` of searches, one
-//! from each tile that the agent could head for. If the agent has left the path by the time that is found, `rejoining`
-//! runs a short search to join the two. Such a route is marked as open to improvement. So is a route whose search has met
-//! edits, and it is cut short where those have broken it.
+//! If the targets are too many to list, `narrowing` first picks the nearest. The job then runs a `round` of searches, one from
+//! each tile that the agent could head for. If the agent has left the path by the time the path is found, `rejoining` runs a
+//! short search that leads back to it. A rejoined route is marked as open to improvement. A route is also marked if the map was
+//! edited during its search, and it is cut short where the edits have broken it.
 
 mod narrowing;
 mod rejoining;
@@ -30,22 +30,22 @@ const WORK_PER_LINK: u64 = 24;
 #[derive(Debug)]
 enum Attempt {
     First,
-    /// The first way led over tiles that flap, or into bodies that stand. This question has those blocked.
+    /// The first route led over tiles that keep opening and closing, or into standing bodies. This query blocks those tiles.
     Avoiding(Box<Query>),
-    /// There was no way round them, or edits may have made the search fail. Its result stands.
+    /// There was no way round those tiles, or edits may have made the search fail. The result of this attempt is final.
     Last,
 }
 
 #[derive(Debug)]
 pub(super) struct Job {
     pub request: Request,
-    /// Whether the agent has asked something else since.
+    /// Whether the agent has made a different request since the job began.
     pub is_outdated: bool,
     attempt: Attempt,
-    /// The changes that it has seen, and what those leave of its result.
+    /// How far the job has read the change log, and how far its result can still be trusted after those changes.
     read: Cursor,
     soundness: Soundness,
-    /// Unlike `soundness`, it also counts the edits during a survey that could open no new way.
+    /// Whether the map was edited. Unlike `soundness`, this also counts edits during a survey that could not open a new way.
     has_seen_edits: bool,
     narrowing: Narrowing,
     /// `None` until the searches from the agent's present position have begun.
@@ -68,7 +68,7 @@ impl Job {
         }
     }
 
-    /// Drops all that it has found, and searches from the start.
+    /// Drops everything that the job has found, and searches from the start.
     pub fn restart(&mut self, world: &World) {
         self.read = world.log.head();
         self.soundness = Soundness::Cheapest;
@@ -147,7 +147,7 @@ impl Job {
         Some(work)
     }
 
-    /// The work of writing its route out.
+    /// The work of writing out the job's route.
     pub fn overhead(&self, outcome: &Outcome) -> u64 {
         let query = &self.request.query;
         let Outcome::Found(way) = outcome else {
@@ -169,7 +169,7 @@ impl Job {
             }
     }
 
-    /// Goes on, taking the work from `budget`. `None` if that runs out first.
+    /// Continues the job, and subtracts the work from `budget`. Returns `None` if the budget runs out first.
     pub fn resume(
         &mut self,
         inputs: Inputs,
@@ -186,7 +186,7 @@ impl Job {
             Outcome::Found(way) => way.route.shortfall.is_some(),
             other => matches!(other, Outcome::Failed(_)),
         };
-        // An edit has cut off the target that the survey had reached. Another may well do.
+        // An edit has cut off the target that the survey reached. Another target may still be reachable.
         if falls_short && self.has_seen_edits && self.narrowing.has_reached_target() {
             return Some(Outcome::Unsure(None));
         }
@@ -229,7 +229,7 @@ impl Job {
             && self.narrowing.query().is_some_and(has_target)
     }
 
-    /// Marks a way that may be bettered, and cuts it short where edits have broken it.
+    /// Marks a way that may be improved, and cuts it short where edits have broken it.
     fn checked(&self, world: &World, mut way: Box<Way>) -> Box<Way> {
         let (Way { path, route, .. }, request) = (&mut *way, &self.request);
         // The map does not show standing bodies, so a shortcut would lead back into them.
@@ -247,8 +247,8 @@ impl Job {
         way
     }
 
-    /// Whether a way leads into bodies that stand, or over a tile that is expected to close before a wary
-    /// agent is across. That agent would only be turned back, and ask again, maybe for ever.
+    /// Whether a way leads into standing bodies, or over a tile that is expected to close before a wary agent has crossed it.
+    /// The agent would only be turned back and ask again, perhaps for ever.
     fn is_doubtful(&self, world: &World, way: &Way) -> bool {
         let request = &self.request;
         let is_searched = matches!(request.query.method, Method::Search(_));
@@ -289,7 +289,8 @@ impl Job {
         })
     }
 
-    /// The request's question with the standing bodies blocked, and the doubted doors of the maps that `way` crosses.
+    /// The request's query with extra tiles blocked: the standing bodies, and the tiles that are expected to close again on the
+    /// maps that `way` crosses.
     fn query_round_doubts(&self, world: &World, way: &Way) -> Query {
         let (request, mut query) = (&self.request, Query::clone(&self.request.query));
         query.block(request.origin.map, request.obstructions.clone());
@@ -305,7 +306,7 @@ impl Job {
         query
     }
 
-    /// Runs rounds of searches until one gives a way that the agent is still on.
+    /// Runs rounds of searches until a round gives a way that the agent is still on.
     fn search(
         &mut self,
         inputs: Inputs,
@@ -352,7 +353,7 @@ impl Job {
             let best = match best {
                 Ok(Some(best)) => best,
                 Ok(None) => return Ok(Some(Outcome::NoBetter)),
-                // With no way back to the path, the whole question is asked from here.
+                // There is no way back to the path, so search for the whole query from here.
                 Err(_) if self.rejoining.give_up() => continue,
                 Err(reason) => return Err(reason),
             };

@@ -46,9 +46,11 @@ impl<'a> Asker<'a> {
         }
     }
 
-    /// The graph for an entity that names no map. That is the order's map, unless only other linked maps lie under it.
+    /// The graph for an entity that names no map. This is the graph of the order's map, unless the entity lies only over other
+    /// linked maps.
     fn graph_under(self, position: Vec3, options: &Options) -> Result<GraphView<'a>, NavError> {
-        /// Floors that overlap show that among the first few maps, and a chaser asks in every frame.
+        /// If floors overlap, the first few maps are enough to show it. The check must be cheap, since a chaser asks in every
+        /// frame.
         const MAPS_CHECKED: usize = 8;
 
         let graph = self.graph_of(options.map)?;

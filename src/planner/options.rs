@@ -1,4 +1,4 @@
-//! The options of an order, and the one table of which of them have no effect on what.
+//! The options of an order, and the table that says which options have no effect on which kind of order.
 
 use std::fmt;
 
@@ -10,10 +10,10 @@ use crate::world::{GraphView, Id};
 /// How an order's targets are to be reached, whichever kind of targets they are.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Options {
-    /// The reach, the limit and the terms. It lists no targets.
+    /// The reach, the limit and the terms. This goal lists no targets.
     pub goal: Goal,
     pub smooth: bool,
-    /// The map of its tiles, its terms and its positions. `None` for the map of whoever asks.
+    /// The map that the order's tiles, terms and positions refer to. `None` means the asker's map.
     pub map: Option<Id>,
     /// Whether the agent passes over claimed entities, and claims the entity that it chooses.
     pub claims: bool,
@@ -49,7 +49,7 @@ bitflags::bitflags! {
     }
 }
 
-/// Something that is given options, and cannot use them all.
+/// A kind of order or agent that is given options, but cannot use all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum User {
     FixedTarget,
@@ -131,7 +131,7 @@ impl fmt::Display for Unused {
 }
 
 impl Options {
-    /// Those that are set.
+    /// The options that are set.
     pub fn given(&self) -> OptionSet {
         let mut given = OptionSet::empty();
         given.set(OptionSet::BESIDE, self.goal.near == Near::Beside);
@@ -166,7 +166,7 @@ impl Options {
         self.goal.near == Near::On && self.in_sight.is_none()
     }
 
-    /// Where the agent may end, if it is to end in sight of a target of this radius in steps. A tile's radius is a half.
+    /// Where the agent may end, if it must end in sight of a target with this radius in steps. A tile has a radius of 0.5.
     pub fn firing(&self, radius: f32) -> Option<Firing> {
         let [least, mut most] = self.in_sight?;
         if self.reach.is_some() {

@@ -13,9 +13,9 @@ use crate::world::{Id, NavError};
 #[repr(C)]
 pub(crate) struct Order {
     pub aim: Aim,
-    /// Only those that the aim has a use for.
+    /// Only the options that the aim can use.
     pub options: Options,
-    /// All that the game has set, for warnings.
+    /// All the options that the game has set, for warnings.
     pub given: OptionSet,
 }
 
@@ -33,19 +33,19 @@ impl Order {
         }
     }
 
-    /// Whether its end can move, so that arriving does not settle it.
+    /// Whether the order's end can move, so that arriving does not complete the order.
     pub fn is_moving(&self) -> bool {
         self.aim.tracking() != Tracking::Fixed || self.options.in_sight.is_some()
     }
 
-    /// Whether the end of its present leg is only a point to pass.
+    /// Whether the end of the current leg is only a point to pass through.
     #[inline]
     pub fn goes_on(&self) -> bool {
         self.aim.waypoint(1).is_some()
             || (self.options.has_sequel && self.options.ends_on_target() && !self.is_moving())
     }
 
-    /// The question for its present leg, with the default method.
+    /// The query for the current leg, with the default method.
     pub fn resolve(&self, asker: Asker) -> Result<Query, NavError> {
         self.look_at(asker, self.aim.targets(&self.options, asker)?)
     }
@@ -67,11 +67,11 @@ impl Order {
         })
     }
 
-    /// Makes a question about its targets into one about the tiles that see them, if the order asks for that.
+    /// If the order must end in sight of its targets, turns a query for the targets into a query for the tiles that see them.
     fn look_at(&self, asker: Asker, query: Query) -> Result<Query, NavError> {
         let entity = self.options.reach.and(self.aim.entity());
         let target = entity.and_then(|it| asker.host.locate(it, asker.world));
-        // The edge of anything but a lone disc is that of its tiles.
+        // Only a single disc has a radius of its own. The edge of any other target is the edge of its tiles.
         let radius = match &target {
             Some(it) if it.radius > 0.0 && query.goal.targets.len() == 1 => it.radius,
             _ => 0.5,
@@ -88,7 +88,7 @@ impl Order {
         })
     }
 
-    /// Makes it name the map that it was given on, for an agent that is about to leave that map.
+    /// Makes the order name the map that it was given on. Call this when the agent is about to leave that map.
     pub fn pin_to(&mut self, map: Id) {
         let is_for_any_map = match self.aim {
             Aim::OnField(_) => true,
@@ -100,8 +100,8 @@ impl Order {
         }
     }
 
-    /// The part of the work to [`resolve`](Self::resolve) it that grows with its targets. Unless `is_cast`, the firing
-    /// positions are not counted.
+    /// The part of the work of [`resolve`](Self::resolve) that grows with the number of targets. Firing positions are counted
+    /// only if `is_cast` is true.
     pub fn lookup_work(&self, asker: Asker, is_cast: bool) -> u64 {
         /// Copying a tile, or looking at it for a firing position, is about this many times as quick as visiting it.
         const TILES_PER_UNIT: u64 = 4;
@@ -121,7 +121,8 @@ impl Order {
         entities as u64 * WORK_TO_LOCATE + looked_at / TILES_PER_UNIT
     }
 
-    /// For an order to end in sight of its targets: a hash of where those are, and of what stands round them.
+    /// For an order that must end in sight of its targets: a hash of the targets' positions and of what blocks sight round
+    /// them.
     pub fn sight_stamp(&self, asker: Asker) -> Option<u64> {
         let [_, most] = self.options.in_sight?;
         let query = self.aim.targets(&self.options, asker).ok()?;

@@ -7,13 +7,13 @@ use smallvec::{SmallVec, smallvec};
 use crate::grid::{Cost, Edge, Grid, Node, Pos, cost_from_f32};
 use crate::world::{GraphView, Id, Stride};
 
-/// In steps: nearer than this to a tile's centre is on it.
+/// In steps: a point nearer than this to a tile's centre counts as being on the centre.
 const ON_CENTRE: f32 = 0.01;
 
-/// The cosine of about 25 degrees. No two directions of any layout are within twice that.
+/// The cosine of about 25 degrees. In every layout, any two directions are more than twice that angle apart.
 const ALONG: f32 = 0.9;
 
-/// In steps: what turning back is charged beyond its cost, so that going on wins a tie.
+/// In steps: a small extra cost for turning back, so that going on wins a tie.
 const TURNING_BACK: f32 = 0.002;
 
 /// The most ways out from under an obstacle that are tried.
@@ -28,7 +28,7 @@ pub(crate) struct Origin {
     pub facing: Vec2,
 }
 
-/// The tile on which an agent sets out, and the step off it that it is already part of the way along.
+/// The tile from which an agent sets out, and the step off that tile that the agent has already begun, if any.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Location {
     pub node: Node,
@@ -46,8 +46,8 @@ pub(super) struct Start {
     pub escape: Vec<Pos>,
 }
 
-/// The tile from which an agent at `point` sets out: the one under it, unless that is blocked and
-/// the agent is still partly on an open one.
+/// The tile from which an agent at `point` sets out. This is the tile under the agent, unless that tile is blocked and the
+/// agent is still partly on an open tile.
 pub(crate) fn start_node(grid: &Grid, point: Vec2) -> Option<Node> {
     let under = grid.shape().node_under(point)?;
     if grid.cell(under).is_open() {
@@ -87,8 +87,8 @@ impl Origin {
         })
     }
 
-    /// For an agent on the centre of `tiles[0]`, if those lead straight back the way that it came: the
-    /// tile straight on, from which there may be as cheap a way.
+    /// For an agent on the centre of `tiles[0]`, when `tiles` lead straight back the way it came: the tile straight ahead.
+    /// There may be an equally cheap path from that tile.
     pub(super) fn instead_of_turning_back(&self, grid: &Grid, tiles: &[Pos]) -> Option<Start> {
         let location = self.locate(grid).filter(|location| location.is_centred)?;
         let along = |edge: &Edge| {
@@ -107,7 +107,7 @@ impl Origin {
         })
     }
 
-    /// The tiles that the agent can head for at once. Of two, the one behind it comes first.
+    /// The tiles that the agent can head for at once. If there are two, the tile behind the agent comes first.
     pub(super) fn starts(&self, graph: GraphView, location: Location) -> SmallVec<[Start; 2]> {
         let grid = graph.grid();
         if grid.edges_from(location.node).next().is_none() && graph.is_under_obstacle(location.node)

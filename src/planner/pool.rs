@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::world::Id;
 
-/// Of two members that are equally near, the one with the lower rank is chosen.
+/// If two members are equally near, the member with the lower rank is chosen.
 pub(crate) type Rank = u64;
 
 /// Names a set of entities.
@@ -23,7 +23,7 @@ pub(crate) enum Pool {
 #[derive(Debug)]
 pub(crate) struct Roster {
     pub ids: Vec<Id>,
-    /// It is made when it is first needed. Agents with equal lists share one roster.
+    /// Each member's rank, computed when first needed. Agents with equal lists share one roster.
     ranks: OnceLock<FxHashMap<Id, u32>>,
 }
 
@@ -34,7 +34,7 @@ impl Roster {
     }
 
     pub(super) fn ranks(&self) -> &FxHashMap<Id, u32> {
-        // The first index of an entity that is listed twice is written last.
+        // Iterate in reverse, so that an entity that is listed twice keeps its first index.
         let indices = self.ids.iter().enumerate().rev();
         (self.ranks).get_or_init(|| indices.map(|(nth, &id)| (id, nth as u32)).collect())
     }
@@ -46,15 +46,15 @@ impl PartialEq for Roster {
     }
 }
 
-/// With this, two `Arc`s of one roster compare equal without a look at the list.
+/// With `Eq`, two `Arc`s of the same roster compare equal by pointer, without comparing the lists.
 impl Eq for Roster {}
 
-/// The entities that have one tag. They are ranked in the order in which they got it.
+/// The entities that have one tag, ranked in the order in which they got the tag.
 #[derive(Debug, Default)]
 pub(crate) struct Tagged {
     by_rank: BTreeMap<Rank, Id>,
     ranks: FxHashMap<Id, Rank>,
-    /// The rank that was next when a member last came or went.
+    /// The value of the rank counter when a member was last added or removed.
     version: Rank,
 }
 
@@ -116,7 +116,7 @@ impl<'a> Members<'a> {
         }
     }
 
-    /// It changes whenever a member comes or goes.
+    /// A value that changes whenever a member is added or removed.
     pub fn version(self) -> Option<Rank> {
         match self {
             Self::Listed(_) => None,

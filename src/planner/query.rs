@@ -10,7 +10,7 @@ use crate::grid::{Cost, Node, Pos};
 use crate::search::{Algorithm, Goal, Near, Quest, Terms};
 use crate::world::{GraphView, Id, NavError, Terrain};
 
-/// With more targets than this, a lower bound is not worth working out.
+/// With more targets than this, a lower bound is not worth computing.
 const MAX_BOUNDED_TARGETS: usize = 32;
 
 /// Where a route's steps come from.
@@ -29,7 +29,7 @@ pub(crate) enum Method {
     Given(Arc<GivenPath>),
 }
 
-/// Targets that are too many to list. A [survey](super::survey) finds the few of them that can be the nearest.
+/// Targets that are too many to list. A [survey](super::survey) narrows them to the few that can be the nearest.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Among {
     Entities {
@@ -47,15 +47,15 @@ pub(crate) enum Among {
 pub(crate) struct Firing {
     /// The least and the greatest steps from the target.
     pub steps: [u32; 2],
-    /// If it is set, the tiles are also beside the target, or this near to it in a straight line.
+    /// If set, the tiles must also be beside the target, or within this straight-line distance of it.
     pub reach: Option<f32>,
 }
 
-/// One of the entities between which a question chooses.
+/// One of the entities between which a query chooses.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Rival {
     pub id: Id,
-    /// The index by which the game knows it.
+    /// The index by which the game knows this entity.
     pub index: usize,
 }
 
@@ -64,22 +64,24 @@ pub(crate) struct Query {
     /// The map that the goal is on. Its terms hold there only.
     pub map: Id,
     pub goal: Goal,
-    /// If its rivals lie on several maps: the same question for those on each other map. These have no others themselves.
+    /// If the rivals lie on several maps: the same query for the rivals on each other map. Those queries have no `others`
+    /// themselves.
     pub others: Vec<Query>,
-    /// Whether only targets on its own map may be chosen.
+    /// Whether only targets on the query's own map may be chosen.
     pub is_for_one_map: bool,
     /// The terms that hold on other maps.
     pub terms_elsewhere: Vec<(Id, Terms)>,
-    /// Whether the goal's targets are rivals, and not one target or the tiles of one thing.
+    /// Whether the goal's targets are rivals to choose between, rather than a single target or the tiles of a single entity.
     pub has_choice: bool,
-    /// For each of those, the index of the rival that it stands for, in rising order. If it is empty, each stands for itself.
-    /// Every chaser compares two queries in each frame, and `memcmp` is very slow on the dangling pointer of an empty `Vec`.
+    /// For each target, the index of the rival that it belongs to, in rising order. If this is empty, each target is its own
+    /// rival. It is not a `Vec` because every chaser compares two queries in each frame, and `memcmp` is very slow on the
+    /// dangling pointer of an empty `Vec`.
     pub owners: SmallVec<[usize; 1]>,
-    /// If the rivals are entities, which those are.
+    /// The rivals, if they are entities.
     pub rivals: Vec<Rival>,
-    /// If it is set, the goal lists no targets yet.
+    /// If this is set, the goal lists no targets yet.
     pub among: Option<Among>,
-    /// If the targets are firing positions, a tile of what they see.
+    /// If the targets are firing positions, one tile of the thing that they must see.
     pub anchor: Option<Pos>,
     pub smooth: bool,
     pub method: Method,
@@ -102,7 +104,7 @@ impl Quest for Query {
 }
 
 impl Query {
-    /// Itself and its [others](Self::others).
+    /// This query and its [others](Self::others).
     pub fn parts(&self) -> impl Iterator<Item = &Self> + Clone {
         std::iter::once(self).chain(&self.others)
     }
@@ -114,8 +116,8 @@ impl Query {
         Some(part)
     }
 
-    /// Joins the questions for several maps into one, and leaves out those that have failed or have no target. If none is
-    /// left, it gives the first of those.
+    /// Joins the queries for several maps into one query, and leaves out the parts that have failed or have no target. If no
+    /// part is left, returns the first part that was left out.
     pub fn join(parts: impl Iterator<Item = Result<Self, NavError>>) -> Result<Self, NavError> {
         let (mut kept, mut rest) = (Vec::new(), None);
         for part in parts {
@@ -159,17 +161,17 @@ impl Query {
         self
     }
 
-    /// Whether a route for it from the terrain's map can lead over any other map.
+    /// Whether a route for this query from the terrain's map can lead over any other map.
     pub fn may_leave(&self, terrain: Terrain) -> bool {
         terrain.is_linked() || self.map != terrain.graph.map
     }
 
-    /// Whether its routes are cheapest, so that it makes sense to look for shortcuts.
+    /// Whether the query's method finds cheapest routes, so that it makes sense to look for shortcuts.
     pub fn is_exact(&self) -> bool {
         matches!(self.method, Method::Search(algorithm) if algorithm.is_exact())
     }
 
-    /// Whether its routes are known to their ends.
+    /// Whether the query's routes are known all the way to their ends, rather than found step by step.
     pub fn is_whole(&self) -> bool {
         matches!(
             self.method,
@@ -227,7 +229,8 @@ impl Query {
         }
     }
 
-    /// Adds the tiles of an entity to the targets, as one more rival. If it is on another map, it goes to one of the others.
+    /// Adds an entity's tiles to the targets, as one more rival. An entity on another map is added to that map's query in
+    /// `others`.
     pub(super) fn add_rival(&mut self, rival: Rival, graph: GraphView, tiles: &[Pos]) {
         if graph.map != self.map {
             let nth = self
@@ -247,7 +250,8 @@ impl Query {
         self.goal.targets.extend_from_slice(tiles);
     }
 
-    /// Whether a path that is to end beside a wide target must be kept from ending on it. Each of its tiles is beside another.
+    /// Whether a path that must end beside a wide target has to be kept from ending on the target. This can happen because each
+    /// tile of a wide target is beside another of its tiles.
     pub(super) fn must_keep_off(&self, graph: GraphView, tiles: &[Pos]) -> bool {
         let is_walkable = || tiles.iter().any(|&tile| graph.grid().is_open(tile));
         self.goal.near == Near::Beside && tiles.len() > 1 && is_walkable()
@@ -281,7 +285,8 @@ impl Query {
         steps.min(1 << 16) + graph.grid().footprint().span() as u32 - 1
     }
 
-    /// The work of resolving its targets and its terms to cells, which cannot pause. `graph` is that of its map.
+    /// The work of resolving the query's targets and terms to cells, which cannot pause. `graph` is the graph of the query's
+    /// map.
     pub fn setup_work(&self, graph: GraphView) -> u64 {
         let goal = &self.goal;
         let each = match (goal.near, goal.outlined_reach(graph.grid())) {
@@ -314,8 +319,8 @@ impl Query {
         }
     }
 
-    /// The least that a path from a cell of the goal's map can cost, if it ends as near to one of
-    /// `targets` as the goal asks. `None` if no path on that map does.
+    /// A lower bound on the cost of a path from a cell of the goal's map that ends as near to one of `targets` as the goal
+    /// asks. `None` if there is no such path on that map.
     pub fn lower_bound(&self, graph: GraphView, from: Node, targets: &[Pos]) -> Option<Cost> {
         let (grid, shape) = (graph.grid(), graph.shape());
         if targets.len() > MAX_BOUNDED_TARGETS {

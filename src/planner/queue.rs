@@ -1,11 +1,11 @@
-//! Who is waiting for the planner, and in what order they are served.
+//! The queue of agents that are waiting for the planner, and the order in which they are served.
 
 use std::collections::VecDeque;
 
 use slotmap::SecondaryMap;
 
 slotmap::new_key_type! {
-    /// Names an agent until it is removed, and nobody after that.
+    /// Identifies an agent. Once the agent is removed, the id never refers to another agent.
     pub(crate) struct AgentId;
 }
 
@@ -16,9 +16,9 @@ pub(crate) enum Priority {
     First,
     /// The agent stands until it is answered.
     Standing,
-    /// It has a route to walk meanwhile, or has failed and has a new question.
+    /// The agent has a route to walk meanwhile, or it has failed and has a new query.
     Walking,
-    /// Its route might be bettered, or an edit might have ended its failure. Nobody is waiting.
+    /// The agent's route might be improved, or an edit might let a failed agent succeed. No agent is waiting for the answer.
     Background,
 }
 
@@ -43,7 +43,7 @@ impl Tier {
 #[derive(Clone, Copy, Debug)]
 struct Ticket {
     priority: Priority,
-    /// Tells its place in line from places that the agent has given up.
+    /// Distinguishes the agent's current entry in the queue from entries that it has given up.
     number: u64,
     is_running: bool,
 }
@@ -52,7 +52,7 @@ struct Ticket {
 #[derive(Debug, Default)]
 pub(crate) struct RequestQueue {
     tickets: SecondaryMap<AgentId, Ticket>,
-    /// For each priority.
+    /// One queue for each priority.
     lines: [VecDeque<(AgentId, u64)>; 4],
     issued: u64,
     /// Agents that have begun to wait for an answer in this frame.
@@ -60,7 +60,7 @@ pub(crate) struct RequestQueue {
 }
 
 impl RequestQueue {
-    /// An agent that asks again at the same priority keeps its place, as does one whose search has begun.
+    /// Queues a request. An agent keeps its place if it asks again at the same priority, or if its search has begun.
     pub fn push(&mut self, agent: AgentId, priority: Priority) {
         match self.tickets.get_mut(agent) {
             Some(ticket) if ticket.is_running || ticket.priority == priority => {
@@ -121,7 +121,7 @@ impl RequestQueue {
             .is_some_and(|ticket| ticket.is_running)
     }
 
-    /// Moves an agent's request to the front, unless nobody is waiting for that.
+    /// Moves an agent's request to the front, unless it is a background request.
     pub fn put_first(&mut self, agent: AgentId) {
         if self.is_in(Tier::Urgent, agent) {
             self.push(agent, Priority::First);
@@ -140,18 +140,18 @@ impl RequestQueue {
         (self.fresh.drain(..).filter(stands).map(|(agent, _)| agent)).collect()
     }
 
-    /// The lowest number of a ticket that may be in line in a tier.
+    /// The lowest ticket number that may still be queued in a tier.
     pub(super) fn first_ticket(&self, tier: Tier) -> Option<u64> {
         let heads = (tier.priorities().iter()).filter_map(|&it| self.lines[it as usize].front());
         heads.map(|&(_, number)| number).min()
     }
 
-    /// Whether anyone may be in line in a tier.
+    /// Whether any request may be queued in a tier.
     pub(super) fn has_line(&self, tier: Tier) -> bool {
         self.first_ticket(tier).is_some()
     }
 
-    /// Takes the next of a tier.
+    /// Takes the next request of a tier.
     pub(super) fn pop(&mut self, tier: Tier) -> Option<AgentId> {
         for &priority in tier.priorities() {
             let line = &mut self.lines[priority as usize];
@@ -169,7 +169,7 @@ impl RequestQueue {
         None
     }
 
-    /// Returns a request that was taken to the head of its line.
+    /// Puts a request that was taken back at the head of its queue.
     pub(super) fn put_back(&mut self, agent: AgentId) {
         if let Some(ticket) = self
             .tickets

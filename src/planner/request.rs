@@ -1,4 +1,4 @@
-//! What an agent asks of the planner, and what comes of it.
+//! What an agent asks of the planner, and the possible outcomes.
 
 use std::sync::Arc;
 
@@ -10,10 +10,10 @@ use crate::world::{Id, NavError, Place, ProfileId, World};
 /// What a request costs beyond the tiles that it visits.
 pub(crate) const WORK_PER_REQUEST: u64 = 16;
 
-/// What a request costs besides if it needs a survey. Most of that is taking memory, and filling the cache.
+/// The extra cost of a request that needs a survey. Most of it goes on allocating memory and filling the cache.
 const WORK_PER_SURVEY: u64 = 96;
 
-/// Of many targets, only so many are looked at to guess how far the nearest is.
+/// With many targets, only this many are used to estimate the distance to the nearest.
 const FIRST_TARGETS: usize = 64;
 
 #[derive(Clone, Debug)]
@@ -25,17 +25,18 @@ pub(crate) struct Request {
     pub query: Arc<Query>,
     /// For a shortcut: the cost from the origin that a route must stay under.
     pub to_beat: Option<Cost>,
-    /// The agent's speed, if a tile that flaps has spoilt its route and it is to avoid all such tiles.
+    /// The agent's speed, if its route was spoilt by a tile that keeps opening and closing, and it should now avoid all such
+    /// tiles.
     pub wary_at: Option<f32>,
-    /// The tiles of agents that stand in the agent's way, which it goes round if there is another way.
+    /// The tiles of other agents that stand in this agent's way. The route goes round them if there is another way.
     pub obstructions: Vec<Pos>,
     /// Whether the rest of a group asks the same, so that a route that is nearly cheapest will do at first.
     pub is_in_group: bool,
-    /// Whether the target that it leads to is then taken.
+    /// Whether the agent claims the target that its route leads to.
     pub claims: bool,
     /// Where the agent is on a path that has been given.
     pub progress: Progress,
-    /// Its number in the queue.
+    /// The request's number in the queue.
     pub ticket: u64,
 }
 
@@ -50,7 +51,7 @@ impl Request {
         })
     }
 
-    /// About the least work in which it could be answered: a search visits each tile of its path.
+    /// An estimate of the least work that could answer the request. A search visits at least each tile of its path.
     pub fn least_work(&self, world: &World) -> u64 {
         self.setup_work(world) + self.least_steps(world)
     }
@@ -94,7 +95,7 @@ impl Request {
         u64::from(steps().unwrap_or(0).unsigned_abs().saturating_sub(reach))
     }
 
-    /// The work of setting its search up, which cannot pause.
+    /// The work of setting up the request's search, which cannot pause.
     pub fn setup_work(&self, world: &World) -> u64 {
         let graph = world.graph(self.query.map, &self.profile);
         let survey = self.query.among.as_ref().map_or(0, |_| WORK_PER_SURVEY);
@@ -108,7 +109,7 @@ pub(crate) enum Outcome {
     /// There is no shortcut.
     NoBetter,
     Failed(NavError),
-    /// The search has found nothing, but asking again may: it has met edits, or was for a question that
-    /// has changed. With a reason, the agent has failed meanwhile.
+    /// The search found nothing, but asking again may succeed, because the map was edited or the query has changed. If there is
+    /// a reason, the agent fails with that reason in the meantime.
     Unsure(Option<NavError>),
 }

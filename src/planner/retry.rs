@@ -1,4 +1,4 @@
-//! Reading the change log for a question that has failed: whether it is worth asking again.
+//! Reads the change log for a failed query, to decide whether it is worth asking again.
 
 use super::review::PARTS_PER_UNIT;
 use super::survey::around;
@@ -13,8 +13,8 @@ const MANY_TARGETS: usize = 64;
 /// In steps. Looking further than this round each change for a target would take longer than the search.
 const MAX_RANGE: u32 = 64;
 
-/// Whether some changes could let a query succeed from the cell `start`, or fail for another reason. It adds the
-/// [parts](PARTS_PER_UNIT) of work that it takes to `parts`.
+/// Whether some changes could let a query succeed from the cell `start`, or fail for another reason. Adds the work done, in
+/// [parts](PARTS_PER_UNIT), to `parts`.
 pub(crate) fn is_worth_retrying(
     query: &Query,
     (terrain, targets): (Terrain, &Targets),
@@ -43,7 +43,7 @@ pub(crate) fn is_worth_retrying(
     };
     let goal = &query.goal;
     let limit = Filter::limit_for(goal.limit).unwrap_or(0);
-    // Without these, a path exists if any end is in the agent's region.
+    // With no limit, terms or `or_closest`, a path exists if any end is in the agent's region.
     let is_plain = goal.limit.is_none() && goal.terms.is_empty() && !goal.or_closest;
     gains.enumerate().any(|(nth, change)| {
         if change.effect == Effect::Rebuilt || nth >= MANY_CHANGES {
@@ -101,7 +101,8 @@ fn may_be_an_end(
                 *parts += PARTS_PER_UNIT / 8;
                 is_near(tile) && members.rank(*id).is_some()
             };
-            // All are counted, since the order of the index differs between the peers of a networked game.
+            // Count all matches instead of stopping at the first, since the order of the index differs between the peers of a
+            // networked game.
             (index
                 .between(graph, around(layout, [at, at], range))
                 .filter(is_target))

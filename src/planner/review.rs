@@ -1,4 +1,4 @@
-//! Reading the change log for one route: whether it still holds, and whether it may be bettered.
+//! Reads the change log for one route, to decide whether the route is still valid and whether it may be improved.
 
 use rustc_hash::FxHashSet;
 
@@ -7,7 +7,7 @@ use crate::grid::Cost;
 use crate::search::{Atlas, Near};
 use crate::world::{Area, Change, Condition, Effect, Flap, GraphView, Id, Path, Terrain};
 
-/// With more changes than this near a path, pricing its steps is quicker than looking for each.
+/// With more changes than this near a path, recomputing the path's cost is quicker than looking for each change on it.
 const FEW_CHANGES: usize = 16;
 
 /// With more changes than this in all, they are not read, and the worst is assumed.
@@ -23,9 +23,8 @@ const PARTS_TO_CUT_LINK: u64 = 3 * PARTS_PER_UNIT;
 const PARTS_PER_LINKED_BOUND: u64 = 2 * PARTS_PER_UNIT;
 
 impl Route {
-    /// Checks it and the `path` before it against some changes. It is marked if it is spoilt or may be
-    /// bettered, and a spoilt route is cut to what an agent may walk while it is being replaced. Returns
-    /// the parts of work that it took.
+    /// Checks the route, and the `path` before it, against some changes. Marks the route if it is spoilt or may be improved. A
+    /// spoilt route is cut to the part that the agent may walk while a replacement is found. Returns the work done, in parts.
     pub fn review(&mut self, path: &mut Path, terrain: Terrain, changes: &[Change]) -> u64 {
         let mut parts = 2 + changes.len().min(MANY_CHANGES) as u64 / 4;
         let links = self.beyond.len();
@@ -52,8 +51,8 @@ impl Route {
         parts
     }
 
-    /// Returns whether the links and the paths after them are sound. If not, the agent may still go on
-    /// towards the damage, but only over leaps, and links between maps, by which there is a way back.
+    /// Returns whether the links, and the paths after them, are still valid. If not, the agent may still walk towards the
+    /// damage, but only over leaps and links between maps that leave it a way back.
     fn review_beyond(&mut self, terrain: Terrain, changes: &[Change], parts: &mut u64) -> bool {
         let edited = if changes.len() > MANY_CHANGES {
             Area::ALL
@@ -62,7 +61,7 @@ impl Route {
         };
         *parts += 2 * self.beyond.len() as u64;
         let kept = (self.beyond.iter_mut().rev().enumerate()).find_map(|(nth, onward)| {
-            // A change to a link is logged on the tile where it lands, which is the first of the path after it.
+            // A change to a link is logged on the tile where the link lands, which is the first tile of the path after it.
             if !onward.path.area().overlaps(&edited) {
                 return None;
             }
@@ -109,7 +108,7 @@ impl Route {
         maps.into_iter().map(Change::rebuilt).collect()
     }
 
-    /// False if a route that was to end beside its target no longer does.
+    /// False if a route that should end beside its target no longer does.
     fn ends_well(&self, terrain: Terrain) -> bool {
         let ends = || {
             self.query
@@ -144,7 +143,7 @@ impl Route {
             .or_else(|| find(terrain.graph.map, path))
     }
 
-    /// Whether a way over some tile that has become cheaper could cost less than what is left.
+    /// Whether a way over a tile that has become cheaper could cost less than the rest of the route.
     fn could_gain(
         &self,
         path: &Path,
@@ -159,7 +158,7 @@ impl Route {
         if gains.peek().is_none() || !self.query.is_exact() {
             return false;
         }
-        // A smoothed path costs less than its tiles, which are what the bounds are about.
+        // A smoothed path costs less than its tile steps, but the lower bounds apply to tile steps.
         let left = |path: &Path| path.left().max(path.cost_left());
         let left = left(path)
             + self
@@ -212,7 +211,7 @@ impl Route {
                 )
             };
             let straight = |to| graph.grid().straight_line_cost(change.place.tile, to);
-            // The straight lines rule most agents out without a look at the indexes.
+            // Straight-line distances rule out most agents without reading the indexes.
             let is_hopeless = self.query.goal.near == Near::On
                 && targets.len() == 1
                 && straight(graph.shape().pos(at)) + straight(self.end.tile) >= left;
@@ -234,7 +233,7 @@ impl Onward {
     }
 }
 
-/// Prices a path again, if any of the changes may lie on it.
+/// Recomputes a path's cost, if any of the changes may lie on the path.
 fn check(path: &mut Path, graph: GraphView, changes: &[Change], parts: &mut u64) -> Condition {
     let is_near = |change: &&Change| {
         change.concerns(graph.map, graph.profile)

@@ -14,30 +14,30 @@ use crate::world::{Id, Link, NavError, Path, Place, Stride, Terrain, Waymark};
 /// What the planner finds for an agent. The agent's kind of motion takes over the stride and the path.
 #[derive(Debug)]
 pub(crate) struct Way {
-    /// Leads from the agent's very position onto the path.
+    /// Leads from the agent's exact position onto the path.
     pub stride: Option<Stride>,
     /// The steps up to the first link.
     pub path: Path,
     pub route: Route,
 }
 
-/// What follows the path that an agent is walking, and what is known about the whole.
+/// The part of a route after the path that the agent is walking, and facts about the route as a whole.
 #[derive(Debug)]
 pub(crate) struct Route {
-    /// Last first.
+    /// The remaining links and their paths, in reverse order.
     pub beyond: Vec<Onward>,
-    /// The question that it answers.
+    /// The query that the route answers.
     pub query: Arc<Query>,
-    /// Where it was planned to end.
+    /// Where the route was planned to end.
     pub end: Place,
     pub target: usize,
-    /// Why it ends short of its goal.
+    /// Why the route ends short of its goal.
     pub shortfall: Option<NoPath>,
-    /// Whether it has been cut short or made more expensive, and so no longer answers the question.
+    /// Whether the route has been cut short or made more expensive, and so no longer answers the query.
     pub is_spoilt: bool,
-    /// Whether there may now be a cheaper one.
+    /// Whether there may now be a cheaper route.
     pub may_improve: bool,
-    /// The state of the field that it was read off.
+    /// The revision of the field that the route was read from.
     pub field_revision: Option<Revision>,
 }
 
@@ -49,12 +49,12 @@ pub(crate) struct Onward {
     pub cost: Cost,
     pub generation: Revision,
     pub path: Path,
-    /// Whether the agent may take the link while its route is being replaced. That holds for a leap that it can leap back
-    /// over, or that it is in the middle of.
+    /// Whether the agent may take the link while its route is being replaced. This is true of a leap that the agent can leap
+    /// back over, and of a leap that it has already begun.
     pub is_safe: bool,
 }
 
-/// The link that a path takes from one tile of a map to another, unless it takes a step.
+/// The link that a path takes from one tile of a map to another. `None` if the move is an ordinary step.
 fn link_within(terrain: Terrain, from: Pos, to: Pos) -> Option<Link> {
     let edge = terrain
         .graph
@@ -65,9 +65,8 @@ fn link_within(terrain: Terrain, from: Pos, to: Pos) -> Option<Link> {
 }
 
 impl Way {
-    /// Makes what a search has found into a way from the agent's very position. `joins_at` is the index of
-    /// the first tile that the agent [touches](Location::touches). Unless `is_priced`, the first leg's
-    /// cost is not used.
+    /// Turns a search result into a way from the agent's exact position. `joins_at` is the index of the first tile that the
+    /// agent [touches](Location::touches). The first leg's cost is used only if `is_priced` is true.
     pub(super) fn new(
         terrain: Terrain,
         (origin, location): (Origin, Location),
@@ -110,7 +109,7 @@ impl Way {
         let smooth = route.query.smooth;
         let first = &mut found.legs[0];
         let (tiles, own) = (&mut first.tiles, shape.pos(location.node));
-        // A path from the tile that the agent is leaving or nearing may lead straight onto its own.
+        // A path from the tile that the agent is leaving or approaching may lead straight onto the agent's own tile.
         let skipped = joins_at + usize::from(tiles.get(joins_at + 1) == Some(&own));
         tiles.drain(..skipped);
         if tiles[0] != own && smooth {
@@ -144,20 +143,20 @@ impl Way {
         })
     }
 
-    /// Whether it takes no step and no link.
+    /// Whether the way takes no step and no link.
     pub fn stays(&self) -> bool {
         self.path.steps() == 0 && self.route.beyond.is_empty()
     }
 
-    /// What it costs from the agent's position.
+    /// The cost of the way from the agent's position.
     pub fn cost(&self) -> Cost {
         self.route.cost_from(&self.path, self.stride.as_ref())
     }
 }
 
 impl Route {
-    /// For a route that is found one move at a time: makes it the move from `here` to `next`, or no move. Returns the path
-    /// up to its link, if it takes one.
+    /// For a route that is found one move at a time: sets the route to the move from `here` to `next`, or to no move. Returns
+    /// the path up to the move's link, if it takes a link.
     pub fn take_move(&mut self, terrain: Terrain, here: Pos, next: Option<Place>) -> Path {
         self.beyond.clear();
         let map = terrain.graph.map;
@@ -183,9 +182,9 @@ impl Route {
         self.lay_tiles(terrain, (tiles, 0), None, Vec2::ZERO).0
     }
 
-    /// Puts tiles of one map in front of the links that it has, which lead over `later` more. The walk begins at an `offset`
-    /// from the first centre, and `cost` is that of all the tiles, if it is known. Returns the path up to their first link,
-    /// and whether its first step does begin at the offset.
+    /// Prepends tiles of one map to the route. The route's existing links lead over `later` more tiles. The walk begins at an
+    /// `offset` from the first tile's centre, and `cost` is the cost of all the tiles, if known. Returns the path up to the
+    /// first link among the tiles, and whether its first step really begins at the offset.
     fn lay_tiles(
         &mut self,
         terrain: Terrain,
@@ -245,7 +244,7 @@ impl Route {
         Some(&self.beyond.last()?.link)
     }
 
-    /// The parts that come before it leaves the agent's map, in order.
+    /// The parts of the route before it leaves the agent's map, in order.
     pub fn on_same_map(&self) -> impl Iterator<Item = &Onward> {
         self.beyond
             .iter()
@@ -253,7 +252,7 @@ impl Route {
             .take_while(|it| !it.link.leaves_map())
     }
 
-    /// The same question, for only the target that it leads to.
+    /// The same query, restricted to the target that the route leads to.
     pub fn query_for_target(&self) -> Arc<Query> {
         Arc::new(
             self.query
@@ -283,7 +282,7 @@ impl Route {
             .sum()
     }
 
-    /// The squared distance by which it falls short of its nearest target.
+    /// The squared distance by which the route falls short of its nearest target.
     pub fn gap(&self, shape: &Shape) -> i64 {
         let gaps = (self.query.goal.targets.iter()).map(|&it| {
             shape
@@ -302,20 +301,20 @@ impl Route {
         self.beyond.iter().map(|it| 1 + it.path.steps()).sum()
     }
 
-    /// Whether asking its question again would be answered by the rest of it.
+    /// Whether the rest of the route is still the answer if its query is asked again.
     pub fn is_reusable(&self) -> bool {
         let is_field = matches!(self.query.method, Method::Field { .. });
         !self.is_spoilt && (is_field || (self.query.is_exact() && !self.query.has_choice))
     }
 
-    /// Ends it before the first link that an agent must not enter while its route is being replaced.
+    /// Ends the route before the first link that an agent must not enter while the route is being replaced.
     pub fn stop_before_unsafe_links(&mut self) {
         let kept = self.beyond.iter().rev().take_while(|it| it.is_safe).count();
         self.is_spoilt |= kept < self.beyond.len();
         self.beyond.drain(..self.beyond.len() - kept);
     }
 
-    /// Ends it before its first link.
+    /// Ends the route before its first link.
     pub fn stop_before_links(&mut self) {
         self.is_spoilt |= !self.beyond.is_empty();
         self.beyond.clear();
@@ -335,9 +334,9 @@ impl Location {
     }
 }
 
-/// Makes tiles into a path. `cost` is what they cost, if that is known. To smooth it, give the
-/// offset from the first centre at which the walk begins, and any `corners` that it must keep. Also
-/// returns whether the first step does begin at that offset.
+/// Turns tiles into a path. `cost` is their cost, if known. To smooth the path, pass in `smooth` the offset from the first
+/// tile's centre at which the walk begins, and any `corners` that must be kept. Also returns whether the first step really
+/// begins at that offset.
 fn lay(
     grid: &Grid,
     tiles: &[Pos],

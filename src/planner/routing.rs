@@ -1,7 +1,7 @@
 //! Choosing the search for a route: the search of one map, or the search over all the linked maps.
 //!
-//! Jump points and corridors are far quicker than a sweep, so a goal on the start's own map is first searched for with
-//! those. The linked search then has only to beat that path, and the landmarks mostly show at once that it cannot.
+//! Jump points and corridors are far quicker than a sweep, so they are tried first for a goal on the start's own map. The
+//! search over the linked maps then only has to beat that path, and the landmarks usually show at once that it cannot.
 
 use super::{Method, Query, Terrain};
 use crate::grid::Vertex;
@@ -22,21 +22,21 @@ enum Stage {
     NotBegun,
     /// The searcher is looking for a path that stays on the start's map.
     OnOwnMap,
-    /// With that path, if there is one.
+    /// The search over the linked maps is running. Holds the path on the start's own map, if there is one.
     Linked(Option<Found>),
     /// The searcher is looking for the path of this leg, with a solver that is not exact.
     Solving(Found, usize),
     Done(Found),
 }
 
-/// It can pause. If a map changes meanwhile, its route must be checked.
+/// The search for one route. It can pause, and if a map changes during a pause, the resulting route must be checked.
 #[derive(Debug)]
 pub(crate) struct RouteSearch {
     start: Place,
     stage: Stage,
 }
 
-/// What a search reads. The terrain is that of the start's map.
+/// What a search reads. `terrain` is the terrain of the start's map.
 #[derive(Clone, Copy)]
 struct Context<'a> {
     terrain: Terrain<'a>,
@@ -79,7 +79,7 @@ impl RouteSearch {
         )
     }
 
-    /// Runs it to its end.
+    /// Runs the search to its end.
     pub fn finish(
         mut self,
         terrain: Terrain,
@@ -95,7 +95,8 @@ impl RouteSearch {
         }
     }
 
-    /// Goes on, taking the work from `budget`. `None` if that runs out first. `watch` hears only of the start's map.
+    /// Continues the search, and subtracts the work from `budget`. Returns `None` if the budget runs out first. `watch` is told
+    /// only about the start's map.
     pub fn resume(
         &mut self,
         terrain: Terrain,
@@ -190,7 +191,7 @@ impl RouteSearch {
         self.begin_linked(cx, None, searcher, budget)
     }
 
-    /// For when the search of the start's own map has ended.
+    /// Decides what follows once the search of the start's own map has ended.
     fn leave_own_map(
         &self,
         cx: Context,
@@ -249,8 +250,8 @@ impl RouteSearch {
     }
 }
 
-/// A solver that is not exact finds its own path between the ends of each leg. This starts it on
-/// the next from `first` on that has a step.
+/// A solver that is not exact finds its own path between the ends of each leg. This starts the solver on the first leg, from
+/// index `first` on, that has a step.
 fn solve_from(cx: Context, searcher: &mut Searcher, found: Found, first: usize) -> Stage {
     let next = found
         .legs
@@ -269,7 +270,7 @@ fn solve_from(cx: Context, searcher: &mut Searcher, found: Found, first: usize) 
     Stage::Solving(found, nth)
 }
 
-/// Puts such a solver's path in place of a leg, if the route stays within its limit.
+/// Replaces a leg with the inexact solver's path, if the route then stays within its limit.
 fn take_leg(
     cx: Context,
     searcher: &mut Searcher,

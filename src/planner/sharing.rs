@@ -1,8 +1,8 @@
-//! One search for the many who wait for a way to one goal.
+//! One shared search for many agents that wait for a route to the same goal.
 //!
-//! Once their own searches would come to more, a field is grown backwards from the goal until it
-//! has reached them all, and each reads its path off that. The field is not told of edits. After one, an
-//! agent walks its path as far as that holds, and looks for a cheaper one when there is time.
+//! Once the agents' own searches would cost more than a flow field, a field is grown backwards from the goal until it has
+//! reached them all. Each agent then reads its path from the field. The field is not repaired after edits. After an edit, an
+//! agent walks its path as far as the path is still valid, and looks for a cheaper path when there is time.
 
 use std::sync::Arc;
 
@@ -45,28 +45,28 @@ struct Demand {
 #[derive(Debug)]
 struct SharedSearch {
     query: Arc<Query>,
-    /// The index of its graph on the goal's map, and a name for that graph on all maps.
+    /// The index of the search's graph on the goal's map, and the id of that graph on all maps.
     profile: usize,
     profile_id: ProfileId<'static>,
     field: LinkedField,
-    /// The states of the maps when it began.
+    /// The state of the maps when the search began.
     numbering: (Revision, Option<Revision>),
     revision: Revision,
-    /// The starts that it may have yet to reach.
+    /// The starts that the field may not have reached yet.
     starts: Vec<Vertex>,
-    /// The ticket of the newest request that it serves.
+    /// The ticket of the newest request that this search serves.
     last_ticket: u64,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct SharedSearches {
     searches: Vec<SharedSearch>,
-    /// By the map's generation, the profile and the first target.
+    /// Keyed by the map's generation, the profile and the first target.
     demands: FxHashMap<(Revision, usize, Option<Pos>), Demand>,
 }
 
 impl SharedSearch {
-    /// `terrain` is that of the goal's map.
+    /// `terrain` is the terrain of the goal's map.
     fn is_for(&self, terrain: Terrain, query: &Query) -> bool {
         let (own, goal) = (&self.query.goal, &query.goal);
         // Two profiles that share their graph on one map may not do so on the next.
@@ -105,7 +105,7 @@ pub(super) fn can_share(terrain: Terrain, request: &Request) -> bool {
         && terrain.may_lead_to(query.map)
 }
 
-/// Whether the regions allow a route. A field would flood all that it can before it gave any other start up.
+/// Whether the regions allow a route. For an unreachable start, a field would flood everything it can reach before it gave up.
 fn may_succeed(terrain: Terrain, start: Vertex, query: &Query) -> bool {
     if !terrain.is_linked() {
         return query
@@ -140,7 +140,7 @@ impl SharedSearches {
         }
     }
 
-    /// `terrain` is that of the goal's map.
+    /// `terrain` is the terrain of the goal's map.
     fn add(&mut self, terrain: Terrain, request: &Request, start: Vertex) {
         let (Request { query, ticket, .. }, Terrain { world, graph, .. }) = (request, terrain);
         let is_current =
@@ -194,8 +194,8 @@ impl SharedSearches {
         }
     }
 
-    /// Drops the searches whose requests have all been taken up. `first_ticket` is the first that is
-    /// still in line, if any is.
+    /// Drops the searches whose requests have all left the queue. `first_ticket` is the first ticket that is still queued, if
+    /// any.
     pub fn retire(&mut self, world: &World, first_ticket: Option<u64>) {
         self.searches.retain(|it| {
             first_ticket.is_some_and(|first| first <= it.last_ticket)

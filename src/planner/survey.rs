@@ -1,7 +1,7 @@
-//! Finding which of very many targets is the nearest, for work in proportion to the ground that lies nearer.
+//! Finds the nearest of very many targets. The work is proportional to the area that is nearer than that target.
 //!
 //! A *survey* is the first stage of a job whose query is [`Among`] entities or a fog. It spreads out from the agent until it
-//! has come to a target, and narrows the query to that one. An ordinary search then finds the route.
+//! reaches a target, and narrows the query to that target. An ordinary search then finds the route.
 
 mod candidates;
 mod entities;
@@ -21,8 +21,8 @@ use crate::world::NavError;
 
 /// Looking through a block for a tile in the fog takes this much work.
 const WORK_TO_SCAN: u64 = 8;
-/// Checking one tile on the edge of a fog takes this much work. The check of a whole edge cannot pause, so it is made only
-/// for an edge that is no longer than this.
+/// Checking one tile on the edge of a fog takes `WORK_PER_EDGE_TILE`. Checking a whole edge cannot pause, so it is done only
+/// for an edge of at most `MAX_LISTED_EDGE` tiles.
 const WORK_PER_EDGE_TILE: u64 = 2;
 const MAX_LISTED_EDGE: usize = 1024;
 
@@ -72,7 +72,7 @@ impl Survey {
         Ok(())
     }
 
-    /// Whether its waves have come to a target within the limit.
+    /// Whether the survey's waves have reached a target within the limit.
     pub(super) fn has_reached_target(&self) -> bool {
         let cost = self
             .entities
@@ -81,12 +81,13 @@ impl Survey {
         cost.is_some_and(|it| it <= self.outset.limit)
     }
 
-    /// Lets it go on after the maps have been edited.
+    /// Lets the survey continue after the maps have been edited.
     pub fn catch_up(&mut self, terrain: &Terrain) {
         self.waves.filters.follow_edits(terrain);
     }
 
-    /// Goes on, taking the work from `budget`. Returns the narrowed query, or `None` if the budget runs out first.
+    /// Continues the survey, and subtracts the work from `budget`. Returns the narrowed query, or `None` if the budget runs out
+    /// first.
     pub(super) fn resume(
         &mut self,
         scope: Scope,
@@ -126,8 +127,8 @@ impl Survey {
         Ok(None)
     }
 
-    /// The first tile in the fog on any path is on the fog's edge, so the waves need not know the edge. That is listed only
-    /// once they have taken as much work as listing it does.
+    /// On any path, the first tile in the fog lies on the fog's edge, so the waves do not need a list of the edge. The edge is
+    /// listed only once the waves have taken as much work as listing it would.
     fn step_towards_fog(
         &mut self,
         scope: Scope,

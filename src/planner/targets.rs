@@ -18,9 +18,9 @@ use super::pool::{Pool, Rank, Roster, Tags};
 use crate::grid::Revision;
 use crate::world::Id;
 
-/// A new list is compared with this many of the latest. A game hands out a few kinds of job in one frame.
+/// A new list is compared with this many recent lists. A game hands out only a few kinds of job in one frame.
 const RECENT_ROSTERS: usize = 8;
-/// A pool of up to this many is so quick to look through that any news is worth a new look.
+/// A pool of up to this many members is so quick to search that any change to it is worth a new search.
 pub(super) const SMALL_POOL: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
@@ -37,14 +37,15 @@ pub(crate) struct Targets {
     /// The indexes that agents share.
     pub indexes: Indexes,
     pub landings: Landings,
-    /// Questions that cannot wait have their own, so a question on one peer of a networked game changes nothing for its agents.
+    /// Immediate questions have their own indexes, so a question on one peer of a networked game does not affect that peer's
+    /// agents.
     asked: Mutex<Indexes>,
     /// Newest first.
     rosters: VecDeque<Weak<Roster>>,
 }
 
 impl Targets {
-    /// Forgets all but the tags, which the engine sets only when they change.
+    /// Forgets everything except the tags, because the engine sets the tags only when they change.
     pub fn for_new_match(self) -> Self {
         Self {
             tags: self.tags,
@@ -57,7 +58,7 @@ impl Targets {
         self.claims.claimant(target)
     }
 
-    /// Frees an agent's claim, and claims `target` for it. Returns false if another agent has that.
+    /// Releases an agent's claim, and claims `target` for it. Returns false if another agent has claimed `target`.
     pub fn claim(&mut self, agent: Id, target: Option<Id>) -> bool {
         if let Some(freed) = self.claims.of(agent).filter(|&old| Some(old) != target) {
             self.indexes.news.push(freed);

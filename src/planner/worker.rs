@@ -21,11 +21,11 @@ pub(super) struct Worker {
     current: Option<(AgentId, Job)>,
     /// Whether the paused search has started over for a new question.
     has_restarted: bool,
-    /// Whether it began before any shared search had reached its agent.
+    /// Whether the paused search began before any shared search had reached its agent.
     is_unshared: bool,
     scratch: Scratch,
     visits: Visits,
-    /// Requests to take up after the current one, and those that have been answered.
+    /// `inbox` holds the requests to start after the current request. `outbox` holds the requests that have been answered.
     pub inbox: VecDeque<(AgentId, Request)>,
     pub outbox: Vec<(AgentId, Answer, Request)>,
     /// The work done in the last run.
@@ -56,9 +56,8 @@ impl Worker {
 
     /// Tells the paused search what its agent asks now, and of the edits. Returns the work done.
     ///
-    /// A search starts over for a new question, but only once, since the questions may never stop.
-    /// After that it goes on, unless the new one is much shorter, and its agent gets a route to walk
-    /// until the next is found.
+    /// A search restarts for a new query, but only once, because new queries may never stop coming. After that the search
+    /// continues, unless the new query is much shorter, and its agent gets a route to walk until the next route is found.
     pub fn refresh(
         &mut self,
         request: Option<Request>,

@@ -1,4 +1,4 @@
-//! All the maps as one profile finds them, in the form that searches and fields read.
+//! All the maps as one profile sees them, in the form that searches and fields read.
 
 use glam::IVec2;
 use smallvec::SmallVec;
@@ -9,7 +9,7 @@ use super::{GraphView, Link, NavError, ProfileId, World};
 use crate::grid::{CellSet, Cost, Grid, Id, Node, Place, Pos, Revision, Vertex};
 use crate::search::{Atlas, Charted, Direction, FarEnds, Landmarks, Region, Regional};
 
-/// A map as one profile finds it, with the world that has its links and the maps that those lead to.
+/// A map as one profile sees it, together with the world, which holds the map's links and the maps that they lead to.
 #[derive(Clone, Copy)]
 pub(crate) struct Terrain<'a> {
     pub world: &'a World,
@@ -36,19 +36,19 @@ impl<'a> Terrain<'a> {
         }
     }
 
-    /// Whether a route may leave its map or come to it.
+    /// Whether a route can leave or enter this map.
     #[inline]
     pub fn is_linked(self) -> bool {
         self.graph.owner.is_linked()
     }
 
-    /// Whether a route from its map could lead to another, by a look at those two alone.
+    /// Whether a route from this map could lead to `map`, judging only by those two maps.
     pub fn may_lead_to(self, map: Id) -> bool {
         map == self.graph.map
             || (self.is_linked() && self.world.map(map).is_ok_and(|it| it.is_linked()))
     }
 
-    /// Its own graph and then, if that is linked, those of the other linked maps.
+    /// This map's graph and then, if this map is linked, the graphs of the other linked maps.
     pub fn graphs(self) -> impl Iterator<Item = GraphView<'a>> {
         let others = self
             .world
@@ -67,7 +67,7 @@ impl<'a> Terrain<'a> {
         }
     }
 
-    /// A token that stays the same for as long as the cells of those maps are the same tiles.
+    /// A token that stays the same while each cell of those maps still stands for the same tile.
     pub fn numbering(self) -> (Revision, Option<Revision>) {
         if self.is_linked() {
             return (self.world.linkage.numbering, None);
@@ -174,12 +174,12 @@ impl<'a> Terrain<'a> {
             .collect()
     }
 
-    /// How many cells of its map may have links to other maps.
+    /// How many cells of this map may have links to other maps.
     pub fn link_end_count(self) -> usize {
         self.graph.owner.ends.len(self.graph.mobility())
     }
 
-    /// The tiles of its map that are in the fog, and that the profile can enter from ground that it knows or by a link.
+    /// The tiles of this map that are in the fog, and that the profile can enter from explored ground or by a link.
     pub fn frontier(self) -> Vec<Pos> {
         let (graph, mut frontier) = (self.graph, self.graph.frontier());
         let landings = self
@@ -270,7 +270,7 @@ impl Regional for Terrain<'_> {
     fn regions_on(&self, map: Id) -> impl Fn(Node) -> Option<Region> {
         let own = self.on(map).ok();
         let linked = own.filter(|it| it.is_linked()).map(Self::network);
-        // Cells that lie together are mostly in one region.
+        // Neighbouring cells are usually in the same region, so the last look-up is cached.
         let last = std::cell::Cell::new(None);
         move |node| {
             let region = own?.graph.navigator.region_of(node)?;

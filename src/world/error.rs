@@ -6,16 +6,16 @@ use crate::search::{NoPath, Unsettled};
 
 /// Why there is no path.
 ///
-/// Where the map is at fault, [`NavGraph::problems`](crate::NavGraph::problems) and the log say more.
+/// If the map itself has a problem, [`NavGraph::problems`](crate::NavGraph::problems) and the log give more detail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[non_exhaustive]
 pub enum NavError {
-    /// The map is sound, and the search found no path on it.
+    /// The map is valid, but the search found no path on it.
     #[error(transparent)]
     NoPath(#[from] NoPath),
-    /// The map has no [`NavMap`](crate::NavMap), no tilemap or no tiles, or the plugin has not run
-    /// since it got them. Agents wait, and do not fail.
+    /// The map has no [`NavMap`](crate::NavMap), no tilemap or no tiles, or the plugin has not run since they were added.
+    /// Agents wait for the map instead of failing.
     #[error("the map has no NavMap, tilemap or tiles yet")]
     MapNotReady,
     /// The map's entity does not exist.
@@ -42,34 +42,34 @@ pub enum NavError {
     /// A Tiled property `cost` or `walkable` has the wrong type, or is out of range.
     #[error("a property in the map has the wrong type or value")]
     BadProperty,
-    /// A side that wraps is under 3 tiles long, or crosses an odd number of shifted hex lines.
+    /// The map cannot wrap: a side that wraps is shorter than 3 tiles, or crosses an odd number of shifted hex rows or columns.
     #[error("the map's edges do not fit together, so it cannot wrap")]
     CannotWrap,
     /// The map's [`NavMap`](crate::NavMap) has no profile of the name given.
     #[error("the map has no profile of that name")]
     NoSuchProfile,
-    /// The entity to chase is gone or has no `Transform`, or the one to follow has no
+    /// The entity to chase no longer exists or has no `Transform`, or the entity whose field the agent should follow has no
     /// [`NavField`](crate::NavField).
     #[error("the target is gone")]
     TargetGone,
-    /// The field is for another profile, or for a map that is not linked to this one. Also the reason if a field, `seals`, `spread` or `march`
-    /// is given a destination that is itself a field or a path.
+    /// The field is for another profile, or for a map that is not linked to this map. You also get this error if you give a
+    /// field, `seals`, `spread` or `march` a destination that is itself a field or a path.
     #[error("the field is for another map or profile")]
     WrongField,
-    /// The field is not yet built or repaired as far as this tile. Agents wait, and do not fail.
+    /// The field has not yet been built or repaired as far as this tile. Agents wait for the field instead of failing.
     #[error("the field is not up to date yet")]
     FieldNotReady,
-    /// Other agents have claimed all the entities that are left. An agent tries again when one is freed.
+    /// Other agents have claimed all the remaining entities. The agent tries again when a claim is released.
     #[error("every target has been claimed")]
     AllClaimed,
-    /// No unexplored tile can be reached. An agent goes on exploring if a way to one opens.
+    /// No unexplored tile can be reached. The agent resumes exploring if a way to an unexplored tile opens.
     #[error("there is nothing left to explore")]
     AllExplored,
-    /// The least distance of [`in_sight`](crate::Destination::in_sight) is over the greatest, or that is over 128. Or a
-    /// [`reach`](crate::Destination::reach) is too long.
+    /// The minimum distance of [`in_sight`](crate::Destination::in_sight) is greater than its maximum, the maximum is greater
+    /// than 128, or a [`reach`](crate::Destination::reach) is too long.
     #[error("the distances to keep are not in order, or are over 128 steps")]
     BadRange,
-    /// The LDtk loader has refused the project, or cannot load a level or an image of it.
+    /// The LDtk loader has rejected the project, or cannot load one of the project's levels or images.
     #[error(
         "the LDtk project did not load (the loader needs all its files, saved by LDtk 1.5 or later)"
     )]
@@ -80,7 +80,7 @@ pub enum NavError {
     /// A [`Profile`](crate::Profile) is over 64 tiles across.
     #[error("a profile's size is past the limit of {MAX_SIZE} tiles")]
     ProfileTooLarge,
-    /// A number of a [`SideView`](crate::SideView) is out of range. The log says which.
+    /// A value in a [`SideView`](crate::SideView) is out of range. The log says which value.
     #[error("a side view's size, speed, gravity, jump or fall is out of range")]
     BadSideView,
     /// A hex or isometric map has a [`SideView`](crate::SideView).

@@ -1,7 +1,7 @@
 //! Tiles that keep opening and closing.
 //!
-//! The world remembers how long each such tile has stayed open, and expects it to close as soon again.
-//! See `Attempt` in the planner for how a search uses that history.
+//! The world remembers how long each such tile has stayed open, and expects it to close again after the same time. See
+//! `Attempt` in the planner for how a search uses that history.
 
 use std::time::Duration;
 
@@ -10,19 +10,19 @@ use rustc_hash::FxHashMap;
 use super::{Id, Place};
 use crate::grid::Pos;
 
-/// A tile that has not changed for this long has no history. It covers the cycle of a slow gate or a patrol.
+/// A tile that has not changed for this long loses its history. This is long enough for the cycle of a slow gate or a patrol.
 const MEMORY: Duration = Duration::from_secs(30);
 
 /// What an edit has done to a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Swing {
     Opened,
-    /// It costs more, and can still be entered.
+    /// The tile costs more, but can still be entered.
     Raised,
     Blocked,
 }
 
-/// The last time that a tile which flaps opened or closed.
+/// The last time that a flapping tile opened or closed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Flap {
     pub place: Place,
@@ -34,9 +34,9 @@ pub(crate) struct Flap {
 struct History {
     is_open: bool,
     changed_at: Duration,
-    /// In seconds: the shortest and the longest that it has stayed open. `None` until it has closed again.
+    /// In seconds: the shortest and the longest time that the tile has stayed open. `None` until it has closed again.
     spans: Option<(f32, f32)>,
-    /// Whether it has been blocked, and not only made more expensive.
+    /// Whether the tile has been blocked, rather than only made more expensive.
     blocks: bool,
 }
 
@@ -51,7 +51,7 @@ pub(crate) struct Flapping {
 }
 
 impl History {
-    /// The seconds for which it is expected to stay open. `None` if there is no reason to doubt it.
+    /// The seconds for which the tile is expected to stay open. `None` if there is no reason to expect it to close.
     fn stays_open_for(&self, now: Duration) -> Option<f32> {
         let (shortest, longest) = self.spans?;
         let age = now.saturating_sub(self.changed_at);
@@ -69,7 +69,7 @@ impl History {
 }
 
 impl Flapping {
-    /// Only the time for which the plugin runs counts, since peers may pause for different lengths of time.
+    /// Advances the clock. Only the time for which the plugin runs counts, since peers may pause for different lengths of time.
     pub fn pass(&mut self, time: Duration) {
         self.now += time;
         let now = self.now;

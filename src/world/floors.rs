@@ -1,11 +1,11 @@
-//! The one rule by which stacked floors are joined. The links that it makes are never stored.
+//! The rule by which stacked floors are joined. Its links are computed on demand and never stored.
 //!
 //! Stairs join the stairs straight above and below them. A ramp joins the tiles that lie beside it on the floor above.
 //! Open air joins the tile below it, for a flying profile only. Each of these links goes both ways, and costs what a
 //! step onto its far tile does.
 //!
-//! A wide body needs stairs or air that are as wide as itself. It takes a ramp if all its leading edge is on ramps, and lands
-//! wholly beyond them.
+//! A wide body needs stairs or open air at least as wide as itself. It can take a ramp if its whole leading edge is on ramps,
+//! and it lands completely beyond them.
 
 use glam::IVec2;
 use smallvec::SmallVec;
@@ -27,7 +27,8 @@ pub(super) struct Floor<'a> {
 }
 
 impl<'a> Floor<'a> {
-    /// Floors whose tiles are arranged differently have no tile above another.
+    /// A neighbouring floor whose tiles are arranged differently is ignored, because no tile of it lies straight above or
+    /// below.
     #[inline]
     pub fn new(maps: &'a Maps, own: &'a Map) -> Self {
         let find = |id: Option<Id>| {
@@ -102,7 +103,7 @@ impl<'a> Floor<'a> {
         partners
     }
 
-    /// The ends of all the links for a body of some size that an opening of this kind on a tile can be part of.
+    /// The ends of every link that an opening of this kind on `tile` can be part of, for a body with this footprint.
     pub fn ends_of(self, tile: IVec2, kind: Opening, footprint: Footprint) -> SmallVec<[Spot; 8]> {
         let mut ends = SmallVec::new();
         for at in footprint
@@ -155,7 +156,7 @@ impl<'a> Floor<'a> {
         }
     }
 
-    /// The corners of the blocks that may have link ends, in no set order and with some twice.
+    /// The corners of the blocks that may have link ends, in no particular order and possibly with duplicates.
     pub fn corners(self) -> impl Iterator<Item = IVec2> {
         let corners =
             |map: Option<&'a Map>| map.into_iter().flat_map(|it| it.ends.openings.corners());

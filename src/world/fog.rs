@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::heights::tiles_round;
 use crate::grid::{Pos, Shape};
 
-/// A set of tiles, as a bit for each in squares of 8x8. Worlds are saved in this shape.
+/// A set of tiles, stored as one bit per tile in squares of 8x8. Saved worlds use this format.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(
     feature = "plugin",
@@ -36,7 +36,7 @@ impl Explored {
         std::mem::replace(bits, *bits | bit) & bit == 0
     }
 
-    /// How many of its tiles `other` lacks.
+    /// How many tiles of this set are not in `other`.
     pub fn count_beyond(&self, other: &Self) -> usize {
         let beyond = |(square, bits): (&u64, &u64)| bits & !other.0.get(square).unwrap_or(&0);
         self.0
@@ -54,7 +54,7 @@ impl Explored {
         }
     }
 
-    /// Its tiles, less some that have only explored tiles round them.
+    /// The explored tiles, without some of the tiles that are completely surrounded by explored tiles.
     fn outskirts(&self) -> impl Iterator<Item = Pos> {
         let is_full = |square: u64| self.0.get(&square) == Some(&u64::MAX);
         let is_inland = move |square: u64| {
@@ -68,7 +68,7 @@ impl Explored {
         squares.flat_map(|(&square, &bits)| tiles_of(square, bits))
     }
 
-    /// The tiles that `other` lacks.
+    /// The tiles of this set that are not in `other`.
     pub fn difference<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Pos> + 'a {
         let beyond = |(&square, bits): (&u64, &u64)| {
             tiles_of(square, bits & !other.0.get(&square).unwrap_or(&0))
@@ -84,7 +84,7 @@ fn tiles_of(square: u64, bits: u64) -> impl Iterator<Item = Pos> {
     set.map(move |nth| Pos::new(x + nth % 8, y + nth / 8))
 }
 
-/// It remembers its last square, so tiles that lie together need few look-ups.
+/// Caches the last square, so reading neighbouring tiles needs few look-ups.
 pub(super) struct ExploredReader<'a> {
     explored: &'a Explored,
     square: u64,
@@ -106,7 +106,7 @@ impl ExploredReader<'_> {
 #[derive(Debug, Default)]
 pub(super) struct Fog {
     pub explored: Explored,
-    /// The unexplored tiles that touch an explored one. All agents under the fog share it.
+    /// The unexplored tiles that touch an explored tile. All agents under this fog share the set.
     pub edge: BTreeSet<Pos>,
 }
 

@@ -21,7 +21,7 @@ pub(crate) struct Geometry {
     pub top: f32,
     /// 1 if the map's own z points the way that heights rise, and otherwise -1.
     pub up: f32,
-    /// "The world" here is the flat coordinates that this gives.
+    /// In this struct, "the world" means the flat coordinates that this projection gives.
     pub projection: Projection,
     has_area: bool,
 }
@@ -52,7 +52,7 @@ impl Geometry {
         }
     }
 
-    /// The same geometry in other flat coordinates. `z_axis` is the map's own, in three dimensions.
+    /// The same geometry in other flat coordinates. `z_axis` is the map's own z axis, in three dimensions.
     pub fn in_plane(self, projection: Projection, z_axis: Vec3) -> Self {
         let up = if projection.flatten(z_axis).z < 0.0 {
             -1.0
@@ -71,7 +71,7 @@ impl Geometry {
         Self { origin, ..self }
     }
 
-    /// The geometry in which each tile's centre lies further by `middle` in the plane.
+    /// The same geometry with each tile's centre moved by `middle` in the plane.
     pub fn shifted(&self, middle: Vec2) -> Self {
         Self {
             to_world: self.to_world * Affine2::from_translation(middle),

@@ -10,7 +10,8 @@ use crate::grid::Footprint;
 use crate::search::Navigator;
 use crate::side::{Leaps, SideView};
 
-/// In tiles: the widest that a profile may be. One edit changes as many tiles of its graph as it covers, and that cannot pause.
+/// In tiles: the widest that a profile may be. One edit changes as many cells of the profile's graph as the profile covers, and
+/// that work cannot pause.
 pub(crate) const MAX_SIZE: usize = 64;
 
 /// What sets a profile apart, besides what its tiles cost.
@@ -19,21 +20,21 @@ pub(crate) struct ProfileSpec {
     /// Empty for the map's own rules.
     pub name: String,
     pub footprint: Footprint,
-    /// Whether thin walls, tolls and obstacles leave it alone.
+    /// Whether the profile ignores thin walls, tolls and obstacles.
     pub flying: bool,
-    /// The index of the game's profile whose tiles it has. That is its own, unless it is derived.
+    /// The index of the game's profile whose tiles this profile uses. This is its own index, unless it is a derived profile.
     pub base: usize,
-    /// Whether it takes no diagonal between two blocked tiles, even if the map allows those.
+    /// Whether the profile never steps diagonally between two blocked tiles, even if the map allows that.
     pub is_round: bool,
-    /// The name of the fog under which it takes all tiles to be open, and how far its agents see.
+    /// The name of the profile's fog, and how far its agents see. The profile assumes that all tiles under the fog are open.
     pub fog: Option<(String, u8)>,
     pub climbing: Climbing,
-    /// Its body, if it lives under gravity. The footprint is then that body's.
+    /// The profile's body, if it moves under gravity. `footprint` is then the footprint of that body.
     pub side: Option<SideView>,
 }
 
 impl ProfileSpec {
-    /// Whether each cell of its graph is just what the tile on that place is.
+    /// Whether each cell of the profile's graph simply mirrors the tile at the same position.
     pub(super) fn is_plain(&self) -> bool {
         self.footprint == Footprint::ONE && self.side.is_none()
     }
@@ -53,7 +54,7 @@ pub(crate) struct ProfileGraph {
     pub navigator: Navigator,
     /// For a side view: the jumps and falls, each of which is also a link of the grid.
     pub leaps: Option<Leaps>,
-    /// Whether the game has asked a question that searches it.
+    /// Whether the game has asked a question that searches this graph.
     is_asked: Arc<AtomicBool>,
 }
 
@@ -113,7 +114,7 @@ impl DiscSize {
 pub(crate) struct ProfileId<'a> {
     /// The game's name for the profile.
     pub name: Cow<'a, str>,
-    /// A round agent has a graph that is derived from that profile's, with only the gaps that it fits.
+    /// A round agent uses a graph derived from the named profile's graph, with only the gaps that the agent fits through.
     pub disc: Option<DiscSize>,
 }
 

@@ -13,7 +13,7 @@ const ROUNDING: f32 = 1e-4;
 pub(crate) struct Climbing {
     pub step_up: f32,
     pub drop_down: f32,
-    /// For each unit that a step rises.
+    /// The extra cost for each unit of height that a step rises.
     pub cost: f32,
 }
 
@@ -28,7 +28,7 @@ impl Default for Climbing {
 }
 
 impl Climbing {
-    /// Whether heights change any of its steps.
+    /// Whether heights change any of the profile's steps.
     pub fn matters(self) -> bool {
         self != Self::default()
     }
@@ -37,7 +37,7 @@ impl Climbing {
         rise <= self.step_up * (1.0 + ROUNDING) && -rise <= self.drop_down * (1.0 + ROUNDING)
     }
 
-    /// The toll on a step that rises so far. A toll below the least cost is rounded to that, or to nothing.
+    /// The toll on a step that rises by `rise`. A toll below the minimum tile cost is rounded to that minimum, or to no toll.
     pub fn toll(self, rise: f32) -> Toll {
         let extra = rise.max(0.0) * self.cost;
         if !self.allows(rise) {
@@ -49,7 +49,7 @@ impl Climbing {
     }
 }
 
-/// By the corners of blocks of the lattice. A tile that has never been set lies at zero.
+/// The heights of tiles, keyed by the corner of each block of the lattice. A tile that has never been set has height zero.
 #[derive(Debug, Default)]
 pub(super) struct Heights(FxHashMap<IVec2, Box<[f32; BLOCK_CELLS]>>);
 
@@ -67,7 +67,7 @@ impl Heights {
             .map_or(0.0, |it| it[CellIndex::at(at).0 as usize])
     }
 
-    /// Returns whether that is a change.
+    /// Sets a tile's height. Returns whether the height has changed.
     pub fn set(&mut self, shape: &Shape, tile: Pos, height: f32) -> bool {
         if self.of(shape, tile) == height {
             return false;
@@ -84,7 +84,7 @@ impl Heights {
         true
     }
 
-    /// The tiles beside which another lies higher or lower, in no set order and with some several times.
+    /// The tiles that have a neighbour at a different height, in no particular order and possibly with duplicates.
     pub fn slopes(&self, shape: &Shape) -> impl Iterator<Item = Pos> {
         let raised = self.0.iter().flat_map(move |(&corner, block)| {
             let cells = CellIndex::all().filter(|it| block[it.0 as usize] != 0.0);
@@ -94,7 +94,7 @@ impl Heights {
             let own = self.of(shape, tile);
             let others = tiles_round(shape, tile).map(move |it| (it, self.of(shape, it)));
             let is_slope = others.clone().any(|it| it.1 != own);
-            // A neighbour that is raised too lists itself.
+            // A neighbour whose height is not zero is listed by its own iteration.
             others
                 .filter(|it| it.1 == 0.0)
                 .map(|it| it.0)

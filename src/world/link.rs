@@ -8,21 +8,21 @@ use super::{Effect, Id, Place};
 use crate::grid::{Cost, Pos, TileCost};
 use crate::side::TrajectoryId;
 
-/// One way over a link.
+/// One direction of a link.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Link {
     pub from: Place,
     pub to: Place,
     /// The whole cost of the crossing.
     pub cost: TileCost,
-    /// The part of that which takes time. The rest is a penalty.
+    /// The part of the cost that takes time to cross. The rest is a penalty.
     pub pace: TileCost,
     pub id: Id,
     /// Higher for a link that was spawned later.
     pub serial: u64,
-    /// The profiles that may take it. If none is named, all may.
+    /// The profiles that may take the link. If the list is empty, every profile may.
     pub only_for: Arc<[String]>,
-    /// The way through the air, if it is a jump or a fall. Its `id` is then its map's.
+    /// The path through the air, if the link is a jump or a fall. `id` is then the id of the link's map.
     pub trajectory: Option<TrajectoryId>,
 }
 
@@ -41,7 +41,7 @@ impl Link {
     }
 }
 
-/// The links that have an end on one map. Each list is sorted, the arrivals by their landings.
+/// The links that have an end on one map. Each list is sorted, and `arrivals` is sorted by landing tile.
 #[derive(Debug, Default)]
 struct MapLinks {
     within: Vec<Link>,
@@ -51,13 +51,13 @@ struct MapLinks {
     cost_bits: Cost,
 }
 
-/// Links are filed by map, so a change to some takes no time for those of other maps.
+/// Links are stored by map, so changing the links of one map takes no time for the links of other maps.
 #[derive(Debug, Default)]
 pub(super) struct Links(FxHashMap<Id, MapLinks>);
 
 impl Links {
-    /// Takes some links away and adds others. Returns those that have gone, which makes things dearer,
-    /// and those that are new. One that is in both lists stays.
+    /// Removes the `old` links and adds the `new` links. Returns the removed links, whose effect is to make routes dearer, and
+    /// the added links. A link that is in both lists stays, and is not returned.
     pub fn update(&mut self, old: Vec<Link>, new: Vec<Link>) -> Vec<(Link, Effect)> {
         let missing = |these: &[Link], from: &[Link]| {
             let from = FxHashSet::from_iter(from);

@@ -11,7 +11,7 @@ use crate::grid::{BLOCK_SIDE, CellIndex, CellSet, Footprint, Id, block_corner};
 pub(super) struct Storey {
     pub below: Option<Id>,
     pub above: Option<Id>,
-    /// What has stacked them. It stands for the link that an agent takes between them.
+    /// The entity that stacks the floors. It stands for the link that an agent takes between them.
     pub stack: Id,
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Mobility {
 pub(super) struct BlockEnds {
     pub walked: CellSet,
     pub flown: CellSet,
-    /// Those that are the feet or the tops of ramps.
+    /// The ends that are the feet or the tops of ramps.
     pub ramps: CellSet,
 }
 
@@ -42,7 +42,8 @@ impl BlockEnds {
     }
 }
 
-/// It may list cells that have no link for some profile. All positions are lattice coordinates.
+/// The cells of a map on which links may end. Some of them may have no link for a given profile. All positions are lattice
+/// coordinates.
 #[derive(Debug, Default)]
 pub(super) struct LinkEnds {
     pub openings: Openings,
@@ -50,12 +51,12 @@ pub(super) struct LinkEnds {
     /// The ends of the links that the game has spawned.
     spawned: FxHashMap<IVec2, CellSet>,
     stacked: FxHashMap<IVec2, BlockEnds>,
-    /// How many of those blocks have an end of a ramp.
+    /// How many blocks in `stacked` have an end of a ramp.
     with_ramps: usize,
 }
 
 impl LinkEnds {
-    /// Whether a route may leave the map or come to it.
+    /// Whether a route can leave or enter the map.
     #[inline]
     pub fn is_linked(&self) -> bool {
         !self.spawned.is_empty() || self.is_stacked()
@@ -71,7 +72,7 @@ impl LinkEnds {
         self.with_ramps > 0
     }
 
-    /// Whether a body may take a ramp from a cell that is no link end for one of a single tile.
+    /// Whether this body may take a ramp from a cell that is not a link end for a one-tile body.
     #[inline]
     fn has_more_for(&self, mobility: Mobility) -> bool {
         self.has_ramps() && mobility.footprint != Footprint::ONE
@@ -125,7 +126,7 @@ impl LinkEnds {
             || block.is_some_and(|it| it.of(mobility).contains(CellIndex::at(at)))
     }
 
-    /// The corners of the blocks that may have any, sorted.
+    /// The corners of the blocks that may have link ends, sorted.
     pub fn corners(&self, mobility: Mobility) -> Vec<IVec2> {
         let (mut corners, [least, most]) = (
             Vec::from_iter(self.spawned.keys().copied()),
@@ -159,7 +160,7 @@ impl LinkEnds {
         self.corners(mobility).into_iter().flat_map(cells)
     }
 
-    /// About how many cells it has.
+    /// The approximate number of link ends.
     pub fn len(&self, mobility: Mobility) -> usize {
         let stacked = self.stacked.values().map(|it| it.of(mobility));
         stacked

@@ -1,7 +1,7 @@
-//! Keeping all that depends on the links between maps in step with the edits.
+//! Keeps everything that depends on the links between maps up to date with the edits.
 //!
-//! [`settle`] finds the cells on which links end, and repeats each change to such a cell at the link's other end. So a
-//! reader of the change log needs to know nothing of links. The networks then read the log like any other.
+//! [`settle`] finds the cells on which links end, and logs each change to such a cell again at the link's other end. So a
+//! reader of the change log does not need to know about links. The networks then read the log like any other reader.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -34,7 +34,7 @@ pub(super) struct Pending {
     pub used: Vec<ProfileId<'static>>,
 }
 
-/// Call it after any batch of edits. Until then, no index of the linked maps is used.
+/// Call this after every batch of edits. Until then, no index of the linked maps is used.
 pub(super) fn settle(world: &mut World) {
     let is_reshaped =
         !world.pending.maps.is_empty() || std::mem::take(&mut world.pending.has_other_graphs);
@@ -53,7 +53,7 @@ pub(super) fn settle(world: &mut World) {
     if is_reshaped {
         let linked = world.maps.values().flatten().filter(|it| it.is_linked());
         let linked = Vec::from_iter(linked.map(|it| it.id));
-        // An entity that names no map may now be on another.
+        // An entity that names no map may now be on a different map.
         world.placements += u64::from(linked != world.linkage.maps);
         world.linkage.maps = linked;
     }
@@ -70,7 +70,7 @@ pub(super) fn settle(world: &mut World) {
     maintain_regions(world, WORK_AT_ONCE);
 }
 
-/// Works out all the link ends of a map anew.
+/// Recomputes all the link ends of a map.
 fn find_link_ends(world: &mut World, id: Id) {
     let (storey, links) = (
         world.pending.storeys.get(&id).copied().unwrap_or_default(),
@@ -108,7 +108,8 @@ fn find_link_ends(world: &mut World, id: Id) {
     }
 }
 
-/// Logs a change to every cell of a map on which a link to another may end, for all its graphs or `only` for one.
+/// Logs a change to every cell of a map on which a link to another map may end. Logs it for all the map's graphs, or for the
+/// one graph that `only` names.
 pub(super) fn log_link_ends(world: &mut World, id: Id, only: Option<usize>, effect: Effect) {
     let Some(Ok(map)) = world.maps.get(&id) else {
         return;
@@ -128,7 +129,7 @@ pub(super) fn log_link_ends(world: &mut World, id: Id, only: Option<usize>, effe
     }
 }
 
-/// Takes in the tiles of a map that have become stairs, ramps or open air, or have ceased to be.
+/// Handles the tiles of a map that have become, or are no longer, stairs, ramps or open air.
 fn follow_openings(world: &mut World, id: Id) {
     let changes = world
         .map_mut(id)
@@ -290,7 +291,7 @@ fn tell_networks(world: &mut World, changes: &[Change], is_reshaped: bool) {
         let Some(terrain) = terrain(world, profile) else {
             continue;
         };
-        // A chunk of solid rock adds cells, and changes none.
+        // Loading a chunk of solid rock adds cells without logging any change.
         if let (Some(landmarks), true) = (&mut network.landmarks, has_streamed) {
             graphs
                 .clone()
@@ -347,8 +348,8 @@ pub(super) fn maintain_regions(world: &mut World, budget: u64) -> u64 {
     work
 }
 
-/// Keeps up the landmarks of the profiles that agents have or, with `is_for_questions`, of those that only the game's
-/// questions use. Returns the work done.
+/// Maintains the landmarks of the profiles that agents use. With `is_for_questions`, maintains instead the landmarks of the
+/// profiles that only the game's questions use. Returns the work done.
 pub(super) fn maintain_landmarks(world: &mut World, is_for_questions: bool, budget: u64) -> u64 {
     let mut work = 0;
     for profile in Vec::from_iter(world.linkage.networks.keys().cloned()) {
@@ -357,7 +358,8 @@ pub(super) fn maintain_landmarks(world: &mut World, is_for_questions: bool, budg
         let Some(network) = world.linkage.networks.get_mut(&profile) else {
             continue;
         };
-        // Questions differ between the peers of a networked game, so agents must not find the landmarks that those have got.
+        // Questions differ between the peers of a networked game, so agents must not use landmarks that were built for
+        // questions.
         if std::mem::replace(&mut network.is_routed, is_routed) != is_routed
             && (is_routed || !is_asked)
         {

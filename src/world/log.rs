@@ -1,6 +1,6 @@
-//! The change log: where the world has changed, and whether for the dearer or the cheaper.
+//! The change log: where the world has changed, and whether moving there became dearer or cheaper.
 //!
-//! Each reader keeps a [`Cursor`], and reads what lies after it when it gets round to it.
+//! Each reader keeps a [`Cursor`], and reads the changes after that cursor whenever it is ready to.
 
 use super::terrain::CHUNK_SIDE;
 use super::{Flapping, Id, Place};
@@ -19,12 +19,12 @@ pub(crate) enum Effect {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Change {
     pub place: Place,
-    /// The tile's cell, which its position cannot give once it is unloaded.
+    /// The tile's cell. It is stored because it cannot be found from the position once the tile is unloaded.
     pub node: Node,
-    /// The index of the profile for whose graph it holds.
+    /// The index of the profile whose graph has changed.
     pub profile: usize,
     pub effect: Effect,
-    /// False if it is known to have made no way between two open tiles that had none.
+    /// False if the change is known not to have connected two open tiles that were disconnected.
     pub may_join: bool,
 }
 
@@ -57,7 +57,7 @@ pub(crate) struct Cursor(u64);
 #[derive(Debug, Default)]
 pub(crate) struct ChangeLog {
     changes: Vec<Change>,
-    /// The cursor before the first of them.
+    /// The cursor just before the first entry of `changes`.
     start: Cursor,
     pub flapping: Flapping,
 }

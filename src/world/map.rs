@@ -35,12 +35,12 @@ use crate::search::Navigator;
 
 pub(crate) type SightStamp = (Revision, u32);
 
-/// All that decides what a map's graphs are, but for its tiles.
+/// Everything that determines a map's graphs, except its tiles.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct MapSpec {
-    /// With no tile loaded, if it is a chunked world.
+    /// For a chunked world, this shape has no tiles loaded.
     pub shape: Shape,
-    /// The first is the map's own, which has no name.
+    /// The first profile is the map's own, and has no name.
     pub profiles: Vec<ProfileSpec>,
     pub memory_cap: usize,
 }
@@ -49,7 +49,7 @@ pub(crate) struct MapSpec {
 pub(crate) struct Map {
     pub id: Id,
     pub spec: MapSpec,
-    /// With the tiles that are loaded now. The graphs take it on at each commit.
+    /// The shape with the tiles that are loaded now. The graphs adopt it at each commit.
     shape: Shape,
     streaming: Streaming,
     /// Stays the same for as long as nodes and profile indices mean the same, even across a rebuild.
@@ -62,21 +62,21 @@ pub(crate) struct Map {
     obstacles: Obstacles,
     heights: Heights,
     pub(super) ends: LinkEnds,
-    /// By name.
+    /// The fogs, by name.
     fogs: BTreeMap<String, Fog>,
     /// One for each of the game's profiles, or none until the map is built.
     sights: Vec<Sight>,
     sights_built: Revision,
-    /// Changes whenever any of them does.
+    /// Changes whenever any of the `sights` changes.
     pub sights_revision: Revision,
     /// Changes whenever a fog has fallen on tiles that were explored.
     pub fogs_fallen: Revision,
-    /// The fogs that have changed so much that their graphs are quicker to build anew than to edit.
+    /// The fogs that have changed so much that rebuilding their graphs is quicker than editing them.
     replaced_fogs: Vec<String>,
-    /// One for each profile, or none until the map is built. Whoever shares them must let go before
-    /// the map is changed, or they are copied. A derived profile has its graph only while agents use it.
+    /// One graph for each profile, or none until the map is built. Drop every clone of the `Arc` before the map is changed, or
+    /// the graphs are copied. A derived profile has a graph only while agents use it.
     graphs: Arc<Vec<Option<ProfileGraph>>>,
-    /// By profile.
+    /// What agents use each profile's graph for.
     uses: Vec<Use>,
     /// The graphs that are being derived, oldest first.
     derivations: Vec<Derivation>,
@@ -137,7 +137,7 @@ impl Map {
         map
     }
 
-    /// Returns whether it has moved.
+    /// Returns whether the map has moved.
     pub(super) fn place(&mut self, geometry: Geometry) -> bool {
         let has_moved = std::mem::replace(&mut self.geometry, geometry) != geometry;
         if has_moved {
@@ -161,7 +161,7 @@ impl Map {
         );
     }
 
-    /// Whether a route may leave it or come to it.
+    /// Whether a route can leave or enter this map.
     #[inline]
     pub fn is_linked(&self) -> bool {
         self.ends.is_linked()
@@ -199,7 +199,7 @@ impl Map {
             .into_iter()
     }
 
-    /// The map must be built. Its own graph stands in for that of a derived profile which nothing uses.
+    /// The map must be built. For a derived profile that nothing uses, this returns the navigator of the map's own profile.
     #[inline]
     pub fn navigator(&self, profile: usize) -> &Navigator {
         let graph = self.graph(profile).or_else(|| self.graph(0));
@@ -308,7 +308,7 @@ impl Map {
         }
     }
 
-    /// Whether its agents have a height to keep. On any other map, z is the game's own.
+    /// Whether the plugin must set the height of agents on this map. On any other map, the game controls z.
     pub fn has_depth(&self) -> bool {
         !self.geometry.projection.is_xy() || !self.heights.is_empty() || self.ends.is_stacked()
     }
@@ -326,7 +326,7 @@ impl Map {
         self.dirty_links.push((from, to));
     }
 
-    /// A link from another map has come to land on a tile, or has ceased to.
+    /// Call this when a link from another map starts or stops landing on a tile.
     pub(super) fn note_landing(&mut self, tile: Pos) {
         self.dirty_tiles.extend(self.shape.node(tile).map(|_| tile));
     }
@@ -373,7 +373,7 @@ impl Map {
     }
 }
 
-/// A map that is ready for questions, as one profile finds it.
+/// A map that is ready for questions, as one profile sees it.
 #[derive(Clone, Copy)]
 pub(crate) struct GraphView<'a> {
     pub map: Id,
@@ -403,7 +403,7 @@ impl<'a> GraphView<'a> {
         }
     }
 
-    /// The index of the game's profile whose tiles it has.
+    /// The index of the game's profile whose tiles this graph uses.
     pub fn base(&self) -> usize {
         self.owner.spec.profiles[self.profile].base
     }
@@ -413,7 +413,7 @@ impl<'a> GraphView<'a> {
         self.base() != self.profile
     }
 
-    /// Has the graph get search indexes, though no agent may use it.
+    /// Requests search indexes for this graph, even if no agent uses it.
     pub fn note_question(&self) {
         (self.owner.graph(self.profile)).inspect(|it| it.note_question());
     }
@@ -446,7 +446,7 @@ impl<'a> GraphView<'a> {
         Vertex::new(self.map, node)
     }
 
-    /// Whether the game has asked a question that searches it.
+    /// Whether the game has asked a question that searches this graph.
     pub(super) fn is_asked(&self) -> bool {
         self.owner
             .graph(self.profile)
@@ -475,7 +475,8 @@ impl<'a> GraphView<'a> {
         })
     }
 
-    /// The cell from which a question about a tile is answered. Only [a side view](SideGraph::standing_for) has another than the tile.
+    /// The cell from which a question about a tile is answered. It differs from the tile only in [a side
+    /// view](SideGraph::standing_for).
     #[inline]
     pub fn standing_for(&self, tile: Pos) -> Pos {
         self.side().map_or(tile, |it| it.standing_for(tile))
@@ -500,7 +501,7 @@ impl<'a> GraphView<'a> {
         (self.owner.sights_built, self.sight().stamp(tile, radius))
     }
 
-    /// What to add to a point of its plane to get the same point in that of the map's tiles.
+    /// The offset that converts a point in this profile's plane to the same point in the plane of the map's tiles.
     #[inline]
     pub fn middle(&self) -> Vec2 {
         match self.grid().footprint() {
@@ -509,7 +510,7 @@ impl<'a> GraphView<'a> {
         }
     }
 
-    /// The index of the graph that has the same tiles, as one who covers only one finds them.
+    /// The index of the graph with the same tiles, for an agent that covers only one tile.
     pub fn narrow_profile(&self) -> usize {
         self.owner
             .narrow_profile(self.profile)

@@ -17,7 +17,7 @@ pub(crate) struct Move {
 }
 
 impl Move {
-    /// `graph` is that of the link's near end.
+    /// `graph` is the graph at the link's near end.
     pub fn over(graph: GraphView, link: &Link) -> Self {
         let trajectory = graph
             .side()
@@ -66,7 +66,7 @@ impl Move {
         ))
     }
 
-    /// Those of the moves between some tiles that are not plain steps.
+    /// The moves between these tiles that are not plain steps.
     pub fn along(graph: GraphView, tiles: &[Pos]) -> Vec<Self> {
         if !Self::may_be_on(graph) {
             return Vec::new();
@@ -89,7 +89,7 @@ impl Move {
         })
     }
 
-    /// Whether a graph can have any.
+    /// Whether a graph can have any moves that are not plain steps.
     pub fn may_be_on(graph: GraphView) -> bool {
         graph.grid().link_count() > 0 || graph.side().is_some()
     }

@@ -30,11 +30,11 @@ pub(super) struct Network {
     /// The linked maps that have a graph for the profile.
     members: IdMap<RegionStamp>,
     pub regions: LinkedRegions,
-    /// `None` until agents or questions need them.
+    /// `None` until agents or questions need landmarks.
     pub landmarks: Option<Landmarks>,
     /// As [`Atlas::grain`].
     pub grain: u32,
-    /// Whether agents are routed over it.
+    /// Whether agents are routed over this network.
     pub is_routed: bool,
     pub calls_since_edit: u32,
 }
@@ -64,13 +64,13 @@ impl Network {
             .for_each(|corner| self.regions.note_block(graph.map, corner));
     }
 
-    /// Takes in a change to the graph of one of its maps.
+    /// Applies a change to the graph of one of the network's maps.
     pub fn absorb(&mut self, atlas: &impl Atlas, graph: GraphView, change: &Change) {
         let at = graph.grid().layout().to_lattice(change.place.tile);
         let is_link_end = atlas
             .link_ends(graph.map, block_corner(at))
             .contains(CellIndex::at(at));
-        // A cell that has just lost its last link is no link end any more.
+        // A cell that has just lost its last link is no longer a link end.
         if is_link_end
             || (change.effect == Effect::Dearer
                 && self
@@ -144,7 +144,7 @@ impl Linkage {
         }
     }
 
-    /// A profile's network, if that knows of every edit.
+    /// A profile's network, if it is up to date with every edit.
     #[inline]
     pub fn network<'a>(&'a self, profile: &ProfileId<'a>, log: &ChangeLog) -> Option<&'a Network> {
         let networks: &BTreeMap<ProfileId<'a>, Network> = &self.networks;

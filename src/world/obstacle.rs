@@ -1,4 +1,4 @@
-//! Things that stand on the terrain: solid ones, doors, and those that are only to be avoided.
+//! Obstacles that stand on the terrain: solid obstacles, doors, and obstacles that agents only prefer to avoid.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub(crate) struct Obstacle {
     pub passable_by: Vec<String>,
     /// If it is a door, whether it is open.
     pub door: Option<bool>,
-    /// With one, it does not block. A blocked cost stands for zero.
+    /// An obstacle with a penalty does not block. A blocked cost here means a penalty of zero.
     pub penalty: Option<TileCost>,
     pub is_opaque: Option<bool>,
 }
@@ -26,14 +26,14 @@ pub(crate) struct Obstacle {
 pub(super) struct Obstruction {
     pub blocks: bool,
     pub is_opaque: bool,
-    /// Blocked for none.
+    /// A blocked cost here means no penalty.
     pub penalty: TileCost,
     pub closed_doors: SmallVec<[u64; 1]>,
 }
 
 impl Obstacle {
-    /// The tiles under a footprint whose middle and x axis `placement` gives in the world. It is
-    /// turned by the nearest quarter of a turn on squares, or sixth on hexes.
+    /// The tiles under a footprint. `placement` gives the footprint's middle and its x axis in the world. The rotation is
+    /// rounded to the nearest quarter turn on squares, or the nearest sixth of a turn on hexes.
     pub fn tiles_under(
         footprint: Footprint,
         placement: Affine2,
@@ -97,7 +97,7 @@ impl Obstacles {
         self.by_tile.keys().copied()
     }
 
-    /// `None` if there is none on the tile.
+    /// The combined effect of the obstacles on a tile. `None` if the tile has no obstacle.
     #[inline]
     pub fn on(&self, tile: Pos, profile: &str) -> Option<Obstruction> {
         let here = self.by_tile.get(&tile)?;

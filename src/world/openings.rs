@@ -5,14 +5,14 @@ use rustc_hash::FxHashMap;
 
 use crate::grid::{CellIndex, CellSet, block_corner};
 
-/// If the layers of a place name several, the greatest counts.
+/// If the layers give a tile several kinds of opening, the greatest kind counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Opening {
-    /// A flying profile moves between it and the tile below.
+    /// A flying profile can move between this tile and the tile below.
     Air,
-    /// It is joined to the tiles beside it on the floor above.
+    /// The tile is joined to the tiles beside it on the floor above.
     Ramp,
-    /// It is joined to the stairs straight above and below it.
+    /// The tile is joined to the stairs straight above and below it.
     Stairs,
 }
 
@@ -50,7 +50,7 @@ impl Openings {
             .find(|&kind| block[kind as usize].contains(CellIndex::at(at)))
     }
 
-    /// The corners of the blocks that have any, in no set order.
+    /// The corners of the blocks that have openings, in no particular order.
     pub fn corners(&self) -> impl Iterator<Item = IVec2> {
         self.blocks.keys().copied()
     }

@@ -11,16 +11,16 @@ use crate::grid::{Cost, Edge, Grid, Node, Pos, TileCost};
 pub(crate) struct Path {
     /// The tile on which its walker stands, or to which it is stepping.
     pub at: Node,
-    /// The tiles after that one, last first.
+    /// The tiles after `at`, in reverse order.
     ahead: Vec<Node>,
-    /// What the map charges for them, and how far they lead in the plane.
+    /// The map's cost for the tiles ahead, and their length in the plane.
     left: Cost,
     length: f32,
     /// The tile before `at`, and the cost that was left there.
     previous: Option<(Node, Cost)>,
     /// One for each tile ahead if the path is smoothed or was found under terms, and otherwise none.
     waymarks: Vec<Waymark>,
-    /// Whether it starts under an obstacle, and may step from one blocked tile to the next.
+    /// Whether the path starts under an obstacle, and so may step from one blocked tile to the next.
     pub escapes: bool,
     area: Area,
 }
@@ -30,7 +30,7 @@ pub(crate) struct Path {
 pub(crate) struct Waymark {
     /// Where in the plane the step ends.
     pub point: Vec2,
-    /// The cost and the length that are left before it.
+    /// The cost and the length that remain before this step is taken.
     cost: Cost,
     length: f32,
     /// Whether it ends on the tile's centre, where a smoothed path may turn.
@@ -48,7 +48,7 @@ impl Waymark {
     }
 }
 
-/// How a path has fared under edits.
+/// The state of a path after edits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Condition {
     Sound,
@@ -123,8 +123,8 @@ impl Path {
         self.waymarks = waymarks;
     }
 
-    /// Replaces the next `replaced` steps with `tiles`, which end where those do. The cursor goes to
-    /// the first of them.
+    /// Replaces the next `replaced` steps with `tiles`, which must end on the same tile as those steps. The cursor moves to the
+    /// first of `tiles`.
     pub fn splice(&mut self, grid: &Grid, tiles: &[Pos], replaced: usize) {
         (self.left, self.length) = self.after(grid, replaced);
         self.ahead.truncate(self.ahead.len() - replaced);
@@ -148,8 +148,8 @@ impl Path {
         self.area.add(tiles[0]);
     }
 
-    /// Keeps the next `kept` steps, and puts steps onto `nodes` in place of the `replaced` after those.
-    /// Unless they end the path, they end on the same tile.
+    /// Keeps the next `kept` steps, and replaces the `replaced` steps after them with steps onto `nodes`. The new steps must
+    /// end on the same tile as the old steps, unless they end the path.
     pub fn replace(&mut self, grid: &Grid, kept: usize, replaced: usize, nodes: &[Node]) {
         let cost_before = self.cost_left();
         let (old_cost, old_length) = self.measure(grid, kept + replaced);
@@ -169,7 +169,7 @@ impl Path {
         (nodes.iter()).for_each(|&node| self.area.add(grid.shape().pos(node)));
     }
 
-    /// Adds the steps of a path that starts on its end. The whole then has no waymarks.
+    /// Appends a path that starts where this path ends. The result has no waymarks.
     pub fn extend(&mut self, onward: &Self) {
         debug_assert_eq!(self.end(), onward.at);
         self.ahead = [onward.ahead.as_slice(), &self.ahead].concat();
@@ -200,7 +200,7 @@ impl Path {
     pub fn advance(&mut self, grid: &Grid, edge: Edge) -> Vec2 {
         self.previous = Some((self.at, self.cost_left()));
         self.at = self.ahead.pop().unwrap_or(self.at);
-        // Edits that have not been reviewed yet must not use up the cost before the steps.
+        // After edits that have not been reviewed yet, the remaining cost must not reach zero while steps remain.
         self.left = match self.ahead.len() {
             0 => 0,
             steps => self.left.saturating_sub(edge.cost).max(steps as Cost),
@@ -237,7 +237,7 @@ impl Path {
         grid.prefetch(self.at);
     }
 
-    /// Hints that so many steps, their cells and their waymarks are about to be read.
+    /// Prefetches the next `steps` steps, their cells and their waymarks.
     #[inline]
     pub fn prefetch_stretch(&self, grid: &Grid, steps: usize) {
         for (nth, node) in self.ahead().take(steps).enumerate() {
@@ -367,7 +367,7 @@ impl Path {
         (self.left.saturating_sub(cost), self.length - length)
     }
 
-    /// Prices the steps ahead again, on the map as it is now.
+    /// Recomputes the cost of the steps ahead on the current map.
     pub fn check(&mut self, grid: &Grid) -> Condition {
         let mut total = 0;
         for (steps, edge) in self.edges(grid).enumerate() {

@@ -1,12 +1,12 @@
 //! The one conversion between the game's three dimensions and the two of a map.
 //!
-//! The core knows a position as *flat* coordinates in its map's plane, and a height along the plane's normal. The flat axes
-//! are the world's x and y, turned by the least rotation that lays them in that plane. So flat coordinates are plain x and y
-//! for a map that faces along z, however it is turned about z, and they are x and -z for a map that lies in XZ.
+//! The core represents a position as *flat* coordinates in its map's plane, and a height along the plane's normal. The flat
+//! axes are the world's x and y axes, turned by the smallest rotation that lays them in that plane. So for a map that faces
+//! along z, flat coordinates are plain x and y, however the map is turned about z. For a map that lies in XZ they are x and -z.
 
 use glam::{Affine2, Affine3A, Mat2, Mat3A, Quat, Vec2, Vec3, Vec3A};
 
-/// A plane whose normal is this near to an axis lies exactly across it. A quarter turn in `f32` is off by about 1e-7.
+/// A normal this near to an axis is snapped onto that axis. A quarter turn in `f32` is off by about 1e-7.
 const SNAP: f32 = 1e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,28 +7,28 @@ use crate::grid::{Dir, Edge, Grid, Node, TileCost, cost_to_f64};
 /// A stride with less than this share left is over, so that rounding never costs a frame.
 const NEARLY: f32 = 1e-5;
 
-/// As a share of a step: a member of a crowd is never shown nearer than this to the edge between two
-/// tiles, where rounding could put it on a third.
+/// As a share of a step: a member of a crowd is never shown nearer than this to the edge between two tiles, where rounding
+/// could put it on a third tile.
 pub(crate) const EDGE: f32 = 0.002;
 
-/// In a turn, a step may begin if this much of the allowance is left. Less is rounding.
+/// In a turn, a step may begin if this much of the allowance is left. Anything less is rounding error.
 pub(crate) const LEAST_ALLOWANCE: f32 = 1e-3;
 
 /// A straight stretch of the plane that leads to a tile.
 ///
-/// A position is derived from it and not added to, so no error builds up far from the origin.
+/// Positions are computed from the stride's progress instead of being accumulated, so no error builds up far from the origin.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stride {
     /// From 0 to 1.
     pub progress: f32,
-    /// What it takes in time, and what planning adds to that.
+    /// `cost` is the part that takes time. `penalty` is what planning adds to it.
     pub cost: f32,
     penalty: f32,
     start: Vec2,
     /// The way that is walked, and its length.
     by: Vec2,
     pub length: f32,
-    /// Over an edge that wraps: how far it jumps, and at what progress.
+    /// For a step over an edge that wraps: how far the position jumps, and at what progress.
     pub jump: Vec2,
     jumps_at: f32,
     end: Vec2,
@@ -129,14 +129,14 @@ impl Stride {
         self.end
     }
 
-    /// Whether it would still be under way after `allowance` more had been spent on it.
+    /// Whether the stride would still be unfinished after spending `allowance` more on it.
     #[inline]
     fn outlasts(&self, allowance: f32) -> bool {
         allowance < (1.0 - NEARLY - self.progress) * self.cost
     }
 
-    /// If the rest of it is a steady walk at `speed`: the velocity, and the seconds for which that
-    /// surely holds.
+    /// If the rest of the stride is a steady walk at `speed`: the velocity, and the seconds for which that velocity is certain
+    /// to hold.
     #[inline]
     pub fn coast(&self, speed: f32) -> Option<(Vec2, f32)> {
         let rate = speed / self.cost;
@@ -144,7 +144,7 @@ impl Stride {
             .then(|| (self.by * rate, (1.0 - 2.0 * NEARLY - self.progress) / rate))
     }
 
-    /// Spends `allowance` on it. If that ends it, returns the part that was needed.
+    /// Spends `allowance` on the stride. If the stride ends, returns the part of the allowance that was needed.
     #[inline]
     pub fn advance(&mut self, allowance: f32) -> Option<f32> {
         if self.outlasts(allowance) {

@@ -17,21 +17,22 @@ use crate::side::Hold;
 pub(super) const CHUNK_SIDE: i32 = 16;
 const CHUNK_TILES: usize = (CHUNK_SIDE * CHUNK_SIDE) as usize;
 
-/// Each with the index of the profile that pays it. Of several on one side, the highest counts.
+/// The tolls on a tile's sides, each with the index of the profile that pays it. If a side has several tolls, the highest
+/// counts.
 pub(crate) type Tolls = Vec<(usize, Dir, Toll)>;
 
-/// The terrain at one place, as one profile finds it.
+/// The terrain at one place, as one profile sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ground {
     pub cost: TileCost,
-    /// Blocked for none.
+    /// A blocked cost here means no penalty.
     pub penalty: TileCost,
-    /// With the opaque ones of the walls that the tile names.
+    /// What blocks sight here, including the opaque walls that the tile defines.
     pub occluder: Occluder,
     pub hold: Option<Hold>,
 }
 
-/// It is opaque if it is blocked.
+/// Ground made from a cost alone is opaque if it is blocked.
 impl From<TileCost> for Ground {
     #[inline]
     fn from(cost: TileCost) -> Self {
@@ -49,7 +50,7 @@ impl From<TileCost> for Ground {
 pub(crate) struct Tile {
     /// For each profile.
     pub profiles: SmallVec<[Ground; 4]>,
-    /// The thin walls that this tile names. Its neighbours may name others on its sides.
+    /// The thin walls that this tile defines. Its neighbours may define more walls on its sides.
     pub walls: Dirs,
     pub tolls: Tolls,
     pub opening: Option<Opening>,
@@ -57,7 +58,7 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    /// Whether a profile finds nothing on it but a cost, and can see through it unless it is blocked.
+    /// Whether, for a profile, the tile has nothing but a cost, and is opaque only if it is blocked.
     #[inline]
     fn is_plain(&self, profile: usize) -> bool {
         let ground = self.profiles[profile];
@@ -78,7 +79,7 @@ struct Details {
     walls: [Dirs; CHUNK_TILES],
     occluders: [Occluder; CHUNK_TILES],
     holds: [Option<Hold>; CHUNK_TILES],
-    /// `None` until a tile has one.
+    /// `None` until a tile has a penalty.
     penalties: Option<Box<[TileCost; CHUNK_TILES]>>,
     tolls: BTreeMap<usize, Vec<(Dir, Toll)>>,
 }
@@ -168,11 +169,11 @@ impl Chunk {
     }
 }
 
-/// The terrain as one profile finds it. A tile that has never been set is blocked.
+/// The terrain as one profile sees it. A tile that has never been set is blocked.
 #[derive(Debug)]
 pub(super) struct TileStore {
     profile: usize,
-    /// By the lattice coordinates of their first tiles.
+    /// The chunks, keyed by the lattice coordinates of their first tiles.
     chunks: FxHashMap<IVec2, Box<Chunk>>,
 }
 
@@ -230,7 +231,7 @@ impl TileStore {
         }
     }
 
-    /// The lattice coordinates of the tiles that have more to them than a cost, in no set order.
+    /// The lattice coordinates of the tiles that have more than a cost, in no particular order.
     pub fn detailed(&self) -> impl Iterator<Item = IVec2> {
         let chunks = self.chunks.iter();
         let chunks = chunks.filter(|(_, chunk)| chunk.details.is_some());
@@ -257,7 +258,7 @@ impl TileStore {
     }
 }
 
-/// Reads tiles by their lattice coordinates. It remembers its last chunk, so a row needs few look-ups.
+/// Reads tiles by their lattice coordinates. Caches the last chunk, so reading a row needs few look-ups.
 pub(super) struct TileReader<'a> {
     terrain: &'a TileStore,
     corner: IVec2,
@@ -289,7 +290,7 @@ impl TileReader<'_> {
         self.chunk.ground(slot)
     }
 
-    /// The thin walls that a tile names.
+    /// The thin walls that a tile defines.
     #[inline]
     pub fn walls(&mut self, at: IVec2) -> Dirs {
         let slot = self.seek(at);
@@ -299,7 +300,7 @@ impl TileReader<'_> {
             .map_or(Dirs::NONE, |it| it.walls[slot])
     }
 
-    /// A tile as the profile plans over it, with only the walls that it names itself.
+    /// A tile as the profile plans over it, with only the walls that the tile itself defines.
     #[inline]
     pub fn tile(&mut self, at: IVec2) -> TileData {
         let slot = self.seek(at);

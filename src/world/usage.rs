@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::ProfileId;
 
-/// A profile counts as used for this many plans after its last agent, which is 10 seconds of play. So a size that comes
-/// in waves keeps its graph between them.
+/// A profile counts as used for this many plans after its last agent has gone, which is 10 seconds of play. So an agent size
+/// that spawns in waves keeps its graph between waves.
 const KEPT_FOR: u32 = 600;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,12 +20,12 @@ pub(crate) struct Usage {
     profiles: BTreeMap<ProfileId<'static>, Users>,
     /// Whether the maps may still keep something for a profile.
     is_provided: bool,
-    /// Whether what they keep is from an earlier match, and so must have no bearing on this one.
+    /// Whether the data that the maps keep is from an earlier match, and so must not affect this match.
     is_new_match: bool,
 }
 
 impl Usage {
-    /// For when the last agent of all has gone.
+    /// Call this when the very last agent has gone.
     pub fn end_match(&mut self) {
         self.profiles.clear();
         self.is_new_match = self.is_provided;
@@ -43,7 +43,7 @@ impl Usage {
         }
     }
 
-    /// Whether the maps need to hear of it.
+    /// Whether the maps need to be told about the usage.
     pub fn matters(&self) -> bool {
         self.is_provided || !self.profiles.is_empty()
     }

@@ -7,7 +7,7 @@ use crate::planner::{Asker, GivenPath, Method, Options, Query, User};
 use crate::search::NoPath;
 use crate::world::{NavError, Place};
 
-/// A round agent that cuts a corner can miss one tile, so the next two count.
+/// A round agent that cuts a corner can miss one tile, so entering either of the next two tiles counts as progress.
 const TILES_AHEAD: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,8 +50,8 @@ impl Pursuit for Along {
             .position(|it| it == place);
         if let Some(steps @ 1..) = ahead {
             self.reached += steps;
-            // A loaded game finds the agent's place by the nearest tile, which is this one or the next.
-            // That is not enough where the path has been on that tile before.
+            // A loaded game finds the agent's place on the path from the nearest tile, which is this tile or the next. That is
+            // ambiguous if the path has visited the tile before.
             let (behind, ahead) = self.path.tiles.split_at(self.reached);
             if ahead.iter().take(2).any(|tile| behind.contains(tile)) {
                 self.saved = self.reached;

@@ -92,7 +92,7 @@ impl Pursuit for Choice {
         rival.map_or(0, |it| it.index)
     }
 
-    /// The same order again keeps the choice that has been made for it.
+    /// Giving the same order again keeps the target that was already chosen.
     fn succeed(&mut self, old: &Aim) {
         if let Aim::Choice(old) = old
             && old.pool == self.pool

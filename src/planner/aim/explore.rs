@@ -1,4 +1,4 @@
-//! The nearest tile under the fog, and then the next.
+//! Exploring: go to the nearest tile under the fog, and then to the next nearest.
 
 use super::{Next, Pursuit, Tracking};
 use crate::planner::{Among, Asker, Options, Query, Route, User};
@@ -9,7 +9,7 @@ use crate::world::{NavError, Place};
 pub(crate) struct Explore;
 
 impl Explore {
-    /// Whether an order explores only its own map. The tiles of its terms would mean nothing on another.
+    /// Whether an order explores only its own map. The tiles named in its terms would be meaningless on another map.
     pub fn keeps_to_map(options: &Options) -> bool {
         options.map.is_some() || !options.goal.terms.is_empty()
     }

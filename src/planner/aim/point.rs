@@ -29,8 +29,8 @@ impl WorldPoint {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Point {
     pub position: WorldPoint,
-    /// The middle of a group's formation, and how many steps that reaches. Until the agents are near it they
-    /// all ask the way to the middle, so they stay together and can share a search.
+    /// The middle of a group's formation, and the formation's radius in steps. Until the agents are near the formation they all
+    /// ask for a route to its middle, so they stay together and can share a search.
     pub rally: Option<(Vec2, u32)>,
 }
 

@@ -1,4 +1,4 @@
-//! Each of some tiles in turn.
+//! Waypoints: tiles to visit in order.
 
 use super::{Next, Pursuit};
 use crate::grid::Pos;

@@ -1,4 +1,4 @@
-//! The agents that flee from one field, and whose turn it is to have its way searched for.
+//! The agents that flee from one field, and the order in which their escape routes are searched for.
 
 use crate::grid::Cost;
 use crate::planner::flight::{Flight, Fugitive};
@@ -7,11 +7,11 @@ use crate::world::{ProfileId, Terrain};
 
 #[derive(Debug, Default)]
 pub(super) struct Fugitives {
-    /// Those of this plan.
+    /// The agents that flee in this plan.
     all: Vec<Fugitive>,
     /// How many of them have been looked at since the field last changed.
     looked_at: usize,
-    /// Says which of them is looked at first, so that all have their turns if the budget is short.
+    /// The index of the fugitive to look at next. It rotates, so that every fugitive gets a turn when the budget is short.
     turn: usize,
     /// One for each profile that flees.
     flights: Vec<(ProfileId<'static>, Flight)>,
@@ -30,12 +30,13 @@ impl Fugitives {
         &self.flights
     }
 
-    /// Whether any may still need a search.
+    /// Whether any fugitive may still need a search.
     pub fn are_waiting(&self) -> bool {
         self.looked_at < self.all.len()
     }
 
-    /// Call it once all have been added. `terrain` is the field's. Returns whether the graph of any other profile has changed.
+    /// Call this once all fugitives have been added. `terrain` is the field's terrain. Returns whether the graph of any other
+    /// profile has changed.
     pub fn begin_plan(&mut self, terrain: Terrain) -> bool {
         let (mut old, mut has_changed) = (std::mem::take(&mut self.flights), false);
         self.all.retain(|it| terrain.may_lead_to(it.at.map));
@@ -67,14 +68,14 @@ impl Fugitives {
         self.looked_at = 0;
     }
 
-    /// For a field that is built anew.
+    /// Call this when the field is rebuilt.
     pub fn forget_trails(&mut self) {
         self.flights
             .iter_mut()
             .for_each(|it| it.1 = Flight::default());
     }
 
-    /// How far a field on `terrain` must reach for them all, if there are any.
+    /// How far a field on `terrain` must reach to serve every fugitive. `None` if there are no fugitives.
     pub fn reach(&self, field: &LinkedField, terrain: Terrain) -> Option<Cost> {
         self.all.first()?;
         let threat = Threat::new(field, terrain);
@@ -83,7 +84,7 @@ impl Fugitives {
         self.all.iter().filter_map(reach).max()
     }
 
-    /// Searches for the ways of those that need one, for about `budget` units of work. Returns how many it did.
+    /// Searches for escape routes for the fugitives that need them, for about `budget` units of work. Returns the work done.
     pub fn lead(&mut self, field: &LinkedField, terrain: Terrain, budget: u64) -> u64 {
         if !self.are_waiting() {
             return 0;

@@ -1,4 +1,4 @@
-//! What a shared field is for, and the tiles that this stands for now.
+//! The goals of a shared field, and the tiles that those goals currently resolve to.
 
 use smallvec::SmallVec;
 
@@ -11,12 +11,12 @@ use crate::world::{Id, NavError, ProfileId};
 pub(crate) struct FieldSpec {
     pub map: Id,
     pub profile: ProfileId<'static>,
-    /// Each with its value.
+    /// Each order with the value of its goal.
     pub orders: Vec<(Order, f32)>,
 }
 
 impl FieldSpec {
-    /// The limit that holds for all its agents. With several goals, it is the greatest.
+    /// The cost limit for all the field's agents. With several goals, this is the greatest of their limits.
     pub(super) fn limit(&self) -> Option<f32> {
         let limits = self
             .orders
@@ -26,7 +26,7 @@ impl FieldSpec {
     }
 }
 
-/// The pool of an order whose goal is kept until a member changes, because listing the members takes long.
+/// The order's pool, if its goal is cached until a member of the pool changes. Listing the members is slow.
 pub(super) fn watched_pool(order: &Order, targets: &Targets) -> Option<Pool> {
     let Some(Among::Entities {
         pool,
@@ -45,14 +45,16 @@ type Goals = SmallVec<[(Id, Goal); 1]>;
 /// Resolves a field's orders.
 #[derive(Debug, Default)]
 pub(super) struct GoalFinder {
-    /// For each order to end in sight of something: how things stood there, and its goal then.
+    /// A cache for each order that must end in sight of its target: a stamp of the target's surroundings, and the goals found
+    /// then.
     sighted: Vec<Option<(u64, Result<Goals, NavError>)>>,
     /// The same for each order that has a [watched pool](watched_pool).
     listed: Vec<Option<(PoolStamp, Goals)>>,
 }
 
 impl GoalFinder {
-    /// The goals with their values. Of several, those that cannot be found are passed over. It adds its work to `work`.
+    /// The goals with their values. If there are several orders, any that cannot be resolved are skipped. Adds the work done to
+    /// `work`.
     pub fn find(
         &mut self,
         spec: &FieldSpec,

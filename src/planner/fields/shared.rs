@@ -11,9 +11,10 @@ use crate::planner::flight::Fugitive;
 use crate::search::{Goal, LinkedField};
 use crate::world::{Change, Effect, Id, NavError, Terrain, World};
 
-/// A field that has been brought up to date this often, and is still behind, is not worth waiting for.
+/// A field that has been updated this many times and is still out of date is not worth waiting for.
 const MAX_LAG: u32 = 4;
-/// Beginning a field takes this much work for its memory, one unit for so many blocks of its map, and one for each of its goals' cells.
+/// Beginning a field costs `WORK_TO_BEGIN` for its memory, one unit per `BLOCKS_PER_UNIT` blocks of its map, and one unit per
+/// goal cell.
 const WORK_TO_BEGIN: usize = 128;
 const BLOCKS_PER_UNIT: usize = 128;
 /// Telling a field of one change takes this much work.
@@ -25,21 +26,21 @@ pub(super) struct SharedField {
     current: Result<LinkedField, NavError>,
     /// The field being built for a target that has moved.
     next: Option<LinkedField>,
-    /// A copy of the current field, which questions that cannot wait grow beyond its reach. No agent reads it, so a
-    /// question on one peer of a networked game changes nothing there.
+    /// A copy of the current field. Immediate questions grow this copy when they need tiles beyond the field's reach. No agent
+    /// reads it, so a question on one peer of a networked game does not affect that peer's agents.
     at_once: Mutex<Option<LinkedField>>,
     /// The state of the maps that the fields have been told of.
     seen: Option<Revision>,
     numbering: Option<(Revision, Option<Revision>)>,
     finder: GoalFinder,
-    /// The goals of the latest field to be begun.
+    /// The goals of the most recently begun field.
     goals: Vec<(Id, Goal, f32)>,
-    /// The greatest limit of the agents that follow it in this plan. It is infinite if one of them has none.
+    /// The greatest cost limit among the agents that follow the field in this plan. Infinite if any of them has no limit.
     followed_within: Option<f32>,
     fugitives: Fugitives,
-    /// Changes when the distances do, or the ground that the fugitives run over.
+    /// Changes when the distances change, or when the ground that the fugitives run over changes.
     shown: Revision,
-    /// How often it has changed since it last had nothing to do.
+    /// How many times the field has changed since it was last fully up to date.
     lag: u32,
 }
 
@@ -73,7 +74,7 @@ impl SharedField {
         self.is_behind() || (self.current.is_ok() && self.fugitives.are_waiting())
     }
 
-    /// Whether it, or with `flee` the ways away from it, will soon be more up to date than now.
+    /// Whether the field is being updated and will soon be more current. With `flee`, the same for the escape routes from it.
     pub fn is_catching_up(&self, flee: bool) -> bool {
         let is_behind = if flee {
             self.is_busy()
@@ -108,8 +109,8 @@ impl SharedField {
         self.at_once = Mutex::default();
     }
 
-    /// Takes in the changes to the maps. If it `may_look`, it also looks where its target is, and begins a new field if it needs
-    /// one. Returns the work done.
+    /// Applies the changes to the maps. With `may_look`, also checks where the target is, and begins a new field if necessary.
+    /// Returns the work done.
     pub fn follow(&mut self, asker: Asker, changes: &[Change], may_look: bool) -> u64 {
         let (terrain, mut work) = (asker.terrain(), 0);
         work += self.take_in(terrain, changes);
@@ -166,7 +167,7 @@ impl SharedField {
                     continue;
                 };
                 if change.concerns(graph.map, graph.profile) {
-                    // This has the field look again at every step onto the tile.
+                    // This makes the field check every step onto the tile again.
                     field.note(
                         &terrain,
                         place.map,
@@ -182,7 +183,8 @@ impl SharedField {
         work
     }
 
-    /// Begins a field for these goals, unless it has one or is still building one. Returns the work done.
+    /// Begins a field for these goals, unless the current field already has them or a replacement is still being built. Returns
+    /// the work done.
     fn aim_at(&mut self, terrain: Terrain, goals: Vec<(Id, Goal, f32)>) -> u64 {
         if self.current.is_ok() && (self.next.is_some() || self.goals == goals) {
             return 0;
@@ -208,7 +210,8 @@ impl SharedField {
         work as u64
     }
 
-    /// Has the fields cover what the agents need. A field that has no agent keeps its reach, which at first is the whole map.
+    /// Sets the fields' reach to cover what the agents need. A field with no agents keeps its reach, which at first is the
+    /// whole map.
     fn fit_reach(&mut self, terrain: Terrain) {
         let Ok(current) = &mut self.current else {
             return;
@@ -219,7 +222,7 @@ impl SharedField {
         let reach = match followed.max(fled) {
             None if most < Cost::MAX => most,
             None => current.reach(),
-            // With some to spare, the field need not grow at each step of a fugitive.
+            // With some reach to spare, the field does not have to grow at each step of a fugitive.
             Some(needed) if (needed..needed.saturating_mul(2)).contains(&current.reach()) => {
                 current.reach()
             }
@@ -232,11 +235,11 @@ impl SharedField {
         }
     }
 
-    /// Builds, repairs and finds ways to flee for about `budget` units of work, and returns how many it did.
+    /// Builds and repairs the field, and finds escape routes, for about `budget` units of work. Returns the work done.
     pub fn update(&mut self, terrain: Terrain, budget: u64) -> u64 {
         let mut work = 0;
         loop {
-            // A target that keeps moving must not starve the ways to flee.
+            // A target that keeps moving must not starve the searches for escape routes.
             let left = budget.saturating_sub(work);
             let share = if self.fugitives.are_waiting() {
                 left.div_ceil(2)
@@ -263,7 +266,7 @@ impl SharedField {
             return 0;
         };
         let (repairs, covered) = (current.repairs(), current.covered());
-        // The field for a target that has moved gets half at least, however the old one is edited.
+        // The new field for a moved target gets at least half of the budget, however much repair the old field needs.
         let share = if self.next.is_some() {
             budget / 2
         } else {

@@ -11,10 +11,10 @@ pub(crate) struct FieldView<'a> {
     pub field: &'a LinkedField,
     pub terrain: Terrain<'a>,
     pub revision: Revision,
-    /// The limit that holds for all its agents.
+    /// The cost limit for all the field's agents.
     pub(super) limit: Option<f32>,
     pub(super) flights: &'a [(ProfileId<'static>, Flight)],
-    /// Whether another is being built to replace it.
+    /// Whether another field is being built to replace this field.
     pub(super) is_outdated: bool,
 }
 
@@ -28,8 +28,8 @@ impl FieldView<'_> {
             .ok_or(NoPath::Unreachable)?)
     }
 
-    /// The next tile for someone at `here` on its `own` terrain, or `None` at the end of the way. Where the
-    /// field is being repaired, it goes by the old distances.
+    /// The next tile for an agent at `here` on its `own` terrain, or `None` at the end of the way. Where the field is being
+    /// repaired, this uses the old distances.
     pub fn step(
         &self,
         own: Terrain,
@@ -47,25 +47,25 @@ impl FieldView<'_> {
         } else {
             self.step_towards(here, limit)?
         };
-        // The end of a field that is about to be replaced is no end.
+        // A field that is about to be replaced cannot tell an agent that it has arrived.
         (next.is_some() || !self.is_outdated)
             .then_some(next)
             .ok_or(NavError::FieldNotReady)
     }
 
-    /// The limit for an agent that has this one of its own.
+    /// The effective limit for an agent whose own limit is `own`: the lower of that and the field's limit.
     pub fn limit_for(&self, own: Option<f32>) -> Option<f32> {
         own.into_iter().chain(self.limit).reduce(f32::min)
     }
 
-    /// Whether the field does not reach a tile, and so shows it to be further than `limit`.
+    /// Whether a tile lies beyond the field's reach, and is therefore known to be further than `limit`.
     fn is_out_of_range(&self, tile: Place, limit: f32) -> bool {
         let is_further = |least| least > f64::from(limit) * (1.0 + 5e-6);
         self.field.least_beyond_reach().is_some_and(is_further)
             && self.distance(tile) == Err(NavError::FieldNotReady)
     }
 
-    /// The next tile of the trail that a fugitive on its `own` terrain is on. `None` if it is on none.
+    /// The next tile of the trail that a fugitive on its `own` terrain is following. `None` if the fugitive is not on a trail.
     fn step_on_trail(&self, own: Terrain, here: Place) -> Option<Option<Place>> {
         let (_, flight) = self.flights.iter().find(|it| it.0 == *own.profile)?;
         flight.step(own, (self.field, self.terrain), here)
@@ -78,7 +78,7 @@ impl FieldView<'_> {
         limit: Option<f32>,
     ) -> Result<Option<Place>, NavError> {
         let (mut goals, at) = (self.field.goals.cells(), own.vertex(here));
-        // Such a field reaches no tile, so every tile would pass for a refuge.
+        // A field whose goals are all blocked reaches no tile, so every tile would look like a refuge.
         let is_blocked = goals.len() > 0 && !goals.any(|it| self.terrain.is_open(it));
         if is_blocked && !self.is_outdated {
             return Err(NoPath::GoalBlocked.into());
@@ -100,7 +100,8 @@ impl FieldView<'_> {
         (self.step_on_trail(own, here).or_else(off_trail)).ok_or(NavError::FieldNotReady)
     }
 
-    /// Edits may keep a field from ever being up to date, but the regions can tell who is sealed in.
+    /// Constant edits may keep a field from ever being up to date, but the regions can still tell whether an agent is sealed
+    /// in.
     fn why_no_step(&self, here: Place) -> NavError {
         let (mut goals, at) = (self.field.goals.cells(), self.terrain.vertex(here));
         let may_reach = |goal| at.is_none_or(|at| self.terrain.may_reach(at, goal));
@@ -151,8 +152,8 @@ impl FieldView<'_> {
         })
     }
 
-    /// The way that [`step`](Self::step) leads, for up to `steps` steps. It stops short where the
-    /// field is not up to date, unless that is at once.
+    /// The path that [`step`](Self::step) gives, for up to `steps` steps. The path ends early where the field is not up to
+    /// date. If that is already so at the first step, this returns an error.
     pub fn path_so_far(
         &self,
         own: Terrain,
@@ -164,7 +165,7 @@ impl FieldView<'_> {
         let mut tiles = vec![from];
         while tiles.len() <= steps {
             let here = tiles[tiles.len() - 1];
-            // A step that is on no trail may lead into a dead end, so a path has only one.
+            // A step off the trails may lead into a dead end, so a path includes at most one such step.
             if flee && tiles.len() > 1 && self.step_on_trail(own, here).is_none() {
                 break;
             }
@@ -178,8 +179,8 @@ impl FieldView<'_> {
         Ok(tiles)
     }
 
-    /// The whole way that an agent would take, with its own searches for the way to flee. It fails where the field is not
-    /// up to date.
+    /// The whole path that an agent would take. For fleeing, this runs its own escape searches. Fails where the field is not up
+    /// to date.
     pub fn whole_path(
         &self,
         own: Terrain,
@@ -225,7 +226,7 @@ impl FieldView<'_> {
         Ok(tiles)
     }
 
-    /// Whether it is known that no cheapest path takes this step or, with `flee`, that the way to flee does not.
+    /// Whether this step is known to lie on no cheapest path. With `flee`, whether it is known to leave the escape route.
     pub fn is_detour(&self, own: Terrain, [from, to]: [Place; 2], flee: bool) -> bool {
         if flee {
             return (self.step_on_trail(own, from)).is_some_and(|next| next != Some(to));

@@ -10,13 +10,13 @@ use crate::world::NavError;
 
 #[derive(Debug, Default)]
 pub(super) enum Narrowing {
-    /// It stays at this stage for a query that lists its targets.
+    /// A query that lists its targets needs no survey, and stays at this stage.
     #[default]
     NotBegun,
     Surveying,
     Done {
         query: Arc<Query>,
-        /// Whether the survey has itself come to the query's target, so that the search ought to.
+        /// Whether the survey itself reached the query's target, in which case the search should reach it too.
         has_reached: bool,
     },
 }
@@ -39,7 +39,8 @@ impl Narrowing {
         )
     }
 
-    /// Goes on with the survey that `query` needs, taking the work from `budget`. Returns false if that runs out first.
+    /// Continues the survey that `query` needs, and subtracts the work from `budget`. Returns false if the budget runs out
+    /// first.
     pub fn resume(
         &mut self,
         (request, query): (&Request, &Query),

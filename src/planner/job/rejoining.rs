@@ -13,9 +13,9 @@ const REJOIN_AFTER: usize = 32;
 
 #[derive(Debug, Default)]
 pub(super) struct Rejoining {
-    /// The question that leads back to the route, and the route from there.
+    /// The query that leads back to the route, and the rest of the route from the meeting point.
     pending: Option<(Query, Found)>,
-    /// Whether the job has searched again to spare the agent from turning back. It does so once.
+    /// Whether the job has searched again to save the agent from turning back. A job does this at most once.
     has_spared_turn: bool,
 }
 
@@ -29,8 +29,8 @@ impl Rejoining {
         self.pending.take().is_some()
     }
 
-    /// The whole route, and the index of the first tile of it that the agent touches. `None` if another
-    /// round is needed: for the new [`query`](Self::query), or for the whole question if there is none.
+    /// The whole route, and the index of the first of its tiles that the agent touches. `None` if another round is needed. That
+    /// round is for the new [`query`](Self::query) if there is one, and otherwise for the original query.
     pub fn join(
         &mut self,
         Candidate { start, mut found }: Candidate,
@@ -52,7 +52,7 @@ impl Rejoining {
             .iter()
             .position(|&it| location.touches(shape.node_inside(it)))
         {
-            // A step that the agent has begun since the search did may be as good as the way back.
+            // If the agent began a step after the search started, going on may be as cheap as turning back.
             let turns_back = origin.starts(graph, location).pop().is_some_and(|ahead| {
                 ahead.escape.is_empty()
                     && was_ahead.is_some_and(|was| was != ahead.node)

@@ -41,7 +41,7 @@ pub(super) struct Question<'a> {
     pub terrain: Terrain<'a>,
     pub request: &'a Request,
     pub query: &'a Query,
-    /// Whether that is the request's own query.
+    /// Whether `query` is the request's own query.
     pub is_own: bool,
     /// Whether the query only leads back to a path.
     pub is_rejoining: bool,
@@ -73,7 +73,7 @@ pub(super) struct Round {
     failure: Option<NavError>,
     /// The tile for which the agent was heading when the round began.
     pub tile_ahead: Option<Node>,
-    /// The worst of the paths that it has read off shared searches.
+    /// The lowest soundness among the paths that this round has read from shared searches.
     pub soundness: Soundness,
 }
 
@@ -88,7 +88,7 @@ impl Round {
         filter.reset(graph.grid(), query.terms_on(graph.map), None)?;
         let mut starts = request.origin.starts(graph, location);
         let tile_ahead = starts.last().map(|start| start.node);
-        // The search from the agent's own tile weighs the terms on the other tile.
+        // Skip another start that the terms affect. The search from the agent's own tile takes those terms into account.
         starts.retain(|it| {
             it.node == location.node || !it.escape.is_empty() || !filter.is_marked(it.node)
         });
@@ -102,10 +102,10 @@ impl Round {
             query.method,
             Method::Walker | Method::Field { flee: true, .. }
         ) {
-            // With no costs to compare, the agent goes on the way that it is going.
+            // There are no costs to compare, so the agent continues in its current direction.
             starts.drain(..starts.len() - 1);
         } else if request.to_beat.is_none() {
-            // A path from the tile behind mostly leads over the tile ahead, which settles it.
+            // Try the tile behind first. Its path usually leads over the tile ahead, which makes a second search unnecessary.
             starts.reverse();
         }
         Ok(Self {
@@ -123,8 +123,8 @@ impl Round {
         self.search.as_ref().map(|(_, search)| search)
     }
 
-    /// Goes on until `budget` runs out, and then returns `None`. It ends with the best route, with no route
-    /// if there is no shortcut, or with the reason for which the first start failed.
+    /// Continues the round. Returns `None` if `budget` runs out. The final result is the best route, no route if there is no
+    /// shortcut, or the error from the first start.
     pub fn resume(
         &mut self,
         question: Question,
@@ -159,7 +159,8 @@ impl Round {
         }
     }
 
-    /// The route from a start if that needs no search. Otherwise it begins one, unless the start cannot win.
+    /// Returns the route from a start if it needs no search. Otherwise begins a search, unless this start cannot give the best
+    /// route.
     fn begin(
         &mut self,
         question: Question,
@@ -191,7 +192,8 @@ impl Round {
                     let price =
                         |from, to| Some(link_cost(from, to).map_or(0, |it| it.cost.units()));
                     let mut found = Found::over(places, price).ok_or(NoPath::NoGoal)?;
-                    // Starts are compared by all that is left of the way, so the first leg is priced to make that the total.
+                    // Starts are compared by their whole remaining cost, so the first leg's cost is adjusted to make the route
+                    // add up to that.
                     let left = if flee {
                         0.0
                     } else {
@@ -244,8 +246,9 @@ impl Round {
         let tiles = &mut candidate.found.legs[0].tiles;
         if question.query.is_exact() {
             filter.start = candidate.start.node;
-            // An agent that gets new orders all the time only ever takes the first steps of each path. So those go
-            // straight on or else through a side, which suits the next path too. A smoothed path has no such steps.
+            // An agent that constantly gets new orders only takes the first steps of each path. So those steps should go
+            // straight on, or else through a side of the tile, which also suits the next path. A smoothed path has no such
+            // steps.
             let side = || (!question.query.smooth).then(|| step_after_diagonals(grid, tiles))?;
             if let Some(ahead) = step_along(grid, tiles, origin.facing).or_else(side) {
                 bring_forward(grid, filter, tiles, ahead);
@@ -256,7 +259,7 @@ impl Round {
                     .extend(onward.filter(|it| !filter.is_marked(it.node)));
             }
         }
-        // No path from another start is cheaper than the rest of a cheapest path over it.
+        // If a cheapest path leads over another start, a search from that start cannot beat the rest of this path.
         self.starts
             .retain(|other| tiles.get(1) != Some(&grid.shape().pos(other.node)));
         if let Some(best) = &self.best {
@@ -265,7 +268,7 @@ impl Round {
             if !is_as_close || candidate.rank() >= best.rank() {
                 return;
             }
-            // If it is a cheapest path from the other start too, it is shown as starting there.
+            // If the route is also a cheapest path from the other start, it is shown as starting there.
             if let Some(step) = grid.edge(best.start.node, candidate.start.node)
                 && step.dir.is_some()
                 && best.start.escape.is_empty()

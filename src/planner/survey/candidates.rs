@@ -13,7 +13,7 @@ use crate::search::{Charted, End, Filters, Goal, Near, NoPath};
 use crate::side::MAX_FALL;
 use crate::world::{GraphView, Id, NavError};
 
-/// Working out this many ends, or looking at this many tiles for them, is one unit of work.
+/// Computing this many ends, or checking this many tiles for ends, is one unit of work.
 pub(super) const ENDS_PER_UNIT: u64 = 2;
 
 /// The pool, as one query sees it.
@@ -130,7 +130,8 @@ impl PoolView<'_> {
         })
     }
 
-    /// The corners of the tiles on which a target can be, if a path to it may end on a rectangle of a map's lattice.
+    /// The corners of the area in which a target must lie, if a path to it can end within the given rectangle of a map's
+    /// lattice.
     pub fn surroundings(&self, graph: GraphView, corners: [IVec2; 2]) -> [IVec2; 2] {
         let [low, mut high] = around(
             graph.grid().layout(),
@@ -166,7 +167,8 @@ pub(in crate::planner) fn around(
     ]
 }
 
-/// Puts the nearest in a straight line first. Those on the same tiles end up side by side, in the order of their ranks.
+/// Sorts candidates by straight-line distance, nearest first. Candidates on the same tiles end up next to each other, in order
+/// of rank.
 pub(super) fn sort_by_distance(candidates: &mut [Candidate], shape: &Shape, from: Pos) {
     let distance = |tile| {
         shape

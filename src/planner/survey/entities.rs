@@ -1,7 +1,8 @@
 //! Surveying for the nearest of some entities.
 //!
-//! Two methods take turns, with equal work, until either has the answer. The waves look at the entities round each block that
-//! they reach, which is quick if one is near. A pass over the whole pool is quick if few are left, or none can be reached.
+//! Two methods take turns, with equal work, until one of them has the answer. The waves spread from the agent and check the
+//! entities round each block that they reach, which is quick if an entity is near. The pass goes through the whole pool, which
+//! is quick if few entities are left or none can be reached.
 
 use glam::ivec2;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,16 +16,16 @@ use crate::planner::targets::{LOOKUPS_PER_UNIT, Whereabouts};
 use crate::search::{Atlas, End, LinkedSweep, NoPath};
 use crate::world::{GraphView, Id, NavError};
 
-/// The pass over the pool may be this far ahead of the waves, so a pool of a dozen needs no wave at all.
+/// The pass over the pool may be this much work ahead of the waves, so a pool of a dozen entities needs no wave at all.
 const HEAD_START: u64 = 48;
 /// The pass gives up when the entities that may be reached have this many ends. Setting up a search for more would take
 /// over a tenth of a frame's budget.
 const MAX_ENDS: usize = 1024;
-/// Passing over this many members that are no candidates is one unit of work. Each takes up to two look-ups.
+/// Skipping this many members that are not candidates is one unit of work. Each takes up to two look-ups.
 const SKIPPED_PER_UNIT: u64 = LOOKUPS_PER_UNIT / 2;
 /// If no entity can be reached, a search for the first few gives the reason.
 const FEW: usize = 8;
-/// If no entity can be reached, the search gets only the nearest few: as many as have about this many tiles in range in all.
+/// If no entity can be reached, the search gets only the nearest few. Together they have about this many tiles in range.
 const MAX_LOOKED_AT: u64 = 1 << 14;
 
 /// The pass over the whole pool.
@@ -33,7 +34,7 @@ struct Pass {
     next: Rank,
     is_over: bool,
     work: u64,
-    /// The candidates that the regions do not rule out, and how many ends those have.
+    /// The candidates that the regions do not rule out, and their total number of ends.
     possible: Vec<Candidate>,
     ends: usize,
     ruled_out: Vec<Candidate>,
@@ -49,7 +50,7 @@ pub(super) struct EntitySurvey {
     /// The blocks whose surroundings have been looked at, and the entities that were found there.
     blocks: FxHashSet<(Id, u32)>,
     met: FxHashSet<Id>,
-    /// The candidates whose ends have yet to be worked out, nearest last. No end of theirs is nearer than `floor`.
+    /// The candidates whose ends have not been computed yet, nearest last. None of their ends is nearer than `floor`.
     unresolved: Vec<Candidate>,
     floor: Cost,
     resolved: Vec<Candidate>,
@@ -66,7 +67,7 @@ impl EntitySurvey {
         Some(self.best?.0)
     }
 
-    /// Does a little work, and adds that to `work`. Returns the narrowed query once there is one.
+    /// Does a little work, and adds the amount to `work`. Returns the narrowed query once it is known.
     pub fn step(
         &mut self,
         pool: PoolView,
@@ -123,7 +124,7 @@ impl EntitySurvey {
         Ok(None)
     }
 
-    /// Takes the pass on to the next candidate, or past a few members that are none. Returns the work done.
+    /// Advances the pass to the next candidate, or past a few members that are not candidates. Returns the work done.
     fn pass_on(&mut self, pool: PoolView, waves: &LinkedSweep, outset: &Outset) -> u64 {
         let pass = &mut self.pass;
         for (nth, (rank, id)) in pool.members.from(pass.next).enumerate() {
@@ -157,8 +158,8 @@ impl EntitySurvey {
         1
     }
 
-    /// The query for what the pass has found. With `or_closest`, a search must also know targets that it cannot reach. If
-    /// the waves have ended, it can reach none.
+    /// The query for the candidates that the pass has found. With `or_closest`, the search also needs the targets that it
+    /// cannot reach. If the waves have ended, no target can be reached.
     fn conclude(
         &mut self,
         pool: PoolView,

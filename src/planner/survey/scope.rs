@@ -12,10 +12,10 @@ use crate::world::{GraphView, Id};
 pub(in crate::planner) struct Scope<'a> {
     /// The agent's map.
     pub terrain: Terrain<'a>,
-    /// The order's map. Targets are on that, or on a map that is linked to it.
+    /// The order's map. Targets are on this map, or on a map that is linked to it.
     pub graph: GraphView<'a>,
     pub query: &'a Query,
-    /// The entity of the agent that asks, if one does.
+    /// The entity of the asking agent, if an agent asks.
     pub asker: Option<Id>,
     pub targets: &'a Targets,
     pub indexes: &'a Indexes,
@@ -49,7 +49,7 @@ pub(super) struct Outset {
 }
 
 impl Outset {
-    /// Gives false for a cell on which the regions show that no route ends.
+    /// Returns a test that is false for a cell if the regions show that no route can end there.
     pub fn may_reach(&self, terrain: Terrain) -> impl Fn(Vertex) -> bool {
         let regions = SmallVec::<[Region; 4]>::from_iter(
             self.starts.iter().flat_map(|&it| terrain.regions_from(it)),

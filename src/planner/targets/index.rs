@@ -1,4 +1,4 @@
-//! Where the entities that agents choose from are, filed by block.
+//! A spatial index, by block, of the entities from which agents choose a target.
 
 use glam::{IVec2, Vec3, ivec2};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,8 +8,8 @@ use crate::grid::{BLOCK_SIDE, Pos, Revision};
 use crate::planner::host::{Host, extent, maps_under};
 use crate::world::{GraphView, Id, IdMap, Place, World};
 
-/// So many entities are looked up again in each plan, in turn. That finds the moves that the engine does not report, such as
-/// that of a parent. It takes about 15 µs.
+/// This many entities are looked up again in each plan, in rotation. That catches the moves that the engine does not report,
+/// such as the move of a parent. It takes about 15 µs.
 const RECHECKED_PER_PLAN: usize = 256;
 
 /// Which maps an index covers.
@@ -37,16 +37,16 @@ pub(crate) struct Spot {
     pub map: Id,
     /// In the world.
     pub position: Vec3,
-    /// The tile under that or, if the entity is wide, all the tiles that it covers.
+    /// The tile under that position or, if the entity is wide, all the tiles that it covers.
     pub tiles: SmallVec<[Pos; 1]>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Whereabouts {
-    /// It is despawned or disabled, or has no position.
+    /// The entity is despawned or disabled, or has no position.
     Nowhere,
     OnAnotherMap,
-    /// An entity that names no map has a spot on each that lies under it. There is always one.
+    /// An entity that names no map has a spot on each map that lies under it. There is always at least one spot.
     Here(SmallVec<[Spot; 1]>),
 }
 
@@ -90,7 +90,7 @@ impl Whereabouts {
         }
     }
 
-    /// Its spot for an order on a map. An entity that may be on that map counts as being there.
+    /// The entity's spot for an order on `map`. An entity that may be on that map counts as being there.
     #[inline]
     pub fn spot(&self, map: Id) -> Option<&Spot> {
         let Self::Here(spots) = self else { return None };
@@ -109,15 +109,15 @@ impl Whereabouts {
     }
 }
 
-/// All agents share it, whichever pools they choose from.
+/// All agents share this index, whichever pools they choose from.
 #[derive(Debug)]
 pub(crate) struct TargetIndex {
     key: IndexKey,
-    /// It tells this index from any other that the map has had.
+    /// Distinguishes this index from every other index that the map has had.
     pub revision: Revision,
     entities: IdMap<Whereabouts>,
-    /// Each tile of each entity, by the columns and rows of squares of tiles. The order within a bucket differs between the
-    /// peers of a networked game.
+    /// Each tile of each entity, bucketed by squares of tiles. The order within a bucket differs between the peers of a
+    /// networked game.
     buckets: FxHashMap<(Id, IVec2), Vec<(Pos, Id)>>,
     /// The entities that may have moved since they were filed.
     stale: FxHashSet<Id>,
@@ -125,7 +125,7 @@ pub(crate) struct TargetIndex {
     turn: usize,
 }
 
-/// Tiles are filed by their own coordinates and not by the lattice's, so that a change of layout moves none.
+/// Tiles are bucketed by their own coordinates, not by lattice coordinates, so that a change of layout does not move them.
 fn bucket_of(Place { map, tile }: Place) -> (Id, IVec2) {
     (
         map,
@@ -186,7 +186,7 @@ impl TargetIndex {
         buckets.flatten().copied()
     }
 
-    /// Looks an entity up, and files it there. Returns whether it is on other tiles than it was.
+    /// Looks up an entity's position, and files the entity there. Returns whether its tiles have changed.
     pub fn file(&mut self, id: Id, world: &World, host: &dyn Host) -> bool {
         let new = Whereabouts::find(id, self.key, world, host);
         let old = self.entities.entry(id).or_insert(Whereabouts::Nowhere);
@@ -226,7 +226,7 @@ impl TargetIndex {
         self.stale.extend(self.entities.keys());
     }
 
-    /// Files the entities that may have moved, and tells `moved` of those that have.
+    /// Files the entities that may have moved, and calls `moved` for each entity that really has.
     pub fn catch_up(&mut self, world: &World, host: &dyn Host, mut moved: impl FnMut(Id)) {
         for id in std::mem::take(&mut self.stale) {
             if self.file(id, world, host) {
@@ -235,7 +235,8 @@ impl TargetIndex {
         }
     }
 
-    /// As [`catch_up`](Self::catch_up), for the next few of all the entities. It forgets those that no longer exist.
+    /// Like [`catch_up`](Self::catch_up), but for the next few of all the entities, in rotation. Forgets entities that no
+    /// longer exist.
     pub fn recheck(&mut self, world: &World, host: &dyn Host, mut moved: impl FnMut(Id)) {
         for _ in 0..RECHECKED_PER_PLAN.min(self.entities.len()) {
             self.turn = self.turn.checked_sub(1).unwrap_or(self.entities.len() - 1);

@@ -15,7 +15,7 @@ use crate::world::{Id, World};
 const KEPT_FOR: u32 = 600;
 /// An agent that has missed more news than this assumes that some of it matters.
 pub(crate) const MAX_NEWS: usize = 4096;
-/// So many hash look-ups take one unit of work, and asking the engine where an entity is takes so many units.
+/// `LOOKUPS_PER_UNIT` hash look-ups take one unit of work. Asking the engine where an entity is takes `WORK_TO_LOCATE` units.
 pub(in crate::planner) const LOOKUPS_PER_UNIT: u64 = 4;
 pub(in crate::planner) const WORK_TO_LOCATE: u64 = 3;
 
@@ -23,14 +23,14 @@ pub(in crate::planner) const WORK_TO_LOCATE: u64 = 3;
 #[derive(Clone, Copy, Debug, Default)]
 struct Filing {
     next: Rank,
-    /// Whether it has once come to the last member. A tag may have gained others since.
+    /// Whether filing has reached the last member at least once. A tag may have gained more members since.
     is_ready: bool,
 }
 
 #[derive(Debug)]
 struct MapTargets {
     index: TargetIndex,
-    /// By the roster's address, which the `Weak` keeps from being reused.
+    /// Keyed by the roster's address. The `Weak` keeps that address from being reused.
     lists: FxHashMap<usize, (Weak<Roster>, Filing)>,
     tags: FxHashMap<Arc<str>, Filing>,
     unwanted_frames: u32,
@@ -90,7 +90,7 @@ impl Indexes {
         }
     }
 
-    /// Call it once a frame. It takes the same time however many targets there are, unless a map has moved.
+    /// Call this once a frame. Its time does not depend on the number of targets, unless a map has moved.
     pub fn follow(&mut self, world: &World, host: &dyn Host) {
         self.note_placements(world);
         self.maps.retain(|_, targets| {
@@ -110,9 +110,9 @@ impl Indexes {
         }
     }
 
-    /// Brings a map's index up to date for a choice from a pool. It files new members for about `budget`
-    /// units of work, and returns how many it did. Following the entities that the game has moved is not counted, because the
-    /// peers of a networked game may write to different transforms.
+    /// Brings a map's index up to date for a choice from a pool. Files new members for about `budget` units of work, and
+    /// returns the work done. Following the entities that the game has moved is not counted as work, because the peers of a
+    /// networked game may write to different transforms.
     pub fn file(
         &mut self,
         (pool, tags): (&Pool, &Tags),

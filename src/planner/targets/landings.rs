@@ -1,4 +1,4 @@
-//! Where the entities that are chased on side-view maps will come down.
+//! Predicts where the entities that are chased on side-view maps will land.
 //!
 //! The engine gives only positions, so each entity's velocity is measured here. The entity is then taken to be thrown at that
 //! velocity, under its chaser's gravity.
@@ -15,7 +15,8 @@ use crate::world::{GraphView, Id, SideGraph, World};
 
 /// A velocity is measured over this many seconds at least, since a fixed time step moves an entity unevenly from frame to frame.
 const MEASURED_OVER: f64 = 0.045;
-/// In tiles: an entity whose height has varied by less in that time is on the ground. At the top of a jump it varies by twice as much.
+/// In tiles: an entity whose height has varied by less than this during the measurement is on the ground. At the top of a jump
+/// the height varies by twice as much.
 const LEVEL: f32 = 0.005;
 /// In tiles a second. Anything faster has been teleported.
 const MAX_SPEED: f32 = 200.0;
@@ -24,14 +25,14 @@ const MAX_SPEED: f32 = 200.0;
 struct Track {
     /// Times, and positions in the world.
     samples: VecDeque<(f64, Vec2)>,
-    /// The last tile that it stood on or was bound for.
+    /// The last tile that the entity stood on or was expected to land on.
     last: Option<Pos>,
-    /// The tile that stands for it, unless the tile that it is on does.
+    /// The tile that chasers should aim for. `None` if that is the tile that the entity is on.
     landing: Option<Pos>,
     is_watched: bool,
 }
 
-/// By entity, and by the map and the profile of its chasers.
+/// Keyed by entity, and by the map and the profile of its chasers.
 #[derive(Debug, Default)]
 pub(crate) struct Landings(FxHashMap<(Id, Id, usize), Track>);
 
@@ -41,7 +42,7 @@ impl Landings {
         self.0.retain(|_, it| std::mem::take(&mut it.is_watched));
     }
 
-    /// Looks where an entity is at a time, unless that has been done in this plan.
+    /// Samples an entity's position at the time `now`, unless that has already been done in this plan.
     pub fn watch(
         &mut self,
         target: Id,
@@ -103,7 +104,7 @@ impl Track {
             self.last = self.landing.or(geometry.tile_at(position));
             return;
         }
-        // The average lags behind by half of the time that it is taken over.
+        // An average velocity lags behind by half of the time over which it is measured.
         let velocity = velocity - Vec2::Y * side.view.gravity * seconds / 2.0;
         let landing = side.surroundings().landing_of_throw(point, velocity);
         // Over a pit with no floor, the entity is expected to save itself.
@@ -114,7 +115,7 @@ impl Track {
     }
 }
 
-/// The tile on top of the ledge that holds an entity up, if the entity's middle is over the drop beside that.
+/// The tile on top of the ledge that holds an entity up, if the entity's middle hangs over the drop beside the ledge.
 fn ledge_under(side: SideGraph, point: Vec2) -> Option<Pos> {
     let (shape, geometry) = (side.graph.shape(), &side.graph.owner.geometry);
     let own = point

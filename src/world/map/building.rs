@@ -32,7 +32,7 @@ impl Map {
         self.walls_revision = Revision::next();
     }
 
-    /// Builds the graphs anew whose fogs have been replaced. Returns whether there were any.
+    /// Rebuilds the graphs whose fogs have been replaced. Returns whether there were any.
     pub(in crate::world) fn rebuild_fogged(&mut self, links: &Links) -> bool {
         let replaced = std::mem::take(&mut self.replaced_fogs);
         if replaced.is_empty() {
@@ -48,7 +48,7 @@ impl Map {
             }
         }
         self.derivations.iter_mut().for_each(Derivation::start_over);
-        // Agents look round again.
+        // This makes agents check what they can see again.
         self.sights_built = Revision::next();
         self.walls_revision = Revision::next();
         true
@@ -100,7 +100,7 @@ impl Map {
         )
     }
 
-    /// Makes a new grid into that of a profile, by adding the links within the map.
+    /// Completes a profile's new grid by adding the links within the map.
     pub(super) fn with_links(
         &self,
         grid: Grid,
@@ -129,7 +129,7 @@ impl Map {
         Sight::with_shape(self.shape.clone(), is_opaque, exceptions)
     }
 
-    /// The loaded tiles that may have more to them than their cost in a profile's terrain.
+    /// The loaded tiles that may have more than a cost in a profile's terrain, such as walls or obstacles.
     fn exceptions(&self, profile: usize) -> impl Iterator<Item = Pos> {
         let detailed = self.terrains[profile].detailed();
         let detailed = detailed.map(|at| Pos::from(self.shape.layout().to_offset(at)));

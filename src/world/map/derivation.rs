@@ -7,16 +7,18 @@ use crate::side::Leaps;
 use crate::world::ProfileGraph;
 use crate::world::link::Links;
 
-/// Chunks that come or go make a derivation start over. After this many starts it does not pause, since they may never stop.
+/// Loading or unloading chunks restarts a derivation. After this many starts it runs without pausing, since the streaming may
+/// never stop.
 const MAX_STARTS: u32 = 3;
-/// Widening a patch takes one unit of work for so many of the tiles that it reads. Obstacles, penalties and fogs make that four times as much.
+/// Widening a patch takes one unit of work for this many tiles read. With obstacles, penalties or fogs it takes four times as
+/// much.
 const READ_PER_UNIT: usize = 2;
 
 #[derive(Debug, Default)]
 enum Stage {
     #[default]
     NotBegun,
-    /// With whether walking can differ from planning anywhere.
+    /// The flag says whether walking can differ from planning anywhere.
     Filling(Box<Filling>, bool),
     Assembling(Box<Assembly>),
     Done(Box<Assembly>),
@@ -28,7 +30,7 @@ pub(super) struct Derivation {
     stage: Stage,
     starts: u32,
     leaps: Option<Leaps>,
-    /// The tiles, and the ends of the links, that have changed since it began.
+    /// The tiles, and the ends of the links, that have changed since the derivation began.
     pub tiles: Vec<Pos>,
     pub link_ends: Vec<(Pos, Pos)>,
 }
@@ -59,7 +61,7 @@ impl Derivation {
         matches!(self.stage, Stage::Done(_))
     }
 
-    /// Goes on for about `budget` units of work, and returns how many it did.
+    /// Continues for about `budget` units of work, and returns the work done.
     pub fn advance(&mut self, map: &Map, links: &Links, budget: u64) -> u64 {
         let mut work = 0;
         while !self.is_done() && (work < budget || self.starts >= MAX_STARTS) {
@@ -114,7 +116,7 @@ impl Derivation {
         work
     }
 
-    /// The graph, whatever work that takes. It has yet to take in the edits that were noted.
+    /// Finishes the graph, however much work that takes. The edits in `tiles` and `link_ends` must still be applied to it.
     pub fn finish(mut self, map: &Map, links: &Links) -> ProfileGraph {
         loop {
             if let Stage::Done(assembly) = self.stage {

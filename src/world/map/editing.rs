@@ -47,8 +47,8 @@ impl Map {
         has_changed
     }
 
-    /// Makes the links of one graph, and all that depends on some tiles of the terrain, what they should be. Returns whether
-    /// any was not.
+    /// Updates one graph: the links with these ends, and everything that depends on these tiles of the terrain. Returns whether
+    /// anything changed.
     pub(super) fn edit_graph(
         &mut self,
         profile: usize,

@@ -7,9 +7,9 @@ use crate::grid::{Pos, Revision};
 use crate::world::Explored;
 use crate::world::fog::Fog;
 
-/// Editing a graph for one tile takes about as long as building it anew for this many.
+/// Editing one tile of a graph takes about as long as rebuilding this many tiles.
 const BUILT_PER_EDIT: usize = 32;
-/// So many tiles are always edited, which keeps the graph's indexes, and the fields on the map.
+/// A change of up to this many tiles is always made by editing, which keeps the graph's indexes and the fields on the map.
 const LEAST_EDITS: usize = 2048;
 
 impl Map {
@@ -34,7 +34,7 @@ impl Map {
         (self.dirty_tiles).extend(new.filter(|&at| self.shape.node(at).is_some()));
     }
 
-    /// Makes a fog lie on all but these tiles, from the next commit.
+    /// Makes a fog cover every tile except these, from the next commit.
     pub fn set_explored(&mut self, name: &str, explored: &Explored) {
         let fog = self.fogs.entry(name.to_owned()).or_default();
         if fog.explored == *explored {
@@ -92,7 +92,7 @@ impl<'a> GraphView<'a> {
         self.fog_edge().len() * self.grid().footprint().span().pow(2)
     }
 
-    /// The tiles in the fog onto which a step leads from one that is not.
+    /// The tiles in the fog that can be entered in one step from a tile outside the fog.
     pub fn frontier(&self) -> Vec<Pos> {
         let (grid, shape) = (self.grid(), self.shape());
         let placements = self

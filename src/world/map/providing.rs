@@ -1,7 +1,7 @@
 //! Giving a map the graphs and the indexes that its agents use, and no others.
 //!
-//! A round agent must not be sent through a gap that it does not fit. So each map uses a profile that it has for the disc's
-//! size, or derives one.
+//! A round agent must not be sent through a gap that it does not fit through. So each map uses an existing profile of the right
+//! size for the disc, or derives a new profile.
 
 use smallvec::SmallVec;
 
@@ -44,7 +44,7 @@ impl Map {
         self.graph(self.narrow_profile(profile)?).map(|_| profile)
     }
 
-    /// The first profile that has the tiles of another and covers only one.
+    /// The first profile that has the same tiles as `profile` and covers only one tile.
     #[inline]
     pub(super) fn narrow_profile(&self, profile: usize) -> Option<usize> {
         let base = self.spec.profiles[profile].base;
@@ -124,7 +124,8 @@ impl Map {
                 self.derivations.retain(|it| it.profile != profile);
             }
             None if old == Use::Nothing => self.derivations.push(Derivation::new(profile)),
-            // Questions differ between the peers of a networked game, so agents must not find the indexes that those have got.
+            // Questions differ between the peers of a networked game, so agents must not use indexes that were built for
+            // questions.
             Some(is_asked) if new == Use::Routes || (old == Use::Routes && !is_asked) => {
                 self.navigator_mut(profile)
                     .into_iter()
@@ -134,14 +135,16 @@ impl Map {
         }
     }
 
-    /// Builds the graphs that are wanted, for about `budget` units of work. Returns how many it did, and the profiles whose graphs it has finished.
+    /// Builds the wanted graphs, for about `budget` units of work. Returns the work done, and the profiles whose graphs are
+    /// finished.
     pub(in crate::world) fn derive_graphs(
         &mut self,
         links: &Links,
         log: &mut ChangeLog,
         budget: u64,
     ) -> (u64, Vec<usize>) {
-        /// Taking in a tile that was edited meanwhile takes this much work, and one unit more for each tile of the footprint's side.
+        /// Applying a tile that was edited during the derivation takes this much work, plus one unit for each tile of the
+        /// footprint's side.
         const WORK_PER_EDIT: usize = 32;
         let (mut work, mut finished) = (0, Vec::new());
         for mut derivation in std::mem::take(&mut self.derivations) {
@@ -164,7 +167,8 @@ impl Map {
         (work, finished)
     }
 
-    /// Keeps up the indexes of a graph that agents are routed on, and only the regions of another. Returns the work done.
+    /// Maintains all the indexes of a graph that agents are routed on, but only the regions of any other graph. Returns the
+    /// work done.
     pub(in crate::world) fn maintain(&mut self, profile: usize, budget: u64) -> u64 {
         let is_routed = self.uses[profile] == Use::Routes;
         match self.navigator_mut(profile) {
@@ -174,7 +178,7 @@ impl Map {
         }
     }
 
-    /// Keeps up the search indexes of the graphs that only questions use. Returns the work done.
+    /// Maintains the search indexes of the graphs that only questions use. Returns the work done.
     pub(in crate::world) fn maintain_asked(&mut self, budget: u64) -> u64 {
         let mut work = 0;
         for profile in 1..self.graphs.len() {

@@ -1,4 +1,4 @@
-//! The graph of a side-view profile: keeping its leaps up, and asking it about gravity.
+//! The graph of a side-view profile: keeps its leaps up to date, and answers questions about gravity.
 
 use glam::{IVec2, Vec2, ivec2};
 use rustc_hash::FxHashSet;
@@ -36,8 +36,8 @@ impl Map {
         Some(leaps)
     }
 
-    /// Finds the leaps anew that some tiles bear on, once the grid's cells are up to date. Returns the ends of those that have
-    /// changed.
+    /// Recomputes the leaps that the `changed` tiles affect. The grid's cells must already be up to date. Returns the ends of
+    /// the leaps that have changed.
     pub(super) fn refresh_leaps(&mut self, changed: &[Pos], profile: usize) -> Vec<(Pos, Pos)> {
         let mut ends = Vec::new();
         let Some(mut leaps) = self.graphs_mut()[profile]
@@ -127,8 +127,8 @@ impl<'a> SideGraph<'a> {
         self.graph.owner.geometry.shifted(lower).tile_at(position)
     }
 
-    /// The cell on which the body would stand to be on a tile: on top of it if that is a floor, and otherwise at the end of a
-    /// fall from it. If the body fits nowhere there, it is the tile on which something smaller would come to rest.
+    /// The cell on which the body would stand to be at a tile: on top of the tile if it is a floor, and otherwise where a fall
+    /// from the tile ends. If the body does not fit there, this is the tile on which something smaller would come to rest.
     pub fn standing_for(self, tile: Pos) -> Pos {
         let (grid, shape) = (self.graph.grid(), self.graph.shape());
         if grid.is_open(tile) {
@@ -171,7 +171,8 @@ impl<'a> SideGraph<'a> {
         passed.filter_map(move |by| self.graph.shape().shift(from, by))
     }
 
-    /// The first closed door or unexplored tile that a leap passes. A door that has closed on the body lets it out.
+    /// The first closed door or unexplored tile that a leap passes. A door that has closed on the body does not count, so the
+    /// body can get out.
     pub fn barrier_along(self, from: Pos, trajectory: TrajectoryId) -> Option<Barrier> {
         let (shape, mut tiles) = (
             self.graph.shape(),

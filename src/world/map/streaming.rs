@@ -11,16 +11,15 @@ use crate::grid::{Edit, Pos, Revision, TileCost};
 use crate::world::link::Links;
 use crate::world::{Change, ChangeLog, Cursor, Effect, Id, Place};
 
-/// A world that has had at least this many pages is built anew, to give memory back, once it uses
-/// under a quarter of them.
+/// A world that has had at least this many pages is rebuilt, to free memory, once it uses less than a quarter of them.
 const LEAST_PAGES_TO_SHRINK: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct Streaming {
     /// The tiles that have been loaded or unloaded since the last commit.
     tiles: Vec<Pos>,
-    /// The slots of the pages that have gone, each with the change after which routes no longer lead
-    /// through it. No other page takes one until every agent has read that far.
+    /// The slots of unloaded pages, each with the change after which routes no longer lead through the page. A slot is not
+    /// reused until every agent has read the log that far.
     retired: VecDeque<(Cursor, u32)>,
 }
 
@@ -28,7 +27,7 @@ pub(super) struct Streaming {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reshaping {
     pub map: Id,
-    /// What it has added to every point of the plane.
+    /// The offset that the commit has added to every point of the plane.
     pub translation: Vec2,
 }
 
@@ -45,7 +44,7 @@ impl Map {
         self.set_loaded(at, false);
     }
 
-    /// Returns whether that is a change.
+    /// Marks a tile as loaded or unloaded. Returns whether its state has changed.
     pub(super) fn set_loaded(&mut self, at: Pos, is_loaded: bool) -> bool {
         let is_change = self.shape.is_paged() && self.shape.node(at).is_some() != is_loaded;
         let lattice = self.shape.layout().to_lattice(at);
@@ -61,8 +60,8 @@ impl Map {
         self.shape.pages().is_none_or(|pages| pages.has_tiles())
     }
 
-    /// Gives the graphs the tiles that have come and gone, and the plane's origin. It drops them if
-    /// they are better built anew.
+    /// Passes the loaded and unloaded tiles, and the plane's origin, on to the graphs. Drops the graphs if rebuilding them is
+    /// better.
     pub(in crate::world) fn commit_loading(
         &mut self,
         links: &Links,
@@ -166,14 +165,14 @@ impl Map {
                     may_join: true,
                 });
             }
-            // A wall that only a tile which has gone named is still on its neighbour.
+            // A wall that was defined only by an unloaded tile is still recorded on that tile's neighbour.
             let is_kept = cell.before.is_inside() && cell.after.is_inside();
             if is_kept && !cell.after.walls.is_empty() {
                 beside.push(tile);
             }
         }
 
-        // A wide agent now fits, or no longer does, on tiles beside these. The same goes for standing and jumping.
+        // On the tiles beside these, a wide agent may now fit or no longer fit. The same goes for standing and jumping.
         let spec = &self.spec.profiles[profile];
         if !spec.is_plain() {
             beside.extend(tiles);

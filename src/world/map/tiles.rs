@@ -12,7 +12,8 @@ use crate::world::ProfileSpec;
 use crate::world::obstacle::Obstruction;
 use crate::world::terrain::TileReader;
 
-/// Single tiles as one profile finds them, each with only the walls that it names itself.
+/// Reads single tiles as one profile sees them. Each tile has only the walls that it defines itself, not those of its
+/// neighbours.
 pub(super) struct OwnTiles<'a> {
     map: &'a Map,
     profile: usize,
@@ -96,7 +97,8 @@ impl OwnTiles<'_> {
         footing
     }
 
-    /// The place at some lattice coordinates, as a side-view body meets it. Plans are made `with_fog`, and gravity knows of none.
+    /// The tile at some lattice coordinates, as a side-view body meets it. Planning passes `with_fog`, but gravity ignores the
+    /// fog.
     #[inline]
     pub fn side_tile(&mut self, at: IVec2, with_fog: bool) -> SideTile {
         let shape = &self.map.shape;
@@ -160,7 +162,7 @@ impl Map {
         }
     }
 
-    /// The sides of a tile on which a neighbour names a wall. `walls` gives those that a tile names.
+    /// The sides of a tile on which a neighbour defines a wall. `walls` returns the walls that a tile defines.
     fn walls_facing(&self, at: Pos, mut walls: impl FnMut(Pos) -> Dirs) -> Dirs {
         let layout = self.shape.layout();
         let is_named = |&side: &_| {
@@ -170,7 +172,7 @@ impl Map {
         layout.sides().into_iter().filter(is_named).collect()
     }
 
-    /// What a profile's graph is to hold for each tile that depends on some tiles of the terrain, in the order of those.
+    /// The new contents of a profile's graph for each tile that depends on the `changed` tiles of the terrain, in tile order.
     pub(super) fn derived_tiles(
         &self,
         changed: &[Pos],
@@ -199,7 +201,7 @@ impl Map {
         derived
     }
 
-    /// What a profile's graph is to hold on each place of a patch. The second list is empty unless `with_footing`.
+    /// The contents of a profile's graph for each position in a patch. The second list is empty unless `with_footing` is true.
     pub(super) fn derived_patch(
         &self,
         patch: Patch,
