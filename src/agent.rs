@@ -1,4 +1,4 @@
-//! Agents: each asks for routes, keeps them true and walks them.
+//! Agents. Each agent requests routes, keeps them valid as the map changes, and walks them.
 //!
 //! Start with `frame`, which lists the passes of a frame, and `replan`, which decides when an agent
 //! plans again. An agent (`state`) has a kind of [`motion`], a `task` and a `journey`. The other files

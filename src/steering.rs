@@ -1,8 +1,9 @@
 //! Round agents that move at any angle: following a lead, avoiding each other and keeping off walls.
 //!
-//! Each step of a [`Swarm`] gives every mover a velocity in three parts. It *wants* one that takes it
-//! to its lead. It *avoids* the movers that are further off by ORCA. Then it *gives way* to the movers
-//! that touch it and outrank it, and is held to a move that enters no wall and no other mover.
+//! A *mover* is one round agent, and its *lead* is the point that it heads for. Each step of a [`Swarm`] computes every mover's
+//! velocity in three stages. The mover first *wants* a velocity that takes it to its lead. It then *avoids* the more distant
+//! movers by ORCA. Finally it *gives way* to touching movers that outrank it, and its move is clamped so that it enters no wall
+//! and no other mover.
 //!
 //! A mover reads what the others did in the last step, and writes only to itself. So the order does not
 //! matter, and any number of threads gives the same motion.

@@ -13,22 +13,22 @@ use crate::planner::start_node;
 use crate::side::{MoveKind, Trajectory};
 use crate::world::{Area, GraphView, Link, Move, SideGraph};
 
-/// In tiles: a jump that an edit or a door has spoilt is checked against the tiles in steps of this length.
+/// When an edit or a door may have blocked a jump, the jump is checked for collisions in steps of this many tiles.
 const CHECKED_STEP: f32 = 0.05;
-/// In tiles: a game's controller has set off once the agent has moved by this much.
+/// An agent that the game's controller moves has taken off once it has moved this many tiles.
 const TAKE_OFF: f32 = 0.05;
-/// A game's controller has landed once the agent's height has kept within so many tiles for so many seconds. The top of a jump
-/// takes less time than that under any gravity over 5, and so does one fixed time step.
+/// An agent that the game's controller moves has landed once its height has stayed within `RESTING_DISTANCE` tiles for
+/// `RESTING_TIME` seconds. The top of a jump is shorter than that under any gravity over 5, and so is one fixed time step.
 const RESTING_DISTANCE: f32 = 0.002;
 const RESTING_TIME: f64 = 0.06;
 
 /// What has become of an agent that was off the ground.
 pub(super) enum Landing {
-    /// It can get no further in this frame.
+    /// The agent can get no further in this frame.
     NotYet,
-    /// It has come to the far end of its link.
+    /// The agent has reached the far end of its link.
     Across,
-    /// It is on the ground, and not at that end.
+    /// The agent is on the ground, but not at the far end of its link.
     Elsewhere,
 }
 
@@ -39,7 +39,7 @@ fn take_off(agent: &mut Agent, how: Airborne, shared: &mut Shared) {
     agent.signals.alert(shared);
 }
 
-/// The flight over a link, if that is a jump or a fall which the map still has.
+/// The flight over a link, if the link is a jump or a fall that still exists on the map.
 fn flight_over(graph: GraphView, link: &Link) -> Option<Flight> {
     let flight = Flight {
         from: link.from.tile,
@@ -56,7 +56,7 @@ fn is_promised(side: SideGraph, flight: &Flight) -> bool {
         .is_some_and(|it| it.trajectory == flight.trajectory)
 }
 
-/// Whether the map still has the jump or the fall of a link and, if the agent's route is being replaced, a leap back.
+/// Whether a link's jump or fall still exists on the map. While the agent is replanning, a leap back must exist too.
 pub(super) fn may_take(agent: &Agent, graph: GraphView, link: &Link) -> bool {
     let has_way_back = |side: SideGraph| side.leaps.between(link.to.tile, link.from.tile).is_some();
     flight_over(graph, link).is_some()
@@ -78,7 +78,7 @@ pub(super) fn launch(agent: &mut Agent, graph: GraphView, shared: &mut Shared) {
     take_off(agent, Airborne::Leaping(flight), shared);
 }
 
-/// For an agent that the game is to take over a jump or a fall.
+/// Starts waiting for the game to move an agent over a jump or a fall.
 pub(super) fn await_take_off(agent: &mut Agent, shared: &mut Shared) {
     if agent.journey.airborne.is_none() {
         note_throw(agent, agent.position.point, ThrowStage::Waiting, shared);
@@ -136,7 +136,7 @@ pub(super) fn check_floor(agent: &mut Agent, edited: &Area, cx: &mut Context) {
     }
 }
 
-/// The game sees to the falls of an agent that it moves itself.
+/// Starts a fall if nothing holds the agent up. If the game moves the agent, the game handles its falls too.
 pub(super) fn fall_unless_held(agent: &mut Agent, graph: GraphView, shared: &mut Shared) {
     let is_free = agent.journey.airborne.is_none() && !agent.is_manual() && !agent.is_in_the_air();
     let point = agent.position.point;
@@ -157,7 +157,7 @@ pub(super) fn put_down(agent: &mut Agent, graph: GraphView, shared: &mut Shared)
         return;
     };
     if agent.is_manual() {
-        // A request that it made in the air has been dropped.
+        // Any request that the agent made in the air has been dropped.
         agent.signals.wake(shared);
         if start_node(grid, point).is_some_and(|it| !grid.cell(it).is_open()) {
             note_throw(agent, point, ThrowStage::Flying, shared);
@@ -179,7 +179,7 @@ pub(super) fn put_down(agent: &mut Agent, graph: GraphView, shared: &mut Shared)
     fall_unless_held(agent, graph, shared);
 }
 
-/// For an agent that the plugin has in the air, and the game has moved to a point, as wind would. Returns whether it flies on.
+/// Handles the game moving an agent that the plugin is flying, as wind would. Returns whether the flight continues.
 pub(super) fn take_shove(agent: &mut Agent, graph: GraphView, point: Vec2) -> bool {
     let distance = point.distance(agent.position.point);
     match agent.journey.airborne.as_deref().zip(graph.side()) {
@@ -276,7 +276,7 @@ fn fly(agent: &mut Agent, side: SideGraph, flight: Flight, cx: &mut Context) -> 
     sink(agent, side, speed, cx)
 }
 
-/// How far between two times a body can follow a trajectory that the map no longer promises to be clear.
+/// The last time in `from..to` up to which a body can follow a trajectory that may no longer be clear.
 fn last_clear_time(
     side: SideGraph,
     start: Vec2,
@@ -325,7 +325,7 @@ fn sink(agent: &mut Agent, side: SideGraph, speed: f32, cx: &mut Context) -> Lan
     Landing::Elsewhere
 }
 
-/// Tells from its position whether the game has taken an agent off the ground, or has brought it to rest.
+/// Infers from an agent's position whether the game has taken it off the ground, or has brought it to rest.
 fn watch(agent: &mut Agent, graph: GraphView, throw: Throw, shared: &mut Shared) -> Landing {
     agent.signals.alert(shared);
     let point = agent.position.point;
@@ -402,7 +402,7 @@ pub(super) fn kind_of_move(agent: &Agent, side: SideGraph, shared: &Shared) -> O
         None if agent.journey.crossing.is_some() => return leap,
         None => {}
     }
-    // The game has it in the air, but still within a tile on which it could stand.
+    // The game holds the agent in the air, but still within a tile on which the agent could stand.
     if agent.is_manual() && rise.abs() > 0.0 && !side.surroundings().is_held(agent.position.point) {
         return Some(unplanned);
     }

@@ -1,4 +1,4 @@
-//! What an agent makes of the planner's answers.
+//! How an agent handles the planner's answers.
 
 use super::asking::{cost_to_beat, look_ahead, next_leg};
 use super::journey::Phase;
@@ -61,7 +61,7 @@ pub(super) fn deliver(
     }
 }
 
-/// Commits an agent to the target that a route leads to. Returns false if another agent has claimed that meanwhile.
+/// Commits an agent to the target that a route leads to. Returns false if another agent has claimed the target meanwhile.
 fn choose(agent: &mut Agent, route: &mut Route, cx: &mut Context) -> bool {
     if route.shortfall.is_some() || agent.pursue(cx.shared, |aim| aim.choose(route)) != Some(true) {
         return true;
@@ -86,7 +86,7 @@ fn take_route(agent: &mut Agent, graph: GraphView, way: Way, cx: &mut Context) {
             && (old.end, old.shortfall, &old.query) == (route.end, route.shortfall, &route.query)
     });
     match (agent.journey.phase, route.shortfall) {
-        // An agent that has stopped, and is still where it should be, has nothing new to say.
+        // The agent has stopped and is still in the right place, so there is nothing new to report.
         (Phase::Arrived, None) if stays => agent
             .journey
             .route
@@ -111,7 +111,7 @@ fn switch_to(agent: &mut Agent, graph: GraphView, way: Way, cx: &mut Context) {
     agent.set_out(graph, way, cx);
 }
 
-/// For an agent that has a sound route: takes in the way for its next leg, or a shortcut.
+/// Handles an answer for an agent whose route is still valid. The answer is for its next leg, or is a shortcut.
 fn take_extra(agent: &mut Agent, graph: GraphView, outcome: Outcome, cx: &mut Context) {
     let way = match outcome {
         Outcome::Found(way) if !way.route.is_spoilt => Some(Some(*way)),
@@ -128,7 +128,7 @@ fn take_extra(agent: &mut Agent, graph: GraphView, outcome: Outcome, cx: &mut Co
     }
 }
 
-/// Takes a way that a search for a shortcut has found, if it ends closer or costs less.
+/// Switches to the result of a shortcut search, if the new route ends closer to the goal or costs less.
 fn weigh_shortcut(agent: &mut Agent, graph: GraphView, way: Option<Way>, cx: &mut Context) {
     let to_beat = cost_to_beat(agent, graph, cx);
     let Some(old) = &mut agent.journey.route else {

@@ -21,22 +21,22 @@ use crate::planner::{
 use crate::search::NoPath;
 use crate::world::{GraphView, NavError, Place, World};
 
-/// A chaser plans again once its target has strayed by one part in this many of the steps left. Its heading
-/// is then off by about 15 degrees, which costs it 3%.
+/// A chaser replans once its target has moved by the remaining steps divided by this number. The chaser's heading is then off
+/// by about 15 degrees, which makes its route 3% longer.
 const CHASE_SLACK: i64 = 4;
 
-/// Ways to the next waypoints are planned for this many seconds ahead, and at most this many, so that a
-/// fast agent on short legs never waits.
+/// Routes to the next waypoints are planned `LEGS_AHEAD` seconds ahead, up to `MAX_LEGS` legs, so that a fast agent on short
+/// legs never waits.
 const LEGS_AHEAD: f32 = 0.5;
 const MAX_LEGS: usize = 64;
 
 /// Looking up a target, or looking at a tile for a firing position, is about four times as quick as visiting a tile.
 const LOOKS_PER_UNIT: u64 = 4;
-/// What a route must save to be taken in place of the present route. Less is rounding.
+/// A new route replaces the current route only if it saves this much. A smaller gain is rounding error.
 const LEAST_GAIN: f32 = 0.01;
 
-/// Brings an agent's question up to date, and queues a request if it needs one. Returns the part of its work that grows
-/// with the question. Filing many targets pauses once that comes to `budget`.
+/// Updates an agent's query, and queues a request if the agent needs one. Returns the part of the work that grows with the size
+/// of the query. Indexing many targets pauses once that work reaches `budget`.
 pub(super) fn think(agent: &mut Agent, host: &dyn Host, budget: u64, cx: &mut Context) -> u64 {
     let Some(order) = &mut agent.task.order else {
         return 0;
@@ -100,7 +100,7 @@ fn asker<'a>(
     Asker::new((cx.world, &cx.shared.targets, host), *map, profile)
 }
 
-/// Whether the order may stand for another question than it did.
+/// Whether the order may now resolve to a different query than before.
 fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
     let Some(order) = &agent.task.order else {
         return false;
@@ -129,7 +129,7 @@ fn must_resolve(agent: &mut Agent, host: &dyn Host, cx: &Context) -> bool {
     }
 }
 
-/// The question that the order stands for now. The first time, options that have no effect get a warning.
+/// Resolves the order into a query. The first time, logs a warning for options that have no effect.
 fn resolve(agent: &mut Agent, host: &dyn Host, cx: &mut Context) -> Result<Query, NavError> {
     let mut users = SmallVec::new();
     let query = form_query(agent, &mut users, host, cx);
@@ -147,7 +147,7 @@ fn resolve(agent: &mut Agent, host: &dyn Host, cx: &mut Context) -> Result<Query
     query
 }
 
-/// Lists in `users` the rows of the table of options that have applied.
+/// Builds the query. Adds to `users` the rows of the options table that were applied.
 fn form_query(
     agent: &mut Agent,
     users: &mut SmallVec<[User; 4]>,
@@ -198,14 +198,14 @@ fn watch_target(agent: &mut Agent, query: &Query, host: &dyn Host, cx: &mut Cont
     }
 }
 
-/// Takes up a question that has just been worked out.
+/// Adopts a query that has just been resolved.
 fn take_up(agent: &mut Agent, query: Query, host: &dyn Host, cx: &mut Context) {
     cx.shared.looked_at += query.goal.targets.len();
     watch_target(agent, &query, host, cx);
     let phase = agent.journey.phase;
     if let Some(old) = agent.task.query.as_deref() {
         agent.task.has_target_moved = *old != query;
-        // A search that has begun is let finish, since the target may never stop.
+        // Let a running search finish, since the target may never stop moving.
         let can_wait = || match phase {
             Phase::Moving => {
                 agent.journey.crossing.is_some()
@@ -244,7 +244,7 @@ fn drift(then: &Query, now: &Query, cx: &Context) -> Option<i64> {
     )
 }
 
-/// Whether a target has moved so far that the route to it is no longer good enough, if that can be told.
+/// Whether a target has moved so far that the route to it is no longer good enough. `None` if this cannot be determined.
 fn has_strayed(agent: &Agent, then: &Query, now: &Query, cx: &Context) -> Option<bool> {
     let is_stepping = agent.motion.stride(cx.shared).is_some();
     let left =
@@ -252,8 +252,8 @@ fn has_strayed(agent: &Agent, then: &Query, now: &Query, cx: &Context) -> Option
     Some(drift(then, now, cx)? >= (left as i64 / CHASE_SLACK).pow(2))
 }
 
-/// Whether a chaser that waits in line can keep its question, because the answer would still be good enough. Chasers that
-/// were sent together then go on sharing one search while their target moves.
+/// Whether a chaser whose request is still queued can keep its old query, because the answer would still be good enough.
+/// Chasers that were sent together then keep sharing one search while their target moves.
 fn can_keep_waiting(agent: &Agent, then: &Query, now: &Query, cx: &Context) -> Option<bool> {
     let (graph, &target) = (agent.graph(cx.world)?, then.goal.targets.first()?);
     let is_chasing = agent.task.order.as_ref()?.aim.tracking() == Tracking::Entity;
@@ -291,7 +291,7 @@ fn wants_shortcut(agent: &Agent, shared: &Shared) -> bool {
     agent.route().is_some_and(|it| it.may_improve) && !agent.motion.has_place(shared)
 }
 
-/// The waypoint to which an agent should have a way ready next, and where that way starts.
+/// The next waypoint for which the agent should plan a leg in advance, and where that leg starts.
 pub(super) fn next_leg(agent: &Agent, shared: &Shared) -> Option<(Pos, Place)> {
     let (order, legs) = (agent.task.order.as_ref()?, &agent.journey.legs);
     let waypoint = order.aim.waypoint(legs.len() + 1)?;
@@ -310,7 +310,7 @@ pub(super) fn next_leg(agent: &Agent, shared: &Shared) -> Option<(Pos, Place)> {
     (ready < wanted).then_some((waypoint, last.route.end))
 }
 
-/// What a new route must cost less than, to be worth taking.
+/// The cost that a new route must beat to be worth taking.
 pub(super) fn cost_to_beat(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Option<Cost> {
     let from_cursor = agent.route()?.cost_from(agent.motion.path(cx.shared), None);
     let lead = agent.drive(graph, cx, |motion, ground| motion.cost_to_cursor(ground)) - LEAST_GAIN;
@@ -382,7 +382,7 @@ pub(super) fn request(agent: &mut Agent, cx: &mut Context) -> Option<Request> {
     } else if !wants_shortcut(agent, cx.shared) {
         return None;
     } else if route.shortfall.is_some() {
-        // Any way to the goal beats a way that ends short of it.
+        // Any route that reaches the goal beats a route that ends short of it.
         request.to_beat = Some(Cost::MAX);
     } else {
         if route.query.has_choice || request.query.among.is_some() {

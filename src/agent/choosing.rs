@@ -13,12 +13,12 @@ use crate::grid::Revision;
 use crate::planner::{Among, Host, IndexKey, MAX_NEWS, Outcome, Query, Targets};
 use crate::world::NavError;
 
-/// An agent that can get to none of its targets reads the news of them after this many frames, which no player notices.
+/// An agent that can reach none of its targets checks for changes to them after this many frames. No player notices the delay.
 const NEWS_INTERVAL: u32 = 16;
-/// Reading this many pieces of news is one unit of work.
+/// Reading this many changes to targets is one unit of work.
 const NEWS_PER_UNIT: u64 = 8;
 
-/// How things stand now for a query.
+/// A snapshot of the state that a query's answer depends on.
 fn look(query: &Query, cx: &Context) -> Look {
     let own = cx.world.map(query.map).ok();
     let others = cx
@@ -43,8 +43,8 @@ fn look(query: &Query, cx: &Context) -> Look {
     }
 }
 
-/// Keeps the targets of a choosing agent filed, for about `budget` units of work. If the agent can get to none of them, it
-/// asks again when that may have changed. Returns the work done, and whether its question can be answered yet.
+/// Keeps the index of a choosing agent's targets up to date, for about `budget` units of work. If the agent can reach no
+/// target, it asks again when that may have changed. Returns the work done, and whether the query can be answered yet.
 pub(super) fn watch(
     agent: &mut Agent,
     is_new: bool,
@@ -85,14 +85,14 @@ pub(super) fn watch(
     }
     match phase {
         _ if !has_news => {}
-        // News of targets that were out of reach seldom helps, so others go first.
+        // A change to unreachable targets seldom helps, so other requests go first.
         Phase::Failed(NavError::NoPath(_)) => agent.react(Reason::MapOpened, cx.shared),
         _ => agent.react(Reason::TargetMoved, cx.shared),
     }
     (work, is_ready)
 }
 
-/// Drops a route to an entity that has moved, gone or lost its tag since it was filed. The agent then asks again.
+/// Drops a route to an entity that has moved, been despawned or lost its tag since it was indexed. The agent then asks again.
 pub(super) fn confirm(agent: &Agent, outcome: &mut Outcome, host: &dyn Host, cx: &mut Context) {
     let targets = &mut cx.shared.targets;
     if let Outcome::Found(way) = outcome

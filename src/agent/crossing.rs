@@ -1,8 +1,8 @@
-//! The one way over a link, for every kind of motion, within a map or between two.
+//! Crossing a link, within a map or between two maps. Every kind of motion uses this code.
 //!
-//! The agent stands on the near end and waits out the link's cost at its speed. It is then put on the far
-//! end. A game that animates the crossing sets the speed to zero, and puts the agent there itself. Over a jump or a fall,
-//! `airborne` carries the agent as such a game would.
+//! The agent stands on the near end, and waits for the time that the link's cost takes at its speed. It is then put on the far
+//! end. A game that animates the crossing sets the speed to zero, and puts the agent on the far end itself. For a jump or a
+//! fall, `airborne` moves the agent in the same way as such a game would.
 
 use glam::Vec2;
 
@@ -21,9 +21,9 @@ use crate::world::{GraphView, Link, Move};
 /// How far an agent has got over a link.
 pub(super) enum Passage {
     Waiting,
-    /// It has landed on this tile of the map that it is now on.
+    /// The agent has landed on this tile of the map that it is now on.
     Landed(Node),
-    /// It has taken off, or no longer crosses, or must look at its route again.
+    /// The agent has taken off, is no longer crossing, or must check its route again.
     Interrupted,
 }
 
@@ -108,7 +108,8 @@ pub(super) fn advance(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> 
     land(agent, graph, cx)
 }
 
-/// Puts an agent on the far end of its next link. An agent that the game has put there needs no link any more.
+/// Puts an agent on the far end of its next link. If the game has already put the agent there, the link need not exist any
+/// more.
 pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Passage {
     let terrain = agent.terrain(graph, cx.world);
     let is_carried = agent
@@ -138,7 +139,7 @@ pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Pas
     };
     agent.journey.airborne = None;
     if agent.journey.phase == Phase::Replanning {
-        // It could not ask while the game had it in the air.
+        // The agent could not make a request while the game had it in the air.
         agent.signals.wake(cx.shared);
     }
     let missed = (agent.journey.crossing.take()).map_or([false; 2], |it| {
@@ -163,7 +164,7 @@ pub(super) fn land(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Pas
     Passage::Landed(node)
 }
 
-/// Takes up what an agent has missed while it was in the air.
+/// Handles the new query and the edits that an agent missed while it was in the air.
 fn catch_up(agent: &mut Agent, graph: GraphView, [question, edits]: [bool; 2], cx: &mut Context) {
     if question {
         agent.react(Reason::NewQuestion, cx.shared);
@@ -188,7 +189,7 @@ fn change_map(agent: &mut Agent, far: GraphView, cx: &mut Context) {
     cx.shared.outbox.moved_on.push(agent.signals.id);
 }
 
-/// Notes where the game has put an agent that is crossing. Returns whether that is on the far end.
+/// Records where the game has put an agent that is crossing a link. Returns whether the agent is on the far end.
 pub(super) fn carry(agent: &mut Agent, graph: GraphView, position: Vec2, cx: &Context) -> bool {
     let is_manual = agent.is_manual();
     let Some(crossing) = &mut agent.journey.crossing else {

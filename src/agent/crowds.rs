@@ -21,12 +21,12 @@ pub(crate) struct MapCrowd {
 }
 
 impl MapCrowd {
-    /// A member's agent, and the engine's name for that.
+    /// A member's agent, and the engine's id for that agent.
     pub(super) fn agent(&self, member: MemberId) -> (AgentId, Id) {
         self.roll.agent(member)
     }
 
-    /// The agent that walks as a member does. A stand-in has none.
+    /// The agent that a member moves. `None` for a stand-in.
     #[inline]
     pub(super) fn walker(&self, member: MemberId) -> Option<AgentId> {
         (!self.roll.is_stand_in(member)).then(|| self.roll.agent(member).0)
@@ -57,7 +57,7 @@ impl MapCrowd {
         }
     }
 
-    /// Has the idle bodies on some tiles make way for a round agent of this speed.
+    /// Makes the idle bodies on `tiles` step aside for a round agent of this speed.
     pub(super) fn clear_way(
         &mut self,
         agent: Named,
@@ -74,7 +74,7 @@ impl MapCrowd {
         );
     }
 
-    /// Follows a chunked world whose chunks have come or gone.
+    /// Updates the crowd after chunks have been loaded or unloaded.
     pub(super) fn reshape(&mut self, maps: &[&Navigator], by: Vec2) {
         self.stand_ins.clear(&mut self.crowd);
         self.crowd.reshape(maps, by);
@@ -139,7 +139,7 @@ impl Crowds {
         }
     }
 
-    /// Drops the crowds whose maps have gone, or have another shape. Their members must have left.
+    /// Drops the crowds whose maps are gone or have changed shape. Their members must already have left.
     pub(super) fn drop_outdated(&mut self, world: &World) {
         self.0.retain(|&map, crowd| {
             (world.placed(map, &ProfileId::default()))

@@ -13,8 +13,8 @@ const WORK_TO_REVEAL: u64 = 24;
 
 /// The unexplored tiles in an agent's view. The work of looking, and of revealing them, is added to `work`.
 ///
-/// Once `budget` is spent, only an agent with priority looks round. Any other agent that has a route still finds the
-/// tiles that it could step onto.
+/// Once `budget` is spent, only agents with priority get their full field of view. Any other agent that has a route still
+/// discovers the tiles that it could step onto.
 pub(super) fn look_round(
     agent: &mut Agent,
     (work, budget): (&mut u64, u64),
@@ -46,7 +46,7 @@ fn discover(agent: &mut Agent, looked_at: &mut Option<u64>, cx: &mut Context) ->
         && (is_held || has_no_room)
         && agent.path(cx.shared)?.steps() <= 1
     {
-        // The agent looks through the link: at its far end, or for a free tile round that.
+        // The agent looks through the link, either at its far end or for a free tile around the far end.
         let far = cx.world.graph(end.map, &agent.settings.profile).ok()?;
         let node = far.shape().node(end.tile)?;
         if has_no_room {

@@ -9,7 +9,8 @@ use crate::planner::{Aim, Fields, Fugitive, Method, Need, OnField, Query, Route,
 use crate::search::Atlas;
 use crate::world::{GraphView, Id, NavError, Place, Terrain};
 
-/// The tile after `from` on the field of a question, or `None` at the field's end. The outer `None` is for other questions.
+/// The tile after `from` on the query's field, or `None` at the field's end. The outer `None` means that the query uses no
+/// field.
 pub(super) fn step(
     query: &Query,
     own: Terrain,
@@ -42,7 +43,7 @@ fn own_step(
     )
 }
 
-/// Whether an agent's field has yet to come as far as its tile.
+/// Whether the agent's field has not been built as far as the agent's tile yet.
 pub(super) fn must_wait(agent: &mut Agent, cx: &mut Context) -> bool {
     own_step(agent, None, cx) == Some(Err(NavError::FieldNotReady))
 }
@@ -52,7 +53,7 @@ pub(super) fn is_behind(agent: &Agent, fields: &Fields) -> bool {
     matches!(agent.task.aim(), Some(Aim::OnField(it)) if fields.is_catching_up(it.field, it.flee))
 }
 
-/// For an agent with a whole path off a field: whether the field no longer ends where the path does.
+/// For an agent whose whole path was read from a field: whether the field no longer ends where the path ends.
 pub(super) fn leads_on(route: &Route, own: Terrain, cx: &Context) -> bool {
     route.query.is_whole()
         && step(&route.query, own, route.end, cx).is_some_and(|it| it != Ok(None))
@@ -89,7 +90,7 @@ pub(super) fn need(agent: &mut Agent, cx: &Context) -> Option<(Id, Need)> {
     ))
 }
 
-/// Has an agent ask again if its field now says something other than what it is doing.
+/// Makes an agent ask again if its field no longer agrees with what the agent is doing.
 pub(super) fn watch(agent: &mut Agent, cx: &mut Context) {
     let phase = agent.journey.phase;
     let whole = agent.route().filter(|it| it.query.is_whole());
@@ -127,7 +128,7 @@ fn has_left_field(agent: &Agent, route: &Route, cx: &Context) -> bool {
         || (nears_end && matches!(step(&route.query, own, route.end, cx), Some(Ok(Some(_)))))
 }
 
-/// For an agent in a turn, which may have read its next step off a field turns ago: reads that step again.
+/// Reads an agent's next step from its field again. In turn-based play, the step may have been read several turns ago.
 pub(super) fn reread(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
     let Some(route) = agent.route().filter(|it| !it.query.is_whole()) else {
         return;

@@ -23,14 +23,14 @@ pub(crate) struct Budget {
 pub(crate) trait Engine {
     fn runtime(&mut self) -> &mut Runtime;
 
-    /// Hands the outbox to the game, and passes on whatever the game does in answer.
+    /// Hands the outbox to the game, and passes the game's reactions back to the runtime.
     fn exchange(&mut self);
 }
 
 /// Keeps indexes, fields and routes up to date, and answers requests. Returns the work done.
 ///
-/// Indexes go before their users, so that those find them repaired. Half of the budget is kept for
-/// searches, and fields and indexes come back for whatever the searches leave.
+/// Indexes are repaired first, before the passes that use them. Half of the budget is reserved for searches. Fields and indexes
+/// then get whatever the searches leave unused.
 pub(crate) fn plan(
     runtime: &mut Runtime,
     budget: Budget,
@@ -71,8 +71,8 @@ pub(crate) fn plan(
     work + runtime.world.maintain_asked(total.saturating_sub(work))
 }
 
-/// Has the maps build the graphs that agents of new sizes need, with up to half of the budget. Call it before the agents
-/// are placed, so that they need not wait on a small map. The next [`plan`] is charged for it.
+/// Builds the graphs that agents of new sizes need, with up to half of the budget. Call it before the agents are placed, so
+/// that on a small map they do not have to wait. The work is charged to the next [`plan`].
 pub(crate) fn provide_graphs(runtime: &mut Runtime, budget: Budget) {
     let usage = &mut runtime.shared.usage;
     runtime.work_in_advance += runtime
@@ -130,7 +130,7 @@ fn lift_fogs(runtime: &mut Runtime, budget: u64) -> u64 {
     work
 }
 
-/// Does what cannot wait after the maps have changed: no agent may take a step that is gone.
+/// The checks that cannot wait after the maps have changed: no agent may take a step that is no longer legal.
 fn check_next_steps(runtime: &mut Runtime) {
     runtime.attach_all();
     let since = std::mem::replace(&mut runtime.checked, runtime.world.log.head());
@@ -155,10 +155,10 @@ fn check_next_steps(runtime: &mut Runtime) {
     agents.cx.shared.unseated.append(&mut backlog.crowded);
 }
 
-/// Finds places in the crowds for bodies that are new, or that the game has moved. A body whose own tile
-/// is free takes that at once. Looking for another tile is work, and may wait. Returns the work done.
+/// Finds places in the crowds for bodies that are new, or that the game has moved. A body takes its own tile immediately if the
+/// tile is free. Searching for another tile uses the budget, and may be postponed. Returns the work done.
 fn seat_bodies(runtime: &mut Runtime, budget: u64) -> u64 {
-    /// The work of one such look, and how many a plan makes however small the budget.
+    /// The work of one search for a free tile, and how many such searches a plan allows however small the budget is.
     const WORK_PER_DISPLACED: u64 = 8;
     const LEAST_DISPLACED: u64 = 64;
     /// A body for which there was no room tries again on one frame in this many.
@@ -168,7 +168,7 @@ fn seat_bodies(runtime: &mut Runtime, budget: u64) -> u64 {
     if agents.cx.shared.clock.frame.is_multiple_of(RETRY_EVERY) {
         unseated.append(&mut backlog.crowded);
     }
-    // Bodies that will not move choose first.
+    // Immovable bodies choose their tiles first.
     let yields = |agent: &Agent| {
         agent.settings.gait
             == Gait::Body {
@@ -211,7 +211,7 @@ fn review_routes(runtime: &mut Runtime, budget: u64) -> u64 {
     parts / PARTS_PER_UNIT
 }
 
-/// Looks where the entities that agents choose from are, and where those that fields lead to will land.
+/// Locates the entities that agents choose from, and works out where the target entities of fields will land.
 fn watch_targets(
     Runtime {
         world,
@@ -253,13 +253,13 @@ fn follow_fields(runtime: &mut Runtime, budget: u64, host: &dyn Host) -> u64 {
     work + runtime.fields.follow((world, targets, host), needs, budget)
 }
 
-/// Lets the agents that are due work out what to ask, and returns the work done on looking up their targets. That is kept
-/// to about `for_lookups`. New orders are taken up only as far as the planner could answer them with its `total` budget.
-/// The other agents keep their places in line, but for the newest.
+/// Resolves the orders of the agents that are due, and returns the work spent on looking up their targets. That work is limited
+/// to about `for_lookups`. Only as many new orders are started as the planner could answer with its `total` budget. The other
+/// agents keep their places in the queue, except that the newest orders go ahead.
 fn form_questions(mut agents: Agents, total: u64, for_lookups: u64, host: &dyn Host) -> u64 {
     /// However small the budget, this many new orders are taken up in a plan.
     const LEAST_NEW_ORDERS: u64 = 256;
-    /// So many of the newest orders are taken up however many older ones wait, so that a click is answered.
+    /// This many of the newest orders are started even while older orders wait, so that a player's click gets a quick response.
     const NEWEST_ORDERS: usize = 32;
     let mut for_orders = total.max(LEAST_NEW_ORDERS * WORK_PER_REQUEST);
     let (mut due, mut work) = (std::mem::take(&mut agents.cx.shared.due), 0);
@@ -293,7 +293,7 @@ fn form_questions(mut agents: Agents, total: u64, for_lookups: u64, host: &dyn H
     work
 }
 
-/// Serves the requests with what is left of the budget after `spent`, and a quarter at least. Returns the work done.
+/// Serves the requests with the budget that is left after `spent`, but at least a quarter of it. Returns the work done.
 fn search(
     runtime: &mut Runtime,
     Budget {
@@ -334,7 +334,7 @@ fn hold_turns(runtime: &mut Runtime, waits: impl Fn(&Agent, &Agents) -> bool) {
     }
 }
 
-/// Whether an agent has asked something that it needs to know for its next step.
+/// Whether an agent is waiting for an answer that it needs for its next step.
 fn awaits_answer(agent: &Agent, agents: &Agents) -> bool {
     /// A turn waits this many plans at most for an agent that has a route to walk meanwhile, since its target may never stop.
     const MAX_WAIT: u32 = 120;
@@ -374,7 +374,7 @@ fn start_clock(Runtime { world, shared, .. }: &mut Runtime, seconds: f32, budget
     }
 }
 
-/// Begins the turns that are due, and keeps those going in which an agent is in mid-step, or the game
+/// Begins the turns that are due. Keeps a turn running while one of its agents is in the middle of a step, or while the game
 /// animates a body over a link within its map.
 fn begin_turns(runtime: &mut Runtime) {
     let shared = &mut runtime.shared;
@@ -407,18 +407,18 @@ fn begin_turns(runtime: &mut Runtime) {
     });
 }
 
-/// Moves the swarms, and sets the alarms of the agents that are to look at their movers.
+/// Moves the swarms, and sets the alarms of the agents that need to check their movers.
 fn steer_discs(Runtime { world, shared, .. }: &mut Runtime, executor: Executor) {
     let time = (shared.clock.seconds, shared.clock.now);
     (shared.swarms).run(world, (&mut shared.crowds, &shared.turns), time, executor);
     (shared.swarms).report(world, &mut shared.outbox, &mut shared.alarms);
 }
 
-/// Gives the frame's time to the agents whose alarms have gone, and moves the clock on.
+/// Gives the frame's time to the agents whose alarms are due, and advances the clock.
 fn wake_agents(runtime: &mut Runtime) {
     let (mut agents, backlog, _) = runtime.split();
     let end = agents.cx.shared.clock.after(agents.cx.shared.clock.seconds);
-    // The first loop asks for the memory that the second reads, since the agents are mostly out of cache.
+    // The first loop prefetches the memory that the second loop reads, since most agents are not in the cache.
     for (id, alarm) in agents
         .cx
         .shared
@@ -436,9 +436,9 @@ fn wake_agents(runtime: &mut Runtime) {
     agents.cx.shared.clock.now = end;
 }
 
-/// Moves the agents that have time left, and lets the game hear of their events, until none can go on.
+/// Moves the agents that have time left, and sends their events to the game, until no agent can move further.
 fn walk(engine: &mut impl Engine) {
-    /// Enough to cover the time that memory takes to arrive.
+    /// Far enough ahead to hide the memory latency.
     const PREFETCH_AHEAD: usize = 8;
     while !engine.runtime().backlog.active.is_empty() {
         let (mut agents, backlog, _) = engine.runtime().split();

@@ -1,4 +1,4 @@
-//! What a kind of motion may read and change. It can see the agent's route and phase, and not alter them.
+//! What a kind of motion may read and change. A motion can read the agent's route and phase, but cannot change them.
 
 use super::journey::Journey;
 use super::outbox::Event;
@@ -51,7 +51,7 @@ impl Ground<'_> {
         }
     }
 
-    /// As [`set_barrier`](Self::set_barrier), and looks again on every frame. Returns whether the agent must wait.
+    /// Like [`set_barrier`](Self::set_barrier), but checks again on every frame. Returns whether the agent must wait.
     #[inline]
     pub fn wait_at(&mut self, barrier: Option<Barrier>) -> bool {
         self.set_barrier(barrier);

@@ -24,16 +24,16 @@ pub(crate) struct AgentMut<'a> {
 pub(crate) struct Assignment {
     pub agent: Id,
     pub map: Id,
-    /// The map that its goal is on, once it has changed maps, and the stage of its aim.
+    /// The map of the agent's goal, once the agent has changed maps, and the stage of its aim.
     pub goal_map: Option<Id>,
     pub stage: Option<usize>,
-    /// The entity that it is after.
+    /// The agent's target entity.
     pub entity: Option<Id>,
 }
 
 impl AgentMut<'_> {
-    /// Changes its map, its profile or its kind of motion. Returns whether it must be placed again, as it
-    /// must if its map `is_renumbered`.
+    /// Changes the agent's map, profile or kind of motion. Returns whether the agent must be placed again, which is always so
+    /// if its map `is_renumbered`.
     pub fn configure(&mut self, settings: Settings, is_renumbered: bool) -> bool {
         let (agent, shared) = (&mut *self.agent, &mut *self.cx.shared);
         let old = std::mem::replace(&mut agent.settings, settings);
@@ -73,7 +73,7 @@ impl AgentMut<'_> {
         }
     }
 
-    /// Gives a round agent a velocity in the world, as a blow would.
+    /// Gives a round agent a velocity in world space, as a knock-back would.
     pub fn set_velocity(&mut self, velocity: Vec2) {
         let to_plane = self
             .agent
@@ -95,7 +95,7 @@ impl AgentMut<'_> {
         }
     }
 
-    /// Sets how it looks for routes. If that is new, an agent that has not arrived asks again.
+    /// Sets how the agent finds routes. If the method changes, an agent that has not arrived asks again.
     pub fn set_method(&mut self, algorithm: Algorithm, walker: Option<WalkerFactory>) {
         let solver = &mut self.agent.task.solver;
         if (solver.algorithm, &solver.factory) != (algorithm, &walker) {
@@ -105,8 +105,8 @@ impl AgentMut<'_> {
         }
     }
 
-    /// With `hold`, an agent that is between steps stays on its tile until it is answered. The order that
-    /// an agent is already carrying out changes nothing, and only has the route announced again.
+    /// With `hold`, an agent that is between steps stays on its tile until its request is answered. Repeating the agent's
+    /// current order changes nothing, except that the route is announced again.
     pub fn give_order(&mut self, order: Order, hold: bool) {
         let (agent, cx) = (&mut *self.agent, &mut self.cx);
         let is_same = agent
@@ -139,7 +139,7 @@ impl AgentMut<'_> {
         }
     }
 
-    /// `Planning` to the end that a saved game had come to, with no event.
+    /// Changes the phase from `Planning` to the final phase that was saved, without sending an event.
     pub fn restore(&mut self, end: Phase) {
         if self.agent.journey.phase == Phase::Planning {
             self.agent.enter(end, self.cx.shared);
@@ -147,18 +147,18 @@ impl AgentMut<'_> {
         }
     }
 
-    /// Has it go to the centre of its tile if it has nothing else to do, as it was doing when saved.
+    /// Makes the agent walk to the centre of its tile if it has nothing else to do, as it was doing when the game was saved.
     pub fn settle_once_placed(&mut self) {
         self.agent.must_settle = true;
     }
 
-    /// Tells it of its world position: because the game has moved it or, unless `is_moved`, because its
-    /// map or its parent has moved. Returns false if it cannot take that in yet.
+    /// Tells the agent its world position. `is_moved` is true if the game has moved the agent, and false if its map or its
+    /// parent has moved. Returns false if the agent cannot accept the position yet.
     pub fn place(&mut self, position: Vec2, is_moved: bool) -> bool {
         placing::place(self.agent, position, is_moved, &mut self.cx)
     }
 
-    /// Takes the game's word that the agent has reached this many more tiles.
+    /// Records that the game says the agent has reached this many more tiles.
     pub fn advance_by_game(&mut self, tiles: usize) {
         if let (Some(graph), true) = (self.agent.graph(self.cx.world), self.agent.is_manual()) {
             walking::pass_tiles(self.agent, graph, tiles, &mut self.cx);
@@ -178,7 +178,7 @@ impl AgentMut<'_> {
         }
     }
 
-    /// Has the next report say everything, since the engine's copy may have been overwritten.
+    /// Makes the next report complete, since the engine's copy may have been overwritten.
     pub fn report_again(&mut self) {
         self.agent.signals.has_new_path |= self.agent.journey.phase != Phase::Arrived;
         self.agent.signals.touch(self.cx.shared);

@@ -16,11 +16,12 @@ pub(crate) enum Phase {
     Idle,
     /// A map that its order needs is not there yet.
     Waiting,
-    /// It stands until it is answered.
+    /// The agent stands still until its request is answered.
     Planning,
-    /// It walks what is left of an old route until it is answered. That route leads to no arrival.
+    /// The agent walks the rest of an old route until its request is answered. Reaching the end of that route is not an
+    /// arrival.
     Replanning,
-    /// It walks a route that answers its order.
+    /// The agent walks a route for its current order.
     Moving,
     Arrived,
     Failed(NavError),
@@ -39,15 +40,15 @@ pub(super) struct Crossing {
     pub link: Link,
     /// The cost that the agent has yet to wait out. `None` until the game has heard of the crossing.
     pub cost_left: Option<f32>,
-    /// Whether the game has put the agent anywhere but on the near end, and whether on the far end.
+    /// Whether the game has moved the agent off the near end, and whether it has put the agent on the far end.
     pub has_left: bool,
     pub is_carried: bool,
-    /// What has come up while the game was animating the crossing: another question, and edits.
+    /// Whether a new query, and whether map edits, came up while the game was animating the crossing.
     pub has_missed_question: bool,
     pub has_missed_edits: bool,
 }
 
-/// How a side-view agent that has left the ground is moving. That goes on whatever becomes of its order.
+/// How a side-view agent that has left the ground is moving. The motion continues even if the agent's order changes.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Airborne {
     Leaping(Flight),
@@ -56,7 +57,7 @@ pub(super) enum Airborne {
     Thrown(Throw),
 }
 
-/// A jump or a fall of its route.
+/// A jump or a fall on the agent's route.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Flight {
     pub from: Pos,
@@ -66,7 +67,7 @@ pub(super) struct Flight {
     pub seconds: f64,
 }
 
-/// The game moves the agent, and has kept it near one point since a time.
+/// A jump or a fall that the game controls. The agent has stayed near `point` from the time `since`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Throw {
     pub point: Vec2,
@@ -76,24 +77,25 @@ pub(super) struct Throw {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ThrowStage {
-    /// The agent is where it came to its jump or its fall.
+    /// The agent has not moved since it reached the start of its jump or fall.
     Waiting,
-    /// The game has moved it along the ground since then, as it must before a fall.
+    /// The game has moved the agent along the ground since then, as it must before a fall.
     Running,
     Flying,
 }
 
-/// What edits have done to an agent on its way to one goal.
+/// How map edits have disrupted an agent on its way to one goal.
 #[derive(Debug, Default)]
 pub(super) struct Setbacks {
-    /// For each flapping tile that has spoilt a route of the agent, the first flap that did so.
+    /// For each flapping tile that has invalidated one of the agent's routes, the first flap that did so. A tile flaps if it
+    /// keeps switching between open and blocked.
     letdowns: Vec<Flap>,
-    /// Whether one of those tiles has spoilt a route again, by a later flap.
+    /// Whether one of those tiles has invalidated a route again, with a later flap.
     is_pacing: bool,
-    /// The time before which it looks for no shortcut.
+    /// The agent looks for no shortcut before this time.
     pub no_shortcut_until: f64,
-    /// Of the routes that it has lost to chunks that unloaded: the least squared distance by which any
-    /// fell short of the goal, and how many have been lost since that one.
+    /// Tracks the routes that the agent has lost because chunks unloaded. Holds the smallest squared distance from the end of
+    /// such a route to the goal, and how many routes have been lost since that closest route.
     pub lost_routes: Option<(i64, u32)>,
 }
 
@@ -105,8 +107,8 @@ impl Setbacks {
         }
     }
 
-    /// Whether the agent avoids tiles that flap. One letdown may have been bad luck, so that is enough only to
-    /// pass up a shortcut.
+    /// Whether the agent avoids tiles that flap. A single lost route may have been bad luck, so it only makes the agent avoid
+    /// such tiles in shortcuts.
     pub fn is_wary(&self, is_shortcut: bool) -> bool {
         self.is_pacing || (is_shortcut && !self.letdowns.is_empty())
     }
@@ -118,7 +120,7 @@ pub(super) struct Journey {
     pub route: Option<Route>,
     pub crossing: Option<Box<Crossing>>,
     pub airborne: Option<Box<Airborne>>,
-    /// Ways to the waypoints after this one. `None` stands for a leg that has no way.
+    /// Routes to the waypoints after the current one. `None` is a leg that has no route.
     pub legs: VecDeque<Option<Way>>,
     /// The changes that the route and the legs have been checked against.
     pub read: Cursor,
@@ -145,7 +147,7 @@ impl Journey {
         **self.airborne.get_or_insert_with(|| Box::new(how)) = how;
     }
 
-    /// The link that the plugin is flying the agent over, unless the agent has given that up.
+    /// The link that the plugin is flying the agent over, unless the agent has abandoned the link.
     #[inline]
     pub fn leap(&self) -> Option<&Link> {
         let is_leaping = matches!(self.airborne.as_deref()?, Airborne::Leaping(_));

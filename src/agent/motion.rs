@@ -49,13 +49,13 @@ impl From<Gait> for Motion {
 /// How far a kind of motion has got.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Progress {
-    /// It can get no further in this frame, or in this round of its crowd.
+    /// The agent can get no further in this frame, or in this round of its crowd.
     Underway,
-    /// It has come onto a tile.
+    /// The agent has entered a tile.
     Entered(Node),
-    /// It stands at the cursor of its path, and is ready for the next step or link.
+    /// The agent stands at the cursor of its path, and is ready for the next step or link.
     BetweenSteps,
-    /// It has stopped on a tile, as near to its goal as it will get.
+    /// The agent has stopped on a tile, as near to its goal as it will get.
     AtRest {
         on: Node,
         has_caught_up: bool,
@@ -64,7 +64,7 @@ pub(super) enum Progress {
     Failed(NavError),
 }
 
-/// What has come of looking for a place in a crowd.
+/// The result of looking for a place in a crowd.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Seating {
     /// There is nothing more to do, and the agent's path still holds.
@@ -81,34 +81,35 @@ pub(super) enum Seating {
 /// How an agent is moving at the end of a frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Stance {
-    /// In steps: how far it is from the cursor of its path.
+    /// The agent's distance from the cursor of its path, in steps.
     pub length_left: f32,
-    /// How far from its point it is to be shown, in the plane.
+    /// The offset from the agent's point at which it is drawn, in the map's plane.
     pub inset: Vec2,
-    /// If it goes straight on: its velocity, for how many seconds, and the span of those that is not shown.
+    /// If the agent continues in a straight line: its velocity, for how many seconds, and the part of that time that is not
+    /// shown.
     pub coast: Option<(Vec2, f32, [f32; 2])>,
     pub is_moving: bool,
-    /// Whether something else says when its step is over, so that it needs no alarm for that.
+    /// Whether something else signals the end of the agent's step, so that the agent needs no alarm for it.
     pub is_timed: bool,
 }
 
 /// A kind of motion. The defaults suit an agent that walks through the others and keeps no state elsewhere.
 #[enum_dispatch]
 pub(super) trait Locomotion {
-    /// The path that it is walking. It means nothing while the agent has no route.
+    /// The path that the agent is walking. It is meaningless while the agent has no route.
     fn path<'a>(&'a self, shared: &'a Shared) -> &'a Path;
 
     /// Lets `edit` check the path, or cut it short.
     fn edit_path<T>(&mut self, shared: &mut Shared, edit: impl FnOnce(&mut Path) -> T) -> T;
 
-    /// Takes up a path of the agent's route. `stride` leads onto it.
+    /// Starts following a path of the agent's route. `stride` leads onto the path.
     fn follow(&mut self, ground: &mut Ground, path: Path, stride: Option<Stride>);
 
     /// Spends the agent's time.
     fn advance(&mut self, ground: &mut Ground) -> Progress;
 
-    /// The game has put the agent on `point` or, unless `is_moved`, has moved its map. Returns whether
-    /// the agent goes on as before.
+    /// Moves the agent to `point`. `is_moved` is true if the game has moved the agent, and false if the game has moved its map.
+    /// Returns whether the agent continues as before.
     fn place(&mut self, ground: &mut Ground, point: Vec2, is_moved: bool) -> bool;
 
     /// `None` if the agent is shown in another way, or later in this frame and has no news before then.
@@ -119,12 +120,12 @@ pub(super) trait Locomotion {
         false
     }
 
-    /// The step that it is taking.
+    /// The step that the agent is taking.
     fn stride<'a>(&'a self, _shared: &'a Shared) -> Option<&'a Stride> {
         None
     }
 
-    /// Whether the step under way, or one to the centre of its tile, is still legal after an edit.
+    /// Whether the current step, or a step to the centre of the agent's tile, is still legal after an edit.
     fn check_stride(&mut self, _ground: &mut Ground) -> bool {
         true
     }
@@ -138,48 +139,48 @@ pub(super) trait Locomotion {
     /// Sends the agent to the centre of its tile, since it has nowhere else to go.
     fn settle(&mut self, _ground: &mut Ground) {}
 
-    /// Gives up its step and its tile, since it has left the ground of a side view.
+    /// Releases the agent's step and tile, because the agent has left the ground in a side view.
     fn take_off(&mut self, _shared: &mut Shared) {}
 
-    /// Frees all that it holds outside itself, before it is dropped.
+    /// Frees everything that this motion holds in the shared state, before the motion is dropped.
     fn leave(&mut self, _shared: &mut Shared) {}
 
-    /// Moves what it knows of the plane along with the whole plane.
+    /// Shifts all stored positions when the map's whole plane is shifted.
     fn translate(&mut self, by: Vec2);
 
-    /// Takes up the speed or the size that the game has written.
+    /// Applies the speed or the size that the game has written.
     fn tune(&mut self, _gait: Gait, _speed: f32, _shared: &mut Shared) {}
 
-    /// Puts the agent on the far end of its next link. Returns whether it is on that very tile, or `None`
-    /// if there is no room yet.
+    /// Puts the agent on the far end of its next link. Returns whether the agent is on that exact tile, or `None` if there is
+    /// no room yet.
     fn land(&mut self, ground: &mut Ground, node: Node) -> Option<bool> {
         ground.position.land_on(ground.graph, node);
         Some(true)
     }
 
-    /// The seconds of this frame in which it may wait out a link.
+    /// The seconds of this frame that the agent may spend on crossing a link.
     fn time_for_link(&self, ground: &Ground) -> f32 {
         *ground.time
     }
 
-    /// The cost that it may still spend in this turn, if turns ration it in that way.
+    /// The cost that the agent may still spend in this turn, if turns limit this kind of motion by cost.
     fn allowance<'a>(&'a mut self, _shared: &'a mut Shared) -> Option<&'a mut f32> {
         None
     }
 
-    /// Gives it its allowance for a new turn.
+    /// Gives the agent its allowance for a new turn.
     fn begin_turn(&mut self, rule: TurnRule, speed: f32, shared: &mut Shared) {
         if let Some(allowance) = self.allowance(shared) {
             *allowance = rule.allowance(*allowance, speed);
         }
     }
 
-    /// Whether it is in the middle of a step that it will end, so that its turn must go on.
+    /// Whether the agent is in the middle of a step that it will finish, so that its turn must continue.
     fn is_stepping(&self, _speed: f32, _shared: &Shared) -> bool {
         false
     }
 
-    /// The tile that it is bound to step onto, from which a search must start.
+    /// The tile that the agent is committed to step onto. A search must start from there.
     fn committed_to(&self, _ground: &Ground) -> Option<Node> {
         None
     }
@@ -194,12 +195,12 @@ pub(super) trait Locomotion {
         &[]
     }
 
-    /// Whether it is so nearly there that no shortcut is worth looking for.
+    /// Whether the agent is so close to its goal that no shortcut is worth looking for.
     fn has_place(&self, _shared: &Shared) -> bool {
         false
     }
 
-    /// Forgets what it has learnt about the last order.
+    /// Forgets what this motion has learnt about the previous order.
     fn note_order(&mut self, _shared: &mut Shared) {}
 
     /// Adapts a query so that this kind of motion can follow the route. Returns the kind's row in the table of options.
@@ -214,20 +215,20 @@ pub(super) trait Locomotion {
         None
     }
 
-    /// Notes just where the target of a question is.
+    /// Records the exact position of a query's target.
     fn watch_target(&mut self, _ground: &mut Ground, _query: &Query, _host: &dyn Host) {}
 
-    /// For an agent at the end of a route that has reached its goal: whether other agents have kept it off that.
+    /// For an agent at the end of a route that reaches its goal: whether other agents have kept it off the goal.
     fn is_crowded_out(&self, _ground: &Ground) -> bool {
         false
     }
 
-    /// Finds it a place in its map's crowd. Unless it `may_search`, only its own tile is tried.
+    /// Finds the agent a place in its map's crowd. If `may_search` is false, only the agent's own tile is tried.
     fn seat(&mut self, _ground: &mut Ground, _may_search: bool) -> Seating {
         Seating::Done
     }
 
-    /// Whether any tile that it takes up has been unloaded.
+    /// Whether any tile that the agent occupies has been unloaded.
     fn holds_unloaded(&self, _grid: &Grid, _shared: &Shared) -> bool {
         false
     }

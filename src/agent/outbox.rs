@@ -56,7 +56,7 @@ pub(crate) struct Pose {
     /// In steps.
     pub distance_left: f32,
     pub kind: MoveKind,
-    /// How it goes on in the frames that follow, until it has another pose.
+    /// How the agent keeps moving in the following frames, until it gets a new pose.
     pub course: Option<Course>,
 }
 
@@ -79,7 +79,7 @@ impl Pose {
 pub(crate) struct Course {
     pub(super) since: f64,
     pub(super) duration: f32,
-    /// From and to so many seconds after its start, it is shown where it is at the first of those.
+    /// Between these two times, in seconds after the start, the agent is drawn where it was at the first time.
     pub(super) skipped: [f32; 2],
     /// In the world.
     pub(super) origin: Vec2,
@@ -129,6 +129,6 @@ pub(crate) struct Outbox {
     /// The tiles that agents have explored, and the maps whose turns have ended.
     pub discoveries: Vec<Discovery>,
     pub ended_turns: Vec<Id>,
-    /// Whether nobody is listening for tiles, so that those events need not be made.
+    /// True if nothing observes tile events, so that they need not be created.
     pub omits_tiles: bool,
 }

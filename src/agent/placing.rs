@@ -15,7 +15,7 @@ use crate::planner::start_node;
 use crate::search::Algorithm;
 use crate::world::{GraphView, Reshaping};
 
-/// Drops all that an agent knows by the numbers of its map's tiles. With `is_new_motion`, its kind of motion starts afresh too.
+/// Drops all of an agent's state that refers to its map's node numbers. With `is_new_motion`, its motion is reset too.
 fn forget_tiles(agent: &mut Agent, is_new_motion: bool, shared: &mut Shared) {
     agent.journey.crossing = None;
     agent.journey.airborne = None;
@@ -42,7 +42,7 @@ pub(super) fn detach(agent: &mut Agent, shared: &mut Shared) {
     agent.position.is_displaced = false;
 }
 
-/// An agent's map, if that is ready. The agent starts afresh on a map that has another shape than it knew.
+/// The agent's map, if the map is ready. The agent is reset if the map's shape has changed.
 pub(super) fn attach<'a>(agent: &mut Agent, cx: &mut Context<'a>) -> Option<GraphView<'a>> {
     let graph = cx
         .world
@@ -67,14 +67,14 @@ pub(super) fn attach<'a>(agent: &mut Agent, cx: &mut Context<'a>) -> Option<Grap
     graph
 }
 
-/// Tells an agent of its world position: because the game has moved it or, unless `is_moved`, because its
-/// map or its parent has moved. Returns false if it cannot take that in yet.
+/// Tells an agent its world position. `is_moved` is true if the game has moved the agent, and false if its map or its parent
+/// has moved. Returns false if the agent cannot accept the position yet.
 pub(super) fn place(agent: &mut Agent, position: Vec2, is_moved: bool, cx: &mut Context) -> bool {
     agent.position.stop_coasting(cx.shared.clock.now);
     let Some(graph) = attach(agent, cx) else {
         return false;
     };
-    // A round agent is looked at when its mover asks for that.
+    // A round agent is updated only when its mover asks for an update.
     if agent.settings.profile.disc.is_none() || agent.journey.crossing.is_some() {
         agent.signals.alert(cx.shared);
     }
@@ -143,7 +143,7 @@ pub(super) fn seat(agent: &mut Agent, may_search: bool, cx: &mut Context) -> Sea
     seating
 }
 
-/// Follows a chunked world whose chunks have come or gone.
+/// Updates an agent after chunks have been loaded or unloaded.
 pub(super) fn follow_reshaping(
     agent: &mut Agent,
     Reshaping { map, translation }: Reshaping,
@@ -192,7 +192,7 @@ pub(super) fn lose_ground(agent: &mut Agent, graph: GraphView, shared: &mut Shar
             .tile_under(point, graph.shape().origin());
         agent.signals.emit(Event::Entered(tile), shared);
     }
-    // A mover needs no tile to stay where it is.
+    // A round agent's mover can stay where it is without a tile.
     forget_tiles(agent, agent.settings.profile.disc.is_none(), shared);
     shared.unseated.push(agent.signals.id);
 }

@@ -25,7 +25,7 @@ pub(super) struct Position {
     pub point: Vec2,
     /// Where it was when the frame began, moved along with any jump since.
     anchor: Vec2,
-    /// In the plane: its last move, and its pace in this frame.
+    /// The direction of the agent's last move, and its velocity in this frame. Both are in the map's plane.
     facing: Vec2,
     velocity: Vec2,
     /// While the agent is coasting: the time that the point stands for, and the velocity since then.
@@ -55,7 +55,7 @@ impl Position {
         self.facing.normalize_or_zero()
     }
 
-    /// Moves it on foot, but for `jump`, which counts if the move is nearer to that than to none.
+    /// Moves the agent to `point` on foot. If the move is closer to `jump` than to zero, `jump` is counted as a teleport.
     #[inline]
     pub fn move_to(&mut self, point: Vec2, jump: Vec2) {
         let mut by = point - self.point;
@@ -73,7 +73,7 @@ impl Position {
         self.is_displaced = true;
     }
 
-    /// Puts it somewhere else, which neither turns it nor gives it a velocity.
+    /// Teleports the agent. This neither turns it nor gives it a velocity.
     pub fn jump_to(&mut self, point: Vec2) {
         let walked = self.point - self.anchor;
         self.anchor = if walked.is_finite() {
@@ -84,7 +84,7 @@ impl Position {
         self.point = point;
     }
 
-    /// Puts it where its mover is.
+    /// Puts the agent where its mover is.
     #[inline]
     pub fn follow(&mut self, point: Vec2, velocity: Vec2) {
         self.point = point;
@@ -122,13 +122,13 @@ impl Position {
         self.velocity == Vec2::ZERO
     }
 
-    /// Puts it on the centre of a tile, which the engine has yet to hear of.
+    /// Puts the agent on the centre of a tile, and notes that the engine must be told.
     pub fn land_on(&mut self, graph: GraphView, node: Node) {
         self.jump_to(graph.shape().centre(node));
         self.is_displaced = true;
     }
 
-    /// The seconds for which it has coasted up to a time, and which the caller must now move it by.
+    /// The seconds for which the agent has coasted up to `time`. The caller must now move the agent by that much.
     #[inline]
     pub fn coast_until(&mut self, time: f64) -> Option<f32> {
         let since = self.coasted_until.as_mut().filter(|since| **since < time)?;
@@ -143,17 +143,17 @@ impl Position {
         }
     }
 
-    /// Ends its course at a time. The engine may have moved it on along that.
+    /// Ends the agent's course at `time`. The engine may have moved the agent further along the course.
     #[inline]
     pub fn stop_coasting(&mut self, time: f64) {
         self.drift_until(time);
         self.is_displaced |= self.coasted_until.take().is_some();
     }
 
-    /// How it is shown, further on by `inset` in the plane.
+    /// The pose in which the agent is drawn, offset by `inset` in the plane.
     #[inline]
     pub fn pose(&mut self, agent: Id, to_world: &Affine2, inset: Vec2, distance_left: f32) -> Pose {
-        // The engine may have moved it on along its course.
+        // The engine may have moved the agent further along its course.
         self.is_displaced |= self.coasted_until.take().is_some();
         let is_displaced = std::mem::replace(&mut self.is_displaced, inset != Vec2::ZERO);
         Pose {

@@ -10,18 +10,18 @@ use crate::planner::Priority;
 pub(super) enum Reason {
     /// The game has given an order. With `hold`, the agent is on a tile whose event the game is handling.
     NewOrder { hold: bool },
-    /// The order is the same, and may stand for another question: the agent has another solver, has
-    /// seen the tile that it was exploring, or has come near its group's goal.
+    /// The order is the same, but may resolve to a different query: the agent has a new solver, has seen the tile that it was
+    /// exploring, or has come near its group's goal.
     NewQuestion,
     /// A search has failed, and the agent has other targets to try.
     OtherTarget,
     /// The target or the field has moved, or the last answer came too late to be of use.
     TargetMoved,
-    /// The route has been cut short or made more expensive. What is left of it can be walked.
+    /// The route has been cut short or made more expensive. The rest of it can still be walked.
     RouteSpoilt,
     /// The agent cannot go on along its route from where it is.
     OffRoute,
-    /// The agent is on another tile than it was, and has not walked there.
+    /// The agent is on a different tile, and did not walk there.
     Displaced,
     /// The agent is at the end of its route, and cannot stay there.
     LostPlace,
@@ -33,19 +33,19 @@ pub(super) enum Reason {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Situation {
     pub phase: Phase,
-    /// Whether the agent follows something, so that it does not stay arrived when it is moved.
+    /// Whether the agent follows a target, so that moving the agent cancels its arrival.
     pub is_following: bool,
     pub has_request: bool,
-    /// Whether the game is animating it over a link, where it is on no tile that a route could start from.
+    /// Whether the game is animating the agent over a link. The agent is then on no tile that a route could start from.
     pub is_in_the_air: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Nothing,
-    /// Take the matter up after landing.
+    /// Handle the reason after landing.
     Postpone,
-    /// Ask for another route, and walk the old one meanwhile: up to its first link, or all of it.
+    /// Ask for a new route, and walk the old route meanwhile: all of it with `over_links`, and otherwise up to its first link.
     WalkOn {
         over_links: bool,
     },
@@ -56,7 +56,7 @@ pub(super) enum Action {
 }
 
 impl Reason {
-    /// Whether the order must be worked out into a question again.
+    /// Whether the order must be resolved into a query again.
     pub fn changes_question(self) -> bool {
         matches!(
             self,

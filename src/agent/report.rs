@@ -17,7 +17,7 @@ const SHOWN_AHEAD: usize = 16;
 pub(crate) struct Report {
     pub agent: Id,
     pub phase: Phase,
-    /// Whether other agents keep it from getting on.
+    /// Whether other agents are blocking the agent.
     pub is_blocked: bool,
     /// What its next step waits for.
     pub barrier: Option<Barrier>,
@@ -25,11 +25,11 @@ pub(crate) struct Report {
     pub tiles_to_barrier: Option<usize>,
     /// How many tiles of its path it has yet to reach.
     pub tiles_left: usize,
-    /// Which of its order's targets it is bound for, if it has a route.
+    /// The index of the order's target that the agent is heading for, if it has a route.
     pub target: Option<usize>,
-    /// The entity that it is after, if it has a route to one.
+    /// The agent's target entity, if it has a route to an entity.
     pub chosen: Option<Id>,
-    /// Its path, if that is another than in the last report.
+    /// The agent's path, if the path has changed since the last report.
     pub path: Option<PathReport>,
 }
 
@@ -110,7 +110,7 @@ fn steps_to_barrier(graph: GraphView, path: &Path, route: &Route) -> Option<usiz
         .position(|it| it.is_some())
 }
 
-/// Tells the game of an agent's route, if that has yet to be done.
+/// Announces an agent's route to the game, unless it has been announced already.
 #[inline]
 pub(super) fn announce(agent: &mut Agent, shared: &mut Shared) {
     if std::mem::take(&mut agent.signals.is_unannounced)

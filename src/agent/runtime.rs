@@ -26,7 +26,7 @@ pub(crate) struct Runtime {
     pub fields: Fields,
     pub planner: Planner,
     pub shared: Shared,
-    /// The work that has been done since the last plan, and that the next is charged for.
+    /// The work done since the last plan. It is charged to the next plan.
     pub(super) work_in_advance: u64,
     pub(super) agents: SlotMap<AgentId, Agent>,
     pub(super) backlog: Backlog,
@@ -37,14 +37,14 @@ pub(crate) struct Runtime {
     pub(super) swept: Cursor,
 }
 
-/// The agents that passes have yet to get round to.
+/// The agents that are still waiting for a pass to process them.
 #[derive(Debug, Default)]
 pub(super) struct Backlog {
-    /// Those that have yet to review their routes in this sweep.
+    /// Agents that have not reviewed their routes in this sweep yet.
     pub sweep: VecDeque<AgentId>,
-    /// Those for which there was no room in their crowds.
+    /// Agents for which there was no room in their crowds.
     pub crowded: Vec<AgentId>,
-    /// Those that have time left in this frame.
+    /// Agents that have time left in this frame.
     pub active: Vec<AgentId>,
 }
 
@@ -126,7 +126,7 @@ impl Runtime {
         id
     }
 
-    /// Forgets all that earlier agents have left behind, so that it has no bearing on the agents to come.
+    /// Clears all state that earlier agents have left behind, so that it cannot affect future agents.
     fn begin_match(&mut self) {
         let Shared {
             turns,
@@ -204,8 +204,8 @@ impl Runtime {
         ))
     }
 
-    /// The link that an agent is crossing, its far end on the ground, and the share of the wait that is over. That is `None`
-    /// while the game is taking the agent across.
+    /// The link that an agent is crossing, the ground position of its far end, and the fraction of the wait that is over. The
+    /// fraction is `None` while the game is moving the agent across.
     pub fn crossing(&self, id: AgentId) -> Option<(Id, Vec3, Option<f32>)> {
         let agent = self.agents.get(id)?;
         let (crossing, profile) = (agent.journey.crossing.as_ref()?, &agent.settings.profile);
@@ -258,7 +258,7 @@ impl Runtime {
         });
     }
 
-    /// For doors that the game has opened: an agent that waits at one knocks again if it is found shut.
+    /// Handles doors that the game has opened. If such a door has closed again, an agent that waits there reports it again.
     pub fn note_opened(&mut self, is_opened: impl Fn(Id) -> bool) {
         for agent in self.agents.values_mut() {
             if (agent.signals.barrier)
@@ -272,8 +272,8 @@ impl Runtime {
         }
     }
 
-    /// Brings agents and crowds into line with the chunked worlds. Call it straight after committing
-    /// those, since their cells and their planes may have changed.
+    /// Updates agents and crowds after chunks have been loaded or unloaded. Call it right after committing the chunked worlds,
+    /// since their cells and their planes may have changed.
     pub fn follow_reshapings(&mut self) {
         if !self.world.reshapings.is_empty() {
             self.attach_all();

@@ -45,7 +45,7 @@ pub(crate) struct Shared {
     pub(super) alarms: SecondaryMap<AgentId, f64>,
     /// The work that walkers may still do in this frame.
     pub(super) walker_work: u64,
-    /// How many targets and movers agents have looked at, and the budget has yet to be charged for.
+    /// How many targets and movers the agents have looked at since the budget was last charged for them.
     pub(super) looked_at: usize,
 }
 

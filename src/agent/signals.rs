@@ -16,7 +16,7 @@ pub(super) struct Signals {
     /// What its next step waits for.
     pub barrier: Option<Barrier>,
     pub is_blocked: bool,
-    /// Whether the game has yet to hear of its route, and to be given the tiles of its path.
+    /// Whether the agent's route still has to be announced, and whether the game still needs the tiles of its path.
     pub is_unannounced: bool,
     pub has_new_path: bool,
     /// Whether it is listed for the next report, for the next plan and for the next frame.
@@ -50,7 +50,7 @@ impl Signals {
         }
     }
 
-    /// Has the next frame move the agent, and not let it coast.
+    /// Makes the next frame update the agent fully, instead of letting it coast.
     #[inline]
     pub fn alert(&mut self, shared: &mut Shared) {
         self.is_alert = true;

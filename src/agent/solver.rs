@@ -35,7 +35,7 @@ pub(super) struct Solver {
     pub factory: Option<WalkerFactory>,
     /// What the walker has learnt on its way to the present goal.
     pub walk: Option<Box<Walk>>,
-    /// The frame in which the walker last had its least share of work.
+    /// The last frame in which the walker got its guaranteed minimum of work.
     thought_in: u32,
 }
 
@@ -52,7 +52,7 @@ impl Solver {
         given
     }
 
-    /// Says how a question that needs a search is to be answered. Returns its row in the table of options.
+    /// Sets the method for a query that needs a search. Returns the solver's row in the options table.
     pub fn fit(&self, query: &mut Query, may_walk: bool) -> Option<User> {
         match &mut query.method {
             Method::Search(algorithm) if !self.is_walker() => *algorithm = self.algorithm,
@@ -62,7 +62,7 @@ impl Solver {
         (query.method == Method::Walker).then_some(User::Walker)
     }
 
-    /// The walker's next tile, or `None` on its goal. A walker that is still thinking is waited for as a field is.
+    /// The walker's next tile, or `None` on its goal. If the walker is still thinking, the agent waits as it does for a field.
     pub fn step(
         &mut self,
         grid: &Grid,

@@ -1,4 +1,4 @@
-//! Members of a crowd that stand in for round agents, so that tile bodies go round those and make way for them.
+//! Crowd members that stand in for round agents, so that tile bodies go around round agents and make way for them.
 
 use std::collections::BTreeMap;
 
@@ -57,7 +57,7 @@ impl StandIns {
         ushers.chain(posts).for_each(|member| crowd.leave(member));
     }
 
-    /// Takes up the tiles under some discs, as far as they are free, and frees all others.
+    /// Occupies the free tiles under `discs`, and releases all other tiles that stand-ins hold.
     pub fn update<'a>(
         &mut self,
         (crowd, roll): (&mut Crowd, &mut Roll),
@@ -108,7 +108,7 @@ impl StandIns {
         }
     }
 
-    /// Sends an usher along some tiles, from the last free one before a body that would make way.
+    /// Sends an usher along `tiles`. It starts on the last free tile before a body that would make way.
     pub fn usher(
         &mut self,
         (crowd, roll): (&mut Crowd, &mut Roll),
@@ -128,7 +128,7 @@ impl StandIns {
             return;
         };
         let (tiles, start) = (&tiles[first..], grid.shape().node_inside(tiles[first]));
-        // It needs a tile beyond the body's to push the body off that.
+        // The usher needs a tile beyond the body's tile, to push the body off.
         if tiles.len() < 3 || !crowd.has_room(grid, start) {
             return;
         }

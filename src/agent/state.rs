@@ -25,16 +25,16 @@ pub(super) struct Agent {
     pub speed: f32,
     /// The seconds of this frame that it has yet to spend.
     pub time: f32,
-    /// The frame in which it was last looked at.
+    /// The frame in which the agent was last updated.
     frame: u32,
     pub signals: Signals,
-    /// The state of its map that its nodes belong to.
+    /// The generation of the map that the agent's node numbers belong to.
     pub generation: Option<Revision>,
     pub settings: Settings,
     pub journey: Journey,
     pub motion: Motion,
     pub task: Task,
-    /// Where it last lifted its fog from, and how things stood there.
+    /// The tile from which the agent last revealed fog, and a stamp of what blocked sight at that time.
     pub last_view: Option<(Pos, SightStamp)>,
 }
 
@@ -59,7 +59,7 @@ impl Agent {
         }
     }
 
-    /// Hints that it is about to end a step.
+    /// Prefetches the agent's memory, because the agent is about to end a step.
     #[inline]
     pub fn prefetch(&self) {
         const LINE: usize = 64;
@@ -90,7 +90,7 @@ impl Agent {
         self.journey.route.as_ref()
     }
 
-    /// Lets `change` move its aim on, and records the stage that the aim has then come to.
+    /// Lets `change` advance the agent's aim, and records the aim's new stage.
     #[inline]
     pub fn pursue<T>(
         &mut self,
@@ -107,8 +107,8 @@ impl Agent {
         matches!(self.settings.gait, Gait::Manual { .. })
     }
 
-    /// Whether the game is taking it over a link: by setting its speed to zero or, if the game always moves
-    /// it, by having taken it off the near end.
+    /// Whether the game is moving the agent over a link. The game shows this by setting the speed to zero. For an agent that
+    /// the game always moves, it shows this by moving the agent off the near end.
     #[inline]
     pub fn is_in_the_air(&self) -> bool {
         let is_with_game = |it: &Crossing| {
@@ -159,7 +159,7 @@ impl Agent {
         call(&mut self.motion, &mut ground)
     }
 
-    /// The tile that it is bound to come onto, from which a search must start.
+    /// The tile that the agent is committed to enter. A search must start from there.
     pub fn committed_to(&mut self, graph: GraphView, cx: &mut Context) -> Option<Node> {
         match self.journey.leap() {
             Some(link) => graph.shape().node(link.to.tile),
@@ -175,7 +175,7 @@ impl Agent {
         }
     }
 
-    /// Gives it the next move of a route that is found a move at a time, or no move.
+    /// Gives the agent the next move, if any, of a route that is found one move at a time.
     pub fn take_move(
         &mut self,
         graph: GraphView,
@@ -196,7 +196,7 @@ impl Agent {
         }
     }
 
-    /// Queues a request for its question.
+    /// Queues a request for the agent's query.
     pub fn ask(&self, priority: Priority, shared: &mut Shared) {
         let goes_first = self.settings.is_first && priority != Priority::Background;
         shared.queue.push(
@@ -209,7 +209,7 @@ impl Agent {
         );
     }
 
-    /// Has its order worked out into a question again.
+    /// Drops the agent's query, so that its order is resolved again.
     pub fn forget_query(&mut self, shared: &mut Shared) {
         self.task.set_query(None);
         self.task.sighted = None;
@@ -253,7 +253,7 @@ impl Agent {
         }
     }
 
-    /// `Replanning` to `Moving`, because the route that it has will do.
+    /// `Replanning` to `Moving`, because the agent's current route is good enough.
     pub fn keep_route(&mut self, shared: &mut Shared) {
         self.signals.is_unannounced = true;
         shared.queue.cancel(self.signals.id);
@@ -342,11 +342,11 @@ impl Agent {
         );
     }
 
-    /// Any phase to `Failed` or, if the map is only not there yet, to `Waiting`. An agent whose kind of
-    /// goal has something else to try does that instead.
+    /// Any phase to `Failed`, or to `Waiting` if the map is just not ready yet. If the agent's kind of goal has an alternative,
+    /// the agent tries that instead.
     pub fn fail(&mut self, reason: NavError, cx: &mut Context) {
         let is_no_path = matches!(reason, NavError::NoPath(_));
-        // A search would only choose the same target again, if it is the walker that cannot get there.
+        // If it is the walker that cannot reach the target, a search would only choose the same target again.
         let is_final = is_no_path && self.task.solver.is_walker() && self.task.entity().is_some();
         let outcome = if is_final {
             Err(reason)
@@ -368,7 +368,7 @@ impl Agent {
         }
     }
 
-    /// As [`fail`](Self::fail). If it `may_improve`, an edit has yet to be looked into, and the agent tries again.
+    /// Like [`fail`](Self::fail). With `may_improve`, there is an edit that the search did not see, so the agent tries again.
     pub fn fail_for_now(&mut self, reason: NavError, may_improve: bool, cx: &mut Context) {
         self.fail(reason, cx);
         if may_improve {
@@ -376,7 +376,7 @@ impl Agent {
         }
     }
 
-    /// Drops all that it was doing, and sends it to the centre of its tile.
+    /// Cancels everything that the agent was doing, and sends it to the centre of its tile.
     pub fn halt(&mut self, phase: Phase, cx: &mut Context) {
         let is_under_way = (self.motion.stride(cx.shared).is_some() || self.is_walking())
             && !self.journey.is_aloft();

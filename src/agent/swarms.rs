@@ -94,7 +94,7 @@ impl Swarms {
         }
     }
 
-    /// Gives the searches for detours and places their work for a frame.
+    /// Gives the searches for detours and places their work budget for a frame.
     pub(super) fn grant(&mut self, work: u64) {
         self.detours.work_left = self
             .detours
@@ -142,7 +142,7 @@ impl Swarms {
         }
     }
 
-    /// Tells the engine of the movers that have changed, and sets the alarms of the agents that are to look at theirs.
+    /// Tells the engine which movers have changed, and sets the alarms of the agents that need to check their movers.
     pub(super) fn report(
         &mut self,
         world: &World,

@@ -1,4 +1,4 @@
-//! An agent's order, and the question that the order stands for now.
+//! An agent's order, and the query that the order currently resolves to.
 
 use std::sync::Arc;
 
@@ -26,13 +26,13 @@ pub(super) struct Task {
     /// The stage of the order that the engine knows of.
     stage: Option<usize>,
     pub order: Option<Order>,
-    /// `None` while the question has yet to be worked out.
+    /// `None` until the order has been resolved.
     pub query: Option<Arc<Query>>,
     /// Whether the target has moved since then.
     pub has_target_moved: bool,
-    /// For an order to end in sight of something: how things stood there.
+    /// For an order to end in sight of a target: a stamp of the state of sight around the target.
     pub sighted: Option<u64>,
-    /// For an agent that is choosing: how things stood when it last asked.
+    /// For an agent that is choosing a target: the state of its targets when it last asked.
     pub last_look: Look,
     pub solver: Solver,
     /// The tiles that the last search visited, if those are being recorded.
@@ -81,7 +81,7 @@ impl Task {
         }
     }
 
-    /// Claims the chosen entity or, if another agent has it, gives the choice up. Tells the engine of a new stage.
+    /// Claims the chosen entity, or drops the choice if another agent has claimed it. Tells the engine about a new stage.
     fn commit(&mut self, signals: &Signals, shared: &mut Shared) {
         let claim = self
             .order

@@ -12,7 +12,7 @@ use crate::world::{DiscSize, Executor, Geometry, Id, MapSpec, ProfileId, Profile
 const MAP: Id = Id(1);
 const LENGTH: u32 = 100;
 
-/// Enough for any search here, and so little that one along the whole map takes many frames.
+/// `AMPLE` is enough for any search here. With `SCANT`, a search along the whole map takes many frames.
 const AMPLE: u64 = 10_000;
 const SCANT: u64 = 8;
 

@@ -1,8 +1,8 @@
 //! Turns: agents that move only when the game says. `NavTurns` and `NavCrowd` are two rules of this one system.
 //!
-//! A turn gives each of its agents an allowance of cost, and a step or a link may begin while any of that is
-//! left. The turn begins once the agents have their routes. It lasts until a whole frame has gone by with
-//! nothing to plan and nobody moving, so a chaser answers its target's move in the same turn.
+//! A turn gives each of its agents an allowance of cost. An agent may begin a step or a link while it has any allowance left.
+//! The turn begins once the agents have their routes. It lasts until a whole frame has passed with nothing to plan and no agent
+//! moving, so a chaser reacts to its target's move in the same turn.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -11,7 +11,7 @@ use super::settings::{Gait, Settings};
 use crate::crowd::Pace;
 use crate::world::{Id, LEAST_ALLOWANCE};
 
-/// Whose turns they are.
+/// Which agents a sequence of turns applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum TurnScope {
     Map(Id),
@@ -22,7 +22,7 @@ pub(crate) enum TurnScope {
 /// How far an agent gets in a turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum TurnRule {
-    /// As far as its speed takes it in so many seconds. What it overspends is owed.
+    /// As far as the agent's speed takes it in this many seconds. Any overspending is taken from later turns.
     Seconds(f32),
     /// One step, whatever that costs.
     #[default]
@@ -100,7 +100,7 @@ impl Turns {
         self.0.get(&scope)
     }
 
-    /// The turn that a map's crowd goes by.
+    /// The turn that applies to a map's crowd.
     pub(super) fn of_crowd(&self, map: Id) -> Option<&Turn> {
         self.get(TurnScope::Map(map))
             .or(self.get(TurnScope::Bodies))
@@ -116,7 +116,7 @@ impl Turns {
         }
     }
 
-    /// The turn that an agent goes by.
+    /// The turn that applies to an agent.
     #[inline]
     pub(super) fn of(&self, agent: &Settings) -> Option<&Turn> {
         Some(&self.0[self.index_of(agent)?])
@@ -153,7 +153,7 @@ impl Turns {
         }
     }
 
-    /// Ends the turns in which nothing has happened for a frame, and lists the maps of those in `ended`.
+    /// Ends the turns in which nothing has happened for a frame, and lists their maps in `ended`.
     pub(super) fn end(
         &mut self,
         seconds: f32,

@@ -9,8 +9,9 @@ use crate::planner::{Method, Route, Terrain, is_worth_retrying, start_node};
 use crate::search::NoPath;
 use crate::world::{Area, Change, GraphView, NavError};
 
-/// An agent that may end short of its goal gives up when this many routes in a row have been unloaded, and none
-/// led nearer than the first. Its own walking then loads and unloads the chunks, and it would pace for ever.
+/// An agent that may end short of its goal gives up when this many routes in a row have been unloaded, and none of them ended
+/// closer than the first. The agent's own movement is then loading and unloading the chunks, so it would walk back and forth
+/// for ever.
 const MAX_LOST_ROUTES: u32 = 3;
 
 /// Makes sure that the step under way, and the next, are still legal. Unlike the rest of a route, these
@@ -56,7 +57,7 @@ pub(super) fn cut_route(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
     lose_route(agent, graph, Reason::RouteSpoilt, cx);
 }
 
-/// For an agent whose route an edit has spoilt. If that was a tile that flaps, the agent grows wary of such tiles.
+/// Handles an edit that has invalidated an agent's route. If the edited tile flaps, the agent starts to avoid such tiles.
 pub(super) fn lose_route(agent: &mut Agent, graph: GraphView, reason: Reason, cx: &mut Context) {
     let terrain = Terrain {
         world: cx.world,
@@ -117,7 +118,7 @@ fn review_failure(
         return 1;
     }
     if graph.side().is_some() {
-        // Its target may now stand for other ground.
+        // The agent's target may now resolve to different tiles.
         agent.signals.wake(cx.shared);
     }
     let terrain = Terrain {

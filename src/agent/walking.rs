@@ -1,7 +1,7 @@
 //! What happens between steps, which is the same for every kind of motion.
 //!
-//! An agent pauses at each event, so that the game can answer before the agent goes on. It pauses on a tile
-//! even if nobody listens, or a peer that does would move its agents in another order.
+//! An agent pauses at each event, so that the game can react before the agent continues. It pauses on a tile even if nothing
+//! observes tile events. Otherwise a network peer that does observe them would move its agents in a different order.
 
 use super::airborne::Landing;
 use super::crossing::{self, Passage};
@@ -116,7 +116,7 @@ fn after_passage(agent: &mut Agent, graph: GraphView, passage: Passage, cx: &mut
     }
 }
 
-/// Takes the game's word that an agent which it moves has reached this many more tiles.
+/// Records that the game has moved a manual agent this many tiles further along its path.
 pub(super) fn pass_tiles(agent: &mut Agent, graph: GraphView, tiles: usize, cx: &mut Context) {
     for _ in 0..tiles {
         let (Motion::Manual(manual), true) = (&mut agent.motion, agent.journey.phase.is_walking())
@@ -190,7 +190,7 @@ fn take_next_move(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Flow
         Flow::Stop
     } else if let Some(link) = agent.journey.next_link() {
         if agent.speed == 0.0 && !agent.is_manual() {
-            // A stunned agent would pass for an agent that the game is animating over the link.
+            // A stunned agent would be mistaken for an agent that the game is animating over the link.
             return Flow::Stop;
         }
         // Reviews may lag behind the edits, and a jump cannot be taken back.
@@ -279,7 +279,7 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
         return stop_to(agent, Reason::LostPlace, cx);
     };
     if !is_crowded_out && route.end.tile != tile && route.query.has_choice {
-        // The agent has come to rest on another tile that would do, which may be for another target.
+        // The agent has stopped on another valid end tile, which may belong to a different target.
         let (mut ends, node) = (Vec::new(), graph.shape().node_inside(tile));
         route.query.goal.resolve(graph.grid(), &mut ends);
         route.target = ends
@@ -308,7 +308,7 @@ fn end_leg(agent: &mut Agent, graph: GraphView, tile: Pos, cx: &mut Context) -> 
     Flow::Stop
 }
 
-/// Sends an agent on to its next waypoint, by the way that it has ready if that starts where it is.
+/// Sends an agent to its next waypoint. Uses the leg that was planned in advance, if that leg starts on the agent's tile.
 fn begin_leg(agent: &mut Agent, graph: GraphView, cx: &mut Context) {
     *agent.journey.setbacks = Setbacks::default();
     let at = agent.motion.path(cx.shared).at;

@@ -11,11 +11,11 @@ use super::presence::{IDLE, Presence, Standing, THROWN};
 const ON_GOAL: f32 = 0.002;
 const ON_GOAL_LOOSELY: f32 = 0.05;
 
-/// The share of the ground round a goal that the movers that rest there cover.
+/// The fraction of the ground around a goal that resting movers cover.
 const PACKING: f32 = 0.6;
 
-/// In seconds: how long a mover that touches its resting fellows goes on trying to get nearer, and how long a
-/// mover that is kept from its goal by anything else does.
+/// In seconds: how long a mover keeps trying to get closer to its goal. `JOSTLE_TIME` applies if it touches resting fellows,
+/// and `LAST_STEP_TIME` if anything else is in its way.
 const JOSTLE_TIME: f32 = 1.0;
 const LAST_STEP_TIME: f32 = 0.6;
 
@@ -40,7 +40,7 @@ impl Gatherings {
         }
     }
 
-    /// Brings a mover to rest if it is on its goal, or among the fellows that rest round that.
+    /// Brings a mover to rest if it is on its goal, or among the fellows that rest around the goal.
     #[inline]
     pub fn settle(
         &self,
@@ -63,7 +63,7 @@ impl Gatherings {
             mover.point.distance(goal) < taken + radius || mover.effort.stalled > JOSTLE_TIME
         };
         let mut touched = neighbours.iter().take_while(|it| it.gap < 0.2);
-        // A mover that has a place of its own goes on to that.
+        // A mover that has its own place continues to that place.
         let is_shared = !mover.is_placed() && touched.any(|it| it.presence.rests_with(own));
         if is_on_goal
             || (left < 3.0 * radius + 0.5
@@ -84,7 +84,7 @@ impl Gatherings {
 /// In steps between their rims: a mover queues behind a mover that is this near, and within 60 degrees of ahead.
 const QUEUE_GAP: f32 = 0.45;
 
-/// In steps: how much further off than where it stopped a chaser may be pushed, and stay.
+/// In steps: how far a chaser may be pushed back from where it stopped, before it moves in again.
 pub(crate) const CHASE_SLACK: f32 = 0.25;
 
 /// A mover that has been pushed off its goal heads back for this many seconds, from this many steps away at most.
@@ -95,7 +95,8 @@ const HOMING_RANGE: f32 = 8.0;
 const STUCK: f32 = 0.25;
 
 impl Mover {
-    /// Times its way back to its goal. It pushes nobody on that, and the limit makes sure that all come to rest.
+    /// Counts down the time that the mover has to return to its goal. It pushes no other mover on the way back, and the time
+    /// limit ensures that all movers come to rest.
     #[inline]
     pub(super) fn time_homing(&mut self, seconds: f32) {
         let Some(home) = self.rest.rests_at.filter(|_| self.rest.is_home) else {
@@ -103,7 +104,7 @@ impl Mover {
         };
         let is_astray = (ON_GOAL_LOOSELY..HOMING_RANGE).contains(&home.distance(self.point));
         let is_pushed = THROWN < self.rank && self.rank < IDLE && !self.impulse.is_escaping;
-        // It needs a lead if it has no way straight back.
+        // The mover needs a lead if it cannot go straight back.
         let is_stuck = self.effort.is_held && self.velocity.length() < STUCK;
         if self.rest.homing_for > 0.0
             && !is_pushed
@@ -115,14 +116,14 @@ impl Mover {
         }
         self.rest.homing_for = match (is_pushed, is_astray) {
             (true, true) => HOMING_TIME,
-            // It is wedged among others. If it went on trying, it would creep after it had seemed to stop.
+            // The mover is wedged among others. If it kept trying, it would creep on after it had seemed to stop.
             (false, true) if self.velocity == Vec2::ZERO => 0.0,
             (false, false) if self.velocity.length() <= self.disc.acceleration * seconds => 0.0,
             _ => (self.rest.homing_for - seconds).max(0.0),
         };
     }
 
-    /// Notes who is close in front of it, and ends its vigil if it has room to get nearer.
+    /// Records which discs are close in front of the mover, and ends its vigil if it has room to get closer.
     #[inline]
     pub(super) fn look_ahead(&mut self, own: &Presence, neighbours: &[Neighbour]) {
         if self.lookout.is_due {

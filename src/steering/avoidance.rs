@@ -1,9 +1,9 @@
 //! Choosing one mover's velocity among its neighbours.
 //!
-//! Movers that are still some way off are avoided by optimal reciprocal collision avoidance (ORCA), after van
-//! den Berg, Guy, Lin and Manocha (2011). That alone freezes in a throng, where every way is barred. So
-//! among the movers that touch, rank decides: a mover gets out of the way that a higher one intends to go,
-//! and takes on its rank, so that those behind give way in turn.
+//! Movers that are still some distance away are avoided by optimal reciprocal collision avoidance (ORCA), after van den Berg,
+//! Guy, Lin and Manocha (2011). ORCA alone freezes in a dense crowd, where every direction is blocked. So rank decides among
+//! movers that touch. A mover gets out of the intended path of a higher-ranked mover, and inherits that mover's rank, so that
+//! the movers behind it give way in turn.
 
 use glam::Vec2;
 
@@ -14,16 +14,17 @@ use super::orca::Orca;
 use super::presence::{FORCED, Presence, THROWN};
 use super::walls::REACH;
 
-/// How far two may overlap, as a share of the smaller's radius.
+/// How far two discs may overlap, as a fraction of the smaller radius.
 const SQUEEZE: f32 = 0.14;
 
 /// In steps: the radius that a disc keeps clear of the walls even while it is wedged. It fits between any two tiles.
 const CORE: f32 = 0.25;
 
-/// In steps a second: how fast movers part who are deep in each other or in a wall.
+/// In steps per second: how fast movers separate when they are deep inside each other or inside a wall.
 pub(super) const ESCAPE_SPEED: f32 = 12.0;
 
-/// In seconds: how long before it would touch a mover turns along a wall, and gives way to a higher one.
+/// In seconds before contact: when a mover starts to turn along a wall, and when it starts to give way to a higher-ranked
+/// mover.
 const WALL_HORIZON: f32 = 0.12;
 const GIVE_WAY_HORIZON: f32 = 0.08;
 
@@ -237,8 +238,8 @@ impl Avoider {
         for it in neighbours.iter().take_while(|it| it.gap < REACH) {
             let squeeze = SQUEEZE * it.presence.radius.min(own.radius);
             if it.gap > -2.0 * squeeze {
-                // Both move at once, so they share the room. Each works out the same shares, and the one
-                // that is closing faster gets more.
+                // Both movers move at once, so they share the gap. Each computes the same shares, and the mover that is closing
+                // faster gets more.
                 let half = (it.gap + squeeze).max(0.0) / (2.0 * seconds);
                 let drift = (own.velocity + it.presence.velocity).dot(it.normal) / 2.0;
                 self.hard.push(HalfPlane {
@@ -249,8 +250,8 @@ impl Avoider {
         }
     }
 
-    /// Lists the limits that the discs with the right of way set. Returns the rank that the mover then has and,
-    /// if it is deep in some discs, the velocity that parts it from those.
+    /// Lists the limits set by the discs that have the right of way. Returns the mover's resulting rank and, if the mover
+    /// overlaps other discs deeply, the velocity that separates it from them.
     #[inline]
     fn give_way(
         &mut self,
@@ -266,7 +267,7 @@ impl Avoider {
         for it in neighbours.iter().take_while(|it| it.gap < REACH) {
             let (other, normal) = (it.presence, it.normal);
             if it.gap < -1.2 * SQUEEZE * other.radius.min(own.radius) {
-                // A firm disc parts only from another, since the rest can get out of it by themselves.
+                // A firm disc moves away only from another firm disc, since other discs can get out of it by themselves.
                 if other.is_firm() || !own.is_firm() {
                     *parting.get_or_insert_default() += normal * it.gap / seconds;
                     rank = rank.min(FORCED);
@@ -286,7 +287,7 @@ impl Avoider {
                     normal
                 };
                 self.soft.push(HalfPlane { normal, limit });
-                // A touch that is only rounding passes no rank on.
+                // A contact that is only rounding error does not pass a rank on.
                 if is_pushed && limit < -0.05 {
                     let pusher = if other.is_firm() && !other.is_thrown() {
                         FORCED
@@ -312,8 +313,8 @@ fn most_change(mover: &Mover, seconds: f32) -> f32 {
     }
 }
 
-/// A mover outranks the movers that queue behind it, so that the head of a queue has the right of way. They count
-/// even while they are being pushed back, or the push would undo itself.
+/// A mover outranks the movers that queue behind it, so that the head of a queue has the right of way. The queueing movers
+/// count even while they are being pushed back. Otherwise the push would cancel its own cause.
 #[inline]
 fn queue_rank(mover: &Mover, neighbours: &[Neighbour], own_rank: f32, wanted: Vec2) -> f32 {
     if !mover.is_led() || neighbours.first().is_none_or(|it| it.gap >= QUEUE_GAP) {

@@ -1,8 +1,8 @@
 //! Short ways round standers, by A* on a lattice that is finer than the tiles.
 //!
-//! The search runs backwards, from all the points that would do to the mover. So it ends soon when a target is
-//! surrounded, which is the usual reason that there is no way. Every tile's centre is a point of the lattice,
-//! so it has a way through every gap between walls that the tiles have.
+//! The search runs backwards, from all the acceptable end points to the mover. So it ends early when a target is surrounded,
+//! which is the usual reason why there is no detour. Every tile's centre is a lattice point, so the lattice passes through
+//! every gap between walls that the tile grid does.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -22,7 +22,7 @@ const SIDE: i32 = 256;
 /// A search looks at this many points at most, which is enough to follow a line of discs across the whole lattice.
 const MAX_POINTS: u64 = 6000;
 
-/// The estimate counts this many times over. Pulling the way straight wins back most of what that loses.
+/// The weight of the heuristic, as in weighted A*. Straightening the path afterwards recovers most of the lost quality.
 const GREED: f32 = 1.3;
 
 /// A tile that the terms make more expensive counts this many times its cost.
@@ -46,13 +46,13 @@ pub(crate) struct Detour {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Point {
-    /// The search in which the rest was written.
+    /// The number of the search that wrote the other fields.
     search: u32,
     node: Node,
     /// The cost of a step here, or infinity if the mover has no room.
     rate: f32,
     cost: f32,
-    /// The index of the next point of the way or, past those, of the end.
+    /// The index of the next point on the path. Values from `POINTS` up are the indices of ends.
     next: u32,
     is_closed: bool,
 }
@@ -64,7 +64,7 @@ const POINTS: u32 = (SIDE * SIDE) as u32;
 pub(crate) struct Detours {
     points: Vec<Point>,
     searches: u32,
-    /// The bits of an estimate, which sort as it does, and the index of a point.
+    /// The bits of an estimate, which sort in the same order as the estimate, and the index of a point.
     open: BinaryHeap<Reverse<(u32, u32)>>,
     tiles: FxHashMap<Node, (f32, Walls)>,
     /// How many more points may be looked at in this frame. A debt is paid off in the next.
@@ -87,7 +87,8 @@ impl Detours {
         self.tiles.clear();
         let mut search = Search {
             origin: shape.centre(shape.node_under(start)?),
-            // Points are about a radius apart, so no step can pass between two discs that the mover cannot.
+            // Points are about a radius apart, so no step can pass through a gap between discs that is too narrow for the
+            // mover.
             spacing: standers.radius().recip().ceil().clamp(2.0, 8.0).recip(),
             start,
             terrain,
@@ -245,7 +246,7 @@ impl Search<'_> {
         None
     }
 
-    /// Opens the points from which the mover can step onto one.
+    /// Opens the points from which the mover can step onto this point.
     #[inline]
     fn expand(&mut self, index: u32, point: Point) {
         let (layout, at) = (self.terrain.grid.layout(), Self::coordinates(index));
@@ -262,8 +263,8 @@ impl Search<'_> {
         for &(by, before) in &steps {
             let length = layout.embed(by).length();
             let cuts_corner = length > 1.1 && !(is_step(by.with_x(0)) && is_step(by.with_y(0)));
-            // In the open, no short way leads away from the mover. So the search only follows the outline of what is
-            // in the way, and does not fill the ground in front of that.
+            // In open ground, no short path leads away from the mover. So the search only follows the outline of the obstacles,
+            // and does not flood the ground in front of them.
             if !cuts_corner
                 && (is_at_edge || self.position(before).distance_squared(self.start) < distance)
             {
@@ -276,7 +277,7 @@ impl Search<'_> {
         }
     }
 
-    /// Reads the way off, and pulls it straight.
+    /// Reconstructs the path, and straightens it.
     fn trace(&mut self, first: u32, ends: &[(Vec2, f32)]) -> Detour {
         let (mut way, mut index) = (Vec::new(), first);
         while index < POINTS {

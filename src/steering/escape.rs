@@ -9,7 +9,7 @@ use crate::grid::{Grid, Node};
 /// How many tiles a search may look at. That is the middle of a building of about 24x24.
 const MAX_TILES: usize = 600;
 
-/// The search counts in these parts of a step.
+/// The search uses integer costs, with this many units per step.
 const PARTS: f32 = 64.0;
 
 /// The centre of the next tile on the cheapest way from `point`, on the blocked tile `node`, to an open tile.

@@ -10,15 +10,15 @@ pub(super) struct HalfPlane {
 }
 
 impl HalfPlane {
-    /// The nearest velocity that is in it.
+    /// The nearest velocity inside the half-plane.
     #[inline]
     pub fn clamp(&self, velocity: Vec2) -> Vec2 {
         velocity - self.normal * (velocity.dot(self.normal) - self.limit).max(0.0)
     }
 }
 
-/// The velocity nearest to `wanted` that is in all the half-planes, each of which holds zero. It is
-/// Seidel's incremental method: whenever one is broken, the answer so far lies on its edge.
+/// The velocity nearest to `wanted` that is inside all the half-planes. Each half-plane must contain zero. This is Seidel's
+/// incremental method: when the current answer violates a half-plane, the new answer lies on that half-plane's edge.
 #[inline]
 pub(super) fn nearest_within(planes: &[HalfPlane], wanted: Vec2) -> Vec2 {
     let mut best = wanted;

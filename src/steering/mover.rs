@@ -15,24 +15,26 @@ const BRAKING: f32 = 0.7;
 /// For each step that a chaser is too far off, it closes in by this many steps a second.
 const CHASE_GAIN: f32 = 3.0;
 
-/// In steps: what a mover must gain to count as getting on.
+/// In steps: how much closer a mover must get for it to count as progress.
 const LEAST_PROGRESS: f32 = 0.2;
 
-/// A velocity that the game writes is a blow if it is this many times the mover's top speed. Less may be rounding.
+/// A velocity that the game writes is a knock-back if it is this many times the mover's top speed. Less may be rounding.
 const LEAST_BLOW: f32 = 1.05;
 
-/// In steps of the way left: how much a radius of one step counts for rank, and a second of being held up at most.
+/// Rank is measured in steps of remaining distance. A radius of one step is worth `RANK_PER_RADIUS`, and a second of being held
+/// up is worth at most `RANK_PER_SECOND`.
 const RANK_PER_RADIUS: f32 = 2000.0;
 const RANK_PER_SECOND: f32 = 2.0;
 
-/// The wait of a mover that is getting on counts this many times over, so a turn at a door lasts a while.
+/// Once a mover makes progress, the time that it has waited is multiplied by this, so that it keeps its turn at a door for a
+/// while.
 const MOMENTUM: f32 = 2.0;
 
-/// A mover that has been held up for this many seconds tries another heading and rank, and again as often.
-/// Nothing else is sure to free two that are wedged in a door.
+/// A mover that has been held up for this many seconds tries a different heading and rank, and repeats that at the same
+/// interval. Nothing else reliably frees two movers that are wedged in a door.
 const FIDGET_TIME: f32 = 0.4;
 
-/// The tangent of the angle by which it then turns at most.
+/// The tangent of the largest angle by which a held-up mover turns.
 const FIDGET_ANGLE: f32 = 0.7;
 
 /// In seconds: how often a mover looks at the discs that it does not yet touch. It avoids them half a second ahead.
@@ -42,10 +44,10 @@ const LOOKS_EVERY: f32 = 0.04;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Disc {
     pub radius: f32,
-    /// On plain ground. With none, others go round it.
+    /// The top speed on plain ground. At zero, other movers go around the disc.
     pub speed: f32,
     pub acceleration: f32,
-    /// Whether the swarm moves it. If not, that only works out its velocity.
+    /// Whether the swarm moves the disc. If not, the swarm only computes its velocity.
     pub is_driven: bool,
     /// `None` for the layers that suit its profile.
     pub layers: Option<Layers>,
@@ -57,7 +59,7 @@ pub(crate) struct Disc {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lead {
     pub point: Vec2,
-    /// The length of its way from there on.
+    /// The remaining length of the mover's route after `point`.
     pub beyond: f32,
     pub stop: Stop,
 }
@@ -65,13 +67,13 @@ pub(crate) struct Lead {
 /// What a mover does at the end of its way.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Stop {
-    /// It will have been led on by then.
+    /// The mover does not stop. It will get a new lead before it gets there.
     Never,
-    /// It brakes, and waits to be led on.
+    /// The mover brakes, and waits for a new lead.
     Wait,
-    /// It comes to rest on this point, or as near as the others let it.
+    /// The mover comes to rest on this point, or as near as other movers allow.
     At(Vec2),
-    /// It keeps this far from its lead, which has this velocity.
+    /// The mover keeps this distance from its lead, which moves at this velocity.
     Behind(f32, Vec2),
 }
 
@@ -80,48 +82,48 @@ pub(crate) enum Stop {
 pub(super) struct Vigil {
     pub point: Vec2,
     pub reach: f32,
-    /// Until its first step, which shows whether it was others that stopped it.
+    /// True until the mover's first step, which shows whether other movers were what stopped it.
     pub is_new: bool,
 }
 
-/// How a mover has been getting on.
+/// A record of a mover's progress.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Effort {
-    /// The least way that it has had left, and the seconds since that last fell.
+    /// The smallest remaining distance so far, and the seconds since it last decreased.
     least_left: f32,
     pub stalled: f32,
     /// Whether its last step was much slower than it wanted.
     pub is_held: bool,
-    /// For how long it has been held up lately, which fades as it gets on.
+    /// How long the mover has been held up recently. It fades as the mover makes progress.
     impatience: f32,
-    /// From -1 to 1, and drawn anew while it is held up.
+    /// A random value from -1 to 1, which is redrawn while the mover is held up.
     whim: f32,
-    /// The seconds since it was led.
+    /// The seconds since the mover last got a lead.
     pub led_for: f32,
 }
 
 /// How a mover avoids the discs that are still some way off.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lookout {
-    /// Whether it looks at them in this step, and the seconds until it next does.
+    /// Whether the mover looks at distant discs in this step, and the seconds until it next does.
     pub is_due: bool,
     wait: f32,
-    /// What it has added to the velocity that it wanted, at the last look.
+    /// The correction that the last look added to the wanted velocity.
     pub swerve: Vec2,
 }
 
 /// Where a mover has stopped, and what would set it going again.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rest {
-    /// The goal that it has come to rest at or near, until it is led on.
+    /// The goal that the mover has come to rest at or near. It is kept until the mover gets a new lead.
     pub rests_at: Option<Vec2>,
-    /// Whether that goal is its own, and for how many seconds it may yet head back there.
+    /// Whether that goal is the mover's own, and for how many more seconds the mover may head back there.
     pub is_home: bool,
     pub homing_for: f32,
-    /// Whether it has got stuck on its way back, which its agent has yet to hear.
+    /// Whether the mover has got stuck on its way back, and its agent has not been told yet.
     pub is_astray: bool,
     pub vigil: Option<Vigil>,
-    /// Whether its vigil has ended, which its agent has yet to hear.
+    /// Whether the mover's vigil has ended, and its agent has not been told yet.
     pub has_room: bool,
     /// Whether a fellow rests close in front of it, and whether any disc is near.
     pub is_queueing: bool,
@@ -139,7 +141,7 @@ pub(super) struct Impulse {
     pub blow: Vec2,
     /// Whether the game has written its velocity for this frame.
     pub is_written: bool,
-    /// Whether its velocity is only to get out of something, and is not to carry it on.
+    /// Whether the velocity only serves to escape from an overlap, and must not carry over as momentum.
     pub is_escaping: bool,
 }
 
@@ -163,11 +165,11 @@ pub(crate) struct Mover {
     pub velocity: Vec2,
     pub disc: Disc,
     pub(super) lead: Option<Lead>,
-    /// The velocity that it would have if nobody held it back.
+    /// The velocity that the mover would have if no other disc held it back.
     pub(super) intent: Vec2,
-    /// The lower has the right of way. A mover that is being pushed takes on its pusher's rank.
+    /// The mover with the lower rank has the right of way. A mover that is being pushed inherits its pusher's rank.
     pub(super) rank: f32,
-    /// The rank that it has by itself, or for the movers that queue behind it.
+    /// The mover's own rank, or the rank that it gets from the movers that queue behind it.
     pub(super) queue_rank: f32,
     pub(super) effort: Effort,
     pub(super) rest: Rest,
@@ -181,9 +183,9 @@ pub(crate) struct Mover {
     pub(super) is_written: bool,
     /// Whether the game has put it somewhere since its last step.
     pub(super) is_put: bool,
-    /// Whether somebody near it is moving, so that it may have to.
+    /// Whether a nearby disc is moving, so that this mover may have to move too.
     pub(super) is_awake: bool,
-    /// Whether its agent is to look at it, and whether it has changed since it was shown.
+    /// Whether the mover's agent needs to check it, and whether the mover has changed since it was last reported.
     pub is_due: bool,
     pub has_changed: bool,
     pub name: Id,
@@ -272,7 +274,7 @@ impl Mover {
         }
     }
 
-    /// Has it find its tile and its walls again, since its map or its size is another.
+    /// Makes the mover find its tile and its walls again, because its map or its size has changed.
     pub fn forget_tile(&mut self) {
         self.footing.centre = Vec2::NAN;
         self.footing.walls.forget();
@@ -298,7 +300,7 @@ impl Mover {
         self.impulse.blow = Vec2::ZERO;
     }
 
-    /// Gives it a velocity to go on from.
+    /// Sets the velocity from which the mover continues.
     pub fn push(&mut self, velocity: Vec2) {
         let is_blow = velocity.length() > LEAST_BLOW * self.disc.speed;
         self.velocity = velocity;
@@ -315,7 +317,7 @@ impl Mover {
         }
     }
 
-    /// Whether the game gives it the velocity that it wants.
+    /// Whether the game is setting the mover's wanted velocity.
     #[inline]
     pub fn is_steered(&self) -> bool {
         self.impulse.drive != Vec2::ZERO
@@ -346,7 +348,7 @@ impl Mover {
         self.rest.has_company
     }
 
-    /// The goal that it is being led to, or has got stuck on its way back to since this was last asked.
+    /// The goal that the mover is being led to. Otherwise, the goal that it has got stuck returning to since the last call.
     pub fn take_home(&mut self) -> Option<Vec2> {
         match self.lead.map(|it| it.stop) {
             Some(Stop::At(goal)) => Some(goal),
@@ -372,18 +374,19 @@ impl Mover {
         }
     }
 
-    /// For a mover whose way is now another, so that its length says nothing of its progress.
+    /// Resets the measure of progress. Call it when the mover has a new route, whose length cannot be compared with the old
+    /// one's.
     pub fn start_afresh(&mut self) {
         self.effort.least_left = f32::INFINITY;
         self.effort.stalled = 0.0;
     }
 
-    /// For a mover that has been led onto a longer way to the same end. Any time that it has lost still counts.
+    /// Call it when the mover has been led onto a longer route to the same end. Any time that it has lost still counts.
     pub fn measure_anew(&mut self) {
         self.effort.least_left = self.distance_left();
     }
 
-    /// Keeps it from coming to rest at the end of its lead, which is no longer where it is bound.
+    /// Keeps the mover from coming to rest at the end of its lead, which is no longer its goal.
     pub fn forget_goal(&mut self) {
         if let Some(lead) = &mut self.lead
             && matches!(lead.stop, Stop::At(_))
@@ -410,7 +413,7 @@ impl Mover {
         self.rest.vigil = None;
     }
 
-    /// Has it say when it is further than `reach` from a point, with nobody in the way.
+    /// Makes the mover report when it is further than `reach` from `point` and no disc is in the way.
     pub fn keep_vigil(&mut self, point: Vec2, reach: f32) {
         self.rest.vigil = Some(Vigil {
             point,
@@ -420,7 +423,7 @@ impl Mover {
         self.is_awake = true;
     }
 
-    /// Where the one is that it is heading straight for.
+    /// The position of the target that the mover is chasing directly.
     #[inline]
     pub(super) fn quarry(&self) -> Option<Vec2> {
         let lead = self.lead.filter(|it| matches!(it.stop, Stop::Behind(..)));
@@ -457,13 +460,13 @@ impl Mover {
             && self.rest.homing_for == 0.0
     }
 
-    /// The length of its way to its end.
+    /// The remaining length of the mover's route.
     #[inline]
     pub fn distance_left(&self) -> f32 {
         (self.lead).map_or(0.0, |lead| self.point.distance(lead.point) + lead.beyond)
     }
 
-    /// The velocity that takes it to its lead, for a step of `seconds` on ground where it can do `speed`.
+    /// The velocity that takes the mover to its lead, for a step of `seconds` on ground where its top speed is `speed`.
     #[inline]
     pub(super) fn wanted_velocity(&self, speed: f32, seconds: f32) -> Vec2 {
         if self.is_steered() {
@@ -486,7 +489,7 @@ impl Mover {
             return Vec2::ZERO;
         };
         let (heading, distance) = (point - self.point).normalize_and_length();
-        // It loses the same speed in each step, and has none left after the last.
+        // The mover loses the same amount of speed in each step, and has none left after the last step.
         let stoppable = |left: f32| {
             let braking = BRAKING * self.disc.acceleration;
             let half_step = braking * seconds / 2.0;
@@ -549,7 +552,7 @@ impl Mover {
         lookout.is_due
     }
 
-    /// Notes how it has got on in the last `seconds`, and returns its own rank.
+    /// Records the mover's progress in the last `seconds`, and returns its own rank.
     #[inline]
     pub(super) fn rank_after(&mut self, seed: u32, seconds: f32) -> f32 {
         if self.is_steered() {

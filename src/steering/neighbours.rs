@@ -5,7 +5,7 @@ use prefetch_index::prefetch_index;
 
 use super::presence::Presence;
 
-/// In steps between their rims: two that are nearer count as touching.
+/// Two discs count as touching if their rims are less than this many steps apart.
 pub(super) const TOUCHING: f32 = 0.15;
 
 /// Another disc, as seen from a mover.
@@ -20,10 +20,10 @@ pub(super) struct Neighbour<'a> {
 /// A row of cells starts this many buckets after the one before.
 const ROW_STRIDE: i32 = 1543;
 
-/// No search is as many cells wide.
+/// Every query is narrower than this many cells.
 const LEAST_BUCKETS: usize = 256;
 
-/// A few discs with a larger radius than this would widen everybody's search, so up to `MAX_GIANTS` are listed apart.
+/// A few discs with a larger radius than this would widen every query, so up to `MAX_GIANTS` of them are listed separately.
 const GIANT_RADIUS: f32 = 1.0;
 const MAX_GIANTS: usize = 24;
 
@@ -50,7 +50,7 @@ pub(super) struct Neighbourhood {
 impl Neighbourhood {
     #[inline]
     fn cell(&self, point: Vec2) -> IVec2 {
-        // `floor` is a call on the default x86-64 target.
+        // Avoids `floor`, which compiles to a function call on the default x86-64 target.
         let scaled = point * self.cells_per_step;
         let truncated = scaled.as_ivec2();
         truncated.wrapping_sub(IVec2::from(truncated.as_vec2().cmpgt(scaled)))
@@ -119,8 +119,8 @@ impl Neighbourhood {
         }
     }
 
-    /// Gives `visit` every presence whose rim is within `range` of a point, and some others, until it returns
-    /// false. Returns whether it never did.
+    /// Calls `visit` for every presence whose rim is within `range` of a point, and possibly for others. Stops when `visit`
+    /// returns false. Returns true if `visit` never returned false.
     #[inline]
     pub fn all_near<'a>(
         &'a self,
@@ -140,7 +140,7 @@ impl Neighbourhood {
         let (mut hits, mut count) = ([0_u32; 32], 0);
         let mut visit_all = |hits: &[u32]| hits.iter().all(|&it| visit(&self.items[it as usize]));
         for y in low.y..=high.y {
-            // A row's buckets lie side by side, but for a row that runs off the end of the table.
+            // A row's buckets are contiguous, unless the row wraps past the end of the table.
             let (first, last) = (self.bucket(low.with_y(y)), self.bucket(high.with_y(y)));
             let (mut at, mut end) = (self.starts[first], self.starts[last + 1]);
             let mut wrapped_end = None;

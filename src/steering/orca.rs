@@ -14,20 +14,20 @@ pub(super) const RANGE: f32 = 1.3;
 /// In seconds: how far ahead collisions are avoided.
 const HORIZON: f32 = 0.5;
 
-/// It looks at this many of the nearest.
+/// A mover avoids at most this many of its nearest neighbours.
 const MAX_AVOIDED: usize = 6;
 
-/// How much of the avoiding the higher of two does, for each part that the lower does.
+/// How much of the avoiding the higher-ranked of two movers does, relative to the lower-ranked mover.
 const HIGHER_SHARE: f32 = 0.15;
 
-/// A mover is opposed by a mover that lies within this cosine of straight ahead, and heads as straight back.
+/// Another mover is oncoming if it lies within this cosine of straight ahead, and is heading back just as directly.
 const AHEAD: f32 = 0.6;
 
-/// All lean to the right, by this share of their speed. That breaks ties, and sorts opposed streams into lanes.
+/// All movers lean to the right by this fraction of their speed. This breaks ties, and sorts opposing streams into lanes.
 const LEAN: f32 = 0.02;
 const LEAN_IF_OPPOSED: f32 = 0.6;
 
-/// ORCA slows a stream that narrows. Those in it go up to this many times as fast, and close up instead.
+/// ORCA slows a stream that narrows. Movers in the stream speed up by at most this factor, and close ranks instead.
 const HASTE: f32 = 2.0;
 
 #[derive(Debug, Default)]
@@ -69,11 +69,11 @@ impl Orca {
                 && !is_quarry
                 && closing * HORIZON > it.gap
                 && (it.presence.is_firm() || (it.gap >= TOUCHING && !is_on_goal))
-                // Its agent leads it round the standers, and it slides along those that it meets.
+                // The mover's agent leads it around standers, and the mover slides along any stander that it touches.
                 && !it.presence.bars(own)
         };
         for it in neighbours.iter().filter(is_in_the_way).take(MAX_AVOIDED) {
-            // The shares are in proportion to these, and the mover's own is 1.
+            // Each mover's share of the avoiding is proportional to its responsibility. This mover's own is 1.
             let responsibility = match () {
                 () if it.presence.heading == Vec2::ZERO => 0.0,
                 () if it.presence.rank < mover.rank => HIGHER_SHARE,
@@ -109,7 +109,7 @@ impl Orca {
             time_horizon: HORIZON,
             obstacle_time_horizon: HORIZON,
         };
-        // It draws a random number only for two that overlap, and none of these does.
+        // `dodgy_2d` draws a random number only for two discs that overlap, and none of these discs overlap.
         let avoiding = own.compute_avoiding_velocity(
             &self.avoided,
             &[],

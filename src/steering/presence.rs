@@ -1,10 +1,10 @@
-//! What movers see of each other, and who holds their ground against whom.
+//! What movers see of each other, and which movers hold their ground when pushed.
 
 use glam::Vec2;
 
-/// Ranks decide who gives way, and the lower has the right of way. These are the ranks of a mover that is
-/// going nowhere, that has to get out of something, and that has been thrown or is leaving a wall. Each is
-/// far from the ranks that distances give, and small enough for a push to change it.
+/// Ranks decide which mover gives way: the lower value has the right of way. `IDLE` is for a mover that is going nowhere,
+/// `FORCED` for a mover that has to escape from something, and `THROWN` for a mover that has been thrown or is leaving a wall.
+/// Each is far from the ranks that distances give, yet small enough that a push still changes it.
 pub(super) const IDLE: f32 = 1e9;
 pub(super) const FORCED: f32 = -1e5;
 pub(super) const THROWN: f32 = -2e5;
@@ -25,7 +25,7 @@ impl Layers {
         filters: u32::MAX,
     };
 
-    /// It has the last bit, which a game is least likely to use.
+    /// Uses the highest bit, which a game is least likely to use.
     const AIR: Self = Self {
         memberships: 1 << 31,
         filters: 1 << 31,
@@ -46,18 +46,19 @@ impl Layers {
 /// How good a claim a disc has to the ground that it is on, or is heading for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Standing {
-    /// It is idle, or only passing.
+    /// The disc is idle, or only passing through.
     #[default]
     Loose,
-    /// It is far from the target that it chases. If it waits, its fellows may push it, which keeps a horde round.
+    /// The disc is far from the target that it chases. If it waits, its fellows may push it, which keeps a horde round in
+    /// shape.
     Chasing,
-    /// It takes its turn at a door, or behind standers.
+    /// The disc waits its turn at a door, or behind standers.
     Queueing,
-    /// It is at its target, and has no place there.
+    /// The disc is at its target, but has no place there.
     Closing,
-    /// It has a place at its target.
+    /// The disc has a place at its target.
     Placed,
-    /// It cannot give way.
+    /// The disc cannot give way.
     Firm,
 }
 
@@ -74,7 +75,7 @@ pub(crate) struct Errand {
 pub(crate) struct Presence {
     pub point: Vec2,
     pub velocity: Vec2,
-    /// The velocity that it would have if nobody held it back.
+    /// The velocity that the disc would have if no other disc held it back.
     pub(super) intent: Vec2,
     /// A unit vector towards its lead, or zero.
     pub(super) heading: Vec2,
@@ -133,7 +134,7 @@ impl Presence {
             && self.velocity.length_squared() < STANDING_SPEED * STANDING_SPEED
     }
 
-    /// Whether it could hold its ground against anybody.
+    /// Whether the disc could hold its ground against any other disc.
     #[inline]
     pub(super) fn may_hold(&self) -> bool {
         self.team != 0 || self.is_firm() || (self.is_resting && self.standing > Standing::Chasing)
@@ -146,13 +147,13 @@ impl Presence {
         let is_fellow = self.site == other.site
             && self.standing > Standing::Chasing
             && other.standing > Standing::Loose;
-        // A disc that is only passing may push a friend off its place, and one that wants a place may not.
+        // A disc that is only passing may push a friend off its place. A disc that wants a place for itself may not.
         let is_rival = self.standing == Standing::Placed && other.standing >= Standing::Closing;
         let has_better_claim = self.is_resting && (is_fellow || is_rival);
         self.is_firm() || is_enemy || has_better_claim
     }
 
-    /// Whether `other` must go round it, as round a wall.
+    /// Whether `other` must go around this disc, as it would around a wall.
     #[inline]
     pub(super) fn bars(&self, other: &Self) -> bool {
         self.stands() && self.holds_against(other)

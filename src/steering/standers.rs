@@ -35,7 +35,7 @@ impl Standers<'_> {
         // A mover that has no place queues behind its fellows.
         let is_queue = (Standing::Chasing..Standing::Placed).contains(&self.own.standing)
             && other.rests_with(&self.own);
-        // Two sides whose rear ranks kept each other from the far side of the line would both wait for ever.
+        // If the rear ranks of two armies blocked each other from the far side of the line, both would wait for ever.
         let may_move_on = (self.own.standing, other.standing)
             == (Standing::Placed, Standing::Closing)
             && other.site != self.own.site;
@@ -46,8 +46,8 @@ impl Standers<'_> {
             && !is_queue
     }
 
-    /// Whether `test` holds for the centre and the radius of every stander whose rim is within `range` of a point.
-    /// It is asked about some others too.
+    /// Whether `test` is true for the centre and the radius of every stander whose rim is within `range` of a point. `test` may
+    /// also be called for standers that are further away.
     #[inline]
     pub fn all_near(
         &self,

@@ -17,10 +17,10 @@ use crate::world::{Id, Map};
 /// In seconds: how long a mover keeps to one lead.
 const LEAD_LIFE: f32 = 0.3;
 
-/// No more than this many others are looked at, however many are heaped on one spot.
+/// A mover looks at no more than this many neighbours, however many are piled on one spot.
 const MAX_NEIGHBOURS: usize = 96;
 
-/// How many movers ahead their surroundings are fetched into the cache.
+/// A mover's surroundings are prefetched this many movers in advance.
 const PREFETCH_AHEAD: usize = 2;
 
 /// In steps a second: a mover with no lead that is slower than this stands still.
@@ -59,7 +59,7 @@ pub(crate) struct Shown {
     pub distance_left: f32,
 }
 
-/// The memory of one task, and what its movers have to tell. Movers are named by their keys.
+/// The scratch memory of one task, and the results for its movers. Movers are identified by their keys.
 #[derive(Debug, Default)]
 #[repr(align(128))]
 pub(super) struct Batch {
@@ -74,7 +74,7 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    /// Moves some movers on by a step, and writes their presences. `first` is the first one's key.
+    /// Advances some movers by one step, and writes their presences. `first` is the key of the first mover.
     pub fn run(
         &mut self,
         stage: &Stage,
@@ -123,7 +123,7 @@ impl Batch {
         }
     }
 
-    /// Returns false if the mover has slept through it.
+    /// Returns false if the mover was asleep for this step.
     #[inline]
     fn step<'a>(
         &mut self,
@@ -157,7 +157,7 @@ impl Batch {
         let is_buried = is_blocked && !mover.footing.is_anchored;
         mover.is_due |= std::mem::replace(&mut mover.footing.is_buried, is_buried) != is_buried;
         if mover.disc.speed == 0.0 && !mover.disc.is_driven {
-            // The game moves it, which says how fast it is.
+            // The game moves this mover, and those moves determine its velocity.
             mover.velocity *= f32::from(std::mem::take(&mut mover.is_put));
         } else if mover.footing.is_anchored {
             mover.halt();
@@ -222,7 +222,7 @@ fn prefetch(stage: &Stage, movers: &[Option<Mover>], presences: &[Presence]) {
     }
 }
 
-/// Finds the tile under a mover and the walls round that. Returns whether either may be new.
+/// Finds the tile under a mover and the walls around that tile. Returns whether either may have changed.
 #[inline]
 fn locate(mover: &mut Mover, grid: &Grid) -> bool {
     let footing = &mut mover.footing;
@@ -311,7 +311,8 @@ fn find_neighbours<'a>(
     found.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
 }
 
-/// The way in which one of two discs on one spot takes the other to lie. It is opposite for the other.
+/// The direction in which disc `own` assumes `other` to lie when both are on the same spot. `other` gets the opposite
+/// direction.
 fn parting(own: u32, other: u32) -> Vec2 {
     let hash =
         (own.min(other).wrapping_mul(0x9e37_79b9) ^ own.max(other)).wrapping_mul(0x85eb_ca6b);

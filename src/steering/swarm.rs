@@ -14,7 +14,7 @@ use super::walls::REACH;
 use crate::grid::Node;
 use crate::world::{Executor, Map};
 
-/// A frame is cut into steps that come at least this often in a second, and into this many at most.
+/// A frame is split into steps, at a rate of at least `LEAST_RATE` per second, but into no more than `MAX_STEPS`.
 const LEAST_RATE: f32 = 50.0;
 const MAX_STEPS: f32 = 16.0;
 
@@ -33,7 +33,7 @@ impl MoverId {
 
 #[derive(Debug, Default)]
 pub(crate) struct Swarm {
-    /// By key. It is no `Slab`, since the tasks need slices.
+    /// Indexed by key. This is not a `Slab`, because the tasks need slices.
     movers: Vec<Option<Mover>>,
     vacant: Vec<MoverId>,
     /// What others see of each mover by its key and, after those, of each body.
@@ -132,7 +132,7 @@ impl Swarm {
         !self.standers.is_empty()
     }
 
-    /// Moves everything along with the whole plane, and has all find their tiles again.
+    /// Shifts everything along with the whole plane, and makes all movers find their tiles again.
     pub fn reshape(&mut self, by: Vec2) {
         for (key, mover) in (0..).zip(&mut self.movers) {
             if let Some(mover) = mover {
@@ -205,7 +205,7 @@ impl Swarm {
         }
     }
 
-    /// The movers whose agents are to look at them.
+    /// The movers whose agents need to check them.
     pub fn take_due(&mut self) -> impl Iterator<Item = MoverId> {
         (self.batches.iter_mut()).flat_map(|it| it.due.drain(..).map(MoverId))
     }

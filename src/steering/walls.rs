@@ -15,7 +15,7 @@ struct Segment {
     /// Out of the open tile.
     normal: Vec2,
     half_length: f32,
-    /// If not, it can be crossed the other way, so a mover may well lie over it.
+    /// If false, the side can be crossed in the other direction, so a mover may overlap it.
     is_solid: bool,
 }
 
@@ -36,7 +36,7 @@ impl Walls {
         self.valid_for == Some((node, grid.revision(), grid.barriers_revision()))
     }
 
-    /// Finds those round the tile `node`, for a mover of this radius.
+    /// Finds the segments around the tile `node`, for a mover of this radius.
     pub fn gather(&mut self, grid: &Grid, node: Node, radius: f32) {
         let (shape, layout) = (grid.shape(), grid.layout());
         let (own, centre) = (shape.pos(node), shape.centre(node));
@@ -99,7 +99,7 @@ impl Walls {
         }
     }
 
-    /// Whether a disc on a point of the tile is clear of them, but for rounding.
+    /// Whether a disc on a point of the tile is clear of the walls, allowing for rounding error.
     #[inline]
     pub fn leave_room(&self, point: Vec2, radius: f32) -> bool {
         !self
@@ -107,7 +107,7 @@ impl Walls {
             .any(|(.., is_solid)| is_solid)
     }
 
-    /// The direction and the distance of each that faces a point and is within `range` of it, and whether it is solid.
+    /// For each segment that faces `point` and is within `range`: its direction, its distance and whether it is solid.
     #[inline]
     pub fn near(&self, point: Vec2, range: f32) -> impl Iterator<Item = (Vec2, f32, bool)> {
         self.segments.iter().filter_map(move |segment| {

@@ -18,13 +18,13 @@ use crate::planner::{Asker, Fields, Method, Query, Route, User, start_node};
 use crate::search::NoPath;
 use crate::world::{GraphView, Path, Stride};
 
-/// A crowd is told of this many other tiles that would do as an end. That is more than ever lie round one target.
+/// A crowd is given up to this many alternative end tiles. That is more than ever lie around one target.
 const MAX_SPARE_ENDS: usize = 64;
 
 #[derive(Debug, Default)]
 pub(in crate::agent) struct Body {
     is_immovable: bool,
-    /// The crowd bends a member's path as it goes, so the member has the path.
+    /// The crowd changes a member's path as the member moves, so the member owns the path.
     seat: Option<Seat>,
     /// What the game is shown while there is no room for the body.
     unseated_path: Path,
@@ -43,7 +43,7 @@ impl Body {
         }
     }
 
-    /// Leaves any seat that it has, and takes one on a free tile.
+    /// Leaves the body's current seat, if any, and takes a seat on a free tile.
     fn sit(&mut self, ground: &mut Ground, node: Node) -> Seat {
         let crowds = &mut ground.shared.crowds;
         let kept = std::mem::take(&mut self.allowance_aloft);
@@ -160,7 +160,7 @@ impl Locomotion for Body {
         }
         let (crowd, grid) = (ground.shared.crowds.of(seat), ground.graph.grid());
         if !is_stepping && crowd.is_cut_off_from_link(grid, seat.member) {
-            // It takes the link from where it stands, as it would come out beside a far end that is taken.
+            // The body takes the link from where it stands, just as it would come out beside an occupied far end.
             crowd.revise_path(seat.member, |path| path.truncate(grid, 0));
             return Progress::BetweenSteps;
         }
@@ -229,7 +229,8 @@ impl Locomotion for Body {
         Some(&shared.crowds[self.seat?].motion.transit.as_ref()?.stride)
     }
 
-    /// The crowd may change the body's pace within a frame, so its course is sure to have held only until that began.
+    /// The crowd may change the body's speed within a frame, so the body's course is only reliable up to the start of the
+    /// frame.
     #[inline]
     fn catch_up(&mut self, position: &mut Position, _: f32, shared: &Shared) {
         position.drift_until(shared.clock.frame_start);

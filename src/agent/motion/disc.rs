@@ -1,4 +1,4 @@
-//! Round agents, which a swarm moves. Each only tells its mover which point of its path to head for.
+//! Round agents, which a swarm moves. Each agent only tells its mover which point of the path to head for.
 
 mod closing;
 mod leading;
@@ -162,7 +162,7 @@ impl Locomotion for Round {
                 &mut self.tactics.is_wedged,
                 sizing::leave_tight_spot(&mut pilot),
             );
-            // It asks again from ground that it fits.
+            // The agent asks for a route again once it is on ground where it fits.
             return if was_wedged && !self.tactics.is_wedged {
                 Progress::Replan(Reason::Displaced)
             } else {
@@ -205,7 +205,7 @@ impl Locomotion for Round {
         is_shove
     }
 
-    /// The swarm shows its movers.
+    /// Returns `None`, because the swarm reports its movers' poses itself.
     #[inline]
     fn stance(&mut self, _: &Ground, _: bool) -> Option<Stance> {
         None

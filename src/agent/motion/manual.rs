@@ -32,7 +32,7 @@ impl Manual {
         }
     }
 
-    /// Takes the game's word that the agent has reached one more tile. `None` if its path has no more.
+    /// Records that the game says the agent has reached one more tile. Returns `None` if the path has no more tiles.
     pub fn pass_tile(&mut self, grid: &Grid) -> Option<Node> {
         if self.stride.take().is_none() {
             self.path.next()?;
@@ -41,7 +41,7 @@ impl Manual {
         Some(self.path.at)
     }
 
-    /// Gives up a tile that the agent is no longer on, and asks for the one under `point`.
+    /// Releases the tile that the agent has left, and asks for the tile under `point`.
     fn move_seat(&mut self, ground: &mut Ground, point: Vec2) {
         let is_in_place = |seat: Seat| {
             Some(ground.shared.crowds[seat].path.at) == ground.graph.shape().node_under(point)
@@ -75,7 +75,7 @@ impl Locomotion for Manual {
     fn begin_step(&mut self, ground: &mut Ground, edge: Edge) -> bool {
         let grid = ground.graph.grid();
         if grid.barriers_revision().is_some() {
-            // The game is kept told of the barriers further on too.
+            // Keep the game informed about the barriers further ahead too.
             ground.signals.touch(ground.shared);
         }
         ground.wait_at(grid.barrier_of(edge));
@@ -95,7 +95,8 @@ impl Locomotion for Manual {
         let step = self
             .stride
             .map_or([at, self.path.next().unwrap_or(at)], |it| [it.from, it.to]);
-        // In a long frame, a game may reach the start of a jump and fly off before the agent has entered that.
+        // In a long frame, the game may move the agent to the start of a jump and take off before the agent has entered the
+        // link.
         let is_at_leap = self.stride.is_none()
             && self.path.steps() == 0
             && ground.journey.crossing.is_none()
@@ -104,7 +105,7 @@ impl Locomotion for Manual {
                 .next_link()
                 .is_some_and(|it| it.trajectory.is_some())
             && ground.barrier_beyond().is_none();
-        // How the agent gets over a link is the game's affair, unless it is teleported somewhere else.
+        // The game decides how the agent crosses a link. The agent is off its route only if it is teleported somewhere else.
         let is_on_route = ground.journey.phase.is_walking()
             && ((ground.journey.crossing.as_ref()).is_some_and(|it| is_walk || it.is_carried)
                 || (is_at_leap && is_walk)
@@ -173,7 +174,7 @@ impl Locomotion for Manual {
             .map_or_else(|| cost_walked(&self.path, ground), |it| it.price_left())
     }
 
-    /// The game decides where the agent is, so it waits for its own tile and is never put on another.
+    /// The game decides where the agent is, so the agent waits for its own tile and is never moved to another.
     fn seat(&mut self, ground: &mut Ground, _: bool) -> Seating {
         let (graph, shared) = (ground.graph, &mut *ground.shared);
         let (Some(node), true, None) = (
@@ -209,7 +210,7 @@ impl Locomotion for Manual {
 fn is_near_step(grid: &Grid, point: Vec2, [from, to]: [Node; 2]) -> bool {
     let shape = grid.shape();
     let (start, by) = (shape.centre(from), shape.centre(to) - shape.centre(from));
-    // How the agent gets over an edge that wraps is the game's affair.
+    // The game decides how the agent crosses an edge that wraps.
     if by.length() > 1.5 {
         return true;
     }

@@ -19,8 +19,7 @@ const INSET: f32 = 0.005;
 pub(in crate::agent) struct Stepped {
     stride: Option<Stride>,
     path: Path,
-    /// Between steps: the nudge that puts the agent clearly on its tile, of which a smoothed path may
-    /// touch only the edge.
+    /// Between steps: a small offset that puts the agent clearly on its tile. A smoothed path may touch only the tile's edge.
     inset: Vec2,
     allowance: f32,
 }
@@ -192,8 +191,8 @@ impl Locomotion for Stepped {
         self.stride.is_some() && speed > 0.0
     }
 
-    /// The agent ends a step that it has paid for in a turn. It does so too while the end of its route is only
-    /// a guess, since the next guess could turn it back again at once.
+    /// The agent finishes a step that it has paid for in a turn. It also finishes its step while the end of its route is only a
+    /// guess, since the next guess could immediately turn it back again.
     fn committed_to(&self, ground: &Ground) -> Option<Node> {
         let is_chasing = ground.task.entity().is_some();
         let is_guess = |route: &Route| is_chasing || route.shortfall.is_some();

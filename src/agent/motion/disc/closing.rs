@@ -28,34 +28,34 @@ pub(super) const SLOW: f32 = 0.3;
 /// In steps: how far inside its reach an agent stops, so that a nudge leaves it in reach.
 const MARGIN: f32 = 0.05;
 
-/// An agent weighs this many of the tiles that would do, nearest to the end of its route first.
+/// An agent considers this many of the valid end tiles, starting with the nearest to the end of its route.
 const MAX_TILES: usize = 128;
 
-/// What has come of closing in.
+/// The result of closing in on a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Closing {
     /// The agent is too far off, or has only one point to go to. It follows its route.
     NotYet,
-    /// It has no place at this site, and follows its route until it has to queue.
+    /// The agent has no place at this site, and follows its route until it has to queue.
     Placeless(u32),
     Underway,
-    /// It rests on its place, or keeps pace with its target.
+    /// The agent rests on its place, or keeps pace with its target.
     There {
         has_caught_up: bool,
     },
 }
 
-/// An agent's hold on its target.
+/// The state of an agent's approach to its target.
 #[derive(Debug, Default)]
 pub(super) struct Approach {
     pub post: Post,
     /// How often the agent has been led back to its goal since it arrived.
     pub returns: u32,
-    /// The site that the tiles of a query make, which takes long to work out.
+    /// The site formed by a query's tiles. It is cached because it is slow to compute.
     tiles: Option<(Arc<Query>, Site)>,
 }
 
-/// The key of the site at an entity, or at a tile. It has the top bit, which the node of a plain goal has not.
+/// The key of the site at an entity or a tile. Its top bit is set, so it never equals the node of a plain goal.
 pub(super) fn site_key(target: impl std::hash::Hash) -> u32 {
     use std::hash::BuildHasher;
     (rustc_hash::FxBuildHasher.hash_one(target) >> 20) as u32 | 1 << 31
@@ -130,7 +130,7 @@ impl Approach {
         }
     }
 
-    /// Whether the agent is on its way round to a place at a site, which may take it out of sight.
+    /// Whether the agent is going around to a place at a site. It may lose sight of the target on the way.
     fn is_bound(&self, pilot: &Pilot, site: &Site) -> bool {
         let place = pilot.on_map().places.place_of(site.key, pilot.berth.mover);
         self.tiles.is_none() && place.is_some_and(|it| site.holds(it))
@@ -181,7 +181,7 @@ fn is_near_end(ground: &Ground, route: &Route, path: &Path) -> bool {
         && (path.edges(grid)).all(|edge| edge.is_some_and(|it| super::marks::is_plain(grid, it)))
 }
 
-/// Whether there is more to choose than one tile, round which latecomers gather as they can.
+/// Whether the route has a choice of end tiles. With only one end tile, late agents just gather around it.
 #[inline]
 fn has_several_ends(route: &Route) -> bool {
     let query = &route.query;
@@ -209,7 +209,7 @@ fn rings(pilot: &Pilot, order: &Order, target: &Target) -> Option<Site> {
         }
         (_, Some([0, most]), _) => (touching.max(most as f32 - MARGIN), CHASE_SLACK),
         (_, Some(_), _) => return None,
-        // The disc goes to the end of its route, which is as near as it can get to a point beside a wall.
+        // The disc goes to the end of its route, which is the closest that it can get to a point beside a wall.
         (.., Near::On) if touching == 0.0 && is_out_of_reach() => return None,
         (.., Near::On) => (touching * (1.0 + MARGIN), CHASE_SLACK),
         (.., Near::Beside) => ((touching + 0.1).max(1.0 - MARGIN), CHASE_SLACK),

@@ -22,7 +22,7 @@ struct Tuning {
     near: f32,
     /// How near it must come to the tile before a door. It knocks before it has stopped.
     near_door: f32,
-    /// What each second of being held up adds to those two, so that a throng need not queue for one point.
+    /// How much each second of being held up adds to `near` and `near_door`, so that a crowd need not queue for one point.
     leeway_per_second: f32,
     /// An agent that has got no nearer for this long is blocked. A queue at a gate moves sooner.
     blocked_after: f32,
@@ -31,9 +31,9 @@ struct Tuning {
     queues_after: f32,
     /// An agent that has no way round some standers stops once it has been held up for this long.
     gives_up_after: f32,
-    /// How often it pushes its way back to its place. Each time may push others off theirs.
+    /// How many times an agent may push its way back to its place. Each return may push other agents off their places.
     max_returns: u32,
-    /// How far off the agents are that count as one throng at a waypoint.
+    /// Agents within this distance count as one crowd at a waypoint.
     throng: f32,
 }
 
@@ -48,7 +48,8 @@ const TUNING: Tuning = Tuning {
     throng: 8.0,
 };
 
-/// The site of all agents that wait for a door, since a wide gate may be several doors, and of all that standers shut out.
+/// Special sites. All agents that wait for a door share `DOORS`, since a wide gate may be several doors. All agents that
+/// standers block completely share `SHUT_OUT`.
 const DOORS: u32 = u32::MAX;
 const SHUT_OUT: u32 = u32::MAX - 1;
 
@@ -75,7 +76,7 @@ impl Leader<'_, '_> {
         Progress::Underway
     }
 
-    /// Brings the path into line with where the mover is, and leads that on. `own` is the agent's tile.
+    /// Advances the path to match the mover's position, and gives the mover its next lead. `own` is the agent's tile.
     pub fn lead(&mut self, own: Option<Node>) -> Progress {
         let Ground { journey, graph, .. } = *self.pilot.ground;
         let Some(own) = own else {
@@ -130,7 +131,8 @@ impl Leader<'_, '_> {
         self.lead_to(route, own, &marks[passed..], aim - passed)
     }
 
-    /// Leads an agent that is at its target. For any other, gives the site at which it has found no place.
+    /// Leads an agent that is at its target. Otherwise returns `Err`, with the site at which the agent has found no place, if
+    /// any.
     #[inline]
     fn close_in(&mut self, own: Node) -> Result<Progress, Option<u32>> {
         let journey = self.pilot.ground.journey;
@@ -159,7 +161,7 @@ impl Leader<'_, '_> {
         };
         let is_blocked = self.pilot.mover().stalled() > TUNING.blocked_after;
         self.pilot.ground.set_blocked(is_blocked, None);
-        // The route is for when the agent has to leave the site, so it is kept up to date.
+        // The agent will need the route if it has to leave the site, so keep the route up to date.
         if journey.route.is_some() {
             self.pass_nearest(&self.marks());
         }
@@ -194,7 +196,7 @@ impl Leader<'_, '_> {
         self.stand()
     }
 
-    /// Leads an agent back that has made room, and cannot get back by itself. Returns whether it is on its way.
+    /// Leads an agent back to its place, if it has made room and cannot get back by itself. Returns whether it is on its way.
     fn go_home(&mut self) -> bool {
         let mover = self.pilot.mover_mut();
         let Some(home) = mover.take_home() else {
@@ -267,7 +269,7 @@ impl Leader<'_, '_> {
         Some(self.come_to_rest(own, true))
     }
 
-    /// For an agent whose point is off the map. That of a wide agent is, while its disc lies over an edge that wraps.
+    /// Handles an agent whose point is off the map. This happens to a wide agent while its disc lies over an edge that wraps.
     fn cross_seam(&mut self) -> Progress {
         let Ground { graph, journey, .. } = *self.pilot.ground;
         let (shape, under) = (
@@ -291,7 +293,7 @@ impl Leader<'_, '_> {
         marks(self.path, self.pilot.ground.graph.grid(), STEPS_IN_SIGHT)
     }
 
-    /// What holds up the step after so many steps of the path.
+    /// The barrier, if any, on the step that follows the next `steps` steps of the path.
     #[inline]
     fn barrier_after(&self, steps: usize) -> Option<Barrier> {
         let grid = self.pilot.ground.graph.grid();
@@ -302,7 +304,7 @@ impl Leader<'_, '_> {
         grid.barrier_of(self.path.edges(grid).nth(steps)??)
     }
 
-    /// The index of a mark that the agent can head straight for, as far on as a few tries can find.
+    /// The index of a mark that the agent can head straight for: the furthest mark that a few tries can find.
     fn furthest_in_sight(&self, route: &Route, own: Node, marks: &[Mark]) -> Option<usize> {
         let Ground {
             graph,
@@ -375,7 +377,7 @@ impl Leader<'_, '_> {
             .distance(short_end.unwrap_or(mark.point + graph.middle()))
             - TUNING.leeway_per_second * mover.stalled();
         let barrier = self.barrier_after(aim);
-        // An agent that has knocked is still waiting if it is pushed back.
+        // An agent that has reported the door is still waiting for it, even after being pushed back.
         let is_waiting = gap < TUNING.near_door || self.pilot.ground.signals.barrier == barrier;
         self.pilot
             .ground
@@ -456,7 +458,7 @@ impl Leader<'_, '_> {
         Progress::Underway
     }
 
-    /// How near the agent must come to its waypoint. A throng passes it as a whole, and not one by one.
+    /// How near the agent must come to its waypoint. A crowd passes the waypoint together, not one agent at a time.
     fn waypoint_radius(&self, gap: f32) -> f32 {
         if gap > TUNING.throng || !self.pilot.mover().has_company() {
             return TUNING.near;

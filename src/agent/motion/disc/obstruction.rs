@@ -18,11 +18,11 @@ const MAX_REJOIN: usize = 3 * STEPS_IN_SIGHT;
 const MAX_SHORT: i32 = 6;
 const SHORT_PRICE: f32 = 4.0;
 
-/// In steps: how far off the standers are that a new route goes round. It goes round `MAX_TILES` of their tiles at most.
+/// A new route avoids the standers within `ROUTE_RANGE` steps, and at most `MAX_TILES` of their tiles.
 const ROUTE_RANGE: f32 = 96.0;
 const MAX_TILES: usize = 2048;
 
-/// In seconds: how often an agent asks for such a route at most, and for how long its later routes go round the same tiles.
+/// In seconds: the shortest time between requests for such a route, and how long later routes keep avoiding the same tiles.
 const ASKS_EVERY: f64 = 3.0;
 pub(super) const MEMORY: f64 = 10.0;
 
@@ -102,8 +102,8 @@ pub(super) fn ask_bodies(pilot: &mut Pilot, path: &Path) {
     );
 }
 
-/// For an agent that is shut out: lists the tiles that standers take up. Returns whether it should ask for a
-/// route round those.
+/// For an agent that is shut out: lists the tiles that standers occupy. Returns whether the agent should ask for a route around
+/// those tiles.
 pub(super) fn list_tiles(pilot: &mut Pilot, route: &Route) -> bool {
     let is_due =
         pilot.bypass.obstructions.is_empty() || pilot.now() >= pilot.bypass.listed_at + ASKS_EVERY;
@@ -117,7 +117,7 @@ pub(super) fn list_tiles(pilot: &mut Pilot, route: &Route) -> bool {
     pilot
         .standers()
         .all_near(own.point, ROUTE_RANGE, |centre, radius| {
-            // The tiles count that the stander is on, or that are too near to it for the agent.
+            // List the tile under the stander, and the tiles that are too close to the stander for the agent to fit.
             let (under, reach) = (
                 layout.tile_under(centre, shape.origin()),
                 radius + own.disc.radius,

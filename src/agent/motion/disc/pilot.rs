@@ -19,7 +19,7 @@ const AT_CORNER: f32 = 0.15;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Exit {
     pub point: Vec2,
-    /// What it costs to end there, and the length of the agent's way from there on.
+    /// The cost of ending here, and the remaining length of the agent's route from here.
     pub price: f32,
     pub beyond: f32,
     pub purpose: Purpose,
@@ -30,9 +30,10 @@ pub(super) enum Purpose {
     /// The exit is on the agent's route.
     #[default]
     Route,
-    /// It is beside the goal, since standers cover that.
+    /// The exit is beside the goal, because standers cover the goal.
     Substitute,
-    /// It is at the agent's target. The detour outlasts the order, since the next target is often beside the last.
+    /// The exit is at the agent's target. The detour is kept after the order ends, since the next target is often beside the
+    /// last.
     Target,
 }
 
@@ -53,12 +54,12 @@ pub(super) struct Bypass {
     /// The points to head for, the last first, and the exit that they lead to.
     corners: Vec<Vec2>,
     exit: Exit,
-    /// The length of the agent's way after the lead that it could not go straight to.
+    /// The remaining length of the agent's route after the lead that was blocked.
     blocked_at: f32,
     /// The time of the last search, and whether the agent has had no way since then.
     pub searched_at: f64,
     pub is_shut_out: bool,
-    /// The tiles of the standers that its route is to go round, and when those were listed.
+    /// The tiles of the standers that the agent's route should avoid, and the time when they were listed.
     pub obstructions: Vec<Pos>,
     pub listed_at: f64,
 }
@@ -128,7 +129,7 @@ impl<'g> Pilot<'_, 'g> {
         self.ground.shared.clock.now
     }
 
-    /// Has the agent looked at again in so many seconds, if nothing happens sooner.
+    /// Schedules the agent's next update in `seconds` at the latest.
     pub fn look_again_in(&mut self, seconds: f64) {
         let time = self.now() + seconds;
         let alarm = &mut self.ground.shared.alarms[self.ground.signals.id];
@@ -206,11 +207,11 @@ impl<'g> Pilot<'_, 'g> {
         }
     }
 
-    /// Leads the mover straight to `lead` if it `is_straight`, and otherwise round to one of the `exits`. If there is
-    /// no way round, it heads straight on, and the bypass says that it is shut out.
+    /// Leads the mover straight to `lead` if `is_straight`, and otherwise along a detour to one of the `exits`. If there is no
+    /// detour, the mover heads straight on, and the bypass records that it is shut out.
     #[inline]
     pub fn go(&mut self, lead: Lead, is_straight: bool, exits: impl FnOnce(&Self) -> Vec<Exit>) {
-        // A lead that is nearer than the one that was blocked may be on this side of the standers.
+        // A lead that is nearer than the blocked lead may be on this side of the standers.
         if is_straight && (self.bypass.corners.is_empty() || lead.beyond <= self.bypass.blocked_at)
         {
             self.bypass.forget();

@@ -14,23 +14,23 @@ use crate::steering::{CHASE_SLACK, Errand, Lead, MoverId, Standing, Stop};
 /// In seconds: how long an agent that has found no place waits before it looks again.
 pub(super) const RETRY: f64 = 0.5;
 
-/// In seconds: how long the agent whose place has been taken over has to leave it.
+/// In seconds: how long an agent has to leave its place after another agent has taken the place over.
 const HANDOVER: f64 = 0.8;
 
 /// In seconds: an agent that is held up for this long stops trusting its straight line, and then gives its place up.
 const SEARCHES_AFTER: f32 = 0.7;
 const GIVES_UP_AFTER: f32 = 2.0;
 
-/// An agent takes over this many places for one order. More would mean that the others cannot get further in.
+/// The most places that an agent takes over for one order. Needing more would mean that the others cannot get further in.
 const MAX_TAKEOVERS: u32 = 6;
 
 /// An agent gives up this many places before it waits for the site to thin out.
 const MAX_FAILURES: usize = 3;
 
-/// An agent looks for this many spare places, and then queues. Each that it loses shows that a horde is closing in.
+/// An agent looks for a spare place this many times, and then queues. Each lost spare place shows that a horde is closing in.
 const MAX_SPARES: u32 = 2;
 
-/// How an agent stands at its site.
+/// An agent's state at its site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Hold {
     /// It has no place, or has yet to look for one.
@@ -39,14 +39,14 @@ pub(super) enum Hold {
     Resting,
 }
 
-/// An agent's part in the register of its map.
+/// An agent's entry in its map's register of places.
 #[derive(Debug, Default)]
 pub(super) struct Post {
     /// The key of the site at which it has booked.
     site: Option<u32>,
-    /// Whether its place is out of reach, so that it only waits there.
+    /// Whether the agent's place is out of reach of the target, so that the agent only waits there.
     pub is_spare: bool,
-    /// Whether its last look found no place in reach, and when it may look again.
+    /// Whether the agent's last search found no place within reach, and when it may search again.
     pub is_full: bool,
     retry_at: f64,
     handover_until: f64,
@@ -56,7 +56,7 @@ pub(super) struct Post {
     /// The last places that it has given up, and how many agents had left the site when it last looked.
     failures: SmallVec<[Vec2; MAX_FAILURES]>,
     departures: u32,
-    /// Whether the agent has been on its place since it last set out for that.
+    /// Whether the agent has reached its place since it last set out for it.
     has_been_there: bool,
     /// Whether it is heading for a place after it had to wait, or was thrown back.
     pub is_moving_in: bool,
@@ -89,7 +89,7 @@ impl Post {
         *self = Self::default();
     }
 
-    /// For an agent that has a new order. It keeps its place if that is for the same site.
+    /// Handles a new order. The agent keeps its place if the new order is for the same site.
     pub fn note_order(&mut self) {
         *self = Self {
             site: self.site,
@@ -102,7 +102,7 @@ impl Post {
         self.site.is_some()
     }
 
-    /// Books a point, whoever else has booked there.
+    /// Books a point, even if other agents have booked it too.
     fn book(&mut self, pilot: &mut Pilot, site: &Site, point: Vec2) {
         let (holder, radius) = (pilot.berth.mover, pilot.mover().disc.radius);
         let phase = phase(pilot, site);
@@ -159,7 +159,7 @@ impl Post {
             };
         }
         let Some(mut place) = place else {
-            // The way round to its last target will do until it can search again.
+            // The agent can follow the detour to its previous target until it may search again.
             let is_on_its_way = is_going_round && !self.is_full && pilot.follow_bypass(Stop::Wait);
             return if is_on_its_way {
                 Hold::OnItsWay
@@ -270,7 +270,7 @@ impl Post {
         Some(place)
     }
 
-    /// Books the best place that the agent can get to. `spare` is the spare place that it has.
+    /// Books the best place that the agent can reach. `spare` is the agent's current spare place.
     fn seek(
         &mut self,
         pilot: &mut Pilot,
@@ -282,7 +282,7 @@ impl Post {
         let has_thinned = std::mem::replace(&mut self.departures, departures) != departures;
         let rivals = rivals(pilot, site.key);
         let mut spots = spots(pilot, site);
-        // A place that it has failed to get to may do again once others have left.
+        // A place that the agent failed to reach may be reachable once other agents have left.
         spots.retain(|it| has_thinned || !self.failures.contains(&it.0));
         let [free, contested] = sort_out(pilot, spots, &rivals, suits);
         let mut place = reach(pilot, &free);

@@ -46,7 +46,7 @@ pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Field
             }
         }
     } else if let Some(among) = &query.among {
-        // The disc may not fit on an entity's own tile, so it chooses the nearest that it can cover.
+        // The disc may not fit on an entity's own tile, so it chooses the nearest entity whose tile it can cover.
         if span > 1 && *among != Among::Fog && order.options.ends_on_target() {
             query.goal.near = Near::Within(0);
         }
@@ -76,7 +76,8 @@ pub(super) fn fit(query: &mut Query, order: &Order, asker: Asker, fields: &Field
     }
 }
 
-/// Leads a failed agent from a tile that it does not fit to the nearest that it does. Returns whether it is on such a tile.
+/// Leads a failed agent from a tile where it does not fit to the nearest tile where it does. Returns whether the agent is on a
+/// tile where it does not fit.
 pub(super) fn leave_tight_spot(pilot: &mut Pilot) -> bool {
     /// How many tiles round the agent are looked at, and after how many seconds the agent looks again.
     const MAX_TILES: usize = 256;

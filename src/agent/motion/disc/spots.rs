@@ -10,17 +10,17 @@ use crate::steering::{MoverId, Terrain, fits};
 /// A search for a detour weighs this many of the nearest free spots.
 const MAX_EXITS: usize = 32;
 
-/// This many agents may head for one place. The first to get there has it.
+/// Up to this many agents may head for one place. The first agent to arrive gets it.
 const MAX_CONTENDERS: usize = 8;
 
-/// In square steps: what two agents must gain to change places. It keeps them from changing back.
+/// In squared steps: what two agents must gain to swap places. This keeps them from swapping back.
 const LEAST_GAIN: f32 = 0.5;
 
 /// In steps: how much further an agent goes to wait on a tile that is one step nearer to its site.
 const SPARE_STEP: f32 = 2.0;
 
-/// In steps: what its own spot counts as being further off, for an agent that is still moving. A step or two
-/// onto the even spacing makes room for more.
+/// In steps: a penalty on the agent's current spot while the agent is still moving. Walking a step or two to an evenly spaced
+/// spot leaves room for more agents.
 const OWN_SPOT: f32 = 0.6;
 
 /// Whether the agent can go straight to a point, over ground that is no more expensive than its own.
@@ -37,7 +37,7 @@ pub(super) fn phase(pilot: &Pilot, site: &Site) -> Vec2 {
     known.unwrap_or(site.bearing(pilot.mover().point))
 }
 
-/// A site's spots, and the agent's own if that is in reach. So the agent never backs off.
+/// A site's spots, plus the agent's current spot if it is within reach of the target, so that the agent never backs away.
 pub(super) fn spots(pilot: &Pilot, site: &Site) -> Vec<Spot> {
     let mover = pilot.mover();
     let price = match site.shape {
@@ -64,7 +64,7 @@ pub(super) fn rivals(pilot: &Pilot, site: u32) -> Vec<Booking<MoverId>> {
         .collect()
 }
 
-/// Of the spots that have room, lists the nearest that nobody has booked, and the nearest that a few others have.
+/// Returns two lists of spots that have room: the nearest unbooked spots, and the nearest spots that a few others have booked.
 pub(super) fn sort_out(
     pilot: &mut Pilot,
     mut spots: Vec<Spot>,
@@ -98,7 +98,7 @@ pub(super) fn sort_out(
     lists
 }
 
-/// The best of some spots that the agent can get to. It is put on the detour there, if it needs one.
+/// The best of `exits` that the agent can reach. If reaching it needs a detour, the agent starts on that detour.
 pub(super) fn reach(pilot: &mut Pilot, exits: &[Exit]) -> Option<Vec2> {
     let best = exits.first()?.point;
     if is_straight(pilot, best) {
@@ -108,8 +108,8 @@ pub(super) fn reach(pilot: &mut Pilot, exits: &[Exit]) -> Option<Vec2> {
     Some(pilot.search(exits)?.point)
 }
 
-/// Changes places with a fellow that is on its way too, if that shortens the sum of the squares of their ways. So the
-/// agents in front go furthest in, and no two ways cross. Returns the agent's place.
+/// Swaps places with a fellow that is also on its way, if the swap lowers the sum of their squared distances. So the agents in
+/// front go furthest in, and their paths do not cross. Returns the agent's place.
 pub(super) fn change_places(pilot: &mut Pilot, site: &Site, place: Vec2) -> Vec2 {
     let (own, MapSwarm { swarm, places, .. }) = (pilot.mover(), pilot.on_map());
     let fellows = places.bookings(site.key).iter().take(4 * MAX_EXITS);
@@ -142,8 +142,8 @@ pub(super) fn change_places(pilot: &mut Pilot, site: &Site, place: Vec2) -> Vec2
     fellow.point
 }
 
-/// For an agent that its fellows shut out of the `free` spots, as in a lane: takes the place of the nearest fellow
-/// that is between it and one of those. That fellow moves further in.
+/// Handles an agent that its fellows block from the `free` spots, as in a narrow lane. The agent takes the place of the nearest
+/// fellow between it and a free spot, and that fellow moves further in.
 pub(super) fn take_over(
     pilot: &mut Pilot,
     site: &Site,
@@ -165,7 +165,7 @@ pub(super) fn take_over(
     };
     let distance = |it: &&Booking<MoverId>| it.point.distance(own.point).to_bits();
     let nearest = *rivals.iter().filter(is_in_between).min_by_key(distance)?;
-    // The fellow must not leave so early that a third can take the place.
+    // The fellow must not leave so early that a third agent can take the place.
     if nearest.point.distance(own.point) > 3.0 * (nearest.radius + own.disc.radius) {
         return None;
     }
@@ -184,7 +184,7 @@ pub(super) fn find_spare(
 ) -> Option<Vec2> {
     let Terrain { grid, terms } = pilot.terrain();
     let mut spots = site.spare_spots(pilot.mover().disc.radius, phase(pilot, site));
-    // A queue could not tell where it may stop.
+    // An agent that just queued would not know where the terms allow it to stop.
     if terms.forbid_stops() {
         let mut rings = Rings::new(site.middle().and_then(|it| grid.shape().node_under(it)));
         let around = |node| {
@@ -206,7 +206,7 @@ pub(super) fn find_spare(
     };
     let [free, contested] = sort_out(pilot, spots, rivals, &is_near);
     let mut exits = [free, contested].concat();
-    // A spot that others are heading for is worth the way round too, since they may find a nearer target.
+    // A spot that other agents are heading for is worth a detour too, since they may find a nearer target.
     let is_taken = |exit: &Exit| {
         let swarm = &pilot.on_map().swarm;
         let mut near = rivals

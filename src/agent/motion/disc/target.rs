@@ -47,7 +47,7 @@ impl Target {
             .as_ref()
             .map(|it| geometry.projection.flatten(it.position).truncate());
         let Some(position) = aim.point(geometry.projection).or(seen) else {
-            // An agent that has yet to choose must not take the last target's place for that of the next.
+            // An agent that has not chosen yet must not mistake the previous target's position for the next target's.
             *self = Self::default();
             return None;
         };
