@@ -1,9 +1,9 @@
-//! Who stands where: the one allocator of places, for round agents, tile bodies and `spread`.
+//! Decides which agent stands where. Round agents, tile bodies and `spread` all allocate their places here.
 //!
-//! Every use has the same three steps. It lists the ground, best first: [`Rings`] of tiles round a point, or
-//! the spots of a [`Site`]. It picks places there that do not overlap: all at once by [`pack`], or one by one
-//! in a [`Register`] as agents come near. Then it matches agents to places, [exactly](assign_exactly) or
-//! [by position](assign_by_position). How an agent gets to its place is up to its kind of motion.
+//! Every caller follows the same three steps. First it lists the candidate ground, best first: [`Rings`] of tiles around a
+//! point, or the spots of a [`Site`]. Next it picks places that do not overlap, either all at once with [`pack`], or one by one
+//! in a [`Register`] as agents come near. Then it matches agents to places, [exactly](assign_exactly) or [by
+//! position](assign_by_position). Getting an agent to its place is the job of its kind of motion.
 
 mod assignment;
 mod formation;
@@ -21,7 +21,7 @@ pub(crate) use site::{Outline, Shape as SiteShape, Site, Spot};
 
 use crate::grid::Node;
 
-/// Keeps the candidates that overlap nothing in `taken` and no earlier candidate, and adds their cells to that.
+/// Keeps the candidates that overlap neither `taken` nor an earlier candidate, and adds their cells to `taken`.
 pub(crate) fn pack<T, C: AsRef<[Node]>>(
     candidates: impl Iterator<Item = T>,
     cover: impl Fn(&T) -> C,

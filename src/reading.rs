@@ -1,8 +1,8 @@
-//! Reading a game's tiles: from layers of numbered tiles and the rules about them to a map's terrain.
+//! Reading a game's tiles: turns layers of numbered tiles, and the rules about them, into a map's terrain.
 //!
-//! The engine's layer keeps a [`TileArray`] for each layer, and tells a map's [`Survey`] which layers
-//! have come, gone or moved. The survey groups them into chunks, and a [`TileCache`] notes which places
-//! of those have changed. [`copy_changes`] then reads those places, and writes them into the world.
+//! The engine integration keeps a [`TileArray`] for each layer, and tells a map's [`Survey`] which layers have been added,
+//! removed or moved. The survey groups the layers into chunks, and a [`TileCache`] records which places in those chunks have
+//! changed. [`copy_changes`] then reads the changed places, and writes them into the world.
 
 mod array;
 mod blueprint;

@@ -4,7 +4,7 @@ use glam::Vec2;
 use pathfinding::matrix::Matrix;
 use pathfinding::prelude::kuhn_munkres_min;
 
-/// The price of having no place. It is more than all other prices together, so as many as can be are placed.
+/// The price of having no place. It exceeds all other prices together, so as many agents as possible get a place.
 const UNPLACED: i128 = 1 << 116;
 
 /// Groups up to this size are matched exactly. The time for that grows with the cube of the size.
@@ -38,7 +38,7 @@ pub(crate) fn assign_by_position<A, P: Copy>(agents: &mut [(Vec2, A)], places: &
             (places.iter()).fold(bounds, |(low, high), it| (low.min(it.0), high.max(it.0)));
         return bisect(agents, places, high - low);
     }
-    // Least squares give the same answer however far apart the two are, and paths that do not cross.
+    // Least squares gives the same matching however far the agents are from the places, and gives paths that do not cross.
     let pairs = (0..count * count).map(|nth| (nth / count, nth % count));
     let price = |agent: usize, place: usize| {
         let by = (agents[agent].0 - agents[0].0) - (places[place].0 - places[0].0);

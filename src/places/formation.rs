@@ -1,4 +1,4 @@
-//! Giving each of a group a place of its own round a point.
+//! Giving each member of a group its own place around a point.
 
 use glam::{IVec2, Vec2};
 use rustc_hash::FxHashSet;
@@ -7,20 +7,20 @@ use smallvec::SmallVec;
 use super::{Rings, assign_by_position, pack};
 use crate::grid::{Grid, Node};
 
-/// A group keeps its arrangement only if it has at most this many tiles for each that its members cover.
+/// A group keeps its arrangement only if it is spread over at most this many tiles for each tile that its members cover.
 const MOST_ROOM: f32 = 1.6;
 
-/// Each step that walls add to the way from the point makes a tile count as this much further off, so the
-/// point's own side of a wall fills first.
+/// Each step that walls add to the route from the point makes a tile count as this much further away. So the point's own side
+/// of a wall fills first.
 const DETOUR_WEIGHT: f32 = 3.0;
 
-/// How many tiles round a point that is in a wall are looked at for an open one.
+/// If the point is in a wall, this many tiles around it are searched for an open tile.
 const MAX_BLOCKED: usize = 4096;
 
 /// A member of a group. All are on one map.
 #[derive(Clone, Copy)]
 pub(crate) struct Recruit<'a> {
-    /// The graph that it is routed on, and the index of that.
+    /// The graph that the member is routed on, and that graph's index.
     pub grid: &'a Grid,
     pub profile: usize,
     /// In the plane of its graph.
@@ -52,7 +52,7 @@ pub(crate) fn form_up(
     if let Some(places) = keep_arrangement(recruits, &kinds, to, total) {
         return places;
     }
-    // The large are placed first, since the small fit between them.
+    // Large agents are placed first, since small agents fit between them.
     let (mut places, mut taken) = (vec![None; recruits.len()], FxHashSet::default());
     for (members, ground) in &kinds {
         let grid = recruits[members[0]].grid;
@@ -107,7 +107,7 @@ fn ground_round(grid: &Grid, point: Vec2, area: usize) -> Vec<Ground> {
         let sides = layout.sides() & grid.cell(node).exits;
         sides.into_iter().map(move |side| grid.next(node, side))
     };
-    // The rings of squares are diamonds, so they must hold more tiles than the circle that is wanted.
+    // On a square grid the rings are diamonds, so they must hold more tiles than the wanted circle does.
     let mut rings = Rings::new([centre]);
     let tiles = (0..2 * area + 128).map_while(|nth| rings.get(nth, steps));
     let off = (point - shape.centre(centre)).clamp_length_max(0.5);
@@ -133,7 +133,7 @@ fn ground_round(grid: &Grid, point: Vec2, area: usize) -> Vec<Ground> {
     ground.into_iter().map(|it| it.2).collect()
 }
 
-/// Moves the whole group by one offset, if it is close together and has room like that.
+/// Moves the whole group by one offset, if the group is close together and fits there in the same arrangement.
 fn keep_arrangement(
     recruits: &[Recruit],
     kinds: &[(&[usize], Vec<Ground>)],

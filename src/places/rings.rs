@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::grid::Node;
 
-/// A breadth-first search that goes on only as far as it is read. It numbers the tiles from 0.
+/// A lazy breadth-first search, which runs only as far as it is read. It numbers the tiles from 0.
 #[derive(Debug, Default)]
 pub(crate) struct Rings {
     /// Each with its distance in steps.

@@ -4,11 +4,11 @@ use glam::Vec2;
 
 use crate::grid::Layout;
 
-/// In steps: what a spot counts as being further off if it is not on a ring's even spacing. Without that,
-/// agents from different sides would leave gaps that nobody fits.
+/// In steps: the penalty for a spot that is not on a ring's even spacing. Without it, agents from different sides would leave
+/// gaps that no agent fits into.
 const UNEVEN: f32 = 1.0;
 
-/// The same for a tile that is not the end of the agent's route.
+/// In steps: the penalty for a tile that is not the end of the agent's route.
 const OTHER_TILE: f32 = 1.5;
 
 /// In steps: a point this near to a tile's centre is on the tile, on any layout.
@@ -21,11 +21,11 @@ const MAX_ON_RING: f32 = 96.0;
 /// In radii: the distance between two rings.
 const RING_GAP: f32 = 2.1;
 
-/// How many rings out of reach have spots, and how many steps an agent walks to be one ring further in.
+/// How many rings beyond reach have spots, and how many extra steps an agent will walk to be one ring closer.
 const SPARE_RINGS: u8 = 3;
 const SPARE_RING: f32 = 40.0;
 
-/// A point to stand on, and what it costs besides the way there.
+/// A point to stand on, and its cost in addition to the cost of getting there.
 pub(crate) type Spot = (Vec2, f32);
 
 #[derive(Clone, Debug)]
@@ -45,8 +45,8 @@ pub(crate) enum Shape {
         best: f32,
         most: f32,
     },
-    /// On the tiles of some points, the first of which is the end of the agent's route. With an outline, the
-    /// agent must also be in reach of that.
+    /// On the tiles of some points. The first point is the end of the agent's route. With an `outline`, the agent must also be
+    /// within reach of the outline.
     Points {
         points: Vec<Vec2>,
         outline: Option<Outline>,
@@ -62,7 +62,7 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// Its nearest point to another.
+    /// The point of the outline that is nearest to `point`.
     pub fn nearest(&self, point: Vec2) -> Vec2 {
         let points = self
             .tiles
@@ -91,7 +91,7 @@ impl Site {
         }
     }
 
-    /// The same for agents to which the same spots are open.
+    /// A key that is equal for agents that can use the same spots.
     pub fn kind(&self, radius: f32) -> u64 {
         let reach = match &self.shape {
             Shape::Rings { best, .. } => best.to_bits(),
@@ -141,8 +141,8 @@ impl Site {
         spots
     }
 
-    /// The spots just out of reach, on which agents wait. Each ring further out costs much more, so agents fill
-    /// the far side before they queue on their own.
+    /// The spots just out of reach, on which agents wait. Each ring further out costs much more, so agents fill the far side of
+    /// a ring before they queue on their own side.
     pub fn spare_spots(&self, radius: f32, phase: Vec2) -> Vec<Spot> {
         let Shape::Rings { centre, best, .. } = self.shape else {
             return Vec::new();
@@ -174,8 +174,8 @@ fn ring((centre, distance): (Vec2, f32), radius: f32, phase: Vec2) -> impl Itera
     })
 }
 
-/// Unit vectors once round from `start`, with `parts` steps to each `chord`. It uses no trigonometry, which
-/// differs from one machine to another. `parts` is a power of two.
+/// Unit vectors around a full circle from `start`, with `parts` steps for each `chord`. `parts` is a power of two. Avoids
+/// trigonometric functions, because their results differ between machines.
 fn round_circle(start: Vec2, chord: f32, parts: usize) -> impl Iterator<Item = Vec2> {
     let sine = (chord / 2.0).min(0.99);
     let half = Vec2::new((1.0 - sine * sine).sqrt(), sine);

@@ -58,7 +58,7 @@ pub(super) fn register(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavPriority>()
         .register_type::<NavCrowd>()
         .register_type::<NavTurns>()
-        // An agent that others go to may have come to another map.
+        // An agent that is the target of other agents may have moved to another map.
         .add_observer(
             |on: OnInsert<NavAgent>, mut navigation: ResMut<Navigation>| {
                 navigation

@@ -7,8 +7,8 @@ use fixedbitset::FixedBitSet;
 /// The component `T`, on the entities that have a `Marker`.
 pub(super) type Watched<'w, 's, T, Marker> = Query<'w, 's, (Entity, Ref<'static, T>), With<Marker>>;
 
-/// Lists the entities that a `Changed` filter would, but for those last written at `ignored`. It is
-/// several times as fast, since it tests whole runs of ticks at once.
+/// Lists the same entities as a `Changed` filter, except those last written at the tick `ignored`. This is several times faster
+/// than the filter, since it tests whole runs of ticks at once.
 #[inline(always)]
 pub(super) fn scan<T: Component, Marker: Component>(
     query: &Watched<T, Marker>,

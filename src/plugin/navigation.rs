@@ -1,4 +1,4 @@
-//! The resource that holds the core, and the names by which the core knows Bevy's things.
+//! The resource that holds the core, and the conversions between Bevy's types and the core's.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,13 +18,13 @@ pub(super) struct Navigation {
 }
 
 impl Navigation {
-    /// Logs a warning, unless this app has had it already.
+    /// Logs a warning, unless this app has logged it already.
     pub fn warn(&self, message: impl ToString) {
         self.warnings.warn(message);
     }
 }
 
-/// The warnings that this app has had. It is a resource too, for what must warn while the core is borrowed.
+/// The warnings that this app has logged. This is also a separate resource, for code that must warn while the core is borrowed.
 #[derive(Resource, Clone, Debug, Default)]
 pub(super) struct Warnings(Arc<Mutex<BTreeSet<String>>>);
 

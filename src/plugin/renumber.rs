@@ -25,7 +25,7 @@ struct Shift {
 }
 
 impl Shift {
-    /// `None` if the two are not of one file, or the map has not grown.
+    /// `None` if the two origins are from different files, or the map has not grown.
     fn between(
         (old, before): &(Origin, Geometry),
         (new, after): &(Origin, Geometry),
@@ -109,7 +109,7 @@ pub(super) fn follow_origins(
         else {
             continue;
         };
-        // What a game has made since the loader spawned the new layers already has the new numbers.
+        // Anything that the game has created since the loader spawned the new layers already uses the new coordinates.
         let owner_of = |layer| spawns.get(parents.get(layer).ok()?.parent()).ok();
         let owners = caches.layers(map).filter_map(owner_of);
         let reloaded = Vec::from_iter(owners.map(|owner| owner.spawn_tick()));

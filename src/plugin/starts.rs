@@ -16,8 +16,8 @@ struct Start {
     foot: Vec2,
 }
 
-/// Moves each new agent that is an object, or is just where one is, to that object's foot. Of
-/// several objects in one place, the one whose foot is nearest is taken to be the marker.
+/// Moves each new agent that is an editor object, or is at exactly an object's position, to that object's foot. If several
+/// objects share the position, the object with the nearest foot is used.
 pub(super) fn start_on_feet(
     new: Query<Entity, Added<NavAgent>>,
     agents: Query<(&NavAgent, Option<&ChildOf>)>,

@@ -1,9 +1,9 @@
 //! Where entities are, for a system that may not read their `Transform`s.
 //!
-//! A game's system may move things while it holds a [`Pathfinder`](crate::Pathfinder), so that
-//! reads `GlobalTransform`. But that is not set until the end of an entity's first frame, and never
-//! without `TransformPlugin`. For those entities, a copy of the `Transform` is kept here. An app
-//! that has no `Pathfinder` keeps none.
+//! A game's system may move entities while it holds a [`Pathfinder`](crate::Pathfinder), so the pathfinder reads
+//! `GlobalTransform`. But `GlobalTransform` is not set until the end of an entity's first frame, and is never set without
+//! `TransformPlugin`. For those entities, a copy of the `Transform` is kept here. An app that has no `Pathfinder` keeps no
+//! copies.
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::entity_disabling::Disabled;

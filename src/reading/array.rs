@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::tiling::{Compass, Tiling};
 use crate::grid::{MAX_SIDE, Pos};
 
-/// The engine's name for a layer. Its order serves to look layers up.
+/// The engine's id for a layer. It is ordered so that layers can be looked up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LayerId(pub u64);
 
@@ -104,7 +104,7 @@ impl Cell {
         self.flags == Flags::STACK
     }
 
-    /// `None` if the tile has more to it than a cell has room for.
+    /// `None` if the tile has more data than a cell can hold.
     #[inline]
     fn pack(tile: &Placed) -> Option<Self> {
         if !tile.exits.is_empty()
@@ -150,7 +150,7 @@ pub(crate) struct TileArray {
     pub tiling: Tiling,
     /// By place. It is empty if the size is past the limit.
     cells: Vec<Cell>,
-    /// What is on the places that a [`Cell`] has no room for.
+    /// The tiles of the places whose data does not fit in a [`Cell`].
     stacks: FxHashMap<u32, SmallVec<[Placed; 1]>>,
     /// How many places have a tile.
     count: usize,

@@ -13,7 +13,7 @@ use super::tiling::MapType;
 use crate::grid::{Diagonals, Layout, Pos, Shape};
 use crate::world::{Geometry, MapSpec};
 
-/// All that decides what a map's graph is, but for its chunks. When it changes, the graph is built anew.
+/// Everything that determines a map's graph, except its chunks. When the blueprint changes, the graph is rebuilt.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Blueprint {
     pub rules: Rules,
@@ -47,7 +47,7 @@ impl Blueprint {
             .map(|(nth, _)| nth)
     }
 
-    /// What the game has asked for, or a chunk has, that can have no effect.
+    /// Warnings about settings of the game, or contents of a chunk, that can have no effect.
     pub fn warnings(&self, chunk: &Chunk) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.shape.layout().is_hex() && self.rules.diagonals != Diagonals::Never {
@@ -67,7 +67,7 @@ impl Blueprint {
         let infos = || (chunk.layers.iter()).filter_map(|layer| layer.editor.as_ref());
         warnings.extend(infos().flat_map(|info| info.warnings.clone()));
         warnings.extend(self.unclear_walls(chunk));
-        // In a world of several files, a rule may be for another.
+        // In a world of several files, a rule may be meant for another file.
         let Some(base) = chunk.base.as_ref().filter(|_| self.origin.is_some()) else {
             return warnings;
         };
@@ -86,7 +86,7 @@ impl Blueprint {
         warnings
     }
 
-    /// A warning for each wall property whose meaning is left to a rule that the game has not written.
+    /// A warning for each wall property whose value is unclear, and for which the game has written no rule.
     fn unclear_walls(&self, chunk: &Chunk) -> Vec<String> {
         let Some(base) = &chunk.base else {
             return Vec::new();
@@ -182,8 +182,7 @@ pub(crate) struct LayerSource {
     pub has_tiles: bool,
     /// False for a layer of objects that has another grid than its chunk.
     pub is_on_grid: bool,
-    /// For a layer that an editor draws with an offset: the whole tiles of that, on the lattice, and
-    /// the pixels that are left over.
+    /// For a layer that an editor draws with an offset: the offset in whole tiles on the lattice, and the remainder in pixels.
     pub shift: IVec2,
     pub leftover: Vec2,
     pub(super) rules: LayerRules,
@@ -191,7 +190,7 @@ pub(crate) struct LayerSource {
 }
 
 impl LayerSource {
-    /// All that a tile's position adds to what the rules make of it.
+    /// The data that depends on a tile's position and that affects how the rules treat the tile.
     #[inline]
     pub fn cell_in_file(&self, pos: Pos) -> CellInFile {
         (self.editor.as_ref()).map_or(CellInFile::default(), |info| info.cell_in_file(pos))

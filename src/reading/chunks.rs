@@ -18,19 +18,19 @@ use super::tile_cache::TileCache;
 use crate::grid::Shape;
 use crate::world::{Geometry, NavError};
 
-/// How many of a world's first chunks are tried for the grid that most of them lie on.
+/// How many of a world's first chunks are tried as the reference for the grid that most chunks lie on.
 const FRAME_CANDIDATES: usize = 3;
 
-/// About how many chunks are tried for the amount by which most have moved.
+/// Roughly how many chunks are tried as the reference for the offset by which most chunks have moved.
 const SHIFT_CANDIDATES: usize = 7;
 
-/// If at least this many chunks go at once, and under a quarter are left, those are read anew. That is quicker than taking
-/// the others out tile by tile, after which the world would be built anew anyway to give its memory back.
+/// If at least this many chunks are removed at once, and under a quarter remain, the remaining chunks are read from scratch.
+/// That is faster than removing the others tile by tile, after which the world would be rebuilt anyway to free its memory.
 const MANY_CHUNKS: usize = 64;
 
 /// What a survey has found to have changed on a map.
 pub(crate) struct Update {
-    /// If it has one, the map is built anew, and all its chunks are added.
+    /// If this is set, the map is rebuilt, and all its chunks are in `added`.
     pub blueprint: Option<Blueprint>,
     pub geometry: Geometry,
     /// A layer of each chunk that has gone.
@@ -39,7 +39,7 @@ pub(crate) struct Update {
     pub problems: Vec<String>,
 }
 
-/// Whether some of the layers of a map lie side by side, or are levels of a project that do.
+/// Whether some of a map's layers lie side by side, or are levels of a project that lie side by side.
 pub(super) fn are_chunks(rules: &Rules, layers: &[&Layer]) -> bool {
     let counts = |layer: &&&Layer| layer.has_tiles && !matches!(layer.rules(rules), Ok(None));
     let mut counted = layers.iter().filter(counts);
@@ -58,10 +58,10 @@ fn place_in_project(layer: &Layer) -> Option<&PlaceInProject> {
     layer.editor.as_ref()?.in_project.as_ref()
 }
 
-/// The layers of one editor's map or level, or those of one size that mostly overlap.
+/// The layers of one editor's map or level, or layers of the same size that mostly overlap.
 #[derive(Debug)]
 struct Group {
-    /// Its first layer as that was when it joined, which stands for where it lies.
+    /// A copy of the group's first layer from when that layer joined. It gives the group's position.
     first: Layer,
     layers: BTreeSet<LayerId>,
     /// `None` until it has been made into a chunk, and while all its layers are ignored.
@@ -70,7 +70,7 @@ struct Group {
 
 #[derive(Clone, Debug)]
 struct Placed {
-    /// The layer that shows where the chunk lies, and that one's lattice coordinates.
+    /// The layer that gives the chunk's position, and that layer's lattice coordinates.
     base: LayerId,
     corner: IVec2,
     in_project: Option<PlaceInProject>,
@@ -100,7 +100,7 @@ impl Group {
 
 #[derive(Debug, Default)]
 pub(super) struct ChunkedWorld {
-    /// It outlasts every chunk, so that tiles keep their coordinates.
+    /// The frame is kept even when every chunk is gone, so that tiles keep their coordinates.
     frame: Option<Frame>,
     groups: Slab<Group>,
     group_of: FxHashMap<LayerId, usize>,
@@ -110,14 +110,14 @@ pub(super) struct ChunkedWorld {
 }
 
 impl ChunkedWorld {
-    /// Has the next update find all the chunks again.
+    /// Makes the next update find all the chunks again.
     pub fn forget_chunks(&mut self) {
         self.groups.clear();
         self.group_of.clear();
         self.storey = None;
     }
 
-    /// `layers` are sorted by ID. `changed` has those that have come, gone or changed, as they were.
+    /// `layers` are sorted by ID. `changed` holds the previous state of each layer that was added, removed or changed.
     pub fn update(
         &mut self,
         rules: &Rules,
@@ -150,7 +150,7 @@ impl ChunkedWorld {
             return self.update(rules, layers, &BTreeMap::new(), (placement, z), None);
         }
         if let Some(cache) = cache {
-            // A chunk that comes out as it was is left alone.
+            // A chunk that turns out to be unchanged is left alone.
             let is_known = |chunk: &mut Chunk| cache.chunk_of(chunk.layers[0].id) == Some(chunk);
             for kept in added.extract_if(.., is_known) {
                 removed.retain(|&layer| kept.layer(layer).is_none());
@@ -195,8 +195,8 @@ impl ChunkedWorld {
             })
     }
 
-    /// If every chunk that is left has moved, and most by the same amount, the game has shifted its
-    /// origin, and the grid goes along. Returns the layers that have done nothing but go along too.
+    /// If every remaining chunk has moved, and most by the same offset, the game has shifted its origin, so the grid is shifted
+    /// too. Returns the layers whose only change was that shift.
     fn follow_origin_shift<'a>(
         &mut self,
         changed: &BTreeMap<LayerId, Option<Layer>>,
@@ -246,8 +246,8 @@ impl ChunkedWorld {
         shifted
     }
 
-    /// Breaks up the groups that have any of the `loose` layers, and finds a group for each layer that is
-    /// then without. Returns the base of each chunk that is no more, and the groups that need a new one.
+    /// Breaks up the groups that contain any `loose` layer, and finds a group for each layer that is left without one. Returns
+    /// the base layer of each chunk that no longer exists, and the groups that need a new chunk.
     fn regroup<'a>(
         &mut self,
         rules: &Rules,
@@ -286,7 +286,7 @@ impl ChunkedWorld {
         (removed, touched)
     }
 
-    /// Makes chunks of some groups, and returns those that are sound.
+    /// Makes chunks from some groups, and returns the chunks that are valid.
     fn place<'a>(
         &mut self,
         rules: &Rules,
@@ -342,7 +342,7 @@ impl ChunkedWorld {
         chunks
     }
 
-    /// The project that the chunks are levels of, if any. Fails if no chunk is sound.
+    /// The project whose levels the chunks are, if any. Fails if no chunk is valid.
     fn check_project(&self) -> Result<Option<PlaceInProject>, Fault> {
         let placed = self.groups.iter().filter_map(|(_, group)| group.placed());
         if placed.clone().next().is_none() {

@@ -1,4 +1,4 @@
-//! What a tile makes of the place that it lies on.
+//! The effect of a tile on the place that it lies on.
 
 use crate::grid::TileCost;
 use crate::side::Hold;
@@ -11,7 +11,7 @@ pub(super) enum Terrain {
     Absent,
     Ground,
     Cost(TileCost),
-    /// A wall by an editor's properties or collision shapes. A walkable tile above it bridges it.
+    /// A wall that comes from an editor's properties or collision shapes. A walkable tile on a higher layer bridges it.
     Marked,
     Blocked,
     Bridge(TileCost),
@@ -31,11 +31,11 @@ impl Terrain {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Claim {
     pub terrain: Terrain,
-    /// That of its layer in an editor.
+    /// The level of the piece's layer in an editor.
     pub level: u32,
     /// Whether it bridges the marked walls of lower levels.
     pub bridges: bool,
-    /// `None` if it blocks sight just if it blocks walking.
+    /// `None` means that the piece blocks sight exactly when it blocks walking.
     pub is_opaque: Option<bool>,
     pub penalty: Option<TileCost>,
     pub opening: Option<Opening>,
@@ -55,12 +55,12 @@ impl From<Terrain> for Claim {
 /// The sum of the claims on one place. The order in which they are added changes nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Stack {
-    /// The greatest terrain but for marked walls, and the highest level of those.
+    /// The greatest terrain other than marked walls, and the highest level that has a marked wall.
     greatest: Terrain,
     marked: Option<u32>,
     /// The highest level that bridges.
     bridge: u32,
-    /// Whether any is said to be opaque, and whether any is a wall that is not said to be transparent.
+    /// Whether any claim is explicitly opaque, and whether any claim is a wall that is not explicitly transparent.
     has_opaque: bool,
     has_dark_wall: bool,
     /// The highest.

@@ -14,8 +14,8 @@ use crate::world::Map;
 /// What the engine should tell the game.
 #[derive(Debug, Default)]
 pub(crate) struct Warnings {
-    /// The problem of a tile, if the map had none before. One fault in a game's spawning code can spoil
-    /// every tile, so the others are only listed.
+    /// The first problem with a tile, if the map had no problems before. One bug in a game's spawning code can break every
+    /// tile, so further problems are listed but not logged.
     pub first_problem: Option<String>,
     /// If nothing on a new map from an editor blocks: the names that its rules could use.
     pub no_walls: Option<String>,

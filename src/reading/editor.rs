@@ -23,13 +23,13 @@ use crate::world::Id;
 
 #[derive(Debug, Default)]
 pub(crate) struct LayerInfo {
-    /// Its name and those of its groups, in place of the `Name`s that the loader makes up.
+    /// The layer's name and its groups' names. They replace the `Name`s that the loader generates.
     pub names: Vec<String>,
-    /// What else rules can call all that is on it: a tileset, a class, a property.
+    /// Other names by which rules can match everything on the layer: a tileset, a class or a property.
     pub aliases: Vec<String>,
-    /// All that rules can name in its file.
+    /// Every name that rules can use in the layer's file.
     pub known: Arc<Names>,
-    /// What is wrong with it, unless it is ignored.
+    /// What is wrong with the layer. It does not matter if the layer is ignored.
     pub fault: Option<Fault>,
     /// Why its file cannot be read, or not yet.
     pub file_fault: Option<Fault>,
@@ -41,10 +41,10 @@ pub(crate) struct LayerInfo {
     pub stated: Stated,
     /// By texture index.
     pub tiles: Arc<BTreeMap<u32, Mark>>,
-    /// For a layer whose numbers go by place and not by texture.
+    /// Set for a layer whose numbers are stored by place and not by texture.
     pub cells: Option<Cells>,
-    /// How many tiles it was loaded with, where the editor keeps a tilemap for each tileset, and
-    /// whether any of those is not marked as a wall.
+    /// How many tiles the layer was loaded with, if the editor keeps a tilemap for each tileset, and whether any of those tiles
+    /// is not marked as a wall.
     pub count: usize,
     pub has_floor: bool,
     /// Whether its places are plain ground where nothing says otherwise.
@@ -58,7 +58,7 @@ pub(crate) struct LayerInfo {
     pub is_offset: bool,
     /// Whether the editor lets it have a grid that is unlike the other layers'.
     pub has_own_grid: bool,
-    /// The storey that it is on. A map is made of one.
+    /// The storey that the layer is on. A map consists of a single storey.
     pub depth: i32,
     /// The map or the level that it is in.
     pub unit: Option<Id>,
@@ -66,17 +66,17 @@ pub(crate) struct LayerInfo {
     pub in_project: Option<PlaceInProject>,
 }
 
-/// A reader makes a new one whenever a layer may have changed, so only the addresses are compared.
+/// A reader makes a new `LayerInfo` whenever a layer may have changed, so comparing addresses is enough.
 impl PartialEq for LayerInfo {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }
 }
 
-/// Where a level lies among all those of its project, loaded or not.
+/// Where a level lies among all the levels of its project, including unloaded levels.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PlaceInProject {
-    /// Its lowest corner, in tiles from that of them all.
+    /// The level's lowest corner, in tiles from the lowest corner of all the levels.
     pub corner: UVec2,
     pub whole_size: UVec2,
     pub whole_origin: Origin,
@@ -88,7 +88,7 @@ pub(crate) struct Cells {
     /// Zero is none.
     pub values: Vec<u32>,
     pub marks: BTreeMap<u32, Mark>,
-    /// Where a tile is drawn. The loader gives the others a texture too.
+    /// The places where a tile is drawn. The loader gives the other places a texture too.
     pub drawn: FixedBitSet,
     /// The textures that are drawn.
     pub textures: Vec<u32>,
@@ -102,7 +102,7 @@ pub(crate) struct CellInFile {
     is_drawn: bool,
 }
 
-/// How well a layer shows where its map lies, best first.
+/// How reliably a layer gives its map's position, best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum GridRank {
     Floor,
@@ -114,15 +114,15 @@ pub(crate) enum GridRank {
     Parallax,
 }
 
-/// Of some layers with the same [`GridRank`], the one most likely to be the floor. Each comes with how
-/// many tiles it has, if that is known, and with its z.
+/// Picks the layer most likely to be the floor, among layers with the same [`GridRank`]. Each layer comes with its number of
+/// tiles, if known, and its z.
 pub(crate) fn likeliest_floor<T>(
     layers: impl Iterator<Item = (T, Option<usize>, f32)> + Clone,
 ) -> Option<T> {
     // A few scattered tiles under the floor are not the floor.
     let most = layers.clone().filter_map(|(_, count, _)| count).max();
     let enough = most.unwrap_or(0) / 2;
-    // The signs of zero and of NaN must not decide.
+    // The sign of a zero or a NaN must not affect the result.
     let height = |z: f32| {
         if z.is_nan() {
             f32::NEG_INFINITY
@@ -141,7 +141,7 @@ pub(crate) fn likeliest_floor<T>(
 /// Where tile (0, 0) is in the editor's own coordinates, with y up.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Origin {
-    /// Names the file or the level, in the same way on every run. Origins compare only within one.
+    /// Identifies the file or the level, in the same way on every run. Only origins with the same `of` can be compared.
     pub of: String,
     pub at: IVec2,
 }
@@ -205,7 +205,7 @@ impl LayerInfo {
         })
     }
 
-    /// Whether its name, or a group's, says that all on it is a wall.
+    /// Whether the layer's name, or a group's name, says that everything on it is a wall.
     pub fn is_collision(&self) -> bool {
         (self.names.iter()).any(|name| mark::is_collision_layer(name))
     }

@@ -13,12 +13,12 @@ pub(super) const MAX_COORDINATE: i32 = 1 << 24;
 /// In tiles: a chunk that is this near to the grid is on it.
 const TOLERANCE: f64 = 0.05;
 
-/// In tiles: the plane's origin is moved to the game's once they are this far apart.
+/// In tiles: the plane's origin is moved to the game's origin once the two are this far apart.
 const MAX_DRIFT: f64 = 1024.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Frame {
-    /// That of any chunk, which gives the type and the grid size.
+    /// The tiling of any one chunk. It gives the map type and the grid size.
     pub tiling: Tiling,
     /// How a chunk is turned and scaled in the map's space.
     chunk_axes: Mat2,
@@ -44,7 +44,7 @@ impl Layer {
         self.tiling.map_type.layout(Diagonals::Never)
     }
 
-    /// How many of its own columns and rows the first tile of another lies from its own.
+    /// The offset from this layer's first tile to the first tile of `other`, in this layer's columns and rows.
     pub(super) fn tiles_to(&self, other: &Self) -> IVec2 {
         let by = other.lattice_to_map().translation - self.lattice_to_map().translation;
         let lattice = self.lattice_to_map().matrix2.inverse() * by;
@@ -54,7 +54,7 @@ impl Layer {
 }
 
 impl Frame {
-    /// The grid of a layer, on which that has its first tile at these lattice coordinates.
+    /// The grid of a layer, numbered so that the layer's first tile has the lattice coordinates `corner`.
     pub fn of(layer: &Layer, corner: IVec2) -> Self {
         Self::at(layer, corner.as_dvec2())
     }
@@ -69,8 +69,8 @@ impl Frame {
         }
     }
 
-    /// The grid of a layer, numbered in a way that does not depend on where that is. Tile (0, 0) is where
-    /// the layer's own would be with no translation or, for an editor's map, at the map's origin.
+    /// The grid of a layer, numbered independently of the layer's position. Tile (0, 0) is where the layer's own tile (0, 0)
+    /// would be with no translation. For an editor's map, it is at the map's origin.
     pub fn numbered_from_origin(layer: &Layer) -> Self {
         let zero = match layer.editor {
             Some(_) => Vec2::ZERO,
@@ -132,7 +132,7 @@ impl Frame {
         Ok(at.round().as_ivec2())
     }
 
-    /// Where the tiles lie, given where the map does and the graph's offset in a chunk's pixels.
+    /// Where the tiles lie, given the map's placement and the graph's offset in a chunk's pixels.
     pub fn geometry(
         &mut self,
         placement: Affine2,

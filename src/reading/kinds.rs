@@ -1,7 +1,7 @@
 //! Sorting the places of a row into kinds, so that the rules are applied once for each kind.
 //!
-//! Every place starts as an empty kind. Each layer then leads it on to another kind, which depends only
-//! on the kind so far and on the layer's tile. Those transitions are remembered.
+//! Every place starts as an empty kind. Each layer then changes the place to another kind, which depends only on the kind so
+//! far and on the layer's tile. These transitions are cached.
 
 use glam::{IVec2, ivec2};
 use rustc_hash::FxHashMap;
@@ -23,13 +23,13 @@ pub(super) const UNCOVERED: KindId = 0;
 const EMPTY: KindId = 1;
 const GROUND: KindId = 2;
 
-/// Past this many kinds, all are forgotten. That is more than most tilesets have tiles, and few enough
-/// to stay in the cache on a map where no two tiles are alike.
+/// Above this many kinds, all kinds are discarded. The number is more than most tilesets have tiles, but small enough to stay
+/// in the CPU cache on a map where no two tiles are alike.
 const MAX_KINDS: usize = 4096;
 
 pub(super) struct Kind {
     pub sum: Sum,
-    /// `None` until a place has ended as this kind.
+    /// `None` until this is the final kind of some place.
     pub reading: Option<Reading>,
 }
 
@@ -175,7 +175,7 @@ impl<'a> Kinds<'a> {
         (self.kinds.len() - 1) as KindId
     }
 
-    /// Gives a reading to each kind that a place of the row has ended as.
+    /// Computes the reading of each kind that is the final kind of a place in the row.
     fn finish(&mut self, row: &[KindId]) {
         for &id in row {
             let kind = &mut self.kinds[id as usize];
@@ -189,7 +189,7 @@ impl<'a> Kinds<'a> {
     }
 }
 
-/// Gives the column and row of the place that lies so many steps along a row of the lattice from `first`.
+/// Returns a function from a number of steps along a lattice row, starting at `first`, to that place's column and row.
 fn own_positions(layout: Layout, first: IVec2) -> impl Fn(usize) -> Pos {
     // A layout shifts every other column at most, so the differences repeat after two steps.
     let [zero, one, two] = [0, 1, 2].map(|steps| layout.to_offset(first + steps * IVec2::X));

@@ -9,14 +9,14 @@ use crate::grid::{CostError, TileCost};
 use crate::side::Hold;
 use crate::world::Opening;
 
-/// A rule that can take in something on the layer.
+/// A rule that can match something on the layer.
 #[derive(Clone, Debug, PartialEq)]
 struct LayerRule<T> {
     numbers: RangeInclusive<u32>,
-    /// Those of its names that the layer does not have, and so a piece must.
+    /// The rule's names that the layer does not have. A piece must have them to match.
     names: Vec<String>,
     is_named: bool,
-    /// Whether it is plainly about some of this layer's own tiles or values, as `("Collisions", 2)` is.
+    /// Whether the rule clearly refers to some of this layer's own tiles or values, as `("Collisions", 2)` does.
     is_about_part_of_layer: bool,
     says: T,
 }
@@ -28,19 +28,19 @@ impl<T: Copy + PartialEq> LayerRule<T> {
         self.numbers == ANY_NUMBER && self.names.is_empty() && self.says == says
     }
 
-    /// The first of some rules that takes a piece in. Unless the piece `is_terrain`, the rule must have a name.
+    /// The first of `rules` that matches a piece. If `is_terrain` is false, only rules with a name can match.
     #[inline]
     fn find<'a>(rules: &'a [Self], piece: &Piece, is_terrain: bool) -> Option<&'a Self> {
         (rules.iter()).find(|rule| (is_terrain || rule.is_named) && rule.takes_in(piece))
     }
 
-    /// What that rule says.
+    /// The effect of the first rule that matches a piece.
     #[inline]
     fn first(rules: &[Self], piece: &Piece, is_terrain: bool) -> Option<T> {
         Some(Self::find(rules, piece, is_terrain)?.says)
     }
 
-    /// Decoration is taken in only by a name of its own.
+    /// Whether the rule matches a piece. Decoration matches only by one of its own names.
     #[inline]
     fn takes_in(&self, piece: &Piece) -> bool {
         (self.numbers).contains(&piece.number.unwrap_or(Mark::NO_NUMBER))
@@ -57,13 +57,13 @@ pub(super) struct LayerRules {
     opacity: Vec<LayerRule<bool>>,
     openings: Vec<LayerRule<Opening>>,
     heights: Vec<LayerRule<f32>>,
-    /// For each profile: its own, and then the map's.
+    /// For each profile: the profile's own rules, and then the map's.
     penalties: Vec<Vec<LayerRule<TileCost>>>,
     holds: Vec<Vec<LayerRule<Hold>>>,
     /// Which of the required layers this is.
     pub satisfies: Vec<usize>,
     pub conventions: Conventions,
-    /// Whether all on it is a wall, by its name.
+    /// Whether the layer's name makes everything on it a wall.
     is_collision: bool,
     /// Whether a rule names it.
     is_named: bool,
@@ -142,7 +142,7 @@ impl LayerRules {
         }))
     }
 
-    /// Whether a rule or its name singles out the layer, or any of these pieces on it.
+    /// Whether the layer is a collision layer by its name, or a rule refers specifically to the layer or to any of `pieces`.
     pub fn singles_out<'a>(&self, mut pieces: impl Iterator<Item = Piece<'a>>) -> bool {
         let rules = self.general.iter().chain(self.profiles.iter().flatten());
         let rules = rules.filter(|rule| rule.is_named || rule.numbers != ANY_NUMBER);
@@ -152,14 +152,14 @@ impl LayerRules {
                 && pieces.any(|piece| rules.clone().any(|rule| rule.takes_in(&piece))))
     }
 
-    /// Whether the last rule that can apply blocks all that is on the layer.
+    /// Whether the last applicable rule blocks everything on the layer.
     pub fn blocks_all(&self) -> bool {
         self.general
             .first()
             .is_some_and(|rule| rule.is_named && rule.makes_all(Terrain::Blocked))
     }
 
-    /// What a tile says of its own place, or an object of all that it covers.
+    /// A tile's claim on its own place, or an object's claim on every place that it covers.
     #[inline]
     pub fn claim(&self, profile: usize, piece: &Piece) -> Claim {
         let hold = self.hold(profile, piece);
@@ -168,7 +168,7 @@ impl LayerRules {
         let terrain = self.ruled(profile, piece, marked).unwrap_or(marked);
         let is_open = terrain != Terrain::Absent && !terrain.is_wall();
         let is_terrain = terrain != Terrain::Absent;
-        // A tile that is ignored says nothing. An object may be only a cloud or a trap.
+        // An ignored tile has no effect. An object that is not terrain may still have one, as a cloud or a trap does.
         let counts =
             is_terrain || (piece.is_object && self.ruled(profile, piece, marked).is_none());
         Claim {
@@ -213,8 +213,8 @@ impl LayerRules {
         }
     }
 
-    /// `None` if no rule takes the piece in. Most objects are no part of the terrain, so rules that
-    /// have no name pass over those of which nothing else is said.
+    /// The terrain that the rules give a piece, or `None` if no rule matches. Most objects are not part of the terrain, so
+    /// rules without a name skip objects that the editor has not marked.
     #[inline]
     fn ruled(&self, profile: usize, piece: &Piece, marked: Terrain) -> Option<Terrain> {
         let is_terrain = !piece.is_object || marked != Terrain::Absent;
@@ -227,8 +227,8 @@ impl LayerRules {
         LayerRule::first(&self.profiles[profile], piece, is_terrain).or(general)
     }
 
-    /// A map's `cost` rule prices ground, and leaves a marked wall standing. The name of a collision
-    /// layer is only a guess at what each value on it means, so a price for some of those values counts.
+    /// A map's `cost` rule sets the cost of ground, but does not open a marked wall. A collision layer is the exception. Its
+    /// name is only a guess at what each of its values means, so a cost for specific values does apply.
     #[inline]
     fn apply_map_rule(&self, rule: &TerrainRule, piece: &Piece, marked: Terrain) -> Terrain {
         match (rule.says, marked) {
@@ -252,7 +252,7 @@ impl LayerRules {
         (piece.mark()).map_or(self.inherited, |mark| mark.stated.or(self.inherited))
     }
 
-    /// What a piece is where no rule takes it in.
+    /// The terrain of a piece that no rule matches.
     #[inline]
     fn marked(&self, piece: &Piece) -> Terrain {
         match piece.number {
@@ -335,7 +335,7 @@ fn opacity_of(effect: Effect) -> Says<bool> {
     }
 }
 
-/// Those of some rules that say a certain kind of thing, last first.
+/// The rules that have one kind of effect, in reverse order.
 fn layer_rules<'a, T>(
     rules: impl IntoIterator<Item = &'a Rule, IntoIter: DoubleEndedIterator>,
     names: &[&str],

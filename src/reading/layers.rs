@@ -1,4 +1,4 @@
-//! Making one chunk of the layers that lie on each other.
+//! Combining layers that lie on top of each other into one chunk.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::world::{Id, NavError};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Layer {
     pub id: LayerId,
-    /// What messages call it if it has no name, and what they call a chunk that it starts.
+    /// What messages call the layer if it has no name, and what they call a chunk that starts with this layer.
     pub label: String,
     pub chunk_label: String,
     /// Whether it is the map itself, and not something under the map.
@@ -29,7 +29,7 @@ pub(crate) struct Layer {
     pub tiling: Tiling,
     /// Its own name and those of its ancestors up to the map, or its names in the editor.
     pub names: Vec<String>,
-    /// How far its storey is from the one that the game has selected, and which it is.
+    /// The distance from the layer's storey to the storey that the game has selected, and the number of the layer's storey.
     pub storey: (u32, i32),
     /// From its space to the map's, and its z there.
     pub to_map: Affine2,
@@ -61,7 +61,7 @@ impl Layer {
         self.editor.as_ref()?.unit
     }
 
-    /// Whether it has a name, or is from a file that has.
+    /// Whether the layer has this name, or comes from a file that contains the name.
     pub fn knows(&self, name: &str) -> bool {
         self.names.iter().any(|own| own == name)
             || (self.editor.as_ref()).is_some_and(|info| info.known.contains(name))
@@ -72,7 +72,7 @@ impl Layer {
         (a.size, a.map_type, a.cell) == (b.size, b.map_type, b.cell)
     }
 
-    /// Whether it has a grid of its own, and nothing on it is singled out.
+    /// Whether the layer has its own grid, and no rule refers to the layer or to anything on it.
     fn is_decoration(&self, rules: &LayerRules) -> bool {
         self.editor.as_ref().is_some_and(|info| {
             info.has_own_grid && !(self.has_tiles && rules.singles_out(info.samples()))
@@ -83,8 +83,8 @@ impl Layer {
 /// A layer that is not ignored.
 type Counted<'a> = (&'a Layer, LayerRules);
 
-/// The chunk that some layers make, and the one of them that shows where it lies. They are sorted by
-/// ID. With `needs_names`, they must have every name that a rule depends on.
+/// The chunk made of `layers`, and the base layer that gives its position. `layers` are sorted by ID. With `needs_names`, they
+/// must have every name that a rule depends on.
 pub(super) fn make_chunk<'a>(
     rules: &Rules,
     layers: &[&'a Layer],
@@ -162,8 +162,8 @@ pub(super) fn make_chunk<'a>(
     Ok((chunk, base))
 }
 
-/// The layer that shows where a map lies: its own tilemap, or else the lowest. In an editor's map it
-/// is the one most likely to be the floor, since a loader may draw art of other sizes out of place.
+/// The base layer, which gives a map's position: the map's own tilemap, or else the lowest layer. In an editor's map it is the
+/// layer most likely to be the floor, since a loader may misplace art of other sizes.
 fn choose_base<'a, 'b>(counted: impl Iterator<Item = &'b Counted<'a>>) -> Option<&'a Layer>
 where
     'a: 'b,

@@ -36,7 +36,7 @@ impl Effect {
         )
     }
 
-    /// Whether it makes or opens walls. Such a rule replaces an editor's marks on a layer that it names.
+    /// Whether the effect makes or opens walls. Such a rule replaces an editor's marks on any layer that the rule names.
     pub fn says_what_blocks(self) -> bool {
         matches!(self, Self::Block | Self::Bridge(_) | Self::Ignore)
     }

@@ -15,8 +15,8 @@ pub(super) struct Span {
 }
 
 impl Span {
-    /// What a rectangle of columns and rows has in row `y` of the lattice. `corner` gives the lattice
-    /// coordinates of its first tile.
+    /// The part of a rectangle of columns and rows that lies in row `y` of the lattice. `corner` gives the lattice coordinates
+    /// of the rectangle's first tile.
     pub fn of_rectangle(layout: Layout, size: UVec2, corner: IVec2, y: i32) -> Self {
         let (
             IVec2 {
@@ -55,7 +55,7 @@ impl Span {
         (self.start..self.end).map(move |x| ivec2(x, self.y))
     }
 
-    /// Its places that are also in another span of its row, counted from its own first place.
+    /// The places that this span shares with `other`, which is in the same row, as indices from this span's first place.
     pub fn overlap(self, other: Self) -> Range<usize> {
         let [start, end] = [other.start, other.end.max(other.start)];
         let index = |x: i32| (x.clamp(self.start, self.end) - self.start) as usize;

@@ -13,8 +13,8 @@ use super::tiling::{MapType, Tiling};
 use crate::grid::Dir;
 use crate::world::Id;
 
-/// How many tiles from its own the collision shapes of a large square tile can reach, and how far an
-/// object can reach beyond its chunk.
+/// In tiles: how far the collision shapes of a large square tile can reach from that tile, and how far an object can reach
+/// beyond its chunk.
 const REACH: i32 = 64;
 
 /// One of an editor's objects, where the game now has it.
@@ -26,7 +26,7 @@ pub(crate) struct Object<'a> {
     pub placement: Affine2,
 }
 
-/// All that one object, or one tile's collision shapes, say of the places that they are on.
+/// The effect of one object, or of one tile's collision shapes, on the places that it covers.
 #[derive(Debug)]
 pub(super) struct Stamp {
     /// By profile.
@@ -43,7 +43,7 @@ pub(super) struct Stamp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Maker {
     Object(Id),
-    /// By its place, and how many tiles there have made a stamp before it.
+    /// The tile's place, and how many tiles on that place have made a stamp before it.
     Tile(u32, usize),
 }
 
@@ -75,7 +75,7 @@ impl Stamps {
         covers.map(|(layer, maker, cover)| (&self.layers[layer].stamps[maker], *cover))
     }
 
-    /// Whether an object has been stamped just there.
+    /// Whether an object has already been stamped with exactly this placement.
     pub fn has_at(&self, object: Id, placement: Affine2) -> bool {
         let layer = self.layer_of_object.get(&object);
         let stamp = layer.map(|layer| &self.layers[layer].stamps[&Maker::Object(object)]);
@@ -96,7 +96,7 @@ impl Stamps {
         self.layers.remove(&layer);
     }
 
-    /// Lifts a stamp, and lists its places as dirty. Returns whether there was one.
+    /// Removes a stamp, and marks its places as dirty. Returns whether the stamp existed.
     fn remove(&mut self, layer: LayerId, maker: Maker, dirty: &mut Spans) -> bool {
         let Some(stamp) = (self.layers.get_mut(&layer)).and_then(|it| it.stamps.remove(&maker))
         else {
@@ -145,7 +145,7 @@ impl Stamps {
         }
     }
 
-    /// Stamps the collision shapes of the tiles on one place, in place of those that were there.
+    /// Stamps the collision shapes of the tiles on one place, replacing that place's previous stamps.
     pub fn set_tiles(
         &mut self,
         (blueprint, chunk, layer): OnLayer,
@@ -200,8 +200,8 @@ impl Stamps {
     }
 }
 
-/// What a tile's collision shapes cover, from its own place. Only on a square grid is art that
-/// overlaps another cell also on that cell's ground. `offset` is how far its layer draws it off centre.
+/// What a tile's collision shapes cover, relative to the tile's place. Art that overlaps another cell covers that cell's ground
+/// only on a square grid. `offset` is how far off centre the layer draws the tile.
 fn pattern_of(shapes: &[Outline], tiling: Tiling, offset: Vec2) -> Vec<(IVec2, Cover)> {
     let (reach, first) = match tiling.map_type {
         MapType::Square => (REACH, -offset),
@@ -209,7 +209,7 @@ fn pattern_of(shapes: &[Outline], tiling: Tiling, offset: Vec2) -> Vec<(IVec2, C
     };
     let canvas = Tiling { first, ..tiling }.geometry(Affine2::IDENTITY, 0.0);
     let mut pattern = rasterise(shapes, &canvas, [-reach, reach].map(IVec2::splat));
-    // A wall round the tile is named by the tile alone, so that a bridge on that takes it away.
+    // A wall around the tile is recorded only on that tile, so that a bridge on the tile removes the wall.
     for (at, cover) in &mut pattern {
         if let Cover::Sides(sides) = cover {
             let leads_elsewhere = |&side: &Dir| *at + canvas.layout.delta(side) != IVec2::ZERO;

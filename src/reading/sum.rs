@@ -13,7 +13,7 @@ use crate::world::{Ground, Opening, Tile, Tolls};
 /// What is on one place.
 pub(super) struct Reading {
     pub tile: Tile,
-    /// Whether anything on it blocks. An empty place has nothing that does.
+    /// Whether anything on the place blocks. False for an empty place.
     pub has_wall: bool,
 }
 
@@ -55,7 +55,7 @@ impl Sum {
         tile: &Placed,
     ) {
         let piece = layer.piece(own, tile);
-        // A tile with a bad property fails its map, unless the game has put it there since.
+        // A tile with a bad property makes its whole map fail, unless the game placed the tile after loading.
         let bad_property = piece.mark().and_then(|it| it.problem.as_ref());
         let overridden = match (overridden(tile), bad_property) {
             (Err(error), _) => Err(error.to_string()),
@@ -85,7 +85,7 @@ impl Sum {
             if profile == 0 && claim.is_opaque != Some(false) {
                 self.opaque_walls = self.opaque_walls | walls;
             }
-            // No profile can ignore a tile, so the first speaks for all.
+            // A profile cannot ignore a tile, so checking the first profile is enough.
             if profile == 0 && claim.terrain != Terrain::Absent {
                 self.satisfied.extend(blueprint.satisfied_by(layer, &piece));
             }
@@ -192,7 +192,7 @@ impl Sum {
     }
 }
 
-/// What a tile's own settings make of it, whatever the rules say.
+/// The terrain that a tile's own settings give it, overriding the rules.
 fn overridden(tile: &Placed) -> Result<Option<Terrain>, CostError> {
     if tile.blocked {
         return Ok(Some(Terrain::Solid));

@@ -19,9 +19,9 @@ use crate::world::{Geometry, MAX_SIZE, NavError};
 #[derive(Default)]
 pub(crate) struct Survey {
     layers: BTreeMap<LayerId, Layer>,
-    /// The layers that have come, gone or changed since the last update, as they were.
+    /// The previous state of each layer that has been added, removed or changed since the last update.
     changed: BTreeMap<LayerId, Option<Layer>>,
-    /// A map that has once been made of chunks stays so.
+    /// Once a map has been made of chunks, it stays a chunked world.
     world: Option<ChunkedWorld>,
 }
 
@@ -45,8 +45,8 @@ impl Survey {
         !self.changed.is_empty()
     }
 
-    /// What has become of the map, or why it can have no graph. `placement` leads from the map's space to
-    /// the world and gives its z, and `placement_of` does the same for a layer.
+    /// The changes to the map, or the reason why it cannot have a graph. `placement` is the transform from the map's space to
+    /// the world, and the map's z. `placement_of` gives the same for a layer.
     pub fn update(
         &mut self,
         rules: &Rules,
@@ -124,7 +124,7 @@ fn check_profiles<'a>(
     Ok(())
 }
 
-/// The update for a map of one chunk. It is built anew if that has changed at all.
+/// The update for a map of one chunk. The map is rebuilt if the chunk has changed at all.
 fn whole_map(
     blueprint: Blueprint,
     chunk: Chunk,

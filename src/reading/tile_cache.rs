@@ -15,7 +15,7 @@ use crate::world::Id;
 #[derive(Debug)]
 struct Entry {
     chunk: Chunk,
-    /// Whether there is anywhere to stand on it yet. Until then it is not loaded.
+    /// Whether the chunk has any ground to stand on yet. Until it does, it counts as not loaded.
     has_ground: bool,
 }
 
@@ -148,7 +148,7 @@ impl TileCache {
         self.is_new = false;
     }
 
-    /// Takes note that some places of a layer have changed, or with `None` all.
+    /// Records that some places of a layer have changed. `None` means all places.
     pub fn note_tiles(&mut self, layer: LayerId, places: Option<&[u32]>, arrays: &dyn Arrays) {
         let (Some(&key), Some(tiles)) = (self.by_layer.get(&layer), arrays.of(layer)) else {
             return;
@@ -178,7 +178,7 @@ impl TileCache {
         }
     }
 
-    /// Stamps the collision shapes on some places of a layer anew, or with `None` on all.
+    /// Stamps the collision shapes on some places of a layer again. `None` means all places.
     fn restamp(&mut self, key: usize, layer: LayerId, places: Option<&[u32]>, arrays: &dyn Arrays) {
         let chunk = &self.chunks[key].chunk;
         let source = chunk.layer(layer).filter(|it| it.editor.is_some());
@@ -192,7 +192,7 @@ impl TileCache {
         }
     }
 
-    /// Stamps an object where it now lies, if it is on one of the map's layers. With `None`, lifts it.
+    /// Stamps an object at its current position, if it is on one of the map's layers. With `None`, removes its stamp.
     pub fn set_object(&mut self, id: Id, object: Option<Object>) {
         // A game that sorts its sprites by z writes every transform on every frame.
         if object.is_some_and(|it| self.stamps.has_at(id, it.placement)) {

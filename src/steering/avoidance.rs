@@ -31,16 +31,16 @@ const GIVE_WAY_HORIZON: f32 = 0.08;
 /// A mover that gives way also steps aside by this share, so that it is not shoved along in front.
 const SIDESTEP: f32 = 0.2;
 
-/// What a rank loses as it is passed on to a mover that is pushed, and gains as it is passed up a queue. With a
-/// smaller loss, movers that are jammed in a door hand one rank round for a long time after its owner has gone.
+/// How much worse a rank gets when it is passed to a pushed mover, and how much better when it is passed up a queue. With a
+/// smaller loss, movers that are jammed in a door keep passing one rank around long after its owner has gone.
 const RANK_PER_PUSH: f32 = 1.5;
 const RANK_PER_PLACE: f32 = 1.5;
 
-/// In steps a second: a velocity that the game has written loses only this in its frame. That is enough to tell
-/// the game's next write of the same velocity from no write at all.
+/// In steps per second: a velocity that the game has written changes by only this much in that frame. The tiny change lets the
+/// plugin detect when the game writes the same velocity again.
 const TRIFLE: f32 = 1e-3;
 
-/// Another queues behind a mover if their rims are this near, and it lies within this cosine of astern.
+/// One mover queues behind another if their rims are within `QUEUE_GAP`, and it lies within this cosine of directly behind.
 const QUEUE_GAP: f32 = 0.3;
 const QUEUE_COSINE: f32 = 0.3;
 
@@ -59,7 +59,7 @@ type Company<'a> = (&'a Presence, &'a [Neighbour<'a>]);
 /// The memory in which velocities are chosen.
 #[derive(Debug, Default)]
 pub(super) struct Avoider {
-    /// What a move must keep to, and what it should.
+    /// The limits that a move must obey (`hard`), and the limits that it should obey if possible (`soft`).
     hard: Vec<HalfPlane>,
     soft: Vec<HalfPlane>,
     orca: Orca,
@@ -132,7 +132,7 @@ impl Avoider {
         } else {
             velocity.length().max(speed)
         };
-        // Projecting onto each limit in turn comes near to one that suits all, if there is any.
+        // Projecting onto each limit in turn approximates a velocity that satisfies all of them, if such a velocity exists.
         for _ in 0..if self.soft.is_empty() { 0 } else { 3 } {
             for plane in self.soft.iter().chain(&self.hard[..wall_count]) {
                 intent = plane.clamp(intent);
@@ -145,7 +145,7 @@ impl Avoider {
         mover.rank = if is_in_wall { THROWN } else { rank };
     }
 
-    /// For a mover that has been thrown. Only walls and firm discs take its momentum, and the others give way.
+    /// Moves a mover that has been thrown. Only walls and firm discs absorb its momentum. Other discs give way.
     #[cold]
     fn fly(
         &mut self,
@@ -154,7 +154,7 @@ impl Avoider {
         wanted: Vec2,
         seconds: f32,
     ) {
-        // No step is longer than the reach, so time runs slower for a very hard blow. It carries as far.
+        // No step may be longer than `REACH`, so time is slowed for a very hard knock-back. The total distance stays the same.
         let pace = (REACH / (seconds * mover.impulse.blow.length())).min(1.0);
         let blow = (mover.impulse.blow).move_towards(wanted, most_change(mover, pace * seconds));
         let firm = neighbours.iter().filter(|it| it.presence.is_firm());

@@ -21,8 +21,8 @@ const LEAST_PROGRESS: f32 = 0.2;
 /// A velocity that the game writes is a knock-back if it is this many times the mover's top speed. Less may be rounding.
 const LEAST_BLOW: f32 = 1.05;
 
-/// Rank is measured in steps of remaining distance. A radius of one step is worth `RANK_PER_RADIUS`, and a second of being held
-/// up is worth at most `RANK_PER_SECOND`.
+/// Rank is measured in steps of remaining distance. A radius of one step is worth `RANK_PER_RADIUS`. A second of being held up
+/// is worth up to `RANK_PER_SECOND`, or `MOMENTUM` times that once the mover makes progress again.
 const RANK_PER_RADIUS: f32 = 2000.0;
 const RANK_PER_SECOND: f32 = 2.0;
 

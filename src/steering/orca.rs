@@ -27,7 +27,7 @@ const AHEAD: f32 = 0.6;
 const LEAN: f32 = 0.02;
 const LEAN_IF_OPPOSED: f32 = 0.6;
 
-/// ORCA slows a stream that narrows. Movers in the stream speed up by at most this factor, and close ranks instead.
+/// ORCA slows a stream that narrows. Movers in the stream multiply ORCA's speed by up to this factor, and close up instead.
 const HASTE: f32 = 2.0;
 
 #[derive(Debug, Default)]

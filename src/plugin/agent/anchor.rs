@@ -98,7 +98,7 @@ impl Anchor {
                 };
                 return [is_moved || !was_told, is_reframed];
             }
-            // The heights of a chunked map come with its tiles, so an agent has never stood under them.
+            // A chunked map's heights load together with its tiles, so the agent never stood on it while it was level.
             (Some(graph), none)
                 if is_placed && graph.geometry.projection.is_xy() && !graph.shape().is_paged() =>
             {

@@ -78,7 +78,7 @@ impl<'a> Canvas<'a> {
         self.polygon([centre + ahead, base + across, base - across], colour);
     }
 
-    /// The thin walls of a tile, less those that a later tile will draw.
+    /// Draws the thin walls of a tile, except the walls that a later tile will draw.
     pub fn walls(&mut self, grid: &Grid, pos: Pos, width: f32, colour: LinearRgba) {
         for side in grid.walls(pos) {
             if grid.beside(pos, side).is_none_or(|other| other < pos) {

@@ -19,10 +19,10 @@ pub struct MazeFile {
 }
 
 impl MazeFile {
-    /// The maze in a layout, or else in the format's own.
+    /// The maze in the given layout. With `None`, the file format's own layout is used.
     ///
     /// # Errors
-    /// If the format does not go with the layout.
+    /// If the file format does not support the layout.
     pub fn maze(&self, layout: Option<Layout>) -> Result<Maze, FormatError> {
         read_map(&self.text, layout)
     }
@@ -55,8 +55,8 @@ impl AssetLoader for MazeLoader {
     }
 }
 
-/// Gives its entity a [`MazeTilemap`] of a file, once that has loaded and whenever it is reloaded.
-/// A file that is saved with an error leaves the last good maze in place.
+/// Gives its entity a [`MazeTilemap`] made from a file, once the file has loaded and again whenever it is reloaded. If the file
+/// is saved with an error, the last valid maze stays in place.
 ///
 /// ```
 /// # use bevy::prelude::*;

@@ -25,12 +25,12 @@ use crate::plugin::{NavBlocked, NavCost, NavExits, NavLink, NavMap, NavWalls, Pr
 /// }
 /// ```
 ///
-/// It sets the tilemap's size, type, texture, tiles and [`NavMap`], and leaves its transform and
-/// anchor to you. An app that does not render needs no `TilemapBundle`. Insert another to change
-/// the maze: if it has the same size, the tiles are kept and only their differences count as edits.
+/// This component sets the tilemap's size, type, texture, tiles and [`NavMap`], and leaves the transform and anchor to you. An
+/// app that does not render needs no `TilemapBundle`. To change the maze, insert a new `MazeTilemap`. If the new maze has the
+/// same size, the tiles are kept and only the differences count as edits.
 ///
-/// A blocked tile has texture 0, and an open one has its cost, from 1 to 9. So retexturing a tile
-/// edits the maze. A tile of any other cost also has a [`NavCost`].
+/// A blocked tile has texture index 0, and an open tile's texture index is its cost, from 1 to 9. So changing a tile's texture
+/// edits the maze. A tile with any other cost also has a [`NavCost`].
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
 #[require(DrawWalls, Transform)]
@@ -62,7 +62,7 @@ impl MazeTilemap {
         self
     }
 
-    /// Draws with your own ten tiles, each `size` pixels: a blocked one, then costs 1 to 9.
+    /// Draws with your own ten tiles, each `size` pixels: first the blocked tile, then the tiles for costs 1 to 9.
     #[must_use]
     pub fn with_art(mut self, image: Handle<Image>, size: Vec2) -> Self {
         self.art = Some((image, size));
@@ -81,7 +81,7 @@ impl MazeTilemap {
         &self.maze
     }
 
-    /// The type of the tilemap. Turning rows over changes which hex rows or columns are shifted.
+    /// The type of the tilemap. Flipping the maze vertically changes which hex rows or columns are shifted.
     pub fn map_type(&self) -> TilemapType {
         use HexCoordSystem::{Column, ColumnEven, ColumnOdd, Row, RowEven, RowOdd};
         let y_up = self.maze.grid.y_up();
@@ -175,7 +175,7 @@ pub(super) fn lay_tiles(
     let (grid, map_type) = (&maze.maze.grid, maze.map_type());
     let size = TilemapSize::new(grid.width(), grid.height());
     let mut storage = TileStorage::empty(size);
-    // From the back, since a parent looks for the child to remove from there.
+    // Iterate from the back, because a parent searches its children from the back when it removes one.
     for &child in children.into_iter().flatten().rev() {
         let Ok((tile, position)) = old_tiles.get(child) else {
             continue;

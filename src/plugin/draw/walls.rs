@@ -25,7 +25,7 @@ use crate::plugin::placements::Placements;
 pub struct DrawWalls {
     /// The lines' colour.
     pub colour: Color,
-    /// Their width, as a share of a tile's.
+    /// The lines' width, as a fraction of a tile's width.
     pub width: f32,
 }
 
@@ -55,7 +55,7 @@ pub(super) fn draw_walls(
         let Ok(graph) = navigation.runtime.world.graph(id_of(map), &default()) else {
             continue;
         };
-        // A chunked world has no one tilemap in whose space to draw.
+        // A chunked world has no single tilemap whose space could be used for drawing.
         let to_local = match graph.shape().is_paged() {
             true => {
                 placements.of(map, graph.geometry.projection).0.inverse() * graph.geometry.to_world

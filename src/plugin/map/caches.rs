@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use crate::reading::TileCache;
 use crate::reading::editor::Origin;
 
-/// By map. A map that is at fault has none.
+/// The cache of each map. A faulty map has no cache.
 #[derive(Resource, Debug, Default)]
 pub(crate) struct TileCaches(pub(super) EntityHashMap<TileCache>);
 

@@ -1,8 +1,7 @@
 //! Finding the tile on which each of an editor's objects stands.
 //!
-//! An object's `Transform` is often on another tile. It may be that of a corner, or of the middle of
-//! something tall, and the Tiled loader misplaces it on some maps. It is left as it is, since sprites
-//! and colliders go by it.
+//! An object's `Transform` is often on a different tile. It may be at a corner, or at the middle of something tall, and the
+//! Tiled loader misplaces it on some maps. The `Transform` is left unchanged, since sprites and colliders depend on it.
 
 use bevy::prelude::*;
 
@@ -64,8 +63,8 @@ pub(super) fn find_feet(
     }
 }
 
-/// An object that the game has moved stands where its `Transform` says. One that has only been given
-/// another parent, as LDtk's `Worldly` entities are, keeps its foot.
+/// An object that the game has moved stands where its `Transform` says. An object that has only been given a new parent, as
+/// LDtk's `Worldly` entities are, keeps its foot.
 pub(super) fn drop_feet(
     mut objects: Query<(Entity, &mut Foot, &Transform, &ChildOf), Changed<Transform>>,
     mut commands: Commands,

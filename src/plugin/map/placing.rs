@@ -1,4 +1,4 @@
-//! Telling the core of the obstacles and the doors that have come, gone or changed. The others cost nothing.
+//! Telling the core which obstacles and doors have been added, removed or changed. Unchanged ones cost nothing.
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
@@ -25,7 +25,7 @@ use crate::world::{Id, Obstacle};
 pub(in crate::plugin) struct PlacedObstacles {
     /// The map of each obstacle and door.
     maps: EntityHashMap<Id>,
-    /// For each of their ancestors, the obstacles that move with it.
+    /// For each ancestor of an obstacle: the obstacles that move with that ancestor.
     dependents: EntityHashMap<EntityHashSet>,
     /// The ancestors of each obstacle that has any.
     ancestors: EntityHashMap<Vec<Entity>>,
@@ -38,7 +38,7 @@ pub(in crate::plugin) struct PlacedObstacles {
 }
 
 impl PlacedObstacles {
-    /// Has them all looked at again.
+    /// Makes the next run check every obstacle and door again.
     pub fn note_all(&mut self) {
         self.placements = None;
     }

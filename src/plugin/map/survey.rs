@@ -21,12 +21,12 @@ use crate::plugin::spawn_order::SpawnOrder;
 use crate::reading::{Layer, LayerId, Survey, TileCache, Tiling, Update};
 use crate::world::{NavError, Projection};
 
-/// What was last seen of each map and each layer, so that only those which change are surveyed again.
+/// The last known state of each map and layer, so that only changed maps and layers are surveyed again.
 #[derive(Resource, Default)]
 pub(super) struct Surveys {
     maps: EntityHashMap<SeenMap>,
     sightings: EntityHashMap<Sighting>,
-    /// Rises whenever a layer may have come to lie on other tiles of its map.
+    /// Increases whenever a layer may have moved onto different tiles of its map.
     pub count: u64,
 }
 
@@ -40,7 +40,7 @@ struct SeenMap {
 }
 
 impl SeenMap {
-    /// From the space in whose XY the layers lie to the map's own.
+    /// The transform from the space whose XY plane holds the layers to the map's own space.
     fn layer_space(&self) -> Affine3A {
         match self.turned.values().next() {
             Some(plane) if self.turned.len() == self.survey.layers().count() => plane.to_world(),
@@ -49,7 +49,7 @@ impl SeenMap {
     }
 }
 
-/// All that a [`Layer`] follows from, in a form that is quick to find and compare.
+/// Everything that determines a [`Layer`], in a form that is quick to collect and compare.
 #[derive(Clone, PartialEq)]
 struct Sighting {
     map: Entity,
@@ -79,8 +79,8 @@ pub(super) struct Surveyor<'w, 's> {
 }
 
 impl Surveyor<'_, '_> {
-    /// Walks up from a layer to its map, which spares walking down through all the tiles. It gives
-    /// `note_name` the names on the way.
+    /// Walks up the hierarchy from a layer to its map, which avoids walking down through all the tiles. Calls `note_name` for
+    /// each name on the way.
     fn sight(
         &self,
         (entity, (tiles, editor)): (Entity, (Option<&NavTiles>, Option<&EditorLayer>)),
@@ -207,7 +207,7 @@ pub(super) fn drop_graph(
     }
 }
 
-/// Tells the core where each map lies, and starts a map anew if what it is made of has changed.
+/// Tells the core where each map lies, and rebuilds a map if its layers or rules have changed.
 pub(super) fn survey_maps(
     (surveyor, placements): (Surveyor, Placements),
     mut maps: Query<(Entity, Ref<NavMap>, &mut NavGraph, &SpawnOrder)>,

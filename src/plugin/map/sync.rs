@@ -58,7 +58,7 @@ pub(super) struct Objects<'w, 's> {
 }
 
 impl Objects<'_, '_> {
-    /// Stamps those that have changed, and those of new chunks.
+    /// Stamps the objects that have changed, and the objects of new chunks.
     fn stamp(&mut self, caches: &mut TileCaches) {
         let mut changed = std::mem::take(&mut self.changed.0);
         scan(&self.rewritten, None, &mut changed);
@@ -87,7 +87,7 @@ impl Objects<'_, '_> {
     }
 }
 
-/// Copies the places that have changed into the core, and has that edit its graphs.
+/// Copies the changed places into the core, and makes the core update its graphs.
 pub(super) fn sync_tiles(
     mut editor: MapEditor,
     (mut caches, surveys): (ResMut<TileCaches>, Res<Surveys>),

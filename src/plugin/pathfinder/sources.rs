@@ -22,7 +22,7 @@ use crate::world::{GraphView, Id, Move, NavError, Place, ProfileId, Terrain, Wor
 /// The questions to ask in turn, each with the order as it stands on that leg.
 type Legs = SmallVec<[(Order, Question); 1]>;
 
-/// The tile from which only the nearest target matters, and the memory for the survey that finds it.
+/// The start tile of a query that needs only the nearest target, and the memory for the survey that finds that target.
 pub(super) struct NearestTo<'a>(pub TilePos, pub &'a mut Survey);
 
 #[derive(SystemParam)]
@@ -60,7 +60,7 @@ impl Sources<'_, '_> {
         graph.map_err(|reason| explain(reason, id_of(on.map), self))
     }
 
-    /// For a question that searches. The profile's graphs get indexes from now on.
+    /// The terrain for a query that searches. From now on, indexes are built for the profile's graphs.
     pub fn terrain<'a>(
         &'a self,
         on: OnMap,
@@ -74,7 +74,7 @@ impl Sources<'_, '_> {
         })
     }
 
-    /// For an answer that has no room for a reason. A map that is at fault has had its warning.
+    /// The graph, for methods that cannot return an error. A faulty map has already logged its own warning.
     pub fn graph_or_warn(&self, on: OnMap) -> Option<GraphView<'_>> {
         let graph = self.graph(on);
         if let Err(NavError::NoSuchProfile) = graph {
@@ -178,8 +178,8 @@ impl Sources<'_, '_> {
         Ok(route)
     }
 
-    /// One leg for each waypoint, and one lap of a patrol. There is always at least one. With a `nearest`, a choice among
-    /// many targets keeps only those that can win.
+    /// One leg for each waypoint, or one lap of a patrol. There is always at least one leg. With `nearest`, a choice among many
+    /// targets keeps only the targets that could be the nearest.
     pub fn legs(
         &self,
         Terrain { graph, profile, .. }: Terrain,
@@ -203,7 +203,7 @@ impl Sources<'_, '_> {
             && order.aim.among(&order.options).is_some()
         {
             let question = narrow_at_once(&order.question(asker)?, (asker, start), survey);
-            // The kind of goal names the failure, as it does for an agent.
+            // The kind of goal decides which error is reported, as it does for an agent.
             let question =
                 question.map_err(|it| order.aim.clone().recover(it).err().unwrap_or(it))?;
             return Ok([(order.clone(), question)].into());

@@ -1,4 +1,4 @@
-//! What a map's author has said of a tile or an object, and the conventions by which that is a wall.
+//! What a map's author has marked on a tile or an object, and the conventions that decide whether it is a wall.
 
 use glam::{Vec2, Vec2Swizzles, vec2};
 
@@ -6,7 +6,7 @@ use super::Outline;
 use crate::grid::TileCost;
 use crate::reading::array::Flip;
 
-/// The properties that make a wall when they are true, and those that do when they are false.
+/// A `BLOCKING` property makes a wall when it is true. An `OPENING` property makes a wall when it is false.
 const BLOCKING: [&str; 4] = ["collides", "collision", "solid", "blocked"];
 const OPENING: [&str; 2] = ["walkable", "passable"];
 
@@ -40,13 +40,13 @@ pub(crate) enum Conventions {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Stated {
     pub walkable: Option<bool>,
-    /// By any of the names, `walkable` included.
+    /// Whether any wall property, including `walkable`, says that this blocks.
     pub blocks: Option<bool>,
     pub cost: Option<TileCost>,
 }
 
 impl Stated {
-    /// Takes in a property, with its value as text. Of two that disagree, the wall counts.
+    /// Reads a property, with its value as text. If two properties disagree, the result is a wall.
     pub fn note(&mut self, name: &str, value: &str) {
         let Some(value) = as_bool(value) else { return };
         if is_among(name, &BLOCKING) {
@@ -59,7 +59,7 @@ impl Stated {
         }
     }
 
-    /// With what it leaves open taken from `outer`.
+    /// Fills in any unset values from `outer`.
     pub fn or(self, outer: Self) -> Self {
         Self {
             walkable: self.walkable.or(outer.walkable),
@@ -80,15 +80,15 @@ impl Stated {
 /// One kind of tile, one IntGrid value or one object.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Mark {
-    /// What rules know it by, besides its names.
+    /// The number by which rules can match it, in addition to its names.
     pub number: u32,
     pub names: Vec<String>,
     pub stated: Stated,
     /// A tile's collision shapes, measured from the middle of its art, or all that an object covers.
     pub outlines: Vec<Outline>,
-    /// Whether those are collision shapes, which block by themselves.
+    /// Whether `outlines` are collision shapes, which block without needing a rule.
     pub has_collider: bool,
-    /// For a tile: the size of its art, and where that has its lowest corner, from the cell's centre.
+    /// For a tile: the size of its art, and the offset of the art's lowest corner from the cell's centre.
     pub art: Vec2,
     pub corner: Vec2,
     /// What is wrong with its properties.
@@ -96,7 +96,7 @@ pub(crate) struct Mark {
 }
 
 impl Mark {
-    /// The number of what has none. Only a rule that names no numbers takes it in.
+    /// The number for a piece that has no number. Only a rule that names no numbers matches it.
     pub const NO_NUMBER: u32 = u32::MAX;
 
     /// A tile's collision shapes, measured from the centre of its cell.
@@ -117,7 +117,7 @@ impl Mark {
 pub(crate) struct Piece<'a> {
     /// `None` for a tile that is only decoration.
     pub number: Option<u32>,
-    /// The first has its properties.
+    /// The piece's properties come from the first mark.
     pub marks: [Option<&'a Mark>; 2],
     pub is_object: bool,
 }

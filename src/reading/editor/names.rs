@@ -1,4 +1,4 @@
-//! All that rules can name in one editor's file, whether it is loaded or not.
+//! Every name that rules can use in one editor file, including parts of the file that are not loaded.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -10,13 +10,12 @@ const MAX_LISTED: usize = 40;
 
 #[derive(Debug, Default)]
 pub(crate) struct Names {
-    /// With groups and tilesets.
+    /// Includes groups and tilesets.
     pub layers: BTreeSet<String>,
-    /// With IntGrid values, tags and entity types.
+    /// Includes IntGrid values, tags and entity types.
     pub classes: BTreeSet<String>,
     pub properties: BTreeSet<String>,
-    /// What else a piece can go by, and a message leaves out: an object's name, its tileset, and each
-    /// `property=value`.
+    /// Other names that match a piece, but that messages do not list: an object's name, its tileset, and each `property=value`.
     pub others: BTreeSet<String>,
 }
 
@@ -39,8 +38,7 @@ impl Names {
         Some(class)
     }
 
-    /// Notes a property, and returns the names that it gives its owner. One that is false does not
-    /// give its bare name.
+    /// Records a property, and returns the names that it gives its owner. A property that is false does not give its bare name.
     pub fn property(&mut self, name: &str, value: Option<String>) -> Vec<String> {
         let pair = value.as_ref().map(|value| format!("{name}={value}"));
         self.properties.insert(name.to_owned());

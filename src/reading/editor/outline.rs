@@ -1,4 +1,4 @@
-//! Shapes, and the tiles and steps that they are in the way of.
+//! Shapes, and the tiles and steps that they block.
 
 use glam::{IVec2, Vec2, ivec2, vec2};
 use rustc_hash::FxHashMap;
@@ -59,17 +59,17 @@ fn intersect([a, b]: [Vec2; 2], [c, d]: [Vec2; 2]) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cover {
     Centre,
-    /// It cuts the steps through these sides, to tiles whose centres it leaves free.
+    /// The shape blocks the steps through these sides, which lead to tiles whose centres it does not cover.
     Sides(Dirs),
 }
 
-/// Centres are tested a little to the right and below, so that one on an outline falls to the same
-/// side whatever the rounding: a rectangle has its left and top edges, and not the other two.
+/// Tile centres are tested slightly to the right and below, so that a centre exactly on an outline always falls on the same
+/// side, whatever the rounding. A rectangle includes its left and top edges, but not the other two.
 pub(crate) fn bias(canvas: &Geometry) -> Vec2 {
     vec2(1.0 / 400.0, -1.0 / 1100.0) * canvas.to_world.x_axis.length()
 }
 
-/// What outlines cover of the columns and rows from `first` to `last`, both included.
+/// What the outlines cover in the columns and rows from `first` to `last`, inclusive.
 pub(crate) fn rasterise(
     outlines: &[Outline],
     canvas: &Geometry,

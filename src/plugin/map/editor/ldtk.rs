@@ -62,7 +62,7 @@ impl Files<'_> {
         self.projects.as_ref()?.get(handle)
     }
 
-    /// With its layers, which may be in a file of its own.
+    /// A level with its layers, which may be stored in a separate file.
     fn level<'a>(&'a self, project: &'a LdtkProject, iid: &String) -> Option<&'a Level> {
         let level = match project.data() {
             LdtkProjectData::Standalone(data) => data.get_loaded_level_by_iid(iid),
@@ -147,7 +147,7 @@ fn read_layers(
 
             let instances = layer.entity_instances.iter();
             let instances = HashMap::<_, _>::from_iter(instances.map(|it| (&it.iid[..], it)));
-            // The loader moves `Worldly` entities from their layer to the project, where they outlast it.
+            // The loader moves `Worldly` entities from their layer to the project, where they outlive the layer.
             let holders = [entity, owner.parent()].into_iter();
             let children = holders.filter_map(|it| children.get(it).ok()).flatten();
             for (child, iid) in children.filter_map(|&it| entities.get(it).ok()) {
@@ -231,7 +231,7 @@ fn offset(layer: &LayerInstance) -> Vec2 {
     ivec2(layer.px_total_offset_x, -layer.px_total_offset_y).as_vec2()
 }
 
-/// As a map of its own level. The loader moves a tilemap to suit the size of its art.
+/// Reads a layer as if its level were a separate map. The loader moves a tilemap to suit the size of its art.
 fn read_layer(
     layer: &LayerInstance,
     level: &Level,
@@ -271,8 +271,8 @@ fn read_layer(
     }
 }
 
-/// Measured from the top left of its level. It stands on the cell in which its pivot was put, and
-/// covers that however small it is.
+/// Reads an object, measured from the top left of its level. The object stands on the cell that contains its pivot, and covers
+/// that cell however small the object is.
 fn read_object(
     instance: &EntityInstance,
     layer: &LayerInstance,

@@ -63,8 +63,8 @@ impl Spawned<'_, '_> {
         }
     }
 
-    /// A layer's level in its file. An ID alone does not tell: before Tiled 1.2 layers had none, and
-    /// in a file that has been merged from two versions, layers can share one.
+    /// A layer's level in its file. The ID alone is not enough: before Tiled 1.2, layers had no IDs, and in a file that was
+    /// merged from two versions, layers can share an ID.
     fn level_of(&self, layer: Entity, map: Entity, file: &MapFile) -> Option<usize> {
         let (id, name) = self.layers.get(layer).ok()?;
         let mut duplicates = Vec::new();
@@ -135,7 +135,7 @@ fn read_map(
     let (mut infos, mut tilemaps) = (Vec::new(), Vec::new());
     for &layer in layers {
         let Some(level) = spawned.level_of(layer, map, file) else {
-            // It is not from the file, and is not looked at again.
+            // This layer is not from the file, and is not checked again.
             infos.push((layer, file.blank_layer()));
             continue;
         };
@@ -185,8 +185,8 @@ fn read_objects(
     }
 }
 
-/// The loader places each tilemap by the size of its own art. Gives a warning to each that it draws out of
-/// line with the floor, and returns how far it draws the floor from where Tiled does.
+/// The loader positions each tilemap by the size of its own art. This adds a warning to each tilemap that is drawn out of line
+/// with the floor, and returns how far the loader draws the floor from where Tiled draws it.
 fn compare_with_floor(
     tilemaps: &mut [(Entity, LayerInfo)],
     file: &MapFile,
@@ -215,7 +215,7 @@ fn compare_with_floor(
     Some(floor_offset)
 }
 
-/// The loader keeps its layers by ID. Of several that share one, it despawns only the last on a reload.
+/// The loader stores its layers by ID. If several layers share an ID, it despawns only the last of them on a reload.
 fn despawn_stale_layers(
     created: On<TiledEvent<MapCreated>>,
     layers: Query<(Entity, &TiledMapReference), (With<TiledLayerId>, With<EditorLayer>)>,

@@ -52,7 +52,7 @@ pub(super) fn copy_chunks(
     }
 }
 
-/// Bevy draws nothing of a chunk whose data has the wrong length, and says so.
+/// Bevy draws nothing for a chunk whose data has the wrong length, and reports that itself.
 fn fill(copy: &mut NavTiles, data: &TilemapChunkTileData) {
     let places = copy.array.places() as usize;
     let is_drawn = data.len() == places;

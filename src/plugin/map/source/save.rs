@@ -1,4 +1,4 @@
-//! The shape in which a [`NavTiles`] is saved with a world. It must stay readable.
+//! The format in which a [`NavTiles`] is saved with a world. Old saves must stay readable.
 //!
 //! Each different tile is written once, in a palette. The places follow row by row, as text in which `2`
 //! is the palette's third tile, `-` is no tile, and `2*40` is a run of forty.
@@ -50,7 +50,7 @@ struct SavedTile {
     walls: u8,
     opaque: Option<bool>,
     penalty: Option<Float>,
-    /// Each has the profile unless it is for all, the sides, and the toll unless it bars them.
+    /// Each exit as its profile (`None` for all profiles), its sides and its toll (`None` if the sides are barred).
     exits: Vec<(Option<String>, u8, Option<Float>)>,
     height: Option<Float>,
 }

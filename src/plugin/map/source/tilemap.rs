@@ -1,7 +1,7 @@
 //! bevy_ecs_tilemap as a source of tiles.
 //!
-//! `TileStorage` is no guide: nothing keeps it current, and the renderer never reads it. Like the
-//! renderer, this goes by each tile's `TilePos` and `TilemapId`.
+//! `TileStorage` is not reliable: nothing keeps it up to date, and the renderer never reads it. Like the renderer, this module
+//! uses each tile's `TilePos` and `TilemapId`.
 
 use bevy::ecs::entity::EntityGeneration;
 use bevy::ecs::entity_disabling::Disabled;
@@ -73,7 +73,7 @@ impl TileEntityItem<'_, '_> {
     }
 }
 
-/// Which tile entities stand where. Tilemaps go by the indices of their entities.
+/// Which tile entities are on which places. Tilemaps are keyed by the indices of their entities.
 #[derive(Resource, Default)]
 pub(in crate::plugin::map) struct TileIndex {
     /// Where each tile was last seen, by its entity's index.
@@ -106,7 +106,7 @@ struct Occupants {
     others: FxHashMap<u32, Vec<Entity>>,
     /// The places that have yet to be read again.
     changed: Vec<u32>,
-    /// Its array, until that has been inserted.
+    /// The tilemap's array, until it has been inserted as a component.
     new: Option<NavTiles>,
     size: UVec2,
 }
@@ -327,8 +327,7 @@ impl TileIndex {
     #[inline]
     fn refile(&mut self, entity: Entity, positions: &Positions) {
         let (index, now) = (entity.index_u32() as usize, positions.get(entity).ok());
-        // A tile that has been despawned may find that its index has gone to a new one, which has
-        // then removed it.
+        // A despawned tile's index may have been reused by a new tile, which has then already removed the old entry.
         let is_stale = |old: &mut TilePlace| old.generation == entity.generation() || now.is_some();
         if let Some(old) = self.places[index].take_if(is_stale) {
             let tile = Entity::from_index_and_generation(entity.index(), old.generation);

@@ -69,7 +69,7 @@ fn choices<'a>(defs: &'a Definitions, field_type: &str) -> Vec<&'a str> {
     }
 }
 
-/// Each IntGrid value goes by its own name and its group's.
+/// Rules can match each IntGrid value by its own name or by its group's name.
 fn values(layer: &LayerDefinition) -> BTreeMap<u32, Mark> {
     let marks = layer.int_grid_values.iter().map(|value| {
         let groups = layer.int_grid_values_groups.iter();
@@ -87,8 +87,8 @@ fn values(layer: &LayerDefinition) -> BTreeMap<u32, Mark> {
     marks.collect()
 }
 
-/// From the level's data, since a game's own bundle may leave out `IntGridCell`. Stacked tiles split
-/// a layer into several tilemaps, and an overlay is one above the lowest, which has the values.
+/// Reads the cells from the level's data, since a game's own bundle may leave out `IntGridCell`. Stacked tiles split a layer
+/// into several tilemaps. The lowest tilemap has the values, and any tilemap above it is an overlay.
 pub(super) fn cells(layer: &LayerInstance, defs: &Definitions, is_overlay: bool) -> Cells {
     let size = ivec2(layer.c_wid, layer.c_hei).max(IVec2::ONE);
     let count = size.element_product() as usize;
@@ -106,7 +106,7 @@ pub(super) fn cells(layer: &LayerInstance, defs: &Definitions, is_overlay: bool)
     cells.textures.sort_unstable();
     cells.textures.dedup();
     if layer.layer_instance_type != Type::IntGrid {
-        // Rules' numbers are IntGrid values, and must not meet a tile's by chance.
+        // The numbers in rules are IntGrid values, and must not match a tile's number by accident.
         cells.values = vec![Mark::NO_NUMBER; count];
         return cells;
     }
@@ -119,7 +119,7 @@ pub(super) fn cells(layer: &LayerInstance, defs: &Definitions, is_overlay: bool)
     cells
 }
 
-/// It goes by its type, its tags and its fields, and has the outline of its box round the middle.
+/// Rules can match the entity by its type, its tags and its fields. Its outline is its box, centred on its middle.
 pub(super) fn read_entity(instance: &EntityInstance, known: &mut Names) -> Mark {
     let size = ivec2(instance.width, instance.height).as_vec2();
     let mut mark = Mark {
@@ -143,7 +143,7 @@ pub(super) fn read_entity(instance: &EntityInstance, known: &mut Names) -> Mark 
             | FieldValue::EntityRef(None)
             | FieldValue::Tile(None)
             | FieldValue::FilePath(None) => Vec::new(),
-            // A rule cannot write the other values.
+            // A rule has no way to spell the values of other field types.
             _ => {
                 mark.names.extend(known.property(&field.identifier, None));
                 Vec::new()

@@ -18,8 +18,8 @@ use crate::reading::editor::{Conventions, GridRank, LayerInfo, Mark, Names, Orig
 use crate::reading::{Fault, Tiling};
 use crate::world::NavError;
 
-/// The `tiled` crate does not know the flag of a hex tile that is turned by 120 degrees, and takes it for a
-/// part of the tile's number. No tileset has half as many tiles as the flag is worth.
+/// The `tiled` crate does not know the flag for a hex tile that is rotated by 120 degrees, and treats it as part of the tile's
+/// number. This is half the flag's value, and no tileset has that many tiles.
 const LEAST_TURNED_HEX: u32 = 1 << 27;
 
 /// The tiles of one tileset on one layer: each one's place, ID and flip.
@@ -36,14 +36,14 @@ pub(super) struct MapFile<'a> {
     tiles: Vec<Arc<BTreeMap<u32, Mark>>>,
     /// By level: the ID of each object, and what is said of it.
     objects: Vec<Vec<(u32, Mark)>>,
-    /// By level and by tileset: the names and the properties that each hands down.
+    /// By level and by tileset: the names and properties that the contents of each inherit.
     of_layers: Vec<Mark>,
     of_tilesets: Vec<Mark>,
     known: Arc<Names>,
 }
 
 impl<'a> MapFile<'a> {
-    /// `identity` tells it from other files.
+    /// `identity` distinguishes this file from other files.
     pub fn new(
         asset: &'a TiledMapAsset,
         grids: &'a Grids,
@@ -88,8 +88,8 @@ impl<'a> MapFile<'a> {
         self.lineages.iter().map(|lineage| &lineage[0])
     }
 
-    /// The grid under art of this size, in the space of its tilemap. The tilemap centres art on its
-    /// cell, and Tiled puts their lowest corners together.
+    /// The grid for this tileset's art, in the space of its tilemap. The tilemap centres art on its cell, while Tiled aligns
+    /// the lowest corners of the art and the cell.
     fn tiling(&self, tileset: Option<&Tileset>) -> Tiling {
         let map = &self.asset.map;
         let (size, map_type) = (self.asset.tilemap_size, tilemap_type_from_map(map));
@@ -114,7 +114,7 @@ impl<'a> MapFile<'a> {
         }
     }
 
-    /// What a layer and its groups hand down.
+    /// What a layer's contents inherit from the layer and its groups.
     fn inherited(&self, level: usize) -> LayerInfo {
         let lineage = &self.lineages[level];
         let levels = lineage.iter().filter_map(|layer| {

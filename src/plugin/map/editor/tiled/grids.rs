@@ -50,7 +50,7 @@ impl GridReadings {
     }
 }
 
-/// Starts reading as soon as a map has loaded. That is usually over before its images have.
+/// Starts reading as soon as a map has loaded. The reading usually finishes before the map's images have loaded.
 pub(super) fn read_grids(
     mut events: If<MessageReader<AssetEvent<TiledMapAsset>>>,
     (assets, server): (If<Res<Assets<TiledMapAsset>>>, If<Res<AssetServer>>),

@@ -11,7 +11,7 @@ pub(super) enum Owner<'a> {
     Layer(&'a str),
     /// Its ID and its tileset.
     Tile(u32, &'a str),
-    /// An object or a tileset. Its `cost` is more likely to be a price, and is not read.
+    /// An object or a tileset. Its `cost` property is more likely a price than a movement cost, so it is not read.
     Other,
 }
 
@@ -50,7 +50,7 @@ pub(super) fn of_tileset(tileset: &tiled::Tileset, known: &mut Names) -> Mark {
     mark
 }
 
-/// A tile object inherits from its tile, and that from its tileset.
+/// A tile object inherits from its tile, and the tile inherits from its tileset.
 pub(super) fn of_object(object: &tiled::Object, known: &mut Names) -> Mark {
     let mut mark = read(&object.user_type, &object.properties, Owner::Other, known);
     if !object.name.is_empty() {
@@ -60,7 +60,7 @@ pub(super) fn of_object(object: &tiled::Object, known: &mut Names) -> Mark {
     if let Some(placed) = object.get_tile()
         && let Some(tile) = placed.get_tile()
     {
-        // What the object says replaces what its tile does.
+        // The object's own class and properties override those of its tile.
         let class = if object.user_type.is_empty() {
             &tile.user_type[..]
         } else {
@@ -108,7 +108,7 @@ fn text_of(value: &PropertyValue) -> Option<String> {
     }
 }
 
-/// The error is the name of a `cost` or a `walkable` that is at fault, and the cause.
+/// On failure, returns the name of the faulty `cost` or `walkable` property, and the cause.
 fn cost(properties: &Properties, stated: Stated) -> Result<Option<TileCost>, (&String, String)> {
     let named = |name| {
         let all = properties.iter();

@@ -1,4 +1,4 @@
-//! Moving what the loader draws away from its walls. Only maps that are navigated are touched.
+//! Corrects art that the loader draws out of line with its walls. Only maps that are used for navigation are changed.
 
 use bevy::prelude::*;
 use bevy::sprite::Anchor;
@@ -29,8 +29,8 @@ fn is_under_nav_map(entity: Entity, parents: &Query<&ChildOf>, maps: &NavMaps) -
     parents.iter_ancestors(entity).any(|it| maps.contains(it))
 }
 
-/// The loader hangs each map of a world from the top of its art. A map whose floor has tall art then
-/// lies too low, and off its neighbours' grid.
+/// The loader positions each map of a world by the top of its art. A map whose floor has tall art then lies too low, and off
+/// its neighbours' grid.
 pub(super) fn align_maps_of_worlds(
     mut maps: Query<(
         Entity,
@@ -69,7 +69,7 @@ pub(super) fn align_sprites(
     }
 }
 
-/// A tile object that is an agent is drawn round its foot, since that is what walks on the centres of tiles.
+/// A tile object that is an agent is drawn centred on its foot, since the foot is what moves between tile centres.
 pub(super) fn centre_sprite(object: EntityWorldMut) {
     let layer = object.get::<ChildOf>().map(ChildOf::parent);
     let layer = layer.and_then(|layer| object.world().get::<EditorLayer>(layer));

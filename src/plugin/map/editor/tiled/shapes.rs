@@ -29,7 +29,7 @@ pub(super) struct Projection(Mat2);
 impl Projection {
     const FLAT: Self = Self(Mat2::from_diagonal(vec2(1.0, -1.0)));
 
-    /// On an isometric map they run along the grid, with a tile's height for each tile.
+    /// On an isometric map, Tiled's coordinates run along the grid's axes, and one tile is as long as a tile's height.
     pub fn of(map: &Map) -> Self {
         match map.orientation {
             Orientation::Isometric => Self::isometric(cell(map)),
@@ -99,7 +99,7 @@ fn turn_of(object: &ObjectData) -> Rot2 {
     Rot2::from_sin_cos(y, x)
 }
 
-/// The standard library's sine differs from one machine to another, and so would the tiles that a shape covers.
+/// Uses `libm`, because the standard library's sine differs between machines, and so would the tiles that a shape covers.
 fn unit_vector(angle: f32) -> Vec2 {
     let (sin, cos) = libm::sincosf(angle);
     Vec2::new(cos, sin)
@@ -118,7 +118,7 @@ fn rounded(size: Vec2, radii: Vec2) -> Vec<Vec2> {
     (0..4).flat_map(quarter).collect()
 }
 
-/// Measured from the object's position. Text has none, and nor has what a stray click leaves.
+/// An object's outline, relative to its position. Text has no outline, nor does the empty object that a stray click leaves.
 fn outline(object: &ObjectData, projection: Projection) -> Option<Outline> {
     let listed = |points: &[(f32, f32)]| Vec::from_iter(points.iter().map(|&it| Vec2::from(it)));
     let outline = match object.shape {
@@ -206,15 +206,15 @@ pub(super) fn of_object(map: &Map, grids: &Grids, object: &tiled::Object) -> (Ve
     }
     let outline = outline(object, Projection::of(map));
     let foot = match (&object.shape, &outline) {
-        // One who is spawned at a line starts at its start.
+        // An agent that is spawned at a line starts at the line's first point.
         (ObjectShape::Polygon { .. } | ObjectShape::Polyline { .. }, _) | (_, None) => Vec2::ZERO,
         (_, Some(Outline { points, .. })) => points.iter().sum::<Vec2>() / points.len() as f32,
     };
     (Vec::from_iter(outline), foot)
 }
 
-/// It covers its tile's collision shapes if there are any, and otherwise its art. Isometric art
-/// stands up from a diamond, and covers that.
+/// A tile object covers its tile's collision shapes if there are any, and otherwise its art. Isometric art stands upright on a
+/// diamond, and covers that diamond.
 fn of_tile_object(
     map: &Map,
     grids: &Grids,
