@@ -47,11 +47,11 @@ pub(crate) struct Discovery {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pose {
     pub agent: Id,
-    /// In the world, if the runtime has moved it.
+    /// The world position, if the runtime has moved the agent.
     pub position: Option<Vec2>,
     /// In world units a second.
     pub velocity: Vec2,
-    /// In the world, and of any length. Zero if it has never moved.
+    /// A world direction of any length. Zero if the agent has never moved.
     pub facing: Vec2,
     /// In steps.
     pub distance_left: f32,

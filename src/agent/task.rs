@@ -15,7 +15,7 @@ pub(super) struct Look {
     pub frame: u32,
     /// How many changes to targets had been reported.
     pub news: u64,
-    /// A hash of what can be seen on the maps, or of their fogs, if the question depends on that.
+    /// A hash of what can be seen on the maps, or of their fogs, if the query depends on sight or fog.
     pub view: u64,
 }
 

@@ -11,7 +11,7 @@ const UNPLACED: i128 = 1 << 116;
 const MAX_EXACT: usize = 48;
 
 /// The place of each agent, at the least total price, by the Hungarian method of Kuhn (1955) and Munkres (1957).
-/// `prices` has an agent, a place that it can have, and the price of that.
+/// Each item of `prices` is an agent, a place that the agent may take, and the price of that pairing.
 pub(crate) fn assign_exactly(
     (agents, places): (usize, usize),
     prices: impl IntoIterator<Item = (usize, usize, i128)>,

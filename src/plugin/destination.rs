@@ -494,8 +494,8 @@ impl Destination {
     }
 
     /// Skips entities that other agents have claimed, and claims the entity that the agent chooses. The claim is released when
-    /// the agent gets another destination, loses its destination, chooses again or is despawned. Arriving does not release the
-    /// claim.
+    /// the agent gets another destination, loses its destination, chooses again, or is despawned or disabled. Arriving does not
+    /// release the claim.
     ///
     /// ```
     /// # use bevy::prelude::*;

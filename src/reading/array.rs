@@ -30,7 +30,7 @@ pub(crate) struct Placed {
     pub exits: Vec<Exit>,
     /// How its collision shapes are turned.
     pub flip: Flip,
-    /// Its IntGrid value, if the game has changed that.
+    /// The tile's IntGrid value, if the game has changed the value.
     pub edited: Option<u32>,
 }
 

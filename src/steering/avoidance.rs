@@ -174,7 +174,7 @@ impl Avoider {
         };
     }
 
-    /// Starts the lists of limits with those that the walls set.
+    /// Clears the lists of limits, and adds the limits that the walls set.
     #[inline]
     fn list_walls(&mut self, mover: &Mover, seconds: f32) {
         self.hard.clear();

@@ -145,7 +145,7 @@ pub(super) struct Impulse {
     pub is_escaping: bool,
 }
 
-/// The tile under a mover, and the walls round that.
+/// The tile under a mover, and the walls around that tile.
 #[derive(Clone, Debug)]
 pub(super) struct Footing {
     pub node: Option<Node>,

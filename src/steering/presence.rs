@@ -82,7 +82,7 @@ pub(crate) struct Presence {
     pub radius: f32,
     pub(super) rank: f32,
     pub(super) queue_rank: f32,
-    /// Its index among the movers and, after those, the bodies.
+    /// The disc's index. Movers are numbered first, and then bodies.
     pub(super) key: u32,
     pub layers: Layers,
     pub(super) site: u32,

@@ -36,7 +36,7 @@ pub(crate) struct Swarm {
     /// Indexed by key. This is not a `Slab`, because the tasks need slices.
     movers: Vec<Option<Mover>>,
     vacant: Vec<MoverId>,
-    /// What others see of each mover by its key and, after those, of each body.
+    /// The presence of each mover, indexed by key, followed by the presence of each body.
     presences: Vec<Presence>,
     /// The movers that have been written to since their last step, so that their presences are out of date.
     written: Vec<MoverId>,

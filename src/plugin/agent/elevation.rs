@@ -1,7 +1,7 @@
 //! Keeping the `Transform` of an agent on the ground, on a map that is turned, stacked or has heights.
 //!
-//! The core moves an agent in two dimensions. The third is the height of the ground, plus the agent's own *lift* above that.
-//! The lift is whatever the game last made it.
+//! The core moves an agent in two dimensions. The third dimension is the height of the ground plus the agent's *lift*, which is
+//! its height above the ground. The lift keeps the value that the game last gave it.
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
@@ -23,7 +23,7 @@ pub(super) struct Elevation {
     /// From its parent's space to the map's flat coordinates and heights, and back.
     to_flat: Affine3A,
     to_local: Affine3A,
-    /// The translation that was last read or written, and where the core has the agent for that.
+    /// The translation that was last read or written, and the matching position in the core.
     translation: Vec3,
     point: Vec2,
     ground: f32,

@@ -249,7 +249,7 @@ pub(super) fn copy_tilemaps(
 }
 
 impl TileIndex {
-    /// A tile's tilemap and its position on that, if the tilemap is under a map.
+    /// A tile's tilemap and its position on the tilemap, if the tilemap is under a map.
     pub fn find(&self, entity: Entity) -> Option<(Entity, TilePos)> {
         let known = (*self.places.get(entity.index_u32() as usize)?)?;
         if known.generation != entity.generation() || known.place.get() == PARKED {

@@ -86,7 +86,7 @@ pub(super) fn stated(properties: &Properties) -> Stated {
     stated
 }
 
-/// Some properties, and the members of those that are classes, however deep.
+/// The properties, plus the members of any class-valued properties, at any depth.
 fn with_members(properties: &Properties) -> Vec<(&String, &PropertyValue)> {
     let mut all = Vec::from_iter(properties);
     for value in properties.values() {
