@@ -1,7 +1,7 @@
 //! Finding paths: the search loop, its memory, its heuristics and the indexes behind them.
 //!
-//! A [`Navigator`] owns a grid and its indexes. A [`Searcher`] owns the memory of one search, and
-//! any number of them can read one navigator at a time.
+//! A [`Navigator`] owns a grid and its indexes. A [`Searcher`] owns the memory of one search. Any number of searchers can read
+//! the same navigator at the same time.
 //!
 //! ```
 //! use bevy_tilenav::grid::{Grid, Layout, Pos};

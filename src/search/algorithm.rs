@@ -8,24 +8,24 @@ use std::fmt;
 #[non_exhaustive]
 #[doc(alias = "solver")]
 pub enum Algorithm {
-    /// The fastest exact way for the map, with whichever indexes are ready. Finds a cheapest path.
+    /// The fastest exact method for the map, using whichever indexes are ready. Finds a cheapest path.
     #[default]
     Auto,
     /// A* with the straight-line heuristic alone. Finds a cheapest path.
     AStar,
     /// Dijkstra's search, which spreads evenly by cost. Finds a cheapest path.
     Dijkstra,
-    /// Breadth-first search. Finds a path of the fewest steps, whatever it costs.
+    /// Breadth-first search. Finds a path with the fewest steps, and ignores tile costs.
     Bfs,
-    /// Depth-first search. Finds some path, often a long one.
+    /// Depth-first search. Finds some path, which is often long.
     Dfs,
     /// Greedy best-first search, which always tries the tile that looks nearest. Finds some path.
     BestFirst,
     /// Flood fill. It takes no goal, and gives [`Solution::depths`](super::Solution::depths) and
     /// an empty path.
     Flood,
-    /// Fills in dead ends until only routes and loops are left, and takes the fewest steps
-    /// through those.
+    /// Fills in dead ends until only routes and loops are left, and then finds the path with the fewest steps through what
+    /// remains.
     DeadEndFilling,
     /// A walker that keeps one hand on the wall. Solves any maze without loops.
     WallFollower(Hand),
@@ -37,12 +37,12 @@ pub enum Algorithm {
     RandomMouse {
         /// The same seed gives the same walk.
         seed: u64,
-        /// It gives up after this many steps.
+        /// The walker gives up after this many steps.
         limit: u64,
     },
     /// A walker that knows where the goals are, and learns the walls. Solves any maze.
     Micromouse {
-        /// Whether it runs to and fro until its route is proven to have the fewest steps.
+        /// Whether the mouse runs back and forth until its route is proven to have the fewest steps.
         prove: bool,
     },
 }
@@ -51,14 +51,14 @@ pub enum Algorithm {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub enum Hand {
-    /// The left, as the map is drawn.
+    /// The left hand, as the map is drawn.
     Left,
-    /// The right.
+    /// The right hand.
     Right,
 }
 
 impl Algorithm {
-    /// Every algorithm, as its name gives it.
+    /// Every algorithm, with the settings that you get when you select it by name.
     pub const ALL: [Self; 14] = [
         Self::Auto,
         Self::AStar,
@@ -79,7 +79,7 @@ impl Algorithm {
         Self::Micromouse { prove: true },
     ];
 
-    /// Its name on the command line.
+    /// The algorithm's name on the command line.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
@@ -99,7 +99,7 @@ impl Algorithm {
         }
     }
 
-    /// Whether it sees only the tile that it stands on.
+    /// Whether the algorithm is a walker, which sees only the tile that it stands on.
     pub const fn is_walker(self) -> bool {
         matches!(
             self,
@@ -116,7 +116,7 @@ impl Algorithm {
         Self::ALL.into_iter().find(|known| known.name() == name)
     }
 
-    /// Whether its paths are always the cheapest.
+    /// Whether the algorithm always finds a cheapest path.
     pub const fn is_exact(self) -> bool {
         matches!(self, Self::Auto | Self::AStar | Self::Dijkstra)
     }

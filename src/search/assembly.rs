@@ -1,10 +1,10 @@
-//! Making a [`Navigator`] of a grid a little at a time.
+//! Builds a [`Navigator`] from a grid a little at a time.
 
 use super::Navigator;
 use super::index::Census;
 use crate::grid::{Grid, Node, Regions};
 
-/// So many cells are taken at a time. Finding their regions and counting them takes one unit of work for this many.
+/// `BAND` cells are processed at a time. Labelling and counting `CELLS_PER_UNIT` cells takes one unit of work.
 const BAND: usize = 4096;
 const CELLS_PER_UNIT: u64 = 2;
 
@@ -27,7 +27,7 @@ impl Assembly {
         }
     }
 
-    /// Takes some more cells. Returns the work done, or `None` once there are no more.
+    /// Processes the next band of cells. Returns the work done, or `None` once no cells are left.
     pub fn advance(&mut self) -> Option<u64> {
         let end = self.grid.shape().len().min(self.done + BAND);
         let band = std::mem::replace(&mut self.done, end) as Node..end as Node;

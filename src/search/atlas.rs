@@ -1,7 +1,7 @@
 //! Several grids, and the links that lead from one to another.
 //!
-//! Searches, fields and landmarks run over an [`Atlas`]. A single grid is an atlas with one map and no such links, so
-//! each of them is written once.
+//! Searches, fields and landmarks run over an [`Atlas`]. A single grid is an atlas with one map and no links between maps, so
+//! the same code serves both cases.
 
 use glam::IVec2;
 use smallvec::SmallVec;
@@ -26,11 +26,11 @@ pub(crate) type FarEnds = SmallVec<[(Vertex, Cost); 2]>;
 pub(crate) struct Move {
     /// The other end.
     pub far: Vertex,
-    /// Each of its cells is on its own map.
+    /// The edge's two nodes each refer to their own map.
     pub edge: Edge,
 }
 
-/// The maps as one profile finds them.
+/// The maps as one profile sees them.
 pub(crate) trait Atlas {
     fn grid(&self, map: Id) -> Option<&Grid>;
 
@@ -42,7 +42,7 @@ pub(crate) trait Atlas {
         CellSet::default()
     }
 
-    /// The links between a cell and other maps. Each lands on an open cell, and may start on a blocked one.
+    /// The links between a cell and other maps. Each link lands on an open cell, but may start on a blocked cell.
     fn links(&self, _at: Vertex, _: Direction) -> FarEnds {
         FarEnds::new()
     }
@@ -136,7 +136,7 @@ impl Atlas for Grid {
 /// Names a connected region. No route joins cells of different regions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Region {
-    /// No link leaves it.
+    /// A region that no link between maps leaves.
     OfMap(Id, u32),
     Linked(u32),
 }
@@ -154,7 +154,7 @@ pub(crate) trait Regional: Atlas {
         self.regions_on(at.map)(at.node)
     }
 
-    /// The regions in which a route from a cell can end. A blocked start counts as in the regions beside it.
+    /// The regions in which a route from a cell can end. A blocked start counts as being in the regions beside it.
     fn regions_from(&self, start: Vertex) -> SmallVec<[Region; 2]> {
         let mut regions = SmallVec::from_iter(self.region(start));
         if regions.is_empty() {

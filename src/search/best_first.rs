@@ -14,7 +14,7 @@ use crate::grid::{Cost, Dir, Edge, Grid, Node};
 pub(crate) trait Policy: Copy {
     /// Whether distances are costs, and not counts of steps.
     const WEIGHTED: bool = false;
-    /// Whether it runs from the goal to the start. Every cell must then be plain.
+    /// Whether the search runs from the goal to the start. Every cell must then be plain.
     const BACKWARDS: bool = false;
 
     /// What a step of this cost adds to a distance.
@@ -55,8 +55,7 @@ impl<const BACKWARDS: bool> Policy for Cheapest<BACKWARDS> {
         distances.would_improve(node, distance)
     }
 
-    /// Accepts any reached cell, visited or not: if its distance fits exactly into a cheapest
-    /// path, it is on one.
+    /// Accepts any reached cell, visited or not. A cell whose distance fits exactly into a cheapest path is on a cheapest path.
     #[inline(always)]
     fn traceable_distance(self, distances: &DistanceTable, node: Node) -> Option<Cost> {
         distances.get(node)
@@ -106,7 +105,7 @@ pub(crate) struct SearchSlice<'a, W> {
     /// Set when the cost limit keeps the search from a cell.
     pub hit_limit: &'a mut bool,
     pub watch: &'a mut W,
-    /// How many cells it may visit.
+    /// How many cells this slice may visit.
     pub budget: u64,
 }
 
@@ -198,8 +197,8 @@ impl<W: Watch> SearchSlice<'_, W> {
 
 /// Reconstructs a path by following a search's distances backwards.
 ///
-/// No parents are stored. Any neighbour whose distance is less by exactly the step will do, and
-/// trying straight on first keeps equally cheap paths from zigzagging.
+/// No parents are stored. The predecessor is any neighbour whose distance is lower by exactly the cost of the step. Trying
+/// straight on first keeps equally cheap paths from zigzagging.
 pub(crate) struct StepTracer<'a, P> {
     pub grid: &'a Grid,
     pub filter: &'a Filter,
@@ -231,7 +230,7 @@ impl<P: Policy> StepTracer<'_, P> {
             before.is_some_and(|before| before + self.policy.weight(cost) == distance)
         };
         if cell.is_plain() && self.filter.is_empty() {
-            // Opposite directions are equally long, so the way back prices the step.
+            // Opposite directions are equally long, so the step can be priced with the direction back.
             let step = |back| {
                 let before = grid.shape().step(node, back);
                 (

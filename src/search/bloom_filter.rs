@@ -9,7 +9,7 @@ const ROWS: usize = 128;
 pub(super) struct BloomFilter(Vec<u64>);
 
 impl BloomFilter {
-    /// Makes it hold every tile, or none.
+    /// Makes the filter contain every tile, or no tile.
     pub fn fill(&mut self, holds_all: bool) {
         self.0.clear();
         self.0.resize(ROWS, if holds_all { u64::MAX } else { 0 });
@@ -28,7 +28,7 @@ impl BloomFilter {
         }
     }
 
-    /// The indices of those of `tiles` that it may hold. It must have been [filled](Self::fill).
+    /// The indices of the `tiles` that the filter may contain. The filter must have been [filled](Self::fill).
     #[inline]
     pub fn candidates(&self, tiles: &[Pos]) -> impl Iterator<Item = usize> {
         let rows = &self.0[..ROWS];

@@ -1,8 +1,8 @@
-//! Finding the closest tile that can be reached, when the goal cannot be.
+//! Finds the closest reachable tile when the goal cannot be reached.
 //!
-//! Rings grow round the targets until one holds a tile that the regions do not rule out, and a
-//! search goes for that ring. If it fails, because of a one-way step, a term or the limit, all that
-//! can be reached is flooded, and the rings grow on until they meet the flood.
+//! Rings grow round the targets until a ring contains a tile that the regions do not rule out, and a search then aims for that
+//! ring. That search can still fail because of a one-way step, a term or the limit. In that case everything reachable is
+//! flooded, and the rings keep growing until they meet the flood.
 
 use glam::{IVec2, UVec2};
 
@@ -39,7 +39,7 @@ impl AnyRings {
         }
     }
 
-    /// Moves on to the next ring, and returns the work done unless there is none.
+    /// Moves on to the next ring. Returns the work done, or `None` if there is no next ring.
     pub fn grow(&mut self, grid: &Grid) -> Option<u64> {
         let work = self.ring().len() as u64;
         match self {
@@ -49,13 +49,13 @@ impl AnyRings {
     }
 }
 
-/// The search that tries the rings: one on the targets' map, or one over linked maps.
+/// The search that tries the rings. It runs either on the targets' map or over linked maps.
 pub(super) trait RingSearch {
     /// Begins a search for those cells of a ring that the regions and the terms allow. Returns false if there are none.
     fn aim_at(&mut self, ring: &[End]) -> bool;
     /// Begins a search for all that can be reached.
     fn flood(&mut self);
-    /// Goes on, taking the work from `budget`. Returns how the slice ended, and how many tiles it visited.
+    /// Continues the search, and subtracts the work from `budget`. Returns how the slice ended, and how many tiles it visited.
     fn run(&mut self, budget: &mut u64) -> (Progress, u64);
     /// The cost of a cell that the flood has reached, if a path may end on it.
     fn cost_of(&self, node: Node) -> Option<Cost>;
@@ -144,7 +144,7 @@ impl ClosestSearch {
         }
     }
 
-    /// Whether a search is under way in the state that it is lent.
+    /// Whether a search is running in the borrowed search state.
     pub fn is_searching(&self) -> bool {
         matches!(self.phase, ClosestPhase::Searching | ClosestPhase::Flooding)
     }

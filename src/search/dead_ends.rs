@@ -5,8 +5,8 @@ use super::goal_set::GoalSet;
 use super::{Step, Watch};
 use crate::grid::{Cost, Grid, Node};
 
-/// The distance given to a filled cell. It counts as reached, so the search that follows stays out
-/// of it, and no path has this many steps, so none is traced through it.
+/// The distance given to a filled cell. The cell then counts as reached, so the search that follows stays out of it. No path
+/// has this many steps, so no path is traced through it.
 const FILLED: Cost = 1 << 40;
 
 const CELLS_PER_UNIT: usize = 4;

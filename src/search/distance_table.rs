@@ -9,22 +9,20 @@ const PAGE: usize = 16;
 /// A cell holds `2 * distance`, plus one while it is still to be visited.
 type Page = [u64; PAGE];
 
-/// It is even, so it reads as visited.
+/// This value is even, so an unreached cell reads as visited.
 const UNREACHED: u64 = u64::MAX - 1;
 
-/// So many pages are kept however few are used.
+/// At least this many pages stay allocated, however few are used.
 const LEAST_PAGES: usize = 1024;
 
-/// At this many pages a search makes room for the whole map, since copying them as they doubled would
-/// make long frames. Memory that it does not come to is never mapped.
+/// At this many pages, a search reserves memory for the whole map, because copying the pages on each doubling would cause long
+/// frames. Memory that the search never touches is never mapped.
 const LARGE_SEARCH: usize = 8 * LEAST_PAGES;
 
-/// Pages are handed out as cells are reached. Each search takes the same ones again, so they stay in
-/// the cache.
+/// Pages are handed out as cells are reached. Each search reuses the same pages, so they stay in the cache.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DistanceTable {
-    /// For each run of cells, its page. The first page is never written, and stands for all that
-    /// have not been reached.
+    /// The page for each run of cells. The first page is never written, and stands for every run that has not been reached.
     directory: Vec<u32>,
     pages: Vec<Page>,
     /// The entries of the directory that are in use.

@@ -12,16 +12,16 @@ use super::atlas::LONE_MAP;
 use super::{Goal, NoPath};
 use crate::grid::{Edit, Grid, Place, Pos};
 
-/// The field has not been built or repaired as far as this tile.
+/// An error: the field has not yet been built or repaired as far as this tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the field is not up to date at this tile")]
 pub struct Unsettled;
 
-/// The exact cost from every tile to the nearest of some goals. It takes a little over 4 bytes a tile.
+/// A distance field (flow field): the exact cost from every tile to the nearest of some goals. It uses a little over 4 bytes
+/// per tile.
 ///
-/// Each method takes the grid that it was made for. Tell it of every edit with
-/// [`note`](Self::note), and let it catch up with [`update`](Self::update). Tiles near the goals
-/// are ready first.
+/// Pass each method the grid that the field was made for. Report every edit with [`note`](Self::note), and call
+/// [`update`](Self::update) to build and repair the field. Tiles near the goals are ready first.
 ///
 /// ```
 /// use bevy_tilenav::grid::{Grid, Layout, Pos};
@@ -45,16 +45,16 @@ fn place(tile: Pos) -> Place {
 }
 
 impl Field {
-    /// The greatest value that a goal may have, and the negative of the least.
+    /// The greatest value that a goal may have. The lowest allowed value is the negative of this.
     pub const MAX_VALUE: f32 = LinkedField::MAX_VALUE;
 
-    /// A field that is still to be built. Only the goal's targets and `near` count.
+    /// Creates a field that is not built yet. Only the goal's targets and `near` are used.
     pub fn new(grid: &Grid, goal: Goal) -> Self {
         Self(LinkedField::new(grid, LONE_MAP, goal))
     }
 
-    /// As [`new`](Self::new), for goals that each start at a value of their own. A tile's distance is
-    /// the least sum of a goal's value and the cost of getting there, so a lower value draws from further away.
+    /// Like [`new`](Self::new), but each goal has a starting value. A tile's distance is the lowest sum of a goal's value and
+    /// the cost of reaching that goal, so a goal with a lower value attracts from further away.
     ///
     /// # Errors
     /// If there is no goal, or a value is out of range.
@@ -65,7 +65,7 @@ impl Field {
         LinkedField::with_values(grid, goals.collect()).map(Self)
     }
 
-    /// What it leads to, or the first of its goals with values.
+    /// The field's goal. For a field made from several goals with values, this is the first goal.
     pub fn goal(&self) -> &Goal {
         &self.0.goals.all[0].goal
     }
@@ -75,36 +75,36 @@ impl Field {
         self.0.is_settled()
     }
 
-    /// Takes note of an edit that has been made to the grid.
+    /// Tells the field about an edit that has already been applied to the grid.
     pub fn note(&mut self, grid: &Grid, edit: Edit) {
         self.0.note(grid, LONE_MAP, edit);
     }
 
-    /// Builds and repairs for up to `budget` units of work, and returns how many it did.
+    /// Builds and repairs the field for up to `budget` units of work, and returns the work done.
     pub fn update(&mut self, grid: &Grid, budget: u64) -> u64 {
         self.0.update(grid, budget)
     }
 
-    /// The cost that is left from a tile, or `None` if no way leads from it.
+    /// The remaining cost from a tile, or `None` if no path leads from that tile to a goal.
     ///
     /// # Errors
-    /// If the field is not up to date there.
+    /// If the field is not up to date at that tile.
     pub fn distance(&self, grid: &Grid, pos: Pos) -> Result<Option<f64>, Unsettled> {
         self.0.over(grid).distance(place(pos))
     }
 
-    /// The next tile of a cheapest path. `None` at its end, and where no way leads to one.
+    /// The next tile of a cheapest path. `None` at the end of the path, and if no path leads to a goal.
     ///
     /// # Errors
-    /// If the field is not up to date there.
+    /// If the field is not up to date at that tile.
     pub fn towards(&self, grid: &Grid, pos: Pos) -> Result<Option<Pos>, Unsettled> {
         Ok(self.0.over(grid).towards(place(pos))?.map(|it| it.tile))
     }
 
-    /// The neighbour from which the goals are furthest, or `None` if none is further than this tile.
+    /// The neighbour that is furthest from the goals, or `None` if no neighbour is further than this tile.
     ///
     /// # Errors
-    /// If the field is not up to date there.
+    /// If the field is not up to date at that tile.
     pub fn away(&self, grid: &Grid, pos: Pos) -> Result<Option<Pos>, Unsettled> {
         Ok(self.0.over(grid).away(grid, place(pos))?.map(|it| it.tile))
     }

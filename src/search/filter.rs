@@ -31,7 +31,7 @@ pub(crate) struct Filter {
     marked: Vec<Node>,
     /// What the terms add to the cost of each [`Flags::DEARER`] node.
     extra_costs: FxHashMap<Node, Cost>,
-    /// The tiles with a term and those round a blocked one, so that most steps of a path need no check.
+    /// The tiles with a term, and the tiles round a blocked tile. With this, most steps of a path need no check.
     near_terms: BloomFilter,
     is_waived: bool,
     pub limit: Cost,
@@ -100,8 +100,8 @@ impl Filter {
         }
     }
 
-    /// Makes steps cost what they would with no terms, or undoes that. Tiles keep their flags meanwhile,
-    /// so [`may_stop`](Self::may_stop) still holds.
+    /// Makes steps cost what they would with no terms, or undoes that. Tiles keep their flags, so [`may_stop`](Self::may_stop)
+    /// still works.
     #[inline]
     pub fn waive_terms(&mut self, is_waived: bool) {
         self.is_waived = is_waived && !self.marked.is_empty();
@@ -124,7 +124,7 @@ impl Filter {
         })
     }
 
-    /// Whether it has no terms and no limit.
+    /// Whether the filter has no terms and no limit.
     #[inline]
     pub fn is_empty(&self) -> bool {
         !self.has_terms() && self.limit == Cost::MAX
@@ -205,8 +205,8 @@ impl Filter {
         Some(edge.cost + stretched.unwrap_or(extra))
     }
 
-    /// Each open cell that one edge leads to from `node`, or with `is_backwards` leads from. With it
-    /// come the edge's cost under the terms and, unless it is a link, the cell's direction.
+    /// Each open cell that is one edge after `node` or, with `is_backwards`, one edge before it. Each cell comes with the
+    /// edge's cost under the terms and, unless the edge is a link, the direction to the cell.
     pub fn moves(&self, grid: &Grid, node: Node, is_backwards: bool) -> Moves {
         let onto = |edge: Edge| Some((edge.to, self.price(grid, edge)?, edge.dir));
         let off = |edge: Edge| {

@@ -12,10 +12,10 @@ struct MapFilter {
     blocks: TermBlocks,
 }
 
-/// By default there are no terms. Few maps have any, so they are kept in a plain list.
+/// By default there are no terms. Few maps have terms, so their filters are kept in a plain list.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filters {
-    /// The first `count` are in use. The others lend their memory.
+    /// The first `count` entries are in use. The others are kept so that their memory can be reused.
     maps: Vec<MapFilter>,
     count: usize,
     empty: Filter,

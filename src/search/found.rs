@@ -47,7 +47,7 @@ pub(crate) struct Found {
     pub legs: Legs,
     /// The index of the target, among those on the last leg's map.
     pub target: usize,
-    /// Why it ends short of its goal.
+    /// Why the route ends short of its goal.
     pub shortfall: Option<NoPath>,
 }
 
@@ -69,7 +69,8 @@ impl Found {
         }])
     }
 
-    /// A route over some places, of which there must be one at least. `price` gives the cost of each move, or fails it.
+    /// A route over some places. There must be at least one place. `price` returns the cost of each move, or `None` to fail the
+    /// route.
     pub fn over(
         places: impl IntoIterator<Item = Place>,
         mut price: impl FnMut(Place, Place) -> Option<Cost>,
@@ -97,7 +98,7 @@ impl Found {
 
     pub fn from_solution(map: Id, solution: Solution) -> Result<Self, NoPath> {
         if solution.path.is_empty() {
-            // A flood fill solves, and leads nowhere.
+            // A flood fill counts as solved, but has no path.
             return Err(solution.failure.unwrap_or(NoPath::NoGoal));
         }
         Ok(Self {
@@ -119,7 +120,7 @@ impl Found {
         self.legs.iter().flat_map(Leg::places)
     }
 
-    /// How many tiles it has.
+    /// How many tiles the route has.
     pub fn len(&self) -> usize {
         self.legs.iter().map(|it| it.tiles.len()).sum()
     }

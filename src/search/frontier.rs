@@ -74,9 +74,9 @@ const EMPTY: Bucket = Bucket {
 /// Lowest key first: a radix heap in base 64. An entry pushed with the key last popped comes out
 /// next, so a search with a perfect heuristic runs straight to its goal.
 ///
-/// An entry's bucket is given by the highest digit in which its key differs from the last key
-/// popped. No key is below that one in Dijkstra's search, or in A* with a consistent heuristic, and
-/// then nothing is ever sifted, and an entry moves once or twice.
+/// An entry's bucket is given by the highest digit in which its key differs from the last key popped. In Dijkstra's search, or
+/// in A* with a consistent heuristic, no key is below the last key popped. So nothing is ever sifted, and an entry moves only
+/// once or twice.
 #[derive(Clone, Debug)]
 pub(crate) struct RadixHeap {
     /// Singly linked lists: one for each bucket, and one of free entries.
@@ -194,8 +194,8 @@ impl Frontier for RadixHeap {
 }
 
 impl RadixHeap {
-    /// As [`push`](Frontier::push), for a key that may be below the last. Only
-    /// [`pop_any`](Self::pop_any) pops those.
+    /// Like [`push`](Frontier::push), for a key that may be below the last key popped. Only [`pop_any`](Self::pop_any) pops
+    /// such entries.
     pub fn push_any(&mut self, key: Cost, node: Node) {
         match key < self.last_key() {
             true => Frontier::push(&mut self.early, key, node),
@@ -214,7 +214,7 @@ impl RadixHeap {
 pub(crate) struct Edited<'a> {
     pub heap: &'a mut RadixHeap,
     pub grid: &'a Grid,
-    /// This one may be blocked.
+    /// The start is the only cell that may be blocked.
     pub start: Node,
 }
 

@@ -13,25 +13,25 @@ use crate::grid::{Grid, Layout, Node, Pos, Shape, Wrap};
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[non_exhaustive]
 pub enum Near {
-    /// On it.
+    /// On the target.
     #[default]
     On,
-    /// One step from it, with no thin wall between. The target may be blocked.
+    /// One step from the target, with no thin wall in between. The target may be blocked.
     Beside,
-    /// This many steps from it at most, counted as if the map were all open.
+    /// At most this many steps from the target, counted as if the whole map were open.
     Within(u32),
 }
 
-/// The whole of a query, but for its start.
+/// Everything about a query except its start: the targets, and the rules for reaching them.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub struct Goal {
-    /// The path leads to whichever is cheapest to reach.
+    /// The target tiles. The path leads to the target that is cheapest to reach.
     pub targets: SmallVec<[Pos; 1]>,
-    /// How near it must come.
+    /// How near to the target the path must end.
     pub near: Near,
-    /// If there is no such path, whether to give a partial one to the closest tile that can be
-    /// reached. Closeness is counted in steps through sides, as if the map were all open.
+    /// If no target can be reached, whether to return a partial path to the closest reachable tile. Closeness is counted in
+    /// steps through tile sides (no diagonals), as if the whole map were open.
     pub or_closest: bool,
     /// The most that the path may cost.
     pub limit: Option<f32>,
@@ -40,7 +40,7 @@ pub struct Goal {
 }
 
 impl Goal {
-    /// The nearest of these tiles.
+    /// A goal to reach the nearest of these tiles.
     pub fn any_of(targets: impl IntoIterator<Item = Pos>) -> Self {
         Self {
             targets: targets.into_iter().collect(),
@@ -50,7 +50,7 @@ impl Goal {
 
     /// Fails unless some target is on the map.
     pub(crate) fn check(&self, grid: &Grid) -> Result<(), NoPath> {
-        // Within the edges of a map that has any, land that is not loaded counts as blocked.
+        // Land that is inside the map's edges but not loaded counts as blocked.
         let is_inside = |&Pos { x, y }: &Pos| x < grid.width() && y < grid.height();
         match self.targets.iter().any(|&target| grid.contains(target)) {
             true => Ok(()),
@@ -60,7 +60,7 @@ impl Goal {
         }
     }
 
-    /// The tiles on which a walker may end. It may be given no target, and then only wanders.
+    /// The tiles on which a walker may end. A walker may have no target, and then it only wanders.
     pub(crate) fn tiles(&self, grid: &Grid) -> Result<Vec<Pos>, NoPath> {
         if self.check(grid) == Err(NoPath::GoalOffMap) {
             return Err(NoPath::GoalOffMap);
@@ -73,7 +73,7 @@ impl Goal {
             .collect())
     }
 
-    /// Whether the tiles within `steps` of the targets are quicker to list than a set of the map's cells is to clear.
+    /// Whether listing the tiles within `steps` of the targets is quicker than clearing a set of all the map's cells.
     fn is_small_patch(&self, grid: &Grid, steps: u32) -> bool {
         /// Clearing the bits for this many cells takes as long as listing one tile.
         const CELLS_PER_TILE: u64 = 1024;
@@ -132,8 +132,8 @@ impl Goal {
     }
 }
 
-/// Whether the steps between two tiles on open ground follow from their difference. That is not so on a map that wraps or
-/// is very narrow.
+/// Whether the steps between two tiles on open ground can be computed from their coordinates alone. They cannot on a map that
+/// wraps or is very narrow.
 pub(super) fn has_plain_distances(grid: &Grid) -> bool {
     grid.wrap() == Wrap::None && (grid.shape().is_paged() || grid.width().min(grid.height()) >= 4)
 }
@@ -148,8 +148,8 @@ pub(crate) fn steps_over(layout: Layout, by: IVec2) -> u32 {
     }
 }
 
-/// The tiles that are within `reach` of some centres, over unloaded land too. Each has
-/// the index of the nearest.
+/// The tiles within `reach` of some centres, measured over unloaded land too. Each tile comes with the index of its nearest
+/// centre.
 fn ends_within(shape: &Shape, centres: &[(Pos, usize)], reach: u32) -> Vec<End> {
     let (layout, mut ends) = (shape.layout(), Vec::new());
     for &(centre, index) in centres {

@@ -1,8 +1,8 @@
 //! Heuristics: lower bounds on the remaining cost. [`StraightLine`] is the Manhattan, octile or hex
 //! distance, and [`Alt`] adds the landmark bounds of ALT (Goldberg and Harrelson, 2005).
 //!
-//! Each is consistent: across a step it falls by no more than the step costs. So is the larger of
-//! two such bounds, and so is the least of them over several goals.
+//! Each heuristic is consistent: across a step, it falls by no more than the step costs. The larger of two consistent bounds is
+//! also consistent, and so is the least of such bounds over several goals.
 
 use fearless_simd::{Simd, prelude::*, u32x16};
 use glam::IVec2;
@@ -15,7 +15,7 @@ use crate::grid::{Cost, Dir, Grid, Node, Wrap};
 /// Goals are split into at most this many groups, so many goals cost no more than a few.
 const MAX_GROUPS: usize = 8;
 
-/// With more links than this, the straight line bounds too little to be worth working out.
+/// With more links than this, the straight-line bound is too weak to be worth computing.
 const MAX_LINKS: usize = 8;
 
 /// A consistent lower bound on the cost from a cell to the nearest goal.
@@ -115,7 +115,7 @@ pub(crate) struct StraightLine<'a> {
     others: &'a [GoalBounds],
     /// Where each link is entered, and the least that is left to pay from there.
     links: SmallVec<[(IVec2, Cost); MAX_LINKS]>,
-    /// Whether it bounds the cost from the goal, of which there must then be only one.
+    /// Whether the heuristic bounds the cost from the goal instead of to it. There must then be only one goal.
     is_backwards: bool,
     deltas: [IVec2; 8],
     hex: bool,
@@ -158,7 +158,7 @@ impl<'a> StraightLine<'a> {
         is_one_goal && !self.hex && self.uniform_potential.is_some()
     }
 
-    /// What a step along the longer axis costs, and what each along the other adds.
+    /// What a step along the longer axis costs, and what each step along the other axis adds.
     pub fn step_costs(&self) -> [Cost; 2] {
         [self.major_cost, self.minor_cost]
     }
@@ -320,8 +320,8 @@ impl<S: Simd> Heuristic for Alt<'_, S> {
     }
 }
 
-/// [`Alt`] for a straight line that [is simple](StraightLine::is_simple). All that it reads of the goal
-/// stays in registers.
+/// [`Alt`] for a straight line that [is simple](StraightLine::is_simple). Everything that it reads about the goal stays in
+/// registers.
 pub(crate) struct SimpleAlt<'a, S: Simd> {
     straight_line: &'a StraightLine<'a>,
     landmarks: Bounds<'a>,

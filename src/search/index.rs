@@ -1,7 +1,7 @@
-//! The ways for a search to cross many tiles in one move, and which of them suits the map.
+//! The indexes that let a search cross many tiles in one move, and the choice of the index that suits the map.
 //!
-//! Jump points win on even ground, and corridors in mazes. Each needs a table. A sweep over blocks
-//! needs none and does not care what the map is like, so it serves all the rest.
+//! Jump points are fastest on even ground, and corridors are fastest in mazes. Each of them needs a table. A sweep over blocks
+//! needs no table and works on any kind of map, so it is used for everything else.
 
 mod audition;
 mod blocks;
@@ -31,7 +31,7 @@ use marks::MAX_MARKS;
 /// The straight-line distance, in tiles, under which a search sets out without landmarks.
 const SHORT_DISTANCE: i64 = 24;
 
-/// Every jump is checked against every goal, so many goals are left to the blocks.
+/// Every jump is checked against every goal, so a query with more goals than this uses blocks instead.
 const MAX_GOALS: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -46,7 +46,7 @@ pub(crate) struct Index {
     data: IndexData,
     kind: Option<Kind>,
     census: Census,
-    /// The most bytes that it may take.
+    /// The most bytes that the index may use.
     memory_cap: usize,
 }
 
@@ -62,7 +62,7 @@ impl Index {
         index
     }
 
-    /// What it has counted of the map, with which another index can start afresh.
+    /// The index's tile counts for the map, with which a new index can start afresh.
     pub(super) fn census(&self) -> Census {
         let mut census = self.census;
         census.forget_audition();
@@ -92,7 +92,7 @@ impl Index {
         }
     }
 
-    /// Which cells its searches read the landmarks at.
+    /// The cells at which this index's searches read the landmarks.
     pub(super) fn coverage(&self) -> Coverage {
         if self.kind == Some(Kind::Blocks) {
             Coverage::Rims
@@ -106,7 +106,7 @@ impl Index {
         self.kind == Some(Kind::Blocks) || (self.census.is_large(false) && !self.has_corridors())
     }
 
-    /// Whether its jump points are ready, and have yet to show that they beat blocks on such a map.
+    /// Whether the jump points are ready, but have not yet been tested against blocks on this map.
     pub fn awaits_audition(&self) -> bool {
         matches!(&self.data, IndexData::JumpPoints(table) if table.is_ready())
             && self.census.awaits_audition()
@@ -132,7 +132,7 @@ impl Index {
         }
     }
 
-    /// Does about `budget` units of outstanding work, and returns how many it did.
+    /// Does about `budget` units of outstanding work, and returns the work done.
     pub fn maintain(&mut self, grid: &Grid, budget: u64) -> u64 {
         match &mut self.data {
             IndexData::None => 0,
@@ -151,7 +151,7 @@ impl Index {
         }
     }
 
-    /// Whether it has a table that is ready, and worth using for a query with these goals and this filter.
+    /// Whether the index has a table that is ready, and worth using for a query with these goals and this filter.
     pub fn serves(&self, goals: &[Node], filter: &Filter) -> bool {
         match &self.data {
             IndexData::None => false,
@@ -166,7 +166,7 @@ impl Index {
         self.kind == Some(Kind::JumpPoints)
     }
 
-    /// Whether landmarks would cost a query that it serves more time than they save.
+    /// Whether landmarks would cost more time than they save, for a query that this index serves.
     pub fn does_without_landmarks(&self, grid: &Grid, start: Node, goals: &[Node]) -> bool {
         let is_cheapest = || {
             grid.cost_range()

@@ -1,4 +1,4 @@
-//! Keeping to a budget with work that comes in lumps.
+//! Keeps to a budget when the work comes in pieces that cannot be split.
 
 /// Work that has been done and not yet reported. A visit to a block cannot pause, so a small budget
 /// pays for it over several calls.

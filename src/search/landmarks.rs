@@ -6,17 +6,17 @@
 //! reads. It holds each cell's distance from one landmark of its own region. Sets of lanes are bit
 //! masks.
 //!
-//! Paying for the entered tile makes a step cost more one way than the other, and a table of such
-//! distances bounds only one direction. So lanes are measured with symmetric prices. For straight
-//! steps nothing is lost by that.
+//! A step costs the price of the tile that it enters, so it can cost more in one direction than in the other. A table of such
+//! distances bounds only one direction, so lanes are measured with symmetric prices instead. For straight steps this loses no
+//! accuracy.
 //!
 //! A lane is *valid* while its values at the two ends of every step differ by no more than that
 //! price. Then the difference between any two tiles is a lower bound, whether or not the values are
 //! true distances. Walls and dearer tiles keep a lane valid. Openings and cheaper tiles invalidate
 //! it until it has been repaired, and meanwhile searches do without it.
 //!
-//! Each map has landmarks of its own, and maps that links join have one more set for all of them together. Their
-//! distances run over the links, so they bound routes between maps with no geometry.
+//! Each map has its own landmarks, and maps that are joined by links share one more set. The distances of that set run over the
+//! links, so they bound routes between maps without any geometry.
 
 mod bounds;
 mod measuring;
@@ -42,30 +42,29 @@ use crate::grid::{CellChanges, Cost, Dirs, Grid, Id, IdMap, Node, Vertex};
 /// bounds ever weaker.
 const TILES_PER_REFRESH: usize = 1024;
 
-/// While edits keep coming, a refresh waits for this many times as many. Most of those are doors and
-/// carts, which leave nothing behind.
+/// While edits keep coming, a refresh waits for this many times as many edits. Most such edits are doors and carts, which leave
+/// no lasting change.
 const PATIENCE: usize = 8;
 
 /// Loading or unloading this many tiles counts as one edit.
 const LOADS_PER_EDIT: usize = 16;
 
-/// The memory of a sweep is kept for the next repair if it has held no more sheets than this, which
-/// is enough for most.
+/// The memory of a sweep is kept for the next repair if it has held no more sheets than this, which is enough for most repairs.
 const MAX_SPARE_SHEETS: usize = 32;
 
-/// So many more bits are dropped when a distance does not fit, so that it seldom happens twice.
+/// When a distance does not fit, this many more low bits are dropped, so that an overflow seldom happens twice.
 const COARSENING: u32 = 4;
 
 #[derive(Clone, Debug, Default)]
 struct Lane {
     landmarks: Vec<Vertex>,
-    /// The blocks in which it may be invalid, and that no repair has taken up.
+    /// The blocks in which the lane may be invalid, and that no repair has started on.
     eased: BTreeSet<TableCursor>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Landmarks {
-    /// One for each map, and never none. All have the same coverage, lanes and shift.
+    /// One table for each map, and at least one. All have the same coverage, lanes and shift.
     tables: IdMap<Table>,
     lanes: [Lane; LANES],
     /// A bit for each lane that has been filled.
@@ -135,7 +134,7 @@ impl Landmarks {
         self.ready
     }
 
-    /// Whether it has every lane that fits in its memory, and all are valid.
+    /// Whether every lane that fits in memory has been built, and all are valid.
     pub fn is_complete(&self) -> bool {
         self.ready.count_ones() as usize == self.tables[0].lanes
     }
@@ -173,12 +172,12 @@ impl Landmarks {
         ((Cost::from(from.gap(&to)) << self.shift()) + last).saturating_sub(first)
     }
 
-    /// How many low bits are dropped from its values.
+    /// How many low bits are dropped from the stored values.
     pub fn shift(&self) -> u32 {
         self.tables[0].shift
     }
 
-    /// The memory that it will take once it is built.
+    /// The memory that the landmarks will use once they are built.
     pub fn memory_needed(&self) -> usize {
         self.tables.values().map(Table::memory_needed).sum()
     }
@@ -207,7 +206,7 @@ impl Landmarks {
         }
         for change in changes {
             if change.opened() {
-                // Its values date from before it was blocked, and would drag others down.
+                // The cell's values date from before it was blocked, and would wrongly lower the values of other cells.
                 self.tables[0].clear(grid, change.node);
             }
         }
@@ -240,8 +239,8 @@ impl Landmarks {
         }
     }
 
-    /// For the landmarks of several maps: takes note that a cell, or a step or a link onto it, has changed. `is_eased` must
-    /// be true if that has become cheaper, or if a link may end on the cell.
+    /// For the landmarks of several maps: records that a cell, or a step or a link onto it, has changed. `is_eased` must be
+    /// true if the change made anything cheaper, or if a link may end on the cell.
     pub fn note(&mut self, grid: &Grid, at: Vertex, is_eased: bool) {
         /// An edit changes about this many cells.
         const CELLS_PER_EDIT: usize = 4;
@@ -256,7 +255,7 @@ impl Landmarks {
             return;
         }
         if !grid.cell(at.node).is_open() {
-            // Its values would drag others down if it opened again.
+            // If the cell opened again, its old values would wrongly lower the values of other cells.
             table.clear(grid, at.node);
         }
         if is_eased {
@@ -275,8 +274,8 @@ impl Landmarks {
         self.ready &= !lanes;
     }
 
-    /// Lowers a cell's distances to what its neighbours offer. Returns the lanes in which it may then
-    /// lower a neighbour's, which for most edits are few.
+    /// Lowers a cell's distances to what its neighbours offer. Returns the lanes in which the cell may then lower a neighbour's
+    /// distance. For most edits there are few such lanes.
     fn mend(&mut self, grid: &Grid, node: Node) -> u32 {
         if self.tables[0].coverage == Coverage::Rims {
             return u32::MAX;
@@ -299,7 +298,7 @@ impl Landmarks {
         spoilt
     }
 
-    /// Does up to `budget` units of outstanding work, and returns how many it did.
+    /// Does up to `budget` units of outstanding work, and returns the work done.
     pub fn maintain(&mut self, atlas: &impl Regional, budget: u64, is_quiet: bool) -> u64 {
         while self.work.left_of(budget) > 0 {
             if self.repair.is_none() && self.built != self.ready {
@@ -346,8 +345,8 @@ impl Landmarks {
         }
     }
 
-    /// Takes up the first invalid lane. If regions with landmarks of their own have been joined, the
-    /// lane is built anew: a repair would measure each part of the map from the nearer landmark.
+    /// Starts repairing the first invalid lane. If regions with separate landmarks have been joined, the lane is rebuilt
+    /// instead, because a repair would measure each part of the map from the nearer landmark.
     fn begin_repair(&mut self, atlas: &impl Regional) {
         let lane = (self.built & !self.ready).trailing_zeros() as usize;
         let mut seen = FxHashSet::default();
@@ -363,7 +362,7 @@ impl Landmarks {
         self.repair = Some(Box::new(Measuring::new(self.shift(), lane, blocks, sweep)));
     }
 
-    /// Begins on a missing lane, or on the oldest if a refresh is due. Returns false if there is neither.
+    /// Starts building a missing lane, or the oldest lane if a refresh is due. Returns false if there is nothing to build.
     fn begin_build(&mut self, atlas: &impl Atlas, is_quiet: bool) -> bool {
         let lanes = self.tables[0].lanes;
         let patience = if is_quiet { 1 } else { PATIENCE };

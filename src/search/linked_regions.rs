@@ -1,8 +1,9 @@
 //! The connected regions of maps that links join.
 //!
-//! Each map has regions of its own. A *witness* is one link that stands for all those between the same two regions, and
-//! is kept by its cells, which stay the same when regions are joined. The linked regions are a union-find forest over the
-//! witnesses, which is made anew when a map's regions change. That takes time for the witnesses, and none for the tiles.
+//! Each map has its own regions. A *witness* is one link that represents all the links between the same two regions. It is
+//! stored by its cells, which stay the same when regions are joined. The linked regions are a union-find forest over the
+//! witnesses, and the forest is rebuilt when a map's regions change. The time for that depends on the number of witnesses, not
+//! on the number of tiles.
 
 use glam::IVec2;
 use indexmap::{IndexMap, IndexSet};
@@ -28,9 +29,10 @@ struct Witness {
 /// The two linked regions that a map's own region is in.
 #[derive(Clone, Copy, Debug)]
 struct Membership {
-    /// No route leaves it.
+    /// The linked region that no route can leave.
     possible: u32,
-    /// A route leads from each of its cells to each other. `None` if the region's own map cannot promise that.
+    /// The linked region in which a route leads from every cell to every other cell. `None` if the region's own map cannot
+    /// guarantee that.
     certain: Option<u32>,
 }
 
@@ -39,7 +41,7 @@ pub(crate) struct LinkedRegions {
     witnesses: IndexMap<BlockName, SmallVec<[Witness; 2]>, FxBuildHasher>,
     /// The blocks whose witnesses have to be found again.
     stale: IndexSet<BlockName, FxBuildHasher>,
-    /// `None` while it has to be made anew.
+    /// `None` while the forest needs rebuilding.
     forest: Option<Forest>,
 }
 
@@ -72,7 +74,7 @@ impl LinkedRegions {
         self.forest = None;
     }
 
-    /// The linked region that a map's own region is in. Until it is ready, all are in one.
+    /// The linked region that contains a map's own region. Until the forest is ready, all regions count as one linked region.
     #[inline]
     pub fn of(&self, map: Id, region: u32) -> Region {
         let Some(forest) = &self.forest else {
@@ -97,7 +99,7 @@ impl LinkedRegions {
         })
     }
 
-    /// Catches up for about `budget` units of work, and returns how many it did.
+    /// Catches up for about `budget` units of work, and returns the work done.
     pub fn maintain<'a>(
         &mut self,
         atlas: &impl Atlas,

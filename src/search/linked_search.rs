@@ -25,25 +25,27 @@ pub(crate) trait Charted: Regional {
     fn landings(&self, map: Id) -> impl Iterator<Item = Node>;
 }
 
-/// It can pause. If a map changes meanwhile, its route may take a step that is gone, or may not be the cheapest.
+/// The search can pause. If a map changes during a pause, the route may take a step that no longer exists, or may not be the
+/// cheapest.
 #[derive(Debug, Default)]
 pub(crate) struct LinkedSearch {
     race: Race,
     closest: Option<ClosestSearch>,
-    /// Why it has failed before it began.
+    /// The reason, if the search failed before it began.
     failure: Option<NoPath>,
-    /// False if it only has to beat a route that is known, and so needs no fallback.
+    /// False if the search only has to beat a known route, and so needs no fallback.
     has_no_rival: bool,
     resolved: Vec<End>,
 }
 
 impl LinkedSearch {
-    /// The memory of its sweep, for a question that is answered at once.
+    /// The memory of the search's sweep, for a question that is answered at once.
     pub fn sweep(&mut self) -> &mut LinkedSweep {
         &mut self.race.sweep
     }
 
-    /// Starts a query. Unless `is_led`, it is Dijkstra's search. With `to_beat`, it looks only for a route that costs less.
+    /// Starts a query. With `is_led` the landmarks guide the search, and otherwise it is Dijkstra's search. With `to_beat`, it
+    /// looks only for a route that costs less than that.
     pub fn begin(
         &mut self,
         atlas: &impl Charted,
@@ -121,7 +123,8 @@ impl LinkedSearch {
         self.race.absorb(atlas, eased)
     }
 
-    /// Goes on, taking the work from `budget`. `None` if that runs out first. `watch` hears only of the start's map.
+    /// Continues the search, and subtracts the work from `budget`. Returns `None` if the budget runs out first. `watch` is told
+    /// only about the start's map.
     pub fn resume(
         &mut self,
         atlas: &impl Charted,
@@ -167,7 +170,7 @@ impl LinkedSearch {
         Ok(self.route_to(atlas, Vertex::new(map, node), target))
     }
 
-    /// The next cheapest end, and its cost. It runs to the end, and does not fall back on the closest tile.
+    /// The next cheapest end, and its cost. This does not pause, and does not fall back on the closest tile.
     pub fn next_end(&mut self, atlas: &impl Charted) -> Option<(Vertex, Cost)> {
         self.race.next_end(atlas)
     }

@@ -1,7 +1,7 @@
 //! One sweep over all the maps of an atlas.
 //!
-//! Each map that it comes to gets a [`Sweep`] of its own, with that map's layout and terms. The block with the least key
-//! on any map is visited next. After the visit, the links of that block hand its distances on to other maps.
+//! Each map that the sweep reaches gets a [`Sweep`] of its own, with that map's layout and terms. The block with the least key
+//! on any map is visited next. After the visit, the block's links pass its distances on to other maps.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -47,12 +47,12 @@ pub(crate) struct LinkedSweep {
     pub filters: Filters,
     pricing: Pricing,
     grain: u32,
-    /// The maps that it has come to, in that order, and the least key in the queue of each.
+    /// The maps that the sweep has reached, in that order, and the least key in each map's queue.
     maps: Vec<Id>,
     keys: Vec<Cost>,
     /// The index of each map but the first.
     indices: FxHashMap<Id, usize>,
-    /// One for each of the maps. Any others lend their memory.
+    /// One sweep for each entry of `maps`. Any further sweeps are kept so that their memory can be reused.
     sweeps: Vec<Sweep>,
     is_whole: bool,
 }
@@ -78,7 +78,8 @@ impl LinkedSweep {
         self.grain
     }
 
-    /// Says that it is expected to cover every map that it comes to, so that room for all of each is made at once.
+    /// Declares that the sweep is expected to cover every map that it reaches, so that memory for each whole map is reserved at
+    /// once.
     pub fn expect_whole_maps(&mut self) {
         if !std::mem::replace(&mut self.is_whole, true) {
             self.sweeps[..self.maps.len()]
@@ -87,7 +88,7 @@ impl LinkedSweep {
         }
     }
 
-    /// Gives back the memory that it has made room for and not used.
+    /// Frees the memory that was reserved and not used.
     pub fn shrink_to_fit(&mut self) {
         self.is_whole = false;
         self.sweeps.iter_mut().for_each(Sweep::shrink_to_fit);
@@ -103,7 +104,7 @@ impl LinkedSweep {
         self.parts().map(|(_, sweep)| sweep.sheets().len()).sum()
     }
 
-    /// Each map that it has come to, in that order.
+    /// Each map that the sweep has reached, in that order.
     pub(super) fn parts(&self) -> impl Iterator<Item = (Id, &Sweep)> {
         self.maps.iter().copied().zip(&self.sweeps)
     }
@@ -177,7 +178,7 @@ impl LinkedSweep {
         }
     }
 
-    /// Seeds the cell that it sets out from, which may be blocked.
+    /// Seeds the start cell, which may be blocked.
     pub(super) fn seed_start(&mut self, atlas: &impl Atlas, at: Vertex) {
         if let Some(grid) = atlas.grid(at.map) {
             self.change(at.map, grid, |sweep, space| {
@@ -202,7 +203,7 @@ impl LinkedSweep {
         }
     }
 
-    /// Has the edges of a cell relaxed again, if it has been reached.
+    /// Queues the edges of a cell to be relaxed again, if the cell has been reached.
     pub(super) fn revisit_cell(&mut self, atlas: &impl Atlas, at: Vertex) {
         if let (Some(distance), Some(grid)) = (self.get(atlas, at), atlas.grid(at.map)) {
             let (BlockCell { block, index }, mut cells) =
@@ -278,8 +279,8 @@ impl LinkedSweep {
         }
     }
 
-    /// Hands on over their links the distances of those link ends of a block that a visit has lowered. Each of the `ends` comes
-    /// with what it had [settled](Sheet::settled) on before. Returns the work done.
+    /// Passes distances over the links of a block, for the link ends that a visit has lowered. Each of the `ends` comes with
+    /// the distance that it had [settled](Sheet::settled) on before the visit. Returns the work done.
     fn take_links(
         &mut self,
         atlas: &impl Atlas,
@@ -295,7 +296,7 @@ impl LinkedSweep {
                 continue;
             };
             for (far, cost) in self.links(atlas, Vertex::new(map, node_at(index)), false) {
-                // Half the links lead back the way that it came.
+                // Half of the links lead back the way that the sweep came.
                 if self
                     .get(atlas, far)
                     .is_none_or(|known| distance + cost < known)
@@ -308,7 +309,8 @@ impl LinkedSweep {
         work
     }
 
-    /// The far end and the price of each link by which it leaves a cell, or with `is_tracing` by which it comes there.
+    /// The far end and the price of each link by which the sweep leaves a cell or, with `is_tracing`, by which it enters the
+    /// cell.
     fn links(
         &self,
         atlas: &impl Atlas,
@@ -342,7 +344,7 @@ impl LinkedSweep {
         links
     }
 
-    /// The link by which it has come to a cell, if it has come by one: its far end and its price.
+    /// The far end and the price of the link by which the sweep reached a cell. `None` if it did not come by a link.
     pub(super) fn link_into(&self, atlas: &impl Atlas, at: Vertex) -> Option<(Vertex, Cost)> {
         let here = self.get(atlas, at)?;
         let fits = |&(far, price): &(Vertex, Cost)| {
@@ -410,14 +412,15 @@ impl LinkedSweep {
     }
 }
 
-/// What a link costs the landmarks. A [cheap landing](Grid::set_cheap_landing) has no potential, so that is never negative.
+/// What a link costs for the landmarks. A [cheap landing](Grid::set_cheap_landing) has no potential, so this price is never
+/// negative.
 fn symmetric_price(atlas: &impl Atlas, ends: [Vertex; 2], cost: Cost) -> Option<Cost> {
     let [from, to] = ends.map(|it| Some(potential(atlas.grid(it.map)?.cell(it.node))));
     debug_assert!(cost >= to?, "a cheap landing is not marked");
     Some((cost + from?).saturating_sub(to?))
 }
 
-/// Makes legs that were traced from a route's end into the route.
+/// Reverses legs that were traced from a route's end, so that they are in walking order.
 fn turn_round(legs: &mut Legs) {
     legs.reverse();
     for nth in 0..legs.len() {

@@ -1,9 +1,9 @@
-//! The path that takes the fewest turns, and of those the least cost.
+//! Marches: the path that takes the fewest turns and, among such paths, has the least cost.
 //!
-//! Points that are left at the end of a turn are lost, so a cheapest path can take more turns than another.
-//! This is a multi-criteria Dijkstra search (Martins, 1984), run once for each turn. A turn starts from the
-//! tiles on which the last turn could stop for the first time. Within a turn, a tile keeps each way to it
-//! that no other beats in both the points spent and the total cost.
+//! Movement points left at the end of a turn are lost, so a cheapest path can take more turns than another path. This is a
+//! multi-criteria Dijkstra search (Martins, 1984), run once for each turn. A turn starts from the tiles on which the previous
+//! turn could stop for the first time. Within a turn, a tile keeps each path to it that no other path beats in both the points
+//! spent and the total cost.
 //!
 //! The ground to search grows with the turns that a march has to spare. So a beam search first finds a march that is
 //! nearly the best, and the exact search looks only for marches that are as good.
@@ -24,7 +24,7 @@ const BEAM: usize = 6;
 #[derive(Clone, Copy)]
 struct Label {
     node: Node,
-    /// The index of the label that it is one step on from. The first label names itself.
+    /// The index of the label one step earlier. The first label refers to itself.
     before: u32,
     total: Cost,
 }
@@ -33,7 +33,7 @@ struct Label {
 struct Record {
     /// The last turn that reached the tile.
     turn: u32,
-    /// The least points spent on reaching it in the turns before that, and in that turn.
+    /// The fewest points spent on reaching the tile in earlier turns, and in `turn`.
     spent_earlier: Cost,
     spent: Cost,
     /// The least total cost of reaching it in that turn.
@@ -62,7 +62,7 @@ impl Record {
         turn != self.queued.0 || spent < self.queued.1 || total < self.queued.2
     }
 
-    /// Ways come in the order of the points spent, so one of the same turn must cost less in total.
+    /// Ways arrive in order of the points spent, so a later way in the same turn wins only if its total cost is lower.
     fn is_beaten_by(&self, turn: u32, spent: Cost, total: Cost) -> bool {
         if self.turn == turn {
             spent < self.spent_earlier && total < self.total
@@ -74,31 +74,31 @@ impl Record {
 
 struct March<'a> {
     grid: &'a Grid,
-    /// Its limit is the points of one turn.
+    /// The filter's limit is the points of one turn.
     filter: Filter,
     allows_one_step: bool,
     /// Sorted.
     ends: Vec<Node>,
-    /// The cost from each tile to an end, without the terms, as far out as a march in time can start.
-    /// `None` if there is no limit to that.
+    /// The cost from each tile to an end, without the terms. It covers the tiles from which a march can still arrive in time.
+    /// `None` if that distance has no limit.
     to_ends: Option<&'a Sweep>,
     /// The most that one turn can cover.
     most_a_turn: Cost,
-    /// No march is wanted that takes more turns than this, or as many and costs more than this.
+    /// A march is rejected if it takes more than `max_turns`, or takes exactly that many and costs more than `max_total`.
     max_turns: u32,
     max_total: Cost,
     labels: Vec<Label>,
     records: Vec<Record>,
-    /// For each tile that has a record, the index of that.
+    /// For each tile that has a record, the index of that record.
     indices: &'a mut DistanceTable,
 }
 
 impl Searcher {
-    /// The path to a goal that [`Terms::turns`](super::Terms::turns) cuts into the fewest turns of
-    /// `budget`, and of those the cheapest. The goal's `limit` and `or_closest` are not used.
+    /// Finds the path to a goal that takes the fewest turns, when [`Terms::turns`](super::Terms::turns) cuts it into turns that
+    /// cost at most `budget`. Among such paths it returns the cheapest. The goal's `limit` and `or_closest` are not used.
     ///
     /// # Errors
-    /// If there is no path, or with [`NoPath::OverLimit`] if every path has a stretch that fits in no turn.
+    /// If there is no path. The error is [`NoPath::OverLimit`] if every path has a stretch that does not fit in one turn.
     pub fn march(
         &mut self,
         map: &Navigator,
@@ -136,7 +136,7 @@ impl Searcher {
         goal.resolve(grid, &mut ends);
         ends.retain(|&(end, _)| grid.cell(end).is_open() && filter.may_stop(end));
         let nodes = Vec::from_iter(ends.iter().map(|&(end, _)| end));
-        // Nothing beats the cheapest path in as many turns as that takes.
+        // No march can beat the cheapest path unless it takes fewer turns.
         let max_turns = turns_of_cheapest.map_or(u32::MAX, |turns| turns - 1);
         let has_reach = turns_of_cheapest.is_some() && !terms.allows_one_step;
         let reach = Cost::from(max_turns).saturating_mul(most_a_turn);
@@ -267,7 +267,7 @@ impl March<'_> {
         }
     }
 
-    /// Whether a way to a tile may lead to a march that is wanted, if the turns that are left can cover `reach`.
+    /// Whether a way to a tile may still lead to an acceptable march, if the remaining turns can cover `reach`.
     fn may_win(&self, node: Node, total: Cost, reach: Cost) -> bool {
         let left = self.cost_to_ends(node);
         let may_save_a_turn = || left.saturating_add(self.most_a_turn) <= reach;

@@ -10,17 +10,17 @@ use crate::grid::{
     WalkData,
 };
 
-/// After so many calls to `maintain` with no edit, a map counts as quiet.
+/// After this many calls to `maintain` with no edit, a map counts as quiet.
 pub(crate) const QUIET_CALLS: u32 = 60;
 
-/// The most work that one call gives to the regions of a maze that is not quiet, and to its landmarks.
-/// One edit there can change half of either, and its corridors are quick without them.
+/// The most work that one call spends on the regions and the landmarks of a maze that is still being edited. One edit in a maze
+/// can change half of either, and searches over its corridors are quick without them.
 const BUSY_MAZE_WORK: u64 = 1000;
 
-/// A grid, its connected regions and its search indexes, kept in step under edits.
+/// A grid together with its connected regions and its search indexes, which are kept consistent with it as you edit it.
 ///
-/// The indexes only make searches faster. Whether or not [`maintain`](Self::maintain) has caught
-/// up, an exact search finds the same cost.
+/// The indexes only make searches faster. An exact search finds a path of the same cost whether or not
+/// [`maintain`](Self::maintain) has finished building and repairing them.
 #[derive(Clone, Debug)]
 pub struct Navigator {
     grid: Grid,
@@ -39,16 +39,16 @@ impl Navigator {
     /// The default limit on the memory of the search indexes: 256 MiB.
     pub const DEFAULT_MEMORY_CAP: usize = 256 << 20;
 
-    /// Finds the grid's regions. The other indexes wait for [`maintain`](Self::maintain) or
+    /// Finds the grid's connected regions. The other indexes are built when you call [`maintain`](Self::maintain) or
     /// [`prepare`](Self::prepare).
     pub fn new(grid: Grid) -> Self {
         Self::with_memory_cap(grid, Self::DEFAULT_MEMORY_CAP)
     }
 
-    /// Like [`new`](Self::new), with only the indexes that fit in `bytes`. Jump points take 8 bytes
-    /// a tile and corridors up to 25. What they leave goes to up to 16 landmarks. Each of those takes 4
-    /// bytes a tile beside jump points or corridors, and 1 on other large maps. The blocks that searches
-    /// and fields sweep take 7 bytes a tile, and count as part of the grid.
+    /// Like [`new`](Self::new), but builds only the indexes that fit in `bytes`. Jump points use 8 bytes per tile, and
+    /// corridors up to 25. The remaining memory goes to at most 16 landmarks. Each landmark uses 4 bytes per tile on a map with
+    /// jump points or corridors, and 1 byte on other large maps. The blocks that searches and fields sweep use 7 bytes per
+    /// tile, but count as part of the grid.
     pub fn with_memory_cap(grid: Grid, bytes: usize) -> Self {
         let mut census = Census::default();
         census.add(&grid, 0..grid.shape().len() as Node);
@@ -76,7 +76,7 @@ impl Navigator {
         &self.grid
     }
 
-    /// Makes one edit. Whatever it invalidates in the indexes is set aside until it is repaired.
+    /// Applies one edit. Any part of the indexes that the edit invalidates is not used until it has been repaired.
     ///
     /// # Errors
     /// As [`Grid::apply`].
@@ -84,7 +84,7 @@ impl Navigator {
         self.apply_tracked(edit).map(drop)
     }
 
-    /// Makes all of the edits, or none.
+    /// Applies all of the edits or, if any is invalid, none of them.
     ///
     /// # Errors
     /// As [`Grid::apply_all`].
@@ -93,7 +93,7 @@ impl Navigator {
         edits.iter().try_for_each(|&edit| self.apply(edit))
     }
 
-    /// Also returns whether the edit may have made a way between two open tiles that had none.
+    /// Applies one edit. Also returns whether the edit may have connected two open tiles that were disconnected.
     pub(crate) fn apply_tracked(&mut self, edit: Edit) -> Result<(CellChanges, bool), GridError> {
         let is_unsure = !self.regions.is_settled() || self.grid.has_one_way_steps();
         let change = self.grid.apply_tracked(edit)?;
@@ -101,7 +101,7 @@ impl Navigator {
         Ok((change, has_joined || is_unsure))
     }
 
-    /// Gives back the memory of the search indexes. They are built anew as if the map were new.
+    /// Frees the memory of the search indexes. They are then rebuilt as if the map were new.
     pub(crate) fn drop_indexes(&mut self) {
         (self.index, self.landmarks) = indexes(&self.grid, self.index.census(), self.memory_cap);
         self.audition = Audition::default();
@@ -123,7 +123,7 @@ impl Navigator {
         (self.index).set_memory_cap(self.memory_cap.saturating_sub(for_landmarks));
         self.absorb(&changes);
         if for_landmarks > self.memory_cap {
-            // It has outgrown its cap, and starts over with room to grow.
+            // The indexes have outgrown the memory cap, so they start over with room to grow.
             (self.index, self.landmarks) =
                 indexes(&self.grid, self.index.census(), self.memory_cap / 4 * 3);
         }
@@ -165,8 +165,8 @@ impl Navigator {
         self.revision = Revision::next();
     }
 
-    /// Builds and repairs the indexes for about `budget` units of work, a unit being about one
-    /// tile visited. Returns the work done, which is zero once nothing is left.
+    /// Builds and repairs the indexes for about `budget` units of work. A unit is about the time of visiting one tile. Returns
+    /// the work done, which is zero once nothing is left to do.
     pub fn maintain(&mut self, budget: u64) -> u64 {
         self.maintain_with(budget, budget)
     }
@@ -243,15 +243,15 @@ impl Navigator {
         work
     }
 
-    /// Builds and repairs the indexes to the end.
+    /// Builds and repairs the indexes completely, however long that takes.
     pub fn prepare(&mut self) {
         self.maintain(u64::MAX);
     }
 
-    /// A number for the connected region of an open tile.
+    /// A number that identifies the connected region of an open tile.
     ///
-    /// No path joins tiles with different numbers. Tiles with the same number are joined, once
-    /// [`regions_settled`](Self::regions_settled).
+    /// No path joins tiles with different numbers. Tiles with the same number are connected, provided that
+    /// [`regions_settled`](Self::regions_settled) is true.
     #[doc(alias("connected_component", "island"))]
     pub fn region(&self, pos: Pos) -> Option<u32> {
         self.regions.of(self.grid.shape().node(pos)?)
@@ -270,7 +270,7 @@ impl Navigator {
 
     /// Whether a path leads from one tile to another, if the regions can tell with no search.
     ///
-    /// They can always rule one out. They can promise one once they are settled, on a map with no
+    /// The regions can always rule a path out. They can guarantee a path only once they are settled, and only on a map with no
     /// one-way steps.
     pub fn look_up_reach(&self, from: Pos, to: Pos) -> Option<bool> {
         let ends = self.grid.shape().node(from).zip(self.grid.shape().node(to));
@@ -278,7 +278,7 @@ impl Navigator {
         (!possible || self.has_certain_regions()).then_some(possible)
     }
 
-    /// Whether a path leads from each cell of a region to each other.
+    /// Whether a path is sure to lead from every cell of a region to every other cell of it.
     pub(crate) fn has_certain_regions(&self) -> bool {
         self.regions_settled() && !self.grid.has_one_way_steps()
     }
@@ -295,7 +295,7 @@ impl Navigator {
         self.index.ready()
     }
 
-    /// The bytes that its own indexes leave of its memory cap.
+    /// The part of the memory cap, in bytes, that the navigator's own indexes do not need.
     pub(crate) fn spare_memory(&self) -> usize {
         (self.memory_cap)
             .saturating_sub(self.landmarks.memory_needed() + self.index.memory_needed(&self.grid))
@@ -310,7 +310,7 @@ impl Navigator {
             + self.index.memory()
     }
 
-    /// About what a long search takes for each step of the straight line to its goal.
+    /// The approximate work of a long search, for each step of the straight line to its goal.
     pub(crate) fn work_per_step(&self) -> u64 {
         match self.index.ready() {
             Some(_) if self.index.coverage() == Coverage::Rims && self.landmarks.ready() != 0 => 4,
@@ -319,7 +319,7 @@ impl Navigator {
         }
     }
 
-    /// About what a field takes to cover so many tiles. Vectors gain little in a maze.
+    /// The approximate work for a field to cover this many tiles. SIMD gains little in a maze.
     pub(crate) fn work_for_field(&self, tiles: u64) -> u64 {
         tiles / if self.index.has_corridors() { 4 } else { 16 }
     }
@@ -337,7 +337,7 @@ impl Navigator {
         LoneMap(&self.grid, &self.regions)
     }
 
-    /// Whether it has jump points or corridors, which are far quicker than a sweep over blocks.
+    /// Whether the map has jump points or corridors, which are far quicker than a sweep over blocks.
     pub(crate) fn has_long_moves(&self) -> bool {
         self.index.ready().is_some() && self.index.coverage() == Coverage::Cells
     }
@@ -406,7 +406,8 @@ fn indexes(grid: &Grid, census: Census, bytes: usize) -> (Index, Landmarks) {
     (index, landmarks)
 }
 
-/// As many landmarks as fit in `bytes` together with the index, which is kept to what they leave.
+/// As many landmarks as fit in `bytes` together with the index. The index is then limited to the memory that the landmarks
+/// leave.
 fn landmarks_beside(index: &mut Index, grid: &Grid, bytes: usize) -> Landmarks {
     let left = bytes.saturating_sub(index.memory_needed(grid));
     let landmarks = Landmarks::new(grid, index.coverage(), left);

@@ -6,7 +6,8 @@ use super::{Goal, Terms};
 use crate::grid::{Id, Vertex};
 
 pub(crate) trait Quest {
-    /// Each goal with its map, and no map twice. The first gives the limit, and whether the closest tile will do.
+    /// Each goal with its map. No map appears twice. The first goal gives the limit, and whether the closest tile is
+    /// acceptable.
     fn goals(&self) -> impl Iterator<Item = (Id, &Goal)>;
 
     /// The terms of each map that has any.

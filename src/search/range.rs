@@ -1,4 +1,4 @@
-//! Everywhere that one can go for a budget.
+//! Movement ranges: every tile that can be reached within a cost budget.
 
 use glam::IVec2;
 
@@ -11,10 +11,11 @@ use crate::grid::{
     block_corner, cost_to_f64,
 };
 
-/// A block is packed if this many of its tiles are in range. That takes 5 bytes for each of its cells, and listing a tile takes 32.
+/// A block is packed if this many of its tiles are in range. Packing takes 5 bytes for each cell of the block, whereas listing
+/// takes 32 bytes for each tile.
 const LEAST_PACKED: u32 = 128;
 
-/// The tiles that can be reached for a budget, with the cheapest way to each.
+/// A movement range: the tiles that can be reached within a cost budget, with a cheapest path to each.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[doc(alias = "movement_range")]
@@ -91,7 +92,7 @@ impl Range {
         }
     }
 
-    /// Each tile on which a move may end, the start included, and its cost. The order is the same on every machine.
+    /// Each tile on which a move may end, with its cost. This includes the start. The order is the same on every machine.
     pub fn tiles(&self) -> impl Iterator<Item = (Pos, f64)> {
         let stops = self.spots.iter().copied().filter(|tile| tile.may_stop);
         let packed = self.packed.iter().flat_map(Packed::tiles);
@@ -168,13 +169,13 @@ impl Range {
         }
     }
 
-    /// The cost of a tile, if a move may end on it.
+    /// The cost of moving to a tile. `None` if the tile is out of range, or a move may not end on it.
     pub fn cost(&self, pos: Pos) -> Option<f64> {
         let tile = self.reached(pos)?;
         tile.may_stop.then_some(tile.cost)
     }
 
-    /// A cheapest path to a tile, if a move may end on it.
+    /// A cheapest path to a tile. `None` if the tile is out of range, or a move may not end on it.
     pub fn path(&self, pos: Pos) -> Option<Vec<Pos>> {
         self.cost(pos)?;
         Some(self.path_since(pos, |_| false))
@@ -210,7 +211,7 @@ pub(crate) struct LinkedRange {
 }
 
 impl LinkedRange {
-    /// `terms` hold on the start's map. `sweep` lends its memory.
+    /// `terms` apply on the start's map. The memory of `sweep` is reused.
     pub fn new(
         atlas: &impl Atlas,
         start: Place,
@@ -313,8 +314,8 @@ impl LinkedRange {
 }
 
 impl Searcher {
-    /// Everywhere that one can go from `start` for `budget`. Its time does not depend on the size
-    /// of the map.
+    /// Finds every tile that can be reached from `start` at a cost of at most `budget`. The time that this takes does not
+    /// depend on the size of the map.
     ///
     /// # Errors
     /// If the start is off the map, or a cost is out of range.

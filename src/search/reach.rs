@@ -1,18 +1,18 @@
 //! The ends of a path that is to come within many steps of its targets.
 //!
-//! There are as many as the square of the reach. But a path stops on the first that it can, which is
-//! on the outline unless the path starts inside, comes in by a link, or may not stop there.
+//! The number of such ends is about the square of the reach. But a path stops on the first end that it can. That end is on the
+//! outline of the area, unless the path starts inside the area, enters it by a link, or may not stop on the outline.
 
 use super::goal::{has_plain_distances, steps_over};
 use super::goal_set::End;
 use super::{Filter, Goal, Near};
 use crate::grid::{Grid, Node, Pos};
 
-/// A shorter reach has too few ends for this to pay.
+/// With a shorter reach there are too few ends for the outline to save time.
 const LEAST_REACH: u32 = 8;
 
 impl Goal {
-    /// Its reach, if a search needs only the outline of that.
+    /// The goal's reach, if a search needs only the outline of the area within that reach.
     pub(crate) fn outlined_reach(&self, grid: &Grid) -> Option<u32> {
         match self.near {
             Near::Within(reach @ LEAST_REACH..) if has_plain_distances(grid) => {
@@ -30,8 +30,8 @@ impl Goal {
         self.resolve_from(grid, filter, Some(filter.start), std::iter::empty(), ends);
     }
 
-    /// As [`resolve_for`](Self::resolve_for), for a route that may start on another map, and that may
-    /// come in from one at any of the `entrances`.
+    /// Like [`resolve_for`](Self::resolve_for), for a route that may start on another map, and may enter this map at any of the
+    /// `entrances`.
     pub(crate) fn resolve_from(
         &self,
         grid: &Grid,

@@ -25,8 +25,8 @@ fn steps_of(grid: &Grid, tiles: &[Pos]) -> impl Iterator<Item = IVec2> + Clone {
         .map(move |&[from, to]| layout.difference(from, to))
 }
 
-/// Leads `tiles` over other `steps` to the same end, if those add up to the same price. The old
-/// and the new steps can be priced differently. Returns whether it did.
+/// Replaces the steps of `tiles` with other `steps` to the same end, if the total price stays the same. The old and the new
+/// steps can have different price functions. Returns whether the steps were replaced.
 fn swap_steps(
     grid: &Grid,
     tiles: &mut [Pos],
@@ -138,9 +138,8 @@ pub(super) fn straighten(grid: &Grid, filter: &Filter, tiles: &mut [Pos]) {
     }
 }
 
-/// Makes two straight runs of a path that goes to and fro between two directions, if that costs nothing.
-/// On open ground a sweep visits only some of the blocks that cheapest paths cross, and its path turns
-/// where those end.
+/// Turns a path that alternates between two directions into two straight runs, if that costs nothing extra. On open ground a
+/// sweep visits only some of the blocks that cheapest paths cross, so its path turns where those blocks end.
 pub(super) fn join_runs(grid: &Grid, filter: &Filter, tiles: &mut [Pos]) {
     let (mut runs, mut turns, mut last) = (SmallVec::<[(IVec2, usize); 2]>::new(), 0, None);
     for step in steps_of(grid, tiles) {
@@ -165,7 +164,7 @@ pub(super) fn join_runs(grid: &Grid, filter: &Filter, tiles: &mut [Pos]) {
     }
 }
 
-/// Reorders the steps of `path` so that no term bears on it. Returns false if it finds no such order.
+/// Reorders the steps of `path` so that no term affects it. Returns false if no such order is found.
 ///
 /// Terms never make a path cheaper, so the result is a cheapest path under them, with no second search.
 pub(super) fn sidestep_terms(grid: &Grid, filter: &Filter, path: &mut [Pos]) -> bool {
@@ -193,8 +192,8 @@ fn sidestep(grid: &Grid, filter: &Filter, path: &mut [Pos], nth: usize) -> Optio
     let plain = |edge: Edge| Some(edge.cost);
     let unhindered = |edge: Edge| (!filter.hinders(grid, edge)).then_some(edge.cost);
     for count in 1..=MAX_MOVED {
-        // Each is a range of steps, and how many of those to move from its front to its back. It reaches
-        // past step `nth`, so that a moved diagonal does not cut the corner of the tile that is avoided.
+        // Each candidate is a range of steps, and how many of those steps to move from its front to its back. The range reaches
+        // past step `nth`, so that a moved diagonal does not cut the corner of the avoided tile.
         let postponed = before.and_then(|last| (last + 1).checked_sub(count));
         let postponed = postponed.map(|first| (first..steps.min(nth + 3), count));
         let advanced = after.map(|first| nth.saturating_sub(1)..first + count);

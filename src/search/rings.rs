@@ -50,8 +50,8 @@ impl Rings {
     }
 }
 
-/// As [`Rings`] of steps through sides, in a chunked world. The targets need not be loaded, and nor
-/// need the land between. Pages are quartered down to tiles, nearest first.
+/// Like [`Rings`] of steps through sides, but for a chunked world. Neither the targets nor the land between needs to be loaded.
+/// Pages are split into quarters, down to single tiles, nearest first.
 #[derive(Clone, Debug)]
 pub(crate) struct SparseRings {
     /// In lattice coordinates, each with the index of its target.
@@ -62,7 +62,7 @@ pub(crate) struct SparseRings {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Square {
-    /// From the nearest target to its nearest tile.
+    /// The steps from the nearest target to the nearest tile of this square.
     steps: i64,
     target: usize,
     corner: [i32; 2],
@@ -87,7 +87,7 @@ impl SparseRings {
         &self.ring
     }
 
-    /// Moves on to the next ring, which may be empty. Returns the work done, unless none is left.
+    /// Moves on to the next ring, which may be empty. Returns the work done, or `None` if no ring is left.
     pub fn grow(&mut self, grid: &Grid) -> Option<u64> {
         let (steps, mut work) = (self.squares.peek()?.0.steps, 0);
         self.ring.clear();

@@ -14,14 +14,14 @@ use super::{Algorithm, Goal, Navigator, NoPath, Searcher};
 use crate::grid::{Diagonals, Footprint, Id, Place, Pos, Vertex};
 
 impl Searcher {
-    /// Every tile that would leave no path to `goal` if it alone were blocked, sorted. A start that
-    /// can be stepped out of is not one. The goal's limit does not count.
+    /// Finds the chokepoints: every tile that would leave no path to `goal` if that tile alone were blocked. The result is
+    /// sorted. The start is not included if an agent could still step out of it. The goal's limit is ignored.
     ///
-    /// It takes one search, and a flood of the smaller side of each chokepoint. For a wide agent, or under terms that end a
-    /// move, it takes a search for each tile of the path.
+    /// This costs one search, plus a flood of the smaller side of each chokepoint. For a wide agent, or with terms that end a
+    /// move, it costs one search for each tile of the path.
     ///
     /// # Errors
-    /// If there is no path as it is.
+    /// If there is no path even with no extra tile blocked.
     #[doc(alias = "chokepoints")]
     pub fn seals(&mut self, map: &Navigator, start: Pos, goal: &Goal) -> Result<Vec<Pos>, NoPath> {
         let goal = Goal {
@@ -164,7 +164,7 @@ impl<A: Atlas> Ways<'_, A> {
         cells.filter(|&it| it == self.start || self.atlas.is_open(it))
     }
 
-    /// A path over these edges that keeps to some cells, enters no cell twice and ends on its first goal.
+    /// A path over these edges that follows `cells`, enters no cell twice, and ends on the first goal that it meets.
     fn along(&self, cells: &[Vertex]) -> Vec<Vertex> {
         let (mut path, mut positions) = (Vec::<Vertex>::new(), FxHashMap::default());
         for &node in cells {
@@ -216,8 +216,9 @@ impl Positions {
 /// Stands for a goal that is not on the path, and so lies beyond all of it.
 const OTHER_GOAL: u64 = u64::MAX;
 
-/// Goes along one path. A tile is a chokepoint if no way leads from the tiles before it to those beyond it. One flood looks
-/// for such a way forwards and another backwards, at the same pace, so the smaller side of a chokepoint sets the time.
+/// Finds the chokepoints along one path. A tile is a chokepoint if no other way leads from the tiles before it to the tiles
+/// after it. One flood looks for such a way forwards and another backwards, at the same pace, so the time depends on the
+/// smaller side of a chokepoint.
 fn chokepoints(
     ways: &Ways<impl Atlas>,
     cells: &[Vertex],
@@ -228,7 +229,7 @@ fn chokepoints(
     for (&node, position) in path.iter().zip(0..) {
         positions.set(ways.atlas, node, position);
     }
-    // The forward flood goes on from the latest tile first. It keeps its older cells for when that leads nowhere.
+    // The forward flood continues from the latest path tile first. It falls back on its older cells if that leads nowhere.
     let (mut forward, mut older) = (VecDeque::new(), Vec::new());
     let (mut seals, mut furthest) = (Vec::new(), 0);
     for (&[last, node], position) in path.array_windows().zip(1..) {

@@ -14,7 +14,7 @@ use super::walk::Walk;
 use super::{Algorithm, Goal, Navigator, Near, NoPath, Solution, Terms, Watch};
 use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_to_f64};
 
-/// After edits have made a search start over more often than this, it runs so that they cannot.
+/// Once edits have restarted a search more often than this, it switches to a method that edits cannot restart.
 const MAX_RESTARTS: u32 = 1;
 
 /// With more ends than this, a paused search does not look for those that edits have opened.
@@ -22,8 +22,8 @@ const MAX_RECHECKED_ENDS: usize = 1024;
 
 /// Runs searches, one at a time, on any map.
 ///
-/// It keeps 5 to 8 bytes for each tile that its recent searches have reached. Reuse it: once it has
-/// grown, a search allocates nothing but its result. Walkers bring their own memory.
+/// A searcher keeps 5 to 8 bytes for each tile that its recent searches have reached. Reuse it: once its memory has grown, a
+/// search allocates nothing but its result. Walkers allocate their own memory.
 #[derive(Debug, Default)]
 pub struct Searcher {
     algorithm: Algorithm,
@@ -48,8 +48,8 @@ pub struct Searcher {
 impl Searcher {
     /// Finds a path from `start` to the nearest of `goals`.
     ///
-    /// The start may be blocked: whoever is built over can step out. Goals that are blocked or
-    /// off the map are passed over as long as another is not.
+    /// The start may be blocked, so an agent that has had a wall built on it can step out. Goals that are blocked or off the
+    /// map are ignored, as long as at least one other goal is usable.
     #[doc(alias = "find_path")]
     pub fn solve(
         &mut self,
@@ -74,8 +74,7 @@ impl Searcher {
         self.finish(map, &mut ())
     }
 
-    /// Whether any path leads from one tile to another. It searches only if
-    /// [`Navigator::look_up_reach`] cannot tell.
+    /// Whether any path leads from one tile to another. This runs a search only if [`Navigator::look_up_reach`] cannot tell.
     pub fn reaches(&mut self, map: &Navigator, from: Pos, to: Pos) -> bool {
         let search = || self.solve(map, Algorithm::Auto, from, &[to]).solved();
         map.look_up_reach(from, to).unwrap_or_else(search)
@@ -87,7 +86,7 @@ impl Searcher {
         self.goal.targets.extend_from_slice(goals);
     }
 
-    /// As [`begin`](Self::begin), for any [`Goal`]. A walker heeds only its targets and `near`.
+    /// Like [`begin`](Self::begin), for any [`Goal`]. A walker uses only the goal's targets and `near`.
     pub fn begin_seeking(&mut self, algorithm: Algorithm, start: Pos, goal: &Goal) {
         self.algorithm = algorithm;
         self.start = start;
@@ -117,9 +116,8 @@ impl Searcher {
             .is_some_and(|revision| revision != map.revision())
     }
 
-    /// Lets a paused search go on though its map has changed. `eased` are the cells onto which a step
-    /// is new or cheaper. Its path may then take a step that is gone, and may not be the cheapest.
-    /// Returns the work done.
+    /// Lets a paused search continue although its map has changed. `eased` are the cells onto which a step is new or cheaper.
+    /// The path may then take a step that no longer exists, and may not be the cheapest. Returns the work done.
     pub(crate) fn absorb(&mut self, map: &Navigator, eased: impl Iterator<Item = Node>) -> u64 {
         if !self.is_stale(map) || self.walk.is_some() {
             return 0;
@@ -155,7 +153,7 @@ impl Searcher {
             || self.named_cells != self.hash_named_cells(grid)
     }
 
-    /// Sums up which cells the targets and the terms are on, in a chunked world.
+    /// A hash of the cells that the targets and the terms are on, in a chunked world.
     fn hash_named_cells(&self, grid: &Grid) -> u64 {
         let (shape, mut hasher) = (grid.shape(), FxHasher::default());
         if shape.is_paged() {
@@ -178,8 +176,8 @@ impl Searcher {
             && self.algorithm != Algorithm::Flood
     }
 
-    /// Goes on with the search, taking one from `budget` for each tile visited. Returns `None` if
-    /// the budget runs out first. An answer is always about the map as it is now.
+    /// Continues the search, and subtracts one from `budget` for each tile visited. Returns `None` if the budget runs out
+    /// first. The answer is always valid for the map as it is now, even if the map was edited during a pause.
     pub fn resume(
         &mut self,
         map: &Navigator,

@@ -11,17 +11,17 @@ use crate::grid::{Grid, Pos, cost_to_f64};
 #[non_exhaustive]
 #[doc(alias("string_pulling", "any_angle"))]
 pub struct Smoothed {
-    /// Every tile that it passes over. Each is a legal step from the one before.
+    /// Every tile that the path passes over. Each tile is a legal step from the tile before it.
     pub tiles: Vec<Pos>,
-    /// The indices of the tiles at whose centres it starts, turns and ends.
+    /// The indices of the tiles at whose centres the path starts, turns and ends.
     pub corners: Vec<usize>,
-    /// A run costs its length times the cost of the most expensive tile that it enters.
+    /// The total cost. Each straight run costs its length times the cost of the most expensive tile that it enters.
     pub cost: f64,
 }
 
 impl Smoothed {
-    /// Replaces stretches of a path by runs that cost no more, and that touch no blocked tile,
-    /// thin wall, toll or tile with a term. Steps that no run replaces are kept as they are.
+    /// Smooths a path by replacing stretches of it with straight runs. A run must cost no more than its stretch, and must touch
+    /// no blocked tile, thin wall, toll or tile with a term. Steps that no run replaces are kept as they are.
     ///
     /// # Errors
     /// If a step of the path cannot be taken, or a term's cost is out of range.
@@ -30,9 +30,9 @@ impl Smoothed {
         Ok(smoothed)
     }
 
-    /// As [`new`](Self::new), and also gives each run. The first starts at `offset` from the centre
-    /// of the path's first tile, if a straight line from there is clear. `corners` are indices, in rising
-    /// order, at which the path must turn. It runs straight from one to the next wherever it can.
+    /// Like [`new`](Self::new), but also returns each run. The first run starts at `offset` from the centre of the path's first
+    /// tile, if a straight line from there is clear. `corners` are indices, in rising order, at which the path must turn. The
+    /// path runs straight from one corner to the next wherever it can.
     pub(crate) fn with_runs(
         grid: &Grid,
         path: &[Pos],
@@ -62,8 +62,8 @@ impl Smoothed {
             let corner = corners
                 .get(corners.partition_point(|&it| it <= from))
                 .copied();
-            // A run is judged by its length from the centre, so where on the tile it starts does
-            // not decide whether it pays.
+            // A run is judged by its length from the tile's centre, so the starting offset does not decide whether the run is
+            // used.
             let run = |to: usize| {
                 if corner.is_some_and(|corner| to > corner) {
                     return None;

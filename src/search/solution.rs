@@ -23,21 +23,19 @@ pub enum NoPath {
     /// No steps lead from the start to a goal.
     #[error("no way leads to the goal")]
     Unreachable,
-    /// No path is within the cost limit. A dearer one may exist.
+    /// No path is within the cost limit. A more expensive path may exist.
     #[error("no way is within the cost limit")]
     OverLimit,
     /// The limit is negative or NaN, or a term's extra cost is not from 0 to 1000.
     #[error("the question has a cost that is out of range")]
     BadCost,
-    /// A walker has been all the way round a wall, or one-way steps keep it going in circles. A way
-    /// may exist.
+    /// A walker has gone all the way round a wall, or one-way steps keep it going in circles. A path may still exist.
     #[error("the walker has come round without meeting the goal")]
     CameRound,
-    /// A walker has taken all the steps that it may. A way may exist.
+    /// A walker has reached its limit on steps. A path may still exist.
     #[error("the walker's steps ran out")]
     OutOfSteps,
-    /// A step of a path that was given cannot be taken, or a game's own walker chose a direction
-    /// that is not an exit.
+    /// A path that you supplied has a step that cannot be taken, or your own walker chose a direction that is not an exit.
     #[error("a step cannot be taken")]
     IllegalStep,
 }
@@ -49,21 +47,21 @@ pub enum NoPath {
 pub struct Solution {
     /// The solver that ran.
     pub algorithm: Algorithm,
-    /// Why it did not solve, or `None` if it did.
+    /// Why the search failed, or `None` if it succeeded.
     pub failure: Option<NoPath>,
-    /// Every tile from the start to the goal, both included. Empty if unsolved, unless the
-    /// closest tile was asked for.
+    /// Every tile from the start to the goal, both included. Empty if the search failed, unless the query asked for the closest
+    /// tile.
     pub path: Vec<Pos>,
     /// The index of the target that the path leads to. Zero for a walker.
     pub target: usize,
     /// What walking the path costs. The start tile is free.
     pub cost: f64,
-    /// How many tiles the solver visited, whether or not it solved. Where [`Algorithm::Auto`] sweeps
-    /// whole blocks, it is the number of visits to tiles that would have taken as long.
+    /// How many tiles the solver visited, whether or not it succeeded. When [`Algorithm::Auto`] sweeps whole blocks, this is
+    /// the number of tile visits that would have taken the same time.
     pub visited: u64,
     /// From a walker: every tile that it stood on, in order.
     pub walk: Vec<Pos>,
-    /// From a flood fill: every tile that can be reached, with its fewest steps, nearest first.
+    /// From a flood fill: every reachable tile with the fewest steps needed to reach it, nearest first.
     pub depths: Vec<(Pos, u32)>,
 }
 

@@ -20,17 +20,17 @@ use crate::places::assign_exactly;
 const TIE_BITS: u32 = 40;
 /// A squad of up to this many gets a whole search for each member, which takes no longer than one sweep for all.
 const FEW: usize = 8;
-/// A member that is over twice this many steps away is priced from its *gate*: the tile that lies this many steps before the
-/// end of its cheapest path. Paths to neighbouring tiles seldom part any sooner.
+/// The costs for a member that is over twice this many steps away are computed from its *gate*: the tile this many steps before
+/// the end of its cheapest path. Paths to neighbouring tiles seldom separate before that.
 const GATE_STEPS: usize = 24;
 
 impl Searcher {
-    /// Gives each of `starts` its own tile among those on which a path to `goal` may end. As many
-    /// as possible get one, at the least total cost. The others get `None`. Of equally cheap
-    /// assignments, it takes the one that best keeps their arrangement.
+    /// Assigns each of `starts` a different tile, out of the tiles on which a path to `goal` may end. As many starts as
+    /// possible get a tile, at the lowest total cost, and the others get `None`. Among equally cheap assignments, this picks
+    /// the assignment that best keeps the squad's arrangement.
     ///
-    /// If a squad of over 8 is sent to one place, a member that is over 48 steps away is taken to follow its cheapest
-    /// path up to the last 24 steps. The total may then be over the least.
+    /// Large squads use an approximation. If more than 8 members are sent to one place, a member that is over 48 steps away is
+    /// assumed to follow its cheapest path until the last 24 steps. The total cost may then be higher than the minimum.
     ///
     /// # Errors
     /// If no target is on the map, or a cost is out of range.
@@ -101,8 +101,8 @@ impl Searcher {
     }
 }
 
-/// `nearest` gives the cheapest ends from a tile, as many as there are starts. The others cannot take all of those, so a
-/// member needs no more.
+/// `nearest` returns the cheapest ends from a tile, as many as there are starts. The other members cannot take all of those
+/// ends, so a member needs no more.
 fn assign(
     atlas: &impl Regional,
     starts: &[Place],
@@ -131,7 +131,8 @@ fn assign(
     Ok(places.map(|column| Some(columns[column?])).collect())
 }
 
-/// Whether every end that a start can have is sure to be in reach from its gate, and the way to each may lead through that.
+/// Whether every end that a start can reach is sure to be reachable from its gate, and the way to each end may lead through the
+/// gate.
 fn suits_gates(atlas: &impl Regional, quest: &impl Quest) -> bool {
     let mut goals = quest.goals();
     let (Some((map, goal)), None) = (goals.next(), goals.next()) else {

@@ -37,7 +37,7 @@ pub(super) struct SearchState {
     pub filter: Filter,
     pub goals: GoalSet,
     pub distances: DistanceTable,
-    /// Whether the cost limit has kept it from a cell.
+    /// Whether the cost limit has kept the search from a cell.
     pub hit_limit: bool,
     pub depths: Vec<(Pos, u32)>,
     algorithm: Algorithm,
@@ -56,7 +56,7 @@ pub(super) struct SearchState {
     long_path: (Vec<Pos>, Cost),
     /// The query's goal, if the search runs backwards from it.
     backwards_from: Option<Node>,
-    /// Whether the map has changed since it began.
+    /// Whether the map has changed since the search began.
     has_met_edits: bool,
 }
 
@@ -70,8 +70,8 @@ impl SearchState {
         !self.goals.nodes().is_empty()
     }
 
-    /// Starts a forward search from the filter's start, which edits cannot make start over. Only
-    /// Dijkstra's search and a flood may have no goal.
+    /// Starts a forward search from the filter's start. Edits cannot force this kind of search to restart. Only Dijkstra's
+    /// search and a flood may have no goal.
     pub fn init(&mut self, map: &Navigator, algorithm: Algorithm) {
         self.hit_limit = false;
         self.has_met_edits = false;
@@ -125,8 +125,8 @@ impl SearchState {
         }
     }
 
-    /// Lets a search that [`init`](Self::init) began, and that has found `goal`, go on to the next goal.
-    /// Returns the cost of this one.
+    /// Lets a search that [`init`](Self::init) began, and that has found `goal`, continue to the next goal. Returns the cost of
+    /// `goal`.
     pub fn skip_goal(&mut self, map: &Navigator, goal: Node) -> Cost {
         self.goals.skip_goal(goal);
         if self.moves == Moves::Blocks {

@@ -5,7 +5,7 @@
 //! key is the least estimate among the cells that its neighbours have lowered. A visit relaxes the
 //! block, and lowers the cells that its edges lead to, so a block may be visited more than once.
 //!
-//! Every distance is the cost of a real path. It is final once no key in the queue is below it.
+//! Every distance is the cost of a real path. A distance is final once no key in the queue is below it.
 
 mod flood;
 mod kernel;
@@ -36,7 +36,7 @@ use crate::grid::{BlockCell, CellSet, Cost, Dirs};
 #[derive(Clone, Debug)]
 pub(crate) struct Sweep {
     wavefront: Wavefront,
-    /// It is made on the first visit, so that a sweep that is never run takes no memory.
+    /// The workspace is allocated on the first visit, so that a sweep that never runs uses no memory.
     workspace: Option<Box<Workspace>>,
     /// The instruction set.
     pub level: Level,
@@ -70,7 +70,7 @@ impl Sweep {
         self.wavefront.sheets.reserve_all();
     }
 
-    /// Gives back the memory that it has made room for and not used.
+    /// Frees the memory that was reserved and not used.
     pub fn shrink_to_fit(&mut self) {
         self.wavefront.sheets.sheets.shrink_to_fit();
         self.workspace = None;
@@ -98,7 +98,7 @@ impl Sweep {
         self.wavefront.sheets.get(at)
     }
 
-    /// The distances of each block that has been reached, in the order in which they were.
+    /// The distances of each block that has been reached, in the order in which the blocks were reached.
     pub(super) fn sheets(&self) -> &[Sheet] {
         &self.wavefront.sheets.sheets
     }
@@ -130,7 +130,7 @@ impl Sweep {
         }
     }
 
-    /// Has the steps of some cells of a block relaxed again, under this key, because they have changed.
+    /// Queues the steps of some cells of a block to be relaxed again under this key, because they have changed.
     pub(super) fn revisit(&mut self, block: u32, cells: CellSet, key: Cost, guide: &dyn Guide) {
         self.wavefront.floor = 0;
         let slot = self.wavefront.slot_for(block, 0, guide);

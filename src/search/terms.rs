@@ -2,7 +2,7 @@
 
 use crate::grid::Pos;
 
-/// A query filter: rules for one query, which leave the map as it is.
+/// A query filter: rules that apply to one query, and do not change the map.
 ///
 /// ```
 /// # use bevy_tilenav::{grid::Pos, search::Terms};
@@ -14,7 +14,7 @@ use crate::grid::Pos;
 ///     .dearer(fire, 4.0);
 /// ```
 ///
-/// Tiles off the map are passed over. For a wide agent, a term holds wherever it covers the tile.
+/// Tiles off the map are ignored. For a wide agent, a term applies at every position where the agent covers the tile.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[must_use]
@@ -41,30 +41,30 @@ impl Terms {
         allows_one_step: false,
     };
 
-    /// These tiles are blocked, corner rules included.
+    /// Treats these tiles as blocked. This includes the rules for cutting their corners.
     pub fn blocked(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
         self.with(tiles, Term::Blocked)
     }
 
-    /// These tiles cost `extra` more, from 0 to 1000. If one is named twice, the higher counts.
+    /// Makes these tiles cost `extra` more, from 0 to 1000. If a tile is listed twice, the higher extra cost is used.
     #[doc(alias("more_expensive", "extra_cost", "avoid"))]
     pub fn dearer(self, tiles: impl IntoIterator<Item = impl Into<Pos>>, extra: f32) -> Self {
         self.with(tiles, Term::Dearer(extra))
     }
 
-    /// These tiles may be crossed, but no move ends on one.
+    /// These tiles may be crossed, but a move may not end on them.
     pub fn no_stopping(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
         self.with(tiles, Term::NoStopping)
     }
 
-    /// A move that enters one of these tiles ends there: a zone of control. One that starts on
-    /// such a tile may leave it.
+    /// A move that enters one of these tiles ends there, as in a zone of control. A move that starts on such a tile may leave
+    /// it.
     #[doc(alias = "zone_of_control")]
     pub fn ends_move(self, tiles: impl IntoIterator<Item = impl Into<Pos>>) -> Self {
         self.with(tiles, Term::EndsMove)
     }
 
-    /// A move of a single step is allowed whatever it costs: in a range, in a turn and under a limit.
+    /// Always allows a move of a single step, whatever it costs. This applies to ranges, turns and cost limits.
     #[doc(alias = "minimum_move")]
     pub fn always_one_step(mut self) -> Self {
         self.allows_one_step = true;
@@ -80,7 +80,7 @@ impl Terms {
         self.tiles.iter_mut().map(|(pos, _)| pos)
     }
 
-    /// The same terms, less those that keep a move from ending on a tile.
+    /// The same terms, without the terms that keep a move from ending on a tile.
     pub(crate) fn for_passing_through(&self) -> Self {
         let kept = self
             .tiles
@@ -135,7 +135,7 @@ impl Terms {
         self.tiles.iter().any(|&(_, term)| term == Term::NoStopping)
     }
 
-    /// Whether an agent may stop on a tile. The tile is asked for only if there are any terms.
+    /// Whether an agent may stop on a tile. `pos` is called only if there are any terms.
     #[inline]
     pub(crate) fn allow_stop(&self, pos: impl Fn() -> Pos) -> bool {
         let pos = (!self.tiles.is_empty()).then(pos);
@@ -143,8 +143,7 @@ impl Terms {
         !(self.tiles.iter()).any(|&(tile, term)| Some(tile) == pos && forbids(term))
     }
 
-    /// Whether a move over a tile is not what it would be with no terms. The tile is asked for only if
-    /// there are any.
+    /// Whether the terms change a move over a tile. `pos` is called only if there are any terms.
     #[inline]
     pub(crate) fn name(&self, pos: impl Fn() -> Pos) -> bool {
         let pos = (!self.tiles.is_empty()).then(pos);

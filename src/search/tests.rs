@@ -1,4 +1,4 @@
-//! What the public API cannot ask of a sweep: another instruction set, and the blocks of several maps.
+//! Tests of a sweep that the public API cannot express: other instruction sets, and the blocks of several maps.
 
 use fearless_simd::Level;
 use rand::seq::IndexedRandom;

@@ -5,14 +5,15 @@ use super::{NoPath, Terms};
 use crate::grid::{Cost, Grid, Pos};
 
 impl Terms {
-    /// Cuts a path into the fewest turns that each cost `budget` at most, and returns the index at
-    /// which each ends. `None` if some stretch fits in no turn, or cannot be walked at all.
+    /// Cuts a path into the fewest turns that each cost at most `budget`. Returns the index in `path` at which each turn ends.
+    /// Returns `None` if some stretch does not fit in one turn, or cannot be walked at all.
     pub fn turns(&self, grid: &Grid, path: &[Pos], budget: f32) -> Option<Vec<usize>> {
         let turns = self.try_turns(grid, path, budget).ok()?;
         Some(turns.into_iter().map(|(end, _)| end).collect())
     }
 
-    /// As [`turns`](Self::turns), with the cost of each turn, or the reason if there are none.
+    /// Like [`turns`](Self::turns), but also returns the cost of each turn, or the reason why the path cannot be cut into
+    /// turns.
     pub(crate) fn try_turns(
         &self,
         grid: &Grid,

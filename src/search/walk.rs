@@ -46,8 +46,8 @@ pub use view::View;
 use super::{Algorithm, NoPath, Solution, Step, Watch};
 use crate::grid::{Dir, Dirs, Grid, Pos, Revision, Wrap};
 
-/// A walker gives up after this many steps for each tile that it knows, if it finds no new tile. It
-/// applies only on maps with one-way steps, which can keep a walker going round for ever.
+/// A walker that finds no new tile gives up after this many steps for each tile that it knows. This limit applies only on maps
+/// with one-way steps, which can keep a walker going round for ever.
 const MAX_STALLED_STEPS_PER_TILE: usize = 32;
 
 /// What a walker does next.
@@ -56,40 +56,40 @@ const MAX_STALLED_STEPS_PER_TILE: usize = 32;
 pub enum Move {
     /// Takes this exit.
     Go(Dir),
-    /// Stays, and is asked again: for a walker that has used up [`View::spend`].
+    /// Stays on the tile, and is asked again in the next turn. Return this when [`View::spend`] refuses more work.
     Think,
-    /// Ends the walk. It is solved only if the walker is on a goal.
+    /// Ends the walk. The walk counts as solved only if the walker is on a goal.
     Stop,
     /// Ends the walk, unsolved.
     GiveUp(NoPath),
 }
 
-/// A solver that sees one tile at a time. Its memory is its own fields.
+/// A solver that sees one tile at a time. A walker keeps whatever it wants to remember in its own fields.
 pub trait Walker: Send + Sync + 'static {
-    /// Looks at the tile that it stands on, and chooses.
+    /// Looks at the tile that the walker stands on, and chooses the next move.
     fn step(&mut self, view: &mut View) -> Move;
 
-    /// What it saw on these tiles no longer holds, or it has been moved off one of them. It must
-    /// drop whatever it concluded from them.
+    /// Called when these tiles have changed since the walker saw them, or when the walker has been moved off one of them. The
+    /// walker must drop whatever it concluded from these tiles.
     fn forget(&mut self, changed: &[Pos]);
 
-    /// Its own idea of the route from the start, once it has stopped. By default the route is
-    /// its walk with the loops cut out.
+    /// The route from the start that the walker reports once it has stopped. By default the route is the walk with its loops
+    /// cut out.
     fn route(&self) -> Option<Vec<Pos>> {
         None
     }
 }
 
-/// What came of one turn of a [`Walk`].
+/// The result of one turn of a [`Walk`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stride {
     /// The walker stepped onto this tile.
     Moved(Pos),
-    /// The budget ran out before it had decided.
+    /// The budget ran out before the walker had decided.
     Thinking,
-    /// It has stopped on a goal.
+    /// The walker has stopped on a goal.
     Solved,
-    /// It has given up.
+    /// The walker has given up.
     Failed(NoPath),
 }
 
@@ -102,10 +102,10 @@ pub struct Walk {
     at: Pos,
     /// The steps since the start, kept only by [`run`](Self::run).
     trail: Vec<Pos>,
-    /// The exits that it was shown. All that it knows comes from these.
+    /// The exits that the walker has been shown. Everything that it knows comes from these.
     seen: BTreeMap<Pos, Dirs>,
     revision: Revision,
-    /// The steps since it last saw a new tile. `None` for a walker that sets its own limit.
+    /// The steps since the walker last saw a new tile. `None` for a walker that sets its own limit.
     stalled_steps: Option<usize>,
 }
 
@@ -116,10 +116,10 @@ impl fmt::Debug for Walk {
 }
 
 impl Walk {
-    /// Puts a walker on `start`. Nothing tells it whether a goal can be reached.
+    /// Puts a walker on `start`. The walker is not told whether a goal can be reached.
     ///
     /// # Errors
-    /// If the start is off the map, or there are goals and all of them are.
+    /// If the start is off the map, or if goals are given and all of them are off the map.
     pub fn new(
         walker: Box<dyn Walker>,
         grid: &Grid,
@@ -146,7 +146,7 @@ impl Walk {
         })
     }
 
-    /// As [`new`](Self::new) with one of the crate's walkers, or `None` if `algorithm` is not one.
+    /// Like [`new`](Self::new), with one of the crate's own walkers. Returns `None` if `algorithm` is not a walker.
     pub fn by(
         algorithm: Algorithm,
         grid: &Grid,
@@ -187,8 +187,8 @@ impl Walk {
         }
     }
 
-    /// Gives the walker one turn, and takes the work from `budget`. If the maze has changed on
-    /// tiles that it has seen, it is first told to forget them.
+    /// Gives the walker one turn, and subtracts the work from `budget`. If tiles that the walker has seen have changed, the
+    /// walker is first told to forget them.
     pub fn step(&mut self, grid: &Grid, budget: &mut u64, watch: &mut impl Watch) -> Stride {
         if std::mem::replace(&mut self.revision, grid.revision()) != grid.revision() {
             *budget = budget.saturating_sub(self.seen.len() as u64 / 16);
@@ -271,7 +271,7 @@ impl Walk {
     }
 }
 
-/// A tile's exits, less those over an edge that wraps: a walker finds its way by counting steps.
+/// A tile's exits, without the exits over an edge that wraps, because a walker finds its way by counting steps.
 fn walkable(grid: &Grid, pos: Pos) -> Dirs {
     let stays = |&dir: &Dir| {
         grid.beside(pos, dir)

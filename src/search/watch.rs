@@ -6,42 +6,42 @@ use crate::grid::Pos;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Step {
-    /// It took up a tile and looked at its exits.
+    /// The solver visited (expanded) a tile, and looked at its exits.
     Visited(Pos),
-    /// It put a tile on its list of tiles to visit.
+    /// The solver put a tile on its open list.
     Frontier(Pos),
     /// A flood reached a tile in this many steps.
     Depth(Pos, u32),
-    /// It filled in a dead end.
+    /// The solver filled in a dead end.
     Filled(Pos),
     /// A walker stepped onto a tile.
     Moved(Pos),
     /// Trémaux marked a passage.
     Marked {
-        /// The tile that it leaves.
+        /// The tile that the walker leaves.
         from: Pos,
-        /// The tile that it enters.
+        /// The tile that the walker enters.
         to: Pos,
         /// How many marks the passage has now: 1 or 2.
         marks: u8,
     },
-    /// Pledge's counter changed to this. Left turns count up, in quarters or, on hexes, sixths.
+    /// Pledge's turn counter changed to this value. Left turns count up, in quarter turns on squares and in sixths on hexes.
     Turns(i64),
-    /// A generator opened the way between two tiles that share a side, and both tiles.
+    /// A generator opened two tiles that share a side, and the way between them.
     Carved {
-        /// The tile that it dug from.
+        /// The tile that the generator dug from.
         from: Pos,
-        /// The tile that it dug to.
+        /// The tile that the generator dug to.
         to: Pos,
     },
 }
 
-/// Hears each [`Step`] of a solver. `()` hears nothing, and compiles to nothing.
+/// Observes each [`Step`] of a solver. Pass `()` to observe nothing, which has no run-time cost.
 pub trait Watch {
-    /// False if it never looks at a step.
+    /// Set this to false if the watcher never looks at a step.
     const LISTENS: bool = true;
 
-    /// Called for each step. `step` works out what it was, so a watcher that does not care pays
+    /// Called for each step. Call `step` to get the details. They are computed only then, so a watcher that ignores them pays
     /// nothing.
     fn see(&mut self, step: impl FnOnce() -> Step);
 }

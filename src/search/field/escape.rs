@@ -1,11 +1,12 @@
-//! The way to flee from a field's goals, searched for from one fugitive's tile.
+//! Searches for an escape route from a field's goals, starting on one fugitive's tile.
 //!
-//! It values places as a safety map does (Walker, "The Incredible Power of Dijkstra Maps", 2010). A tile that no neighbour
-//! is further from the threat is a *refuge*, and is worth twice its distance less the walk there. Unlike a safety map, it takes
-//! no way that would lose over half of the fugitive's lead, so nobody runs past the threat.
+//! It scores tiles as a safety map does (Walker, "The Incredible Power of Dijkstra Maps", 2010). A tile is a *refuge* if none
+//! of its neighbours is further from the threat. A refuge scores twice its distance from the threat, minus the walk to it.
+//! Unlike a safety map, the search rejects any route that would lose over half of the fugitive's lead, so nobody runs past the
+//! threat.
 //!
-//! The search takes the ways that lose least first, and ends on a tile that is far enough ahead. On open ground it
-//! runs straight there, and the field need not cover any more.
+//! The search first tries the routes that lose the least lead, and ends on a tile that is far enough ahead. On open ground it
+//! runs straight to that tile, and the field does not need to cover anything beyond it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -19,15 +20,15 @@ use super::linked::LinkedField;
 use crate::grid::{Barrier, Cost, Vertex};
 use crate::search::atlas::{Atlas, Direction, Move, Region, Regional};
 
-/// A refuge that is one step further from the threat is worth a walk of this many.
+/// A refuge that is one step further from the threat is worth a walk of this many steps.
 const WORTH: i128 = 2;
-/// The distance that a tile is valued at if the threat cannot reach it. No real distance is as great.
+/// The distance used for a tile that the threat cannot reach. It is greater than any real distance.
 const OUT_OF_REACH: Cost = 1 << 62;
 /// A step over the field's goals counts this many times over, so that a fugitive among them leaves by the nearest way.
 const AT_THREAT: Cost = 1000;
 /// A search cannot pause, so it visits this many tiles at most. That takes a fifth of the default budget.
 const MAX_VISITS: u64 = 2048;
-/// Once it has found a way on, it looks for a hiding place until it has visited this many.
+/// Once the search has found an escape route, it keeps looking for a hiding place until it has visited this many tiles.
 const MAX_VISITS_TO_HIDE: u64 = 512;
 const WORK_PER_VISIT: u64 = 3;
 
@@ -40,20 +41,20 @@ pub(crate) enum Danger {
     OutOfReach,
 }
 
-/// A field that is fled from, with the maps that it is for.
+/// A field that agents flee from, with the maps that it covers.
 pub(crate) struct Threat<'a, A> {
     pub field: &'a LinkedField,
     atlas: A,
-    /// The regions of its goals, unless they are too many.
+    /// The regions of the field's goals. `None` if there are too many goals.
     regions: Option<SmallVec<[Region; 4]>>,
 }
 
 /// A way from a fugitive's cell.
 #[derive(Debug)]
 pub(crate) struct Escape {
-    /// It begins with that cell.
+    /// The first entry is the fugitive's cell.
     pub cells: Vec<Vertex>,
-    /// If not, the way is to be searched for again before its end.
+    /// If false, the fugitive must search again before it reaches the end of this way.
     pub ends_in_refuge: bool,
     pub work: u64,
 }
@@ -61,7 +62,7 @@ pub(crate) struct Escape {
 /// The best way that has been found to a cell.
 #[derive(Clone, Copy)]
 struct Way {
-    /// How long the walk takes, and what it counts for.
+    /// How long the walk takes, and its weighted price in the search.
     time: Cost,
     price: Cost,
     before: Vertex,
@@ -109,8 +110,8 @@ impl<'a, A: Regional> Threat<'a, A> {
         }
     }
 
-    /// The way to flee over its `own` maps from an open cell, to a refuge or to a cell whose distance is `enough`. If the fugitive
-    /// `may_hide`, it looks further for ground that the threat cannot reach.
+    /// The escape route from an open cell over the fugitive's `own` maps, to a refuge or to a cell whose distance is `enough`.
+    /// If the fugitive `may_hide`, the search looks further for ground that the threat cannot reach.
     pub fn escape(&self, own: &impl Atlas, start: Vertex, enough: Cost, may_hide: bool) -> Escape {
         let lead = self.distance(start);
         let first = Way {
@@ -141,7 +142,7 @@ impl<'a, A: Regional> Threat<'a, A> {
                 continue;
             }
             if distance >= enough {
-                // There is probably as much room again beyond it.
+                // Assume that there is as much room again beyond this cell.
                 best = best.max(Some((
                     value(distance + enough.saturating_sub(lead)),
                     false,

@@ -17,20 +17,20 @@ type Ends = IndexMap<Vertex, (Cost, usize), FxBuildHasher>;
 pub(crate) struct ValuedGoal {
     pub map: Id,
     pub goal: Goal,
-    /// Its value less the least value.
+    /// The goal's value minus the lowest value of any goal.
     pub value: Cost,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct ValuedGoals {
-    /// There is always one.
+    /// There is always at least one goal.
     pub all: Vec<ValuedGoal>,
     pub least_value: f64,
     ends: Ends,
 }
 
 impl ValuedGoals {
-    /// They have no cells until they are [updated](Self::update).
+    /// The goals have no cells until they are [updated](Self::update).
     pub(super) fn new(all: Vec<ValuedGoal>, least_value: f64) -> Self {
         Self {
             all,
@@ -39,7 +39,7 @@ impl ValuedGoals {
         }
     }
 
-    /// Whether all have the same value, and no two are on one map. A search can then choose between them.
+    /// Whether all goals have the same value, and no two are on the same map. A search can then choose between them.
     pub fn are_one_choice(&self) -> bool {
         (self.all.iter().enumerate()).all(|(nth, it)| {
             it.value == 0 && self.all[..nth].iter().all(|other| other.map != it.map)
@@ -66,7 +66,7 @@ impl ValuedGoals {
         Some(self.ends.get(&at)?.1)
     }
 
-    /// How many low bits are zero in every distance to them.
+    /// How many low bits are zero in every distance to these goals.
     pub(super) fn grain(&self, atlas: &impl Atlas) -> u32 {
         atlas.grain(self.all.iter().fold(0, |bits, it| bits | it.value))
     }

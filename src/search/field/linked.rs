@@ -1,13 +1,12 @@
 //! A field over the maps of an atlas, built and repaired a little at a time.
 //!
-//! Every finite distance is *supported*: the cell is a goal of no greater value, or has an edge whose cost plus the
-//! distance at its end is no greater. After an edit, cells that have lost their support are
-//! invalidated, and so in turn are those that depended on them. Then a sweep, run backwards,
-//! fills them in and propagates whatever has become cheaper. If too many cells lose their support, the
-//! whole field is swept again instead.
+//! Every finite distance is *supported*: either the cell is a goal whose value is no greater than the distance, or the cell has
+//! an edge whose cost plus the distance at its far end is no greater. After an edit, cells that have lost their support are
+//! invalidated, and then the cells that depended on them. A backward sweep then fills them in, and propagates every distance
+//! that has become lower. If too many cells lose their support, the whole field is swept again instead.
 //!
-//! Edits that come meanwhile wait until that is done, so each repair ends however many more come.
-//! A cell that has been invalidated remembers its old distance, which is good enough to walk by.
+//! Edits that arrive during a repair wait until it is done, so each repair ends however many more edits arrive. An invalidated
+//! cell remembers its old distance, which is good enough for agents to walk by.
 //!
 //! A field may be given a *reach*. The sweep then stops once the distances up to that are final, and keeps its queue.
 
@@ -34,15 +33,15 @@ pub(crate) struct LinkedField {
     pub(super) sweep: LinkedSweep,
     /// Cells that may have lost their support.
     suspects: Vec<Vertex>,
-    /// Cells whose distance may be too high, or may lower their neighbours'.
+    /// Cells whose distance may be too high, or may lower their neighbours' distances.
     seeds: Vec<Vertex>,
     /// Distances below this are right.
     horizon: Cost,
-    /// It is kept up as far as this distance.
+    /// The field is kept up to date as far as this distance.
     reach: Cost,
-    /// The horizon when it last caught up.
+    /// The horizon when the field was last up to date.
     covered: Cost,
-    /// Whether the building or a repair is under way.
+    /// Whether the first build or a repair is in progress.
     is_repairing: bool,
     /// Cells near the edits that wait for the next repair, and the least distance that any of them had.
     deferred: Vec<Vertex>,
@@ -52,7 +51,7 @@ pub(crate) struct LinkedField {
     old_distances: FxHashMap<Vertex, Cost>,
     old_sweep: Option<LinkedSweep>,
     work: Instalments,
-    /// How many repairs have ended. The first is the building.
+    /// How many repairs have ended. The first build counts as a repair.
     repairs: u64,
     /// Whether the next repair must find the goals again, because tiles have been loaded or unloaded.
     has_stale_goals: bool,
@@ -62,10 +61,10 @@ impl LinkedField {
     /// With more goals than this, it takes too long to look up the region of each goal.
     pub const MAX_CHECKED_GOALS: usize = 256;
 
-    /// The greatest value that a goal may have, and the negative of the least.
+    /// The greatest value that a goal may have. The lowest allowed value is the negative of this.
     pub const MAX_VALUE: f32 = 1e6;
 
-    /// A field that is still to be built. Only the goal's targets and `near` count.
+    /// Creates a field that is not built yet. Only the goal's targets and `near` are used.
     pub fn new(atlas: &impl Atlas, map: Id, goal: Goal) -> Self {
         Self::unbuilt(
             atlas,
@@ -139,12 +138,13 @@ impl LinkedField {
         self.find_goals(atlas);
     }
 
-    /// Whether it has distances or goals on a map.
+    /// Whether the field has distances or goals on a map.
     pub fn has_come_to(&self, map: Id) -> bool {
         self.sweep.on(map).is_some() || self.goals.all.iter().any(|it| it.map == map)
     }
 
-    /// Starts over, because some maps have been built anew or have gone. The old distances on the others are kept to walk by.
+    /// Starts over, because some maps have been rebuilt or removed. The old distances on the other maps are kept for agents to
+    /// walk by.
     pub fn forget_maps(&mut self, atlas: &impl Atlas, maps: &[Id]) {
         self.start_over(atlas);
         self.old_distances.retain(|at, _| !maps.contains(&at.map));
@@ -158,13 +158,14 @@ impl LinkedField {
         self.horizon == UNREACHED && self.deferred.is_empty()
     }
 
-    /// Whether it is up to date as far as its reach.
+    /// Whether the field is up to date as far as its reach.
     pub fn is_caught_up(&self) -> bool {
         let is_far_enough = self.horizon > self.reach || self.horizon == UNREACHED;
         is_far_enough && !self.is_repairing && self.deferred.is_empty()
     }
 
-    /// Has it kept up only as far as this distance, counted from its least value. `Cost::MAX` stands for the whole map.
+    /// Keeps the field up to date only as far as this distance, counted from its lowest goal value. `Cost::MAX` means the whole
+    /// map.
     pub fn set_reach(&mut self, reach: Cost) {
         self.reach = reach;
     }
@@ -173,7 +174,7 @@ impl LinkedField {
         self.reach
     }
 
-    /// The distances below this were right when it last caught up.
+    /// The distances below this value were right when the field was last up to date.
     pub fn covered(&self) -> Cost {
         self.covered
     }
@@ -185,12 +186,12 @@ impl LinkedField {
         })
     }
 
-    /// If it has caught up, the least distance of any tile that lies beyond its reach.
+    /// If the field is up to date, the least distance of any tile beyond its reach.
     pub fn least_beyond_reach(&self) -> Option<f64> {
         (self.is_caught_up()).then(|| cost_to_f64(self.horizon) + self.goals.least_value)
     }
 
-    /// How often it has caught up with the edits of some time, its building included.
+    /// How many repairs the field has finished, including its first build.
     pub fn repairs(&self) -> u64 {
         self.repairs
     }
@@ -200,7 +201,7 @@ impl LinkedField {
         let Some(grid) = atlas.grid(map) else { return };
         let nodes = grid.reach_of(edit).unwrap_or_default();
         let cells = nodes.iter().map(|&node| Vertex::new(map, node));
-        // The sweep will read the map as it is then, if it ever comes that far.
+        // Ignore an edit where the sweep has not been. If the sweep ever gets there, it reads the map as it is then.
         let has_come = |at| self.get_rough(atlas, at).is_some() || self.goals.contains(at);
         if self.reach != UNREACHED
             && !cells.clone().any(has_come)
@@ -209,7 +210,7 @@ impl LinkedField {
             return;
         }
         cells.for_each(|at| self.note_cell(atlas, at));
-        // The edit may have made a goal of a tile beside a target, however far that was from the others.
+        // The edit may have turned a tile beside a target into a goal, however far that tile was from the other goals.
         let shape = grid.shape();
         let targets = self
             .goals
@@ -230,7 +231,7 @@ impl LinkedField {
         self.deferred.push(at);
     }
 
-    /// Takes on the pages that the maps have now, before it is told of their tiles.
+    /// Adopts the pages that the maps have now. Call this before reporting the changes to their tiles.
     pub fn reshape(&mut self, atlas: &impl Atlas) {
         let ends = self.goals.resolve(atlas);
         if !ends.keys().copied().eq(self.goals.cells()) {
@@ -256,8 +257,8 @@ impl LinkedField {
         }
     }
 
-    /// The distance below which a change to a cell spoils nothing. It is less than `UNREACHED`, which
-    /// means that no work is left.
+    /// The distance below which a change to this cell has no effect. The result is always less than `UNREACHED`, because a
+    /// horizon of `UNREACHED` means that no work is left.
     fn horizon_at(&self, atlas: &impl Atlas, at: Vertex) -> Cost {
         if self.goals.contains(at) {
             0
@@ -285,7 +286,7 @@ impl LinkedField {
         self.sweep.grain() > self.goals.grain(atlas)
     }
 
-    /// Builds and repairs for up to `budget` units of work, and returns how many it did.
+    /// Builds and repairs the field for up to `budget` units of work, and returns the work done.
     pub fn update(&mut self, atlas: &impl Atlas, budget: u64) -> u64 {
         if self.has_coarse_grain(atlas) && !self.is_caught_up() {
             self.start_over(atlas);
@@ -355,7 +356,7 @@ impl LinkedField {
         self.sweep.get(atlas, at).unwrap_or(UNREACHED)
     }
 
-    /// A cell's distance or, until a repair has come to it, its old one.
+    /// A cell's distance or, until a repair has reached the cell, its old distance.
     #[inline]
     pub(super) fn get_rough(&self, atlas: &impl Atlas, at: Vertex) -> Option<Cost> {
         (self.sweep.get(atlas, at))

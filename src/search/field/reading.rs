@@ -33,7 +33,7 @@ impl LinkedField {
 }
 
 impl<A: Atlas> Reading<'_, A> {
-    /// The distance of a cell. A blocked cell has one too, since it can be stepped out of.
+    /// The distance of a cell. A blocked cell has a distance too, since an agent can step out of it.
     fn cost_of(&self, at: Vertex) -> Result<Cost, Unsettled> {
         let Self { field, atlas } = *self;
         if atlas.is_open(at) {
@@ -55,7 +55,7 @@ impl<A: Atlas> Reading<'_, A> {
         Ok((distance != UNREACHED).then(|| self.with_value(distance)))
     }
 
-    /// The next tile of a cheapest path. `None` at its end, and where no way leads to one.
+    /// The next tile of a cheapest path. `None` at the end of the path, and if no path leads to a goal.
     pub fn towards(&self, from: Place) -> Result<Option<Place>, Unsettled> {
         let Self { field, atlas } = *self;
         let Some(at) = atlas.vertex(from) else {
@@ -67,8 +67,7 @@ impl<A: Atlas> Reading<'_, A> {
         Ok(field.best_move(atlas, at).map(|it| atlas.place(it.0)))
     }
 
-    /// For a tile at which the field is not up to date: the next tile by the distances that it has,
-    /// and the cost that is left.
+    /// For a tile at which the field is not up to date: the next tile and the remaining cost, according to the old distances.
     pub fn rough_step(&self, from: Place) -> Option<(Place, f64)> {
         let Self { field, atlas } = *self;
         let at = atlas.vertex(from)?;
@@ -83,13 +82,13 @@ impl<A: Atlas> Reading<'_, A> {
         Some((atlas.place(best.far), self.with_value(here)))
     }
 
-    /// The neighbour from which the goals are furthest, or `None` if none is further than this tile. `own` are the maps as
-    /// the fugitive finds them.
+    /// The neighbour that is furthest from the goals, or `None` if no neighbour is further than this tile. `own` holds the maps
+    /// as the fugitive sees them.
     pub fn away(&self, own: &impl Atlas, from: Place) -> Result<Option<Place>, Unsettled> {
         let Some(at) = own.vertex(from) else {
             return Ok(None);
         };
-        // Any open tile is better than being built over.
+        // Any open tile is better than staying on a blocked tile.
         let mut furthest = own.is_open(at).then_some(self.cost_of(at)?);
         let mut best = None;
         for step in own.listed_moves(at, Direction::Outward) {
@@ -105,7 +104,7 @@ impl<A: Atlas> Reading<'_, A> {
         Ok(best)
     }
 
-    /// As [`away`](Self::away), by the distances that it has.
+    /// Like [`away`](Self::away), but uses the old distances where the field is not up to date.
     pub fn rough_away(&self, own: &impl Atlas, from: Place) -> Option<Place> {
         let (at, distance) = (own.vertex(from)?, |at| self.field.get_rough(self.atlas, at));
         let moves = own.listed_moves(at, Direction::Outward).into_iter();
@@ -115,18 +114,18 @@ impl<A: Atlas> Reading<'_, A> {
         (distance(next) > Some(distance(at)?)).then(|| own.place(next))
     }
 
-    /// Whether it has been built as far as a cell, or to its end.
+    /// Whether the field has been built as far as a cell, or is complete.
     pub fn has_settled(&self, at: Vertex) -> bool {
         self.field
             .if_settled(self.field.get(self.atlas, at))
             .is_ok()
     }
 
-    /// The route from a settled cell, straight on where it can be. The goals must have no values.
+    /// The route from a settled cell. It goes straight on wherever it can. The goals must have no values.
     pub fn trace(&self, at: Vertex) -> Option<Traced> {
         let Self { field, atlas } = *self;
-        // An edit has brought in a cost that the sweep would round down, perhaps to a free step that
-        // the tracer could take to and fro for ever.
+        // An edit has introduced a cost that the sweep would round down. The step might round to zero, and the tracer could
+        // then take it back and forth for ever.
         if field.has_coarse_grain(atlas) {
             return None;
         }

@@ -12,25 +12,25 @@ use crate::search::goal_set::GoalSet;
 use crate::search::instalments::Instalments;
 use crate::search::{Filter, RadixHeap, Terms};
 
-/// The sums over this many samples differ by about a fifth from those over many.
+/// A sum over this many samples differs by about a fifth from a sum over very many samples.
 const SAMPLES: u64 = 24;
 
-/// The ends of a sample lie this far apart along each axis at most. A sample cannot pause, and a much
-/// longer one would take a frame's budget.
+/// The ends of a sample lie at most this far apart along each axis. A sample cannot pause, and a much longer sample would use a
+/// whole frame's budget.
 const REACH: i32 = 256;
 
 /// A search is given up at this much work, for the same reason.
 const MAX_WORK: u64 = 8000;
 
-/// Blocks must take this many percent less work to win. Jump points are quicker over short ways, and a
-/// change of index has the landmarks built again.
+/// Blocks must take this many percent less work to win. Jump points are quicker on short paths, and changing the index means
+/// rebuilding the landmarks.
 const MARGIN: u64 = 15;
 
 /// On even ground, a visit to a jump point takes about as long as this many units of a sweep's work.
 const SWEEP_WORK_PER_JUMP: u64 = 2;
 
-/// How often a sample draws its ends before it is left out. Few draws find two open, joined tiles on a
-/// map that is mostly rock.
+/// How many times a sample picks random ends before it is skipped. On a map that is mostly rock, few tries find two open,
+/// connected tiles.
 const DRAWS: usize = 200;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,7 +90,7 @@ fn draw_ends(map: IndexedMap, regions: &Regions, seed: u64) -> Option<[Node; 2]>
 }
 
 impl Stage {
-    /// The visits of a search over jump points, and the work of one over blocks.
+    /// The visits of a search over jump points, and the work of a search over blocks.
     fn compare(&mut self, map: IndexedMap, [mut start, mut goal]: [Node; 2]) -> [u64; 2] {
         let lane_mask = map.landmarks.ready();
         if (map.landmarks.bounds(map.grid, lane_mask)).favours_backward_search(start, goal) {

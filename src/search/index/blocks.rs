@@ -17,18 +17,18 @@ use crate::search::sweep::{GridSpace, Guide, Pricing, Sweep, TermBlocks, Tracer}
 use crate::search::{Filter, Step, Watch};
 pub(in crate::search) use estimate::Estimate;
 
-/// A search for near goals takes up the landmarks after this much work. Most have ended by then, and
-/// reading the landmarks would have doubled their time.
+/// A search for near goals starts using the landmarks after this much work. Most such searches have ended by then, and reading
+/// the landmarks would have doubled their time.
 const WORK_WITHOUT_LANDMARKS: u64 = 60;
 
 /// What reading the landmarks round a block adds to the work of a visit, for each group of goals.
 pub(in crate::search) const WORK_TO_BOUND: u64 = 8;
 
-/// Each block with a goal takes a visit before the landmarks can be used. Goals in more blocks than
-/// this lie all over the map, where landmarks bound little.
+/// Each block with a goal needs a visit before the landmarks can be used. Goals in more blocks than this lie all over the map,
+/// so the landmark bounds would be weak.
 pub(in crate::search) const MAX_GOAL_BLOCKS: usize = 128;
 
-/// A resumable search over blocks. It goes on past edits.
+/// A resumable search over blocks. It can continue after edits.
 #[derive(Debug, Default)]
 pub(crate) struct BlockSearch {
     sweep: Sweep,
@@ -43,7 +43,7 @@ pub(crate) struct BlockSearch {
     /// The memory in which the goals' bounds are worked out.
     goal_sweep: Sweep,
     lane_mask: u32,
-    /// How much more work it does before it takes up the landmarks. `None` once it has.
+    /// How much more work the search does before it starts using the landmarks. `None` once it uses them.
     until_landmarks: Option<u64>,
     has_hit_limit: bool,
 }
@@ -94,8 +94,8 @@ impl BlockSearch {
         self.sweep.seed_start(&space, grid.block_cell(start), &());
     }
 
-    /// Sweeps backwards from some open cells. The distances to those are then final on every path from `start` that costs no
-    /// more than `limit`. Elsewhere they may be too great.
+    /// Sweeps backwards from some open cells. The distances to those cells are then final on every path from `start` that costs
+    /// no more than `limit`. Elsewhere the distances may be too high.
     pub(in crate::search) fn sweep_back(
         &mut self,
         map: IndexedMap,
@@ -174,7 +174,7 @@ impl BlockSearch {
         if self.until_landmarks.is_some() {
             work += self.take_up_landmarks(map, goals.nodes());
         }
-        // Edits may undo the landmarks before each slice, so each visits one block at least.
+        // Edits may invalidate the landmarks before every slice, so each slice visits at least one block to make progress.
         let left = budget.saturating_sub(work).max(1);
         let (progress, more) = self.search(map, filter, goals, left, watch);
         (progress, work + more)

@@ -97,7 +97,7 @@ impl Census {
             self.count(grid, node, |node| grid.cell(node), usize::wrapping_add);
             self.count(grid, node, before, usize::wrapping_sub);
         }
-        // A verdict lasts until the map has changed by a third in favour of the loser.
+        // A verdict lasts until the number of rough tiles has changed by a third in favour of the index that lost.
         let (now, slack) = (self.rough, self.open / 100);
         self.verdict.take_if(|verdict| {
             if verdict.have_jump_points_won {
@@ -108,7 +108,8 @@ impl Census {
         });
     }
 
-    /// A map that has blocks now keeps them until it is a quarter smaller.
+    /// Whether the map is large enough for blocks. A map that already uses blocks keeps them until it is a quarter below the
+    /// threshold.
     pub fn is_large(&self, has_blocks: bool) -> bool {
         self.open * (3 + usize::from(has_blocks)) >= LEAST_TILES_FOR_BLOCKS * 3
     }

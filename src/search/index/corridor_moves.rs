@@ -7,7 +7,7 @@ use super::expander::{Expander, Successor};
 use crate::grid::{Cost, Edge, Grid, Node};
 use crate::search::Filter;
 
-/// The tiles of chains that have a term, each with its slot, in the order of those.
+/// The chain tiles that have a term, each with its slot, sorted by slot.
 #[derive(Debug, Default)]
 pub(super) struct ChainTerms(Vec<(u32, Node)>);
 
@@ -31,8 +31,8 @@ impl ChainTerms {
         terms.map_while(move |&(slot, node)| (slot < a.max(b)).then_some(node))
     }
 
-    /// What the terms add to the parts of a path to `goal` that lie outside the search of the core: its
-    /// `tails`, and the cells at which it enters and leaves the `core`. `None` if they bar it.
+    /// What the terms add to the parts of a path to `goal` that lie outside the search of the core: the path's `tails`, and the
+    /// cells at which it enters and leaves the `core`. `None` if the terms block the path.
     pub fn on_tails(
         &self,
         filter: &Filter,
@@ -87,8 +87,8 @@ impl<'a> CorridorExpander<'a> {
         }
     }
 
-    /// What a move costs under the terms, or `None` if they bar it. `edge` has the move's ends, its
-    /// cost and the direction of its first step, and `via` the slots that it passes.
+    /// What a move costs under the terms, or `None` if the terms block it. `edge` holds the move's ends, its cost and the
+    /// direction of its first step. `via` holds the slots that the move passes.
     fn price(&self, edge: Edge, via: SlotRange) -> Option<Cost> {
         let mut cost = self.filter.price(self.grid, edge)?;
         for node in self.terms.within(via) {

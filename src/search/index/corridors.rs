@@ -1,17 +1,16 @@
 //! Dead-end pruning and corridor contraction, for mazes.
 //!
-//! Dead ends are peeled off first. Each *tail* runs from the tip of one until it meets a tile that
-//! is still needed, which belongs to a later tail or to the *core*. So a path climbs the tails from
-//! both its ends, and in a perfect maze the two meet with no search. The core is junctions and the
-//! *corridors* between them, each of which a search crosses in one move.
+//! Dead ends are peeled off first. Each *tail* runs from the tip of a dead end until it meets a tile that is still needed,
+//! which belongs to a later tail or to the *core*. So a path climbs the tails from both its ends, and in a perfect maze the two
+//! climbs meet with no search. The core consists of junctions and the *corridors* between them. A search crosses each corridor
+//! in one move.
 //!
 //! Tails and corridors are both *chains*, whose tiles are stored in consecutive *slots*. A tile
 //! with a diagonal step, a toll or a link is always a junction, so all steps in a chain are straight
 //! and plain.
 //!
-//! The core may hold more than it needs to. So an edit makes junctions of the cells that it changes,
-//! and moves the tails between those and the core into it. The index is built anew only when such
-//! splits have added up.
+//! The core may contain more tiles than necessary. So an edit turns the cells that it changes into junctions, and moves the
+//! tails between those cells and the core into the core. The index is rebuilt only after many such splits.
 
 use fixedbitset::FixedBitSet;
 
@@ -20,7 +19,7 @@ use crate::grid::{CellChanges, Cost, Grid, Node, Pos};
 /// Stands for no tile. Node 0 is always padding.
 const NO_NODE: Node = 0;
 
-/// The index is built anew after one split for so many cells.
+/// The index is rebuilt once there has been one split per this many cells.
 const CELLS_PER_SPLIT: usize = 32;
 
 /// The location of a junction that an edit has made, and which a build under way must leave alone.
@@ -37,7 +36,7 @@ pub(super) const BACK: usize = 1;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Chain {
     pub slots: SlotRange,
-    /// The tiles before its first and after its last. A tail has none before.
+    /// The tile before the chain's first tile, and the tile after its last. A tail has no tile before it.
     pub ends: [Node; 2],
     /// The total cost of entering its tiles.
     pub cost: Cost,
@@ -58,14 +57,14 @@ pub(super) struct Corridors {
     pub locations: Vec<[u32; 2]>,
     /// By slot: the column and the row.
     tiles: Vec<[u16; 2]>,
-    /// The first is not used. Tails come before corridors.
+    /// The first entry is not used. Tails come before corridors.
     pub chains: Vec<Chain>,
     tail_count: u32,
-    /// What the cheapest tile cost when the build began, and by slot whether a tile costs anything else.
+    /// The cost of the cheapest tile when the build began, and for each slot whether its tile has a different cost.
     base_cost: Cost,
     has_other_cost: FixedBitSet,
     phase: BuildPhase,
-    /// Cells of chains that are to become junctions, and how many have.
+    /// The cells of chains that must become junctions, and the number of splits so far.
     to_split: Vec<Node>,
     splits: usize,
     cursor: Node,
@@ -137,9 +136,8 @@ impl Corridors {
         work
     }
 
-    /// Makes a junction of a cell. What lay behind it in its chain becomes a new corridor, and if that
-    /// was a tail's way to the core, the cell at its end is to be split in turn. Returns the chain's
-    /// length.
+    /// Turns a cell into a junction. The part of its chain behind it becomes a new corridor. If that part was a tail's way to
+    /// the core, the cell at its end is queued to be split too. Returns the chain's length.
     fn split(&mut self, grid: &Grid, node: Node) -> u64 {
         let [id, slot] = std::mem::take(&mut self.locations[node as usize]);
         if id == 0 {

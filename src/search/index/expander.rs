@@ -13,8 +13,8 @@ pub(super) struct Successor {
     pub coords: IVec2,
     /// The move that led here, as the expander encodes it. Zeros at the start, and after a link.
     pub via: [u32; 2],
-    /// The index of the successor that the move left. It is stored because a long move skips the
-    /// cells through which a path could be traced back.
+    /// The index of the successor from which the move started. It is stored because a long move skips the cells through which a
+    /// path could be traced back.
     pub parent: u32,
 }
 
@@ -51,7 +51,7 @@ pub(super) trait Expander {
         }
         let (cell, shape) = (grid.cell(from.node), grid.shape());
         if cell.is_plain() && !filter.has_terms() {
-            // The steps of a plain cell can all be taken back.
+            // Every step of a plain cell can be taken in both directions.
             for dir in cell.exits {
                 let next = shape.step(from.node, dir);
                 let cost = grid.entry_cost(if is_backwards { from.node } else { next }, dir);

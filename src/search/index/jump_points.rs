@@ -1,15 +1,14 @@
 //! Jump point search (JPS) with precomputed jump distances (JPS+), after Harabor and Grastien (2011
 //! and 2014), for square maps that are mostly even ground.
 //!
-//! Of all the equally cheap paths, only the canonical one is searched: the one that takes its
-//! *trunk* steps as early as it can. Trunks are the diagonals, or with four directions the vertical
-//! steps. The other directions are *branches*. A path may turn from a trunk onto a branch anywhere,
-//! but leaves a branch only where a corner forces it to. For each cell and direction, a table has
-//! the distance to the next jump point or wall.
+//! Of all the equally cheap paths, only the canonical path is searched, which takes its *trunk* steps as early as it can.
+//! Trunks are the diagonals or, with four directions, the vertical steps. The other directions are *branches*. A path may turn
+//! from a trunk onto a branch anywhere, but leaves a branch only where a corner forces it to. For each cell and direction, a
+//! table holds the distance to the next jump point or wall.
 //!
-//! The pruning at a cell holds if the tiles round it all cost what it does. Any other cell, and one
-//! with a toll, a link or a wrapped edge, is *irregular*: jumps stop there, and every step out of it
-//! is searched. That is the idea of JPSW (Carlson, Moghadam, Harabor, Stuckey and Ebrahimi, 2023).
+//! Pruning is valid at a cell if all the tiles round it cost the same as the cell. Any other cell is *irregular*, and so is a
+//! cell with a toll, a link or a wrapped edge. Jumps stop at an irregular cell, and every step out of it is searched. That is
+//! the idea of JPSW (Carlson, Moghadam, Harabor, Stuckey and Ebrahimi, 2023).
 
 use glam::IVec2;
 
@@ -34,7 +33,7 @@ pub(super) struct JumpTable {
     table: Vec<[Entry; 8]>,
     /// How many cells the first build has classified as regular or irregular.
     classified: usize,
-    /// How many cells it has done since, summed over its sweeps.
+    /// How many cells the first build has processed since then, summed over its sweeps.
     built: usize,
     /// Entries that may be wrong: of branches, and of trunks, which depend on branches.
     stale: [Vec<(Node, Dir)>; 2],
@@ -49,8 +48,8 @@ const TRUNKS: usize = 1;
 struct Sweep {
     /// Whether its directions are trunks.
     trunks: bool,
-    /// Whether its directions lead to higher nodes. Each entry is worked out from the one a step
-    /// ahead, so a sweep runs against its directions.
+    /// Whether the sweep's directions lead to higher nodes. Each entry is computed from the entry one step ahead, so a sweep
+    /// runs against its directions.
     rising: bool,
 }
 
@@ -186,7 +185,7 @@ impl JumpTable {
                 continue;
             }
             for dir in layout.steps() {
-                // An entry reads its own cell and the next, and with four directions those beside.
+                // An entry depends on its own cell and the next cell and, with four directions, on the cells beside them.
                 let is_trunk = dir.index() & fork != 0;
                 let beside = [2, -2].map(|turn| layout.turn(dir, turn));
                 let readers = beside
@@ -256,7 +255,7 @@ impl JumpTable {
         entries.div_ceil(ENTRIES_PER_UNIT)
     }
 
-    /// Recomputes an entry, and those behind it for as long as they change. Returns how many.
+    /// Recomputes an entry, and then the entries behind it for as long as they change. Returns how many it recomputed.
     fn repair<const DIAGONALS: bool>(&mut self, grid: &Grid, mut node: Node, dir: Dir) -> u64 {
         let behind = |node, dir| grid.shape().step(node, Pruning::<DIAGONALS>::turn(dir, 4));
         for count in 1.. {

@@ -16,7 +16,7 @@ use crate::search::frontier::Frontier;
 use crate::search::heuristic::{Alt, GoalBounds, Heuristic, SimpleAlt, StraightLine};
 use crate::search::{Step, Watch};
 
-/// A visit to a jump point or a junction takes about as long as this many plain ones.
+/// A visit to a jump point or a junction takes about as long as this many plain visits.
 pub(super) const WORK_PER_LONG_MOVE: u64 = 3;
 
 /// A resumable search over jump points or corridors.
@@ -36,7 +36,8 @@ pub(crate) struct LongMoveSearch {
     lane_mask: u32,
     is_backwards: bool,
     marks: Marks,
-    /// With corridors: the terms on their tiles, and what those add to the tails. That is `None` if they bar one.
+    /// With corridors: the terms on their tiles, and the cost that those terms add to the tails. That cost is `None` if a term
+    /// blocks a tail.
     chain_terms: ChainTerms,
     tail_surcharge: Option<Cost>,
     /// The successors on the path, last first.
@@ -44,7 +45,7 @@ pub(crate) struct LongMoveSearch {
 }
 
 impl LongMoveSearch {
-    /// Starts a query that the index [`serves`](Index::serves). Returns false if it turns out not to.
+    /// Starts a query that the index [`serves`](Index::serves). Returns false if the index turns out to be unable to serve it.
     pub fn init(&mut self, map: IndexedMap, query: IndexedQuery, scratch: Scratch) -> bool {
         let IndexedQuery {
             start,

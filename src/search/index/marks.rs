@@ -1,8 +1,8 @@
 //! The tiles in a query's terms, as jump point search meets them.
 //!
-//! A term changes the steps of the cells round its tile, so a jump must stop on those, and a trunk
-//! wherever a branch could lead to them. The table knows nothing of terms. Each jump is compared
-//! with all of them instead, a vector at a time.
+//! A term changes the steps of the cells round its tile. So a jump must stop on those cells, and a trunk must stop wherever a
+//! branch could lead to them. The jump table knows nothing of terms. Instead, each jump is compared with all the terms' tiles,
+//! one SIMD vector at a time.
 
 use glam::IVec2;
 
@@ -59,8 +59,7 @@ impl Marks {
         !self.is_empty() && self.least(at, |dx, dy| dx.wrapping_abs().max(dy.wrapping_abs())) <= 1
     }
 
-    /// The most steps that a jump may take. A branch stops beside a mark, and a trunk level with
-    /// the cells round one.
+    /// The most steps that a jump may take. A branch stops beside a mark, and a trunk stops level with the cells round a mark.
     #[inline(always)]
     pub fn steps_allowed(&self, from: IVec2, delta: IVec2, is_trunk: bool) -> u32 {
         let (x, y) = (delta.x as i16, delta.y as i16);

@@ -16,13 +16,13 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// It bounds nothing.
+    /// A span that gives no bound.
     pub const ANY: Self = Self {
         low: [0; LANES],
         high: [UNREACHED; LANES],
     };
 
-    /// It holds no cell.
+    /// A span that contains no cell.
     const EMPTY: Self = Self {
         low: [UNREACHED; LANES],
         high: [0; LANES],
@@ -36,13 +36,13 @@ impl Span {
         }
     }
 
-    /// The greatest difference that any lane shows between its cells and those of another span.
+    /// The greatest difference, in any lane, between the cells of this span and the cells of `other`.
     #[inline]
     pub fn gap(&self, other: &Self) -> u32 {
         self.rise(other).max(other.rise(self))
     }
 
-    /// The most by which any lane is higher in another span. That lane's landmark lies beyond it.
+    /// The most by which any lane is higher in `other` than in this span. That lane's landmark lies beyond `other`.
     #[inline]
     pub fn rise(&self, other: &Self) -> u32 {
         let rises =
@@ -50,7 +50,7 @@ impl Span {
         rises.fold(0, i32::max).cast_unsigned()
     }
 
-    /// The difference in each lane from one cell's values, which is negative where there is none.
+    /// For each lane, how far one cell's value lies outside the span. It is negative if the value lies inside.
     #[inline(always)]
     pub fn gaps<S: Simd>(&self, simd: S, values: &Lanes) -> i32x16<S> {
         let values = u32x16::load_array_ref(simd, values);
@@ -113,7 +113,8 @@ impl<'a> Bounds<'a> {
         self.table.stored(self.grid, at)
     }
 
-    /// Gives the values of the `nth` cell along a side of a block. They mean nothing if it is no tile.
+    /// Returns a function that gives the values of the `nth` cell along a side of a block. The values are meaningless if that
+    /// cell is not a tile.
     #[inline(always)]
     pub fn along_side(&self, block: u32, side: usize) -> impl Fn(usize) -> &'a Lanes + use<'a> {
         let (table, row_at) = (self.table, self.table.rim_rows(self.grid, block));
@@ -138,8 +139,8 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// The span of one open cell. If its values are not stored, they are bounded by those at the ends
-    /// of the straight lines from it to the rim of its block.
+    /// The span of one open cell. If the cell's values are not stored, they are bounded by the values where the straight lines
+    /// from the cell meet the rim of its block.
     #[inline]
     pub fn span(&self, node: Node) -> Span {
         if self.is_empty() {
@@ -247,9 +248,8 @@ impl<'a> Bounds<'a> {
     /// Whether to search from the goal to the start, because the landmark that gives the best bound
     /// lies behind the start.
     ///
-    /// A landmark beyond the goal leads a search straight there. One behind the start only rules
-    /// out turning back, and leaves a wide fan of cells to visit. So it pays to search towards the
-    /// landmark.
+    /// A landmark beyond the goal leads a search straight to the goal. A landmark behind the start only rules out turning back,
+    /// and leaves a wide fan of cells to visit. So it pays to search towards the landmark.
     pub fn favours_backward_search(&self, start: Node, goal: Node) -> bool {
         if self.is_empty() {
             return false;

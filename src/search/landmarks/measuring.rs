@@ -1,8 +1,8 @@
 //! Measuring one lane with a sweep, which both builds it and repairs it.
 //!
-//! A build selects the landmarks, and sweeps the whole map from them. A repair sweeps from the blocks
-//! in which a step has become cheaper. It starts from the lane's old distances, so it spreads only as
-//! far as those fall. The table is written at the end.
+//! A build selects the landmarks, and sweeps the whole map from them. A repair sweeps from the blocks in which a step has
+//! become cheaper. It starts from the lane's old distances, so it spreads only as far as distances become lower. The table is
+//! written at the end.
 
 use std::collections::BTreeSet;
 
@@ -30,12 +30,12 @@ const WORK_TO_LIST_EDGE: u64 = 2;
 
 #[derive(Clone, Debug)]
 enum Stage {
-    /// It has scanned the blocks before this one.
+    /// The blocks before the cursor have been scanned.
     Selecting(Selection, TableCursor),
     /// These blocks have yet to be queued.
     Seeding(BTreeSet<TableCursor>),
     Sweeping,
-    /// It has written so many blocks of a map, and all of the maps before.
+    /// The cursor counts the blocks written on the current map. All earlier maps are done.
     Storing(TableCursor),
 }
 
@@ -88,7 +88,7 @@ impl Guides for OldLane<'_> {
 }
 
 impl Measuring {
-    /// `blocks` are those to repair from, or `None` for a build. `sweep` lends its memory.
+    /// `blocks` are the blocks to repair from, or `None` for a build. The memory of `sweep` is reused.
     pub fn new(
         shift: u32,
         lane: usize,
@@ -207,7 +207,7 @@ fn portals(grid: &Grid, block: u32) -> u64 {
     }
 }
 
-/// Lists the uneven edges of a block for all the sweeps to come, which are not charged for that. Returns the work done.
+/// Lists the uneven edges of a block in advance, because later sweeps are not charged for doing so. Returns the work done.
 fn list_edges(grid: &Grid, number: u32) -> u64 {
     let block = grid.block(number);
     if block.uneven.is_empty() {

@@ -10,8 +10,8 @@ use crate::grid::{Grid, Id, Vertex};
 use crate::search::atlas::{Region, Regional};
 use crate::search::sweep::UNREACHED;
 
-/// A region gets landmarks if it has this many tiles, or this share of all. In a smaller one they save
-/// little, and every lane would have to be rebuilt when a game digs into it.
+/// A region gets landmarks if it has `LARGE_REGION` tiles, or one in `LARGE_SHARE` of all tiles. In a smaller region landmarks
+/// save little, and every lane would have to be rebuilt when a game digs into it.
 const LARGE_REGION: u64 = 64 * 64;
 const LARGE_SHARE: u64 = 16;
 

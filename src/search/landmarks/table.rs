@@ -1,7 +1,7 @@
 //! The landmark distances, with the lanes of each cell side by side.
 //!
-//! Each value is a *nearness*: [`UNREACHED`] less the distance. So fresh zeroed memory reads as
-//! unreached, and the difference between two values is that between their distances.
+//! Each value is a *nearness*: [`UNREACHED`] minus the distance. So fresh zeroed memory reads as unreached, and two values
+//! differ by as much as their distances do.
 
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ pub(crate) type Lanes = [u32; LANES];
 /// The cells on the rim of a block.
 const RIM: usize = 4 * (BLOCK_SIDE - 1);
 
-/// The cells of a rim in the order in which they are stored, and by cell its place in that order.
+/// The cells of a rim in the order in which they are stored, and for each cell its index in that order.
 const RIM_ORDER: ([CellIndex; RIM], [u8; BLOCK_CELLS]) = {
     let (mut cells, mut places) = ([CellIndex(0); RIM], [u8::MAX; _]);
     let (mut count, mut nth) = (0, 0);
@@ -38,10 +38,10 @@ const RIM_ORDER: ([CellIndex; RIM], [u8; BLOCK_CELLS]) = {
 /// Which cells have their distances stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Coverage {
-    /// All of them, for searches that go from cell to cell.
+    /// Every cell, for searches that go from cell to cell.
     Cells,
-    /// Only those by which a path can enter a block: its rim, and its *portals*, which are the cells
-    /// with a link or a step round a wrapped edge. That takes a quarter of the memory.
+    /// Only the cells by which a path can enter a block: its rim, and its *portals*, which are the cells with a link or a step
+    /// over a wrapped edge. This takes a quarter of the memory.
     Rims,
 }
 
@@ -54,7 +54,7 @@ pub(super) struct Table {
     start: usize,
     rows: usize,
     pub lanes: usize,
-    /// By block, and sorted. A cell that has ceased to be a portal is kept up like any other.
+    /// The portals of each block, sorted. A cell that is no longer a portal is still kept up to date.
     portals: FxHashMap<u32, Vec<(CellIndex, Lanes)>>,
     /// Low bits dropped from the price of each step, so that distances fit in 31 bits.
     pub shift: u32,
@@ -71,7 +71,7 @@ impl Table {
             rows,
             lanes: (values / rows.max(1)).min(LANES),
             portals: FxHashMap::default(),
-            // Steps on whole-numbered costs lose nothing to these.
+            // With these shifts, steps on whole-numbered costs lose no precision.
             shift: if grid.layout().has_diagonals() { 7 } else { 13 },
         }
     }
@@ -110,15 +110,15 @@ impl Table {
         size_of_val(self.values.as_slice()) + portals.sum::<usize>()
     }
 
-    /// A whole vector of values. With fewer lanes, it runs on into the next rows. If all cells are
-    /// covered, a row's number is its node.
+    /// A whole vector of values. If the table has fewer lanes than a vector, the result overlaps the next rows. If all cells
+    /// are covered, a row's number is its node.
     #[inline(always)]
     pub fn row(&self, row: usize) -> &Lanes {
         let values = &self.values[self.start + row * self.lanes..];
         values.first_chunk().unwrap_or(&[0; LANES])
     }
 
-    /// Only the lanes that there are.
+    /// A row with only the lanes that the table really has.
     pub fn row_mut(&mut self, row: usize) -> &mut [u32] {
         &mut self.values[self.start + row * self.lanes..][..self.lanes]
     }

@@ -18,12 +18,12 @@ use crate::search::linked_sweep::{Guides, LinkedSweep};
 use crate::search::sweep::{Guide, Pricing, Sweep, potential};
 use crate::search::{NoPath, Step, Watch};
 
-/// A search sets out with no landmarks if an end on its own map is within this many tiles, and takes them up after
-/// this much work. Most such searches have ended by then.
+/// A search starts without landmarks if an end on its own map is within `NEAR` tiles, and starts using them after
+/// `WORK_WITHOUT_LANDMARKS` work. Most such searches have ended by then.
 const NEAR: i64 = 24;
 const WORK_WITHOUT_LANDMARKS: u64 = 60;
 
-/// Ends on more maps than this lie all over the world, where landmarks bound little.
+/// Ends on more maps than this lie all over the world, so the landmark bounds would be weak.
 const MAX_GROUPS: usize = 8;
 
 /// The bounds to some groups of ends.
@@ -48,9 +48,9 @@ pub(super) struct Race {
     start: Vertex,
     limit: Cost,
     is_led: bool,
-    /// Those of one map lie together. Each has the index of its target.
+    /// The ends, grouped by map. Each has the index of its target.
     ends: Vec<(Vertex, usize)>,
-    /// Whether it runs from its only end to the start.
+    /// Whether the sweep runs from the only end to the start.
     is_backwards: bool,
     /// The indices of the ends in each block. When it runs backwards, the start stands in for its end.
     by_block: FxHashMap<(Id, u32), SmallVec<[usize; 4]>>,
@@ -160,7 +160,8 @@ impl Race {
         }
     }
 
-    /// Works out the bounds of the cells that the sweep is to come to, or with `of_ends` those of the ends. Returns the work done.
+    /// Computes the bounds of the cells that the sweep must reach or, with `of_ends`, the bounds of the ends. Returns the work
+    /// done.
     fn take_up_landmarks(&mut self, atlas: &impl Charted, of_ends: bool) -> u64 {
         self.groups.clear();
         let (Some(landmarks), true) = (
@@ -258,7 +259,8 @@ impl Race {
         work
     }
 
-    /// Goes on, taking the work from `budget`. Gives the nearest end with its target, or `None` if the budget runs out first.
+    /// Continues the sweep, and subtracts the work from `budget`. Returns the nearest end with its target, or `None` if the
+    /// budget runs out first.
     pub fn run(
         &mut self,
         atlas: &impl Charted,
@@ -356,7 +358,7 @@ impl Race {
         self.ends[nth].1 != TAKEN && atlas.is_open(self.ends[nth].0)
     }
 
-    /// Runs on to the nearest end that it has not given yet.
+    /// Continues to the nearest end that has not been returned yet.
     pub fn next_end(&mut self, atlas: &impl Charted) -> Option<(Vertex, Cost)> {
         if self.ends.iter().all(|it| it.1 == TAKEN) {
             return None;

@@ -1,8 +1,7 @@
 //! Running [`Algorithm::Auto`] over the map's index, and from whichever end suits the landmarks.
 //!
-//! Terms only make a path dearer, and most lie off it. Every term slows jump points down, so for those
-//! the terms are first waived. If the path that is then found meets none, or can sidestep them, it is
-//! the answer.
+//! Terms can only make a path more expensive, and most terms lie off the path. Every term slows jump point search down, so that
+//! search first ignores the terms. If the path that it finds meets no term, or can sidestep the terms, that path is the answer.
 
 use super::{Moves, SearchState};
 use crate::search::best_first::Progress;

@@ -1,8 +1,7 @@
 //! Going on with a search whose map has been edited while it was paused.
 //!
-//! The cells beside each step that has become cheaper are visited again, so that the search takes
-//! that in. It has also seen steps that are gone, so its path may take one of those, or may not be
-//! the cheapest.
+//! The cells beside each step that has become cheaper are visited again, so that the search sees the change. But the search has
+//! also seen steps that no longer exist, so its path may take such a step, or may not be the cheapest.
 
 use super::{Moves, SearchState};
 use crate::grid::{Cost, Edge, Grid, Node};
@@ -68,9 +67,9 @@ impl SearchState {
         }
     }
 
-    /// As [`StepTracer::trace`](crate::search::best_first::StepTracer::trace), by way of any cells with lower
-    /// distances. It takes a step that is not legal only where no other leads on, and counts that as
-    /// free. The path is empty if it cannot be traced, as when a link on it is gone.
+    /// Like [`StepTracer::trace`](crate::search::best_first::StepTracer::trace), but through any cells with lower distances. It
+    /// takes an illegal step only where no legal step leads on, and counts that step as free. The path is empty if it cannot be
+    /// traced, for example when a link on it has been removed.
     pub(super) fn trace_past_edits(&self, grid: &Grid, end: Node, path: &mut Vec<Node>) -> Cost {
         let is_backwards = self.backwards_from.is_some();
         let (mut node, mut total) = (if is_backwards { self.filter.start } else { end }, 0);
@@ -99,7 +98,7 @@ impl SearchState {
                     .steps()
                     .into_iter()
                     .map(|dir| grid.next(node, dir));
-                // A step that is still there, and yet not legal, is one that the terms forbid.
+                // A step that still exists but is not legal is a step that the terms forbid.
                 around
                     .filter(|&other| is_backwards || grid.edge(other, node).is_none())
                     .filter_map(|other| Some((lower(other)?, other, 0)))

@@ -1,14 +1,15 @@
 //! Relaxing one block a cell at a time, where vectors would be slower or cannot hold its distances.
 //!
-//! It is the Bellman-Ford-Moore method: cells that have been lowered wait in line, first in and first
-//! out. In a maze that takes each cell once.
+//! This is the Bellman-Ford-Moore method: cells that have been lowered wait in a first-in, first-out queue. In a maze it
+//! processes each cell once.
 
 use super::sheet::{NO_DISTANCE, Sheet};
 use super::space::Pricing;
 use crate::grid::{BLOCK_CELLS, Block, CellIndex, CellSet, Cost, Dirs, EdgeList, Moves};
 
-/// Relaxes the edges within a block, from the sheet's dirty cells on. `edges` are those of its uneven cells, if it has any.
-/// Returns the dirty cells and those that it has lowered, how many cells it took up, and how many uneven edges.
+/// Relaxes the edges within a block, starting from the sheet's dirty cells. `edges` are the edges of the block's uneven cells,
+/// if it has any. Returns the dirty and the lowered cells, the number of cells processed, and the number of uneven edges
+/// relaxed.
 #[inline(always)]
 pub(super) fn flood(
     block: &Block,
@@ -17,7 +18,7 @@ pub(super) fn flood(
     pricing: Pricing,
     grain: u32,
 ) -> (CellSet, [u64; 2]) {
-    /// It stands for all the uneven edges of a cell, beside the bits of its even steps.
+    /// One bit that stands for all the uneven edges of a cell, next to the bits of its even steps.
     const UNEVEN: u16 = 1 << 8;
 
     let moves = Moves::on(block.layout);
@@ -60,7 +61,8 @@ pub(super) fn flood(
     (lowered, [line.end as u64, relaxed])
 }
 
-/// The cells that have edges to try. Each is in line once, so the line is a ring with a place for each.
+/// The queue of cells that have edges to try. A cell is queued at most once, so the queue is a ring buffer with a slot for each
+/// cell.
 struct Line {
     /// By cell: the edges that it has yet to try.
     untried: [u16; BLOCK_CELLS],
@@ -86,7 +88,7 @@ impl Line {
     fn add(&mut self, index: CellIndex, edges: u16) {
         let was_untried = self.untried[index.0 as usize];
         self.untried[index.0 as usize] = was_untried | edges;
-        // Writing it in any case saves a branch that mazes make hard to predict.
+        // Writing unconditionally saves a branch that is hard to predict in mazes.
         self.ring[self.end % BLOCK_CELLS] = index;
         self.end += usize::from((was_untried == 0) & (edges != 0));
     }

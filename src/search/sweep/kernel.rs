@@ -276,7 +276,7 @@ impl<S: Simd, const DIRS: usize, const PRICING: u8> Kernel<'_, S, DIRS, PRICING>
         }
     }
 
-    /// Adds `cost` in the lanes whose `steps` have `bit`. The others come out as unreached, or higher.
+    /// Adds `cost` in the lanes whose `steps` have `bit`. The other lanes come out as unreached, or higher.
     #[inline(always)]
     fn add_where(
         &self,

@@ -60,7 +60,8 @@ impl Sweep {
         Some(parents)
     }
 
-    /// A sheet's rows, with the cells round the block. Those count from the same base, and may wrap below it.
+    /// A sheet's rows, with the cells round the block. The distances of those outer cells count from the same base, and may
+    /// wrap below it.
     fn with_rim(&self, sheet: &Sheet, block: &Block) -> [[u32; BLOCK_SIDE + 2]; BLOCK_SIDE + 2] {
         let mut distances = [[TOO_FAR; _]; _];
         for (row, own) in distances[1..].iter_mut().zip(&sheet.rows.0) {

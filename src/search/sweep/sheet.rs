@@ -16,11 +16,11 @@ pub(super) const NO_DISTANCE: Cost = Cost::MAX;
 /// distances pass this, every base is zero and none has to be converted.
 const ROOM_BELOW: Cost = 1 << 29;
 
-/// At this many sheets a sweep makes room for the whole map, since copying them as they doubled would
-/// make long frames.
+/// At this many sheets, a sweep reserves memory for the whole map, because copying the sheets on each doubling would cause long
+/// frames.
 const LARGE_SWEEP: usize = 4096;
 
-/// So many sheets are kept between searches, however few are used.
+/// At least this many sheets stay allocated between searches, however few are used.
 const KEPT_SHEETS: usize = 512;
 
 const NO_SHEET: u32 = u32::MAX;
@@ -29,11 +29,11 @@ const NO_SHEET: u32 = u32::MAX;
 pub(crate) struct Sheet {
     pub(super) rows: Rows,
     pub(super) base: Cost,
-    /// If it is there, it has taken the place of `rows` and `base`.
+    /// If this is set, it replaces `rows` and `base`.
     pub(super) wide: Option<Box<[Cost; BLOCK_CELLS]>>,
     /// The cells whose steps have yet to be relaxed.
     pub(super) dirty: CellSet,
-    /// Its key in the queue, or [`NO_DISTANCE`] if it is not there.
+    /// The sheet's key in the queue, or [`NO_DISTANCE`] if it is not queued.
     pub(super) key: Cost,
     pub block: u32,
 }
@@ -108,7 +108,7 @@ impl Sheet {
         self.wide.insert(wide)
     }
 
-    /// Its base, and each cell's offset from that. They mean nothing if it is wide.
+    /// The sheet's base, and each cell's offset from that base. Both are meaningless if the sheet is wide.
     pub fn offsets(&self) -> (Cost, &[u32]) {
         (self.base, self.rows.0.as_flattened())
     }
@@ -155,7 +155,7 @@ fn bits_where<T>(values: &[T], holds: impl Fn(&T) -> bool) -> u64 {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sheets {
-    /// By block: its place in `sheets`.
+    /// For each block, the index of its sheet in `sheets`.
     slots: Vec<u32>,
     pub sheets: Vec<Sheet>,
     /// About the most sheets that recent sweeps have used.
@@ -183,7 +183,7 @@ impl Sheets {
         }
     }
 
-    /// Makes room for a sheet on every block. Memory that no sheet comes to is never mapped.
+    /// Reserves a sheet for every block. Memory that no sheet uses is never mapped.
     pub fn reserve_all(&mut self) {
         (self.sheets).reserve_exact(self.slots.len() - self.sheets.len());
     }

@@ -1,4 +1,4 @@
-//! What a sweep runs over, and what leads it.
+//! The space that a sweep runs over, and the heuristic that guides it.
 //!
 //! A sweep knows blocks only by their numbers, and reads them through a [`Space`].
 
@@ -57,8 +57,8 @@ pub(crate) trait Space {
     /// Hints that a block will soon be read.
     fn prefetch(&self, _number: u32) {}
 
-    /// Gives `emit` the far end and the cost of each edge by which a sweep leaves a cell, or with
-    /// `is_tracing` by which it comes there. It may leave out the steps in the directions `even`.
+    /// Calls `emit` with the far end and the cost of each edge by which a sweep leaves a cell or, with `is_tracing`, enters it.
+    /// The steps in the directions `even` may be left out.
     fn edges(&self, at: BlockCell, even: Dirs, is_tracing: bool, emit: impl FnMut(BlockCell, Cost));
 
     /// Lists the [`edges`](Self::edges) by which a sweep leaves the uneven cells of a block.
@@ -66,14 +66,15 @@ pub(crate) trait Space {
         list_edges(self, number)
     }
 
-    /// That list, which the block with this number keeps. Making it is not counted as work, since other sweeps may have done so.
+    /// The same list, cached in the block with this number. Building it is not counted as work, since another sweep may already
+    /// have built it.
     #[inline(always)]
     fn edge_list<'a>(&self, block: &'a Block, number: u32) -> &'a EdgeList {
         block.edge_lists[self.pricing() as usize].get_or_init(|| Box::new(self.list_edges(number)))
     }
 
-    /// The tile that touches a cell in a direction, if the map has no step by which a sweep could come
-    /// from there. An edit may have taken that step away since.
+    /// The neighbouring tile in a direction, if the map has no step by which a sweep could come from that tile. An edit may
+    /// have removed the step after the sweep took it.
     fn across_lost_step(&self, at: BlockCell, dir: Dir) -> Option<BlockCell>;
 }
 
@@ -165,7 +166,7 @@ impl<'a> GridSpace<'a> {
         }
     }
 
-    /// `blocks` have been reset for this filter since the grid last changed.
+    /// `blocks` must have been reset for this filter since the grid last changed.
     pub fn with_terms(mut self, filter: &'a Filter, blocks: &'a TermBlocks) -> Self {
         self.terms = filter.has_terms().then_some((filter, blocks));
         self
@@ -233,7 +234,7 @@ impl Space for GridSpace<'_> {
         }
     }
 
-    /// Other queries share the list of a block that the terms leave as it is.
+    /// If the terms do not affect a block, its list is shared with other queries.
     fn list_edges(&self, number: u32) -> EdgeList {
         let terms = self
             .terms

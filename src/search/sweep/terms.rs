@@ -1,7 +1,7 @@
-//! The blocks as a query's terms make them.
+//! The blocks as a query's terms change them.
 //!
-//! A term takes the steps that it bears on out of a copy of their block. The steps that are
-//! still legal become uneven edges, which the query's filter prices.
+//! A term removes the steps that it affects from a copy of their block. The steps that are still legal become uneven edges,
+//! which the query's filter prices.
 
 use std::sync::OnceLock;
 
@@ -23,7 +23,7 @@ struct NearTerms {
 pub(crate) struct TermBlocks(FxHashMap<u32, NearTerms>);
 
 impl TermBlocks {
-    /// Finds the blocks that a filter's terms bear on, as the grid is now.
+    /// Finds the blocks of the current grid that a filter's terms affect.
     pub fn reset(&mut self, grid: &Grid, filter: &Filter) {
         self.0.clear();
         for node in filter.marked() {
@@ -57,7 +57,7 @@ impl TermBlocks {
         }
     }
 
-    /// A block under the terms, unless they leave it as it is.
+    /// A block as the terms change it. `None` if the terms do not affect the block.
     #[inline]
     pub(super) fn get(&self, grid: &Grid, filter: &Filter, number: u32) -> Option<&Block> {
         let near = self.0.get(&number)?;

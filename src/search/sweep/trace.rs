@@ -15,21 +15,22 @@ pub(crate) struct Descent {
     pub is_intact: bool,
 }
 
-/// Follows a sweep's distances downhill. No parents are stored: any neighbour whose distance is less
-/// by exactly the step will do.
+/// Follows a sweep's distances downhill. No parents are stored: the predecessor is any neighbour whose distance is lower by
+/// exactly the cost of the step.
 pub(crate) struct Tracer<'a, T> {
     pub sweep: &'a Sweep,
     pub space: &'a T,
 }
 
 impl<T: Space> Tracer<'_, T> {
-    /// The path down from a cell, straight on where it can be, which keeps equally cheap paths from
-    /// zigzagging. `None` if edits have left no way to trace it, as when a link on it is gone.
+    /// The path downhill from a cell. It goes straight on wherever it can, which keeps equally cheap paths from zigzagging.
+    /// `None` if edits have left no way to trace the path, for example when a link on it has been removed.
     pub fn descend(&self, at: BlockCell, steps_hint: usize) -> Option<Descent> {
         self.descend_until(at, steps_hint, |_| false)
     }
 
-    /// As [`descend`](Self::descend), but it ends on a cell that no even step leads down from if `is_end` holds there.
+    /// Like [`descend`](Self::descend), but stops on a cell for which `is_end` is true, if no even step leads down from that
+    /// cell.
     pub fn descend_until(
         &self,
         mut at: BlockCell,

@@ -16,7 +16,7 @@ use crate::grid::{
 const WORK_PER_VISIT: u64 = 3;
 const WORK_PER_PASS: u64 = 2;
 const FLOODED_PER_UNIT: u64 = 4;
-/// Of the uneven edges: so many are relaxed in one unit by a flood, or offered to the wavefront.
+/// How many uneven edges a flood relaxes in one unit of work, and how many are offered to the wavefront in one unit.
 const RELAXED_PER_UNIT: u64 = 3;
 const OFFERED_PER_UNIT: u64 = 2;
 
@@ -30,7 +30,7 @@ pub(super) struct Visit<'a, T> {
     pub guide: &'a dyn Guide,
     pub block: &'a Block,
     pub number: u32,
-    /// The place of the block's sheet.
+    /// The index of the block's sheet.
     pub slot: usize,
 }
 
@@ -184,7 +184,8 @@ impl<T: Space> Visit<'_, T> {
         }
     }
 
-    /// Takes the edges that lead from some uneven cells out of the block and, `with_inner`, the others too. Returns the work done.
+    /// Relaxes the edges that lead from some uneven cells out of the block and, with `with_inner`, their edges inside the block
+    /// too. Returns the work done.
     #[inline(always)]
     fn take_uneven_edges(&mut self, cells: CellSet, with_inner: bool) -> u64 {
         if cells.is_empty() {
@@ -219,7 +220,7 @@ impl<T: Space> Visit<'_, T> {
     /// work done.
     fn flood(&mut self) -> u64 {
         let (block, pricing, grain) = (self.block, self.space.pricing(), self.wavefront.grain);
-        // Two copies of the loop keep the checks for uneven edges out of a maze's.
+        // The loop is compiled twice, so that the copy for mazes has no checks for uneven edges.
         let (lowered, [taken, relaxed]) = if block.uneven.is_empty() {
             flood(block, None, self.sheet(), pricing, grain)
         } else {
@@ -261,8 +262,8 @@ fn relax<S: Simd, const DIRS: usize>(
     }
 }
 
-/// Whether more of some cells lie off the first and the last row than on them. A pass across then
-/// spreads them further than a pass down does.
+/// Whether most of `cells` lie outside the first and the last row. A pass across then spreads their distances further than a
+/// pass down.
 #[inline(always)]
 fn lies_on_columns(cells: CellSet) -> bool {
     let on_rows = (cells.0[0] & 0xffff).count_ones() + (cells.0[3] >> 48).count_ones();

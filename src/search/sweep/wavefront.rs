@@ -10,12 +10,12 @@ use crate::grid::{BlockCell, Cost};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Wavefront {
     pub sheets: Sheets,
-    /// How many low bits are dropped from the distances in the sheets. Keys keep theirs.
+    /// How many low bits are dropped from the distances in the sheets. Keys keep their low bits.
     pub grain: u32,
-    /// Each entry is a key, and below that the inverted place of a sheet. So of equal keys the newest
+    /// Each entry has a key in its high bits, and the inverted index of a sheet in its low bits. So among equal keys the newest
     /// sheet comes first, and a search with exact bounds runs straight to its goal.
     heap: BinaryHeap<Reverse<u128>>,
-    /// The key of the block that is being visited, below which nothing that it leads to can lie.
+    /// The key of the block that is being visited. No block that this visit reaches can have a lower key.
     pub floor: Cost,
 }
 
@@ -27,7 +27,7 @@ impl Wavefront {
         self.floor = 0;
     }
 
-    /// The place of a block's sheet. A new sheet gets a base that suits distances near `first`.
+    /// The index of a block's sheet. A new sheet gets a base that suits distances near `first`.
     #[inline(always)]
     pub fn slot_for(&mut self, block: u32, first: Cost, guide: &dyn Guide) -> usize {
         if let Some(slot) = self.sheets.slot(block) {
@@ -65,7 +65,7 @@ impl Wavefront {
         }
     }
 
-    /// The least key in the queue, and the place of its sheet.
+    /// The least key in the queue, and the index of its sheet.
     #[inline]
     pub fn peek(&mut self) -> Option<(Cost, usize)> {
         loop {

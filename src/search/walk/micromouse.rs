@@ -16,7 +16,7 @@ const UNREACHED: u32 = u32::MAX;
 /// What the mouse believes. It is told the maze's size, and nothing of what is in it.
 struct KnownMaze {
     shape: Shape,
-    /// For each cell, the directions that it was seen not to lead in.
+    /// For each cell, the directions that the mouse has seen to be closed.
     closed: Vec<Dirs>,
     inside: Vec<bool>,
 }
@@ -39,7 +39,7 @@ struct FloodFill {
     targets: Vec<Node>,
     /// With their bits inverted, so that fresh zeroed memory reads as [`UNREACHED`].
     depths: Vec<u32>,
-    /// Cells whose depth disagrees with their neighbours', by the lesser of the two values.
+    /// Cells whose depth disagrees with their neighbours' depths, keyed by the lesser of the two values.
     inconsistent: BinaryHeap<Reverse<(u32, Node)>>,
 }
 
@@ -116,8 +116,8 @@ pub(super) struct Micromouse {
     prove: bool,
     start: Pos,
     heading: Dir,
-    /// The tiles of this run, and the optimistic depth at its start. No route is shorter than that,
-    /// so a run that takes no more steps is proven.
+    /// The tiles of this run, and the optimistic depth at its start. No route is shorter than that depth, so a run that takes
+    /// no more steps is proven shortest.
     run: Vec<Pos>,
     bound: Option<u32>,
 }
@@ -205,7 +205,7 @@ impl Walker for Micromouse {
                 return Move::Think;
             }
             if depth == 0 {
-                // It stands on a goal that is blocked, so it drops that goal.
+                // The mouse stands on a goal that is blocked, so it drops that goal.
                 flood.targets.retain(|&target| target != node);
                 flood.queue_if_inconsistent(&self.known, node);
                 return Move::Think;

@@ -1,5 +1,5 @@
-//! Trémaux's algorithm, as Édouard Lucas published it (1882): mark each passage as it is walked,
-//! and never walk one a third time.
+//! Trémaux's algorithm, as Édouard Lucas published it (1882): mark each passage as it is walked, and never walk a passage a
+//! third time.
 
 use std::collections::HashMap;
 

@@ -3,7 +3,7 @@
 use crate::grid::{Dir, Dirs, Grid, Layout, Pos};
 use crate::search::{Step, Watch};
 
-/// A walker's own tile. It holds no reference to the map, so there is nothing more to see.
+/// What a walker sees: its own tile. A view holds no reference to the map, so the walker cannot see anything else.
 #[derive(Debug)]
 pub struct View {
     layout: Layout,
@@ -55,7 +55,7 @@ impl View {
         self.position
     }
 
-    /// The directions in which it can step.
+    /// The directions in which the walker can step.
     pub fn exits(&self) -> Dirs {
         self.exits
     }
@@ -73,15 +73,15 @@ impl View {
             .turn(dir, if self.y_up { turns } else { -turns })
     }
 
-    /// Asks for one more unit of work. If refused, a walker that thinks at length should answer
-    /// [`Move::Think`](super::Move::Think) and go on next time.
+    /// Asks for one more unit of work, and returns whether it is granted. If it is refused, a walker with a long computation
+    /// should return [`Move::Think`](super::Move::Think) and continue in its next turn.
     pub fn spend(&mut self) -> bool {
         let granted = self.allowance > 0;
         self.allowance -= u64::from(granted);
         granted
     }
 
-    /// Tells whoever is watching.
+    /// Reports a step to the watcher, if there is one.
     pub fn note(&mut self, step: Step) {
         if let Some(notes) = &mut self.notes {
             notes.push(step);

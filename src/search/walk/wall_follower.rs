@@ -2,8 +2,8 @@
 //! Geometry*. Both keep a hand on the wall. They step only across sides, since diagonals cross each
 //! other and so leave no wall to follow.
 //!
-//! Following a wall is reversible: each step has one successor and one predecessor. So a walker
-//! that goes on long enough repeats its very first step, and need remember only that one.
+//! Following a wall is reversible: each step has one successor and one predecessor. So a walker that goes on long enough
+//! repeats its very first step, and only needs to remember that step.
 
 use super::{Move, View, Walker};
 use crate::grid::{Dir, Pos};
@@ -17,8 +17,8 @@ fn sharpest_turn(view: &View) -> i32 {
     view.layout().sides().len() as i32 / 2 - 1
 }
 
-/// The first exit met when facing `first` sides towards `hand` and then turning away from it,
-/// and how far towards `hand` that is.
+/// The first exit found by turning `first` sides towards `hand`, and then scanning away from `hand`. Also returns how many
+/// sides towards `hand` that exit lies.
 fn first_exit(view: &View, hand: Hand, heading: Dir, first: i32) -> Option<(Dir, i32)> {
     let sign = if hand == Hand::Left { 1 } else { -1 };
     (0..view.layout().sides().len() as i32)
@@ -28,7 +28,7 @@ fn first_exit(view: &View, hand: Hand, heading: Dir, first: i32) -> Option<(Dir,
 
 pub(super) struct WallFollower {
     hand: Hand,
-    /// Once it has a hand on a wall: its first step along it, and its heading.
+    /// Once the walker has a hand on a wall: its first step along the wall, and its heading.
     following: Option<((Pos, Dir), Dir)>,
 }
 
@@ -68,9 +68,9 @@ impl Walker for WallFollower {
     }
 }
 
-/// Goes straight ahead, and follows any wall that it meets, left hand on it, until its turns add
-/// up to zero again. A lap round an island adds a full left turn, so it leaves every island. A lap
-/// inside the outer wall adds a full right turn, so that one it follows to the end.
+/// Goes straight ahead until it meets a wall, and then follows the wall with its left hand until its turns add up to zero
+/// again. A lap round an island adds a full left turn, so the walker leaves every island. A lap inside the outer wall adds a
+/// full right turn, so the walker never leaves the outer wall.
 #[derive(Default)]
 pub(super) struct Pledge {
     /// Never above zero.

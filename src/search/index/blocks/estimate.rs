@@ -8,7 +8,7 @@ use crate::search::heuristic::{GoalBounds, StraightLine};
 use crate::search::landmarks::{Bounds, Span};
 use crate::search::sweep::{Guide, Pricing, UNREACHED, potential};
 
-/// Its bounds fit in 31 bits because their low bits are dropped, and always rounded down.
+/// The bounds fit in 31 bits because their low bits are dropped. They are always rounded down.
 pub(in crate::search) struct Estimate<'a> {
     grid: &'a Grid,
     groups: &'a [GoalBounds],
@@ -82,7 +82,7 @@ impl<'a> Estimate<'a> {
         steps.min(self.most_steps).cast_unsigned()
     }
 
-    /// What the landmarks say of the cells along a side, which have these potentials.
+    /// The landmark bounds for the cells along a side, given those cells' potentials.
     #[inline(always)]
     fn by_landmarks<S: Simd>(
         &self,
