@@ -32,13 +32,13 @@ pub struct FormatError {
     pub cause: String,
 }
 
-/// Reads a map as tile text, post notation or a Moving AI map, whichever its first line shows.
+/// Reads a map in tile text, post notation or the Moving AI format. The format is detected from the first line.
 ///
-/// Files do not name their layout. Without one, a Moving AI map is [`Layout::SQUARE8`] and the
-/// others are [`Layout::SQUARE4`].
+/// Map files do not state their layout. If `layout` is `None`, a Moving AI map is [`Layout::SQUARE8`] and the other formats are
+/// [`Layout::SQUARE4`].
 ///
 /// # Errors
-/// If the text is empty, has a ragged row or an unknown character, or is past [`MAX_SIDE`].
+/// If the text is empty, has rows of different lengths or an unknown character, or has a side longer than [`MAX_SIDE`].
 pub fn read_map(text: &str, layout: Option<Layout>) -> Result<Maze, FormatError> {
     let Some(first) = lines(text).next() else {
         return Err(Line::FIRST.error(GridError::Empty));

@@ -1,7 +1,7 @@
 //! The map as a graph: layouts, tile costs, thin walls, tolls, links and connected regions.
 //!
-//! A map file counts rows from the top and a tilemap from the bottom, and each uses its own
-//! coordinates unchanged.
+//! A map file counts rows from the top, and a tilemap counts them from the bottom. A grid uses the coordinates of its source
+//! unchanged.
 
 mod block;
 mod block_cells;
@@ -89,10 +89,10 @@ pub enum GridError {
     /// The tile lies outside the grid.
     #[error("tile {0} is off the map")]
     OffMap(Pos),
-    /// A wall was asked for in a direction in which tiles share no side.
+    /// A wall was requested in a direction in which tiles share no side, such as a diagonal.
     #[error("tile {0} has no side in that direction")]
     NoSuchSide(Pos),
-    /// The two edges that are to be joined do not fit together.
+    /// The map cannot wrap, because the two edges to be joined do not fit together.
     #[error("a side that wraps needs 3 tiles or more, and an even number of shifted hex lines")]
     CannotWrap,
 }
@@ -112,7 +112,7 @@ pub struct Grid {
     shape: Shape,
     cells: Vec<Cell>,
     blocks: Blocks,
-    /// How many open tiles have each cost. Heuristics are scaled by the cheapest.
+    /// How many open tiles have each cost. Heuristics are scaled by the lowest cost.
     cost_counts: BTreeMap<TileCost, u32>,
     /// The bitwise or of every cost that the grid has held. See [`grain`](Self::grain).
     cost_bits: u32,
@@ -133,10 +133,9 @@ impl Grid {
         Self::from_fn(layout, width, height, |_| (TileCost::ONE, Dirs::NONE))
     }
 
-    /// A grid with the cost and the walls that `tile` gives for each position, row by row.
+    /// Creates a grid by calling `tile` for each position, row by row. `tile` returns the cost and the thin walls of that tile.
     ///
-    /// A wall stands if either of the tiles beside it names it. Directions that are not sides
-    /// are ignored.
+    /// A wall exists if either of the two tiles beside it lists it. Directions that are not sides are ignored.
     ///
     /// # Errors
     /// If a side is zero or longer than [`MAX_SIDE`].
@@ -169,12 +168,12 @@ impl Grid {
     /// The same map with its opposite edges joined.
     ///
     /// # Errors
-    /// If a side that wraps is under 3 tiles long, or has an odd number of shifted hex lines.
+    /// If a side that wraps is shorter than 3 tiles, or has an odd number of shifted hex rows or columns.
     pub fn wrapped(&self, wrap: Wrap) -> Result<Self, GridError> {
         Ok(self.rebuilt(self.shape.clone().wrapped(wrap)?, |pos| self.tile_data(pos)))
     }
 
-    /// The same map, on which a diagonal step costs the same as a straight one.
+    /// The same map, but with diagonal steps that cost the same as straight steps.
     #[must_use]
     #[doc(alias = "chebyshev")]
     pub fn with_equal_diagonals(mut self) -> Self {
@@ -184,8 +183,7 @@ impl Grid {
         self
     }
 
-    /// Builds a grid with a new shape and new tile data, keeping this one's links, footprint and
-    /// `y_up`.
+    /// Builds a grid with a new shape and new tile data, keeping this grid's links, footprint and `y_up`.
     fn rebuilt(&self, shape: Shape, data: impl FnMut(Pos) -> TileData) -> Self {
         let mut grid = Self::with_shape(shape, data);
         grid.y_up = self.y_up;
@@ -197,20 +195,20 @@ impl Grid {
         grid
     }
 
-    /// Which of its edges are joined.
+    /// Which opposite edges of the map are joined.
     pub fn wrap(&self) -> Wrap {
         self.shape.wrap()
     }
 
-    /// Says that row 0 is drawn at the bottom, as on a tilemap.
+    /// Declares that row 0 is drawn at the bottom, as on a tilemap.
     #[must_use]
     pub fn with_y_up(mut self) -> Self {
         self.y_up = true;
         self
     }
 
-    /// Whether row 0 is drawn at the bottom, which decides only which hand is the left. It is at
-    /// the top unless asked, but for the axial and staggered layouts, which no file has.
+    /// Whether row 0 is drawn at the bottom. This only decides which hand is a walker's left. By default row 0 is at the top,
+    /// as in a map file, except for the axial and staggered layouts, which map files do not use.
     pub fn y_up(&self) -> bool {
         self.y_up
     }
@@ -230,12 +228,12 @@ impl Grid {
         self.shape.height()
     }
 
-    /// Whether `pos` is on the map, and in a chunked world loaded.
+    /// Whether `pos` is on the map. In a chunked world, the tile must also be loaded.
     pub fn contains(&self, pos: Pos) -> bool {
         self.shape.node(pos).is_some()
     }
 
-    /// Every position, row by row. In a chunked world it is those that are loaded, in no set order.
+    /// Every position, row by row. In a chunked world, only the loaded positions, in no particular order.
     pub fn positions(&self) -> impl Iterator<Item = Pos> + use<> {
         self.shape.positions()
     }
@@ -255,19 +253,19 @@ impl Grid {
         self.cell_at(pos).walls
     }
 
-    /// Whether any tile has a thin wall. It looks at them all.
+    /// Whether any tile has a thin wall. This scans the whole grid.
     pub fn has_walls(&self) -> bool {
         self.cells.iter().any(|cell| !cell.walls.is_empty())
     }
 
-    /// The directions in which one can step off a tile.
+    /// The directions in which an agent can step off a tile.
     ///
-    /// A blocked tile has exits too, so that whoever is built over can step out.
+    /// A blocked tile has exits too, so that an agent can step out if a wall is built on it.
     pub fn exits(&self, pos: Pos) -> Dirs {
         self.cell_at(pos).exits
     }
 
-    /// The tile next to `pos` in a direction, whether or not one can step there.
+    /// The tile next to `pos` in a direction, whether or not an agent can step there.
     pub fn beside(&self, pos: Pos, dir: Dir) -> Option<Pos> {
         let node = self.shape.node(pos)?;
         let next = self.shape.next(node, dir);
@@ -275,7 +273,7 @@ impl Grid {
             .then(|| self.shape.pos(next))
     }
 
-    /// The tiles that one can step to from `pos`, links included.
+    /// The tiles that an agent can step to from `pos`, including the far ends of links.
     pub fn neighbours(&self, pos: Pos) -> SmallVec<[Pos; 8]> {
         let edges = self
             .shape
@@ -350,8 +348,8 @@ impl Grid {
         self.cell(node).cost.over(self.shape.length(dir))
     }
 
-    /// The cost between two tiles if the map were all open, and all as cheap as its cheapest tile.
-    /// No path costs less. It allows for links, and is zero on a map with wrapped edges.
+    /// A lower bound on the cost between two tiles: the cost if the whole map were open and as cheap as its cheapest tile. It
+    /// allows for links, and is zero on a map with wrapped edges.
     pub(crate) fn straight_line_cost(&self, from: Pos, to: Pos) -> Cost {
         let (Some(&cheapest), Wrap::None) = (self.cost_counts.keys().next(), self.wrap()) else {
             return 0;
@@ -382,7 +380,7 @@ impl Grid {
     }
 }
 
-/// Grids are equal if they hold the same map, however they came to.
+/// Grids are equal if they hold the same map, whichever edits led to it.
 impl PartialEq for Grid {
     fn eq(&self, other: &Self) -> bool {
         (&self.shape, self.y_up, self.footprint) == (&other.shape, other.y_up, other.footprint)

@@ -95,7 +95,7 @@ fn ragged(line: Line, expected: usize) -> FormatError {
     ))
 }
 
-/// The thin walls of a square grid in post notation, with what `mark` gives in each cell.
+/// Draws the thin walls of a square grid in post notation. If `mark` returns a character for a cell, it is drawn in that cell.
 pub fn draw_posts(grid: &Grid, mark: impl Fn(Pos) -> Option<char>) -> String {
     let wall = |x, y, side| grid.walls(Pos::new(x, y)).contains(side);
     let posts = |text: &mut String, y, side| {

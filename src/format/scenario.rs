@@ -8,14 +8,14 @@ use crate::grid::{Grid, GridError, Pos};
 pub struct Scenario {
     /// Where the path starts.
     pub start: Pos,
-    /// Where it ends.
+    /// Where the path ends.
     pub goal: Pos,
     /// The cheapest cost, as the file states it.
     pub cost: f64,
 }
 
 impl Scenario {
-    /// Whether `cost` is the stated one, allowing for files that round to two decimals.
+    /// Whether `cost` matches the cost in the file, allowing for files that round to two decimals.
     pub fn agrees_with(&self, cost: f64) -> bool {
         (cost - self.cost).abs() <= 0.0051 + 1e-5 * self.cost
     }

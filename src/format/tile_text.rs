@@ -19,7 +19,7 @@ pub(super) fn read(text: &str, layout: Layout) -> Result<Maze, FormatError> {
     builder.finish(layout)
 }
 
-/// The character for a cost in tile text, which has one for blocked tiles and for 1 to 9.
+/// The character for a cost in tile text. Tile text has characters only for blocked tiles and for the costs 1 to 9.
 fn tile_character(cost: TileCost) -> Option<char> {
     match cost.get() {
         None => Some('#'),
@@ -28,8 +28,8 @@ fn tile_character(cost: TileCost) -> Option<char> {
     }
 }
 
-/// A grid as tile text, with what `mark` gives in place of a tile. Thin walls are left out, and a
-/// cost that tile text has no character for is `?`.
+/// Draws a grid as tile text. If `mark` returns a character for a tile, it is drawn instead of the tile. Thin walls are left
+/// out, and a cost that has no character in tile text is drawn as `?`.
 pub fn draw_tiles(grid: &Grid, mark: impl Fn(Pos) -> Option<char>) -> String {
     let mut text = String::new();
     for pos in grid.positions() {

@@ -1,8 +1,8 @@
 //! A block: 16x16 cells of the lattice, laid out so that a sweep reads a whole row as one vector.
 //!
-//! A block is only a copy of what the grid's cells say. A step is *even* if it can be taken both
-//! ways and costs just what the entered tile does. The block holds a mask of the even steps. It only
-//! marks the cells that have other edges, such as tolls, links and steps round a wrapped edge.
+//! A block is only a copy of the grid's cells. A step is *even* if it can be taken both ways and costs exactly what the entered
+//! tile costs. The block holds a mask of the even steps. For other edges, such as tolls, links and steps over a wrapped edge,
+//! it only marks the cells that have them.
 
 use std::sync::OnceLock;
 
@@ -28,7 +28,7 @@ pub(crate) struct Block {
     pub corner: IVec2,
     /// The costs of the cells just beyond its corners, row by row.
     costs_past_corners: [u32; 4],
-    /// What to add to its number for each of the 3x3 blocks round it that a step leads to.
+    /// What to add to this block's number to get the number of each of the 3x3 blocks round it that a step leads to.
     beside: [i32; 9],
     /// The highest of all its costs.
     pub dearest: TileCost,
@@ -39,7 +39,8 @@ pub(crate) struct Block {
     pub is_narrow: bool,
     /// Whether two open cells that share a side may lack an even step between them.
     pub has_seams: bool,
-    /// The edges of its uneven cells, under each way in which a sweep prices them. A sweep lists them when it first needs them.
+    /// The edges of the block's uneven cells, with one list for each way in which a sweep prices them. A sweep builds a list
+    /// when it first needs it.
     pub edge_lists: [OnceLock<Box<EdgeList>>; 3],
 }
 
@@ -142,7 +143,7 @@ impl Block {
         TileCost::from_bits(self.costs.0[index.y()][index.x()])
     }
 
-    /// The cost of a cell of the block, or of one just beyond it.
+    /// The cost of a cell of the block, or of a cell just beyond it.
     #[inline(always)]
     pub fn cost_at(&self, offset: IVec2) -> TileCost {
         let index = CellIndex::at(offset);
@@ -155,8 +156,8 @@ impl Block {
         })
     }
 
-    /// The cell at an offset from the first cell of this block, which has this `number`. It lies in
-    /// the block, or an even step leads to it from there.
+    /// The cell at an offset from this block's first cell. `number` is this block's number. The cell must lie in the block, or
+    /// be one even step away from it.
     #[inline(always)]
     pub fn cell_at(&self, number: u32, offset: IVec2) -> BlockCell {
         let by = (offset >> BLOCK_SIDE.ilog2()) + 1;

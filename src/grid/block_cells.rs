@@ -6,7 +6,7 @@ use glam::{IVec2, ivec2};
 
 use super::{Dir, Dirs, Layout};
 
-/// By side: the step that leaves a block through it.
+/// For each side of a block, the step that leaves the block through that side.
 pub(crate) const SIDE_STEPS: [IVec2; 4] = [IVec2::NEG_Y, IVec2::Y, IVec2::NEG_X, IVec2::X];
 
 /// The cells along one side of a block. A row of 32-bit values then fills one cache line.
@@ -28,7 +28,7 @@ pub(crate) type Row = [u32; BLOCK_SIDE];
 #[repr(align(64))]
 pub(crate) struct Rows(pub [Row; BLOCK_SIDE]);
 
-/// A cell of a map, named by its block and its place in that.
+/// A cell of a map, identified by its block and its index in that block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct BlockCell {
     pub block: u32,
@@ -78,7 +78,7 @@ impl CellIndex {
     }
 }
 
-/// A set of the cells of one block. As an iterator it gives them up in order.
+/// A set of the cells of one block. Iterating over it removes the cells, in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct CellSet(pub [u64; 4]);
 
@@ -141,9 +141,9 @@ impl Iterator for CellSet {
     }
 }
 
-/// How the steps of one lattice move about in a block.
+/// Tables for taking the steps of one lattice within a block.
 pub(crate) struct Moves {
-    /// By direction: what it adds to a cell's index, and the bit of the step back.
+    /// For each direction: what a step adds to a cell's index, and the bit of the step back.
     offsets: [u8; 8],
     backs: [u8; 8],
     /// By cell: the directions that lead out of the block.

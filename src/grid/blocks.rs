@@ -88,7 +88,7 @@ fn number_in_page(slot: u32, at: IVec2) -> u32 {
 }
 
 impl Grid {
-    /// Every block has a number below this. It never falls.
+    /// Every block has a number below this count. The count never decreases.
     #[inline]
     pub(crate) fn block_count(&self) -> usize {
         self.blocks.read.len()
@@ -130,7 +130,7 @@ impl Grid {
         is_inside.then(|| row.first_number + (x - row.first_column) as u32)
     }
 
-    /// The block of a cell that is a tile, or that was one until it was unloaded.
+    /// The block of a cell that is a tile, or that was a tile until it was unloaded.
     #[inline]
     pub(crate) fn block_cell(&self, node: Node) -> BlockCell {
         let at = self.shape.lattice(node);

@@ -2,15 +2,15 @@
 
 use super::{Diagonals, Dir, Dirs, Grid, Node, Pages, TileCost, Toll};
 
-/// One tile. Blocked tiles, thin walls, corner rules and one-way steps all end up in `exits`,
-/// which on a plain cell is all that a search reads.
+/// One tile. Blocked tiles, thin walls, corner rules and one-way steps are all reflected in `exits`. On a plain cell, a search
+/// reads nothing else to find the legal steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Cell {
     pub cost: TileCost,
     pub walls: Dirs,
-    /// The directions in which one can step off.
+    /// The directions in which an agent can step off.
     pub exits: Dirs,
-    /// The directions in which lie the tiles that can step here.
+    /// The directions of the neighbours from which an agent can step onto this tile.
     pub entries: Dirs,
     pub(super) kind: CellKind,
 }
@@ -19,11 +19,11 @@ pub(crate) struct Cell {
 pub(super) enum CellKind {
     /// The padding round the map, or a tile that is not loaded.
     Outside,
-    /// Each step onto or off it is a constant offset, and costs what the tile entered does.
+    /// Each step onto or off the cell is a constant offset, and costs what the entered tile costs.
     Plain,
-    /// It is on the edge of a page or on one that wraps, or on or beside a tile with a toll.
+    /// The cell is on the edge of a page, on a map edge that wraps, or on or beside a tile with a toll.
     Special,
-    /// A link within the map starts or ends on it, or a cheap link from another map lands on it.
+    /// A link within the map starts or ends on the cell, or a cheap link from another map lands on it.
     Linked,
 }
 

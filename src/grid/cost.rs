@@ -1,8 +1,8 @@
-//! Costs: fractional outside, fixed-point inside, so that every machine finds the same path.
+//! Costs. They are floats in the public API and fixed-point numbers inside, so that every machine finds the same path.
 
 /// The cost of a step or a path, in units of 2^-22.
 ///
-/// The dearest step is under 2^35, with every toll on it, and the largest map has 2^26 tiles, so a
+/// The most expensive step costs under 2^35, even with every toll on it, and the largest map has 2^26 tiles. So the cost of a
 /// path stays under 2^61.
 pub(crate) type Cost = u64;
 
@@ -44,10 +44,10 @@ impl PartialEq for CostError {
 
 impl Eq for CostError {}
 
-/// What it costs to enter a tile, or that the tile is blocked.
+/// The cost of entering a tile, or a marker that the tile is blocked.
 ///
-/// A cost lies from [`MIN`](Self::MIN) to [`MAX`](Self::MAX) and is kept to 2^-22, which is
-/// within three parts in a million anywhere in that range. [`BLOCKED`](Self::BLOCKED) sorts first.
+/// A cost lies from [`MIN`](Self::MIN) to [`MAX`](Self::MAX). It is stored with a precision of 2^-22, which is within three
+/// parts in a million anywhere in that range. [`BLOCKED`](Self::BLOCKED) sorts before every other cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TileCost(u32);
 
@@ -58,13 +58,13 @@ impl TileCost {
     pub const MAX: f32 = 1000.0;
     /// A tile that cannot be entered.
     pub const BLOCKED: Self = Self(0);
-    /// Plain ground.
+    /// A cost of 1, for plain ground.
     pub const ONE: Self = Self(1 << COST_BITS);
 
-    /// Checks a cost.
+    /// Creates a cost, and checks that it is in range.
     ///
     /// # Errors
-    /// If it is NaN or out of range, as zero and negative costs are.
+    /// If `cost` is NaN or out of range. Zero and negative costs are out of range.
     pub fn new(cost: f32) -> Result<Self, CostError> {
         if (Self::MIN..=Self::MAX).contains(&cost) {
             Ok(Self(cost_from_f32(cost) as u32))
@@ -82,7 +82,8 @@ impl TileCost {
         (!self.is_blocked()).then_some(if reads_back { tidy } else { exact as f32 })
     }
 
-    /// The cost with a penalty added, up to the highest. A blocked tile stays so, and a blocked penalty is none.
+    /// The cost plus a penalty, capped at the highest cost. A blocked tile stays blocked, and a blocked penalty means no
+    /// penalty.
     #[inline]
     pub(crate) fn plus(self, penalty: Self) -> Self {
         match self.is_blocked() || penalty.is_blocked() {
@@ -93,7 +94,7 @@ impl TileCost {
         }
     }
 
-    /// Checks a penalty. Zero gives [`BLOCKED`](Self::BLOCKED), which stands for none.
+    /// Creates and checks a penalty. Zero gives [`BLOCKED`](Self::BLOCKED), which means no penalty.
     pub(crate) fn penalty(extra: f32) -> Result<Self, CostError> {
         if extra == 0.0 {
             Ok(Self::BLOCKED)

@@ -1,7 +1,7 @@
 //! Merging the values under a footprint, for every tile of a rectangle at once.
 //!
-//! This is morphological dilation. A footprint is a stack of rows, and the merge over a row is that of two overlapping
-//! windows whose width is a power of two. So the time follows the footprint's height and not its area.
+//! This is morphological dilation. A footprint is a stack of rows, and each row is merged from two overlapping windows whose
+//! width is a power of two. So the time depends on the footprint's height, not on its area.
 
 use glam::{IVec2, ivec2};
 
@@ -15,7 +15,8 @@ pub(crate) struct Patch {
 }
 
 impl Patch {
-    /// The side of the patches in which a whole map is widened. With the widest footprint, a quarter of what is read is new.
+    /// The side of the patches in which a whole map is widened. With the widest footprint, a quarter of the tiles read for a
+    /// patch belong to that patch.
     pub const SIDE: i32 = 64;
 
     /// The patch of that side which holds these lattice coordinates.
@@ -26,7 +27,7 @@ impl Patch {
         }
     }
 
-    /// Cuts off what lies beyond a map's edges, as far as a rectangle can. It must hold a tile of the map.
+    /// Clips the patch to the map's edges, as closely as a rectangle can. The patch must contain a tile of the map.
     pub fn within(self, shape: &Shape) -> Self {
         if shape.is_paged() {
             return self;
@@ -61,7 +62,7 @@ impl Patch {
         self.places().map(|at| shape.shift(Pos::default(), at))
     }
 
-    /// The index of a place that is given from its corner, if that is one of its places.
+    /// The index of a position that is given relative to the patch's corner. `None` if the position is outside the patch.
     pub fn index(self, at: IVec2) -> Option<usize> {
         let is_inside = at.cmpge(IVec2::ZERO).all() && at.cmplt(self.size).all();
         is_inside.then_some((at.y * self.size.x + at.x) as usize)
@@ -84,7 +85,7 @@ impl Outline {
         Self(rows)
     }
 
-    /// The offsets from which a step by `delta` leads to another of them.
+    /// The offsets from which a step by `delta` leads to another offset of the outline.
     pub fn before(&self, delta: IVec2) -> Self {
         let overlap = |&(first, length): &(IVec2, i32)| {
             let &(next, next_length) = self.0.iter().find(|it| it.0.y == first.y + delta.y)?;
@@ -102,7 +103,7 @@ impl Outline {
 pub(super) struct Dilation {
     pub outline: Outline,
     pub patch: Patch,
-    /// All that it covers, and the tiles round that.
+    /// Everything that the footprint covers from any tile of the patch, and the tiles round that.
     pub source: Patch,
 }
 

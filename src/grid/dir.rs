@@ -2,9 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-/// A direction, counted round from +x towards +y: 0 to 7 on squares, where the odd ones are
-/// diagonals, and 0 to 5 on hexes. [`Layout::direction`](super::Layout::direction)
-/// finds the one between two tiles.
+/// A direction, numbered from +x towards +y. Squares have directions 0 to 7, and the odd numbers are diagonals. Hexes have
+/// directions 0 to 5. [`Layout::direction`](super::Layout::direction) finds the direction between two tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Dir(u8);
 
@@ -55,7 +54,7 @@ impl Dirs {
         self.0.count_ones() as usize
     }
 
-    /// Whether the set holds none.
+    /// Whether the set is empty.
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }

@@ -7,18 +7,18 @@ use smallvec::SmallVec;
 
 use super::{Cost, Dir, Grid, Node, Pos, TileCost, Wrap, cost_from_f32, cost_to_f64};
 
-/// What it takes to leave a tile through one of its sides, beyond the cost of the tile entered.
+/// The extra cost of leaving a tile through one of its sides, on top of the cost of the tile entered.
 ///
-/// A diagonal step pays the more expensive of its two ways round, and is barred if either is. It can have a toll of its
-/// own too, and then pays the highest of the three.
+/// A diagonal step has two ways round its corner, each made of two straight steps. It pays the higher of their tolls, and is
+/// barred if either way is barred. A diagonal can also have a toll of its own, and then pays the highest of the three.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Toll {
-    /// Nothing.
+    /// No extra cost.
     #[default]
     Free,
-    /// This much more.
+    /// The step costs this much more.
     Extra(TileCost),
-    /// The step cannot be taken. The step back still can.
+    /// The step cannot be taken. The step in the opposite direction is not affected.
     Barred,
 }
 
@@ -69,7 +69,7 @@ pub(super) struct Extras {
     links: BTreeSet<[Node; 2]>,
     /// How many sides are barred, plus how many links have no link back.
     one_ways: usize,
-    /// Along x and y on the lattice: the most tiles that any link has gained for each unit of its cost. It never falls.
+    /// For the x and y axes of the lattice: the most tiles that any link has covered per unit of its cost. It never decreases.
     reach_per_cost: Vec2,
 }
 
@@ -139,7 +139,7 @@ impl Grid {
         (cells.take(self.extras.in_use)).map(|(node, extra)| (self.shape.pos(node), extra))
     }
 
-    /// Whether some step cannot be taken back.
+    /// Whether any step or link can be taken in only one direction.
     pub fn has_one_way_steps(&self) -> bool {
         self.extras.one_ways > 0
     }
@@ -149,8 +149,8 @@ impl Grid {
         !self.extras.links.is_empty() || self.wrap() != Wrap::None
     }
 
-    /// The least that a path over a lattice difference can cost, by whichever axis bounds it best. It holds for steps that cost
-    /// `cheapest` at least, and for all the links.
+    /// A lower bound on the cost of a path over a lattice difference, using the axis that gives the better bound. It holds for
+    /// steps that cost at least `cheapest`, and for all the links.
     pub(super) fn least_cost_with_links(&self, difference: IVec2, cheapest: TileCost) -> Cost {
         /// This makes up for the rounding of an `f32`.
         const MARGIN: f32 = 0.999;
@@ -264,7 +264,7 @@ impl Grid {
             .copied()
     }
 
-    /// Where each link starts and ends that has an end on `node`.
+    /// The start and the end of each link that touches `node`.
     pub(crate) fn link_ends_at(&self, node: Node) -> impl Iterator<Item = (Pos, Pos)> {
         let outbound = self.outbound(node).iter().map(move |it| [node, it.0]);
         let inbound = self.inbound(node).iter().map(move |it| [it.0, node]);
@@ -324,7 +324,8 @@ impl Grid {
         cell.entries.into_iter().map(step_edge).chain(links)
     }
 
-    /// Whether an edge is a diagonal that costs no more than a straight step. Of equal ways, the other looks better.
+    /// Whether an edge is a diagonal that costs no more than a straight step. Of two equally cheap paths, the path without such
+    /// a diagonal looks better.
     #[inline]
     pub(crate) fn is_free_diagonal(&self, edge: Edge) -> bool {
         self.shape.has_equal_diagonals()
@@ -361,7 +362,7 @@ impl Grid {
         step.into_iter().chain(link).min_by_key(|it| it.cost)
     }
 
-    /// The open tiles joined to `node` by an edge in either direction. One may appear twice.
+    /// The open tiles joined to `node` by an edge in either direction. A tile may appear twice.
     #[inline]
     pub(crate) fn adjacent(&self, node: Node) -> impl Iterator<Item = Node> {
         let cell = self.cell(node);

@@ -7,7 +7,7 @@ use super::cost::Cost;
 pub(crate) struct EdgeList {
     /// By cell: its place in `starts`.
     places: [u8; BLOCK_CELLS],
-    /// Where the inner and the outer edges of each listed cell start, and then where the last cell's end.
+    /// Where the inner and the outer edges of each listed cell start. The final entry is where the last cell's edges end.
     starts: Box<[[u32; 2]]>,
     /// The edges that stay in the block. Each is its cost, with its far end in the low byte.
     inner: Box<[u64]>,
@@ -15,7 +15,8 @@ pub(crate) struct EdgeList {
 }
 
 impl EdgeList {
-    /// `edges_of` adds the far end and the cost of each edge of one of the `cells` of the block with this number.
+    /// `edges_of` is called for each of the `cells` of this block, and adds the far end and the cost of each of that cell's
+    /// edges.
     pub fn new(
         block: u32,
         cells: CellSet,

@@ -21,8 +21,8 @@ pub enum Edit {
     Walls(Pos, Dirs),
     /// Sets the toll for leaving a tile through one side or by one diagonal step, or bars that step.
     Toll(Pos, Dir, Toll),
-    /// Links the first tile to the second, one way. The cost is the whole cost of the crossing.
-    /// [`TileCost::BLOCKED`] removes the link.
+    /// Adds a one-way link from the first tile to the second. The cost is the whole cost of the crossing. [`TileCost::BLOCKED`]
+    /// removes the link.
     Link(Pos, Pos, TileCost),
 }
 
@@ -88,7 +88,7 @@ impl CellChange {
 pub(crate) type CellChanges = SmallVec<[CellChange; 9]>;
 
 impl Grid {
-    /// Makes one edit, in constant time.
+    /// Applies one edit, in constant time.
     ///
     /// # Errors
     /// If the tile is off the map or has no such side. The grid is then unchanged.
@@ -96,7 +96,7 @@ impl Grid {
         self.apply_tracked(edit).map(drop)
     }
 
-    /// Makes all of the edits, or none.
+    /// Applies all of the edits or, if any is invalid, none of them.
     ///
     /// # Errors
     /// As [`apply`](Self::apply), for the first edit that is not valid.
@@ -183,8 +183,8 @@ impl Grid {
         Ok(changes)
     }
 
-    /// Says whether a link from another map lands on a cell for under half of the cell's cost. Landmarks must price such
-    /// a cell as they do the end of a link within the map. No step changes.
+    /// Sets whether a link from another map lands on a cell for less than half of the cell's cost. Landmarks must price such a
+    /// cell like the end of a link within the map. This changes no step.
     pub(crate) fn set_cheap_landing(&mut self, node: Node, is_one: bool) -> CellChanges {
         let mut changes = CellChanges::from_iter([self.unchanged(node)]);
         self.write_cheap_landing(node, is_one);

@@ -1,8 +1,8 @@
 //! Filling a new grid with its tiles.
 //!
-//! An edit works out the steps of one cell at a time. A new grid works out one direction at a time for
-//! all its cells, in loops over bytes that the compiler turns into vector code. The few cells that
-//! are not plain are then done again as an edit would do them. All of it goes band by band, so it can pause.
+//! An edit computes the steps of one cell at a time. A new grid instead computes one direction at a time for all its cells, in
+//! loops over bytes that the compiler vectorises. The few cells that are not plain are then computed again in the way that an
+//! edit would. All of this runs in bands of cells, so it can pause.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ use super::{
 /// A band has at least this many cells, and is this many times as long as the longest step.
 const LEAST_BAND: usize = 1 << 14;
 const STEPS_IN_BAND: usize = 8;
-/// So many cells are made, or get their plain steps, or are checked for being plain, in one unit of work.
+/// How many cells are created, given their plain steps, or checked for being plain, in one unit of work.
 const MADE_PER_UNIT: usize = 8;
 const JOINED_PER_UNIT: usize = 4;
 const CHECKED_PER_UNIT: usize = 4;
@@ -52,7 +52,7 @@ impl Grid {
     }
 }
 
-/// A grid that is being filled. Its methods are called in the order in which they stand here.
+/// A grid that is being filled. Call its methods in the order in which they are declared.
 #[derive(Debug)]
 pub(crate) struct Filling {
     grid: Grid,
@@ -189,7 +189,7 @@ impl Filling {
     /// Gives each tile of a band the exits and the entries that it would have if every cell were plain.
     fn write_plain_steps(&mut self, band: Range<usize>) {
         let Grid { shape, cells, .. } = &mut self.grid;
-        // A cell's entries follow from its neighbours' exits, and those from their own neighbours.
+        // A cell's entries depend on its neighbours' exits, which in turn depend on those neighbours' neighbours.
         let (layout, reach) = (shape.layout(), 2 * longest_step(shape));
         let first = band.start.saturating_sub(reach);
         let cells = &mut cells[first..shape.len().min(band.end + reach)];

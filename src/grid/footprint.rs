@@ -4,11 +4,11 @@ use glam::{IVec2, Vec2, ivec2};
 
 use super::{Layout, Pos, Shape};
 
-/// The tiles that something covers, counted from the tile on which it is placed.
+/// The tiles that an agent or an obstacle covers, relative to the tile on which it is placed.
 ///
-/// On squares it is a rectangle. On hexes, sizes 2 and 3 are a triangle of three and a hexagon of
-/// seven, and larger ones go on alike. An odd size is centred on its tile. An even size reaches one
-/// tile further towards greater x and y, so a 2x2 is placed by its lowest corner.
+/// On squares, a footprint is a rectangle. On hexes, size 2 is a triangle of three tiles, size 3 is a hexagon of seven, and
+/// larger sizes continue that pattern. An odd size is centred on its tile. An even size reaches one tile further towards
+/// greater x and y, so a 2x2 footprint is placed by its lowest corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub struct Footprint {
@@ -38,7 +38,7 @@ impl Footprint {
         }
     }
 
-    /// A footprint that is placed by its lowest row, as any is that has two rows at most.
+    /// A footprint that is placed by its lowest row. Every footprint of at most two rows is already placed that way.
     pub(crate) const fn upright(width: u8, height: u8) -> Self {
         Self {
             width,
@@ -47,12 +47,13 @@ impl Footprint {
         }
     }
 
-    /// The most steps that it takes to get off a tile that it covers.
+    /// The most steps that it takes to move the footprint off a tile that it covers.
     pub(crate) fn span(self) -> usize {
         self.width.max(self.height).max(1).into()
     }
 
-    /// The least and the greatest of its [offsets](Self::offsets) along each axis, on squares. Hexes keep within them.
+    /// The least and the greatest of the footprint's [offsets](Self::offsets) along each axis, on squares. On hexes the offsets
+    /// stay within these bounds.
     pub(crate) fn bounds(self) -> [IVec2; 2] {
         let last = ivec2(self.width.into(), self.height.into()).max(IVec2::ONE) - 1;
         let before = last / 2 * ivec2(1, (!self.is_upright).into());
@@ -62,7 +63,7 @@ impl Footprint {
     /// The lattice offset of each covered tile from the tile on which it is placed.
     pub(crate) fn offsets(self, layout: Layout) -> impl Iterator<Item = IVec2> + Clone {
         let [right, top] = [self.width, self.height].map(|side| i32::from(side.max(1)) - 1);
-        // A hex lattice makes a rhombus of it, whose sharp corners are cut off.
+        // On a hex lattice the rectangle becomes a rhombus, whose sharp corners are cut off.
         let cut = if layout.is_hex() { right.min(top) } else { 0 };
         let kept = cut / 2..=right + top - (cut + 1) / 2;
         let all = (0..=top).flat_map(move |v| (0..=right).map(move |u| ivec2(u, v)));

@@ -6,8 +6,8 @@ use glam::{IVec2, ivec2};
 
 use super::{Dir, Dirs};
 
-/// A tile's column and row. In a chunked world they may be negative, and are then held as two's
-/// complement: convert to or from an `IVec2`.
+/// A tile's column and row. In a chunked world they may be negative, and are then stored as two's complement. Convert to or
+/// from an `IVec2` to work with signed values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub struct Pos {
@@ -44,7 +44,7 @@ impl fmt::Display for Pos {
     }
 }
 
-/// When a step may cross the corner of a square tile. None ever passes the end of a thin wall.
+/// When a step may cross the corner of a square tile. A diagonal step never passes the end of a thin wall.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub enum Diagonals {
@@ -59,11 +59,11 @@ pub enum Diagonals {
     Always,
 }
 
-/// Which tiles are next to which.
+/// How the tiles are arranged, and so which tiles are neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub enum Layout {
-    /// Squares, which is also how diamond isometric tiles join.
+    /// Squares. Use this for diamond isometric tiles too, since they join in the same way.
     Square(Diagonals),
     /// The staggered isometric layout of `bevy_ecs_tilemap`: squares, sheared along y.
     Staggered(Diagonals),
@@ -163,13 +163,13 @@ impl Layout {
         } as u8)
     }
 
-    /// The way back.
+    /// The opposite direction.
     #[inline]
     pub const fn opposite(self, dir: Dir) -> Dir {
         self.turn(dir, if self.is_hex() { 3 } else { 4 })
     }
 
-    /// The direction from a tile to one that touches it.
+    /// The direction from a tile to a neighbouring tile. `None` if the tiles do not touch.
     pub fn direction(self, from: Pos, to: Pos) -> Option<Dir> {
         let delta = self.difference(from, to);
         self.dirs()
@@ -212,8 +212,8 @@ impl Layout {
         lattice.wrapping_add(self.shear(lattice))
     }
 
-    /// What to subtract from a position to get lattice coordinates. It depends only on the
-    /// coordinate that it leaves alone.
+    /// What to subtract from a position to get lattice coordinates. The result depends only on the coordinate that the shear
+    /// does not change.
     #[inline]
     fn shear(self, IVec2 { x, y }: IVec2) -> IVec2 {
         match self {

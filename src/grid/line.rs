@@ -9,16 +9,16 @@ use super::{Dir, Grid, Layout, Node};
 const SUBDIVISIONS: i64 = 6 * 256;
 
 impl Layout {
-    /// The sides that a line crosses, in order, on its way from a point on a tile to one on the tile at
-    /// the lattice difference `to`. `offsets` lead from those tiles' centres to the points. Where the
-    /// line meets a corner, it passes to the left or, if `rightwards`, to the right.
+    /// The sides that a line crosses, in order, from a point on one tile to a point on the tile at the lattice difference `to`.
+    /// `offsets` lead from those tiles' centres to the points. Where the line meets a corner exactly, it passes to the left or,
+    /// with `rightwards`, to the right.
     pub(super) fn crossings(
         self,
         offsets: [Vec2; 2],
         to: IVec2,
         rightwards: bool,
     ) -> impl Iterator<Item = Dir> {
-        // A point on a tile's very edge is drawn in, so that rounding leaves it on the tile.
+        // A point exactly on a tile's edge is pulled inwards, so that rounding leaves it on the tile.
         let [origin, end] = offsets.map(|offset| {
             let offset = self.unembed(offset) * (SUBDIVISIONS - 4) as f32;
             offset.to_array().map(|along| along.round() as i64)

@@ -1,8 +1,8 @@
 //! Where the tiles of a chunked world live in the dense arrays.
 //!
-//! The lattice is cut into square *pages*. A page that has a loaded tile gets a *slot*: a run of cells
-//! with padding round it, in which a step adds a constant. A step off a page is looked up, as one
-//! over an edge that wraps is. So memory follows the pages that are in use, wherever they lie.
+//! The lattice is cut into square *pages*. A page that has a loaded tile gets a *slot*: a run of cells with padding round it,
+//! in which a step adds a constant to the node. A step off a page needs a look-up, like a step over an edge that wraps. So
+//! memory use depends only on the pages that are in use, wherever they lie.
 
 use std::collections::BTreeSet;
 
@@ -90,7 +90,7 @@ impl Pages {
         node / CELLS_PER_SLOT
     }
 
-    /// The length of an array with one value for each cell, padding included. It never falls.
+    /// The length of an array with one value for each cell, padding included. It never decreases.
     pub fn cells(&self) -> usize {
         (self.slots.len() as u32 * CELLS_PER_SLOT + STRIDE + 1) as usize
     }
@@ -148,7 +148,7 @@ impl Pages {
         (line >> within.x & 1 == 1).then(|| Self::node_in(slot, at))
     }
 
-    /// A cell keeps its coordinates after it is unloaded, until its slot is released and taken.
+    /// A cell keeps its coordinates after it is unloaded, until its slot is released and reused.
     #[inline]
     pub(super) fn lattice(&self, node: Node) -> IVec2 {
         let (slot, within) = split(node);
@@ -180,7 +180,7 @@ impl Pages {
         })
     }
 
-    /// Loads or unloads a tile. Call [`settle`](Self::settle) after the last.
+    /// Loads or unloads a tile. Call [`settle`](Self::settle) after the last tile of a batch.
     pub fn set_loaded(&mut self, at: IVec2, is_loaded: bool) {
         let slot = match self.slot_at(at) {
             Some(slot) => slot,
@@ -192,7 +192,7 @@ impl Pages {
         *line = *line & !(1 << within.x) | u32::from(is_loaded) << within.x;
     }
 
-    /// Unloads every tile. Those that are loaded again before the pages settle keep their cells.
+    /// Unloads every tile. Tiles that are loaded again before the pages settle keep their cells.
     pub fn unload_all(&mut self) {
         (self.slots.iter_mut()).for_each(|page| page.loaded.fill(0));
     }
@@ -219,8 +219,8 @@ impl Pages {
         slot
     }
 
-    /// Retires the pages that have no tile left, and returns their slots. No page takes one of those
-    /// until it is [released](Self::release).
+    /// Retires the pages that have no tile left, and returns their slots. A retired slot is not reused until it is
+    /// [released](Self::release).
     pub fn settle(&mut self) -> Vec<u32> {
         let is_empty = |page: &Page| page.around[OWN].filter(|_| page.loaded == [0; _]);
         let retired = Vec::from_iter(self.slots.iter().filter_map(is_empty));
@@ -254,7 +254,7 @@ impl Pages {
         compacted
     }
 
-    /// Lets a new page take a retired slot. Nobody may know its cells by their old places any more.
+    /// Lets a new page reuse a retired slot. Nothing may still refer to the slot's cells as their old tiles.
     pub fn release(&mut self, slot: u32) {
         self.free.insert(slot);
     }

@@ -7,7 +7,7 @@ use super::{Node, Pos};
 
 /// The engine's name for a map, an agent, a link, an obstacle or a field.
 ///
-/// It has no order, because two peers of a networked game give the same thing different names.
+/// Ids have no order, because two peers of a networked game give the same thing different ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Id(pub u64);
 
@@ -21,7 +21,7 @@ pub(crate) struct Place {
     pub tile: Pos,
 }
 
-/// A cell of one of the world's maps. Unlike a [`Place`], it holds only until that map is built anew.
+/// A cell of one of the world's maps. Unlike a [`Place`], it is valid only until that map is rebuilt.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Vertex {
     pub map: Id,

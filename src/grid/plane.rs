@@ -1,8 +1,8 @@
 //! Points between the centres of tiles.
 //!
-//! They lie in the *plane*, in which squares and hexes are regular and a step through a side is one
-//! unit long. Tile (0, 0) is centred on its origin, but a chunked world moves that along with the
-//! game, so that points stay small and precise.
+//! Points lie in the *plane*, in which squares and hexes are regular and a step through a side is one unit long. Tile (0, 0) is
+//! centred on the plane's origin. A chunked world moves the origin along with the game, so that coordinates stay small and
+//! precise.
 
 use glam::{IVec2, Vec2, Vec3};
 
@@ -52,7 +52,7 @@ impl Layout {
         let lattice = if self.is_hex() {
             let cube = Vec3::new(exact.x, exact.y, -exact.x - exact.y);
             let mut rounded = cube.round();
-            // The three must sum to zero, so the one rounded furthest gives way.
+            // The three cube coordinates must sum to zero, so the coordinate with the largest rounding error is adjusted.
             let furthest = (rounded - cube).abs().max_position();
             rounded[furthest] -= rounded.element_sum();
             rounded.truncate()
@@ -80,7 +80,7 @@ impl Layout {
         if self.is_hex() { 0.288_675_14 } else { 0.5 }
     }
 
-    /// The point of a segment that is nearest to a tile's centre, of those that are on the tile.
+    /// Among the points of a segment that lie on a tile, the point nearest to the tile's centre.
     pub(crate) fn nearest_on_tile(self, centre: Vec2, from: Vec2, to: Vec2) -> Vec2 {
         let (start, along) = (from - centre, to - from);
         let (mut enters, mut leaves) = (0.0_f32, 1.0_f32);

@@ -1,10 +1,9 @@
 //! Connected regions (connected components), kept current under edits.
 //!
-//! Each open cell has a label, and labels are joined in a union-find forest. Opening a way joins
-//! regions at once. Closing one may split a region, which takes a flood fill to find out, so that
-//! is left to [`Regions::maintain`]. Until then the parts share a region. So cells in different
-//! regions are never connected, but cells in the same region are known to be connected only when
-//! [`Regions::is_settled`].
+//! Each open cell has a label, and labels are joined in a union-find forest. Opening a way joins regions at once. Closing a way
+//! may split a region, but only a flood fill can tell, so that work is left to [`Regions::maintain`]. Until then the parts
+//! share a region. So cells in different regions are never connected, but cells in the same region are known to be connected
+//! only when [`Regions::is_settled`].
 
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
@@ -61,7 +60,8 @@ pub(crate) struct Regions {
     job: Job,
     stamp: u64,
     queue: VecDeque<Node>,
-    /// How often regions have been joined, and how often one has been split. Only those give a cell another region.
+    /// How many times regions have been joined, and how many times a region has been split. Nothing else changes a cell's
+    /// region.
     pub joins: u64,
     pub splits: u64,
 }
@@ -74,7 +74,7 @@ impl Regions {
         regions
     }
 
-    /// Regions whose cells have all yet to be [labelled](Self::label).
+    /// Regions in which no cell has been [labelled](Self::label) yet.
     pub fn unlabelled(grid: &Grid) -> Self {
         Self {
             labels: vec![NONE; grid.shape().len()],
@@ -193,7 +193,7 @@ impl Regions {
         has_joined
     }
 
-    /// Does about `budget` units of outstanding work, and returns how many it did.
+    /// Does about `budget` units of outstanding work, and returns the work done.
     pub fn maintain(&mut self, grid: &Grid, budget: u64) -> u64 {
         let mut work = 0;
         while work < budget {
@@ -291,7 +291,7 @@ impl Regions {
             let seed = self.queue[at];
             let region = self.root(self.labels[seed as usize]);
             self.info_mut(region).pending += 1;
-            // A group hangs under its region, so look-ups hold if the flood is given up halfway.
+            // A group is a child of its region, so look-ups stay correct if the flood is abandoned halfway.
             let group = self.new_label();
             let info = self.info_mut(group);
             info.parent = region;
@@ -393,7 +393,7 @@ impl Regions {
         self.postpone_flattening();
     }
 
-    /// A flattening visits every cell, so the next waits until many labels have been added.
+    /// Flattening visits every cell, so the next flattening waits until many labels have been added.
     fn postpone_flattening(&mut self) {
         self.flatten_at = 2 * (self.infos.len() - self.free.len()) + self.labels.len() / 64;
     }

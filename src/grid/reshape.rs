@@ -5,8 +5,8 @@ use super::edit::CellChange;
 use super::{Cell, CellChanges, Grid, Node, Pos, Revision, Shape, TileCost, TileData, Toll};
 
 impl Grid {
-    /// Takes on a shape that differs from its own in whether `tiles` are loaded. `data` gives each new
-    /// tile, with the walls on all its sides. A tile that goes must have no link.
+    /// Adopts a shape that differs from the current shape only in whether `tiles` are loaded. `data` gives each new tile, with
+    /// the walls on all its sides. A tile that is unloaded must have no link.
     pub(crate) fn reshape(
         &mut self,
         shape: Shape,

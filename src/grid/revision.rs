@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Names one state of one map. No other state, of this map or another, has an equal revision.
+/// Identifies one state of one map. No other state, of this map or of any other map, has an equal revision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Revision(u64);
 

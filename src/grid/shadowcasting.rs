@@ -4,7 +4,7 @@
 //! outwards and a `column` of steps across, and a ray is the slope of column over depth. Rings of tiles are
 //! visited outwards, and each ring by rising column, which is the order in which rays pass through them.
 //!
-//! A slope is a quotient of small whole numbers, so equal ones are equal as floats, and others are not.
+//! A slope is a quotient of small whole numbers, so two slopes are equal as floats exactly when they are really equal.
 
 use glam::IVec2;
 use smallvec::{SmallVec, smallvec};
@@ -21,7 +21,7 @@ const HEX_CORNERS: &[[i32; 2]] = &[[2, -2], [-2, -4], [-4, -2], [-2, 2]];
 enum Lit {
     #[default]
     No,
-    /// It is opaque, and is lit but for its centre.
+    /// The tile is opaque, and light falls on it but not on its centre.
     Partly,
     Centre,
 }
@@ -37,7 +37,7 @@ struct Spot {
 #[derive(Debug, Default)]
 struct Ring {
     spots: Vec<Spot>,
-    /// Those in view: each one's index, its position, and its lattice offset from the eye.
+    /// The tiles in view, each with its index, its position, and its lattice offset from the eye.
     lit: Vec<(usize, Pos, IVec2)>,
 }
 
@@ -58,7 +58,7 @@ impl Ring {
 struct Light(SmallVec<[[f64; 2]; 8]>);
 
 impl Light {
-    /// Whether rays pass as near as one likes to a slope, on one side of it at least.
+    /// Whether unblocked rays come arbitrarily close to a slope, on at least one side of it.
     #[inline]
     fn touches(&self, slope: f64) -> bool {
         let nth = self.0.partition_point(|&[_, high]| high < slope);
@@ -91,7 +91,7 @@ impl Light {
 
 struct Sector {
     outwards: Dir,
-    /// 1 or -1, for the way round in which its columns rise.
+    /// 1 or -1, for the direction of rotation in which the sector's columns rise.
     hand: i32,
     /// The sides between the corners that face the eye.
     sides: [Dir; 3],
@@ -135,11 +135,12 @@ impl Sector {
 }
 
 impl Sight {
-    /// The tiles that are in view from a tile, nearest rings first. It takes no longer on a larger map.
+    /// The tiles that are visible from `eye`, nearest rings first. The time that this takes does not depend on the size of the
+    /// map.
     ///
-    /// A tile that is not opaque is in view just if [`sees`](Self::sees) says so, so two such tiles see each other or
-    /// neither does. An opaque one is in view if any light falls on it, or if it is a corner between two that are.
-    /// The view is round on squares, and a hexagon on hexes.
+    /// A tile that is not opaque is visible exactly when [`sees`](Self::sees) says so. Visibility between two such tiles is
+    /// therefore symmetric. An opaque tile is visible if any light falls on it, or if it is a corner between two visible opaque
+    /// tiles. The field of view is round on squares, and a hexagon on hexes.
     #[doc(alias("fov", "shadowcasting"))]
     pub fn field_of_view(&self, eye: Pos, radius: u32) -> Vec<Pos> {
         let reach = i64::from(radius.min(1 << 30));
@@ -219,7 +220,8 @@ impl Sight {
         (pos.unwrap_or_default(), cell)
     }
 
-    /// Lights the tiles of one sector at one depth, and casts their shadows. `note_wall` is given the column of each that is opaque.
+    /// Lights the tiles of one sector at one depth, and casts their shadows. `note_wall` is called with the column of each
+    /// opaque tile.
     #[inline]
     fn light_row(
         &self,
@@ -270,7 +272,8 @@ impl Sight {
         }
     }
 
-    /// No light falls on the corner of a square room. It is shown where both walls and the floor between them are.
+    /// No light falls on the corner tile of a square room. The corner is shown if both walls beside it, and the floor between
+    /// them, are visible.
     fn light_corner(
         &self,
         eye: Pos,

@@ -1,10 +1,10 @@
 //! Where each tile lives in the dense arrays.
 //!
-//! A tile's index is a linear function of its lattice coordinates, so a step in one direction adds
-//! the same number everywhere and no algorithm meets row parity. Padding between the lines and at
-//! both ends gives every tile a full ring of cells round it.
+//! A tile's index is a linear function of its lattice coordinates. So a step in one direction adds the same number everywhere,
+//! and no algorithm has to deal with odd and even rows. Padding between the lines and at both ends gives every tile a full ring
+//! of cells round it.
 //!
-//! A chunked world is made of [`Pages`], and that holds within each.
+//! A chunked world is made of [`Pages`], and the same rule holds within each page.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -22,14 +22,14 @@ pub const MAX_SIDE: u32 = 8192;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 pub enum Wrap {
-    /// Neither pair.
+    /// No edges are joined.
     #[default]
     None,
-    /// The first column and the last.
+    /// The first column is joined to the last.
     X,
-    /// The first row and the last.
+    /// The first row is joined to the last.
     Y,
-    /// Both pairs.
+    /// Both pairs of edges are joined.
     Both,
 }
 
@@ -70,7 +70,7 @@ pub(crate) struct Shape {
     pages: Option<Arc<Pages>>,
     /// The lattice coordinates of the plane's origin.
     pub(super) origin: IVec2,
-    /// Lines are columns, not rows. The axis that a hex layout shifts must run along the lines.
+    /// Whether lines in memory are columns instead of rows. The axis that a hex layout shifts must run along the lines.
     by_column: bool,
     /// Line `n` starts at `margin + (n * period + phase) / 2`.
     margin: u32,
@@ -237,8 +237,8 @@ impl Shape {
         }
     }
 
-    /// The node of a position that is known to be on the map. One that has been unloaded since gets a
-    /// cell of the padding, which no step leads onto or off.
+    /// The node of a position that is known to be on the map. A position that has since been unloaded gets a padding cell,
+    /// which no step leads onto or off.
     #[inline]
     pub fn node_inside(&self, pos: Pos) -> Node {
         if let Some(pages) = &self.pages {
@@ -286,7 +286,7 @@ impl Shape {
         self.is_in_bounds(pos).then_some(pos)
     }
 
-    /// Where a tile seems to be from the map: in its own place, and beyond each edge that wraps.
+    /// A tile's apparent positions: its own position, and its copies beyond each edge that wraps.
     pub fn images(&self, pos: Pos) -> impl Iterator<Item = Pos> {
         let wrap_offsets = |axis: usize, side: u32| {
             let count = if self.wrap.axes()[axis] { 3 } else { 1 };
@@ -376,7 +376,7 @@ impl Shape {
     }
 }
 
-/// By direction: what a step adds to a node, given what one along each axis of the lattice does.
+/// For each direction, what a step adds to a node, given what a step along each axis of the lattice adds.
 fn offsets(layout: Layout, axis_strides: IVec2) -> [i32; 8] {
     let mut offsets = [0; 8];
     for dir in layout.dirs() {

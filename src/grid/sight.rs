@@ -4,8 +4,8 @@ use glam::{IVec2, Vec2};
 
 use super::{Dirs, Grid, Node, Pos, Shape};
 
-/// Changes are noted for squares of this many tiles across, and for so many of those along each axis
-/// before the notes repeat.
+/// Changes are recorded for squares of `STAMP_SIDE` tiles across. The table has `STAMPS` squares along each axis, and repeats
+/// beyond that.
 const STAMP_SIDE: i32 = 16;
 const STAMPS: i32 = 32;
 
@@ -36,7 +36,7 @@ impl Occluder {
     }
 }
 
-/// The opaque tiles and thin walls of a map, in one byte a tile.
+/// What blocks sight on a map: its opaque tiles and thin walls. It uses one byte per tile.
 ///
 /// ```
 /// use bevy_tilenav::format::read_map;
@@ -58,15 +58,15 @@ pub struct Sight {
 }
 
 impl Sight {
-    /// Makes a grid's blocked tiles and thin walls opaque.
+    /// Creates the sight data for a grid. The grid's blocked tiles and thin walls are opaque.
     pub fn new(grid: &Grid) -> Self {
         let occluder = |pos| Occluder::new(!grid.is_open(pos), grid.walls(pos));
         let tiles = grid.positions().map(|pos| (pos, occluder(pos)));
         Self::with_shape(grid.shape().clone(), |_| false, tiles)
     }
 
-    /// `is_opaque` is asked about each tile by its lattice coordinates, and each of the `exceptions` then
-    /// replaces a tile. A wall stands if either of the tiles beside it names it.
+    /// `is_opaque` is called with each tile's lattice coordinates, and each of the `exceptions` then replaces a tile. A wall
+    /// exists if either of the two tiles beside it lists it.
     pub(crate) fn with_shape(
         shape: Shape,
         mut is_opaque: impl FnMut(IVec2) -> bool,
@@ -94,7 +94,7 @@ impl Sight {
         }
     }
 
-    /// Says whether a tile blocks sight. One that is off the map is passed over.
+    /// Sets whether a tile blocks sight. A tile that is off the map is ignored.
     pub fn set_opaque(&mut self, pos: Pos, is_opaque: bool) {
         if let Some(node) = self.shape.node(pos) {
             self.set(pos, Occluder::new(is_opaque, self.cell(node).walls()));
@@ -120,7 +120,8 @@ impl Sight {
         true
     }
 
-    /// Takes on a shape that differs from its own in whether `tiles` are loaded. The new ones must then be set.
+    /// Adopts a shape that differs from the current shape only in whether `tiles` are loaded. The caller must then set the new
+    /// tiles.
     pub(crate) fn reshape(&mut self, shape: Shape, tiles: &[Pos]) {
         for &pos in tiles {
             if let Some(node) = self.shape.node(pos) {
@@ -132,14 +133,14 @@ impl Sight {
         self.shape = shape;
     }
 
-    /// Has those who look at a tile look again.
+    /// Changes a tile's stamp, so that cached views of the tile are recomputed.
     pub(crate) fn touch(&mut self, pos: Pos) {
         let square = self.shape.layout().to_lattice(pos);
         let stamp = &mut self.stamps[stamp_index(square.div_euclid(IVec2::splat(STAMP_SIDE)))];
         *stamp = stamp.wrapping_add(1);
     }
 
-    /// A number that changes whenever anything does within `radius` of a tile.
+    /// A number that changes whenever anything within `radius` of a tile changes.
     pub(crate) fn stamp(&self, pos: Pos, radius: u8) -> u32 {
         let (side, reach) = (IVec2::splat(STAMP_SIDE), i32::from(radius) + 1);
         let squares = self.shape.images(pos).flat_map(|image| {
@@ -158,8 +159,8 @@ impl Sight {
 
     /// Whether the line between two tiles' centres is free of opaque tiles and thin walls.
     ///
-    /// It is the same both ways. Either end may be opaque, so a wall can be seen. A line may graze
-    /// walls as long as they all lie on one side of it.
+    /// The answer is the same in both directions. Either end may be opaque, so a wall tile can be seen. A line may graze walls
+    /// as long as they all lie on the same side of the line.
     #[doc(alias = "line_of_sight")]
     pub fn sees(&self, a: Pos, b: Pos) -> bool {
         self.sees_between([(a, Vec2::ZERO), (b, Vec2::ZERO)])

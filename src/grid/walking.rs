@@ -1,5 +1,5 @@
-//! What a walker meets and a search does not: its true pace on a tile with a penalty, closed doors and
-//! unexplored tiles. No route or index depends on these.
+//! What affects a walking agent but not a search: the true pace on a tile with a penalty, closed doors, and unexplored tiles.
+//! No route or index depends on these.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -12,7 +12,7 @@ pub(super) type Doors = SmallVec<[u64; 1]>;
 /// How walking onto one tile differs from planning over it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct WalkData {
-    /// Its cost less its penalty, if it has one.
+    /// The tile's cost without its penalty, if it has a penalty.
     pub pace: Option<TileCost>,
     /// The engine's names for the closed doors on it.
     pub doors: Doors,
@@ -23,7 +23,7 @@ pub(crate) struct WalkData {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Barrier {
     Door(u64),
-    /// The tile has yet to be looked at, and may be a wall.
+    /// The tile has not been seen yet, and may be a wall.
     Fog,
 }
 
@@ -32,7 +32,7 @@ pub(super) struct Walking {
     paces: FxHashMap<Node, TileCost>,
     doors: FxHashMap<Node, Doors>,
     unexplored: FixedBitSet,
-    /// Changes when a barrier does. `None` while there has been none.
+    /// Changes whenever a barrier changes. `None` if there has never been a barrier.
     revision: Option<Revision>,
 }
 
@@ -92,13 +92,14 @@ impl Grid {
         self.barrier(edge.from, edge.to, edge.dir)
     }
 
-    /// What holds up one who comes to a cell from another map.
+    /// The barrier, if any, that holds up an agent entering a cell from another map.
     pub(crate) fn barrier_on(&self, node: Node) -> Option<Barrier> {
         // Node zero is padding, which has no door.
         self.barrier(0, node, None)
     }
 
-    /// What holds up a step in a direction or, with `None`, over a link. A door that has closed on a walker lets it out.
+    /// The barrier, if any, that holds up a step in a direction or, with `None`, a move over a link. A door that has closed on
+    /// an agent does not stop the agent from leaving.
     #[inline]
     pub(crate) fn barrier(&self, from: Node, to: Node, dir: Option<Dir>) -> Option<Barrier> {
         self.walking.revision?;

@@ -1,4 +1,4 @@
-//! The grid on which something wide moves as if it covered one tile.
+//! Widened grids, on which a wide agent moves as if it covered only one tile.
 
 use glam::{IVec2, ivec2};
 
@@ -10,7 +10,7 @@ use super::{Dirs, Edit, Footprint, Grid, Pos, Shape, TileCost, TileData, Toll, W
 /// What one tile adds to the [`WalkData`] of whatever covers it.
 #[derive(Clone, Debug)]
 pub(crate) struct Footing {
-    /// Its cost less its penalty.
+    /// The tile's cost without its penalty.
     pub pace: TileCost,
     pub has_penalty: bool,
     pub is_unexplored: bool,
@@ -43,8 +43,8 @@ impl From<Footing> for WalkData {
     }
 }
 
-/// The tile of the widened grid on each place of a patch. `narrow` gives the tiles of the map. A wall stands if either of the
-/// tiles beside it names it.
+/// The widened grid's tile for each position in a patch. `narrow` gives the tiles of the original map. A wall exists if either
+/// of the two tiles beside it lists it.
 pub(crate) fn widen(
     footprint: Footprint,
     shape: &Shape,
@@ -156,8 +156,8 @@ pub(crate) fn widen_footing(
     wide
 }
 
-/// The patches in which a change to some tiles can change a derived grid. A cell of that grid depends on the tiles between
-/// two offsets from it.
+/// The patches in which a change to some tiles can change a derived grid. Each cell of that grid depends on the tiles between
+/// the offsets `low` and `high` from it.
 pub(crate) fn patches_round([low, high]: [IVec2; 2], shape: &Shape, tiles: &[Pos]) -> Vec<Patch> {
     // Tiles share a patch if they lie in one square of about that size, where their patches would overlap.
     let shift = ((high - low).min_element() + 1).max(4).ilog2() + 1;
@@ -179,8 +179,8 @@ pub(crate) fn patches_round([low, high]: [IVec2; 2], shape: &Shape, tiles: &[Pos
 }
 
 impl Grid {
-    /// The map as something of this size finds it. A tile is open if the thing fits there with no
-    /// thin wall through it, and costs as much as the most expensive tile that it would cover.
+    /// The map as an agent with this footprint sees it. A tile is open if the agent fits there with no thin wall through it.
+    /// The tile costs as much as the most expensive tile that the agent would cover.
     #[must_use]
     #[doc(alias = "clearance")]
     pub fn widened(&self, footprint: Footprint) -> Self {
@@ -199,7 +199,7 @@ impl Grid {
         grid
     }
 
-    /// What it was [`widened`](Self::widened) for.
+    /// The footprint that the grid was [`widened`](Self::widened) for.
     pub fn footprint(&self) -> Footprint {
         self.footprint
     }

@@ -18,12 +18,12 @@ use room_graph::RoomGraph;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Generator {
-    /// Digs on until it is stuck, then backs up. Long winding passages with few dead ends.
+    /// Digs on until it is stuck, and then backs up. Makes long, winding passages with few dead ends.
     #[default]
     Backtracker,
-    /// Opens walls in random order wherever they part two regions. Many short dead ends.
+    /// Opens walls in random order wherever they separate two regions. Makes many short dead ends.
     Kruskal,
-    /// Grows outwards from one room. Direct routes and very many dead ends.
+    /// Grows outwards from one room. Makes direct routes and very many dead ends.
     Prim,
     /// Adds random walks with their loops cut out. Every possible maze is equally likely.
     Wilson,
@@ -33,7 +33,7 @@ impl Generator {
     /// Every generator.
     pub const ALL: [Self; 4] = [Self::Backtracker, Self::Kruskal, Self::Prim, Self::Wilson];
 
-    /// Its name on the command line.
+    /// The generator's name on the command line.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Backtracker => "backtracker",
@@ -44,25 +44,25 @@ impl Generator {
     }
 }
 
-/// Why a plan makes no maze.
+/// Why a maze could not be made from a plan.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PlanError {
-    /// It would have no tiles, or too many.
+    /// The maze would have no tiles, or too many.
     #[error(transparent)]
     Size(#[from] GridError),
     /// The share of loops is not from 0 to 1.
     #[error("the share of loops must be from 0 to 1, not {0}")]
     Loops(f64),
-    /// The mask keeps no room.
+    /// The mask removes every room.
     #[error("the mask leaves no room")]
     NoRooms,
 }
 
 /// What maze to make. The same plan gives the same maze on every platform.
 ///
-/// The start and the goal are the first and the last room, so both touch the outer wall. If the
-/// mask parts the rooms, each part is a maze of its own, and the largest has the start and goal.
+/// The start and the goal are the first and the last room, so both touch the outer wall. If the mask splits the rooms into
+/// separate parts, each part becomes a maze of its own, and the largest part gets the start and the goal.
 #[derive(Clone)]
 #[must_use]
 pub struct MazePlan {
@@ -88,7 +88,8 @@ impl fmt::Debug for MazePlan {
 }
 
 impl MazePlan {
-    /// A maze of `width` by `height` rooms with thin walls and no loops, by the backtracker.
+    /// A plan for a maze of `width` by `height` rooms. By default the maze has thin walls and no loops, and is carved by the
+    /// backtracker.
     pub fn new(layout: Layout, width: u32, height: u32) -> Self {
         Self {
             layout,
@@ -102,7 +103,7 @@ impl MazePlan {
         }
     }
 
-    /// Sets how it is carved.
+    /// Sets the algorithm that carves the maze.
     pub fn generator(self, generator: Generator) -> Self {
         Self { generator, ..self }
     }
@@ -112,7 +113,7 @@ impl MazePlan {
         Self { seed, ..self }
     }
 
-    /// Also opens this share, from 0 to 1, of the walls that are left between rooms.
+    /// Adds loops by opening this share, from 0 to 1, of the walls that remain between rooms after carving.
     pub fn loops(self, loops: f64) -> Self {
         Self { loops, ..self }
     }
@@ -123,10 +124,10 @@ impl MazePlan {
         Self { mask, ..self }
     }
 
-    /// Builds the walls of blocked tiles, with one tile between rooms and a border all round.
+    /// Makes the walls out of blocked tiles instead of thin walls, with one tile between rooms and a border all round.
     ///
-    /// On hexes, passages that meet at a sharp angle would touch, so the rooms lie on a honeycomb
-    /// and each has three ways out at most. That takes about 3 by 2 tiles a room.
+    /// On hexes, passages that meet at a sharp angle would touch. So the rooms lie on a honeycomb, and each room has at most
+    /// three exits. That takes about 3 by 2 tiles per room.
     pub fn wall_tiles(self) -> Self {
         Self {
             wall_tiles: true,

@@ -5,7 +5,7 @@ use std::fmt;
 use super::Maze;
 use crate::search::{Algorithm, Navigator, NoPath, Searcher};
 
-/// A label for a maze, from its score: its decisions plus a tenth of its length.
+/// A label for how hard a maze is. It is based on a score: the number of decisions plus a tenth of the route's length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Difficulty {
     /// A score under 15.
@@ -18,17 +18,17 @@ pub enum Difficulty {
     Expert,
 }
 
-/// What a maze asks of whoever solves it, going by a route of the fewest steps.
+/// How hard a maze is to solve, measured along a route with the fewest steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Grade {
-    /// The steps of that route.
+    /// The number of steps in that route.
     pub length: usize,
-    /// Tiles that can be reached and have one exit, other than the start and the goals.
+    /// The number of reachable tiles that have only one exit, not counting the start and the goals.
     pub dead_ends: usize,
-    /// Tiles on the route, before the goal, with more than one way on.
+    /// The number of tiles on the route, before the goal, that have more than one way forward.
     pub decisions: usize,
-    /// The label.
+    /// The overall label, from easy to expert.
     pub difficulty: Difficulty,
 }
 

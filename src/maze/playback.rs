@@ -1,18 +1,19 @@
-//! Stepping to and fro through a run of a solver or a generator.
+//! Steps forwards and backwards through a run of a solver or a generator.
 
 use super::{Maze, MazePlan, PlanError};
 use crate::grid::{Grid, Pos, Revision};
 use crate::search::{Algorithm, Navigator, Searcher, Solution, Step};
 
-/// [`Algorithm::Auto`] chooses its method by the map and its indexes, so it has no steps to show.
+/// The error for [`Algorithm::Auto`]. That algorithm chooses its method from the map and its indexes, so it has no steps to
+/// show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`auto` cannot be played: name an algorithm")]
 pub struct NotPlayable;
 
-/// The steps of one run of the real algorithm, and a place among them.
+/// A recording of one run of a solver or a generator, which you can play forwards and backwards step by step.
 ///
-/// Each call that moves takes the grid. If that has been edited since the run, the playback ends:
-/// it has no steps and no solution from then on.
+/// Each method that moves through the steps takes the grid. If the grid has been edited since the run, the playback ends. From
+/// then on it has no steps and no solution.
 ///
 /// ```
 /// use bevy_tilenav::maze::Playback;
@@ -31,7 +32,7 @@ pub struct Playback {
     steps: Vec<Step>,
     played: usize,
     solution: Option<Solution>,
-    /// `None` once it has ended.
+    /// `None` once the playback has ended.
     revision: Option<Revision>,
 }
 
@@ -60,8 +61,8 @@ impl Playback {
         })
     }
 
-    /// Makes a maze and keeps the steps. They lead from [`MazePlan::uncarved`] to the maze
-    /// returned, whose grid is the one to pass to the other calls.
+    /// Makes a maze and records the steps. The steps lead from [`MazePlan::uncarved`] to the returned maze. Pass that maze's
+    /// grid to the other methods.
     ///
     /// # Errors
     /// As [`MazePlan::generate`].
@@ -84,14 +85,14 @@ impl Playback {
         Some(step)
     }
 
-    /// Takes back one step, and returns it.
+    /// Undoes one step, and returns it.
     pub fn back(&mut self, grid: &Grid) -> Option<Step> {
         self.check(grid);
         self.played = self.played.checked_sub(1)?;
         Some(self.steps[self.played])
     }
 
-    /// Takes back every step.
+    /// Undoes every step.
     pub fn reset(&mut self, grid: &Grid) {
         self.check(grid);
         self.played = 0;
@@ -124,7 +125,7 @@ impl Playback {
         self.solution.as_ref().filter(|_| self.remaining() == 0)
     }
 
-    /// Whether an edit has ended it.
+    /// Whether the playback has ended because the grid was edited.
     pub fn has_ended(&self) -> bool {
         self.revision.is_none()
     }

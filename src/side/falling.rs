@@ -7,11 +7,12 @@ use glam::{IVec2, Vec2, ivec2};
 use super::view::{MAX_FALL, SideView};
 use super::window::{Hold, Marks, Matter, TileSource, Window, holds};
 
-/// A body that overlaps a tile by less than this only touches it. An `f32` is half as exact as that on the largest map.
+/// A body that overlaps a tile by less than this only touches it. On the largest map, this is about twice the rounding error of
+/// an `f32`.
 const TOUCH: f32 = 2e-3;
-/// In tiles: the steps in which a thrown target is followed. None passes over a tile.
+/// In tiles: the step size with which a thrown target is simulated. It is small enough that no step skips a tile.
 const THROW_STEP: f32 = 0.5;
-/// A thrown target is followed up, across and down a fall of the greatest depth, and then given up.
+/// A thrown target is simulated for long enough to rise, cross and make the deepest allowed fall. Then the simulation gives up.
 const MAX_THROW_STEPS: usize = 6 * MAX_FALL as usize;
 
 /// How far a falling body has got.
@@ -59,7 +60,8 @@ impl<S: TileSource> Surroundings<'_, S> {
             && window.row(columns, rows.start() - 1).contains(Marks::FLOOR)
     }
 
-    /// Whether the body would stay where it is. So does a body beside the map, or over tiles that are not loaded.
+    /// Whether the body would stay where it is instead of falling. A body beside the map, or over tiles that are not loaded,
+    /// also stays.
     pub fn is_held(&mut self, at: Vec2) -> bool {
         let tiles = self.overlapped(at, at);
         let (window, [columns, rows]) = (self.window(&tiles), tiles);
@@ -156,7 +158,7 @@ impl<S: TileSource> Surroundings<'_, S> {
 }
 
 fn tile_at(point: Vec2) -> IVec2 {
-    /// It lies far off any map, and leaves room to add to it.
+    /// This limit lies far off any map, and still leaves room to add to it without overflow.
     const FURTHEST: Vec2 = Vec2::splat((1 << 29) as f32);
     (point + 0.5).floor().clamp(-FURTHEST, FURTHEST).as_ivec2()
 }

@@ -14,7 +14,8 @@ use crate::grid::{Cost, Grid, Patch, Pos, TileCost};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Leap {
     pub to: Pos,
-    /// That of its trajectory, plus the highest penalty among the tiles that the body enters, and the body's own for a jump.
+    /// The trajectory's cost, plus the highest penalty among the tiles that the body enters, plus the body's jump penalty for a
+    /// jump.
     pub cost: TileCost,
     pub trajectory: TrajectoryId,
 }
@@ -23,7 +24,7 @@ pub(crate) struct Leap {
 pub(crate) struct Leaps {
     view: SideView,
     moveset: Arc<Moveset>,
-    /// By the tile that they leave, and sorted by their landings.
+    /// The leaps from each tile, sorted by landing tile.
     by_tile: FxHashMap<Pos, Box<[Leap]>>,
 }
 
@@ -74,8 +75,8 @@ impl Leaps {
             .map(|it| it.0.as_ivec2())
     }
 
-    /// Finds the leaps that start in a patch anew, and adds the ends of those that have changed to `changed`. The grid must
-    /// already say where the body can stand.
+    /// Recomputes the leaps that start in a patch, and adds the ends of the changed leaps to `changed`. The grid must already
+    /// say where the body can stand.
     pub fn refresh(
         &mut self,
         grid: &Grid,
@@ -189,8 +190,8 @@ impl Survey<'_> {
         self.window.penalty_beside(self.window.index(at), entered)
     }
 
-    /// Whether plain steps lead straight to a leap's landing: one step, a climb, or a run that costs no more than the
-    /// leap does. Such leaps would be most of all, and would have agents hop up ladders.
+    /// Whether plain steps lead straight to a leap's landing: one step, a climb, or a run that costs no more than the leap. If
+    /// they were kept, most leaps would be of this kind, and agents would hop up ladders.
     fn is_needless(&self, from: Pos, leap: &Leap) -> bool {
         let (shape, by) = (
             self.grid.shape(),

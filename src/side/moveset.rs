@@ -8,11 +8,11 @@ use super::trajectory::{MoveKind, Trajectory};
 use super::view::SideView;
 use super::window::{Marks, Window};
 
-/// In tiles: the lowest jump rises this far above its higher end. The higher jumps are so far apart.
+/// In tiles: the lowest jump rises `LEAST_RISE` above its higher end. The apexes of the higher jumps are `APEX_STEP` apart.
 const LEAST_RISE: f64 = 0.25;
 const APEX_STEP: f64 = 0.5;
-/// In tiles: a plain jump keeps this much room under its feet. A controller that steps at 60 Hz falls about so far short of
-/// the true parabola.
+/// In tiles: a plain jump keeps this much room under the body's feet. A controller that steps at 60 Hz falls about this far
+/// short of the true parabola.
 const CLEARANCE: f64 = 0.15;
 /// A body that overlaps a tile by less than this only touches it.
 const TOUCH: f64 = 1e-4;
@@ -112,7 +112,7 @@ fn jumps_to(view: &SideView, by: IVec2) -> Vec<Template> {
             }
         };
         jumps.insert(0, up_the_wall(LEAST_RISE));
-        // The last resort only just fits into a tunnel that is as high as the body's footprint.
+        // As a last resort, add a jump that only just fits into a tunnel as high as the body's footprint.
         let headroom = f64::from(view.height.ceil() - view.height);
         jumps.extend((headroom < LEAST_RISE).then(|| up_the_wall(headroom)));
     }

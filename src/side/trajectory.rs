@@ -1,6 +1,6 @@
 //! The way that a body takes through the air, in one jump or fall.
 //!
-//! The numbers are worked out with only the four operations and square roots, so every machine gets the same.
+//! The numbers are computed with only the four basic operations and square roots, so every machine gets the same results.
 
 use glam::{IVec2, Vec2, dvec2, ivec2};
 
@@ -15,10 +15,10 @@ const COST_STEPS: f64 = 64.0;
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[non_exhaustive]
 pub enum MoveKind {
-    /// An ordinary step. It is also the kind of an agent that stands on the ground.
+    /// An ordinary step. An agent that stands on the ground also reports this kind.
     #[default]
     Walk,
-    /// A step up or down a ladder. It is also the kind of an agent that holds on to a ladder.
+    /// A step up or down a ladder. An agent that holds on to a ladder also reports this kind.
     Climb,
     /// A jump, from its launch to its landing.
     Jump,
@@ -28,8 +28,8 @@ pub enum MoveKind {
     Link,
 }
 
-/// The body moves sideways at a steady speed until it is above its landing, and its height follows a parabola until its feet
-/// are level with that. Either motion may start later than the other.
+/// The body moves sideways at a steady speed until it is above its landing. Its height follows a parabola until its feet are
+/// level with the landing. Either motion may start later than the other.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trajectory {
     pub kind: MoveKind,
@@ -67,7 +67,7 @@ impl Trajectory {
         .priced(view)
     }
 
-    /// The body walks one tile to a `side`, or none, and falls straight down as soon as it has left its floor.
+    /// The body walks one tile to a `side`, or stays in its column, and falls straight down as soon as it has left its floor.
     pub(super) fn fall(view: &SideView, side: i32, depth: i32) -> Self {
         let (width, run) = (f64::from(view.width), f64::from(view.speed));
         let flies_from = f64::from(side.abs()) * (1.0 - (width.ceil() - width) / 2.0) / run;
@@ -145,7 +145,7 @@ impl Trajectory {
         self.flies_from + self.lift / self.gravity
     }
 
-    /// The times between which the body has come more than `near` sideways, and less than `far`. Those are signed.
+    /// The times between which the body has moved more than `near` and less than `far` sideways. Both distances are signed.
     pub(super) fn times_between(&self, near: f64, far: f64) -> [f64; 2] {
         let [near, far] = if self.by.x < 0 {
             [-far, -near]

@@ -4,8 +4,8 @@ use glam::{Vec2, vec2};
 
 use crate::grid::{Footprint, TileCost, Toll};
 
-// An edit derives the moves of all the tiles from which a move can pass it, and that cannot pause. These limits, in tiles,
-// keep it to milliseconds.
+// An edit recomputes the moves of every tile from which a move can pass the edited tile, and that work cannot pause. These
+// limits, in tiles, keep the work to milliseconds.
 const MAX_BODY: f32 = 16.0;
 const MAX_JUMP: f32 = 16.0;
 const MAX_LENGTH: f64 = 32.0;
@@ -30,8 +30,8 @@ const MIN_BODY: f32 = 0.1;
 ///     .profile("frog", Profile::default().side_view(SideView::new(0.8, 0.6).jump(5.0).max_fall(20.0)));
 /// ```
 ///
-/// The agent's `Transform` is the middle of the body, and its tile is the one that holds its feet.
-/// A number that is out of range fails the map with [`NavError::BadSideView`](crate::NavError::BadSideView).
+/// The agent's `Transform` is at the middle of the body, and the agent's tile is the tile that contains its feet. If any value
+/// is out of range, the map fails with [`NavError::BadSideView`](crate::NavError::BadSideView).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "plugin", derive(bevy::reflect::Reflect))]
 #[must_use]
@@ -44,13 +44,14 @@ pub struct SideView {
     pub(crate) jump: f32,
     pub(crate) jump_penalty: f32,
     pub(crate) max_fall: f32,
-    /// `None` if it climbs as fast as it runs.
+    /// `None` if the body climbs as fast as it runs.
     pub(crate) climb_speed: Option<f32>,
     pub(crate) drops_through: bool,
 }
 
 impl SideView {
-    /// A body of this size, from 0.1 to 16 tiles each way. It cannot jump until you give it a [`jump`](Self::jump).
+    /// A body of this size. The width and the height can each be from 0.1 to 16 tiles. The body cannot jump until you give it a
+    /// [`jump`](Self::jump).
     pub fn new(width: f32, height: f32) -> Self {
         Self {
             width,
@@ -65,55 +66,56 @@ impl SideView {
         }
     }
 
-    /// How high it can jump: 16 tiles at most. It jumps lower where that will do.
+    /// Sets how high the body can jump, up to 16 tiles. It makes a lower jump where that is enough.
     pub fn jump(mut self, height: f32) -> Self {
         self.jump = height;
         self
     }
 
-    /// Makes it jump only where that saves more than this many tiles of running. Unless you set this, it jumps wherever that is
+    /// Makes the body jump only where a jump saves more than this many tiles of running. By default it jumps wherever a jump is
     /// quickest, such as off a ledge or onto a ladder.
     pub fn jump_penalty(mut self, tiles: f32) -> Self {
         self.jump_penalty = tiles;
         self
     }
 
-    /// How far below its start a move may land: 8 tiles unless set, and 64 at most. Only a straight fall goes beyond 16.
+    /// Sets how far below its start a move may land. The default is 8 tiles, and the maximum is 64. A jump lands at most 16
+    /// tiles lower, so only a straight fall can go further.
     pub fn max_fall(mut self, tiles: f32) -> Self {
         self.max_fall = tiles;
         self
     }
 
-    /// How fast it runs: 6 tiles a second unless set. It moves sideways no faster in the air, so this decides how far it
-    /// can jump, which may be 32 tiles at most.
+    /// Sets how fast the body runs. The default is 6 tiles a second. This is also its top sideways speed in the air, so it
+    /// decides how far the body can jump. A jump may be at most 32 tiles long.
     ///
-    /// Give the agent's [`FollowPath`](crate::FollowPath) the same speed. At any other, its jumps keep their shapes and
-    /// take more or less time.
+    /// Give the agent's [`FollowPath`](crate::FollowPath) the same speed. At any other speed, the agent's jumps keep their
+    /// shapes but take more or less time.
     pub fn speed(mut self, tiles_per_second: f32) -> Self {
         self.speed = tiles_per_second;
         self
     }
 
-    /// How fast its fall speeds up: by 40 tiles a second in each second, unless set.
+    /// Sets how fast a falling body accelerates. The default is 40 tiles per second squared.
     pub fn gravity(mut self, tiles_per_second_squared: f32) -> Self {
         self.gravity = tiles_per_second_squared;
         self
     }
 
-    /// How fast it climbs ladders, up to its [`speed`](Self::speed). At zero it cannot climb, and only the top of a
-    /// ladder holds it up.
+    /// Sets how fast the body climbs ladders, up to its [`speed`](Self::speed). At zero it cannot climb, and can only stand on
+    /// the top of a ladder.
     pub fn climb_speed(mut self, tiles_per_second: f32) -> Self {
         self.climb_speed = Some(tiles_per_second);
         self
     }
 
-    /// It can also drop down through the one-way platform that it stands on.
+    /// Lets the body drop down through a one-way platform that it stands on.
     pub fn drop_through(mut self) -> Self {
         self.drops_through = true;
         self
     }
 
-    /// What is wrong with its numbers, as the end of a sentence that starts with the profile's name.
+    /// Describes a value that is out of range, as the end of a sentence that starts with the profile's name.
     pub(crate) fn problem(&self) -> Option<String> {
         let limits = [
             ("width", self.width, MIN_BODY..=MAX_BODY),
@@ -171,7 +173,7 @@ impl SideView {
         (self.max_fall as i32).min(MAX_JUMP_DROP)
     }
 
-    /// The seconds that it takes to fall so far from rest, or to rise so far to the top of a jump.
+    /// The seconds that it takes to fall this far from rest, or to rise this far to the top of a jump.
     pub(super) fn time_to_fall(&self, tiles: f64) -> f64 {
         (2.0 * tiles.max(0.0) / f64::from(self.gravity)).sqrt()
     }

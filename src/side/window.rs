@@ -1,4 +1,4 @@
-//! A rectangle of tiles as a side-view body meets them, and the cells among those on which it can stand.
+//! A rectangle of tiles as a side-view body meets them, and the cells in it on which the body can stand.
 
 use std::ops::RangeInclusive;
 
@@ -12,7 +12,7 @@ const UP: Dir = Dir::new(2);
 const LEFT: Dir = Dir::new(4);
 const DOWN: Dir = Dir::new(6);
 
-/// What an open tile offers a body to stand on. Where layers differ, the greater counts.
+/// What an open tile offers a body to stand on. Where layers differ, the greater variant counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Hold {
     Platform,
@@ -24,21 +24,21 @@ pub(crate) enum Hold {
 pub(crate) enum Matter {
     Open(Option<Hold>),
     Solid,
-    /// It is under the profile's fog. Plans take the hopeful view that it can be stood on and climbed.
+    /// The tile is under the profile's fog. Planning optimistically assumes that it can be stood on and climbed.
     Unexplored,
     Unloaded,
-    /// It lies above the map. No plan leads there, and a body that is put there falls in.
+    /// The tile lies above the map. No route leads there, and a body that is put there falls into the map.
     Sky,
-    /// It lies beside the map or below it.
+    /// The tile lies beside the map or below it.
     Outside,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SideTile {
     pub matter: Matter,
-    /// The thin walls that the tile names itself.
+    /// The thin walls that the tile itself defines.
     pub walls: Dirs,
-    /// Blocked for none.
+    /// A blocked cost here means no penalty.
     pub penalty: TileCost,
 }
 
@@ -77,12 +77,13 @@ bitflags::bitflags! {
 pub(super) struct Window {
     patch: Patch,
     marks: Vec<Marks>,
-    /// Empty if no tile has one.
+    /// Empty if no tile has a penalty.
     penalties: Vec<TileCost>,
 }
 
 impl Window {
-    /// Reads the tiles between two corners, and the ring round them, whose thin walls and ladders bear on those.
+    /// Reads the tiles between two corners. Also reads the ring round them, whose thin walls and ladders affect the tiles
+    /// inside.
     pub fn read(view: &SideView, [first, last]: [IVec2; 2], mut source: impl TileSource) -> Self {
         let patch = Patch {
             corner: first - 1,
@@ -157,7 +158,7 @@ impl Window {
         self.marks[self.beside(index, by)]
     }
 
-    /// The highest penalty among some tiles, or blocked for none.
+    /// The highest penalty among some tiles. A blocked cost means no penalty.
     pub fn penalty_beside(&self, index: usize, tiles: impl Iterator<Item = I8Vec2>) -> TileCost {
         if self.penalties.is_empty() {
             return TileCost::BLOCKED;
@@ -182,8 +183,8 @@ pub(super) fn holds(own: Marks, under: Marks) -> bool {
     under.contains(Marks::FLOOR) || own.contains(Marks::LADDER)
 }
 
-/// Turns the cells of a patch on which a body fits into those on which it can stand, and leaves vertical steps only on ladders.
-/// `footing` may be empty.
+/// Narrows the cells of a patch on which a body fits down to the cells on which it can stand, and keeps vertical steps only on
+/// ladders. `footing` may be empty.
 pub(crate) fn keep_standing_cells(
     view: &SideView,
     patch: Patch,

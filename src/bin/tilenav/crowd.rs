@@ -17,7 +17,7 @@ pub struct Args {
     /// A scenario file, whose rows give the agents' starts and goals.
     #[arg(long, value_name = "FILE")]
     scen: PathBuf,
-    /// How many of its first rows to take.
+    /// How many rows of the scenario file to use, from the top. Each row is one agent.
     #[arg(long, value_name = "N")]
     agents: usize,
     /// Stops after this many steps, if the agents have not all come to rest.
@@ -82,7 +82,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<(), Failure> {
         }
         crowd.step(&maps, u64::MAX);
         for (path, &member) in paths.iter_mut().zip(&members) {
-            // An agent whose list has ended stays put, so waits are written only when it moves on.
+            // An agent stays where its list of tiles ends, so its waits are written only when it moves on.
             let (last, tile) = (path[path.len() - 1], crowd.tile(member));
             if tile != last {
                 path.resize(step, last);

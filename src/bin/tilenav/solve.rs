@@ -31,7 +31,7 @@ pub struct Args {
     /// The random mouse's seed.
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// The random mouse's limit.
+    /// The most steps that the random mouse may take.
     #[arg(long, value_name = "N", default_value_t = 1_000_000)]
     max_steps: u64,
     /// Prints one line of JSON for each query.

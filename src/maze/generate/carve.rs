@@ -1,8 +1,8 @@
 //! The maze generators: the recursive backtracker, randomised forms of the spanning tree algorithms
 //! of Kruskal (1956) and Prim (1957), and Wilson's algorithm (1996).
 //!
-//! None recurses, so a large maze cannot overflow the stack. None draws a random `usize`, whose
-//! width differs between platforms.
+//! No generator recurses, so a large maze cannot overflow the stack. No generator draws a random `usize`, because its width
+//! differs between platforms.
 
 use pathfinding::undirected::kruskal::kruskal_indices;
 use rand::RngExt;
