@@ -198,7 +198,7 @@ impl Crowd {
         }
     }
 
-    /// An empty crowd for agents, whose clock is at `now`. Its members take no links, since their agents cross those.
+    /// An empty crowd for agents, whose clock is at `now`. Its members take no links, since the agents cross links themselves.
     pub(crate) fn for_agents(grid: &Grid, now: f64) -> Self {
         let mut crowd = Self::new(grid);
         crowd.floor.clock.now = now;

@@ -144,7 +144,7 @@ impl Floor {
         member.leaving.clear();
     }
 
-    /// Whether a member that is looking for a place must go round whoever is on a tile.
+    /// Whether a member that is looking for a place must go round the occupant of a tile.
     pub(super) fn is_wall_to(&self, id: MemberId, cell: Node) -> bool {
         self.occupant(cell, id).is_some_and(|other| {
             let other = &self.members[other];

@@ -136,7 +136,7 @@ pub(super) struct Place {
 /// How a member bends its path round the others.
 #[derive(Debug, Default)]
 pub(super) struct Course {
-    /// Its next steps, as they are counted in the flows of their tiles.
+    /// The member's next steps, as they are counted in the flows of their tiles.
     pub trail: VecDeque<(Node, Option<Dir>)>,
     /// Whether it has been pushed off its path since it last looked at the traffic.
     pub is_lost: bool,
@@ -331,7 +331,7 @@ impl Member {
         }
     }
 
-    /// The tile to which it wants to step after those that it has booked.
+    /// The tile to which the member wants to step after its booked steps.
     #[inline]
     pub(super) fn wish(&self) -> Option<Node> {
         let next = self.path.nth(self.bookings.len())?;

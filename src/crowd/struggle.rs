@@ -48,7 +48,7 @@ impl Struggle {
         };
     }
 
-    /// Lets it ask for a detour at once, unless it is waiting for one.
+    /// Lets the member ask for a detour at once, unless it is already waiting for a detour.
     fn allow_detour(&mut self) {
         if self.retry_at.is_finite() {
             self.retry_at = 0.0;

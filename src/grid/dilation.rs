@@ -19,7 +19,7 @@ impl Patch {
     /// patch belong to that patch.
     pub const SIDE: i32 = 64;
 
-    /// The patch of that side which holds these lattice coordinates.
+    /// The patch of the standard size that holds these lattice coordinates.
     pub fn holding(at: IVec2) -> Self {
         Self {
             corner: at & !(Self::SIDE - 1),

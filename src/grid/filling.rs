@@ -56,7 +56,7 @@ impl Grid {
 #[derive(Debug)]
 pub(crate) struct Filling {
     grid: Grid,
-    /// The patches that have been handed out, and how many blocks have been looked at for those.
+    /// The patches that have been handed out, and how many blocks have been checked to find them.
     patches: FxHashSet<IVec2>,
     blocks: u32,
     /// The cells on or beside a toll.

@@ -29,7 +29,7 @@ impl Footprint {
     /// A single tile.
     pub const ONE: Self = Self::new(1, 1);
 
-    /// A footprint of this size. Zero counts as one.
+    /// A footprint of this size. A width or height of 0 counts as 1.
     pub const fn new(width: u8, height: u8) -> Self {
         Self {
             width,

@@ -44,13 +44,13 @@ impl Wrap {
 #[derive(Clone, Debug)]
 pub(super) struct Run {
     pub nodes: Range<Node>,
-    /// The lattice coordinates of its first tile, and what each further tile adds to those.
+    /// The lattice coordinates of the run's first tile, and the difference from each tile to the next.
     first: IVec2,
     step: IVec2,
 }
 
 impl Run {
-    /// Its part of an array that has a value for each cell, with the lattice coordinates of each tile.
+    /// The run's part of an array that has a value for each cell, with the lattice coordinates of each tile.
     #[inline]
     pub fn within<'a, T>(&self, cells: &'a mut [T]) -> impl Iterator<Item = (IVec2, &'a mut T)> {
         let (first, step) = (self.first, self.step);

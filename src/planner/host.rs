@@ -30,7 +30,7 @@ pub(crate) struct Sighting<'a> {
 }
 
 impl Sighting<'_> {
-    /// Its graph, if it is an agent with a flying profile.
+    /// The entity's graph, if it is an agent with a flying profile.
     pub fn flight<'w>(&self, world: &'w World) -> Option<GraphView<'w>> {
         let graph = world.graph(self.map?, &self.profile?.into()).ok()?;
         graph.is_flying().then_some(graph)

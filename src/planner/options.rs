@@ -71,7 +71,7 @@ pub(crate) enum User {
 }
 
 impl User {
-    /// Its name in a warning, and the options that have no effect on it.
+    /// This user's name in a warning, and the options that have no effect on it.
     fn row(self) -> (&'static str, OptionSet) {
         use OptionSet as O;
         let reach = O::BESIDE | O::WITHIN | O::IN_SIGHT | O::REACH;

@@ -57,7 +57,7 @@ impl Worker {
     /// Tells the paused search what its agent asks now, and of the edits. Returns the work done.
     ///
     /// A search restarts for a new query, but only once, because new queries may never stop coming. After that the search
-    /// continues, unless the new query is much shorter, and its agent gets a route to walk until the next route is found.
+    /// continues, unless the new query is much shorter. The agent then gets a route to walk until the next route is found.
     pub fn refresh(
         &mut self,
         request: Option<Request>,

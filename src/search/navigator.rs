@@ -13,8 +13,8 @@ use crate::grid::{
 /// After this many calls to `maintain` with no edit, a map counts as quiet.
 pub(crate) const QUIET_CALLS: u32 = 60;
 
-/// The most work that one call spends on the regions and the landmarks of a maze that is still being edited. One edit in a maze
-/// can change half of either, and searches over its corridors are quick without them.
+/// In a maze that is still being edited: the most work that one call spends on the regions, and the most that it spends on the
+/// landmarks. One edit in a maze can change half of either, and searches over its corridors are quick without them.
 const BUSY_MAZE_WORK: u64 = 1000;
 
 /// A grid together with its connected regions and its search indexes, which are kept consistent with it as you edit it.

@@ -16,7 +16,7 @@ impl Goal {
     pub(crate) fn outlined_reach(&self, grid: &Grid) -> Option<u32> {
         match self.near {
             Near::Within(reach @ LEAST_REACH..) if has_plain_distances(grid) => {
-                // The islands of a chunked world may lie further apart than that.
+                // The islands of a chunked world may lie further apart than `longest`.
                 let longest = 2 * grid.shape().span();
                 (reach <= longest || !grid.shape().is_paged()).then_some(reach.min(longest))
             }

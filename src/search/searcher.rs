@@ -17,7 +17,7 @@ use crate::grid::{Cost, Grid, Node, Pos, Revision, cost_to_f64};
 /// Once edits have restarted a search more often than this, it switches to a method that edits cannot restart.
 const MAX_RESTARTS: u32 = 1;
 
-/// With more ends than this, a paused search does not look for those that edits have opened.
+/// With more ends than this, a paused search does not check whether edits have opened any of them.
 const MAX_RECHECKED_ENDS: usize = 1024;
 
 /// Runs searches, one at a time, on any map.

@@ -7,8 +7,8 @@ use glam::{IVec2, Vec2, ivec2};
 use super::view::{MAX_FALL, SideView};
 use super::window::{Hold, Marks, Matter, TileSource, Window, holds};
 
-/// A body that overlaps a tile by less than this only touches it. On the largest map, this is about twice the rounding error of
-/// an `f32`.
+/// A body that overlaps a tile by less than this only touches it. On the largest map, an `f32` position is precise to about
+/// half of this.
 const TOUCH: f32 = 2e-3;
 /// In tiles: the step size with which a thrown target is simulated. It is small enough that no step skips a tile.
 const THROW_STEP: f32 = 0.5;

@@ -106,7 +106,7 @@ impl Flapping {
         self.tiles.insert((place, profile), history);
     }
 
-    /// Whether a tile is expected to close within so many seconds.
+    /// Whether a tile is expected to close within `seconds`.
     pub fn closes_within(&self, place: Place, profile: usize, seconds: f32) -> bool {
         let tile = self.tiles.get(&(place, profile));
         tile.and_then(|it| it.stays_open_for(self.now))

@@ -343,7 +343,7 @@ impl Path {
         grid.edge(from, to).or_else(|| escape().flatten())
     }
 
-    /// Each move ahead, or `None` for one that is not legal.
+    /// Each move ahead, with `None` for a move that is not legal.
     pub fn edges<'a>(&'a self, grid: &'a Grid) -> impl Iterator<Item = Option<Edge>> {
         let from = std::iter::once(self.at).chain(self.ahead());
         from.zip(self.ahead())

@@ -16,7 +16,7 @@ const RECHECKED_PER_PLAN: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum IndexKey {
     Map(Id),
-    /// All the linked maps share one.
+    /// All the linked maps share one index.
     Linked,
 }
 

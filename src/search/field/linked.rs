@@ -274,7 +274,7 @@ impl LinkedField {
         self.seeds.push(at);
     }
 
-    /// Resolves the goal to cells again, and marks those that were added or removed.
+    /// Resolves the goal to cells again, and marks the cells that were added or removed.
     fn find_goals(&mut self, atlas: &impl Atlas) {
         for at in self.goals.update(atlas) {
             self.mark_dirty(atlas, at);

@@ -175,7 +175,7 @@ impl Sheets {
         }
     }
 
-    /// Makes room for a map with so many blocks.
+    /// Makes room for a map with this many blocks.
     #[inline]
     pub fn grow(&mut self, blocks: usize) {
         if self.slots.len() < blocks {

@@ -167,7 +167,7 @@ impl<T: Space> Visit<'_, T> {
         }
     }
 
-    /// Takes those of a cell's even steps that lie in these directions, which lead out of the block.
+    /// Takes a cell's even steps in the directions `dirs`, which all lead out of the block.
     #[inline(always)]
     fn step_out(&mut self, index: CellIndex, dirs: Dirs) {
         let (block, grain) = (self.block, self.wavefront.grain);

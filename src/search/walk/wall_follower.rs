@@ -75,7 +75,7 @@ impl Walker for WallFollower {
 pub(super) struct Pledge {
     /// Never above zero.
     turns: i64,
-    /// Its first step since it last faced ahead with the counter at zero.
+    /// The walker's first step since it last faced ahead with the counter at zero.
     first: Option<(Pos, Dir)>,
 }
 

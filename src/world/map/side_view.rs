@@ -162,7 +162,7 @@ impl<'a> SideGraph<'a> {
         last
     }
 
-    /// The tiles that must have been explored before a leap: those that the body passes, and the floors under those.
+    /// The tiles that must have been explored before a leap: the tiles that the body passes, and the floors under them.
     pub fn tiles_along(self, from: Pos, trajectory: TrajectoryId) -> impl Iterator<Item = Pos> {
         let passed = self
             .leaps

@@ -172,7 +172,8 @@ impl Map {
         layout.sides().into_iter().filter(is_named).collect()
     }
 
-    /// The new contents of a profile's graph for each tile that depends on the `changed` tiles of the terrain, in tile order.
+    /// The new contents of a profile's graph for each tile that depends on the `changed` tiles of the terrain. A plain profile
+    /// keeps the order of `changed`, and any other profile gets them sorted by position.
     pub(super) fn derived_tiles(
         &self,
         changed: &[Pos],
