@@ -26,6 +26,7 @@
 mod aside;
 mod bookings;
 mod choice;
+mod congestion;
 mod corridor;
 mod detour;
 mod exchange;
@@ -57,6 +58,7 @@ use crate::grid::{Edge, Footprint, Grid, Node, Pos, Revision, Shape};
 use crate::places::Rings;
 use crate::search::{Navigator, Terms};
 use crate::world::Path;
+use congestion::Congestion;
 use detour::Detours;
 use detour::recall_obstacles;
 use floor::Floor;
@@ -159,13 +161,14 @@ impl Budget {
     }
 }
 
-/// A group of members that move on one map. A crowd uses 44 bytes per tile, and each member uses 4 bytes per tile of its path.
+/// A group of members that move on one map. A crowd uses 48 bytes per tile, and each member uses 12 bytes per tile of its path.
 /// It is deterministic: the same calls always give the same steps.
 #[derive(Debug)]
 pub struct Crowd {
     floor: Floor,
     budget: Budget,
     guide: Guide,
+    congestion: Congestion,
     detours: Detours,
     mouths: Mouths,
     gatherings: Slab<Gathering>,
@@ -190,6 +193,7 @@ impl Crowd {
             },
             budget: Budget::default(),
             guide: Guide::default(),
+            congestion: Congestion::default(),
             detours: Detours::default(),
             mouths: Mouths::default(),
             gatherings: Slab::new(),
@@ -391,6 +395,7 @@ impl Crowd {
         unclaim(self, id);
         self.floor.mark_goal(id, false);
         self.floor.lift_trail(id);
+        self.floor.lift_route(id);
         self.detours.forget(id);
         self.floor.members[id].halt();
         self.floor.wake(id);

@@ -50,6 +50,7 @@ mod smoothing;
 mod solution;
 mod squad;
 mod state;
+mod surcharged;
 mod sweep;
 mod terms;
 #[cfg(test)]
@@ -84,6 +85,7 @@ pub use searcher::Searcher;
 pub(crate) use smoothing::Run;
 pub use smoothing::Smoothed;
 pub use solution::{NoPath, Solution};
+pub(crate) use surcharged::{SurchargedBlocks, SurchargedQuery, SurchargedSearch};
 pub use terms::Terms;
 pub(crate) use watch::Visits;
 pub use watch::{Step, Watch};

@@ -146,17 +146,19 @@ pub fn run_errands(selection: &Scenes) {
         "Steady",
         "Worst quarter",
         "Longest `Blocked`, s",
+        "Most `Blocked` at once, %",
     ]);
     let row = |name: &str, scene: &(dyn Fn(Setting) -> Errands + Sync)| {
         if name.contains(&selection.scene) {
             let runs = run_all(&settings, scene);
             let runs = runs.iter().flatten();
             println!(
-                "| {name} | {} of {} | {} | {} |",
+                "| {name} | {} of {} | {} | {} | {} |",
                 runs.clone().filter(|run| run.are_steady()).count(),
                 settings.len(),
                 range(runs.clone().map(Errands::worst_quarter), 2),
-                range(runs.map(|run| run.longest_blocked), 0),
+                range(runs.clone().map(|run| run.longest_blocked), 0),
+                range(runs.map(|run| 100.0 * run.most_blocked), 1),
             );
         }
     };
@@ -175,4 +177,5 @@ pub fn run_errands(selection: &Scenes) {
     row("Rooms, 128x128, 600 small bodies", &|it| {
         Errands::of(Site::Rooms.build(it, 128), 600, 0, ERRANDS)
     });
+    row("The town of `crowd`", &|it| Errands::in_town(it, ERRANDS));
 }

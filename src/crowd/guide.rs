@@ -2,7 +2,7 @@
 //!
 //! The planner gives a member its cheapest path. Every few steps, and when it is held up, the member
 //! prices the stretch ahead, and looks by A* for a better way to that stretch's end. Lanes, overtaking
-//! and the choice between doors all come from this.
+//! and the choice between nearby doors all come from this.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

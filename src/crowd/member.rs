@@ -138,6 +138,8 @@ pub(super) struct Place {
 pub(super) struct Course {
     /// The member's next steps, as they are counted in the flows of their tiles.
     pub trail: VecDeque<(Node, Option<Dir>)>,
+    /// All its steps, as they were when they were last counted towards the congestion.
+    pub route: Vec<(Node, Dir)>,
     /// Whether it has been pushed off its path since it last looked at the traffic.
     pub is_lost: bool,
     /// How many steps the member may take before it reviews the traffic again, and whether that review covers only the next

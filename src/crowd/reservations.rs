@@ -58,6 +58,9 @@ pub(super) struct Reservation {
     pub queue: Option<NonZeroU32>,
     /// By direction: how many members will soon step onto it.
     pub flows: [u16; 8],
+    /// How many whole routes lead over the tile, and the sum of their headings there.
+    pub routes: u16,
+    pub drift: [i16; 2],
     /// How many moves of the push under way need it.
     pub wanted: u16,
 }

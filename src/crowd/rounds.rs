@@ -3,6 +3,7 @@
 
 use super::Member;
 use super::choice::choose;
+use super::congestion::relieve_congestion;
 use super::detour::find_detours;
 use super::floor::{RETRY, TURN};
 use super::guide::review_if_due;
@@ -75,6 +76,7 @@ impl Crowd {
         self.budget.left = self.budget.left.min(0) + work.min(1 << 62) as i64;
         self.budget.granted = work.min(1 << 62) as i64;
         self.budget.asks_left = work;
+        self.congestion.grant(self.budget.granted);
         self.entrances.clear();
     }
 
@@ -151,6 +153,7 @@ impl Crowd {
         };
         retime(&mut self.floor, maps);
         find_detours(self, maps);
+        relieve_congestion(self, maps);
         let mut under_way = Vec::new();
         if pace == Pace::Turn || is_set_free {
             under_way = self.floor.members.ids_where(|member| !member.is_settled());

@@ -1,8 +1,7 @@
 //! Where the members are about to go, and what that makes a step cost for one of them.
 //!
-//! Pricing congestion and counter-flow follows Chen, Harabor, Li and Stuckey, "Traffic Flow
-//! Optimisation for Lifelong Multi-Agent Path Finding" (2024). Only the next steps of each path, its
-//! trail, are counted, since the rest says little about who will meet whom.
+//! Only the next steps of each path, its *trail*, are counted here. They say who will meet whom, and so they are kept exact.
+//! `congestion` counts the whole routes.
 
 use super::floor::Floor;
 use super::reservations::{Reservation, covered, swept};
@@ -21,8 +20,8 @@ const AGAINST: f32 = 1.0;
 /// In steps' time: how long each trail over a tile is taken to keep it busy.
 const BUSY: f32 = 0.5;
 
-/// In steps: the price of moving a member that waits for its goal, a member that rests or will by then, and one
-/// who has come to rest in the member's own formation.
+/// In steps: the price of moving a member that waits for its goal, a member that rests or will by then, and a member
+/// that has come to rest in the member's own formation.
 const WAITING: f32 = 1.0;
 const RESTING: f32 = 5.0;
 const IN_FORMATION: f32 = 100.0;

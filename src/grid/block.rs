@@ -101,6 +101,43 @@ impl Block {
         block
     }
 
+    /// A copy in which each open cell costs more by so many steps over plain ground.
+    pub fn surcharged(&self, grid: &Grid, surcharge: impl Fn(Node) -> u8) -> Self {
+        let mut block = Self {
+            edge_lists: Default::default(),
+            ..self.clone()
+        };
+        let mut raise = |cost: &mut u32, offset: IVec2| {
+            if *cost != 0
+                && let Some(node) = grid
+                    .shape()
+                    .node(self.layout.to_offset(self.corner + offset).into())
+            {
+                let extra = TileCost::from_bits(u32::from(surcharge(node)) * TileCost::ONE.bits());
+                let raised = TileCost::from_bits(*cost).plus(extra);
+                block.dearest = block.dearest.max(raised);
+                *cost = raised.bits();
+            }
+        };
+        for (y, row) in (0..).zip(&mut block.costs.0) {
+            (0..)
+                .zip(row)
+                .for_each(|(x, cost)| raise(cost, ivec2(x, y)));
+        }
+        for (side, row) in block.costs_beyond.iter_mut().enumerate() {
+            for (nth, cost) in row.iter_mut().enumerate() {
+                raise(
+                    cost,
+                    CellIndex::on_side(side, nth).offset() + SIDE_STEPS[side],
+                );
+            }
+        }
+        for (nth, cost) in (0..).zip(&mut block.costs_past_corners) {
+            raise(cost, ivec2(nth % 2, nth / 2) * 17 - 1);
+        }
+        block
+    }
+
     /// The steps of a linked cell count as uneven too, since landmarks price them differently.
     fn mask_uneven_edges(&mut self, grid: &Grid, index: CellIndex, node: Node, cell: Cell) {
         if cell.is_linked() {

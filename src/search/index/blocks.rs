@@ -13,7 +13,7 @@ use crate::search::best_first::Progress;
 use crate::search::goal_set::GoalSet;
 use crate::search::heuristic::GoalBounds;
 use crate::search::reordering::join_runs;
-use crate::search::sweep::{GridSpace, Guide, Pricing, Sweep, TermBlocks, Tracer};
+use crate::search::sweep::{GridSpace, Guide, Pricing, Space, Sweep, TermBlocks, Tracer};
 use crate::search::{Filter, Step, Watch};
 pub(in crate::search) use estimate::Estimate;
 
@@ -128,6 +128,49 @@ impl BlockSearch {
             self.sweep.advance(&space, guide);
         }
         &self.sweep
+    }
+
+    /// Searches forwards between two open cells of a space in which no step costs less than on the map. It gives up on a way
+    /// that costs `to_beat`, or when `may_go_on` refuses the work so far. Returns the tiles of the way, and the work done.
+    pub(in crate::search) fn solve_in(
+        &mut self,
+        map: IndexedMap,
+        (space, grain): (&impl Space, u32),
+        [start, goal]: [Node; 2],
+        (to_beat, may_go_on): (Cost, impl Fn(u64) -> bool),
+    ) -> (Option<Vec<Pos>>, u64) {
+        let (grid, end) = (map.grid, map.grid.block_cell(goal));
+        self.sweep.reset(space, grain);
+        self.goals.clear();
+        let mut work = self.take_up_landmarks(map, &[goal]);
+        let landmarks = map.landmarks.bounds(grid, self.lane_mask);
+        let bounding = WORK_TO_BOUND * u64::from(!landmarks.is_empty());
+        let estimate = Estimate::new(
+            grid,
+            &self.goal_bounds,
+            landmarks,
+            Pricing::Forward,
+            self.sweep.level,
+        );
+        self.sweep.seed(grid.block_cell(start), 0, &());
+        while may_go_on(work)
+            && self
+                .sweep
+                .next_key()
+                .is_some_and(|key| key < self.sweep.get(end).unwrap_or(to_beat).min(to_beat))
+            && let Some((_, more)) = self.sweep.advance(space, &estimate)
+        {
+            work += more + bounding;
+        }
+        if self.sweep.get(end).is_none_or(|cost| cost >= to_beat) {
+            return (None, work);
+        }
+        let descent = Tracer {
+            sweep: &self.sweep,
+            space,
+        }
+        .descend(end, 0);
+        (descent.map(|it| it.tiles.into_iter().rev().collect()), work)
     }
 
     /// Works out the goals' bounds under the landmarks that are ready. Returns the work done.

@@ -5,6 +5,7 @@ use bevy_ecs_tilemap::prelude::TilePos;
 use bevy_tilenav::grid::{Layout, Pos};
 use bevy_tilenav::maze::MazePlan;
 use bevy_tilenav::prelude::*;
+use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::trial::{Pace, Setting, Tiles, Trial};
@@ -201,6 +202,8 @@ pub struct Errands {
     pub quarters: [usize; 4],
     /// In seconds.
     pub longest_blocked: f64,
+    /// The greatest share of the bodies that was `Blocked` at one time.
+    pub most_blocked: f64,
 }
 
 impl Errands {
@@ -222,6 +225,7 @@ impl Errands {
         Self {
             quarters,
             longest_blocked: trial.longest_blocked,
+            most_blocked: trial.most_blocked as f64 / trial.bodies.len() as f64,
         }
     }
 
@@ -240,6 +244,30 @@ impl Errands {
             let is_wide = nth < wide;
             let start = *places[usize::from(is_wide)].choose(&mut trial.rng).unwrap();
             trial.add(start, is_wide);
+        }
+        Self::run(&mut trial, seconds)
+    }
+
+    /// The town of the `crowd` example: 2,000 bodies at 4 to 7 tiles a second, in 9 by 6 rooms with doors 4 wide.
+    pub fn in_town(setting: Setting, seconds: f64) -> Self {
+        let is_clear = |a: u32, b: u32, last: u32| {
+            !a.is_multiple_of(16) || (!a.is_multiple_of(last) && (6..=9).contains(&(b % 16)))
+        };
+        let setting = Setting {
+            tiles: Tiles::Square4,
+            ..setting
+        };
+        let mut trial = Trial::new(setting, 145, 97, |x, y| {
+            is_clear(x, y, 144) && is_clear(y, x, 96)
+        });
+        let places = trial.places(false);
+        for _ in 0..2000 {
+            let (start, speed) = (
+                *places.choose(&mut trial.rng).unwrap(),
+                trial.rng.random_range(4.0..7.0),
+            );
+            let nth = trial.add(start, false);
+            trial.set_speed(nth, speed);
         }
         Self::run(&mut trial, seconds)
     }

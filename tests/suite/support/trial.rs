@@ -87,6 +87,8 @@ pub struct Trial {
     /// In seconds: the time so far, and the longest that anybody has been `Blocked` at a stretch.
     pub time: f64,
     pub longest_blocked: f64,
+    /// The most bodies that have been `Blocked` at one time.
+    pub most_blocked: usize,
 }
 
 impl Trial {
@@ -159,6 +161,7 @@ impl Trial {
             is_open,
             time: 0.0,
             longest_blocked: 0.0,
+            most_blocked: 0,
         }
     }
 
@@ -367,6 +370,8 @@ impl Trial {
             }
         }
         self.taken = taken;
+        let blocked = self.bodies.iter().filter(|it| it.blocked_since.is_some());
+        self.most_blocked = self.most_blocked.max(blocked.count());
     }
 
     /// Runs until all have arrived and then stood for two seconds. Returns the time of the last move
