@@ -23,7 +23,8 @@ use crate::grid::{cost_from_f32, cost_to_f64};
 use crate::search::{Atlas, NoPath, Watch};
 use crate::world::{Change, Cursor, Effect, NavError, Place, World};
 
-/// The work of tracing a route over one link, and of making and showing the path after it.
+/// The work of tracing a route over one link within a map, and of making and showing the path after it. That reads the links
+/// of several cells, which are seldom in the cache.
 const WORK_PER_LINK: u64 = 24;
 
 /// The one policy for searching again. A job only ever moves down this list, so it always ends.
@@ -161,7 +162,13 @@ impl Job {
             _ => steps / 16,
         };
         writing
-            + WORK_PER_LINK * way.route.beyond.len() as u64
+            + WORK_PER_LINK
+                * way
+                    .route
+                    .beyond
+                    .iter()
+                    .filter(|it| !it.link.leaves_map())
+                    .count() as u64
             + if self.soundness == Soundness::Unchecked {
                 steps
             } else {

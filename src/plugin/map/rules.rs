@@ -259,6 +259,15 @@ impl NavMap {
     pub fn profile(mut self, name: impl Into<String>, profile: Profile) -> Self {
         let name = name.into();
         match self.profile_named(&name) {
+            // The default profile also holds what the map says for all profiles.
+            Some(0) => {
+                let old = &mut self.profiles[0].1;
+                let mut new = profile;
+                new.climb = new.climb.or(old.climb);
+                new.climb_cost = new.climb_cost.or(old.climb_cost);
+                new.side_view = new.side_view.or(old.side_view);
+                *old = new;
+            }
             Some(index) => self.profiles[index].1 = profile,
             None => self.profiles.push((name, profile)),
         }

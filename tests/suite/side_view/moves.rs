@@ -406,3 +406,17 @@ fn other_layouts_and_numbers_out_of_range_get_a_reason() {
             .any(|it| it.contains("a height of 24"))
     );
 }
+
+#[test]
+fn naming_the_default_profile_keeps_the_maps_body() {
+    let mut game = Game::at_60();
+    let map = game.level(
+        &Level::new(&["...", "...", "###"]),
+        rules(imp()).profile("", Profile::default()),
+    );
+    let grid = game.get::<NavGraph>(map).navigator().unwrap().grid();
+    assert_eq!(
+        [1, 2].map(|y| grid.is_open(tile(1, y).into())),
+        [true, false]
+    );
+}
