@@ -14,9 +14,9 @@ pub enum NavError {
     /// The map is valid, but the search found no path on it.
     #[error(transparent)]
     NoPath(#[from] NoPath),
-    /// The map has no [`NavMap`](crate::NavMap), no tilemap or no tiles, or the plugin has not run since they were added.
-    /// Agents wait for the map instead of failing.
-    #[error("the map has no NavMap, tilemap or tiles yet")]
+    /// The map has no [`NavMap`](crate::NavMap), no tilemap or no tiles, or the plugin has not run since they were added, or the
+    /// agent stands on a chunk that is not loaded. Agents wait for the map instead of failing.
+    #[error("the map is not ready yet, or this part of it is not loaded")]
     MapNotReady,
     /// The map's entity does not exist.
     #[error("the map has been despawned")]
