@@ -1,7 +1,7 @@
 //! Finding paths: the search loop, its memory, its heuristics and the indexes behind them.
 //!
-//! A [`Navigator`] owns a grid and its indexes. A [`Searcher`] owns the memory of one search, and
-//! any number of them can read one navigator at a time.
+//! A [`Navigator`] owns a grid and its indexes. A [`Searcher`] owns the memory of one search. Any number of searchers can read
+//! the same navigator at the same time.
 //!
 //! ```
 //! use bevy_tilenav::grid::{Grid, Layout, Pos};
@@ -50,6 +50,7 @@ mod smoothing;
 mod solution;
 mod squad;
 mod state;
+mod surcharged;
 mod sweep;
 mod terms;
 #[cfg(test)]
@@ -84,6 +85,7 @@ pub use searcher::Searcher;
 pub(crate) use smoothing::Run;
 pub use smoothing::Smoothed;
 pub use solution::{NoPath, Solution};
+pub(crate) use surcharged::{SurchargedBlocks, SurchargedQuery, SurchargedSearch};
 pub use terms::Terms;
 pub(crate) use watch::Visits;
 pub use watch::{Step, Watch};

@@ -1,8 +1,9 @@
-//! Who is looked at when. A member costs nothing until its step ends, it is woken by a member that it
-//! waits for, or it has waited a while.
+//! Decides which members are updated when. A member costs nothing until its step ends, a member that it waits for wakes it, or
+//! its wait times out.
 
 use super::Member;
 use super::choice::choose;
+use super::congestion::relieve_congestion;
 use super::detour::find_detours;
 use super::floor::{RETRY, TURN};
 use super::guide::review_if_due;
@@ -15,10 +16,10 @@ use super::{Crowd, Maps, MemberId, Pace};
 use crate::grid::{Edge, Grid};
 use crate::world::Stride;
 
-/// How often in one round the members that have been woken by others' choices get to choose.
+/// The most passes in one round. In each pass, the members that were woken by others' choices get to choose.
 const PASSES: usize = 8;
 
-/// How many members ahead of the one that is looked at are fetched into the cache.
+/// How many members ahead of the current member are prefetched into the cache.
 const PREFETCH_AHEAD: usize = 4;
 
 impl Crowd {
@@ -65,16 +66,17 @@ impl Crowd {
         }
     }
 
-    /// Has all who are under way choose again, because they have new allowances.
+    /// Makes every travelling member choose again, because the members have new allowances.
     pub(crate) fn begin_turn(&mut self) {
         self.floor.clock.pace = Pace::BetweenTurns;
     }
 
-    /// Work that was not used is lost, and work that was overspent is paid off.
+    /// Grants a new budget. Unused work is lost, and overspent work is deducted.
     pub(super) fn grant(&mut self, work: u64) {
         self.budget.left = self.budget.left.min(0) + work.min(1 << 62) as i64;
         self.budget.granted = work.min(1 << 62) as i64;
         self.budget.asks_left = work;
+        self.congestion.grant(self.budget.granted);
         self.entrances.clear();
     }
 
@@ -151,6 +153,7 @@ impl Crowd {
         };
         retime(&mut self.floor, maps);
         find_detours(self, maps);
+        relieve_congestion(self, maps);
         let mut under_way = Vec::new();
         if pace == Pace::Turn || is_set_free {
             under_way = self.floor.members.ids_where(|member| !member.is_settled());
@@ -250,7 +253,7 @@ impl Crowd {
         }
     }
 
-    /// Turns back whoever has not yet crossed over on a step that an edit has taken away.
+    /// Turns back each member whose step a map edit has removed, unless the member has already crossed onto the next tile.
     pub(crate) fn turn_back_from_walls(&mut self, maps: &Maps) {
         let is_cut_off = |member: &Member| {
             member.motion.transit.as_ref().is_some_and(|transit| {
