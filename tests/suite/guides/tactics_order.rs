@@ -10,6 +10,9 @@ fn order(
 
     // The highlight, and a preview for the tile under the mouse.
     let range = pathfinder.range((map, "rider"), at, 7.0, &terms)?;
+    for (tile, cost) in range.tiles() {
+        info!("{tile:?} is {cost} away");
+    }
     if let Some(preview) = range.path(click) {
         info!("{} tiles for {}", preview.tiles().len(), preview.cost());
         unit.insert(Destination::along(&preview));
