@@ -30,8 +30,8 @@ pub enum NavStatus {
     /// The agent has no [`Destination`](crate::Destination).
     #[default]
     Idle,
-    /// The agent's map has no [`NavMap`](crate::NavMap), tilemap or tiles yet, or the graph for the agent's size is being
-    /// built.
+    /// The agent's map has no [`NavMap`](crate::NavMap), tilemap or tiles yet, the agent's chunk is not loaded, or the graph
+    /// for the agent's size is being built.
     Waiting,
     /// The agent's search is queued or running. The agent has no route to walk in the meantime, so it stands still.
     Planning,

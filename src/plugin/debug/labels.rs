@@ -48,8 +48,9 @@ pub(super) struct Surface<'a> {
 struct Cluster<'a> {
     reason: NavError,
     count: usize,
-    /// In pixels: the box round its agents.
+    /// In pixels: the box round its agents, and its highest agent. The label goes by that agent, as the box may be mostly empty.
     bounds: Rect,
+    top: Vec2,
     surface: Surface<'a>,
 }
 
@@ -84,11 +85,15 @@ impl<'a> Labels<'a> {
             Some(cluster) if is_full || distance(cluster) < NEAR => {
                 cluster.count += 1;
                 cluster.bounds = cluster.bounds.union_point(point);
+                if point.y > cluster.top.y {
+                    cluster.top = point;
+                }
             }
             _ => self.0.push(Cluster {
                 reason,
                 count: 1,
                 bounds: Rect::from_corners(point, point),
+                top: point,
                 surface,
             }),
         }
@@ -103,8 +108,8 @@ impl<'a> Labels<'a> {
             let half = vec2(letters as f32, lines.len() as f32) * LETTER / 2.0 + MARGIN;
             let Surface { seen, pixel, .. } = cluster.surface;
             let (low, high) = (seen.min / pixel + half, seen.max / pixel - half);
-            let above = cluster.bounds.max.y + half.y + 3.0 * MARGIN;
-            let centre = vec2(cluster.bounds.center().x, above).max(low).min(high);
+            let above = cluster.top + Vec2::Y * (half.y + 3.0 * MARGIN);
+            let centre = above.max(low).min(high);
             // It moves towards the middle of the view, where there is more room.
             let step = MARGIN.copysign(seen.center().y / pixel - centre.y);
             let mut place = Rect::from_center_half_size(centre, half);
@@ -173,6 +178,17 @@ mod tests {
             labels.places()[0].size().round()
         });
         assert_eq!(sizes, [sizes[0]; 3]);
+    }
+
+    #[test]
+    fn the_label_of_a_long_slanting_line_of_agents_is_beside_one_of_them() {
+        let mut labels = Labels::default();
+        for step in -20..=20 {
+            let position = Vec2::splat(10.0 * step as f32);
+            labels.add(NavError::TargetGone, position, surface(1.0));
+        }
+        let near = labels.places()[0].inflate(4.0 * MARGIN);
+        assert!(near.contains(Vec2::splat(200.0)));
     }
 
     #[test]
