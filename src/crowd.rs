@@ -290,6 +290,7 @@ impl Crowd {
     pub fn leave(&mut self, id: MemberId) {
         if self.floor.members.get(id).is_some() {
             self.halt(id);
+            self.floor.lift_route(id);
             let followers = Vec::from_iter(followers(&self.floor, id));
             vacate(&mut self.floor, id);
             for cell in self.floor.covered(id, self.floor.members[id].planned_at) {
@@ -395,7 +396,6 @@ impl Crowd {
         unclaim(self, id);
         self.floor.mark_goal(id, false);
         self.floor.lift_trail(id);
-        self.floor.lift_route(id);
         self.detours.forget(id);
         self.floor.members[id].halt();
         self.floor.wake(id);

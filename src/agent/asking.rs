@@ -312,7 +312,8 @@ pub(super) fn next_leg(agent: &Agent, shared: &Shared) -> Option<(Pos, Place)> {
 
 /// The cost that a new route must beat to be worth taking.
 pub(super) fn cost_to_beat(agent: &mut Agent, graph: GraphView, cx: &mut Context) -> Option<Cost> {
-    let from_cursor = agent.route()?.cost_from(agent.motion.path(cx.shared), None);
+    let path = agent.motion.path(cx.shared);
+    let from_cursor = (agent.route()?.cost_from(path, None)).saturating_sub(path.detour);
     let lead = agent.drive(graph, cx, |motion, ground| motion.cost_to_cursor(ground)) - LEAST_GAIN;
     Some(
         (from_cursor + cost_from_f32(lead.max(0.0)))

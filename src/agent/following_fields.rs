@@ -122,7 +122,14 @@ fn has_left_field(agent: &Agent, route: &Route, cx: &Context) -> bool {
     };
     let (path, pos) = (agent.motion.path(cx.shared), |node| graph.place(node));
     let own = agent.terrain(graph, cx.world);
-    let is_detour = |next| view.is_detour(own, [pos(path.at), pos(next)], flee);
+    let is_detour = |next| {
+        if path.detour == 0 || flee {
+            return view.is_detour(own, [pos(path.at), pos(next)], flee);
+        }
+        // A path round congestion leaves the field on purpose, so it is judged as a whole.
+        let cost = path.left().saturating_sub(path.detour);
+        view.is_beaten([pos(path.at), pos(path.end())], cost)
+    };
     let nears_end = path.steps() <= 1 && route.beyond.is_empty();
     (route.field_revision != Some(view.revision) && path.next().is_some_and(is_detour))
         || (nears_end && matches!(step(&route.query, own, route.end, cx), Some(Ok(Some(_)))))

@@ -11,10 +11,11 @@ use glam::{IVec2, ivec2};
 use rustc_hash::FxHashMap;
 
 use super::floor::Floor;
-use super::reservations::{Reservation, covered};
+use super::reservations::Reservation;
 use super::{Crowd, Maps, MemberId};
 use crate::grid::{Cost, Dir, Grid, Layout, Node, TileCost};
 use crate::search::{Filter, Navigator, SurchargedBlocks, SurchargedQuery, SurchargedSearch};
+use crate::world::Path;
 
 /// In steps, a route across a tile adds 1 to the tile's price. An oncoming route adds this much more, and a route that goes the
 /// same way this much less. A weaker effect leaves two streams in one door, and a stronger one crowds everybody into one lane.
@@ -27,25 +28,30 @@ const FREE: f32 = 2.0;
 const LEAST_GAIN: Cost = 8;
 const GAIN_SHARE: Cost = 10;
 
+/// In steps: a path's `detour` has this much to spare, for the small bends that the traffic will add on the way.
+const BENDS: Cost = 8;
+
 /// In milliseconds: no member gets a turn more often. A route changes little in the few steps that this allows.
 const ROUND: u64 = 1000;
 
 /// The share of the crowd's budget that the turns may take, in fifths. The rest is for the traffic just ahead.
 const FIFTHS: i64 = 2;
 
-/// A search cannot pause, so it gives up after this much work. That is enough for about 150 blocks that are new to it.
+/// A search cannot pause, so it gives up after this much work, or after the crowd's whole budget if that is less. This is
+/// enough for about 150 blocks that are new to it.
 const MAX_SEARCH: u64 = 8000;
 
 /// Searches share their priced blocks for this much work. That bounds the memory, and how stale the prices can be.
 const WORK_PER_REPRICING: u64 = 100_000;
 
-/// Counting a route out and in again, and pricing it, takes one unit of work for so many steps.
-const STEPS_PER_UNIT: u64 = 4;
+/// Counting a route out and in again, and pricing it, takes one unit of work for so many cells.
+const CELLS_PER_UNIT: u64 = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Congestion {
     /// The work that it may still do in this frame. A debt is paid off in the next.
     allowance: i64,
+    work_per_search: u64,
     /// The index of the member whose turn is next, and the crowd's age at which another round may begin.
     next: usize,
     next_round: u64,
@@ -60,6 +66,7 @@ impl Congestion {
     /// Takes its share of a frame's budget.
     pub fn grant(&mut self, work: i64) {
         self.allowance = self.allowance.min(0) + work / 5 * FIFTHS;
+        self.work_per_search = MAX_SEARCH.min(work.unsigned_abs());
     }
 
     fn forget_prices(&mut self) {
@@ -76,9 +83,12 @@ impl Congestion {
         let congestion = floor.congestion_on(id, steps);
         let least_gain =
             LEAST_GAIN * TileCost::ONE.units() + (member.path.left() + congestion) / GAIN_SHARE;
-        if congestion <= least_gain || self.filter.reset(grid, &member.order.terms, None).is_err() {
+        let most_gain =
+            congestion + (member.path.detour).saturating_sub(BENDS * TileCost::ONE.units());
+        if most_gain <= least_gain || self.filter.reset(grid, &member.order.terms, None).is_err() {
             return 0;
         }
+        self.filter.start = member.path.at;
         let Some(cost) = cost_of_way(grid, &self.filter, ends[0], ahead()) else {
             return 0;
         };
@@ -86,36 +96,30 @@ impl Congestion {
             .shape
             .shortest_line(floor.shape.pos(ends[0]), floor.shape.pos(ends[1]));
         let heading = signs(grid.layout(), line).map(|it| if it < 0 { -1 } else { 1 });
-        let to_beat = cost + congestion - least_gain;
+        let to_beat = (cost + congestion).saturating_sub(least_gain);
         let query = SurchargedQuery {
             ends,
             filter: &self.filter,
             surcharge: |node| {
-                if floor.has_fixed_member(id, node) {
+                let cells = floor.covered(id, node);
+                if floor.has_fixed_member(id, &cells) {
                     u8::MAX
                 } else {
-                    floor.price(id, node, heading)
+                    floor.price(&cells, heading)
                 }
             },
             to_beat,
-            work: MAX_SEARCH,
+            work: self.work_per_search,
         };
         let blocks = self.blocks.entry((member.profile, heading)).or_default();
         let (way, work) = self.search.solve(map, blocks, query);
         self.work_on_blocks += work;
         let Some(way) = way else { return work };
 
-        let steps = || floor.steps(ends[0], way.iter().copied());
-        let is_clear = |(node, dir): (Node, Option<Dir>)| {
-            dir.is_some()
-                && !floor
-                    .covered(id, node)
-                    .into_iter()
-                    .any(|cell| floor.is_wall_to(id, cell))
-        };
+        let steps = floor.steps(ends[0], way.iter().copied());
         if let Some(cost) = cost_of_way(grid, &self.filter, ends[0], way.iter().copied())
-            && cost + floor.congestion_on(id, steps()) < to_beat
-            && steps().all(is_clear)
+            && cost + floor.congestion_on(id, steps) < to_beat
+            && floor.is_clear(id, &way)
         {
             floor.take_way(grid, id, &way);
         }
@@ -147,16 +151,15 @@ pub(super) fn relieve_congestion(crowd: &mut Crowd, maps: &Maps) {
         let Some(member) = floor.members.get(id) else {
             continue;
         };
-        let (map, mut work) = (
-            maps[member.profile],
-            1 + member.path.steps() as u64 / STEPS_PER_UNIT,
-        );
+        let (map, mut work) = (maps[member.profile], 1);
         let may_divert = member.order.is_open && !member.order.keeps_to_path && !member.has_place();
         floor.lift_route(id);
         if may_divert {
+            shrink_detour(&mut floor.members[id].path, map);
             work += congestion.divert(floor, map, id);
         }
         floor.lay_route(id);
+        work += floor.members[id].course.route.len() as u64 / CELLS_PER_UNIT;
         congestion.allowance = congestion.allowance.saturating_sub_unsigned(work);
         budget.spend(work);
     }
@@ -172,23 +175,21 @@ impl Floor {
     fn lay_route(&mut self, id: MemberId) {
         let mut route = std::mem::take(&mut self.members[id].course.route);
         let path = &self.members[id].path;
-        route.extend(
-            self.steps(path.at, path.ahead())
-                .filter_map(|(node, dir)| Some((node, dir?))),
-        );
+        for (node, dir) in self.steps(path.at, path.ahead()) {
+            let Some(dir) = dir else { continue };
+            route.extend(self.covered(id, node).into_iter().map(|cell| (cell, dir)));
+        }
         self.members[id].course.route = route;
         self.count_route(id, 1);
     }
 
     fn count_route(&mut self, id: MemberId, by: i16) {
-        let (member, layout) = (&self.members[id], self.shape.layout());
-        for &(node, dir) in &member.course.route {
+        let layout = self.shape.layout();
+        for &(cell, dir) in &self.members[id].course.route {
             let heading = signs(layout, layout.delta(dir)).to_array();
-            for cell in covered(&self.shape, member.footprint, node) {
-                let Reservation { routes, drift, .. } = &mut self.reservations[cell];
-                *routes = routes.wrapping_add_signed(by);
-                *drift = [0, 1].map(|axis| drift[axis].wrapping_add(by * heading[axis] as i16));
-            }
+            let Reservation { routes, drift, .. } = &mut self.reservations[cell];
+            *routes = routes.wrapping_add_signed(by);
+            *drift = [0, 1].map(|axis| drift[axis].wrapping_add(by * heading[axis] as i16));
         }
     }
 
@@ -211,10 +212,10 @@ impl Floor {
         })
     }
 
-    /// In steps: what the other routes add to a member's cost of entering a tile with some heading.
+    /// In steps: what the other routes add to the cost of entering some cells with some heading.
     #[inline]
-    fn price(&self, id: MemberId, node: Node, heading: IVec2) -> u8 {
-        let price_of = |cell: Node| {
+    fn price(&self, cells: &[Node], heading: IVec2) -> u8 {
+        let price_of = |&cell: &Node| {
             let Reservation { routes, drift, .. } = self.reservations[cell];
             let (routes, along) = (
                 f32::from(routes),
@@ -222,11 +223,7 @@ impl Floor {
             );
             (routes - DIRECTION * along.clamp(-routes, routes) - FREE) as u8
         };
-        self.covered(id, node)
-            .into_iter()
-            .map(price_of)
-            .max()
-            .unwrap_or(0)
+        cells.iter().map(price_of).max().unwrap_or(0)
     }
 
     fn congestion_on(
@@ -236,18 +233,31 @@ impl Floor {
     ) -> Cost {
         let layout = self.shape.layout();
         let prices = steps.filter_map(|(node, dir)| {
-            Some(self.price(id, node, signs(layout, layout.delta(dir?))))
+            Some(self.price(&self.covered(id, node), signs(layout, layout.delta(dir?))))
         });
         prices.map(Cost::from).sum::<Cost>() * TileCost::ONE.units()
     }
 
-    /// Whether a member that will not make way stands on any of the tiles that this member would cover.
-    fn has_fixed_member(&self, id: MemberId, node: Node) -> bool {
-        let mut others = self
-            .covered(id, node)
-            .into_iter()
-            .filter_map(|cell| self.reservations[cell].planned.other_than(id));
+    /// Whether another member that will not make way stands on any of these cells.
+    fn has_fixed_member(&self, id: MemberId, cells: &[Node]) -> bool {
+        let mut others =
+            (cells.iter()).filter_map(|&cell| self.reservations[cell].planned.other_than(id));
         others.any(|it| self.members[it].is_fixed())
+    }
+
+    /// Whether a way leads into no member that this member must go round. The members at the way's end do not count, since
+    /// they have gathered at the same goal.
+    fn is_clear(&self, id: MemberId, way: &[Node]) -> bool {
+        let avoided = &self.members[id].course.avoided;
+        let is_taken = |&node: &Node| {
+            avoided.binary_search(&self.shape.pos(node)).is_ok()
+                || (self.covered(id, node).into_iter()).any(|cell| self.is_wall_to(id, cell))
+        };
+        !way.iter()
+            .rev()
+            .map(is_taken)
+            .skip_while(|&it| it)
+            .any(|it| it)
     }
 
     /// Replaces the steps that a member has not booked, unless the way is longer than the member's slack allows.
@@ -259,6 +269,8 @@ impl Floor {
         if longer > member.struggle.slack {
             return;
         }
+        path.detour = (path.detour.max(BENDS * TileCost::ONE.units()) + path.left())
+            .saturating_sub(member.path.left());
         member.path = path;
         member.struggle.concede(longer);
         member.contention.barred_by = None;
@@ -266,6 +278,16 @@ impl Floor {
         member.course.reviews_near = true;
         self.note_new_path(id);
         self.wake(id);
+    }
+}
+
+/// Forgets the part of a detour that has been walked, so that a shortcut on the rest of the path is taken.
+fn shrink_detour(path: &mut Path, map: &Navigator) {
+    let spare = BENDS * TileCost::ONE.units();
+    if path.detour > spare
+        && let Some(least) = map.lower_bound(path.at, path.end())
+    {
+        path.detour = path.detour.min(path.left().saturating_sub(least) + spare);
     }
 }
 

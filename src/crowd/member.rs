@@ -138,7 +138,7 @@ pub(super) struct Place {
 pub(super) struct Course {
     /// The member's next steps, as they are counted in the flows of their tiles.
     pub trail: VecDeque<(Node, Option<Dir>)>,
-    /// All its steps, as they were when they were last counted towards the congestion.
+    /// The cells that its whole path covered when it was last counted towards the congestion, each with its step's direction.
     pub route: Vec<(Node, Dir)>,
     /// Whether it has been pushed off its path since it last looked at the traffic.
     pub is_lost: bool,

@@ -47,9 +47,6 @@ impl Crowd {
                 self.floor.reservations[cell].planned.clear(id);
             }
         }
-        for id in self.floor.members.ids_where(Member::is_wide) {
-            self.floor.lift_route(id);
-        }
         self.floor.shape = grid.shape().clone();
         for id in wide {
             let member = &self.floor.members[id];

@@ -1,5 +1,5 @@
-//! Decides which members are updated when. A member costs nothing until its step ends, a member that it waits for wakes it, or
-//! its wait times out.
+//! Decides which members are updated when. A member chooses no step until its step ends, a member that it waits for wakes it,
+//! or its wait times out.
 
 use super::Member;
 use super::choice::choose;

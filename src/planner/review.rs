@@ -159,7 +159,7 @@ impl Route {
             return false;
         }
         // A smoothed path costs less than its tile steps, but the lower bounds apply to tile steps.
-        let left = |path: &Path| path.left().max(path.cost_left());
+        let left = |path: &Path| (path.left().max(path.cost_left())).saturating_sub(path.detour);
         let left = left(path)
             + self
                 .beyond

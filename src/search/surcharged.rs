@@ -11,7 +11,7 @@ use super::sweep::{GridSpace, Pricing, Space, TermBlocks};
 use super::{Filter, Navigator};
 use crate::grid::{Block, BlockCell, Cost, Dir, Dirs, Grid, Node, Revision, TileCost};
 
-/// The work of copying a block, and of asking for the surcharge of each of its cells.
+/// The work of copying a block, and of asking for the surcharge of each of its cells. A wide footprint multiplies it.
 const WORK_TO_COPY_BLOCK: u64 = 40;
 /// Empty slots for so many blocks are made in one unit of work.
 const SLOTS_PER_UNIT: u64 = 64;
@@ -55,7 +55,7 @@ pub(crate) struct SurchargedQuery<'a, F> {
 }
 
 impl SurchargedSearch {
-    /// The cells after the start on a cheapest way, if one is found, and the work done. A link may join two of them.
+    /// The cells after the start on a cheapest way, if one is found, and the work done. The way takes no link.
     pub fn solve(
         &mut self,
         map: &Navigator,
@@ -77,7 +77,8 @@ impl SurchargedSearch {
             copied: Cell::new(0),
         };
         let grain = grid.grain(query.filter.extra_bits() | TileCost::ONE.units());
-        let copying = || WORK_TO_COPY_BLOCK * space.copied.get();
+        let tiles_covered = grid.footprint().offsets(grid.layout()).count() as u64;
+        let copying = || WORK_TO_COPY_BLOCK * tiles_covered * space.copied.get();
         let may_go_on = |work| work + copying() < query.work;
         let (tiles, work) = self.search.solve_in(
             map.indexed(),
@@ -131,13 +132,16 @@ impl<F: Fn(Node) -> u8> Space for Surcharged<'_, F> {
         is_tracing: bool,
         mut emit: impl FnMut(BlockCell, Cost),
     ) {
+        let grid = self.plain.grid;
         self.plain.edges(at, even, is_tracing, |other, cost| {
-            let entered = if is_tracing { at } else { other };
-            let node = self.plain.grid.nodes_of_block(entered.block)(entered.index);
-            emit(
-                other,
-                cost + Cost::from((self.surcharge)(node)) * TileCost::ONE.units(),
-            );
+            let ends = if is_tracing { [other, at] } else { [at, other] };
+            let [from, to] = ends.map(|it| grid.nodes_of_block(it.block)(it.index));
+            if grid.edge(from, to).is_some_and(|edge| edge.dir.is_some()) {
+                emit(
+                    other,
+                    cost + Cost::from((self.surcharge)(to)) * TileCost::ONE.units(),
+                );
+            }
         });
     }
 

@@ -22,6 +22,9 @@ pub(crate) struct Path {
     waymarks: Vec<Waymark>,
     /// Whether the path starts under an obstacle, and so may step from one blocked tile to the next.
     pub escapes: bool,
+    /// How much more than the cheapest path this one may cost on purpose, because a crowd has sent it round congestion. A
+    /// shortcut must save more than this, or it would only lead back into the congestion.
+    pub detour: Cost,
     area: Area,
 }
 

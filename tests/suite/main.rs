@@ -10,6 +10,7 @@ mod chunks;
 #[cfg(feature = "cli")]
 mod cli;
 mod combinations;
+mod congestion;
 mod crossings;
 mod crowds;
 mod disabling;

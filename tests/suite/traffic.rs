@@ -344,12 +344,3 @@ fn a_group_fills_the_room_behind_a_door_or_a_link() {
         assert!(across >= if has_door { 40 } else { 60 }, "{across}");
     }
 }
-
-#[test]
-fn two_thousand_bodies_make_the_doors_of_a_town_one_way_and_keep_flowing() {
-    let errands = Errands::in_town(Setting::nth(0), 80.0);
-    assert!(
-        errands.quarters[3] > 1500 && errands.most_blocked < 0.01,
-        "{errands:?}"
-    );
-}

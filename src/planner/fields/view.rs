@@ -231,15 +231,17 @@ impl FieldView<'_> {
         if flee {
             return (self.step_on_trail(own, from)).is_some_and(|next| next != Some(to));
         }
-        let excess = || {
-            Some(
-                cost_to_f64(
-                    self.terrain
-                        .cost_between(own.vertex(from)?, own.vertex(to)?)?,
-                ) + self.distance(to).ok()?
-                    - self.distance(from).ok()?,
-            )
+        let cost = || {
+            self.terrain
+                .cost_between(own.vertex(from)?, own.vertex(to)?)
         };
+        cost().is_some_and(|cost| self.is_beaten([from, to], cost))
+    }
+
+    /// Whether it is known that going from one tile to another at this cost is no way to begin a cheapest path.
+    pub fn is_beaten(&self, [from, to]: [Place; 2], cost: Cost) -> bool {
+        let excess =
+            || Some(cost_to_f64(cost) + self.distance(to).ok()? - self.distance(from).ok()?);
         excess().is_some_and(|excess| excess > 1e-6)
     }
 }

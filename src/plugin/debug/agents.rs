@@ -88,7 +88,16 @@ pub(super) fn draw_agents(
         if !debug.failures || !seen.contains(here) {
             continue;
         }
-        labels.add(reason, here, Surface { sight, seen, pixel });
+        labels.add(
+            reason,
+            here,
+            Surface {
+                map: agent.0,
+                sight,
+                seen,
+                pixel,
+            },
+        );
         failures += 1;
         let Some(sight) = sight else { continue };
         // The rings show which agents a label speaks of.

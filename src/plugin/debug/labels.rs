@@ -1,4 +1,4 @@
-//! The overlay's reasons for failure. Agents that are near each other and have the same reason share one label.
+//! The overlay's reasons for failure. Agents that are near each other on one map and have the same reason share one label.
 
 use bevy::math::FloatOrd;
 use bevy::prelude::*;
@@ -39,6 +39,7 @@ pub(super) fn copy_config(mut store: ResMut<GizmoConfigStore>) {
 /// Where a label is drawn. An agent whose map is not ready has no `sight`, and is taken to be in XY.
 #[derive(Clone, Copy)]
 pub(super) struct Surface<'a> {
+    pub map: Entity,
     pub sight: Option<Sight<'a>>,
     /// In flat coordinates: what is in view, and the width of a pixel.
     pub seen: Rect,
@@ -80,13 +81,16 @@ impl<'a> Labels<'a> {
         let point = position / surface.pixel;
         let is_full = self.0.len() >= MAX_LABELS;
         let distance = |it: &Cluster| point.distance(point.clamp(it.bounds.min, it.bounds.max));
-        let alike = self.0.iter_mut().filter(|it| it.reason == reason);
+        let alike = self
+            .0
+            .iter_mut()
+            .filter(|it| it.reason == reason && (is_full || it.surface.map == surface.map));
         match alike.min_by_key(|it| FloatOrd(distance(it))) {
             Some(cluster) if is_full || distance(cluster) < NEAR => {
                 cluster.count += 1;
-                cluster.bounds = cluster.bounds.union_point(point);
-                if point.y > cluster.top.y {
-                    cluster.top = point;
+                if cluster.surface.map == surface.map {
+                    cluster.bounds = cluster.bounds.union_point(point);
+                    cluster.top = std::cmp::max_by_key(point, cluster.top, |it| FloatOrd(it.y));
                 }
             }
             _ => self.0.push(Cluster {
@@ -159,6 +163,7 @@ mod tests {
     /// A window of 800x600 pixels round the origin.
     fn surface(pixel: f32) -> Surface<'static> {
         Surface {
+            map: Entity::PLACEHOLDER,
             sight: None,
             seen: Rect::from_center_size(Vec2::ZERO, vec2(800.0, 600.0) * pixel),
             pixel,
