@@ -258,9 +258,10 @@ impl Mine {
 
     /// The median time of `Sync` for a floor that is dug away.
     fn time_edit(&mut self) -> Outcome<f64> {
-        let mut budget = NavBudget::default();
-        budget.work = 1;
-        self.app.insert_resource(budget);
+        self.app.insert_resource(NavBudget {
+            work: 1,
+            ..NavBudget::default()
+        });
         let (mut idle, mut edited) = (Vec::new(), Vec::new());
         for _ in 0..501 {
             idle.push(self.frame().micros);
