@@ -57,7 +57,7 @@ pub(crate) fn main() {
             ..default()
         })
         .add_systems(Startup, build_town)
-        .add_systems(Update, start_clock.before(NavSystems::Sync))
+        .add_systems(Update, (scale_budget, start_clock).before(NavSystems::Sync))
         .add_systems(
             Update,
             (stop_clock, spawn_agents, build, write_panel)
@@ -149,6 +149,13 @@ fn build(
     for tile in tiles.iter().filter_map(|tile| storage.checked_get(tile)) {
         commands.entity(tile).insert(TileTextureIndex(texture));
     }
+}
+
+/// The budget is for one frame, but the agents walk further in a long frame. Below 20 frames a second, the default is too
+/// little to steer them all round the jams. The cap keeps the extra work from slowing the frames without end.
+fn scale_budget(time: Res<Time>, mut budget: ResMut<NavBudget>) {
+    let scale = (20.0 * time.delta_secs()).clamp(1.0, 4.0);
+    budget.work = (scale * NavBudget::default().work as f32) as u64;
 }
 
 fn start_clock(mut town: ResMut<Town>) {

@@ -193,7 +193,7 @@ fn button(control: Control, layout: &Layout) -> impl Bundle {
         border_radius: BorderRadius::all(px(5)),
         ..default()
     };
-    (Button, control, node)
+    (control, node)
 }
 
 fn text(words: Words, size: f32, colour: Color) -> impl Bundle {
