@@ -19,27 +19,27 @@ use crate::world::Path;
 
 /// In steps, a route across a tile adds 1 to the tile's price. An oncoming route adds this much more, and a route that goes the
 /// same way this much less. A weaker effect leaves two streams in one door, and a stronger one crowds everybody into one lane.
-const DIRECTION: f32 = 0.75;
+const DIRECTION_WEIGHT: f32 = 0.75;
 
 /// In steps: this much of a tile's price is waived, so that a few members keep to their cheapest paths.
-const FREE: f32 = 2.0;
+const WAIVED_PRICE: f32 = 2.0;
 
 /// A new route must save this many steps, plus one part in `GAIN_SHARE` of the old one, or members would swap routes all the time.
 const LEAST_GAIN: Cost = 8;
 const GAIN_SHARE: Cost = 10;
 
 /// In steps: a path's `detour` has this much to spare, for the small bends that the traffic will add on the way.
-const BENDS: Cost = 8;
+const DETOUR_MARGIN: Cost = 8;
 
 /// In milliseconds: no member gets a turn more often. A route changes little in the few steps that this allows.
-const ROUND: u64 = 1000;
+const ROUND_INTERVAL: u64 = 1000;
 
 /// The share of the crowd's budget that the turns may take, in fifths. The rest is for the traffic just ahead.
-const FIFTHS: i64 = 2;
+const BUDGET_FIFTHS: i64 = 2;
 
 /// A search cannot pause, so it gives up after this much work, or after the crowd's whole budget if that is less. This is
 /// enough for about 150 blocks that are new to it.
-const MAX_SEARCH: u64 = 8000;
+const MAX_SEARCH_WORK: u64 = 8000;
 
 /// Searches share their priced blocks for this much work. That bounds the memory, and how stale the prices can be.
 const WORK_PER_REPRICING: u64 = 100_000;
@@ -49,13 +49,13 @@ const CELLS_PER_UNIT: u64 = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Congestion {
-    /// The work that it may still do in this frame. A debt is paid off in the next.
+    /// The work that may still be spent on congestion in this frame. Overspent work is deducted from the next frame.
     allowance: i64,
     work_per_search: u64,
     /// The index of the member whose turn is next, and the crowd's age at which another round may begin.
     next: usize,
     next_round: u64,
-    /// By profile and heading.
+    /// Copies of the map's blocks with the prices added, by profile and heading.
     blocks: FxHashMap<(usize, IVec2), SurchargedBlocks>,
     work_on_blocks: u64,
     search: SurchargedSearch,
@@ -63,10 +63,10 @@ pub(super) struct Congestion {
 }
 
 impl Congestion {
-    /// Takes its share of a frame's budget.
+    /// Sets aside the share of a frame's budget that is for congestion.
     pub fn grant(&mut self, work: i64) {
-        self.allowance = self.allowance.min(0) + work / 5 * FIFTHS;
-        self.work_per_search = MAX_SEARCH.min(work.unsigned_abs());
+        self.allowance = self.allowance.min(0) + work / 5 * BUDGET_FIFTHS;
+        self.work_per_search = MAX_SEARCH_WORK.min(work.unsigned_abs());
     }
 
     fn forget_prices(&mut self) {
@@ -84,7 +84,7 @@ impl Congestion {
         let least_gain =
             LEAST_GAIN * TileCost::ONE.units() + (member.path.left() + congestion) / GAIN_SHARE;
         let most_gain =
-            congestion + (member.path.detour).saturating_sub(BENDS * TileCost::ONE.units());
+            congestion + (member.path.detour).saturating_sub(DETOUR_MARGIN * TileCost::ONE.units());
         if most_gain <= least_gain || self.filter.reset(grid, &member.order.terms, None).is_err() {
             return 0;
         }
@@ -141,7 +141,7 @@ pub(super) fn relieve_congestion(crowd: &mut Crowd, maps: &Maps) {
                 return;
             }
             congestion.next = 0;
-            congestion.next_round = floor.clock.age + ROUND;
+            congestion.next_round = floor.clock.age + ROUND_INTERVAL;
             congestion.forget_prices();
         } else if congestion.work_on_blocks > WORK_PER_REPRICING {
             congestion.forget_prices();
@@ -221,7 +221,7 @@ impl Floor {
                 f32::from(routes),
                 IVec2::from(drift.map(i32::from)).dot(heading) as f32,
             );
-            (routes - DIRECTION * along.clamp(-routes, routes) - FREE) as u8
+            (routes - DIRECTION_WEIGHT * along.clamp(-routes, routes) - WAIVED_PRICE) as u8
         };
         cells.iter().map(price_of).max().unwrap_or(0)
     }
@@ -253,11 +253,8 @@ impl Floor {
             avoided.binary_search(&self.shape.pos(node)).is_ok()
                 || (self.covered(id, node).into_iter()).any(|cell| self.is_wall_to(id, cell))
         };
-        !way.iter()
-            .rev()
-            .map(is_taken)
-            .skip_while(|&it| it)
-            .any(|it| it)
+        let gathered = way.iter().rev().take_while(|node| is_taken(node)).count();
+        !way[..way.len() - gathered].iter().any(is_taken)
     }
 
     /// Replaces the steps that a member has not booked, unless the way is longer than the member's slack allows.
@@ -269,7 +266,7 @@ impl Floor {
         if longer > member.struggle.slack {
             return;
         }
-        path.detour = (path.detour.max(BENDS * TileCost::ONE.units()) + path.left())
+        path.detour = (path.detour.max(DETOUR_MARGIN * TileCost::ONE.units()) + path.left())
             .saturating_sub(member.path.left());
         member.path = path;
         member.struggle.concede(longer);
@@ -283,7 +280,7 @@ impl Floor {
 
 /// Forgets the part of a detour that has been walked, so that a shortcut on the rest of the path is taken.
 fn shrink_detour(path: &mut Path, map: &Navigator) {
-    let spare = BENDS * TileCost::ONE.units();
+    let spare = DETOUR_MARGIN * TileCost::ONE.units();
     if path.detour > spare
         && let Some(least) = map.lower_bound(path.at, path.end())
     {

@@ -123,8 +123,6 @@ impl<F: Fn(Node) -> u8> Space for Surcharged<'_, F> {
         })
     }
 
-    fn prefetch(&self, _: u32) {}
-
     fn edges(
         &self,
         at: BlockCell,
